@@ -1,0 +1,34 @@
+cmake_minimum_required(VERSION 3.18)
+project(cvsconf VERSION 1.0.0 LANGUAGES C
+        DESCRIPTION "Checker for the training configs of AMD's Cluster Validation Suite")
+
+option(CVSCONF_TESTS "Build the tests; they need cmocka and Python 3" OFF)
+option(CVSCONF_WERROR "Treat compiler warnings as errors" OFF)
+set(CVSCONF_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_definitions(_DEFAULT_SOURCE)
+add_compile_options(-Wall -Wextra -Wconversion -Wshadow)
+if(CVSCONF_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(CVSCONF_SANITIZE)
+  add_compile_options(-fsanitize=${CVSCONF_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${CVSCONF_SANITIZE})
+endif()
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(CJSON REQUIRED IMPORTED_TARGET libcjson)
+
+add_subdirectory(src)
+if(CVSCONF_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,32 @@
+/* The templates that are built into the library. */
+#ifndef CVSCONF_CATALOG_H
+#define CVSCONF_CATALOG_H
+
+#include "context.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* The path of a config template, such as "training/megatron/NAME.json"; NULL past the last. */
+CVSCONF_API const char *cvsconf_template_path(size_t index);
+
+/* What `list` and `list-dirs` print. `folder` may be NULL. */
+CVSCONF_API cvsconf_status cvsconf_list(cvsconf_context *context, const char *folder, cvsconf_format format,
+                                        const cvsconf_sink *sink);
+CVSCONF_API cvsconf_status cvsconf_list_dirs(cvsconf_context *context, const char *folder, const cvsconf_sink *sink);
+
+/* Writes a template and its threshold files to `destination`, a folder or a name that ends in ".json"; NULL is the
+ * current folder. It obeys the options GPU, NODES, SET and FORCE, and writes all its files or none. The sink, which may
+ * be NULL, is told what was written and what is left to fill in. */
+CVSCONF_API cvsconf_status cvsconf_copy(cvsconf_context *context, const char *name, const char *destination,
+                                        const cvsconf_sink *sink);
+
+/* Writes every template, unchanged and in its folders, under `folder`. */
+CVSCONF_API cvsconf_status cvsconf_copy_all(cvsconf_context *context, const char *folder, const cvsconf_sink *sink);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

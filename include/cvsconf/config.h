@@ -1,0 +1,77 @@
+/* Loading a config, and reading its findings and its plan. Strings and findings are borrowed from the config. */
+#ifndef CVSCONF_CONFIG_H
+#define CVSCONF_CONFIG_H
+
+#include "context.h"
+#include "value.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct cvsconf_config cvsconf_config;
+typedef struct cvsconf_finding cvsconf_finding;
+
+typedef enum cvsconf_severity { CVSCONF_NOTE, CVSCONF_WARNING, CVSCONF_ERROR } cvsconf_severity;
+
+/* Loads and checks a config with its threshold file; "-" is standard input. A faulty config is CVSCONF_OK. */
+CVSCONF_API cvsconf_status cvsconf_load(cvsconf_context *context, const char *path, cvsconf_config **config);
+
+/* The same from memory. `name` stands for the path: it labels findings, can name the suite, and its folder is where
+ * the threshold file is looked for, unless `thresholds` gives that file's bytes. */
+CVSCONF_API cvsconf_status cvsconf_load_memory(cvsconf_context *context, const char *name, const char *bytes,
+                                               size_t size, const char *thresholds, size_t thresholds_size,
+                                               cvsconf_config **config);
+
+CVSCONF_API void cvsconf_config_free(cvsconf_config *config);
+
+/* No error, and under CVSCONF_OPTION_STRICT no warning. */
+CVSCONF_API bool cvsconf_config_valid(const cvsconf_config *config);
+
+/* "megatron_single" and the like; NULL if the file is no config of a known suite. */
+CVSCONF_API const char *cvsconf_config_suite(const cvsconf_config *config);
+
+/* The resolved config and its cells, as the tree that `show --format json` prints. CVSCONF_BAD_INPUT if the config
+ * has errors of format; errors that would only show at launch do not stop it. */
+CVSCONF_API cvsconf_status cvsconf_config_plan(cvsconf_context *context, cvsconf_config *config,
+                                               const cvsconf_value **plan);
+
+/* Findings are in file order. An index past the last gives NULL. */
+CVSCONF_API size_t cvsconf_finding_count(const cvsconf_config *config);
+CVSCONF_API const cvsconf_finding *cvsconf_finding_at(const cvsconf_config *config, size_t index);
+
+CVSCONF_API cvsconf_severity cvsconf_finding_severity(const cvsconf_finding *finding);
+CVSCONF_API const char *cvsconf_finding_rule(const cvsconf_finding *finding);
+CVSCONF_API const char *cvsconf_finding_file(const cvsconf_finding *finding);
+CVSCONF_API const char *cvsconf_finding_pointer(const cvsconf_finding *finding); /* RFC 6901 */
+CVSCONF_API const char *cvsconf_finding_message(const cvsconf_finding *finding);
+CVSCONF_API const char *cvsconf_finding_note(const cvsconf_finding *finding); /* "" if it has none */
+CVSCONF_API const char *cvsconf_finding_help(const cvsconf_finding *finding);
+
+/* From 1; columns count code points, and the end is one past the last. */
+CVSCONF_API size_t cvsconf_finding_line(const cvsconf_finding *finding);
+CVSCONF_API size_t cvsconf_finding_column(const cvsconf_finding *finding);
+CVSCONF_API size_t cvsconf_finding_end_line(const cvsconf_finding *finding);
+CVSCONF_API size_t cvsconf_finding_end_column(const cvsconf_finding *finding);
+
+/* CVS's loader would refuse the file for this, so the finding cannot be ignored. */
+CVSCONF_API bool cvsconf_finding_refused(const cvsconf_finding *finding);
+
+/* What `validate` prints for this one config. */
+CVSCONF_API cvsconf_status cvsconf_write_findings(cvsconf_context *context, const cvsconf_config *config,
+                                                  cvsconf_format format, const cvsconf_sink *sink);
+
+/* What `show` prints, as text or JSON. It fails as cvsconf_config_plan() does. */
+CVSCONF_API cvsconf_status cvsconf_write_plan(cvsconf_context *context, const cvsconf_config *config,
+                                              cvsconf_format format, const cvsconf_sink *sink);
+
+/* The `validate` command over files and folders. `*valid` is true if every config is. A path that cannot be read is
+ * named in a notice, the others are still checked, and the status is CVSCONF_READ_FAILED. */
+CVSCONF_API cvsconf_status cvsconf_validate(cvsconf_context *context, const char *const *paths, size_t count,
+                                            cvsconf_format format, const cvsconf_sink *sink, bool *valid);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

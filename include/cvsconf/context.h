@@ -1,0 +1,86 @@
+/* What every call shares: a status, a context that holds the options, and a sink that takes output. */
+#ifndef CVSCONF_CONTEXT_H
+#define CVSCONF_CONTEXT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#if defined(__GNUC__)
+#define CVSCONF_API __attribute__((visibility("default")))
+#else
+#define CVSCONF_API
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Whether the library could do the work. Whether a config is good is told by its findings. */
+typedef enum cvsconf_status {
+    CVSCONF_OK,
+    CVSCONF_NO_MEMORY,
+    CVSCONF_BAD_ARGUMENT,
+    CVSCONF_BAD_INPUT, /* the work needs a sound input, and this one has errors */
+    CVSCONF_READ_FAILED,
+    CVSCONF_WRITE_FAILED,
+    CVSCONF_FILE_EXISTS,
+    CVSCONF_UNSUPPORTED
+} cvsconf_status;
+
+typedef enum cvsconf_format {
+    CVSCONF_FORMAT_TEXT,
+    CVSCONF_FORMAT_JSON,
+    CVSCONF_FORMAT_GITHUB,
+    CVSCONF_FORMAT_SARIF,
+    CVSCONF_FORMAT_JUNIT,
+    CVSCONF_FORMAT_MARKDOWN
+} cvsconf_format;
+
+/* Each option means what the command-line flag of the same name does. A switch is on with any value but NULL. */
+typedef enum cvsconf_option {
+    CVSCONF_OPTION_USER,
+    CVSCONF_OPTION_CLUSTER_FILE,
+    CVSCONF_OPTION_NODES,
+    CVSCONF_OPTION_SUITE,
+    CVSCONF_OPTION_STRICT, /* switch */
+    CVSCONF_OPTION_IGNORE, /* each call adds a rule */
+    CVSCONF_OPTION_GPU,
+    CVSCONF_OPTION_SET,  /* each call adds a DOTTED.KEY=VALUE */
+    CVSCONF_OPTION_FORCE /* switch */
+} cvsconf_option;
+
+enum { CVSCONF_SINK_COLOR = 1, CVSCONF_SINK_TERMINAL = 2 };
+
+/* Where output goes. `write` returns false to end the call with CVSCONF_WRITE_FAILED. */
+typedef struct cvsconf_sink {
+    bool (*write)(void *user, const char *bytes, size_t size);
+    void *user;
+    unsigned flags; /* CVSCONF_SINK_* */
+} cvsconf_sink;
+
+/* One thread at a time may use a context. */
+typedef struct cvsconf_context cvsconf_context;
+
+CVSCONF_API const char *cvsconf_version(void);
+
+/* NULL when memory runs out. */
+CVSCONF_API cvsconf_context *cvsconf_context_new(void);
+CVSCONF_API void cvsconf_context_free(cvsconf_context *context);
+
+/* Checks and copies `value`. NULL restores the default. */
+CVSCONF_API cvsconf_status cvsconf_set_option(cvsconf_context *context, cvsconf_option option, const char *value);
+
+/* Where remarks beside a result go: a file that was passed over, a warning, progress. NULL drops them. */
+CVSCONF_API void cvsconf_set_notices(cvsconf_context *context, const cvsconf_sink *sink);
+
+/* Why the last call on this context failed, safe for a terminal; "" if it did not. Valid until the next call. */
+CVSCONF_API const char *cvsconf_error(const cvsconf_context *context);
+
+/* The one of `names`, which end with NULL, that `word` most likely meant; NULL if none is close. */
+CVSCONF_API const char *cvsconf_suggest(const char *word, const char *const *names);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,11 @@
+/* libcvsconf loads, checks and explains the training configs of AMD's Cluster Validation Suite. */
+#ifndef CVSCONF_CVSCONF_H
+#define CVSCONF_CVSCONF_H
+
+#include "catalog.h"
+#include "config.h"
+#include "context.h"
+#include "rules.h"
+#include "value.h"
+
+#endif

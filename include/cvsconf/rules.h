@@ -1,0 +1,22 @@
+/* The rules that findings name. */
+#ifndef CVSCONF_RULES_H
+#define CVSCONF_RULES_H
+
+#include "context.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* NULL past the last rule. */
+CVSCONF_API const char *cvsconf_rule_name(size_t index);
+
+/* What `explain` prints for a rule. With `rule` NULL: the list of rules as text, or all of them as Markdown. */
+CVSCONF_API cvsconf_status cvsconf_explain(cvsconf_context *context, const char *rule, cvsconf_format format,
+                                           const cvsconf_sink *sink);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,42 @@
+set(embedded "${CMAKE_CURRENT_BINARY_DIR}/embedded.c")
+file(GLOB_RECURSE templates CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/configs/*.json")
+add_custom_command(
+  OUTPUT "${embedded}"
+  COMMAND "${CMAKE_COMMAND}" "-DROOT=${PROJECT_SOURCE_DIR}/configs" "-DOUTPUT=${embedded}" -P
+          "${CMAKE_CURRENT_SOURCE_DIR}/catalog/embed.cmake"
+  DEPENDS ${templates} catalog/embed.cmake
+  VERBATIM)
+
+file(GLOB sources CONFIGURE_DEPENDS */*.c)
+list(FILTER sources EXCLUDE REGEX "/cli/[^/]*$")
+add_library(cvsconf_objects OBJECT ${sources} "${embedded}")
+set_target_properties(cvsconf_objects PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
+target_include_directories(cvsconf_objects PUBLIC . "${PROJECT_SOURCE_DIR}/include")
+target_compile_definitions(cvsconf_objects PRIVATE "CVSCONF_VERSION=\"${PROJECT_VERSION}\"")
+target_link_libraries(cvsconf_objects PUBLIC PkgConfig::CJSON)
+if(CVSCONF_TESTS)
+  target_compile_definitions(cvsconf_objects PRIVATE CVSCONF_CHECKED_ARENA)
+endif()
+
+add_library(cvsconf SHARED $<TARGET_OBJECTS:cvsconf_objects>)
+set_target_properties(cvsconf PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+
+# Linked into one object first, so that internal names are local and cannot clash with those of a user's program.
+set(joined "${CMAKE_CURRENT_BINARY_DIR}/cvsconf.o")
+add_custom_command(
+  OUTPUT "${joined}"
+  COMMAND "${CMAKE_LINKER}" -r -o "${joined}" $<TARGET_OBJECTS:cvsconf_objects>
+  COMMAND "${CMAKE_OBJCOPY}" --localize-hidden "${joined}"
+  DEPENDS cvsconf_objects $<TARGET_OBJECTS:cvsconf_objects>
+  COMMAND_EXPAND_LISTS VERBATIM)
+add_library(cvsconf_static STATIC "${joined}")
+set_target_properties(cvsconf_static PROPERTIES OUTPUT_NAME cvsconf LINKER_LANGUAGE C)
+
+foreach(library cvsconf cvsconf_static)
+  target_include_directories(${library} INTERFACE "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
+  target_link_libraries(${library} PRIVATE ${CJSON_LINK_LIBRARIES})
+  set_target_properties(${library} PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}"
+                                              ARCHIVE_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+endforeach()
+
+add_subdirectory(cli)

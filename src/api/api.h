@@ -1,0 +1,51 @@
+/* What the public functions share. */
+#ifndef CVSCONF_API_API_H
+#define CVSCONF_API_API_H
+
+#include "cvsconf/cvsconf.h"
+#include "suite/config.h"
+
+struct cvsconf_context {
+    Options options;
+    Arena *storage; /* of the options' strings */
+    char *error;    /* NULL if the last call did not fail, or its message found no memory */
+    cvsconf_status status;
+};
+
+struct cvsconf_config {
+    Config *loaded;
+    const JsonNode *plan; /* made when first asked for */
+};
+
+/* Runs `work` in `arena` under the C locale, and keeps its failure in the context. */
+cvsconf_status api_run_in(cvsconf_context *context, Arena *arena, ArenaWork *work, void *data);
+
+/* The same in a new arena, which is freed afterwards; but if `keep`, the work's result owns it after a success. */
+cvsconf_status api_run(cvsconf_context *context, ArenaWork *work, void *data, bool keep);
+
+/* Fails the work if a required argument is NULL. */
+static inline void api_require(Arena *arena, const void *argument, const char *name) {
+    if (!argument)
+        arena_fail(arena, CVSCONF_BAD_ARGUMENT, "%s must not be NULL", name);
+}
+
+/* The loaded config behind a handle, which is required. */
+const Config *api_config(Arena *arena, const cvsconf_config *config);
+
+/* Fails the work unless `format` is text or JSON. */
+void api_require_plain_format(Arena *arena, cvsconf_format format);
+
+/* The arguments of a call that only writes to a sink. */
+typedef struct Command {
+    void (*run)(const struct Command *command, Text *out);
+    cvsconf_context *context;
+    const cvsconf_sink *sink;
+    cvsconf_format format;
+    const char *name;
+    const char *path;
+    const void *subject;
+} Command;
+
+cvsconf_status api_write(Command command);
+
+#endif

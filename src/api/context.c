@@ -1,0 +1,80 @@
+#include <locale.h>
+#include <stdlib.h>
+
+#include "api/api.h"
+#include "base/str.h"
+#include "base/suggest.h"
+
+const char *cvsconf_version(void) {
+    return CVSCONF_VERSION;
+}
+
+cvsconf_context *cvsconf_context_new(void) {
+    return calloc(1, sizeof(cvsconf_context));
+}
+
+void cvsconf_context_free(cvsconf_context *context) {
+    if (context) {
+        arena_free(context->storage);
+        free(context->error);
+    }
+    free(context);
+}
+
+const char *cvsconf_error(const cvsconf_context *context) {
+    if (context && (context->error || context->status == CVSCONF_OK))
+        return context->error ? context->error : "";
+    return "out of memory";
+}
+
+const char *cvsconf_suggest(const char *word, const char *const *names) {
+    return word && names ? suggest(word, names) : NULL;
+}
+
+static void keep_failure(Arena *arena, void *data) {
+    cvsconf_context *context = data;
+    Text text = text_new(arena);
+    text_add_visible(&text, arena_failure(arena), strlen(arena_failure(arena)));
+    context->error = strdup(text_string(&text));
+}
+
+cvsconf_status api_run_in(cvsconf_context *context, Arena *arena, ArenaWork *work, void *data) {
+    if (!context)
+        return CVSCONF_BAD_ARGUMENT;
+    free(context->error);
+    context->error = NULL;
+    const locale_t plain = arena ? newlocale(LC_ALL_MASK, "C", (locale_t)0) : (locale_t)0;
+    if (!plain)
+        return context->status = CVSCONF_NO_MEMORY;
+    const locale_t own = uselocale(plain);
+    context->status = arena_try(arena, work, data);
+    if (context->status != CVSCONF_OK && (arena_try(arena, keep_failure, context), !context->error))
+        context->status = CVSCONF_NO_MEMORY;
+    uselocale(own);
+    freelocale(plain);
+    return context->status;
+}
+
+cvsconf_status api_run(cvsconf_context *context, ArenaWork *work, void *data, bool keep) {
+    Arena *arena = arena_new();
+    const cvsconf_status status = api_run_in(context, arena, work, data);
+    if (status != CVSCONF_OK || !keep)
+        arena_free(arena);
+    return status;
+}
+
+void api_require_plain_format(Arena *arena, cvsconf_format format) {
+    if (format != CVSCONF_FORMAT_TEXT && format != CVSCONF_FORMAT_JSON)
+        arena_fail(arena, CVSCONF_BAD_ARGUMENT, "the format must be text or JSON");
+}
+
+static void run_command(Arena *arena, void *data) {
+    const Command *command = data;
+    Text out = text_to_sink(arena, command->sink);
+    command->run(command, &out);
+    text_flush(&out);
+}
+
+cvsconf_status api_write(Command command) {
+    return api_run(command.context, run_command, &command, false);
+}

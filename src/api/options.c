@@ -1,0 +1,114 @@
+#include "api/api.h"
+#include "base/limits.h"
+#include "base/number.h"
+#include "base/quote.h"
+#include "base/str.h"
+#include "base/suggest.h"
+#include "load/suites.h"
+
+typedef struct {
+    Options *options;
+    cvsconf_option option;
+    const char *value;
+} Setting;
+
+static _Noreturn void refuse_choice(Arena *arena, const char *flag, const char *value, const char *const *choices) {
+    arena_fail(arena, CVSCONF_BAD_ARGUMENT, "%s must be %s, not %s%s", flag, word_list(arena, choices, "or"),
+               quoted(arena, value), did_you_mean(arena, suggest(value, choices)));
+}
+
+static const char *read_text(Arena *arena, const char *flag, const char *value) {
+    if (value && !value[0])
+        arena_fail(arena, CVSCONF_BAD_ARGUMENT, "%s must not be empty", flag);
+    return value;
+}
+
+static int64_t read_nodes(Arena *arena, const char *value) {
+    int64_t nodes = 0;
+    if (value && (!parse_count(value, &nodes) || nodes > LIMIT_NODES))
+        arena_fail(arena, CVSCONF_BAD_ARGUMENT, "--nodes must be a whole number from 1 to the limit of %d, not %s",
+                   LIMIT_NODES, quoted(arena, value));
+    return nodes;
+}
+
+static const char *read_suite(Arena *arena, const char *value) {
+    if (value && !suite_named(value))
+        refuse_choice(arena, "--suite", value, suite_modes(arena));
+    return value;
+}
+
+static const Gpu *read_gpu(Arena *arena, const char *value) {
+    if (value && !gpu_named(value))
+        refuse_choice(arena, "--gpu", value, GPU_NAMES);
+    return gpu_named(value);
+}
+
+static void add_ignored(Arena *arena, Options *options, const char *rule) {
+    if (rule)
+        options->ignored[rule_require(arena, rule)] = true;
+    else
+        memset(options->ignored, 0, sizeof options->ignored);
+}
+
+static void add_assignment(Arena *arena, Options *options, const char *assignment) {
+    if (assignment) {
+        ARENA_PUSH(arena, options->assignments, options->assignment_count, assignment);
+    } else {
+        options->assignments = NULL;
+        options->assignment_count = 0;
+    }
+}
+
+static void set_option(Arena *arena, void *data) {
+    const Setting *setting = data;
+    Options *options = setting->options;
+    const char *value = setting->value ? arena_string(arena, setting->value) : NULL;
+    if (value && ((setting->option == CVSCONF_OPTION_NODES && options->cluster_file) ||
+                  (setting->option == CVSCONF_OPTION_CLUSTER_FILE && options->nodes)))
+        arena_fail(arena, CVSCONF_BAD_ARGUMENT,
+                   "give --cluster_file or --nodes, not both: the file has the node count");
+    switch (setting->option) {
+    case CVSCONF_OPTION_USER:
+        options->user = read_text(arena, "--user", value);
+        break;
+    case CVSCONF_OPTION_CLUSTER_FILE:
+        options->cluster_file = read_text(arena, "--cluster_file", value);
+        break;
+    case CVSCONF_OPTION_NODES:
+        options->nodes = read_nodes(arena, value);
+        break;
+    case CVSCONF_OPTION_SUITE:
+        options->suite = read_suite(arena, value);
+        break;
+    case CVSCONF_OPTION_STRICT:
+        options->strict = value;
+        break;
+    case CVSCONF_OPTION_IGNORE:
+        add_ignored(arena, options, value);
+        break;
+    case CVSCONF_OPTION_GPU:
+        options->gpu = read_gpu(arena, value);
+        break;
+    case CVSCONF_OPTION_SET:
+        add_assignment(arena, options, value);
+        break;
+    case CVSCONF_OPTION_FORCE:
+        options->force = value;
+        break;
+    default:
+        arena_fail(arena, CVSCONF_BAD_ARGUMENT, "there is no option %d", setting->option);
+    }
+}
+
+cvsconf_status cvsconf_set_option(cvsconf_context *context, cvsconf_option option, const char *value) {
+    if (!context)
+        return CVSCONF_BAD_ARGUMENT;
+    if (!context->storage)
+        context->storage = arena_new();
+    return api_run_in(context, context->storage, set_option, &(Setting){&context->options, option, value});
+}
+
+void cvsconf_set_notices(cvsconf_context *context, const cvsconf_sink *sink) {
+    if (context)
+        context->options.notices = sink ? *sink : (cvsconf_sink){0};
+}

@@ -1,0 +1,22 @@
+#include "api/api.h"
+#include "render/explain.h"
+
+const char *cvsconf_rule_name(size_t index) {
+    return index < RULE_COUNT ? rule_info((Rule)index)->name : NULL;
+}
+
+static void explain(const Command *command, Text *out) {
+    if (command->format == CVSCONF_FORMAT_MARKDOWN && !command->name)
+        explain_markdown(out);
+    else if (command->format != CVSCONF_FORMAT_TEXT)
+        arena_fail(out->arena, CVSCONF_BAD_ARGUMENT, "a rule is explained as text; all of them, also as Markdown");
+    else if (command->name)
+        explain_rule(rule_require(out->arena, command->name), out);
+    else
+        explain_list(out);
+}
+
+cvsconf_status cvsconf_explain(cvsconf_context *context, const char *rule, cvsconf_format format,
+                               const cvsconf_sink *sink) {
+    return api_write((Command){explain, context, sink, format, .name = rule});
+}

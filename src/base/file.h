@@ -1,0 +1,47 @@
+/* Reading files and folders. */
+#ifndef CVSCONF_BASE_FILE_H
+#define CVSCONF_BASE_FILE_H
+
+#include <stdbool.h>
+
+#include "base/arena.h"
+
+typedef struct {
+    const char *bytes; /* with a NUL after them */
+    size_t size;
+} Bytes;
+
+typedef struct {
+    Bytes content;
+    const char *fault; /* why the file could not be read, or NULL */
+    bool too_large;    /* it is past LIMIT_FILE_BYTES; `content` is then empty */
+} FileRead;
+
+/* Opens a regular file without ever blocking. On failure it returns -1 and sets `fault`. */
+int file_open(Arena *arena, const char *path, size_t *size, const char **fault);
+
+FileRead file_read(Arena *arena, const char *path);
+FileRead file_read_stdin(Arena *arena);
+
+bool file_exists(const char *path);
+bool file_is_folder(const char *path);
+bool file_is_regular(const char *path);
+
+/* What errno `code` means. Lack of memory ends the work instead: it says nothing about the file. */
+const char *file_error(Arena *arena, int code);
+
+typedef struct {
+    const char *name;
+    bool is_folder; /* itself, not through a link */
+} FolderEntry;
+
+typedef struct {
+    FolderEntry *entries; /* sorted by name, without "." and ".." */
+    size_t count;
+    const char *fault;
+} Folder;
+
+/* "" is the current folder. */
+Folder folder_read(Arena *arena, const char *path);
+
+#endif

@@ -1,0 +1,29 @@
+/* Numbers from text and back. The public functions run under the C locale, so the point is always a dot. */
+#ifndef CVSCONF_BASE_NUMBER_H
+#define CVSCONF_BASE_NUMBER_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/arena.h"
+
+/* Decimal digits alone. A value past INT64_MAX is read as INT64_MAX. */
+bool parse_digits(const char *text, int64_t *value);
+
+/* Digits from 1 to LIMIT_COUNT. */
+bool parse_count(const char *text, int64_t *value);
+
+/* A finite decimal number, with an optional sign, fraction and exponent. */
+bool parse_number(const char *text, double *value);
+
+/* The shortest text that reads back as `value`. */
+const char *number_text(Arena *arena, double value);
+
+/* `value` to four significant digits, rounded up or down: never past `value` on the other side. */
+double round_outwards(double value, bool upwards);
+
+static inline double magnitude(double value) {
+    return value < 0 ? -value : value;
+}
+
+#endif

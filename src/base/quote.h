@@ -1,0 +1,13 @@
+/* A user's text, made safe for the place where it is written. */
+#ifndef CVSCONF_BASE_QUOTE_H
+#define CVSCONF_BASE_QUOTE_H
+
+#include "base/text.h"
+
+/* In double quotes for a message: hidden characters are spelt out, and a long text is cut short. */
+const char *quoted(Arena *arena, const char *text);
+
+/* As one word of a shell line. */
+const char *shell_word(Arena *arena, const char *text);
+
+#endif

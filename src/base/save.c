@@ -1,0 +1,185 @@
+#include "base/save.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/path.h"
+#include "base/str.h"
+
+/* One file on its way. Everything is allocated before the first change on disk, so only a system call can fail. */
+typedef struct {
+    const SavedFile *file;
+    const char *target; /* behind any links */
+    char *folder;
+    size_t first_new_folder; /* the length of the topmost folder that was made for it, or 0 */
+    const char *draft;
+    const char *backup;
+    struct stat old;
+    bool exists, drafted, backed_up, placed;
+} Step;
+
+static _Noreturn void fail_to_write(Arena *arena, const char *path, const char *reason) {
+    arena_fail(arena, CVSCONF_WRITE_FAILED, "cannot write %s: %s; nothing was changed", path, reason);
+}
+
+static bool holds(Arena *arena, const SavedFile *file) {
+    const FileRead old = file_read(arena, file->path);
+    return !old.fault && !old.too_large && old.content.size == file->content.size &&
+           memcmp(old.content.bytes, file->content.bytes, old.content.size) == 0;
+}
+
+static void inspect_existing(Arena *arena, Step *step, bool replace) {
+    const char *path = step->file->path;
+    char *target = arena_alloc(arena, PATH_MAX);
+    if (!realpath(path, target) || stat(target, &step->old) != 0)
+        fail_to_write(arena, path, errno == ENOENT ? "it is a link to nothing" : file_error(arena, errno));
+    if (!S_ISREG(step->old.st_mode))
+        fail_to_write(arena, path, "it is not a regular file");
+    if (!replace)
+        arena_fail(arena, CVSCONF_FILE_EXISTS, "%s exists, so nothing was written; pass --force to replace it", path);
+    if (access(target, W_OK) != 0)
+        fail_to_write(arena, path, file_error(arena, errno));
+    step->target = target;
+}
+
+static Step plan_step(Arena *arena, const SavedFile *file, size_t index, bool replace) {
+    Step step = {.file = file, .target = file->path};
+    step.exists = lstat(file->path, &step.old) == 0;
+    if (step.exists)
+        inspect_existing(arena, &step, replace);
+    struct timespec now = {0};
+    clock_gettime(CLOCK_REALTIME, &now);
+    const char *name = arena_format(arena, ".cvsconf-%ld-%ld-%zu", (long)getpid(), now.tv_nsec, index);
+    step.folder = arena_string(arena, path_folder(arena, step.target));
+    step.draft = path_join(arena, step.folder, str_concat(arena, name, ".new", ""));
+    step.backup = path_join(arena, step.folder, str_concat(arena, name, ".old", ""));
+    return step;
+}
+
+/* A folder that cannot be made shows when the draft is opened, unless its cause is clearer here. */
+static bool make_folders(Step *step) {
+    char *folder = step->folder;
+    const size_t length = strlen(folder);
+    for (size_t end = 1; end <= length; end++) {
+        const char after = folder[end];
+        if (after != '/' && after != '\0')
+            continue;
+        folder[end] = '\0';
+        const bool missing = !file_exists(folder);
+        const bool made = missing && mkdir(folder, 0777) == 0;
+        folder[end] = after;
+        if (missing && !made && errno != EEXIST)
+            return false;
+        if (made && !step->first_new_folder)
+            step->first_new_folder = end;
+    }
+    return true;
+}
+
+static void remove_new_folders(Step *step) {
+    for (size_t end = strlen(step->folder); step->first_new_folder && end >= step->first_new_folder; end--) {
+        if (step->folder[end] == '/' || step->folder[end] == '\0') {
+            step->folder[end] = '\0';
+            rmdir(step->folder);
+        }
+    }
+}
+
+static bool write_all(int fd, Bytes content) {
+    for (size_t done = 0; done < content.size;) {
+        const ssize_t written = write(fd, content.bytes + done, content.size - done);
+        if (written < 0 && errno != EINTR)
+            return false;
+        done += written > 0 ? (size_t)written : 0;
+    }
+    return true;
+}
+
+/* Only root may give a file away, so for others the group alone is kept, where they belong to it. */
+static bool keep_attributes(int fd, const struct stat *old) {
+    const bool owned = fchown(fd, old->st_uid, old->st_gid) == 0 || fchown(fd, (uid_t)-1, old->st_gid) == 0;
+    (void)owned;
+    return fchmod(fd, old->st_mode & 07777) == 0;
+}
+
+static bool write_draft(Step *step) {
+    if (!make_folders(step))
+        return false;
+    const int fd = open(step->draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, step->exists ? 0600 : 0666);
+    if (fd < 0)
+        return false;
+    step->drafted = true;
+    const bool written =
+        write_all(fd, step->file->content) && (!step->exists || keep_attributes(fd, &step->old)) && fsync(fd) == 0;
+    const int code = errno;
+    const bool closed = close(fd) == 0;
+    if (!written)
+        errno = code;
+    return written && closed;
+}
+
+/* link() refuses a file that appeared since the plan was made; rename() is for file systems that have no links. */
+static bool place(Step *step) {
+    if (step->exists)
+        step->backed_up = link(step->target, step->backup) == 0;
+    else
+        step->placed = link(step->draft, step->target) == 0;
+    if (!step->placed && (step->exists || errno != EEXIST))
+        step->placed = rename(step->draft, step->target) == 0;
+    return step->placed;
+}
+
+static void tidy(Step *step, bool undo) {
+    if (step->drafted)
+        unlink(step->draft);
+    if (undo && step->placed && step->backed_up)
+        (void)rename(step->backup, step->target);
+    else if (step->backed_up)
+        unlink(step->backup);
+    else if (undo && step->placed && !step->exists)
+        unlink(step->target);
+    if (undo)
+        remove_new_folders(step);
+}
+
+static const Step *first_to_fail(Step *steps, size_t count, bool (*action)(Step *)) {
+    for (size_t i = 0; i < count; i++) {
+        if (!action(&steps[i]))
+            return &steps[i];
+    }
+    return NULL;
+}
+
+/* Signals wait until the files are all in place or all gone, so that Ctrl-C leaves no half of a set. */
+static void carry_out(Arena *arena, Step *steps, size_t count) {
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+    const Step *failed = first_to_fail(steps, count, write_draft);
+    if (!failed)
+        failed = first_to_fail(steps, count, place);
+    const int code = errno;
+    while (count > 0)
+        tidy(&steps[--count], failed);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (failed)
+        fail_to_write(arena, failed->file->path, file_error(arena, code));
+}
+
+void save_files(Arena *arena, SavedFile *files, size_t count, bool replace) {
+    Step *steps = arena_array(arena, count, sizeof *steps);
+    size_t step_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        files[i].unchanged = holds(arena, &files[i]);
+        if (!files[i].unchanged)
+            steps[step_count++] = plan_step(arena, &files[i], i, replace);
+    }
+    carry_out(arena, steps, step_count);
+}

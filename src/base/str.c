@@ -1,0 +1,85 @@
+#include "base/str.h"
+
+bool str_ends(const char *text, const char *suffix) {
+    const size_t length = strlen(text);
+    const size_t suffix_length = strlen(suffix);
+    return length >= suffix_length && memcmp(text + length - suffix_length, suffix, suffix_length) == 0;
+}
+
+bool str_starts_any_case(const char *text, const char *prefix) {
+    for (; *prefix; text++, prefix++) {
+        if (to_lower(*text) != to_lower(*prefix))
+            return false;
+    }
+    return true;
+}
+
+bool str_equal_any_case(const char *a, const char *b) {
+    return str_starts_any_case(a, b) && a[strlen(b)] == '\0';
+}
+
+bool str_contains_any_case(const char *text, const char *part) {
+    for (const char first = to_lower(part[0]); *text; text++) {
+        if (to_lower(*text) == first && str_starts_any_case(text, part))
+            return true;
+    }
+    return false;
+}
+
+bool str_consists_of(const char *text, const char *set) {
+    return text[0] != '\0' && text[strspn(text, set)] == '\0';
+}
+
+bool str_listed(const char *text, const char *const *words) {
+    while (*words && !str_equal(text, *words))
+        words++;
+    return *words != NULL;
+}
+
+const char *str_find_any_case(const char *text, const char *const *words) {
+    while (*words && !str_equal_any_case(text, *words))
+        words++;
+    return *words;
+}
+
+char *str_trimmed(Arena *arena, const char *text) {
+    while (is_space(*text))
+        text++;
+    size_t length = strlen(text);
+    while (length > 0 && is_space(text[length - 1]))
+        length--;
+    return arena_copy(arena, text, length);
+}
+
+char *str_upper(Arena *arena, const char *text) {
+    char *copy = arena_string(arena, text);
+    for (char *c = copy; *c; c++)
+        *c = (char)(is_letter(*c) ? *c & ~0x20 : *c);
+    return copy;
+}
+
+char *str_lower(Arena *arena, const char *text) {
+    char *copy = arena_string(arena, text);
+    for (char *c = copy; *c; c++)
+        *c = to_lower(*c);
+    return copy;
+}
+
+char *str_concat(Arena *arena, const char *first, const char *second, const char *third) {
+    char *joined = arena_alloc(arena, strlen(first) + strlen(second) + strlen(third) + 1);
+    stpcpy(stpcpy(stpcpy(joined, first), second), third);
+    return joined;
+}
+
+char *str_split(char **rest, char separator) {
+    char *part = *rest;
+    char *end = part ? strchr(part, separator) : NULL;
+    if (end)
+        *end++ = '\0';
+    *rest = end;
+    return part;
+}
+
+const char *plural(size_t count) {
+    return count == 1 ? "" : "s";
+}

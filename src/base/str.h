@@ -1,0 +1,72 @@
+/* Questions about strings, and short strings derived from others. Letter case is ASCII's. */
+#ifndef CVSCONF_BASE_STR_H
+#define CVSCONF_BASE_STR_H
+
+#include <stdbool.h>
+#include <string.h>
+
+#include "base/arena.h"
+
+#define DIGITS "0123456789"
+#define LOWER_CASE "abcdefghijklmnopqrstuvwxyz"
+#define UPPER_CASE "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+#define ALPHANUMERIC DIGITS LOWER_CASE UPPER_CASE
+
+static inline bool is_digit(char c) {
+    return c >= '0' && c <= '9';
+}
+
+static inline bool is_letter(char c) {
+    return (c | 0x20) >= 'a' && (c | 0x20) <= 'z';
+}
+
+static inline bool is_alphanumeric(char c) {
+    return is_digit(c) || is_letter(c);
+}
+
+static inline bool is_space(char c) {
+    return c == ' ' || (c >= '\t' && c <= '\r');
+}
+
+static inline char to_lower(char c) {
+    return (char)(c >= 'A' && c <= 'Z' ? c | 0x20 : c);
+}
+
+static inline bool is_one_of(char c, const char *set) {
+    return c != '\0' && strchr(set, c);
+}
+
+static inline bool str_equal(const char *a, const char *b) {
+    return a[0] == b[0] && strcmp(a, b) == 0;
+}
+
+static inline bool str_starts(const char *text, const char *prefix) {
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+bool str_ends(const char *text, const char *suffix);
+bool str_equal_any_case(const char *a, const char *b);
+bool str_starts_any_case(const char *text, const char *prefix);
+bool str_contains_any_case(const char *text, const char *part);
+
+/* Not empty, and made of `set` alone. */
+bool str_consists_of(const char *text, const char *set);
+
+/* `words` end with NULL. */
+bool str_listed(const char *text, const char *const *words);
+
+/* The entry of `words` that is `text` in any letter case, or NULL. */
+const char *str_find_any_case(const char *text, const char *const *words);
+
+char *str_trimmed(Arena *arena, const char *text);
+char *str_upper(Arena *arena, const char *text);
+char *str_lower(Arena *arena, const char *text);
+char *str_concat(Arena *arena, const char *first, const char *second, const char *third);
+
+/* Cuts the next part off a writable string at `separator`; NULL once all have been taken. */
+char *str_split(char **rest, char separator);
+
+/* "s" unless `count` is 1. */
+const char *plural(size_t count);
+
+#endif

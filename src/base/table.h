@@ -1,0 +1,25 @@
+/* Rows of text in aligned columns. The first row is the heading. */
+#ifndef CVSCONF_BASE_TABLE_H
+#define CVSCONF_BASE_TABLE_H
+
+#include "base/text.h"
+
+typedef struct {
+    Arena *arena;
+    size_t columns;
+    struct TableCell *cells;
+    size_t count;
+} Table;
+
+/* `heading` names the columns, with "|" between them. */
+Table table_new(Arena *arena, const char *heading);
+
+/* Fills the next cell, row by row. */
+void table_add(Table *table, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Styles the cell that was added last. */
+void table_style(Table *table, Style style);
+
+void table_write(const Table *table, size_t indent, Text *out);
+
+#endif

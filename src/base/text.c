@@ -1,0 +1,159 @@
+#include "base/text.h"
+
+#include <stdio.h>
+
+#include "base/str.h"
+#include "base/utf8.h"
+
+enum { FLUSH_SIZE = 12 * 1024, FIRST_CAPACITY = 96, PARAGRAPH_WIDTH = 100 };
+
+static bool discard(void *user, const char *bytes, size_t size) {
+    (void)user, (void)bytes, (void)size;
+    return true;
+}
+
+Text text_new(Arena *arena) {
+    return (Text){.arena = arena};
+}
+
+Text text_to_sink(Arena *arena, const cvsconf_sink *sink) {
+    return (Text){.arena = arena, .sink = sink && sink->write ? *sink : (cvsconf_sink){.write = discard}};
+}
+
+void text_flush(Text *text) {
+    const size_t size = text->size;
+    text->size = 0;
+    if (size > 0 && !text->sink.write(text->sink.user, text->bytes, size))
+        arena_fail(text->arena, CVSCONF_WRITE_FAILED, "cannot write the output");
+}
+
+bool text_on_terminal(const Text *text) {
+    return text->sink.flags & CVSCONF_SINK_TERMINAL;
+}
+
+/* Makes `size` more bytes part of the text, with room for a NUL after them. */
+static char *extend(Text *text, size_t size) {
+    if (text->size >= FLUSH_SIZE && text->sink.write)
+        text_flush(text);
+    if (text->size + size >= text->capacity) {
+        const size_t capacity = text->size + size + (text->capacity ? text->capacity : FIRST_CAPACITY);
+        text->bytes = arena_grow(text->arena, text->bytes, text->capacity, capacity);
+        text->capacity = capacity;
+    }
+    text->size += size;
+    return text->bytes + text->size - size;
+}
+
+char *text_string(Text *text) {
+    *extend(text, 0) = '\0';
+    return text->bytes;
+}
+
+void text_add_bytes(Text *text, const char *bytes, size_t size) {
+    memcpy(extend(text, size), bytes, size);
+}
+
+void text_add(Text *text, const char *string) {
+    text_add_bytes(text, string, strlen(string));
+}
+
+void text_add_char(Text *text, char c) {
+    *extend(text, 1) = c;
+}
+
+void text_repeat(Text *text, char c, size_t count) {
+    memset(extend(text, count), c, count);
+}
+
+/* Formats on the stack where it can: a long report would otherwise keep every line in the arena. */
+static PRINTF_LIKE(3, 0) void add_formatted(Text *text, void (*add)(Text *, const char *, size_t), const char *format,
+                                            va_list arguments) {
+    char small[512];
+    va_list again;
+    va_copy(again, arguments);
+    const int length = vsnprintf(small, sizeof small, format, again);
+    va_end(again);
+    const char *bytes = (size_t)length < sizeof small ? small : arena_vformat(text->arena, format, arguments);
+    add(text, bytes, (size_t)length);
+}
+
+void text_printf(Text *text, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    add_formatted(text, text_add_bytes, format, arguments);
+    va_end(arguments);
+}
+
+void text_add_visible(Text *text, const char *bytes, size_t size) {
+    const char *const end = bytes + size;
+    const char *plain = bytes;
+    while (bytes < end) {
+        uint32_t point = (unsigned char)*bytes;
+        const bool ascii = point >= ' ' && point <= '~';
+        const size_t length = ascii ? 1 : utf8_decode(bytes, &point);
+        if (ascii || (length > 0 && !utf8_is_hidden(point))) {
+            bytes += length;
+            continue;
+        }
+        text_add_bytes(text, plain, (size_t)(bytes - plain));
+        text_printf(text, length > 1 ? "\\u%04x" : "\\x%02x", (unsigned)point);
+        plain = bytes += length ? length : 1;
+    }
+    text_add_bytes(text, plain, (size_t)(bytes - plain));
+}
+
+void text_say(Text *text, Style style, const char *format, ...) {
+    static const char codes[][8] = {[BOLD] = "1",      [DIM] = "2",     [RED] = "1;31",     [GREEN] = "1;32",
+                                    [YELLOW] = "1;33", [BLUE] = "1;34", [MAGENTA] = "1;35", [CYAN] = "1;36"};
+    const bool styled = style != PLAIN && (text->sink.flags & CVSCONF_SINK_COLOR);
+    if (styled)
+        text_printf(text, "\033[%sm", codes[style]);
+    va_list arguments;
+    va_start(arguments, format);
+    add_formatted(text, text_add_visible, format, arguments);
+    va_end(arguments);
+    if (styled)
+        text_add(text, "\033[0m");
+}
+
+void text_line(Text *text, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    add_formatted(text, text_add_visible, format, arguments);
+    va_end(arguments);
+    text_add_char(text, '\n');
+}
+
+void text_paragraph(Text *text, size_t indent, const char *words) {
+    while (*words) {
+        size_t length = strcspn(words, " ");
+        while (words[length]) {
+            const size_t longer = length + 1 + strcspn(words + length + 1, " ");
+            if (indent + longer > PARAGRAPH_WIDTH)
+                break;
+            length = longer;
+        }
+        text_repeat(text, ' ', indent);
+        text_add_visible(text, words, length);
+        text_add_char(text, '\n');
+        words += length + (words[length] != '\0');
+    }
+}
+
+void text_list_item(Text *text, size_t index, size_t count, const char *conjunction, const char *item) {
+    if (index > 0 && index + 1 == count)
+        text_printf(text, " %s ", conjunction);
+    else if (index > 0)
+        text_add(text, ", ");
+    text_add(text, item);
+}
+
+const char *word_list(Arena *arena, const char *const *words, const char *conjunction) {
+    size_t count = 0;
+    while (words[count])
+        count++;
+    Text list = text_new(arena);
+    for (size_t i = 0; i < count; i++)
+        text_list_item(&list, i, count, conjunction, words[i]);
+    return text_string(&list);
+}

@@ -1,0 +1,13 @@
+# Writes the files under ROOT, sorted by path, into the C source OUTPUT. Run with cmake -P.
+file(GLOB_RECURSE paths RELATIVE "${ROOT}" "${ROOT}/*.json")
+list(SORT paths)
+set(arrays "")
+set(rows "")
+foreach(path IN LISTS paths)
+  string(MAKE_C_IDENTIFIER "${path}" name)
+  file(READ "${ROOT}/${path}" hex HEX)
+  string(REGEX REPLACE "(..)" "0x\\1," bytes "${hex}")
+  string(APPEND arrays "static const unsigned char ${name}[] = {${bytes}0};\n")
+  string(APPEND rows "    {\"${path}\", {(const char *)${name}, sizeof ${name} - 1}},\n")
+endforeach()
+file(WRITE "${OUTPUT}" "#include \"catalog/catalog.h\"\n${arrays}const Entry CATALOG[] = {\n${rows}    {0}};\n")

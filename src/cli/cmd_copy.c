@@ -1,0 +1,33 @@
+#include "cli.h"
+
+static int run(Call *call) {
+    const char *output = call->values[FLAG_OUTPUT];
+    if (!call->values[FLAG_ALL] == !call->operand_count)
+        return usage_error(call->command, "copy needs either a TEMPLATE or --all; `cvsconf list` shows the templates");
+    if (call->operand_count)
+        return conclude(call, cvsconf_copy(call->context, call->operands[0], output, &call->out));
+    if (!output)
+        return usage_error(call->command, "--all needs --output DIR");
+    return conclude(call, cvsconf_copy_all(call->context, output, &call->out));
+}
+
+const Command COPY_COMMAND = {
+    .name = "copy",
+    .operands = "TEMPLATE",
+    .most = 1,
+    .completion = A_TEMPLATE,
+    .flags = TAKES(ALL) | TAKES(OUTPUT) | TAKES(FORCE) | TAKES(GPU) | TAKES(SET),
+    .summary = "copy a template with its threshold files",
+    .description =
+        "Writes a template and its threshold files to the current folder, or to DEST: a folder, or the config's new "
+        "name if it ends in .json. TEMPLATE is a path from `cvsconf list` or its file name, with or without .json. It "
+        "writes all its files or none, and ends with the placeholders that are still to fill in.\n"
+        "--gpu fills in gpu_name and threshold_json, brings only that GPU's thresholds, and drops the cells that it "
+        "cannot run. --set keeps the value's JSON type and every other byte. It also adds a known key that the "
+        "template "
+        "leaves out, or a variable of container.env. A list's items are numbered from 0, and the next number adds one.",
+    .examples =
+        "cvsconf copy mi3xx_megatron_llama-3.1-8b_single --gpu MI300X --set train_params.training_iterations=20\n"
+        "cvsconf copy --all --output templates",
+    .run = run,
+};

@@ -1,0 +1,27 @@
+#include "cli.h"
+
+static int run(Call *call) {
+    bool valid = false;
+    const cvsconf_status status =
+        cvsconf_validate(call->context, call->operands, call->operand_count, call->format, &call->out, &valid);
+    return status == CVSCONF_OK && !valid ? EXIT_FAULTS : conclude(call, status);
+}
+
+const Command VALIDATE_COMMAND = {
+    .name = "validate",
+    .operands = "PATH...",
+    .least = 1,
+    .most = SIZE_MAX,
+    .completion = A_FILE,
+    .flags = TAKES_CONTEXT | TAKES(STRICT) | TAKES(IGNORE),
+    .formats = "text json",
+    .summary = "find what CVS would refuse, misread or fail on",
+    .description =
+        "Checks each config with its threshold file, and reports every fault with its place, what would happen and "
+        "what "
+        "to type. PATH is a file, - for standard input, or a folder, which is searched for configs. Threshold and "
+        "cluster files that are given beside a config are passed over.",
+    .examples = "cvsconf validate --strict my_distributed.json --cluster_file cluster.json\n"
+                "cvsconf validate configs/ --format json",
+    .run = run,
+};

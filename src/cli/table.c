@@ -1,0 +1,45 @@
+/* The commands and the flags. Help, the man page, the completions and docs/commands.md all come from here. */
+#include "cli.h"
+
+const char SUMMARY[] = "check the training configs of AMD's Cluster Validation Suite (CVS)";
+
+const char *const EXIT_MEANINGS[3] = {
+    [EXIT_DONE] = "Done, and no error. Warnings count only under --strict.",
+    [EXIT_FAULTS] = "The input has errors, or a gate failed.",
+    [EXIT_TROUBLE] =
+        "The job could not be done: bad usage, an unreadable operand, a refused or failed write, no memory.",
+};
+
+const Command *const COMMANDS[] = {&LIST_COMMAND, &LIST_DIRS_COMMAND, &COPY_COMMAND, &VALIDATE_COMMAND,
+                                   &SHOW_COMMAND, &EXPLAIN_COMMAND,   NULL};
+
+const Flag FLAGS[FLAG_COUNT] = {
+    [FLAG_ALL] = {"--all", NULL, "copy every template, in its folders, under --output", NO_OPTION},
+    [FLAG_OUTPUT] = {"--output", "DEST", "where to write", NO_OPTION, A_FILE, .alias = "-o"},
+    [FLAG_FORCE] = {"--force", NULL, "replace files that exist", CVSCONF_OPTION_FORCE},
+    [FLAG_GPU] = {"--gpu", "GPU", "fit the copy to this GPU", CVSCONF_OPTION_GPU, A_CHOICE, "MI300X MI325X MI355X"},
+    [FLAG_CLUSTER_FILE] = {"--cluster_file", "FILE",
+                           "the CVS cluster file: it gives the user, the hosts and their number",
+                           CVSCONF_OPTION_CLUSTER_FILE, A_FILE, .alias = "--cluster-file"},
+    [FLAG_NODES] = {"--nodes", "N", "the number of nodes", CVSCONF_OPTION_NODES},
+    [FLAG_SET] = {"--set", "DOTTED.KEY=VALUE", "fill in a value", CVSCONF_OPTION_SET, .repeats = true},
+    [FLAG_USER] = {"--user", "NAME", "who {user-id} stands for", CVSCONF_OPTION_USER},
+    [FLAG_SUITE] = {"--suite", "NAME", "the CVS suite, if the file's name and content are not to decide",
+                    CVSCONF_OPTION_SUITE, A_CHOICE, "megatron_single megatron_distributed"},
+    [FLAG_FORMAT] = {"--format", "FORMAT", "the output's format", NO_OPTION, A_CHOICE},
+    [FLAG_STRICT] = {"--strict", NULL, "let warnings fail too", CVSCONF_OPTION_STRICT},
+    [FLAG_IGNORE] = {"--ignore", "RULE", "hide a rule's findings, unless CVS's loader would refuse the file for them",
+                     CVSCONF_OPTION_IGNORE, A_RULE, .repeats = true},
+    [FLAG_COLOR] = {"--color", "WHEN", "when to use colour; auto is on a terminal without NO_COLOR", NO_OPTION,
+                    A_CHOICE, "auto always never"},
+    [FLAG_HELP] = {"--help", NULL, "show this help", NO_OPTION, .alias = "-h"},
+};
+
+bool command_takes(const Command *command, size_t flag) {
+    const uint32_t flags = command->flags | TAKES(COLOR) | TAKES(HELP) | (command->formats ? TAKES(FORMAT) : 0);
+    return flags >> flag & 1;
+}
+
+const char *flag_choices(const Command *command, size_t flag) {
+    return flag == FLAG_FORMAT ? command->formats : FLAGS[flag].choices;
+}

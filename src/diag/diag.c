@@ -1,0 +1,104 @@
+#include "diag/diag.h"
+
+#include <stdlib.h>
+
+#include "base/limits.h"
+#include "base/quote.h"
+
+static Finding *finding_for(Diag *diag, Rule rule, cvsconf_severity severity, Place place) {
+    const char *key = arena_format(diag->arena, "%d %d %u%s", rule, place.source->role, place.start, place.pointer);
+    void **slot = map_slot(diag->arena, &diag->reported, key);
+    Finding *earlier = *slot;
+    if (earlier)
+        return severity > earlier->severity ? earlier : &diag->repeat;
+    Finding *finding = *slot = arena_alloc(diag->arena, sizeof *finding);
+    ARENA_PUSH(diag->arena, diag->findings, diag->count, finding);
+    return finding;
+}
+
+Finding *diag_report(Diag *diag, Rule rule, cvsconf_severity severity, Place place, const char *format, ...) {
+    Finding *finding = finding_for(diag, rule, severity, place);
+    *finding = (Finding){.rule = rule,
+                         .severity = severity,
+                         .place = place,
+                         .note = "",
+                         .help = "",
+                         .at_launch = diag->at_launch,
+                         .order = diag->count,
+                         .arena = diag->arena};
+    va_list arguments;
+    va_start(arguments, format);
+    finding->message = finding == &diag->repeat ? "" : arena_vformat(diag->arena, format, arguments);
+    va_end(arguments);
+    return finding;
+}
+
+Finding *finding_help(Finding *finding, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    finding->help = arena_vformat(finding->arena, format, arguments);
+    va_end(arguments);
+    return finding;
+}
+
+Finding *finding_note(Finding *finding, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    finding->note = arena_vformat(finding->arena, format, arguments);
+    va_end(arguments);
+    return finding;
+}
+
+Finding *finding_refused(Finding *finding, bool refused) {
+    finding->refused = refused;
+    return finding;
+}
+
+Finding *finding_edit(Finding *finding, Place place, const char *text) {
+    Edit *edit = arena_alloc(finding->arena, sizeof *edit);
+    *edit = (Edit){place.source, place.start, place.end, text, finding->edits};
+    finding->edits = edit;
+    source_index(finding->arena, place.source);
+    return finding;
+}
+
+Finding *finding_suggest(Finding *finding, const char *name, const char *otherwise) {
+    if (name)
+        return finding_help(finding, "did you mean %s?", quoted(finding->arena, name));
+    return finding_help(finding, "%s", otherwise);
+}
+
+bool diag_wants_advice(const Diag *diag) {
+    return diag->count <= LIMIT_PRINTED_FINDINGS;
+}
+
+static int in_file_order(const void *first, const void *second) {
+    const Finding *a = *(Finding *const *)first;
+    const Finding *b = *(Finding *const *)second;
+    if (a->place.source->role != b->place.source->role)
+        return a->place.source->role < b->place.source->role ? -1 : 1;
+    if (a->place.start != b->place.start)
+        return a->place.start < b->place.start ? -1 : 1;
+    return (a->order > b->order) - (a->order < b->order);
+}
+
+static void keep(Diag *diag, Finding *finding) {
+    source_index(diag->arena, finding->place.source);
+    finding->from = source_position(finding->place.source, finding->place.start);
+    finding->to = source_position(finding->place.source, finding->place.end);
+    diag->errors += finding->severity == CVSCONF_ERROR;
+    diag->warnings += finding->severity == CVSCONF_WARNING;
+    diag->format_errors += finding->severity == CVSCONF_ERROR && !finding->at_launch;
+    diag->findings[diag->count++] = finding;
+}
+
+void diag_finish(Diag *diag) {
+    const size_t reported = diag->count;
+    diag->count = 0;
+    for (size_t i = 0; i < reported; i++) {
+        if (diag->findings[i]->refused || !diag->ignored[diag->findings[i]->rule])
+            keep(diag, diag->findings[i]);
+    }
+    if (diag->count > 1)
+        qsort(diag->findings, diag->count, sizeof(Finding *), in_file_order);
+}

@@ -1,0 +1,93 @@
+/* Pairs the scanner's spans with the tree that cJSON builds from the same text. */
+#include <cJSON.h>
+
+#include "base/limits.h"
+#include "json/json.h"
+#include "json/scanner.h"
+
+typedef struct {
+    const Scanner *scanner;
+    JsonNode *nodes;
+    size_t count;
+} Pairing;
+
+static void take_value(JsonNode *node, const cJSON *item, Arena *arena) {
+    node->text = "";
+    if (item->type == cJSON_String) {
+        node->type = CVSCONF_STRING;
+        node->text = item->valuestring;
+    } else if (item->type == cJSON_Number) {
+        node->type = CVSCONF_NUMBER;
+        node->number = item->valuedouble;
+        node->text = arena_copy(arena, node->source->text.bytes + node->start, node->end - node->start);
+    } else if (item->type == cJSON_True || item->type == cJSON_False) {
+        node->type = CVSCONF_BOOL;
+        node->number = item->type == cJSON_True;
+        node->text = item->type == cJSON_True ? "true" : "false";
+    } else if (item->type == cJSON_NULL) {
+        node->text = "null";
+    } else {
+        node->type = item->type == cJSON_Array ? CVSCONF_ARRAY : CVSCONF_OBJECT;
+    }
+}
+
+static JsonNode *pair(Pairing *pairing, const cJSON *item, JsonNode *parent) {
+    const JsonSpan *span = &pairing->scanner->spans[pairing->count];
+    JsonNode *node = &pairing->nodes[pairing->count++];
+    *node = (JsonNode){.source = pairing->scanner->source,
+                       .parent = parent,
+                       .key = item->string,
+                       .key_start = span->key_start,
+                       .key_end = span->key_end,
+                       .start = span->start,
+                       .end = span->end,
+                       .index = parent ? parent->count++ : 0,
+                       .faulty = span->faulty,
+                       .faulty_key = span->faulty_key};
+    take_value(node, item, pairing->scanner->diag->arena);
+    JsonNode **link = &node->child;
+    for (const cJSON *child = item->child; child; child = child->next) {
+        *link = pair(pairing, child, node);
+        link = &(*link)->next;
+    }
+    return node;
+}
+
+static void release_tree(void *tree) {
+    cJSON_Delete(tree);
+}
+
+static JsonNode *build_tree(const Scanner *scanner) {
+    Arena *arena = scanner->diag->arena;
+    void **tree = arena_defer(arena, release_tree);
+    *tree = cJSON_ParseWithLength(scanner->mended ? scanner->mended : scanner->text, scanner->size + 1);
+    /* The scanner has passed the text, so only memory can be lacking. */
+    if (!*tree)
+        arena_exhausted(arena);
+    Pairing pairing = {scanner, arena_grow(arena, NULL, 0, scanner->count * sizeof(JsonNode)), 0};
+    return pair(&pairing, *tree, NULL);
+}
+
+JsonNode *json_parse(Diag *diag, Source *source) {
+    Scanner scanner = {.diag = diag, .source = source};
+    if (source->too_large) {
+        finding_help(scanner_report(&scanner, RULE_LIMIT, 0, 0, "the file is larger than the limit of %d MiB",
+                                    LIMIT_FILE_BYTES >> 20),
+                     "check that this is the right file; a config is a few kilobytes");
+        return NULL;
+    }
+    scan_encoding(&scanner);
+    if (!scanner.stopped)
+        scan_document(&scanner);
+    return scanner.stopped ? NULL : build_tree(&scanner);
+}
+
+JsonNode *json_parse_trusted(Arena *arena, const char *name, Bytes text) {
+    Diag diag = {.arena = arena};
+    JsonNode *root = NULL;
+    if (text.size < UINT32_MAX)
+        root = json_parse(&diag, source_new(arena, name, SOURCE_CONFIG, (FileRead){.content = text}));
+    if (!root)
+        arena_fail(arena, CVSCONF_UNSUPPORTED, "%s is too large or too deeply nested to hold as a tree", name);
+    return root;
+}

@@ -1,0 +1,45 @@
+/* The strict pass before cJSON. It holds a text to the grammar that Python's json accepts, and records where each value
+ * is. A fault that it can get past is reported, and mended in a copy of the same length, which is what cJSON reads. */
+#ifndef CVSCONF_JSON_SCANNER_H
+#define CVSCONF_JSON_SCANNER_H
+
+#include "diag/diag.h"
+
+typedef struct {
+    uint32_t key_start, key_end;
+    uint32_t start, end;
+    bool faulty, faulty_key;
+} JsonSpan;
+
+typedef struct {
+    Diag *diag;
+    Source *source;
+    const char *text;
+    size_t size;
+    size_t at;
+    char *mended;    /* NULL while the text needs no mending */
+    JsonSpan *spans; /* in document order */
+    size_t count;
+    bool stopped; /* by a fault that it cannot get past */
+} Scanner;
+
+/* encoding.c: deals with a byte order mark and UTF-16, and so sets `text`, `size` and `at`. */
+void scan_encoding(Scanner *scanner);
+
+/* scanner.c */
+void scan_document(Scanner *scanner);
+Place scanner_place(const Scanner *scanner, size_t start, size_t end);
+
+/* Reports a fault that CVS refuses the file for. */
+#define scanner_report(scanner, rule, start, end, ...)                                                                 \
+    diag_refusal((scanner)->diag, rule, scanner_place(scanner, start, end), __VA_ARGS__)
+
+/* In the mended copy, bytes `start` to `end` become `text` and then spaces. */
+void scanner_mend(Scanner *scanner, size_t start, size_t end, const char *text);
+
+/* scan_string.c and scan_word.c read the token at `at`, and return whether it has a usable value. */
+bool scanner_at_quote(const Scanner *scanner);
+bool scan_string(Scanner *scanner);
+bool scan_word(Scanner *scanner);
+
+#endif

@@ -1,0 +1,73 @@
+#include "load/load.h"
+
+#include "base/limits.h"
+#include "base/path.h"
+#include "base/str.h"
+#include "load/suites.h"
+#include "suite/document.h"
+#include "suite/user.h"
+
+Given read_operand(Arena *arena, const char *path) {
+    return str_equal(path, "-") ? (Given){"<stdin>", file_read_stdin(arena)} : (Given){path, file_read(arena, path)};
+}
+
+Load load_from_path(Arena *arena, const char *path) {
+    const Given given = read_operand(arena, path);
+    if (given.file.fault)
+        arena_fail(arena, CVSCONF_READ_FAILED, "cannot read %s: %s", given.path, given.file.fault);
+    return (Load){.files = {[SOURCE_CONFIG] = given}};
+}
+
+FileRead file_from_memory(Arena *arena, const char *bytes, size_t size) {
+    if (size > LIMIT_FILE_BYTES)
+        return (FileRead){.content = {"", 0}, .too_large = true};
+    return (FileRead){.content = {arena_copy(arena, bytes, size), size}};
+}
+
+static void check_config(Config *config) {
+    const Suite *asked = suite_named(config->options->suite);
+    config->suite = asked ? asked : suite_claiming(config->root, path_name(config->sources[SOURCE_CONFIG]->path));
+    settle_repeated_keys(&config->diag, config->root);
+    cluster_load(config);
+    config->user = find_user(config);
+    config->suite->load(config);
+}
+
+/* A file that is of another kind gets one finding, so what the scanner found in it is dropped. */
+static void check_document(Config *config, FileKind *kind) {
+    const Diag scanned = config->diag;
+    config->diag = (Diag){.arena = config->arena};
+    if (*kind != FILE_THRESHOLDS && report_older_format(config)) {
+        *kind = FILE_CONFIG;
+    } else if (*kind > FILE_MAYBE_CONFIG || config->root->type != CVSCONF_OBJECT) {
+        report_not_a_config(config, *kind);
+    } else {
+        config->diag = scanned;
+        check_config(config);
+    }
+}
+
+Config *load_config(Arena *arena, Options *options, Load *load) {
+    Config *config = arena_alloc(arena, sizeof *config);
+    config->arena = config->diag.arena = arena;
+    config->options = options;
+    config->given = load->files;
+    memcpy(config->diag.ignored, options->ignored, sizeof options->ignored);
+    const Given *own = &load->files[SOURCE_CONFIG];
+    config->sources[SOURCE_CONFIG] = source_new(arena, own->path, SOURCE_CONFIG, own->file);
+    config->root = json_parse(&config->diag, config->sources[SOURCE_CONFIG]);
+    load->kind = recognise(config->sources[SOURCE_CONFIG], config->root);
+    if (config->root)
+        check_document(config, &load->kind);
+    diag_finish(&config->diag);
+    config->valid = config->diag.errors == 0 && !(options->strict && config->diag.warnings > 0);
+    config->options = NULL;
+    config->given = NULL;
+    return config;
+}
+
+void require_loaded(Arena *arena, const Config *config) {
+    if (!config->suite || config->diag.format_errors > 0)
+        arena_fail(arena, CVSCONF_BAD_INPUT, "%s has errors that must be mended first",
+                   config->sources[SOURCE_CONFIG]->path);
+}

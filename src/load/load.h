@@ -1,0 +1,26 @@
+/* From a file's bytes to a checked config. */
+#ifndef CVSCONF_LOAD_LOAD_H
+#define CVSCONF_LOAD_LOAD_H
+
+#include "load/recognise.h"
+
+typedef struct {
+    Given files[SOURCE_ROLES]; /* the config's own must be given */
+    FileKind kind;             /* set by the load */
+} Load;
+
+/* "-" is standard input. */
+Given read_operand(Arena *arena, const char *path);
+
+/* Reads a config into a Load. One that cannot be read fails the work. */
+Load load_from_path(Arena *arena, const char *path);
+
+/* `bytes` as a file; they are copied. */
+FileRead file_from_memory(Arena *arena, const char *bytes, size_t size);
+
+Config *load_config(Arena *arena, Options *options, Load *load);
+
+/* Fails the work unless the config can be planned: it is a config, with no error of format. */
+void require_loaded(Arena *arena, const Config *config);
+
+#endif

@@ -1,0 +1,20 @@
+/* The JSON files below a folder. */
+#ifndef CVSCONF_LOAD_SEARCH_H
+#define CVSCONF_LOAD_SEARCH_H
+
+#include "base/arena.h"
+
+typedef struct {
+    const char *path;
+    const char *fault; /* it is a folder that could not be read */
+} Found;
+
+typedef struct {
+    Found *files;
+    size_t count;
+} Search;
+
+/* Adds them in order of name. Hidden folders, and links to folders, are not entered. */
+void search_folder(Arena *arena, const char *folder, Search *search);
+
+#endif

@@ -1,0 +1,23 @@
+#include "megatron/megatron.h"
+
+#include "megatron/metrics.h"
+
+static const char *backend(const Config *config) {
+    static const char *const names[] = {[BACKEND_MEGATRON_LM] = "megatron-lm", [BACKEND_PRIMUS] = "primus"};
+    return names[megatron_of(config)->backend];
+}
+
+const Suite MEGATRON_SUITE = {
+    .name = "megatron",
+    .modes = {"megatron_single", "megatron_distributed"},
+    .root = &MEGATRON_ROOT,
+    .metrics = &MEGATRON_METRICS,
+
+    .report_older_format = megatron_report_older_format,
+    .load = megatron_load,
+    .backend = backend,
+    .write_json = megatron_write_json,
+    .write_text = megatron_write_text,
+    .template_backends = megatron_template_backends,
+    .adapt_to_gpu = megatron_adapt_to_gpu,
+};

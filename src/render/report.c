@@ -1,0 +1,52 @@
+#include "render/report.h"
+
+#include "base/limits.h"
+#include "base/str.h"
+
+Report report_begin(Text *out, cvsconf_format format) {
+    static const ReportFormat *const formats[] = {
+        [CVSCONF_FORMAT_TEXT] = &TEXT_REPORT, [CVSCONF_FORMAT_JSON] = &JSON_REPORT};
+    if ((size_t)format >= COUNT_OF(formats))
+        arena_fail(out->arena, CVSCONF_BAD_ARGUMENT, "findings cannot be written in that format");
+    Report report = {.format = formats[format], .out = out, .scratch = arena_child(out->arena)};
+    if (report.format->begin)
+        report.format->begin(&report);
+    return report;
+}
+
+void report_add(Report *report, const Config *config) {
+    report->configs++;
+    report->invalid += !config->valid;
+    report->errors += config->diag.errors;
+    report->warnings += config->diag.warnings;
+    report->format->add(report, config);
+    arena_clear(report->scratch);
+    if (text_on_terminal(report->out))
+        text_flush(report->out);
+}
+
+void report_end(Report *report) {
+    if (report->format->end)
+        report->format->end(report);
+    text_flush(report->out);
+}
+
+size_t printed_findings(const Config *config) {
+    return config->diag.count < LIMIT_PRINTED_FINDINGS ? config->diag.count : LIMIT_PRINTED_FINDINGS;
+}
+
+const char *config_summary(Arena *arena, const Config *config) {
+    const Diag *diag = &config->diag;
+    Text text = text_new(arena);
+    if (config->valid)
+        text_add(&text, diag->warnings ? "ok, with " : "ok");
+    if (diag->errors)
+        text_printf(&text, "%zu error%s%s", diag->errors, plural(diag->errors), diag->warnings ? ", " : "");
+    if (diag->warnings)
+        text_printf(&text, "%zu warning%s%s", diag->warnings, plural(diag->warnings),
+                    config->valid || diag->errors ? "" : ", which --strict counts");
+    if (config->suite && diag->format_errors == 0)
+        text_printf(&text, " (%s, %zu cell%s)", config_suite_name(config), config->sweep.run_count,
+                    plural(config->sweep.run_count));
+    return text_string(&text);
+}

@@ -1,0 +1,39 @@
+/* The findings of any number of configs, in one of the output formats. */
+#ifndef CVSCONF_RENDER_REPORT_H
+#define CVSCONF_RENDER_REPORT_H
+
+#include "suite/config.h"
+
+typedef struct Report Report;
+
+typedef struct {
+    void (*begin)(Report *report);
+    void (*add)(Report *report, const Config *config);
+    void (*end)(Report *report);
+} ReportFormat;
+
+struct Report {
+    const ReportFormat *format;
+    Text *out;
+    Arena *scratch; /* cleared after each config */
+    JsonWriter json;
+    size_t configs, invalid, errors, warnings;
+};
+
+extern const ReportFormat TEXT_REPORT, JSON_REPORT;
+
+/* A format that findings do not have fails the work. */
+Report report_begin(Text *out, cvsconf_format format);
+void report_add(Report *report, const Config *config);
+void report_end(Report *report);
+
+/* How many of a config's findings are printed; the rest are only counted. */
+size_t printed_findings(const Config *config);
+
+/* The line that sums a config up, without its name. */
+const char *config_summary(Arena *arena, const Config *config);
+
+/* A finding with its source line and caret, for people. */
+void write_finding(const Finding *finding, Text *out);
+
+#endif

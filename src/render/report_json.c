@@ -1,0 +1,48 @@
+#include "render/report.h"
+
+static void begin(Report *report) {
+    report->json = json_open_output(report->out);
+    json_open(&report->json, "files", '[');
+}
+
+static void put_finding(JsonWriter *json, const Finding *finding) {
+    json_open(json, NULL, '{');
+    json_put_string(json, "severity", severity_name(finding->severity));
+    json_put_string(json, "rule", rule_info(finding->rule)->name);
+    json_put_string(json, "file", finding->place.source->path);
+    json_put_integer(json, "line", finding->from.line);
+    json_put_integer(json, "column", finding->from.column);
+    json_put_integer(json, "end_line", finding->to.line);
+    json_put_integer(json, "end_column", finding->to.column);
+    json_put_string(json, "pointer", finding->place.pointer);
+    json_put_string(json, "message", finding->message);
+    if (finding->note[0])
+        json_put_string(json, "note", finding->note);
+    json_put_string(json, "help", finding->help);
+    json_put_bool(json, "ignorable", !finding->refused);
+    json_close(json, '}');
+}
+
+static void add(Report *report, const Config *config) {
+    JsonWriter *json = &report->json;
+    const size_t printed = printed_findings(config);
+    json_open(json, NULL, '{');
+    json_put_string(json, "path", config->sources[SOURCE_CONFIG]->path);
+    json_put_string(json, "suite", config_suite_name(config));
+    json_put_bool(json, "valid", config->valid);
+    json_open(json, "diagnostics", '[');
+    for (size_t i = 0; i < printed; i++)
+        put_finding(json, config->diag.findings[i]);
+    json_close(json, ']');
+    json_put_integer(json, "omitted", (int64_t)(config->diag.count - printed));
+    json_close(json, '}');
+}
+
+static void end(Report *report) {
+    json_close(&report->json, ']');
+    json_put_integer(&report->json, "errors", (int64_t)report->errors);
+    json_put_integer(&report->json, "warnings", (int64_t)report->warnings);
+    json_close(&report->json, '}');
+}
+
+const ReportFormat JSON_REPORT = {begin, add, end};

@@ -1,0 +1,62 @@
+#include "render/show.h"
+
+#include "base/str.h"
+#include "suite/plan.h"
+
+/* A block or list that is no longer than this goes on one line. */
+enum { ONE_LINE = 84 };
+
+void show_json(const Config *config, Text *out) {
+    JsonWriter writer = json_open_output(out);
+    json_put_string(&writer, "suite", config_suite_name(config));
+    json_put_string(&writer, "backend", config->suite->backend(config));
+    json_put_string(&writer, "gpu_name", value_text(config->common->gpu_name));
+    json_put_count(&writer, "nodes", config->nodes);
+    value_write(&writer, "config", config->common->self);
+    config->suite->write_json(config, &writer);
+    json_close(&writer, '}');
+}
+
+/* NULL if it takes more than a line. */
+static const char *on_one_line(Arena *arena, const Value *container) {
+    Text line = text_new(arena);
+    VALUE_EACH (item, container) {
+        if (!usable(item))
+            continue;
+        if (item->field->type == FIELD_OBJECT || line.size > ONE_LINE)
+            return NULL;
+        text_printf(&line, "%s%s%s%s", line.size ? "  " : "", item->key ? item->key : "", item->key ? "=" : "",
+                    plan_value_text(arena, item));
+    }
+    return line.size <= ONE_LINE ? text_string(&line) : NULL;
+}
+
+static void add_setting(Table *table, const Config *config, const char *label, const Value *value) {
+    Arena *arena = table->arena;
+    if (!usable(value) || value == config->sweep.cells)
+        return;
+    const char *line = value->field->type < FIELD_LIST ? plan_value_text(arena, value) : on_one_line(arena, value);
+    if (line && line[0])
+        plan_add(table, label, line);
+    for (const Value *item = line ? NULL : value->first; item; item = item->next) {
+        if (item->key)
+            add_setting(table, config, str_concat(arena, label, label[0] ? "." : "", item->key), item);
+        else
+            add_setting(table, config, item == value->first ? label : "", item);
+    }
+}
+
+void show_text(const Config *config, Text *out) {
+    const char *gpu = value_text(config->common->gpu_name);
+    text_say(out, BOLD, "%s", config->sources[SOURCE_CONFIG]->path);
+    text_say(out, PLAIN, ": %s on %s, ", config_suite_name(config), config->suite->backend(config));
+    if (config->nodes)
+        text_say(out, PLAIN, "%lld node%s", (long long)config->nodes, plural((size_t)config->nodes));
+    else
+        text_add(out, "an unknown number of nodes");
+    text_line(out, " of %lld %s", (long long)value_count(config->common->gpus_per_node), gpu && gpu[0] ? gpu : "GPUs");
+    Table table = plan_section(out, "Resolved config");
+    add_setting(&table, config, "", config->common->self);
+    plan_write_section(&table, out);
+    config->suite->write_text(config, out);
+}

@@ -1,0 +1,227 @@
+#include "schema/convert.h"
+
+#include "base/limits.h"
+#include "base/number.h"
+#include "base/quote.h"
+#include "base/str.h"
+#include "base/suggest.h"
+
+typedef enum { CONVERTED, WRONG_TYPE, OUT_OF_RANGE } Outcome;
+
+static int64_t greatest(const Field *field) {
+    return field->most ? field->most : LIMIT_COUNT;
+}
+
+static Outcome to_bool(Value *value, cvsconf_type type) {
+    static const char *const yes[] = {"true", "1", "yes", "on", "t", "y", NULL};
+    static const char *const no[] = {"false", "0", "no", "off", "f", "n", NULL};
+    if (type == CVSCONF_NUMBER && parse_number(value->text, &value->number)) {
+        value->integer = value->number == 1;
+        return value->number == 0 || value->number == 1 ? CONVERTED : WRONG_TYPE;
+    }
+    value->integer = str_find_any_case(value->text, yes) != NULL;
+    return value->integer || str_find_any_case(value->text, no) ? CONVERTED : WRONG_TYPE;
+}
+
+/* CVS's loader trims a quoted number. */
+static bool read_number(Arena *arena, Value *value) {
+    return parse_number(value->text, &value->number) || parse_number(str_trimmed(arena, value->text), &value->number);
+}
+
+static Outcome to_int(Arena *arena, Value *value, cvsconf_type type) {
+    if (!read_number(arena, value) || (type == CVSCONF_STRING && strpbrk(value->text, "eE")))
+        return WRONG_TYPE;
+    if (magnitude(value->number) > LIMIT_COUNT)
+        return OUT_OF_RANGE;
+    value->integer = (int64_t)value->number;
+    if ((double)value->integer != value->number)
+        return WRONG_TYPE;
+    const bool too_small = value->integer < 1 && !(value->field->flags & FIELD_SIGNED);
+    return too_small || value->integer > greatest(value->field) ? OUT_OF_RANGE : CONVERTED;
+}
+
+static Outcome to_count(Value *value) {
+    if (value->text[0] == '\0' && (value->field->flags & FIELD_MAY_BE_EMPTY))
+        return CONVERTED;
+    return parse_count(value->text, &value->integer) ? CONVERTED : OUT_OF_RANGE;
+}
+
+static Outcome to_string(Arena *arena, Value *value) {
+    const Field *field = value->field;
+    if (field->flags & FIELD_ANY_CASE)
+        value->text = str_upper(arena, str_trimmed(arena, value->text));
+    if (field->choices)
+        return str_listed(value->text, field->choices) ? CONVERTED : OUT_OF_RANGE;
+    return (field->flags & FIELD_NOT_EMPTY) && value->text[strspn(value->text, " ")] == '\0' ? OUT_OF_RANGE : CONVERTED;
+}
+
+static bool takes(FieldType field, cvsconf_type type) {
+    enum { BOOL = 1 << CVSCONF_BOOL, NUMBER = 1 << CVSCONF_NUMBER, STRING = 1 << CVSCONF_STRING };
+    static const int taken[FIELD_OBJECT + 1] = {
+        [FIELD_STRING] = STRING,
+        [FIELD_BOOL] = BOOL | NUMBER | STRING,
+        [FIELD_JSON_BOOL] = BOOL,
+        [FIELD_BOOL_STRING] = STRING,
+        [FIELD_INT] = NUMBER | STRING,
+        [FIELD_NUMBER] = NUMBER | STRING,
+        [FIELD_COUNT] = NUMBER | STRING,
+        [FIELD_COUNT_STRING] = STRING,
+        [FIELD_SWITCH] = NUMBER | STRING,
+        [FIELD_SCALAR] = BOOL | NUMBER | STRING,
+        [FIELD_STRING_OR_OBJECT] = STRING | 1 << CVSCONF_OBJECT,
+        [FIELD_ANY] = ~0,
+    };
+    return taken[field] & 1 << type;
+}
+
+static Outcome convert(Arena *arena, Value *value, cvsconf_type type, const char *text) {
+    value->text = text;
+    if (!takes(value->field->type, type))
+        return WRONG_TYPE;
+    switch (value->field->type) {
+    case FIELD_STRING:
+        return to_string(arena, value);
+    case FIELD_BOOL:
+    case FIELD_JSON_BOOL:
+        return to_bool(value, type);
+    case FIELD_INT:
+        return to_int(arena, value, type);
+    case FIELD_NUMBER:
+        if (!read_number(arena, value))
+            return WRONG_TYPE;
+        return value->number < 0 && (value->field->flags & FIELD_NOT_NEGATIVE) ? OUT_OF_RANGE : CONVERTED;
+    case FIELD_COUNT:
+    case FIELD_COUNT_STRING:
+        return to_count(value);
+    case FIELD_SWITCH:
+        value->integer = str_equal(text, "1");
+        return value->integer || str_equal(text, "0") ? CONVERTED : WRONG_TYPE;
+    default:
+        return CONVERTED;
+    }
+}
+
+bool convert_text(Arena *arena, Value *value, cvsconf_type type, const char *text) {
+    return convert(arena, value, type, text) == CONVERTED;
+}
+
+bool checked_by_cvs(const Value *value) {
+    if (value->node && value->node->source->role != SOURCE_CONFIG)
+        return false;
+    if (value->field->type != FIELD_OBJECT && (value->field->flags & FIELD_UNCHECKED))
+        return false;
+    for (const Value *owner = value->owner; owner; owner = owner->owner) {
+        if (owner->field->flags & FIELD_UNCHECKED)
+            return false;
+    }
+    return true;
+}
+
+static const char *expectation(Arena *arena, const Field *field) {
+    static const char *const phrases[] = {
+        [FIELD_STRING] = "a string",
+        [FIELD_BOOL] = "true or false",
+        [FIELD_JSON_BOOL] = "true or false, without quotes",
+        [FIELD_BOOL_STRING] = "the string \"True\" or \"False\"",
+        [FIELD_INT] = "a whole number",
+        [FIELD_NUMBER] = "a finite number",
+        [FIELD_COUNT] = "plain digits from 1 to 2147483647",
+        [FIELD_COUNT_STRING] = "a string of digits from 1 to 2147483647",
+        [FIELD_SWITCH] = "\"0\" or \"1\"",
+        [FIELD_SCALAR] = "a string, a number or a boolean",
+        [FIELD_STRING_OR_OBJECT] = "a string or an object",
+        [FIELD_ANY] = "anything",
+        [FIELD_LIST] = "a list, [...]",
+        [FIELD_OBJECT] = "an object, {...}",
+    };
+    if (field->choices)
+        return word_list(arena, field->choices, "or");
+    if (field->type == FIELD_INT && !(field->flags & FIELD_SIGNED))
+        return arena_format(arena, "a whole number from 1 to %lld", (long long)greatest(field));
+    return field->flags & FIELD_NOT_NEGATIVE ? "a number of 0 or more" : phrases[field->type];
+}
+
+static const char *found(Arena *arena, const JsonNode *node) {
+    if (node->type == CVSCONF_STRING)
+        return quoted(arena, node->text);
+    return node->type < CVSCONF_ARRAY ? arena_format(arena, "%.40s", node->text) : json_type_name(node);
+}
+
+static Finding *report(const Reader *reader, Rule rule, const Value *value, bool refused) {
+    Arena *arena = reader->diag->arena;
+    const Field *field = value->field;
+    const char *effect = refused ? "CVS would refuse the file" : "CVS would load it, and then fail or misread it";
+    if (field->type == FIELD_SWITCH)
+        effect = "anything but 1 silently leaves it off";
+    const bool empty = field->type == FIELD_STRING && !field->choices && rule == RULE_BAD_VALUE;
+    const char *fault =
+        empty ? "is empty"
+              : arena_format(arena, "must be %s, not %s", expectation(arena, field), found(arena, value->node));
+    Finding *finding = diag_report(reader->diag, rule, reader->severity, value_place(arena, value), "%s %s; %s",
+                                   value_name(arena, value), fault, effect);
+    if (field->example)
+        finding_help(finding, "write %s", field_advice(arena, field));
+    else if (field->fallback && field->fallback[0] && field->type != FIELD_LIST)
+        finding_help(finding, "write %s; the default is %s", expectation(arena, field), field->fallback);
+    else
+        finding_help(finding, "write %s", expectation(arena, field));
+    return finding_refused(finding, refused);
+}
+
+static bool needs_only_quotes(const Value *value) {
+    const FieldType type = value->field->type;
+    if (value->node->type == CVSCONF_BOOL)
+        return type == FIELD_BOOL_STRING;
+    return value->node->type == CVSCONF_NUMBER && !value->field->choices &&
+           (type == FIELD_STRING || type == FIELD_COUNT_STRING);
+}
+
+void report_wrong_type(const Reader *reader, const Value *value) {
+    const JsonNode *node = value->node;
+    Finding *finding = report(reader, RULE_WRONG_TYPE, value, checked_by_cvs(value));
+    if (needs_only_quotes(value))
+        finding_edit(finding, finding->place, json_quoted(reader->diag->arena, node->text));
+    if (finding->edits || (node->type == CVSCONF_BOOL && value->field->type == FIELD_STRING))
+        finding_help(finding, "quote it: \"%.40s\"", node->text);
+    else if (node->type == CVSCONF_NULL && !(value->field->flags & FIELD_REQUIRED))
+        finding_help(finding, "delete it, or write %s", expectation(reader->diag->arena, value->field));
+}
+
+static void report_bad_value(const Reader *reader, const Value *value) {
+    const char *const *choices = value->field->choices;
+    Finding *finding = report(reader, RULE_BAD_VALUE, value, choices && checked_by_cvs(value));
+    if (choices)
+        finding_suggest(finding, suggest(value->text, choices), finding->help);
+}
+
+/* Two spellings load and then mean something else than they say. */
+static void check_spelling(const Reader *reader, Value *value) {
+    Arena *arena = reader->diag->arena;
+    if (value->field->type == FIELD_BOOL_STRING) {
+        value->integer = str_equal_any_case(value->text, "true");
+        if (!value->integer && !str_equal_any_case(value->text, "false"))
+            finding_help(diag_warning(reader->diag, RULE_MISREAD_SWITCH, value_place(arena, value),
+                                      "CVS reads %s as off", quoted(arena, value->text)),
+                         "write \"True\" or \"False\"");
+    } else if ((value->field->flags & FIELD_TRUTHY) && value->node->type == CVSCONF_STRING && !value->integer) {
+        value->integer = 1;
+        value->fault =
+            diag_warning(reader->diag, RULE_MISREAD_SWITCH, value_place(arena, value),
+                         "%s stays on: CVS reads the string %s as true", value->key, quoted(arena, value->text));
+        finding_help(value->fault, "write false or true, without quotes");
+    }
+}
+
+bool convert_node(const Reader *reader, Value *value) {
+    const JsonNode *node = value->node;
+    /* CVS does not type the cluster file's container, so a number there serves as text. */
+    const bool as_text = node->source->role == SOURCE_CLUSTER && node->type == CVSCONF_NUMBER;
+    const Outcome outcome = convert(reader->diag->arena, value, as_text ? CVSCONF_STRING : node->type, node->text);
+    if (outcome == WRONG_TYPE)
+        report_wrong_type(reader, value);
+    else if (outcome == OUT_OF_RANGE)
+        report_bad_value(reader, value);
+    else
+        check_spelling(reader, value);
+    return outcome == CONVERTED;
+}

@@ -1,0 +1,18 @@
+/* From a JSON scalar to a field's type. */
+#ifndef CVSCONF_SCHEMA_CONVERT_H
+#define CVSCONF_SCHEMA_CONVERT_H
+
+#include "schema/reader.h"
+
+/* Fills `value` from `text`, which JSON holds as `type`. False if the field does not take it. */
+bool convert_text(Arena *arena, Value *value, cvsconf_type type, const char *text);
+
+/* The same for the value's node; a failure is reported. */
+bool convert_node(const Reader *reader, Value *value);
+
+void report_wrong_type(const Reader *reader, const Value *value);
+
+/* Whether CVS's own loader looks at this value. */
+bool checked_by_cvs(const Value *value);
+
+#endif

@@ -1,0 +1,96 @@
+/* The constant tables that describe a file: every key's type, default and meaning. */
+#ifndef CVSCONF_SCHEMA_FIELD_H
+#define CVSCONF_SCHEMA_FIELD_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "json/json.h"
+
+typedef enum {
+    FIELD_STRING,
+    FIELD_BOOL,        /* in every spelling that CVS takes */
+    FIELD_JSON_BOOL,   /* true or false alone */
+    FIELD_BOOL_STRING, /* "True" or "False" */
+    FIELD_INT,         /* from 1, unless FIELD_SIGNED */
+    FIELD_NUMBER,
+    FIELD_COUNT,        /* digits, quoted or not */
+    FIELD_COUNT_STRING, /* digits, quoted */
+    FIELD_SWITCH,       /* 0 or 1, quoted or not */
+    FIELD_SCALAR,
+    FIELD_STRING_OR_OBJECT,
+    FIELD_ANY,
+    FIELD_LIST,
+    FIELD_OBJECT
+} FieldType;
+
+enum {
+    FIELD_REQUIRED = 1 << 0,
+    FIELD_NOT_EMPTY = 1 << 1,
+    FIELD_MAY_BE_EMPTY = 1 << 2, /* "" stands for a count that is not given */
+    FIELD_SIGNED = 1 << 3,
+    FIELD_NOT_NEGATIVE = 1 << 4,
+    FIELD_ANY_CASE = 1 << 5,    /* trimmed and upper-cased before it is compared */
+    FIELD_TRUTHY = 1 << 6,      /* CVS takes any string but "" for true */
+    FIELD_UNCHECKED = 1 << 7,   /* CVS's loader lets a wrong value through; of an object, one inside it */
+    FIELD_LITERAL = 1 << 8,     /* placeholders are not resolved */
+    FIELD_FREE_BRACES = 1 << 9, /* an unknown {token} is text */
+    /* What CVS does with a key of an object that it does not know. Without either, it ignores the key. */
+    FIELD_CLOSED = 1 << 10,
+    FIELD_DROPS_UNKNOWN = 1 << 11,
+    /* A comment inside is no comment to CVS: unless its suite is lenient, or in any suite. */
+    FIELD_NO_COMMENTS = 1 << 12,
+    FIELD_PASSES_COMMENTS = 1 << 13
+};
+
+typedef struct Field Field;
+
+/* The known keys of an object, and the struct of `Value *` that they fill. Its first member is the object itself. */
+typedef struct {
+    const Field *fields; /* at most 64 */
+    size_t count;
+    size_t size;
+} Block;
+
+#define BLOCK(type, fields)                                                                                            \
+    { fields, COUNT_OF(fields), sizeof(type) }
+
+/* Starts a row whose key is the name of the member that it fills. */
+#define FIELD(type, member) .key = #member, .offset = offsetof(type, member)
+
+struct Field {
+    const char *key;
+    size_t offset;
+    FieldType type;
+    unsigned flags;
+    const char *fallback;       /* the default as text; a list's items have commas between them */
+    const char *about;          /* what belongs here, as a phrase */
+    const char *example;        /* as JSON */
+    const char *const *choices; /* ending with NULL */
+    int64_t most;               /* of an integer, or of the items in a list or object; 0 is no limit of its own */
+    const Block *block;
+    const Field *item; /* a list's items, or the members of an object that are not in `block` */
+    /* Where an object takes any key: the known one that `key` seems to misspell, or NULL. */
+    const char *(*misspelling_of)(const char *key);
+};
+
+extern const Field STRING_ITEM;
+extern const Field ANY_ITEM;
+
+/* The row of `object` for `key`, or NULL. */
+const Field *field_named(const Field *object, const char *key);
+
+/* The row that describes `node` in a document that `root` describes, or NULL. */
+const Field *field_of(const Field *root, const JsonNode *node);
+
+/* The known key of `object` that is closest to `key`, or NULL. */
+const char *field_nearest(const Field *object, const char *key);
+
+/* The member `key`, or else one that is a near miss of it: what is in a misspelt block still counts. */
+JsonNode *member_meant(const JsonNode *object, const char *key);
+
+/* What to type for a field, as help. */
+const char *field_advice(Arena *arena, const Field *field);
+
+#endif

@@ -1,0 +1,120 @@
+#include "schema/keys.h"
+
+#include "base/quote.h"
+#include "base/str.h"
+#include "base/suggest.h"
+
+typedef struct {
+    const Field *field; /* the closest, where one that is not written beats one that is */
+    size_t count;
+    bool absent;
+} NearMisses;
+
+static NearMisses near_misses(const Block *block, const char *key, uint64_t written) {
+    NearMisses found = {0};
+    for (size_t i = 0; i < block->count; i++) {
+        if (!is_near_miss(key, block->fields[i].key))
+            continue;
+        const bool absent = !(written >> i & 1);
+        if (found.count++ == 0 || (absent && !found.absent))
+            found = (NearMisses){&block->fields[i], found.count, absent};
+    }
+    return found;
+}
+
+/* The dotted name of the block below `parent` that knows `key`, or NULL. */
+static const char *home_of(Arena *arena, const Field *parent, const char *key) {
+    for (size_t i = 0; parent->block && i < parent->block->count; i++) {
+        const Field *field = &parent->block->fields[i];
+        if (field_named(field, key))
+            return field->key;
+        const char *below = home_of(arena, field, key);
+        if (below)
+            return str_concat(arena, field->key, ".", below);
+    }
+    return NULL;
+}
+
+static void advise_on_stray_key(const Reader *reader, Finding *finding, const Field *object, const char *key) {
+    const char *home = field_named(reader->root, key) ? "the root" : home_of(finding->arena, reader->root, key);
+    if (home) {
+        finding_help(finding, "move it to %s, where CVS reads it", home);
+        return;
+    }
+    finding_suggest(finding, field_nearest(object, key),
+                    "delete it, or keep it as a comment: a root key that starts with an underscore");
+}
+
+static Finding *suggest_rename(Finding *finding, const char *key, bool sure) {
+    if (sure)
+        finding_edit(finding, finding->place, json_quoted(finding->arena, key));
+    return finding_suggest(finding, key, "");
+}
+
+const Field *report_unknown_key(const Reader *reader, const Value *object, const JsonNode *member, uint64_t written) {
+    Diag *diag = reader->diag;
+    const unsigned flags = object->field->flags;
+    const bool closed = flags & FIELD_CLOSED;
+    const NearMisses near = near_misses(object->field->block, member->key, written);
+    if (member->source->role == SOURCE_CLUSTER && !(flags & FIELD_DROPS_UNKNOWN))
+        return NULL;
+    const bool error = closed || (near.field && !(flags & FIELD_DROPS_UNKNOWN));
+    const bool refused = closed || (error && near.absent && (near.field->flags & FIELD_REQUIRED));
+    Finding *finding = diag_report(diag, RULE_UNKNOWN_KEY, error_if(error), json_key_place(diag->arena, member),
+                                   "unknown key %s; CVS would %s", quoted(diag->arena, member->key),
+                                   refused ? "refuse the file" : "ignore it");
+    finding_refused(finding, refused);
+    if (!near.field)
+        advise_on_stray_key(reader, finding, object->field, member->key);
+    else if (near.absent)
+        suggest_rename(finding, near.field->key, near.count == 1);
+    else
+        finding_help(finding, "did you mean \"%s\"? That key is there too: keep one of the two", near.field->key);
+    const bool listed = refused || !diag->ignored[RULE_UNKNOWN_KEY];
+    return error && near.absent && listed ? near.field : NULL;
+}
+
+static const JsonNode *misspelling(const Value *object, const char *key) {
+    const Field *field = object->field;
+    JSON_EACH (member, object->node) {
+        if (json_is_comment(member) || field_named(field, member->key))
+            continue;
+        const char *meant = field->misspelling_of ? field->misspelling_of(member->key) : NULL;
+        if (field->misspelling_of ? meant && str_equal(meant, key) : is_near_miss(member->key, key))
+            return member;
+    }
+    return NULL;
+}
+
+Finding *report_missing(Diag *diag, cvsconf_severity severity, const Value *object, const Field *field,
+                        const char *effect) {
+    Arena *arena = diag->arena;
+    const JsonNode *member = misspelling(object, field->key);
+    if (member)
+        return suggest_rename(diag_report(diag, RULE_UNKNOWN_KEY, severity, json_key_place(arena, member),
+                                          "unknown key %s where %s is needed; %s", quoted(arena, member->key),
+                                          field->key, effect),
+                              field->key, true);
+    const Value absent = {.owner = object, .key = field->key};
+    return finding_help(diag_report(diag, RULE_MISSING_KEY, severity, value_place(arena, &absent), "%s is missing; %s",
+                                    value_name(arena, &absent), effect),
+                        "add \"%s\": %s", field->key, field_advice(arena, field));
+}
+
+Finding *report_comment(Diag *diag, const JsonNode *comment, const char *effect) {
+    return finding_help(diag_warning(diag, RULE_NESTED_COMMENT, json_key_place(diag->arena, comment),
+                                     "%s is no comment to CVS here; it would %s", quoted(diag->arena, comment->key),
+                                     effect),
+                        "move it to the root of the file, or delete it");
+}
+
+void check_comment(const Reader *reader, const Value *object, const JsonNode *comment) {
+    const unsigned flags = object->field->flags;
+    if (flags & FIELD_PASSES_COMMENTS) {
+        report_comment(reader->diag, comment, "pass it on as a setting");
+    } else if ((flags & (FIELD_CLOSED | FIELD_NO_COMMENTS)) && !reader->lenient) {
+        const bool passed_on = object->field->item == &STRING_ITEM && comment->type == CVSCONF_STRING;
+        finding_refused(report_comment(reader->diag, comment, passed_on ? "pass it to Docker" : "refuse the file"),
+                        !passed_on);
+    }
+}

@@ -1,0 +1,30 @@
+/* The one walker over the field tables: it checks a tree, and fills structs of typed values. */
+#ifndef CVSCONF_SCHEMA_READER_H
+#define CVSCONF_SCHEMA_READER_H
+
+#include "schema/value.h"
+
+typedef struct {
+    Diag *diag;
+    const Field *root;
+    cvsconf_severity severity; /* of a faulty value */
+    bool lenient;              /* CVS drops comments at any depth, and takes null for an optional block */
+} Reader;
+
+/* Fills every member of `target`: with what is written, the default, or a value that is absent or faulty. */
+void schema_read(const Reader *reader, const JsonNode *root, void *target);
+
+/* Reads `node` as an item that `field` describes. */
+Value *schema_read_item(const Reader *reader, const Field *field, const JsonNode *node);
+
+/* A value that no member spells out, converted from `text`; faulty if it does not convert. */
+Value *schema_value(Arena *arena, const Field *field, const Value *owner, const char *text);
+
+/* Reports that `object` lacks the key of `field`, or else the member that misspells it. `effect` ends the message. */
+Finding *report_missing(Diag *diag, cvsconf_severity severity, const Value *object, const Field *field,
+                        const char *effect);
+
+/* Reports a comment where CVS does not take it for one; `effect` says what CVS does with it. */
+Finding *report_comment(Diag *diag, const JsonNode *comment, const char *effect);
+
+#endif

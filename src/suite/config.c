@@ -1,0 +1,58 @@
+#include "suite/config.h"
+
+#include "base/str.h"
+#include "suite/placeholders.h"
+#include "suite/volumes.h"
+
+Reader config_reader(Config *config) {
+    return (Reader){&config->diag, config->suite->root, CVSCONF_ERROR, config->suite->lenient};
+}
+
+static void check_runtime_args(Config *config, const RuntimeArgs *args) {
+    if (given(args->env))
+        finding_help(config_error(config, RULE_RESERVED_KEY, args->env,
+                                  "CVS does not read variables from container.runtime.args.env"),
+                     "move them to container.env");
+    if (given(args->registry) && args->registry->node->type != CVSCONF_OBJECT)
+        finding_help(config_error(config, RULE_WRONG_TYPE, args->registry,
+                                  "registry must be an object, not %s; the login would fail",
+                                  json_type_name(args->registry->node)),
+                     "write {\"username\": ..., \"password_file\": ..., \"server\": ...}");
+}
+
+void config_read_fields(Config *config, Common *target) {
+    cluster_lend_container(config);
+    resolve_placeholders(config);
+    const Reader reader = config_reader(config);
+    schema_read(&reader, config->root, target);
+    config->common = target;
+    config->gpu = gpu_named(value_text(target->gpu_name));
+    check_runtime_args(config, &target->container.runtime.args);
+    volumes_read(config);
+}
+
+const char *config_suite_name(const Config *config) {
+    return config->suite ? config->suite->modes[config->distributed] : NULL;
+}
+
+Mode mode_of_file_name(const char *path) {
+    if (str_ends(path, "_single.json"))
+        return MODE_SINGLE;
+    return str_ends(path, "_distributed.json") ? MODE_DISTRIBUTED : MODE_UNSTATED;
+}
+
+Mode config_mode_asked(const Config *config) {
+    const char *asked = config->options->suite;
+    if (asked && str_equal(asked, config->suite->modes[0]))
+        return MODE_SINGLE;
+    return asked && str_equal(asked, config->suite->modes[1]) ? MODE_DISTRIBUTED : MODE_UNSTATED;
+}
+
+int64_t config_context_nodes(const Config *config) {
+    return config->options->nodes ? config->options->nodes : config->cluster.nodes;
+}
+
+void config_set_mode(Config *config, bool distributed) {
+    config->distributed = distributed;
+    config->nodes = distributed ? config_context_nodes(config) : 1;
+}

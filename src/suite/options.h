@@ -1,0 +1,25 @@
+/* The options of a context, checked and typed. */
+#ifndef CVSCONF_SUITE_OPTIONS_H
+#define CVSCONF_SUITE_OPTIONS_H
+
+#include <stdint.h>
+
+#include "diag/rules.h"
+#include "suite/gpu.h"
+
+typedef struct {
+    const char *user;
+    const char *cluster_file;
+    const char *suite;
+    int64_t nodes; /* 0 if not given */
+    bool strict;
+    bool force;
+    bool ignored[RULE_COUNT];
+    const Gpu *gpu;
+    const char **assignments;
+    size_t assignment_count;
+    cvsconf_sink notices;
+    char login[256]; /* from the password database, which is slow to ask: once is enough */
+} Options;
+
+#endif

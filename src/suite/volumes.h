@@ -1,0 +1,36 @@
+/* Docker volumes, and what lies inside them. */
+#ifndef CVSCONF_SUITE_VOLUMES_H
+#define CVSCONF_SUITE_VOLUMES_H
+
+#include "suite/config.h"
+
+typedef struct Volume {
+    Value *value;
+    const char *source; /* "" if it has none */
+    const char *target;
+    const char *modes;
+    size_t parts; /* between colons */
+    const char *normal_source, *normal_target;
+    bool read_only;
+} Volume;
+
+typedef enum {
+    MOUNT_NONE,
+    MOUNT_READ_ONLY,
+    MOUNT_WRITABLE,
+    MOUNT_UNKNOWN /* a volume is faulty, or CVS does not start the container */
+} Mount;
+
+/* A value as its program gets it: without trailing spaces, and without single quotes around the whole. */
+const char *shell_sees(Arena *arena, const char *text);
+
+/* Splits the container's volumes into `config->volumes`. */
+void volumes_read(Config *config);
+
+/* Whether `path` is the same file on the host and in the container. */
+Mount mount_of(const Config *config, const char *path);
+
+/* Helps with the volume that would hold `path`. */
+Finding *advise_mount(Finding *finding, const char *path);
+
+#endif
