@@ -45,8 +45,9 @@ typedef enum cvsconf_option {
     CVSCONF_OPTION_STRICT, /* switch */
     CVSCONF_OPTION_IGNORE, /* each call adds a rule */
     CVSCONF_OPTION_GPU,
-    CVSCONF_OPTION_SET,  /* each call adds a DOTTED.KEY=VALUE */
-    CVSCONF_OPTION_FORCE /* switch */
+    CVSCONF_OPTION_SET,   /* each call adds a DOTTED.KEY=VALUE */
+    CVSCONF_OPTION_FORCE, /* switch */
+    CVSCONF_OPTION_HOST   /* switch */
 } cvsconf_option;
 
 enum { CVSCONF_SINK_COLOR = 1, CVSCONF_SINK_TERMINAL = 2 };

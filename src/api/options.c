@@ -95,6 +95,9 @@ static void set_option(Arena *arena, void *data) {
     case CVSCONF_OPTION_FORCE:
         options->force = value;
         break;
+    case CVSCONF_OPTION_HOST:
+        options->host = value;
+        break;
     default:
         arena_fail(arena, CVSCONF_BAD_ARGUMENT, "there is no option %d", setting->option);
     }

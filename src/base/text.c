@@ -61,6 +61,18 @@ void text_add_char(Text *text, char c) {
     *extend(text, 1) = c;
 }
 
+void text_add_integer(Text *text, int64_t value) {
+    char digits[20];
+    size_t first = sizeof digits;
+    uint64_t rest = value < 0 ? -(uint64_t)value : (uint64_t)value;
+    do
+        digits[--first] = (char)('0' + rest % 10);
+    while ((rest /= 10) > 0);
+    if (value < 0)
+        digits[--first] = '-';
+    text_add_bytes(text, digits + first, sizeof digits - first);
+}
+
 void text_repeat(Text *text, char c, size_t count) {
     memset(extend(text, count), c, count);
 }

@@ -3,6 +3,7 @@
 #define CVSCONF_BASE_TEXT_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 #include "base/arena.h"
 
@@ -30,6 +31,7 @@ char *text_string(Text *text);
 void text_add_bytes(Text *text, const char *bytes, size_t size);
 void text_add(Text *text, const char *string);
 void text_add_char(Text *text, char c);
+void text_add_integer(Text *text, int64_t value);
 void text_repeat(Text *text, char c, size_t count);
 void text_printf(Text *text, const char *format, ...) PRINTF_LIKE(2, 3);
 

@@ -47,6 +47,18 @@ const Entry *catalog_twin_for(const Entry *config, const Gpu *gpu) {
     return NULL;
 }
 
+const Entry *catalog_distributed_twin(const Entry *single) {
+    const size_t stem = strlen(after_prefix(single)) - strlen("single.json");
+    const Entry *twin = NULL;
+    for (const Entry *entry = CATALOG; entry->path; entry++) {
+        const bool same_family = strncmp(entry->path, single->path, (size_t)(after_prefix(single) - single->path)) == 0;
+        if (strncmp(after_prefix(entry), after_prefix(single), stem) == 0 &&
+            mode_of_file_name(entry->path) == MODE_DISTRIBUTED && (!twin || same_family))
+            twin = entry;
+    }
+    return twin;
+}
+
 static _Noreturn void fail_to_find(Arena *arena, const char *name, const char *file) {
     Suggestion suggestion = {.word = path_name(file)};
     const char *part = arena_copy(arena, suggestion.word, strlen(suggestion.word) - strlen(".json"));

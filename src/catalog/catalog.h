@@ -26,6 +26,9 @@ const Entry *catalog_find(Arena *arena, const char *name);
 /* The config that differs from `config` only in its GPU family, or NULL. */
 const Entry *catalog_twin_for(const Entry *config, const Gpu *gpu);
 
+/* The distributed config of the same model, of the same GPU family if there is one; or NULL. */
+const Entry *catalog_distributed_twin(const Entry *single);
+
 /* list.c */
 void catalog_list(const char *folder, cvsconf_format format, Text *out);
 void catalog_list_dirs(const char *folder, Text *out);

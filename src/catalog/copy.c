@@ -44,11 +44,23 @@ static void adapt(Template *template, Options *options) {
 }
 
 /* Loads the config as it now stands, with none of the caller's context. */
-static const Config *load_template(const Template *template) {
-    Options options = {.user = "user"};
+static Config *load_template(const Template *template, int64_t nodes) {
+    Options options = {.user = "user", .nodes = nodes};
     Load load = {.files = {{template->name, {.content = draft_text(&template->config)}},
                            {NULL, {.content = draft_text(&template->thresholds[0])}}}};
     return load_config(template->arena, &options, &load);
+}
+
+static void adapt_to_nodes(Template *template, const Entry *entry, int64_t nodes) {
+    Arena *arena = template->arena;
+    if (mode_of_file_name(template->name) == MODE_SINGLE && nodes > 1) {
+        const Entry *twin = catalog_distributed_twin(entry);
+        arena_fail(arena, CVSCONF_BAD_ARGUMENT, "%s is for one node; for %lld, start from %s", template->name,
+                   (long long)nodes, twin ? path_name(twin->path) : "a distributed template");
+    }
+    Config *config = load_template(template, nodes);
+    if (config->suite)
+        config->suite->adapt_to_nodes(template, config, nodes);
 }
 
 static const char *target_path(Arena *arena, const char *destination, const char *name) {
@@ -91,7 +103,9 @@ static void copy_config(Options *options, const Entry *entry, const char *path, 
         check_gpu_served(arena, entry, options->gpu);
     Template template = open_template(arena, entry, options->gpu, &changes);
     adapt(&template, options);
-    const Config *config = load_template(&template);
+    if (options->nodes)
+        adapt_to_nodes(&template, entry, options->nodes);
+    const Config *config = load_template(&template, 0);
     const size_t last = template.threshold_count;
     SavedFile *files = arena_array(arena, last + 1, sizeof *files);
     for (size_t i = 0; i < last; i++) {

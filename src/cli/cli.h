@@ -24,6 +24,7 @@ typedef enum {
     FLAG_FORMAT,
     FLAG_STRICT,
     FLAG_IGNORE,
+    FLAG_HOST,
     FLAG_COLOR,
     FLAG_HELP,
     FLAG_COUNT

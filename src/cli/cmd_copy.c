@@ -16,7 +16,7 @@ const Command COPY_COMMAND = {
     .operands = "TEMPLATE",
     .most = 1,
     .completion = A_TEMPLATE,
-    .flags = TAKES(ALL) | TAKES(OUTPUT) | TAKES(FORCE) | TAKES(GPU) | TAKES(SET),
+    .flags = TAKES(ALL) | TAKES(OUTPUT) | TAKES(FORCE) | TAKES(GPU) | TAKES(NODES) | TAKES(SET),
     .summary = "copy a template with its threshold files",
     .description =
         "Writes a template and its threshold files to the current folder, or to DEST: a folder, or the config's new "
@@ -25,7 +25,10 @@ const Command COPY_COMMAND = {
         "--gpu fills in gpu_name and threshold_json, brings only that GPU's thresholds, and drops the cells that it "
         "cannot run. --set keeps the value's JSON type and every other byte. It also adds a known key that the "
         "template "
-        "leaves out, or a variable of container.env. A list's items are numbered from 0, and the next number adds one.",
+        "leaves out, or a variable of container.env. A list's items are numbered from 0, and the next number adds "
+        "one.\n"
+        "--nodes raises each Megatron batch that would not divide over N nodes, renames the cells to match, and keeps "
+        "the step-time limit in step. If no batch can work, it writes nothing and names the node counts that can.",
     .examples =
         "cvsconf copy mi3xx_megatron_llama-3.1-8b_single --gpu MI300X --set train_params.training_iterations=20\n"
         "cvsconf copy --all --output templates",

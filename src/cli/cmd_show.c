@@ -19,7 +19,8 @@ const Command SHOW_COMMAND = {
     .flags = TAKES_CONTEXT | TAKES(IGNORE),
     .formats = "text json",
     .summary = "print the resolved config and what it would launch",
-    .description = "Prints the config with its defaults filled in and its placeholders resolved, and then each job. "
+    .description = "Prints the config with its defaults filled in and its placeholders resolved, then the launch plan "
+                   "of each job, and then the container's command line, quoted for a shell. "
                    "Findings go to stderr. A config with errors of format is not shown.",
     .examples = "cvsconf show my_distributed.json --nodes 2",
     .run = run,

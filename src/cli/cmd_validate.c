@@ -13,14 +13,16 @@ const Command VALIDATE_COMMAND = {
     .least = 1,
     .most = SIZE_MAX,
     .completion = A_FILE,
-    .flags = TAKES_CONTEXT | TAKES(STRICT) | TAKES(IGNORE),
+    .flags = TAKES_CONTEXT | TAKES(STRICT) | TAKES(IGNORE) | TAKES(HOST),
     .formats = "text json",
     .summary = "find what CVS would refuse, misread or fail on",
     .description =
         "Checks each config with its threshold file, and reports every fault with its place, what would happen and "
         "what "
         "to type. PATH is a file, - for standard input, or a folder, which is searched for configs. Threshold and "
-        "cluster files that are given beside a config are passed over.",
+        "cluster files that are given beside a config are passed over.\n"
+        "With --cluster_file or --nodes, every job must divide and fit on that many nodes. With neither, the summary "
+        "line says on which numbers of nodes the config runs.",
     .examples = "cvsconf validate --strict my_distributed.json --cluster_file cluster.json\n"
                 "cvsconf validate configs/ --format json",
     .run = run,

@@ -16,8 +16,8 @@ static Finding *finding_for(Diag *diag, Rule rule, cvsconf_severity severity, Pl
     return finding;
 }
 
-Finding *diag_report(Diag *diag, Rule rule, cvsconf_severity severity, Place place, const char *format, ...) {
-    Finding *finding = finding_for(diag, rule, severity, place);
+static PRINTF_LIKE(6, 0) Finding *fill(Diag *diag, Finding *finding, Rule rule, cvsconf_severity severity, Place place,
+                                       const char *format, va_list arguments) {
     *finding = (Finding){.rule = rule,
                          .severity = severity,
                          .place = place,
@@ -26,9 +26,32 @@ Finding *diag_report(Diag *diag, Rule rule, cvsconf_severity severity, Place pla
                          .at_launch = diag->at_launch,
                          .order = diag->count,
                          .arena = diag->arena};
+    finding->message = finding == &diag->repeat ? "" : arena_vformat(diag->arena, format, arguments);
+    return finding;
+}
+
+Finding *diag_report(Diag *diag, Rule rule, cvsconf_severity severity, Place place, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    finding->message = finding == &diag->repeat ? "" : arena_vformat(diag->arena, format, arguments);
+    Finding *finding = fill(diag, finding_for(diag, rule, severity, place), rule, severity, place, format, arguments);
+    va_end(arguments);
+    return finding;
+}
+
+/* An ignored rule must not hide one that is not. */
+Finding *diag_report_first(Diag *diag, Finding **first, Rule rule, cvsconf_severity severity, Place place,
+                           const char *format, ...) {
+    Finding *earlier = *first && ((*first)->refused || !diag->ignored[(*first)->rule]) ? *first : NULL;
+    const bool yields = diag->ignored[rule] || (earlier && earlier->severity >= severity);
+    Finding *finding = yields ? &diag->repeat : finding_for(diag, rule, severity, place);
+    if (finding != &diag->repeat) {
+        if (earlier)
+            earlier->superseded = true;
+        *first = finding;
+    }
+    va_list arguments;
+    va_start(arguments, format);
+    fill(diag, finding, rule, severity, place, format, arguments);
     va_end(arguments);
     return finding;
 }
@@ -96,8 +119,9 @@ void diag_finish(Diag *diag) {
     const size_t reported = diag->count;
     diag->count = 0;
     for (size_t i = 0; i < reported; i++) {
-        if (diag->findings[i]->refused || !diag->ignored[diag->findings[i]->rule])
-            keep(diag, diag->findings[i]);
+        Finding *finding = diag->findings[i];
+        if (!finding->superseded && (finding->refused || !diag->ignored[finding->rule]))
+            keep(diag, finding);
     }
     if (diag->count > 1)
         qsort(diag->findings, diag->count, sizeof(Finding *), in_file_order);

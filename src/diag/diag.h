@@ -24,6 +24,7 @@ typedef struct cvsconf_finding {
     Edit *edits;    /* the one right answer, if there is one */
     bool refused;   /* CVS's loader would refuse the file */
     bool at_launch; /* the file loads, and the trouble comes later */
+    bool superseded;
     size_t order;
     Arena *arena;
 } Finding;
@@ -43,6 +44,11 @@ typedef struct {
  * For a repeat the result is a finding that is never listed. */
 Finding *diag_report(Diag *diag, Rule rule, cvsconf_severity severity, Place place, const char *format, ...)
     PRINTF_LIKE(5, 6) __attribute__((returns_nonnull));
+
+/* For rules that exclude each other: `*first` keeps the first finding of the highest severity, and only that is listed.
+ */
+Finding *diag_report_first(Diag *diag, Finding **first, Rule rule, cvsconf_severity severity, Place place,
+                           const char *format, ...) PRINTF_LIKE(6, 7) __attribute__((returns_nonnull));
 
 #define diag_error(diag, rule, ...) diag_report(diag, rule, CVSCONF_ERROR, __VA_ARGS__)
 #define diag_warning(diag, rule, ...) diag_report(diag, rule, CVSCONF_WARNING, __VA_ARGS__)

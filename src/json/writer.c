@@ -104,7 +104,7 @@ void json_put_string(JsonWriter *writer, const char *key, const char *text) {
 
 void json_put_integer(JsonWriter *writer, const char *key, int64_t value) {
     begin_item(writer, key);
-    text_printf(writer->out, "%lld", (long long)value);
+    text_add_integer(writer->out, value);
 }
 
 void json_put_count(JsonWriter *writer, const char *key, int64_t count) {

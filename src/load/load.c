@@ -31,6 +31,9 @@ static void check_config(Config *config) {
     cluster_load(config);
     config->user = find_user(config);
     config->suite->load(config);
+    config->diag.at_launch = true;
+    if (!config->options->format_only)
+        config->suite->check_launch(config);
 }
 
 /* A file that is of another kind gets one finding, so what the scanner found in it is dropped. */

@@ -3,6 +3,7 @@
 #include "base/str.h"
 #include "megatron/megatron.h"
 #include "suite/document.h"
+#include "suite/shell.h"
 #include "suite/volumes.h"
 
 /* As Python sees the value before CVS has given it a type. */

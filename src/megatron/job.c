@@ -1,7 +1,7 @@
 /* What a job is called, on disk and in messages. */
+#include "megatron/job.h"
 #include "base/path.h"
 #include "base/str.h"
-#include "megatron/megatron.h"
 
 const char *job_id(Arena *arena, const Job *job) {
     if (job->kind != JOB_CELL)
@@ -18,9 +18,16 @@ const char *job_title(const Job *job) {
     return job->kind == JOB_CELL ? job->cell->key : job->kind == JOB_SMOKE ? "smoke test" : "checkpoint test";
 }
 
-const char *job_log_folder(Arena *arena, const Megatron *megatron, const char *log_dir, const char *id) {
+Value *job_blame(const Job *job, Value *first, Value *second) {
+    const Value *body = job->cell ? job->cell->body : NULL;
+    if (body && (first->owner == body || second->owner == body))
+        return first->owner == body ? first : second;
+    return given(first) || !given(second) ? first : second;
+}
+
+const char *job_log_folder(Arena *arena, const Job *job, const char *log_dir, const char *id) {
     return path_join(arena, log_dir,
-                     str_concat(arena, megatron->backend == BACKEND_PRIMUS ? "primus" : "megatron", "-logs/", id));
+                     str_concat(arena, job->backend == BACKEND_PRIMUS ? "primus" : "megatron", "-logs/", id));
 }
 
 const char *job_log_path(Arena *arena, const char *folder, int64_t node) {

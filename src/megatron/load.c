@@ -1,5 +1,5 @@
 /* The order of a Megatron load, and the rules that join fields of different blocks. */
-#include "base/path.h"
+#include "base/limits.h"
 #include "base/str.h"
 #include "megatron/megatron.h"
 #include "suite/address.h"
@@ -90,6 +90,8 @@ void megatron_load(Config *config) {
     config_read_fields(config, &megatron->settings.common);
     megatron->backend = backend_of(config->common->container.image);
     settle_mode(config);
+    megatron->hardware =
+        (Hardware){value_count(config->common->gpus_per_node), config->gpu, config->distributed ? LIMIT_NODES : 1};
     check_env(config);
     check_baseline(config);
     check_checkpoint(config);

@@ -1,5 +1,6 @@
 #include "megatron/megatron.h"
 
+#include "megatron/launch.h"
 #include "megatron/metrics.h"
 
 static const char *backend(const Config *config) {
@@ -15,9 +16,11 @@ const Suite MEGATRON_SUITE = {
 
     .report_older_format = megatron_report_older_format,
     .load = megatron_load,
+    .check_launch = megatron_check_launch,
     .backend = backend,
     .write_json = megatron_write_json,
     .write_text = megatron_write_text,
     .template_backends = megatron_template_backends,
     .adapt_to_gpu = megatron_adapt_to_gpu,
+    .adapt_to_nodes = megatron_adapt_to_nodes,
 };

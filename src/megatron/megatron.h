@@ -2,26 +2,14 @@
 #ifndef CVSCONF_MEGATRON_MEGATRON_H
 #define CVSCONF_MEGATRON_MEGATRON_H
 
-#include "megatron/fields.h"
-#include "megatron/model.h"
+#include "megatron/cost.h"
+#include "megatron/fit.h"
 #include "suite/config.h"
-
-typedef enum { BACKEND_UNKNOWN, BACKEND_MEGATRON_LM, BACKEND_PRIMUS } Backend;
-
-typedef enum { JOB_CELL, JOB_SMOKE, JOB_CHECKPOINT } JobKind;
-
-/* One launch of the trainer. */
-typedef struct {
-    JobKind kind;
-    const Cell *cell;           /* NULL unless it is one */
-    TrainParams params;         /* with the job's own batch, precision and iterations */
-    const Precision *precision; /* NULL if unknown */
-    bool impossible;            /* a finding says that this model cannot run here at all */
-} Job;
 
 typedef struct {
     Settings settings;
     Backend backend;
+    Hardware hardware;
     Job *jobs; /* the cells in the order of runs, then the smoke test, then the checkpoint test */
     size_t job_count;
 } Megatron;
@@ -50,12 +38,20 @@ void expand_sweep(Config *config);
 /* The key of a cell, from its three parts. */
 const char *sweep_key(Arena *arena, const char *micro_batch, const char *global_batch, const char *precision);
 
-/* job.c */
-const char *job_id(Arena *arena, const Job *job);
-const char *job_title(const Job *job);
-const char *job_log_folder(Arena *arena, const Megatron *megatron, const char *log_dir, const char *id);
-const char *job_log_path(Arena *arena, const char *folder, int64_t node);
-#define NODE_FOLDER "out-node"
+/* The smoke test, whether or not it is enabled. */
+Job smoke_job(const Settings *settings);
+
+/* plan.c. 0 is unknown. */
+typedef struct {
+    int64_t replicas, accumulation;
+    int64_t memory_nodes; /* that `memory` is for: the config's, else the fewest that it runs on */
+    Memory memory;
+} JobPlan;
+
+JobPlan job_plan(const Config *config, const Job *job);
+
+/* scale.c */
+void megatron_adapt_to_nodes(Template *template, Config *config, int64_t nodes);
 
 /* plan_json.c, plan_text.c */
 void megatron_write_json(const Config *config, JsonWriter *writer);

@@ -13,12 +13,12 @@ enum { LLAMA_3, LLAMA_2, DEEPSEEK };
 
 /* In the order in which CVS looks for their marks. */
 static const Family FAMILIES[] = {
-    [LLAMA_3] = {"llama-3", "Llama 3", BF16 | FP8 | MX_FORMATS, true, 1, 8192},
-    [LLAMA_2] = {"llama-2", "Llama 2", BF16 | FP8 | MX_FORMATS, true, 1, 0},
-    [DEEPSEEK] = {"deepseek", "DeepSeek", BF16 | FP8 | FP16, false, 8, 4096},
-    {"mixtral", "Mixtral", BF16 | FP8 | FP16, false, 1, 0},
-    {"qwen3", "Qwen3", BF16 | FP8 | MXFP8, false, 1, 0},
-    {"qwen2", "Qwen2", BF16 | FP8, false, 1, 0},
+    [LLAMA_3] = {"llama-3", "Llama 3", BF16 | FP8 | MX_FORMATS, true, 1, 8192, "llama", true},
+    [LLAMA_2] = {"llama-2", "Llama 2", BF16 | FP8 | MX_FORMATS, true, 1, 0, NULL, false},
+    [DEEPSEEK] = {"deepseek", "DeepSeek", BF16 | FP8 | FP16, false, 8, 4096, "deepseek", false},
+    {"mixtral", "Mixtral", BF16 | FP8 | FP16, false, 1, 0, NULL, false},
+    {"qwen3", "Qwen3", BF16 | FP8 | MXFP8, false, 1, 0, NULL, false},
+    {"qwen2", "Qwen2", BF16 | FP8, false, 1, 0, NULL, false},
 };
 
 enum { LLAMA_8B, LLAMA_70B, LLAMA_405B, DEEPSEEK_V2_LITE };
@@ -71,6 +71,21 @@ const Family *family_of_tokenizer(const char *tokenizer) {
             return &FAMILIES[i];
     }
     return NULL;
+}
+
+const Family *family_of_recipe(const char *name) {
+    for (size_t i = 0; name && i < COUNT_OF(FAMILIES); i++) {
+        if (FAMILIES[i].primus_prefix && str_starts_any_case(name, FAMILIES[i].primus_prefix))
+            return &FAMILIES[i];
+    }
+    return NULL;
+}
+
+const char *family_list(Arena *arena) {
+    Text list = text_new(arena);
+    for (size_t i = 0; i < COUNT_OF(FAMILIES); i++)
+        text_list_item(&list, i, COUNT_OF(FAMILIES), "or", FAMILIES[i].mark);
+    return text_string(&list);
 }
 
 const Model *model_of_tokenizer(const char *tokenizer) {

@@ -28,7 +28,9 @@ typedef struct {
     unsigned precisions;
     bool is_llama;
     int64_t expert_parallelism;
-    int64_t primus_sequence; /* 0 if Primus has no such model */
+    int64_t primus_sequence;   /* 0 if Primus has no such model */
+    const char *primus_prefix; /* what its model_name starts with there */
+    bool size_picks_model;     /* Megatron-LM's script has only the sizes of the model table */
 } Family;
 
 typedef struct {
@@ -58,9 +60,13 @@ typedef struct {
 
 /* Each gives NULL for NULL, and for what it does not know. */
 const Family *family_of_tokenizer(const char *tokenizer);
+const Family *family_of_recipe(const char *name);
 const Model *model_of_tokenizer(const char *tokenizer);
 const Model *model_of_size(int64_t size);
 const PrimusRecipe *recipe_named(const char *name); /* in any letter case */
 const char *recipe_nearest(const char *name);
+
+/* The marks of all families, as "a, b or c". */
+const char *family_list(Arena *arena);
 
 #endif

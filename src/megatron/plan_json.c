@@ -1,4 +1,6 @@
 /* The cells as `show --format json` gives them. */
+#include <math.h>
+
 #include "megatron/megatron.h"
 #include "suite/plan.h"
 
@@ -11,13 +13,43 @@ static void put_train_params(JsonWriter *writer, const Job *job) {
     json_close(writer, '}');
 }
 
-static void put_logs(JsonWriter *writer, Arena *arena, const Config *config, const char *id) {
+static void put_logs(JsonWriter *writer, Arena *arena, const Config *config, const Job *job, const char *id) {
     const Megatron *megatron = megatron_of(config);
-    const char *folder = job_log_folder(arena, megatron, megatron->settings.paths.log_dir->text, id);
+    const char *folder = job_log_folder(arena, job, megatron->settings.paths.log_dir->text, id);
     json_open(writer, "logs", '[');
     for (int64_t node = 0; node == 0 || node < config->nodes; node++)
         json_put_string(writer, NULL, job_log_path(arena, folder, node));
     json_close(writer, ']');
+}
+
+static void put_memory(JsonWriter *writer, const Config *config, const JobPlan *plan) {
+    if (!plan->memory_nodes) {
+        json_put_null(writer, "memory");
+        return;
+    }
+    json_open(writer, "memory", '{');
+    json_put_integer(writer, "nodes", plan->memory_nodes);
+    json_put_number(writer, "bound_gib", plan->memory.bound_gib);
+    json_put_number(writer, "estimate_gib", plan->memory.estimate_gib > 0 ? plan->memory.estimate_gib : NAN);
+    json_put_number(writer, "capacity_gib", config->gpu->memory_gib);
+    json_close(writer, '}');
+}
+
+static void put_launch(JsonWriter *writer, const Config *config, const Job *job) {
+    const JobPlan plan = job_plan(config, job);
+    json_open_inline(writer, "parallel", '{');
+    json_put_count(writer, "tp", job->tp);
+    json_put_count(writer, "pp", job->pp);
+    json_put_count(writer, "dp", plan.replicas);
+    json_put_count(writer, "ep", job->ep);
+    json_close(writer, '}');
+    json_put_count(writer, "sequence_length", job->sequence);
+    json_put_count(writer, "gradient_accumulation_steps", plan.accumulation);
+    json_put_count(writer, "tokens_per_step", job->global_batch * job->sequence);
+    json_put_count(writer, "parameters", job->model ? model_parameters(job->model) : 0);
+    json_put_number(writer, "flops_per_token",
+                    job->model && job->sequence ? flops_per_token(job->model, job->sequence) : NAN);
+    put_memory(writer, config, &plan);
 }
 
 static void put_job(JsonWriter *writer, Arena *arena, const Config *config, const Job *job) {
@@ -35,11 +67,8 @@ static void put_job(JsonWriter *writer, Arena *arena, const Config *config, cons
         put_train_params(writer, job);
         plan_put_thresholds(writer, job->cell);
     }
-    json_open_inline(writer, "parallel", '{');
-    json_put_count(writer, "tp", value_count(params->tensor_parallelism));
-    json_put_count(writer, "pp", value_count(params->pipeline_parallelism));
-    json_close(writer, '}');
-    put_logs(writer, arena, config, id);
+    put_launch(writer, config, job);
+    put_logs(writer, arena, config, job, id);
     json_close(writer, '}');
 }
 

@@ -1,37 +1,84 @@
-/* The jobs as `show` prints them. */
+/* The launch plan as `show` prints it. */
+#include "base/str.h"
+#include "megatron/cost.h"
 #include "megatron/megatron.h"
 #include "suite/plan.h"
+
+enum { BAR_CELLS = 20 };
+
+static void add_count(Table *table, int64_t count) {
+    table_add(table, count ? "%lld" : "-", (long long)count);
+}
 
 static void write_jobs(const Config *config, Text *out) {
     const Megatron *megatron = megatron_of(config);
     plan_section(out, "Jobs");
-    Table table = table_new(out->arena, "job|MBS|GBS|precision|steps");
+    Table table = table_new(out->arena, "job|MBS|GBS|precision|steps|TP|PP|DP|EP|accumulation|tokens/step");
     for (const Job *job = megatron->jobs; job < megatron->jobs + megatron->job_count; job++) {
+        const JobPlan plan = job_plan(config, job);
         table_add(&table, "%s", job_title(job));
-        table_add(&table, "%s", job->params.micro_batch_size->text);
-        table_add(&table, "%s", job->params.global_batch_size->text);
+        add_count(&table, job->micro_batch);
+        add_count(&table, job->global_batch);
         table_add(&table, "%s", job->params.precision->text);
-        table_add(&table, "%lld", (long long)job->params.training_iterations->integer);
+        add_count(&table, value_count(job->params.training_iterations));
+        add_count(&table, job->tp);
+        add_count(&table, job->pp);
+        add_count(&table, plan.replicas);
+        add_count(&table, job->ep);
+        add_count(&table, plan.accumulation);
+        add_count(&table, job->global_batch * job->sequence);
     }
     plan_write_section(&table, out);
 }
 
-static void write_details(const Config *config, const Job *job, Text *out) {
-    Arena *arena = out->arena;
-    const Megatron *megatron = megatron_of(config);
+/* Solid up to the bound, shaded up to the estimate. */
+static const char *memory_bar(Arena *arena, Memory memory, double capacity) {
+    Text bar = text_new(arena);
+    for (int cell = 0; cell < BAR_CELLS; cell++) {
+        const double middle = (cell + 0.5) / BAR_CELLS * capacity;
+        text_add(&bar, middle <= memory.bound_gib ? "\u2588" : middle <= memory.estimate_gib ? "\u2592" : "\u00b7");
+    }
+    text_add(&bar, " ");
+    return text_string(&bar);
+}
+
+static void add_memory(Table *table, const Config *config, const Job *job, bool with_bar) {
+    Arena *arena = table->arena;
+    const JobPlan plan = job_plan(config, job);
+    if (!plan.memory_nodes)
+        return;
+    const double capacity = config->gpu->memory_gib;
+    const Memory memory = plan.memory;
+    plan_add(
+        table, "memory",
+        arena_format(arena, "%sat least %.0f GiB%s of %.0f GiB per GPU%s",
+                     with_bar ? memory_bar(arena, memory, capacity) : "", memory.bound_gib,
+                     memory.estimate_gib > 0 ? arena_format(arena, ", estimate %.0f GiB,", memory.estimate_gib) : "",
+                     capacity,
+                     config->nodes ? ""
+                                   : arena_format(arena, ", on %lld node%s", (long long)plan.memory_nodes,
+                                                  plural((size_t)plan.memory_nodes))));
+    table_style(table, memory.bound_gib > capacity ? RED : memory.estimate_gib > capacity ? YELLOW : PLAIN);
+}
+
+static void write_details(Arena *arena, const Config *config, const Job *job, Text *out) {
+    const char *log_dir = megatron_of(config)->settings.paths.log_dir->text;
     Table table = plan_section(out, job_title(job));
+    table.arena = arena;
+    add_memory(&table, config, job, text_on_terminal(out));
     if (job->cell) {
         plan_add_overrides(&table, job->cell);
         plan_add_gates(&table, config, job->cell);
     }
-    const char *folder = job_log_folder(arena, megatron, megatron->settings.paths.log_dir->text, job_id(arena, job));
+    const char *folder = job_log_folder(arena, job, log_dir, job_id(arena, job));
     plan_add(&table, "log", job_log_path(arena, folder, config->nodes > 1 ? config->nodes - 1 : 0));
     plan_write_section(&table, out);
 }
 
 void megatron_write_text(const Config *config, Text *out) {
     const Megatron *megatron = megatron_of(config);
+    Arena *scratch = arena_child(out->arena);
     write_jobs(config, out);
-    for (size_t i = 0; i < megatron->job_count; i++)
-        write_details(config, &megatron->jobs[i], out);
+    for (size_t i = 0; i < megatron->job_count; i++, arena_clear(scratch))
+        write_details(scratch, config, &megatron->jobs[i], out);
 }

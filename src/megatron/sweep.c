@@ -39,14 +39,15 @@ static bool split_key(Arena *arena, const char *key, const char *parts[PARTS]) {
 
 /* Returns the finding about the precision's letter case, if that is its fault. */
 static Finding *check_precision(Config *config, Value *value) {
-    const Precision *known = precision_named(value_text(value));
-    if (!usable(value) || (known && str_equal(known->name, value->text)))
+    if (!usable(value))
+        return NULL;
+    const Precision *known = precision_named(str_trimmed(config->arena, value->text));
+    if (known && str_equal(known->name, value->text))
         return NULL;
     const char *word = quoted(config->arena, value->text);
     if (known) {
-        value->fault =
-            config_error(config, RULE_PRECISION, value,
-                         "CVS does not know %s in this letter case, and may train in another precision", word);
+        value->fault = config_error(config, RULE_PRECISION, value,
+                                    "CVS does not know %s in this spelling, and may train in another precision", word);
         if (!value->in_key)
             finding_edit(value->fault, value->fault->place, json_quoted(config->arena, known->name));
         return finding_help(value->fault, "write %s", known->name);
@@ -188,9 +189,19 @@ static void select_runs(Config *config, const SweepFields *fields) {
     sweep_select(config, declared ? fields->runs : NULL);
 }
 
-static void add_job(Megatron *megatron, Job job) {
-    job.precision = precision_named(value_text(job.params.precision));
+static void add_job(Config *config, Job job) {
+    Megatron *megatron = megatron_of(config);
+    job_resolve(config->arena, &job, megatron->backend);
     megatron->jobs[megatron->job_count++] = job;
+}
+
+Job smoke_job(const Settings *settings) {
+    Job job = {.kind = JOB_SMOKE, .params = settings->train_params};
+    job.params.micro_batch_size = settings->smoke.micro_batch_size;
+    job.params.global_batch_size = settings->smoke.global_batch_size;
+    job.params.precision = settings->smoke.precision;
+    job.params.training_iterations = settings->smoke.iters;
+    return job;
 }
 
 static void add_fixed_jobs(Config *config, Megatron *megatron) {
@@ -201,17 +212,13 @@ static void add_fixed_jobs(Config *config, Megatron *megatron) {
         parse_count(batch->text, &batch->integer);
     }
     check_precision(config, settings->smoke.precision);
-    Job job = {.kind = JOB_SMOKE, .params = settings->train_params};
-    job.params.micro_batch_size = settings->smoke.micro_batch_size;
-    job.params.global_batch_size = batch;
-    job.params.precision = settings->smoke.precision;
-    job.params.training_iterations = settings->smoke.iters;
+    Job job = smoke_job(settings);
     if (is_on(settings->smoke.enabled))
-        add_job(megatron, job);
+        add_job(config, job);
     job.kind = JOB_CHECKPOINT;
     job.params.training_iterations = settings->checkpoint.save_iters;
     if (checkpoint_test_runs(megatron))
-        add_job(megatron, job);
+        add_job(config, job);
 }
 
 void expand_sweep(Config *config) {
@@ -225,6 +232,6 @@ void expand_sweep(Config *config) {
     select_runs(config, &megatron->settings.sweep);
     megatron->jobs = arena_array(config->arena, sweep->run_count + 2, sizeof(Job));
     for (size_t i = 0; i < sweep->run_count; i++)
-        add_job(megatron, *(const Job *)sweep->runs[i]->detail);
+        add_job(config, *(const Job *)sweep->runs[i]->detail);
     add_fixed_jobs(config, megatron);
 }

@@ -35,6 +35,16 @@ size_t printed_findings(const Config *config) {
     return config->diag.count < LIMIT_PRINTED_FINDINGS ? config->diag.count : LIMIT_PRINTED_FINDINGS;
 }
 
+static void add_scope(Text *text, const Config *config) {
+    text_printf(text, " (%s, %zu cell%s", config_suite_name(config), config->sweep.run_count,
+                plural(config->sweep.run_count));
+    if (config->distributed && config->nodes)
+        text_printf(text, ", on %lld node%s", (long long)config->nodes, plural((size_t)config->nodes));
+    else if (config->distributed && config->fits.known)
+        text_printf(text, "; runs on %s", node_counts_text(text->arena, config->fits));
+    text_add_char(text, ')');
+}
+
 const char *config_summary(Arena *arena, const Config *config) {
     const Diag *diag = &config->diag;
     Text text = text_new(arena);
@@ -46,7 +56,6 @@ const char *config_summary(Arena *arena, const Config *config) {
         text_printf(&text, "%zu warning%s%s", diag->warnings, plural(diag->warnings),
                     config->valid || diag->errors ? "" : ", which --strict counts");
     if (config->suite && diag->format_errors == 0)
-        text_printf(&text, " (%s, %zu cell%s)", config_suite_name(config), config->sweep.run_count,
-                    plural(config->sweep.run_count));
+        add_scope(&text, config);
     return text_string(&text);
 }

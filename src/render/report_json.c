@@ -1,4 +1,5 @@
 #include "render/report.h"
+#include "suite/plan.h"
 
 static void begin(Report *report) {
     report->json = json_open_output(report->out);
@@ -30,6 +31,7 @@ static void add(Report *report, const Config *config) {
     json_put_string(json, "path", config->sources[SOURCE_CONFIG]->path);
     json_put_string(json, "suite", config_suite_name(config));
     json_put_bool(json, "valid", config->valid);
+    plan_put_node_counts(json, config);
     json_open(json, "diagnostics", '[');
     for (size_t i = 0; i < printed; i++)
         put_finding(json, config->diag.findings[i]);

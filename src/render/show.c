@@ -1,6 +1,7 @@
 #include "render/show.h"
 
 #include "base/str.h"
+#include "suite/launch.h"
 #include "suite/plan.h"
 
 /* A block or list that is no longer than this goes on one line. */
@@ -11,9 +12,10 @@ void show_json(const Config *config, Text *out) {
     json_put_string(&writer, "suite", config_suite_name(config));
     json_put_string(&writer, "backend", config->suite->backend(config));
     json_put_string(&writer, "gpu_name", value_text(config->common->gpu_name));
-    json_put_count(&writer, "nodes", config->nodes);
+    plan_put_node_counts(&writer, config);
     value_write(&writer, "config", config->common->self);
     config->suite->write_json(config, &writer);
+    json_put_string(&writer, "container_command", container_command(out->arena, config, " "));
     json_close(&writer, '}');
 }
 
@@ -55,8 +57,12 @@ void show_text(const Config *config, Text *out) {
     else
         text_add(out, "an unknown number of nodes");
     text_line(out, " of %lld %s", (long long)value_count(config->common->gpus_per_node), gpu && gpu[0] ? gpu : "GPUs");
+    if (config->distributed && config->fits.known)
+        text_line(out, "It runs on %s.", node_counts_text(out->arena, config->fits));
     Table table = plan_section(out, "Resolved config");
     add_setting(&table, config, "", config->common->self);
     plan_write_section(&table, out);
     config->suite->write_text(config, out);
+    plan_section(out, config->nodes ? "Container" : "Container (N is the number of nodes)");
+    text_printf(out, "  %s\n", container_command(out->arena, config, " \\\n    "));
 }

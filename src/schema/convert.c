@@ -176,6 +176,23 @@ static bool needs_only_quotes(const Value *value) {
            (type == FIELD_STRING || type == FIELD_COUNT_STRING);
 }
 
+void mend_trailing_space(Finding *finding, const JsonNode *node) {
+    const char *text = node->source->text.bytes;
+    uint32_t start = node->end - 1;
+    while (text[node->end - 1] == '"' && text[start - 1] == ' ')
+        start--;
+    if (start < node->end - 1 && start > node->start + 1)
+        finding_edit(finding, (Place){node->source, start, node->end - 1, ""}, "");
+}
+
+static void mend_if_only_space(Finding *finding, const Value *value) {
+    Value trial = *value;
+    const char *text = value->node->text;
+    if (value->node->type == CVSCONF_STRING && text[0] != ' ' && str_ends(text, " ") &&
+        convert_text(finding->arena, &trial, CVSCONF_STRING, str_trimmed(finding->arena, text)))
+        mend_trailing_space(finding_help(finding, "delete the space at the end"), value->node);
+}
+
 void report_wrong_type(const Reader *reader, const Value *value) {
     const JsonNode *node = value->node;
     Finding *finding = report(reader, RULE_WRONG_TYPE, value, checked_by_cvs(value));
@@ -185,6 +202,7 @@ void report_wrong_type(const Reader *reader, const Value *value) {
         finding_help(finding, "quote it: \"%.40s\"", node->text);
     else if (node->type == CVSCONF_NULL && !(value->field->flags & FIELD_REQUIRED))
         finding_help(finding, "delete it, or write %s", expectation(reader->diag->arena, value->field));
+    mend_if_only_space(finding, value);
 }
 
 static void report_bad_value(const Reader *reader, const Value *value) {
@@ -192,6 +210,7 @@ static void report_bad_value(const Reader *reader, const Value *value) {
     Finding *finding = report(reader, RULE_BAD_VALUE, value, choices && checked_by_cvs(value));
     if (choices)
         finding_suggest(finding, suggest(value->text, choices), finding->help);
+    mend_if_only_space(finding, value);
 }
 
 /* Two spellings load and then mean something else than they say. */

@@ -5,6 +5,7 @@
 #include "schema/reader.h"
 #include "suite/cluster.h"
 #include "suite/fields.h"
+#include "suite/node_counts.h"
 #include "suite/options.h"
 #include "suite/sweep.h"
 #include "suite/thresholds.h"
@@ -30,9 +31,10 @@ typedef struct Config {
     bool valid;
     const char *user;
     Cluster cluster;
-    int64_t nodes;  /* that the jobs run on; 0 if unknown */
-    Common *common; /* the start of the suite's own struct */
-    const Gpu *gpu; /* NULL if unknown */
+    int64_t nodes;   /* that the jobs run on; 0 if unknown */
+    NodeCounts fits; /* on which every job can run */
+    Common *common;  /* the start of the suite's own struct */
+    const Gpu *gpu;  /* NULL if unknown */
     struct Volume *volumes;
     size_t volume_count;
     bool volumes_in_doubt; /* one is faulty, and may be the one that a path needs */
@@ -63,6 +65,8 @@ struct Suite {
     bool (*report_older_format)(Config *config);
     /* Fills `common`, `distributed`, `sweep` and `thresholds`, and reports every fault of format. */
     void (*load)(Config *config);
+    /* Fills `fits`, and reports what would go wrong after loading. */
+    void (*check_launch)(Config *config);
 
     const char *(*backend)(const Config *config);
     /* These write the cells, of a config that has no error of format. */
@@ -73,6 +77,8 @@ struct Suite {
     const char *const *(*template_backends)(const JsonNode *root);
     /* Optional: changes a template for a GPU. */
     void (*adapt_to_gpu)(Template *template, const Gpu *gpu);
+    /* Changes a template, loaded as `config`, to run on so many nodes, or fails the work. */
+    void (*adapt_to_nodes)(Template *template, Config *config, int64_t nodes);
 };
 
 /* Report at a Value. */
@@ -81,6 +87,15 @@ struct Suite {
 #define config_error(config, rule, ...) config_report(config, rule, CVSCONF_ERROR, __VA_ARGS__)
 #define config_warning(config, rule, ...) config_report(config, rule, CVSCONF_WARNING, __VA_ARGS__)
 #define config_note(config, rule, ...) config_report(config, rule, CVSCONF_NOTE, __VA_ARGS__)
+
+/* Reports for rules that share a value: it gets the first finding of the highest severity, and no other. */
+#define config_judge(config, rule, severity, value, ...)                                                               \
+    diag_report_first(&(config)->diag, &(value)->fault, rule, severity, value_place((config)->arena, value),           \
+                      __VA_ARGS__)
+
+static inline bool has_error(const Value *value) {
+    return value->fault && value->fault->severity == CVSCONF_ERROR;
+}
 
 Reader config_reader(Config *config);
 

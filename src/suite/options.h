@@ -14,6 +14,8 @@ typedef struct {
     int64_t nodes; /* 0 if not given */
     bool strict;
     bool force;
+    bool host;
+    bool format_only; /* the checks of what happens after loading are left out */
     bool ignored[RULE_COUNT];
     const Gpu *gpu;
     const char **assignments;

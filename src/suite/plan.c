@@ -2,6 +2,14 @@
 
 #include "base/str.h"
 
+void plan_put_node_counts(JsonWriter *writer, const Config *config) {
+    json_put_count(writer, "nodes", config->nodes);
+    if (config->fits.known)
+        json_put_integers(writer, "fits_nodes", config->fits.counts, config->fits.count);
+    else
+        json_put_null(writer, "fits_nodes");
+}
+
 void plan_put_thresholds(JsonWriter *writer, const Cell *cell) {
     json_open(writer, "thresholds", '{');
     JSON_EACH (spec, cell->limits ? cell->limits->node : NULL) {

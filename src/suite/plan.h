@@ -5,6 +5,9 @@
 #include "base/table.h"
 #include "suite/config.h"
 
+/* The members "nodes" and "fits_nodes". */
+void plan_put_node_counts(JsonWriter *writer, const Config *config);
+
 /* The member "thresholds" of a cell. */
 void plan_put_thresholds(JsonWriter *writer, const Cell *cell);
 

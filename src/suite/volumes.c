@@ -3,15 +3,7 @@
 #include "base/path.h"
 #include "base/quote.h"
 #include "base/str.h"
-
-const char *shell_sees(Arena *arena, const char *text) {
-    size_t length = strlen(text);
-    while (length > 0 && text[length - 1] == ' ')
-        length--;
-    if (length >= 2 && text[0] == '\'' && strchr(text + 1, '\'') == text + length - 1)
-        return arena_copy(arena, text + 1, length - 2);
-    return text[length] ? arena_copy(arena, text, length) : text;
-}
+#include "suite/shell.h"
 
 static Volume parse_volume(Arena *arena, Value *value) {
     const char *parts[3] = {"", "", ""};
@@ -39,9 +31,17 @@ void volumes_read(Config *config) {
     }
 }
 
-Mount mount_of(const Config *config, const char *path) {
+const char *ssh_volume(Arena *arena, const Config *config) {
+    return str_concat(arena, "/home/", config->user ? config->user : "USER", "/.ssh:" SSH_TARGET);
+}
+
+bool starts_container(const Config *config) {
     const Value *lifetime = config->common->container.lifetime;
-    if (!usable(lifetime) || str_equal(lifetime->text, "no_launch"))
+    return usable(lifetime) && !str_equal(lifetime->text, "no_launch");
+}
+
+Mount mount_of(const Config *config, const char *path) {
+    if (!starts_container(config))
         return MOUNT_UNKNOWN;
     const char *normal = path_normal(config->arena, path);
     const Volume *innermost = NULL;

@@ -21,8 +21,13 @@ typedef enum {
     MOUNT_UNKNOWN /* a volume is faulty, or CVS does not start the container */
 } Mount;
 
-/* A value as its program gets it: without trailing spaces, and without single quotes around the whole. */
-const char *shell_sees(Arena *arena, const char *text);
+#define SSH_TARGET "/host_ssh"
+
+/* The volume that CVS adds by itself. */
+const char *ssh_volume(Arena *arena, const Config *config);
+
+/* Whether CVS surely starts the container, and so mounts the volumes. */
+bool starts_container(const Config *config);
 
 /* Splits the container's volumes into `config->volumes`. */
 void volumes_read(Config *config);

@@ -1,0 +1,44 @@
+#include "base/str.h"
+#include "suite/launch.h"
+#include "suite/shell.h"
+#include "suite/volumes.h"
+
+static void check_name(Config *config, Value *name, const char *text) {
+    if (!is_alphanumeric(text[0]) || !str_consists_of(text + 1, ALPHANUMERIC "_.-"))
+        finding_help(
+            config_judge(config, RULE_CONTAINER_NAME, CVSCONF_ERROR, name, "Docker would refuse this container name"),
+            "use two or more of letters, digits, _ . and -, starting with a letter or a digit");
+}
+
+void check_container(Config *config) {
+    const Container *container = &config->common->container;
+    check_shell_text(config, container->name);
+    check_shell_text(config, container->image);
+    VALUE_EACH (device, container->runtime.args.devices)
+        check_shell_text(config, device);
+    VALUE_EACH (variable, container->env.self) {
+        check_variable_name(config, variable);
+        check_shell_text(config, variable);
+    }
+    check_grammar(config, container->name, check_name);
+    check_grammar(config, container->image, check_image);
+    check_volumes(config);
+    check_network_variables(config);
+}
+
+void check_mounted(Config *config, Value *folder) {
+    if (!usable(folder) || shell_expands(folder->text))
+        return;
+    const char *path = shell_sees(config->arena, folder->text);
+    const Mount mount = mount_of(config, path);
+    if (mount == MOUNT_NONE)
+        advise_mount(config_judge(config, RULE_UNMOUNTED_PATH, CVSCONF_WARNING, folder,
+                                  "%s is in no volume that has the same path on both sides; what the job writes there "
+                                  "would be lost with the container",
+                                  folder->key),
+                     path);
+    else if (mount == MOUNT_READ_ONLY)
+        finding_help(config_judge(config, RULE_UNMOUNTED_PATH, CVSCONF_WARNING, folder,
+                                  "%s is in a read-only volume; the job could not write there", folder->key),
+                     "drop :ro from that volume, or use another folder");
+}

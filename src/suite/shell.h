@@ -1,0 +1,20 @@
+/* Text that CVS pastes into a shell line without quotes. */
+#ifndef CVSCONF_SUITE_SHELL_H
+#define CVSCONF_SUITE_SHELL_H
+
+#include "suite/config.h"
+
+/* A value as its program gets it: without trailing spaces, and without single quotes around the whole. */
+const char *shell_sees(Arena *arena, const char *text);
+
+/* Whether the shell makes something else of it, which no rule can then know. */
+bool shell_expands(const char *text);
+
+/* `value` may be NULL or unusable. */
+void check_shell_text(Config *config, Value *value);
+void check_variable_name(Config *config, Value *variable);
+
+/* Holds a value to a grammar, as its program gets it; not if it is unusable, or the shell expands it. */
+void check_grammar(Config *config, Value *value, void (*check)(Config *config, Value *value, const char *text));
+
+#endif
