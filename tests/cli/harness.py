@@ -1,0 +1,90 @@
+"""What the command-line tests share. ctest names the programs under test in the environment."""
+
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+TESTS = Path(os.path.abspath(__file__)).parent.parent
+ROOT = TESTS.parent
+FIXTURES = TESTS / "fixtures"
+CVSCONF = os.environ["CVSCONF"]
+SANITIZER_EXIT = 99
+
+
+def environment(**overrides):
+    """The caller's environment with a known user. A sanitizer's report must not pass for exit status 1."""
+    env = {name: value for name, value in os.environ.items() if name != "NO_COLOR"}
+    env.update(LOGNAME="tester", USER="tester", TERM="xterm")
+    for name in ("ASAN_OPTIONS", "UBSAN_OPTIONS"):
+        env[name] = f"{env.get(name, '')}:exitcode={SANITIZER_EXIT}"
+    env.update(overrides)
+    return {name: value for name, value in env.items() if value is not None}
+
+
+class CliTest(unittest.TestCase):
+    """Each test runs in an empty folder of its own."""
+
+    maxDiff = None
+
+    def setUp(self):
+        self.folder = Path(tempfile.mkdtemp(prefix="cvsconf-test-"))
+        self.addCleanup(shutil.rmtree, self.folder)
+
+    def cvsconf(self, *arguments, status=0, stdin="", env=None, program=CVSCONF):
+        """Runs the program and checks its exit status. Its output must be UTF-8."""
+        result = subprocess.run(
+            [program, *map(str, arguments)],
+            cwd=self.folder,
+            env=environment(**(env or {})),
+            input=stdin.encode(),
+            capture_output=True,
+            timeout=120,
+        )
+        result.stdout, result.stderr = result.stdout.decode(), result.stderr.decode()
+        self.assertEqual(result.returncode, status, f"{arguments}\n{result.stdout[:3000]}{result.stderr[:3000]}")
+        return result
+
+    def json(self, *arguments, **options):
+        return json.loads(self.cvsconf(*arguments, "--format", "json", **options).stdout)
+
+    def refused(self, *arguments, saying):
+        """The job is not done: exit status 2, no result, and the reason on stderr."""
+        result = self.cvsconf(*arguments, status=2)
+        self.assertEqual(result.stdout, "")
+        self.assertIn(saying, result.stderr)
+
+    def findings(self, *arguments, **options):
+        report = self.json("validate", *arguments, **options)
+        return [finding for file in report["files"] for finding in file["diagnostics"]]
+
+    def fixture(self, base="megatron-single", into=".", **changes):
+        """Copies a sound config and its threshold file, sets root keys, and returns the config's path."""
+        shutil.copytree(FIXTURES / base, self.folder / into, dirs_exist_ok=True)
+        name = next(path.name for path in (FIXTURES / base).glob("*.json") if not path.name.endswith("threshold.json"))
+        path = str(Path(into) / name)
+        if changes:
+            self.write(path, json.dumps({**json.loads(self.read(path)), **changes}, indent=2))
+        return path
+
+    def cluster(self):
+        """Copies a cluster file with two hosts, and returns its path."""
+        return Path(shutil.copy(FIXTURES / "cluster.json", self.folder)).name
+
+    def read(self, path):
+        return (self.folder / path).read_bytes().decode()
+
+    def write(self, path, text):
+        (self.folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (self.folder / path).write_bytes(text.encode())
+        return path
+
+    def replace(self, path, old, new):
+        self.assertIn(old, self.read(path))
+        self.write(path, self.read(path).replace(old, new, 1))
+
+    def files(self):
+        return sorted(str(path.relative_to(self.folder)) for path in self.folder.rglob("*") if not path.is_dir())

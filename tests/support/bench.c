@@ -1,0 +1,41 @@
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/path.h"
+#include "support/support.h"
+
+int bench_setup(void **state) {
+    Arena *arena = arena_new();
+    const char *parent = getenv("TMPDIR");
+    char *folder = arena_format(arena, "%s/cvsconf-test-XXXXXX", parent && parent[0] == '/' ? parent : "/tmp");
+    Bench *bench = arena_alloc(arena, sizeof *bench);
+    *bench = (Bench){arena, cvsconf_context_new(), folder, *state};
+    *state = bench;
+    if (!mkdtemp(folder) || chdir(folder) != 0)
+        return -1;
+    return cvsconf_set_option(bench->context, CVSCONF_OPTION_USER, "tester") == CVSCONF_OK ? 0 : -1;
+}
+
+int bench_teardown(void **state) {
+    Bench *bench = *state;
+    const int status = chdir(path_folder(bench->arena, bench->folder));
+    remove_tree(bench->arena, bench->folder);
+    cvsconf_context_free(bench->context);
+    arena_free(bench->arena);
+    return status;
+}
+
+void fail_test(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    vprint_error(format, arguments);
+    va_end(arguments);
+    print_error("\n");
+    fail();
+    abort();
+}
+
+void assert_contains(const char *text, const char *part) {
+    if (!text || !strstr(text, part))
+        fail_test("\"%s\" is not in \"%s\"", part, text ? text : "(NULL)");
+}
