@@ -47,7 +47,10 @@ typedef enum cvsconf_option {
     CVSCONF_OPTION_GPU,
     CVSCONF_OPTION_SET,   /* each call adds a DOTTED.KEY=VALUE */
     CVSCONF_OPTION_FORCE, /* switch */
-    CVSCONF_OPTION_HOST   /* switch */
+    CVSCONF_OPTION_HOST,  /* switch */
+    CVSCONF_OPTION_WORLD,
+    CVSCONF_OPTION_RANKS,
+    CVSCONF_OPTION_GPUS_PER_NODE
 } cvsconf_option;
 
 enum { CVSCONF_SINK_COLOR = 1, CVSCONF_SINK_TERMINAL = 2 };

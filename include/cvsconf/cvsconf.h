@@ -5,6 +5,7 @@
 #include "catalog.h"
 #include "config.h"
 #include "context.h"
+#include "mesh.h"
 #include "rules.h"
 #include "value.h"
 

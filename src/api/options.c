@@ -98,6 +98,15 @@ static void set_option(Arena *arena, void *data) {
     case CVSCONF_OPTION_HOST:
         options->host = value;
         break;
+    case CVSCONF_OPTION_WORLD:
+        options->world = value;
+        break;
+    case CVSCONF_OPTION_RANKS:
+        options->ranks = value;
+        break;
+    case CVSCONF_OPTION_GPUS_PER_NODE:
+        options->gpus_per_node = value;
+        break;
     default:
         arena_fail(arena, CVSCONF_BAD_ARGUMENT, "there is no option %d", setting->option);
     }

@@ -100,8 +100,7 @@ static void validate(Arena *arena, void *data) {
     validation->out = text_to_sink(arena, validation->sink);
     validation->report = report_begin(&validation->out, validation->format);
     check_operands(validation);
-    if (validation->report.configs > 0)
-        report_end(&validation->report);
+    report_end(&validation->report);
     if (validation->failures > 0)
         arena_fail(arena, CVSCONF_READ_FAILED, "%zu path%s could not be checked", validation->failures,
                    plural(validation->failures));

@@ -22,6 +22,12 @@ const char *number_text(Arena *arena, double value);
 /* `value` to four significant digits, rounded up or down: never past `value` on the other side. */
 double round_outwards(double value, bool upwards);
 
+/* Of two numbers from 0; INT64_MAX where it would overflow. */
+static inline int64_t saturating_product(int64_t a, int64_t b) {
+    int64_t product;
+    return __builtin_mul_overflow(a, b, &product) ? INT64_MAX : product;
+}
+
 static inline double magnitude(double value) {
     return value < 0 ? -value : value;
 }

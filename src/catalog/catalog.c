@@ -62,17 +62,18 @@ const Entry *catalog_distributed_twin(const Entry *single) {
 static _Noreturn void fail_to_find(Arena *arena, const char *name, const char *file) {
     Suggestion suggestion = {.word = path_name(file)};
     const char *part = arena_copy(arena, suggestion.word, strlen(suggestion.word) - strlen(".json"));
-    const char *containing = NULL;
+    const char *containing[3] = {0};
     for (const Entry *entry = CATALOG; entry->path; entry++) {
         if (entry_is_thresholds(entry) && !str_ends(file, THRESHOLDS_END))
             continue;
         suggestion_offer(&suggestion, path_name(entry->path));
-        if (!containing && str_contains_any_case(path_name(entry->path), part))
-            containing = path_name(entry->path);
+        if (!containing[1] && str_contains_any_case(path_name(entry->path), part))
+            containing[containing[0] != NULL] = quoted(arena, path_name(entry->path));
     }
-    const char *nearest = suggestion.best ? suggestion.best : containing;
+    const char *advice = containing[0] ? str_concat(arena, "; did you mean ", word_list(arena, containing, "or"), "?")
+                                       : did_you_mean(arena, suggestion.best);
     arena_fail(arena, CVSCONF_BAD_ARGUMENT, "there is no template %s%s", quoted(arena, name),
-               nearest ? did_you_mean(arena, nearest) : "; `cvsconf list` shows them");
+               advice[0] ? advice : "; `cvsconf list` shows them");
 }
 
 const Entry *catalog_find(Arena *arena, const char *name) {

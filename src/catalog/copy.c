@@ -92,7 +92,7 @@ static void tell_next_steps(const Config *config, const Options *options, const 
     table_write(&table, 2, out);
 
     text_add(out, "\nNext: ");
-    text_line(out, "cvsconf validate %s%s%s", path[0] == '-' ? "./" : "", shell_word(arena, path),
+    text_line(out, "cvsconf validate --strict %s%s%s", path[0] == '-' ? "./" : "", shell_word(arena, path),
               options->nodes ? arena_format(arena, " --nodes %lld", (long long)options->nodes) : "");
 }
 

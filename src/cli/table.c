@@ -10,8 +10,8 @@ const char *const EXIT_MEANINGS[3] = {
         "The job could not be done: bad usage, an unreadable operand, a refused or failed write, no memory.",
 };
 
-const Command *const COMMANDS[] = {&LIST_COMMAND, &LIST_DIRS_COMMAND, &COPY_COMMAND, &VALIDATE_COMMAND,
-                                   &SHOW_COMMAND, &EXPLAIN_COMMAND,   NULL};
+const Command *const COMMANDS[] = {&LIST_COMMAND, &LIST_DIRS_COMMAND, &COPY_COMMAND,    &VALIDATE_COMMAND,
+                                   &SHOW_COMMAND, &MESH_COMMAND,      &EXPLAIN_COMMAND, NULL};
 
 const Flag FLAGS[FLAG_COUNT] = {
     [FLAG_ALL] = {"--all", NULL, "copy every template, in its folders, under --output", .option = NO_OPTION},
@@ -26,7 +26,15 @@ const Flag FLAGS[FLAG_COUNT] = {
     [FLAG_SET] = {"--set", "DOTTED.KEY=VALUE", "fill in a value", .option = CVSCONF_OPTION_SET, .repeats = true},
     [FLAG_USER] = {"--user", "NAME", "who {user-id} stands for", .option = CVSCONF_OPTION_USER},
     [FLAG_SUITE] = {"--suite", "NAME", "the CVS suite, if the file's name and content are not to decide",
-                    .option = CVSCONF_OPTION_SUITE, A_CHOICE, "megatron_single megatron_distributed"},
+                    .option = CVSCONF_OPTION_SUITE, A_CHOICE,
+                    "megatron_single megatron_distributed jaxmaxtext_single jaxmaxtext_distributed"},
+    [FLAG_GROUP] = {"--group", "AXIS", "the axis along which ranks form a group; required", .option = NO_OPTION},
+    [FLAG_WORLD] = {"--world", "N", "the number of ranks that the sizes must multiply to",
+                    .option = CVSCONF_OPTION_WORLD},
+    [FLAG_RANKS] = {"--ranks", "R,...", "the rank at each position, if they are not in order",
+                    .option = CVSCONF_OPTION_RANKS},
+    [FLAG_GPUS_PER_NODE] = {"--gpus-per-node", "N", "the ranks on each node; 8 by default",
+                            .option = CVSCONF_OPTION_GPUS_PER_NODE},
     [FLAG_FORMAT] = {"--format", "FORMAT", "the output's format", .option = NO_OPTION, A_CHOICE},
     [FLAG_STRICT] = {"--strict", NULL, "let warnings fail too", .option = CVSCONF_OPTION_STRICT},
     [FLAG_IGNORE] = {"--ignore", "RULE", "hide a rule's findings, unless CVS's loader would refuse the file for them",

@@ -26,14 +26,15 @@ FileRead file_from_memory(Arena *arena, const char *bytes, size_t size) {
 
 static void check_config(Config *config) {
     const Suite *asked = suite_named(config->options->suite);
-    config->suite = asked ? asked : suite_claiming(config->root, path_name(config->sources[SOURCE_CONFIG]->path));
+    config->suite =
+        asked && asked->claims ? asked : suite_claiming(config->root, path_name(config->sources[SOURCE_CONFIG]->path));
     settle_repeated_keys(&config->diag, config->root);
     cluster_load(config);
     config->user = find_user(config);
     config->suite->load(config);
     config->diag.at_launch = true;
-    if (!config->options->format_only)
-        config->suite->check_launch(config);
+
+    config->suite->check_launch(config);
 }
 
 /* A file that is of another kind gets one finding, so what the scanner found in it is dropped. */

@@ -1,10 +1,11 @@
 #include "load/suites.h"
 
 #include "base/str.h"
+#include "maxtext/maxtext.h"
 #include "megatron/megatron.h"
 
 /* In the order in which they may claim a config. */
-static const Suite *const SUITES[] = {&MEGATRON_SUITE};
+static const Suite *const SUITES[] = {&MAXTEXT_SUITE, &MEGATRON_SUITE};
 
 const Suite *suite_named(const char *name) {
     for (size_t i = 0; name && i < COUNT_OF(SUITES); i++) {

@@ -44,10 +44,6 @@ bool checkpoint_test_runs(const Megatron *megatron) {
     return is_on(megatron->settings.checkpoint.enforce) && megatron->backend == BACKEND_PRIMUS;
 }
 
-static const Value *written_of(const Value *first, const Value *second) {
-    return given(first) || !given(second) ? first : second;
-}
-
 static void check_steps(Config *config, const Checkpoint *checkpoint) {
     if (!usable(checkpoint->save_interval) || !usable(checkpoint->save_iters) || !usable(checkpoint->resume_iters))
         return;
@@ -55,7 +51,7 @@ static void check_steps(Config *config, const Checkpoint *checkpoint) {
     const long long interval = checkpoint->save_interval->integer;
     const long long saved = checkpoint->save_iters->integer;
     const long long last = last_checkpoint(checkpoint);
-    const Value *saving = written_of(checkpoint->save_iters, checkpoint->save_interval);
+    const Value *saving = value_to_blame(NULL, (Value *[]){checkpoint->save_iters, checkpoint->save_interval}, 2);
     if (last < 1)
         finding_help(config_report(config, RULE_CHECKPOINT_STEPS, severity, saving,
                                    "no checkpoint is saved: the run stops at step %lld, and the first is due at %lld",

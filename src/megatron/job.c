@@ -19,10 +19,7 @@ const char *job_title(const Job *job) {
 }
 
 Value *job_blame(const Job *job, Value *first, Value *second) {
-    const Value *body = job->cell ? job->cell->body : NULL;
-    if (body && (first->owner == body || second->owner == body))
-        return first->owner == body ? first : second;
-    return given(first) || !given(second) ? first : second;
+    return value_to_blame(job->cell ? job->cell->body : NULL, (Value *[]){first, second}, 2);
 }
 
 const char *job_log_folder(Arena *arena, const Job *job, const char *log_dir, const char *id) {

@@ -4,6 +4,7 @@
 
 #include "megatron/cost.h"
 #include "megatron/fit.h"
+#include "mesh/mesh.h"
 #include "suite/config.h"
 
 typedef struct {
@@ -49,6 +50,12 @@ typedef struct {
 } JobPlan;
 
 JobPlan job_plan(const Config *config, const Job *job);
+
+enum { MOST_GROUP_KINDS = 5 };
+
+/* The job's groups along tp, dp and pp, and then along ep and edp, as far as they can be worked out. Returns how many.
+ */
+size_t job_groups(Arena *arena, const Config *config, const Job *job, Domains groups[MOST_GROUP_KINDS]);
 
 /* scale.c */
 void megatron_adapt_to_nodes(Template *template, Config *config, int64_t nodes);

@@ -20,7 +20,7 @@ static bool fits(const Search *search, const Job *job, int64_t nodes, bool with_
 }
 
 static void try_micro_batch(Arena *arena, Search *search, Job job) {
-    for (job.micro_batch /= 2; search->estimate && job.micro_batch >= 1; job.micro_batch /= 2) {
+    for (job.micro_batch /= 2; job.micro_batch >= 1; job.micro_batch /= 2) {
         if (fits(search, &job, search->nodes, true)) {
             search->ways[search->count++] =
                 arena_format(arena, "use a micro batch of %lld", (long long)job.micro_batch);
@@ -62,13 +62,23 @@ static void try_more_nodes(const Config *config, Search *search, const Job *job)
     }
 }
 
+static void try_layouts(const Config *config, Search *search, const Job *job) {
+    if (!diag_wants_advice(&config->diag))
+        return;
+    try_tensor_parallelism(config->arena, search, *job);
+    try_switches(search, job);
+    try_more_nodes(config, search, job);
+}
+
 const char *memory_advice(const Config *config, const Job *job, int64_t nodes, bool estimate) {
-    Search search = {.hardware = &megatron_of(config)->hardware, .nodes = nodes, .estimate = estimate};
-    if (diag_wants_advice(&config->diag)) {
+    Search search = {.hardware = &megatron_of(config)->hardware, .nodes = nodes, .estimate = true};
+    if (estimate)
         try_micro_batch(config->arena, &search, *job);
-        try_tensor_parallelism(config->arena, &search, *job);
-        try_switches(&search, job);
-        try_more_nodes(config, &search, job);
+    try_layouts(config, &search, job);
+    /* A way that only trades the error for a warning is offered where there is no better one. */
+    if (!estimate && search.count == 0) {
+        search.estimate = false;
+        try_layouts(config, &search, job);
     }
     if (search.count > 0)
         return word_list(config->arena, search.ways, "or");

@@ -35,7 +35,7 @@ static const char *precious_kind(const char *normal) {
 
 static void check_scripts_text(Config *config, Value *scripts) {
     const char *text = shell_sees(config->arena, scripts->text);
-    const char *hazard = strpbrk(scripts->text, "~$*?[{ \t\n\v\f\r");
+    const char *hazard = strpbrk(scripts->text, "\\~$*?[{ \t\n\v\f\r");
     if (!hazard && text[0] == '/')
         return;
     const char *fault = !hazard ? "is relative, so it deletes from wherever the shell happens to be"

@@ -35,6 +35,19 @@ static void put_memory(JsonWriter *writer, const Config *config, const JobPlan *
     json_close(writer, '}');
 }
 
+static void put_groups(JsonWriter *writer, Arena *arena, const Config *config, const Job *job) {
+    Domains groups[MOST_GROUP_KINDS];
+    const size_t count = job_groups(arena, config, job, groups);
+    if (count == 0) {
+        json_put_null(writer, "groups");
+        return;
+    }
+    json_open(writer, "groups", '{');
+    for (size_t i = 0; i < count; i++)
+        plan_put_domains(writer, groups[i].axis->name, &groups[i]);
+    json_close(writer, '}');
+}
+
 static void put_launch(JsonWriter *writer, const Config *config, const Job *job) {
     const JobPlan plan = job_plan(config, job);
     json_open_inline(writer, "parallel", '{');
@@ -68,6 +81,7 @@ static void put_job(JsonWriter *writer, Arena *arena, const Config *config, cons
         plan_put_thresholds(writer, job->cell);
     }
     put_launch(writer, config, job);
+    put_groups(writer, arena, config, job);
     put_logs(writer, arena, config, job, id);
     json_close(writer, '}');
 }

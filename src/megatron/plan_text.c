@@ -61,17 +61,37 @@ static void add_memory(Table *table, const Config *config, const Job *job, bool 
     table_style(table, memory.bound_gib > capacity ? RED : memory.estimate_gib > capacity ? YELLOW : PLAIN);
 }
 
+static void add_groups(Table *table, const Config *config, const Job *job) {
+    Domains groups[MOST_GROUP_KINDS];
+    const size_t count = job_groups(table->arena, config, job, groups);
+    const char *label = "groups";
+    for (const Domains *kind = groups; kind < groups + count; kind++) {
+        /* Without experts, the last two kinds only repeat the first three. */
+        if (kind->axis->size == 1 || (job->ep == 1 && kind->mesh.axes != groups->mesh.axes))
+            continue;
+        Text text = text_new(table->arena);
+        text_printf(&text, "%s: %lld of %lld ranks, first ", kind->axis->name, (long long)kind->count,
+                    (long long)kind->axis->size);
+        domain_describe(kind, 0, &text);
+        text_add(&text, domains_crossing_nodes(kind) ? ", crossing nodes" : ", each inside a node");
+        plan_add(table, label, text_string(&text));
+        label = "";
+    }
+}
+
 static void write_details(Arena *arena, const Config *config, const Job *job, Text *out) {
     const char *log_dir = megatron_of(config)->settings.paths.log_dir->text;
     Table table = plan_section(out, job_title(job));
     table.arena = arena;
     add_memory(&table, config, job, text_on_terminal(out));
+    add_groups(&table, config, job);
     if (job->cell) {
         plan_add_overrides(&table, job->cell);
         plan_add_gates(&table, config, job->cell);
     }
     const char *folder = job_log_folder(arena, job, log_dir, job_id(arena, job));
-    plan_add(&table, "log", job_log_path(arena, folder, config->nodes > 1 ? config->nodes - 1 : 0));
+    plan_add(&table, config->nodes > 1 ? "log with the steps" : "log",
+             job_log_path(arena, folder, config->nodes > 1 ? config->nodes - 1 : 0));
     plan_write_section(&table, out);
 }
 

@@ -4,10 +4,10 @@
 
 enum { LONGEST_LLAMA_SEQUENCE = 131072, FP8_ROWS = 8, FP8_BACKWARD_ROWS = 16, MXFP8_ROWS = 32, MXFP8_COLUMNS = 128 };
 
-/* The divisors of `number` up to 16 that a node's GPUs can be grouped by, or 1 alone. */
+/* The powers of two up to 8 that divide `number`: those also divide a usual node's GPUs. */
 static const char *divisors_text(Arena *arena, int64_t number) {
     const char *divisors[6] = {0};
-    for (int64_t divisor = 1, count = 0; divisor <= 16 && number % divisor == 0; divisor *= 2)
+    for (int64_t divisor = 1, count = 0; divisor <= 8 && number % divisor == 0; divisor *= 2)
         divisors[count++] = arena_format(arena, "%lld", (long long)divisor);
     return word_list(arena, divisors, "or");
 }
@@ -61,7 +61,7 @@ static Value *sequence_value(const Job *job) {
 }
 
 static void check_low_precision(Config *config, const Job *job) {
-    const unsigned bit = job->precision ? job->precision->bit : 0;
+    const unsigned bit = job->precision ? job->precision->bit & (job->family ? job->family->precisions : ~0U) : 0;
     const long long tokens = job->sequence * job->micro_batch;
     const int rows = bit == FP8 ? FP8_ROWS : bit == MXFP8 ? MXFP8_ROWS : 1;
     if (tokens / job->tp % rows != 0)
@@ -95,7 +95,7 @@ static void check_sequence(Config *config, const Job *job) {
             config_judge(config, RULE_SEQUENCE_LENGTH, split_severity(job), sequence_value(job),
                          "a sequence of %lld tokens does not divide over TP %lld; the job would stop at start-up",
                          (long long)job->sequence, (long long)job->tp),
-            job, MXFP8_ROWS * job->tp);
+            job, (job->sequence < MXFP8_ROWS * job->tp ? FP8_ROWS : MXFP8_ROWS) * job->tp);
     else
         check_low_precision(config, job);
 }

@@ -52,7 +52,7 @@ static bool volumes_are_certain(const Config *config) {
 }
 
 static bool is_other_than_host(Config *config, const Value *mode) {
-    return usable(mode) && !str_equal(shell_sees(config->arena, mode->text), "host");
+    return usable(mode) && !mode->fault && !str_equal(shell_sees(config->arena, mode->text), "host");
 }
 
 static void check_access(Config *config, const RuntimeArgs *args) {
@@ -84,17 +84,21 @@ static const Volume *broadcom_volume(const Config *config) {
     return NULL;
 }
 
+/* Whether the list can select some device whose name starts with `mark`. */
+static bool may_select(const DeviceList *list, const char *mark) {
+    bool names_all = false, names_some = false;
+    for (size_t i = 0; i < list->count; i++) {
+        names_all |= !list->exact && str_starts(mark, list->names[i]);
+        names_some |= str_starts(list->names[i], mark);
+    }
+    return list->excludes ? !names_all : names_all || names_some;
+}
+
 static bool may_select_broadcom(Config *config, const Value *hcas) {
-    static const char *const marks[] = {"bnxt_", "rocep"};
     if (!usable(hcas) || has_error(hcas) || shell_expands(hcas->text))
         return true;
     const DeviceList list = device_list(config->arena, shell_sees(config->arena, hcas->text));
-    for (size_t i = 0; i < list.count * COUNT_OF(marks); i++) {
-        const char *name = list.names[i / COUNT_OF(marks)], *mark = marks[i % COUNT_OF(marks)];
-        if (str_starts(name, mark) || (!list.exact && str_starts(mark, name)))
-            return true;
-    }
-    return list.count == 0 || list.excludes;
+    return list.count == 0 || may_select(&list, "bnxt_") || may_select(&list, "rocep");
 }
 
 static bool is_broadcom(const char *nic_type) {

@@ -1,4 +1,5 @@
 /* Whether each job divides over the nodes, and on which numbers of nodes all of them do. */
+#include "base/number.h"
 #include "base/str.h"
 #include "megatron/launch.h"
 
@@ -77,7 +78,8 @@ static void report_gpus(Config *config, const Job *job, bool experts) {
         config_judge(config, RULE_GPU_SPLIT, split_severity(job), value, "%s; the job would stop at start-up", fault);
     advise(config, job, finding,
            gpus % job->ep == 0 ? arena_format(arena, "make TP x PP a divisor of %lld", gpus / job->ep)
-                               : arena_format(arena, "use a multiple of %lld GPUs", (long long)job->ep));
+                               : arena_format(arena, "use a multiple of %lld GPUs",
+                                              (long long)saturating_product(job->tp * job->pp, job->ep)));
 }
 
 static void check_on_nodes(Config *config, const Job *job) {

@@ -9,7 +9,8 @@ enum { FEWEST_PRIMUS_STEPS = 3, FEWEST_MEGATRON_LM_STEPS = 4 };
 static void check_names_agree(Config *config, const Job *job) {
     const TrainParams *params = &job->params;
     const Model *of_tokenizer = model_of_tokenizer(params->tokenizer_model->text);
-    const Model *of_size = model_of_size(value_count(params->model_size));
+    const Model *of_size =
+        given(params->model_size) || job->family->is_llama ? model_of_size(value_count(params->model_size)) : NULL;
     const PrimusRecipe *recipe = job->recipe;
     Value *odd = NULL;
     if (of_tokenizer && of_size && of_tokenizer != of_size)

@@ -8,14 +8,13 @@ Report report_begin(Text *out, cvsconf_format format) {
         [CVSCONF_FORMAT_TEXT] = &TEXT_REPORT, [CVSCONF_FORMAT_JSON] = &JSON_REPORT};
     if ((size_t)format >= COUNT_OF(formats))
         arena_fail(out->arena, CVSCONF_BAD_ARGUMENT, "findings cannot be written in that format");
-    Report report = {.format = formats[format], .out = out, .scratch = arena_child(out->arena)};
-    if (report.format->begin)
-        report.format->begin(&report);
-    return report;
+    return (Report){.format = formats[format], .out = out, .scratch = arena_child(out->arena)};
 }
 
 void report_add(Report *report, const Config *config) {
-    report->configs++;
+    /* With no config at all nothing is written: an empty report would read as a clean one. */
+    if (report->configs++ == 0 && report->format->begin)
+        report->format->begin(report);
     report->invalid += !config->valid;
     report->errors += config->diag.errors;
     report->warnings += config->diag.warnings;
@@ -26,7 +25,7 @@ void report_add(Report *report, const Config *config) {
 }
 
 void report_end(Report *report) {
-    if (report->format->end)
+    if (report->configs > 0 && report->format->end)
         report->format->end(report);
     text_flush(report->out);
 }

@@ -200,7 +200,8 @@ void report_wrong_type(const Reader *reader, const Value *value) {
         finding_edit(finding, finding->place, json_quoted(reader->diag->arena, node->text));
     if (finding->edits || (node->type == CVSCONF_BOOL && value->field->type == FIELD_STRING))
         finding_help(finding, "quote it: \"%.40s\"", node->text);
-    else if (node->type == CVSCONF_NULL && !(value->field->flags & FIELD_REQUIRED))
+    else if (node->type == CVSCONF_NULL && (value->field->fallback || value->field->type == FIELD_OBJECT) &&
+             value->owner && !(value->field->flags & FIELD_REQUIRED))
         finding_help(finding, "delete it, or write %s", expectation(reader->diag->arena, value->field));
     mend_if_only_space(finding, value);
 }

@@ -19,6 +19,16 @@ void value_overlay(void *target, const Value *item) {
     }
 }
 
+Value *value_to_blame(const Value *body, Value *const *values, size_t count) {
+    Value *written = NULL;
+    for (size_t i = 0; i < count; i++) {
+        if (body && values[i]->owner == body)
+            return values[i];
+        written = !written && given(values[i]) ? values[i] : written;
+    }
+    return written ? written : values[0];
+}
+
 Place value_place(Arena *arena, const Value *value) {
     if (value->node)
         return value->in_key ? json_key_place(arena, value->node) : json_place(arena, value->node);
@@ -78,6 +88,8 @@ const Value **values_merged(Arena *arena, const Value *const *layers, size_t lay
     *count = 0;
     for (size_t i = 0; i < layer_count; i++) {
         for (Value *member = layers[i] ? layers[i]->first : NULL; member; member = member->next) {
+            if (!usable(member))
+                continue;
             void **winner = map_slot(arena, &winners, member->key);
             if (!*winner)
                 ARENA_PUSH(arena, merged, *count, member);

@@ -56,6 +56,10 @@ Value *value_member(const Value *object, const char *key);
 /* Lays the members that `item` writes over `target`, a struct of the same block. */
 void value_overlay(void *target, const Value *item);
 
+/* Of values that share a fault, the one to point at: one in `body`, which may be NULL, else one that is written, else
+ * the first. */
+Value *value_to_blame(const Value *body, Value *const *values, size_t count);
+
 Place value_place(Arena *arena, const Value *value);
 const char *value_name(Arena *arena, const Value *value); /* dotted */
 

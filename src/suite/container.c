@@ -1,4 +1,5 @@
 #include "base/str.h"
+#include "base/suggest.h"
 #include "suite/launch.h"
 #include "suite/shell.h"
 #include "suite/volumes.h"
@@ -8,6 +9,22 @@ static void check_name(Config *config, Value *name, const char *text) {
         finding_help(
             config_judge(config, RULE_CONTAINER_NAME, CVSCONF_ERROR, name, "Docker would refuse this container name"),
             "use two or more of letters, digits, _ . and -, starting with a letter or a digit");
+}
+
+static void check_ipc(Config *config, Value *ipc, const char *text) {
+    static const char *const modes[] = {"host", "private", "shareable", "none", NULL};
+    if (text[0] && !str_listed(text, modes) && !str_starts(text, "container:"))
+        finding_suggest(config_judge(config, RULE_CONTAINER_ACCESS, CVSCONF_ERROR, ipc,
+                                     "Docker has no such IPC mode, and would refuse the container"),
+                        suggest(text, modes), "write \"host\"");
+}
+
+/* Any other name may be a network of the site's own. */
+static void check_network(Config *config, Value *network, const char *text) {
+    if (!str_equal(text, "host") && is_near_miss(text, "host"))
+        finding_suggest(config_judge(config, RULE_CONTAINER_ACCESS, CVSCONF_WARNING, network,
+                                     "Docker would look for a network of this name, and probably find none"),
+                        "host", "");
 }
 
 void check_container(Config *config) {
@@ -20,6 +37,10 @@ void check_container(Config *config) {
         check_variable_name(config, variable);
         check_shell_text(config, variable);
     }
+    check_shell_text(config, container->runtime.args.network);
+    check_shell_text(config, container->runtime.args.ipc);
+    check_grammar(config, container->runtime.args.network, check_network);
+    check_grammar(config, container->runtime.args.ipc, check_ipc);
     check_grammar(config, container->name, check_name);
     check_grammar(config, container->image, check_image);
     check_volumes(config);

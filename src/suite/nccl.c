@@ -41,8 +41,8 @@ static const char *name_fault(const char *name, bool interface, const DeviceList
 static void report_loopback(Config *config, Value *value, const char *what, const char *help) {
     if (config->distributed && config->nodes != 1)
         finding_help(config_judge(config, RULE_LOOPBACK, CVSCONF_ERROR, value,
-                                  "%s is %s, which no other node can reach; the job would hang at start-up", value->key,
-                                  what),
+                                  "%s names %s, which no other node can reach; the job would hang at start-up",
+                                  value->key, what),
                      "write %s", help);
 }
 

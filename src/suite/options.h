@@ -15,11 +15,12 @@ typedef struct {
     bool strict;
     bool force;
     bool host;
-    bool format_only; /* the checks of what happens after loading are left out */
+
     bool ignored[RULE_COUNT];
     const Gpu *gpu;
     const char **assignments;
     size_t assignment_count;
+    const char *world, *ranks, *gpus_per_node; /* checked with the mesh that they belong to */
     cvsconf_sink notices;
     char login[256]; /* from the password database, which is slow to ask: once is enough */
 } Options;

@@ -10,6 +10,17 @@ void plan_put_node_counts(JsonWriter *writer, const Config *config) {
         json_put_null(writer, "fits_nodes");
 }
 
+void plan_put_domains(JsonWriter *writer, const char *key, const Domains *domains) {
+    json_open_inline(writer, key, '[');
+    for (int64_t domain = 0; domain < domains->count; domain++) {
+        json_open(writer, NULL, '[');
+        for (int64_t place = 0; place < domains->axis->size; place++)
+            json_put_integer(writer, NULL, domain_member(domains, domain, place));
+        json_close(writer, ']');
+    }
+    json_close(writer, ']');
+}
+
 void plan_put_thresholds(JsonWriter *writer, const Cell *cell) {
     json_open(writer, "thresholds", '{');
     JSON_EACH (spec, cell->limits ? cell->limits->node : NULL) {

@@ -3,10 +3,14 @@
 #define CVSCONF_SUITE_PLAN_H
 
 #include "base/table.h"
+#include "mesh/mesh.h"
 #include "suite/config.h"
 
 /* The members "nodes" and "fits_nodes". */
 void plan_put_node_counts(JsonWriter *writer, const Config *config);
+
+/* An array of each domain's ranks. */
+void plan_put_domains(JsonWriter *writer, const char *key, const Domains *domains);
 
 /* The member "thresholds" of a cell. */
 void plan_put_thresholds(JsonWriter *writer, const Cell *cell);

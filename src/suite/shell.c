@@ -31,14 +31,14 @@ bool shell_expands(const char *text) {
 static const char *first_hazard(Arena *arena, const char *text, size_t length) {
     for (const char *c = text; c < text + length; c++) {
         uint32_t point;
-        if (*c >= '*' && *c <= 'z' && *c != ';' && *c != '<' && *c != '>' && *c != '`')
+        if (*c >= '*' && *c <= 'z' && *c != ';' && *c != '<' && *c != '>' && *c != '`' && *c != '\\')
             continue;
         if (*c == ' ')
             return "a space";
         if (utf8_decode(c, &point) && utf8_is_hidden(point))
             return arena_format(arena, "the %s character U+%04X", point < 0xA0 ? "control" : "invisible",
                                 (unsigned)point);
-        if (is_one_of(*c, "'\"`;&|<>()"))
+        if (is_one_of(*c, "'\"`;&|<>()") || (*c == '\\' && c + 1 == text + length))
             return arena_format(arena, "the character %c", *c);
     }
     return NULL;

@@ -22,7 +22,7 @@ static const Kind KINDS[] = {KIND_ROWS(KIND_MEANING)};
 
 static const Field SPEC_FIELDS[] = {
     {FIELD(SpecFields, kind), FIELD_STRING, FIELD_REQUIRED, .about = "how the metric is judged", .choices = KIND_NAMES},
-    {FIELD(SpecFields, value), FIELD_NUMBER, .about = "the limit", .example = "100"},
+    {FIELD(SpecFields, value), FIELD_NUMBER, .about = "the limit, as a number in the metric's unit"},
     {FIELD(SpecFields, tolerance_pct), FIELD_NUMBER, FIELD_NOT_NEGATIVE,
      .about = "how far from the value `within` passes, in percent", .example = "5"},
     {FIELD(SpecFields, reference), FIELD_SCALAR, .about = "the full name of the metric that `min_ratio` divides by"},

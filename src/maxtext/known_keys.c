@@ -1,0 +1,34 @@
+#include "maxtext/known_keys.h"
+
+#include <stdlib.h>
+
+#include "base/str.h"
+#include "base/suggest.h"
+
+/* Rows of characters, not pointers, so that the loader has nothing to relocate at start-up. */
+static const char KEYS[][64] = {
+#include "maxtext/known_keys.def"
+};
+
+static int compare_key(const void *key, const void *row) {
+    return strcmp(key, row);
+}
+
+bool maxtext_knows(const char *key) {
+    return bsearch(key, KEYS, COUNT_OF(KEYS), sizeof KEYS[0], compare_key);
+}
+
+const char *maxtext_key_meant(const char *key) {
+    Suggestion suggestion = {.word = key};
+    for (size_t i = maxtext_knows(key) ? COUNT_OF(KEYS) : 0; i < COUNT_OF(KEYS); i++)
+        suggestion_offer(&suggestion, KEYS[i]);
+    return suggestion.best;
+}
+
+bool maxtext_key_surely_means(const char *key, const char *meant) {
+    for (size_t i = 0; i < COUNT_OF(KEYS); i++) {
+        if (is_near_miss(key, KEYS[i]) != (KEYS[i] == meant))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,15 @@
+/* The settings that MaxText knows. */
+#ifndef CVSCONF_MAXTEXT_KNOWN_KEYS_H
+#define CVSCONF_MAXTEXT_KNOWN_KEYS_H
+
+#include <stdbool.h>
+
+bool maxtext_knows(const char *key);
+
+/* The closest known key, or NULL; NULL too if `key` is known. */
+const char *maxtext_key_meant(const char *key);
+
+/* Whether `key` is a near miss of `meant` and of no other. */
+bool maxtext_key_surely_means(const char *key, const char *meant);
+
+#endif

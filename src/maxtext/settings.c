@@ -1,0 +1,94 @@
+/* Settings that MaxText would refuse, or that it or CVS overrules. */
+#include "base/number.h"
+#include "base/quote.h"
+#include "base/str.h"
+
+#include "maxtext/known_keys.h"
+#include "maxtext/maxtext.h"
+
+static void report_unknown_setting(Config *config, const Value *setting) {
+    const char *meant = diag_wants_advice(&config->diag) ? maxtext_key_meant(setting->key) : NULL;
+    Finding *finding = diag_warning(&config->diag, RULE_UNKNOWN_KEY, json_key_place(config->arena, setting->node),
+                                    "unknown key %s; MaxText would refuse it, unless the image's version knows it",
+                                    quoted(config->arena, setting->key));
+    finding_suggest(finding, meant, "delete it, or check it against base.yml in the image");
+    if (meant && maxtext_key_surely_means(setting->key, meant) && !json_get(setting->node->parent, meant))
+        finding_edit(finding, finding->place, json_quoted(config->arena, meant));
+}
+
+static void check_keys(Config *config, const Value *object, bool is_body) {
+    static const char *const overwritten[] = {"enable_checkpointing", "tokenizer_path", "run_name",
+                                              "base_output_directory", NULL};
+    const size_t in_bodies_only = 2;
+    VALUE_EACH (setting, object) {
+        if (!setting->node || setting->field->key)
+            continue;
+        if (str_listed(setting->key, overwritten + (is_body ? 0 : in_bodies_only)))
+            finding_help(config_warning(config, RULE_NO_EFFECT, setting, "CVS overwrites %s here", setting->key),
+                         "delete it");
+        else if (!maxtext_knows(setting->key))
+            report_unknown_setting(config, setting);
+    }
+}
+
+static void check_shape(Config *config, const TextModel *model, size_t key, const Value *value) {
+    double number;
+    if (usable(value) && model->shape[key] &&
+        !(parse_number(value->text, &number) && number == (double)model->shape[key]))
+        finding_help(config_warning(config, RULE_NO_EFFECT, value,
+                                    "%s's own %s of %lld wins over this, even with override_model_config", model->name,
+                                    value->key, (long long)model->shape[key]),
+                     "delete it, or choose another model_name");
+}
+
+void check_setting_keys(Config *config) {
+    const TextSettings *settings = &maxtext_of(config)->settings;
+    const Training *base = &settings->train_params.maxtext_config;
+    check_keys(config, base->self, false);
+    VALUE_EACH (body, settings->sweeps)
+        check_keys(config, body, true);
+    const TextModel *model = text_model_named(value_text(base->model_name));
+    for (size_t key = 0; model && key < SHAPE_COUNT; key++)
+        check_shape(config, model, key,
+                    value_member(settings->checkpoint_resume.smoke_model_overrides, base->shape[key]->key));
+}
+
+void note_recent(Config *config, const Value *value, const char *feature) {
+    finding_help(config_note(config, RULE_RECENT_MAXTEXT, value, "%s needs a recent MaxText", feature),
+                 "check that the image's MaxText has commit 451b3bc5");
+}
+
+static void report_absent(Config *config, Value *setting, const char *effect) {
+    /* The search for a misspelling reads every key, so it is made once and not for each cell. */
+    if (setting->state == VALUE_ABSENT && !setting->fault)
+        setting->fault = report_missing(&config->diag, CVSCONF_WARNING, setting->owner, setting->field, effect);
+}
+
+static void check_packing(Config *config, const Run *run) {
+    const Training *training = &run->training;
+    const Value *segments = training->max_segments_per_seq;
+    if (!usable(training->attention) || !str_equal(training->attention->text, "cudnn_flash_te") ||
+        training->packing->state == VALUE_FAULTY || is_off(training->packing) || segments->state == VALUE_FAULTY ||
+        value_count(segments) > 0)
+        return;
+    finding_help(
+        config_warning(
+            config, RULE_MAXTEXT_SETTING,
+            BLAME(run, training->max_segments_per_seq, training->attention, training->packing),
+            "with packing, cudnn_flash_te needs max_segments_per_seq; recent MaxText versions would refuse this"),
+        "set max_segments_per_seq to a number such as 32, or packing to false");
+}
+
+void check_settings(Config *config, const Run *run) {
+    const Training *training = &run->training;
+    report_absent(config, training->base_config, "MaxText would have no default sharding rules");
+    report_absent(config, training->hardware, "MaxText would not start up for GPUs");
+    if (usable(training->hardware) && !str_equal(training->hardware->text, "gpu"))
+        finding_help(config_warning(config, RULE_MAXTEXT_SETTING, training->hardware,
+                                    "with this hardware MaxText would not start up for GPUs"),
+                     "write \"gpu\"");
+    check_packing(config, run);
+    const TextModel *model = text_model_named(value_text(training->model_name));
+    for (size_t key = 0; model && key < SHAPE_COUNT; key++)
+        check_shape(config, model, key, training->shape[key]);
+}
