@@ -6,6 +6,7 @@
 #include "config.h"
 #include "context.h"
 #include "mesh.h"
+#include "results.h"
 #include "rules.h"
 #include "value.h"
 

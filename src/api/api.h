@@ -29,6 +29,9 @@ static inline void api_require(Arena *arena, const void *argument, const char *n
         arena_fail(arena, CVSCONF_BAD_ARGUMENT, "%s must not be NULL", name);
 }
 
+/* The status of a call that lacks an argument which it needs before any work can start. */
+cvsconf_status api_refuse_null(cvsconf_context *context);
+
 /* The loaded config behind a handle, which is required. */
 const Config *api_config(Arena *arena, const cvsconf_config *config);
 

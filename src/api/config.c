@@ -64,16 +64,12 @@ static void build_plan(Arena *arena, void *data) {
     require_loaded(arena, config->loaded);
     Text text = text_new(arena);
     show_json(config->loaded, &text);
-    config->plan = json_parse_trusted(arena, "the plan", (Bytes){text_string(&text), text.size});
-}
-
-static void refuse_null(Arena *arena, void *data) {
-    api_require(arena, data, "an argument");
+    config->plan = json_parse_trusted(arena, "the plan", text_bytes(&text));
 }
 
 cvsconf_status cvsconf_config_plan(cvsconf_context *context, cvsconf_config *config, const cvsconf_value **plan) {
     if (!config || !plan)
-        return api_run(context, refuse_null, NULL, false);
+        return api_refuse_null(context);
     const cvsconf_status status = api_run_in(context, config->loaded->arena, build_plan, config);
     *plan = config->plan;
     return status;

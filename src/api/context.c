@@ -63,6 +63,14 @@ cvsconf_status api_run(cvsconf_context *context, ArenaWork *work, void *data, bo
     return status;
 }
 
+static void refuse_null(Arena *arena, void *data) {
+    api_require(arena, data, "an argument");
+}
+
+cvsconf_status api_refuse_null(cvsconf_context *context) {
+    return api_run(context, refuse_null, NULL, false);
+}
+
 void api_require_plain_format(Arena *arena, cvsconf_format format) {
     if (format != CVSCONF_FORMAT_TEXT && format != CVSCONF_FORMAT_JSON)
         arena_fail(arena, CVSCONF_BAD_ARGUMENT, "the format must be text or JSON");

@@ -43,6 +43,15 @@ static const Gpu *read_gpu(Arena *arena, const char *value) {
     return gpu_named(value);
 }
 
+static void set_margin(Arena *arena, Options *options, const char *value) {
+    double margin = 0;
+    if (value && (!parse_number(value, &margin) || margin < 0 || margin >= 100))
+        arena_fail(arena, CVSCONF_BAD_ARGUMENT, "--margin must be a percentage from 0 to below 100, such as 5, not %s",
+                   quoted(arena, value));
+    options->has_margin = value;
+    options->margin_pct = margin;
+}
+
 static void add_ignored(Arena *arena, Options *options, const char *rule) {
     if (rule)
         options->ignored[rule_require(arena, rule)] = true;
@@ -106,6 +115,12 @@ static void set_option(Arena *arena, void *data) {
         break;
     case CVSCONF_OPTION_GPUS_PER_NODE:
         options->gpus_per_node = value;
+        break;
+    case CVSCONF_OPTION_LOGS:
+        options->logs = read_text(arena, "--logs", value);
+        break;
+    case CVSCONF_OPTION_MARGIN:
+        set_margin(arena, options, value);
         break;
     default:
         arena_fail(arena, CVSCONF_BAD_ARGUMENT, "there is no option %d", setting->option);

@@ -4,12 +4,7 @@
 
 #include <stdbool.h>
 
-#include "base/arena.h"
-
-typedef struct {
-    const char *bytes; /* with a NUL after them */
-    size_t size;
-} Bytes;
+#include "base/text.h"
 
 typedef struct {
     Bytes content;
@@ -26,6 +21,7 @@ FileRead file_read_stdin(Arena *arena);
 bool file_exists(const char *path);
 bool file_is_folder(const char *path);
 bool file_is_regular(const char *path);
+bool file_is_same(const char *a, const char *b);
 
 /* What errno `code` means. Lack of memory ends the work instead: it says nothing about the file. */
 const char *file_error(Arena *arena, int code);

@@ -20,15 +20,41 @@ bool parse_count(const char *text, int64_t *value) {
     return parse_digits(text, value) && *value >= 1 && *value <= LIMIT_COUNT;
 }
 
-bool parse_number(const char *text, double *value) {
-    int64_t whole;
-    if (parse_digits(text, &whole) && whole < INT64_MAX) {
-        *value = (double)whole;
-        return true;
+static const char *add_digits(const char *text, uint64_t *digits, long *count) {
+    for (; is_digit(*text); text++, ++*count)
+        *digits = *digits * 10 + (uint64_t)(*text - '0');
+    return text;
+}
+
+/* Up to 15 digits and these powers are exact in a double, so one operation on them rounds as strtod() would, only
+ * faster. */
+const char *scan_number(const char *text, double *value) {
+    static const double powers[] = {1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                    1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
+    uint64_t digits = 0;
+    long whole = 0, fraction = 0;
+    const char *end = add_digits(text + (*text == '-' || *text == '+'), &digits, &whole);
+    if (*end == '.')
+        end = add_digits(end + 1, &digits, &fraction);
+    if (whole + fraction == 0)
+        return NULL;
+    long exponent = 0;
+    if (to_lower(*end) == 'e' && is_digit(end[1 + (end[1] == '-' || end[1] == '+')]))
+        exponent = strtol(end + 1, (char **)&end, 10);
+    const long most = (long)COUNT_OF(powers) - 1;
+    if (whole + fraction > most || exponent < fraction - most || exponent > fraction + most) {
+        *value = strtod(text, NULL);
+        return end;
     }
-    char *end;
-    *value = strtod(text, &end);
-    return *end == '\0' && isfinite(*value) && str_consists_of(text, DIGITS "+-.eE");
+    *value = exponent < fraction ? (double)digits / powers[fraction - exponent]
+                                 : (double)digits * powers[exponent - fraction];
+    *value = *text == '-' ? -*value : *value;
+    return end;
+}
+
+bool parse_number(const char *text, double *value) {
+    const char *end = scan_number(text, value);
+    return end && *end == '\0' && isfinite(*value);
 }
 
 const char *number_text(Arena *arena, double value) {

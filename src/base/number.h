@@ -13,7 +13,10 @@ bool parse_digits(const char *text, int64_t *value);
 /* Digits from 1 to LIMIT_COUNT. */
 bool parse_count(const char *text, int64_t *value);
 
-/* A finite decimal number, with an optional sign, fraction and exponent. */
+/* Reads a decimal number, with an optional sign, fraction and exponent, and returns its end; NULL if there is none. */
+const char *scan_number(const char *text, double *value);
+
+/* Such a number alone, and finite. */
 bool parse_number(const char *text, double *value);
 
 /* The shortest text that reads back as `value`. */

@@ -29,6 +29,10 @@ static _Noreturn void fail_to_write(Arena *arena, const char *path, const char *
     arena_fail(arena, CVSCONF_WRITE_FAILED, "cannot write %s: %s; nothing was changed", path, reason);
 }
 
+void refuse_to_replace(Arena *arena, const char *path) {
+    arena_fail(arena, CVSCONF_FILE_EXISTS, "%s exists, so nothing was written; pass --force to replace it", path);
+}
+
 static bool holds(Arena *arena, const SavedFile *file) {
     const FileRead old = file_read(arena, file->path);
     return !old.fault && !old.too_large && old.content.size == file->content.size &&
@@ -43,7 +47,7 @@ static void inspect_existing(Arena *arena, Step *step, bool replace) {
     if (!S_ISREG(step->old.st_mode))
         fail_to_write(arena, path, "it is not a regular file");
     if (!replace)
-        arena_fail(arena, CVSCONF_FILE_EXISTS, "%s exists, so nothing was written; pass --force to replace it", path);
+        refuse_to_replace(arena, path);
     if (access(target, W_OK) != 0)
         fail_to_write(arena, path, file_error(arena, errno));
     step->target = target;

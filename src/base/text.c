@@ -49,6 +49,11 @@ char *text_string(Text *text) {
     return text->bytes;
 }
 
+Bytes text_bytes(Text *text) {
+    const char *bytes = text_string(text);
+    return (Bytes){bytes, text->size};
+}
+
 void text_add_bytes(Text *text, const char *bytes, size_t size) {
     memcpy(extend(text, size), bytes, size);
 }

@@ -15,6 +15,11 @@ typedef struct {
     cvsconf_sink sink;
 } Text;
 
+typedef struct {
+    const char *bytes; /* with a NUL after them */
+    size_t size;
+} Bytes;
+
 typedef enum { PLAIN, BOLD, DIM, RED, GREEN, YELLOW, BLUE, MAGENTA, CYAN } Style;
 
 Text text_new(Arena *arena);
@@ -26,6 +31,7 @@ bool text_on_terminal(const Text *text);
 
 /* What has been added so far, with a NUL after it. */
 char *text_string(Text *text);
+Bytes text_bytes(Text *text);
 
 /* These add bytes as they are. */
 void text_add_bytes(Text *text, const char *bytes, size_t size);

@@ -21,6 +21,8 @@ typedef enum {
     FLAG_SET,
     FLAG_USER,
     FLAG_SUITE,
+    FLAG_LOGS,
+    FLAG_MARGIN,
     FLAG_GROUP,
     FLAG_WORLD,
     FLAG_RANKS,
@@ -90,8 +92,8 @@ extern const Command *const COMMANDS[]; /* ending with NULL */
 extern const char SUMMARY[];
 extern const char *const EXIT_MEANINGS[3];
 
-extern const Command LIST_COMMAND, LIST_DIRS_COMMAND, COPY_COMMAND, VALIDATE_COMMAND, SHOW_COMMAND, MESH_COMMAND,
-    EXPLAIN_COMMAND;
+extern const Command LIST_COMMAND, LIST_DIRS_COMMAND, COPY_COMMAND, VALIDATE_COMMAND, SHOW_COMMAND, GATE_COMMAND,
+    CALIBRATE_COMMAND, MESH_COMMAND, EXPLAIN_COMMAND;
 
 /* table.c */
 bool command_takes(const Command *command, size_t flag);

@@ -10,8 +10,8 @@ const char *const EXIT_MEANINGS[3] = {
         "The job could not be done: bad usage, an unreadable operand, a refused or failed write, no memory.",
 };
 
-const Command *const COMMANDS[] = {&LIST_COMMAND, &LIST_DIRS_COMMAND, &COPY_COMMAND,    &VALIDATE_COMMAND,
-                                   &SHOW_COMMAND, &MESH_COMMAND,      &EXPLAIN_COMMAND, NULL};
+const Command *const COMMANDS[] = {&LIST_COMMAND, &LIST_DIRS_COMMAND, &COPY_COMMAND, &VALIDATE_COMMAND, &SHOW_COMMAND,
+                                   &GATE_COMMAND, &CALIBRATE_COMMAND, &MESH_COMMAND, &EXPLAIN_COMMAND,  NULL};
 
 const Flag FLAGS[FLAG_COUNT] = {
     [FLAG_ALL] = {"--all", NULL, "copy every template, in its folders, under --output", .option = NO_OPTION},
@@ -28,6 +28,10 @@ const Flag FLAGS[FLAG_COUNT] = {
     [FLAG_SUITE] = {"--suite", "NAME", "the CVS suite, if the file's name and content are not to decide",
                     .option = CVSCONF_OPTION_SUITE, A_CHOICE,
                     "megatron_single megatron_distributed jaxmaxtext_single jaxmaxtext_distributed"},
+    [FLAG_LOGS] = {"--logs", "DIR", "where the logs are, in place of paths.log_dir", .option = CVSCONF_OPTION_LOGS,
+                   A_FOLDER},
+    [FLAG_MARGIN] = {"--margin", "PERCENT", "how far the limits stand beyond the run; 5 by default",
+                     .option = CVSCONF_OPTION_MARGIN},
     [FLAG_GROUP] = {"--group", "AXIS", "the axis along which ranks form a group; required", .option = NO_OPTION},
     [FLAG_WORLD] = {"--world", "N", "the number of ranks that the sizes must multiply to",
                     .option = CVSCONF_OPTION_WORLD},

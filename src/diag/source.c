@@ -70,5 +70,5 @@ Bytes source_edited(Arena *arena, const Source *source, const Edit *const *edits
         done = sorted[i]->end;
     }
     text_add_bytes(&out, source->text.bytes + done, source->text.size - done);
-    return (Bytes){text_string(&out), out.size};
+    return text_bytes(&out);
 }

@@ -54,7 +54,7 @@ static bool decode(Bytes stored, const Encoding *encoding, Text *out) {
 static void scan_wide(Scanner *scanner, const Encoding *encoding) {
     Text decoded = text_new(scanner->diag->arena);
     scanner->stopped = !decode(scanner->source->stored, encoding, &decoded);
-    scanner->source->text = (Bytes){text_string(&decoded), decoded.size};
+    scanner->source->text = text_bytes(&decoded);
     Finding *finding =
         scanner_report(scanner, RULE_ENCODING, 0, 0, "the file is saved as %s; CVS reads only UTF-8", encoding->name);
     finding_help(finding, "save it as UTF-8 without a byte order mark");

@@ -11,11 +11,20 @@
 #define DELETES "every job runs rm -rf on scripts_dir, which "
 #define OWN_FOLDER "use a folder for this alone, such as \"/home/{user-id}/SCRIPTS/megatron\""
 
-/* The value that CVS uses for a path: a variable of the same name wins. */
-static Value *in_effect(Config *config, Value *path) {
+Value *path_in_effect(const Config *config, Value *path) {
     Value *variable = value_member(config->common->container.env.self, path->key);
-    if (!usable(variable))
-        return variable ? variable : path;
+    return variable ? variable : path;
+}
+
+const char *megatron_log_dir(Arena *arena, const Config *config) {
+    return shell_sees(arena, path_in_effect(config, megatron_of(config)->settings.paths.log_dir)->text);
+}
+
+/* path_in_effect(), with a warning if it is the variable. */
+static Value *in_effect(Config *config, Value *path) {
+    Value *variable = path_in_effect(config, path);
+    if (variable == path || !usable(variable))
+        return variable;
     finding_help(config_judge(config, RULE_PATH_OVERRIDE, CVSCONF_WARNING, variable,
                               "this variable silently overrides paths.%s", path->key),
                  "move the value to paths.%s, and delete it here", path->key);

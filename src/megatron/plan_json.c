@@ -14,8 +14,7 @@ static void put_train_params(JsonWriter *writer, const Job *job) {
 }
 
 static void put_logs(JsonWriter *writer, Arena *arena, const Config *config, const Job *job, const char *id) {
-    const Megatron *megatron = megatron_of(config);
-    const char *folder = job_log_folder(arena, job, megatron->settings.paths.log_dir->text, id);
+    const char *folder = job_log_folder(arena, job, megatron_log_dir(arena, config), id);
     json_open(writer, "logs", '[');
     for (int64_t node = 0; node == 0 || node < config->nodes; node++)
         json_put_string(writer, NULL, job_log_path(arena, folder, node));

@@ -80,7 +80,7 @@ static void add_groups(Table *table, const Config *config, const Job *job) {
 }
 
 static void write_details(Arena *arena, const Config *config, const Job *job, Text *out) {
-    const char *log_dir = megatron_of(config)->settings.paths.log_dir->text;
+    const char *log_dir = megatron_log_dir(arena, config);
     Table table = plan_section(out, job_title(job));
     table.arena = arena;
     add_memory(&table, config, job, text_on_terminal(out));

@@ -21,6 +21,9 @@ typedef struct {
     const char **assignments;
     size_t assignment_count;
     const char *world, *ranks, *gpus_per_node; /* checked with the mesh that they belong to */
+    const char *logs;
+    bool has_margin;
+    double margin_pct;
     cvsconf_sink notices;
     char login[256]; /* from the password database, which is slow to ask: once is enough */
 } Options;

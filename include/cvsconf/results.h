@@ -1,0 +1,46 @@
+/* Judging a finished Megatron run, and taking thresholds from a good one.
+ *
+ * A config of another suite is CVSCONF_UNSUPPORTED. One with errors of format is CVSCONF_BAD_INPUT, and those errors go
+ * to the notices; what would only have shown at launch does not matter any more. */
+#ifndef CVSCONF_RESULTS_H
+#define CVSCONF_RESULTS_H
+
+#include "config.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* It borrows from its config, so free it first. */
+typedef struct cvsconf_results cvsconf_results;
+
+/* Reads each cell's log, and applies the thresholds. It obeys the option LOGS. A failed gate is CVSCONF_OK. */
+CVSCONF_API cvsconf_status cvsconf_gate(cvsconf_context *context, const cvsconf_config *config,
+                                        cvsconf_results **results);
+
+/* Applies one cell's thresholds to `count` metrics of the caller's, named like "training.tokens_per_gpu". */
+CVSCONF_API cvsconf_status cvsconf_judge(cvsconf_context *context, const cvsconf_config *config, const char *cell,
+                                         const char *const *names, const double *values, size_t count,
+                                         cvsconf_results **results);
+
+CVSCONF_API void cvsconf_results_free(cvsconf_results *results);
+CVSCONF_API bool cvsconf_results_passed(const cvsconf_results *results);
+
+/* The tree that `gate --format json` prints. */
+CVSCONF_API cvsconf_status cvsconf_results_tree(cvsconf_context *context, cvsconf_results *results,
+                                                const cvsconf_value **tree);
+
+/* What `gate` prints, as text, JSON or JUnit XML. */
+CVSCONF_API cvsconf_status cvsconf_write_results(cvsconf_context *context, const cvsconf_results *results,
+                                                 cvsconf_format format, const cvsconf_sink *sink);
+
+/* Writes a threshold file to `path`, or with NULL to the sink. It obeys the options LOGS, MARGIN and FORCE. A failed
+ * run is CVSCONF_BAD_INPUT. Of the faults of the config's own threshold file, only bad JSON stops it. */
+CVSCONF_API cvsconf_status cvsconf_calibrate(cvsconf_context *context, const cvsconf_config *config, const char *path,
+                                             const cvsconf_sink *sink);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,26 @@
+#include "cli.h"
+
+static int run(Call *call) {
+    cvsconf_config *config = NULL;
+    cvsconf_status status = cvsconf_load(call->context, call->operands[0], &config);
+    if (status == CVSCONF_OK)
+        status = cvsconf_calibrate(call->context, config, call->values[FLAG_OUTPUT], &call->out);
+    cvsconf_config_free(config);
+    return conclude(call, status);
+}
+
+const Command CALIBRATE_COMMAND = {
+    .name = "calibrate",
+    .summary = "write thresholds from a good Megatron run",
+    .description = "Measures a run as gate does, and writes a threshold file whose limits stand a margin beyond it, to "
+                   "stdout or to the file "
+                   "DEST. It keeps the old file's comments, and the specs that it has no measurement for. It refuses a "
+                   "failed run.",
+    .examples = "cvsconf calibrate my_distributed.json --logs LOGS/megatron --margin 3 --output site_threshold.json",
+    .operands = "CONFIG",
+    .least = 1,
+    .most = 1,
+    .completion = A_FILE,
+    .flags = TAKES_CONTEXT | TAKES(LOGS) | TAKES(MARGIN) | TAKES(OUTPUT) | TAKES(FORCE),
+    .run = run,
+};

@@ -1,0 +1,141 @@
+/* A threshold file whose limits stand a margin beyond a good run. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/number.h"
+#include "base/save.h"
+#include "base/str.h"
+#include "results/results.h"
+
+#define CALIBRATION_KEY "_calibration"
+
+enum { DEFAULT_MARGIN_PCT = 5 };
+
+static const struct {
+    MetricId metric;
+    Kind kind;
+    bool optional;
+} CALIBRATED[] = {
+    {THROUGHPUT_PER_GPU, KIND_MIN, false},         {TOKENS_PER_GPU, KIND_MIN, false},
+    {ELAPSED_TIME_PER_ITERATION, KIND_MAX, false}, {MEM_USAGE, KIND_MAX, true},
+    {SCALING_EFFICIENCY_PCT, KIND_INFO, true},
+};
+
+/* Noise in the last bits is dropped first, or 5% above 100 would round up to 105.1. */
+static double limit_for(Arena *arena, double value, double margin_pct, bool upwards) {
+    const double exact = value + magnitude(value) * (upwards ? margin_pct : -margin_pct) / 100;
+    return round_outwards(strtod(arena_format(arena, "%.14g", exact), NULL), upwards);
+}
+
+static void put_spec(JsonWriter *writer, size_t row, const Measurement *measured, double margin_pct) {
+    const MetricId metric = CALIBRATED[row].metric;
+    Kind kind = CALIBRATED[row].kind;
+    const double limit = limit_for(writer->out->arena, measured->metrics[metric], margin_pct, kind == KIND_MAX);
+    if (metric == MEM_USAGE && limit >= 1)
+        kind = KIND_INFO;
+    json_open_inline(writer, metric_of(metric)->name, '{');
+    json_put_string(writer, "kind", kind == KIND_MIN ? "min" : kind == KIND_MAX ? "max" : "info");
+    if (kind != KIND_INFO)
+        json_put_number(writer, "value", limit);
+    /* CVS does not derive tokens, and would fail a spec that it has no value for. */
+    if (CALIBRATED[row].optional || (metric == TOKENS_PER_GPU && measured->tokens_derived))
+        json_put_bool(writer, "optional", true);
+    json_close(writer, '}');
+}
+
+static bool is_replaced(const char *name, const Measurement *measured) {
+    for (size_t row = 0; row < COUNT_OF(CALIBRATED); row++) {
+        if (str_equal(name, metric_of(CALIBRATED[row].metric)->name))
+            return !isnan(measured->metrics[CALIBRATED[row].metric]);
+    }
+    return false;
+}
+
+static void put_cell(JsonWriter *writer, const CellResult *result, double margin_pct) {
+    const Cell *cell = result->job->cell;
+    json_open(writer, cell->key, '{');
+    for (size_t row = 0; row < COUNT_OF(CALIBRATED); row++) {
+        if (!isnan(result->measured.metrics[CALIBRATED[row].metric]))
+            put_spec(writer, row, &result->measured, margin_pct);
+    }
+    JSON_EACH (old, cell->limits ? cell->limits->node : NULL) {
+        if (old->key && !is_replaced(old->key, &result->measured))
+            json_put_raw(writer, old->key, json_written(writer->out->arena, old));
+    }
+    json_close(writer, '}');
+}
+
+static void warn(const Config *config, const CellResult *result, Text *notices) {
+    const char *key = result->job->cell->key;
+    const Measurement *measured = &result->measured;
+    if (!isnan(measured->slope) && !at_most(measured->slope, config->common->loss_curve.max_slope->number))
+        text_line(notices,
+                  "cvsconf: warning: the loss curve of %s fails, with a slope of %g; this may not be a good run", key,
+                  measured->slope);
+    if (measured->says_compute)
+        text_line(notices,
+                  "cvsconf: warning: the log of %s says \"compute per GPU\", which CVS cannot read; CVS would gate "
+                  "throughput_per_gpu on a warm-up step",
+                  key);
+}
+
+static void write_calibration(const Config *config, const CellResult *cells, double margin_pct, Text *out,
+                              Text *notices) {
+    Arena *arena = out->arena;
+    JsonWriter writer = {.out = out};
+    const long long nodes = cells[0].measured.nodes;
+    json_open(&writer, NULL, '{');
+    json_put_string(&writer, CALIBRATION_KEY,
+                    arena_format(arena, "Calibrated by cvsconf from a run on %s, %lld node%s, with a margin of %g%%.",
+                                 config->common->gpu_name->text, nodes, plural((size_t)nodes), margin_pct));
+    JSON_EACH (old, config->thresholds.root) {
+        if (json_is_comment(old) && !str_equal(old->key, CALIBRATION_KEY))
+            json_put_raw(&writer, old->key, json_written(arena, old));
+    }
+    for (size_t i = 0; i < config->sweep.run_count; i++) {
+        put_cell(&writer, &cells[i], margin_pct);
+        warn(config, &cells[i], notices);
+    }
+    json_close(&writer, '}');
+}
+
+static void require_good_runs(Arena *arena, const CellResult *cells, size_t count, Text *notices) {
+    size_t failed = 0;
+    for (const CellResult *cell = cells; cell < cells + count; cell++) {
+        if (cell->measured.failure.kind == RUN_SOUND)
+            continue;
+        text_line(notices, "cvsconf: %s failed (%s): %s", cell->job->cell->key, failure_reason(&cell->measured.failure),
+                  failure_text(arena, &cell->measured.failure));
+        failed++;
+    }
+    text_flush(notices);
+    if (failed > 0)
+        arena_fail(arena, CVSCONF_BAD_INPUT, "limits cannot be taken from a failed run; nothing was written");
+}
+
+static void check_target(Arena *arena, const Config *config, const char *path, bool force) {
+    for (size_t role = 0; role < SOURCE_ROLES; role++) {
+        if (role != SOURCE_THRESHOLDS && config->sources[role] && file_is_same(path, config->sources[role]->path))
+            arena_fail(arena, CVSCONF_BAD_ARGUMENT,
+                       "%s is the config or its cluster file, not a threshold file; choose another name", path);
+    }
+    if (!force && file_exists(path))
+        refuse_to_replace(arena, path);
+}
+
+void calibrate_thresholds(const Config *config, const Options *options, const char *path, Text *out) {
+    Arena *arena = out->arena;
+    Text notices = text_to_sink(arena, &options->notices);
+    Text file = text_new(arena);
+    if (path)
+        check_target(arena, config, path, options->force);
+    const CellResult *cells = gate_cells(arena, config, options);
+    require_good_runs(arena, cells, config->sweep.run_count, &notices);
+    write_calibration(config, cells, options->has_margin ? options->margin_pct : DEFAULT_MARGIN_PCT, path ? &file : out,
+                      &notices);
+    if (path) {
+        save_files(arena, &(SavedFile){path, text_bytes(&file), false}, 1, options->force);
+        text_line(&notices, "wrote %s", path);
+    }
+    text_flush(&notices);
+}

@@ -1,0 +1,98 @@
+#include <math.h>
+
+#include "base/number.h"
+#include "results/results.h"
+
+/* A mean of equal values, or 100 + 10%, can miss its decimal value in the last bits. That is still on the limit. */
+static const double ROUNDING = 1e-12;
+
+const CheckpointResult NO_CHECKPOINT = {STATUS_SKIPPED, NAN, NAN, NULL};
+
+const char *status_name(Status status) {
+    static const char *const names[] = {"skipped", "recorded", "pass", "fail"};
+    return names[status];
+}
+
+const char *failure_reason(const Failure *failure) {
+    static const char *const reasons[] = {NULL, "no-log", "error-text", "not-finite", "ended-early"};
+    return reasons[failure->kind];
+}
+
+const char *failure_text(Arena *arena, const Failure *failure) {
+    if (failure->line)
+        return arena_format(arena, "%s:%llu: %s", failure->file, (unsigned long long)failure->line, failure->message);
+    return failure->file ? arena_format(arena, "%s: %s", failure->file, failure->message) : failure->message;
+}
+
+const char *figure_text(Arena *arena, double value, const char *unit) {
+    if (isnan(value))
+        return "missing";
+    return arena_format(arena, magnitude(value) >= 1e5 && magnitude(value) < 1e15 ? "%.0f%s%s" : "%.6g%s%s", value,
+                        unit[0] ? " " : "", unit);
+}
+
+bool at_most(double value, double limit) {
+    return value <= limit + magnitude(limit) * ROUNDING;
+}
+
+/* By how much the value is inside the limit, in the limit's own unit; NAN if that cannot be told. */
+static double room(const Spec *spec, const double *metrics) {
+    const double actual = metrics[metric_id(spec->metric)];
+    const double reference = spec->reference ? metrics[metric_id(spec->reference)] : spec->reference_number;
+    switch (spec->kind) {
+    case KIND_MIN:
+        return actual - spec->value;
+    case KIND_MAX:
+        return spec->value - actual;
+    case KIND_WITHIN:
+        return magnitude(spec->value) * spec->tolerance_pct / 100 - magnitude(actual - spec->value);
+    default:
+        return reference == 0 ? NAN : actual / reference - spec->value;
+    }
+}
+
+static Check judge_metric(const Spec *spec, const double *metrics, size_t metric, bool enforced) {
+    const bool measured = !isnan(metrics[metric]);
+    Check check = {spec, measured ? STATUS_RECORDED : STATUS_SKIPPED, NAN};
+    if (!spec || spec->kind == KIND_INFO)
+        return check;
+    const double inside = room(spec, metrics);
+    const bool on_limit = magnitude(inside) <= magnitude(spec->value) * ROUNDING;
+    if (spec->value != 0)
+        check.margin = on_limit ? 0 : inside / magnitude(spec->value);
+    if (enforced && (measured || !spec->optional))
+        check.status = on_limit || inside >= 0 ? STATUS_PASS : STATUS_FAIL;
+    return check;
+}
+
+static Status judge_slope(double slope, const LossCurve *curve) {
+    if (isnan(slope))
+        return STATUS_SKIPPED;
+    return is_off(curve->enforce)                     ? STATUS_RECORDED
+           : at_most(slope, curve->max_slope->number) ? STATUS_PASS
+                                                      : STATUS_FAIL;
+}
+
+CellResult judge_cell(const Config *config, const Job *job, Measurement measured) {
+    const bool sound = measured.failure.kind == RUN_SOUND;
+    CellResult cell = {
+        .job = job, .measured = measured, .loss_curve = judge_slope(measured.slope, &config->common->loss_curve)};
+    cell.passed = sound && cell.loss_curve != STATUS_FAIL;
+    for (size_t i = 0; i < METRIC_COUNT; i++) {
+        cell.checks[i] = judge_metric(spec_for(job->cell->limits, metric_of((MetricId)i)), measured.metrics, i,
+                                      sound && !is_off(config->common->enforce_thresholds));
+        cell.passed &= cell.checks[i].status != STATUS_FAIL;
+    }
+    return cell;
+}
+
+bool check_is_listed(const CellResult *cell, size_t metric) {
+    return cell->checks[metric].spec || !isnan(cell->measured.metrics[metric]);
+}
+
+Results results_of(const Config *config, CellResult *cells, size_t count, CheckpointResult checkpoint) {
+    Results results = {config, cells, count, checkpoint, count > 0 && checkpoint.status != STATUS_FAIL};
+    for (size_t i = 0; i < count; i++)
+        results.passed &= cells[i].passed;
+    return results;
+}

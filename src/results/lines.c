@@ -1,0 +1,170 @@
+#include "results/lines.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/limits.h"
+#include "base/str.h"
+#include "results/clues.h"
+
+/* A read fits in the processor's cache. */
+enum { READ_SIZE = 128 * 1024, PROGRESS_STEP = 64 * 1024 * 1024 };
+
+typedef struct {
+    LogFile *log;
+    LineHandler *handle;
+    void *data;
+    char *bytes;
+    size_t size;
+    uint64_t read; /* so far; the bytes end there */
+    char *clean;   /* room for one line */
+    bool skipping; /* the rest of a line that was cut */
+    bool stopped;
+} Stream;
+
+static void close_log(void *log) {
+    close(((LogFile *)log)->fd);
+}
+
+LogFile *log_open(Arena *arena, const char *path, const cvsconf_sink *notices) {
+    LogFile *log = arena_alloc(arena, sizeof *log);
+    void **open_log = arena_defer(arena, close_log);
+    *log = (LogFile){.arena = arena, .path = path, .progress = text_to_sink(arena, notices)};
+    log->fd = file_open(arena, path, &log->size, &log->fault);
+    *open_log = log->fd >= 0 ? log : NULL;
+    return log;
+}
+
+/* 0 at the end, and after a failure. */
+static size_t read_at(LogFile *log, char *bytes, size_t size, uint64_t offset) {
+    ssize_t got;
+    do
+        got = pread(log->fd, bytes, size, (off_t)offset);
+    while (got < 0 && errno == EINTR);
+    if (got < 0)
+        log->fault = file_error(log->arena, errno);
+    return got > 0 ? (size_t)got : 0;
+}
+
+static bool ends_line(char c) {
+    return c == '\n' || c == '\r';
+}
+
+/* The start of the line that `at` is in, but not before `floor`. */
+static const char *line_start(const char *floor, const char *at) {
+    while (at > floor && !ends_line(at[-1]))
+        at--;
+    return at;
+}
+
+static const char *line_end(const char *at, const char *ceiling) {
+    const char *end = memchr(at, '\n', (size_t)(ceiling - at) < 1024 ? (size_t)(ceiling - at) : 1024);
+    const char *early = end ? memchr(at, '\r', (size_t)(end - at)) : NULL;
+    if (end)
+        return early ? early : end;
+    while (at < ceiling && !ends_line(*at))
+        at++;
+    return at;
+}
+
+static size_t drop_nuls(char *bytes, size_t size) {
+    size_t kept = memchr(bytes, '\0', size) ? 0 : size;
+    for (size_t i = kept; i < size; i++) {
+        bytes[kept] = bytes[i];
+        kept += bytes[i] != '\0';
+    }
+    return kept;
+}
+
+static size_t drop_colours(char *text, size_t length) {
+    char *out = strchr(text, '\033');
+    if (!out)
+        return length;
+    for (const char *in = out; *in;) {
+        const char *code_end = in[1] == '[' ? in + 2 + strspn(in + 2, DIGITS ";") : in;
+        const char *kept = *code_end == 'm' ? code_end + 1 : in;
+        const size_t plain = (kept == in) + strcspn(kept + (kept == in), "\033");
+        memmove(out, kept, plain);
+        out += plain;
+        in = kept + plain;
+    }
+    *out = '\0';
+    return (size_t)(out - text);
+}
+
+static void hand_on(Stream *stream, const char *start, const char *end, bool torn) {
+    size_t length = (size_t)(end - start) < LIMIT_LOG_LINE_BYTES ? (size_t)(end - start) : LIMIT_LOG_LINE_BYTES;
+    length = drop_nuls(memcpy(stream->clean, start, length), length);
+    stream->clean[length] = '\0';
+    const uint64_t offset = stream->read - (uint64_t)(stream->bytes + stream->size - start);
+    stream->stopped =
+        !stream->handle(stream->data, &(Line){stream->clean, drop_colours(stream->clean, length), offset, torn});
+}
+
+static void scan_whole_lines(Stream *stream, const char *at, const char *end) {
+    for (const char *clue; !stream->stopped && (clue = find_clue(at, end));) {
+        const char *start = line_start(at, clue);
+        at = line_end(clue, end);
+        hand_on(stream, start, at, false);
+    }
+}
+
+/* Scans what has just been read, from `fresh` on, and keeps the line that it ends in. */
+static void digest(Stream *stream, const char *fresh) {
+    const char *const end = stream->bytes + stream->size;
+    const char *start = stream->skipping ? line_end(fresh, end) : stream->bytes;
+    stream->skipping &= start == end;
+    const char *rest = line_start(fresh > start ? fresh : start, end);
+    rest = rest > fresh ? rest : start;
+    scan_whole_lines(stream, start, rest);
+    if (rest > stream->bytes)
+        memmove(stream->bytes, rest, (size_t)(end - rest));
+    stream->size = (size_t)(end - rest);
+    /* A network file system can leave a hole of NULs longer than any line. */
+    if (stream->size > LIMIT_LOG_LINE_BYTES - READ_SIZE)
+        stream->size = drop_nuls(stream->bytes, stream->size);
+    if (stream->size >= LIMIT_LOG_LINE_BYTES && !stream->stopped) {
+        hand_on(stream, stream->bytes, stream->bytes + stream->size, false);
+        stream->size = 0;
+        stream->skipping = true;
+    }
+}
+
+static void show_progress(LogFile *log, uint64_t read, bool done) {
+    if (!text_on_terminal(&log->progress) || read < PROGRESS_STEP)
+        return;
+    text_add(&log->progress, "\r\033[K");
+    if (!done)
+        text_say(&log->progress, DIM, "reading the log: %llu of %zu MiB", (unsigned long long)(read >> 20),
+                 log->size >> 20);
+    text_flush(&log->progress);
+}
+
+void log_scan(LogFile *log, LineHandler *handle, void *data) {
+    Stream stream = {.log = log, .handle = handle, .data = data};
+    stream.bytes = arena_grow(log->arena, NULL, 0, LIMIT_LOG_LINE_BYTES + READ_SIZE);
+    stream.clean = arena_grow(log->arena, NULL, 0, LIMIT_LOG_LINE_BYTES + 1);
+    for (size_t got; !stream.stopped && (got = read_at(log, stream.bytes + stream.size, READ_SIZE, stream.read)) > 0;) {
+        stream.read += got;
+        stream.size += got;
+        digest(&stream, stream.bytes + stream.size - got);
+        if (stream.read % PROGRESS_STEP < got)
+            show_progress(log, stream.read, false);
+    }
+    if (!stream.stopped && stream.size > 0)
+        hand_on(&stream, stream.bytes, stream.bytes + stream.size, true);
+    show_progress(log, stream.read, true);
+}
+
+uint64_t log_line_number(LogFile *log, uint64_t offset) {
+    char *bytes = arena_grow(log->arena, NULL, 0, READ_SIZE);
+    uint64_t line = 1;
+    size_t got = 1;
+    for (uint64_t read = 0; read < offset && got > 0; read += got) {
+        got = read_at(log, bytes, offset - read < READ_SIZE ? (size_t)(offset - read) : READ_SIZE, read);
+        for (const char *at = bytes; (at = memchr(at, '\n', got - (size_t)(at - bytes))); at++)
+            line++;
+    }
+    return line;
+}

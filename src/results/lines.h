@@ -1,0 +1,33 @@
+/* Streams a log, and hands on only the lines that may matter. */
+#ifndef CVSCONF_RESULTS_LINES_H
+#define CVSCONF_RESULTS_LINES_H
+
+#include "base/text.h"
+
+typedef struct {
+    const char *text; /* without colour codes and NUL bytes; a carriage return ends a line too */
+    size_t length;
+    uint64_t offset; /* in the file */
+    bool torn;       /* the file ends before the line does */
+} Line;
+
+/* Returns false to stop reading. */
+typedef bool LineHandler(void *data, const Line *line);
+
+typedef struct {
+    Arena *arena;
+    const char *path;
+    int fd;
+    size_t size;
+    const char *fault; /* why it could not be read, or NULL */
+    Text progress;     /* shown if it is a terminal */
+} LogFile;
+
+/* It stays open until the arena ends. */
+LogFile *log_open(Arena *arena, const char *path, const cvsconf_sink *notices);
+void log_scan(LogFile *log, LineHandler *handle, void *data);
+
+/* Lines are counted only when one must be named, by reading up to it again. */
+uint64_t log_line_number(LogFile *log, uint64_t offset);
+
+#endif

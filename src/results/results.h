@@ -1,0 +1,58 @@
+/* The verdicts on a finished Megatron run. */
+#ifndef CVSCONF_RESULTS_RESULTS_H
+#define CVSCONF_RESULTS_RESULTS_H
+
+#include "results/measure.h"
+
+typedef enum { STATUS_SKIPPED, STATUS_RECORDED, STATUS_PASS, STATUS_FAIL } Status;
+
+typedef struct {
+    const Spec *spec; /* NULL if it has none */
+    Status status;
+    double margin; /* how far inside its limit the value is, as a share of the limit; NAN if there is none */
+} Check;
+
+typedef struct {
+    const Job *job;
+    Measurement measured;
+    Check checks[METRIC_COUNT];
+    Status loss_curve;
+    bool passed;
+} CellResult;
+
+typedef struct {
+    Status status;
+    double save_loss, resume_loss; /* NAN where missing */
+    const char *message;           /* NULL if it was skipped */
+} CheckpointResult;
+
+typedef struct {
+    const Config *config;
+    CellResult *cells;
+    size_t count;
+    CheckpointResult checkpoint;
+    bool passed;
+} Results;
+
+/* judge.c */
+const char *status_name(Status status);
+const char *failure_reason(const Failure *failure);
+const char *failure_text(Arena *arena, const Failure *failure); /* with its file and line */
+const char *figure_text(Arena *arena, double value, const char *unit);
+bool at_most(double value, double limit);
+CellResult judge_cell(const Config *config, const Job *job, Measurement measured);
+Results results_of(const Config *config, CellResult *cells, size_t count, CheckpointResult checkpoint);
+
+/* Whether a metric is listed: it was measured, or has a spec. */
+bool check_is_listed(const CellResult *cell, size_t metric);
+
+extern const CheckpointResult NO_CHECKPOINT;
+
+/* gate.c: reads the logs of a config that has loaded. */
+CellResult *gate_cells(Arena *arena, const Config *config, const Options *options);
+CheckpointResult gate_checkpoint(Arena *arena, const Config *config, const Options *options);
+
+/* calibrate.c: writes a threshold file to `path`, or with NULL to `out`. */
+void calibrate_thresholds(const Config *config, const Options *options, const char *path, Text *out);
+
+#endif
