@@ -135,11 +135,9 @@ bool take_option(Trial *trial) {
         const char *verb;
         cvsconf_option option;
         const char *bare; /* the value when the step gives none */
-    } OPTIONS[] = {{"nodes", CVSCONF_OPTION_NODES, NULL},
-                   {"suite", CVSCONF_OPTION_SUITE, NULL},
-                   {"user", CVSCONF_OPTION_USER, NULL},
-                   {"ignore", CVSCONF_OPTION_IGNORE, NULL},
-                   {"strict", CVSCONF_OPTION_STRICT, "on"}};
+    } OPTIONS[] = {{"nodes", CVSCONF_OPTION_NODES, NULL}, {"suite", CVSCONF_OPTION_SUITE, NULL},
+                   {"user", CVSCONF_OPTION_USER, NULL},   {"ignore", CVSCONF_OPTION_IGNORE, NULL},
+                   {"host", CVSCONF_OPTION_HOST, "on"},   {"strict", CVSCONF_OPTION_STRICT, "on"}};
     for (size_t i = 0; i < COUNT_OF(OPTIONS); i++) {
         if (str_equal(trial->step->verb, OPTIONS[i].verb)) {
             set_option(trial, OPTIONS[i].option, trial->step->rest[0] ? trial->step->rest : OPTIONS[i].bare);

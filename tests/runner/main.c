@@ -24,8 +24,8 @@
  *
  * OLD, NEW and TEXT take \n, \t, \r and \xHH. Anywhere, <<N*TEXT>> is TEXT N times, with %d in it counting from 1.
  *
- *     nodes N, suite NAME, user NAME, ignore RULE, strict       options; the user is "tester", and `user` alone unsets
- * it
+ *     nodes N, suite NAME, user NAME, ignore RULE, strict, host     options; the user is "tester", and `user` alone
+ * unsets it
  *
  *     error RULE [FILE:]POINTER [LINE:COLUMN] [refused|ignorable] [~ PHRASE]...       also `warning` and `note`
  *     passes RULE...                 the case is on the good side of these rules

@@ -1,0 +1,83 @@
+"""list, list-dirs, and the templates themselves."""
+
+import json
+
+from harness import ROOT, CliTest
+
+TEMPLATES = ROOT / "configs/training/megatron"
+FLOPS_PER_TOKEN = {
+    "llama-3.1-8b": 51_470_401_536,
+    "llama-3.3-70b": 449_222_541_312,
+    "llama-3.1-405b": 2_523_955_986_432,
+    "deepseek-v2-lite": 16_386_180_096,
+}
+PLACEHOLDER_FILLS = {
+    "container.image": "rocm/primus:v25.10",
+    "train_params.training_iterations": "20",
+    "container.env.NCCL_SOCKET_IFNAME": "eth0",
+    "container.env.GLOO_SOCKET_IFNAME": "eth0",
+    "container.env.NCCL_IB_GID_INDEX": "3",
+    "container.env.NCCL_DEBUG": "WARN",
+}
+DISTRIBUTED_FILLS = {"container.env.MASTER_ADDR": "192.0.2.1", "container.env.NCCL_IB_HCA": "bnxt_re0"}
+
+
+class CatalogTest(CliTest):
+    def templates(self):
+        templates = self.json("list", "training/megatron")["templates"]
+        self.assertEqual(len(templates), 9)
+        return templates
+
+    def test_list_describes_each_config(self):
+        lines = self.cvsconf("config", "list", "training/megatron").stdout.splitlines()
+        self.assertEqual(sum(".json" in line for line in lines), 9)
+        row = next(line for line in lines if "405b" in line)
+        self.assertEqual(row.split()[1:], ["llama-3.1-405b", "MI300X,MI325X", "distributed", "primus"])
+
+    def test_list_dirs(self):
+        self.assertIn("training/megatron", self.cvsconf("list-dirs").stdout.splitlines())
+        self.assertEqual(self.cvsconf("list-dirs", "training/megatron/").stdout, "training/megatron\n")
+
+    def test_mistyped_folder(self):
+        for command in ("list", "list-dirs"):
+            self.refused(command, "training/megatorn", saying='"training/megatron"')
+
+    def test_each_template_fills_to_a_valid_config_on_each_gpu(self):
+        configs = []
+        for template in self.templates():
+            fills = {**PLACEHOLDER_FILLS, **(DISTRIBUTED_FILLS if template["mode"] == "distributed" else {})}
+            flags = [f"--set={key}={value}" for key, value in fills.items()]
+            for gpu in template["gpus"]:
+                self.cvsconf("copy", template["path"], "--gpu", gpu, "--output", gpu, *flags)
+                configs.append(f"{gpu}/{template['path'].split('/')[-1]}")
+        report = self.json("validate", *configs)
+        self.assertEqual((len(report["files"]), report["errors"]), (16, 0))
+
+    def test_untouched_templates_have_no_error_but_their_placeholders(self):
+        errors = [finding for finding in self.findings(TEMPLATES, status=1) if finding["severity"] == "error"]
+        self.assertEqual({finding["rule"] for finding in errors}, {"unfilled-placeholder"})
+        # Six in each of 9 configs, two more in the 7 for mi3xx, and two more in the 4 distributed ones.
+        self.assertEqual(len(errors), 6 * 9 + 2 * 7 + 2 * 4)
+
+    def test_floors_are_what_100_tflops_imply(self):
+        for template in self.templates():
+            config = json.loads((ROOT / "configs" / template["path"]).read_text())
+            tokens = 100e12 / FLOPS_PER_TOKEN[template["model"]]
+            gpus = 32 if "405b" in template["model"] else 8
+            batch = int(config["train_params"]["global_batch_size"]) * int(config["train_params"]["sequence_length"])
+            self.assertEqual(len(template["thresholds"]), len(template["gpus"]))
+            for path in template["thresholds"]:
+                cells = json.loads((ROOT / "configs" / path).read_text())
+                self.assertIn("uncalibrated", cells.pop("_comment").lower())
+                self.assertEqual(list(cells), config["sweep"]["runs"])
+                for cell in cells.values():
+                    self.check_floors(cell, tokens, 1000 * batch / (tokens * gpus))
+                    self.assertEqual("training.scaling_efficiency_pct" in cell, template["mode"] == "distributed")
+
+    def check_floors(self, cell, tokens, step_ms):
+        self.assertEqual(cell["training.throughput_per_gpu"], {"kind": "min", "value": 100})
+        self.assertEqual(cell["training.mem_usage"], {"kind": "max", "value": 0.98, "optional": True})
+        least, most = cell["training.tokens_per_gpu"], cell["training.elapsed_time_per_iteration"]
+        self.assertEqual((least["kind"], most["kind"]), ("min", "max"))
+        self.assertTrue(0.98 * tokens <= least["value"] <= tokens, (least, tokens))
+        self.assertTrue(step_ms <= most["value"] <= 1.02 * step_ms, (most, step_ms))

@@ -1,0 +1,85 @@
+"""copy."""
+
+import json
+
+from harness import ROOT, CliTest
+
+NAME = "mi3xx_megatron_llama-3.1-8b_single"
+CONFIG = f"{NAME}.json"
+MI300X, MI325X = (f"{gpu}_megatron_llama-3.1-8b_single_threshold.json" for gpu in ("mi300x", "mi325x"))
+
+
+def template(name):
+    return (ROOT / "configs/training/megatron" / name).read_text()
+
+
+class CopyTest(CliTest):
+    def test_brings_both_threshold_files_unchanged(self):
+        output = self.cvsconf("copy", NAME).stdout
+        self.assertEqual(self.files(), [MI300X, MI325X, CONFIG])
+        for name in self.files():
+            self.assertEqual(self.read(name), template(name))
+        self.assertIn("container.image", output)
+        self.assertIn(f"cvsconf validate {CONFIG}", output.splitlines()[-1])
+
+    def test_other_spellings_and_the_same_bytes_are_no_conflict(self):
+        for name in (CONFIG, f"training/megatron/{NAME}", f"training/megatron/{CONFIG}"):
+            self.cvsconf("copy", name)
+            self.assertEqual(self.files(), [MI300X, MI325X, CONFIG])
+
+    def test_gpu_fills_two_values_and_drops_cells_from_both_files(self):
+        self.cvsconf("copy", NAME, "--gpu", "MI325X", "--output", "a/b/mine_single.json")
+        self.assertEqual(self.files(), [f"a/b/{MI325X}", "a/b/mine_single.json"])
+        thresholds, config = (json.loads(self.read(path)) for path in self.files())
+        cells = ["MBS=4,GBS=128,PRECISION=FP8", "MBS=4,GBS=128,PRECISION=BF16"]
+        self.assertEqual((config["gpu_name"], config["threshold_json"]), ("MI325X", MI325X))
+        self.assertEqual((config["sweep"]["runs"], list(config["sweep"]["combinations"])), (cells, cells))
+        self.assertEqual(list(thresholds), ["_comment", *cells])
+
+    def test_set_keeps_the_type_and_every_other_byte(self):
+        changes = ["container.image=a:1", "smoke.iters=12", "enforce_thresholds=false", "train_params.model_size=70"]
+        output = self.cvsconf("copy", NAME, *(f"--set={change}" for change in changes)).stdout
+        expected = (
+            template(CONFIG)
+            .replace('"image": "<changeme>"', '"image": "a:1"')
+            .replace('"iters": 10', '"iters": 12')
+            .replace('"enforce_thresholds": true', '"enforce_thresholds": false')
+            .replace('"model_size": "8"', '"model_size": "70"')
+        )
+        self.assertEqual(self.read(CONFIG), expected)
+        self.assertNotIn("container.image", output)
+
+    def test_set_adds_variables_and_items(self):
+        self.cvsconf("copy", NAME, '--set=container.env.NEW=a="\\é', "--set=container.runtime.args.devices.2=/dev/x")
+        container = json.loads(self.read(CONFIG))["container"]
+        self.assertEqual(container["env"]["NEW"], 'a="\\é')
+        self.assertEqual(container["runtime"]["args"]["devices"], ["/dev/kfd", "/dev/dri", "/dev/x"])
+
+    def test_refusals_write_nothing(self):
+        self.refused("copy", NAME.replace("single", "singel"), saying=NAME)
+        self.refused("copy", NAME, "--set", "container.imgae=a", saying="image")
+        self.refused("copy", NAME, "--set", "smoke.iters=ten", saying="smoke.iters")
+        self.refused("copy", NAME, "--set", "container.image", saying="=")
+        self.refused("copy", NAME, "--gpu", "MI355X", saying="MI355X")
+        self.refused("copy", "--all", saying="--output")
+        self.assertEqual(self.files(), [])
+
+    def test_one_conflict_stops_every_file_unless_forced(self):
+        self.write(MI325X, "mine")
+        self.refused("copy", NAME, saying="--force")
+        self.assertEqual((self.files(), self.read(MI325X)), ([MI325X], "mine"))
+        self.cvsconf("copy", NAME, "--force")
+        self.assertEqual((self.files(), self.read(MI325X)), ([MI300X, MI325X, CONFIG], template(MI325X)))
+
+    def test_a_failed_write_leaves_the_other_files_as_they_were(self):
+        self.write(MI300X, "mine")
+        (self.folder / CONFIG).mkdir()
+        self.refused("copy", NAME, "--force", saying=CONFIG)
+        self.assertEqual((self.files(), self.read(MI300X)), ([MI300X], "mine"))
+
+    def test_all(self):
+        self.cvsconf("copy", "--all", "--output", "configs")
+        expected = {str(path.relative_to(ROOT)): path.read_text() for path in (ROOT / "configs").rglob("*.json")}
+        self.assertEqual(self.files(), sorted(expected))
+        for path, text in expected.items():
+            self.assertEqual(self.read(path), text)

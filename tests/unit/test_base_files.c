@@ -1,0 +1,49 @@
+/* Reading and saving files. */
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/limits.h"
+#include "base/save.h"
+#include "support/support.h"
+
+TEST(a_file_is_read_up_to_the_limit) {
+    write_file(arena, "big", bytes_of("x"));
+    assert_int_equal(truncate("big", LIMIT_FILE_BYTES), 0);
+    assert_int_equal(file_read(arena, "big").content.size, LIMIT_FILE_BYTES);
+    assert_int_equal(truncate("big", LIMIT_FILE_BYTES + 1), 0);
+    assert_true(file_read(arena, "big").too_large);
+    assert_non_null(file_read(arena, "absent").fault);
+    assert_non_null(file_read(arena, ".").fault);
+}
+
+TEST(a_folder_is_sorted_and_links_are_not_followed) {
+    write_file(arena, "b/file", bytes_of(""));
+    assert_int_equal(symlink("b", "a"), 0);
+    const Folder folder = folder_read(arena, "");
+    assert_int_equal(folder.count, 2);
+    assert_string_equal(folder.entries[0].name, "a");
+    assert_true(!folder.entries[0].is_folder && folder.entries[1].is_folder);
+}
+
+TEST(replacing_keeps_the_mode_and_the_link) {
+    write_file(arena, "real", bytes_of("old"));
+    assert_true(chmod("real", 0640) == 0 && symlink("real", "link") == 0);
+    SavedFile file = {.path = "link", .content = bytes_of("new")};
+    save_files(arena, &file, 1, true);
+    assert_string_equal(read_file(arena, "real").bytes, "new");
+    struct stat status;
+    assert_true(stat("real", &status) == 0 && (status.st_mode & 0777) == 0640);
+    assert_false(file.unchanged);
+    save_files(arena, &file, 1, false);
+    assert_true(file.unchanged);
+    assert_int_equal(folder_read(arena, "").count, 2);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        BENCH_TEST(a_file_is_read_up_to_the_limit),
+        BENCH_TEST(a_folder_is_sorted_and_links_are_not_followed),
+        BENCH_TEST(replacing_keeps_the_mode_and_the_link),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
