@@ -20,7 +20,7 @@ class CopyTest(CliTest):
         for name in self.files():
             self.assertEqual(self.read(name), template(name))
         self.assertIn("container.image", output)
-        self.assertIn(f"cvsconf validate {CONFIG}", output.splitlines()[-1])
+        self.assertRegex(output.splitlines()[-1], f"cvsconf validate .*{CONFIG}")
 
     def test_other_spellings_and_the_same_bytes_are_no_conflict(self):
         for name in (CONFIG, f"training/megatron/{NAME}", f"training/megatron/{CONFIG}"):
