@@ -73,7 +73,7 @@ TEST(error_texts_fail_a_run) {
         "\xff Uncorrectable error\n",
         "torch.distributed.elastic.multiprocessing.errors.ChildFailedError:\n",
         "  File \"torch/distributed/elastic/multiprocessing/errors/__init__.py\"\n",
-        STEP("lm loss: nan | GPU Hang"),
+        " iteration 7/20 | lm loss: nan | GPU Hang\n",
     };
     expect_of_each(bench, lines, COUNT_OF(lines), "error-text 2");
 }
