@@ -36,7 +36,7 @@ CVSCONF_API const char *cvsconf_config_suite(const cvsconf_config *config);
 CVSCONF_API cvsconf_status cvsconf_config_plan(cvsconf_context *context, cvsconf_config *config,
                                                const cvsconf_value **plan);
 
-/* Findings are in file order. An index past the last gives NULL. */
+/* Findings are in file order. An index past the last gives NULL, for which the accessors give NULL or 0. */
 CVSCONF_API size_t cvsconf_finding_count(const cvsconf_config *config);
 CVSCONF_API const cvsconf_finding *cvsconf_finding_at(const cvsconf_config *config, size_t index);
 
@@ -57,6 +57,9 @@ CVSCONF_API size_t cvsconf_finding_end_column(const cvsconf_finding *finding);
 /* CVS's loader would refuse the file for this, so the finding cannot be ignored. */
 CVSCONF_API bool cvsconf_finding_refused(const cvsconf_finding *finding);
 
+/* It has exactly one right answer, which cvsconf_validate() writes under CVSCONF_OPTION_FIX. */
+CVSCONF_API bool cvsconf_finding_fixable(const cvsconf_finding *finding);
+
 /* What `validate` prints for this one config. */
 CVSCONF_API cvsconf_status cvsconf_write_findings(cvsconf_context *context, const cvsconf_config *config,
                                                   cvsconf_format format, const cvsconf_sink *sink);
@@ -66,7 +69,8 @@ CVSCONF_API cvsconf_status cvsconf_write_plan(cvsconf_context *context, const cv
                                               cvsconf_format format, const cvsconf_sink *sink);
 
 /* The `validate` command over files and folders. `*valid` is true if every config is. A path that cannot be read is
- * named in a notice, the others are still checked, and the status is CVSCONF_READ_FAILED. */
+ * named in a notice, the others are still checked, and the status is CVSCONF_READ_FAILED. Under the option DIFF the
+ * sink gets the patch, and the findings go to the notices. */
 CVSCONF_API cvsconf_status cvsconf_validate(cvsconf_context *context, const char *const *paths, size_t count,
                                             cvsconf_format format, const cvsconf_sink *sink, bool *valid);
 

@@ -52,7 +52,10 @@ typedef enum cvsconf_option {
     CVSCONF_OPTION_RANKS,
     CVSCONF_OPTION_GPUS_PER_NODE,
     CVSCONF_OPTION_LOGS,
-    CVSCONF_OPTION_MARGIN
+    CVSCONF_OPTION_MARGIN,
+    CVSCONF_OPTION_FIX,    /* switch */
+    CVSCONF_OPTION_DIFF,   /* switch */
+    CVSCONF_OPTION_CHANGED /* switch */
 } cvsconf_option;
 
 enum { CVSCONF_SINK_COLOR = 1, CVSCONF_SINK_TERMINAL = 2 };

@@ -1,4 +1,4 @@
-/* The rules that findings name. */
+/* What configs are held to: the rules that findings name, and the fields as JSON Schema. */
 #ifndef CVSCONF_RULES_H
 #define CVSCONF_RULES_H
 
@@ -14,6 +14,9 @@ CVSCONF_API const char *cvsconf_rule_name(size_t index);
 /* What `explain` prints for a rule. With `rule` NULL: the list of rules as text, or all of them as Markdown. */
 CVSCONF_API cvsconf_status cvsconf_explain(cvsconf_context *context, const char *rule, cvsconf_format format,
                                            const cvsconf_sink *sink);
+
+/* What `schema` prints for "megatron", "jaxmaxtext" or "thresholds". */
+CVSCONF_API cvsconf_status cvsconf_write_schema(cvsconf_context *context, const char *name, const cvsconf_sink *sink);
 
 #ifdef __cplusplus
 }

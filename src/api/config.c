@@ -84,7 +84,7 @@ static void write_findings(const Command *command, Text *out) {
     const Config *config = api_config(out->arena, command->subject);
     Report report = report_begin(out, command->format);
     report_add(&report, config);
-    report_end(&report);
+    report_end(&report, true);
 }
 
 cvsconf_status cvsconf_write_findings(cvsconf_context *context, const cvsconf_config *config, cvsconf_format format,

@@ -9,49 +9,53 @@ const cvsconf_finding *cvsconf_finding_at(const cvsconf_config *config, size_t i
 }
 
 cvsconf_severity cvsconf_finding_severity(const cvsconf_finding *finding) {
-    return finding->severity;
+    return finding ? finding->severity : CVSCONF_NOTE;
 }
 
 const char *cvsconf_finding_rule(const cvsconf_finding *finding) {
-    return rule_info(finding->rule)->name;
+    return finding ? rule_info(finding->rule)->name : NULL;
 }
 
 const char *cvsconf_finding_file(const cvsconf_finding *finding) {
-    return finding->place.source->path;
+    return finding ? finding->place.source->path : NULL;
 }
 
 const char *cvsconf_finding_pointer(const cvsconf_finding *finding) {
-    return finding->place.pointer;
+    return finding ? finding->place.pointer : NULL;
 }
 
 const char *cvsconf_finding_message(const cvsconf_finding *finding) {
-    return finding->message;
+    return finding ? finding->message : NULL;
 }
 
 const char *cvsconf_finding_note(const cvsconf_finding *finding) {
-    return finding->note;
+    return finding ? finding->note : NULL;
 }
 
 const char *cvsconf_finding_help(const cvsconf_finding *finding) {
-    return finding->help;
+    return finding ? finding->help : NULL;
 }
 
 size_t cvsconf_finding_line(const cvsconf_finding *finding) {
-    return finding->from.line;
+    return finding ? finding->from.line : 0;
 }
 
 size_t cvsconf_finding_column(const cvsconf_finding *finding) {
-    return finding->from.column;
+    return finding ? finding->from.column : 0;
 }
 
 size_t cvsconf_finding_end_line(const cvsconf_finding *finding) {
-    return finding->to.line;
+    return finding ? finding->to.line : 0;
 }
 
 size_t cvsconf_finding_end_column(const cvsconf_finding *finding) {
-    return finding->to.column;
+    return finding ? finding->to.column : 0;
+}
+
+bool cvsconf_finding_fixable(const cvsconf_finding *finding) {
+    return finding && finding->edits;
 }
 
 bool cvsconf_finding_refused(const cvsconf_finding *finding) {
-    return finding->refused;
+    return finding && finding->refused;
 }

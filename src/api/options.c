@@ -68,15 +68,8 @@ static void add_assignment(Arena *arena, Options *options, const char *assignmen
     }
 }
 
-static void set_option(Arena *arena, void *data) {
-    const Setting *setting = data;
-    Options *options = setting->options;
-    const char *value = setting->value ? arena_string(arena, setting->value) : NULL;
-    if (value && ((setting->option == CVSCONF_OPTION_NODES && options->cluster_file) ||
-                  (setting->option == CVSCONF_OPTION_CLUSTER_FILE && options->nodes)))
-        arena_fail(arena, CVSCONF_BAD_ARGUMENT,
-                   "give --cluster_file or --nodes, not both: the file has the node count");
-    switch (setting->option) {
+static void set_value(Arena *arena, Options *options, cvsconf_option option, const char *value) {
+    switch (option) {
     case CVSCONF_OPTION_USER:
         options->user = read_text(arena, "--user", value);
         break;
@@ -89,9 +82,6 @@ static void set_option(Arena *arena, void *data) {
     case CVSCONF_OPTION_SUITE:
         options->suite = read_suite(arena, value);
         break;
-    case CVSCONF_OPTION_STRICT:
-        options->strict = value;
-        break;
     case CVSCONF_OPTION_IGNORE:
         add_ignored(arena, options, value);
         break;
@@ -100,12 +90,6 @@ static void set_option(Arena *arena, void *data) {
         break;
     case CVSCONF_OPTION_SET:
         add_assignment(arena, options, value);
-        break;
-    case CVSCONF_OPTION_FORCE:
-        options->force = value;
-        break;
-    case CVSCONF_OPTION_HOST:
-        options->host = value;
         break;
     case CVSCONF_OPTION_WORLD:
         options->world = value;
@@ -123,8 +107,25 @@ static void set_option(Arena *arena, void *data) {
         set_margin(arena, options, value);
         break;
     default:
-        arena_fail(arena, CVSCONF_BAD_ARGUMENT, "there is no option %d", setting->option);
+        arena_fail(arena, CVSCONF_BAD_ARGUMENT, "there is no option %d", option);
     }
+}
+
+static void set_option(Arena *arena, void *data) {
+    const Setting *setting = data;
+    Options *options = setting->options;
+    const char *value = setting->value ? arena_string(arena, setting->value) : NULL;
+    if (value && ((setting->option == CVSCONF_OPTION_NODES && options->cluster_file) ||
+                  (setting->option == CVSCONF_OPTION_CLUSTER_FILE && options->nodes)))
+        arena_fail(arena, CVSCONF_BAD_ARGUMENT,
+                   "give --cluster_file or --nodes, not both: the file has the node count");
+    bool *const switches[] = {[CVSCONF_OPTION_STRICT] = &options->strict, [CVSCONF_OPTION_FORCE] = &options->force,
+                              [CVSCONF_OPTION_HOST] = &options->host,     [CVSCONF_OPTION_FIX] = &options->fix,
+                              [CVSCONF_OPTION_DIFF] = &options->diff,     [CVSCONF_OPTION_CHANGED] = &options->changed};
+    if ((size_t)setting->option < COUNT_OF(switches) && switches[setting->option])
+        *switches[setting->option] = value;
+    else
+        set_value(arena, options, setting->option, value);
 }
 
 cvsconf_status cvsconf_set_option(cvsconf_context *context, cvsconf_option option, const char *value) {

@@ -1,4 +1,5 @@
 #include "api/api.h"
+#include "load/schemas.h"
 #include "render/explain.h"
 
 const char *cvsconf_rule_name(size_t index) {
@@ -14,6 +15,15 @@ static void explain(const Command *command, Text *out) {
         explain_rule(rule_require(out->arena, command->name), out);
     else
         explain_list(out);
+}
+
+static void schema(const Command *command, Text *out) {
+    api_require(out->arena, command->name, "the schema's name");
+    write_schema(command->name, out);
+}
+
+cvsconf_status cvsconf_write_schema(cvsconf_context *context, const char *name, const cvsconf_sink *sink) {
+    return api_write((Command){schema, context, sink, .name = name});
 }
 
 cvsconf_status cvsconf_explain(cvsconf_context *context, const char *rule, cvsconf_format format,

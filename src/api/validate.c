@@ -1,11 +1,12 @@
-/* The validate command: which of the files are configs, and one report over them all. */
+/* The validate command: one report over many configs, mended first if that is asked for. */
 #include "api/api.h"
 #include "base/str.h"
-#include "load/load.h"
-#include "load/search.h"
+#include "fix/fix.h"
+#include "load/operands.h"
 #include "render/report.h"
 
 typedef struct {
+    Visitor visitor;
     cvsconf_context *context;
     const char *const *paths;
     size_t count;
@@ -13,103 +14,106 @@ typedef struct {
     const cvsconf_sink *sink;
     bool valid;
 
-    Options *options;
-    Text out;
+    Text out, notices;
     Report report;
-    FileRead cluster;        /* read once for all */
-    Arena *scratch;          /* of one config */
-    const char **companions; /* threshold and cluster files that were named */
-    size_t companion_count;
+    Map patched; /* the files that the patch has already */
     size_t failures;
+    cvsconf_status failure;
 } Validation;
 
-/* How a file came to be looked at, and so what else than a config it may be without a finding. */
-typedef enum { NAMED_ALONE, NAMED_WITH_OTHERS, FOUND_IN_FOLDER } Origin;
-
-static void note_failure(Validation *validation, const char *path, const char *what, const char *why) {
+static void tell(Validation *validation, const char *message) {
     text_flush(&validation->out);
-    Text notice = text_to_sink(validation->scratch, &validation->options->notices);
-    text_line(&notice, "cvsconf: %s %s: %s", what, path, why);
-    text_flush(&notice);
+    text_line(&validation->notices, "cvsconf: %s", message);
+    text_flush(&validation->notices);
+}
+
+static void note_failure(Visitor *visitor, const char *message) {
+    Validation *validation = (Validation *)visitor;
+    tell(validation, message);
     validation->failures++;
 }
 
-static bool passes_over(Validation *validation, const char *path, FileKind kind, Origin origin) {
-    if (origin == NAMED_WITH_OTHERS && (kind == FILE_THRESHOLDS || kind == FILE_CLUSTER)) {
-        ARENA_PUSH(validation->out.arena, validation->companions, validation->companion_count, path);
-        return true;
+static void add_to_patch(Validation *validation, const Mending *mending) {
+    Arena *arena = validation->out.arena;
+    for (const Change *change = mending->changes; change < mending->changes + SOURCE_ROLES; change++) {
+        void **seen = change->path ? map_slot(arena, &validation->patched, file_real_path(arena, change->path)) : NULL;
+        if (seen && !*seen) {
+            *seen = validation;
+            write_patch(change, &validation->out);
+        }
     }
-    return origin == FOUND_IN_FOLDER && kind != FILE_CONFIG;
 }
 
-static void check_file(Validation *validation, const char *path, Origin origin) {
-    Arena *arena = validation->scratch;
-    arena_clear(arena);
-    if (origin == FOUND_IN_FOLDER && str_ends(path, "threshold.json"))
-        return;
-    Load load = {
-        .files = {[SOURCE_CONFIG] = read_operand(arena, path), [SOURCE_CLUSTER] = {.file = validation->cluster}}};
-    const Given *own = &load.files[SOURCE_CONFIG];
-    if (own->file.fault) {
-        if (origin != FOUND_IN_FOLDER || file_is_regular(path))
-            note_failure(validation, own->path, "cannot read", own->file.fault);
-        return;
-    }
-    if (plainly_thresholds(path, own->file.content) && passes_over(validation, path, FILE_THRESHOLDS, origin))
-        return;
-    const Config *config = load_config(arena, validation->options, &load);
-    if (!passes_over(validation, path, load.kind, str_equal(path, "-") ? NAMED_ALONE : origin))
-        report_add(&validation->report, config);
+static void save(Arena *arena, void *mending) {
+    mending_save(arena, mending);
 }
 
-static void check_folder(Validation *validation, const char *folder) {
-    Search search = {0};
-    search_folder(validation->out.arena, folder, &search);
-    const size_t before = validation->report.configs + validation->failures;
-    for (size_t i = 0; i < search.count; i++) {
-        if (search.files[i].fault)
-            note_failure(validation, search.files[i].path, "cannot read", search.files[i].fault);
-        else
-            check_file(validation, search.files[i].path, FOUND_IN_FOLDER);
+/* Returns whether the files are now as `mending` has them. One that cannot be written does not stop the others. */
+static bool save_mending(Validation *validation, Arena *arena, Mending *mending) {
+    const cvsconf_status status = arena_try(arena, save, mending);
+    if (status == CVSCONF_NO_MEMORY)
+        arena_exhausted(arena);
+    if (status != CVSCONF_OK) {
+        validation->failure = status;
+        note_failure(&validation->visitor, arena_failure(arena));
+        return false;
     }
-    if (validation->report.configs + validation->failures == before)
-        note_failure(validation, folder, "found no config in", "it holds no JSON file of a CVS training suite");
+    const char *names[SOURCE_ROLES + 1] = {0};
+    for (size_t role = 0, count = 0; role < SOURCE_ROLES; role++) {
+        if (mending->changes[role].path)
+            names[count++] = mending->changes[role].path;
+    }
+    tell(validation, arena_format(arena, "mended %zu finding%s in %s", mending->mended, plural(mending->mended),
+                                  word_list(arena, names, "and")));
+    return true;
 }
 
-static void check_operands(Validation *validation) {
+static void check_config(Visitor *visitor, Arena *arena, const Load *load, const Config *config) {
+    Validation *validation = (Validation *)visitor;
+    Options *options = &validation->context->options;
+    if ((options->fix || options->diff) && config->diag.fixable > 0) {
+        Mending mending = mend(arena, options, *load, config);
+        if (options->diff)
+            add_to_patch(validation, &mending);
+        else if (save_mending(validation, arena, &mending))
+            config = mending.config;
+    }
+    report_add(&validation->report, config);
+}
+
+static void check_arguments(Arena *arena, const Validation *validation) {
+    const Options *options = &validation->context->options;
+    api_require(arena, validation->count ? validation->paths : NULL, "the list of paths");
+    if (options->diff && (options->fix || validation->format != CVSCONF_FORMAT_TEXT))
+        arena_fail(arena, CVSCONF_BAD_ARGUMENT,
+                   "--diff prints a patch and writes nothing, so it goes with neither --fix nor --format");
     for (size_t i = 0; i < validation->count; i++) {
-        const char *path = validation->paths[i];
-        api_require(validation->out.arena, path, "a path");
-        if (!str_equal(path, "-") && file_is_folder(path))
-            check_folder(validation, path);
-        else
-            check_file(validation, path, validation->count > 1 ? NAMED_WITH_OTHERS : NAMED_ALONE);
+        api_require(arena, validation->paths[i], "a path");
+        if ((options->fix || options->diff) && str_equal(validation->paths[i], "-"))
+            arena_fail(arena, CVSCONF_BAD_ARGUMENT, "--fix and --diff need a file, not standard input");
     }
-    /* With no config beside them, each is told what it is. */
-    for (size_t i = validation->report.configs ? validation->companion_count : 0; i < validation->companion_count; i++)
-        check_file(validation, validation->companions[i], NAMED_ALONE);
 }
 
 static void validate(Arena *arena, void *data) {
     Validation *validation = data;
-    api_require(arena, validation->count ? validation->paths : NULL, "the list of paths");
-    validation->options = &validation->context->options;
-    if (validation->options->cluster_file)
-        validation->cluster = cluster_read(arena, validation->options->cluster_file);
-    validation->scratch = arena_child(arena);
+    Options *options = &validation->context->options;
+    check_arguments(arena, validation);
     validation->out = text_to_sink(arena, validation->sink);
-    validation->report = report_begin(&validation->out, validation->format);
-    check_operands(validation);
-    report_end(&validation->report);
+    validation->notices = text_to_sink(arena, &options->notices);
+    validation->report = report_begin(options->diff ? &validation->notices : &validation->out, validation->format);
+    visit_configs(arena, options, validation->paths, validation->count, &validation->visitor);
+    text_flush(&validation->out);
+    report_end(&validation->report, validation->failures == 0);
     if (validation->failures > 0)
-        arena_fail(arena, CVSCONF_READ_FAILED, "%zu path%s could not be checked", validation->failures,
-                   plural(validation->failures));
+        arena_fail(arena, validation->failure, "%zu path%s could not be %s", validation->failures,
+                   plural(validation->failures), validation->failure == CVSCONF_READ_FAILED ? "checked" : "mended");
     validation->valid = validation->report.invalid == 0;
 }
 
 cvsconf_status cvsconf_validate(cvsconf_context *context, const char *const *paths, size_t count, cvsconf_format format,
                                 const cvsconf_sink *sink, bool *valid) {
-    Validation validation = {.context = context, .paths = paths, .count = count, .format = format, .sink = sink};
+    Validation validation = {{check_config, note_failure},  context, paths, count, format, sink,
+                             .failure = CVSCONF_READ_FAILED};
     const cvsconf_status status = api_run(context, validate, &validation, false);
     if (valid)
         *valid = validation.valid;

@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -104,6 +105,11 @@ bool file_is_same(const char *a, const char *b) {
     struct stat first, second;
     return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
            first.st_ino == second.st_ino;
+}
+
+const char *file_real_path(Arena *arena, const char *path) {
+    char real[PATH_MAX];
+    return arena_string(arena, realpath(path, real) ? real : path);
 }
 
 static void close_folder(void *folder) {

@@ -23,6 +23,9 @@ bool file_is_folder(const char *path);
 bool file_is_regular(const char *path);
 bool file_is_same(const char *a, const char *b);
 
+/* Absolute and behind any links; `path` itself if that cannot be told. */
+const char *file_real_path(Arena *arena, const char *path);
+
 /* What errno `code` means. Lack of memory ends the work instead: it says nothing about the file. */
 const char *file_error(Arena *arena, int code);
 

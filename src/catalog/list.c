@@ -45,22 +45,15 @@ static bool is_listed(const Entry *entry, const char *folder) {
     return !entry_is_thresholds(entry) && (!folder[0] || path_within(entry->path, folder));
 }
 
-static void put_words(JsonWriter *json, const char *key, const char *const *words) {
-    json_open_inline(json, key, '[');
-    for (; *words; words++)
-        json_put_string(json, NULL, *words);
-    json_close(json, ']');
-}
-
 static void put_entry(JsonWriter *json, const Entry *config) {
     const Description description = describe(json->out->arena, config);
     json_open(json, NULL, '{');
     json_put_string(json, "path", config->path);
     json_put_string(json, "suite", description.suite);
     json_put_string(json, "model", description.model);
-    put_words(json, "gpus", description.gpus);
+    json_put_strings(json, "gpus", description.gpus);
     json_put_string(json, "mode", description.mode);
-    put_words(json, "backends", description.backends);
+    json_put_strings(json, "backends", description.backends);
     json_open(json, "thresholds", '[');
     for (const Entry *entry = CATALOG; entry->path; entry++) {
         if (entry_serves(entry, config))

@@ -31,6 +31,9 @@ typedef enum {
     FLAG_STRICT,
     FLAG_IGNORE,
     FLAG_HOST,
+    FLAG_FIX,
+    FLAG_DIFF,
+    FLAG_CHANGED,
     FLAG_COLOR,
     FLAG_HELP,
     FLAG_COUNT
@@ -93,7 +96,7 @@ extern const char SUMMARY[];
 extern const char *const EXIT_MEANINGS[3];
 
 extern const Command LIST_COMMAND, LIST_DIRS_COMMAND, COPY_COMMAND, VALIDATE_COMMAND, SHOW_COMMAND, GATE_COMMAND,
-    CALIBRATE_COMMAND, MESH_COMMAND, EXPLAIN_COMMAND;
+    CALIBRATE_COMMAND, MESH_COMMAND, EXPLAIN_COMMAND, SCHEMA_COMMAND;
 
 /* table.c */
 bool command_takes(const Command *command, size_t flag);

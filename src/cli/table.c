@@ -11,7 +11,8 @@ const char *const EXIT_MEANINGS[3] = {
 };
 
 const Command *const COMMANDS[] = {&LIST_COMMAND, &LIST_DIRS_COMMAND, &COPY_COMMAND, &VALIDATE_COMMAND, &SHOW_COMMAND,
-                                   &GATE_COMMAND, &CALIBRATE_COMMAND, &MESH_COMMAND, &EXPLAIN_COMMAND,  NULL};
+                                   &GATE_COMMAND, &CALIBRATE_COMMAND, &MESH_COMMAND, &EXPLAIN_COMMAND,  &SCHEMA_COMMAND,
+                                   NULL};
 
 const Flag FLAGS[FLAG_COUNT] = {
     [FLAG_ALL] = {"--all", NULL, "copy every template, in its folders, under --output", .option = NO_OPTION},
@@ -45,6 +46,12 @@ const Flag FLAGS[FLAG_COUNT] = {
                      .option = CVSCONF_OPTION_IGNORE, A_RULE, .repeats = true},
     [FLAG_HOST] = {"--host", NULL, "also look for the token file, the interfaces and the HCAs on this machine",
                    .option = CVSCONF_OPTION_HOST},
+    [FLAG_FIX] = {"--fix", NULL, "mend each finding that has exactly one right answer, and report the rest",
+                  .option = CVSCONF_OPTION_FIX},
+    [FLAG_DIFF] = {"--diff", NULL, "print what --fix would change as a patch, and write nothing",
+                   .option = CVSCONF_OPTION_DIFF},
+    [FLAG_CHANGED] = {"--changed", NULL, "for commit hooks: take each PATH as a changed file of any kind",
+                      .option = CVSCONF_OPTION_CHANGED},
     [FLAG_COLOR] = {"--color", "WHEN", "when to use colour; auto is on a terminal without NO_COLOR",
                     .option = NO_OPTION, A_CHOICE, "auto always never"},
     [FLAG_HELP] = {"--help", NULL, "show this help", .option = NO_OPTION, .alias = "-h"},

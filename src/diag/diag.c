@@ -112,6 +112,7 @@ static void keep(Diag *diag, Finding *finding) {
     diag->errors += finding->severity == CVSCONF_ERROR;
     diag->warnings += finding->severity == CVSCONF_WARNING;
     diag->format_errors += finding->severity == CVSCONF_ERROR && !finding->at_launch;
+    diag->fixable += finding->edits != NULL;
     diag->findings[diag->count++] = finding;
 }
 

@@ -36,8 +36,8 @@ typedef struct {
     Map reported;
     Finding repeat;
     bool ignored[RULE_COUNT];
-    bool at_launch;                         /* what is reported from now on */
-    size_t errors, warnings, format_errors; /* set by diag_finish() */
+    bool at_launch;                                  /* what is reported from now on */
+    size_t errors, warnings, format_errors, fixable; /* set by diag_finish() */
 } Diag;
 
 /* A rule reports once for each place, at its highest severity, so jobs that share a value can each report its fault.

@@ -74,6 +74,11 @@ void json_close(JsonWriter *writer, char bracket) {
     writer->has_items = true;
 }
 
+void json_close_all(JsonWriter *writer, const char *brackets) {
+    for (; *brackets; brackets++)
+        json_close(writer, *brackets);
+}
+
 JsonWriter json_open_output(Text *out) {
     JsonWriter writer = {.out = out};
     json_open(&writer, NULL, '{');
@@ -116,6 +121,13 @@ void json_put_count(JsonWriter *writer, const char *key, int64_t count) {
 
 void json_put_number(JsonWriter *writer, const char *key, double value) {
     json_put_raw(writer, key, isfinite(value) ? number_text(writer->out->arena, value) : "null");
+}
+
+void json_put_strings(JsonWriter *writer, const char *key, const char *const *texts) {
+    json_open_inline(writer, key, '[');
+    for (; *texts; texts++)
+        json_put_string(writer, NULL, *texts);
+    json_close(writer, ']');
 }
 
 void json_put_integers(JsonWriter *writer, const char *key, const int64_t *values, size_t count) {

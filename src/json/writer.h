@@ -17,6 +17,8 @@ void json_open(JsonWriter *writer, const char *key, char bracket);
 void json_open_inline(JsonWriter *writer, const char *key, char bracket);
 void json_close(JsonWriter *writer, char bracket);
 
+void json_close_all(JsonWriter *writer, const char *brackets);
+
 /* Opens a command's output, which starts with the version of its format. */
 JsonWriter json_open_output(Text *out);
 
@@ -27,6 +29,7 @@ void json_put_number(JsonWriter *writer, const char *key, double value); /* null
 void json_put_bool(JsonWriter *writer, const char *key, bool value);
 void json_put_null(JsonWriter *writer, const char *key);
 void json_put_raw(JsonWriter *writer, const char *key, const char *json);
+void json_put_strings(JsonWriter *writer, const char *key, const char *const *texts); /* ending with NULL */
 void json_put_integers(JsonWriter *writer, const char *key, const int64_t *values, size_t count);
 
 /* A tree, without its comments. */

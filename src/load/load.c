@@ -3,6 +3,7 @@
 #include "base/limits.h"
 #include "base/path.h"
 #include "base/str.h"
+#include "load/silence.h"
 #include "load/suites.h"
 #include "suite/document.h"
 #include "suite/user.h"
@@ -28,6 +29,7 @@ static void check_config(Config *config) {
     const Suite *asked = suite_named(config->options->suite);
     config->suite =
         asked && asked->claims ? asked : suite_claiming(config->root, path_name(config->sources[SOURCE_CONFIG]->path));
+    read_silenced_rules(config);
     settle_repeated_keys(&config->diag, config->root);
     cluster_load(config);
     config->user = find_user(config);

@@ -7,6 +7,10 @@
 /* In the order in which they may claim a config. */
 static const Suite *const SUITES[] = {&MAXTEXT_SUITE, &MEGATRON_SUITE};
 
+const Suite *suite_at(size_t index) {
+    return index < COUNT_OF(SUITES) ? SUITES[index] : NULL;
+}
+
 const Suite *suite_named(const char *name) {
     for (size_t i = 0; name && i < COUNT_OF(SUITES); i++) {
         const Suite *suite = SUITES[i];

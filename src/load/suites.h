@@ -4,6 +4,9 @@
 
 #include "suite/config.h"
 
+/* NULL past the last. */
+const Suite *suite_at(size_t index);
+
 /* The suite that has this name, or a mode of this name; NULL if none does. */
 const Suite *suite_named(const char *name);
 

@@ -76,7 +76,7 @@ static const Field FLAG = {.type = FIELD_SCALAR};
 static const Field PARAMS_FIELDS[] = {
     {FIELD(TextParams, maxtext_config), FIELD_OBJECT, FIELD_REQUIRED | FIELD_UNCHECKED | FIELD_PASSES_COMMENTS,
      .about = "the settings that CVS writes to MaxText's YAML file", .block = &TRAINING_BLOCK, .item = &SETTING,
-     .misspelling_of = maxtext_key_meant},
+     .misspelling_of = maxtext_key_meant, .other_key = maxtext_key_at},
     {FIELD(TextParams, xla_flags), FIELD_OBJECT, FIELD_UNCHECKED | FIELD_PASSES_COMMENTS,
      .about = "the flags that CVS joins into XLA_FLAGS", .item = &FLAG},
     {FIELD(TextParams, model_id), FIELD_STRING, 0, "", .about = "a label for reports, in place of model_name"},
@@ -127,7 +127,8 @@ static const Field BODY = {.type = FIELD_OBJECT,
                            .example = "{}",
                            .block = &TRAINING_BLOCK,
                            .item = &SETTING,
-                           .misspelling_of = maxtext_key_meant};
+                           .misspelling_of = maxtext_key_meant,
+                           .other_key = maxtext_key_at};
 
 static const Field ROOT_FIELDS[] = {
     {FIELD(Common, gpu_name), FIELD_STRING, 0, "", .about = "the cluster's GPU", .example = "\"MI325X\""},

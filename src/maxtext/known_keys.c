@@ -14,6 +14,10 @@ static int compare_key(const void *key, const void *row) {
     return strcmp(key, row);
 }
 
+const char *maxtext_key_at(size_t index) {
+    return index < COUNT_OF(KEYS) ? KEYS[index] : NULL;
+}
+
 bool maxtext_knows(const char *key) {
     return bsearch(key, KEYS, COUNT_OF(KEYS), sizeof KEYS[0], compare_key);
 }

@@ -3,7 +3,9 @@
 #define CVSCONF_MAXTEXT_KNOWN_KEYS_H
 
 #include <stdbool.h>
+#include <stddef.h>
 
+const char *maxtext_key_at(size_t index); /* NULL past the last */
 bool maxtext_knows(const char *key);
 
 /* The closest known key, or NULL; NULL too if `key` is known. */

@@ -12,7 +12,8 @@ static void report_unknown_setting(Config *config, const Value *setting) {
                                     "unknown key %s; MaxText would refuse it, unless the image's version knows it",
                                     quoted(config->arena, setting->key));
     finding_suggest(finding, meant, "delete it, or check it against base.yml in the image");
-    if (meant && maxtext_key_surely_means(setting->key, meant) && !json_get(setting->node->parent, meant))
+    if (meant && maxtext_key_surely_means(setting->key, meant) &&
+        is_sole_misspelling(setting->node, setting->owner->field, meant))
         finding_edit(finding, finding->place, json_quoted(config->arena, meant));
 }
 

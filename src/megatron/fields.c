@@ -79,7 +79,7 @@ static const Field BODY = {.type = FIELD_OBJECT,
 static const Field SWEEP_FIELDS[] = {
     {FIELD(SweepFields, combinations), FIELD_OBJECT, FIELD_NO_COMMENTS,
      .about = "the cells, each under a key MBS=<count>,GBS=<count>,PRECISION=<word>", .most = LIMIT_CELLS,
-     .item = &BODY},
+     .item = &BODY, .key_pattern = "^(MBS=[0-9]+,GBS=[0-9]+,PRECISION=[A-Za-z0-9_.-]+|default)$"},
     {FIELD(SweepFields, runs), FIELD_LIST, 0, "", .about = "the keys of the cells to run, in order",
      .most = LIMIT_CELLS, .item = &STRING_ITEM},
 };

@@ -20,6 +20,9 @@ static void check_master(Config *config, Value *master, const char *name) {
     const JsonNode *host = first->next;
     while (host && !is_named(host, name))
         host = host->next;
+    const JsonNode *address = json_get(first, "vpc_ip");
+    if (!host && address && address->faulty)
+        return;
     finding_help(
         config_judge(
             config, RULE_MASTER_HOST, error_if(host), master, "MASTER_ADDR %s",

@@ -4,28 +4,38 @@
 #include "base/str.h"
 
 Report report_begin(Text *out, cvsconf_format format) {
-    static const ReportFormat *const formats[] = {
-        [CVSCONF_FORMAT_TEXT] = &TEXT_REPORT, [CVSCONF_FORMAT_JSON] = &JSON_REPORT};
+    static const ReportFormat *const formats[] = {[CVSCONF_FORMAT_TEXT] = &TEXT_REPORT,
+                                                  [CVSCONF_FORMAT_JSON] = &JSON_REPORT,
+                                                  [CVSCONF_FORMAT_GITHUB] = &GITHUB_REPORT,
+                                                  [CVSCONF_FORMAT_SARIF] = &SARIF_REPORT};
     if ((size_t)format >= COUNT_OF(formats))
         arena_fail(out->arena, CVSCONF_BAD_ARGUMENT, "findings cannot be written in that format");
     return (Report){.format = formats[format], .out = out, .scratch = arena_child(out->arena)};
 }
 
 void report_add(Report *report, const Config *config) {
-    /* With no config at all nothing is written: an empty report would read as a clean one. */
+
     if (report->configs++ == 0 && report->format->begin)
         report->format->begin(report);
     report->invalid += !config->valid;
     report->errors += config->diag.errors;
     report->warnings += config->diag.warnings;
+    report->omitted += config->diag.count - printed_findings(config);
     report->format->add(report, config);
     arena_clear(report->scratch);
     if (text_on_terminal(report->out))
         text_flush(report->out);
 }
 
-void report_end(Report *report) {
-    if (report->configs > 0 && report->format->end)
+const char *finding_in_full(Arena *arena, const Finding *finding) {
+    return arena_format(arena, "%s%s%s\nhelp: %s", finding->message, finding->note[0] ? "\nnote: " : "", finding->note,
+                        finding->help);
+}
+
+void report_end(Report *report, bool complete) {
+    if (report->configs == 0 && complete && report->format->begin)
+        report->format->begin(report);
+    if ((report->configs > 0 || complete) && report->format->end)
         report->format->end(report);
     text_flush(report->out);
 }
@@ -56,5 +66,7 @@ const char *config_summary(Arena *arena, const Config *config) {
                     config->valid || diag->errors ? "" : ", which --strict counts");
     if (config->suite && diag->format_errors == 0)
         add_scope(&text, config);
+    if (diag->fixable)
+        text_printf(&text, "; --fix would mend %zu finding%s", diag->fixable, plural(diag->fixable));
     return text_string(&text);
 }

@@ -17,15 +17,20 @@ struct Report {
     Text *out;
     Arena *scratch; /* cleared after each config */
     JsonWriter json;
-    size_t configs, invalid, errors, warnings;
+    size_t configs, invalid, errors, warnings, omitted;
 };
 
-extern const ReportFormat TEXT_REPORT, JSON_REPORT;
+extern const ReportFormat TEXT_REPORT, JSON_REPORT, GITHUB_REPORT, SARIF_REPORT;
 
 /* A format that findings do not have fails the work. */
 Report report_begin(Text *out, cvsconf_format format);
 void report_add(Report *report, const Config *config);
-void report_end(Report *report);
+
+/* A report of no config at all is written only if `complete`: otherwise it would read as a clean one. */
+void report_end(Report *report, bool complete);
+
+/* A finding's message, note and help, each on a line. */
+const char *finding_in_full(Arena *arena, const Finding *finding);
 
 /* How many of a config's findings are printed; the rest are only counted. */
 size_t printed_findings(const Config *config);

@@ -21,6 +21,7 @@ static void put_finding(JsonWriter *json, const Finding *finding) {
         json_put_string(json, "note", finding->note);
     json_put_string(json, "help", finding->help);
     json_put_bool(json, "ignorable", !finding->refused);
+    json_put_bool(json, "fixable", finding->edits);
     json_close(json, '}');
 }
 

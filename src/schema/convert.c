@@ -13,14 +13,13 @@ static int64_t greatest(const Field *field) {
 }
 
 static Outcome to_bool(Value *value, cvsconf_type type) {
-    static const char *const yes[] = {"true", "1", "yes", "on", "t", "y", NULL};
-    static const char *const no[] = {"false", "0", "no", "off", "f", "n", NULL};
+
     if (type == CVSCONF_NUMBER && parse_number(value->text, &value->number)) {
         value->integer = value->number == 1;
         return value->number == 0 || value->number == 1 ? CONVERTED : WRONG_TYPE;
     }
-    value->integer = str_find_any_case(value->text, yes) != NULL;
-    return value->integer || str_find_any_case(value->text, no) ? CONVERTED : WRONG_TYPE;
+    value->integer = str_find_any_case(value->text, TRUE_WORDS) != NULL;
+    return value->integer || str_find_any_case(value->text, FALSE_WORDS) ? CONVERTED : WRONG_TYPE;
 }
 
 /* CVS's loader trims a quoted number. */
@@ -195,6 +194,9 @@ static void mend_if_only_space(Finding *finding, const Value *value) {
 
 void report_wrong_type(const Reader *reader, const Value *value) {
     const JsonNode *node = value->node;
+    /* Python's spelling of a literal has a finding already. */
+    if (node->type <= CVSCONF_BOOL && !str_starts(node->source->text.bytes + node->start, node->text))
+        return;
     Finding *finding = report(reader, RULE_WRONG_TYPE, value, checked_by_cvs(value));
     if (needs_only_quotes(value))
         finding_edit(finding, finding->place, json_quoted(reader->diag->arena, node->text));

@@ -5,7 +5,12 @@
 #include "base/text.h"
 
 const Field STRING_ITEM = {.type = FIELD_STRING};
-const Field ANY_ITEM = {.type = FIELD_ANY};
+
+const char *const TRUE_WORDS[] = {"true", "1", "yes", "on", "t", "y", NULL};
+const char *const FALSE_WORDS[] = {"false", "0", "no", "off", "f", "n", NULL};
+
+/* Looking at every sibling of every unknown key is quadratic, so an object larger than any real one gets no rename. */
+enum { MOST_SIBLINGS = 1000 };
 
 const Field *field_named(const Field *object, const char *key) {
     for (size_t i = 0; object->block && i < object->block->count; i++) {
@@ -41,6 +46,20 @@ JsonNode *member_meant(const JsonNode *object, const char *key) {
             return member;
     }
     return NULL;
+}
+
+bool is_sole_misspelling(const JsonNode *member, const Field *object, const char *key) {
+    if (member->parent->count > MOST_SIBLINGS)
+        return false;
+    JSON_EACH (other, member->parent) {
+        if (other == member || json_is_comment(other) || !is_near_miss(other->key, key))
+            continue;
+        const bool known =
+            field_named(object, other->key) || (object->misspelling_of && !object->misspelling_of(other->key));
+        if (!known || str_equal(other->key, key))
+            return false;
+    }
+    return true;
 }
 
 const char *field_advice(Arena *arena, const Field *field) {

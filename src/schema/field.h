@@ -73,10 +73,15 @@ struct Field {
     const Field *item; /* a list's items, or the members of an object that are not in `block` */
     /* Where an object takes any key: the known one that `key` seems to misspell, or NULL. */
     const char *(*misspelling_of)(const char *key);
+    /* For JSON Schema alone: the known keys that have no row, until NULL; and what every key must match. */
+    const char *(*other_key)(size_t index);
+    const char *key_pattern;
 };
 
 extern const Field STRING_ITEM;
-extern const Field ANY_ITEM;
+
+/* How CVS lets a bool be spelt, in any letter case. They end with NULL. */
+extern const char *const TRUE_WORDS[], *const FALSE_WORDS[];
 
 /* The row of `object` for `key`, or NULL. */
 const Field *field_named(const Field *object, const char *key);
@@ -89,6 +94,9 @@ const char *field_nearest(const Field *object, const char *key);
 
 /* The member `key`, or else one that is a near miss of it: what is in a misspelt block still counts. */
 JsonNode *member_meant(const JsonNode *object, const char *key);
+
+/* Whether `member` is the only near miss of `key` in its object, and `key` itself is not there. */
+bool is_sole_misspelling(const JsonNode *member, const Field *object, const char *key);
 
 /* What to type for a field, as help. */
 const char *field_advice(Arena *arena, const Field *field);

@@ -67,7 +67,8 @@ const Field *report_unknown_key(const Reader *reader, const Value *object, const
     if (!near.field)
         advise_on_stray_key(reader, finding, object->field, member->key);
     else if (near.absent)
-        suggest_rename(finding, near.field->key, near.count == 1);
+        suggest_rename(finding, near.field->key,
+                       near.count == 1 && is_sole_misspelling(member, object->field, near.field->key));
     else
         finding_help(finding, "did you mean \"%s\"? That key is there too: keep one of the two", near.field->key);
     const bool listed = refused || !diag->ignored[RULE_UNKNOWN_KEY];
@@ -94,7 +95,7 @@ Finding *report_missing(Diag *diag, cvsconf_severity severity, const Value *obje
         return suggest_rename(diag_report(diag, RULE_UNKNOWN_KEY, severity, json_key_place(arena, member),
                                           "unknown key %s where %s is needed; %s", quoted(arena, member->key),
                                           field->key, effect),
-                              field->key, true);
+                              field->key, is_sole_misspelling(member, object->field, field->key));
     const Value absent = {.owner = object, .key = field->key};
     return finding_help(diag_report(diag, RULE_MISSING_KEY, severity, value_place(arena, &absent), "%s is missing; %s",
                                     value_name(arena, &absent), effect),

@@ -51,6 +51,12 @@ static void read_default(Arena *arena, Value *value) {
         tail = append(tail, schema_value(arena, field->item, value, str_split(&rest, ',')));
 }
 
+Value *schema_default(Arena *arena, const Field *field) {
+    Value *value = new_value(arena, field, NULL, NULL);
+    read_default(arena, value);
+    return value;
+}
+
 static Value *read_item(const Reader *reader, const Field *field, const Value *owner, const JsonNode *node) {
     Value *value = new_value(reader->diag->arena, field, owner, node);
     if (field->block)
@@ -110,7 +116,7 @@ static void read_absent_members(const Reader *reader, Object *object, bool legib
             continue;
         const bool required = field->flags & FIELD_REQUIRED;
         if (required && legible) {
-            const bool refused = checked_by_cvs(&(Value){.field = field, .owner = object->value});
+            const bool refused = checked_by_cvs(&(Value){.field = &STRING_ITEM, .owner = object->value});
             finding_refused(report_missing(reader->diag, CVSCONF_ERROR, object->value, field,
                                            refused ? "CVS would refuse the file" : "the run would fail"),
                             refused);

@@ -20,6 +20,8 @@ Value *schema_read_item(const Reader *reader, const Field *field, const JsonNode
 /* A value that no member spells out, converted from `text`; faulty if it does not convert. */
 Value *schema_value(Arena *arena, const Field *field, const Value *owner, const char *text);
 
+Value *schema_default(Arena *arena, const Field *field);
+
 /* Reports that `object` lacks the key of `field`, or else the member that misspells it. `effect` ends the message. */
 Finding *report_missing(Diag *diag, cvsconf_severity severity, const Value *object, const Field *field,
                         const char *effect);

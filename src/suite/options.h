@@ -15,6 +15,7 @@ typedef struct {
     bool strict;
     bool force;
     bool host;
+    bool fix, diff, changed;
 
     bool ignored[RULE_COUNT];
     const Gpu *gpu;

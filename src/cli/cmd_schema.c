@@ -1,0 +1,20 @@
+#include "cli.h"
+
+static int run(Call *call) {
+    return conclude(call, cvsconf_write_schema(call->context, call->operands[0], &call->out));
+}
+
+const Command SCHEMA_COMMAND = {
+    .name = "schema",
+    .operands = "NAME",
+    .least = 1,
+    .most = 1,
+    .completion = A_CHOICE,
+    .choices = "megatron jaxmaxtext thresholds",
+    .summary = "print a JSON Schema for an editor",
+    .description =
+        "Prints JSON Schema 2020-12, with descriptions and defaults, for the configs of a suite (NAME is megatron or "
+        "jaxmaxtext) or for threshold files (thresholds). It knows keys and types; all else is for validate.",
+    .examples = "cvsconf schema megatron > megatron.schema.json",
+    .run = run,
+};

@@ -1,0 +1,71 @@
+#include "load/schemas.h"
+
+#include "base/quote.h"
+#include "base/str.h"
+#include "base/suggest.h"
+#include "load/suites.h"
+#include "schema/export.h"
+
+#define THRESHOLDS "thresholds"
+
+static void put_metrics(JsonWriter *writer) {
+    Arena *arena = writer->out->arena;
+    Map written = {0};
+    const Suite *suite;
+    json_open(writer, "properties", '{');
+    for (size_t i = 0; (suite = suite_at(i)); i++) {
+        for (const Metric *metric = suite->metrics->metrics; metric < suite->metrics->metrics + suite->metrics->count;
+             metric++) {
+            void **seen = map_slot(arena, &written, metric->name);
+            if (*seen)
+                continue;
+            *seen = writer;
+            json_open_inline(writer, metric->name, '{');
+            json_put_string(
+                writer, "description",
+                str_concat(arena, "a spec for this metric", metric->unit[0] ? ", which is in " : "", metric->unit));
+            json_put_string(writer, "$ref", "#/$defs/spec");
+            json_close(writer, '}');
+        }
+    }
+    json_close(writer, '}');
+}
+
+static void write_thresholds_schema(Text *out) {
+    JsonWriter writer = export_open(out, "a threshold file of CVS's training suites");
+    json_put_string(&writer, "type", "object");
+    export_comments(&writer);
+    json_open(&writer, "additionalProperties", '{');
+    json_put_string(&writer, "description", "the specs of one cell, under the cell's key");
+    json_put_string(&writer, "type", "object");
+    put_metrics(&writer);
+    export_comments(&writer);
+    json_put_bool(&writer, "additionalProperties", false);
+    json_close(&writer, '}');
+    json_open(&writer, "$defs", '{');
+    json_open(&writer, "spec", '{');
+    export_keywords(&writer, &SPEC_FIELD, false);
+    json_put_bool(&writer, "additionalProperties", false);
+    json_close_all(&writer, "}}}");
+}
+
+static _Noreturn void refuse_name(Arena *arena, const char *name) {
+    const char **names = NULL;
+    size_t count = 0;
+    for (const Suite *suite; (suite = suite_at(count));)
+        ARENA_PUSH(arena, names, count, suite->name);
+    ARENA_PUSH(arena, names, count, THRESHOLDS);
+    ARENA_PUSH(arena, names, count, NULL);
+    arena_fail(arena, CVSCONF_BAD_ARGUMENT, "there is no schema %s, only %s%s", quoted(arena, name),
+               word_list(arena, names, "and"), did_you_mean(arena, suggest(name, names)));
+}
+
+void write_schema(const char *name, Text *out) {
+    const Suite *suite = suite_named(name);
+    if (suite)
+        export_config(out, suite->root, suite->lenient);
+    else if (str_equal(name, THRESHOLDS))
+        write_thresholds_schema(out);
+    else
+        refuse_name(out->arena, name);
+}
