@@ -1,0 +1,77 @@
+"""The MaxText templates through `copy`, `validate` and `show`."""
+
+import json
+
+from harness import CliTest
+
+SINGLE, LLAMA = "llama-3.3-70b_single", "llama-3.3-70b_distributed"
+LITE, V3 = "deepseek-v2-lite_distributed", "deepseek-v3-671b_distributed"
+SETTINGS = "train_params.maxtext_config"
+NETWORK = {"NCCL_IB_HCA": "rdma0", "NCCL_SOCKET_IFNAME": "eth0", "GLOO_SOCKET_IFNAME": "eth0", "NCCL_IB_GID_INDEX": "3"}
+DATA = {"dataset_path": "/data", "dataset_name": "c4/en:3.0.4", "eval_dataset_name": "c4/en:3.0.5"}
+
+# The batch, the precisions, the sequence length, the floor in tokens/s, and the mesh that `show` picks.
+TEMPLATES = {
+    SINGLE: (5, ["BF16", "FP8"], 8192, 220, {"fsdp": 8}),
+    LLAMA: (3, ["BF16", "FP8"], 8192, 220, {"data": 2, "fsdp": 8}),
+    LITE: (10, ["BF16"], 4096, 6100, {"data": 2, "expert": 8}),
+    V3: (1, ["BF16"], 4096, 390, {"fsdp": 2, "expert": 8}),
+}
+
+
+class Templates(CliTest):
+    def filled(self, name, *options, gpu="MI325X"):
+        values = {"container.image": "rocm/jax-training:maxtext-v26.4"}
+        if name != SINGLE:
+            values.update({f"container.env.{key}": value for key, value in NETWORK.items()})
+        if name == V3:
+            values.update({f"{SETTINGS}.{key}": value for key, value in DATA.items()})
+        path = f"{gpu}/{name}.json"
+        sets = [f"--set={key}={value}" for key, value in values.items()]
+        self.cvsconf("copy", f"mi3xx_jaxmaxtext_{name}", "--output", path, "--gpu", gpu, *sets, *options)
+        return path
+
+    def test_each_is_sound_on_each_gpu(self):
+        paths = [self.filled(name, gpu=gpu) for name in TEMPLATES for gpu in ("MI300X", "MI325X")]
+        self.assertEqual({finding["rule"] for finding in self.findings(*paths, "--strict")}, {"recent-maxtext"})
+
+    def test_their_cells(self):
+        for name, (batch, precisions, length, tokens, mesh) in TEMPLATES.items():
+            with self.subTest(name):
+                cells = self.json("show", self.filled(name))["cells"]
+                keys = [f"BS={batch},PRECISION={precision},SL={length}" for precision in precisions]
+                self.assertEqual([cell["key"] for cell in cells], keys)
+                for cell in cells:
+                    self.assertEqual({axis: size for axis, size in cell["mesh"].items() if size > 1}, mesh)
+                    self.assertEqual(cell["thresholds"]["training.tflops_per_sec_per_gpu"]["value"], 100)
+                    self.assertEqual(cell["thresholds"]["training.tokens_per_sec_per_gpu"]["value"], tokens)
+
+    def test_an_unfilled_copy_has_only_its_placeholders_as_errors(self):
+        self.cvsconf("copy", f"mi3xx_jaxmaxtext_{V3}", "--output", "v3.json")
+        rules = {finding["rule"] for finding in self.findings("v3.json", status=1) if finding["severity"] != "note"}
+        self.assertEqual(rules, {"unfilled-placeholder"})
+
+    def test_nodes_change_nothing(self):
+        self.assertEqual(self.read(self.filled(V3)), self.read(self.filled(V3, "--nodes", 14, "--force")))
+
+    def test_nodes_that_do_not_fit_write_nothing(self):
+        for name, saying in ((V3, "1, 2, 4, 7, 8"), (SINGLE, LLAMA)):
+            self.refused("copy", f"mi3xx_jaxmaxtext_{name}", "--output", "a.json", "--nodes", 3, saying=saying)
+        self.assertEqual(self.files(), [])
+
+    def test_set_adds_a_setting_with_its_type(self):
+        path = self.filled(LLAMA, "--set", f"{SETTINGS}.ici_tensor_parallelism=1")
+        self.assertEqual(json.loads(self.read(path))["train_params"]["maxtext_config"]["ici_tensor_parallelism"], 1)
+
+    def test_show_explains_the_router_and_the_reshard(self):
+        path = self.filled(V3)
+        text = self.cvsconf("show", path, "--nodes", 16).stdout
+        self.assertRegex(text, r"router +sharded on fsdp 16, .*reduce-scattered")
+        self.assertRegex(text, r"router +7168 x 256 +\(fsdp, -\) +448 x 256")
+        self.assertRegex(text, r"eval reshard .*from \(fsdp\+expert, -\) to \(fsdp, expert\)")
+        self.replace(path, '"fsdp-as-dp-for-attn-rf"', '"fsdp-as-dp-for-attn"')
+        self.assertRegex(self.cvsconf("show", path, "--nodes", 16).stdout, r"router +replicated .*all-reduced")
+
+    def test_the_mesh_is_in_mesh_order(self):
+        mesh = self.json("show", self.filled(V3))["cells"][0]["mesh"]
+        self.assertEqual(list(mesh), ["data", "fsdp", "fsdp_transpose", "expert"])
