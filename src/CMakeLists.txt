@@ -34,9 +34,10 @@ set_target_properties(cvsconf_static PROPERTIES OUTPUT_NAME cvsconf LINKER_LANGU
 
 foreach(library cvsconf cvsconf_static)
   target_include_directories(${library} INTERFACE "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
-  target_link_libraries(${library} PRIVATE ${CJSON_LINK_LIBRARIES})
+  target_link_libraries(${library} PRIVATE "$<BUILD_INTERFACE:${CJSON_LINK_LIBRARIES}>" $<INSTALL_INTERFACE:cjson>)
   set_target_properties(${library} PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}"
                                               ARCHIVE_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 endforeach()
 
 add_subdirectory(cli)
+add_subdirectory(install)

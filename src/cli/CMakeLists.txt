@@ -11,3 +11,4 @@ set_target_properties(cvsconf_cli PROPERTIES OUTPUT_NAME cvsconf RUNTIME_OUTPUT_
 file(GLOB sources CONFIGURE_DEPENDS generate/*.c)
 add_executable(cvsconf-generate ${sources})
 target_link_libraries(cvsconf-generate PRIVATE cvsconf_commands)
+target_compile_definitions(cvsconf-generate PRIVATE "MANUAL_DATE=\"${MANUAL_DATE}\"")

@@ -15,6 +15,16 @@ size_t next_flag(const Command *command, size_t from);
 
 extern const char GENERAL_USAGE[];
 
+/* words.c: what the completions share. */
+bool completes_with_words(Completion completion);
+void put_words(Completion completion, const char *choices); /* with spaces between them */
+void put_command_names(const char *separator);
+void put_escaped(const char *text, const char *special); /* with a backslash before each special character */
+
 void write_reference(void);
+void write_manual(void);
+void write_bash(void);
+void write_zsh(void);
+void write_fish(void);
 
 #endif

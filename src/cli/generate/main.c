@@ -17,13 +17,17 @@ int main(int count, char **arguments) {
     static const struct {
         const char *name;
         void (*write)(void);
-    } outputs[] = {{"reference", write_reference}};
+    } outputs[] = {{"reference", write_reference},
+                   {"man", write_manual},
+                   {"bash", write_bash},
+                   {"zsh", write_zsh},
+                   {"fish", write_fish}};
     for (size_t i = 0; count == 3 && i < COUNT_OF(outputs); i++) {
         if (strcmp(arguments[1], outputs[i].name) == 0 && freopen(arguments[2], "w", stdout)) {
             outputs[i].write();
             return ferror(stdout) || fclose(stdout) != 0 ? EXIT_TROUBLE : EXIT_DONE;
         }
     }
-    (void)fputs("usage: cvsconf-generate KIND FILE\n", stderr);
+    (void)fputs("usage: cvsconf-generate reference|man|bash|zsh|fish FILE\n", stderr);
     return EXIT_TROUBLE;
 }

@@ -1,0 +1,104 @@
+/* Writes cvsconf(5) at build time: a page of prose, with the library's field tables in place of its marks. */
+#include <stdio.h>
+#include <string.h>
+
+#include "cli/generate/roff.h"
+#include "maxtext/fields.h"
+#include "megatron/fields.h"
+#include "suite/thresholds.h"
+
+#define put(...) ((void)printf(__VA_ARGS__))
+
+/* Without a default case, a new type is a compiler warning. */
+static const char *type_name(FieldType type) {
+    switch (type) {
+    case FIELD_STRING:
+        return "string";
+    case FIELD_BOOL:
+        return "bool";
+    case FIELD_JSON_BOOL:
+        return "true or false";
+    case FIELD_BOOL_STRING:
+        return "\"True\" or \"False\"";
+    case FIELD_INT:
+        return "int";
+    case FIELD_NUMBER:
+        return "number";
+    case FIELD_COUNT:
+        return "count";
+    case FIELD_COUNT_STRING:
+        return "count, quoted";
+    case FIELD_SWITCH:
+        return "switch";
+    case FIELD_SCALAR:
+        return "string, number or bool";
+    case FIELD_STRING_OR_OBJECT:
+        return "string or object";
+    case FIELD_LIST:
+        return "list";
+    case FIELD_OBJECT:
+        return "object";
+    case FIELD_ANY:
+        break;
+    }
+    return "any value";
+}
+
+/* A list's items are set apart, so that a line can break between them. */
+static void write_default(const Field *field) {
+    put(".br\nDefault:\n");
+    for (const char *rest = field->fallback; *rest;) {
+        char item[256];
+        size_t length = strcspn(rest, field->type == FIELD_LIST ? "," : "");
+        length += rest[length] == ',';
+        (void)snprintf(item, sizeof item, "%.*s", (int)length, rest);
+        roff_literal(item);
+        rest += length;
+    }
+}
+
+static void write_field(const Field *field, const char *name) {
+    put(".TP\n\\fB%s\\fR (%s%s)\n", name, type_name(field->type), field->flags & FIELD_REQUIRED ? ", required" : "");
+    if (field->about)
+        roff_prose(field->about);
+    if (field->choices)
+        put(".br\nOne of:\n");
+    for (const char *const *choice = field->choices; choice && *choice; choice++)
+        roff_literal(*choice);
+    if (field->fallback && field->fallback[0])
+        write_default(field);
+}
+
+static void write_members(const Field *object, const char *path) {
+    for (size_t i = 0; object->block && i < object->block->count; i++) {
+        const Field *field = &object->block->fields[i];
+        char name[256];
+        (void)snprintf(name, sizeof name, "%s%s%s", path, path[0] ? "." : "", field->key);
+        write_field(field, name);
+        write_members(field, name);
+    }
+}
+
+static void write_line(const char *line) {
+    static const struct {
+        const char *mark;
+        const Field *root;
+    } tables[] = {{".\\\" fields megatron\n", &MEGATRON_ROOT},
+                  {".\\\" fields jaxmaxtext\n", &MAXTEXT_ROOT},
+                  {".\\\" fields spec\n", &SPEC_FIELD}};
+    put("%s", line);
+    for (size_t i = 0; i < COUNT_OF(tables); i++) {
+        if (strcmp(line, tables[i].mark) == 0)
+            write_members(tables[i].root, "");
+    }
+}
+
+int main(int count, char **arguments) {
+    if (count != 3 || !freopen(arguments[1], "r", stdin) || !freopen(arguments[2], "w", stdout)) {
+        (void)fputs("usage: cvsconf-format-manual PROSE FILE\n", stderr);
+        return 2;
+    }
+    for (char line[256]; fgets(line, sizeof line, stdin);)
+        write_line(line);
+    return ferror(stdin) || ferror(stdout) || fclose(stdout) != 0 ? 2 : 0;
+}
