@@ -27,7 +27,7 @@ typedef struct {
 
 static bool is_about_old_thresholds(const Finding *finding) {
     if (finding->place.source->role == SOURCE_THRESHOLDS)
-        return finding->place.pointer[0] != '\0';
+        return finding->place.pointer[0] != '\0' || finding->rule == RULE_WRONG_TYPE;
     return finding->rule == RULE_THRESHOLD_FILE || finding->rule == RULE_THRESHOLD_GPU;
 }
 
@@ -42,8 +42,11 @@ static const Config *require_judgeable(Arena *arena, cvsconf_context *context, c
     size_t errors = 0;
     for (size_t i = 0; i < config->diag.count; i++) {
         const Finding *finding = config->diag.findings[i];
-        if (finding->severity == CVSCONF_ERROR && !finding->at_launch &&
-            !(calibrating && is_about_old_thresholds(finding)) && errors++ < printed_findings(config))
+        if (finding->severity != CVSCONF_ERROR || finding->at_launch ||
+            (calibrating && is_about_old_thresholds(finding)))
+            continue;
+        path = errors ? path : finding->place.source->path;
+        if (errors++ < printed_findings(config))
             write_finding(finding, &notices);
     }
     text_flush(&notices);

@@ -16,7 +16,7 @@ static void narrow(NodeCounts *list, NodeRange range) {
 
 static void report_no_node_count(Config *config, const Run *run) {
     finding_help(config_error(config, RULE_NO_NODE_COUNT, run_blame(run, run->training.dcn, AXIS_COUNT),
-                              "no number of nodes suits both these DCN sizes and those of the cells before"),
+                              "no number of nodes suits the DCN sizes of all the cells"),
                  "give all cells the same DCN sizes, or leave one size at -1");
 }
 
@@ -26,12 +26,12 @@ static void find_fits(Config *config) {
     list.counts = arena_array(config->arena, list.count, sizeof *list.counts);
     for (size_t i = 0; i < list.count; i++)
         list.counts[i] = (int64_t)i + 1;
-    NodeRange last = {1, 0};
+    NodeRange last = {.least = 1};
     for (const Run *run = maxtext->runs; run < maxtext->runs + maxtext->run_count && list.count; run++) {
         const Layout layout = run_layout(config, run);
         const NodeRange range = layout.preset ? layout_node_range(&layout) : last;
         list.known &= layout.preset != NULL;
-        if (range.least != last.least || range.room != last.room)
+        if (range.least != last.least || range.room != last.room || range.not_on_one != last.not_on_one)
             narrow(&list, last = range);
         /* A run that suits no count by itself has a finding of its own. */
         if (!list.count && !config->nodes && range.least && range.least <= MOST_NODES_LISTED && layout.dcn.fills < 2)

@@ -77,6 +77,8 @@ Layout layout_of(const Training *training, int64_t gpus_per_node) {
     layout.preset = preset_named(training->custom_mesh_and_rule->text);
     layout.ici = size_list(layout.preset, training->ici, AXIS_fsdp);
     layout.dcn = size_list(layout.preset, training->dcn, AXIS_data);
+    for (size_t axis = 0; axis < AXIS_COUNT; axis++)
+        layout.spans_nodes |= value_count(training->dcn[axis]) > 1;
     layout.unknown = why_no_weights(training, &layout);
     layout.model = layout.unknown ? NULL : text_model_named(training->model_name->text);
     return layout;
@@ -124,7 +126,7 @@ NodeRange layout_node_range(const Layout *layout) {
     int64_t sizes[AXIS_COUNT];
     if (!layout_sizes(layout, layout->dcn.product, sizes) || first_remainder(layout, sizes).ways)
         return (NodeRange){0};
-    NodeRange range = {layout->dcn.product, layout->dcn.fills != 1};
+    NodeRange range = {layout->dcn.product, layout->dcn.fills != 1, layout->spans_nodes};
     Weight weights[MOST_WEIGHTS];
     const size_t count = layout->model && !range.room ? model_weights(layout->model, layout->preset, weights) : 0;
     for (const Weight *weight = weights; weight < weights + count; weight++) {
@@ -137,7 +139,8 @@ NodeRange layout_node_range(const Layout *layout) {
 }
 
 bool node_range_has(NodeRange range, int64_t nodes) {
-    return range.least && nodes % range.least == 0 && range.room % (nodes / range.least) == 0;
+    return range.least && !(nodes == 1 && range.not_on_one) && nodes % range.least == 0 &&
+           range.room % (nodes / range.least) == 0;
 }
 
 bool eval_is_on(const Training *training) {

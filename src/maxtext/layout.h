@@ -17,6 +17,7 @@ typedef struct {
 typedef struct {
     const Preset *preset; /* NULL if the mesh cannot be worked out */
     SizeList ici, dcn;
+    bool spans_nodes; /* some DCN size is above 1, on any axis */
     int64_t gpus_per_node;
     const TextModel *model; /* NULL if the weights cannot be worked out */
     const Value *unknown;   /* the setting that is why, or NULL */
@@ -46,6 +47,7 @@ Remainder first_remainder(const Layout *layout, const int64_t *sizes);
 typedef struct {
     int64_t least; /* 0 if there is none */
     int64_t room;
+    bool not_on_one; /* some DCN size is above 1, which MaxText refuses on one node even where the preset drops it */
 } NodeRange;
 
 NodeRange layout_node_range(const Layout *layout);

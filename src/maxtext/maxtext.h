@@ -5,7 +5,7 @@
 #include "maxtext/layout.h"
 #include "suite/config.h"
 
-/* One launch of MaxText: a cell, or the smoke test, which has maxtext_config as it stands. */
+/* One launch of MaxText: a cell, or the smoke test, which has maxtext_config with its own steps. */
 typedef struct {
     const Cell *cell;      /* NULL for the smoke test */
     const Value *from_key; /* an object of the settings that the cell's key makes, or NULL */

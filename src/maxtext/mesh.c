@@ -96,9 +96,11 @@ static void check_side(Config *config, const Run *run, const Side *side) {
                          "the %s sizes%s multiply to %lld, %s %lld %s; MaxText could not build the mesh", side->title,
                          list->fills ? " beside the -1" : "", (long long)list->product,
                          list->fills ? "which does not divide" : "but there are", (long long)side->total, side->unit);
-        finding_note(finding, "they are %s", sizes_text(config->arena, list));
+        finding_note(finding, "the sizes are %s", sizes_text(config->arena, list));
         finding_help(finding, "make them multiply to %lld%s", (long long)side->total,
-                     list->fills ? ", or to a divisor of it" : ", or set one to -1");
+                     list->fills
+                         ? ", or to a divisor of it"
+                         : str_concat(config->arena, ", or set one to -1, such as ", side->values[AXIS_fsdp]->key, ""));
     }
 }
 
@@ -155,7 +157,8 @@ static void note_unknown(Config *config, const Run *run, const Layout *layout) {
     const Value *why = layout->unknown;
     if (why && why->state != VALUE_FAULTY && !why->fault && why != run->training.custom_mesh_and_rule)
         finding_help(config_note(config, RULE_NOT_CHECKED, why,
-                                 "with this %s, cvsconf cannot work out the %s, so they go unchecked", why->key,
+                                 "%s %s, cvsconf cannot work out the %s, so they go unchecked",
+                                 given(why) ? "with this" : "without", why->key,
                                  layout->preset ? "weights' shards" : "mesh and the weights"),
                      "read the shardings in MaxText's own log of a short run");
 }

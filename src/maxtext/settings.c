@@ -89,6 +89,11 @@ void check_settings(Config *config, const Run *run) {
                                     "with this hardware MaxText would not start up for GPUs"),
                      "write \"gpu\"");
     check_packing(config, run);
+    const TextModel *meant = text_model_misspelt(config->arena, training->model_name->text);
+    if (usable(training->model_name) && meant)
+        finding_suggest(config_judge(config, RULE_MAXTEXT_SETTING, CVSCONF_WARNING, training->model_name,
+                                     "MaxText knows no model in this spelling"),
+                        meant->name, "");
     const TextModel *model = text_model_named(value_text(training->model_name));
     for (size_t key = 0; model && key < SHAPE_COUNT; key++)
         check_shape(config, model, key, training->shape[key]);

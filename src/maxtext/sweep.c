@@ -87,8 +87,10 @@ void maxtext_expand_sweep(Config *config) {
         if (run->cell->body)
             value_overlay(&run->training, run->cell->body);
     }
+    Run smoke = {.training = *base};
+    smoke.training.steps = maxtext->settings.smoke.steps;
     if (is_on(maxtext->settings.smoke.enabled))
-        maxtext->runs[maxtext->run_count++] = (Run){.training = *base};
+        maxtext->runs[maxtext->run_count++] = smoke;
 }
 
 Value *run_blame(const Run *run, Value *const *values, size_t count) {

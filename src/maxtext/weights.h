@@ -23,6 +23,9 @@ typedef struct {
 /* NULL for NULL, and for another name. */
 const TextModel *text_model_named(const char *name);
 
+/* The model whose name differs from `name` only in letter case, or by "_" for "-"; else NULL. */
+const TextModel *text_model_misspelt(Arena *arena, const char *name);
+
 typedef struct {
     const char *name;
     int64_t shape[MOST_DIMENSIONS];

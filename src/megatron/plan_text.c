@@ -70,8 +70,8 @@ static void add_groups(Table *table, const Config *config, const Job *job) {
         if (kind->axis->size == 1 || (job->ep == 1 && kind->mesh.axes != groups->mesh.axes))
             continue;
         Text text = text_new(table->arena);
-        text_printf(&text, "%s: %lld of %lld ranks, first ", kind->axis->name, (long long)kind->count,
-                    (long long)kind->axis->size);
+        text_printf(&text, "%s: %lld group%s of %lld ranks, first ", kind->axis->name, (long long)kind->count,
+                    plural((size_t)kind->count), (long long)kind->axis->size);
         domain_describe(kind, 0, &text);
         text_add(&text, domains_crossing_nodes(kind) ? ", crossing nodes" : ", each inside a node");
         plan_add(table, label, text_string(&text));

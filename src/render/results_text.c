@@ -22,6 +22,14 @@ static void add_row(Table *table, const char *cell, const char *metric, const ch
     add_verdict(table, status);
 }
 
+static const char *limit_text(Arena *arena, const Spec *spec, const Measurement *measured) {
+    if (!spec)
+        return "";
+    const bool unjudgeable =
+        spec->reference && measured->failure.kind == RUN_SOUND && isnan(measured->metrics[metric_id(spec->reference)]);
+    return str_concat(arena, spec_text(arena, spec), unjudgeable ? ", which is missing" : "", "");
+}
+
 static void add_cell(Table *table, const Config *config, const CellResult *cell) {
     Arena *arena = table->arena;
     const Measurement *measured = &cell->measured;
@@ -33,8 +41,8 @@ static void add_cell(Table *table, const Config *config, const CellResult *cell)
         const Metric *metric = metric_of((MetricId)i);
         if (check_is_listed(cell, i))
             add_row(table, "", metric->name + strlen(METRIC_PREFIX),
-                    figure_text(arena, measured->metrics[i], metric->unit),
-                    check->spec ? spec_text(arena, check->spec) : "", check->margin, check->status);
+                    figure_text(arena, measured->metrics[i], metric->unit), limit_text(arena, check->spec, measured),
+                    check->margin, check->status);
     }
     add_row(table, "", "loss slope", figure_text(arena, measured->slope, "per step"),
             arena_format(arena, "<= %g", config->common->loss_curve.max_slope->number), NAN, cell->loss_curve);
@@ -66,6 +74,8 @@ static void write_remarks(const CellResult *cell, Text *out) {
         write_plot(measured, out);
     else
         text_line(out, "  %s", failure_text(out->arena, &measured->failure));
+    if (measured->failure.kind == RUN_NO_LOG)
+        text_add(out, "  help: if the logs are elsewhere, pass --logs with the folder that stands for paths.log_dir\n");
 }
 
 void results_write_text(const Results *results, Text *out) {

@@ -119,6 +119,8 @@ static void check_target(Arena *arena, const Config *config, const char *path, b
             arena_fail(arena, CVSCONF_BAD_ARGUMENT,
                        "%s is the config or its cluster file, not a threshold file; choose another name", path);
     }
+    if (file_is_folder(path))
+        arena_fail(arena, CVSCONF_BAD_ARGUMENT, "%s is a folder; name the threshold file itself", path);
     if (!force && file_exists(path))
         refuse_to_replace(arena, path);
 }

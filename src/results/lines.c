@@ -77,13 +77,14 @@ static size_t drop_nuls(char *bytes, size_t size) {
     return kept;
 }
 
+/* With the colours goes "erase to the end of the line", which grep and progress bars put beside them. */
 static size_t drop_colours(char *text, size_t length) {
     char *out = strchr(text, '\033');
     if (!out)
         return length;
     for (const char *in = out; *in;) {
         const char *code_end = in[1] == '[' ? in + 2 + strspn(in + 2, DIGITS ";") : in;
-        const char *kept = *code_end == 'm' ? code_end + 1 : in;
+        const char *kept = is_one_of(*code_end, "mK") ? code_end + 1 : in;
         const size_t plain = (kept == in) + strcspn(kept + (kept == in), "\033");
         memmove(out, kept, plain);
         out += plain;

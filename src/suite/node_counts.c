@@ -2,11 +2,13 @@
 
 #include "base/text.h"
 
-enum { MOST_SHOWN = 16, SHOWN_OF_MANY = 6 };
+enum { MOST_SHOWN = 16, SHOWN_OF_MANY = 12 };
 
 const char *node_counts_text(Arena *arena, NodeCounts list) {
     if (list.count == 0)
         return "no number of nodes";
+    if (list.count > MOST_SHOWN && list.counts[list.count - 1] == (int64_t)list.count)
+        return arena_format(arena, "any number from 1 to %zu nodes", list.count);
     Text text = text_new(arena);
     const size_t shown = list.count > MOST_SHOWN ? SHOWN_OF_MANY : list.count;
     for (size_t i = 0; i < shown; i++) {

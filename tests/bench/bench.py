@@ -1,0 +1,86 @@
+"""bench.py BINARY [PART...]: cvsconf beside other tools, on the same files and in one run."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from inputs import Sample
+from measure import compare, show
+
+
+def answers(command: list[str]) -> bool:
+    return bool(shutil.which(command[0])) and subprocess.run(command, capture_output=True, check=False).returncode == 0
+
+
+def peers(configs: list[str], files: list[str]) -> dict[str, list[str]]:
+    """The schema validators get the configs alone, which is less work than cvsconf does."""
+    native = os.environ.get("SOURCEMETA_JSONSCHEMA", "jsonschema")
+    python = [sys.executable, "-m", "jsonschema"]
+    known = {
+        "jq empty": (["jq", "--version"], ["jq", "empty", *files]),
+        "Sourcemeta jsonschema": ([native, "metaschema", "schema.json"], [native, "validate", "schema.json", *configs]),
+        "python3-jsonschema": ([*python, "--version"], [*python, *(f"-i{name}" for name in configs), "schema.json"]),
+    }
+    present = {name: command for name, (probe, command) in known.items() if answers(probe)}
+    for name in sorted(known.keys() - present.keys()):
+        print(f"{name}: absent")
+    return present
+
+
+def validate(binary: str, sample: Sample, count: int) -> None:
+    pairs = [sample.write(f"site{i}") for i in range(count)]
+    configs = [config for config, _ in pairs]
+    files = [name for pair in pairs for name in pair]
+    commands = {"cat": ["cat", *files], "cvsconf": [binary, "validate", "--strict", *configs], **peers(configs, files)}
+    show(f"{count:,} of a config with its threshold file", compare(commands, sample.folder, 3))
+
+
+def scale(binary: str, sample: Sample) -> None:
+    for kind in ("cells", "keys", "faults"):
+        commands = {
+            f"{count:,} {kind}": [binary, "validate", sample.with_many(kind, count)] for count in (10_000, 100_000)
+        }
+        show(f"Ten times the {kind}", compare(commands, sample.folder, 2, status=int(kind == "faults")))
+
+
+def mesh(binary: str, sample: Sample) -> None:
+    meshes = {"104,856 ranks": "data=13107,expert=8", "1,048,576 ranks": "data=131072,expert=8"}
+    commands = {name: [binary, "mesh", axes, "--group=data", "--format=json"] for name, axes in meshes.items()}
+    show("A mesh as JSON", compare(commands, sample.folder, 1))
+    for name, command in commands.items():
+        print(f"  {name} print {len(subprocess.run(command, capture_output=True, check=True).stdout) / 2**20:.1f} MiB")
+
+
+def log(binary: str, sample: Sample) -> None:
+    config, path = sample.with_log(2**30)
+    commands = {"grep -c iteration": ["grep", "-c", "iteration", path], "cvsconf": [binary, "gate", config, "--logs=."]}
+    # grep stops at the first match if its output is /dev/null.
+    show("A log of 1 GiB", compare(commands, sample.folder, 3, output="pipe"))
+
+
+def main(binary: str, wanted: list[str]) -> None:
+    parts: dict[str, Callable[[Sample], None]] = {
+        "one": lambda sample: validate(binary, sample, 1),
+        "many": lambda sample: validate(binary, sample, 1000),
+        "scale": lambda sample: scale(binary, sample),
+        "mesh": lambda sample: mesh(binary, sample),
+        "log": lambda sample: log(binary, sample),
+    }
+    if not set(wanted) <= parts.keys():
+        raise SystemExit(f"the parts are: {' '.join(parts)}")
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        Path("schema.json").write_bytes(
+            subprocess.run([binary, "schema", "megatron"], capture_output=True, check=True).stdout
+        )
+        sample = Sample(binary, Path(folder))
+        for name in wanted or parts:
+            parts[name](sample)
+
+
+if __name__ == "__main__":
+    main(str(Path(sys.argv[1]).resolve()), sys.argv[2:])
