@@ -1,0 +1,149 @@
+"""validate --fix and --diff."""
+
+import os
+import subprocess
+
+from damage import THRESHOLDS, DamageTest
+from harness import CVSCONF, environment
+
+CELL = "MBS=2,GBS=128,PRECISION=BF16"
+COMMA = ('"WARN"', '"WARN",')
+USER = ("{user-id}/cache", "<user-id>/cache")
+
+# Each has a finding, but no answer or more than one.
+GUESSES = {
+    "the key is there too": ('"gpu_name"', '"enforce_threshold": false, "gpu_name"'),
+    "two misspellings of one key": ('"enforce_thresholds"', '"enforce_threshold": false, "enforce_thresholdz"'),
+    "near two keys": ('"model_size"', '"model_nime"'),
+    "near no key": ('"gpu_name"', '"zebra": 1, "gpu_name"'),
+    "a site's value": ("rocm/megatron-lm:v25.9", "<changeme>"),
+    "another precision": ('"train_params"', '"smoke": {"precision": "BF17"}, "train_params"'),
+    "a batch that does not divide": ('"train_params"', '"smoke": {"global_batch_size": "7"}, "train_params"'),
+    "a run of another batch": (f'["{CELL}"]', '["MBS=2,GBS=256,PRECISION=BF16"]'),
+    "two spellings of one cell": (f'"{CELL}": {{}}', f'"{CELL}": {{}}, "{CELL.lower()}": {{}}'),
+    "a repeated key": ('"name": "llama"', '"name": "llama", "name": "other"'),
+    "a comment": ('"gpu_name"', '/* ours */ "gpu_name"'),
+    "a space inside a path": ("/scripts", "/my scripts"),
+}
+
+
+class Mending(DamageTest):
+    def faulty(self, *faults, **options):
+        path = self.fixture(**options)
+        for old, new in faults:
+            self.replace(path, old, new)
+        return path
+
+
+class FixTest(Mending):
+    def test_brings_back_every_byte_and_then_rests(self):
+        configs, sound = self.damage(150)
+        self.cvsconf("validate", "--strict", "--fix", *configs)
+        self.assert_contents(sound)
+        inodes = [(self.folder / path).stat().st_ino for path in sound]
+        self.assertEqual(self.cvsconf("validate", "--strict", "--fix", *configs).stderr, "")
+        self.assertEqual([(self.folder / path).stat().st_ino for path in sound], inodes)
+
+    def test_finds_damaged_configs_in_a_folder(self):
+        _, sound = self.damage(75)
+        self.cvsconf("validate", "--fix", ".")
+        self.assert_contents(sound)
+
+    def test_never_guesses(self):
+        paths = [self.faulty(fault, into=name) for name, fault in GUESSES.items()]
+        before = self.contents()
+        report = self.json("validate", "--fix", *paths, status=1)
+        self.assert_contents(before)
+        for file in report["files"]:
+            self.assertEqual({finding["fixable"] for finding in file["diagnostics"]}, {False}, file["path"])
+
+    def test_a_cell_is_mended_where_alone_it_is_misspelt(self):
+        paths = [self.fixture(into=name) for name in ("combinations", "runs", "thresholds")]
+        sound = self.contents()
+        self.replace(paths[0], f'"{CELL}":', f'"{CELL.lower()}":')
+        self.replace(paths[1], f'["{CELL}"]', '["GBS=128,MBS=2,PRECISION=BF16"]')
+        self.replace(f"thresholds/{THRESHOLDS}", CELL, CELL.replace(",", ", "))
+        self.cvsconf("validate", "--strict", "--fix", *paths)
+        self.assert_contents(sound)
+
+    def test_quotes_inside_single_quotes_keep_their_meaning(self):
+        path = self.faulty(('"gpu_name"', """'_a': 'say "it\\'s"', "gpu_name\""""))
+        self.cvsconf("validate", "--fix", path)
+        self.assertIn('''"_a": "say \\"it's\\""''', self.read(path))
+
+    def test_keeps_the_mode_and_a_link(self):
+        path = self.fixture()
+        sound = self.read(path)
+        self.replace(path, *COMMA)
+        target = (self.folder / path).rename(self.folder / "target")
+        target.chmod(0o604)
+        (self.folder / path).symlink_to("target")
+        self.cvsconf("validate", "--fix", path)
+        self.assertEqual((os.readlink(self.folder / path), target.stat().st_mode & 0o7777), ("target", 0o604))
+        self.assertEqual((self.read("target"), self.files()), (sound, [path, THRESHOLDS, "target"]))
+
+    def test_a_silenced_rule_is_not_mended(self):
+        by_key = self.faulty(USER, COMMA, into="key", _cvsconf_ignore=["angle-user-id"])
+        by_flag = self.faulty(USER, COMMA, into="flag")
+        for path, flags in ((by_key, ()), (by_flag, ("--ignore", "angle-user-id"))):
+            expected = self.read(path).replace(COMMA[1], COMMA[0])
+            self.cvsconf("validate", "--strict", "--fix", path, *flags)
+            self.assertEqual(self.read(path), expected)
+
+    def test_reports_what_is_left(self):
+        path = self.faulty(COMMA, USER, GUESSES["a site's value"])
+        self.assertEqual(
+            [finding["rule"] for finding in self.findings("--fix", path, status=1)], ["unfilled-placeholder"]
+        )
+        self.assertNotIn("--fix", self.cvsconf("validate", path, status=1).stdout)
+
+    def test_a_plain_run_counts_what_fix_then_mends(self):
+        path = self.faulty(COMMA, USER, GUESSES["a site's value"])
+        before = self.contents()
+        self.assertIn("--fix would mend 2 findings", self.cvsconf("validate", path, status=1).stdout)
+        fixable = {finding["rule"] for finding in self.findings(path, status=1) if finding["fixable"]}
+        self.assertEqual(fixable, {"trailing-comma", "angle-user-id"})
+        self.assert_contents(before)
+        self.assertIn(f"mended 2 findings in {path}", self.cvsconf("validate", "--fix", path, status=1).stderr)
+
+    def test_refusals_write_nothing(self):
+        path = self.faulty(COMMA)
+        before = self.contents()
+        self.refused("validate", "--fix", "--diff", path, saying="--diff")
+        self.refused("validate", "--diff", "--format", "json", path, saying="--format")
+        self.refused("validate", "--fix", path, "-", saying="standard input")
+        self.assert_contents(before)
+
+
+class DiffTest(Mending):
+    def diff_and_patch(self, *paths):
+        before = self.contents()
+        # The patch of a UTF-16 file is not UTF-8, so the bytes are taken as they come.
+        diff = subprocess.run(
+            [CVSCONF, "validate", "--diff", *paths], cwd=self.folder, env=environment(), capture_output=True
+        )
+        self.assertEqual(diff.returncode, 1, diff.stderr[-2000:])
+        self.assert_contents(before)
+        command = ["patch", "-p1", "--fuzz=0", "--batch"]
+        patched = subprocess.run(command, cwd=self.folder, input=diff.stdout, capture_output=True)
+        self.assertEqual(patched.returncode, 0, patched.stdout[-2000:] + patched.stderr)
+
+    def test_the_patch_brings_back_every_byte(self):
+        configs, sound = self.damage(150)
+        self.diff_and_patch(*configs)
+        self.assert_contents(sound)
+
+    def test_odd_names_and_a_shared_threshold_file(self):
+        path = self.fixture(into='a "b"\\\té')
+        twin = self.write(path.replace("llama", "twin"), self.read(path))
+        sound = self.contents()
+        self.replace(path, *COMMA)
+        self.replace(path.replace("llama_single.json", THRESHOLDS), "100}", "100,}")
+        self.diff_and_patch(f"./{path}", self.folder / twin)
+        self.assert_contents(sound)
+
+    def test_findings_go_to_stderr(self):
+        self.assertEqual(self.cvsconf("validate", "--diff", self.fixture()).stdout, "")
+        result = self.cvsconf("validate", "--diff", self.faulty(COMMA), status=1)
+        self.assertTrue(result.stdout.startswith("--- a/llama_single.json\n+++ b/llama_single.json\n@@ -21,7 +21,7 @@"))
+        self.assertIn("[trailing-comma]", result.stderr)
