@@ -42,6 +42,10 @@ class ChangedTest(CliTest):
         self.cvsconf("validate", "--changed", "--fix", *paths)
         self.assertEqual({name: self.read(name) for name in others}, others)
 
+    def test_a_schema_named_after_a_suite_is_no_config(self):
+        for name in ("megatron", "jaxmaxtext"):
+            self.assertEqual(self.checked(self.write(f"{name}.schema.json", self.cvsconf("schema", name).stdout)), [])
+
     def test_fix_mends_the_threshold_file(self):
         self.fixture()
         sound = self.read(THRESHOLDS)
