@@ -14,8 +14,6 @@ enum { CHUNK_SIZE = 0, OWN_BLOCK_SIZE = 0 };
 enum { CHUNK_SIZE = 60 * 1024, OWN_BLOCK_SIZE = 16 * 1024 };
 #endif
 
-enum { FIRST_CAPACITY = 8 };
-
 typedef struct Block {
     struct Block *next;
     struct Block **link; /* what points at this block */
@@ -181,14 +179,6 @@ void *arena_grow(Arena *arena, void *memory, size_t size, size_t new_size) {
     if (has_own_block(size))
         return resize_block(arena, (Block *)((char *)memory - offsetof(Block, bytes)), new_size);
     return memcpy(take(arena, new_size), memory, size);
-}
-
-/* The capacity needs no field: it is the least power of two that holds `count`. */
-void *arena_room(Arena *arena, void *items, size_t count, size_t size) {
-    if (!items)
-        return take(arena, FIRST_CAPACITY * size);
-    const bool full = count >= FIRST_CAPACITY && (count & (count - 1)) == 0;
-    return full ? arena_grow(arena, items, count * size, 2 * count * size) : items;
 }
 
 char *arena_copy(Arena *arena, const char *bytes, size_t size) {

@@ -42,7 +42,15 @@ void *arena_grow(Arena *arena, void *memory, size_t size, size_t new_size) __att
 /* Appends to an array that starts as NULL and has only ever grown this way. */
 #define ARENA_PUSH(arena, items, count, item)                                                                          \
     ((items) = arena_room(arena, (void *)(items), count, sizeof *(items)), (items)[(count)++] = (item))
-void *arena_room(Arena *arena, void *items, size_t count, size_t size) __attribute__((returns_nonnull));
+
+/* The capacity needs no field: it is the least power of two that holds `count`. */
+static inline void *arena_room(Arena *arena, void *items, size_t count, size_t size) {
+    enum { FIRST_CAPACITY = 8 };
+    if (!items)
+        return arena_grow(arena, NULL, 0, FIRST_CAPACITY * size);
+    const bool full = count >= FIRST_CAPACITY && (count & (count - 1)) == 0;
+    return full ? arena_grow(arena, items, count * size, 2 * count * size) : items;
+}
 
 char *arena_copy(Arena *arena, const char *bytes, size_t size) __attribute__((returns_nonnull));
 char *arena_string(Arena *arena, const char *text) __attribute__((returns_nonnull));

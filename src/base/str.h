@@ -41,7 +41,7 @@ static inline bool str_equal(const char *a, const char *b) {
 }
 
 static inline bool str_starts(const char *text, const char *prefix) {
-    return strncmp(text, prefix, strlen(prefix)) == 0;
+    return prefix[0] == '\0' || (text[0] == prefix[0] && strncmp(text, prefix, strlen(prefix)) == 0);
 }
 
 bool str_ends(const char *text, const char *suffix);

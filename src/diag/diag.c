@@ -124,6 +124,9 @@ void diag_finish(Diag *diag) {
         if (!finding->superseded && (finding->refused || !diag->ignored[finding->rule]))
             keep(diag, finding);
     }
-    if (diag->count > 1)
+    size_t sorted = 1;
+    while (sorted < diag->count && in_file_order(&diag->findings[sorted - 1], &diag->findings[sorted]) <= 0)
+        sorted++;
+    if (sorted < diag->count)
         qsort(diag->findings, diag->count, sizeof(Finding *), in_file_order);
 }

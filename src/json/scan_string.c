@@ -19,7 +19,7 @@ static size_t quote_length(const char *text) {
     return text[0] == '"' || text[0] == '\'' ? 1 : text[0] == '\xE2' && is_curly(text) ? 3 : 0;
 }
 
-bool scanner_at_quote(const Scanner *scanner) {
+bool scanner_at_odd_quote(const Scanner *scanner) {
     return quote_length(scanner->text + scanner->at) > 0;
 }
 
@@ -171,9 +171,19 @@ static bool scan_unusual_string(Scanner *scanner) {
     return usable;
 }
 
+/* Whether any of eight bytes is a quote, a backslash, a control character or beyond ASCII. */
+static bool holds_special(const char *bytes) {
+    const uint64_t ones = 0x0101010101010101U;
+    uint64_t word;
+    memcpy(&word, bytes, sizeof word);
+    return (word | (word - ones * ' ') | ((word ^ ones * '"') - ones) | ((word ^ ones * '\\') - ones)) & ones * 0x80;
+}
+
 bool scan_string(Scanner *scanner) {
     const char *start = scanner->text + scanner->at;
     const char *c = start + 1;
+    for (const char *const end = scanner->text + scanner->size; end - c >= 8 && !holds_special(c);)
+        c += 8;
     /* As a signed char, a byte of a longer UTF-8 sequence is below the space too. */
     while ((signed char)*c >= ' ' && *c != '"' && *c != '\\')
         c++;

@@ -82,17 +82,21 @@ static bool skip_false_spaces(Scanner *scanner) {
     return true;
 }
 
-static void skip_space(Scanner *scanner) {
-    for (;;) {
-        const char *c = scanner->text + scanner->at;
-        while (*c == ' ' || *c == '\n' || *c == '\t' || *c == '\r')
-            c++;
-        scanner->at = (size_t)(c - scanner->text);
-        if (*c != '/' && *c != '#' && (unsigned char)*c < 0x80)
-            return;
-        if (!skip_comment(scanner) && !skip_false_spaces(scanner))
-            return;
-    }
+static void skip_any_space(Scanner *scanner) {
+    do
+        scanner->at += strspn(scanner->text + scanner->at, " \t\r\n");
+    while (skip_comment(scanner) || skip_false_spaces(scanner));
+}
+
+/* This runs around every token, so the usual case comes first: a line break and an indent, or less. */
+static inline void skip_space(Scanner *scanner) {
+    const char *c = scanner->text + scanner->at;
+    c += *c == '\n';
+    while (*c == ' ')
+        c++;
+    scanner->at = (size_t)(c - scanner->text);
+    if ((signed char)*c < ' ' || *c == '/' || *c == '#')
+        skip_any_space(scanner);
 }
 
 static void scan_value(Scanner *scanner, JsonSpan span, int depth);

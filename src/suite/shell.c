@@ -30,9 +30,10 @@ bool shell_expands(const char *text) {
 /* What the shell would trip over in the first `length` bytes, or NULL. */
 static const char *first_hazard(Arena *arena, const char *text, size_t length) {
     for (const char *c = text; c < text + length; c++) {
-        uint32_t point;
-        if (*c >= '*' && *c <= 'z' && *c != ';' && *c != '<' && *c != '>' && *c != '`' && *c != '\\')
+        if (is_letter(*c) || (*c >= '*' && *c <= ':'))
             continue;
+        uint32_t point;
+
         if (*c == ' ')
             return "a space";
         if (utf8_decode(c, &point) && utf8_is_hidden(point))

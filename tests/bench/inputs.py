@@ -18,9 +18,10 @@ SITE = {
 }
 CELL = "MBS=4,GBS=128,PRECISION=BF16"
 STEP = (
-    " [2026-01-01 10:00:00] iteration {0:8}/{1:8} | consumed samples: {2:12} | elapsed time per iteration (ms): {3:.1f} | "
-    "mem usages: 0.7712 | throughput per GPU (TFLOP/s/GPU): 707.5 | learning rate: 1.000000E-04 | global batch size:   128 | "
-    "lm loss: {4:.6E} | loss scale: 1.0 | grad norm: 4.290 | number of skipped iterations:   0 | number of nan iterations:   0 |\n"
+    " [2026-01-01 10:00:00] iteration {0:8}/{1:8} | consumed samples: {2:12} | "
+    "elapsed time per iteration (ms): {3:.1f} | mem usages: 0.7712 | throughput per GPU (TFLOP/s/GPU): 707.5 | "
+    "learning rate: 1.000000E-04 | global batch size:   128 | lm loss: {4:.6E} | loss scale: 1.0 | "
+    "grad norm: 4.290 | number of skipped iterations:   0 | number of nan iterations:   0 |\n"
 )
 CHATTER = [
     "node0:41337:41500 [3] NCCL INFO Channel {0:02}/0 : 3[3] -> 4[4] via P2P/IPC comm 0x55d1c0a2 nRanks 08\n",

@@ -1,5 +1,6 @@
 /* A log on both backends, through to the verdict in every format. */
-#include <stdio.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "fuzz.h"
 #include "render/results.h"
@@ -37,10 +38,11 @@ static void judge(Arena *arena, const char *path, const char *image) {
 }
 
 void fuzz(Arena *arena, Bytes input) {
-    FILE *file = tmpfile();
-    REQUIRE(file && fwrite(input.bytes, 1, input.size, file) == input.size && fflush(file) == 0);
-    const char *path = arena_format(arena, "/dev/fd/%d", fileno(file));
+    /* A file in memory: one on disk would make each run wait for the file system. */
+    const int fd = (int)syscall(SYS_memfd_create, "log", 0);
+    REQUIRE(fd >= 0 && write(fd, input.bytes, input.size) == (ssize_t)input.size);
+    const char *path = arena_format(arena, "/dev/fd/%d", fd);
     judge(arena, path, "megatron-lm");
     judge(arena, path, "primus");
-    REQUIRE(fclose(file) == 0);
+    REQUIRE(close(fd) == 0);
 }
