@@ -106,7 +106,8 @@ static int check_flags(Call *call) {
 static int check_operands(const Call *call) {
     const Command *command = call->command;
     if (call->operand_count < command->least)
-        return usage_error(command, "%s needs %s", command->name, command->operands);
+        return usage_error(command, "%s needs %s%s%s", command->name, command->operands,
+                           command->choices ? ", one of: " : "", command->choices ? command->choices : "");
     if (call->operand_count > command->most)
         return usage_error(command, "%s takes one operand, so \"%s\" is one too many", command->name,
                            call->operands[command->most]);

@@ -4,6 +4,7 @@
 
 #include "base/limits.h"
 #include "base/quote.h"
+#include "base/str.h"
 
 static Finding *finding_for(Diag *diag, Rule rule, cvsconf_severity severity, Place place) {
     const char *key = arena_format(diag->arena, "%d %d %u%s", rule, place.source->role, place.start, place.pointer);
@@ -89,6 +90,13 @@ Finding *finding_suggest(Finding *finding, const char *name, const char *otherwi
     if (name)
         return finding_help(finding, "did you mean %s?", quoted(finding->arena, name));
     return finding_help(finding, "%s", otherwise);
+}
+
+void diag_withhold_edits(Diag *diag, const char *pointer) {
+    for (size_t i = 0; i < diag->count; i++) {
+        if (str_equal(diag->findings[i]->place.pointer, pointer))
+            diag->findings[i]->edits = NULL;
+    }
 }
 
 bool diag_wants_advice(const Diag *diag) {

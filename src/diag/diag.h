@@ -68,6 +68,9 @@ Finding *finding_edit(Finding *finding, Place place, const char *text);
 /* Helps with "did you mean", or with `otherwise` if `name` is NULL. */
 Finding *finding_suggest(Finding *finding, const char *name, const char *otherwise);
 
+/* Takes back the edits of the findings at `pointer`, where mending them would do harm. */
+void diag_withhold_edits(Diag *diag, const char *pointer);
+
 /* False once more findings are held than are ever printed: costly advice is then no longer worked out. */
 bool diag_wants_advice(const Diag *diag);
 

@@ -57,11 +57,11 @@ FileKind recognise(const Source *source, const JsonNode *root) {
     if (holds_specs(root))
         return FILE_THRESHOLDS;
     if (root->type != CVSCONF_OBJECT || of_another_suite(name, root))
-        return names_a_suite(name) ? FILE_CONFIG : FILE_UNRELATED;
-    if (names_a_suite(name) || member_meant(root, "train_params") || (has_any(root, telling) && has_any(root, usual)))
+        return FILE_UNRELATED;
+    const int keys = has_any(root, telling) + has_any(root, usual);
+    if (member_meant(root, "train_params") || keys + names_a_suite(name) > 1)
         return FILE_CONFIG;
-    return has_any(root, telling) || has_any(root, usual) || json_get(root, "framework") ? FILE_MAYBE_CONFIG
-                                                                                         : FILE_UNRELATED;
+    return keys > 0 || json_get(root, "framework") ? FILE_MAYBE_CONFIG : FILE_UNRELATED;
 }
 
 void report_not_a_config(Config *config, FileKind kind) {

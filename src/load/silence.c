@@ -8,6 +8,10 @@ static void silence(Diag *diag, const JsonNode *name) {
     const Rule rule = json_string(name) ? rule_named(name->text) : RULE_COUNT;
     if (rule != RULE_COUNT)
         diag->ignored[rule] = true;
+    else if (!name->faulty && name->type != CVSCONF_STRING)
+        finding_help(diag_warning(diag, RULE_UNKNOWN_RULE, json_place(diag->arena, name),
+                                  "there is no rule to silence here, only %s", json_type_name(name)),
+                     "write a rule's name in quotes");
     else if (!name->faulty)
         finding_suggest(diag_warning(diag, RULE_UNKNOWN_RULE, json_place(diag->arena, name),
                                      "there is no rule %s, so this silences nothing", quoted(diag->arena, name->text)),

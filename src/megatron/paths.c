@@ -57,21 +57,26 @@ static void check_scripts_text(Config *config, Value *scripts) {
         scripts->node);
 }
 
-static void check_scripts_content(Config *config, Value *scripts, const char *normal, Value *const *others,
+/* Returns whether its deletion would take anything else. */
+static bool check_scripts_content(Config *config, Value *scripts, const char *normal, Value *const *others,
                                   size_t count) {
     const char *kind = precious_kind(normal);
+    bool harmful = kind;
     if (kind)
         finding_help(config_judge(config, RULE_SCRIPTS_DIR, CVSCONF_ERROR, scripts,
                                   DELETES "is %s: %s would be deleted on every host", kind,
                                   quoted(config->arena, normal)),
                      OWN_FOLDER);
     for (size_t i = 0; i < count; i++) {
-        if (usable(others[i]) && path_within(normal_of(config, others[i]), normal))
+        const bool holds = usable(others[i]) && path_within(normal_of(config, others[i]), normal);
+        harmful |= holds;
+        if (holds)
             finding_help(config_judge(config, RULE_SCRIPTS_DIR, CVSCONF_ERROR, scripts,
                                       DELETES "holds %s: %s would be deleted", others[i]->key,
                                       quoted(config->arena, others[i]->text)),
                          OWN_FOLDER);
     }
+    return harmful;
 }
 
 static void check_scripts_mount(Config *config, Value *scripts, const char *normal) {
@@ -116,7 +121,9 @@ void check_paths(Config *config) {
     if (usable(scripts)) {
         const char *normal = normal_of(config, scripts);
         check_scripts_text(config, scripts);
-        check_scripts_content(config, scripts, normal, others, COUNT_OF(others));
+        /* A slip in such a value may be all that keeps the deletion from working. */
+        if (check_scripts_content(config, scripts, normal, others, COUNT_OF(others)))
+            diag_withhold_edits(&config->diag, value_place(config->arena, scripts).pointer);
         check_scripts_mount(config, scripts, normal);
     }
     check_mounted(config, logs);

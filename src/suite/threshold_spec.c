@@ -44,6 +44,17 @@ static const char *nearest_metric(Arena *arena, const MetricSet *set, const char
     return suggestion.best ? str_concat(arena, METRIC_PREFIX, suggestion.best, "") : NULL;
 }
 
+static void offer_rename(Finding *finding, const MetricSet *set, const JsonNode *spec) {
+    const char *meant = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < set->count; i++) {
+        if (is_near_miss(spec->key, set->metrics[i].name) && count++ == 0)
+            meant = set->metrics[i].name;
+    }
+    if (count == 1 && is_sole_misspelling(spec, &STRING_ITEM, meant))
+        finding_edit(finding, finding->place, json_quoted(finding->arena, meant));
+}
+
 static const Metric *find_metric(Config *config, const JsonNode *node, const char *name) {
     const MetricSet *set = config->suite->metrics;
     const Metric *metric = metric_named(set, name);
@@ -52,10 +63,13 @@ static const Metric *find_metric(Config *config, const JsonNode *node, const cha
     Arena *arena = config->arena;
     const Place place = name == node->key ? json_key_place(arena, node) : json_place(arena, node);
     const cvsconf_severity severity = set->skips_missing ? CVSCONF_WARNING : threshold_severity(config);
-    finding_suggest(diag_report(&config->diag, RULE_UNKNOWN_METRIC, severity, place,
-                                "unknown metric %s; CVS never measures it, so it gates nothing or fails every run",
-                                quoted(arena, name)),
-                    nearest_metric(arena, set, name), "`cvsconf explain unknown-metric` lists the metrics");
+    Finding *finding =
+        finding_suggest(diag_report(&config->diag, RULE_UNKNOWN_METRIC, severity, place,
+                                    "unknown metric %s; CVS never measures it, so it gates nothing or fails every run",
+                                    quoted(arena, name)),
+                        nearest_metric(arena, set, name), "`cvsconf explain unknown-metric` lists the metrics");
+    if (name == node->key)
+        offer_rename(finding, set, node);
     return NULL;
 }
 
