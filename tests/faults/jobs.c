@@ -1,0 +1,220 @@
+#include "jobs.h"
+
+#include <stdio.h>
+
+#include "base/path.h"
+
+struct Run {
+    const Job *job;
+    cvsconf_context *context;
+    cvsconf_config *config;
+    cvsconf_sink sink;
+};
+
+static bool keep(void *user, const char *bytes, size_t size) {
+    Outcome *outcome = user;
+    if (size >= sizeof outcome->output - outcome->size)
+        return false;
+    memcpy(outcome->output + outcome->size, bytes, size);
+    outcome->size += size;
+    return true;
+}
+
+static void edit(Arena *arena, const char *path, const char *old, const char *new) {
+    const char *text = read_file(arena, path).bytes;
+    const char *at = strstr(text, old);
+    if (!at)
+        fail_test("%s is not in %s", old, path);
+    write_file(arena, path, bytes_of(arena_format(arena, "%.*s%s%s", (int)(at - text), text, new, at + strlen(old))));
+}
+
+static void install(Arena *arena, const char *base, const char *folder) {
+    Fixture fixture = fixture_read(arena, base);
+    fixture.config.name = path_join(arena, folder, fixture.config.name);
+    fixture.thresholds.name = path_join(arena, folder, fixture.thresholds.name);
+    fixture_write(arena, &fixture);
+}
+
+static void prepare_nothing(Arena *arena) {
+    (void)arena;
+}
+
+static void prepare_megatron(Arena *arena) {
+    install(arena, "megatron-distributed", "megatron");
+    write_file(arena, "cluster.json", read_file(arena, TESTS_DIR "/fixtures/cluster.json"));
+    edit(arena, "megatron/mi325x_threshold.json", "100", "100.25");
+}
+
+static void prepare_maxtext(Arena *arena) {
+    install(arena, "maxtext", "maxtext");
+    edit(arena, "maxtext/llama.json", "\"hardware\"", "\"learning_rate\": 0.125, \"hardware\"");
+}
+
+/* Both files have something to mend, and the config has more that cannot be mended. */
+static void prepare_faulty(Arena *arena) {
+    install(arena, "megatron-single", "faulty");
+    edit(arena, "faulty/llama_single.json", "true,", "True, \"loss_curv\": {}, \"gpus_per_node\": 2.5,");
+    edit(arena, "faulty/llama_single.json", "{user-id}/logs", "<changeme>/logs");
+    edit(arena, "faulty/mi325x_threshold.json", "100}", "100.25,}");
+}
+
+static void prepare_faulty_maxtext(Arena *arena) {
+    install(arena, "maxtext", "mesh");
+    edit(arena, "mesh/llama.json", "\"hardware\"", "\"ici_fsdp_parallelism\": 3, \"hardware\"");
+    edit(arena, "mesh/mi325x_threshold.json", "tokens_per", "token_per");
+}
+
+static void prepare_run(Arena *arena) {
+    install(arena, "megatron-single", "run");
+    edit(arena, "run/mi325x_threshold.json", "100", "500.25");
+    Text log = text_new(arena);
+    for (int step = 1; step <= 20; step++)
+        text_printf(&log,
+                    " iteration %d/20 | elapsed time per iteration (ms): 1200.5 |"
+                    " throughput per GPU (TFLOP/s/GPU): 410.5 | lm loss: %d.250000E+00 |\n",
+                    step, 30 - step);
+    write_file(arena, "run/megatron-logs/MBS_2_GBS_128_PRECISION_BF16/out-node0/training.log", text_bytes(&log));
+}
+
+#define TEMPLATE "mi3xx_megatron_llama-3.1-8b_distributed"
+
+/* The config exists, and so does one of the threshold files that come with it. */
+static void prepare_old_copy(Arena *arena) {
+    write_file(arena, "old/" TEMPLATE ".json", bytes_of("the old config"));
+    write_file(arena, "old/mi300x_megatron_llama-3.1-8b_distributed_threshold.json", bytes_of("the old thresholds"));
+}
+
+static cvsconf_status load(Run *run) {
+    return cvsconf_load(run->context, run->job->operand, &run->config);
+}
+
+static cvsconf_status validate_as(Run *run, cvsconf_format format) {
+    bool valid = false;
+    const cvsconf_status status = cvsconf_validate(run->context, &run->job->operand, 1, format, &run->sink, &valid);
+    if (valid)
+        keep(run->sink.user, "VALID", strlen("VALID"));
+    return status;
+}
+
+static cvsconf_status validate(Run *run) {
+    return validate_as(run, CVSCONF_FORMAT_TEXT);
+}
+
+static cvsconf_status validate_as_sarif(Run *run) {
+    return validate_as(run, CVSCONF_FORMAT_SARIF);
+}
+
+static cvsconf_status plan(Run *run) {
+    const cvsconf_value *tree = NULL;
+    cvsconf_status status = load(run);
+    if (status == CVSCONF_OK)
+        status = cvsconf_write_findings(run->context, run->config, CVSCONF_FORMAT_JSON, &run->sink);
+    if (status == CVSCONF_OK)
+        status = cvsconf_config_plan(run->context, run->config, &tree);
+    if (status != CVSCONF_OK)
+        return status;
+    const cvsconf_value *first = cvsconf_value_first(cvsconf_value_at(tree, "/cells/0/thresholds"));
+    const double limit = cvsconf_value_number(cvsconf_value_at(first, "/value"));
+    char hundredths[32];
+    keep(run->sink.user, hundredths, (size_t)snprintf(hundredths, sizeof hundredths, "limit %ld", (long)(limit * 100)));
+    return cvsconf_write_plan(run->context, run->config, CVSCONF_FORMAT_TEXT, &run->sink);
+}
+
+static cvsconf_status copy(Run *run) {
+    return cvsconf_copy(run->context, run->job->operand, run->job->destination, &run->sink);
+}
+
+static cvsconf_status gate(Run *run) {
+    static const cvsconf_format formats[] = {CVSCONF_FORMAT_TEXT, CVSCONF_FORMAT_JSON, CVSCONF_FORMAT_JUNIT};
+    cvsconf_results *results = NULL;
+    cvsconf_status status = load(run);
+    if (status == CVSCONF_OK)
+        status = cvsconf_gate(run->context, run->config, &results);
+    for (size_t i = 0; i < COUNT_OF(formats) && status == CVSCONF_OK; i++)
+        status = cvsconf_write_results(run->context, results, formats[i], &run->sink);
+    cvsconf_results_free(results);
+    return status;
+}
+
+static cvsconf_status calibrate(Run *run) {
+    const cvsconf_status status = load(run);
+    return status ? status : cvsconf_calibrate(run->context, run->config, run->job->destination, &run->sink);
+}
+
+#define OPTION(name, value)                                                                                            \
+    { CVSCONF_OPTION_##name, value }
+
+const Job JOBS[] = {
+    {"plan-megatron", prepare_megatron, plan, "megatron/llama_distributed.json", "limit 10025",
+     .options = {OPTION(CLUSTER_FILE, "cluster.json")}},
+    {"plan-maxtext", prepare_maxtext, plan, "maxtext/llama.json", "0.125", .options = {OPTION(NODES, "2")}},
+    {"faulty-megatron", prepare_faulty, validate, "faulty", "[unknown-key]", .options = {OPTION(DIFF, "")}},
+    {"faulty-maxtext", prepare_faulty_maxtext, validate_as_sarif, "mesh/llama.json", "mesh-size",
+     .options = {OPTION(STRICT, "")}},
+    {"gate", prepare_run, gate, "run/llama_single.json", "\"passed\": false", .options = {OPTION(LOGS, "run")}},
+    {"calibrate", prepare_run, calibrate, "run/llama_single.json", "400.2",
+     .options = {OPTION(LOGS, "run"), OPTION(MARGIN, "2.5")}},
+    {"calibrate-output", prepare_run, calibrate, "run/llama_single.json", "mi325x_threshold.json",
+     "run/mi325x_threshold.json", .options = {OPTION(LOGS, "run"), OPTION(FORCE, "")}},
+    {"fix", prepare_faulty, validate, "faulty/llama_single.json", "llama_single.json and faulty/mi325x_threshold.json",
+     "faulty", .options = {OPTION(FIX, "")}},
+    {"copy", prepare_nothing, copy, TEMPLATE, "new/folder", "new/folder", .options = {{0}}},
+    {"copy-fitted", prepare_nothing, copy, TEMPLATE, "fitted.json", "fitted.json",
+     .options = {OPTION(GPU, "MI325X"), OPTION(NODES, "3"), OPTION(SET, "container.name=mine")}},
+    {"copy-force", prepare_old_copy, copy, TEMPLATE, "old/mi300x_megatron_llama-3.1-8b_distributed_threshold.json",
+     "old", .options = {OPTION(FORCE, "")}},
+};
+const size_t JOB_COUNT = COUNT_OF(JOBS);
+
+static cvsconf_status configure(Run *run) {
+    cvsconf_set_notices(run->context, &run->sink);
+    cvsconf_status status = cvsconf_set_option(run->context, CVSCONF_OPTION_USER, "tester");
+    for (size_t i = 0; status == CVSCONF_OK && run->job->options[i].value; i++)
+        status = cvsconf_set_option(run->context, run->job->options[i].name, run->job->options[i].value);
+    return status;
+}
+
+void job_run(const Job *job, Outcome *outcome) {
+    Run run = {job, cvsconf_context_new(), NULL, {.write = keep, .user = outcome}};
+    outcome->size = 0;
+    outcome->status = run.context ? configure(&run) : CVSCONF_NO_MEMORY;
+    if (outcome->status == CVSCONF_OK)
+        outcome->status = job->act(&run);
+    outcome->output[outcome->size] = '\0';
+    (void)snprintf(outcome->error, sizeof outcome->error, "%s",
+                   run.context ? cvsconf_error(run.context) : "out of memory");
+    cvsconf_config_free(run.config);
+    cvsconf_context_free(run.context);
+}
+
+bool outcomes_equal(const Outcome *a, const Outcome *b) {
+    return a->status == b->status && str_equal(a->output, b->output) && str_equal(a->error, b->error);
+}
+
+void job_reset(const Job *job) {
+    Arena *arena = arena_new();
+    const Folder folder = folder_read(arena, ".");
+    for (size_t i = 0; i < folder.count; i++)
+        remove_tree(arena, folder.entries[i].name);
+    job->prepare(arena);
+    arena_free(arena);
+}
+
+const Outcome *job_rehearse(Arena *arena, const Job *job) {
+    Outcome *outcome = arena_alloc(arena, sizeof *outcome);
+    job_run(job, outcome);
+    if (outcome->status != CVSCONF_OK)
+        fail_test("%s: %s\n%s", job->name, outcome->error, outcome->output);
+    assert_contains(outcome->output, job->telling);
+    return outcome;
+}
+
+int test_named_job(int count, char **arguments, CMUnitTestFunction test) {
+    for (const Job *job = JOBS; count == 2 && job < JOBS + JOB_COUNT; job++) {
+        const struct CMUnitTest tests[] = {{job->name, test, bench_setup, bench_teardown, (void *)job}};
+        if (str_equal(job->name, arguments[1]))
+            return cmocka_run_group_tests(tests, NULL, NULL);
+    }
+    print_error("usage: %s JOB\n", arguments[0]);
+    return 2;
+}

@@ -1,0 +1,141 @@
+/* Fails each allocation of a job in turn: once, and from then on. */
+#include <cJSON.h>
+#include <dirent.h>
+#include <errno.h>
+#include <locale.h>
+#include <stdlib.h>
+
+#include "disk.h"
+#include "wrap.h"
+
+typedef struct {
+    size_t failing; /* counts from 1; with 0 none fails */
+    bool lasting;
+    size_t calls;
+    long blocks;
+} Heap;
+
+static Heap heap;
+
+static bool denied(void) {
+    heap.calls++;
+    const bool fails = heap.failing && (heap.lasting ? heap.calls >= heap.failing : heap.calls == heap.failing);
+    if (fails)
+        errno = ENOMEM;
+    return fails;
+}
+
+static void *counted(void *block) {
+    heap.blocks += block != NULL;
+    return block;
+}
+
+WRAP(void *, malloc, size_t size) {
+    return denied() ? NULL : counted(real_malloc(size));
+}
+
+WRAP(void *, calloc, size_t count, size_t size) {
+    return denied() ? NULL : counted(real_calloc(count, size));
+}
+
+WRAP(void *, realloc, void *block, size_t size) {
+    if (denied())
+        return NULL;
+    return block ? real_realloc(block, size) : counted(real_realloc(NULL, size));
+}
+
+WRAP(char *, strdup, const char *text) {
+    return denied() ? NULL : counted(real_strdup(text));
+}
+
+WRAP(void, free, void *block) {
+    heap.blocks -= block != NULL;
+    real_free(block);
+}
+
+/* These two allocate inside the C library. */
+WRAP(DIR *, opendir, const char *path) {
+    return denied() ? NULL : real_opendir(path);
+}
+
+WRAP(locale_t, newlocale, int mask, const char *name, locale_t base) {
+    return denied() ? (locale_t)0 : real_newlocale(mask, name, base);
+}
+
+/* What was printed before memory ran out is the start of the right output, so it holds no false verdict. */
+static const char *fault_of_outcome(const Outcome *outcome, const Outcome *right) {
+    if (outcome->status != CVSCONF_NO_MEMORY)
+        return outcomes_equal(outcome, right) ? NULL : "a wrong result";
+    if (!strstr(outcome->error, "memory"))
+        return "a wrong reason";
+    return str_starts(right->output, outcome->output) ? NULL : "wrong output";
+}
+
+static const char *fault_on_disk(const Course *course, const Outcome *outcome) {
+    Arena *arena = arena_new();
+    const char *state = disk_state(arena);
+    const bool untouched = str_equal(state, course->before), done = str_equal(state, course->after);
+    arena_free(arena);
+    if (!untouched)
+        job_reset(course->job);
+    if (outcome->status == CVSCONF_OK)
+        return done ? NULL : "wrong files";
+    /* A job that has told of its files may still run out of memory in the rest of its report. */
+    return untouched || (done && strstr(outcome->output, course->job->telling)) ? NULL : "files changed unannounced";
+}
+
+static void try_shortage(const Course *course, size_t failing, bool lasting) {
+    static Outcome outcome;
+    const int descriptors = count_descriptors();
+    heap = (Heap){.failing = failing, .lasting = lasting};
+    job_run(course->job, &outcome);
+    const Heap used = heap;
+    heap = (Heap){0};
+    const char *fault = used.blocks ? "a leak" : fault_of_outcome(&outcome, course->outcome);
+    if (!fault && count_descriptors() != descriptors)
+        fault = "an open descriptor";
+    if (!fault && course->job->destination)
+        fault = fault_on_disk(course, &outcome);
+    if (fault)
+        fail_test("allocation %zu fails %s: %s\nstatus %d: %s\n%s", failing, lasting ? "from then on" : "once", fault,
+                  outcome.status, outcome.error, outcome.output);
+    assert_true(used.calls >= failing);
+}
+
+static size_t count_allocations(const Job *job) {
+    static Outcome outcome;
+    heap = (Heap){0};
+    job_run(job, &outcome);
+    const size_t count = heap.calls;
+    job_reset(job);
+    return count;
+}
+
+/* The work grows with the square of the count, so the longest jobs are sampled unless CVSCONF_EXHAUSTIVE is set. */
+static size_t stride_for(size_t count) {
+    enum { LONGEST_IN_FULL = 1200 };
+    return getenv("CVSCONF_EXHAUSTIVE") ? 1 : 1 + count * count / LONGEST_IN_FULL / LONGEST_IN_FULL;
+}
+
+TEST(each_allocation_fails) {
+    const Course course = course_of(arena, bench->data);
+    const size_t count = count_allocations(course.job), stride = stride_for(count);
+    print_message("%zu allocations, with a stride of %zu\n", count, stride);
+    assert_true(count > 20);
+    for (size_t failing = 1 + (count - 1) % stride; failing <= count; failing += stride) {
+        try_shortage(&course, failing, false);
+        try_shortage(&course, failing, true);
+    }
+    assert_string_equal(disk_state(arena), course.before);
+}
+
+/* Keeping a stack for each block takes AddressSanitizer most of the time, and leaks are counted here anyway. */
+const char *sanitizer_options(void) __asm__("__asan_default_options");
+const char *sanitizer_options(void) {
+    return "malloc_context_size=0:quarantine_size_mb=4";
+}
+
+int main(int count, char **arguments) {
+    cJSON_InitHooks(&(cJSON_Hooks){wrap_malloc, wrap_free});
+    return test_named_job(count, arguments, each_allocation_fails);
+}
