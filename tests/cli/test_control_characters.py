@@ -99,7 +99,7 @@ class ControlCharacterTest(HardshipTest):
     def test_set(self):
         self.harmless("copy", TEMPLATE, "--set", f"{MARK}=1", status=2)
         self.harmless("copy", TEMPLATE, "--set", f"enforce_thresholds={MARK}", status=2)
-        self.harmless("copy", TEMPLATE, "--set", f"container.env.{MARK[-6:]}={MARK}<changeme>", status=0)
+        self.harmless("copy", TEMPLATE, "--set", f"container.env.qz{MARK[-6:]}={MARK}<changeme>", status=0)
 
     def test_logs(self):
         self.log(steps() + f"{MARK} NCCL ERROR {MARK} Traceback (most recent call last):\n".replace("\r", ""))
