@@ -79,7 +79,7 @@ CVSCONF_API void cvsconf_context_free(cvsconf_context *context);
 /* Checks and copies `value`. NULL restores the default. */
 CVSCONF_API cvsconf_status cvsconf_set_option(cvsconf_context *context, cvsconf_option option, const char *value);
 
-/* Where remarks beside a result go: a file that was passed over, a warning, progress. NULL drops them. */
+/* Where remarks beside a result go: a file that could not be read, a warning, progress. NULL drops them. */
 CVSCONF_API void cvsconf_set_notices(cvsconf_context *context, const cvsconf_sink *sink);
 
 /* Why the last call on this context failed, safe for a terminal; "" if it did not. Valid until the next call. */

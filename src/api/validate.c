@@ -16,7 +16,7 @@ typedef struct {
 
     Text out, notices;
     Report report;
-    Map patched; /* the files that the patch has already */
+    Map patched; /* the new text of each file that the patch has already */
     size_t failures;
     cvsconf_status failure;
 } Validation;
@@ -38,10 +38,22 @@ static void add_to_patch(Validation *validation, const Mending *mending) {
     for (const Change *change = mending->changes; change < mending->changes + SOURCE_ROLES; change++) {
         void **seen = change->path ? map_slot(arena, &validation->patched, file_real_path(arena, change->path)) : NULL;
         if (seen && !*seen) {
-            *seen = validation;
+            *seen = arena_copy(arena, change->after.bytes, change->after.size);
             write_patch(change, &validation->out);
+        } else if (seen && !str_equal(*seen, change->after.bytes)) {
+            tell(validation, str_concat(arena, "another config needs more changes to ", change->path,
+                                        "; apply this patch, and run again"));
         }
     }
+}
+
+static const char *changed_files(Arena *arena, const Mending *mending) {
+    const char *names[SOURCE_ROLES + 1] = {0};
+    for (size_t role = 0, count = 0; role < SOURCE_ROLES; role++) {
+        if (mending->changes[role].path)
+            names[count++] = mending->changes[role].path;
+    }
+    return word_list(arena, names, "and");
 }
 
 static void save(Arena *arena, void *mending) {
@@ -50,6 +62,10 @@ static void save(Arena *arena, void *mending) {
 
 /* Returns whether the files are now as `mending` has them. One that cannot be written does not stop the others. */
 static bool save_mending(Validation *validation, Arena *arena, Mending *mending) {
+    Text told = text_held_for(&validation->notices);
+    text_line(&told, "cvsconf: mended %zu finding%s in %s", mending->mended, plural(mending->mended),
+              changed_files(arena, mending));
+    text_flush(&validation->out);
     const cvsconf_status status = arena_try(arena, save, mending);
     if (status == CVSCONF_NO_MEMORY)
         arena_exhausted(arena);
@@ -58,13 +74,7 @@ static bool save_mending(Validation *validation, Arena *arena, Mending *mending)
         note_failure(&validation->visitor, arena_failure(arena));
         return false;
     }
-    const char *names[SOURCE_ROLES + 1] = {0};
-    for (size_t role = 0, count = 0; role < SOURCE_ROLES; role++) {
-        if (mending->changes[role].path)
-            names[count++] = mending->changes[role].path;
-    }
-    tell(validation, arena_format(arena, "mended %zu finding%s in %s", mending->mended, plural(mending->mended),
-                                  word_list(arena, names, "and")));
+    text_release(&told, &validation->notices);
     return true;
 }
 

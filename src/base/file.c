@@ -10,7 +10,6 @@
 #include <unistd.h>
 
 #include "base/limits.h"
-#include "base/path.h"
 #include "base/str.h"
 
 const char *file_error(Arena *arena, int code) {

@@ -19,7 +19,7 @@ const char *scan_number(const char *text, double *value);
 /* Such a number alone, and finite. */
 bool parse_number(const char *text, double *value);
 
-/* The shortest text that reads back as `value`. */
+/* The text of 15 to 17 significant digits, less trailing zeros, that reads back as `value`. */
 const char *number_text(Arena *arena, double value);
 
 /* `value` to four significant digits, rounded up or down: never past `value` on the other side. */

@@ -14,7 +14,7 @@
 #include "base/str.h"
 
 /* One file on its way. Everything is allocated before the first change on disk, so only a system call can fail. */
-typedef struct {
+typedef struct Step {
     const SavedFile *file;
     const char *target; /* behind any links */
     char *folder;
@@ -22,6 +22,7 @@ typedef struct {
     const char *draft;
     const char *backup;
     struct stat old;
+    Bytes old_content; /* no bytes if it could not be read */
     bool exists, drafted, backed_up, placed;
 } Step;
 
@@ -31,12 +32,6 @@ static _Noreturn void fail_to_write(Arena *arena, const char *path, const char *
 
 void refuse_to_replace(Arena *arena, const char *path) {
     arena_fail(arena, CVSCONF_FILE_EXISTS, "%s exists, so nothing was written; pass --force to replace it", path);
-}
-
-static bool holds(Arena *arena, const SavedFile *file) {
-    const FileRead old = file_read(arena, file->path);
-    return !old.fault && !old.too_large && old.content.size == file->content.size &&
-           memcmp(old.content.bytes, file->content.bytes, old.content.size) == 0;
 }
 
 static void inspect_existing(Arena *arena, Step *step, bool replace) {
@@ -113,15 +108,13 @@ static bool keep_attributes(int fd, const struct stat *old) {
     return fchmod(fd, old->st_mode & 07777) == 0;
 }
 
-static bool write_draft(Step *step) {
-    if (!make_folders(step))
-        return false;
-    const int fd = open(step->draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, step->exists ? 0600 : 0666);
+/* Makes a file that no one else has, with the attributes of the step's old one. */
+static bool write_new(const Step *step, const char *path, Bytes content, bool *made) {
+    const int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, step->exists ? 0600 : 0666);
+    *made = fd >= 0;
     if (fd < 0)
         return false;
-    step->drafted = true;
-    const bool written =
-        write_all(fd, step->file->content) && (!step->exists || keep_attributes(fd, &step->old)) && fsync(fd) == 0;
+    const bool written = write_all(fd, content) && (!step->exists || keep_attributes(fd, &step->old)) && fsync(fd) == 0;
     const int code = errno;
     const bool closed = close(fd) == 0;
     if (!written)
@@ -129,28 +122,36 @@ static bool write_draft(Step *step) {
     return written && closed;
 }
 
+static bool write_draft(Step *step) {
+    return make_folders(step) && write_new(step, step->draft, step->file->content, &step->drafted);
+}
+
+/* A second name for the old file, or a copy where the file system has no links. */
+static bool back_up(Step *step) {
+    step->backed_up = step->exists && link(step->target, step->backup) == 0;
+    return !step->exists || step->backed_up ||
+           (step->old_content.bytes && write_new(step, step->backup, step->old_content, &step->backed_up));
+}
+
 /* link() refuses a file that appeared since the plan was made; rename() is for file systems that have no links. */
 static bool place(Step *step) {
-    if (step->exists)
-        step->backed_up = link(step->target, step->backup) == 0;
-    else
-        step->placed = link(step->draft, step->target) == 0;
+    step->placed = !step->exists && link(step->draft, step->target) == 0;
     if (!step->placed && (step->exists || errno != EEXIST))
         step->placed = rename(step->draft, step->target) == 0;
     return step->placed;
 }
 
-static void tidy(Step *step, bool undo) {
+/* Returns false if the step was to be undone, and could not be. */
+static bool tidy(Step *step, bool undo) {
     if (step->drafted)
         unlink(step->draft);
-    if (undo && step->placed && step->backed_up)
-        (void)rename(step->backup, step->target);
-    else if (step->backed_up)
+    if (undo && step->placed && (step->exists ? rename(step->backup, step->target) : unlink(step->target)) != 0)
+        return false;
+    if (step->backed_up)
         unlink(step->backup);
-    else if (undo && step->placed && !step->exists)
-        unlink(step->target);
     if (undo)
         remove_new_folders(step);
+    return true;
 }
 
 static const Step *first_to_fail(Step *steps, size_t count, bool (*action)(Step *)) {
@@ -161,29 +162,52 @@ static const Step *first_to_fail(Step *steps, size_t count, bool (*action)(Step 
     return NULL;
 }
 
+static _Noreturn void fail_half_way(const Save *save, const Step *failed, int code) {
+    Text left = text_new(save->arena);
+    for (const Step *step = save->steps; step < save->steps + save->count; step++) {
+        if (step->placed)
+            text_printf(&left, "; %s is written%s%s", step->file->path, step->exists ? ", and its old text is in " : "",
+                        step->exists ? step->backup : "");
+    }
+    arena_fail(save->arena, CVSCONF_WRITE_FAILED, "cannot write %s: %s, and cannot undo the rest%s", failed->file->path,
+               file_error(save->arena, code), text_string(&left));
+}
+
 /* Signals wait until the files are all in place or all gone, so that Ctrl-C leaves no half of a set. */
-static void carry_out(Arena *arena, Step *steps, size_t count) {
+void save_commit(Save save) {
+    static bool (*const phases[])(Step *) = {write_draft, back_up, place};
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &before);
-    const Step *failed = first_to_fail(steps, count, write_draft);
-    if (!failed)
-        failed = first_to_fail(steps, count, place);
+    const Step *failed = NULL;
+    for (size_t i = 0; i < COUNT_OF(phases) && !failed; i++)
+        failed = first_to_fail(save.steps, save.count, phases[i]);
     const int code = errno;
-    while (count > 0)
-        tidy(&steps[--count], failed);
+    bool undone = true;
+    for (Step *step = save.steps + save.count; step > save.steps;) {
+        step--;
+        step->placed = !tidy(step, failed);
+        undone &= !step->placed;
+    }
     pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (failed && !undone)
+        fail_half_way(&save, failed, code);
     if (failed)
-        fail_to_write(arena, failed->file->path, file_error(arena, code));
+        fail_to_write(save.arena, failed->file->path, file_error(save.arena, code));
 }
 
-void save_files(Arena *arena, SavedFile *files, size_t count, bool replace) {
-    Step *steps = arena_array(arena, count, sizeof *steps);
-    size_t step_count = 0;
+Save save_prepare(Arena *arena, SavedFile *files, size_t count, bool replace) {
+    Save save = {arena, arena_array(arena, count, sizeof(Step)), 0};
     for (size_t i = 0; i < count; i++) {
-        files[i].unchanged = holds(arena, &files[i]);
-        if (!files[i].unchanged)
-            steps[step_count++] = plan_step(arena, &files[i], i, replace);
+        const FileRead old = file_read(arena, files[i].path);
+        const Bytes *content = &files[i].content;
+        const bool readable = !old.fault && !old.too_large;
+        files[i].unchanged = readable && old.content.size == content->size &&
+                             memcmp(old.content.bytes, content->bytes, content->size) == 0;
+        if (files[i].unchanged)
+            continue;
+        save.steps[save.count] = plan_step(arena, &files[i], i, replace);
+        save.steps[save.count++].old_content = readable ? old.content : (Bytes){0};
     }
-    carry_out(arena, steps, step_count);
+    return save;
 }

@@ -7,13 +7,23 @@
 typedef struct {
     const char *path;
     Bytes content;
-    bool unchanged; /* set by save_files(): the file already held these bytes */
+    bool unchanged; /* set by save_prepare(): the file already held these bytes */
 } SavedFile;
 
 _Noreturn void refuse_to_replace(Arena *arena, const char *path);
 
-/* Makes missing folders. A file that exists with other bytes fails the call unless `replace`; then it keeps its mode,
- * its owner and any symbolic link to it. Files appear in order, so put last the one that refers to the others. */
-void save_files(Arena *arena, SavedFile *files, size_t count, bool replace);
+typedef struct {
+    Arena *arena;
+    struct Step *steps;
+    size_t count;
+} Save;
+
+/* Changes nothing yet. A file that exists with other bytes fails the work unless `replace`. */
+Save save_prepare(Arena *arena, SavedFile *files, size_t count, bool replace);
+
+/* Makes missing folders. A replaced file keeps its mode, its owner and any symbolic link to it. Files appear in order,
+ * so put last the one that refers to the others. Word what the user is told beforehand: memory may run out afterwards.
+ */
+void save_commit(Save save);
 
 #endif

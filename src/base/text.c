@@ -27,6 +27,16 @@ void text_flush(Text *text) {
         arena_fail(text->arena, CVSCONF_WRITE_FAILED, "cannot write the output");
 }
 
+Text text_held_for(const Text *out) {
+    return (Text){.arena = out->arena, .sink.flags = out->sink.flags};
+}
+
+void text_release(Text *held, Text *out) {
+    text_flush(out);
+    held->sink = out->sink;
+    text_flush(held);
+}
+
 bool text_on_terminal(const Text *text) {
     return text->sink.flags & CVSCONF_SINK_TERMINAL;
 }

@@ -27,6 +27,11 @@ Text text_new(Arena *arena);
 /* With a NULL sink the text goes nowhere. Finish with text_flush(). */
 Text text_to_sink(Arena *arena, const cvsconf_sink *sink);
 void text_flush(Text *text);
+
+/* Text in the style of `out`, to be sent there later by text_release(), which needs no memory. */
+Text text_held_for(const Text *out);
+void text_release(Text *held, Text *out);
+
 bool text_on_terminal(const Text *text);
 
 /* What has been added so far, with a NUL after it. */

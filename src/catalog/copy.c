@@ -44,9 +44,9 @@ static void adapt(Template *template, Options *options) {
 }
 
 /* Loads the config as it now stands, with none of the caller's context. */
-static Config *load_template(const Template *template, int64_t nodes) {
+static Config *load_template(const Template *template, const char *name, int64_t nodes) {
     Options options = {.user = "user", .nodes = nodes};
-    Load load = {.files = {{template->name, {.content = draft_text(&template->config)}},
+    Load load = {.files = {{name, {.content = draft_text(&template->config)}},
                            {NULL, {.content = draft_text(&template->thresholds[0])}}}};
     return load_config(template->arena, &options, &load);
 }
@@ -58,7 +58,7 @@ static void adapt_to_nodes(Template *template, const Entry *entry, int64_t nodes
         arena_fail(arena, CVSCONF_BAD_ARGUMENT, "%s is for one node; for %lld, start from %s", template->name,
                    (long long)nodes, twin ? path_name(twin->path) : "a distributed template");
     }
-    Config *config = load_template(template, nodes);
+    Config *config = load_template(template, template->name, nodes);
     if (config->suite)
         config->suite->adapt_to_nodes(template, config, nodes);
 }
@@ -66,6 +66,8 @@ static void adapt_to_nodes(Template *template, const Entry *entry, int64_t nodes
 static const char *target_path(Arena *arena, const char *destination, const char *name) {
     if (!destination)
         return name;
+    if (str_equal(destination, "-"))
+        arena_fail(arena, CVSCONF_BAD_ARGUMENT, "copy writes several files, so --output cannot be standard output");
     return str_ends(destination, ".json") && !file_is_folder(destination) ? destination
                                                                           : path_join(arena, destination, name);
 }
@@ -91,6 +93,9 @@ static void tell_next_steps(const Config *config, const Options *options, const 
              table.count ? "\nStill to fill in, in place of <changeme>:\n" : "\nNo placeholder is left to fill in.\n");
     table_write(&table, 2, out);
 
+    const size_t others = config->diag.errors - table.count / table.columns;
+    if (others > 0)
+        text_line(out, "\nThe copy also has %zu error%s, which the next step shows.", others, plural(others));
     text_add(out, "\nNext: ");
     text_line(out, "cvsconf validate --strict %s%s%s", path[0] == '-' ? "./" : "", shell_word(arena, path),
               options->nodes ? arena_format(arena, " --nodes %lld", (long long)options->nodes) : "");
@@ -105,7 +110,7 @@ static void copy_config(Options *options, const Entry *entry, const char *path, 
     adapt(&template, options);
     if (options->nodes)
         adapt_to_nodes(&template, entry, options->nodes);
-    const Config *config = load_template(&template, 0);
+    const Config *config = load_template(&template, path, options->nodes);
     const size_t last = template.threshold_count;
     SavedFile *files = arena_array(arena, last + 1, sizeof *files);
     for (size_t i = 0; i < last; i++) {
@@ -116,11 +121,23 @@ static void copy_config(Options *options, const Entry *entry, const char *path, 
                        path);
     }
     files[last] = (SavedFile){path, draft_text(&template.config), false};
-    save_files(arena, files, last + 1, options->force);
+    const Save save = save_prepare(arena, files, last + 1, options->force);
+    Text told = text_held_for(out);
     for (size_t i = 0; i <= last; i++)
-        tell_written(&files[(last + i) % (last + 1)], out);
-    text_add(out, text_string(&changes));
-    tell_next_steps(config, options, path, out);
+        tell_written(&files[(last + i) % (last + 1)], &told);
+    text_add(&told, text_string(&changes));
+    tell_next_steps(config, options, path, &told);
+    save_commit(save);
+    text_release(&told, out);
+}
+
+static void copy_unchanged(SavedFile *files, size_t count, const Options *options, Text *out) {
+    const Save save = save_prepare(out->arena, files, count, options->force);
+    Text told = text_held_for(out);
+    for (size_t i = 0; i < count; i++)
+        tell_written(&files[i], &told);
+    save_commit(save);
+    text_release(&told, out);
 }
 
 static void refuse_changes(Arena *arena, const Options *options, const char *what) {
@@ -136,8 +153,7 @@ void catalog_copy(Options *options, const char *name, const char *destination, T
         return;
     }
     refuse_changes(out->arena, options, "a threshold file");
-    save_files(out->arena, &file, 1, options->force);
-    tell_written(&file, out);
+    copy_unchanged(&file, 1, options, out);
 }
 
 void catalog_copy_all(const Options *options, const char *folder, Text *out) {
@@ -147,7 +163,5 @@ void catalog_copy_all(const Options *options, const char *folder, Text *out) {
     size_t count = 0;
     for (const Entry *entry = CATALOG; entry->path; entry++)
         ARENA_PUSH(arena, files, count, ((SavedFile){path_join(arena, folder, entry->path), entry->content, false}));
-    save_files(arena, files, count, options->force);
-    for (size_t i = 0; i < count; i++)
-        tell_written(&files[i], out);
+    copy_unchanged(files, count, options, out);
 }

@@ -1,10 +1,14 @@
+#include <string.h>
+
 #include "cli.h"
 
 static int run(Call *call) {
+    const char *output = call->values[FLAG_OUTPUT];
     cvsconf_config *config = NULL;
     cvsconf_status status = cvsconf_load(call->context, call->operands[0], &config);
     if (status == CVSCONF_OK)
-        status = cvsconf_calibrate(call->context, config, call->values[FLAG_OUTPUT], &call->out);
+        status =
+            cvsconf_calibrate(call->context, config, output && strcmp(output, "-") != 0 ? output : NULL, &call->out);
     cvsconf_config_free(config);
     return conclude(call, status);
 }

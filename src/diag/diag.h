@@ -3,8 +3,8 @@
 #define CVSCONF_DIAG_DIAG_H
 
 #include "base/map.h"
+#include "diag/edit.h"
 #include "diag/rules.h"
-#include "diag/source.h"
 
 typedef struct {
     Source *source;
@@ -52,7 +52,6 @@ Finding *diag_report_first(Diag *diag, Finding **first, Rule rule, cvsconf_sever
 
 #define diag_error(diag, rule, ...) diag_report(diag, rule, CVSCONF_ERROR, __VA_ARGS__)
 #define diag_warning(diag, rule, ...) diag_report(diag, rule, CVSCONF_WARNING, __VA_ARGS__)
-#define diag_note(diag, rule, ...) diag_report(diag, rule, CVSCONF_NOTE, __VA_ARGS__)
 #define diag_refusal(...) finding_refused(diag_error(__VA_ARGS__), true)
 
 static inline cvsconf_severity error_if(bool certain) {
@@ -67,6 +66,11 @@ Finding *finding_edit(Finding *finding, Place place, const char *text);
 
 /* Helps with "did you mean", or with `otherwise` if `name` is NULL. */
 Finding *finding_suggest(Finding *finding, const char *name, const char *otherwise);
+
+/* Such a finding is never listed, so advice for it is not worth working out. */
+static inline bool diag_is_repeat(const Diag *diag, const Finding *finding) {
+    return finding == &diag->repeat;
+}
 
 /* Takes back the edits of the findings at `pointer`, where mending them would do harm. */
 void diag_withhold_edits(Diag *diag, const char *pointer);

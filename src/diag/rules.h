@@ -5,6 +5,9 @@
 #include "base/arena.h"
 #include "cvsconf/config.h"
 
+/* The root comment that lists the rules which a config silences. */
+#define IGNORE_KEY "_cvsconf_ignore"
+
 typedef enum {
 #define RULE(id, ...) RULE_##id,
 #include "diag/rules.def"

@@ -23,22 +23,10 @@ typedef struct {
     Position *marks; /* see source_index() */
 } Source;
 
-/* Bytes `start` to `end` of a source are to become `text`. */
-typedef struct Edit {
-    const Source *source;
-    uint32_t start;
-    uint32_t end;
-    const char *text;
-    struct Edit *next;
-} Edit;
-
 Source *source_new(Arena *arena, const char *path, SourceRole role, FileRead file);
 
 /* Prepares for source_position(). It marks positions at even distances, not lines: a file may be one long line. */
 void source_index(Arena *arena, Source *source);
 Position source_position(const Source *source, size_t offset);
-
-/* The text with those of `edits` that are in `source`. Of two that overlap, the first in the text is made. */
-Bytes source_edited(Arena *arena, const Source *source, const Edit *const *edits, size_t count);
 
 #endif

@@ -69,5 +69,5 @@ void mending_save(Arena *arena, const Mending *mending) {
         if (mending->changes[role].path)
             files[count++] = (SavedFile){mending->changes[role].path, mending->changes[role].after, false};
     }
-    save_files(arena, files, count, true);
+    save_commit(save_prepare(arena, files, count, true));
 }

@@ -2,9 +2,11 @@
 
 #include <stdlib.h>
 
+#include "base/limits.h"
 #include "base/number.h"
 #include "base/str.h"
 #include "base/text.h"
+#include "base/utf8.h"
 
 JsonNode *json_get(const JsonNode *object, const char *key) {
     JSON_EACH (member, object) {
@@ -93,15 +95,21 @@ const char *json_dotted(Arena *arena, const JsonNode *node) {
     return text_string(&out);
 }
 
+/* Every finding below a key repeats it, so an absurdly long one is cut. */
 static void add_step(Text *out, const char *key) {
     text_add_char(out, '/');
-    while (*key) {
-        const size_t plain = strcspn(key, "~/");
-        text_add_bytes(out, key, plain);
-        key += plain;
-        if (*key)
-            text_add(out, *key++ == '~' ? "~0" : "~1");
+    const char *const end = key + strnlen(key, LIMIT_POINTER_KEY_BYTES);
+    for (const char *c = key; c < end; c++) {
+        if (*c != '~' && *c != '/')
+            continue;
+        text_add_bytes(out, key, (size_t)(c - key));
+        text_add(out, *c == '~' ? "~0" : "~1");
+        key = c + 1;
     }
+    size_t rest = (size_t)(end - key);
+    while (utf8_continues(key[rest]))
+        rest++;
+    text_add_bytes(out, key, rest);
 }
 
 static void add_pointer(Text *out, const JsonNode *node) {

@@ -1,9 +1,9 @@
 #include "json/writer.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/number.h"
-#include "base/str.h"
 #include "base/utf8.h"
 
 static void add_escape(Text *out, uint32_t point) {
@@ -156,6 +156,20 @@ void json_put_node(JsonWriter *writer, const char *key, const JsonNode *node) {
 
 const char *json_written(Arena *arena, const JsonNode *node) {
     return arena_copy(arena, node->source->text.bytes + node->start, node->end - node->start);
+}
+
+void json_put_as_written(JsonWriter *writer, const JsonNode *member) {
+    begin_item(writer, member->key);
+    uint32_t point;
+    size_t length;
+    for (const char *at = json_written(writer->out->arena, member); *at && (length = utf8_decode(at, &point));
+         at += length) {
+        /* In sound JSON, those past ASCII's control characters can only be inside a string. */
+        if (point >= 0x7F && utf8_is_hidden(point))
+            add_escape(writer->out, point);
+        else if (point != '\r')
+            text_add_bytes(writer->out, at, length);
+    }
 }
 
 const char *json_quoted(Arena *arena, const char *text) {

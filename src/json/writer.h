@@ -35,6 +35,9 @@ void json_put_integers(JsonWriter *writer, const char *key, const int64_t *value
 /* A tree, without its comments. */
 void json_put_node(JsonWriter *writer, const char *key, const JsonNode *node);
 
+/* A member in its file's own layout, with only hidden characters escaped. */
+void json_put_as_written(JsonWriter *writer, const JsonNode *member);
+
 /* A value as its file spells it. */
 const char *json_written(Arena *arena, const JsonNode *node);
 

@@ -25,10 +25,16 @@ FileRead file_from_memory(Arena *arena, const char *bytes, size_t size) {
     return (FileRead){.content = {arena_copy(arena, bytes, size), size}};
 }
 
-static void check_config(Config *config) {
+/* The option decides only where the config leaves it open. Otherwise the config's own suite reports the contradiction,
+ * once, where the other would find a fault in every block. */
+static const Suite *choose_suite(const Config *config) {
     const Suite *asked = suite_named(config->options->suite);
-    config->suite =
-        asked && asked->claims ? asked : suite_claiming(config->root, path_name(config->sources[SOURCE_CONFIG]->path));
+    const Suite *own = suite_claiming(config->root, path_name(config->sources[SOURCE_CONFIG]->path));
+    return asked && !own->claims && !json_at(config->root, "/train_params/model_name") ? asked : own;
+}
+
+static void check_config(Config *config) {
+    config->suite = choose_suite(config);
     read_silenced_rules(config);
     settle_repeated_keys(&config->diag, config->root);
     cluster_load(config);
@@ -45,7 +51,7 @@ static void check_document(Config *config, FileKind *kind) {
     config->diag = (Diag){.arena = config->arena};
     if (*kind != FILE_THRESHOLDS && report_older_format(config)) {
         *kind = FILE_CONFIG;
-    } else if (*kind > FILE_MAYBE_CONFIG || config->root->type != CVSCONF_OBJECT) {
+    } else if ((*kind != FILE_CONFIG && *kind != FILE_MAYBE_CONFIG) || config->root->type != CVSCONF_OBJECT) {
         report_not_a_config(config, *kind);
     } else {
         config->diag = scanned;

@@ -1,6 +1,5 @@
 #include "load/operands.h"
 
-#include "base/path.h"
 #include "base/str.h"
 #include "load/search.h"
 
@@ -19,6 +18,10 @@ typedef struct {
 /* How a file came to be looked at, and so what else than a config it may be without a finding. */
 typedef enum { NAMED_ALONE, NAMED_WITH_OTHERS, NAMED_AS_CHANGED, FOUND_IN_FOLDER, FOUND_FOR_COMPANIONS } Origin;
 
+static bool was_found(Origin origin) {
+    return origin == FOUND_IN_FOLDER || origin == FOUND_FOR_COMPANIONS;
+}
+
 static void fail(Walk *walk, const char *what, const char *path, const char *why) {
     walk->failures++;
     walk->visitor->fail(walk->visitor, arena_format(walk->scratch, "%s %s: %s", what, path, why));
@@ -30,7 +33,7 @@ static bool passes_over(Walk *walk, const char *path, FileKind kind, Origin orig
         ARENA_PUSH(walk->arena, walk->companions, walk->companion_count, path);
         return true;
     }
-    return origin >= NAMED_AS_CHANGED && kind != FILE_CONFIG;
+    return (origin == NAMED_AS_CHANGED || was_found(origin)) && kind != FILE_CONFIG;
 }
 
 static bool uses_companion(const Walk *walk, const Config *config) {
@@ -55,11 +58,11 @@ static bool is_first_visit(Walk *walk, const char *path) {
 static void visit_file(Walk *walk, const char *path, Origin origin) {
     Arena *arena = walk->scratch;
     arena_clear(arena);
-    if (origin >= FOUND_IN_FOLDER && str_ends(path, "threshold.json"))
+    if (was_found(origin) && str_ends(path, THRESHOLDS_SUFFIX))
         return;
     Load load = {.files = {[SOURCE_CONFIG] = read_operand(arena, path), [SOURCE_CLUSTER] = {.file = walk->cluster}}};
     const Given *own = &load.files[SOURCE_CONFIG];
-    if (own->file.fault && (origin < FOUND_IN_FOLDER || (origin == FOUND_IN_FOLDER && file_is_regular(path))))
+    if (own->file.fault && (!was_found(origin) || (origin == FOUND_IN_FOLDER && file_is_regular(path))))
         fail(walk, "cannot read", own->path, own->file.fault);
     if (own->file.fault ||
         (plainly_thresholds(path, own->file.content) && passes_over(walk, path, FILE_THRESHOLDS, origin)))

@@ -1,7 +1,6 @@
 #include "load/recognise.h"
 
 #include "base/path.h"
-#include "base/quote.h"
 #include "base/str.h"
 #include "load/suites.h"
 
@@ -23,7 +22,7 @@ static bool holds_specs(const JsonNode *root) {
 }
 
 bool plainly_thresholds(const char *path, Bytes text) {
-    return str_ends(path, "threshold.json") && !strstr(text.bytes, "train_params");
+    return str_ends(path, THRESHOLDS_SUFFIX) && !strstr(text.bytes, "train_params");
 }
 
 /* CVS has suites that cvsconf does not know, and their configs share some keys with ours. */

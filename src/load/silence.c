@@ -2,7 +2,6 @@
 
 #include "base/quote.h"
 #include "base/str.h"
-#include "schema/export.h"
 
 static void silence(Diag *diag, const JsonNode *name) {
     const Rule rule = json_string(name) ? rule_named(name->text) : RULE_COUNT;

@@ -1,5 +1,7 @@
 #include "maxtext/fields.h"
 
+#include <limits.h>
+
 #include "base/limits.h"
 #include "maxtext/known_keys.h"
 
@@ -35,8 +37,8 @@ static const Field TRAINING_FIELDS[] = {
     {FIELD(Training, base_config), FIELD_STRING, .about = "the YAML file that holds MaxText's defaults",
      .example = "\"base.yml\""},
     {FIELD(Training, hardware), FIELD_STRING, .about = "the kind of accelerator", .example = "\"gpu\""},
-    {FIELD(Training, model_name), FIELD_STRING, .about = "the model as MaxText names it",
-     .example = "\"llama3.3-70b\""},
+    {FIELD(Training, model_name), FIELD_STRING, .about = "the model as MaxText names it", .example = "\"llama3.3-70b\"",
+     .most = NAME_MAX},
     {FIELD(Training, steps), FIELD_INT, FIELD_SIGNED, "30", .about = "the number of training steps"},
     {FIELD(Training, per_device_batch_size), FIELD_NUMBER, FIELD_NOT_NEGATIVE,
      .about = "the samples on each GPU in a step"},
@@ -74,7 +76,7 @@ static const Field SETTING = {.type = FIELD_ANY, .about = "the value of this Max
 static const Field FLAG = {.type = FIELD_SCALAR};
 
 static const Field PARAMS_FIELDS[] = {
-    {FIELD(TextParams, maxtext_config), FIELD_OBJECT, FIELD_REQUIRED | FIELD_UNCHECKED | FIELD_PASSES_COMMENTS,
+    {FIELD(TextParams, maxtext_config), FIELD_OBJECT, FIELD_UNCHECKED | FIELD_PASSES_COMMENTS,
      .about = "the settings that CVS writes to MaxText's YAML file", .block = &TRAINING_BLOCK, .item = &SETTING,
      .misspelling_of = maxtext_key_meant, .other_key = maxtext_key_at},
     {FIELD(TextParams, xla_flags), FIELD_OBJECT, FIELD_UNCHECKED | FIELD_PASSES_COMMENTS,
@@ -153,5 +155,7 @@ static const Field ROOT_FIELDS[] = {
 };
 static const Block ROOT_BLOCK = BLOCK(TextSettings, ROOT_FIELDS);
 
-const Field MAXTEXT_ROOT = {
-    .type = FIELD_OBJECT, .about = "a config of CVS's JAX MaxText training suites", .block = &ROOT_BLOCK};
+const Field MAXTEXT_ROOT = {.type = FIELD_OBJECT,
+                            .flags = FIELD_ROOT,
+                            .about = "a config of CVS's JAX MaxText training suites",
+                            .block = &ROOT_BLOCK};

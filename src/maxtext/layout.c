@@ -1,7 +1,6 @@
 #include "maxtext/layout.h"
 
 #include "base/number.h"
-#include "base/str.h"
 
 static bool is_sound_size(const Value *size) {
     return size->state == VALUE_ABSENT || (usable(size) && (size->integer >= 1 || size->integer == FILL));

@@ -12,7 +12,7 @@ static void settle_mode(Config *config) {
         asked && !str_equal(asked, config->suite->name) && !str_equal(asked, config_suite_name(config));
     if (!contradicted && (named == MODE_UNSTATED || (named == MODE_DISTRIBUTED) == config->distributed))
         return;
-    if (config->common->container.env.self->state == VALUE_FAULTY)
+    if (config->common->container.env.self->state == VALUE_FAULTY || (hcas && hcas->type != CVSCONF_STRING))
         return;
     finding_help(config_report(config, RULE_SUITE_MISMATCH, error_if(contradicted),
                                config->common->container.env.NCCL_IB_HCA,

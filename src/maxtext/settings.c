@@ -15,6 +15,11 @@ static void report_unknown_setting(Config *config, const Value *setting) {
     if (meant && maxtext_key_surely_means(setting->key, meant) &&
         is_sole_misspelling(setting->node, setting->owner->field, meant))
         finding_edit(finding, finding->place, json_quoted(config->arena, meant));
+    /* What was meant for that key is unknown, so the checks that read it pass over it. */
+    Value *intended =
+        finding->edits && !config->diag.ignored[RULE_UNKNOWN_KEY] ? value_member(setting->owner, meant) : NULL;
+    if (intended && intended->state == VALUE_ABSENT)
+        intended->state = VALUE_FAULTY;
 }
 
 static void check_keys(Config *config, const Value *object, bool is_body) {
@@ -89,8 +94,9 @@ void check_settings(Config *config, const Run *run) {
                                     "with this hardware MaxText would not start up for GPUs"),
                      "write \"gpu\"");
     check_packing(config, run);
-    const TextModel *meant = text_model_misspelt(config->arena, training->model_name->text);
-    if (usable(training->model_name) && meant)
+    const TextModel *meant =
+        usable(training->model_name) ? text_model_misspelt(config->arena, training->model_name->text) : NULL;
+    if (meant)
         finding_suggest(config_judge(config, RULE_MAXTEXT_SETTING, CVSCONF_WARNING, training->model_name,
                                      "MaxText knows no model in this spelling"),
                         meant->name, "");

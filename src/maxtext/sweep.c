@@ -10,7 +10,11 @@ typedef struct {
     Config *config;
     Cell *cell;
     Value *settings; /* an object */
+    size_t unreadable, labels;
 } KeyReader;
+
+/* A key gets one finding, so a huge one need not be judged part by part. */
+enum { MOST_FAULTS = 16 };
 
 /* The quantization for a precision, or NULL. */
 static const char *quantization_for(const Config *config, const char *precision) {
@@ -24,7 +28,7 @@ static const char *quantization_for(const Config *config, const char *precision)
                 json_key_place((reader)->config->arena, (reader)->cell->body->node), __VA_ARGS__)
 
 /* `text` is NULL where CVS cannot read the part. */
-static void set_from_key(const KeyReader *reader, const char *part, const Field *field, const char *text) {
+static void set_from_key(KeyReader *reader, const char *part, const Field *field, const char *text) {
     Arena *arena = reader->config->arena;
     if (text) {
         Value **tail = &reader->settings->first;
@@ -33,7 +37,7 @@ static void set_from_key(const KeyReader *reader, const char *part, const Field 
         Value *value = schema_value(arena, field, reader->settings, text);
         value->next = *tail ? (*tail)->next : NULL;
         *tail = value;
-    } else if (!json_get(reader->cell->body->node, field->key)) {
+    } else if (reader->unreadable++ < MOST_FAULTS && !json_get(reader->cell->body->node, field->key)) {
         const bool precision = field == &QUANTIZATION;
         finding_help(report_key(reader, CVSCONF_ERROR, "CVS cannot read %s, and would %s under this label",
                                 quoted(arena, part), precision ? "train in BF16" : "use maxtext_config's value"),
@@ -42,7 +46,7 @@ static void set_from_key(const KeyReader *reader, const char *part, const Field 
     }
 }
 
-static void read_part(const KeyReader *reader, const char *part) {
+static void read_part(KeyReader *reader, const char *part) {
     Arena *arena = reader->config->arena;
     const Training *base = &maxtext_of(reader->config)->settings.train_params.maxtext_config;
     char *rest = arena_string(arena, part);
@@ -57,7 +61,7 @@ static void read_part(const KeyReader *reader, const char *part) {
         set_from_key(reader, part, base->max_target_length->field, parse_count(text, &count) ? text : NULL);
     else if (str_equal_any_case(name, "PRECISION"))
         set_from_key(reader, part, &QUANTIZATION, quantization_for(reader->config, text));
-    else
+    else if (reader->labels++ == 0)
         finding_help(report_key(reader, CVSCONF_WARNING, "%s looks like a setting, but to CVS it is only a label",
                                 quoted(arena, part)),
                      "a key sets BS, PRECISION and SL; put other settings in the cell's body");
@@ -66,7 +70,7 @@ static void read_part(const KeyReader *reader, const char *part) {
 static Value *read_key(Config *config, Cell *cell) {
     if (!cell->body)
         return NULL;
-    const KeyReader reader = {config, cell, arena_alloc(config->arena, sizeof(Value))};
+    KeyReader reader = {config, cell, .settings = arena_alloc(config->arena, sizeof(Value))};
     for (char *rest = arena_string(config->arena, cell->key); rest;)
         read_part(&reader, str_split(&rest, ','));
     return reader.settings;

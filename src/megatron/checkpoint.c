@@ -16,8 +16,9 @@ static bool is_truthy(const JsonNode *node) {
     return node->type == CVSCONF_BOOL ? str_equal(node->text, "true") : node->text[0] || node->child;
 }
 
+/* CVS drops a volume only for the lower-case spelling, and passes any other on to Docker. */
 static bool is_unfilled_volume(const JsonNode *volume) {
-    return strstr(volume->text, "<changeme>");
+    return strstr(volume->text, CHANGEME);
 }
 
 static bool is_unfilled_folder(const JsonNode *member) {

@@ -1,5 +1,7 @@
 #include "megatron/fields.h"
 
+#include <limits.h>
+
 #include "base/limits.h"
 #include "suite/gpu.h"
 
@@ -21,9 +23,9 @@ static const Block PATHS_BLOCK = BLOCK(Paths, PATHS_FIELDS);
 
 static const Field TRAIN_FIELDS[] = {
     {FIELD(TrainParams, model_name), FIELD_STRING, NEEDED, .about = "the model as Primus names it",
-     .example = "\"llama3.1_8B\""},
+     .example = "\"llama3.1_8B\"", .most = NAME_MAX},
     {FIELD(TrainParams, tokenizer_model), FIELD_STRING, 0, "meta-llama/Llama-3.1-70B",
-     .about = "the Hugging Face tokenizer, from which Megatron-LM takes the model family"},
+     .about = "the Hugging Face tokenizer, from which Megatron-LM takes the model family", .most = PATH_MAX},
     {FIELD(TrainParams, model_size), FIELD_COUNT, 0, "70", .about = "the model's billions of parameters",
      .example = "\"8\""},
     {FIELD(TrainParams, sequence_length), FIELD_COUNT, 0, "8192", .about = "the tokens in a sample",
@@ -107,5 +109,7 @@ static const Field ROOT_FIELDS[] = {
 };
 static const Block ROOT_BLOCK = BLOCK(Settings, ROOT_FIELDS);
 
-const Field MEGATRON_ROOT = {
-    .type = FIELD_OBJECT, .about = "a config of CVS's Megatron training suites", .block = &ROOT_BLOCK};
+const Field MEGATRON_ROOT = {.type = FIELD_OBJECT,
+                             .flags = FIELD_ROOT,
+                             .about = "a config of CVS's Megatron training suites",
+                             .block = &ROOT_BLOCK};

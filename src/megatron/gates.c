@@ -30,7 +30,7 @@ static void check_reach(Config *config, const Job *job, const Spec *spec) {
     const double needed = peak > 0 && job->backend != BACKEND_UNKNOWN ? tflops_needed(config, job, spec) : 0;
     if (needed <= peak)
         return;
-    const bool is_rate = metric_id(spec->metric) <= TOKENS_PER_GPU;
+    const bool is_rate = spec->metric == metric_of(THROUGHPUT_PER_GPU) || spec->metric == metric_of(TOKENS_PER_GPU);
     Finding *finding =
         report_gate(config, RULE_GATE_CANNOT_PASS, spec,
                     "this limit takes %.0f TFLOP/s per GPU, and an %s peaks at %.0f in %s; no run can pass", needed,
@@ -41,15 +41,16 @@ static void check_reach(Config *config, const Job *job, const Spec *spec) {
 
 static void check_spec(Config *config, const Job *job, const Spec *spec) {
     const bool is_floor = spec->kind == KIND_MIN || spec->kind == KIND_MIN_RATIO;
-    const bool full_memory = metric_id(spec->metric) == MEM_USAGE && spec->kind == KIND_MAX && spec->value >= 1;
+    const bool full_memory =
+        metric_id(spec->metric) == MEM_USAGE && (spec->kind == KIND_MAX || spec->kind == KIND_MIN) && spec->value >= 1;
     if (spec->kind == KIND_MAX && spec->value <= 0)
         finding_help(report_gate(config, RULE_GATE_CANNOT_PASS, spec, "a maximum of %s cannot pass on any run",
                                  number_text(config->arena, spec->value)),
                      "take the limit from a good run, or use the kind \"info\"");
     else if (full_memory)
-        finding_help(
-            report_gate(config, RULE_GATE_CANNOT_FAIL, spec, "mem_usage runs from 0 to 1, so this limit cannot fail"),
-            "write a share, such as 0.95");
+        finding_help(report_gate(config, is_floor ? RULE_GATE_CANNOT_PASS : RULE_GATE_CANNOT_FAIL, spec,
+                                 "mem_usage runs from 0 to 1, so this limit cannot %s", is_floor ? "pass" : "fail"),
+                     "write a share, such as 0.95");
     else if (is_floor && spec->value <= 0)
         finding_help(report_gate(config, RULE_GATE_CANNOT_FAIL, spec, "a minimum of %s cannot fail on any run",
                                  number_text(config->arena, spec->value)),

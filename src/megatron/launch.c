@@ -2,7 +2,6 @@
 
 #include "base/str.h"
 #include "suite/launch.h"
-#include "suite/shell.h"
 
 static void check_convergence(Config *config) {
     const Convergence *convergence = &config->common->convergence;

@@ -20,11 +20,13 @@ static void settle_mode(Config *config) {
     const Mode named = mode_of_file_name(config->sources[SOURCE_CONFIG]->path);
     const Mode stated = named != MODE_UNSTATED ? named : asked;
     config_set_mode(config, stated == MODE_UNSTATED ? looks_distributed(config) : stated == MODE_DISTRIBUTED);
-    if (asked == MODE_UNSTATED || asked == stated)
+    const char *suite = config->options->suite;
+    const bool foreign = suite && !str_starts(suite, config->suite->name);
+    if (!foreign && (asked == MODE_UNSTATED || asked == stated))
         return;
     finding_help(config_error(config, RULE_SUITE_MISMATCH, config->common->self,
-                              "--suite %s contradicts the file's name, which says %s", config->options->suite,
-                              config_suite_name(config)),
+                              "--suite %s contradicts the file's %s, which says %s", suite,
+                              foreign ? "content" : "name", config_suite_name(config)),
                  "pass --suite %s, or use the template for the other suite", config_suite_name(config));
 }
 
@@ -67,7 +69,7 @@ static Value *names_primus_only_model(const TrainParams *params, const Model **m
     *model = recipe ? recipe->model : NULL;
     if (*model && (*model)->primus_only)
         return params->model_name;
-    *model = model_of_size(value_count(params->model_size));
+    *model = model_of_size(value_count(params->model_size), NULL);
     return *model && (*model)->primus_only ? params->model_size : NULL;
 }
 

@@ -2,9 +2,20 @@
 
 #include "megatron/launch.h"
 #include "megatron/metrics.h"
+#include "suite/shell.h"
+
+Value *path_in_effect(const Config *config, Value *path) {
+    Value *variable = value_member(config->common->container.env.self, path->key);
+    return variable ? variable : path;
+}
+
+const char *megatron_log_dir(Arena *arena, const Config *config) {
+    return shell_sees(arena, path_in_effect(config, megatron_of(config)->settings.paths.log_dir)->text);
+}
 
 static const char *backend(const Config *config) {
-    static const char *const names[] = {[BACKEND_MEGATRON_LM] = "megatron-lm", [BACKEND_PRIMUS] = "primus"};
+    static const char *const names[] = {
+        [BACKEND_UNKNOWN] = "unknown", [BACKEND_MEGATRON_LM] = "megatron-lm", [BACKEND_PRIMUS] = "primus"};
     return names[megatron_of(config)->backend];
 }
 

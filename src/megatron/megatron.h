@@ -24,7 +24,7 @@ static inline Megatron *megatron_of(const Config *config) {
 /* load.c */
 void megatron_load(Config *config);
 
-/* paths.c. The value that CVS uses for one of `paths`: a variable of the same name wins. */
+/* The value that CVS uses for one of `paths`: a variable of the same name wins. */
 Value *path_in_effect(const Config *config, Value *path);
 const char *megatron_log_dir(Arena *arena, const Config *config);
 

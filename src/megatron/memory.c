@@ -122,6 +122,6 @@ void check_memory(Config *config, const Job *job, int64_t nodes) {
         "on %lld node%s, with TP %lld, PP %lld and DP %lld, weights, gradients and optimizer state take %.0f GiB",
         (long long)nodes, plural((size_t)nodes), (long long)job->tp, (long long)job->pp, (long long)replicas,
         memory.bound_gib);
-    if (finding != &config->diag.repeat)
+    if (!diag_is_repeat(&config->diag, finding))
         finding_help(finding, "%s", memory_advice(config, job, nodes, !certain));
 }

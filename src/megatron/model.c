@@ -24,15 +24,16 @@ static const Family FAMILIES[] = {
 enum { LLAMA_8B, LLAMA_70B, LLAMA_405B, DEEPSEEK_V2_LITE };
 
 static const Model MODELS[] = {
-    [LLAMA_8B] = {"Llama 3 8B", "llama-3.1-8b", &FAMILIES[LLAMA_3], 8, "-8b", .layers = 32, .hidden = 4096,
-                  .ffn = 14336, .heads = 32, .kv_heads = 8, .vocabulary = 128256},
-    [LLAMA_70B] = {"Llama 3 70B", "llama-3.3-70b", &FAMILIES[LLAMA_3], 70, "-70b", .layers = 80, .hidden = 8192,
-                   .ffn = 28672, .heads = 64, .kv_heads = 8, .vocabulary = 128256, .primus_shards = true},
+    [LLAMA_8B] = {"Llama 3 8B", "llama-3.1-8b", &FAMILIES[LLAMA_3], 8, "-8b", .in_script = true, .layers = 32,
+                  .hidden = 4096, .ffn = 14336, .heads = 32, .kv_heads = 8, .vocabulary = 128256},
+    [LLAMA_70B] = {"Llama 3 70B", "llama-3.3-70b", &FAMILIES[LLAMA_3], 70, "-70b", .in_script = true, .layers = 80,
+                   .hidden = 8192, .ffn = 28672, .heads = 64, .kv_heads = 8, .vocabulary = 128256,
+                   .primus_shards = true},
     [LLAMA_405B] = {"Llama 3.1 405B", "llama-3.1-405b", &FAMILIES[LLAMA_3], 405, "-405b", .layers = 126,
                     .hidden = 16384, .ffn = 53248, .heads = 128, .kv_heads = 8, .vocabulary = 128256,
                     .primus_only = true, .uneven_stages = true},
-    [DEEPSEEK_V2_LITE] = {"DeepSeek V2 Lite", "deepseek-v2-lite", &FAMILIES[DEEPSEEK], 16, "v2-lite", .layers = 27,
-                          .hidden = 2048, .ffn = 10944, .heads = 16, .kv_heads = 16, .vocabulary = 102400,
+    [DEEPSEEK_V2_LITE] = {"DeepSeek V2 Lite", "deepseek-v2-lite", &FAMILIES[DEEPSEEK], 16, "v2-lite", .in_script = true,
+                          .layers = 27, .hidden = 2048, .ffn = 10944, .heads = 16, .kv_heads = 16, .vocabulary = 102400,
                           .experts = {.routed = 64, .active = 6, .ffn = 1408, .shared_ffn = 2816}},
 };
 
@@ -97,12 +98,22 @@ const Model *model_of_tokenizer(const char *tokenizer) {
     return NULL;
 }
 
-const Model *model_of_size(int64_t size) {
+const Model *model_of_size(int64_t size, const Family *preferred) {
+    const Model *found = NULL;
     for (size_t i = 0; i < COUNT_OF(MODELS); i++) {
-        if (MODELS[i].size == size)
-            return &MODELS[i];
+        if (MODELS[i].size == size && (!found || MODELS[i].family == preferred))
+            found = &MODELS[i];
     }
-    return NULL;
+    return found;
+}
+
+const char *script_sizes(Arena *arena, const Family *family) {
+    const char *sizes[COUNT_OF(MODELS) + 1] = {0};
+    for (size_t i = 0, count = 0; i < COUNT_OF(MODELS); i++) {
+        if (MODELS[i].family == family && MODELS[i].in_script)
+            sizes[count++] = arena_format(arena, "\"%lld\"", (long long)MODELS[i].size);
+    }
+    return word_list(arena, sizes, "or");
 }
 
 const PrimusRecipe *recipe_named(const char *name) {

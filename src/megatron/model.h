@@ -46,6 +46,7 @@ typedef struct {
     const char *tokenizer_mark; /* what tokenizer_model contains, besides the family's mark */
     int64_t layers, hidden, ffn, heads, kv_heads, vocabulary;
     Experts experts; /* all 0 in a dense model */
+    bool in_script;  /* Megatron-LM's script for the family has it */
     bool primus_only;
     bool primus_shards; /* Primus's recipe turns on FSDP and recomputation */
     bool uneven_stages; /* later CVS versions split its layers over any number of stages */
@@ -62,9 +63,12 @@ typedef struct {
 const Family *family_of_tokenizer(const char *tokenizer);
 const Family *family_of_recipe(const char *name);
 const Model *model_of_tokenizer(const char *tokenizer);
-const Model *model_of_size(int64_t size);
-const PrimusRecipe *recipe_named(const char *name); /* in any letter case */
+const Model *model_of_size(int64_t size, const Family *preferred); /* of another family, if that has none */
+const PrimusRecipe *recipe_named(const char *name);                /* in any letter case */
 const char *recipe_nearest(const char *name);
+
+/* The sizes that a family's script has, as "a or b". */
+const char *script_sizes(Arena *arena, const Family *family);
 
 /* The marks of all families, as "a, b or c". */
 const char *family_list(Arena *arena);

@@ -11,7 +11,7 @@ static const char *nearest_template(Config *config) {
     const JsonNode *root = config->root;
     const char *name = path_name(config->sources[SOURCE_CONFIG]->path);
     const PrimusRecipe *recipe = recipe_named(json_string(json_at(root, "/model_params/model_name")));
-    const Model *model = recipe && recipe->model ? recipe->model : model_of_size(8);
+    const Model *model = recipe && recipe->model ? recipe->model : recipe_named("llama3.1_8B")->model;
     const bool distributed = mentions(json_get(root, "framework"), "distributed") || model->primus_only ||
                              json_at(root, "/model_params/multi_node");
     const bool newer_gpu = mentions(json_get(root, "gpu_arch"), "mi35") || str_starts(name, "mi35");

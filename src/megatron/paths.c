@@ -11,15 +11,6 @@
 #define DELETES "every job runs rm -rf on scripts_dir, which "
 #define OWN_FOLDER "use a folder for this alone, such as \"/home/{user-id}/SCRIPTS/megatron\""
 
-Value *path_in_effect(const Config *config, Value *path) {
-    Value *variable = value_member(config->common->container.env.self, path->key);
-    return variable ? variable : path;
-}
-
-const char *megatron_log_dir(Arena *arena, const Config *config) {
-    return shell_sees(arena, path_in_effect(config, megatron_of(config)->settings.paths.log_dir)->text);
-}
-
 /* path_in_effect(), with a warning if it is the variable. */
 static Value *in_effect(Config *config, Value *path) {
     Value *variable = path_in_effect(config, path);
@@ -39,6 +30,8 @@ static const char *precious_kind(const char *normal) {
     const char *name = path_name(normal);
     if (name == normal + 1)
         return name[0] ? "a top-level folder" : "the root folder";
+    if (str_equal(name, ".ssh"))
+        return "a folder of SSH keys";
     return str_starts(normal, "/home/") && name == normal + strlen("/home/") ? "a home folder" : NULL;
 }
 

@@ -10,17 +10,18 @@ static void resolve_for_megatron_lm(Job *job) {
     const TrainParams *params = &job->params;
     const char *tokenizer = value_text(params->tokenizer_model);
     const Family *family = job->family = family_of_tokenizer(tokenizer);
-    const Model *model = model_of_size(value_count(params->model_size));
+    const Model *model = model_of_size(value_count(params->model_size), family);
     /* DeepSeek's script does not read model_size. */
     if (family && !family->is_llama && (!model || model->family != family))
         model = model_of_tokenizer(tokenizer);
-    job->model = model && model->family == family ? model : NULL;
+    job->model = model && model->family == family && model->in_script ? model : NULL;
     job->sequence = value_count(params->sequence_length);
     job->fsdp = is_on(params->fsdp);
     job->recompute = is_on(params->recompute);
     job->switches_known = usable(params->fsdp) && usable(params->recompute);
+    /* FSDP resets a Llama's TP to 1. Where a faulty value leaves that open, TP is unknown. */
     if (job->tp > 1 && !is_off(params->fsdp) && (!family || family->is_llama))
-        job->tp = family && job->fsdp;
+        job->tp = family && job->fsdp ? 1 : 0;
     job->layout_in_doubt = family && family->expert_parallelism > 1 && (job->tp > 1 || job->pp > 1);
 }
 

@@ -1,5 +1,4 @@
 /* Whether the model's tensors divide. None of this depends on the number of nodes. */
-#include "base/str.h"
 #include "megatron/launch.h"
 
 enum { LONGEST_LLAMA_SEQUENCE = 131072, FP8_ROWS = 8, FP8_BACKWARD_ROWS = 16, MXFP8_ROWS = 32, MXFP8_COLUMNS = 128 };

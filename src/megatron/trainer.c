@@ -9,8 +9,9 @@ enum { FEWEST_PRIMUS_STEPS = 3, FEWEST_MEGATRON_LM_STEPS = 4 };
 static void check_names_agree(Config *config, const Job *job) {
     const TrainParams *params = &job->params;
     const Model *of_tokenizer = model_of_tokenizer(params->tokenizer_model->text);
-    const Model *of_size =
-        given(params->model_size) || job->family->is_llama ? model_of_size(value_count(params->model_size)) : NULL;
+    const Model *of_size = given(params->model_size) || job->family->is_llama
+                               ? model_of_size(value_count(params->model_size), job->family)
+                               : NULL;
     const PrimusRecipe *recipe = job->recipe;
     Value *odd = NULL;
     if (of_tokenizer && of_size && of_tokenizer != of_size)
@@ -42,7 +43,7 @@ static void check_megatron_lm_model(Config *config, const Job *job) {
         finding_help(config_judge(config, RULE_UNKNOWN_MODEL, CVSCONF_ERROR, params->model_size,
                                   "Megatron-LM's script has no %s of size %s; the job would never start",
                                   job->family->title, params->model_size->text),
-                     "use \"8\" or \"70\"");
+                     "use %s", script_sizes(config->arena, job->family));
     else
         check_names_agree(config, job);
 }

@@ -42,10 +42,9 @@ void explain_list(Text *out) {
 
 void explain_markdown(Text *out) {
     text_add(out, "# Rules\n\n");
-    text_paragraph(
-        out, 0,
-        "`./dev docs` writes this page from the rule table, `src/diag/rules.def`. `cvsconf explain RULE` prints "
-        "one entry. The severity is the usual one; an entry says where it differs.");
+    text_paragraph(out, 0,
+                   "`cvsconf explain --format markdown` prints this page, and `cvsconf explain RULE` "
+                   "one entry. The severity is the usual one; an entry says where it differs.");
     text_add(out, "\n| Rule | Severity | Finds |\n|---|---|---|\n");
     for (size_t i = 0; i < RULE_COUNT; i++) {
         const RuleInfo *info = rule_info((Rule)i);

@@ -60,7 +60,7 @@ static void put_cell(JsonWriter *writer, const CellResult *result, double margin
     }
     JSON_EACH (old, cell->limits ? cell->limits->node : NULL) {
         if (old->key && !is_replaced(old->key, &result->measured))
-            json_put_raw(writer, old->key, json_written(writer->out->arena, old));
+            json_put_as_written(writer, old);
     }
     json_close(writer, '}');
 }
@@ -90,7 +90,7 @@ static void write_calibration(const Config *config, const CellResult *cells, dou
                                  config->common->gpu_name->text, nodes, plural((size_t)nodes), margin_pct));
     JSON_EACH (old, config->thresholds.root) {
         if (json_is_comment(old) && !str_equal(old->key, CALIBRATION_KEY))
-            json_put_raw(&writer, old->key, json_written(arena, old));
+            json_put_as_written(&writer, old);
     }
     for (size_t i = 0; i < config->sweep.run_count; i++) {
         put_cell(&writer, &cells[i], margin_pct);
@@ -136,8 +136,10 @@ void calibrate_thresholds(const Config *config, const Options *options, const ch
     write_calibration(config, cells, options->has_margin ? options->margin_pct : DEFAULT_MARGIN_PCT, path ? &file : out,
                       &notices);
     if (path) {
-        save_files(arena, &(SavedFile){path, text_bytes(&file), false}, 1, options->force);
-        text_line(&notices, "wrote %s", path);
+        Text told = text_held_for(&notices);
+        text_line(&told, "wrote %s", path);
+        save_commit(save_prepare(arena, &(SavedFile){path, text_bytes(&file), false}, 1, options->force));
+        text_release(&told, &notices);
     }
     text_flush(&notices);
 }

@@ -34,11 +34,13 @@ typedef struct {
     bool passed;
 } Results;
 
-/* judge.c */
+/* wording.c */
 const char *status_name(Status status);
 const char *failure_reason(const Failure *failure);
 const char *failure_text(Arena *arena, const Failure *failure); /* with its file and line */
 const char *figure_text(Arena *arena, double value, const char *unit);
+
+/* judge.c */
 bool at_most(double value, double limit);
 CellResult judge_cell(const Config *config, const Job *job, Measurement measured);
 Results results_of(const Config *config, CellResult *cells, size_t count, CheckpointResult checkpoint);

@@ -47,6 +47,8 @@ static Outcome to_count(Value *value) {
 
 static Outcome to_string(Arena *arena, Value *value) {
     const Field *field = value->field;
+    if (field->most && strlen(value->text) > (size_t)field->most)
+        return OUT_OF_RANGE;
     if (field->flags & FIELD_ANY_CASE)
         value->text = str_upper(arena, str_trimmed(arena, value->text));
     if (field->choices)
@@ -104,16 +106,18 @@ bool convert_text(Arena *arena, Value *value, cvsconf_type type, const char *tex
     return convert(arena, value, type, text) == CONVERTED;
 }
 
-bool checked_by_cvs(const Value *value) {
+bool checked_by_cvs_inside(const Value *object) {
+    while (object && !(object->field->flags & FIELD_UNCHECKED))
+        object = object->owner;
+    return !object;
+}
+
+static bool checked_by_cvs(const Value *value) {
     if (value->node && value->node->source->role != SOURCE_CONFIG)
         return false;
     if (value->field->type != FIELD_OBJECT && (value->field->flags & FIELD_UNCHECKED))
         return false;
-    for (const Value *owner = value->owner; owner; owner = owner->owner) {
-        if (owner->field->flags & FIELD_UNCHECKED)
-            return false;
-    }
-    return true;
+    return checked_by_cvs_inside(value->owner);
 }
 
 static const char *expectation(Arena *arena, const Field *field) {
@@ -152,10 +156,10 @@ static Finding *report(const Reader *reader, Rule rule, const Value *value, bool
     const char *effect = refused ? "CVS would refuse the file" : "CVS would load it, and then fail or misread it";
     if (field->type == FIELD_SWITCH)
         effect = "anything but 1 silently leaves it off";
-    const bool empty = field->type == FIELD_STRING && !field->choices && rule == RULE_BAD_VALUE;
+    const bool of_length = field->type == FIELD_STRING && !field->choices && rule == RULE_BAD_VALUE;
     const char *fault =
-        empty ? "is empty"
-              : arena_format(arena, "must be %s, not %s", expectation(arena, field), found(arena, value->node));
+        of_length ? (value->text[strspn(value->text, " ")] ? "is too long" : "is empty")
+                  : arena_format(arena, "must be %s, not %s", expectation(arena, field), found(arena, value->node));
     Finding *finding = diag_report(reader->diag, rule, reader->severity, value_place(arena, value), "%s %s; %s",
                                    value_name(arena, value), fault, effect);
     if (field->example)

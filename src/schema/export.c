@@ -28,10 +28,6 @@ static const struct {
     [FIELD_OBJECT] = {"\"object\"", NULL},
 };
 
-static bool is_root(const Field *field) {
-    return !field->key && field_named(field, "container");
-}
-
 JsonWriter export_open(Text *out, const char *title) {
     JsonWriter writer = {.out = out};
     json_open(&writer, NULL, '{');
@@ -105,7 +101,7 @@ static void put_properties(JsonWriter *writer, const Field *field, bool lenient)
         if (!field_named(field, key))
             json_put_raw(writer, key, "{}");
     }
-    if (is_root(field))
+    if (field->flags & FIELD_ROOT)
         put_ignore_key(writer);
     json_close(writer, '}');
 }
@@ -141,7 +137,7 @@ void export_keywords(JsonWriter *writer, const Field *field, bool lenient) {
     Arena *arena = writer->out->arena;
     const char *types = TYPES[field->type].types;
     const char *pattern = pattern_of(arena, field);
-    const bool nullable = lenient && field->type >= FIELD_LIST && !(field->flags & FIELD_REQUIRED) && !is_root(field);
+    const bool nullable = lenient && field->type >= FIELD_LIST && !(field->flags & (FIELD_REQUIRED | FIELD_ROOT));
     if (field->about)
         json_put_string(writer, "description", field_advice(arena, field));
     if (types)

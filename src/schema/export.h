@@ -4,8 +4,6 @@
 
 #include "schema/value.h"
 
-#define IGNORE_KEY "_cvsconf_ignore"
-
 /* Opens a schema document, which the caller closes. */
 JsonWriter export_open(Text *out, const char *title);
 

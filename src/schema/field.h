@@ -41,7 +41,8 @@ enum {
     FIELD_DROPS_UNKNOWN = 1 << 11,
     /* A comment inside is no comment to CVS: unless its suite is lenient, or in any suite. */
     FIELD_NO_COMMENTS = 1 << 12,
-    FIELD_PASSES_COMMENTS = 1 << 13
+    FIELD_PASSES_COMMENTS = 1 << 13,
+    FIELD_ROOT = 1 << 14 /* of a config */
 };
 
 typedef struct Field Field;
@@ -53,8 +54,9 @@ typedef struct {
     size_t size;
 } Block;
 
+/* The reader keeps a bit for each row, so a longer table is made not to compile. */
 #define BLOCK(type, fields)                                                                                            \
-    { fields, COUNT_OF(fields), sizeof(type) }
+    { fields, COUNT_OF(fields) * sizeof(char[COUNT_OF(fields) <= 64 ? 1 : -1]), sizeof(type) }
 
 /* Starts a row whose key is the name of the member that it fills. */
 #define FIELD(type, member) .key = #member, .offset = offsetof(type, member)
@@ -68,7 +70,7 @@ struct Field {
     const char *about;          /* what belongs here, as a phrase */
     const char *example;        /* as JSON */
     const char *const *choices; /* ending with NULL */
-    int64_t most;               /* of an integer, or of the items in a list or object; 0 is no limit of its own */
+    int64_t most; /* of an integer, of a string's bytes, or of a list's or object's items; 0 is no limit of its own */
     const Block *block;
     const Field *item; /* a list's items, or the members of an object that are not in `block` */
     /* Where an object takes any key: the known one that `key` seems to misspell, or NULL. */

@@ -78,10 +78,10 @@ const Field *report_unknown_key(const Reader *reader, const Value *object, const
 static const JsonNode *misspelling(const Value *object, const char *key) {
     const Field *field = object->field;
     JSON_EACH (member, object->node) {
-        if (json_is_comment(member) || field_named(field, member->key))
+        if (json_is_comment(member) || !is_near_miss(member->key, key) || field_named(field, member->key))
             continue;
-        const char *meant = field->misspelling_of ? field->misspelling_of(member->key) : NULL;
-        if (field->misspelling_of ? meant && str_equal(meant, key) : is_near_miss(member->key, key))
+        const char *meant = field->misspelling_of ? field->misspelling_of(member->key) : key;
+        if (meant && str_equal(meant, key))
             return member;
     }
     return NULL;
@@ -114,7 +114,8 @@ void check_comment(const Reader *reader, const Value *object, const JsonNode *co
     if (flags & FIELD_PASSES_COMMENTS) {
         report_comment(reader->diag, comment, "pass it on as a setting");
     } else if ((flags & (FIELD_CLOSED | FIELD_NO_COMMENTS)) && !reader->lenient) {
-        const bool passed_on = object->field->item == &STRING_ITEM && comment->type == CVSCONF_STRING;
+        const bool passed_on =
+            object->field->item && object->field->item->type == FIELD_STRING && comment->type == CVSCONF_STRING;
         finding_refused(report_comment(reader->diag, comment, passed_on ? "pass it to Docker" : "refuse the file"),
                         !passed_on);
     }

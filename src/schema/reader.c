@@ -116,7 +116,7 @@ static void read_absent_members(const Reader *reader, Object *object, bool legib
             continue;
         const bool required = field->flags & FIELD_REQUIRED;
         if (required && legible) {
-            const bool refused = checked_by_cvs(&(Value){.field = &STRING_ITEM, .owner = object->value});
+            const bool refused = checked_by_cvs_inside(object->value);
             finding_refused(report_missing(reader->diag, CVSCONF_ERROR, object->value, field,
                                            refused ? "CVS would refuse the file" : "the run would fail"),
                             refused);

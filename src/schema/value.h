@@ -66,7 +66,8 @@ const char *value_name(Arena *arena, const Value *value); /* dotted */
 /* In the types that CVS loads, without comments and without the keys that CVS ignores. */
 void value_write(JsonWriter *writer, const char *key, const Value *value);
 
-/* The members of `base` as one object's, with those of each later layer, which may be NULL, in their place. */
+/* The usable members of several objects, any of which may be NULL. Of two with one key, the later takes the earlier's
+ * place. */
 const Value **values_merged(Arena *arena, const Value *const *layers, size_t layer_count, size_t *count);
 
 #endif

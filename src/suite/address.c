@@ -18,7 +18,9 @@ bool is_host_address(const char *text) {
 bool is_loopback(const char *address) {
     struct in6_addr parsed;
     if (strchr(address, ':'))
-        return inet_pton(AF_INET6, address, &parsed) == 1 && IN6_IS_ADDR_LOOPBACK(&parsed);
-    return (str_starts(address, "127.") && is_ip_address(address)) || str_equal_any_case(address, "localhost") ||
-           str_starts_any_case(address, "localhost.");
+        return inet_pton(AF_INET6, address, &parsed) == 1 &&
+               (IN6_IS_ADDR_LOOPBACK(&parsed) || IN6_IS_ADDR_UNSPECIFIED(&parsed) ||
+                (IN6_IS_ADDR_V4MAPPED(&parsed) && parsed.s6_addr[12] == 127));
+    return (str_starts(address, "127.") && is_ip_address(address)) || str_equal(address, "0.0.0.0") ||
+           str_equal_any_case(address, "localhost") || str_starts_any_case(address, "localhost.");
 }

@@ -70,7 +70,7 @@ static const char *read_username(Diag *diag, const JsonNode *node) {
                                 "username must be a string, not %s; CVS could not log in", json_type_name(node)),
                      "write the login name in quotes, or \"{user-id}\"");
     const char *name = json_string(node);
-    if (name && str_equal(name, "<user-id>")) {
+    if (name && str_equal(name, ANGLE_USER)) {
         Finding *finding = diag_warning(diag, RULE_ANGLE_USER_ID, json_place(diag->arena, node),
                                         "CVS does not resolve <user-id>, and would log in under that name");
         finding_edit(finding_help(finding, "write {user-id}"), finding->place, "\"{user-id}\"");

@@ -4,10 +4,6 @@
 #include "suite/placeholders.h"
 #include "suite/volumes.h"
 
-Reader config_reader(Config *config) {
-    return (Reader){&config->diag, config->suite->root, CVSCONF_ERROR, config->suite->lenient};
-}
-
 static void check_runtime_args(Config *config, const RuntimeArgs *args) {
     if (given(args->env))
         finding_help(config_error(config, RULE_RESERVED_KEY, args->env,
@@ -23,7 +19,7 @@ static void check_runtime_args(Config *config, const RuntimeArgs *args) {
 void config_read_fields(Config *config, Common *target) {
     cluster_lend_container(config);
     resolve_placeholders(config);
-    const Reader reader = config_reader(config);
+    const Reader reader = {&config->diag, config->suite->root, CVSCONF_ERROR, config->suite->lenient};
     schema_read(&reader, config->root, target);
     config->common = target;
     config->gpu = gpu_named(value_text(target->gpu_name));

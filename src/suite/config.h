@@ -97,8 +97,6 @@ static inline bool has_error(const Value *value) {
     return value->fault && value->fault->severity == CVSCONF_ERROR;
 }
 
-Reader config_reader(Config *config);
-
 /* Lays the config over the cluster's container, resolves placeholders, and reads the fields into the suite's struct. */
 void config_read_fields(Config *config, Common *target);
 

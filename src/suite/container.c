@@ -27,12 +27,32 @@ static void check_network(Config *config, Value *network, const char *text) {
                         "host", "");
 }
 
+/* A name with "=" in it is one of the Container Device Interface, such as amd.com/gpu=all. */
+static void check_device(Config *config, Value *device, const char *text) {
+    if (text[0] != '/' && !strchr(text, '='))
+        finding_help(config_judge(config, RULE_DEVICE_NAME, CVSCONF_ERROR, device,
+                                  "Docker would refuse a device that is no absolute path"),
+                     "write it like \"/dev/kfd\"");
+}
+
+static void check_lists(Config *config, const RuntimeArgs *args) {
+    const Value *const lists[] = {args->cap_add, args->security_opt, args->group_add, args->ulimit};
+    VALUE_EACH (device, args->devices) {
+        check_shell_text(config, device);
+        check_grammar(config, device, check_device);
+    }
+    /* Here a command in $(...) is a usual way to look up a group on each host. */
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        VALUE_EACH (item, lists[i])
+            check_shell_text(config, shell_expands(item->text) ? NULL : item);
+    }
+}
+
 void check_container(Config *config) {
     const Container *container = &config->common->container;
     check_shell_text(config, container->name);
     check_shell_text(config, container->image);
-    VALUE_EACH (device, container->runtime.args.devices)
-        check_shell_text(config, device);
+    check_lists(config, &container->runtime.args);
     VALUE_EACH (variable, container->env.self) {
         check_variable_name(config, variable);
         check_shell_text(config, variable);

@@ -3,8 +3,6 @@
 #include "base/quote.h"
 #include "base/str.h"
 
-#define CHANGEME "<changeme>"
-
 /* Up to here, comparing each pair of keys is faster than hashing them. */
 enum { FEW_MEMBERS = 24 };
 

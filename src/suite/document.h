@@ -4,6 +4,10 @@
 
 #include "schema/field.h"
 
+#define CHANGEME "<changeme>"
+#define ANGLE_USER "<user-id>"
+
+/* In any letter case. */
 bool holds_changeme(const char *text);
 
 /* Whether `node` or any string below it holds <changeme>. */

@@ -48,9 +48,10 @@ static const Field ENV_FIELDS[] = {
 };
 static const Block ENV_BLOCK = BLOCK(Env, ENV_FIELDS);
 
-/* Stricter than a near miss for short names: NCCL_IB_TC is a variable of its own, two edits from NCCL_IB_HCA. */
+/* Stricter than a near miss for short names: NCCL_IB_TC is a variable of its own, two edits from NCCL_IB_HCA. So are
+ * RCCL's. */
 static const char *env_misspelling_of(const char *key) {
-    for (size_t i = 0; i < COUNT_OF(ENV_FIELDS); i++) {
+    for (size_t i = 0; i < COUNT_OF(ENV_FIELDS) && !str_starts(key, "RCCL_"); i++) {
         const char *name = ENV_FIELDS[i].key;
         const size_t most = strlen(name) < 12 ? 1 : 2;
         if (str_equal_any_case(key, name) || edit_distance(key, name, most) <= most)

@@ -29,11 +29,14 @@ static const char *name_fault(const char *name, bool interface, const DeviceList
     const char *port = strchr(name, ':');
     if (strpbrk(name, "^="))
         return "has a ^ or = that is not at the start of the list";
+    if (strpbrk(name, "*?[{"))
+        return "is a pattern, where only a name or its start will do";
     if (looks_like_address(name))
         return "is an address, not a name";
     if (interface && !list->excludes && strlen(name) > LONGEST_INTERFACE)
         return "is longer than the 15 characters that an interface name can have";
-    if (!interface && port && !is_one_of(port[1 + strspn(port + 1, DIGITS)], ":") && port[1 + strspn(port + 1, DIGITS)])
+    const char *after_port = port ? port + 1 + strspn(port + 1, DIGITS) : "";
+    if (!interface && *after_port != ':' && *after_port != '\0')
         return "has a port that is no number";
     return NULL;
 }
@@ -91,6 +94,7 @@ static void check_gid_index(Config *config, Value *value, const char *text) {
 
 static void check_debug_level(Config *config, Value *value, const char *text) {
     static const char *const levels[] = {"VERSION", "WARN", "INFO", "ABORT", "TRACE", "NONE", NULL};
+    /* NCCL does not know ERROR either, but CVS's templates recommend it. */
     if (!str_find_any_case(text, levels) && !str_equal_any_case(text, "ERROR"))
         finding_suggest(config_judge(config, RULE_NCCL_DEBUG, CVSCONF_WARNING, value,
                                      "NCCL does not know the level %s, and would log nothing",

@@ -6,7 +6,8 @@
 #include "base/suggest.h"
 #include "suite/document.h"
 
-#define ANGLE_USER "<user-id>"
+/* A larger block is not searched for a misspelt path, since each string could ask for that. */
+enum { MOST_PATHS = 64 };
 
 typedef enum { WAITING, RESOLVING, RESOLVED } Progress;
 
@@ -91,7 +92,8 @@ static bool has_flag(const Resolver *resolver, const JsonNode *node, unsigned fl
 /* A required path that is missing or misspelt has a finding of its own. */
 static bool names_required_path(const Resolver *resolver, const char *name) {
     const Field *field = field_named(field_named(resolver->config->suite->root, "paths"), name);
-    return field && ((field->flags & FIELD_REQUIRED) || member_meant(resolver->paths, name));
+    return field && ((field->flags & FIELD_REQUIRED) ||
+                     (resolver->paths && resolver->paths->count <= MOST_PATHS && member_meant(resolver->paths, name)));
 }
 
 static const char *token_text(Resolver *resolver, const JsonNode *node, const char *token) {
@@ -105,7 +107,7 @@ static const char *token_text(Resolver *resolver, const JsonNode *node, const ch
     if (path)
         return path_text(resolver, node, path);
     const char *written = str_concat(arena, "{", token, "}");
-    if (has_flag(resolver, node, FIELD_FREE_BRACES))
+    if (has_flag(resolver, node, FIELD_FREE_BRACES) || resolver->config->diag.ignored[RULE_UNKNOWN_PLACEHOLDER])
         return written;
     if (!name || !names_required_path(resolver, name))
         finding_suggest(report_at(resolver, RULE_UNKNOWN_PLACEHOLDER, node,

@@ -53,7 +53,7 @@ void plan_add_gates(Table *table, const Config *config, const Cell *cell) {
         plan_add(table, label, "none");
     for (size_t i = 0; cell->limits && i < cell->limits->count; i++) {
         const Spec *spec = &cell->limits->specs[i];
-        const bool has_unit = spec->metric->unit[0] && spec->kind <= KIND_MAX;
+        const bool has_unit = spec->metric->unit[0] && (spec->kind == KIND_MIN || spec->kind == KIND_MAX);
         plan_add(table, i ? "" : label,
                  arena_format(table->arena, "%s %s%s%s%s", spec->metric->name + strlen(METRIC_PREFIX),
                               spec_text(table->arena, spec), has_unit ? " " : "", has_unit ? spec->metric->unit : "",

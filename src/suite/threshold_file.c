@@ -5,8 +5,6 @@
 #include "base/suggest.h"
 #include "suite/config.h"
 
-#define SUFFIX "threshold.json"
-
 static Folder folder_of(Config *config, const char *path) {
     return folder_read(config->arena, path_folder(config->arena, path));
 }
@@ -16,15 +14,16 @@ static const char *sole_sibling(Config *config) {
     const char *names[2] = {0};
     size_t count = 0;
     for (size_t i = 0; i < folder.count; i++) {
-        if (str_ends(folder.entries[i].name, SUFFIX) && count++ < COUNT_OF(names))
+        if (str_ends(folder.entries[i].name, THRESHOLDS_SUFFIX) && count++ < COUNT_OF(names))
             names[count - 1] = folder.entries[i].name;
     }
     if (count == 1)
         return names[0];
-    Finding *finding = config_error(config, RULE_THRESHOLD_FILE, config->common->threshold_json,
-                                    "threshold_json names no file, and %zu files beside the config end in " SUFFIX
-                                    "; CVS needs exactly one",
-                                    count);
+    Finding *finding =
+        config_error(config, RULE_THRESHOLD_FILE, config->common->threshold_json,
+                     "threshold_json names no file, and %zu files beside the config end in " THRESHOLDS_SUFFIX
+                     "; CVS needs exactly one",
+                     count);
     if (count > 1)
         finding_help(finding, "name the one to use, such as %s or %s", quoted(config->arena, names[0]),
                      quoted(config->arena, names[1]));
@@ -41,7 +40,7 @@ static void report_unreadable(Config *config, const char *path, const char *faul
     const Folder folder = folder_of(config, path);
     Suggestion suggestion = {.word = path_name(path)};
     for (size_t i = 0; i < folder.count; i++) {
-        if (str_ends(folder.entries[i].name, SUFFIX) && !str_equal(folder.entries[i].name, suggestion.word))
+        if (str_ends(folder.entries[i].name, THRESHOLDS_SUFFIX) && !str_equal(folder.entries[i].name, suggestion.word))
             suggestion_offer(&suggestion, folder.entries[i].name);
     }
     if (strchr(path, '{'))
@@ -69,7 +68,9 @@ void threshold_file_open(Config *config) {
     const Given *given = &config->given[SOURCE_THRESHOLDS];
     const char *name = str_trimmed(arena, config->common->threshold_json->text);
     if (!name[0])
-        name = !given->file.content.bytes ? sole_sibling(config) : given->path ? path_name(given->path) : SUFFIX;
+        name = !given->file.content.bytes ? sole_sibling(config)
+               : given->path              ? path_name(given->path)
+                                          : THRESHOLDS_SUFFIX;
     if (!name)
         return;
     const char *path = path_join(arena, path_folder(arena, config->sources[SOURCE_CONFIG]->path), name);

@@ -1,6 +1,5 @@
 /* The threshold file's cells against the sweep's. */
 #include "base/quote.h"
-#include "base/str.h"
 #include "base/suggest.h"
 #include "suite/config.h"
 

@@ -82,7 +82,7 @@ static bool require(Config *config, const SpecFields *fields, const Value *value
 
 static bool read_reference(Config *config, const Value *reference, Spec *spec) {
     if (parse_number(reference->text, &spec->reference_number)) {
-        finding_help(config_warning(config, RULE_THRESHOLD_SPEC, reference,
+        finding_help(config_warning(config, RULE_RATIO_REFERENCE, reference,
                                     "the reference is a number; CVS would look for a metric of that name"),
                      "name a metric, or use the kind min with the product as its value");
         return true;
@@ -90,7 +90,7 @@ static bool read_reference(Config *config, const Value *reference, Spec *spec) {
     spec->reference = find_metric(config, reference->node, reference->text);
     if (!spec->reference || spec->reference != spec->metric)
         return spec->reference;
-    finding_help(config_report(config, RULE_THRESHOLD_SPEC, threshold_severity(config), reference,
+    finding_help(config_report(config, RULE_RATIO_REFERENCE, threshold_severity(config), reference,
                                "the metric is its own reference, so the ratio is always 1"),
                  "name another metric");
     return false;

@@ -6,6 +6,7 @@
 
 struct Config;
 
+#define THRESHOLDS_SUFFIX "threshold.json"
 #define METRIC_PREFIX "training."
 
 typedef struct {

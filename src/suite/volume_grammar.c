@@ -32,6 +32,8 @@ static const char *volume_fault(Arena *arena, const Volume *volume) {
     if (volume->parts > 1 && source[0] != '/' && !is_dot_relative(source) &&
         !(is_alphanumeric(source[0]) && str_consists_of(source, ALPHANUMERIC "_.-")))
         return "the source must be an absolute path, or the name of a Docker volume";
+    if (volume->read_only && strstr(volume->modes, "rw"))
+        return "it cannot be both ro and rw";
     return has_known_modes(arena, volume) ? NULL : "a mode must be ro, rw, z or another that Docker knows";
 }
 

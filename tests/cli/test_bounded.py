@@ -137,3 +137,23 @@ class LimitTest(BoundedTest):
         with path.open("a") as log:
             log.write("\n" + steps())
         self.assertIn(CELL, self.launch("gate", self.config, "--logs", "logs", status=0))
+
+
+class AmplificationTest(BoundedTest):
+    """A long text that many findings or cells share is not copied for each of them."""
+
+    def check(self, config, saying):
+        (self.folder / "big.json").write_text(json.dumps(config))
+        self.refuses("validate", "big.json", saying=saying)
+
+    def test_many_faults_under_a_long_key(self):
+        body = {f"unknown_{i}": 1 for i in range(5000)}
+        self.check({"train_params": {}, "sweep": {"combinations": {"k" * 100_000: body}}}, "more findings")
+
+    def test_a_key_of_many_parts(self):
+        self.check({"train_params": {"maxtext_config": {}}, "sweeps": {"a=1,BS=x," * 50_000: {}}}, "cannot read")
+
+    def test_a_long_name_in_many_cells(self):
+        settings = {"model_name": "m" * 60_000}
+        cells = {f"BS={i + 1}": {} for i in range(8000)}
+        self.check({"train_params": {"maxtext_config": settings}, "sweeps": cells}, "too long")

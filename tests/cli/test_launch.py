@@ -100,7 +100,7 @@ class CopyForNodes(CliTest):
     def test_batches_are_raised_in_every_file(self):
         output = self.cvsconf("copy", self.LLAMA_8B, "--nodes", 3).stdout
         self.assertIn("raised smoke.global_batch_size from 16 to 24", output)
-        self.assertIn(f"cvsconf validate {self.LLAMA_8B} --nodes 3", output)
+        self.assertIn(f"cvsconf validate --strict {self.LLAMA_8B} --nodes 3", output)
         self.assertEqual(len(self.files()), 3)
         for path in self.files():
             self.assertIn("MBS=4,GBS=192,PRECISION=BF16", self.read(path))

@@ -29,12 +29,12 @@ TEST(replacing_keeps_the_mode_and_the_link) {
     write_file(arena, "real", bytes_of("old"));
     assert_true(chmod("real", 0640) == 0 && symlink("real", "link") == 0);
     SavedFile file = {.path = "link", .content = bytes_of("new")};
-    save_files(arena, &file, 1, true);
+    save_commit(save_prepare(arena, &file, 1, true));
     assert_string_equal(read_file(arena, "real").bytes, "new");
     struct stat status;
     assert_true(stat("real", &status) == 0 && (status.st_mode & 0777) == 0640);
     assert_false(file.unchanged);
-    save_files(arena, &file, 1, false);
+    save_commit(save_prepare(arena, &file, 1, false));
     assert_true(file.unchanged);
     assert_int_equal(folder_read(arena, "").count, 2);
 }
