@@ -41,7 +41,7 @@ void *arena_grow(Arena *arena, void *memory, size_t size, size_t new_size) __att
 
 /* Appends to an array that starts as NULL and has only ever grown this way. */
 #define ARENA_PUSH(arena, items, count, item)                                                                          \
-    ((items) = arena_room(arena, (void *)(items), count, sizeof *(items)), (items)[(count)++] = (item))
+    ((items) = arena_room(arena, (void *)(items), count, sizeof(__typeof__(*(items)))), (items)[(count)++] = (item))
 
 /* The capacity needs no field: it is the least power of two that holds `count`. */
 static inline void *arena_room(Arena *arena, void *items, size_t count, size_t size) {

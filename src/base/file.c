@@ -27,7 +27,7 @@ static const char *irregular(mode_t mode) {
 }
 
 int file_open(Arena *arena, const char *path, size_t *size, const char **fault) {
-    struct stat status;
+    struct stat status = {0};
     const int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
     const int code = fd >= 0 && fstat(fd, &status) == 0 ? 0 : errno;
     if (code == 0 && S_ISREG(status.st_mode)) {

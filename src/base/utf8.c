@@ -15,7 +15,7 @@ size_t utf8_decode(const char *bytes, uint32_t *point) {
     for (size_t i = 1; i < length; i++) {
         if (!utf8_continues(bytes[i]))
             return 0;
-        value = value << 6 | (bytes[i] & 0x3FU);
+        value = value << 6 | ((unsigned char)bytes[i] & 0x3FU);
     }
     if (value < least[length] || value > 0x10FFFF || is_surrogate(value))
         return 0;

@@ -38,6 +38,6 @@ void catalog_copy(Options *options, const char *name, const char *destination, T
 void catalog_copy_all(const Options *options, const char *folder, Text *out);
 
 /* assign.c: carries out one DOTTED.KEY=VALUE. */
-void draft_assign(Draft *draft, const Field *root, const char *assignment);
+void draft_assign(Draft *draft, const Field *root, const char *text);
 
 #endif

@@ -4,7 +4,7 @@
 #include "maxtext/maxtext.h"
 #include "megatron/megatron.h"
 
-/* In the order in which they may claim a config. */
+/* In the order in which they may claim a config. The last takes the rest. */
 static const Suite *const SUITES[] = {&MAXTEXT_SUITE, &MEGATRON_SUITE};
 
 const Suite *suite_at(size_t index) {
@@ -22,7 +22,7 @@ const Suite *suite_named(const char *name) {
 
 const Suite *suite_claiming(const JsonNode *root, const char *file_name) {
     size_t i = 0;
-    while (SUITES[i]->claims && !SUITES[i]->claims(root, file_name))
+    while (i + 1 < COUNT_OF(SUITES) && !SUITES[i]->claims(root, file_name))
         i++;
     return SUITES[i];
 }

@@ -26,9 +26,11 @@ static double tflops_needed(const Config *config, const Job *job, const Spec *sp
 }
 
 static void check_reach(Config *config, const Job *job, const Spec *spec) {
-    const double peak = config->gpu && job->precision ? config->gpu->peak_tflops[job->precision->width] : 0;
-    const double needed = peak > 0 && job->backend != BACKEND_UNKNOWN ? tflops_needed(config, job, spec) : 0;
-    if (needed <= peak)
+    if (!config->gpu || !job->precision || job->backend == BACKEND_UNKNOWN)
+        return;
+    const double peak = config->gpu->peak_tflops[job->precision->width];
+    const double needed = tflops_needed(config, job, spec);
+    if (peak == 0 || needed <= peak)
         return;
     const bool is_rate = spec->metric == metric_of(THROUGHPUT_PER_GPU) || spec->metric == metric_of(TOKENS_PER_GPU);
     Finding *finding =

@@ -4,7 +4,8 @@
 #include "megatron/megatron.h"
 
 static bool mentions(const JsonNode *node, const char *word) {
-    return json_string(node) && str_contains_any_case(node->text, word);
+    const char *text = json_string(node);
+    return text && str_contains_any_case(text, word);
 }
 
 static const char *nearest_template(Config *config) {

@@ -35,7 +35,7 @@ static void require_room(const Scaling *scaling, const Job *job) {
     const char *reason = obstacles & TOO_BIG
                              ? arena_format(arena, "the model does not fit in an %s's memory", hardware->gpu->name)
                              : arena_format(arena, "%lld GPUs do not divide into groups of TP %lld x PP %lld x EP %lld",
-                                            (long long)(scaling->nodes * hardware->gpus_per_node), (long long)job->tp,
+                                            (long long)scaling->nodes * hardware->gpus_per_node, (long long)job->tp,
                                             (long long)job->pp, (long long)job->ep);
     arena_fail(arena, CVSCONF_BAD_ARGUMENT,
                "no batch can run on %lld node%s: %s. It can run on %s%s; nothing was written",
@@ -78,9 +78,10 @@ static void scale_step_time(const Scaling *scaling, const Job *job, const char *
         const JsonNode *cell = json_get(template->thresholds[i].root, key);
         const JsonNode *floor = json_get(json_get(cell, metric_of(THROUGHPUT_PER_GPU)->name), "value");
         const JsonNode *limit = json_get(json_get(cell, metric_of(ELAPSED_TIME_PER_ITERATION)->name), "value");
-        const double time =
-            floor && limit ? round_outwards(tflops_for_step_time(job, gpus, 1) / floor->number, true) : 0;
-        if (time == 0 || time == limit->number)
+        if (!floor || !limit)
+            continue;
+        const double time = round_outwards(tflops_for_step_time(job, gpus, 1) / floor->number, true);
+        if (time == limit->number)
             continue;
         const char *text = number_text(template->arena, time);
         if (i == 0)

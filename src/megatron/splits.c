@@ -47,7 +47,7 @@ static void report_batch(Config *config, const Job *job) {
                       "the %s of %lld does not divide over %s; the job would stop at start-up", batch_name(job),
                       (long long)job->global_batch, nodes_text(config->arena, config->nodes));
     finding_note(finding, "%lld GPUs / (TP %lld x PP %lld) = %lld replica%s, each taking a micro batch of %lld",
-                 (long long)(config->nodes * hardware->gpus_per_node), (long long)job->tp, (long long)job->pp, replicas,
+                 (long long)config->nodes * hardware->gpus_per_node, (long long)job->tp, (long long)job->pp, replicas,
                  plural((size_t)replicas), (long long)job->micro_batch);
     advise(config, job, finding, batch_advice(config->arena, job, replicas));
 }

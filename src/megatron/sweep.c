@@ -165,7 +165,7 @@ static Job *read_cell(Config *config, Cell *cell, Job *job, Map *taken) {
     *job = (Job){.kind = JOB_CELL, .cell = cell, .params = *base};
     if (cell->body)
         value_overlay(&job->params, cell->body);
-    if (str_equal(cell->key, DEFAULT_CELL))
+    if (!cell->body || str_equal(cell->key, DEFAULT_CELL))
         read_default_cell(config, cell, &job->params);
     else
         read_key(config, cell, &job->params, taken);

@@ -18,7 +18,7 @@ static void add_row(Table *table, const char *cell, const char *metric, const ch
     const char *const columns[] = {cell, metric, value, limit};
     for (size_t i = 0; i < COUNT_OF(columns); i++)
         table_add(table, "%s", columns[i]);
-    table_add(table, isnan(margin) ? "" : "%+.1f%%", 100 * margin);
+    table_add(table, "%s", isnan(margin) ? "" : arena_format(table->arena, "%+.1f%%", 100 * margin));
     add_verdict(table, status);
 }
 

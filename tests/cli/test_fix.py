@@ -23,6 +23,7 @@ GUESSES = {
     "two spellings of one cell": (f'"{CELL}": {{}}', f'"{CELL}": {{}}, "{CELL.lower()}": {{}}'),
     "a repeated key": ('"name": "llama"', '"name": "llama", "name": "other"'),
     "a comment": ('"gpu_name"', '/* ours */ "gpu_name"'),
+    "a deletion that the slip disarms": ("/home/{user-id}/scripts", "/home/<user-id>"),
     "a space inside a path": ("/scripts", "/my scripts"),
 }
 
@@ -43,6 +44,14 @@ class FixTest(Mending):
         inodes = [(self.folder / path).stat().st_ino for path in sound]
         self.assertEqual(self.cvsconf("validate", "--strict", "--fix", *configs).stderr, "")
         self.assertEqual([(self.folder / path).stat().st_ino for path in sound], inodes)
+
+    def test_renames_a_near_miss_metric(self):
+        path = self.fixture()
+        thresholds = self.json("show", path)["config"]["threshold_json"]
+        sound = self.read(thresholds)
+        self.replace(thresholds, "throughput", "througput")
+        self.cvsconf("validate", "--strict", "--fix", path)
+        self.assertEqual(self.read(thresholds), sound)
 
     def test_finds_damaged_configs_in_a_folder(self):
         _, sound = self.damage(75)
