@@ -55,15 +55,25 @@ static bool is_first_visit(Walk *walk, const char *path) {
     return first;
 }
 
-static void visit_file(Walk *walk, const char *path, Origin origin) {
+static void visit_folder(Walk *walk, const char *folder, Origin origin);
+
+/* Most operands are files, so a folder is looked for only where reading has failed. */
+static void visit_unreadable(Walk *walk, const Given *given, Origin origin) {
+    if (!was_found(origin) && file_is_folder(given->path))
+        visit_folder(walk, given->path, FOUND_IN_FOLDER);
+    else if (!was_found(origin) || (origin == FOUND_IN_FOLDER && file_is_regular(given->path)))
+        fail(walk, "cannot read", given->path, given->file.fault);
+}
+
+static void visit_path(Walk *walk, const char *path, Origin origin) {
     Arena *arena = walk->scratch;
     arena_clear(arena);
     if (was_found(origin) && str_ends(path, THRESHOLDS_SUFFIX))
         return;
     Load load = {.files = {[SOURCE_CONFIG] = read_operand(arena, path), [SOURCE_CLUSTER] = {.file = walk->cluster}}};
     const Given *own = &load.files[SOURCE_CONFIG];
-    if (own->file.fault && (!was_found(origin) || (origin == FOUND_IN_FOLDER && file_is_regular(path))))
-        fail(walk, "cannot read", own->path, own->file.fault);
+    if (own->file.fault)
+        visit_unreadable(walk, own, origin);
     if (own->file.fault ||
         (plainly_thresholds(path, own->file.content) && passes_over(walk, path, FILE_THRESHOLDS, origin)))
         return;
@@ -81,7 +91,7 @@ static void visit_folder(Walk *walk, const char *folder, Origin origin) {
     const size_t before = walk->configs + walk->failures;
     for (size_t i = 0; i < search.count; i++) {
         if (!search.files[i].fault)
-            visit_file(walk, search.files[i].path, origin);
+            visit_path(walk, search.files[i].path, origin);
         else if (origin == FOUND_IN_FOLDER)
             fail(walk, "cannot read", search.files[i].path, search.files[i].fault);
     }
@@ -95,15 +105,11 @@ void visit_configs(Arena *arena, Options *options, const char *const *paths, siz
     if (options->cluster_file && !options->fix)
         walk.cluster = cluster_read(arena, options->cluster_file);
     const Origin named = options->changed ? NAMED_AS_CHANGED : count > 1 ? NAMED_WITH_OTHERS : NAMED_ALONE;
-    for (size_t i = 0; i < count; i++) {
-        if (!str_equal(paths[i], "-") && file_is_folder(paths[i]))
-            visit_folder(&walk, paths[i], FOUND_IN_FOLDER);
-        else
-            visit_file(&walk, paths[i], named);
-    }
+    for (size_t i = 0; i < count; i++)
+        visit_path(&walk, paths[i], named);
     if (options->changed && walk.companion_count > 0)
         visit_folder(&walk, ".", FOUND_FOR_COMPANIONS);
     /* With no config beside them, each is told what it is. */
     for (size_t i = walk.configs || options->changed ? walk.companion_count : 0; i < walk.companion_count; i++)
-        visit_file(&walk, walk.companions[i], NAMED_ALONE);
+        visit_path(&walk, walk.companions[i], NAMED_ALONE);
 }

@@ -16,6 +16,10 @@ int64_t job_replicas(const Job *job, const Hardware *hardware, int64_t nodes) {
     return job_is_placeable(job, hardware) && gpus % (job->tp * job->pp) == 0 ? gpus / (job->tp * job->pp) : 0;
 }
 
+static bool is_too_big(const Job *job, const Hardware *hardware, int64_t replicas) {
+    return hardware->gpu && memory_is_known(job) && memory_bound_gib(job, replicas) > hardware->gpu->memory_gib;
+}
+
 unsigned job_obstacles(const Job *job, const Hardware *hardware, int64_t nodes) {
     const int64_t replicas = job_replicas(job, hardware, nodes);
     if (!replicas)
@@ -24,9 +28,7 @@ unsigned job_obstacles(const Job *job, const Hardware *hardware, int64_t nodes) 
         job->micro_batch && job->global_batch % (job->micro_batch * replicas) != 0 ? UNEVEN_BATCH : 0;
     if (replicas % job->ep != 0)
         return batch | UNEVEN_EXPERTS;
-    const bool too_big =
-        hardware->gpu && memory_is_known(job) && memory_bound_gib(job, replicas) > hardware->gpu->memory_gib;
-    return batch | (too_big ? TOO_BIG : 0);
+    return batch | (is_too_big(job, hardware, replicas) ? TOO_BIG : 0);
 }
 
 static int by_value(const void *a, const void *b) {
@@ -59,6 +61,9 @@ NodeCounts job_node_counts(Arena *arena, const Job *job, const Hardware *hardwar
 
 NodeCounts job_node_counts_with_any_batch(Arena *arena, const Job *job, const Hardware *hardware, size_t most) {
     NodeCounts list = {.known = true};
+    /* More replicas never need more memory, so a model that is too big for the most is too big for all. */
+    if (is_too_big(job, hardware, hardware->most_nodes * hardware->gpus_per_node))
+        return list;
     for (int64_t nodes = 1; nodes <= hardware->most_nodes && list.count < most; nodes++) {
         if (!(job_obstacles(job, hardware, nodes) & ~(unsigned)UNEVEN_BATCH))
             ARENA_PUSH(arena, list.counts, list.count, nodes);

@@ -78,7 +78,8 @@ const Field *report_unknown_key(const Reader *reader, const Value *object, const
 static const JsonNode *misspelling(const Value *object, const char *key) {
     const Field *field = object->field;
     JSON_EACH (member, object->node) {
-        if (json_is_comment(member) || !is_near_miss(member->key, key) || field_named(field, member->key))
+        if (!member->key || json_is_comment(member) || !is_near_miss(member->key, key) ||
+            field_named(field, member->key))
             continue;
         const char *meant = field->misspelling_of ? field->misspelling_of(member->key) : key;
         if (meant && str_equal(meant, key))

@@ -8,6 +8,7 @@
 #define CONFIG                                                                                                         \
     "{\"gpu_name\": \"MI300X\", \"container\": {\"image\": \"%s\"}, \"convergence\": {\"target_value\": 7}, "          \
     "\"scaling_baseline\": {\"tokens_per_sec_total\": 1000}, \"train_params\": {\"model_name\": \"llama3.1_8B\", "     \
+    "\"model_size\": 8, "                                                                                              \
     "\"micro_batch_size\": 1, \"global_batch_size\": 8, \"precision\": \"FP8\"}}\f"                                    \
     "{\"default\": {\"training.tokens_per_gpu\": {\"kind\": \"min_ratio\", \"value\": 2, \"reference\": "              \
     "\"training.throughput_per_gpu\"}}}"
