@@ -1,0 +1,66 @@
+"""copy --set, for keys that the template has and for those that it leaves out."""
+
+import json
+
+from harness import CliTest
+
+MEGATRON = "mi3xx_megatron_llama-3.1-8b_single"
+MAXTEXT = "mi3xx_jaxmaxtext_llama-3.3-70b_single"
+CELL = "MBS=4,GBS=128,PRECISION=FP8"
+ARGS = "container.runtime.args"
+
+# The template, the assignment, where the value lands, and what it is.
+ACCEPTED = [
+    (MEGATRON, "gpus_per_node=4", ["gpus_per_node"], 4),
+    (MEGATRON, "smoke.enabled=False", ["smoke", "enabled"], False),
+    (MEGATRON, "scaling_baseline.tokens_per_sec_total=1.5", ["scaling_baseline", "tokens_per_sec_total"], 1.5),
+    (MEGATRON, "container.env.RCCL_DEBUG=a=b", ["container", "env", "RCCL_DEBUG"], "a=b"),
+    (MEGATRON, f"{ARGS}.devices[1]=/dev/x", [*ARGS.split("."), "devices"], ["/dev/kfd", "/dev/x"]),
+    (MEGATRON, f"{ARGS}.devices[2]=/dev/x", [*ARGS.split("."), "devices"], ["/dev/kfd", "/dev/dri", "/dev/x"]),
+    (MEGATRON, f"{ARGS}.ulimit.0=nofile=9", [*ARGS.split("."), "ulimit"], ["nofile=9"]),
+    (MEGATRON, f'{ARGS}.cap_add=["A"]', [*ARGS.split("."), "cap_add"], ["A"]),
+    (MEGATRON, "train_params.primus_cli_overrides=5", ["train_params", "primus_cli_overrides"], "5"),
+    (MEGATRON, 'train_params.primus_cli_overrides={"a": 1}', ["train_params", "primus_cli_overrides"], {"a": 1}),
+    (MEGATRON, f"sweep.combinations.{CELL}.recompute=1", ["sweep", "combinations", CELL, "recompute"], "1"),
+    (MAXTEXT, "train_params.maxtext_config.adam_b1=0.8", ["train_params", "maxtext_config", "adam_b1"], 0.8),
+    (MAXTEXT, "train_params.maxtext_config.opt_type=sgd", ["train_params", "maxtext_config", "opt_type"], "sgd"),
+    (MAXTEXT, 'scaling_baseline={"num_nodes": 2}', ["scaling_baseline"], {"num_nodes": 2}),
+]
+
+REFUSED = [
+    (MEGATRON, "container.image", "DOTTED.KEY=VALUE"),
+    (MEGATRON, "image=x", 'did you mean "container.image"'),
+    (MEGATRON, "container..image=x", "has no key"),
+    (MEGATRON, "gpus_per_node.x=1", "no keys of its own"),
+    (MEGATRON, "gpus_per_node=many", "must be a number"),
+    (MEGATRON, "smoke.enabled=maybe", "true or false"),
+    (MEGATRON, f"{ARGS}.devices.7=/dev/x", "has no item"),
+    (MEGATRON, "sweep.combinations.other={}", "has no key"),
+    (MEGATRON, "container.name=\udcff", "not UTF-8"),
+    (MAXTEXT, "train_params.maxtext_config.remat_polcy=full", "remat_policy"),
+    (MAXTEXT, "train_params.xla_flags.xla_gpu_autotune_levl=1", "xla_gpu_autotune_level"),
+]
+
+
+class SetTest(CliTest):
+    def test_a_value_lands_with_the_type_of_its_field(self):
+        for template, assignment, keys, expected in ACCEPTED:
+            with self.subTest(assignment):
+                self.cvsconf("copy", template, "--force", "--set", assignment)
+                value = json.loads(self.read(f"{template}.json"))
+                for key in keys:
+                    value = value[key]
+                self.assertEqual((value, type(value)), (expected, type(expected)))
+
+    def test_a_refusal_says_why_and_writes_nothing(self):
+        for template, assignment, reason in REFUSED:
+            with self.subTest(ascii(assignment)):
+                self.refused("copy", template, "--set", assignment, saying=reason)
+                self.assertFalse(self.files())
+
+    def test_a_copy_that_contradicts_itself_says_so(self):
+        output = self.cvsconf("copy", MEGATRON, "--gpu", "MI300X", "--set", "gpu_name=MI325X").stdout
+        self.assertIn("also has 1 error", output)
+
+    def test_standard_output_is_no_destination(self):
+        self.refused("copy", MEGATRON, "--output", "-", saying="several files")
