@@ -75,14 +75,19 @@ const Field *report_unknown_key(const Reader *reader, const Value *object, const
     return error && near.absent && listed ? near.field : NULL;
 }
 
+/* An object that takes any key has the last word on which of them are slips. */
+static bool is_slip_for(const Field *object, const char *written, const char *key) {
+    if (!is_near_miss(written, key) || field_named(object, written))
+        return false;
+    if (!object->misspelling_of)
+        return true;
+    const char *meant = object->misspelling_of(written);
+    return meant && strcmp(meant, key) == 0;
+}
+
 static const JsonNode *misspelling(const Value *object, const char *key) {
-    const Field *field = object->field;
     JSON_EACH (member, object->node) {
-        if (!member->key || json_is_comment(member) || !is_near_miss(member->key, key) ||
-            field_named(field, member->key))
-            continue;
-        const char *meant = field->misspelling_of ? field->misspelling_of(member->key) : key;
-        if (meant && str_equal(meant, key))
+        if (member->key && !json_is_comment(member) && is_slip_for(object->field, member->key, key))
             return member;
     }
     return NULL;
