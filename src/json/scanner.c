@@ -196,11 +196,16 @@ static void scan_value(Scanner *scanner, JsonSpan span, int depth) {
     scanner->spans[index].faulty = !usable;
 }
 
+static const char *const HOW_TO_START[SOURCE_ROLES] = {
+    [SOURCE_CONFIG] = "start from a template: `cvsconf list` shows them",
+    [SOURCE_THRESHOLDS] = "delete it, and take the threshold file that `cvsconf copy` brings with a template",
+    [SOURCE_CLUSTER] = "write an object with a username, and the hosts under node_dict"};
+
 void scan_document(Scanner *scanner) {
     skip_space(scanner);
     if (scanner->at == scanner->size) {
-        finding_help(scanner_report(scanner, RULE_JSON_SYNTAX, 0, 0, "the file is empty; CVS would refuse it"),
-                     "start from a template: `cvsconf list` shows them");
+        finding_help(scanner_report(scanner, RULE_JSON_SYNTAX, 0, 0, "the file is empty; CVS would refuse it"), "%s",
+                     HOW_TO_START[scanner->source->role]);
         scanner->stopped = true;
         return;
     }

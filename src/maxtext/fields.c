@@ -118,7 +118,7 @@ static const Field RESUME_FIELDS[] = {
      .about = "the longest load that passes; 0 only records it"},
     {FIELD(Resume, delete_ckpt_dir), FIELD_BOOL, 0, "true", .about = "whether the checkpoints are deleted afterwards"},
     {FIELD(Resume, smoke_model_overrides), FIELD_OBJECT, .about = "MaxText settings for this test alone",
-     .item = &SETTING},
+     .item = &SETTING, .misspelling_of = maxtext_key_meant},
 };
 static const Block RESUME_BLOCK = BLOCK(Resume, RESUME_FIELDS);
 

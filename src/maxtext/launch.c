@@ -56,6 +56,7 @@ void maxtext_check_launch(Config *config) {
     check_mounted(config, paths->models_dir);
     check_host(config, paths->hf_token_file, CVSCONF_WARNING);
     check_setting_keys(config);
+    check_error_patterns(config);
     find_fits(config);
     for (const Run *run = maxtext->runs; run < maxtext->runs + maxtext->run_count; run++) {
         const Layout layout = run_layout(config, run);

@@ -45,6 +45,7 @@ void maxtext_check_launch(Config *config);
 int64_t nodes_to_show(const Config *config, const Layout *layout);
 
 void check_setting_keys(Config *config);                               /* settings.c */
+void check_error_patterns(Config *config);                             /* patterns.c */
 void check_settings(Config *config, const Run *run);                   /* settings.c */
 void check_mesh(Config *config, const Run *run, const Layout *layout); /* mesh.c */
 void check_eval(Config *config, const Run *run, const Layout *layout); /* eval.c */

@@ -53,6 +53,8 @@ void check_setting_keys(Config *config) {
     check_keys(config, base->self, false);
     VALUE_EACH (body, settings->sweeps)
         check_keys(config, body, true);
+    if (is_on(settings->checkpoint_resume.enabled))
+        check_keys(config, settings->checkpoint_resume.smoke_model_overrides, true);
     const TextModel *model = text_model_named(value_text(base->model_name));
     for (size_t key = 0; model && key < SHAPE_COUNT; key++)
         check_shape(config, model, key,
@@ -85,6 +87,24 @@ static void check_packing(Config *config, const Run *run) {
         "set max_segments_per_seq to a number such as 32, or packing to false");
 }
 
+/* The smoke test has steps and a batch of its own. */
+static void check_amounts(Config *config, const Run *run) {
+    const Value *steps = run->training.steps, *batch = run->training.per_device_batch_size;
+    if (!run->cell)
+        return;
+    if (usable(steps) && steps->integer <= 0) {
+        const bool replaced = steps->integer == 0 && steps->node->type != CVSCONF_STRING;
+        finding_help(config_warning(config, RULE_MAXTEXT_SETTING, steps, "%s",
+                                    replaced ? "CVS would train for its default of 30 steps, and not for 0"
+                                             : "CVS allows time for each step, so this run would time out at once"),
+                     "use 1 or more");
+    }
+    const bool overruled = run->from_key && batch->owner != run->cell->body && value_member(run->from_key, batch->key);
+    if (usable(batch) && batch->number == 0 && !overruled)
+        finding_help(config_warning(config, RULE_MAXTEXT_SETTING, batch, "with a batch of 0 nothing would be trained"),
+                     "use 1 or more, or a fraction such as 0.5");
+}
+
 void check_settings(Config *config, const Run *run) {
     const Training *training = &run->training;
     report_absent(config, training->base_config, "MaxText would have no default sharding rules");
@@ -94,6 +114,7 @@ void check_settings(Config *config, const Run *run) {
                                     "with this hardware MaxText would not start up for GPUs"),
                      "write \"gpu\"");
     check_packing(config, run);
+    check_amounts(config, run);
     const TextModel *meant =
         usable(training->model_name) ? text_model_misspelt(config->arena, training->model_name->text) : NULL;
     if (meant)

@@ -22,4 +22,9 @@ static inline cvsconf_severity split_severity(const Job *job) {
     return error_if(!job->batch_in_doubt && !job->layout_in_doubt);
 }
 
+/* The verb that says how sure such a fault's effect is. */
+static inline const char *split_would(const Job *job) {
+    return split_severity(job) == CVSCONF_ERROR ? "would" : "may";
+}
+
 #endif

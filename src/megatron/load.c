@@ -20,14 +20,10 @@ static void settle_mode(Config *config) {
     const Mode named = mode_of_file_name(config->sources[SOURCE_CONFIG]->path);
     const Mode stated = named != MODE_UNSTATED ? named : asked;
     config_set_mode(config, stated == MODE_UNSTATED ? looks_distributed(config) : stated == MODE_DISTRIBUTED);
-    const char *suite = config->options->suite;
-    const bool foreign = suite && !str_starts(suite, config->suite->name);
-    if (!foreign && (asked == MODE_UNSTATED || asked == stated))
-        return;
-    finding_help(config_error(config, RULE_SUITE_MISMATCH, config->common->self,
-                              "--suite %s contradicts the file's %s, which says %s", suite,
-                              foreign ? "content" : "name", config_suite_name(config)),
-                 "pass --suite %s, or use the template for the other suite", config_suite_name(config));
+    if (other_suite_asked(config))
+        report_suite_contradicted(config, "content");
+    else if (asked != MODE_UNSTATED && asked != stated)
+        report_suite_contradicted(config, "name");
 }
 
 static Backend backend_of(const Value *image) {

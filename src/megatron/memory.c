@@ -110,8 +110,8 @@ void check_memory(Config *config, const Job *job, int64_t nodes) {
         finding = config_judge(
             config, RULE_MEMORY_BOUND, error_if(!job->layout_in_doubt),
             job_blame(job, job->params.tensor_parallelism, job->params.pipeline_parallelism),
-            "%s needs at least %.0f GiB of memory on each GPU, and an %s has %.0f GiB; the job would run out",
-            job->model->title, memory.bound_gib, gpu->name, gpu->memory_gib);
+            "%s needs at least %.0f GiB of memory on each GPU, and an %s has %.0f GiB; the job %s run out",
+            job->model->title, memory.bound_gib, gpu->name, gpu->memory_gib, job->layout_in_doubt ? "may" : "would");
     else
         finding = config_warning(
             config, RULE_MEMORY_ESTIMATE, estimate_value(job, replicas, gpu->memory_gib),

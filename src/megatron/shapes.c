@@ -1,4 +1,5 @@
 /* Whether the model's tensors divide. None of this depends on the number of nodes. */
+#include "base/str.h"
 #include "megatron/launch.h"
 
 enum { LONGEST_LLAMA_SEQUENCE = 131072, FP8_ROWS = 8, FP8_BACKWARD_ROWS = 16, MXFP8_ROWS = 32, MXFP8_COLUMNS = 128 };
@@ -23,10 +24,9 @@ static void check_layers(Config *config, const Job *job) {
                      "if the job stops on the layer count, update CVS");
     else
         finding_help(
-            config_judge(
-                config, RULE_LAYER_SPLIT, split_severity(job), pp,
-                "the %lld layers of %s do not divide into %lld pipeline stages; the job would stop at start-up",
-                (long long)model->layers, model->title, (long long)job->pp),
+            config_judge(config, RULE_LAYER_SPLIT, split_severity(job), pp,
+                         "the %lld layers of %s do not divide into %lld pipeline stages; the job %s stop at start-up",
+                         (long long)model->layers, model->title, (long long)job->pp, split_would(job)),
             "use a pipeline_parallelism of %s", divisors_text(config->arena, model->layers));
 }
 
@@ -37,13 +37,14 @@ static bool check_heads(Config *config, const Job *job) {
     if (!query && model->kv_heads % job->tp == 0)
         return true;
     const bool replicated = !query && job->tp % model->kv_heads == 0;
-    finding_help(
-        config_judge(config, RULE_HEAD_SPLIT, replicated ? CVSCONF_WARNING : split_severity(job),
-                     job->params.tensor_parallelism, "the %lld %s heads of %s do not divide over TP %lld; %s",
-                     (long long)(query ? model->heads : model->kv_heads), query ? "attention" : "KV", model->title,
-                     (long long)job->tp,
-                     replicated ? "that works only from Megatron core 0.16" : "the job would stop at start-up"),
-        "use a tensor_parallelism of %s", divisors_text(config->arena, model->kv_heads));
+    finding_help(config_judge(config, RULE_HEAD_SPLIT, replicated ? CVSCONF_WARNING : split_severity(job),
+                              job->params.tensor_parallelism, "the %lld %s heads of %s do not divide over TP %lld; %s",
+                              (long long)(query ? model->heads : model->kv_heads), query ? "attention" : "KV",
+                              model->title, (long long)job->tp,
+                              replicated
+                                  ? "that works only from Megatron core 0.16"
+                                  : str_concat(config->arena, "the job ", split_would(job), " stop at start-up")),
+                 "use a tensor_parallelism of %s", divisors_text(config->arena, model->kv_heads));
     return replicated;
 }
 
@@ -67,9 +68,9 @@ static void check_low_precision(Config *config, const Job *job) {
         advise_sequence(
             config_judge(config, RULE_FP8_SHAPE, split_severity(job), sequence_value(job),
                          "%s needs a multiple of %d tokens on each GPU, and sequence %lld x MBS %lld / TP %lld is "
-                         "%lld; the first step would fail",
+                         "%lld; the first step %s fail",
                          job->precision->name, rows, (long long)job->sequence, (long long)job->micro_batch,
-                         (long long)job->tp, tokens / job->tp),
+                         (long long)job->tp, tokens / job->tp, split_would(job)),
             job, MXFP8_ROWS * job->tp);
     else if (bit == FP8 && tokens % FP8_BACKWARD_ROWS != 0)
         advise_sequence(config_judge(config, RULE_FP8_SHAPE, CVSCONF_WARNING, sequence_value(job),
@@ -86,14 +87,14 @@ static void check_low_precision(Config *config, const Job *job) {
 static void check_sequence(Config *config, const Job *job) {
     if (job->family && job->family->is_llama && job->sequence > LONGEST_LLAMA_SEQUENCE)
         finding_help(config_judge(config, RULE_SEQUENCE_LENGTH, split_severity(job), job->params.sequence_length,
-                                  "Llama has positions for %d tokens; the job would stop at start-up",
-                                  LONGEST_LLAMA_SEQUENCE),
+                                  "Llama has positions for %d tokens; the job %s stop at start-up",
+                                  LONGEST_LLAMA_SEQUENCE, split_would(job)),
                      "use %d or less", LONGEST_LLAMA_SEQUENCE);
     else if (job->sequence % job->tp != 0)
         advise_sequence(
             config_judge(config, RULE_SEQUENCE_LENGTH, split_severity(job), sequence_value(job),
-                         "a sequence of %lld tokens does not divide over TP %lld; the job would stop at start-up",
-                         (long long)job->sequence, (long long)job->tp),
+                         "a sequence of %lld tokens does not divide over TP %lld; the job %s stop at start-up",
+                         (long long)job->sequence, (long long)job->tp, split_would(job)),
             job, (job->sequence < MXFP8_ROWS * job->tp ? FP8_ROWS : MXFP8_ROWS) * job->tp);
     else
         check_low_precision(config, job);

@@ -44,8 +44,8 @@ static void report_batch(Config *config, const Job *job) {
     const long long replicas = job_replicas(job, hardware, config->nodes);
     Finding *finding =
         config_report(config, RULE_BATCH_SPLIT, split_severity(job), job->params.global_batch_size,
-                      "the %s of %lld does not divide over %s; the job would stop at start-up", batch_name(job),
-                      (long long)job->global_batch, nodes_text(config->arena, config->nodes));
+                      "the %s of %lld does not divide over %s; the job %s stop at start-up", batch_name(job),
+                      (long long)job->global_batch, nodes_text(config->arena, config->nodes), split_would(job));
     finding_note(finding, "%lld GPUs / (TP %lld x PP %lld) = %lld replica%s, each taking a micro batch of %lld",
                  (long long)config->nodes * hardware->gpus_per_node, (long long)job->tp, (long long)job->pp, replicas,
                  plural((size_t)replicas), (long long)job->micro_batch);
@@ -74,8 +74,8 @@ static void report_gpus(Config *config, const Job *job, bool experts) {
         finding_note(value->fault, "also, %s", fault);
         return;
     }
-    Finding *finding =
-        config_judge(config, RULE_GPU_SPLIT, split_severity(job), value, "%s; the job would stop at start-up", fault);
+    Finding *finding = config_judge(config, RULE_GPU_SPLIT, split_severity(job), value,
+                                    "%s; the job %s stop at start-up", fault, split_would(job));
     advise(config, job, finding,
            gpus % job->ep == 0 ? arena_format(arena, "make TP x PP a divisor of %lld", gpus / job->ep)
                                : arena_format(arena, "use a multiple of %lld GPUs",

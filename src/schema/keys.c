@@ -85,7 +85,7 @@ static bool is_slip_for(const Field *object, const char *written, const char *ke
     return meant && strcmp(meant, key) == 0;
 }
 
-static const JsonNode *misspelling(const Value *object, const char *key) {
+const JsonNode *find_misspelling(const Value *object, const char *key) {
     JSON_EACH (member, object->node) {
         if (member->key && !json_is_comment(member) && is_slip_for(object->field, member->key, key))
             return member;
@@ -96,7 +96,7 @@ static const JsonNode *misspelling(const Value *object, const char *key) {
 Finding *report_missing(Diag *diag, cvsconf_severity severity, const Value *object, const Field *field,
                         const char *effect) {
     Arena *arena = diag->arena;
-    const JsonNode *member = misspelling(object, field->key);
+    const JsonNode *member = find_misspelling(object, field->key);
     if (member)
         return suggest_rename(diag_report(diag, RULE_UNKNOWN_KEY, severity, json_key_place(arena, member),
                                           "unknown key %s where %s is needed; %s", quoted(arena, member->key),

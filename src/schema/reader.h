@@ -22,6 +22,9 @@ Value *schema_value(Arena *arena, const Field *field, const Value *owner, const 
 
 Value *schema_default(Arena *arena, const Field *field);
 
+/* The member of `object` that seems to misspell `key`, or NULL. */
+const JsonNode *find_misspelling(const Value *object, const char *key);
+
 /* Reports that `object` lacks the key of `field`, or else the member that misspells it. `effect` ends the message. */
 Finding *report_missing(Diag *diag, cvsconf_severity severity, const Value *object, const Field *field,
                         const char *effect);

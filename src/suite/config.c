@@ -44,6 +44,17 @@ Mode config_mode_asked(const Config *config) {
     return asked && str_equal(asked, config->suite->modes[1]) ? MODE_DISTRIBUTED : MODE_UNSTATED;
 }
 
+bool other_suite_asked(const Config *config) {
+    return config->options->suite && !str_starts(config->options->suite, config->suite->name);
+}
+
+void report_suite_contradicted(Config *config, const char *by) {
+    finding_help(config_error(config, RULE_SUITE_MISMATCH, config->common->self,
+                              "--suite %s contradicts the file's %s, which says %s", config->options->suite, by,
+                              config_suite_name(config)),
+                 "pass --suite %s, or use the template for the other suite", config_suite_name(config));
+}
+
 int64_t config_context_nodes(const Config *config) {
     return config->options->nodes ? config->options->nodes : config->cluster.nodes;
 }

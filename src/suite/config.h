@@ -108,6 +108,10 @@ typedef enum { MODE_UNSTATED, MODE_SINGLE, MODE_DISTRIBUTED } Mode;
 Mode mode_of_file_name(const char *path);
 Mode config_mode_asked(const Config *config);
 
+/* Whether the options name another trainer's suite. `by` is the part of the file that says otherwise. */
+bool other_suite_asked(const Config *config);
+void report_suite_contradicted(Config *config, const char *by);
+
 /* Settles the mode, and with it the node count. */
 void config_set_mode(Config *config, bool distributed);
 

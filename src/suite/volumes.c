@@ -23,7 +23,10 @@ static Volume parse_volume(Arena *arena, Value *value) {
 
 void volumes_read(Config *config) {
     const Value *list = config->common->container.runtime.args.volumes;
-    config->volumes_in_doubt = list->state == VALUE_FAULTY;
+    /* Under a misspelt key every mount is lost, and the finding on that key is enough. */
+    const bool misspelt = list->state == VALUE_ABSENT && !config->diag.ignored[RULE_UNKNOWN_KEY] &&
+                          find_misspelling(list->owner, list->key);
+    config->volumes_in_doubt = list->state == VALUE_FAULTY || misspelt;
     VALUE_EACH (value, list) {
         config->volumes_in_doubt |= !usable(value);
         if (usable(value))
