@@ -42,7 +42,7 @@ Finding *diag_report(Diag *diag, Rule rule, cvsconf_severity severity, Place pla
 /* An ignored rule must not hide one that is not. */
 Finding *diag_report_first(Diag *diag, Finding **first, Rule rule, cvsconf_severity severity, Place place,
                            const char *format, ...) {
-    Finding *earlier = *first && ((*first)->refused || !diag->ignored[(*first)->rule]) ? *first : NULL;
+    Finding *earlier = *first && !diag_hides(diag, *first) ? *first : NULL;
     const bool yields = diag->ignored[rule] || (earlier && earlier->severity >= severity);
     Finding *finding = yields ? &diag->repeat : finding_for(diag, rule, severity, place);
     if (finding != &diag->repeat) {
@@ -129,7 +129,7 @@ void diag_finish(Diag *diag) {
     diag->count = 0;
     for (size_t i = 0; i < reported; i++) {
         Finding *finding = diag->findings[i];
-        if (!finding->superseded && (finding->refused || !diag->ignored[finding->rule]))
+        if (!finding->superseded && !diag_hides(diag, finding))
             keep(diag, finding);
     }
     size_t sorted = 1;

@@ -67,6 +67,11 @@ Finding *finding_edit(Finding *finding, Place place, const char *text);
 /* Helps with "did you mean", or with `otherwise` if `name` is NULL. */
 Finding *finding_suggest(Finding *finding, const char *name, const char *otherwise);
 
+/* Whether an ignored rule takes it off the list. A check that leans on a finding must not lean on a hidden one. */
+static inline bool diag_hides(const Diag *diag, const Finding *finding) {
+    return diag->ignored[finding->rule] && !finding->refused;
+}
+
 /* Such a finding is never listed, so advice for it is not worth working out. */
 static inline bool diag_is_repeat(const Diag *diag, const Finding *finding) {
     return finding == &diag->repeat;

@@ -109,7 +109,9 @@ void visit_configs(Arena *arena, Options *options, const char *const *paths, siz
         visit_path(&walk, paths[i], named);
     if (options->changed && walk.companion_count > 0)
         visit_folder(&walk, ".", FOUND_FOR_COMPANIONS);
+    if (walk.configs || options->changed)
+        return;
     /* With no config beside them, each is told what it is. */
-    for (size_t i = walk.configs || options->changed ? walk.companion_count : 0; i < walk.companion_count; i++)
+    for (size_t i = 0; i < walk.companion_count; i++)
         visit_path(&walk, walk.companions[i], NAMED_ALONE);
 }

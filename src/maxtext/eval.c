@@ -1,15 +1,10 @@
 /* Evaluation, and the two flags that prepare for it at start-up. */
-#include "base/str.h"
 #include "maxtext/maxtext.h"
-
-static bool is_text(const Value *value, const char *text) {
-    return usable(value) && str_equal(value->text, text);
-}
 
 static void check_eval_ends(Config *config, const Run *run) {
     const Training *training = &run->training;
     const bool sound = training->eval_steps->state != VALUE_FAULTY && training->eval_start_step->state != VALUE_FAULTY;
-    if (sound && eval_is_on(training) && is_text(training->dataset_type, "synthetic") &&
+    if (sound && eval_is_on(training) && value_is(training->dataset_type, "synthetic") &&
         value_count(training->eval_steps) <= 0 && value_count(training->eval_start_step) < value_count(training->steps))
         finding_help(
             config_error(
@@ -60,7 +55,7 @@ void check_eval(Config *config, const Run *run, const Layout *layout) {
     check_eval_ends(config, run);
     check_warm_up(config, run, layout);
     if (check_flag(config, run, prefill) && training->dataset_type->state != VALUE_FAULTY &&
-        !is_text(training->dataset_type, "c4_mlperf"))
+        !value_is(training->dataset_type, "c4_mlperf"))
         report_skipped(config, run, prefill, training->dataset_type,
                        "caches only c4_mlperf data, and so would silently skip", "set dataset_type to c4_mlperf");
 }

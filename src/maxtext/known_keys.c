@@ -23,8 +23,10 @@ bool maxtext_knows(const char *key) {
 }
 
 const char *maxtext_key_meant(const char *key) {
+    if (maxtext_knows(key))
+        return NULL;
     Suggestion suggestion = {.word = key};
-    for (size_t i = maxtext_knows(key) ? COUNT_OF(KEYS) : 0; i < COUNT_OF(KEYS); i++)
+    for (size_t i = 0; i < COUNT_OF(KEYS); i++)
         suggestion_offer(&suggestion, KEYS[i]);
     return suggestion.best;
 }

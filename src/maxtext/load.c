@@ -23,7 +23,7 @@ static void settle_mode(Config *config) {
     const Env *env = &config->common->container.env;
     const JsonNode *hcas = env->NCCL_IB_HCA->node;
     config_set_mode(config, hcas && hcas->source->role == SOURCE_CONFIG && hcas->text[0]);
-    const bool misspelt = env->NCCL_IB_HCA->fault && !config->diag.ignored[RULE_UNKNOWN_KEY];
+    const bool misspelt = env->NCCL_IB_HCA->fault && !diag_hides(&config->diag, env->NCCL_IB_HCA->fault);
     if (other_suite_asked(config))
         report_suite_contradicted(config, "content");
     else if (env->self->state != VALUE_FAULTY && (!hcas || hcas->type == CVSCONF_STRING) && !misspelt)
@@ -75,7 +75,7 @@ static void check_resume(Config *config, const Resume *resume) {
     if (steps && period > steps)
         finding_help(
             config_warning(config, RULE_CHECKPOINT_STEPS,
-                           given(resume->checkpoint_period) ? resume->checkpoint_period : resume->steps_before_ckpt,
+                           value_to_blame(NULL, (Value *[]){resume->checkpoint_period, resume->steps_before_ckpt}, 2),
                            "a checkpoint is due every %lld steps, and the saving run has only %lld; the test "
                            "may find none to resume from",
                            period, steps),

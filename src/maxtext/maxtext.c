@@ -63,8 +63,8 @@ static void adapt_to_nodes(Template *template, Config *config, int64_t nodes) {
         const Layout layout = run_layout(config, run);
         if (layout.preset && !node_range_has(layout_node_range(&layout), nodes))
             arena_fail(template->arena, CVSCONF_BAD_ARGUMENT,
-                       "the mesh and the weights do not divide over %lld node%s. It can run on %s; nothing was written",
-                       (long long)nodes, plural((size_t)nodes), node_counts_text(template->arena, config->fits));
+                       "the mesh and the weights do not divide over %s. It can run on %s; nothing was written",
+                       nodes_text(template->arena, nodes), node_counts_text(template->arena, config->fits));
     }
 }
 

@@ -1,5 +1,4 @@
 /* The cells as `show` prints them. */
-#include "base/str.h"
 #include "maxtext/maxtext.h"
 #include "suite/plan.h"
 
@@ -26,8 +25,8 @@ static const char *spec_text_of(Arena *arena, const PartitionSpec *spec) {
 static void add_mesh(Table *table, const Layout *layout, int64_t nodes, const int64_t *sizes) {
     Arena *arena = table->arena;
     plan_add(table, "mesh",
-             arena_format(arena, "%s rules, on %lld node%s", layout->preset->name[0] ? layout->preset->name : "default",
-                          (long long)nodes, plural((size_t)nodes)));
+             arena_format(arena, "%s rules, on %s", layout->preset->name[0] ? layout->preset->name : "default",
+                          nodes_text(arena, nodes)));
     for (size_t axis = 0; axis < AXIS_COUNT; axis++) {
         const long long inside = size_in(&layout->ici, axis, layout->gpus_per_node);
         if (sizes[axis] > 1)

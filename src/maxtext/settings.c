@@ -17,7 +17,7 @@ static void report_unknown_setting(Config *config, const Value *setting) {
         finding_edit(finding, finding->place, json_quoted(config->arena, meant));
     /* What was meant for that key is unknown, so the checks that read it pass over it. */
     Value *intended =
-        finding->edits && !config->diag.ignored[RULE_UNKNOWN_KEY] ? value_member(setting->owner, meant) : NULL;
+        finding->edits && !diag_hides(&config->diag, finding) ? value_member(setting->owner, meant) : NULL;
     if (intended && intended->state == VALUE_ABSENT)
         intended->state = VALUE_FAULTY;
 }
@@ -75,9 +75,8 @@ static void report_absent(Config *config, Value *setting, const char *effect) {
 static void check_packing(Config *config, const Run *run) {
     const Training *training = &run->training;
     const Value *segments = training->max_segments_per_seq;
-    if (!usable(training->attention) || !str_equal(training->attention->text, "cudnn_flash_te") ||
-        training->packing->state == VALUE_FAULTY || is_off(training->packing) || segments->state == VALUE_FAULTY ||
-        value_count(segments) > 0)
+    if (!value_is(training->attention, "cudnn_flash_te") || training->packing->state == VALUE_FAULTY ||
+        is_off(training->packing) || segments->state == VALUE_FAULTY || value_count(segments) > 0)
         return;
     finding_help(
         config_warning(

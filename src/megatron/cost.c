@@ -133,5 +133,5 @@ double memory_bound_gib(const Job *job, int64_t replicas) {
 }
 
 Memory memory_of(const Job *job, int64_t replicas) {
-    return worst_stage(job, replicas, job->micro_batch && job->global_batch && job->sequence && job->precision);
+    return worst_stage(job, replicas, job_has_batch(job) && job->sequence && job->precision);
 }

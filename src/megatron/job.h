@@ -28,6 +28,10 @@ typedef struct {
     bool batch_in_doubt, layout_in_doubt; /* the trainer may be given other figures than these */
 } Job;
 
+static inline bool job_has_batch(const Job *job) {
+    return job->micro_batch && job->global_batch;
+}
+
 #define NODE_FOLDER "out-node"
 
 /* resolve.c. Without a backend, it keeps only what both would agree on. */

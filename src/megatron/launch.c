@@ -1,12 +1,10 @@
 #include "megatron/launch.h"
 
-#include "base/str.h"
 #include "suite/launch.h"
 
 static void check_convergence(Config *config) {
     const Convergence *convergence = &config->common->convergence;
-    const char *metric = value_text(convergence->target_metric);
-    if (metric && str_equal(metric, "eval_loss") && usable(convergence->target_value) &&
+    if (value_is(convergence->target_metric, "eval_loss") && usable(convergence->target_value) &&
         convergence->target_value->number > 0)
         finding_help(
             config_warning(config, RULE_NO_EFFECT, convergence->target_metric,

@@ -52,7 +52,7 @@ static void try_switches(Search *search, const Job *job) {
 
 static void try_more_nodes(const Config *config, Search *search, const Job *job) {
     NodeCounts list = config->fits;
-    if (list.count == 0 && job->micro_batch && job->global_batch)
+    if (list.count == 0 && job_has_batch(job))
         list = job_node_counts(config->arena, job, search->hardware);
     for (size_t i = 0; i < list.count; i++) {
         if (list.counts[i] > search->nodes && fits(search, job, list.counts[i], true)) {
@@ -117,11 +117,10 @@ void check_memory(Config *config, const Job *job, int64_t nodes) {
             config, RULE_MEMORY_ESTIMATE, estimate_value(job, replicas, gpu->memory_gib),
             "the memory estimate is %.0f GiB on each GPU, and an %s has %.0f GiB; the job would probably run out",
             memory.estimate_gib, gpu->name, gpu->memory_gib);
-    finding_note(
-        finding,
-        "on %lld node%s, with TP %lld, PP %lld and DP %lld, weights, gradients and optimizer state take %.0f GiB",
-        (long long)nodes, plural((size_t)nodes), (long long)job->tp, (long long)job->pp, (long long)replicas,
-        memory.bound_gib);
+    finding_note(finding,
+                 "on %s, with TP %lld, PP %lld and DP %lld, weights, gradients and optimizer state take %.0f GiB",
+                 nodes_text(config->arena, nodes), (long long)job->tp, (long long)job->pp, (long long)replicas,
+                 memory.bound_gib);
     if (!diag_is_repeat(&config->diag, finding))
         finding_help(finding, "%s", memory_advice(config, job, nodes, !certain));
 }

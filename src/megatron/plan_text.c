@@ -49,15 +49,12 @@ static void add_memory(Table *table, const Config *config, const Job *job, bool 
         return;
     const double capacity = config->gpu->memory_gib;
     const Memory memory = plan.memory;
-    plan_add(
-        table, "memory",
-        arena_format(arena, "%sat least %.0f GiB%s of %.0f GiB per GPU%s",
-                     with_bar ? memory_bar(arena, memory, capacity) : "", memory.bound_gib,
-                     memory.estimate_gib > 0 ? arena_format(arena, ", estimate %.0f GiB,", memory.estimate_gib) : "",
-                     capacity,
-                     config->nodes ? ""
-                                   : arena_format(arena, ", on %lld node%s", (long long)plan.memory_nodes,
-                                                  plural((size_t)plan.memory_nodes))));
+    plan_add(table, "memory",
+             arena_format(
+                 arena, "%sat least %.0f GiB%s of %.0f GiB per GPU%s",
+                 with_bar ? memory_bar(arena, memory, capacity) : "", memory.bound_gib,
+                 memory.estimate_gib > 0 ? arena_format(arena, ", estimate %.0f GiB,", memory.estimate_gib) : "",
+                 capacity, config->nodes ? "" : arena_format(arena, ", on %s", nodes_text(arena, plan.memory_nodes))));
     table_style(table, memory.bound_gib > capacity ? RED : memory.estimate_gib > capacity ? YELLOW : PLAIN);
 }
 

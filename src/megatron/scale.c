@@ -25,7 +25,7 @@ static const Gpu *gpu_by_memory(const Template *template, bool largest) {
 static void require_room(const Scaling *scaling, const Job *job) {
     Arena *arena = scaling->template->arena;
     const Hardware *hardware = &scaling->megatron->hardware;
-    if (!job_is_placeable(job, hardware) || !job->micro_batch || !job->global_batch)
+    if (!job_is_placeable(job, hardware) || !job_has_batch(job))
         arena_fail(arena, CVSCONF_BAD_ARGUMENT,
                    "--nodes needs a sound model, batch and parallel sizes; check what --set changes");
     const unsigned obstacles = job_obstacles(job, hardware, scaling->nodes);
@@ -37,9 +37,8 @@ static void require_room(const Scaling *scaling, const Job *job) {
                              : arena_format(arena, "%lld GPUs do not divide into groups of TP %lld x PP %lld x EP %lld",
                                             (long long)scaling->nodes * hardware->gpus_per_node, (long long)job->tp,
                                             (long long)job->pp, (long long)job->ep);
-    arena_fail(arena, CVSCONF_BAD_ARGUMENT,
-               "no batch can run on %lld node%s: %s. It can run on %s%s; nothing was written",
-               (long long)scaling->nodes, plural((size_t)scaling->nodes), reason, node_counts_text(arena, others),
+    arena_fail(arena, CVSCONF_BAD_ARGUMENT, "no batch can run on %s: %s. It can run on %s%s; nothing was written",
+               nodes_text(arena, scaling->nodes), reason, node_counts_text(arena, others),
                others.count == COUNTS_TO_NAME ? ", and so on" : "");
 }
 

@@ -98,9 +98,10 @@ static bool may_select(const DeviceList *list, const char *mark) {
 }
 
 static bool may_select_broadcom(Config *config, const Value *hcas) {
-    if (!usable(hcas) || has_error(hcas) || shell_expands(hcas->text))
+    const char *text = shell_value(config->arena, hcas);
+    if (!text || has_error(hcas))
         return true;
-    const DeviceList list = device_list(config->arena, shell_sees(config->arena, hcas->text));
+    const DeviceList list = device_list(config->arena, text);
     return list.count == 0 || may_select(&list, "bnxt_") || may_select(&list, "rocep");
 }
 

@@ -3,18 +3,10 @@
 #include "base/str.h"
 #include "megatron/launch.h"
 
-static const char *nodes_text(Arena *arena, int64_t nodes) {
-    return node_counts_text(arena, (NodeCounts){&nodes, 1, true});
-}
-
-static bool has_batch(const Job *job) {
-    return job->micro_batch && job->global_batch;
-}
-
 /* Prefers counts on which every job runs; NULL if there is none to name. */
 static const char *other_nodes(const Config *config, const Job *job) {
     NodeCounts list = config->fits;
-    if (list.count == 0 && has_batch(job) && diag_wants_advice(&config->diag))
+    if (list.count == 0 && job_has_batch(job) && diag_wants_advice(&config->diag))
         list = job_node_counts(config->arena, job, &megatron_of(config)->hardware);
     return list.count && config->distributed ? node_counts_text(config->arena, node_counts_near(list, config->nodes))
                                              : NULL;
@@ -150,7 +142,7 @@ static void find_fits(Config *config) {
     NodeCounts list = {0};
     bool complete = !config->sweep.in_doubt;
     for (const Job *job = megatron->jobs; job < megatron->jobs + megatron->job_count; job++) {
-        if (!job_is_placeable(job, &megatron->hardware) || !has_batch(job)) {
+        if (!job_is_placeable(job, &megatron->hardware) || !job_has_batch(job)) {
             complete = false;
             continue;
         }
@@ -176,7 +168,7 @@ void check_splits(Config *config) {
             continue;
         if (config->nodes)
             check_on_nodes(config, job);
-        else if (config->fits.count && has_batch(job))
+        else if (config->fits.count && job_has_batch(job))
             check_memory(config, job, config->fits.counts[0]);
     }
 }

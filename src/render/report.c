@@ -48,7 +48,7 @@ static void add_scope(Text *text, const Config *config) {
     text_printf(text, " (%s, %zu cell%s", config_suite_name(config), config->sweep.run_count,
                 plural(config->sweep.run_count));
     if (config->distributed && config->nodes)
-        text_printf(text, ", on %lld node%s", (long long)config->nodes, plural((size_t)config->nodes));
+        text_printf(text, ", on %s", nodes_text(text->arena, config->nodes));
     else if (config->distributed && config->fits.known && (config->fits.count || config->diag.count))
         text_printf(text, "; runs on %s", node_counts_text(text->arena, config->fits));
     text_add_char(text, ')');

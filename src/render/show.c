@@ -53,7 +53,7 @@ void show_text(const Config *config, Text *out) {
     text_say(out, BOLD, "%s", config->sources[SOURCE_CONFIG]->path);
     text_say(out, PLAIN, ": %s on %s, ", config_suite_name(config), config->suite->backend(config));
     if (config->nodes)
-        text_say(out, PLAIN, "%lld node%s", (long long)config->nodes, plural((size_t)config->nodes));
+        text_add(out, nodes_text(out->arena, config->nodes));
     else
         text_add(out, "an unknown number of nodes");
     text_line(out, " of %lld %s", (long long)value_count(config->common->gpus_per_node), gpu && gpu[0] ? gpu : "GPUs");

@@ -83,11 +83,11 @@ static void write_calibration(const Config *config, const CellResult *cells, dou
                               Text *notices) {
     Arena *arena = out->arena;
     JsonWriter writer = {.out = out};
-    const long long nodes = cells[0].measured.nodes;
     json_open(&writer, NULL, '{');
     json_put_string(&writer, CALIBRATION_KEY,
-                    arena_format(arena, "Calibrated by cvsconf from a run on %s, %lld node%s, with a margin of %g%%.",
-                                 config->common->gpu_name->text, nodes, plural((size_t)nodes), margin_pct));
+                    arena_format(arena, "Calibrated by cvsconf from a run on %s, %s, with a margin of %g%%.",
+                                 config->common->gpu_name->text, nodes_text(arena, cells[0].measured.nodes),
+                                 margin_pct));
     JSON_EACH (old, config->thresholds.root) {
         if (json_is_comment(old) && !str_equal(old->key, CALIBRATION_KEY))
             json_put_as_written(&writer, old);

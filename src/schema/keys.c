@@ -71,8 +71,7 @@ const Field *report_unknown_key(const Reader *reader, const Value *object, const
                        near.count == 1 && is_sole_misspelling(member, object->field, near.field->key));
     else
         finding_help(finding, "did you mean \"%s\"? That key is there too: keep one of the two", near.field->key);
-    const bool listed = refused || !diag->ignored[RULE_UNKNOWN_KEY];
-    return error && near.absent && listed ? near.field : NULL;
+    return error && near.absent && !diag_hides(diag, finding) ? near.field : NULL;
 }
 
 /* An object that takes any key has the last word on which of them are slips. */

@@ -2,6 +2,10 @@
 
 #include "base/str.h"
 
+bool value_is(const Value *value, const char *text) {
+    return usable(value) && str_equal(value->text, text);
+}
+
 Value *value_member(const Value *object, const char *key) {
     VALUE_EACH (member, object) {
         if (str_equal(member->key, key))

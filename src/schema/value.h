@@ -51,6 +51,9 @@ static inline const char *value_text(const Value *value) {
     return usable(value) ? value->text : NULL;
 }
 
+/* False for a value that is not usable. */
+bool value_is(const Value *value, const char *text);
+
 Value *value_member(const Value *object, const char *key);
 
 /* Lays the members that `item` writes over `target`, a struct of the same block. */

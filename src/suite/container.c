@@ -68,9 +68,9 @@ void check_container(Config *config) {
 }
 
 void check_mounted(Config *config, Value *folder) {
-    if (!usable(folder) || shell_expands(folder->text))
+    const char *path = shell_value(config->arena, folder);
+    if (!path)
         return;
-    const char *path = shell_sees(config->arena, folder->text);
     const Mount mount = mount_of(config, path);
     if (mount == MOUNT_NONE)
         advise_mount(config_judge(config, RULE_UNMOUNTED_PATH, CVSCONF_WARNING, folder,

@@ -10,9 +10,9 @@
 enum { MOST_NAMES_SHOWN = 12 };
 
 static void check_token(Config *config, Value *token, cvsconf_severity severity) {
-    if (!usable(token) || shell_expands(token->text))
+    const char *path = shell_value(config->arena, token);
+    if (!path)
         return;
-    const char *path = shell_sees(config->arena, token->text);
     struct stat status;
     const int code = stat(path, &status) != 0 ? errno : S_ISDIR(status.st_mode) ? EISDIR : 0;
     if (code)
@@ -40,9 +40,10 @@ static const char *device_names(Arena *arena, const Folder *devices) {
 
 static void check_devices(Config *config, Value *value, const char *folder, bool exact) {
     Arena *arena = config->arena;
-    if (!usable(value) || shell_expands(value->text))
+    const char *text = shell_value(arena, value);
+    if (!text)
         return;
-    const DeviceList list = device_list(arena, shell_sees(arena, value->text));
+    const DeviceList list = device_list(arena, text);
     const Folder devices = folder_read(arena, folder);
     for (size_t i = 0; i < list.count && !list.excludes; i++) {
         const char *name = arena_copy(arena, list.names[i], strcspn(list.names[i], ":"));

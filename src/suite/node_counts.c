@@ -1,8 +1,13 @@
 #include "suite/node_counts.h"
 
+#include "base/str.h"
 #include "base/text.h"
 
 enum { MOST_SHOWN = 16, SHOWN_OF_MANY = 12 };
+
+const char *nodes_text(Arena *arena, int64_t nodes) {
+    return arena_format(arena, "%lld node%s", (long long)nodes, plural((size_t)nodes));
+}
 
 const char *node_counts_text(Arena *arena, NodeCounts list) {
     if (list.count == 0)

@@ -13,6 +13,9 @@ typedef struct {
     bool known; /* a faulty value can leave the list open */
 } NodeCounts;
 
+/* "1 node" or "4 nodes". */
+const char *nodes_text(Arena *arena, int64_t nodes);
+
 /* "1, 2 or 4 nodes"; a long list is cut short. */
 const char *node_counts_text(Arena *arena, NodeCounts list);
 

@@ -27,6 +27,10 @@ bool shell_expands(const char *text) {
     return (text[0] == '~' || strchr(text, '$')) && !is_wrapped(text, without_trailing_spaces(text));
 }
 
+const char *shell_value(Arena *arena, const Value *value) {
+    return usable(value) && !shell_expands(value->text) ? shell_sees(arena, value->text) : NULL;
+}
+
 /* What the shell would trip over in the first `length` bytes, or NULL. */
 static const char *first_hazard(Arena *arena, const char *text, size_t length) {
     for (const char *c = text; c < text + length; c++) {
@@ -72,8 +76,9 @@ void check_shell_text(Config *config, Value *value) {
 }
 
 void check_grammar(Config *config, Value *value, void (*check)(Config *config, Value *value, const char *text)) {
-    if (usable(value) && !shell_expands(value->text))
-        check(config, value, shell_sees(config->arena, value->text));
+    const char *text = shell_value(config->arena, value);
+    if (text)
+        check(config, value, text);
 }
 
 void check_variable_name(Config *config, Value *variable) {
