@@ -22,7 +22,7 @@ static Bytes unescaped(Arena *arena, const char *text) {
             text_add_bytes(&out, text, plain);
         }
     }
-    return (Bytes){text_string(&out), out.size};
+    return text_bytes(&out);
 }
 
 static const char *cut_pointer(Arena *arena, const char **rest) {
@@ -66,7 +66,7 @@ static void edit_replace(Trial *trial, NamedFile *file, const char *rest) {
     text_add_bytes(&out, text, before);
     text_add_bytes(&out, new.bytes, new.size);
     text_add_bytes(&out, found + old.size, file->content.size - before - old.size);
-    file->content = (Bytes){text_string(&out), out.size};
+    file->content = text_bytes(&out);
 }
 
 static void edit_text(Trial *trial, NamedFile *file, const char *rest) {
@@ -125,7 +125,7 @@ bool take_edit(Trial *trial) {
     return true;
 }
 
-static void set_option(const Trial *trial, cvsconf_option option, const char *value) {
+static void set_step_option(const Trial *trial, cvsconf_option option, const char *value) {
     if (cvsconf_set_option(trial->bench->context, option, value) != CVSCONF_OK)
         fail_step(trial, cvsconf_error(trial->bench->context));
 }
@@ -140,7 +140,7 @@ bool take_option(Trial *trial) {
                    {"host", CVSCONF_OPTION_HOST, "on"},   {"strict", CVSCONF_OPTION_STRICT, "on"}};
     for (size_t i = 0; i < COUNT_OF(OPTIONS); i++) {
         if (str_equal(trial->step->verb, OPTIONS[i].verb)) {
-            set_option(trial, OPTIONS[i].option, trial->step->rest[0] ? trial->step->rest : OPTIONS[i].bare);
+            set_step_option(trial, OPTIONS[i].option, trial->step->rest[0] ? trial->step->rest : OPTIONS[i].bare);
             return true;
         }
     }
@@ -153,6 +153,6 @@ cvsconf_config *load_trial(Trial *trial) {
             write_file(trial->bench->arena, trial->files[i].name, trial->files[i].content);
     }
     if (trial->files[CLUSTER].name)
-        set_option(trial, CVSCONF_OPTION_CLUSTER_FILE, trial->files[CLUSTER].name);
+        set_step_option(trial, CVSCONF_OPTION_CLUSTER_FILE, trial->files[CLUSTER].name);
     return load_path(trial->bench, trial->files[CONFIG].name);
 }

@@ -25,6 +25,10 @@ int bench_teardown(void **state) {
     return status;
 }
 
+void set_option(Bench *bench, cvsconf_option option, const char *value) {
+    assert_int_equal(cvsconf_set_option(bench->context, option, value), CVSCONF_OK);
+}
+
 void fail_test(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);

@@ -24,6 +24,7 @@ typedef struct {
 
 int bench_setup(void **state);
 int bench_teardown(void **state);
+void set_option(Bench *bench, cvsconf_option option, const char *value);
 
 /* Defines a test whose body sees `bench` and `arena`. List it with BENCH_TEST(). */
 #define TEST(name)                                                                                                     \

@@ -60,7 +60,7 @@ cvsconf_config *load_training(Bench *bench, const Training *training) {
         {"threshold.json",
          bytes_of("{\"default\": {\"training.throughput_per_gpu\": {\"kind\": \"min\", \"value\": 100}}}")}};
     const char *nodes = training->nodes ? arena_format(arena, "%d", training->nodes) : NULL;
-    assert_int_equal(cvsconf_set_option(bench->context, CVSCONF_OPTION_NODES, nodes), CVSCONF_OK);
+    set_option(bench, CVSCONF_OPTION_NODES, nodes);
     return load_fixture(bench, &fixture);
 }
 

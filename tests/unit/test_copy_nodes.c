@@ -1,20 +1,16 @@
 /* A distributed Megatron template that is copied for some number of nodes runs on them, or is not written. */
 #include "support/training.h"
 
-static void set(Bench *bench, cvsconf_option option, const char *value) {
-    assert_int_equal(cvsconf_set_option(bench->context, option, value), CVSCONF_OK);
-}
-
 static void fill_in(Bench *bench, bool primus) {
     static const char *const values[] = {
         "container.env.MASTER_ADDR=head",        "container.env.NCCL_IB_HCA=bnxt_re",
         "container.env.NCCL_SOCKET_IFNAME=eth0", "container.env.GLOO_SOCKET_IFNAME=eth0",
         "container.env.NCCL_IB_GID_INDEX=3",     "container.env.NCCL_DEBUG=WARN",
         "train_params.training_iterations=20"};
-    set(bench, CVSCONF_OPTION_SET, NULL);
-    set(bench, CVSCONF_OPTION_SET, primus ? "container.image=rocm/primus" : "container.image=rocm/megatron-lm");
+    set_option(bench, CVSCONF_OPTION_SET, NULL);
+    set_option(bench, CVSCONF_OPTION_SET, primus ? "container.image=rocm/primus" : "container.image=rocm/megatron-lm");
     for (size_t i = 0; i < COUNT_OF(values); i++)
-        set(bench, CVSCONF_OPTION_SET, values[i]);
+        set_option(bench, CVSCONF_OPTION_SET, values[i]);
 }
 
 /* Each limit is the step time at the cell's floor on TFLOP/s, rounded up. */
@@ -53,10 +49,10 @@ static void check_copy(Bench *bench, const char *name, int nodes, bool possible)
 static void check_node_counts(Bench *bench, const char *name, const char *gpu) {
     static const int counts[] = {1, 2, 3, 4, 8, 16, 64, 100};
     const bool huge = strstr(name, "405b");
-    set(bench, CVSCONF_OPTION_GPU, gpu);
+    set_option(bench, CVSCONF_OPTION_GPU, gpu);
     fill_in(bench, huge);
     for (size_t i = 0; i < COUNT_OF(counts); i++) {
-        set(bench, CVSCONF_OPTION_NODES, arena_format(bench->arena, "%d", counts[i]));
+        set_option(bench, CVSCONF_OPTION_NODES, arena_format(bench->arena, "%d", counts[i]));
         check_copy(bench, name, counts[i], !huge || counts[i] >= (str_equal(gpu, "MI300X") ? 8 : 4));
     }
 }

@@ -10,8 +10,8 @@ static Fixture write_with_log_dir(Arena *arena, const char *json) {
 
 static bool validate_with(Bench *bench, cvsconf_option option, const char *path, Capture *out) {
     bool valid = false;
-    assert_int_equal(cvsconf_set_option(bench->context, CVSCONF_OPTION_STRICT, "1"), CVSCONF_OK);
-    assert_int_equal(cvsconf_set_option(bench->context, option, "1"), CVSCONF_OK);
+    set_option(bench, CVSCONF_OPTION_STRICT, "1");
+    set_option(bench, option, "1");
     assert_int_equal(cvsconf_validate(bench->context, &path, 1, CVSCONF_FORMAT_TEXT, &out->sink, &valid), CVSCONF_OK);
     return valid;
 }
@@ -28,7 +28,7 @@ TEST(only_a_finding_with_one_answer_is_fixable) {
 
 TEST(validating_mends_but_loading_does_not) {
     const char *path = write_with_log_dir(arena, "\"/home/<user-id>/logs\"").config.name;
-    assert_int_equal(cvsconf_set_option(bench->context, CVSCONF_OPTION_FIX, "1"), CVSCONF_OK);
+    set_option(bench, CVSCONF_OPTION_FIX, "1");
     assert_int_equal(cvsconf_finding_count(load_path(bench, path)), 1);
     assert_contains(read_file(arena, path).bytes, "<user-id>");
     assert_true(validate_with(bench, CVSCONF_OPTION_FIX, path, capture_new(arena)));

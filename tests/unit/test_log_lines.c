@@ -22,7 +22,7 @@ static Run run_new(Bench *bench, bool primus) {
     *text = with_value(bench->arena, *text, "/convergence/target_value", "9");
     if (primus)
         *text = with_value(bench->arena, *text, "/container/image", "\"rocm/primus:v25.9\"");
-    assert_int_equal(cvsconf_set_option(bench->context, CVSCONF_OPTION_LOGS, "logs"), CVSCONF_OK);
+    set_option(bench, CVSCONF_OPTION_LOGS, "logs");
     return (Run){bench, load_fixture(bench, &fixture), arena_format(bench->arena, LOG, primus ? "primus" : "megatron"),
                  primus};
 }

@@ -13,10 +13,6 @@ static void free_mesh(void *mesh) {
     cvsconf_mesh_free(mesh);
 }
 
-static void set_option(Bench *bench, cvsconf_option option, const char *value) {
-    assert_int_equal(cvsconf_set_option(bench->context, option, value), CVSCONF_OK);
-}
-
 static cvsconf_mesh *mesh_of(Bench *bench, const char *axes, const char *group) {
     cvsconf_mesh *mesh = NULL;
     if (cvsconf_mesh_new(bench->context, axes, group, &mesh) != CVSCONF_OK)

@@ -5,10 +5,6 @@
 
 enum { ROUNDS = 80, MOST_NODES = 16 };
 
-static void set_option(Bench *bench, cvsconf_option option, const char *value) {
-    assert_int_equal(cvsconf_set_option(bench->context, option, value), CVSCONF_OK);
-}
-
 static Text settings_for(Arena *arena, const char *model, const char *preset) {
     Text settings = text_new(arena);
     text_printf(&settings, "\"model_name\": \"%s\", \"custom_mesh_and_rule\": \"%s\"", model, preset);
