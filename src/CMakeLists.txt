@@ -7,7 +7,7 @@ add_custom_command(
   DEPENDS ${templates} catalog/embed.cmake
   VERBATIM)
 
-file(GLOB sources CONFIGURE_DEPENDS */*.c)
+file(GLOB sources CONFIGURE_DEPENDS */*.c suites/*/*.c)
 list(FILTER sources EXCLUDE REGEX "/cli/[^/]*$")
 add_library(cvsconf_objects OBJECT ${sources} "${embedded}")
 set_target_properties(cvsconf_objects PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)

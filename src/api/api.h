@@ -2,8 +2,8 @@
 #ifndef CVSCONF_API_API_H
 #define CVSCONF_API_API_H
 
+#include "config/config.h"
 #include "cvsconf/cvsconf.h"
-#include "suite/config.h"
 
 struct cvsconf_context {
     Options options;

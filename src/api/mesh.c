@@ -1,6 +1,6 @@
 #include "render/mesh.h"
 #include "api/api.h"
-#include "mesh/parse.h"
+#include "model/mesh_parse.h"
 
 struct cvsconf_mesh {
     Arena *arena;

@@ -4,7 +4,7 @@
 #include "base/quote.h"
 #include "base/str.h"
 #include "base/suggest.h"
-#include "load/suites.h"
+#include "suites/registry.h"
 
 typedef struct {
     Options *options;

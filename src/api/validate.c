@@ -1,7 +1,7 @@
 /* The validate command: one report over many configs, mended first if that is asked for. */
 #include "api/api.h"
 #include "base/str.h"
-#include "fix/fix.h"
+#include "load/fix.h"
 #include "load/operands.h"
 #include "render/report.h"
 
@@ -33,9 +33,9 @@ static void note_failure(Visitor *visitor, const char *message) {
     validation->failures++;
 }
 
-static void add_to_patch(Validation *validation, const Mending *mending) {
+static void add_to_patch(Validation *validation, const Fixes *fixes) {
     Arena *arena = validation->out.arena;
-    for (const Change *change = mending->changes; change < mending->changes + SOURCE_ROLES; change++) {
+    for (const Change *change = fixes->changes; change < fixes->changes + SOURCE_ROLES; change++) {
         void **seen = change->path ? map_slot(arena, &validation->patched, file_real_path(arena, change->path)) : NULL;
         if (seen && !*seen) {
             *seen = arena_copy(arena, change->after.bytes, change->after.size);
@@ -47,26 +47,26 @@ static void add_to_patch(Validation *validation, const Mending *mending) {
     }
 }
 
-static const char *changed_files(Arena *arena, const Mending *mending) {
+static const char *changed_files(Arena *arena, const Fixes *fixes) {
     const char *names[SOURCE_ROLES + 1] = {0};
     for (size_t role = 0, count = 0; role < SOURCE_ROLES; role++) {
-        if (mending->changes[role].path)
-            names[count++] = mending->changes[role].path;
+        if (fixes->changes[role].path)
+            names[count++] = fixes->changes[role].path;
     }
     return word_list(arena, names, "and");
 }
 
-static void save(Arena *arena, void *mending) {
-    mending_save(arena, mending);
+static void save(Arena *arena, void *fixes) {
+    fixes_save(arena, fixes);
 }
 
 /* Returns whether the files are now as `mending` has them. One that cannot be written does not stop the others. */
-static bool save_mending(Validation *validation, Arena *arena, Mending *mending) {
+static bool save_fixes(Validation *validation, Arena *arena, Fixes *fixes) {
     Text told = text_held_for(&validation->notices);
-    text_line(&told, "cvsconf: mended %zu finding%s in %s", mending->mended, plural(mending->mended),
-              changed_files(arena, mending));
+    text_line(&told, "cvsconf: mended %zu finding%s in %s", fixes->finding_count, plural(fixes->finding_count),
+              changed_files(arena, fixes));
     text_flush(&validation->out);
-    const cvsconf_status status = arena_try(arena, save, mending);
+    const cvsconf_status status = arena_try(arena, save, fixes);
     if (status == CVSCONF_NO_MEMORY)
         arena_exhausted(arena);
     if (status != CVSCONF_OK) {
@@ -82,11 +82,11 @@ static void check_config(Visitor *visitor, Arena *arena, const Load *load, const
     Validation *validation = (Validation *)visitor;
     Options *options = &validation->context->options;
     if ((options->fix || options->diff) && config->diag.fixable > 0) {
-        Mending mending = mend(arena, options, *load, config);
+        Fixes fixes = apply_fixes(arena, options, *load, config);
         if (options->diff)
-            add_to_patch(validation, &mending);
-        else if (save_mending(validation, arena, &mending))
-            config = mending.config;
+            add_to_patch(validation, &fixes);
+        else if (save_fixes(validation, arena, &fixes))
+            config = fixes.config;
     }
     report_add(&validation->report, config);
 }

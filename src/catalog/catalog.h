@@ -2,7 +2,7 @@
 #ifndef CVSCONF_CATALOG_CATALOG_H
 #define CVSCONF_CATALOG_CATALOG_H
 
-#include "suite/config.h"
+#include "config/config.h"
 
 typedef struct {
     const char *path;

@@ -5,7 +5,7 @@
 #include "base/table.h"
 #include "catalog/catalog.h"
 #include "load/load.h"
-#include "load/suites.h"
+#include "suites/registry.h"
 
 static void check_gpu_served(Arena *arena, const Entry *config, const Gpu *gpu) {
     const char *const *served = entry_gpus(arena, config);

@@ -4,7 +4,7 @@
 #include "base/suggest.h"
 #include "base/table.h"
 #include "catalog/catalog.h"
-#include "load/suites.h"
+#include "suites/registry.h"
 
 typedef struct {
     const char *suite, *model, *mode;

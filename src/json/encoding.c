@@ -74,6 +74,6 @@ void scan_encoding(Scanner *scanner) {
     Finding *finding = scanner_report(scanner, RULE_ENCODING, 0, 3,
                                       "the file starts with a byte order mark (BOM); CVS would refuse it");
     finding_edit(finding_help(finding, "save it as UTF-8 without a BOM"), finding->place, "");
-    scanner_mend(scanner, 0, 3, "");
+    scanner_correct(scanner, 0, 3, "");
     scanner->at = 3;
 }

@@ -60,7 +60,7 @@ static void release_tree(void *tree) {
 static JsonNode *build_tree(const Scanner *scanner) {
     Arena *arena = scanner->diag->arena;
     void **tree = arena_defer(arena, release_tree);
-    *tree = cJSON_ParseWithLength(scanner->mended ? scanner->mended : scanner->text, scanner->size + 1);
+    *tree = cJSON_ParseWithLength(scanner->corrected ? scanner->corrected : scanner->text, scanner->size + 1);
     /* The scanner has passed the text, so only memory can be lacking. */
     if (!*tree)
         arena_exhausted(arena);

@@ -146,10 +146,10 @@ static bool report_quotes(Scanner *scanner, Extent extent, bool sound) {
     finding_help(finding, "use straight double quotes: \"...\"");
     if (!sound)
         return false;
-    const char *mended = requoted(scanner, extent);
-    finding_edit(finding, finding->place, mended);
-    scanner_mend(scanner, extent.open, extent.end, mended);
-    return strlen(mended) <= extent.end - extent.open;
+    const char *corrected = requoted(scanner, extent);
+    finding_edit(finding, finding->place, corrected);
+    scanner_correct(scanner, extent.open, extent.end, corrected);
+    return strlen(corrected) <= extent.end - extent.open;
 }
 
 static bool scan_unusual_string(Scanner *scanner) {
@@ -166,7 +166,7 @@ static bool scan_unusual_string(Scanner *scanner) {
     if (!straight)
         usable = report_quotes(scanner, extent, usable);
     if (!usable)
-        scanner_mend(scanner, extent.open, extent.end, "\"\"");
+        scanner_correct(scanner, extent.open, extent.end, "\"\"");
     scanner->at = extent.end;
     return usable;
 }

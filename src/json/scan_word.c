@@ -63,7 +63,7 @@ bool scan_word(Scanner *scanner) {
     const size_t length = scanner->at - start;
     if (after_number(scanner->text + start) == scanner->text + scanner->at) {
         if (length > LONGEST_CJSON_NUMBER)
-            scanner_mend(scanner, start, scanner->at, "0");
+            scanner_correct(scanner, start, scanner->at, "0");
         return true;
     }
     const char *word = arena_copy(scanner->diag->arena, scanner->text + start, length);
@@ -77,6 +77,6 @@ bool scan_word(Scanner *scanner) {
     } else {
         report_stray_word(scanner, start, word);
     }
-    scanner_mend(scanner, start, scanner->at, literal ? literal : "0");
+    scanner_correct(scanner, start, scanner->at, literal ? literal : "0");
     return literal;
 }

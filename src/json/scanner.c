@@ -9,11 +9,11 @@ Place scanner_place(const Scanner *scanner, size_t start, size_t end) {
     return (Place){scanner->source, (uint32_t)start, (uint32_t)(end < scanner->size ? end : scanner->size), ""};
 }
 
-void scanner_mend(Scanner *scanner, size_t start, size_t end, const char *text) {
-    if (!scanner->mended)
-        scanner->mended = arena_copy(scanner->diag->arena, scanner->text, scanner->size);
+void scanner_correct(Scanner *scanner, size_t start, size_t end, const char *text) {
+    if (!scanner->corrected)
+        scanner->corrected = arena_copy(scanner->diag->arena, scanner->text, scanner->size);
     for (size_t i = start; i < end; i++)
-        scanner->mended[i] = (char)(*text ? *text++ : ' ');
+        scanner->corrected[i] = (char)(*text ? *text++ : ' ');
 }
 
 static char next(const Scanner *scanner) {
@@ -61,7 +61,7 @@ static bool skip_comment(Scanner *scanner) {
     finding_help(scanner_report(scanner, RULE_JSON_COMMENT, start, scanner->at,
                                 "JSON has no comments; CVS would refuse the file"),
                  "delete it, or move the text to a root key that starts with an underscore: \"_comment\": \"...\"");
-    scanner_mend(scanner, start, scanner->at, "");
+    scanner_correct(scanner, start, scanner->at, "");
     return true;
 }
 
@@ -78,7 +78,7 @@ static bool skip_false_spaces(Scanner *scanner) {
     finding_help(scanner_report(scanner, RULE_JSON_SYNTAX, start, scanner->at,
                                 "the invisible character U+%04X is no space in JSON; CVS would refuse the file", first),
                  "delete it, or type a plain space");
-    scanner_mend(scanner, start, scanner->at, "");
+    scanner_correct(scanner, start, scanner->at, "");
     return true;
 }
 
@@ -125,7 +125,7 @@ static void report_trailing_comma(Scanner *scanner, size_t comma) {
     Finding *finding = scanner_report(scanner, RULE_TRAILING_COMMA, comma, comma + 1,
                                       "a comma after the last item; CVS would refuse the file");
     finding_edit(finding_help(finding, "delete the comma"), finding->place, "");
-    scanner_mend(scanner, comma, comma + 1, "");
+    scanner_correct(scanner, comma, comma + 1, "");
 }
 
 /* A string that starts a later line is surely the next item. The comma goes in place of the line break. */
@@ -137,7 +137,7 @@ static bool recover_missing_comma(Scanner *scanner, size_t item_end) {
                                 "a comma is missing after this item; CVS would refuse the file"),
                  "add a comma here");
     const size_t at = (size_t)(line_break - scanner->text);
-    scanner_mend(scanner, at, at + 1, ",");
+    scanner_correct(scanner, at, at + 1, ",");
     return true;
 }
 

@@ -17,7 +17,7 @@ typedef struct {
     const char *text;
     size_t size;
     size_t at;
-    char *mended;    /* NULL while the text needs no mending */
+    char *corrected; /* NULL while the text needs no mending */
     JsonSpan *spans; /* in document order */
     size_t count;
     bool stopped; /* by a fault that it cannot get past */
@@ -35,7 +35,7 @@ Place scanner_place(const Scanner *scanner, size_t start, size_t end);
     diag_refusal((scanner)->diag, rule, scanner_place(scanner, start, end), __VA_ARGS__)
 
 /* In the mended copy, bytes `start` to `end` become `text` and then spaces. */
-void scanner_mend(Scanner *scanner, size_t start, size_t end, const char *text);
+void scanner_correct(Scanner *scanner, size_t start, size_t end, const char *text);
 
 /* scan_string.c: whether a string starts at `at`, with single or curly quotes too. */
 bool scanner_at_odd_quote(const Scanner *scanner);

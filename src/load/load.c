@@ -3,10 +3,10 @@
 #include "base/limits.h"
 #include "base/path.h"
 #include "base/str.h"
+#include "config/document.h"
+#include "config/user.h"
 #include "load/silence.h"
-#include "load/suites.h"
-#include "suite/document.h"
-#include "suite/user.h"
+#include "suites/registry.h"
 
 Given read_operand(Arena *arena, const char *path) {
     return str_equal(path, "-") ? (Given){"<stdin>", file_read_stdin(arena)} : (Given){path, file_read(arena, path)};

@@ -2,7 +2,7 @@
 
 #include "base/path.h"
 #include "base/str.h"
-#include "load/suites.h"
+#include "suites/registry.h"
 
 static bool has_any(const JsonNode *root, const char *const *keys) {
     while (*keys && !json_get(root, *keys))

@@ -2,7 +2,7 @@
 #ifndef CVSCONF_LOAD_RECOGNISE_H
 #define CVSCONF_LOAD_RECOGNISE_H
 
-#include "suite/config.h"
+#include "config/config.h"
 
 typedef enum {
     FILE_CONFIG,

@@ -3,8 +3,8 @@
 #include "base/quote.h"
 #include "base/str.h"
 #include "base/suggest.h"
-#include "load/suites.h"
 #include "schema/export.h"
+#include "suites/registry.h"
 
 #define THRESHOLDS "thresholds"
 

@@ -2,7 +2,7 @@
 #ifndef CVSCONF_LOAD_SILENCE_H
 #define CVSCONF_LOAD_SILENCE_H
 
-#include "suite/config.h"
+#include "config/config.h"
 
 void read_silenced_rules(Config *config);
 

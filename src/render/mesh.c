@@ -2,7 +2,7 @@
 
 #include "base/str.h"
 #include "base/table.h"
-#include "suite/plan.h"
+#include "training/plan.h"
 
 enum { MOST_NODES = 16, MOST_GPUS = 16, MOST_DOMAINS = 16, KEPT_AT_END = 2 };
 

@@ -2,7 +2,7 @@
 #ifndef CVSCONF_RENDER_MESH_H
 #define CVSCONF_RENDER_MESH_H
 
-#include "mesh/mesh.h"
+#include "model/mesh.h"
 
 void mesh_write_json(const Domains *domains, Text *out);
 void mesh_write_text(const Domains *domains, Text *out);

@@ -2,7 +2,7 @@
 #ifndef CVSCONF_RENDER_REPORT_H
 #define CVSCONF_RENDER_REPORT_H
 
-#include "suite/config.h"
+#include "config/config.h"
 
 typedef struct Report Report;
 

@@ -1,5 +1,5 @@
 #include "render/report.h"
-#include "suite/plan.h"
+#include "training/plan.h"
 
 static void begin(Report *report) {
     report->json = json_open_output(report->out);

@@ -1,8 +1,8 @@
 #include "render/show.h"
 
 #include "base/str.h"
-#include "suite/launch.h"
-#include "suite/plan.h"
+#include "container/container.h"
+#include "training/plan.h"
 
 /* A block or list that is no longer than this goes on one line. */
 enum { ONE_LINE = 84 };
@@ -11,7 +11,7 @@ void show_json(const Config *config, Text *out) {
     JsonWriter writer = json_open_output(out);
     json_put_string(&writer, "suite", config_suite_name(config));
     json_put_string(&writer, "backend", config->suite->backend(config));
-    json_put_string(&writer, "gpu_name", value_text(config->common->gpu_name));
+    json_put_string(&writer, "gpu_name", value_string(config->common->gpu_name));
     plan_put_node_counts(&writer, config);
     value_write(&writer, "config", config->common->self);
     config->suite->write_json(config, &writer);
@@ -49,14 +49,15 @@ static void add_setting(Table *table, const Config *config, const char *label, c
 }
 
 void show_text(const Config *config, Text *out) {
-    const char *gpu = value_text(config->common->gpu_name);
+    const char *gpu = value_string(config->common->gpu_name);
     text_say(out, BOLD, "%s", config->sources[SOURCE_CONFIG]->path);
     text_say(out, PLAIN, ": %s on %s, ", config_suite_name(config), config->suite->backend(config));
     if (config->nodes)
         text_add(out, nodes_text(out->arena, config->nodes));
     else
         text_add(out, "an unknown number of nodes");
-    text_line(out, " of %lld %s", (long long)value_count(config->common->gpus_per_node), gpu && gpu[0] ? gpu : "GPUs");
+    text_line(out, " of %lld %s", (long long)value_integer(config->common->gpus_per_node),
+              gpu && gpu[0] ? gpu : "GPUs");
     if (config->distributed && config->fits.known)
         text_line(out, "It runs on %s.", node_counts_text(out->arena, config->fits));
     Table table = plan_section(out, "Resolved config");

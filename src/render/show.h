@@ -2,7 +2,7 @@
 #ifndef CVSCONF_RENDER_SHOW_H
 #define CVSCONF_RENDER_SHOW_H
 
-#include "suite/config.h"
+#include "config/config.h"
 
 void show_json(const Config *config, Text *out);
 void show_text(const Config *config, Text *out);

@@ -44,7 +44,7 @@ CellResult *gate_cells(Arena *arena, const Config *config, const Options *option
         const Job *job = &megatron_of(config)->jobs[i];
         Measurement measured = measurement_new(0);
         const Log log = read_log(&reading, job, job_id(reading.arena, job),
-                                 value_count(job->params.training_iterations), &measured.nodes);
+                                 value_integer(job->params.training_iterations), &measured.nodes);
         measured.failure = (Failure){log.failure.kind, arena_string(arena, log.failure.file), log.failure.line,
                                      log.failure.message ? arena_string(arena, log.failure.message) : NULL};
         if (log.failure.kind == RUN_SOUND)

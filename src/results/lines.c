@@ -6,7 +6,7 @@
 #include "base/file.h"
 #include "base/limits.h"
 #include "base/str.h"
-#include "results/clues.h"
+#include "results/keywords.h"
 
 /* A read fits in the processor's cache. */
 enum { READ_SIZE = 128 * 1024, PROGRESS_STEP = 64 * 1024 * 1024 };
@@ -104,7 +104,7 @@ static void hand_on(Stream *stream, const char *start, const char *end, bool tor
 }
 
 static void scan_whole_lines(Stream *stream, const char *at, const char *end) {
-    for (const char *clue; !stream->stopped && (clue = find_clue(at, end));) {
+    for (const char *clue; !stream->stopped && (clue = find_keyword(at, end));) {
         const char *start = line_start(at, clue);
         at = line_end(clue, end);
         hand_on(stream, start, at, false);

@@ -23,7 +23,7 @@ static bool *pick_samples(const Log *log, const LossCurve *curve) {
     if (last)
         *last = true;
     VALUE_EACH (milestone, curve->milestone_steps) {
-        const Row *row = series_find(steps, (uint32_t)value_count(milestone));
+        const Row *row = series_find(steps, (uint32_t)value_integer(milestone));
         if (row && !isnan(step_figure(log, row, LOSS)))
             sampled[series_index(steps, row)] = true;
     }

@@ -2,9 +2,9 @@
 #ifndef CVSCONF_RESULTS_MEASURE_H
 #define CVSCONF_RESULTS_MEASURE_H
 
-#include "megatron/megatron.h"
-#include "megatron/metrics.h"
 #include "results/parse_log.h"
+#include "suites/megatron/megatron.h"
+#include "suites/megatron/metrics.h"
 
 enum { PLOT_POINTS = 40 };
 

@@ -179,7 +179,7 @@ static bool needs_only_quotes(const Value *value) {
            (type == FIELD_STRING || type == FIELD_COUNT_STRING);
 }
 
-void mend_trailing_space(Finding *finding, const JsonNode *node) {
+void fix_trailing_space(Finding *finding, const JsonNode *node) {
     const char *text = node->source->text.bytes;
     uint32_t start = node->end - 1;
     while (text[node->end - 1] == '"' && text[start - 1] == ' ')
@@ -188,12 +188,12 @@ void mend_trailing_space(Finding *finding, const JsonNode *node) {
         finding_edit(finding, (Place){node->source, start, node->end - 1, ""}, "");
 }
 
-static void mend_if_only_space(Finding *finding, const Value *value) {
+static void fix_if_only_space(Finding *finding, const Value *value) {
     Value trial = *value;
     const char *text = value->node->text;
     if (value->node->type == CVSCONF_STRING && text[0] != ' ' && str_ends(text, " ") &&
         convert_text(finding->arena, &trial, CVSCONF_STRING, str_trimmed(finding->arena, text)))
-        mend_trailing_space(finding_help(finding, "delete the space at the end"), value->node);
+        fix_trailing_space(finding_help(finding, "delete the space at the end"), value->node);
 }
 
 void report_wrong_type(const Reader *reader, const Value *value) {
@@ -209,7 +209,7 @@ void report_wrong_type(const Reader *reader, const Value *value) {
     else if (node->type == CVSCONF_NULL && (value->field->fallback || value->field->type == FIELD_OBJECT) &&
              value->owner && !(value->field->flags & FIELD_REQUIRED))
         finding_help(finding, "delete it, or write %s", expectation(reader->diag->arena, value->field));
-    mend_if_only_space(finding, value);
+    fix_if_only_space(finding, value);
 }
 
 static void report_bad_value(const Reader *reader, const Value *value) {
@@ -217,7 +217,7 @@ static void report_bad_value(const Reader *reader, const Value *value) {
     Finding *finding = report(reader, RULE_BAD_VALUE, value, choices && checked_by_cvs(value));
     if (choices)
         finding_suggest(finding, suggest(value->text, choices), finding->help);
-    mend_if_only_space(finding, value);
+    fix_if_only_space(finding, value);
 }
 
 /* Two spellings load and then mean something else than they say. */

@@ -13,7 +13,7 @@ bool convert_node(const Reader *reader, Value *value);
 void report_wrong_type(const Reader *reader, const Value *value);
 
 /* Lets `finding` delete the spaces that the string `node` ends with, if it is written with any. */
-void mend_trailing_space(Finding *finding, const JsonNode *node);
+void fix_trailing_space(Finding *finding, const JsonNode *node);
 
 /* Whether CVS's own loader looks at what is in this object. */
 bool checked_by_cvs_inside(const Value *object);

@@ -75,7 +75,7 @@ const Field *report_unknown_key(const Reader *reader, const Value *object, const
 }
 
 /* An object that takes any key has the last word on which of them are slips. */
-static bool is_slip_for(const Field *object, const char *written, const char *key) {
+static bool is_typo_for(const Field *object, const char *written, const char *key) {
     if (!is_near_miss(written, key) || field_named(object, written))
         return false;
     if (!object->misspelling_of)
@@ -86,7 +86,7 @@ static bool is_slip_for(const Field *object, const char *written, const char *ke
 
 const JsonNode *find_misspelling(const Value *object, const char *key) {
     JSON_EACH (member, object->node) {
-        if (member->key && !json_is_comment(member) && is_slip_for(object->field, member->key, key))
+        if (member->key && !json_is_comment(member) && is_typo_for(object->field, member->key, key))
             return member;
     }
     return NULL;

@@ -43,11 +43,11 @@ static inline bool is_off(const Value *value) {
 }
 
 /* These give 0 and NULL for a value that is not usable. */
-static inline int64_t value_count(const Value *value) {
+static inline int64_t value_integer(const Value *value) {
     return usable(value) ? value->integer : 0;
 }
 
-static inline const char *value_text(const Value *value) {
+static inline const char *value_string(const Value *value) {
     return usable(value) ? value->text : NULL;
 }
 

@@ -1,6 +1,6 @@
-/* Mending comes to an end, and never breaks JSON that was sound. */
-#include "fix/fix.h"
+/* Fixes comes to an end, and never breaks JSON that was sound. */
 #include "fuzz.h"
+#include "load/fix.h"
 
 static bool is_sound_json(Arena *arena, Bytes text) {
     Diag diag = {.arena = arena};
@@ -11,9 +11,9 @@ void fuzz(Arena *arena, Bytes input) {
     Options options;
     Load load = load_of_parts(arena, input, &options);
     const Config *config = load_config(arena, &options, &load);
-    const Mending mending = mend(arena, &options, load, config);
-    REQUIRE(mending.config->diag.fixable == 0);
-    for (const Change *change = mending.changes; change < mending.changes + SOURCE_ROLES; change++) {
+    const Fixes fixes = apply_fixes(arena, &options, load, config);
+    REQUIRE(fixes.config->diag.fixable == 0);
+    for (const Change *change = fixes.changes; change < fixes.changes + SOURCE_ROLES; change++) {
         if (!change->path)
             continue;
         REQUIRE(is_sound_json(arena, change->after) || !is_sound_json(arena, change->before));

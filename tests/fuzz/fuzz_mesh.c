@@ -1,6 +1,6 @@
 /* The words of the mesh command. A mesh that is accepted puts each rank where its domain has it. */
 #include "fuzz.h"
-#include "mesh/parse.h"
+#include "model/mesh_parse.h"
 #include "render/mesh.h"
 
 enum { MOST_RANKS_TO_WALK = 4096 };

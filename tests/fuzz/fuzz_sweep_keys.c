@@ -1,6 +1,6 @@
 /* A key as the cell's, the run's and the threshold's name, each of which may differ, in both suites. */
-#include "fix/fix.h"
 #include "fuzz.h"
+#include "load/fix.h"
 
 #define CONTAINER "\"container\": {\"name\": \"run\", \"image\": \"rocm/x\", \"runtime\": {\"name\": \"docker\"}}"
 
@@ -9,7 +9,7 @@ static void check(Arena *arena, const char *text, const char *thresholds) {
     const char *joined = str_concat(arena, text, "\f", thresholds);
     Load load = load_of_parts(arena, (Bytes){joined, strlen(joined)}, &options);
     const Config *config = load_config(arena, &options, &load);
-    REQUIRE(mend(arena, &options, load, config).config->diag.fixable == 0);
+    REQUIRE(apply_fixes(arena, &options, load, config).config->diag.fixable == 0);
 }
 
 void fuzz(Arena *arena, Bytes input) {

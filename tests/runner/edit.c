@@ -1,8 +1,8 @@
 /* The steps that prepare a case: edits to its files, and options. */
 #include <stdlib.h>
 
+#include "edit/splice.h"
 #include "runner/runner.h"
-#include "json/splice.h"
 
 void fail_step(const Trial *trial, const char *why) {
     fail_test("%s: %s %.200s: %s", trial->step->where, trial->step->verb, trial->step->rest, why);

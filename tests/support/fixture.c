@@ -1,6 +1,6 @@
 #include "base/path.h"
+#include "edit/splice.h"
 #include "support/support.h"
-#include "json/splice.h"
 
 Fixture fixture_read(Arena *arena, const char *base) {
     const char *path = path_join(arena, TESTS_DIR "/fixtures", base);

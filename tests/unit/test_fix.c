@@ -1,4 +1,4 @@
-/* Mending and schemas through the C API. tests/cli has the property tests, which need patch and a validator. */
+/* Fixes and schemas through the C API. tests/cli has the property tests, which need patch and a validator. */
 #include "support/support.h"
 
 static Fixture write_with_log_dir(Arena *arena, const char *json) {

@@ -1,8 +1,8 @@
 /* The scanner, the tree, splicing and the writer. */
 #include <math.h>
 
+#include "edit/splice.h"
 #include "support/support.h"
-#include "json/splice.h"
 #include "json/writer.h"
 
 static JsonNode *parse(Arena *arena, Bytes text, Diag *diag) {

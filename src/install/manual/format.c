@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "cli/generate/roff.h"
-#include "maxtext/fields.h"
-#include "megatron/fields.h"
-#include "suite/thresholds.h"
+#include "suites/maxtext/fields.h"
+#include "suites/megatron/fields.h"
+#include "training/thresholds.h"
 
 #define put(...) ((void)printf(__VA_ARGS__))
 

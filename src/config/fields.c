@@ -1,0 +1,105 @@
+#include "config/fields.h"
+
+#include "base/str.h"
+#include "base/suggest.h"
+
+static const Field VOLUME = {
+    .type = FIELD_STRING, .about = "a mount as SOURCE:TARGET", .example = "\"/mnt/shared:/mnt/shared\""};
+
+static const Field ARGS_FIELDS[] = {
+    {FIELD(RuntimeArgs, network), FIELD_STRING, .about = "Docker's network mode", .example = "\"host\""},
+    {FIELD(RuntimeArgs, ipc), FIELD_STRING, .about = "Docker's IPC mode", .example = "\"host\""},
+    {FIELD(RuntimeArgs, privileged), FIELD_BOOL, FIELD_TRUTHY, .about = "whether the container is privileged"},
+    {FIELD(RuntimeArgs, volumes), FIELD_LIST, .about = "the host folders and files to mount", .item = &VOLUME},
+    {FIELD(RuntimeArgs, devices), FIELD_LIST, .about = "further host devices", .item = &STRING_ITEM},
+    {FIELD(RuntimeArgs, cap_add), FIELD_LIST, .about = "further Linux capabilities", .item = &STRING_ITEM},
+    {FIELD(RuntimeArgs, security_opt), FIELD_LIST, .about = "further security options", .item = &STRING_ITEM},
+    {FIELD(RuntimeArgs, group_add), FIELD_LIST, .about = "further groups to join", .item = &STRING_ITEM},
+    {FIELD(RuntimeArgs, ulimit), FIELD_LIST, .about = "further resource limits", .item = &STRING_ITEM},
+    {FIELD(RuntimeArgs, registry), FIELD_ANY, .about = "the login for a private registry, as an object"},
+    {FIELD(RuntimeArgs, env), FIELD_ANY, .about = "not allowed here: variables belong in container.env"},
+};
+static const Block ARGS_BLOCK = BLOCK(RuntimeArgs, ARGS_FIELDS);
+
+static const char *const RUNTIMES[] = {"docker", NULL};
+
+static const Field RUNTIME_FIELDS[] = {
+    {FIELD(Runtime, name), FIELD_STRING, FIELD_REQUIRED | FIELD_UNCHECKED, .about = "the container runtime",
+     .choices = RUNTIMES},
+    {FIELD(Runtime, args), FIELD_OBJECT, FIELD_DROPS_UNKNOWN | FIELD_UNCHECKED, .about = "options of docker run",
+     .block = &ARGS_BLOCK},
+};
+static const Block RUNTIME_BLOCK = BLOCK(Runtime, RUNTIME_FIELDS);
+
+static const Field ENV_FIELDS[] = {
+    {FIELD(Env, MASTER_ADDR), FIELD_STRING, .about = "the address of the cluster file's first host",
+     .example = "\"10.0.0.1\""},
+    {FIELD(Env, NCCL_IB_HCA), FIELD_STRING, .about = "the RDMA devices that `ibv_devices` lists",
+     .example = "\"bnxt_re0,bnxt_re1\""},
+    {FIELD(Env, NCCL_SOCKET_IFNAME), FIELD_STRING, .about = "the interface for NCCL's start-up, from `ip -br addr`",
+     .example = "\"eno1\""},
+    {FIELD(Env, GLOO_SOCKET_IFNAME), FIELD_STRING, .about = "the interface for Gloo, usually the same as NCCL's",
+     .example = "\"eno1\""},
+    {FIELD(Env, NCCL_IB_GID_INDEX), FIELD_STRING, .about = "the index of the RoCE v2 GID, from `ibv_devinfo -v`",
+     .example = "\"3\""},
+    {FIELD(Env, NCCL_DEBUG), FIELD_STRING, .about = "NCCL's log level", .example = "\"WARN\""},
+    {FIELD(Env, JAX_COORDINATOR_PORT), FIELD_STRING, .about = "a free port for JAX's coordinator",
+     .example = "\"12346\""},
+};
+static const Block ENV_BLOCK = BLOCK(Env, ENV_FIELDS);
+
+/* Stricter than a near miss for short names: NCCL_IB_TC is a variable of its own, two edits from NCCL_IB_HCA. So are
+ * RCCL's. */
+static const char *env_misspelling_of(const char *key) {
+    for (size_t i = 0; i < COUNT_OF(ENV_FIELDS) && !str_starts(key, "RCCL_"); i++) {
+        const char *name = ENV_FIELDS[i].key;
+        const size_t most = strlen(name) < 12 ? 1 : 2;
+        if (str_equal_any_case(key, name) || edit_distance(key, name, most) <= most)
+            return str_equal(key, name) ? NULL : name;
+    }
+    return NULL;
+}
+
+static const char *const LIFETIMES[] = {"no_launch", "per_run", "persistent", NULL};
+
+static const Field CONTAINER_FIELDS[] = {
+    {FIELD(Container, lifetime), FIELD_STRING, 0, "per_run", .about = "when CVS starts and removes the container",
+     .choices = LIFETIMES},
+    {FIELD(Container, name), FIELD_STRING, FIELD_REQUIRED | FIELD_NOT_EMPTY, .about = "the container's name",
+     .example = "\"acceptance_run\""},
+    {FIELD(Container, image), FIELD_STRING, FIELD_REQUIRED | FIELD_NOT_EMPTY,
+     .about = "the image of your suite's trainer",
+     .example = "\"rocm/primus:TAG\" for Megatron or \"rocm/jax-training:TAG\" for MaxText"},
+    {FIELD(Container, runtime), FIELD_OBJECT, FIELD_REQUIRED, .about = "the runtime and its options",
+     .example = "{\"name\": \"docker\"}", .block = &RUNTIME_BLOCK},
+    {FIELD(Container, env), FIELD_OBJECT, FIELD_NO_COMMENTS, .about = "environment variables in the container",
+     .block = &ENV_BLOCK, .item = &STRING_ITEM, .misspelling_of = env_misspelling_of},
+};
+const Block CONTAINER_BLOCK = BLOCK(Container, CONTAINER_FIELDS);
+
+static const Field STEP = {.type = FIELD_INT};
+
+static const Field LOSS_CURVE_FIELDS[] = {
+    {FIELD(LossCurve, sample_every), FIELD_INT, 0, "10", .about = "the steps between samples of the loss"},
+    {FIELD(LossCurve, milestone_steps), FIELD_LIST, 0, "100,500,1000,5000", .about = "further steps to sample",
+     .item = &STEP},
+    {FIELD(LossCurve, max_slope), FIELD_NUMBER, 0, "0", .about = "the steepest rise of the loss per step that passes"},
+    {FIELD(LossCurve, enforce), FIELD_BOOL, 0, "true", .about = "whether a steeper slope fails the test"},
+};
+const Block LOSS_CURVE_BLOCK = BLOCK(LossCurve, LOSS_CURVE_FIELDS);
+
+static const char *const TARGET_METRICS[] = {"auto", "train_loss", "eval_loss", NULL};
+
+static const Field CONVERGENCE_FIELDS[] = {
+    {FIELD(Convergence, target_metric), FIELD_STRING, 0, "auto", .about = "the loss that is to reach the target",
+     .choices = TARGET_METRICS},
+    {FIELD(Convergence, target_value), FIELD_NUMBER, 0, "0", .about = "the loss to reach; 0 or less is off"},
+};
+const Block CONVERGENCE_BLOCK = BLOCK(Convergence, CONVERGENCE_FIELDS);
+
+static const Field SCALING_BASELINE_FIELDS[] = {
+    {FIELD(ScalingBaseline, tokens_per_sec_total), FIELD_NUMBER, FIELD_NOT_NEGATIVE, "0",
+     .about = "the baseline run's tokens/s over all its GPUs; 0 is off"},
+    {FIELD(ScalingBaseline, num_nodes), FIELD_INT, 0, "1", .about = "the baseline run's node count"},
+};
+const Block SCALING_BASELINE_BLOCK = BLOCK(ScalingBaseline, SCALING_BASELINE_FIELDS);

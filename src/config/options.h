@@ -1,0 +1,32 @@
+/* The options of a context, checked and typed. */
+#ifndef CVSCONF_CONFIG_OPTIONS_H
+#define CVSCONF_CONFIG_OPTIONS_H
+
+#include <stdint.h>
+
+#include "diag/rules.h"
+#include "model/gpu.h"
+
+typedef struct {
+    const char *user;
+    const char *cluster_file;
+    const char *suite;
+    int64_t nodes; /* 0 if not given */
+    bool strict;
+    bool force;
+    bool host;
+    bool fix, diff, changed;
+
+    bool ignored[RULE_COUNT];
+    const Gpu *gpu;
+    const char **assignments;
+    size_t assignment_count;
+    const char *world, *ranks, *gpus_per_node; /* checked with the mesh that they belong to */
+    const char *logs;
+    bool has_margin;
+    double margin_pct;
+    cvsconf_sink notices;
+    char login[256]; /* from the password database, which is slow to ask: once is enough */
+} Options;
+
+#endif

@@ -1,0 +1,222 @@
+#include "config/placeholders.h"
+
+#include "base/limits.h"
+#include "base/quote.h"
+#include "base/str.h"
+#include "base/suggest.h"
+#include "config/document.h"
+
+/* A larger block is not searched for a misspelt path, since each string could ask for that. */
+enum { MOST_PATHS = 64 };
+
+typedef enum { WAITING, RESOLVING, RESOLVED } Progress;
+
+typedef struct {
+    JsonNode *node;
+    Progress progress;
+} Path;
+
+typedef struct {
+    Config *config;
+    const JsonNode *paths;
+    Map by_name; /* of Path */
+    size_t depth;
+    size_t expanded; /* bytes, over the whole config */
+} Resolver;
+
+static void resolve_string(Resolver *resolver, JsonNode *node);
+
+#define report_at(resolver, rule, node, ...)                                                                           \
+    diag_error(&(resolver)->config->diag, rule, json_place((resolver)->config->arena, node), __VA_ARGS__)
+
+/* A limit cannot be ignored: what lies past it goes unchecked. */
+static void report_limit(Resolver *resolver, const JsonNode *node, const char *what, int limit, const char *unit) {
+    Finding *finding = report_at(resolver, RULE_LIMIT, node, "%s past the limit of %d %s", what, limit, unit);
+    finding_refused(finding_help(finding, "shorten it, and look for placeholders that repeat each other"), true);
+}
+
+static void resolve_path(Resolver *resolver, Path *path) {
+    if (path->progress != WAITING)
+        return;
+    path->progress = RESOLVING;
+    resolver->depth++;
+    resolve_string(resolver, path->node);
+    resolver->depth--;
+    path->progress = RESOLVED;
+}
+
+/* The functions that give a token's text return NULL after a fault. */
+static const char *path_text(Resolver *resolver, const JsonNode *node, Path *path) {
+    if (path->progress == RESOLVING) {
+        finding_help(report_at(resolver, RULE_PLACEHOLDER_CYCLE, node,
+                               "%s is defined through itself, in a cycle; CVS would leave the braces in the path",
+                               json_dotted(resolver->config->arena, node)),
+                     "write one of the paths out in full");
+        return NULL;
+    }
+    if (path->progress == WAITING && resolver->depth >= LIMIT_NESTING) {
+        report_limit(resolver, node, "these placeholders are nested", LIMIT_NESTING, "levels");
+        return NULL;
+    }
+    resolve_path(resolver, path);
+    return json_string(path->node);
+}
+
+static const char *user_text(Resolver *resolver, const JsonNode *node) {
+    if (!resolver->config->user)
+        finding_help(report_at(resolver, RULE_UNKNOWN_PLACEHOLDER, node, "there is no user name for {user-id}"),
+                     "pass --user NAME, or a cluster file that has a username");
+    return resolver->config->user;
+}
+
+static const char *nearest_token(Resolver *resolver, const JsonNode *node, const char *token) {
+    const char *name = str_starts(token, "paths.") ? token + strlen("paths.") : token;
+    Suggestion suggestion = {.word = str_equal_any_case(name, "username") ? "user" : name};
+    suggestion_offer(&suggestion, "user-id");
+    const char *user = suggestion.best;
+    JSON_EACH (path, diag_wants_advice(&resolver->config->diag) ? resolver->paths : NULL) {
+        if (!json_is_comment(path) && path != node)
+            suggestion_offer(&suggestion, path->key);
+    }
+    if (!suggestion.best)
+        return NULL;
+    const bool bare = suggestion.best == user || (node->parent == resolver->paths && name == token);
+    return str_concat(resolver->config->arena, bare ? "{" : "{paths.", suggestion.best, "}");
+}
+
+static bool has_flag(const Resolver *resolver, const JsonNode *node, unsigned flag) {
+    const Field *field = field_of(resolver->config->suite->root, node);
+    return field && (field->flags & flag);
+}
+
+/* A required path that is missing or misspelt has a finding of its own. */
+static bool names_required_path(const Resolver *resolver, const char *name) {
+    const Field *field = field_named(field_named(resolver->config->suite->root, "paths"), name);
+    return field && ((field->flags & FIELD_REQUIRED) ||
+                     (resolver->paths && resolver->paths->count <= MOST_PATHS && member_meant(resolver->paths, name)));
+}
+
+static const char *token_text(Resolver *resolver, const JsonNode *node, const char *token) {
+    Arena *arena = resolver->config->arena;
+    if (str_equal(token, "user-id"))
+        return user_text(resolver, node);
+    const char *name = node->parent == resolver->paths ? token : NULL;
+    if (str_starts(token, "paths."))
+        name = token + strlen("paths.");
+    Path *path = name ? map_get(&resolver->by_name, name) : NULL;
+    if (path)
+        return path_text(resolver, node, path);
+    const char *written = str_concat(arena, "{", token, "}");
+    if (has_flag(resolver, node, FIELD_FREE_BRACES) || resolver->config->diag.ignored[RULE_UNKNOWN_PLACEHOLDER])
+        return written;
+    if (!name || !names_required_path(resolver, name))
+        finding_suggest(report_at(resolver, RULE_UNKNOWN_PLACEHOLDER, node,
+                                  "unknown placeholder %s; CVS would leave it in the text", quoted(arena, written)),
+                        nearest_token(resolver, node, token),
+                        "use {user-id}, or {paths.NAME} for a path that is written in paths; or write the value out");
+    return NULL;
+}
+
+/* The length of the {token} at `at`, braces included, or 0. */
+static size_t token_length(const char *text, const char *at) {
+    if (*at != '{' || (at > text && at[-1] == '$') || !(is_letter(at[1]) || at[1] == '_'))
+        return 0;
+    size_t length = 2;
+    while (is_alphanumeric(at[length]) || is_one_of(at[length], "_-."))
+        length++;
+    return at[length] == '}' ? length + 1 : 0;
+}
+
+static void report_angle_user(Config *config, const JsonNode *node) {
+    Finding *finding = diag_warning(&config->diag, RULE_ANGLE_USER_ID, json_place(config->arena, node),
+                                    "CVS does not resolve %s, and would leave it in the text", ANGLE_USER);
+    finding_help(finding, "write {user-id}");
+    const char *written = json_written(config->arena, node);
+    for (const char *at = written; (at = strstr(at, ANGLE_USER)); at++) {
+        const uint32_t start = node->start + (uint32_t)(at - written);
+        finding_edit(finding, (Place){node->source, start, start + (uint32_t)strlen(ANGLE_USER), ""}, "{user-id}");
+    }
+}
+
+/* It stops early once the text is past the limit. */
+static const char *expand(Resolver *resolver, const JsonNode *node) {
+    Arena *arena = resolver->config->arena;
+    Text out = text_new(arena);
+    for (const char *at = node->text; *at && out.size <= LIMIT_STRING_BYTES;) {
+        const bool angled = *at == '<' && str_starts(at, ANGLE_USER);
+        const size_t length = angled ? strlen(ANGLE_USER) : token_length(node->text, at);
+        if (length == 0) {
+            const size_t plain = 1 + strcspn(at + 1, "{<");
+            text_add_bytes(&out, at, plain);
+            at += plain;
+            continue;
+        }
+        const char *text = token_text(resolver, node, arena_copy(arena, at + 1, length - 2));
+        if (!text)
+            return NULL;
+        text_add(&out, text);
+        at += length;
+    }
+    return text_string(&out);
+}
+
+static bool resolve_text(Resolver *resolver, JsonNode *node) {
+    Config *config = resolver->config;
+    if (holds_changeme(node->text)) {
+        report_changeme(&config->diag, node, field_of(config->suite->root, node));
+        return false;
+    }
+    if (!node->parent->parent && has_flag(resolver, node, FIELD_LITERAL))
+        return true;
+    const char *text = resolver->expanded <= LIMIT_EXPANSION_BYTES ? expand(resolver, node) : NULL;
+    if (!text)
+        return false;
+    if (strstr(node->text, ANGLE_USER))
+        report_angle_user(config, node);
+    node->text = text;
+    resolver->expanded += strlen(text);
+    if (resolver->expanded > LIMIT_EXPANSION_BYTES)
+        report_limit(resolver, node, "here the resolved strings together grow", LIMIT_EXPANSION_BYTES >> 20, "MiB");
+    return resolver->expanded <= LIMIT_EXPANSION_BYTES;
+}
+
+static void resolve_string(Resolver *resolver, JsonNode *node) {
+    if (!json_is(node, CVSCONF_STRING))
+        return;
+    const size_t plain = strcspn(node->text, "{<");
+    if (node->text[plain])
+        node->faulty = !resolve_text(resolver, node);
+    if (!node->faulty && strlen(node->text) > LIMIT_STRING_BYTES) {
+        report_limit(resolver, node, "this string, once resolved, is", LIMIT_STRING_BYTES >> 10, "KiB");
+        node->faulty = true;
+    }
+}
+
+static void check_nested_comment(Config *config, const JsonNode *comment) {
+    if (comment->parent->parent && !config->suite->lenient && contains_changeme(comment))
+        finding_refused(report_comment(&config->diag, comment, "refuse the file for the <changeme> in it"), true);
+}
+
+static void resolve_below(Resolver *resolver, const JsonNode *container) {
+    JSON_EACH (node, container) {
+        if (json_is_comment(node))
+            check_nested_comment(resolver->config, node);
+        else if (node->child)
+            resolve_below(resolver, node);
+        else if (container == resolver->paths)
+            resolve_path(resolver, map_get(&resolver->by_name, node->key));
+        else
+            resolve_string(resolver, node);
+    }
+}
+
+void resolve_placeholders(Config *config) {
+    const JsonNode *paths = member_meant(config->root, "paths");
+    Resolver resolver = {.config = config, .paths = json_is(paths, CVSCONF_OBJECT) ? paths : NULL};
+    JSON_EACH (node, resolver.paths) {
+        Path *path = arena_alloc(config->arena, sizeof *path);
+        path->node = node;
+        *map_slot(config->arena, &resolver.by_name, node->key) = path;
+    }
+    resolve_below(&resolver, config->root);
+}

@@ -1,0 +1,10 @@
+/* {user-id}, the path placeholders and <changeme> in a config's strings. */
+#ifndef CVSCONF_CONFIG_PLACEHOLDERS_H
+#define CVSCONF_CONFIG_PLACEHOLDERS_H
+
+#include "config/config.h"
+
+/* Resolves each string in place. One that cannot be resolved is reported once, and marked faulty. */
+void resolve_placeholders(Config *config);
+
+#endif

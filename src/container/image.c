@@ -1,0 +1,81 @@
+/* Docker's grammar for the name of an image: [host[:port]/]name[/name...][:tag][@algorithm:hex] */
+#include "base/str.h"
+#include "container/container.h"
+
+enum { LONGEST_NAME = 255, LONGEST_TAG = 128, SHORTEST_DIGEST = 32, SHA256_DIGITS = 64 };
+
+static bool is_name(const char *name) {
+    for (size_t word; (word = strspn(name, DIGITS LOWER_CASE)) > 0;) {
+        name += word;
+        if (!*name)
+            return true;
+        name += str_starts(name, "__") ? 2 : is_one_of(*name, "._") ? 1 : strspn(name, "-");
+    }
+    return false;
+}
+
+static bool is_registry(char *host) {
+    char *port = strrchr(host, ':');
+    if (port && !strchr(port, ']')) {
+        *port++ = '\0';
+        if (!str_consists_of(port, DIGITS))
+            return false;
+    }
+    if (host[0] == '[')
+        return str_ends(host, "]");
+    bool sound = true;
+    for (const char *label; sound && (label = str_split(&host, '.'));)
+        sound = str_consists_of(label, ALPHANUMERIC "-") && label[0] != '-' && !str_ends(label, "-");
+    return sound;
+}
+
+static bool is_tag(const char *tag) {
+    return str_consists_of(tag, ALPHANUMERIC "_.-") && !is_one_of(tag[0], ".-") && strlen(tag) <= LONGEST_TAG;
+}
+
+static bool is_digest(char *digest) {
+    const char *algorithm = str_split(&digest, ':');
+    if (!digest || !is_letter(algorithm[0]) || !str_consists_of(algorithm, ALPHANUMERIC "+._-") ||
+        !str_consists_of(digest, DIGITS "abcdefABCDEF"))
+        return false;
+    return str_equal(algorithm, "sha256") ? strlen(digest) == SHA256_DIGITS : strlen(digest) >= SHORTEST_DIGEST;
+}
+
+/* Docker takes a first part for a registry if it could not be a user's name. */
+static bool starts_with_registry(const char *text) {
+    const size_t length = strcspn(text, "/");
+    return text[length] && strcspn(text, ".:" UPPER_CASE) < length;
+}
+
+static const char *image_fault(char *rest) {
+    char *path = str_split(&rest, '@');
+    if (rest && !is_digest(rest))
+        return "a digest is an algorithm, a colon and its hex digits: 64 for sha256";
+    char *last = strrchr(path, '/');
+    char *tag = strchr(last ? last : path, ':');
+    if (tag)
+        *tag++ = '\0';
+    if (tag && !is_tag(tag))
+        return "a tag is 1 to 128 of letters, digits, _ . and -, and starts with neither . nor -";
+    if (strlen(path) > LONGEST_NAME)
+        return "a name has at most 255 characters";
+    if (starts_with_registry(path) && !is_registry(str_split(&path, '/')))
+        return "a registry is a host name with an optional :port, and no scheme";
+    for (const char *name; (name = str_split(&path, '/'));) {
+        if (!is_name(name))
+            return "a name is lower-case letters and digits, joined by . _ __ or dashes; only the tag may have "
+                   "capitals";
+    }
+    return NULL;
+}
+
+void check_image(Config *config, Value *image, const char *text) {
+    const char *fault = image_fault(arena_string(config->arena, text));
+    if (fault)
+        finding_help(config_judge(config, RULE_IMAGE_NAME, CVSCONF_ERROR, image, "Docker would refuse this image name"),
+                     "%s", fault);
+    else if (starts_with_registry(text) && strcspn(text, ".:/") == strcspn(text, "/"))
+        finding_help(config_judge(config, RULE_IMAGE_NAME, CVSCONF_WARNING, image,
+                                  "Docker takes a first part with capitals for the host name of a registry"),
+                     "write it in lower case if it is an account, such as rocm");
+}

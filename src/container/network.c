@@ -1,0 +1,124 @@
+/* The variables that choose the network for NCCL and Gloo. */
+#include "base/number.h"
+#include "base/quote.h"
+#include "base/str.h"
+#include "base/suggest.h"
+#include "config/address.h"
+#include "container/container.h"
+#include "container/shell.h"
+
+enum { LONGEST_INTERFACE = 15, GREATEST_GID_INDEX = 255 };
+
+DeviceList device_list(Arena *arena, const char *text) {
+    DeviceList list = {.excludes = text[0] == '^'};
+    text += list.excludes;
+    list.exact = text[0] == '=';
+    for (char *rest = arena_string(arena, text + list.exact), *name; (name = str_split(&rest, ','));) {
+        if (name[0])
+            ARENA_PUSH(arena, list.names, list.count, name);
+    }
+    return list;
+}
+
+/* An address, a network such as 10.0.0.0/24, or the start of one. */
+static bool looks_like_address(const char *name) {
+    return (strchr(name, '.') && str_consists_of(name, DIGITS "./:")) || (strchr(name, ':') && is_ip_address(name));
+}
+
+static const char *name_fault(const char *name, bool interface, const DeviceList *list) {
+    const char *port = strchr(name, ':');
+    if (strpbrk(name, "^="))
+        return "has a ^ or = that is not at the start of the list";
+    if (strpbrk(name, "*?[{"))
+        return "is a pattern, where only a name or its start will do";
+    if (looks_like_address(name))
+        return "is an address, not a name";
+    if (interface && !list->excludes && strlen(name) > LONGEST_INTERFACE)
+        return "is longer than the 15 characters that an interface name can have";
+    const char *after_port = port ? port + 1 + strspn(port + 1, DIGITS) : "";
+    if (!interface && *after_port != ':' && *after_port != '\0')
+        return "has a port that is no number";
+    return NULL;
+}
+
+static void report_loopback(Config *config, Value *value, const char *what, const char *help) {
+    if (config->distributed && config->nodes != 1)
+        finding_help(config_judge(config, RULE_LOOPBACK, CVSCONF_ERROR, value,
+                                  "%s names %s, which no other node can reach; the job would hang at start-up",
+                                  value->key, what),
+                     "write %s", help);
+}
+
+static void check_names(Config *config, Value *value, const char *text, bool interface) {
+    const DeviceList list = device_list(config->arena, text);
+    for (size_t i = 0; i < list.count; i++) {
+        const char *fault = name_fault(list.names[i], interface, &list);
+        if (fault) {
+            finding_help(config_judge(config, RULE_DEVICE_NAME, CVSCONF_ERROR, value,
+                                      "%s in %s %s, so it matches no device", quoted(config->arena, list.names[i]),
+                                      value->key, fault),
+                         "write %s", field_advice(config->arena, value->field));
+            return;
+        }
+        if (interface && !list.excludes && str_equal(list.names[i], "lo"))
+            report_loopback(config, value, "the loopback interface",
+                            "the interface that joins the nodes, from `ip -br addr`");
+    }
+}
+
+static void check_nccl_interfaces(Config *config, Value *value, const char *text) {
+    check_names(config, value, text, true);
+}
+
+static void check_hcas(Config *config, Value *value, const char *text) {
+    check_names(config, value, text, false);
+}
+
+static void check_gloo_interfaces(Config *config, Value *value, const char *text) {
+    if (strpbrk(text, "^="))
+        finding_help(config_judge(config, RULE_DEVICE_NAME, CVSCONF_ERROR, value,
+                                  "Gloo knows neither ^ nor =, and would look for an interface of that very name"),
+                     "write the interface's exact name, such as \"eno1\"");
+    check_names(config, value, text, true);
+}
+
+static void check_gid_index(Config *config, Value *value, const char *text) {
+    int64_t index;
+    const bool numeric = parse_digits(text + (text[0] == '-'), &index);
+    if (!numeric || index > (text[0] == '-' ? 1 : GREATEST_GID_INDEX))
+        finding_help(config_judge(config, RULE_GID_INDEX, CVSCONF_ERROR, value,
+                                  "NCCL_IB_GID_INDEX must be a number from -1 to 255; %s",
+                                  numeric ? "no port has this index" : "NCCL would silently read this as 0"),
+                     "write %s, or \"-1\" to let NCCL choose", field_advice(config->arena, value->field));
+}
+
+static void check_debug_level(Config *config, Value *value, const char *text) {
+    static const char *const levels[] = {"VERSION", "WARN", "INFO", "ABORT", "TRACE", "NONE", NULL};
+    /* NCCL does not know ERROR either, but CVS's templates recommend it. */
+    if (!str_find_any_case(text, levels) && !str_equal_any_case(text, "ERROR"))
+        finding_suggest(config_judge(config, RULE_NCCL_DEBUG, CVSCONF_WARNING, value,
+                                     "NCCL does not know the level %s, and would log nothing",
+                                     quoted(config->arena, text)),
+                        suggest(str_upper(config->arena, text), levels),
+                        str_concat(config->arena, "use ", word_list(config->arena, levels, "or"), ""));
+}
+
+static void check_master(Config *config, Value *value, const char *text) {
+    if (!is_host_address(text))
+        finding_help(config_judge(config, RULE_MASTER_ADDRESS, CVSCONF_ERROR, value,
+                                  "MASTER_ADDR must be a bare host name or IP address, with no port or scheme; the "
+                                  "ranks could not meet"),
+                     "write %s", field_advice(config->arena, value->field));
+    else if (is_loopback(text))
+        report_loopback(config, value, "a loopback address", value->field->about);
+}
+
+void check_network_variables(Config *config) {
+    const Env *env = &config->common->container.env;
+    check_grammar(config, env->NCCL_SOCKET_IFNAME, check_nccl_interfaces);
+    check_grammar(config, env->GLOO_SOCKET_IFNAME, check_gloo_interfaces);
+    check_grammar(config, env->NCCL_IB_HCA, check_hcas);
+    check_grammar(config, env->NCCL_IB_GID_INDEX, check_gid_index);
+    check_grammar(config, env->NCCL_DEBUG, check_debug_level);
+    check_grammar(config, env->MASTER_ADDR, check_master);
+}

@@ -1,0 +1,91 @@
+#include "container/shell.h"
+
+#include "base/quote.h"
+#include "base/str.h"
+#include "base/utf8.h"
+#include "schema/convert.h"
+
+static size_t without_trailing_spaces(const char *text) {
+    size_t length = strlen(text);
+    while (length > 0 && text[length - 1] == ' ')
+        length--;
+    return length;
+}
+
+static bool is_wrapped(const char *text, size_t length) {
+    return text[0] == '\'' && length >= 2 && strchr(text + 1, '\'') == text + length - 1;
+}
+
+const char *shell_sees(Arena *arena, const char *text) {
+    const size_t length = without_trailing_spaces(text);
+    if (is_wrapped(text, length))
+        return arena_copy(arena, text + 1, length - 2);
+    return text[length] ? arena_copy(arena, text, length) : text;
+}
+
+bool shell_expands(const char *text) {
+    return (text[0] == '~' || strchr(text, '$')) && !is_wrapped(text, without_trailing_spaces(text));
+}
+
+const char *shell_value(Arena *arena, const Value *value) {
+    return usable(value) && !shell_expands(value->text) ? shell_sees(arena, value->text) : NULL;
+}
+
+/* What the shell would trip over in the first `length` bytes, or NULL. */
+static const char *first_hazard(Arena *arena, const char *text, size_t length) {
+    for (const char *c = text; c < text + length; c++) {
+        if (is_letter(*c) || (*c >= '*' && *c <= ':'))
+            continue;
+        uint32_t point;
+
+        if (*c == ' ')
+            return "a space";
+        if (utf8_decode(c, &point) && utf8_is_hidden(point))
+            return arena_format(arena, "the %s character U+%04X", point < 0xA0 ? "control" : "invisible",
+                                (unsigned)point);
+        if (is_one_of(*c, "'\"`;&|<>()") || (*c == '\\' && c + 1 == text + length))
+            return arena_format(arena, "the character %c", *c);
+    }
+    return NULL;
+}
+
+void check_shell_text(Config *config, Value *value) {
+    if (!given(value))
+        return;
+    Arena *arena = config->arena;
+    const char *text = value->text;
+    const size_t length = without_trailing_spaces(text);
+    const char *hazard = is_wrapped(text, length) ? NULL : first_hazard(arena, text, length);
+    if (hazard)
+        finding_help(config_judge(config, RULE_SHELL_TEXT, CVSCONF_ERROR, value,
+                                  "%s holds %s, and CVS pastes it into a shell line unquoted; the command would break",
+                                  value_name(arena, value), hazard),
+                     "remove it, or wrap the whole value in single quotes: \"'...'\"");
+    if (text[length])
+        fix_trailing_space(
+            finding_help(config_judge(config, RULE_TRAILING_SPACE, CVSCONF_WARNING, value,
+                                      "%s ends with a space, which splits any word that CVS builds from it",
+                                      value_name(arena, value)),
+                         "delete the space"),
+            value->node);
+    if (shell_expands(text))
+        finding_help(config_judge(config, RULE_SHELL_EXPANSION, CVSCONF_WARNING, value,
+                                  "%s holds %s, which some shell on the way may expand, with its own idea of it",
+                                  value_name(arena, value), text[0] == '~' ? "a leading ~" : "a $"),
+                     "write the value out; {user-id} and {paths.NAME} are safe");
+}
+
+void check_grammar(Config *config, Value *value, void (*check)(Config *config, Value *value, const char *text)) {
+    const char *text = shell_value(config->arena, value);
+    if (text)
+        check(config, value, text);
+}
+
+void check_variable_name(Config *config, Value *variable) {
+    const char *name = variable->key;
+    if (!variable->field->key && usable(variable) && (!name[0] || first_hazard(config->arena, name, strlen(name))))
+        finding_help(diag_error(&config->diag, RULE_SHELL_TEXT, json_key_place(config->arena, variable->node),
+                                "%s is no name for a variable; docker run would break on it",
+                                quoted(config->arena, name)),
+                     "use letters, digits and underscores");
+}

@@ -1,0 +1,23 @@
+/* Text that CVS pastes into a shell line without quotes. */
+#ifndef CVSCONF_CONTAINER_SHELL_H
+#define CVSCONF_CONTAINER_SHELL_H
+
+#include "config/config.h"
+
+/* A value as its program gets it: without trailing spaces, and without single quotes around the whole. */
+const char *shell_sees(Arena *arena, const char *text);
+
+/* Whether the shell makes something else of it, which no rule can then know. */
+bool shell_expands(const char *text);
+
+/* shell_sees() of a value; NULL if it is unusable, or the shell expands it. */
+const char *shell_value(Arena *arena, const Value *value);
+
+/* `value` may be NULL or unusable. */
+void check_shell_text(Config *config, Value *value);
+void check_variable_name(Config *config, Value *variable);
+
+/* Holds the shell_value(), if there is one, to a grammar. */
+void check_grammar(Config *config, Value *value, void (*check)(Config *config, Value *value, const char *text));
+
+#endif

@@ -1,0 +1,80 @@
+/* Docker's grammar for a volume: [source:]target[:modes] */
+#include "base/quote.h"
+#include "base/str.h"
+#include "container/container.h"
+#include "container/shell.h"
+#include "container/volumes.h"
+
+static const char *const MODES[] = {"ro",     "rw",        "z",          "Z",       "nocopy",
+                                    "cached", "delegated", "consistent", "private", "rprivate",
+                                    "shared", "rshared",   "slave",      "rslave",  NULL};
+
+static bool has_known_modes(Arena *arena, const Volume *volume) {
+    for (char *rest = volume->parts > 2 ? arena_string(arena, volume->modes) : NULL; rest;) {
+        if (!str_listed(str_split(&rest, ','), MODES))
+            return false;
+    }
+    return true;
+}
+
+static bool is_dot_relative(const char *source) {
+    return str_equal(source, ".") || str_equal(source, "..") || str_starts(source, "./") || str_starts(source, "../");
+}
+
+static const char *volume_fault(Arena *arena, const Volume *volume) {
+    const char *source = volume->source;
+    if (volume->parts > 3)
+        return "it has more than two colons";
+    if (volume->target[0] != '/')
+        return "the target, inside the container, must be an absolute path";
+    if (str_equal(volume->normal_target, "/"))
+        return "the target cannot be /";
+    if (volume->parts > 1 && source[0] != '/' && !is_dot_relative(source) &&
+        !(is_alphanumeric(source[0]) && str_consists_of(source, ALPHANUMERIC "_.-")))
+        return "the source must be an absolute path, or the name of a Docker volume";
+    if (volume->read_only && strstr(volume->modes, "rw"))
+        return "it cannot be both ro and rw";
+    return has_known_modes(arena, volume) ? NULL : "a mode must be ro, rw, z or another that Docker knows";
+}
+
+static void check_volume(Config *config, const Volume *volume) {
+    const char *fault = volume_fault(config->arena, volume);
+    if (fault)
+        finding_help(config_judge(config, RULE_VOLUME_SYNTAX, CVSCONF_ERROR, volume->value,
+                                  "Docker would refuse this volume: %s", fault),
+                     "write it like \"/mnt/data:/mnt/data\" or \"/mnt/data:/data:ro\"");
+    else if (is_dot_relative(volume->source))
+        finding_help(config_judge(config, RULE_VOLUME_SYNTAX, CVSCONF_WARNING, volume->value,
+                                  "only newer Docker versions take a relative source, and then from the login folder"),
+                     "write the source as an absolute path");
+}
+
+/* Docker merges entries that are the same to the letter. */
+static void check_target(Config *config, const Volume *volume, Map *by_target) {
+    Arena *arena = config->arena;
+    const char *text = shell_sees(arena, volume->value->text);
+    void **slot = map_slot(arena, by_target, volume->normal_target);
+    if (!*slot)
+        *slot = (void *)(str_equal(volume->normal_target, SSH_TARGET) ? ssh_volume(arena, config) : text);
+    if (!str_equal(*slot, text))
+        finding_help(config_judge(config, RULE_VOLUME_TARGET, CVSCONF_ERROR, volume->value,
+                                  "%s is also the target of %s%s; Docker would refuse the container",
+                                  quoted(arena, volume->target),
+                                  str_equal(volume->normal_target, SSH_TARGET) ? "CVS's own " : "",
+                                  quoted(arena, *slot)),
+                     "delete one, or give it another target");
+}
+
+void check_volumes(Config *config) {
+    Map by_target = {0};
+    for (size_t i = 0; i < config->volume_count; i++) {
+        const Volume *volume = &config->volumes[i];
+        const bool expands = shell_expands(volume->value->text);
+        check_shell_text(config, volume->value);
+        if (!expands) {
+            check_volume(config, volume);
+            check_target(config, volume, &by_target);
+        }
+        config->volumes_in_doubt |= expands || has_error(volume->value);
+    }
+}

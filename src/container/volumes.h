@@ -1,0 +1,41 @@
+/* Docker volumes, and what lies inside them. */
+#ifndef CVSCONF_CONTAINER_VOLUMES_H
+#define CVSCONF_CONTAINER_VOLUMES_H
+
+#include "config/config.h"
+
+typedef struct Volume {
+    Value *value;
+    const char *source; /* "" if it has none */
+    const char *target;
+    const char *modes;
+    size_t parts; /* between colons */
+    const char *normal_source, *normal_target;
+    bool read_only;
+} Volume;
+
+typedef enum {
+    MOUNT_NONE,
+    MOUNT_READ_ONLY,
+    MOUNT_WRITABLE,
+    MOUNT_UNKNOWN /* a volume is faulty, or CVS does not start the container */
+} Mount;
+
+#define SSH_TARGET "/host_ssh"
+
+/* The volume that CVS adds by itself. */
+const char *ssh_volume(Arena *arena, const Config *config);
+
+/* Whether CVS surely starts the container, and so mounts the volumes. */
+bool starts_container(const Config *config);
+
+/* Splits the container's volumes into `config->volumes`. */
+void volumes_read(Config *config);
+
+/* Whether `path` is the same file on the host and in the container. */
+Mount mount_of(const Config *config, const char *path);
+
+/* Helps with the volume that would hold `path`. */
+Finding *advise_mount(Finding *finding, const char *path);
+
+#endif

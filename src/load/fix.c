@@ -1,0 +1,73 @@
+#include "load/fix.h"
+
+#include "base/save.h"
+
+/* One mend can bring the next fault to light, as when a key is both single-quoted and misspelt. */
+enum { MOST_ROUNDS = 16 };
+
+typedef struct {
+    const Edit **edits;
+    size_t count;
+    size_t findings;
+} Round;
+
+/* Faults of syntax belong to no value, and so have no pointer. */
+static Round collect(Arena *arena, const Diag *diag, bool syntax_only) {
+    Round round = {0};
+    for (size_t i = 0; i < diag->count; i++) {
+        const Finding *finding = diag->findings[i];
+        if (syntax_only && finding->place.pointer[0])
+            continue;
+        round.findings += finding->edits != NULL;
+        for (const Edit *edit = finding->edits; edit; edit = edit->next)
+            ARENA_PUSH(arena, round.edits, round.count, edit);
+    }
+    return round;
+}
+
+static bool touches(const Round *round, const Source *source) {
+    for (size_t i = 0; i < round->count; i++) {
+        if (round->edits[i]->source == source)
+            return true;
+    }
+    return false;
+}
+
+static void apply(Arena *arena, const Round *round, Fixes *fixes, Load *load) {
+    for (size_t role = 0; role < SOURCE_ROLES; role++) {
+        const Source *source = fixes->config->sources[role];
+        Change *change = &fixes->changes[role];
+        if (!source || !touches(round, source))
+            continue;
+        if (!change->path)
+            *change = (Change){.path = source->path, .before = source->stored};
+        change->after = source_edited(arena, source, round->edits, round->count);
+        load->files[role] = (Given){source->path, {.content = change->after}};
+    }
+    fixes->finding_count += round->findings;
+}
+
+Fixes apply_fixes(Arena *arena, Options *options, Load load, const Config *config) {
+    Fixes fixes = {.config = config};
+    for (int i = 0; i < MOST_ROUNDS; i++) {
+        /* Syntax goes first, since other edits may lie inside the same strings. */
+        Round round = collect(arena, &fixes.config->diag, true);
+        if (round.count == 0)
+            round = collect(arena, &fixes.config->diag, false);
+        if (round.count == 0)
+            break;
+        apply(arena, &round, &fixes, &load);
+        fixes.config = load_config(arena, options, &load);
+    }
+    return fixes;
+}
+
+void fixes_save(Arena *arena, const Fixes *fixes) {
+    SavedFile files[SOURCE_ROLES];
+    size_t count = 0;
+    for (size_t role = SOURCE_ROLES; role-- > 0;) {
+        if (fixes->changes[role].path)
+            files[count++] = (SavedFile){fixes->changes[role].path, fixes->changes[role].after, false};
+    }
+    save_commit(save_prepare(arena, files, count, true));
+}

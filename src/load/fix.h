@@ -1,0 +1,27 @@
+/* Making the edits that findings carry. */
+#ifndef CVSCONF_LOAD_FIX_H
+#define CVSCONF_LOAD_FIX_H
+
+#include "load/load.h"
+
+typedef struct {
+    const char *path; /* NULL if the file needs no change */
+    Bytes before, after;
+} Change;
+
+typedef struct {
+    const Config *config; /* as it is after the changes */
+    Change changes[SOURCE_ROLES];
+    size_t finding_count;
+} Fixes;
+
+/* Works in memory, from `config`, which `load` gave, until no finding has an edit left. */
+Fixes apply_fixes(Arena *arena, Options *options, Load load, const Config *config);
+
+/* All the changed files or none. */
+void fixes_save(Arena *arena, const Fixes *fixes);
+
+/* patch.c: a unified diff that `patch -p1` applies. */
+void write_patch(const Change *change, Text *out);
+
+#endif

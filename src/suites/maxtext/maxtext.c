@@ -1,0 +1,86 @@
+#include "suites/maxtext/maxtext.h"
+
+#include "base/str.h"
+
+#define NAME "jaxmaxtext"
+
+/* The first two need a spec in every cell. */
+static const Metric METRICS[] = {
+    {"training.tflops_per_sec_per_gpu", .unit = "TFLOP/s"},
+    {"training.tokens_per_sec_per_gpu", .unit = "tokens/s"},
+    {"training.tokens_per_sec_total", .unit = "tokens/s"},
+    {"training.scaling_efficiency_pct", .unit = "%"},
+    {"training.step_time_seconds", .unit = "s"},
+    {"training.step_time_mean_ms", .unit = "ms"},
+    {"training.step_time_p50_ms", .unit = "ms"},
+    {"training.step_time_p95_ms", .unit = "ms"},
+    {"training.final_loss", .unit = ""},
+    {"training.loss_decreased", .unit = ""},
+    {"training.eval_loss", .unit = ""},
+    {"training.steps_to_target", .unit = "steps"},
+    {"training.time_to_target_seconds", .unit = "s"},
+};
+
+static const MetricSet METRIC_SET = {METRICS, COUNT_OF(METRICS), .required = 2, .every_declared = true,
+                                     .skips_missing = true};
+
+/* A `sweeps` that holds combinations is Megatron's `sweep`, misspelt. */
+static bool claims(const JsonNode *root, const char *file_name) {
+    const JsonNode *sweeps = json_get(root, "sweeps");
+    return json_get(json_get(root, "train_params"), "maxtext_config") ||
+           (sweeps && !json_get(sweeps, "combinations")) || strstr(file_name, NAME);
+}
+
+static bool report_older_format(Config *config) {
+    const JsonNode *framework = json_get(config->root, "framework");
+    if (!json_string(framework) || !str_starts_any_case(framework->text, NAME))
+        return false;
+    finding_help(
+        diag_refusal(
+            &config->diag, RULE_OLDER_FORMAT, json_key_place(config->arena, framework),
+            "this config is in the older MaxText format, with a root framework; today's suites would refuse it"),
+        "start from a current template, and carry your values over: cvsconf copy mi3xx_" NAME "_llama-3.3-70b_%s",
+        mode_of_file_name(config->sources[SOURCE_CONFIG]->path) == MODE_SINGLE ? "single" : "distributed");
+    return true;
+}
+
+static const char *const BACKENDS[] = {"maxtext", NULL};
+
+static const char *backend(const Config *config) {
+    (void)config;
+    return BACKENDS[0];
+}
+
+static const char *const *template_backends(const JsonNode *root) {
+    (void)root;
+    return BACKENDS;
+}
+
+/* The batch is per GPU, so nothing changes with the nodes; the mesh fits them or it does not. */
+static void adapt_to_nodes(Template *template, Config *config, int64_t nodes) {
+    const MaxText *maxtext = maxtext_of(config);
+    for (const Run *run = maxtext->runs; run < maxtext->runs + maxtext->run_count; run++) {
+        const Layout layout = run_layout(config, run);
+        if (layout.preset && !node_range_has(layout_node_range(&layout), nodes))
+            arena_fail(template->arena, CVSCONF_BAD_ARGUMENT,
+                       "the mesh and the weights do not divide over %s. It can run on %s; nothing was written",
+                       nodes_text(template->arena, nodes), node_counts_text(template->arena, config->fits));
+    }
+}
+
+const Suite MAXTEXT_SUITE = {
+    .name = NAME,
+    .modes = {NAME "_single", NAME "_distributed"},
+    .root = &MAXTEXT_ROOT,
+    .lenient = true,
+    .metrics = &METRIC_SET,
+    .claims = claims,
+    .report_older_format = report_older_format,
+    .load = maxtext_load,
+    .check_launch = maxtext_check_launch,
+    .backend = backend,
+    .write_json = maxtext_write_json,
+    .write_text = maxtext_write_text,
+    .template_backends = template_backends,
+    .adapt_to_nodes = adapt_to_nodes,
+};

@@ -1,0 +1,110 @@
+/* The cells as `show` prints them. */
+#include "suites/maxtext/maxtext.h"
+#include "training/plan.h"
+
+static const char *shape_text(Arena *arena, const int64_t *shape, size_t rank) {
+    Text text = text_new(arena);
+    for (size_t i = 0; i < rank; i++)
+        text_printf(&text, "%s%lld", i ? " x " : "", (long long)shape[i]);
+    return text_string(&text);
+}
+
+/* As JAX prints a PartitionSpec, with "-" for a dimension that is not sharded. */
+static const char *spec_text_of(Arena *arena, const PartitionSpec *spec) {
+    Text text = text_new(arena);
+    for (const Sharding *sharding = spec->of; sharding < spec->of + spec->rank; sharding++) {
+        text_add(&text, sharding == spec->of ? "(" : ", ");
+        text_add(&text, sharding->count ? "" : "-");
+        for (size_t i = 0; i < sharding->count; i++)
+            text_printf(&text, "%s%s", i ? "+" : "", axis_name(sharding->axes[i]));
+    }
+    text_add_char(&text, ')');
+    return text_string(&text);
+}
+
+static void add_mesh(Table *table, const Layout *layout, int64_t nodes, const int64_t *sizes) {
+    Arena *arena = table->arena;
+    plan_add(table, "mesh",
+             arena_format(arena, "%s rules, on %s", layout->preset->name[0] ? layout->preset->name : "default",
+                          nodes_text(arena, nodes)));
+    for (size_t axis = 0; axis < AXIS_COUNT; axis++) {
+        const long long inside = size_in(&layout->ici, axis, layout->gpus_per_node);
+        if (sizes[axis] > 1)
+            plan_add(table, "",
+                     arena_format(arena, "%s %lld = %lld inside a node x %lld across nodes", axis_name(axis),
+                                  (long long)sizes[axis], inside, sizes[axis] / inside));
+    }
+}
+
+static void add_router(Table *table, const Weight *router, const int64_t *sizes) {
+    const PartitionSpec spec = spec_on_mesh(router->spec, sizes);
+    if (spec.of[0].count)
+        plan_add(table, "router",
+                 arena_format(table->arena, "sharded on %s, so its gradient is reduce-scattered",
+                              sharding_text(table->arena, &spec.of[0], sizes)));
+    else
+        plan_add(table, "router", "replicated on every GPU, so its gradient is all-reduced");
+}
+
+static void add_reshard(Table *table, const Run *run, const Layout *layout, const int64_t *sizes) {
+    PartitionSpec from, to;
+    if (eval_reshard(&run->training, layout, sizes, &from, &to))
+        plan_add(table, "eval reshard",
+                 arena_format(table->arena, "[batch, length] from %s to %s, warmed before the clock starts",
+                              spec_text_of(table->arena, &from), spec_text_of(table->arena, &to)));
+}
+
+static void write_weights(Arena *arena, const Weight *weights, size_t count, const int64_t *sizes, Text *out) {
+    Table table = table_new(arena, "weight|shape|partition spec|shard on each GPU");
+    for (const Weight *weight = weights; weight < weights + count; weight++) {
+        const PartitionSpec spec = spec_on_mesh(weight->spec, sizes);
+        int64_t shard[MOST_DIMENSIONS];
+        table_add(&table, "%s", weight->name);
+        table_add(&table, "%s", shape_text(arena, weight->shape, spec.rank));
+        table_add(&table, "%s", spec_text_of(arena, &spec));
+        table_add(&table, "%s",
+                  shard_shape(weight, sizes, shard) ? shape_text(arena, shard, spec.rank) : "does not divide");
+    }
+    text_add_char(out, '\n');
+    plan_write_section(&table, out);
+}
+
+static void add_key_settings(Table *table, const Run *run) {
+    Text text = text_new(table->arena);
+    for (const Value *setting = run->from_key ? run->from_key->first : NULL; setting; setting = setting->next)
+        text_printf(&text, "%s%s = %s", text.size ? ", " : "", setting->key, plan_value_text(table->arena, setting));
+    if (text.size)
+        plan_add(table, "from the key", text_string(&text));
+}
+
+static void write_cell(Arena *arena, const Config *config, const Run *run, Text *out) {
+    const Layout layout = run_layout(config, run);
+    const int64_t nodes = nodes_to_show(config, &layout);
+    int64_t sizes[AXIS_COUNT];
+    Weight weights[MOST_WEIGHTS];
+    const bool has_mesh = layout_sizes(&layout, nodes, sizes);
+    const size_t count = has_mesh && layout.model ? model_weights(layout.model, layout.preset, weights) : 0;
+    Table table = plan_section(out, run->cell->key);
+    table.arena = arena;
+    add_key_settings(&table, run);
+    plan_add_overrides(&table, run->cell);
+    plan_add(&table, "steps", run->training.steps->text);
+    plan_add_gates(&table, config, run->cell);
+    if (has_mesh) {
+        add_mesh(&table, &layout, nodes, sizes);
+        add_reshard(&table, run, &layout, sizes);
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (weights[i].is_router)
+            add_router(&table, &weights[i], sizes);
+    }
+    plan_write_section(&table, out);
+    if (count)
+        write_weights(arena, weights, count, sizes, out);
+}
+
+void maxtext_write_text(const Config *config, Text *out) {
+    Arena *scratch = arena_child(out->arena);
+    for (size_t i = 0; i < config->sweep.run_count; i++, arena_clear(scratch))
+        write_cell(scratch, config, &maxtext_of(config)->runs[i], out);
+}

@@ -1,0 +1,102 @@
+/* From the sweep's keys and bodies to runs. */
+#include "base/number.h"
+#include "base/quote.h"
+#include "base/str.h"
+#include "suites/maxtext/maxtext.h"
+
+static const Field QUANTIZATION = {.key = "quantization", .type = FIELD_STRING};
+
+typedef struct {
+    Config *config;
+    Cell *cell;
+    Value *settings; /* an object */
+    size_t unreadable, labels;
+} KeyReader;
+
+/* A key gets one finding, so a huge one need not be judged part by part. */
+enum { MOST_FAULTS = 16 };
+
+/* The quantization for a precision, or NULL. */
+static const char *quantization_for(const Config *config, const char *precision) {
+    if (str_equal_any_case(precision, "FP8"))
+        return str_starts_any_case(config->common->gpu_name->text, "mi35") ? "fp8" : "nanoo_fp8";
+    return str_equal_any_case(precision, "BF16") ? "" : NULL;
+}
+
+#define report_key(reader, severity, ...)                                                                              \
+    diag_report(&(reader)->config->diag, RULE_SWEEP_KEY, severity,                                                     \
+                json_key_place((reader)->config->arena, (reader)->cell->body->node), __VA_ARGS__)
+
+/* `text` is NULL where CVS cannot read the part. */
+static void set_from_key(KeyReader *reader, const char *part, const Field *field, const char *text) {
+    Arena *arena = reader->config->arena;
+    if (text) {
+        Value **tail = &reader->settings->first;
+        while (*tail && (*tail)->field != field)
+            tail = &(*tail)->next;
+        Value *value = schema_value(arena, field, reader->settings, text);
+        value->next = *tail ? (*tail)->next : NULL;
+        *tail = value;
+    } else if (reader->unreadable++ < MOST_FAULTS && !json_get(reader->cell->body->node, field->key)) {
+        const bool precision = field == &QUANTIZATION;
+        finding_help(report_key(reader, CVSCONF_ERROR, "CVS cannot read %s, and would %s under this label",
+                                quoted(arena, part), precision ? "train in BF16" : "use maxtext_config's value"),
+                     "use %s, or set %s in this cell's body", precision ? "BF16 or FP8" : "digits, above 0",
+                     field->key);
+    }
+}
+
+static void read_part(KeyReader *reader, const char *part) {
+    Arena *arena = reader->config->arena;
+    const Training *base = &maxtext_of(reader->config)->settings.train_params.maxtext_config;
+    char *rest = arena_string(arena, part);
+    const char *name = str_trimmed(arena, str_split(&rest, '='));
+    if (!rest)
+        return;
+    const char *text = str_trimmed(arena, rest);
+    int64_t count;
+    if (str_equal_any_case(name, "BS"))
+        set_from_key(reader, part, base->per_device_batch_size->field, parse_count(text, &count) ? text : NULL);
+    else if (str_equal_any_case(name, "SL"))
+        set_from_key(reader, part, base->max_target_length->field, parse_count(text, &count) ? text : NULL);
+    else if (str_equal_any_case(name, "PRECISION"))
+        set_from_key(reader, part, &QUANTIZATION, quantization_for(reader->config, text));
+    else if (reader->labels++ == 0)
+        finding_help(report_key(reader, CVSCONF_WARNING, "%s looks like a setting, but to CVS it is only a label",
+                                quoted(arena, part)),
+                     "a key sets BS, PRECISION and SL; put other settings in the cell's body");
+}
+
+static Value *read_key(Config *config, Cell *cell) {
+    if (!cell->body)
+        return NULL;
+    KeyReader reader = {config, cell, .settings = arena_alloc(config->arena, sizeof(Value))};
+    for (char *rest = arena_string(config->arena, cell->key); rest;)
+        read_part(&reader, str_split(&rest, ','));
+    return reader.settings;
+}
+
+void maxtext_expand_sweep(Config *config) {
+    MaxText *maxtext = maxtext_of(config);
+    const Training *base = &maxtext->settings.train_params.maxtext_config;
+    const Sweep *sweep = &config->sweep;
+    sweep_declare(config, maxtext->settings.sweeps);
+    for (size_t i = 0; i < sweep->declared_count; i++)
+        sweep->declared[i].detail = read_key(config, &sweep->declared[i]);
+    sweep_select(config, maxtext->settings.runs);
+    maxtext->runs = arena_array(config->arena, sweep->run_count + 1, sizeof(Run));
+    for (size_t i = 0; i < sweep->run_count; i++) {
+        Run *run = &maxtext->runs[maxtext->run_count++];
+        *run = (Run){sweep->runs[i], sweep->runs[i]->detail, *base};
+        if (run->cell->body)
+            value_overlay(&run->training, run->cell->body);
+    }
+    Run smoke = {.training = *base};
+    smoke.training.steps = maxtext->settings.smoke.steps;
+    if (is_on(maxtext->settings.smoke.enabled))
+        maxtext->runs[maxtext->run_count++] = smoke;
+}
+
+Value *run_blame(const Run *run, Value *const *values, size_t count) {
+    return value_to_blame(run->cell ? run->cell->body : NULL, values, count);
+}

@@ -1,0 +1,42 @@
+/* The fields of a Megatron config. */
+#ifndef CVSCONF_SUITES_MEGATRON_FIELDS_H
+#define CVSCONF_SUITES_MEGATRON_FIELDS_H
+
+#include "config/fields.h"
+
+typedef struct {
+    Value *self, *hf_token_file, *log_dir, *scripts_dir, *data_cache_dir, *rocm_dir;
+} Paths;
+
+typedef struct {
+    Value *self, *model_name, *tokenizer_model, *model_size, *sequence_length, *tensor_parallelism,
+        *pipeline_parallelism, *training_iterations, *fsdp, *recompute, *micro_batch_size, *global_batch_size,
+        *precision, *primus_cli_overrides;
+    Value *name; /* of a combination's body alone */
+} TrainParams;
+
+typedef struct {
+    Value *self, *enabled, *iters, *micro_batch_size, *global_batch_size, *precision;
+} Smoke;
+
+typedef struct {
+    Value *self, *enforce, *save_interval, *save_iters, *resume_iters, *loss_rtol, *checkpoint_dir;
+} Checkpoint;
+
+typedef struct {
+    Value *self, *combinations, *runs;
+} SweepFields;
+
+typedef struct {
+    Common common;
+    Value *verify_network_errors;
+    Paths paths;
+    TrainParams train_params;
+    Smoke smoke;
+    Checkpoint checkpoint;
+    SweepFields sweep;
+} MegatronFields;
+
+extern const Field MEGATRON_ROOT;
+
+#endif

@@ -1,0 +1,78 @@
+#include "suites/megatron/fit.h"
+
+#include <stdlib.h>
+
+#include "base/limits.h"
+#include "suites/megatron/cost.h"
+
+/* No product here overflows: each factor is below 2^31, and the GPUs are fewer than 2^27. */
+
+bool job_is_placeable(const Job *job, const Hardware *hardware) {
+    return !job->impossible && job->tp && job->pp && hardware->gpus_per_node;
+}
+
+int64_t job_replicas(const Job *job, const Hardware *hardware, int64_t nodes) {
+    const int64_t gpus = nodes * hardware->gpus_per_node;
+    return job_is_placeable(job, hardware) && gpus % (job->tp * job->pp) == 0 ? gpus / (job->tp * job->pp) : 0;
+}
+
+static bool is_too_big(const Job *job, const Hardware *hardware, int64_t replicas) {
+    return hardware->gpu && memory_is_known(job) && memory_bound_gib(job, replicas) > hardware->gpu->memory_gib;
+}
+
+unsigned job_obstacles(const Job *job, const Hardware *hardware, int64_t nodes) {
+    const int64_t replicas = job_replicas(job, hardware, nodes);
+    if (!replicas)
+        return UNEVEN_GPUS;
+    const unsigned batch =
+        job->micro_batch && job->global_batch % (job->micro_batch * replicas) != 0 ? UNEVEN_BATCH : 0;
+    if (replicas % job->ep != 0)
+        return batch | UNEVEN_EXPERTS;
+    return batch | (is_too_big(job, hardware, replicas) ? TOO_BIG : 0);
+}
+
+static int by_value(const void *a, const void *b) {
+    return (*(const int64_t *)a > *(const int64_t *)b) - (*(const int64_t *)a < *(const int64_t *)b);
+}
+
+static void try_replicas(Arena *arena, NodeCounts *list, const Job *job, const Hardware *hardware, int64_t replicas) {
+    const int64_t gpus = replicas * job->tp * job->pp;
+    const int64_t nodes = gpus / hardware->gpus_per_node;
+    if (gpus % hardware->gpus_per_node == 0 && nodes <= hardware->most_nodes && !job_obstacles(job, hardware, nodes))
+        ARENA_PUSH(arena, list->counts, list->count, nodes);
+}
+
+/* DP must divide the micro batches of a step, so their divisors are all that is worth trying. */
+NodeCounts job_node_counts(Arena *arena, const Job *job, const Hardware *hardware) {
+    NodeCounts list = {.known = true};
+    const int64_t micro_batches = job->global_batch / job->micro_batch;
+    const int64_t most = hardware->most_nodes * hardware->gpus_per_node / (job->tp * job->pp);
+    for (int64_t divisor = 1; divisor <= most && divisor * divisor <= micro_batches; divisor++) {
+        if (micro_batches % divisor != 0)
+            continue;
+        try_replicas(arena, &list, job, hardware, divisor);
+        if (divisor * divisor < micro_batches)
+            try_replicas(arena, &list, job, hardware, micro_batches / divisor);
+    }
+    if (list.count > 1)
+        qsort(list.counts, list.count, sizeof *list.counts, by_value);
+    return list;
+}
+
+NodeCounts job_node_counts_with_any_batch(Arena *arena, const Job *job, const Hardware *hardware, size_t most) {
+    NodeCounts list = {.known = true};
+    /* More replicas never need more memory, so a model that is too big for the most is too big for all. */
+    if (is_too_big(job, hardware, hardware->most_nodes * hardware->gpus_per_node))
+        return list;
+    for (int64_t nodes = 1; nodes <= hardware->most_nodes && list.count < most; nodes++) {
+        if (!(job_obstacles(job, hardware, nodes) & ~(unsigned)UNEVEN_BATCH))
+            ARENA_PUSH(arena, list.counts, list.count, nodes);
+    }
+    return list;
+}
+
+int64_t job_batch_above(const Job *job, int64_t replicas) {
+    const int64_t unit = job->micro_batch * replicas;
+    const int64_t batch = (job->global_batch + unit - 1) / unit * unit;
+    return batch <= LIMIT_COUNT ? batch : 0;
+}

@@ -1,0 +1,32 @@
+/* On how many nodes a job can run. Nothing here reports. */
+#ifndef CVSCONF_SUITES_MEGATRON_FIT_H
+#define CVSCONF_SUITES_MEGATRON_FIT_H
+
+#include "model/node_counts.h"
+#include "suites/megatron/job.h"
+
+typedef struct {
+    int64_t gpus_per_node; /* 0 if unknown */
+    const Gpu *gpu;        /* NULL if unknown */
+    int64_t most_nodes;
+} Hardware;
+
+/* What stands in a job's way on some number of nodes; several may. */
+enum { UNEVEN_GPUS = 1, UNEVEN_EXPERTS = 2, UNEVEN_BATCH = 4, TOO_BIG = 8 };
+
+bool job_is_placeable(const Job *job, const Hardware *hardware);
+
+/* DP; 0 if it is unknown, or the GPUs do not divide. */
+int64_t job_replicas(const Job *job, const Hardware *hardware, int64_t nodes);
+
+unsigned job_obstacles(const Job *job, const Hardware *hardware, int64_t nodes);
+
+NodeCounts job_node_counts(Arena *arena, const Job *job, const Hardware *hardware);
+
+/* The first `most` node counts on which some global batch would let the job run. */
+NodeCounts job_node_counts_with_any_batch(Arena *arena, const Job *job, const Hardware *hardware, size_t most);
+
+/* The least global batch from the job's own upwards that divides over `replicas`; 0 if it would be too large. */
+int64_t job_batch_above(const Job *job, int64_t replicas);
+
+#endif

@@ -1,0 +1,132 @@
+#include "suites/megatron/model.h"
+
+#include "base/str.h"
+#include "base/suggest.h"
+#include "base/text.h"
+
+static const Precision PRECISIONS[] = {
+    {"BF16", BF16, BITS_16},  {"FP8", FP8, BITS_8},    {"MXFP8", MXFP8, BITS_8},
+    {"MXFP4", MXFP4, BITS_4}, {"FP16", FP16, BITS_16},
+};
+
+enum { LLAMA_3, LLAMA_2, DEEPSEEK };
+
+/* In the order in which CVS looks for their marks. */
+static const Family FAMILIES[] = {
+    [LLAMA_3] = {"llama-3", "Llama 3", BF16 | FP8 | MX_FORMATS, true, 1, 8192, "llama", true},
+    [LLAMA_2] = {"llama-2", "Llama 2", BF16 | FP8 | MX_FORMATS, true, 1, 0, NULL, false},
+    [DEEPSEEK] = {"deepseek", "DeepSeek", BF16 | FP8 | FP16, false, 8, 4096, "deepseek", false},
+    {"mixtral", "Mixtral", BF16 | FP8 | FP16, false, 1, 0, NULL, false},
+    {"qwen3", "Qwen3", BF16 | FP8 | MXFP8, false, 1, 0, NULL, false},
+    {"qwen2", "Qwen2", BF16 | FP8, false, 1, 0, NULL, false},
+};
+
+enum { LLAMA_8B, LLAMA_70B, LLAMA_405B, DEEPSEEK_V2_LITE };
+
+static const Model MODELS[] = {
+    [LLAMA_8B] = {"Llama 3 8B", "llama-3.1-8b", &FAMILIES[LLAMA_3], 8, "-8b", .in_script = true, .layers = 32,
+                  .hidden = 4096, .ffn = 14336, .heads = 32, .kv_heads = 8, .vocabulary = 128256},
+    [LLAMA_70B] = {"Llama 3 70B", "llama-3.3-70b", &FAMILIES[LLAMA_3], 70, "-70b", .in_script = true, .layers = 80,
+                   .hidden = 8192, .ffn = 28672, .heads = 64, .kv_heads = 8, .vocabulary = 128256,
+                   .primus_shards = true},
+    [LLAMA_405B] = {"Llama 3.1 405B", "llama-3.1-405b", &FAMILIES[LLAMA_3], 405, "-405b", .layers = 126,
+                    .hidden = 16384, .ffn = 53248, .heads = 128, .kv_heads = 8, .vocabulary = 128256,
+                    .primus_only = true, .uneven_stages = true},
+    [DEEPSEEK_V2_LITE] = {"DeepSeek V2 Lite", "deepseek-v2-lite", &FAMILIES[DEEPSEEK], 16, "v2-lite", .in_script = true,
+                          .layers = 27, .hidden = 2048, .ffn = 10944, .heads = 16, .kv_heads = 16, .vocabulary = 102400,
+                          .experts = {.routed = 64, .active = 6, .ffn = 1408, .shared_ffn = 2816}},
+};
+
+static const PrimusRecipe RECIPES[] = {
+    {"llama3.1_8B", &FAMILIES[LLAMA_3], &MODELS[LLAMA_8B], true},
+    {"llama3.3_70B", &FAMILIES[LLAMA_3], &MODELS[LLAMA_70B], false},
+    {"llama3.1_405B", &FAMILIES[LLAMA_3], &MODELS[LLAMA_405B], false},
+    {"deepseek_v2_lite", &FAMILIES[DEEPSEEK], &MODELS[DEEPSEEK_V2_LITE], false},
+    {"llama3_8B", &FAMILIES[LLAMA_3], &MODELS[LLAMA_8B], false},
+    {"llama3_70B", &FAMILIES[LLAMA_3], &MODELS[LLAMA_70B], false},
+    {"llama3.1_70B", &FAMILIES[LLAMA_3], &MODELS[LLAMA_70B], false},
+    {"llama3.2_1B", &FAMILIES[LLAMA_3], NULL, false},
+    {"llama3.2_3B", &FAMILIES[LLAMA_3], NULL, false},
+};
+
+const Precision *precision_named(const char *name) {
+    for (size_t i = 0; name && i < COUNT_OF(PRECISIONS); i++) {
+        if (str_equal_any_case(name, PRECISIONS[i].name))
+            return &PRECISIONS[i];
+    }
+    return NULL;
+}
+
+const char *precision_list(Arena *arena, unsigned bits) {
+    const char *names[COUNT_OF(PRECISIONS) + 1] = {0};
+    for (size_t i = 0, count = 0; i < COUNT_OF(PRECISIONS); i++) {
+        if (bits & PRECISIONS[i].bit)
+            names[count++] = PRECISIONS[i].name;
+    }
+    return word_list(arena, names, "or");
+}
+
+const Family *family_of_tokenizer(const char *tokenizer) {
+    for (size_t i = 0; tokenizer && i < COUNT_OF(FAMILIES); i++) {
+        if (str_contains_any_case(tokenizer, FAMILIES[i].mark))
+            return &FAMILIES[i];
+    }
+    return NULL;
+}
+
+const Family *family_of_recipe(const char *name) {
+    for (size_t i = 0; name && i < COUNT_OF(FAMILIES); i++) {
+        if (FAMILIES[i].primus_prefix && str_starts_any_case(name, FAMILIES[i].primus_prefix))
+            return &FAMILIES[i];
+    }
+    return NULL;
+}
+
+const char *family_list(Arena *arena) {
+    Text list = text_new(arena);
+    for (size_t i = 0; i < COUNT_OF(FAMILIES); i++)
+        text_list_item(&list, i, COUNT_OF(FAMILIES), "or", FAMILIES[i].mark);
+    return text_string(&list);
+}
+
+const Model *model_of_tokenizer(const char *tokenizer) {
+    const Family *family = family_of_tokenizer(tokenizer);
+    for (size_t i = 0; family && i < COUNT_OF(MODELS); i++) {
+        if (MODELS[i].family == family && str_contains_any_case(tokenizer, MODELS[i].tokenizer_mark))
+            return &MODELS[i];
+    }
+    return NULL;
+}
+
+const Model *model_of_size(int64_t size, const Family *preferred) {
+    const Model *found = NULL;
+    for (size_t i = 0; i < COUNT_OF(MODELS); i++) {
+        if (MODELS[i].size == size && (!found || MODELS[i].family == preferred))
+            found = &MODELS[i];
+    }
+    return found;
+}
+
+const char *script_sizes(Arena *arena, const Family *family) {
+    const char *sizes[COUNT_OF(MODELS) + 1] = {0};
+    for (size_t i = 0, count = 0; i < COUNT_OF(MODELS); i++) {
+        if (MODELS[i].family == family && MODELS[i].in_script)
+            sizes[count++] = arena_format(arena, "\"%lld\"", (long long)MODELS[i].size);
+    }
+    return word_list(arena, sizes, "or");
+}
+
+const PrimusRecipe *recipe_named(const char *name) {
+    for (size_t i = 0; name && i < COUNT_OF(RECIPES); i++) {
+        if (str_equal_any_case(name, RECIPES[i].name))
+            return &RECIPES[i];
+    }
+    return NULL;
+}
+
+const char *recipe_nearest(const char *name) {
+    Suggestion suggestion = {.word = name};
+    for (size_t i = 0; i < COUNT_OF(RECIPES); i++)
+        suggestion_offer(&suggestion, RECIPES[i].name);
+    return suggestion.best;
+}

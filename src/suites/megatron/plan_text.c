@@ -1,0 +1,101 @@
+/* The launch plan as `show` prints it. */
+#include "base/str.h"
+#include "suites/megatron/cost.h"
+#include "suites/megatron/megatron.h"
+#include "training/plan.h"
+
+enum { BAR_CELLS = 20 };
+
+static void add_count(Table *table, int64_t count) {
+    table_add(table, count ? "%lld" : "-", (long long)count);
+}
+
+static void write_jobs(const Config *config, Text *out) {
+    const Megatron *megatron = megatron_of(config);
+    plan_section(out, "Jobs");
+    Table table = table_new(out->arena, "job|MBS|GBS|precision|steps|TP|PP|DP|EP|accumulation|tokens/step");
+    for (const Job *job = megatron->jobs; job < megatron->jobs + megatron->job_count; job++) {
+        const JobPlan plan = job_plan(config, job);
+        table_add(&table, "%s", job_title(job));
+        add_count(&table, job->micro_batch);
+        add_count(&table, job->global_batch);
+        table_add(&table, "%s", job->params.precision->text);
+        add_count(&table, value_integer(job->params.training_iterations));
+        add_count(&table, job->tp);
+        add_count(&table, job->pp);
+        add_count(&table, plan.replicas);
+        add_count(&table, job->ep);
+        add_count(&table, plan.accumulation);
+        add_count(&table, job->global_batch * job->sequence);
+    }
+    plan_write_section(&table, out);
+}
+
+/* Solid up to the bound, shaded up to the estimate. */
+static const char *memory_bar(Arena *arena, Memory memory, double capacity) {
+    Text bar = text_new(arena);
+    for (int cell = 0; cell < BAR_CELLS; cell++) {
+        const double middle = (cell + 0.5) / BAR_CELLS * capacity;
+        text_add(&bar, middle <= memory.bound_gib ? "\u2588" : middle <= memory.estimate_gib ? "\u2592" : "\u00b7");
+    }
+    text_add(&bar, " ");
+    return text_string(&bar);
+}
+
+static void add_memory(Table *table, const Config *config, const Job *job, bool with_bar) {
+    Arena *arena = table->arena;
+    const JobPlan plan = job_plan(config, job);
+    if (!plan.memory_nodes)
+        return;
+    const double capacity = config->gpu->memory_gib;
+    const Memory memory = plan.memory;
+    plan_add(table, "memory",
+             arena_format(
+                 arena, "%sat least %.0f GiB%s of %.0f GiB per GPU%s",
+                 with_bar ? memory_bar(arena, memory, capacity) : "", memory.bound_gib,
+                 memory.estimate_gib > 0 ? arena_format(arena, ", estimate %.0f GiB,", memory.estimate_gib) : "",
+                 capacity, config->nodes ? "" : arena_format(arena, ", on %s", nodes_text(arena, plan.memory_nodes))));
+    table_style(table, memory.bound_gib > capacity ? RED : memory.estimate_gib > capacity ? YELLOW : PLAIN);
+}
+
+static void add_groups(Table *table, const Config *config, const Job *job) {
+    Domains groups[MOST_GROUP_KINDS];
+    const size_t count = job_groups(table->arena, config, job, groups);
+    const char *label = "groups";
+    for (const Domains *kind = groups; kind < groups + count; kind++) {
+        /* Without experts, the last two kinds only repeat the first three. */
+        if (kind->axis->size == 1 || (job->ep == 1 && kind->mesh.axes != groups->mesh.axes))
+            continue;
+        Text text = text_new(table->arena);
+        text_printf(&text, "%s: %lld group%s of %lld ranks, first ", kind->axis->name, (long long)kind->count,
+                    plural((size_t)kind->count), (long long)kind->axis->size);
+        domain_describe(kind, 0, &text);
+        text_add(&text, domains_crossing_nodes(kind) ? ", crossing nodes" : ", each inside a node");
+        plan_add(table, label, text_string(&text));
+        label = "";
+    }
+}
+
+static void write_details(Arena *arena, const Config *config, const Job *job, Text *out) {
+    const char *log_dir = megatron_log_dir(arena, config);
+    Table table = plan_section(out, job_title(job));
+    table.arena = arena;
+    add_memory(&table, config, job, text_on_terminal(out));
+    add_groups(&table, config, job);
+    if (job->cell) {
+        plan_add_overrides(&table, job->cell);
+        plan_add_gates(&table, config, job->cell);
+    }
+    const char *folder = job_log_folder(arena, job, log_dir, job_id(arena, job));
+    plan_add(&table, config->nodes > 1 ? "log with the steps" : "log",
+             job_log_path(arena, folder, config->nodes > 1 ? config->nodes - 1 : 0));
+    plan_write_section(&table, out);
+}
+
+void megatron_write_text(const Config *config, Text *out) {
+    const Megatron *megatron = megatron_of(config);
+    Arena *scratch = arena_child(out->arena);
+    write_jobs(config, out);
+    for (size_t i = 0; i < megatron->job_count; i++, arena_clear(scratch))
+        write_details(scratch, config, &megatron->jobs[i], out);
+}

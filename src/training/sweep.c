@@ -1,0 +1,121 @@
+#include "training/sweep.h"
+
+#include <stdlib.h>
+
+#include "base/quote.h"
+#include "base/str.h"
+#include "base/suggest.h"
+#include "config/config.h"
+
+/* Comparing each unknown name with each cell is quadratic, so a large sweep gets no suggestions. */
+enum { MOST_CELLS_TO_SUGGEST_FROM = 500 };
+
+void sweep_declare(Config *config, const Value *cells) {
+    Sweep *sweep = &config->sweep;
+    const size_t most = given(cells) ? cells->node->count : 0;
+    sweep->cells = cells;
+    sweep->in_doubt = !usable(cells);
+    sweep->declared = arena_array(config->arena, most + 1, sizeof(Cell));
+    sweep->runs = arena_array(config->arena, most + 1, sizeof(Cell *));
+    VALUE_EACH (body, cells)
+        sweep->declared[sweep->declared_count++] = (Cell){.key = body->key, .body = body};
+    if (sweep->declared_count == 0 && !sweep->in_doubt)
+        sweep->declared[sweep->declared_count++] = (Cell){.key = DEFAULT_CELL};
+    map_reserve(config->arena, &sweep->by_key, sweep->declared_count);
+    for (size_t i = 0; i < sweep->declared_count; i++)
+        *map_slot(config->arena, &sweep->by_key, sweep->declared[i].key) = &sweep->declared[i];
+}
+
+static int by_text(const void *a, const void *b) {
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+static const char *loose_key(Arena *arena, const char *key) {
+    char *rest = str_upper(arena, key);
+    char *end = rest;
+    for (const char *c = rest; *c; c++) {
+        if (!is_space(*c))
+            *end++ = *c;
+    }
+    *end = '\0';
+    char **parts = NULL;
+    size_t count = 0;
+    while (rest)
+        ARENA_PUSH(arena, parts, count, str_split(&rest, ','));
+    qsort(parts, count, sizeof *parts, by_text);
+    Text loose = text_new(arena);
+    for (size_t i = 0; i < count; i++)
+        text_printf(&loose, "%s,", parts[i]);
+    return text_string(&loose);
+}
+
+Cell *sweep_find_loosely(Config *config, const char *key) {
+    Sweep *sweep = &config->sweep;
+    void *const ambiguous = sweep;
+    for (size_t i = sweep->by_loose_key.count ? sweep->declared_count : 0; i < sweep->declared_count; i++) {
+        void **slot = map_slot(config->arena, &sweep->by_loose_key, loose_key(config->arena, sweep->declared[i].key));
+        *slot = *slot ? ambiguous : &sweep->declared[i];
+    }
+    void *found = map_get(&sweep->by_loose_key, loose_key(config->arena, key));
+    return found == ambiguous ? NULL : found;
+}
+
+void cell_follow_rename(const Cell *cell, Place place, const char *written) {
+    if (cell->renamed && !str_equal(written, cell->renamed))
+        finding_edit(cell->fault, place, json_quoted(cell->fault->arena, cell->renamed));
+}
+
+static const char *nearest_cell(const Config *config, const char *key) {
+    const Sweep *sweep = &config->sweep;
+    Suggestion suggestion = {.word = key};
+    if (sweep->declared_count > MOST_CELLS_TO_SUGGEST_FROM || !diag_wants_advice(&config->diag))
+        return NULL;
+    for (size_t i = 0; i < sweep->declared_count; i++)
+        suggestion_offer(&suggestion, sweep->declared[i].key);
+    return suggestion.best;
+}
+
+static Cell *cell_of_run(Config *config, const Value *run) {
+    Arena *arena = config->arena;
+    Cell *cell = map_get(&config->sweep.by_key, run->text);
+    const bool exact = cell;
+    if (!exact)
+        cell = sweep_find_loosely(config, run->text);
+    if (cell && cell->fault)
+        cell_follow_rename(cell, value_place(arena, run), run->text);
+    if (exact || (cell && cell->fault))
+        return cell;
+    Finding *finding = config_error(config, RULE_SWEEP_RUNS, run, "%s names no cell of the sweep, so it cannot run",
+                                    quoted(arena, run->text));
+    finding_suggest(finding_refused(finding, !config->suite->lenient),
+                    cell ? cell->key : nearest_cell(config, run->text),
+                    "declare a cell with this key, or delete the entry");
+    if (cell)
+        finding_edit(finding, finding->place, json_quoted(arena, cell->key));
+    return cell;
+}
+
+static void run_cell(Sweep *sweep, Cell *cell) {
+    cell->runs = true;
+    sweep->runs[sweep->run_count++] = cell;
+}
+
+void sweep_select(Config *config, const Value *runs) {
+    Sweep *sweep = &config->sweep;
+    sweep->in_doubt |= runs && runs->state == VALUE_FAULTY;
+    if (sweep->in_doubt)
+        return;
+    for (size_t i = 0; !(runs && runs->first) && i < sweep->declared_count; i++)
+        run_cell(sweep, &sweep->declared[i]);
+    for (const Value *run = runs ? runs->first : NULL; run; run = run->next) {
+        Cell *cell = usable(run) ? cell_of_run(config, run) : NULL;
+        sweep->in_doubt |= !cell;
+        if (cell && !cell->runs)
+            run_cell(sweep, cell);
+        else if (cell)
+            finding_help(config_warning(config, RULE_SWEEP_RUNS, run,
+                                        "%s is listed twice; the second run would overwrite the first one's logs",
+                                        quoted(config->arena, run->text)),
+                         "delete one of the two");
+    }
+}

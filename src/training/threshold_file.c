@@ -1,0 +1,85 @@
+/* Which file holds a config's thresholds. */
+#include "base/path.h"
+#include "base/quote.h"
+#include "base/str.h"
+#include "base/suggest.h"
+#include "config/config.h"
+
+static Folder folder_of(Config *config, const char *path) {
+    return folder_read(config->arena, path_folder(config->arena, path));
+}
+
+static const char *sole_sibling(Config *config) {
+    const Folder folder = folder_of(config, config->sources[SOURCE_CONFIG]->path);
+    const char *names[2] = {0};
+    size_t count = 0;
+    for (size_t i = 0; i < folder.count; i++) {
+        if (str_ends(folder.entries[i].name, THRESHOLDS_SUFFIX) && count++ < COUNT_OF(names))
+            names[count - 1] = folder.entries[i].name;
+    }
+    if (count == 1)
+        return names[0];
+    Finding *finding =
+        config_error(config, RULE_THRESHOLD_FILE, config->common->threshold_json,
+                     "threshold_json names no file, and %zu files beside the config end in " THRESHOLDS_SUFFIX
+                     "; CVS needs exactly one",
+                     count);
+    if (count > 1)
+        finding_help(finding, "name the one to use, such as %s or %s", quoted(config->arena, names[0]),
+                     quoted(config->arena, names[1]));
+    else
+        finding_help(finding, "put the threshold file beside the config, or write its path in threshold_json");
+    finding_refused(finding, true);
+    return NULL;
+}
+
+static void report_unreadable(Config *config, const char *path, const char *fault) {
+    Finding *finding = config_error(config, RULE_THRESHOLD_FILE, config->common->threshold_json,
+                                    "cannot read the threshold file %s: %s; CVS would refuse the config",
+                                    quoted(config->arena, path), fault);
+    const Folder folder = folder_of(config, path);
+    Suggestion suggestion = {.word = path_name(path)};
+    for (size_t i = 0; i < folder.count; i++) {
+        if (str_ends(folder.entries[i].name, THRESHOLDS_SUFFIX) && !str_equal(folder.entries[i].name, suggestion.word))
+            suggestion_offer(&suggestion, folder.entries[i].name);
+    }
+    if (strchr(path, '{'))
+        finding_note(finding, "CVS does not resolve placeholders in threshold_json");
+    finding_suggest(finding_refused(finding, true), suggestion.best,
+                    "write its path from the config's folder; it must exist even if thresholds are not enforced");
+}
+
+static void check_gpu_prefix(Config *config, const char *name) {
+    const Gpu *other = gpu_of_file(name);
+    if (!other || !config->gpu || other == config->gpu)
+        return;
+    Finding *finding =
+        config_report(config, RULE_THRESHOLD_GPU, error_if(!config->suite->lenient), config->common->threshold_json,
+                      "the threshold file is for %s, but gpu_name is %s; the wrong limits would apply", other->name,
+                      config->gpu->name);
+    const char *own = str_concat(config->arena, str_lower(config->arena, config->gpu->name), strchr(name, '_'), "");
+    finding_help(finding, "use %s, or correct gpu_name", quoted(config->arena, own));
+}
+
+void threshold_file_open(Config *config) {
+    Arena *arena = config->arena;
+    if (!usable(config->common->threshold_json))
+        return;
+    const Given *given = &config->given[SOURCE_THRESHOLDS];
+    const char *name = str_trimmed(arena, config->common->threshold_json->text);
+    if (!name[0])
+        name = !given->file.content.bytes ? sole_sibling(config)
+               : given->path              ? path_name(given->path)
+                                          : THRESHOLDS_SUFFIX;
+    if (!name)
+        return;
+    const char *path = path_join(arena, path_folder(arena, config->sources[SOURCE_CONFIG]->path), name);
+    const bool same = given->file.content.bytes && (!given->path || str_equal(given->path, path));
+    const FileRead file = same ? given->file : file_read(arena, path);
+    if (file.fault) {
+        report_unreadable(config, path, file.fault);
+        return;
+    }
+    check_gpu_prefix(config, path_name(name));
+    config->sources[SOURCE_THRESHOLDS] = source_new(arena, path, SOURCE_THRESHOLDS, file);
+}

@@ -1,0 +1,157 @@
+/* The threshold file's cells against the sweep's. */
+#include "base/quote.h"
+#include "base/suggest.h"
+#include "config/config.h"
+
+/* A spare cell is taken for a missing one under its old key only where few are left to compare. */
+enum { MOST_TO_PAIR = 32, MOST_EDITS = 8 };
+
+static bool is_expected(const Config *config, const Cell *cell) {
+    return cell->runs || config->suite->metrics->every_declared;
+}
+
+static bool is_missing(const Config *config, const Cell *cell) {
+    return is_expected(config, cell) && !cell->limits;
+}
+
+static Finding *mismatch(Config *config, Place place, const char *fault) {
+    const bool enforced = threshold_severity(config) == CVSCONF_ERROR;
+    return finding_refused(diag_report(&config->diag, RULE_THRESHOLD_CELLS, error_if(enforced), place,
+                                       "%s; CVS would %s", fault,
+                                       enforced ? "refuse the config" : "refuse it with thresholds enforced"),
+                           enforced);
+}
+
+static Finding *report_misnamed(Config *config, const ThresholdCell *limits, const Cell *cell) {
+    Arena *arena = config->arena;
+    const char *key = quoted(arena, cell->key);
+    return finding_help(mismatch(config, json_key_place(arena, limits->node),
+                                 arena_format(arena, "there are thresholds for %s, but the sweep's cell is %s",
+                                              quoted(arena, limits->node->key), key)),
+                        "rename this key to %s, and check that its limits still apply", key);
+}
+
+static void pair(Config *config, Cell *cell, ThresholdCell *limits) {
+    cell->limits = limits;
+    limits->matched = true;
+    if (cell->renamed)
+        cell_follow_rename(cell, json_key_place(config->arena, limits->node), limits->node->key);
+}
+
+static void pair_by_key(Config *config, ThresholdCell *limits) {
+    Cell *cell = map_get(&config->sweep.by_key, limits->node->key);
+    if (cell && is_expected(config, cell))
+        pair(config, cell, limits);
+}
+
+static void pair_loosely(Config *config, ThresholdCell *limits) {
+    Cell *cell = limits->matched ? NULL : sweep_find_loosely(config, limits->node->key);
+    if (!cell || !is_missing(config, cell))
+        return;
+    pair(config, cell, limits);
+    if (!cell->fault) {
+        Finding *finding = report_misnamed(config, limits, cell);
+        finding_edit(finding, finding->place, json_quoted(config->arena, cell->key));
+    }
+}
+
+/* Changing a batch size in the sweep alone leaves one cell missing and one spare, which is one fault. */
+static ThresholdCell *claim_nearest(Config *config, const Cell *cell, bool sole_pair) {
+    ThresholdCell *nearest = NULL;
+    size_t least = MOST_EDITS + 1 + sole_pair;
+    for (size_t i = 0; i < config->thresholds.count; i++) {
+        ThresholdCell *limits = &config->thresholds.cells[i];
+        if (limits->matched || (!sole_pair && map_get(&config->sweep.by_key, limits->node->key)))
+            continue;
+        const size_t distance = edit_distance(cell->key, limits->node->key, MOST_EDITS);
+        if (distance < least) {
+            nearest = limits;
+            least = distance;
+        }
+    }
+    if (nearest)
+        nearest->matched = true;
+    return nearest;
+}
+
+static void report_missing_cell(Config *config, const Cell *cell) {
+    Arena *arena = config->arena;
+    const Place place = json_place_below(arena, json_place(arena, config->thresholds.root), cell->key);
+    finding_help(
+        mismatch(config, place, arena_format(arena, "the cell %s has no thresholds", quoted(arena, cell->key))),
+        "add it to this file with its specs, or take it out of the sweep");
+}
+
+static void report_spare_cell(Config *config, const ThresholdCell *limits) {
+    Arena *arena = config->arena;
+    const bool declared = map_get(&config->sweep.by_key, limits->node->key);
+    finding_help(mismatch(config, json_key_place(arena, limits->node),
+                          arena_format(arena, "there are thresholds for %s, which %s", quoted(arena, limits->node->key),
+                                       declared ? "is not in runs" : "is no cell of the sweep")),
+                 declared ? "trimming runs means trimming this file too: delete the cell here, or add it to runs"
+                          : "delete it, or start its key with an underscore to keep it as a comment");
+}
+
+static void report_unpaired(Config *config) {
+    const Sweep *sweep = &config->sweep;
+    const Thresholds *thresholds = &config->thresholds;
+    size_t missing = 0, spare = 0;
+    for (size_t i = 0; i < sweep->declared_count; i++)
+        missing += is_missing(config, &sweep->declared[i]);
+    for (size_t i = 0; i < thresholds->count; i++)
+        spare += !thresholds->cells[i].matched;
+    for (size_t i = 0; missing > 0 && i < sweep->declared_count; i++) {
+        const Cell *cell = &sweep->declared[i];
+        if (!is_missing(config, cell))
+            continue;
+        ThresholdCell *old = missing <= MOST_TO_PAIR && spare <= MOST_TO_PAIR
+                                 ? claim_nearest(config, cell, missing == 1 && spare == 1)
+                                 : NULL;
+        if (old && !cell->fault)
+            report_misnamed(config, old, cell);
+        else if (!cell->fault)
+            report_missing_cell(config, cell);
+    }
+    for (size_t i = 0; i < thresholds->count; i++) {
+        if (!thresholds->cells[i].matched && thresholds->cells[i].node->type == CVSCONF_OBJECT)
+            report_spare_cell(config, &thresholds->cells[i]);
+    }
+}
+
+static void check_required_specs(Config *config, const ThresholdCell *limits) {
+    const MetricSet *set = config->suite->metrics;
+    for (size_t i = 0; i < set->required; i++) {
+        const char *name = set->metrics[i].name;
+        if (!json_is(limits->node, CVSCONF_OBJECT) || json_get(limits->node, name))
+            continue;
+        const Place place = json_place_below(config->arena, json_place(config->arena, limits->node), name);
+        finding_help(mismatch(config, place, arena_format(config->arena, "this cell has no spec for %s", name)),
+                     "add \"%s\": %s", name, SPEC_FIELD.example);
+    }
+}
+
+static void check_gating(Config *config, const ThresholdCell *limits) {
+    const size_t before = config->diag.count;
+    check_required_specs(config, limits);
+    bool gates = false;
+    for (size_t i = 0; i < limits->count; i++)
+        gates |= limits->specs[i].kind != KIND_INFO;
+    if (!gates && !limits->faulty && config->diag.count == before && is_on(config->common->enforce_thresholds))
+        finding_help(diag_warning(&config->diag, RULE_NO_GATE, json_place(config->arena, limits->node),
+                                  "this cell gates no metric, so any speed would pass"),
+                     "add \"%s\": %s", config->suite->metrics->metrics[0].name, SPEC_FIELD.example);
+}
+
+void thresholds_match(Config *config) {
+    const Thresholds *thresholds = &config->thresholds;
+    for (size_t i = 0; i < thresholds->count; i++)
+        pair_by_key(config, &thresholds->cells[i]);
+    for (size_t i = 0; i < thresholds->count; i++)
+        pair_loosely(config, &thresholds->cells[i]);
+    for (size_t i = 0; i < thresholds->count; i++) {
+        if (thresholds->cells[i].matched)
+            check_gating(config, &thresholds->cells[i]);
+    }
+    if (!config->sweep.in_doubt)
+        report_unpaired(config);
+}

@@ -1,0 +1,77 @@
+/* The threshold file: for each cell, a spec for each metric. */
+#ifndef CVSCONF_TRAINING_THRESHOLDS_H
+#define CVSCONF_TRAINING_THRESHOLDS_H
+
+#include "schema/value.h"
+
+struct Config;
+
+#define THRESHOLDS_SUFFIX "threshold.json"
+#define METRIC_PREFIX "training."
+
+typedef struct {
+    const char *name; /* with METRIC_PREFIX */
+    const char *unit;
+    int needs; /* what must hold for it to be measured; the suite's own code */
+} Metric;
+
+typedef struct {
+    const Metric *metrics;
+    size_t count;
+    size_t required;     /* so many of the first must have a spec in every cell */
+    bool every_declared; /* the file has a cell for each declared one, not only for those that run */
+    bool skips_missing;  /* CVS passes over a metric that it has no value for */
+    /* Optional: why this config can never measure the metric, or NULL. */
+    const char *(*why_absent)(const struct Config *config, const Metric *metric);
+} MetricSet;
+
+typedef enum { KIND_MIN, KIND_MAX, KIND_WITHIN, KIND_MIN_RATIO, KIND_INFO } Kind;
+
+/* A sound spec. */
+typedef struct {
+    const JsonNode *node;
+    const Metric *metric;
+    Kind kind;
+    double value;
+    double tolerance_pct;
+    const Metric *reference; /* NULL where the reference is a number */
+    double reference_number;
+    bool optional;
+} Spec;
+
+typedef struct ThresholdCell {
+    const JsonNode *node;
+    Spec *specs;
+    size_t count;
+    bool faulty;  /* the cell or one of its specs */
+    bool matched; /* with a cell of the sweep */
+} ThresholdCell;
+
+typedef struct {
+    const JsonNode *root; /* NULL unless the file could be parsed */
+    ThresholdCell *cells;
+    size_t count;
+} Thresholds;
+
+extern const Field SPEC_FIELD;
+
+/* Finds and reads the file, checks its specs, and matches its cells with the sweep's. */
+void thresholds_load(struct Config *config);
+
+/* An error while thresholds are enforced, else a warning. */
+cvsconf_severity threshold_severity(const struct Config *config);
+
+const Metric *metric_named(const MetricSet *set, const char *name);
+
+/* `limits` may be NULL. */
+const Spec *spec_for(const ThresholdCell *limits, const Metric *metric);
+
+/* The limit as ">= 100" and the like. */
+const char *spec_text(Arena *arena, const Spec *spec);
+
+/* The steps of thresholds_load(). */
+void threshold_file_open(struct Config *config);
+void threshold_cell_read(struct Config *config, ThresholdCell *cell);
+void thresholds_match(struct Config *config);
+
+#endif
