@@ -6,34 +6,143 @@
 #include "base/text.h"
 
 #define AXIS_NAME(name, ...) #name,
-#define AXIS_LETTER(name, key, letter) letter,
 
 static const char *const NAMES[] = {AXIS_ROWS(AXIS_NAME)};
-static const char LETTERS[] = {AXIS_ROWS(AXIS_LETTER) '\0'};
 
 /* clang-format off */
+#define AXES(...) {.axes = {__VA_ARGS__}, .count = sizeof((uint8_t[]){__VA_ARGS__})}
+
+/* A dimension that a preset does not list is not sharded. */
 static const Preset PRESETS[] = {
-    /* batch, length, vocab and heads, embed_vocab, q_lora and kv_lora, embed_attn, exp, mlp_moe, embed_moe, embed_router,
-     * mlp, embed */
-    {"", LETTERS,
-     .rules = {"DSFGX", "QCU", "TQA", "FGCUX", "FGCUX/FCUX", "FGCUX", "X", "GTQA", "FGCU/FCU", "FGCU/FCU", "GTQA",
-               "FGCUX/FCUX"}},
-    {"fsdp-as-dp-for-attn", "DFGX", .recent = true,
-     .rules = {"DFGX",  NULL, NULL, "FG",   "X",   "X",    "X",  "G",  "F", NULL, "G",  "FG/F"}},
-    {"fsdp-as-dp-for-attn-rf", "DFGX", .recent = true, .refines = "fsdp-as-dp-for-attn",
-     .rules = {"DFGX",  NULL, NULL, "FG",   "X",   "X",    "X",  "G",  "F", "F",  "G",  "FG/F"}},
-    {"ep-as-dp", "DFGX",
-     .rules = {"DFGX",  NULL, NULL, "FG",   "F",   "FG/F", "X",  "G",  "F", "F",  "G",  "FG/F"}},
-    {"ep-as-cp", "DSFX",
-     .rules = {"DSF",   "X",  NULL, "FX",   "F",   "FX",   "X",  NULL, "F", "F",  NULL, "FX"}},
-    {"cp-as-ep", "DSFCX",
-     .rules = {"DSFX",  "C",  NULL, "FCX",  "FCX", "FCX",  "CX", NULL, "F", "F",  NULL, "FCX"}},
-    {"shard-exp-on-fsdp", "DSFGCX",
-     .rules = {"DSFGX", "C",  NULL, "FGCX", "FGX", "FCX",  "XF", "G",  "C", "C",  "G",  "FCX"}},
-    {"pipeline-large-moe", "DSFCTX",
-     .rules = {"DSFX",  "C",  "T",  "FX",   "F",   "FX",   "X",  "T",  "F", "F",  "T",  "FX"}},
-    {"pure-fsdp", "F",
-     .rules = {"F",     NULL, NULL, "F",    "F",   "F",    NULL, NULL, "F", "F",  NULL, "F"}},
+    {.name = "",
+     .mesh = AXES(AXIS_ROWS(AXIS_ID)),
+     .rules = {
+         [BATCH] = {AXES(AXIS_data, AXIS_stage, AXIS_fsdp, AXIS_fsdp_transpose, AXIS_expert)},
+         [LENGTH] = {AXES(AXIS_tensor_sequence, AXIS_context, AXIS_context_usp_ulysses)},
+         [VOCAB_OR_HEADS] = {AXES(AXIS_tensor, AXIS_tensor_sequence, AXIS_autoregressive)},
+         [EMBED_VOCAB] = {AXES(AXIS_fsdp, AXIS_fsdp_transpose, AXIS_context, AXIS_context_usp_ulysses, AXIS_expert)},
+         [LORA] = {AXES(AXIS_fsdp, AXIS_fsdp_transpose, AXIS_context, AXIS_context_usp_ulysses, AXIS_expert),
+                   AXES(AXIS_fsdp, AXIS_context, AXIS_context_usp_ulysses, AXIS_expert)},
+         [EMBED_ATTN] = {AXES(AXIS_fsdp, AXIS_fsdp_transpose, AXIS_context, AXIS_context_usp_ulysses, AXIS_expert)},
+         [EXP] = {AXES(AXIS_expert)},
+         [MLP_MOE] = {AXES(AXIS_fsdp_transpose, AXIS_tensor, AXIS_tensor_sequence, AXIS_autoregressive)},
+         [EMBED_MOE] = {AXES(AXIS_fsdp, AXIS_fsdp_transpose, AXIS_context, AXIS_context_usp_ulysses),
+                        AXES(AXIS_fsdp, AXIS_context, AXIS_context_usp_ulysses)},
+         [EMBED_ROUTER] = {AXES(AXIS_fsdp, AXIS_fsdp_transpose, AXIS_context, AXIS_context_usp_ulysses),
+                           AXES(AXIS_fsdp, AXIS_context, AXIS_context_usp_ulysses)},
+         [MLP] = {AXES(AXIS_fsdp_transpose, AXIS_tensor, AXIS_tensor_sequence, AXIS_autoregressive)},
+         [EMBED] = {AXES(AXIS_fsdp, AXIS_fsdp_transpose, AXIS_context, AXIS_context_usp_ulysses, AXIS_expert),
+                    AXES(AXIS_fsdp, AXIS_context, AXIS_context_usp_ulysses, AXIS_expert)},
+     }},
+    {.name = "fsdp-as-dp-for-attn", .recent = true,
+     .mesh = AXES(AXIS_data, AXIS_fsdp, AXIS_fsdp_transpose, AXIS_expert),
+     .rules = {
+         [BATCH] = {AXES(AXIS_data, AXIS_fsdp, AXIS_fsdp_transpose, AXIS_expert)},
+         [EMBED_VOCAB] = {AXES(AXIS_fsdp, AXIS_fsdp_transpose)},
+         [LORA] = {AXES(AXIS_expert)},
+         [EMBED_ATTN] = {AXES(AXIS_expert)},
+         [EXP] = {AXES(AXIS_expert)},
+         [MLP_MOE] = {AXES(AXIS_fsdp_transpose)},
+         [EMBED_MOE] = {AXES(AXIS_fsdp)},
+         [MLP] = {AXES(AXIS_fsdp_transpose)},
+         [EMBED] = {AXES(AXIS_fsdp, AXIS_fsdp_transpose), AXES(AXIS_fsdp)},
+     }},
+    {.name = "fsdp-as-dp-for-attn-rf", .recent = true, .refines = "fsdp-as-dp-for-attn",
+     .mesh = AXES(AXIS_data, AXIS_fsdp, AXIS_fsdp_transpose, AXIS_expert),
+     .rules = {
+         [BATCH] = {AXES(AXIS_data, AXIS_fsdp, AXIS_fsdp_transpose, AXIS_expert)},
+         [EMBED_VOCAB] = {AXES(AXIS_fsdp, AXIS_fsdp_transpose)},
+         [LORA] = {AXES(AXIS_expert)},
+         [EMBED_ATTN] = {AXES(AXIS_expert)},
+         [EXP] = {AXES(AXIS_expert)},
+         [MLP_MOE] = {AXES(AXIS_fsdp_transpose)},
+         [EMBED_MOE] = {AXES(AXIS_fsdp)},
+         [EMBED_ROUTER] = {AXES(AXIS_fsdp)},
+         [MLP] = {AXES(AXIS_fsdp_transpose)},
+         [EMBED] = {AXES(AXIS_fsdp, AXIS_fsdp_transpose), AXES(AXIS_fsdp)},
+     }},
+    {.name = "ep-as-dp",
+     .mesh = AXES(AXIS_data, AXIS_fsdp, AXIS_fsdp_transpose, AXIS_expert),
+     .rules = {
+         [BATCH] = {AXES(AXIS_data, AXIS_fsdp, AXIS_fsdp_transpose, AXIS_expert)},
+         [EMBED_VOCAB] = {AXES(AXIS_fsdp, AXIS_fsdp_transpose)},
+         [LORA] = {AXES(AXIS_fsdp)},
+         [EMBED_ATTN] = {AXES(AXIS_fsdp, AXIS_fsdp_transpose), AXES(AXIS_fsdp)},
+         [EXP] = {AXES(AXIS_expert)},
+         [MLP_MOE] = {AXES(AXIS_fsdp_transpose)},
+         [EMBED_MOE] = {AXES(AXIS_fsdp)},
+         [EMBED_ROUTER] = {AXES(AXIS_fsdp)},
+         [MLP] = {AXES(AXIS_fsdp_transpose)},
+         [EMBED] = {AXES(AXIS_fsdp, AXIS_fsdp_transpose), AXES(AXIS_fsdp)},
+     }},
+    {.name = "ep-as-cp",
+     .mesh = AXES(AXIS_data, AXIS_stage, AXIS_fsdp, AXIS_expert),
+     .rules = {
+         [BATCH] = {AXES(AXIS_data, AXIS_stage, AXIS_fsdp)},
+         [LENGTH] = {AXES(AXIS_expert)},
+         [EMBED_VOCAB] = {AXES(AXIS_fsdp, AXIS_expert)},
+         [LORA] = {AXES(AXIS_fsdp)},
+         [EMBED_ATTN] = {AXES(AXIS_fsdp, AXIS_expert)},
+         [EXP] = {AXES(AXIS_expert)},
+         [EMBED_MOE] = {AXES(AXIS_fsdp)},
+         [EMBED_ROUTER] = {AXES(AXIS_fsdp)},
+         [EMBED] = {AXES(AXIS_fsdp, AXIS_expert)},
+     }},
+    {.name = "cp-as-ep",
+     .mesh = AXES(AXIS_data, AXIS_stage, AXIS_fsdp, AXIS_context, AXIS_expert),
+     .rules = {
+         [BATCH] = {AXES(AXIS_data, AXIS_stage, AXIS_fsdp, AXIS_expert)},
+         [LENGTH] = {AXES(AXIS_context)},
+         [EMBED_VOCAB] = {AXES(AXIS_fsdp, AXIS_context, AXIS_expert)},
+         [LORA] = {AXES(AXIS_fsdp, AXIS_context, AXIS_expert)},
+         [EMBED_ATTN] = {AXES(AXIS_fsdp, AXIS_context, AXIS_expert)},
+         [EXP] = {AXES(AXIS_context, AXIS_expert)},
+         [EMBED_MOE] = {AXES(AXIS_fsdp)},
+         [EMBED_ROUTER] = {AXES(AXIS_fsdp)},
+         [EMBED] = {AXES(AXIS_fsdp, AXIS_context, AXIS_expert)},
+     }},
+    {.name = "shard-exp-on-fsdp",
+     .mesh = AXES(AXIS_data, AXIS_stage, AXIS_fsdp, AXIS_fsdp_transpose, AXIS_context, AXIS_expert),
+     .rules = {
+         [BATCH] = {AXES(AXIS_data, AXIS_stage, AXIS_fsdp, AXIS_fsdp_transpose, AXIS_expert)},
+         [LENGTH] = {AXES(AXIS_context)},
+         [EMBED_VOCAB] = {AXES(AXIS_fsdp, AXIS_fsdp_transpose, AXIS_context, AXIS_expert)},
+         [LORA] = {AXES(AXIS_fsdp, AXIS_fsdp_transpose, AXIS_expert)},
+         [EMBED_ATTN] = {AXES(AXIS_fsdp, AXIS_context, AXIS_expert)},
+         [EXP] = {AXES(AXIS_expert, AXIS_fsdp)},
+         [MLP_MOE] = {AXES(AXIS_fsdp_transpose)},
+         [EMBED_MOE] = {AXES(AXIS_context)},
+         [EMBED_ROUTER] = {AXES(AXIS_context)},
+         [MLP] = {AXES(AXIS_fsdp_transpose)},
+         [EMBED] = {AXES(AXIS_fsdp, AXIS_context, AXIS_expert)},
+     }},
+    {.name = "pipeline-large-moe",
+     .mesh = AXES(AXIS_data, AXIS_stage, AXIS_fsdp, AXIS_context, AXIS_tensor, AXIS_expert),
+     .rules = {
+         [BATCH] = {AXES(AXIS_data, AXIS_stage, AXIS_fsdp, AXIS_expert)},
+         [LENGTH] = {AXES(AXIS_context)},
+         [VOCAB_OR_HEADS] = {AXES(AXIS_tensor)},
+         [EMBED_VOCAB] = {AXES(AXIS_fsdp, AXIS_expert)},
+         [LORA] = {AXES(AXIS_fsdp)},
+         [EMBED_ATTN] = {AXES(AXIS_fsdp, AXIS_expert)},
+         [EXP] = {AXES(AXIS_expert)},
+         [MLP_MOE] = {AXES(AXIS_tensor)},
+         [EMBED_MOE] = {AXES(AXIS_fsdp)},
+         [EMBED_ROUTER] = {AXES(AXIS_fsdp)},
+         [MLP] = {AXES(AXIS_tensor)},
+         [EMBED] = {AXES(AXIS_fsdp, AXIS_expert)},
+     }},
+    {.name = "pure-fsdp",
+     .mesh = AXES(AXIS_fsdp),
+     .rules = {
+         [BATCH] = {AXES(AXIS_fsdp)},
+         [EMBED_VOCAB] = {AXES(AXIS_fsdp)},
+         [LORA] = {AXES(AXIS_fsdp)},
+         [EMBED_ATTN] = {AXES(AXIS_fsdp)},
+         [EMBED_MOE] = {AXES(AXIS_fsdp)},
+         [EMBED_ROUTER] = {AXES(AXIS_fsdp)},
+         [EMBED] = {AXES(AXIS_fsdp)},
+     }},
 };
 /* clang-format on */
 
@@ -57,23 +166,19 @@ const char *preset_nearest(const char *name) {
 }
 
 bool preset_has_axis(const Preset *preset, size_t axis) {
-    return strchr(preset->axes, LETTERS[axis]);
+    return sharding_uses(&preset->mesh, axis);
 }
 
 /* The first of `rules` whose axes no other dimension holds; they are then added to `taken`. */
-static Sharding first_free_rule(const char *rules, unsigned *taken) {
-    while (rules && *rules) {
-        Sharding sharding = {0};
+static Sharding first_free_rule(const Sharding *rules, size_t count, unsigned *taken) {
+    for (const Sharding *rule = rules; rule < rules + count; rule++) {
         unsigned axes = 0;
-        for (; *rules && *rules != '/'; rules++) {
-            sharding.axes[sharding.count] = (uint8_t)(strchr(LETTERS, *rules) - LETTERS);
-            axes |= 1U << sharding.axes[sharding.count++];
-        }
+        for (size_t i = 0; i < rule->count; i++)
+            axes |= 1U << rule->axes[i];
         if (!(axes & *taken)) {
             *taken |= axes;
-            return sharding;
+            return *rule;
         }
-        rules += *rules == '/';
     }
     return (Sharding){0};
 }
@@ -84,7 +189,7 @@ PartitionSpec spec_by_rules(const Preset *preset, const Logical *dimensions, siz
     for (Logical logical = BATCH; logical < UNSHARDED; logical++) {
         for (size_t i = 0; i < rank; i++) {
             if (dimensions[i] == logical)
-                spec.of[i] = first_free_rule(preset->rules[logical], &taken);
+                spec.of[i] = first_free_rule(preset->rules[logical], COUNT_OF(preset->rules[logical]), &taken);
         }
     }
     return spec;

@@ -8,20 +8,20 @@
 
 #include "base/arena.h"
 
-/* In mesh order: name, its spelling in ici_*_parallelism and dcn_*_parallelism, and its letter in the rule table. */
+/* In mesh order: name, and its spelling in ici_*_parallelism and dcn_*_parallelism. */
 #define AXIS_ROWS(ROW)                                                                                                 \
-    ROW(diloco, diloco, 'L')                                                                                           \
-    ROW(data, data, 'D')                                                                                               \
-    ROW(stage, pipeline, 'S')                                                                                          \
-    ROW(fsdp, fsdp, 'F')                                                                                               \
-    ROW(fsdp_transpose, fsdp_transpose, 'G')                                                                           \
-    ROW(context, context, 'C')                                                                                         \
-    ROW(context_usp_ulysses, context_usp_ulysses, 'U')                                                                 \
-    ROW(context_autoregressive, context_autoregressive, 'R')                                                           \
-    ROW(tensor, tensor, 'T')                                                                                           \
-    ROW(tensor_sequence, tensor_sequence, 'Q')                                                                         \
-    ROW(expert, expert, 'X')                                                                                           \
-    ROW(autoregressive, autoregressive, 'A')
+    ROW(diloco, diloco)                                                                                                \
+    ROW(data, data)                                                                                                    \
+    ROW(stage, pipeline)                                                                                               \
+    ROW(fsdp, fsdp)                                                                                                    \
+    ROW(fsdp_transpose, fsdp_transpose)                                                                                \
+    ROW(context, context)                                                                                              \
+    ROW(context_usp_ulysses, context_usp_ulysses)                                                                      \
+    ROW(context_autoregressive, context_autoregressive)                                                                \
+    ROW(tensor, tensor)                                                                                                \
+    ROW(tensor_sequence, tensor_sequence)                                                                              \
+    ROW(expert, expert)                                                                                                \
+    ROW(autoregressive, autoregressive)
 
 #define AXIS_ID(name, ...) AXIS_##name,
 typedef enum { AXIS_ROWS(AXIS_ID) AXIS_COUNT } AxisId;
@@ -45,24 +45,25 @@ typedef enum {
     UNSHARDED
 } Logical;
 
+/* The axes that one dimension is sharded over, in their rule's order. */
+typedef struct {
+    uint8_t axes[AXIS_COUNT];
+    size_t count;
+} Sharding;
+
 typedef struct {
     const char *name;
-    const char *axes;
-    const char *rules[UNSHARDED]; /* axis letters; "/" parts two rules, and NULL is none */
-    bool recent;                  /* older MaxText versions lack it */
-    const char *refines;          /* the preset that it differs from only in the router's rule, or NULL */
+    Sharding mesh; /* the axes that its mesh has */
+    /* A dimension takes the first of its rules whose axes no other dimension of the array holds. */
+    Sharding rules[UNSHARDED][2];
+    bool recent;         /* older MaxText versions lack it */
+    const char *refines; /* the preset that it differs from only in the router's rule, or NULL */
 } Preset;
 
 /* "" is the default. NULL for another name. */
 const Preset *preset_named(const char *name);
 const char *preset_nearest(const char *name);
 bool preset_has_axis(const Preset *preset, size_t axis);
-
-/* The axes that one dimension is sharded over, in their rule's order. */
-typedef struct {
-    uint8_t axes[AXIS_COUNT];
-    size_t count;
-} Sharding;
 
 enum { MOST_DIMENSIONS = 3 };
 

@@ -25,7 +25,7 @@ static const Block PATHS_BLOCK = BLOCK(MaxTextPaths, PATHS_FIELDS);
      FIELD_INT,                                                                                                        \
      FIELD_SIGNED,                                                                                                     \
      .about = "the size of the axis " #name " " where ", or -1 for what is left"},
-#define AXIS_FIELDS(name, spelling, letter)                                                                            \
+#define AXIS_FIELDS(name, spelling)                                                                                    \
     SIZE_FIELD(ici, name, spelling, "inside a node") SIZE_FIELD(dcn, name, spelling, "across nodes")
 #define SHAPE_FIELD(name)                                                                                              \
     {.key = #name,                                                                                                     \

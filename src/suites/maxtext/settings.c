@@ -39,11 +39,11 @@ static void check_keys(Config *config, const Value *object, bool is_body) {
 
 static void check_shape(Config *config, const MaxTextModel *model, size_t key, const Value *value) {
     double number;
-    if (usable(value) && model->shape[key] &&
-        !(parse_number(value->text, &number) && number == (double)model->shape[key]))
+    if (usable(value) && maxtext_model_setting(model, key) &&
+        !(parse_number(value->text, &number) && number == (double)maxtext_model_setting(model, key)))
         finding_help(config_warning(config, RULE_NO_EFFECT, value,
                                     "%s's own %s of %lld wins over this, even with override_model_config", model->name,
-                                    value->key, (long long)model->shape[key]),
+                                    value->key, (long long)maxtext_model_setting(model, key)),
                      "delete it, or choose another model_name");
 }
 

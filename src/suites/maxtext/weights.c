@@ -2,47 +2,23 @@
 
 #include "base/str.h"
 
-enum { LLAMA = 1, DEEPSEEK_2 = 2, DEEPSEEK_3 = 4, DEEPSEEK = DEEPSEEK_2 | DEEPSEEK_3, ALL = LLAMA | DEEPSEEK };
-
 static const MaxTextModel MODELS[] = {
-    {"llama3.1-8b", LLAMA, {4096, 32, 8, 14336, 128256, 32, 0, 0}},
-    {"llama3.3-70b", LLAMA, {8192, 64, 8, 28672, 128256, 80, 0, 0}},
-    {"deepseek2-16b", DEEPSEEK_2, {2048, 16, 16, 10944, 102400, 27, 64, 1408}},
-    {"deepseek3-671b", DEEPSEEK_3, {7168, 128, 128, 18432, 129280, 61, 256, 2048}},
+    {"llama3.1-8b", &MODEL_SHAPES[MODEL_LLAMA3_8B]},
+    {"llama3.3-70b", &MODEL_SHAPES[MODEL_LLAMA3_70B]},
+    {"deepseek2-16b", &MODEL_SHAPES[MODEL_DEEPSEEK_V2_LITE]},
+    {"deepseek3-671b", &MODEL_SHAPES[MODEL_DEEPSEEK_V3]},
 };
 
-/* A size below 0 stands for one of the model's. */
-enum {
-    WIDTH = ~SHAPE_base_emb_dim,
-    HEADS = ~SHAPE_base_num_query_heads,
-    KV_HEADS = ~SHAPE_base_num_kv_heads,
-    FFN = ~SHAPE_base_mlp_dim,
-    VOCABULARY = ~SHAPE_vocab_size,
-    EXPERTS = ~SHAPE_num_experts,
-    EXPERT_FFN = ~SHAPE_base_moe_mlp_dim
-};
-
-static const struct {
-    const char *name;
-    unsigned models;
-    int sizes[MOST_DIMENSIONS];
-    Logical dimensions[MOST_DIMENSIONS];
-} WEIGHTS[MOST_WEIGHTS] = {
-    {"embedding", ALL, {VOCABULARY, WIDTH}, {VOCAB_OR_HEADS, EMBED_VOCAB}},
-    {"query", LLAMA, {WIDTH, HEADS, 128}, {EMBED_ATTN, VOCAB_OR_HEADS, UNSHARDED}},
-    {"key", LLAMA, {WIDTH, KV_HEADS, 128}, {EMBED_ATTN, VOCAB_OR_HEADS, UNSHARDED}},
-    {"query", DEEPSEEK_2, {WIDTH, HEADS, 192}, {EMBED_ATTN, VOCAB_OR_HEADS, UNSHARDED}},
-    {"wq_a", DEEPSEEK_3, {WIDTH, 1536}, {EMBED_ATTN, UNSHARDED}},
-    {"wq_b", DEEPSEEK_3, {1536, HEADS, 192}, {LORA, VOCAB_OR_HEADS, UNSHARDED}},
-    {"wkv_a", DEEPSEEK, {WIDTH, 576}, {EMBED_ATTN, UNSHARDED}},
-    {"wkv_b", DEEPSEEK, {512, HEADS, 256}, {LORA, VOCAB_OR_HEADS, UNSHARDED}},
-    {"out", ALL, {HEADS, 128, WIDTH}, {VOCAB_OR_HEADS, UNSHARDED, EMBED_ATTN}},
-    {"mlp_wi", ALL, {WIDTH, FFN}, {EMBED, MLP}},
-    {"mlp_wo", ALL, {FFN, WIDTH}, {MLP, EMBED}},
-    {"router", DEEPSEEK, {WIDTH, EXPERTS}, {EMBED_ROUTER, UNSHARDED}},
-    {"experts_wi", DEEPSEEK, {EXPERTS, WIDTH, EXPERT_FFN}, {EXP, EMBED_MOE, MLP_MOE}},
-    {"experts_wo", DEEPSEEK, {EXPERTS, EXPERT_FFN, WIDTH}, {EXP, MLP_MOE, EMBED_MOE}},
-};
+int64_t maxtext_model_setting(const MaxTextModel *model, size_t key) {
+    const ModelShape *shape = model->shape;
+    const int64_t settings[SHAPE_COUNT] = {
+        [SHAPE_base_emb_dim] = shape->hidden,        [SHAPE_base_num_query_heads] = shape->heads,
+        [SHAPE_base_num_kv_heads] = shape->kv_heads, [SHAPE_base_mlp_dim] = shape->ffn,
+        [SHAPE_vocab_size] = shape->vocabulary,      [SHAPE_base_num_decoder_layers] = shape->layers,
+        [SHAPE_num_experts] = shape->experts.routed, [SHAPE_base_moe_mlp_dim] = shape->experts.ffn,
+    };
+    return settings[key];
+}
 
 const MaxTextModel *maxtext_model_named(const char *name) {
     for (size_t i = 0; name && i < COUNT_OF(MODELS); i++) {
@@ -69,18 +45,47 @@ bool shard_shape(const Weight *weight, const int64_t *sizes, int64_t shard[MOST_
     return true;
 }
 
+typedef struct {
+    const char *name;
+    bool exists; /* in the model at hand */
+    int64_t sizes[MOST_DIMENSIONS];
+    Logical dimensions[MOST_DIMENSIONS];
+} WeightRow;
+
+static Weight weight_of(const WeightRow *row, const Preset *preset) {
+    Weight weight = {.name = row->name,
+                     .spec = spec_by_rules(preset, row->dimensions, row->sizes[2] ? 3 : 2),
+                     .is_router = row->dimensions[0] == EMBED_ROUTER};
+    memcpy(weight.shape, row->sizes, sizeof weight.shape);
+    return weight;
+}
+
 size_t model_weights(const MaxTextModel *model, const Preset *preset, Weight weights[MOST_WEIGHTS]) {
+    const ModelShape *shape = model->shape;
+    const bool latent = shape->latent_attention;
+    const int64_t hidden = shape->hidden, heads = shape->heads, head_size = shape->head_size;
+    const int64_t query_size = head_size + (latent ? LATENT_ROTARY_SIZE : 0), query_rank = shape->query_rank;
+    const int64_t experts = shape->experts.routed, expert_ffn = shape->experts.ffn;
+    const WeightRow rows[] = {
+        {"embedding", true, {shape->vocabulary, hidden}, {VOCAB_OR_HEADS, EMBED_VOCAB}},
+        {"query", query_rank == 0, {hidden, heads, query_size}, {EMBED_ATTN, VOCAB_OR_HEADS, UNSHARDED}},
+        {"key", !latent, {hidden, shape->kv_heads, head_size}, {EMBED_ATTN, VOCAB_OR_HEADS, UNSHARDED}},
+        {"wq_a", query_rank > 0, {hidden, query_rank}, {EMBED_ATTN, UNSHARDED}},
+        {"wq_b", query_rank > 0, {query_rank, heads, query_size}, {LORA, VOCAB_OR_HEADS, UNSHARDED}},
+        {"wkv_a", latent, {hidden, LATENT_KV_RANK + LATENT_ROTARY_SIZE}, {EMBED_ATTN, UNSHARDED}},
+        {"wkv_b", latent, {LATENT_KV_RANK, heads, 2 * head_size}, {LORA, VOCAB_OR_HEADS, UNSHARDED}},
+        {"out", true, {heads, head_size, hidden}, {VOCAB_OR_HEADS, UNSHARDED, EMBED_ATTN}},
+        {"mlp_wi", shape->ffn > 0, {hidden, shape->ffn}, {EMBED, MLP}},
+        {"mlp_wo", shape->ffn > 0, {shape->ffn, hidden}, {MLP, EMBED}},
+        {"router", experts > 0, {hidden, experts}, {EMBED_ROUTER, UNSHARDED}},
+        {"experts_wi", experts > 0, {experts, hidden, expert_ffn}, {EXP, EMBED_MOE, MLP_MOE}},
+        {"experts_wo", experts > 0, {experts, expert_ffn, hidden}, {EXP, MLP_MOE, EMBED_MOE}},
+    };
+    _Static_assert(COUNT_OF(rows) == MOST_WEIGHTS, "a model may have every weight");
     size_t count = 0;
-    for (size_t i = 0; i < MOST_WEIGHTS; i++) {
-        if (!(WEIGHTS[i].models & model->kind))
-            continue;
-        const int *sizes = WEIGHTS[i].sizes;
-        Weight *weight = &weights[count++];
-        *weight = (Weight){.name = WEIGHTS[i].name,
-                           .is_router = WEIGHTS[i].dimensions[0] == EMBED_ROUTER,
-                           .spec = spec_by_rules(preset, WEIGHTS[i].dimensions, sizes[2] ? 3 : 2)};
-        for (size_t d = 0; d < MOST_DIMENSIONS; d++)
-            weight->shape[d] = sizes[d] < 0 ? model->shape[~sizes[d]] : sizes[d];
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        if (rows[i].exists)
+            weights[count++] = weight_of(&rows[i], preset);
     }
     return count;
 }

@@ -2,6 +2,7 @@
 #ifndef CVSCONF_SUITES_MAXTEXT_WEIGHTS_H
 #define CVSCONF_SUITES_MAXTEXT_WEIGHTS_H
 
+#include "model/shapes.h"
 #include "suites/maxtext/axes.h"
 
 /* The keys of maxtext_config that a model's own file sets. */
@@ -16,9 +17,11 @@ typedef enum { SHAPE_ROWS(SHAPE_ID) SHAPE_COUNT } ShapeKey;
 
 typedef struct {
     const char *name;
-    unsigned kind;
-    int64_t shape[SHAPE_COUNT]; /* 0 where the model does not set it */
+    const ModelShape *shape;
 } MaxTextModel;
+
+/* What the model's own file sets `key`, a ShapeKey, to; 0 if it does not set it. */
+int64_t maxtext_model_setting(const MaxTextModel *model, size_t key);
 
 /* NULL for NULL, and for another name. */
 const MaxTextModel *maxtext_model_named(const char *name);
@@ -33,7 +36,7 @@ typedef struct {
     bool is_router;
 } Weight;
 
-enum { MOST_WEIGHTS = 14 };
+enum { MOST_WEIGHTS = 13 };
 
 /* What each GPU holds of a weight; false if a dimension does not divide. */
 bool shard_shape(const Weight *weight, const int64_t *sizes, int64_t shard[MOST_DIMENSIONS]);
