@@ -58,7 +58,7 @@ static void scan_wide(Scanner *scanner, const Encoding *encoding) {
     Finding *finding =
         scanner_report(scanner, RULE_ENCODING, 0, 0, "the file is saved as %s; CVS reads only UTF-8", encoding->name);
     finding_help(finding, "save it as UTF-8 without a byte order mark");
-    /* Any edit writes the decoded text back, so an empty one is the whole mend. */
+    /* Any edit writes the decoded text back, so an empty one is the whole fix. */
     if (!scanner->stopped)
         finding_edit(finding, finding->place, "");
 }

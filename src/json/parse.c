@@ -1,7 +1,9 @@
 /* Pairs the scanner's spans with the tree that cJSON builds from the same text. */
 #include <cJSON.h>
+#include <string.h>
 
 #include "base/limits.h"
+#include "base/number.h"
 #include "json/json.h"
 #include "json/scanner.h"
 
@@ -11,15 +13,18 @@ typedef struct {
     size_t count;
 } Pairing;
 
-static void take_value(JsonNode *node, const cJSON *item, Arena *arena) {
+static void take_number(JsonNode *node, Arena *arena) {
+    node->type = CVSCONF_NUMBER;
+    node->text = arena_copy(arena, node->source->text.bytes + node->start, node->end - node->start);
+    if (!node->faulty)
+        scan_number(node->text, &node->number);
+}
+
+static void take_value(JsonNode *node, const cJSON *item) {
     node->text = "";
     if (item->type == cJSON_String) {
         node->type = CVSCONF_STRING;
         node->text = item->valuestring;
-    } else if (item->type == cJSON_Number) {
-        node->type = CVSCONF_NUMBER;
-        node->number = item->valuedouble;
-        node->text = arena_copy(arena, node->source->text.bytes + node->start, node->end - node->start);
     } else if (item->type == cJSON_True || item->type == cJSON_False) {
         node->type = CVSCONF_BOOL;
         node->number = item->type == cJSON_True;
@@ -44,7 +49,10 @@ static JsonNode *pair(Pairing *pairing, const cJSON *item, JsonNode *parent) {
                        .index = parent ? parent->count++ : 0,
                        .faulty = span->faulty,
                        .faulty_key = span->faulty_key};
-    take_value(node, item, pairing->scanner->diag->arena);
+    if (span->is_number)
+        take_number(node, pairing->scanner->diag->arena);
+    else
+        take_value(node, item);
     JsonNode **link = &node->child;
     for (const cJSON *child = item->child; child; child = child->next) {
         *link = pair(pairing, child, node);
@@ -57,10 +65,33 @@ static void release_tree(void *tree) {
     cJSON_Delete(tree);
 }
 
+/* The corrected text, with null for each number. To read a number cJSON asks localeconv() for the decimal point, and
+ * that answer is shared by all threads: one under another locale would make the parse fail. */
+static Bytes text_without_numbers(const Scanner *scanner) {
+    static const char stand_in[] = "null";
+    const JsonSpan *const spans_end = scanner->spans + scanner->count;
+    const char *text = scanner->corrected ? scanner->corrected : scanner->text;
+    size_t numbers = 0, copied = 0;
+    for (const JsonSpan *span = scanner->spans; span < spans_end; span++)
+        numbers += span->is_number;
+    char *const start = arena_grow(scanner->diag->arena, NULL, 0, scanner->size + numbers * strlen(stand_in) + 1);
+    char *end = start;
+    for (const JsonSpan *span = scanner->spans; span < spans_end; span++) {
+        if (!span->is_number)
+            continue;
+        memcpy(end, text + copied, span->start - copied);
+        end = stpcpy(end + (span->start - copied), stand_in);
+        copied = span->end;
+    }
+    memcpy(end, text + copied, scanner->size - copied + 1);
+    return (Bytes){start, (size_t)(end - start) + scanner->size - copied};
+}
+
 static JsonNode *build_tree(const Scanner *scanner) {
     Arena *arena = scanner->diag->arena;
     void **tree = arena_defer(arena, release_tree);
-    *tree = cJSON_ParseWithLength(scanner->corrected ? scanner->corrected : scanner->text, scanner->size + 1);
+    const Bytes text = text_without_numbers(scanner);
+    *tree = cJSON_ParseWithLength(text.bytes, text.size + 1);
     /* The scanner has passed the text, so only memory can be lacking. */
     if (!*tree)
         arena_exhausted(arena);

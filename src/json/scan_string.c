@@ -138,13 +138,13 @@ static const char *requoted(const Scanner *scanner, Extent extent) {
     return text_string(&out);
 }
 
-/* Returns whether the string could be mended in place: escaping its inner quotes may make it longer. */
-static bool report_quotes(Scanner *scanner, Extent extent, bool sound) {
+/* Returns whether the string could be corrected in place: escaping its inner quotes may make it longer. */
+static bool report_quotes(Scanner *scanner, Extent extent, bool valid_body) {
     const bool single = scanner->text[extent.open] == '\'';
     Finding *finding = scanner_report(scanner, RULE_JSON_QUOTES, extent.open, extent.end,
                                       "%s quotes are not JSON; CVS would refuse the file", single ? "single" : "curly");
     finding_help(finding, "use straight double quotes: \"...\"");
-    if (!sound)
+    if (!valid_body)
         return false;
     const char *corrected = requoted(scanner, extent);
     finding_edit(finding, finding->place, corrected);

@@ -3,9 +3,6 @@
 #include "base/utf8.h"
 #include "json/scanner.h"
 
-/* cJSON reads no longer number, and its value is taken from the text anyway. */
-enum { LONGEST_CJSON_NUMBER = 60 };
-
 static bool ends_word(const char *text) {
     uint32_t point;
     if (is_alphanumeric(*text))
@@ -61,11 +58,10 @@ bool scan_word(Scanner *scanner) {
         scanner->at++;
     while (!ends_word(scanner->text + scanner->at));
     const size_t length = scanner->at - start;
-    if (after_number(scanner->text + start) == scanner->text + scanner->at) {
-        if (length > LONGEST_CJSON_NUMBER)
-            scanner_correct(scanner, start, scanner->at, "0");
+    JsonSpan *span = &scanner->spans[scanner->count - 1];
+    span->is_number = after_number(scanner->text + start) == scanner->text + scanner->at;
+    if (span->is_number)
         return true;
-    }
     const char *word = arena_copy(scanner->diag->arena, scanner->text + start, length);
     const char *literal = literal_meant(word);
     if (literal && str_equal(word, literal))
@@ -74,9 +70,10 @@ bool scan_word(Scanner *scanner) {
         Finding *finding = scanner_report(scanner, RULE_PYTHON_LITERAL, start, scanner->at,
                                           "JSON does not spell it %s; CVS would refuse the file", word);
         finding_edit(finding_help(finding, "write %s", literal), finding->place, literal);
+        scanner_correct(scanner, start, scanner->at, literal);
     } else {
         report_stray_word(scanner, start, word);
+        span->is_number = true;
     }
-    scanner_correct(scanner, start, scanner->at, literal ? literal : "0");
     return literal;
 }

@@ -1,5 +1,5 @@
 /* The strict pass before cJSON. It holds a text to the grammar that Python's json accepts, and records where each value
- * is. A fault that it can get past is reported, and mended in a copy of the same length, which is what cJSON reads. */
+ * is. A fault that it can get past is reported, and corrected in a copy of the same length, for cJSON to read. */
 #ifndef CVSCONF_JSON_SCANNER_H
 #define CVSCONF_JSON_SCANNER_H
 
@@ -9,6 +9,7 @@ typedef struct {
     uint32_t key_start, key_end;
     uint32_t start, end;
     bool faulty, faulty_key;
+    bool is_number; /* a stray word counts as a faulty number */
 } JsonSpan;
 
 typedef struct {
@@ -17,7 +18,7 @@ typedef struct {
     const char *text;
     size_t size;
     size_t at;
-    char *corrected; /* NULL while the text needs no mending */
+    char *corrected; /* NULL while the text needs no correction */
     JsonSpan *spans; /* in document order */
     size_t count;
     bool stopped; /* by a fault that it cannot get past */
@@ -34,7 +35,7 @@ Place scanner_place(const Scanner *scanner, size_t start, size_t end);
 #define scanner_report(scanner, rule, start, end, ...)                                                                 \
     diag_refusal((scanner)->diag, rule, scanner_place(scanner, start, end), __VA_ARGS__)
 
-/* In the mended copy, bytes `start` to `end` become `text` and then spaces. */
+/* In the corrected copy, bytes `start` to `end` become `text` and then spaces. */
 void scanner_correct(Scanner *scanner, size_t start, size_t end, const char *text);
 
 /* scan_string.c: whether a string starts at `at`, with single or curly quotes too. */

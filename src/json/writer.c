@@ -164,7 +164,7 @@ void json_put_as_written(JsonWriter *writer, const JsonNode *member) {
     size_t length;
     for (const char *at = json_written(writer->out->arena, member); *at && (length = utf8_decode(at, &point));
          at += length) {
-        /* In sound JSON, those past ASCII's control characters can only be inside a string. */
+        /* In valid JSON, those past ASCII's control characters can only be inside a string. */
         if (point >= 0x7F && utf8_is_hidden(point))
             add_escape(writer->out, point);
         else if (point != '\r')
