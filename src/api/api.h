@@ -7,15 +7,19 @@
 
 struct cvsconf_context {
     Options options;
-    Arena *storage; /* of the options' strings */
-    char *error;    /* NULL if the last call did not fail, or its message found no memory */
+    struct OptionValue *values; /* the strings that `options` points to */
+    char *error;                /* NULL if the last call did not fail, or its message found no memory */
     cvsconf_status status;
 };
 
 struct cvsconf_config {
-    Config *loaded;
+    Arena *arena;
+    const Config *loaded; /* to read a field from; work that may allocate takes api_config() */
     const JsonNode *plan; /* made when first asked for */
 };
+
+/* Frees what cvsconf_set_option() has kept. */
+void api_free_options(cvsconf_context *context);
 
 /* Runs `work` in `arena` under the C locale, and keeps its failure in the context. */
 cvsconf_status api_run_in(cvsconf_context *context, Arena *arena, ArenaWork *work, void *data);
@@ -32,7 +36,8 @@ static inline void api_require(Arena *arena, const void *argument, const char *n
 /* The status of a call that lacks an argument which it needs before any work can start. */
 cvsconf_status api_refuse_null(cvsconf_context *context);
 
-/* The loaded config behind a handle, which is required. */
+/* The config behind a handle, which is required. It is a shallow copy whose arena is `arena`: the load's own has no
+ * arena_try() to fail to any more, and other threads may be reading it. */
 const Config *api_config(Arena *arena, const cvsconf_config *config);
 
 /* Fails the work unless `format` is text or JSON. */

@@ -25,6 +25,7 @@ static void run_load(Arena *arena, void *data) {
     api_require(arena, call->result, "the place for the result");
     Load load = call->in_memory ? load_from_memory(arena, call) : load_from_path(arena, call->name);
     cvsconf_config *config = arena_alloc(arena, sizeof *config);
+    config->arena = arena;
     config->loaded = load_config(arena, &call->context->options, &load);
     *call->result = config;
 }
@@ -46,7 +47,7 @@ cvsconf_status cvsconf_load_memory(cvsconf_context *context, const char *name, c
 
 void cvsconf_config_free(cvsconf_config *config) {
     if (config)
-        arena_free(config->loaded->arena);
+        arena_free(config->arena);
 }
 
 bool cvsconf_config_valid(const cvsconf_config *config) {
@@ -70,14 +71,17 @@ static void build_plan(Arena *arena, void *data) {
 cvsconf_status cvsconf_config_plan(cvsconf_context *context, cvsconf_config *config, const cvsconf_value **plan) {
     if (!config || !plan)
         return api_refuse_null(context);
-    const cvsconf_status status = api_run_in(context, config->loaded->arena, build_plan, config);
+    const cvsconf_status status = api_run_in(context, config->arena, build_plan, config);
     *plan = config->plan;
     return status;
 }
 
 const Config *api_config(Arena *arena, const cvsconf_config *config) {
     api_require(arena, config, "the config");
-    return config->loaded;
+    Config *copy = arena_alloc(arena, sizeof *copy);
+    *copy = *config->loaded;
+    copy->arena = copy->diag.arena = arena;
+    return copy;
 }
 
 static void write_findings(const Command *command, Text *out) {

@@ -15,7 +15,7 @@ cvsconf_context *cvsconf_context_new(void) {
 
 void cvsconf_context_free(cvsconf_context *context) {
     if (context) {
-        arena_free(context->storage);
+        api_free_options(context);
         free(context->error);
     }
     free(context);
@@ -38,20 +38,31 @@ static void keep_failure(Arena *arena, void *data) {
     context->error = strdup(text_string(&text));
 }
 
+static cvsconf_status run_in_c_locale(cvsconf_context *context, Arena *arena, ArenaWork *work, void *data) {
+    const locale_t plain = arena ? newlocale(LC_ALL_MASK, "C", (locale_t)0) : (locale_t)0;
+    if (!plain)
+        return CVSCONF_NO_MEMORY;
+    const locale_t own = uselocale(plain);
+    cvsconf_status status = arena_try(arena, work, data);
+    /* A sink may have made a call of its own that failed. */
+    free(context->error);
+    context->error = NULL;
+    if (status != CVSCONF_OK && (arena_try(arena, keep_failure, context), !context->error))
+        status = CVSCONF_NO_MEMORY;
+    uselocale(own);
+    freelocale(plain);
+    return status;
+}
+
 cvsconf_status api_run_in(cvsconf_context *context, Arena *arena, ArenaWork *work, void *data) {
     if (!context)
         return CVSCONF_BAD_ARGUMENT;
-    free(context->error);
+    /* The last error outlasts the work, since it may be one of the call's arguments. */
+    char *last_error = context->error;
     context->error = NULL;
-    const locale_t plain = arena ? newlocale(LC_ALL_MASK, "C", (locale_t)0) : (locale_t)0;
-    if (!plain)
-        return context->status = CVSCONF_NO_MEMORY;
-    const locale_t own = uselocale(plain);
-    context->status = arena_try(arena, work, data);
-    if (context->status != CVSCONF_OK && (arena_try(arena, keep_failure, context), !context->error))
-        context->status = CVSCONF_NO_MEMORY;
-    uselocale(own);
-    freelocale(plain);
+    context->status = CVSCONF_OK;
+    context->status = run_in_c_locale(context, arena, work, data);
+    free(last_error);
     return context->status;
 }
 

@@ -1,3 +1,5 @@
+#include <stdlib.h>
+
 #include "api/api.h"
 #include "base/limits.h"
 #include "base/number.h"
@@ -6,8 +8,14 @@
 #include "base/suggest.h"
 #include "suites/registry.h"
 
+typedef struct OptionValue {
+    struct OptionValue *next;
+    cvsconf_option option;
+    char text[];
+} OptionValue;
+
 typedef struct {
-    Options *options;
+    cvsconf_context *context;
     cvsconf_option option;
     const char *value;
 } Setting;
@@ -60,12 +68,15 @@ static void add_ignored(Arena *arena, Options *options, const char *rule) {
 }
 
 static void add_assignment(Arena *arena, Options *options, const char *assignment) {
-    if (assignment) {
-        ARENA_PUSH(arena, options->assignments, options->assignment_count, assignment);
-    } else {
-        options->assignments = NULL;
+    if (!assignment) {
         options->assignment_count = 0;
+        return;
     }
+    const char **longer = realloc((void *)options->assignments, (options->assignment_count + 1) * sizeof *longer);
+    if (!longer)
+        arena_exhausted(arena);
+    longer[options->assignment_count++] = assignment;
+    options->assignments = longer;
 }
 
 static void set_value(Arena *arena, Options *options, cvsconf_option option, const char *value) {
@@ -111,29 +122,66 @@ static void set_value(Arena *arena, Options *options, cvsconf_option option, con
     }
 }
 
-static void set_option(Arena *arena, void *data) {
-    const Setting *setting = data;
-    Options *options = setting->options;
-    const char *value = setting->value ? arena_string(arena, setting->value) : NULL;
-    if (value && ((setting->option == CVSCONF_OPTION_NODES && options->cluster_file) ||
-                  (setting->option == CVSCONF_OPTION_CLUSTER_FILE && options->nodes)))
+static void apply_option(Arena *arena, Options *options, cvsconf_option option, const char *value) {
+    if (value && ((option == CVSCONF_OPTION_NODES && options->cluster_file) ||
+                  (option == CVSCONF_OPTION_CLUSTER_FILE && options->nodes)))
         arena_fail(arena, CVSCONF_BAD_ARGUMENT,
                    "give --cluster_file or --nodes, not both: the file has the node count");
     bool *const switches[] = {[CVSCONF_OPTION_STRICT] = &options->strict, [CVSCONF_OPTION_FORCE] = &options->force,
                               [CVSCONF_OPTION_HOST] = &options->host,     [CVSCONF_OPTION_FIX] = &options->fix,
                               [CVSCONF_OPTION_DIFF] = &options->diff,     [CVSCONF_OPTION_CHANGED] = &options->changed};
-    if ((size_t)setting->option < COUNT_OF(switches) && switches[setting->option])
-        *switches[setting->option] = value;
+    if ((size_t)option < COUNT_OF(switches) && switches[option])
+        *switches[option] = value;
     else
-        set_value(arena, options, setting->option, value);
+        set_value(arena, options, option, value);
+}
+
+static OptionValue *copy_value(Arena *arena, const Setting *setting) {
+    const size_t size = strlen(setting->value) + 1;
+    OptionValue *copy = malloc(sizeof *copy + size);
+    if (!copy)
+        arena_exhausted(arena);
+    copy->option = setting->option;
+    memcpy(copy->text, setting->value, size);
+    return copy;
+}
+
+static void free_values_of(cvsconf_context *context, cvsconf_option option) {
+    for (OptionValue **link = &context->values; *link;) {
+        OptionValue *value = *link;
+        if (value->option == option) {
+            *link = value->next;
+            free(value);
+        } else {
+            link = &value->next;
+        }
+    }
+}
+
+/* The arena owns the copy until the option has accepted it, so a refused value leaves the old one in force. */
+static void set_option(Arena *arena, void *data) {
+    const Setting *setting = data;
+    cvsconf_context *context = setting->context;
+    void **pending = arena_defer(arena, free);
+    OptionValue *copy = *pending = setting->value ? copy_value(arena, setting) : NULL;
+    apply_option(arena, &context->options, setting->option, copy ? copy->text : NULL);
+    *pending = NULL;
+    if (!copy || setting->option != CVSCONF_OPTION_SET)
+        free_values_of(context, setting->option);
+    if (copy) {
+        copy->next = context->values;
+        context->values = copy;
+    }
 }
 
 cvsconf_status cvsconf_set_option(cvsconf_context *context, cvsconf_option option, const char *value) {
-    if (!context)
-        return CVSCONF_BAD_ARGUMENT;
-    if (!context->storage)
-        context->storage = arena_new();
-    return api_run_in(context, context->storage, set_option, &(Setting){&context->options, option, value});
+    return api_run(context, set_option, &(Setting){context, option, value}, false);
+}
+
+void api_free_options(cvsconf_context *context) {
+    while (context->values)
+        free_values_of(context, context->values->option);
+    free((void *)context->options.assignments);
 }
 
 void cvsconf_set_notices(cvsconf_context *context, const cvsconf_sink *sink) {

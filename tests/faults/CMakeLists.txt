@@ -24,6 +24,11 @@ add_executable(test_threads test_threads.c)
 target_link_libraries(test_threads PRIVATE test_jobs Threads::Threads)
 add_test(NAME faults/threads_and_locale COMMAND test_threads)
 
+add_executable(test_host test_host.c)
+target_link_libraries(test_host PRIVATE test_support)
+target_link_options(test_host PRIVATE "LINKER:--wrap=malloc,--wrap=realloc,--wrap=strdup,--wrap=free")
+add_test(NAME faults/host COMMAND test_host)
+
 add_executable(scan_batch scan_batch.c)
 target_link_libraries(scan_batch PRIVATE test_support)
 add_test(NAME faults/scanner COMMAND Python3::Interpreter -B -m unittest test_scanner
