@@ -20,7 +20,7 @@ typedef enum cvsconf_status {
     CVSCONF_OK,
     CVSCONF_NO_MEMORY,
     CVSCONF_BAD_ARGUMENT,
-    CVSCONF_BAD_INPUT, /* the work needs a sound input, and this one has errors */
+    CVSCONF_BAD_INPUT, /* the work needs a valid input, and this one has errors */
     CVSCONF_READ_FAILED,
     CVSCONF_WRITE_FAILED,
     CVSCONF_FILE_EXISTS,
@@ -79,10 +79,20 @@ CVSCONF_API void cvsconf_context_free(cvsconf_context *context);
 /* Checks and copies `value`. NULL restores the default. */
 CVSCONF_API cvsconf_status cvsconf_set_option(cvsconf_context *context, cvsconf_option option, const char *value);
 
+typedef enum cvsconf_choices {
+    CVSCONF_CHOICES_SUITE, /* for CVSCONF_OPTION_SUITE */
+    CVSCONF_CHOICES_GPU,   /* for CVSCONF_OPTION_GPU */
+    CVSCONF_CHOICES_SCHEMA /* for cvsconf_write_schema() */
+} cvsconf_choices;
+
+/* One of the names that a list offers; NULL past the last. */
+CVSCONF_API const char *cvsconf_choice(cvsconf_choices list, size_t index);
+
 /* Where remarks beside a result go: a file that could not be read, a warning, progress. NULL drops them. */
 CVSCONF_API void cvsconf_set_notices(cvsconf_context *context, const cvsconf_sink *sink);
 
-/* Why the last call on this context failed, safe for a terminal; "" if it did not. Valid until the next call. */
+/* Why the last call on this context failed, safe for a terminal; "" if it did not. Valid until the next call
+ * returns, so it may be an argument of that call. */
 CVSCONF_API const char *cvsconf_error(const cvsconf_context *context);
 
 /* The one of `names`, which end with NULL, that `word` most likely meant; NULL if none is close. */

@@ -15,7 +15,7 @@ CVSCONF_API const char *cvsconf_rule_name(size_t index);
 CVSCONF_API cvsconf_status cvsconf_explain(cvsconf_context *context, const char *rule, cvsconf_format format,
                                            const cvsconf_sink *sink);
 
-/* What `schema` prints for "megatron", "jaxmaxtext" or "thresholds". */
+/* What `schema` prints for one of CVSCONF_CHOICES_SCHEMA: a suite, such as "megatron", or "thresholds". */
 CVSCONF_API cvsconf_status cvsconf_write_schema(cvsconf_context *context, const char *name, const cvsconf_sink *sink);
 
 #ifdef __cplusplus

@@ -90,11 +90,15 @@ static int check_flags(Call *call) {
     const Command *command = call->command;
     for (size_t flag = 0; flag < FLAG_COUNT; flag++) {
         const char *value = call->values[flag];
-        const char *choices = FLAGS[flag].option == NO_OPTION ? flag_choices(command, flag) : NULL;
-        if (value && !command_takes(command, flag))
+        if (!value)
+            continue;
+        if (!command_takes(command, flag))
             return usage_error(command, "%s does not take %s", command->name, FLAGS[flag].name);
-        if (value && choices && !is_choice(choices, value))
-            return usage_error(command, "%s cannot be \"%s\"; it is one of: %s", FLAGS[flag].name, value, choices);
+        /* The library has checked the values of its own options. */
+        const Choices choices = flag_choices(command, flag);
+        if (FLAGS[flag].option == NO_OPTION && choices.words[0] && !is_choice(choices.words, value))
+            return usage_error(command, "%s cannot be \"%s\"; it is one of: %s", FLAGS[flag].name, value,
+                               choices.words);
     }
     for (size_t i = 0; call->values[FLAG_FORMAT] && i < COUNT_OF(formats); i++) {
         if (strcmp(call->values[FLAG_FORMAT], formats[i]) == 0)
@@ -105,9 +109,10 @@ static int check_flags(Call *call) {
 
 static int check_operands(const Call *call) {
     const Command *command = call->command;
+    const Choices choices = operand_choices(command);
     if (call->operand_count < command->least)
         return usage_error(command, "%s needs %s%s%s", command->name, command->operands,
-                           command->choices ? ", one of: " : "", command->choices ? command->choices : "");
+                           choices.words[0] ? ", one of: " : "", choices.words);
     if (call->operand_count > command->most)
         return usage_error(command, "%s takes one operand, so \"%s\" is one too many", command->name,
                            call->operands[command->most]);

@@ -43,7 +43,18 @@ typedef enum {
 #define TAKES_CONTEXT (TAKES(CLUSTER_FILE) | TAKES(NODES) | TAKES(USER) | TAKES(SUITE))
 
 /* What a shell can complete an operand or a flag's value with. */
-typedef enum { ANY_WORD, A_FILE, A_FOLDER, A_TEMPLATE, A_TEMPLATE_FOLDER, A_RULE, A_CHOICE } Completion;
+typedef enum {
+    ANY_WORD,
+    A_FILE,
+    A_FOLDER,
+    A_TEMPLATE,
+    A_TEMPLATE_FOLDER,
+    A_RULE,
+    A_CHOICE,
+    A_SUITE,
+    A_GPU,
+    A_SCHEMA
+} Completion;
 
 typedef struct {
     const char *name;
@@ -51,7 +62,7 @@ typedef struct {
     const char *help;
     int option; /* the cvsconf_option that it sets, or NO_OPTION */
     Completion completion;
-    const char *choices; /* with spaces between them */
+    const char *choices; /* of A_CHOICE, with spaces between them */
     bool repeats;
     const char *alias;
 } Flag;
@@ -65,11 +76,10 @@ typedef struct {
     const char *operands;
     size_t least, most; /* operands */
     Completion completion;
-    const char *choices;
     uint32_t flags;
     const char *formats; /* with spaces between them */
     const char *summary;
-    const char *description; /* paragraphs, with a line break between them */
+    const char *description; /* paragraphs, with a line break between them; see describe_command() */
     const char *examples;    /* one on a line */
     int (*run)(Call *call);
 } Command;
@@ -100,7 +110,23 @@ extern const Command LIST_COMMAND, LIST_DIRS_COMMAND, COPY_COMMAND, VALIDATE_COM
 
 /* table.c */
 bool command_takes(const Command *command, size_t flag);
-const char *flag_choices(const Command *command, size_t flag); /* NULL if it has none */
+
+/* choices.c */
+typedef struct {
+    char words[1024]; /* with spaces between them; "" if there is no fixed list */
+} Choices;
+
+Choices flag_choices(const Command *command, size_t flag);
+Choices operand_choices(const Command *command);
+
+#define SUITE_NAMES "{suites}"
+
+typedef struct {
+    char text[4096];
+} Description;
+
+/* The command's description, with "a, b or c" in place of SUITE_NAMES. */
+Description describe_command(const Command *command);
 
 /* arguments.c: fills `call`, and returns EXIT_DONE unless it has reported bad usage. */
 int parse_arguments(Call *call, char **arguments);
@@ -114,7 +140,7 @@ int line_length(const char *text);
 
 typedef struct {
     char usage[64];
-    char help[256];
+    char help[256 + sizeof(Choices)];
 } FlagText;
 
 FlagText describe_flag(const Command *command, size_t id);

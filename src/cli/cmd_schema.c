@@ -9,12 +9,11 @@ const Command SCHEMA_COMMAND = {
     .operands = "NAME",
     .least = 1,
     .most = 1,
-    .completion = A_CHOICE,
-    .choices = "megatron jaxmaxtext thresholds",
+    .completion = A_SCHEMA,
     .summary = "print a JSON Schema for an editor",
     .description =
-        "Prints JSON Schema 2020-12, with descriptions and defaults, for the configs of a suite (NAME is megatron or "
-        "jaxmaxtext) or for threshold files (thresholds). It knows keys and types; all else is for validate.",
+        "Prints JSON Schema 2020-12, with descriptions and defaults, for the configs of a suite (NAME is " SUITE_NAMES
+        ") or for threshold files (thresholds). It knows keys and types; all else is for validate.",
     .examples = "cvsconf schema megatron > megatron.schema.json",
     .run = run,
 };

@@ -29,13 +29,14 @@ int line_length(const char *text) {
 
 FlagText describe_flag(const Command *command, size_t id) {
     const Flag *flag = &FLAGS[id];
-    const char *choices = flag_choices(command, id);
+    const Choices choices = flag_choices(command, id);
+    const bool listed = choices.words[0];
     FlagText text;
     (void)snprintf(text.usage, sizeof text.usage, "%s%s%s", flag->name, flag->value ? " " : "",
                    flag->value ? flag->value : "");
-    (void)snprintf(text.help, sizeof text.help, "%s%s%s%s%s%s%s", flag->help, choices ? " (one of: " : "",
-                   choices ? choices : "", choices ? ")" : "", flag->repeats ? "; may be repeated" : "",
-                   flag->alias ? "; also " : "", flag->alias ? flag->alias : "");
+    (void)snprintf(text.help, sizeof text.help, "%s%s%s%s%s%s%s", flag->help, listed ? " (one of: " : "", choices.words,
+                   listed ? ")" : "", flag->repeats ? "; may be repeated" : "", flag->alias ? "; also " : "",
+                   flag->alias ? flag->alias : "");
     return text;
 }
 
@@ -57,7 +58,8 @@ void print_overview(FILE *stream) {
 
 void print_help(const Command *command, FILE *stream) {
     (void)fprintf(stream, "Usage: cvsconf %s %s [FLAG...]\n", command->name, command->operands);
-    for (const char *paragraph = command->description; paragraph; paragraph = next_line(paragraph)) {
+    const Description description = describe_command(command);
+    for (const char *paragraph = description.text; paragraph; paragraph = next_line(paragraph)) {
         (void)fputc('\n', stream);
         print_wrapped(paragraph, (size_t)line_length(paragraph), 0, stream);
     }

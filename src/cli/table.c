@@ -18,8 +18,7 @@ const Flag FLAGS[FLAG_COUNT] = {
     [FLAG_ALL] = {"--all", NULL, "copy every template, in its folders, under --output", .option = NO_OPTION},
     [FLAG_OUTPUT] = {"--output", "DEST", "where to write", .option = NO_OPTION, A_FILE, .alias = "-o"},
     [FLAG_FORCE] = {"--force", NULL, "replace files that exist", .option = CVSCONF_OPTION_FORCE},
-    [FLAG_GPU] = {"--gpu", "GPU", "fit the copy to this GPU", .option = CVSCONF_OPTION_GPU, A_CHOICE,
-                  "MI300X MI325X MI355X"},
+    [FLAG_GPU] = {"--gpu", "GPU", "fit the copy to this GPU", .option = CVSCONF_OPTION_GPU, A_GPU},
     [FLAG_CLUSTER_FILE] = {"--cluster_file", "FILE",
                            "the CVS cluster file: it gives the user, the hosts and their number",
                            .option = CVSCONF_OPTION_CLUSTER_FILE, A_FILE, .alias = "--cluster-file"},
@@ -27,8 +26,7 @@ const Flag FLAGS[FLAG_COUNT] = {
     [FLAG_SET] = {"--set", "DOTTED.KEY=VALUE", "fill in a value", .option = CVSCONF_OPTION_SET, .repeats = true},
     [FLAG_USER] = {"--user", "NAME", "who {user-id} stands for", .option = CVSCONF_OPTION_USER},
     [FLAG_SUITE] = {"--suite", "NAME", "the CVS suite, if the file's name and content are not to decide",
-                    .option = CVSCONF_OPTION_SUITE, A_CHOICE,
-                    "megatron_single megatron_distributed jaxmaxtext_single jaxmaxtext_distributed"},
+                    .option = CVSCONF_OPTION_SUITE, A_SUITE},
     [FLAG_LOGS] = {"--logs", "DIR", "where the logs are, in place of paths.log_dir", .option = CVSCONF_OPTION_LOGS,
                    A_FOLDER},
     [FLAG_MARGIN] = {"--margin", "PERCENT", "how far the limits stand beyond the run; 5 by default",
@@ -60,8 +58,4 @@ const Flag FLAGS[FLAG_COUNT] = {
 bool command_takes(const Command *command, size_t flag) {
     const uint32_t flags = command->flags | TAKES(COLOR) | TAKES(HELP) | (command->formats ? TAKES(FORMAT) : 0);
     return flags >> flag & 1;
-}
-
-const char *flag_choices(const Command *command, size_t flag) {
-    return flag == FLAG_FORMAT ? command->formats : FLAGS[flag].choices;
 }

@@ -13,6 +13,8 @@ ROOT = TESTS.parent
 FIXTURES = TESTS / "fixtures"
 CVSCONF = os.environ["CVSCONF"]
 SANITIZER_EXIT = 99
+# Each suite has a folder of templates.
+SUITES = sorted(path.name for path in (ROOT / "configs/training").iterdir() if path.is_dir())
 
 
 def environment(**overrides):

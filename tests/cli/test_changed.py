@@ -1,7 +1,7 @@
 """validate --changed, which takes whatever JSON files a commit touches."""
 
 from damage import THRESHOLDS
-from harness import CliTest
+from harness import SUITES, CliTest
 
 
 class ChangedTest(CliTest):
@@ -43,7 +43,7 @@ class ChangedTest(CliTest):
         self.assertEqual({name: self.read(name) for name in others}, others)
 
     def test_a_schema_named_after_a_suite_is_no_config(self):
-        for name in ("megatron", "jaxmaxtext"):
+        for name in SUITES:
             self.assertEqual(self.checked(self.write(f"{name}.schema.json", self.cvsconf("schema", name).stdout)), [])
 
     def test_fix_mends_the_threshold_file(self):

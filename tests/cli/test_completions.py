@@ -6,7 +6,7 @@ import subprocess
 import unittest
 from pathlib import Path
 
-from harness import CVSCONF, ROOT, CliTest, environment
+from harness import CVSCONF, ROOT, SUITES, CliTest, environment
 
 GENERATED = Path(CVSCONF).parent / "src/install"
 
@@ -86,6 +86,14 @@ class Agreement(CliTest):
         names = {*rules, *(path.stem for path in configs)}
         for script in ("cvsconf.bash", "_cvsconf", "cvsconf.fish"):
             self.assertEqual(names - set(re.split(r"[\s'()]", generated(script))), set(), script)
+
+    def test_every_suite_is_offered_and_described(self):
+        schemas = re.search(r"schema,\*\) _cvsconf_offer '(.+)'", generated("cvsconf.bash"))[1]
+        self.assertCountEqual(schemas.split(), [*SUITES, "thresholds"])
+        for suite in SUITES:
+            self.assertIn(f"{suite}_distributed", self.cvsconf("validate", "--help").stdout)
+            self.assertIn(suite, self.cvsconf("schema", "--help").stdout.split("Flags:")[0])
+            self.assertRegex(generated("cvsconf.5"), rf"(fields {suite}|SH {suite.upper()} CONFIG)\n\.TP")
 
     def test_the_library_takes_every_choice_that_is_offered(self):
         for command, flag in (("copy", "--gpu"), ("validate", "--suite")):

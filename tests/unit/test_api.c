@@ -184,6 +184,17 @@ TEST(the_finding_past_the_last_can_be_asked) {
     assert_false(cvsconf_finding_line(none) || cvsconf_finding_end_column(none) || cvsconf_finding_refused(none));
 }
 
+TEST(every_choice_is_accepted) {
+    const char *name;
+    for (size_t i = 0; (name = cvsconf_choice(CVSCONF_CHOICES_SUITE, i)); i++)
+        set_option(bench, CVSCONF_OPTION_SUITE, name);
+    for (size_t i = 0; (name = cvsconf_choice(CVSCONF_CHOICES_SCHEMA, i)); i++)
+        assert_int_equal(cvsconf_write_schema(bench->context, name, NULL), CVSCONF_OK);
+    assert_string_equal(cvsconf_choice(CVSCONF_CHOICES_GPU, 0), "MI300X");
+    for (int list = CVSCONF_CHOICES_SUITE; list <= CVSCONF_CHOICES_SCHEMA; list++)
+        assert_true(cvsconf_choice((cvsconf_choices)list, 0) && !cvsconf_choice((cvsconf_choices)list, SIZE_MAX));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         BENCH_TEST(null_is_a_bad_argument),
@@ -198,6 +209,7 @@ int main(void) {
         BENCH_TEST(an_unreadable_path_is_a_notice),
         BENCH_TEST(copy_tells_a_conflict_from_other_failures),
         BENCH_TEST(every_rule_is_explained),
+        BENCH_TEST(every_choice_is_accepted),
         BENCH_TEST(the_finding_past_the_last_can_be_asked),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -14,10 +14,10 @@ static const char START[] = "# Completion of cvsconf for bash, generated from it
                             "    for word in \"${COMP_WORDS[@]:1:COMP_CWORD-1}\"; do\n"
                             "        case $word in ";
 
-static void write_action(Completion completion, const char *choices) {
+static void write_action(Completion completion, Choices choices) {
     if (completes_with_words(completion)) {
         put("_cvsconf_offer '");
-        put_words(completion, choices);
+        put_words(completion, choices.words);
         put("' ");
     } else if (completion != ANY_WORD) {
         put("compopt -o %s ", completion == A_FILE ? "default" : "dirnames");
@@ -40,7 +40,7 @@ static void write_command(const Command *command) {
     EACH_FLAG (id, command)
         put("%s ", FLAGS[id].name);
     put("' ;;\n    %s,*) ", command->name);
-    write_action(command->completion, command->choices);
+    write_action(command->completion, operand_choices(command));
 }
 
 void write_bash(void) {

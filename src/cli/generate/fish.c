@@ -14,11 +14,11 @@ static void write_name(const char *name) {
         put(" -s %s", name + 1);
 }
 
-static void write_action(Completion completion, const char *choices) {
+static void write_action(Completion completion, Choices choices) {
     put(completion == A_FILE ? " -F" : " -f");
     if (completes_with_words(completion)) {
         put(" -a '");
-        put_words(completion, choices);
+        put_words(completion, choices.words);
         put("'");
     } else if (completion == A_FOLDER) {
         put(" -a '(__fish_complete_directories)'");
@@ -35,7 +35,7 @@ static void write_command(const Command *command) {
     /* Fish would offer an operand's files as a flag's value too, so they are left to its default. */
     if (command->completion != A_FILE) {
         start_line(command);
-        write_action(command->completion, command->choices);
+        write_action(command->completion, operand_choices(command));
     }
     EACH_FLAG (id, command) {
         const Flag *flag = &FLAGS[id];

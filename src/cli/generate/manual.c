@@ -12,7 +12,8 @@ static void write_command(const Command *command) {
     put(".SS %s\n.B cvsconf %s\n", command->name, command->name);
     roff_literal(command->operands);
     put("[FLAG...]\n");
-    for (const char *paragraph = command->description; paragraph; paragraph = next_line(paragraph)) {
+    const Description description = describe_command(command);
+    for (const char *paragraph = description.text; paragraph; paragraph = next_line(paragraph)) {
         put(".PP\n");
         roff_prose(paragraph);
     }

@@ -5,7 +5,8 @@
 
 static void write_command(const Command *command) {
     put("\n## %s\n\n    cvsconf %s %s [FLAG...]\n", command->name, command->name, command->operands);
-    for (const char *paragraph = command->description; paragraph; paragraph = next_line(paragraph)) {
+    const Description description = describe_command(command);
+    for (const char *paragraph = description.text; paragraph; paragraph = next_line(paragraph)) {
         put("\n");
         print_wrapped(paragraph, (size_t)line_length(paragraph), 0, stdout);
     }

@@ -41,7 +41,7 @@ void put_words(Completion completion, const char *choices) {
         put_template_folders();
     else if (completion == A_RULE)
         put_rules();
-    else if (choices)
+    else
         put("%s", choices);
 }
 

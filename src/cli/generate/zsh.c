@@ -17,12 +17,12 @@ static const char FIND_COMMAND[] =
     "shift words\n"
     "((CURRENT--))\n";
 
-static void write_action(const char *label, Completion completion, const char *choices) {
+static void write_action(const char *label, Completion completion, Choices choices) {
     put(":");
     put_escaped(label, SPECIAL);
     if (completes_with_words(completion)) {
         put(":(");
-        put_words(completion, choices);
+        put_words(completion, choices.words);
         put(")");
     } else {
         put(":%s", completion == A_FILE ? "_files" : completion == A_FOLDER ? "_files -/" : " ");
@@ -47,7 +47,7 @@ static void write_command(const Command *command) {
             write_flag(command, id, FLAGS[id].alias);
     }
     put("        \"%s", command->most > 1 ? "*" : "1");
-    write_action(command->operands, command->completion, command->choices);
+    write_action(command->operands, command->completion, operand_choices(command));
     put("\"\n    ;;\n");
 }
 

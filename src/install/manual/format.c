@@ -1,12 +1,14 @@
 /* Writes cvsconf(5) at build time: a page of prose, with the library's field tables in place of its marks. */
+#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 
+#include "base/str.h"
 #include "cli/generate/roff.h"
-#include "suites/maxtext/fields.h"
-#include "suites/megatron/fields.h"
+#include "suites/registry.h"
 #include "training/thresholds.h"
 
+#define MARK ".\\\" fields "
 #define put(...) ((void)printf(__VA_ARGS__))
 
 /* Without a default case, a new type is a compiler warning. */
@@ -79,17 +81,27 @@ static void write_members(const Field *object, const char *path) {
     }
 }
 
-static void write_line(const char *line) {
-    static const struct {
-        const char *mark;
-        const Field *root;
-    } tables[] = {{".\\\" fields megatron\n", &MEGATRON_ROOT},
-                  {".\\\" fields jaxmaxtext\n", &MAXTEXT_ROOT},
-                  {".\\\" fields spec\n", &SPEC_FIELD}};
-    put("%s", line);
-    for (size_t i = 0; i < COUNT_OF(tables); i++) {
-        if (strcmp(line, tables[i].mark) == 0)
-            write_members(tables[i].root, "");
+static void write_heading(const char *suite_name) {
+    put(".SH ");
+    for (const char *c = suite_name; *c; c++)
+        put("%c", toupper((unsigned char)*c));
+    put(" CONFIG\n");
+}
+
+/* Writes the table that a mark asks for: a suite's by its name, that of a threshold's "spec", or those of the "other
+ * suites", which have no section in the prose. `written` has a bit for each suite. */
+static void write_table(const char *name, uint64_t *written) {
+    if (str_equal(name, "spec"))
+        write_members(&SPEC_FIELD, "");
+    const Suite *suite;
+    for (size_t i = 0; (suite = suite_at(i)); i++) {
+        const bool is_other = str_equal(name, "other suites") && !(*written >> i & 1);
+        if (!suite->root || (!is_other && !str_equal(name, suite->name)))
+            continue;
+        if (is_other)
+            write_heading(suite->name);
+        write_members(suite->root, "");
+        *written |= UINT64_C(1) << i;
     }
 }
 
@@ -98,7 +110,12 @@ int main(int count, char **arguments) {
         (void)fputs("usage: cvsconf-format-manual PROSE FILE\n", stderr);
         return 2;
     }
-    for (char line[256]; fgets(line, sizeof line, stdin);)
-        write_line(line);
+    uint64_t written = 0;
+    for (char line[256]; fgets(line, sizeof line, stdin);) {
+        put("%s", line);
+        line[strcspn(line, "\n")] = '\0';
+        if (str_starts(line, MARK))
+            write_table(line + strlen(MARK), &written);
+    }
     return ferror(stdin) || ferror(stdout) || fclose(stdout) != 0 ? 2 : 0;
 }
