@@ -158,13 +158,18 @@ static bool is_utf8(const char *text) {
 
 void draft_assign(Draft *draft, const Field *root, const char *text) {
     Assignment assignment = {draft, root, text, text};
+    draft_apply(draft);
     if (!is_utf8(text))
         refuse(&assignment, "it is not UTF-8");
     const JsonNode *node = follow(&assignment);
+    bool done = true;
     if (assignment.rest[0] == '=' && node->parent)
         draft_replace(draft, node, typed(&assignment, node->type, assignment.rest + 1));
     else if (!strchr(assignment.rest, '='))
         refuse(&assignment, "write DOTTED.KEY=VALUE");
-    else if (!add_member(&assignment, node))
+    else
+        done = add_member(&assignment, node);
+    draft_apply(draft);
+    if (!done)
         draft_assign(draft, root, text);
 }

@@ -41,6 +41,7 @@ static void adapt(Template *template, Options *options) {
     }
     for (size_t i = 0; i < options->assignment_count; i++)
         draft_assign(config, suite->root, options->assignments[i]);
+    draft_apply(config);
 }
 
 /* Loads the config as it now stands, with none of the caller's context. */
@@ -95,7 +96,7 @@ static void tell_next_steps(const Config *config, const Options *options, const 
 
     const size_t others = config->diag.errors - table.count / table.columns;
     if (others > 0)
-        text_line(out, "\nThe copy also has %zu error%s, which the next step shows.", others, plural(others));
+        text_printf(out, "\nThe copy also has %zu error%s, which the next step shows.\n", others, plural(others));
     text_add(out, "\nNext: ");
     text_line(out, "cvsconf validate --strict %s%s%s", path[0] == '-' ? "./" : "", shell_word(arena, path),
               options->nodes ? arena_format(arena, " --nodes %lld", (long long)options->nodes) : "");
@@ -114,8 +115,9 @@ static void copy_config(Options *options, const Entry *entry, const char *path, 
     const size_t last = template.threshold_count;
     SavedFile *files = arena_array(arena, last + 1, sizeof *files);
     for (size_t i = 0; i < last; i++) {
-        const Source *source = template.thresholds[i].root->source;
-        files[i] = (SavedFile){path_join(arena, path_folder(arena, path), source->path), source->text, false};
+        const Source *source = template.thresholds[i].source;
+        files[i] = (SavedFile){path_join(arena, path_folder(arena, path), source->path),
+                               draft_text(&template.thresholds[i]), false};
         if (str_equal(source->path, path_name(path)))
             arena_fail(arena, CVSCONF_BAD_ARGUMENT, "%s is the name of the config's threshold file; choose another",
                        path);

@@ -1,4 +1,4 @@
-/* Changes to a source. */
+/* A change to a source that a finding offers. edit/ makes it. */
 #ifndef CVSCONF_DIAG_EDIT_H
 #define CVSCONF_DIAG_EDIT_H
 
@@ -12,8 +12,5 @@ typedef struct Edit {
     const char *text;
     struct Edit *next;
 } Edit;
-
-/* The text with those of `edits` that are in `source`. Of two that overlap, the first in the text is made. */
-Bytes source_edited(Arena *arena, const Source *source, const Edit *const *edits, size_t count);
 
 #endif

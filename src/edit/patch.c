@@ -1,63 +1,44 @@
-/* No edit adds or removes a line break, so lines pair up one to one and need no search for a common sequence. */
+#include "edit/patch.h"
 
+#include "base/file.h"
 #include "base/path.h"
 #include "base/str.h"
-#include "load/fix.h"
+#include "edit/diff.h"
 
 enum { CONTEXT = 3 };
-
-typedef struct {
-    const char **starts; /* one more than there are lines */
-    size_t count;
-} Lines;
-
-static Lines lines_of(Arena *arena, Bytes text) {
-    Lines lines = {0};
-    const char *const end = text.bytes + text.size;
-    for (const char *at = text.bytes, *line_break; at < end; at = line_break ? line_break + 1 : end) {
-        ARENA_PUSH(arena, lines.starts, lines.count, at);
-        line_break = memchr(at, '\n', (size_t)(end - at));
-    }
-    ARENA_PUSH(arena, lines.starts, lines.count, end);
-    lines.count--;
-    return lines;
-}
-
-static size_t length_of(const Lines *lines, size_t index) {
-    return (size_t)(lines->starts[index + 1] - lines->starts[index]);
-}
-
-static bool differs(const Lines *old, const Lines *new, size_t index) {
-    return length_of(old, index) != length_of(new, index) ||
-           memcmp(old->starts[index], new->starts[index], length_of(old, index)) != 0;
-}
 
 /* A terminal gets the text made safe; a pipe or a file gets the very bytes, which patch needs. */
 static void write_lines(const Lines *lines, size_t from, size_t to, char mark, Text *out) {
     for (size_t i = from; i < to; i++) {
         const bool ended = lines->starts[i + 1][-1] == '\n';
         text_add_char(out, mark);
-        (text_on_terminal(out) ? text_add_visible : text_add_bytes)(out, lines->starts[i], length_of(lines, i) - ended);
+        (text_on_terminal(out) ? text_add_visible : text_add_bytes)(out, lines->starts[i],
+                                                                    line_length(lines, i) - ended);
         text_add(out, ended ? "\n" : "\n\\ No newline at end of file\n");
     }
 }
 
-/* Writes the hunk that starts with the changed line `first`, and returns the line after it. */
-static size_t write_hunk(const Lines *old, const Lines *new, size_t first, Text *out) {
-    size_t last = first;
-    for (size_t i = first + 1; i < old->count && i <= last + 2 * CONTEXT; i++)
-        last = differs(old, new, i) ? i : last;
-    const size_t from = first > CONTEXT ? first - CONTEXT : 0;
-    const size_t to = last + CONTEXT < old->count ? last + CONTEXT + 1 : old->count;
-    text_printf(out, "@@ -%zu,%zu +%zu,%zu @@\n", from + 1, to - from, from + 1, to - from);
-    for (size_t start = from, end; start < to; start = end) {
-        const bool changed = differs(old, new, start);
-        for (end = start + 1; end < to && differs(old, new, end) == changed;)
-            end++;
-        write_lines(old, start, end, changed ? '-' : ' ', out);
-        write_lines(new, start, changed ? end : start, '+', out);
+/* An empty range is named by the line before it. */
+static void write_range(char mark, size_t from, size_t to, Text *out) {
+    text_printf(out, " %c%zu,%zu", mark, from + (to > from), to - from);
+}
+
+static void write_hunk(const Diff *diff, const Difference *first, const Difference *last, Text *out) {
+    const size_t rest = diff->old.count - last->old_to;
+    const size_t before = first->old_from < CONTEXT ? first->old_from : CONTEXT;
+    const size_t after = rest < CONTEXT ? rest : CONTEXT;
+    text_add(out, "@@");
+    write_range('-', first->old_from - before, last->old_to + after, out);
+    write_range('+', first->new_from - before, last->new_to + after, out);
+    text_add(out, " @@\n");
+    size_t done = first->old_from - before;
+    for (const Difference *difference = first; difference <= last; difference++) {
+        write_lines(&diff->old, done, difference->old_from, ' ', out);
+        write_lines(&diff->old, difference->old_from, difference->old_to, '-', out);
+        write_lines(&diff->new, difference->new_from, difference->new_to, '+', out);
+        done = difference->old_to;
     }
-    return to;
+    write_lines(&diff->old, done, done + after, ' ', out);
 }
 
 /* patch follows neither ".." nor a link, so the name is the real one: from the current folder if it is below that, and
@@ -78,16 +59,16 @@ static void write_name(const char *mark, const char *name, Text *out) {
 
 void write_patch(const Change *change, Text *out) {
     Arena *arena = out->arena;
+    const Diff diff = diff_lines(arena, change->before, change->after);
+    if (diff.count == 0)
+        return;
     const char *name = name_for_patch(arena, change->path);
-    const Lines old = lines_of(arena, change->before), new = lines_of(arena, change->after);
     write_name("---", str_concat(arena, "a/", name, ""), out);
     write_name("+++", str_concat(arena, "b/", name, ""), out);
-    if (old.count != new.count) { /* as from UTF-16 */
-        text_printf(out, "@@ -1,%zu +%d,%zu @@\n", old.count, new.count > 0, new.count);
-        write_lines(&old, 0, old.count, '-', out);
-        write_lines(&new, 0, new.count, '+', out);
-        return;
+    const Difference *const end = diff.differences + diff.count;
+    for (const Difference *first = diff.differences, *last; first < end; first = last + 1) {
+        for (last = first; last + 1 < end && last[1].old_from - last->old_to < (size_t)2 * CONTEXT;)
+            last++;
+        write_hunk(&diff, first, last, out);
     }
-    for (size_t i = 0; i < old.count;)
-        i = differs(&old, &new, i) ? write_hunk(&old, &new, i, out) : i + 1;
 }

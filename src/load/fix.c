@@ -1,8 +1,9 @@
 #include "load/fix.h"
 
 #include "base/save.h"
+#include "edit/splice.h"
 
-/* One mend can bring the next fault to light, as when a key is both single-quoted and misspelt. */
+/* One fix can bring the next fault to light, as when a key is both single-quoted and misspelt. */
 enum { MOST_ROUNDS = 16 };
 
 typedef struct {
@@ -25,23 +26,26 @@ static Round collect(Arena *arena, const Diag *diag, bool syntax_only) {
     return round;
 }
 
-static bool touches(const Round *round, const Source *source) {
+static Draft draft_with_edits(Arena *arena, const Round *round, const Source *source) {
+    Draft draft = draft_of_source(arena, source);
     for (size_t i = 0; i < round->count; i++) {
-        if (round->edits[i]->source == source)
-            return true;
+        const Edit *edit = round->edits[i];
+        if (edit->source == source)
+            draft_splice(&draft, edit->start, edit->end, edit->text);
     }
-    return false;
+    return draft;
 }
 
 static void apply(Arena *arena, const Round *round, Fixes *fixes, Load *load) {
     for (size_t role = 0; role < SOURCE_ROLES; role++) {
         const Source *source = fixes->config->sources[role];
         Change *change = &fixes->changes[role];
-        if (!source || !touches(round, source))
+        const Draft draft = draft_with_edits(arena, round, source);
+        if (!draft_has_changes(&draft))
             continue;
         if (!change->path)
             *change = (Change){.path = source->path, .before = source->stored};
-        change->after = source_edited(arena, source, round->edits, round->count);
+        change->after = draft_text(&draft);
         load->files[role] = (Given){source->path, {.content = change->after}};
     }
     fixes->finding_count += round->findings;

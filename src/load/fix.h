@@ -2,16 +2,12 @@
 #ifndef CVSCONF_LOAD_FIX_H
 #define CVSCONF_LOAD_FIX_H
 
+#include "edit/patch.h"
 #include "load/load.h"
 
 typedef struct {
-    const char *path; /* NULL if the file needs no change */
-    Bytes before, after;
-} Change;
-
-typedef struct {
-    const Config *config; /* as it is after the changes */
-    Change changes[SOURCE_ROLES];
+    const Config *config;         /* as it is after the changes */
+    Change changes[SOURCE_ROLES]; /* without a path where the file needs none */
     size_t finding_count;
 } Fixes;
 
@@ -20,8 +16,5 @@ Fixes apply_fixes(Arena *arena, Options *options, Load load, const Config *confi
 
 /* All the changed files or none. */
 void fixes_save(Arena *arena, const Fixes *fixes);
-
-/* patch.c: a unified diff that `patch -p1` applies. */
-void write_patch(const Change *change, Text *out);
 
 #endif

@@ -1,6 +1,7 @@
 #include "base/path.h"
 #include "edit/splice.h"
 #include "support/support.h"
+#include "json/writer.h"
 
 Fixture fixture_read(Arena *arena, const char *base) {
     const char *path = path_join(arena, TESTS_DIR "/fixtures", base);
@@ -33,26 +34,27 @@ static const char *unescaped_token(Arena *arena, const char *token) {
     return text_string(&key);
 }
 
-static void set_value(Draft *draft, const char *pointer, const char *json) {
-    Arena *arena = draft->arena;
-    const JsonNode *node = json_at(draft->root, pointer);
-    if (node) {
-        draft_replace(draft, node, json);
-        return;
-    }
-    const char *slash = strrchr(pointer, '/');
-    if (!slash)
-        fail_test("\"%s\" is no JSON pointer", pointer);
-    const char *above = arena_copy(arena, pointer, (size_t)(slash - pointer));
-    const char *key = str_equal(slash, "/-") ? NULL : unescaped_token(arena, slash + 1);
-    if (!json_at(draft->root, above))
-        set_value(draft, above, key ? "{}" : "[]");
-    draft_append(draft, json_at(draft->root, above), key, json);
-}
-
+/* The value is spliced in as it is given, since a test may want its layout or its faults. */
 Bytes with_value(Arena *arena, Bytes text, const char *pointer, const char *json) {
     Draft draft = draft_new(arena, "the fixture", text);
-    set_value(&draft, pointer, json);
+    const JsonNode *node = json_at(draft.root, pointer);
+    if (!node) {
+        const char *slash = strrchr(pointer, '/');
+        if (!slash)
+            fail_test("\"%s\" is no JSON pointer", pointer);
+        const char *above = arena_copy(arena, pointer, (size_t)(slash - pointer));
+        const char *key = str_equal(slash, "/-") ? NULL : unescaped_token(arena, slash + 1);
+        const JsonNode *container = json_at(draft.root, above);
+        if (!json_first(container))
+            return with_value(arena, text, above,
+                              key ? arena_format(arena, "{%s: %s}", json_quoted(arena, key), json)
+                                  : str_concat(arena, "[", json, "]"));
+        draft_append(&draft, container, key, "null");
+        draft_apply(&draft);
+        for (node = json_first(json_at(draft.root, above)); node->next;)
+            node = node->next;
+    }
+    draft_splice(&draft, node->start, node->end, json);
     return draft_text(&draft);
 }
 

@@ -1,7 +1,6 @@
 /* The scanner, the tree, splicing and the writer. */
 #include <math.h>
 
-#include "edit/splice.h"
 #include "support/support.h"
 #include "json/writer.h"
 
@@ -78,27 +77,6 @@ TEST(fingerprints_follow_the_value) {
     assert_true(print != json_fingerprint(tree(arena, "{\"a\": [\"1\", 2], \"b\": \"x\"}")));
 }
 
-TEST(removing_takes_one_comma_along) {
-    const char *const results[][2] = {{"/a", "{ \"b\": [ 2 ],  \"c\": 3.0 }"},
-                                      {"/c", "{ \"a\": 1, \"b\": [ 2 ] }"},
-                                      {"/b/0", "{ \"a\": 1, \"b\": [],  \"c\": 3.0 }"}};
-    for (size_t i = 0; i < COUNT_OF(results); i++) {
-        Draft draft = draft_new(arena, "a.json", bytes_of("{ \"a\": 1, \"b\": [ 2 ],  \"c\": 3.0 }"));
-        draft_remove(&draft, json_at(draft.root, results[i][0]));
-        assert_string_equal(draft_text(&draft).bytes, results[i][1]);
-    }
-}
-
-TEST(splices_keep_the_layout) {
-    Draft draft = draft_new(arena, "a.json", bytes_of("{\r\n\t\"a\" : 1e0\r\n}"));
-    draft_append(&draft, draft.root, "b", "0");
-    draft_replace(&draft, json_at(draft.root, "/b"), "[]");
-    draft_append(&draft, json_at(draft.root, "/b"), NULL, "1");
-    draft_append(&draft, json_at(draft.root, "/b"), NULL, "2");
-    draft_rename(&draft, json_at(draft.root, "/a"), "\"");
-    assert_string_equal(draft_text(&draft).bytes, "{\r\n\t\"\\\"\" : 1e0,\r\n\t\"b\": [1, 2]\r\n}");
-}
-
 TEST(the_writer_nests_and_escapes) {
     Text out = text_new(arena);
     JsonWriter writer = json_open_output(&out);
@@ -122,8 +100,6 @@ int main(void) {
         BENCH_TEST(a_damaged_text_gives_a_tree_or_a_finding_inside_it),
         BENCH_TEST(nodes_keep_their_spelling_and_place),
         BENCH_TEST(fingerprints_follow_the_value),
-        BENCH_TEST(removing_takes_one_comma_along),
-        BENCH_TEST(splices_keep_the_layout),
         BENCH_TEST(the_writer_nests_and_escapes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -35,6 +35,7 @@ void template_rename_cell(Template *template, const char *key, const char *new_k
             draft_rename(draft, cell, new_key);
         else if (cell)
             draft_remove(draft, cell);
+        draft_apply(draft);
     }
 }
 
