@@ -1,5 +1,6 @@
 set(embedded "${CMAKE_CURRENT_BINARY_DIR}/embedded.c")
-file(GLOB_RECURSE templates CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/configs/*.json")
+file(GLOB_RECURSE templates CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/configs/*.json"
+     "${PROJECT_SOURCE_DIR}/configs/manifest.ini")
 add_custom_command(
   OUTPUT "${embedded}"
   COMMAND "${CMAKE_COMMAND}" "-DROOT=${PROJECT_SOURCE_DIR}/configs" "-DOUTPUT=${embedded}" -P

@@ -3,9 +3,9 @@
 
 const char *cvsconf_template_path(size_t index) {
     const Entry *entry = CATALOG;
-    while (entry->path && (entry_is_thresholds(entry) || index-- > 0))
+    while (entry->file && index-- > 0)
         entry++;
-    return entry->path;
+    return entry->file ? entry->file->path : NULL;
 }
 
 static void list(const Command *command, Text *out) {

@@ -4,30 +4,51 @@
 
 #include "config/config.h"
 
+/* A template or a threshold file. */
 typedef struct {
     const char *path;
     Bytes content;
+} CatalogFile;
+
+typedef struct {
+    const char *gpu;
+    const CatalogFile *thresholds;
+} ServedGpu;
+
+/* A template, as the manifest of its folder describes it. */
+typedef struct {
+    const CatalogFile *file;
+    const char *suite, *model;
+    bool distributed;
+    bool example;                /* it shows the format, and is not meant to be run as it is */
+    const char *const *backends; /* ending with NULL */
+    const ServedGpu *gpus;       /* the last has no name */
 } Entry;
 
-/* Sorted by path; the last has none. */
+/* embed.cmake writes these, sorted by path. The last has no path, or no file. */
+extern const CatalogFile CATALOG_FILES[];
 extern const Entry CATALOG[];
 
-bool entry_is_thresholds(const Entry *entry);
-
-/* Whether `thresholds` is one of the threshold files of `config`. */
-bool entry_serves(const Entry *thresholds, const Entry *config);
-
-/* The GPUs that a config has thresholds for, ending with NULL. */
-const char *const *entry_gpus(Arena *arena, const Entry *config);
-
 /* By its path or its file name, with or without ".json". Any other name fails the work. */
-const Entry *catalog_find(Arena *arena, const char *name);
+const CatalogFile *catalog_find(Arena *arena, const char *name);
 
-/* The config that differs from `config` only in its GPU family, or NULL. */
-const Entry *catalog_twin_for(const Entry *config, const Gpu *gpu);
+/* NULL for a threshold file. */
+const Entry *catalog_entry_of(const CatalogFile *file);
 
-/* The distributed config of the same model, of the same GPU family if there is one; or NULL. */
-const Entry *catalog_distributed_twin(const Entry *single);
+/* These fail the work if the manifest names a suite or a GPU that the library does not have. */
+const Suite *entry_suite(Arena *arena, const Entry *entry);
+const Gpu *served_gpu(Arena *arena, const ServedGpu *served);
+
+bool entry_serves(const Entry *entry, const char *gpu);
+
+/* Ending with NULL. */
+const char *const *entry_gpu_names(Arena *arena, const Entry *entry);
+
+/* The template of the same suite, model and mode that serves `gpu`, or NULL. */
+const Entry *catalog_for_gpu(const Entry *entry, const Gpu *gpu);
+
+/* The distributed template of the same suite and model, for the same GPUs if there is one; or NULL. */
+const Entry *catalog_distributed(const Entry *single);
 
 /* list.c */
 void catalog_list(const char *folder, cvsconf_format format, Text *out);
@@ -36,6 +57,9 @@ void catalog_list_dirs(const char *folder, Text *out);
 /* copy.c */
 void catalog_copy(Options *options, const char *name, const char *destination, Text *out);
 void catalog_copy_all(const Options *options, const char *folder, Text *out);
+
+/* next_steps.c: what is left to do in `config`, a copy that goes to `path`. */
+void tell_next_steps(const Config *config, const Options *options, const char *path, Text *out);
 
 /* assign.c: carries out one DOTTED.KEY=VALUE. */
 void draft_assign(Draft *draft, const Field *root, const char *text);

@@ -1,41 +1,45 @@
 #include "base/path.h"
-#include "base/quote.h"
 #include "base/save.h"
 #include "base/str.h"
-#include "base/table.h"
 #include "catalog/catalog.h"
 #include "load/load.h"
-#include "suites/registry.h"
 
-static void check_gpu_served(Arena *arena, const Entry *config, const Gpu *gpu) {
-    const char *const *served = entry_gpus(arena, config);
-    if (str_listed(gpu->name, served))
-        return;
-    const Entry *twin = catalog_twin_for(config, gpu);
-    arena_fail(arena, CVSCONF_BAD_ARGUMENT, "%s is for %s, not %s; %s%s", path_name(config->path),
-               word_list(arena, served, "and"), gpu->name,
-               twin ? "use " : "`cvsconf list` shows the templates and their GPUs", twin ? path_name(twin->path) : "");
+static const char *name_of(const Entry *entry) {
+    return path_name(entry->file->path);
 }
 
-static Template open_template(Arena *arena, const Entry *config, const Gpu *gpu, Text *changes) {
-    Template template = {arena, path_name(config->path), .changes = changes};
-    template.config = draft_new(arena, template.name, config->content);
-    for (const Entry *entry = CATALOG; entry->path; entry++) {
-        const char *name = path_name(entry->path);
-        if (entry_serves(entry, config) && (!gpu || gpu == gpu_of_file(name)))
-            ARENA_PUSH(arena, template.thresholds, template.threshold_count, draft_new(arena, name, entry->content));
+static void check_gpu_served(Arena *arena, const Entry *entry, const Gpu *gpu) {
+    if (entry_serves(entry, gpu->name))
+        return;
+    const Entry *other = catalog_for_gpu(entry, gpu);
+    arena_fail(arena, CVSCONF_BAD_ARGUMENT, "%s is for %s, not %s; %s%s", name_of(entry),
+               word_list(arena, entry_gpu_names(arena, entry), "and"), gpu->name,
+               other ? "use " : "`cvsconf list` shows the templates and their GPUs", other ? name_of(other) : "");
+}
+
+static Template open_template(Arena *arena, const Entry *entry, const Gpu *gpu, Text *changes) {
+    Template template = {arena, name_of(entry), .changes = changes};
+    template.config = draft_new(arena, template.name, entry->file->content);
+    for (const ServedGpu *served = entry->gpus; served->gpu; served++) {
+        const CatalogFile *file = served->thresholds;
+        if (!gpu || gpu == served_gpu(arena, served))
+            ARENA_PUSH(arena, template.thresholds, template.threshold_count,
+                       draft_new(arena, path_name(file->path), file->content));
     }
     return template;
 }
 
-static void adapt(Template *template, Options *options) {
-    Arena *arena = template->arena;
+static void fill_if_present(Draft *config, const char *key, const char *text) {
+    const JsonNode *node = json_get(config->root, key);
+    if (node)
+        draft_replace(config, node, json_quoted(config->arena, text));
+}
+
+static void adapt(Template *template, const Suite *suite, const Options *options) {
     Draft *config = &template->config;
-    const Suite *suite = suite_claiming(config->root, template->name);
     if (options->gpu) {
-        draft_replace(config, json_get(config->root, "gpu_name"), json_quoted(arena, options->gpu->name));
-        draft_replace(config, json_get(config->root, "threshold_json"),
-                      json_quoted(arena, template->thresholds[0].root->source->path));
+        fill_if_present(config, "gpu_name", options->gpu->name);
+        fill_if_present(config, "threshold_json", template->thresholds[0].source->path);
         if (suite->adapt_to_gpu)
             suite->adapt_to_gpu(template, options->gpu);
     }
@@ -54,13 +58,13 @@ static Config *load_template(const Template *template, const char *name, int64_t
 
 static void adapt_to_nodes(Template *template, const Entry *entry, int64_t nodes) {
     Arena *arena = template->arena;
-    if (mode_of_file_name(template->name) == MODE_SINGLE && nodes > 1) {
-        const Entry *twin = catalog_distributed_twin(entry);
+    if (!entry->distributed && nodes > 1) {
+        const Entry *other = catalog_distributed(entry);
         arena_fail(arena, CVSCONF_BAD_ARGUMENT, "%s is for one node; for %lld, start from %s", template->name,
-                   (long long)nodes, twin ? path_name(twin->path) : "a distributed template");
+                   (long long)nodes, other ? name_of(other) : "a distributed template");
     }
     Config *config = load_template(template, template->name, nodes);
-    if (config->suite)
+    if (config->suite && config->suite->adapt_to_nodes)
         config->suite->adapt_to_nodes(template, config, nodes);
 }
 
@@ -77,38 +81,13 @@ static void tell_written(const SavedFile *file, Text *out) {
     text_line(out, file->unchanged ? "kept %s, which is the same" : "wrote %s", file->path);
 }
 
-static void tell_next_steps(const Config *config, const Options *options, const char *path, Text *out) {
-    Arena *arena = out->arena;
-    Table table = {.arena = arena, .columns = 3};
-    for (size_t i = 0; i < config->diag.count; i++) {
-        const Finding *finding = config->diag.findings[i];
-        if (finding->rule != RULE_UNFILLED_PLACEHOLDER)
-            continue;
-        const JsonNode *node = json_at(config->root, finding->place.pointer);
-        table_add(&table, "line %u", finding->from.line);
-        table_add(&table, "%s", json_dotted(arena, node));
-        table_style(&table, BOLD);
-        table_add(&table, "%s", field_advice(arena, field_of(config->suite->root, node)));
-    }
-    text_add(out,
-             table.count ? "\nStill to fill in, in place of <changeme>:\n" : "\nNo placeholder is left to fill in.\n");
-    table_write(&table, 2, out);
-
-    const size_t others = config->diag.errors - table.count / table.columns;
-    if (others > 0)
-        text_printf(out, "\nThe copy also has %zu error%s, which the next step shows.\n", others, plural(others));
-    text_add(out, "\nNext: ");
-    text_line(out, "cvsconf validate --strict %s%s%s", path[0] == '-' ? "./" : "", shell_word(arena, path),
-              options->nodes ? arena_format(arena, " --nodes %lld", (long long)options->nodes) : "");
-}
-
 static void copy_config(Options *options, const Entry *entry, const char *path, Text *out) {
     Arena *arena = out->arena;
     Text changes = text_new(arena);
     if (options->gpu)
         check_gpu_served(arena, entry, options->gpu);
     Template template = open_template(arena, entry, options->gpu, &changes);
-    adapt(&template, options);
+    adapt(&template, entry_suite(arena, entry), options);
     if (options->nodes)
         adapt_to_nodes(&template, entry, options->nodes);
     const Config *config = load_template(&template, path, options->nodes);
@@ -148,9 +127,10 @@ static void refuse_changes(Arena *arena, const Options *options, const char *wha
 }
 
 void catalog_copy(Options *options, const char *name, const char *destination, Text *out) {
-    const Entry *entry = catalog_find(out->arena, name);
-    SavedFile file = {target_path(out->arena, destination, path_name(entry->path)), entry->content, false};
-    if (!entry_is_thresholds(entry)) {
+    const CatalogFile *found = catalog_find(out->arena, name);
+    const Entry *entry = catalog_entry_of(found);
+    SavedFile file = {target_path(out->arena, destination, path_name(found->path)), found->content, false};
+    if (entry) {
         copy_config(options, entry, file.path, out);
         return;
     }
@@ -163,7 +143,7 @@ void catalog_copy_all(const Options *options, const char *folder, Text *out) {
     refuse_changes(arena, options, "--all");
     SavedFile *files = NULL;
     size_t count = 0;
-    for (const Entry *entry = CATALOG; entry->path; entry++)
-        ARENA_PUSH(arena, files, count, ((SavedFile){path_join(arena, folder, entry->path), entry->content, false}));
+    for (const CatalogFile *file = CATALOG_FILES; file->path; file++)
+        ARENA_PUSH(arena, files, count, ((SavedFile){path_join(arena, folder, file->path), file->content, false}));
     copy_unchanged(files, count, options, out);
 }

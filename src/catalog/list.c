@@ -4,23 +4,9 @@
 #include "base/suggest.h"
 #include "base/table.h"
 #include "catalog/catalog.h"
-#include "suites/registry.h"
 
-typedef struct {
-    const char *suite, *model, *mode;
-    const char *const *gpus;
-    const char *const *backends;
-} Description;
-
-static Description describe(Arena *arena, const Entry *entry) {
-    const char *name = path_name(entry->path);
-    const JsonNode *root = json_parse_trusted(arena, name, entry->content);
-    const Suite *suite = suite_claiming(root, name);
-    const bool distributed = mode_of_file_name(name) == MODE_DISTRIBUTED;
-    const char *model = strstr(name, suite->name) + strlen(suite->name) + 1;
-    return (Description){suite->modes[distributed], arena_copy(arena, model, strcspn(model, "_")),
-                         distributed ? "distributed" : "single", entry_gpus(arena, entry),
-                         suite->template_backends(root)};
+static const char *mode_name(const Entry *entry) {
+    return entry->distributed ? "distributed" : "single";
 }
 
 /* The folder that the user means, which may be given by its last name alone. "" is all of them. */
@@ -29,9 +15,9 @@ static const char *find_folder(Arena *arena, const char *given) {
     if (str_equal(wanted, "."))
         return "";
     Suggestion suggestion = {.word = wanted};
-    for (const Entry *entry = CATALOG; entry->path; entry++) {
-        const char *folder = path_folder(arena, entry->path);
-        if (path_within(entry->path, wanted) && wanted[0] != '/')
+    for (const Entry *entry = CATALOG; entry->file; entry++) {
+        const char *folder = path_folder(arena, entry->file->path);
+        if (path_within(entry->file->path, wanted) && wanted[0] != '/')
             return wanted;
         if (str_equal(path_name(folder), wanted))
             return folder;
@@ -42,23 +28,21 @@ static const char *find_folder(Arena *arena, const char *given) {
 }
 
 static bool is_listed(const Entry *entry, const char *folder) {
-    return !entry_is_thresholds(entry) && (!folder[0] || path_within(entry->path, folder));
+    return !folder[0] || path_within(entry->file->path, folder);
 }
 
-static void put_entry(JsonWriter *json, const Entry *config) {
-    const Description description = describe(json->out->arena, config);
+static void put_entry(JsonWriter *json, const Entry *entry) {
+    Arena *arena = json->out->arena;
     json_open(json, NULL, '{');
-    json_put_string(json, "path", config->path);
-    json_put_string(json, "suite", description.suite);
-    json_put_string(json, "model", description.model);
-    json_put_strings(json, "gpus", description.gpus);
-    json_put_string(json, "mode", description.mode);
-    json_put_strings(json, "backends", description.backends);
+    json_put_string(json, "path", entry->file->path);
+    json_put_string(json, "suite", entry_suite(arena, entry)->modes[entry->distributed]);
+    json_put_string(json, "model", entry->model);
+    json_put_strings(json, "gpus", entry_gpu_names(arena, entry));
+    json_put_string(json, "mode", mode_name(entry));
+    json_put_strings(json, "backends", entry->backends);
     json_open(json, "thresholds", '[');
-    for (const Entry *entry = CATALOG; entry->path; entry++) {
-        if (entry_serves(entry, config))
-            json_put_string(json, NULL, entry->path);
-    }
+    for (const ServedGpu *served = entry->gpus; served->gpu; served++)
+        json_put_string(json, NULL, served->thresholds->path);
     json_close(json, ']');
     json_close(json, '}');
 }
@@ -66,7 +50,7 @@ static void put_entry(JsonWriter *json, const Entry *config) {
 static void list_json(const char *folder, Text *out) {
     JsonWriter json = json_open_output(out);
     json_open(&json, "templates", '[');
-    for (const Entry *entry = CATALOG; entry->path; entry++) {
+    for (const Entry *entry = CATALOG; entry->file; entry++) {
         if (is_listed(entry, folder))
             put_entry(&json, entry);
     }
@@ -83,15 +67,14 @@ static void add_words(Table *table, const char *const *words) {
 
 static void list_text(const char *folder, Text *out) {
     Table table = table_new(out->arena, "template|model|GPUs|mode|backends");
-    for (const Entry *entry = CATALOG; entry->path; entry++) {
+    for (const Entry *entry = CATALOG; entry->file; entry++) {
         if (!is_listed(entry, folder))
             continue;
-        const Description description = describe(out->arena, entry);
-        table_add(&table, "%s", entry->path);
-        table_add(&table, "%s", description.model);
-        add_words(&table, description.gpus);
-        table_add(&table, "%s", description.mode);
-        add_words(&table, description.backends);
+        table_add(&table, "%s", entry->file->path);
+        table_add(&table, "%s", entry->model);
+        add_words(&table, entry_gpu_names(out->arena, entry));
+        table_add(&table, "%s", mode_name(entry));
+        add_words(&table, entry->backends);
     }
     table_write(&table, 0, out);
 }
@@ -103,8 +86,8 @@ void catalog_list(const char *folder, cvsconf_format format, Text *out) {
 void catalog_list_dirs(const char *folder, Text *out) {
     const char *within = find_folder(out->arena, folder);
     const char *last = "";
-    for (const Entry *entry = CATALOG; entry->path; entry++) {
-        const char *own = path_folder(out->arena, entry->path);
+    for (const Entry *entry = CATALOG; entry->file; entry++) {
+        const char *own = path_folder(out->arena, entry->file->path);
         if (is_listed(entry, within) && !str_equal(own, last))
             text_line(out, "%s", last = own);
     }

@@ -1,6 +1,7 @@
 """list, list-dirs, and the templates themselves."""
 
 import json
+import subprocess
 
 from harness import ROOT, CliTest
 
@@ -33,6 +34,33 @@ class CatalogTest(CliTest):
         self.assertEqual(sum(".json" in line for line in lines), 9)
         row = next(line for line in lines if "405b" in line)
         self.assertEqual(row.split()[1:], ["llama-3.1-405b", "MI300X,MI325X", "distributed", "primus"])
+
+    def test_the_manifests_agree_with_the_templates(self):
+        for template in self.json("list")["templates"]:
+            path = ROOT / "configs" / template["path"]
+            self.assertEqual(self.json("validate", path, status=1)["files"][0]["suite"], template["suite"])
+            self.assertTrue(path.stem.endswith(f"_{template['model']}_{template['mode']}"), path)
+            for gpu, thresholds in zip(template["gpus"], template["thresholds"]):
+                self.assertIn(f"/{gpu.lower()}_{path.stem.split('_', 1)[1]}_", thresholds)
+
+    def test_a_faulty_manifest_stops_the_build_with_the_reason(self):
+        good = "suite = s\n[a.json]\nmodel = m\nmode = single\nbackends = b\ngpu MI300X = t.json\n"
+        for name in ("a.json", "t.json"):
+            self.write(f"root/s/{name}", "{}")
+        script = ROOT / "src/catalog/embed.cmake"
+        command = ["cmake", f"-DROOT={self.folder}/root", f"-DOUTPUT={self.folder}/out.c", "-P", script]
+        for manifest, reason in [
+            (good, ""),
+            (good.replace("single", "both"), "cannot read the line"),
+            (good.replace("model = m\n", ""), "has no model"),
+            (good.replace("t.json", "u.json"), "there is no file s/u.json"),
+            (good + "gpu MI325X = t.json\n", "named twice"),
+            ("suite = s\n", "no manifest names"),
+        ]:
+            self.write("root/s/manifest.ini", manifest)
+            result = subprocess.run(command, capture_output=True, text=True)
+            self.assertEqual(result.returncode != 0, bool(reason), result.stderr)
+            self.assertIn(reason, " ".join(result.stderr.split()))
 
     def test_list_dirs(self):
         self.assertIn("training/megatron", self.cvsconf("list-dirs").stdout.splitlines())

@@ -1,6 +1,7 @@
 """copy --set, for keys that the template has and for those that it leaves out."""
 
 import json
+import re
 
 from harness import CliTest
 
@@ -60,7 +61,16 @@ class SetTest(CliTest):
 
     def test_a_copy_that_contradicts_itself_says_so(self):
         output = self.cvsconf("copy", MEGATRON, "--gpu", "MI300X", "--set", "gpu_name=MI325X").stdout
-        self.assertIn("also has 1 error", output)
+        self.assertIn("\n\nThe copy also has 1 error, which the next step shows.\n\n", output)
+
+    def test_a_placeholder_under_a_very_long_key_is_listed(self):
+        keys = [f"container.env.{'A' * 1100}{end}" for end in ("", "_OTHER")]
+        output = self.cvsconf("copy", MEGATRON, *(f"--set={key}=<changeme>" for key in keys)).stdout
+        self.assertEqual(re.findall(r"line (\d+) +container.env.AAA", output), ["42", "43"])
+
+    def test_a_new_list_is_laid_out_like_its_neighbours(self):
+        self.cvsconf("copy", MEGATRON, "--set", f'{ARGS}.cap_add=["A","B"]')
+        self.assertIn('"cap_add": [\n          "A",\n          "B"\n        ]\n', self.read(f"{MEGATRON}.json"))
 
     def test_standard_output_is_no_destination(self):
         self.refused("copy", MEGATRON, "--output", "-", saying="several files")
