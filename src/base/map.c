@@ -8,21 +8,12 @@ typedef struct MapEntry {
     uint64_t hash;
 } MapEntry;
 
-static uint64_t mix(uint64_t hash, uint64_t word) {
-    hash = (hash ^ word) * 0x9E3779B97F4A7C15U;
-    return hash ^ hash >> 32;
-}
-
+/* FNV-1a, with the high half folded into the low bits that pick a slot. */
 uint64_t hash_bytes(const char *bytes, size_t size) {
-    uint64_t hash = mix(0, size);
-    uint64_t word;
-    for (; size >= sizeof word; bytes += sizeof word, size -= sizeof word) {
-        memcpy(&word, bytes, sizeof word);
-        hash = mix(hash, word);
-    }
-    for (word = 0; size > 0; size--)
-        word = word << 8 | (unsigned char)bytes[size - 1];
-    return mix(mix(hash, word), 0);
+    uint64_t hash = 0xCBF29CE484222325U;
+    for (size_t i = 0; i < size; i++)
+        hash = (hash ^ (unsigned char)bytes[i]) * 0x100000001B3U;
+    return hash ^ hash >> 32;
 }
 
 static MapEntry *probe(const Map *map, const char *key, uint64_t hash) {

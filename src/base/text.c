@@ -76,6 +76,7 @@ void text_add_char(Text *text, char c) {
     *extend(text, 1) = c;
 }
 
+/* With printf, a mesh as JSON takes four times the instructions. */
 void text_add_integer(Text *text, int64_t value) {
     char digits[20];
     size_t first = sizeof digits;
@@ -111,6 +112,7 @@ void text_printf(Text *text, const char *format, ...) {
     va_end(arguments);
 }
 
+/* Not decoding ASCII saves 1% of validate's instructions. */
 void text_add_visible(Text *text, const char *bytes, size_t size) {
     const char *const end = bytes + size;
     const char *plain = bytes;

@@ -98,18 +98,12 @@ const char *json_dotted(Arena *arena, const JsonNode *node) {
 /* Every finding below a key repeats it, so an absurdly long one is cut. */
 static void add_step(Text *out, const char *key) {
     text_add_char(out, '/');
-    const char *const end = key + strnlen(key, LIMIT_POINTER_KEY_BYTES);
-    for (const char *c = key; c < end; c++) {
-        if (*c != '~' && *c != '/')
-            continue;
-        text_add_bytes(out, key, (size_t)(c - key));
-        text_add(out, *c == '~' ? "~0" : "~1");
-        key = c + 1;
+    for (size_t i = 0; key[i] && (i < LIMIT_POINTER_KEY_BYTES || utf8_continues(key[i])); i++) {
+        if (key[i] == '~' || key[i] == '/')
+            text_add(out, key[i] == '~' ? "~0" : "~1");
+        else
+            text_add_char(out, key[i]);
     }
-    size_t rest = (size_t)(end - key);
-    while (utf8_continues(key[rest]))
-        rest++;
-    text_add_bytes(out, key, rest);
 }
 
 static void add_pointer(Text *out, const JsonNode *node) {

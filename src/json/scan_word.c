@@ -5,8 +5,6 @@
 
 static bool ends_word(const char *text) {
     uint32_t point;
-    if (is_alphanumeric(*text))
-        return false;
     return (unsigned char)*text <= ' ' || is_one_of(*text, ",]}#") || str_starts(text, "//") ||
            str_starts(text, "/*") || (utf8_decode(text, &point) > 1 && utf8_is_hidden(point));
 }

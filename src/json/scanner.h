@@ -39,11 +39,7 @@ Place scanner_place(const Scanner *scanner, size_t start, size_t end);
 void scanner_correct(Scanner *scanner, size_t start, size_t end, const char *text);
 
 /* scan_string.c: whether a string starts at `at`, with single or curly quotes too. */
-bool scanner_at_odd_quote(const Scanner *scanner);
-
-static inline bool scanner_at_quote(const Scanner *scanner) {
-    return scanner->text[scanner->at] == '"' || scanner_at_odd_quote(scanner);
-}
+bool scanner_at_quote(const Scanner *scanner);
 
 /* scan_string.c and scan_word.c read the token at `at`, and return whether it has a usable value. */
 
