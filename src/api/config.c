@@ -80,7 +80,7 @@ const Config *api_config(Arena *arena, const cvsconf_config *config) {
     api_require(arena, config, "the config");
     Config *copy = arena_alloc(arena, sizeof *copy);
     *copy = *config->loaded;
-    copy->arena = copy->diag.arena = arena;
+    copy->arena = arena;
     return copy;
 }
 

@@ -1,11 +1,11 @@
 #include "api/api.h"
 
 size_t cvsconf_finding_count(const cvsconf_config *config) {
-    return config ? config->loaded->diag.count : 0;
+    return config ? config->loaded->findings.count : 0;
 }
 
 const cvsconf_finding *cvsconf_finding_at(const cvsconf_config *config, size_t index) {
-    return index < cvsconf_finding_count(config) ? config->loaded->diag.findings[index] : NULL;
+    return index < cvsconf_finding_count(config) ? config->loaded->findings.items[index] : NULL;
 }
 
 cvsconf_severity cvsconf_finding_severity(const cvsconf_finding *finding) {
@@ -13,7 +13,7 @@ cvsconf_severity cvsconf_finding_severity(const cvsconf_finding *finding) {
 }
 
 const char *cvsconf_finding_rule(const cvsconf_finding *finding) {
-    return finding ? rule_info(finding->rule)->name : NULL;
+    return finding ? finding->rule->name : NULL;
 }
 
 const char *cvsconf_finding_file(const cvsconf_finding *finding) {

@@ -6,6 +6,7 @@
 #include "base/quote.h"
 #include "base/str.h"
 #include "base/suggest.h"
+#include "load/rule_list.h"
 #include "suites/registry.h"
 
 typedef struct OptionValue {
@@ -60,11 +61,18 @@ static void set_margin(Arena *arena, Options *options, const char *value) {
     options->margin_pct = margin;
 }
 
-static void add_ignored(Arena *arena, Options *options, const char *rule) {
-    if (rule)
-        options->ignored[rule_require(arena, rule)] = true;
-    else
-        memset(options->ignored, 0, sizeof options->ignored);
+static void add_ignored(Arena *arena, Options *options, const char *name) {
+    RuleList *ignored = &options->ignored;
+    const Rule *rule = name ? rule_require(arena, name) : NULL;
+    if (!rule)
+        ignored->count = 0;
+    if (!rule || rule_list_has(*ignored, rule))
+        return;
+    const Rule **longer = realloc((void *)ignored->items, (ignored->count + 1) * sizeof(const Rule *));
+    if (!longer)
+        arena_exhausted(arena);
+    longer[ignored->count++] = rule;
+    ignored->items = longer;
 }
 
 static void add_assignment(Arena *arena, Options *options, const char *assignment) {
@@ -182,6 +190,7 @@ void api_free_options(cvsconf_context *context) {
     while (context->values)
         free_values_of(context, context->values->option);
     free((void *)context->options.assignments);
+    free((void *)context->options.ignored.items);
 }
 
 void cvsconf_set_notices(cvsconf_context *context, const cvsconf_sink *sink) {

@@ -27,8 +27,8 @@ typedef struct {
 
 static bool is_about_old_thresholds(const Finding *finding) {
     if (finding->place.source->role == SOURCE_THRESHOLDS)
-        return finding->place.pointer[0] != '\0' || finding->rule == RULE_WRONG_TYPE;
-    return finding->rule == RULE_THRESHOLD_FILE || finding->rule == RULE_THRESHOLD_GPU;
+        return finding->place.pointer[0] != '\0' || finding->rule == &RULE_WRONG_TYPE;
+    return finding->rule == &RULE_THRESHOLD_FILE || finding->rule == &RULE_THRESHOLD_GPU;
 }
 
 static const Config *require_judgeable(Arena *arena, cvsconf_context *context, const cvsconf_config *handle,
@@ -40,8 +40,8 @@ static const Config *require_judgeable(Arena *arena, cvsconf_context *context, c
                    path, config->suite->name);
     Text notices = text_to_sink(arena, &context->options.notices);
     size_t errors = 0;
-    for (size_t i = 0; i < config->diag.count; i++) {
-        const Finding *finding = config->diag.findings[i];
+    for (size_t i = 0; i < config->findings.count; i++) {
+        const Finding *finding = config->findings.items[i];
         if (finding->severity != CVSCONF_ERROR || finding->at_launch ||
             (calibrating && is_about_old_thresholds(finding)))
             continue;
@@ -50,7 +50,7 @@ static const Config *require_judgeable(Arena *arena, cvsconf_context *context, c
             write_finding(finding, &notices);
     }
     text_flush(&notices);
-    if (errors > 0 || !config->suite || config->sweep.run_count == 0)
+    if (errors > 0 || !config->suite || config->sweep->run_count == 0)
         arena_fail(arena, CVSCONF_BAD_INPUT, "%s has errors that must be mended first", path);
     return config;
 }
@@ -75,7 +75,7 @@ static Measurement supplied_metrics(Arena *arena, const GateCall *call) {
 
 static Results judge_supplied(Arena *arena, const Config *config, const GateCall *call) {
     api_require(arena, call->cell, "the cell's key");
-    for (const Job *job = megatron_of(config)->jobs; job < megatron_of(config)->jobs + config->sweep.run_count; job++) {
+    for (const Job *job = config->jobs; job < config->jobs + config->sweep->run_count; job++) {
         if (!str_equal(job->cell->key, call->cell))
             continue;
         CellResult *cell = arena_alloc(arena, sizeof *cell);
@@ -87,7 +87,7 @@ static Results judge_supplied(Arena *arena, const Config *config, const GateCall
 
 static Results judge_logs(Arena *arena, const Config *config, const Options *options) {
     CellResult *cells = gate_cells(arena, config, options);
-    return results_of(config, cells, config->sweep.run_count, gate_checkpoint(arena, config, options));
+    return results_of(config, cells, config->sweep->run_count, gate_checkpoint(arena, config, options));
 }
 
 static void run_gate(Arena *arena, void *data) {

@@ -1,9 +1,11 @@
 #include "api/api.h"
+#include "load/rule_list.h"
 #include "load/schemas.h"
 #include "render/explain.h"
 
 const char *cvsconf_rule_name(size_t index) {
-    return index < RULE_COUNT ? rule_info((Rule)index)->name : NULL;
+    const Rule *rule = rule_at(index);
+    return rule ? rule->name : NULL;
 }
 
 static void explain(const Command *command, Text *out) {

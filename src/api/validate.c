@@ -81,7 +81,7 @@ static bool save_fixes(Validation *validation, Arena *arena, Fixes *fixes) {
 static void check_config(Visitor *visitor, Arena *arena, const Load *load, const Config *config) {
     Validation *validation = (Validation *)visitor;
     Options *options = &validation->context->options;
-    if ((options->fix || options->diff) && config->diag.fixable > 0) {
+    if ((options->fix || options->diff) && config->findings.fixable > 0) {
         Fixes fixes = apply_fixes(arena, options, *load, config);
         if (options->diff)
             add_to_patch(validation, &fixes);

@@ -45,7 +45,7 @@ static const JsonNode *as_json(Arena *arena, const char *text) {
     Diag diag = {.arena = arena};
     const JsonNode *node =
         json_parse(&diag, source_new(arena, "", SOURCE_CONFIG, (FileRead){.content = {text, strlen(text)}}));
-    return diag.count == 0 ? node : NULL;
+    return !diag.reported ? node : NULL;
 }
 
 static const char *typed(const Assignment *assignment, cvsconf_type type, const char *value) {

@@ -2,6 +2,8 @@
 #include "base/save.h"
 #include "base/str.h"
 #include "catalog/catalog.h"
+#include "config/document.h"
+#include "config/mode.h"
 #include "load/load.h"
 
 static const char *name_of(const Entry *entry) {

@@ -3,6 +3,7 @@
 #include "base/str.h"
 #include "base/table.h"
 #include "catalog/catalog.h"
+#include "config/document.h"
 #include "edit/spacing.h"
 
 /* The innermost value at an offset. A finding's pointer would not do: it cuts long keys short. */
@@ -18,9 +19,9 @@ static const JsonNode *node_at(const JsonNode *node, uint32_t offset) {
 static size_t tell_placeholders(const Config *config, Text *out) {
     Arena *arena = out->arena;
     Table table = {.arena = arena, .columns = 3};
-    for (size_t i = 0; i < config->diag.count; i++) {
-        const Finding *finding = config->diag.findings[i];
-        if (finding->rule != RULE_UNFILLED_PLACEHOLDER || finding->place.source != config->sources[SOURCE_CONFIG])
+    for (size_t i = 0; i < config->findings.count; i++) {
+        const Finding *finding = config->findings.items[i];
+        if (finding->rule != &RULE_UNFILLED_PLACEHOLDER || finding->place.source != config->sources[SOURCE_CONFIG])
             continue;
         const JsonNode *node = node_at(config->root, finding->place.start);
         table_add(&table, "line %u", finding->from.line);
@@ -37,8 +38,8 @@ static size_t tell_placeholders(const Config *config, Text *out) {
 void tell_next_steps(const Config *config, const Options *options, const char *path, Text *out) {
     Arena *arena = out->arena;
     const size_t placeholders = tell_placeholders(config, out);
-    if (config->diag.errors > placeholders) {
-        const size_t others = config->diag.errors - placeholders;
+    if (config->findings.errors > placeholders) {
+        const size_t others = config->findings.errors - placeholders;
         text_printf(out, "\nThe copy also has %zu error%s, which the next step shows.\n", others, plural(others));
     }
     text_add(out, "\nNext: ");

@@ -5,13 +5,26 @@
 #include "base/str.h"
 #include "config/config.h"
 #include "config/document.h"
+#include "config/placeholders.h"
+
+const Rule RULE_CLUSTER_HOSTS = {
+    .name = "cluster-hosts",
+    .severity = CVSCONF_ERROR,
+    .summary = "a cluster file whose hosts are missing, repeated or unfilled",
+    .why = "Every key of node_dict is a node to CVS, a comment too, and a host that is written twice counts once. The "
+           "number of nodes decides how the batch is split.",
+    .wrong = "\"node_dict\": {\"{hostname-1}\": {...}}",
+    .right = "\"node_dict\": {\"10.0.0.1\": {\"vpc_ip\": \"10.0.0.1\"}}",
+    .evidence = {{"ROCm/cvs", "dddd9143", "cvs/core/orchestrators/baremetal.py", ONLY_READ},
+                 {"ROCm/cvs", "dddd9143", "cvs/core/orchestrators/factory.py", ONLY_READ}},
+};
 
 /* CVS knows no comments in this file, so keys and `_` members count too. */
 static void find_changeme(Diag *diag, const JsonNode *container) {
     JSON_EACH (node, container) {
         if (node->key && holds_changeme(node->key)) {
             node->faulty_key = true;
-            finding_help(diag_refusal(diag, RULE_UNFILLED_PLACEHOLDER, json_key_place(diag->arena, node),
+            finding_help(diag_refusal(diag, &RULE_UNFILLED_PLACEHOLDER, json_key_place(diag->arena, node),
                                       "this key still holds <changeme>; CVS would refuse the cluster file"),
                          "write the name or address for your site");
         }
@@ -26,11 +39,11 @@ static bool check_host(Diag *diag, const JsonNode *host) {
     if (host->faulty_key)
         return false;
     if (json_is_comment(host))
-        finding_help(diag_error(diag, RULE_CLUSTER_HOSTS, json_key_place(arena, host), "CVS would count %s as a host",
+        finding_help(diag_error(diag, &RULE_CLUSTER_HOSTS, json_key_place(arena, host), "CVS would count %s as a host",
                                 quoted(arena, host->key)),
                      "move the comment to the root of the file");
     else if (strchr(host->key, '{') || !host->key[0])
-        finding_help(diag_error(diag, RULE_CLUSTER_HOSTS, json_key_place(arena, host),
+        finding_help(diag_error(diag, &RULE_CLUSTER_HOSTS, json_key_place(arena, host),
                                 "the host %s is still a placeholder; CVS could not connect to it",
                                 quoted(arena, host->key)),
                      "write the node's address or name, without braces");
@@ -45,13 +58,13 @@ static bool check_hosts(Diag *diag, const JsonNode *root, const JsonNode *hosts)
         const Place place =
             hosts ? json_place(arena, hosts) : json_place_below(arena, json_place(arena, root), "node_dict");
         if (!hosts || !hosts->faulty)
-            finding_help(diag_error(diag, RULE_CLUSTER_HOSTS, place, "node_dict names no hosts, so nothing can run"),
+            finding_help(diag_error(diag, &RULE_CLUSTER_HOSTS, place, "node_dict names no hosts, so nothing can run"),
                          "write \"node_dict\": {\"10.0.0.1\": {\"vpc_ip\": \"10.0.0.1\"}, ...}");
         return false;
     }
     if (hosts->count > LIMIT_NODES) {
-        finding_help(diag_refusal(diag, RULE_LIMIT, json_place(arena, hosts), "%u hosts are past the limit of %d nodes",
-                                  hosts->count, LIMIT_NODES),
+        finding_help(diag_refusal(diag, &RULE_LIMIT, json_place(arena, hosts),
+                                  "%u hosts are past the limit of %d nodes", hosts->count, LIMIT_NODES),
                      "list only the nodes of this run");
         return false;
     }
@@ -66,12 +79,12 @@ static bool check_hosts(Diag *diag, const JsonNode *root, const JsonNode *hosts)
 
 static const char *read_username(Diag *diag, const JsonNode *node) {
     if (node && !node->faulty && node->type != CVSCONF_STRING && node->type != CVSCONF_NULL)
-        finding_help(diag_error(diag, RULE_WRONG_TYPE, json_place(diag->arena, node),
+        finding_help(diag_error(diag, &RULE_WRONG_TYPE, json_place(diag->arena, node),
                                 "username must be a string, not %s; CVS could not log in", json_type_name(node)),
                      "write the login name in quotes, or \"{user-id}\"");
     const char *name = json_string(node);
     if (name && str_equal(name, ANGLE_USER)) {
-        Finding *finding = diag_warning(diag, RULE_ANGLE_USER_ID, json_place(diag->arena, node),
+        Finding *finding = diag_warning(diag, &RULE_ANGLE_USER_ID, json_place(diag->arena, node),
                                         "CVS does not resolve <user-id>, and would log in under that name");
         finding_edit(finding_help(finding, "write {user-id}"), finding->place, "\"{user-id}\"");
         return "{user-id}";
@@ -93,23 +106,23 @@ void cluster_load(Config *config) {
     FileRead file = config->given[SOURCE_CLUSTER].file;
     if (!file.content.bytes)
         file = cluster_read(config->arena, path);
-    config->sources[SOURCE_CLUSTER] = source_new(config->arena, path, SOURCE_CLUSTER, file);
-    const JsonNode *root = document_parse(&config->diag, config->sources[SOURCE_CLUSTER]);
+    config_set_source(config, SOURCE_CLUSTER, path, file);
+    const JsonNode *root = document_parse(config->diag, config->sources[SOURCE_CLUSTER]);
     if (!root)
         return;
-    find_changeme(&config->diag, root);
+    find_changeme(config->diag, root);
     Cluster *cluster = &config->cluster;
-    cluster->username = read_username(&config->diag, json_get(root, "username"));
+    cluster->username = read_username(config->diag, json_get(root, "username"));
     cluster->container = json_get(root, "container");
     const JsonNode *hosts = json_get(root, "node_dict");
-    if (check_hosts(&config->diag, root, hosts)) {
+    if (check_hosts(config->diag, root, hosts)) {
         cluster->hosts = hosts;
         cluster->nodes = hosts->count;
     }
 }
 
-/* A lent node keeps its parent, so a finding about it points into the cluster file. What is required of the config
- * itself is never lent. */
+/* A merged node keeps its parent, so a finding about it points into the cluster file. What is required of the config
+ * itself is never taken from there. */
 static void merge_missing(Arena *arena, JsonNode *own, const JsonNode *shared, const Field *field) {
     if (!json_is(own, CVSCONF_OBJECT) || !json_is(shared, CVSCONF_OBJECT))
         return;

@@ -22,4 +22,6 @@ void cluster_load(struct Config *config);
 /* Adds to the config's container what only the cluster's has. */
 void cluster_merge_container(struct Config *config);
 
+extern const Rule RULE_CLUSTER_HOSTS;
+
 #endif

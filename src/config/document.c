@@ -2,6 +2,33 @@
 
 #include "base/quote.h"
 #include "base/str.h"
+#include "config/cluster.h"
+#include "schema/reader.h"
+
+const Rule RULE_REPEATED_KEY = {
+    .name = "repeated-key",
+    .severity = CVSCONF_ERROR,
+    .sometimes = AS_WARNING,
+    .summary = "a key that is written twice",
+    .why = "Python keeps the last of two equal keys without a word, so an edit to the first has no effect. It is a "
+           "warning if both have the same value.",
+    .wrong = "\"gpu_name\": \"MI325X\",\n\"gpu_name\": \"MI300X\"",
+    .right = "\"gpu_name\": \"MI325X\"",
+    .evidence = {{"ROCm/cvs", "e846de8d", "cvs/lib/training/megatron/utils/training_config_loader.py", WAS_RUN},
+                 {"ROCm/cvs", "dddd9143", "cvs/lib/utils/config_loader.py", ONLY_READ}},
+};
+
+const Rule RULE_UNFILLED_PLACEHOLDER = {
+    .name = "unfilled-placeholder",
+    .severity = CVSCONF_ERROR,
+    .summary = "a value that is still to be filled in",
+    .why = "Templates mark with `<changeme>` what differs from site to site, often after an example. While "
+           "checkpoint.enforce is false, checkpoint_dir and the volume for it may stay as they are.",
+    .wrong = "\"NCCL_IB_GID_INDEX\": \"3 <changeme>\"",
+    .right = "\"NCCL_IB_GID_INDEX\": \"3\"",
+    .evidence = {{"ROCm/cvs", "e846de8d", "cvs/lib/training/megatron/utils/training_config_loader.py", WAS_RUN},
+                 {"ROCm/cvs", "b111fe43", "cvs/lib/training/jaxmaxtext/utils/training_config_loader.py", WAS_RUN}},
+};
 
 /* Up to here, comparing each pair of keys is faster than hashing them. */
 enum { FEW_MEMBERS = 24 };
@@ -26,9 +53,10 @@ Finding *report_changeme(Diag *diag, JsonNode *node, const Field *field) {
     const bool refused = node->source->role != SOURCE_THRESHOLDS &&
                          (strstr(text, CHANGEME) || (field && (field->flags & FIELD_LITERAL)));
     node->faulty = true;
-    Finding *finding = diag_error(diag, RULE_UNFILLED_PLACEHOLDER, json_place(arena, node), "%s still holds %s; %s",
+    Finding *finding = diag_error(diag, &RULE_UNFILLED_PLACEHOLDER, json_place(arena, node), "%s still holds %s; %s",
                                   json_dotted(arena, node), CHANGEME,
                                   refused ? "CVS would refuse the file" : "CVS would use it as it stands");
+    finding_makes_unusable(finding);
     const size_t before = strcspn(text, "<");
     if (before > 1 && str_equal(text + before - 1, " " CHANGEME))
         finding_note(finding, "if the example before it is right for you, delete \" %s\" with its space", CHANGEME);
@@ -49,14 +77,14 @@ static void report_repeat(Diag *diag, const JsonNode *earlier, const JsonNode *l
     if (is_host(later)) {
         /* A host that is still a template's placeholder gets that finding instead. */
         if (!strchr(later->key, '{') && !holds_changeme(later->key))
-            finding_help(diag_error(diag, RULE_CLUSTER_HOSTS, place,
+            finding_help(diag_error(diag, &RULE_CLUSTER_HOSTS, place,
                                     "the host %s is also on line %u; CVS would run on one node less",
                                     quoted(arena, later->key), line),
                          "list each host once");
         return;
     }
     const bool differs = json_fingerprint(earlier) != json_fingerprint(later);
-    finding_help(diag_report(diag, RULE_REPEATED_KEY, error_if(differs), place, "%s is also on line %u, with %s",
+    finding_help(diag_report(diag, &RULE_REPEATED_KEY, error_if(differs), place, "%s is also on line %u, with %s",
                              quoted(arena, later->key), line,
                              differs ? "another value; CVS would silently take this one" : "the same value"),
                  "delete one of the two");
@@ -112,7 +140,7 @@ void settle_repeated_keys(Diag *diag, JsonNode *node) {
 JsonNode *document_parse(Diag *diag, Source *source) {
     JsonNode *root = json_parse(diag, source);
     if (root && root->type != CVSCONF_OBJECT) {
-        finding_help(diag_refusal(diag, RULE_WRONG_TYPE, json_place(diag->arena, root),
+        finding_help(diag_refusal(diag, &RULE_WRONG_TYPE, json_place(diag->arena, root),
                                   "the file must hold an object, not %s; CVS would refuse it", json_type_name(root)),
                      "write one object, {...}");
         return NULL;

@@ -22,4 +22,6 @@ void settle_repeated_keys(Diag *diag, JsonNode *node);
 /* Parses a threshold or cluster file; NULL, with a finding, unless it is an object. */
 JsonNode *document_parse(Diag *diag, Source *source);
 
+extern const Rule RULE_REPEATED_KEY, RULE_UNFILLED_PLACEHOLDER;
+
 #endif

@@ -5,41 +5,41 @@
 #include "schema/value.h"
 
 typedef struct {
-    Value *self, *network, *ipc, *privileged, *volumes, *devices, *cap_add, *security_opt, *group_add, *ulimit,
+    const Value *self, *network, *ipc, *privileged, *volumes, *devices, *cap_add, *security_opt, *group_add, *ulimit,
         *registry, *env;
 } RuntimeArgs;
 
 typedef struct {
-    Value *self, *name;
+    const Value *self, *name;
     RuntimeArgs args;
 } Runtime;
 
 typedef struct {
-    Value *self, *MASTER_ADDR, *NCCL_IB_HCA, *NCCL_SOCKET_IFNAME, *GLOO_SOCKET_IFNAME, *NCCL_IB_GID_INDEX, *NCCL_DEBUG,
-        *JAX_COORDINATOR_PORT;
+    const Value *self, *MASTER_ADDR, *NCCL_IB_HCA, *NCCL_SOCKET_IFNAME, *GLOO_SOCKET_IFNAME, *NCCL_IB_GID_INDEX,
+        *NCCL_DEBUG, *JAX_COORDINATOR_PORT;
 } Env;
 
 typedef struct {
-    Value *self, *lifetime, *name, *image;
+    const Value *self, *lifetime, *name, *image;
     Runtime runtime;
     Env env;
 } Container;
 
 typedef struct {
-    Value *self, *sample_every, *milestone_steps, *max_slope, *enforce;
+    const Value *self, *sample_every, *milestone_steps, *max_slope, *enforce;
 } LossCurve;
 
 typedef struct {
-    Value *self, *target_metric, *target_value;
+    const Value *self, *target_metric, *target_value;
 } Convergence;
 
 typedef struct {
-    Value *self, *tokens_per_sec_total, *num_nodes;
+    const Value *self, *tokens_per_sec_total, *num_nodes;
 } ScalingBaseline;
 
 /* The first member of each suite's own struct. */
 typedef struct {
-    Value *self, *gpu_name, *gpus_per_node, *enforce_thresholds, *threshold_json;
+    const Value *self, *gpu_name, *gpus_per_node, *enforce_thresholds, *threshold_json;
     Container container;
     LossCurve loss_curve;
     Convergence convergence;

@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-#include "diag/rules.h"
+#include "diag/rule.h"
 #include "model/gpu.h"
 
 typedef struct {
@@ -17,7 +17,7 @@ typedef struct {
     bool host;
     bool fix, diff, changed;
 
-    bool ignored[RULE_COUNT];
+    RuleList ignored;
     const Gpu *gpu;
     const char **assignments;
     size_t assignment_count;

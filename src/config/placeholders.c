@@ -6,6 +6,41 @@
 #include "base/suggest.h"
 #include "config/document.h"
 
+const Rule RULE_UNKNOWN_PLACEHOLDER = {
+    .name = "unknown-placeholder",
+    .severity = CVSCONF_ERROR,
+    .summary = "a token in braces that CVS does not resolve",
+    .why = "CVS resolves {user-id}, {paths.NAME}, and inside paths {NAME}. It leaves any other token in the text, and "
+           "so makes a folder with braces in its name.",
+    .wrong = "\"log_dir\": \"/home/{user_id}/logs\"",
+    .right = "\"log_dir\": \"/home/{user-id}/logs\"",
+    .evidence = {{"ROCm/cvs", "e846de8d", "cvs/lib/training/megatron/utils/training_config_loader.py", WAS_RUN},
+                 {"ROCm/cvs", "dddd9143", "cvs/lib/utils/config_loader.py", ONLY_READ}},
+};
+
+const Rule RULE_ANGLE_USER_ID = {
+    .name = "angle-user-id",
+    .severity = CVSCONF_WARNING,
+    .summary = "user-id in angle brackets",
+    .why = "CVS resolves only {user-id}. cvsconf reads `<user-id>` the same way, so that the rest can be checked, but "
+           "CVS would leave it in the path, where a shell takes the brackets for redirections.",
+    .wrong = "\"log_dir\": \"/home/<user-id>/logs\"",
+    .right = "\"log_dir\": \"/home/{user-id}/logs\"",
+    .evidence = {{"ROCm/cvs", "e846de8d", "cvs/lib/training/megatron/utils/training_config_loader.py", WAS_RUN},
+                 {"ROCm/cvs", "dddd9143", "cvs/lib/utils/config_loader.py", ONLY_READ}},
+};
+
+const Rule RULE_PLACEHOLDER_CYCLE = {
+    .name = "placeholder-cycle",
+    .severity = CVSCONF_ERROR,
+    .summary = "paths that are defined through each other",
+    .why = "CVS gives up after a few rounds, and goes on with the braces still in the paths.",
+    .wrong = "\"log_dir\": \"{data_cache_dir}/logs\",\n\"data_cache_dir\": \"{log_dir}/cache\"",
+    .right = "\"log_dir\": \"/home/{user-id}/logs\",\n\"data_cache_dir\": \"{log_dir}/cache\"",
+    .evidence = {{"ROCm/cvs", "e846de8d", "cvs/lib/training/megatron/utils/training_config_loader.py", WAS_RUN},
+                 {"ROCm/cvs", "dddd9143", "cvs/lib/utils/config_loader.py", ONLY_READ}},
+};
+
 /* A larger block is not searched for a misspelt path, since each string could ask for that. */
 enum { MOST_PATHS = 64 };
 
@@ -27,11 +62,11 @@ typedef struct {
 static void resolve_string(Resolver *resolver, JsonNode *node);
 
 #define report_at(resolver, rule, node, ...)                                                                           \
-    diag_error(&(resolver)->config->diag, rule, json_place((resolver)->config->arena, node), __VA_ARGS__)
+    diag_error((resolver)->config->diag, rule, json_place((resolver)->config->arena, node), __VA_ARGS__)
 
 /* A limit cannot be ignored: what lies past it goes unchecked. */
 static void report_limit(Resolver *resolver, const JsonNode *node, const char *what, int limit, const char *unit) {
-    Finding *finding = report_at(resolver, RULE_LIMIT, node, "%s past the limit of %d %s", what, limit, unit);
+    Finding *finding = report_at(resolver, &RULE_LIMIT, node, "%s past the limit of %d %s", what, limit, unit);
     finding_refused(finding_help(finding, "shorten it, and look for placeholders that repeat each other"), true);
 }
 
@@ -48,9 +83,10 @@ static void resolve_path(Resolver *resolver, Path *path) {
 /* The functions that give a token's text return NULL after a fault. */
 static const char *path_text(Resolver *resolver, const JsonNode *node, Path *path) {
     if (path->progress == RESOLVING) {
-        finding_help(report_at(resolver, RULE_PLACEHOLDER_CYCLE, node,
-                               "%s is defined through itself, in a cycle; CVS would leave the braces in the path",
-                               json_dotted(resolver->config->arena, node)),
+        finding_help(finding_makes_unusable(
+                         report_at(resolver, &RULE_PLACEHOLDER_CYCLE, node,
+                                   "%s is defined through itself, in a cycle; CVS would leave the braces in the path",
+                                   json_dotted(resolver->config->arena, node))),
                      "write one of the paths out in full");
         return NULL;
     }
@@ -64,7 +100,7 @@ static const char *path_text(Resolver *resolver, const JsonNode *node, Path *pat
 
 static const char *user_text(Resolver *resolver, const JsonNode *node) {
     if (!resolver->config->user)
-        finding_help(report_at(resolver, RULE_UNKNOWN_PLACEHOLDER, node, "there is no user name for {user-id}"),
+        finding_help(report_at(resolver, &RULE_UNKNOWN_PLACEHOLDER, node, "there is no user name for {user-id}"),
                      "pass --user NAME, or a cluster file that has a username");
     return resolver->config->user;
 }
@@ -74,7 +110,7 @@ static const char *nearest_token(Resolver *resolver, const JsonNode *node, const
     Suggestion suggestion = {.word = str_equal_any_case(name, "username") ? "user" : name};
     suggestion_offer(&suggestion, "user-id");
     const char *user = suggestion.best;
-    JSON_EACH (path, diag_wants_advice(&resolver->config->diag) ? resolver->paths : NULL) {
+    JSON_EACH (path, diag_wants_advice(resolver->config->diag) ? resolver->paths : NULL) {
         if (!json_is_comment(path) && path != node)
             suggestion_offer(&suggestion, path->key);
     }
@@ -107,11 +143,12 @@ static const char *token_text(Resolver *resolver, const JsonNode *node, const ch
     if (path)
         return path_text(resolver, node, path);
     const char *written = str_concat(arena, "{", token, "}");
-    if (has_flag(resolver, node, FIELD_FREE_BRACES) || resolver->config->diag.ignored[RULE_UNKNOWN_PLACEHOLDER])
+    if (has_flag(resolver, node, FIELD_FREE_BRACES) || resolver->config->diag->assume_nothing)
         return written;
     if (!name || !names_required_path(resolver, name))
-        finding_suggest(report_at(resolver, RULE_UNKNOWN_PLACEHOLDER, node,
-                                  "unknown placeholder %s; CVS would leave it in the text", quoted(arena, written)),
+        finding_suggest(finding_assumed(report_at(resolver, &RULE_UNKNOWN_PLACEHOLDER, node,
+                                                  "unknown placeholder %s; CVS would leave it in the text",
+                                                  quoted(arena, written))),
                         nearest_token(resolver, node, token),
                         "use {user-id}, or {paths.NAME} for a path that is written in paths; or write the value out");
     return NULL;
@@ -128,7 +165,7 @@ static size_t token_length(const char *text, const char *at) {
 }
 
 static void report_angle_user(Config *config, const JsonNode *node) {
-    Finding *finding = diag_warning(&config->diag, RULE_ANGLE_USER_ID, json_place(config->arena, node),
+    Finding *finding = diag_warning(config->diag, &RULE_ANGLE_USER_ID, json_place(config->arena, node),
                                     "CVS does not resolve %s, and would leave it in the text", ANGLE_USER);
     finding_help(finding, "write {user-id}");
     const char *written = json_written(config->arena, node);
@@ -163,7 +200,10 @@ static const char *expand(Resolver *resolver, const JsonNode *node) {
 static bool resolve_text(Resolver *resolver, JsonNode *node) {
     Config *config = resolver->config;
     if (holds_changeme(node->text)) {
-        report_changeme(&config->diag, node, field_of(config->suite->root, node));
+        Finding *finding = report_changeme(config->diag, node, field_of(config->suite->root, node));
+        const char *help = config->suite->placeholder_help ? config->suite->placeholder_help(config, node) : NULL;
+        if (help)
+            finding_help(finding, "%s", help);
         return false;
     }
     if (!node->parent->parent && has_flag(resolver, node, FIELD_LITERAL))
@@ -193,8 +233,8 @@ static void resolve_string(Resolver *resolver, JsonNode *node) {
 }
 
 static void check_nested_comment(Config *config, const JsonNode *comment) {
-    if (comment->parent->parent && !config->suite->lenient && contains_changeme(comment))
-        finding_refused(report_comment(&config->diag, comment, "refuse the file for the <changeme> in it"), true);
+    if (comment->parent->parent && !config->suite->drops_nested_comments && contains_changeme(comment))
+        finding_refused(report_comment(config->diag, comment, "refuse the file for the <changeme> in it"), true);
 }
 
 static void resolve_below(Resolver *resolver, const JsonNode *container) {

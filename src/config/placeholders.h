@@ -7,4 +7,6 @@
 /* Resolves each string in place. One that cannot be resolved is reported once, and marked faulty. */
 void resolve_placeholders(Config *config);
 
+extern const Rule RULE_UNKNOWN_PLACEHOLDER, RULE_ANGLE_USER_ID, RULE_PLACEHOLDER_CYCLE;
+
 #endif

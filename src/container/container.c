@@ -1,41 +1,45 @@
 #include "container/container.h"
 #include "base/str.h"
-#include "base/suggest.h"
 #include "container/shell.h"
-#include "container/volumes.h"
 
-static void check_name(Config *config, Value *name, const char *text) {
+const Rule RULE_RESERVED_KEY = {
+    .name = "reserved-key",
+    .severity = CVSCONF_ERROR,
+    .summary = "a key that must not be set",
+    .why = "CVS sets NNODES from the cluster file, and it reads variables from container.env, not from the runtime's "
+           "args.",
+    .wrong = "\"env\": {\"NNODES\": \"2\", \"NCCL_DEBUG\": \"WARN\"}",
+    .right = "\"env\": {\"NCCL_DEBUG\": \"WARN\"}",
+    .evidence = {{"ROCm/cvs", "25f1367e", "docs/reference/configuration-files/training/megatron.rst", ONLY_READ},
+                 {"ROCm/cvs", "25f1367e", "cvs/lib/training/megatron/megatron_lib.py", ONLY_READ}},
+};
+
+static const Rule RULE_CONTAINER_NAME = {
+    .name = "container-name",
+    .severity = CVSCONF_ERROR,
+    .summary = "a container name that Docker refuses",
+    .why = "It has two or more of letters, digits, underscores, dots and dashes, and starts with a letter or a digit.",
+    .wrong = "\"name\": \"team/run\"",
+    .right = "\"name\": \"team_run\"",
+    .evidence = {{"moby/moby", "b985e231", "daemon/names/names.go", ONLY_READ}},
+};
+
+static void check_name(const Config *config, const Value *name, const char *text) {
     if (!is_alphanumeric(text[0]) || !str_consists_of(text + 1, ALPHANUMERIC "_.-"))
-        finding_help(
-            config_judge(config, RULE_CONTAINER_NAME, CVSCONF_ERROR, name, "Docker would refuse this container name"),
-            "use two or more of letters, digits, _ . and -, starting with a letter or a digit");
-}
-
-static void check_ipc(Config *config, Value *ipc, const char *text) {
-    static const char *const modes[] = {"host", "private", "shareable", "none", NULL};
-    if (text[0] && !str_listed(text, modes) && !str_starts(text, "container:"))
-        finding_suggest(config_judge(config, RULE_CONTAINER_ACCESS, CVSCONF_ERROR, ipc,
-                                     "Docker has no such IPC mode, and would refuse the container"),
-                        suggest(text, modes), "write \"host\"");
-}
-
-/* Any other name may be a network of the site's own. */
-static void check_network(Config *config, Value *network, const char *text) {
-    if (!str_equal(text, "host") && is_near_miss(text, "host"))
-        finding_suggest(config_judge(config, RULE_CONTAINER_ACCESS, CVSCONF_WARNING, network,
-                                     "Docker would look for a network of this name, and probably find none"),
-                        "host", "");
+        finding_help(config_report_exclusive(config, &RULE_CONTAINER_NAME, CVSCONF_ERROR, name,
+                                             "Docker would refuse this container name"),
+                     "use two or more of letters, digits, _ . and -, starting with a letter or a digit");
 }
 
 /* A name with "=" in it is one of the Container Device Interface, such as amd.com/gpu=all. */
-static void check_device(Config *config, Value *device, const char *text) {
+static void check_device(const Config *config, const Value *device, const char *text) {
     if (text[0] != '/' && !strchr(text, '='))
-        finding_help(config_judge(config, RULE_DEVICE_NAME, CVSCONF_ERROR, device,
-                                  "Docker would refuse a device that is no absolute path"),
+        finding_help(config_report_exclusive(config, &RULE_DEVICE_NAME, CVSCONF_ERROR, device,
+                                             "Docker would refuse a device that is no absolute path"),
                      "write it like \"/dev/kfd\"");
 }
 
-static void check_lists(Config *config, const RuntimeArgs *args) {
+static void check_lists(const Config *config, const RuntimeArgs *args) {
     const Value *const lists[] = {args->cap_add, args->security_opt, args->group_add, args->ulimit};
     VALUE_EACH (device, args->devices) {
         check_shell_text(config, device);
@@ -48,7 +52,7 @@ static void check_lists(Config *config, const RuntimeArgs *args) {
     }
 }
 
-void check_container(Config *config) {
+static void check_container(const Config *config) {
     const Container *container = &config->common->container;
     check_shell_text(config, container->name);
     check_shell_text(config, container->image);
@@ -57,29 +61,25 @@ void check_container(Config *config) {
         check_variable_name(config, variable);
         check_shell_text(config, variable);
     }
-    check_shell_text(config, container->runtime.args.network);
-    check_shell_text(config, container->runtime.args.ipc);
-    check_grammar(config, container->runtime.args.network, check_network);
-    check_grammar(config, container->runtime.args.ipc, check_ipc);
+
     check_grammar(config, container->name, check_name);
-    check_grammar(config, container->image, check_image);
-    check_volumes(config);
-    check_network_variables(config);
 }
 
-void check_mounted(Config *config, Value *folder) {
-    const char *path = shell_value(config->arena, folder);
-    if (!path)
-        return;
-    const Mount mount = mount_of(config, path);
-    if (mount == MOUNT_NONE)
-        advise_mount(config_judge(config, RULE_UNMOUNTED_PATH, CVSCONF_WARNING, folder,
-                                  "%s is in no volume that has the same path on both sides; what the job writes there "
-                                  "would be lost with the container",
-                                  folder->key),
-                     path);
-    else if (mount == MOUNT_READ_ONLY)
-        finding_help(config_judge(config, RULE_UNMOUNTED_PATH, CVSCONF_WARNING, folder,
-                                  "%s is in a read-only volume; the job could not write there", folder->key),
-                     "drop :ro from that volume, or use another folder");
+const Check CHECK_CONTAINER = {
+    .of_config = check_container,
+    .rules = {&RULE_SHELL_TEXT, &RULE_TRAILING_SPACE, &RULE_SHELL_EXPANSION, &RULE_CONTAINER_NAME, &RULE_DEVICE_NAME}};
+
+static void check_runtime_args(const Config *config) {
+    const RuntimeArgs *args = &config->common->container.runtime.args;
+    if (given(args->env))
+        finding_help(config_error(config, &RULE_RESERVED_KEY, args->env,
+                                  "CVS does not read variables from container.runtime.args.env"),
+                     "move them to container.env");
+    if (given(args->registry) && args->registry->node->type != CVSCONF_OBJECT)
+        finding_help(config_error(config, &RULE_WRONG_TYPE, args->registry,
+                                  "registry must be an object, not %s; the login would fail",
+                                  json_type_name(args->registry->node)),
+                     "write {\"username\": ..., \"password_file\": ..., \"server\": ...}");
 }
+
+const Check CHECK_RUNTIME_ARGS = {.of_config = check_runtime_args, .of_format = true, .rules = {&RULE_RESERVED_KEY}};

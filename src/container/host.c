@@ -7,20 +7,43 @@
 #include "container/container.h"
 #include "container/shell.h"
 
+static const Rule RULE_HOST_TOKEN = {
+    .name = "host-token",
+    .severity = CVSCONF_ERROR,
+    .summary = "with --host, a token file that is not there",
+    .why = "Without its Hugging Face token, CVS's Megatron suite skips all training and fails nothing. cvsconf only "
+           "looks whether the file exists, and never reads it. For MaxText it is a warning.",
+    .wrong = "\"hf_token_file\": \"/home/{user-id}/hf_token\"",
+    .right = "\"hf_token_file\": \"/home/{user-id}/.hf_token\"",
+    .evidence = {{"ROCm/cvs", "dddd9143", "cvs/tests/training/megatron/conftest.py", ONLY_READ}},
+};
+
+static const Rule RULE_HOST_DEVICE = {
+    .name = "host-device",
+    .severity = CVSCONF_WARNING,
+    .summary = "with --host, an interface or HCA that is not there",
+    .why = "The names are looked up under /sys/class. It is a warning because this machine may be a head node that "
+           "differs from the GPU nodes.",
+    .wrong = "\"NCCL_SOCKET_IFNAME\": \"enp193s0f1np1\", left from the template",
+    .right = "\"NCCL_SOCKET_IFNAME\": \"eno1\", from ip -br addr",
+    .evidence = {{"ROCm/rccl", "0cbce2a7", "src/misc/socket.cc", ONLY_READ},
+                 {"ROCm/rccl", "0cbce2a7", "src/transport/net_ib.cc", ONLY_READ}},
+};
+
 enum { MOST_NAMES_SHOWN = 12 };
 
-static void check_token(Config *config, Value *token, cvsconf_severity severity) {
+static void check_token(const Config *config, const Value *token, cvsconf_severity severity) {
     const char *path = shell_value(config->arena, token);
     if (!path)
         return;
     struct stat status;
     const int code = stat(path, &status) != 0 ? errno : S_ISDIR(status.st_mode) ? EISDIR : 0;
     if (code)
-        finding_help(
-            config_judge(config, RULE_HOST_TOKEN, code == EACCES ? CVSCONF_WARNING : severity, token,
+        finding_help(config_report_exclusive(
+                         config, &RULE_HOST_TOKEN, code == EACCES ? CVSCONF_WARNING : severity, token,
                          "the token file %s is not on this machine (%s); CVS would skip all training and fail nothing",
                          quoted(config->arena, path), file_error(config->arena, code)),
-            "save your Hugging Face token in that file, or correct the path");
+                     "save your Hugging Face token in that file, or correct the path");
 }
 
 static bool has_device(const Folder *devices, const char *name, bool exact) {
@@ -38,7 +61,7 @@ static const char *device_names(Arena *arena, const Folder *devices) {
     return devices->count ? text_string(&names) : "none";
 }
 
-static void check_devices(Config *config, Value *value, const char *folder, bool exact) {
+static void check_devices(const Config *config, const Value *value, const char *folder, bool exact) {
     Arena *arena = config->arena;
     const char *text = shell_value(arena, value);
     if (!text)
@@ -49,20 +72,23 @@ static void check_devices(Config *config, Value *value, const char *folder, bool
         const char *name = arena_copy(arena, list.names[i], strcspn(list.names[i], ":"));
         if (has_device(&devices, name, exact || list.exact))
             continue;
-        finding_help(config_judge(config, RULE_HOST_DEVICE, CVSCONF_WARNING, value,
-                                  "this machine has no device %s; if the nodes are like it, start-up would fail",
-                                  quoted(arena, name)),
-                     "use a name from %s, which here has %s", folder, device_names(arena, &devices));
+        finding_help(
+            config_report_exclusive(config, &RULE_HOST_DEVICE, CVSCONF_WARNING, value,
+                                    "this machine has no device %s; if the nodes are like it, start-up would fail",
+                                    quoted(arena, name)),
+            "use a name from %s, which here has %s", folder, device_names(arena, &devices));
         return;
     }
 }
 
-void check_host(Config *config, Value *token_file, cvsconf_severity token_severity) {
+static void check_host(const Config *config) {
     const Env *env = &config->common->container.env;
     if (!config->options->host)
         return;
-    check_token(config, token_file, token_severity);
+    check_token(config, config_path(config, "hf_token_file"), error_if(!config->suite->runs_without_token));
     check_devices(config, env->NCCL_SOCKET_IFNAME, "/sys/class/net", false);
     check_devices(config, env->GLOO_SOCKET_IFNAME, "/sys/class/net", true);
     check_devices(config, env->NCCL_IB_HCA, "/sys/class/infiniband", false);
 }
+
+const Check CHECK_HOST = {.of_config = check_host, .rules = {&RULE_HOST_TOKEN, &RULE_HOST_DEVICE}};

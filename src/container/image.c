@@ -1,6 +1,19 @@
 /* Docker's grammar for the name of an image: [host[:port]/]name[/name...][:tag][@algorithm:hex] */
 #include "base/str.h"
 #include "container/container.h"
+#include "container/shell.h"
+
+static const Rule RULE_IMAGE_NAME = {
+    .name = "image-name",
+    .severity = CVSCONF_ERROR,
+    .summary = "an image name that Docker refuses",
+    .why = "The form is `[host[:port]/]name[/name...][:tag][@algorithm:hex]`, with the names in lower case. Capitals "
+           "in the first part alone are a warning: Docker then takes it for a registry's host.",
+    .wrong = "\"image\": \"rocm/Megatron-LM:latest\"",
+    .right = "\"image\": \"rocm/megatron-lm:latest\"",
+    .evidence = {{"distribution/reference", "0965666a", "regexp.go", ONLY_READ},
+                 {"distribution/reference", "0965666a", "normalize.go", ONLY_READ}},
+};
 
 enum { LONGEST_NAME = 255, LONGEST_TAG = 128, SHORTEST_DIGEST = 32, SHA256_DIGITS = 64 };
 
@@ -69,13 +82,20 @@ static const char *image_fault(char *rest) {
     return NULL;
 }
 
-void check_image(Config *config, Value *image, const char *text) {
+static void check_image_name(const Config *config, const Value *image, const char *text) {
     const char *fault = image_fault(arena_string(config->arena, text));
     if (fault)
-        finding_help(config_judge(config, RULE_IMAGE_NAME, CVSCONF_ERROR, image, "Docker would refuse this image name"),
+        finding_help(config_report_exclusive(config, &RULE_IMAGE_NAME, CVSCONF_ERROR, image,
+                                             "Docker would refuse this image name"),
                      "%s", fault);
     else if (starts_with_registry(text) && strcspn(text, ".:/") == strcspn(text, "/"))
-        finding_help(config_judge(config, RULE_IMAGE_NAME, CVSCONF_WARNING, image,
-                                  "Docker takes a first part with capitals for the host name of a registry"),
+        finding_help(config_report_exclusive(config, &RULE_IMAGE_NAME, CVSCONF_WARNING, image,
+                                             "Docker takes a first part with capitals for the host name of a registry"),
                      "write it in lower case if it is an account, such as rocm");
 }
+
+static void check_image(const Config *config) {
+    check_grammar(config, config->common->container.image, check_image_name);
+}
+
+const Check CHECK_IMAGE = {.of_config = check_image, .rules = {&RULE_IMAGE_NAME}};

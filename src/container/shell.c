@@ -5,6 +5,43 @@
 #include "base/utf8.h"
 #include "schema/convert.h"
 
+const Rule RULE_SHELL_TEXT = {
+    .name = "shell-text",
+    .severity = CVSCONF_ERROR,
+    .summary = "text that breaks a shell line",
+    .why = "CVS pastes variables, volumes, devices, names, paths and train_params into shell lines without quotes. "
+           "White space, quotes and the shell's operators then split the command or run as one, unless the value "
+           "brings its own single quotes.",
+    .wrong = "\"EXTRA_FLAGS\": \"--a --b\"",
+    .right = "\"EXTRA_FLAGS\": \"'--a --b'\"",
+    .evidence = {{"ROCm/cvs", "dddd9143", "cvs/core/runtimes/docker.py", ONLY_READ},
+                 {"ROCm/cvs", "25f1367e", "cvs/lib/training/megatron/megatron_lib.py", ONLY_READ}},
+};
+
+const Rule RULE_TRAILING_SPACE = {
+    .name = "trailing-space",
+    .severity = CVSCONF_WARNING,
+    .summary = "a value that ends with a space",
+    .why = "It is left when a placeholder is deleted from behind an example. It is harmless at the end of a shell "
+           "word, but not where CVS appends to the value or compares it.",
+    .wrong = "\"NCCL_IB_GID_INDEX\": \"3 \"",
+    .right = "\"NCCL_IB_GID_INDEX\": \"3\"",
+    .evidence = {{"ROCm/cvs", "25f1367e", "docs/reference/configuration-files/training/megatron.rst", ONLY_READ},
+                 {"ROCm/cvs", "25f1367e", "cvs/lib/training/megatron/megatron_lib.py", ONLY_READ}},
+};
+
+const Rule RULE_SHELL_EXPANSION = {
+    .name = "shell-expansion",
+    .severity = CVSCONF_WARNING,
+    .summary = "a $ or a leading ~",
+    .why = "The value passes through shells on the host and in the container, and some of CVS's code reads it with "
+           "none, so it can mean different things in one run. Other rules cannot see what it becomes.",
+    .wrong = "\"HF_HOME\": \"${HOME}/hf\"",
+    .right = "\"HF_HOME\": \"/home/{user-id}/hf\"",
+    .evidence = {{"ROCm/cvs", "dddd9143", "cvs/core/runtimes/docker.py", ONLY_READ},
+                 {"ROCm/cvs", "25f1367e", "cvs/lib/training/megatron/megatron_lib.py", ONLY_READ}},
+};
+
 static size_t without_trailing_spaces(const char *text) {
     size_t length = strlen(text);
     while (length > 0 && text[length - 1] == ' ')
@@ -49,7 +86,7 @@ static const char *first_hazard(Arena *arena, const char *text, size_t length) {
     return NULL;
 }
 
-void check_shell_text(Config *config, Value *value) {
+void check_shell_text(const Config *config, const Value *value) {
     if (!given(value))
         return;
     Arena *arena = config->arena;
@@ -57,34 +94,37 @@ void check_shell_text(Config *config, Value *value) {
     const size_t length = without_trailing_spaces(text);
     const char *hazard = is_wrapped(text, length) ? NULL : first_hazard(arena, text, length);
     if (hazard)
-        finding_help(config_judge(config, RULE_SHELL_TEXT, CVSCONF_ERROR, value,
-                                  "%s holds %s, and CVS pastes it into a shell line unquoted; the command would break",
-                                  value_name(arena, value), hazard),
+        finding_help(config_report_exclusive(
+                         config, &RULE_SHELL_TEXT, CVSCONF_ERROR, value,
+                         "%s holds %s, and CVS pastes it into a shell line unquoted; the command would break",
+                         value_name(arena, value), hazard),
                      "remove it, or wrap the whole value in single quotes: \"'...'\"");
     if (text[length])
         fix_trailing_space(
-            finding_help(config_judge(config, RULE_TRAILING_SPACE, CVSCONF_WARNING, value,
-                                      "%s ends with a space, which splits any word that CVS builds from it",
-                                      value_name(arena, value)),
+            finding_help(config_report_exclusive(config, &RULE_TRAILING_SPACE, CVSCONF_WARNING, value,
+                                                 "%s ends with a space, which splits any word that CVS builds from it",
+                                                 value_name(arena, value)),
                          "delete the space"),
             value->node);
     if (shell_expands(text))
-        finding_help(config_judge(config, RULE_SHELL_EXPANSION, CVSCONF_WARNING, value,
-                                  "%s holds %s, which some shell on the way may expand, with its own idea of it",
-                                  value_name(arena, value), text[0] == '~' ? "a leading ~" : "a $"),
-                     "write the value out; {user-id} and {paths.NAME} are safe");
+        finding_help(
+            config_report_exclusive(config, &RULE_SHELL_EXPANSION, CVSCONF_WARNING, value,
+                                    "%s holds %s, which some shell on the way may expand, with its own idea of it",
+                                    value_name(arena, value), text[0] == '~' ? "a leading ~" : "a $"),
+            "write the value out; {user-id} and {paths.NAME} are safe");
 }
 
-void check_grammar(Config *config, Value *value, void (*check)(Config *config, Value *value, const char *text)) {
+void check_grammar(const Config *config, const Value *value,
+                   void (*check)(const Config *config, const Value *value, const char *text)) {
     const char *text = shell_value(config->arena, value);
     if (text)
         check(config, value, text);
 }
 
-void check_variable_name(Config *config, Value *variable) {
+void check_variable_name(const Config *config, const Value *variable) {
     const char *name = variable->key;
     if (!variable->field->key && usable(variable) && (!name[0] || first_hazard(config->arena, name, strlen(name))))
-        finding_help(diag_error(&config->diag, RULE_SHELL_TEXT, json_key_place(config->arena, variable->node),
+        finding_help(diag_error(config->diag, &RULE_SHELL_TEXT, json_key_place(config->arena, variable->node),
                                 "%s is no name for a variable; docker run would break on it",
                                 quoted(config->arena, name)),
                      "use letters, digits and underscores");

@@ -14,10 +14,13 @@ bool shell_expands(const char *text);
 const char *shell_value(Arena *arena, const Value *value);
 
 /* `value` may be NULL or unusable. */
-void check_shell_text(Config *config, Value *value);
-void check_variable_name(Config *config, Value *variable);
+void check_shell_text(const Config *config, const Value *value);
+void check_variable_name(const Config *config, const Value *variable);
 
 /* Holds the shell_value(), if there is one, to a grammar. */
-void check_grammar(Config *config, Value *value, void (*check)(Config *config, Value *value, const char *text));
+void check_grammar(const Config *config, const Value *value,
+                   void (*check)(const Config *config, const Value *value, const char *text));
+
+extern const Rule RULE_SHELL_TEXT, RULE_TRAILING_SPACE, RULE_SHELL_EXPANSION;
 
 #endif

@@ -5,6 +5,31 @@
 #include "container/shell.h"
 #include "container/volumes.h"
 
+static const Rule RULE_VOLUME_SYNTAX = {
+    .name = "volume-syntax",
+    .severity = CVSCONF_ERROR,
+    .sometimes = AS_WARNING,
+    .summary = "a volume that Docker refuses",
+    .why =
+        "The form is a target, or source:target with optional :modes. The target is absolute and not /, and a source "
+        "with a slash is absolute too. One that starts with ./ depends on Docker's version, and is a warning.",
+    .wrong = "\"/mnt/corpus:corpus\"",
+    .right = "\"/mnt/corpus:/corpus\"",
+    .evidence = {{"moby/moby", "b985e231", "daemon/volume/mounts/linux_parser.go", ONLY_READ}},
+};
+
+static const Rule RULE_VOLUME_TARGET = {
+    .name = "volume-target",
+    .severity = CVSCONF_ERROR,
+    .summary = "two volumes with one target",
+    .why = "Docker refuses to start such a container. CVS mounts the user's SSH keys on /host_ssh, so that target is "
+           "taken.",
+    .wrong = "[\"/mnt/a:/data\", \"/mnt/b:/data\"]",
+    .right = "[\"/mnt/a:/data/a\", \"/mnt/b:/data/b\"]",
+    .evidence = {{"moby/moby", "b985e231", "daemon/volumes.go", ONLY_READ},
+                 {"ROCm/cvs", "dddd9143", "cvs/core/orchestrators/container.py", ONLY_READ}},
+};
+
 static const char *const MODES[] = {"ro",     "rw",        "z",          "Z",       "nocopy",
                                     "cached", "delegated", "consistent", "private", "rprivate",
                                     "shared", "rshared",   "slave",      "rslave",  NULL};
@@ -37,44 +62,46 @@ static const char *volume_fault(Arena *arena, const Volume *volume) {
     return has_known_modes(arena, volume) ? NULL : "a mode must be ro, rw, z or another that Docker knows";
 }
 
-static void check_volume(Config *config, const Volume *volume) {
+static void check_volume(const Config *config, const Volume *volume) {
     const char *fault = volume_fault(config->arena, volume);
     if (fault)
-        finding_help(config_judge(config, RULE_VOLUME_SYNTAX, CVSCONF_ERROR, volume->value,
-                                  "Docker would refuse this volume: %s", fault),
+        finding_help(config_report_exclusive(config, &RULE_VOLUME_SYNTAX, CVSCONF_ERROR, volume->value,
+                                             "Docker would refuse this volume: %s", fault),
                      "write it like \"/mnt/data:/mnt/data\" or \"/mnt/data:/data:ro\"");
     else if (is_dot_relative(volume->source))
-        finding_help(config_judge(config, RULE_VOLUME_SYNTAX, CVSCONF_WARNING, volume->value,
-                                  "only newer Docker versions take a relative source, and then from the login folder"),
+        finding_help(config_report_exclusive(
+                         config, &RULE_VOLUME_SYNTAX, CVSCONF_WARNING, volume->value,
+                         "only newer Docker versions take a relative source, and then from the login folder"),
                      "write the source as an absolute path");
 }
 
 /* Docker merges entries that are the same to the letter. */
-static void check_target(Config *config, const Volume *volume, Map *by_target) {
+static void check_target(const Config *config, const Volume *volume, Map *by_target) {
     Arena *arena = config->arena;
     const char *text = shell_sees(arena, volume->value->text);
     void **slot = map_slot(arena, by_target, volume->normal_target);
     if (!*slot)
         *slot = (void *)(str_equal(volume->normal_target, SSH_TARGET) ? ssh_volume(arena, config) : text);
     if (!str_equal(*slot, text))
-        finding_help(config_judge(config, RULE_VOLUME_TARGET, CVSCONF_ERROR, volume->value,
-                                  "%s is also the target of %s%s; Docker would refuse the container",
-                                  quoted(arena, volume->target),
-                                  str_equal(volume->normal_target, SSH_TARGET) ? "CVS's own " : "",
-                                  quoted(arena, *slot)),
+        finding_help(config_report_exclusive(config, &RULE_VOLUME_TARGET, CVSCONF_ERROR, volume->value,
+                                             "%s is also the target of %s%s; Docker would refuse the container",
+                                             quoted(arena, volume->target),
+                                             str_equal(volume->normal_target, SSH_TARGET) ? "CVS's own " : "",
+                                             quoted(arena, *slot)),
                      "delete one, or give it another target");
 }
 
-void check_volumes(Config *config) {
+static void check_volumes(const Config *config) {
     Map by_target = {0};
-    for (size_t i = 0; i < config->volume_count; i++) {
-        const Volume *volume = &config->volumes[i];
+    for (size_t i = 0; i < config->volumes->count; i++) {
+        const Volume *volume = &config->volumes->items[i];
         const bool expands = shell_expands(volume->value->text);
         check_shell_text(config, volume->value);
         if (!expands) {
             check_volume(config, volume);
             check_target(config, volume, &by_target);
         }
-        config->volumes_in_doubt |= expands || has_error(volume->value);
     }
 }
+
+const Check CHECK_VOLUMES = {.of_config = check_volumes, .rules = {&RULE_VOLUME_SYNTAX, &RULE_VOLUME_TARGET}};

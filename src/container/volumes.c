@@ -5,7 +5,7 @@
 #include "base/str.h"
 #include "container/shell.h"
 
-static Volume parse_volume(Arena *arena, Value *value) {
+static Volume parse_volume(Arena *arena, const Value *value) {
     const char *parts[3] = {"", "", ""};
     size_t count = 0;
     for (char *rest = arena_string(arena, shell_sees(arena, value->text)); rest; count++) {
@@ -23,15 +23,17 @@ static Volume parse_volume(Arena *arena, Value *value) {
 
 void volumes_read(Config *config) {
     const Value *list = config->common->container.runtime.args.volumes;
+    Volumes *volumes = arena_alloc(config->arena, sizeof *volumes);
     /* Under a misspelt key every mount is lost, and the finding on that key is enough. */
-    const bool misspelt = list->state == VALUE_ABSENT && !config->diag.ignored[RULE_UNKNOWN_KEY] &&
-                          find_misspelling(list->owner, list->key);
-    config->volumes_in_doubt = list->state == VALUE_FAULTY || misspelt;
+    const bool misspelt =
+        list->state == VALUE_ABSENT && !config->diag->assume_nothing && find_misspelling(list->owner, list->key);
+    volumes->incomplete = list->state == VALUE_FAULTY || misspelt;
     VALUE_EACH (value, list) {
-        config->volumes_in_doubt |= !usable(value);
+        volumes->incomplete |= !usable(value) || shell_expands(value->text);
         if (usable(value))
-            ARENA_PUSH(config->arena, config->volumes, config->volume_count, parse_volume(config->arena, value));
+            ARENA_PUSH(config->arena, volumes->items, volumes->count, parse_volume(config->arena, value));
     }
+    config->volumes = volumes;
 }
 
 const char *ssh_volume(Arena *arena, const Config *config) {
@@ -48,18 +50,38 @@ Mount mount_of(const Config *config, const char *path) {
         return MOUNT_UNKNOWN;
     const char *normal = path_normal(config->arena, path);
     const Volume *innermost = NULL;
-    for (const Volume *volume = config->volumes; volume && volume < config->volumes + config->volume_count; volume++) {
+    for (size_t i = 0; i < config->volumes->count; i++) {
+        const Volume *volume = &config->volumes->items[i];
         if (path_within(normal, volume->normal_target) &&
             (!innermost || strlen(volume->normal_target) > strlen(innermost->normal_target)))
             innermost = volume;
     }
     if (innermost && str_equal(innermost->normal_source, innermost->normal_target))
         return innermost->read_only ? MOUNT_READ_ONLY : MOUNT_WRITABLE;
-    return config->volumes_in_doubt ? MOUNT_UNKNOWN : MOUNT_NONE;
+    return config->volumes->incomplete ? MOUNT_UNKNOWN : MOUNT_NONE;
 }
 
-Finding *advise_mount(Finding *finding, const char *path) {
+bool volumes_cover(const Config *config, const char *path) {
+    for (size_t i = 0; i < config->volumes->count; i++) {
+        if (path_within(path, config->volumes->items[i].normal_target))
+            return true;
+    }
+    return false;
+}
+
+bool volumes_are_certain(const Config *config) {
+    return starts_container(config) && !config->volumes->incomplete;
+}
+
+Finding *explained_by_volumes(const Config *config, Finding *finding) {
+    for (size_t i = 0; i < config->volumes->count; i++)
+        finding_explained_by(finding, config->volumes->items[i].value);
+    return finding;
+}
+
+Finding *advise_mount(const Config *config, Finding *finding, const char *path) {
     Arena *arena = finding->arena;
+    explained_by_volumes(config, finding);
     const char *folder = path_folder(arena, path_normal(arena, path));
     if (path[0] != '/')
         return finding_help(finding, "write an absolute path inside a volume that has the same path on both sides");

@@ -5,7 +5,7 @@
 #include "config/config.h"
 
 typedef struct Volume {
-    Value *value;
+    const Value *value;
     const char *source; /* "" if it has none */
     const char *target;
     const char *modes;
@@ -13,6 +13,12 @@ typedef struct Volume {
     const char *normal_source, *normal_target;
     bool read_only;
 } Volume;
+
+typedef struct Volumes {
+    Volume *items;
+    size_t count;
+    bool incomplete; /* one could not be read, and may be the one that a path needs */
+} Volumes;
 
 typedef enum {
     MOUNT_NONE,
@@ -35,7 +41,16 @@ void volumes_read(Config *config);
 /* Whether `path` is the same file on the host and in the container. */
 Mount mount_of(const Config *config, const char *path);
 
+/* Whether some volume's target is `path`, or holds it. */
+bool volumes_cover(const Config *config, const char *path);
+
+/* Whether a volume that seems to be missing surely is. */
+bool volumes_are_certain(const Config *config);
+
+/* A finding that a volume is missing is not listed while one of the volumes has an error. */
+Finding *explained_by_volumes(const Config *config, Finding *finding);
+
 /* Helps with the volume that would hold `path`. */
-Finding *advise_mount(Finding *finding, const char *path);
+Finding *advise_mount(const Config *config, Finding *finding, const char *path);
 
 #endif

@@ -1,10 +1,10 @@
-/* The findings of one load. */
+/* Reporting findings. What has been reported cannot be read back here, so no check can depend on another. */
 #ifndef CVSCONF_DIAG_DIAG_H
 #define CVSCONF_DIAG_DIAG_H
 
 #include "base/map.h"
 #include "diag/edit.h"
-#include "diag/rules.h"
+#include "diag/rule.h"
 
 typedef struct {
     Source *source;
@@ -14,41 +14,39 @@ typedef struct {
 } Place;
 
 typedef struct cvsconf_finding {
-    Rule rule;
+    const Rule *rule;
     cvsconf_severity severity;
     Place place;
-    Position from, to; /* set by diag_finish() */
+    Position from, to; /* set by findings_list() */
     const char *message;
     const char *note;
     const char *help;
-    Edit *edits;    /* the one right answer, if there is one */
-    bool refused;   /* CVS's loader would refuse the file */
-    bool at_launch; /* the file loads, and the trouble comes later */
-    bool superseded;
+    Edit *edits;         /* the one right answer, if there is one */
+    bool refused;        /* CVS's loader would refuse the file */
+    bool at_launch;      /* the file loads, and the trouble comes later */
+    bool makes_unusable; /* a value or a spec could not be read, so a run cannot be judged by it */
+    bool assumed;        /* see finding_assumed() */
+    bool exclusive;      /* see finding_about() */
+    const void *subject;
+    const void **causes;
+    size_t cause_count;
+    const char *aside; /* becomes the note of the exclusive finding that is listed in its place */
     size_t order;
     Arena *arena;
 } Finding;
 
+/* Start with {.arena = ...}. */
 typedef struct {
     Arena *arena;
-    Finding **findings;
-    size_t count;
-    Map reported;
-    Finding repeat;
-    bool ignored[RULE_COUNT];
-    bool at_launch;                                  /* what is reported from now on */
-    size_t errors, warnings, format_errors, fixable; /* set by diag_finish() */
+    bool at_launch;      /* of what is reported from now on */
+    bool assume_nothing; /* see finding_assumed() */
+    struct Reported *reported;
 } Diag;
 
 /* A rule reports once for each place, at its highest severity, so jobs that share a value can each report its fault.
  * For a repeat the result is a finding that is never listed. */
-Finding *diag_report(Diag *diag, Rule rule, cvsconf_severity severity, Place place, const char *format, ...)
+Finding *diag_report(Diag *diag, const Rule *rule, cvsconf_severity severity, Place place, const char *format, ...)
     PRINTF_LIKE(5, 6) __attribute__((returns_nonnull));
-
-/* For rules that exclude each other: `*first` keeps the first finding of the highest severity, and only that is listed.
- */
-Finding *diag_report_first(Diag *diag, Finding **first, Rule rule, cvsconf_severity severity, Place place,
-                           const char *format, ...) PRINTF_LIKE(6, 7) __attribute__((returns_nonnull));
 
 #define diag_error(diag, rule, ...) diag_report(diag, rule, CVSCONF_ERROR, __VA_ARGS__)
 #define diag_warning(diag, rule, ...) diag_report(diag, rule, CVSCONF_WARNING, __VA_ARGS__)
@@ -58,32 +56,34 @@ static inline cvsconf_severity error_if(bool certain) {
     return certain ? CVSCONF_ERROR : CVSCONF_WARNING;
 }
 
-/* Each returns its finding. */
+/* Each of these returns its finding. */
 Finding *finding_help(Finding *finding, const char *format, ...) PRINTF_LIKE(2, 3);
 Finding *finding_note(Finding *finding, const char *format, ...) PRINTF_LIKE(2, 3);
 Finding *finding_refused(Finding *finding, bool refused);
+Finding *finding_makes_unusable(Finding *finding);
 Finding *finding_edit(Finding *finding, Place place, const char *text);
 
 /* Helps with "did you mean", or with `otherwise` if `name` is NULL. */
 Finding *finding_suggest(Finding *finding, const char *name, const char *otherwise);
 
-/* Whether an ignored rule takes it off the list. A check that leans on a finding must not lean on a hidden one. */
-static inline bool diag_hides(const Diag *diag, const Finding *finding) {
-    return diag->ignored[finding->rule] && !finding->refused;
-}
+/* Names the value that the finding is about. Of the exclusive findings about one value, only the first of the highest
+ * severity is listed. */
+Finding *finding_about(Finding *finding, const void *subject, bool exclusive);
+
+/* The finding is not listed while an error about `cause` is; a note gives way to a warning too. */
+Finding *finding_explained_by(Finding *finding, const void *cause);
+
+/* The load has gone on as if this fault were fixed, as when it reads a misspelt key for the right one. If the finding
+ * is silenced, the config is loaded once more with `assume_nothing`, to show what CVS really does with it. */
+Finding *finding_assumed(Finding *finding);
+
+/* No finding at `pointer` is to be fixed, since that would do harm. */
+void diag_forbid_fixes(Diag *diag, const char *pointer);
 
 /* Such a finding is never listed, so advice for it is not worth working out. */
-static inline bool diag_is_repeat(const Diag *diag, const Finding *finding) {
-    return finding == &diag->repeat;
-}
-
-/* Takes back the edits of the findings at `pointer`, where mending them would do harm. */
-void diag_withhold_edits(Diag *diag, const char *pointer);
+bool diag_is_repeat(const Diag *diag, const Finding *finding);
 
 /* False once more findings are held than are ever printed: costly advice is then no longer worked out. */
 bool diag_wants_advice(const Diag *diag);
-
-/* Drops what is ignored, puts the rest in file order, and counts it. */
-void diag_finish(Diag *diag);
 
 #endif

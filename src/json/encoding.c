@@ -56,7 +56,7 @@ static void scan_wide(Scanner *scanner, const Encoding *encoding) {
     scanner->stopped = !decode(scanner->source->stored, encoding, &decoded);
     scanner->source->text = text_bytes(&decoded);
     Finding *finding =
-        scanner_report(scanner, RULE_ENCODING, 0, 0, "the file is saved as %s; CVS reads only UTF-8", encoding->name);
+        scanner_report(scanner, &RULE_ENCODING, 0, 0, "the file is saved as %s; CVS reads only UTF-8", encoding->name);
     finding_help(finding, "save it as UTF-8 without a byte order mark");
     /* Any edit writes the decoded text back, so an empty one is the whole fix. */
     if (!scanner->stopped)
@@ -71,7 +71,7 @@ void scan_encoding(Scanner *scanner) {
     scanner->size = scanner->source->text.size;
     if (wide || !str_starts(scanner->text, "\xEF\xBB\xBF"))
         return;
-    Finding *finding = scanner_report(scanner, RULE_ENCODING, 0, 3,
+    Finding *finding = scanner_report(scanner, &RULE_ENCODING, 0, 3,
                                       "the file starts with a byte order mark (BOM); CVS would refuse it");
     finding_edit(finding_help(finding, "save it as UTF-8 without a BOM"), finding->place, "");
     scanner_correct(scanner, 0, 3, "");

@@ -3,6 +3,7 @@
 #define CVSCONF_JSON_JSON_H
 
 #include "diag/diag.h"
+#include "json/syntax_rules.h"
 
 typedef struct cvsconf_value JsonNode;
 

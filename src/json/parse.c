@@ -102,7 +102,7 @@ static JsonNode *build_tree(const Scanner *scanner) {
 JsonNode *json_parse(Diag *diag, Source *source) {
     Scanner scanner = {.diag = diag, .source = source};
     if (source->too_large) {
-        finding_help(scanner_report(&scanner, RULE_LIMIT, 0, 0, "the file is larger than the limit of %d MiB",
+        finding_help(scanner_report(&scanner, &RULE_LIMIT, 0, 0, "the file is larger than the limit of %d MiB",
                                     LIMIT_FILE_BYTES >> 20),
                      "check that this is the right file; a config is a few kilobytes");
         return NULL;

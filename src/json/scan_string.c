@@ -81,7 +81,7 @@ static size_t check_escape(Scanner *scanner, size_t at) {
         return 2;
     const long unit = escaped_unit(text);
     if (unit < 0) {
-        finding_help(scanner_report(scanner, RULE_JSON_SYNTAX, at, at + 1,
+        finding_help(scanner_report(scanner, &RULE_JSON_SYNTAX, at, at + 1,
                                     "this backslash starts no valid escape; CVS would refuse the file"),
                      "write a backslash itself as \\\\");
         return 0;
@@ -90,7 +90,7 @@ static size_t check_escape(Scanner *scanner, size_t at) {
         return 12;
     if (unit != 0 && !is_surrogate((uint32_t)unit))
         return 6;
-    finding_help(diag_error(scanner->diag, RULE_UNSUPPORTED_JSON, scanner_place(scanner, at, at + 6),
+    finding_help(diag_error(scanner->diag, &RULE_UNSUPPORTED_JSON, scanner_place(scanner, at, at + 6),
                             "%.6s is %s, which no path or command line can hold", text,
                             unit ? "a lone surrogate" : "a NUL character"),
                  "delete it");
@@ -101,11 +101,11 @@ static size_t check_character(Scanner *scanner, size_t at) {
     uint32_t point;
     const size_t length = utf8_decode(scanner->text + at, &point);
     if (length == 0)
-        finding_help(scanner_report(scanner, RULE_ENCODING, at, at + 1,
+        finding_help(scanner_report(scanner, &RULE_ENCODING, at, at + 1,
                                     "the byte 0x%02X is not UTF-8; CVS would refuse the file", point),
                      "save the file as UTF-8; it may now be Latin-1 or Windows-1252");
     else if (point < ' ')
-        finding_help(scanner_report(scanner, RULE_JSON_SYNTAX, at, at + 1,
+        finding_help(scanner_report(scanner, &RULE_JSON_SYNTAX, at, at + 1,
                                     "a raw %s in a string; CVS would refuse the file",
                                     point == '\t' ? "tab" : "control character"),
                      "delete it, or write it as \\u%04x", point);
@@ -141,7 +141,7 @@ static const char *requoted(const Scanner *scanner, Extent extent) {
 /* Returns whether the string could be corrected in place: escaping its inner quotes may make it longer. */
 static bool report_quotes(Scanner *scanner, Extent extent, bool valid_body) {
     const bool single = scanner->text[extent.open] == '\'';
-    Finding *finding = scanner_report(scanner, RULE_JSON_QUOTES, extent.open, extent.end,
+    Finding *finding = scanner_report(scanner, &RULE_JSON_QUOTES, extent.open, extent.end,
                                       "%s quotes are not JSON; CVS would refuse the file", single ? "single" : "curly");
     finding_help(finding, "use straight double quotes: \"...\"");
     if (!valid_body)
@@ -155,7 +155,7 @@ static bool report_quotes(Scanner *scanner, Extent extent, bool valid_body) {
 static bool scan_unusual_string(Scanner *scanner) {
     const Extent extent = string_extent(scanner);
     if (!extent.end) {
-        finding_help(scanner_report(scanner, RULE_JSON_SYNTAX, extent.open, extent.close,
+        finding_help(scanner_report(scanner, &RULE_JSON_SYNTAX, extent.open, extent.close,
                                     "this string has no closing quote on its line; CVS would refuse the file"),
                      "close it with a straight double quote; write a line break inside it as \\n");
         scanner->stopped = true;

@@ -37,15 +37,15 @@ static void report_stray_word(Scanner *scanner, size_t start, const char *word) 
     Arena *arena = scanner->diag->arena;
     const Place place = scanner_place(scanner, start, scanner->at);
     if (str_listed(word, not_finite))
-        finding_help(diag_error(scanner->diag, RULE_UNSUPPORTED_JSON, place,
+        finding_help(diag_error(scanner->diag, &RULE_UNSUPPORTED_JSON, place,
                                 "%s is not a finite number; a comparison with it decides nothing", word),
                      "write a finite number");
     else if (is_digit(word[0]) || is_one_of(word[0], "+-."))
-        finding_help(diag_refusal(scanner->diag, RULE_JSON_SYNTAX, place,
+        finding_help(diag_refusal(scanner->diag, &RULE_JSON_SYNTAX, place,
                                   "%s is not a JSON number; CVS would refuse the file", quoted(arena, word)),
                      "write it like 10, 0.5 or 1e3, with no leading zero; or put it in double quotes if it is text");
     else
-        finding_help(diag_refusal(scanner->diag, RULE_JSON_SYNTAX, place, "%s is not JSON; CVS would refuse the file",
+        finding_help(diag_refusal(scanner->diag, &RULE_JSON_SYNTAX, place, "%s is not JSON; CVS would refuse the file",
                                   quoted(arena, word)),
                      scanner->count > 1 ? "put text in double quotes" : "the file must be one JSON object, { ... }");
 }
@@ -65,7 +65,7 @@ bool scan_word(Scanner *scanner) {
     if (literal && str_equal(word, literal))
         return true;
     if (literal) {
-        Finding *finding = scanner_report(scanner, RULE_PYTHON_LITERAL, start, scanner->at,
+        Finding *finding = scanner_report(scanner, &RULE_PYTHON_LITERAL, start, scanner->at,
                                           "JSON does not spell it %s; CVS would refuse the file", word);
         finding_edit(finding_help(finding, "write %s", literal), finding->place, literal);
         scanner_correct(scanner, start, scanner->at, literal);

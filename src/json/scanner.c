@@ -29,7 +29,7 @@ static void stop(Scanner *scanner, const char *expected, const char *help) {
         while (end > 0 && is_space(scanner->text[end - 1]))
             end--;
         finding_help(
-            scanner_report(scanner, RULE_JSON_SYNTAX, end, end, "the file ends where %s should follow", expected),
+            scanner_report(scanner, &RULE_JSON_SYNTAX, end, end, "the file ends where %s should follow", expected),
             "it may have been cut short; close every { and [ that is open");
         return;
     }
@@ -38,8 +38,8 @@ static void stop(Scanner *scanner, const char *expected, const char *help) {
     const size_t end = at + (length ? length : 1);
     Arena *arena = scanner->diag->arena;
     const char *found = point ? quoted(arena, arena_copy(arena, scanner->text + at, end - at)) : "a NUL byte";
-    finding_help(scanner_report(scanner, RULE_JSON_SYNTAX, at, end, "expected %s, but found %s", expected, found), "%s",
-                 help);
+    finding_help(scanner_report(scanner, &RULE_JSON_SYNTAX, at, end, "expected %s, but found %s", expected, found),
+                 "%s", help);
 }
 
 static size_t comment_length(const char *text) {
@@ -58,7 +58,7 @@ static bool skip_comment(Scanner *scanner) {
     scanner->at += comment_length(scanner->text + start);
     if (scanner->at == start)
         return false;
-    finding_help(scanner_report(scanner, RULE_JSON_COMMENT, start, scanner->at,
+    finding_help(scanner_report(scanner, &RULE_JSON_COMMENT, start, scanner->at,
                                 "JSON has no comments; CVS would refuse the file"),
                  "delete it, or move the text to a root key that starts with an underscore: \"_comment\": \"...\"");
     scanner_correct(scanner, start, scanner->at, "");
@@ -75,7 +75,7 @@ static bool skip_false_spaces(Scanner *scanner) {
     }
     if (!first)
         return false;
-    finding_help(scanner_report(scanner, RULE_JSON_SYNTAX, start, scanner->at,
+    finding_help(scanner_report(scanner, &RULE_JSON_SYNTAX, start, scanner->at,
                                 "the invisible character U+%04X is no space in JSON; CVS would refuse the file", first),
                  "delete it, or type a plain space");
     scanner_correct(scanner, start, scanner->at, "");
@@ -122,7 +122,7 @@ static void scan_member(Scanner *scanner, int depth) {
 }
 
 static void report_trailing_comma(Scanner *scanner, size_t comma) {
-    Finding *finding = scanner_report(scanner, RULE_TRAILING_COMMA, comma, comma + 1,
+    Finding *finding = scanner_report(scanner, &RULE_TRAILING_COMMA, comma, comma + 1,
                                       "a comma after the last item; CVS would refuse the file");
     finding_edit(finding_help(finding, "delete the comma"), finding->place, "");
     scanner_correct(scanner, comma, comma + 1, "");
@@ -133,7 +133,7 @@ static bool recover_missing_comma(Scanner *scanner, size_t item_end) {
     const char *line_break = memchr(scanner->text + item_end, '\n', scanner->at - item_end);
     if (!line_break || !scanner_at_quote(scanner))
         return false;
-    finding_help(scanner_report(scanner, RULE_JSON_SYNTAX, item_end, item_end,
+    finding_help(scanner_report(scanner, &RULE_JSON_SYNTAX, item_end, item_end,
                                 "a comma is missing after this item; CVS would refuse the file"),
                  "add a comma here");
     const size_t at = (size_t)(line_break - scanner->text);
@@ -159,7 +159,7 @@ static void scan_separator(Scanner *scanner, char closer) {
 static void scan_container(Scanner *scanner, int depth) {
     const char closer = next(scanner) == '{' ? '}' : ']';
     if (depth > LIMIT_NESTING) {
-        finding_help(scanner_report(scanner, RULE_LIMIT, scanner->at, scanner->at + 1,
+        finding_help(scanner_report(scanner, &RULE_LIMIT, scanner->at, scanner->at + 1,
                                     "nesting is deeper than the limit of %d levels", LIMIT_NESTING),
                      "flatten the data; a config needs 5 levels");
         scanner->stopped = true;
@@ -204,7 +204,7 @@ static const char *const HOW_TO_START[SOURCE_ROLES] = {
 void scan_document(Scanner *scanner) {
     skip_space(scanner);
     if (scanner->at == scanner->size) {
-        finding_help(scanner_report(scanner, RULE_JSON_SYNTAX, 0, 0, "the file is empty; CVS would refuse it"), "%s",
+        finding_help(scanner_report(scanner, &RULE_JSON_SYNTAX, 0, 0, "the file is empty; CVS would refuse it"), "%s",
                      HOW_TO_START[scanner->source->role]);
         scanner->stopped = true;
         return;

@@ -4,6 +4,7 @@
 #define CVSCONF_JSON_SCANNER_H
 
 #include "diag/diag.h"
+#include "json/syntax_rules.h"
 
 typedef struct {
     uint32_t key_start, key_end;

@@ -13,10 +13,10 @@ typedef struct {
 } Round;
 
 /* Faults of syntax belong to no value, and so have no pointer. */
-static Round collect(Arena *arena, const Diag *diag, bool syntax_only) {
+static Round collect(Arena *arena, const Findings *findings, bool syntax_only) {
     Round round = {0};
-    for (size_t i = 0; i < diag->count; i++) {
-        const Finding *finding = diag->findings[i];
+    for (size_t i = 0; i < findings->count; i++) {
+        const Finding *finding = findings->items[i];
         if (syntax_only && finding->place.pointer[0])
             continue;
         round.findings += finding->edits != NULL;
@@ -55,9 +55,9 @@ Fixes apply_fixes(Arena *arena, Options *options, Load load, const Config *confi
     Fixes fixes = {.config = config};
     for (int i = 0; i < MOST_ROUNDS; i++) {
         /* Syntax goes first, since other edits may lie inside the same strings. */
-        Round round = collect(arena, &fixes.config->diag, true);
+        Round round = collect(arena, &fixes.config->findings, true);
         if (round.count == 0)
-            round = collect(arena, &fixes.config->diag, false);
+            round = collect(arena, &fixes.config->findings, false);
         if (round.count == 0)
             break;
         apply(arena, &round, &fixes, &load);

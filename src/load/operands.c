@@ -2,6 +2,7 @@
 
 #include "base/str.h"
 #include "load/search.h"
+#include "training/thresholds.h"
 
 typedef struct {
     Arena *arena;

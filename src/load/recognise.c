@@ -2,7 +2,10 @@
 
 #include "base/path.h"
 #include "base/str.h"
+#include "config/mode.h"
 #include "suites/registry.h"
+#include "training/shared_rules.h"
+#include "training/thresholds.h"
 
 static bool has_any(const JsonNode *root, const char *const *keys) {
     while (*keys && !json_get(root, *keys))
@@ -76,6 +79,6 @@ void report_not_a_config(Config *config, FileKind kind) {
         what = arena_format(config->arena, "holds %s, but a config is an object", json_type_name(config->root));
     }
     finding_help(
-        diag_refusal(&config->diag, RULE_NOT_A_CONFIG, json_place(config->arena, config->root), "this file %s", what),
+        diag_refusal(config->diag, &RULE_NOT_A_CONFIG, json_place(config->arena, config->root), "this file %s", what),
         "%s", help);
 }

@@ -3,8 +3,10 @@
 #include "base/quote.h"
 #include "base/str.h"
 #include "base/suggest.h"
+#include "load/rule_list.h"
 #include "schema/export.h"
 #include "suites/registry.h"
+#include "training/thresholds.h"
 
 #define THRESHOLDS "thresholds"
 
@@ -44,7 +46,7 @@ static void write_thresholds_schema(Text *out) {
     json_close(&writer, '}');
     json_open(&writer, "$defs", '{');
     json_open(&writer, "spec", '{');
-    export_keywords(&writer, &SPEC_FIELD, false);
+    export_keywords(&writer, &SPEC_FIELD, &(ExportOptions){0});
     json_put_bool(&writer, "additionalProperties", false);
     json_close_all(&writer, "}}}");
 }
@@ -63,7 +65,7 @@ static _Noreturn void refuse_name(Arena *arena, const char *name) {
 void write_schema(const char *name, Text *out) {
     const Suite *suite = suite_named(name);
     if (suite)
-        export_config(out, suite->root, suite->lenient);
+        export_config(out, suite->root, &(ExportOptions){suite->null_is_absent, all_rules(out->arena)});
     else if (str_equal(name, THRESHOLDS))
         write_thresholds_schema(out);
     else

@@ -4,6 +4,9 @@
 
 #include "config/config.h"
 
-void read_silenced_rules(Config *config);
+/* Those of the options and those of the config. It reports a name that is no rule's. */
+RuleList silenced_rules(const Config *config);
+
+extern const Rule RULE_UNKNOWN_RULE;
 
 #endif

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 /* name, template family, GiB, peak dense TFLOP/s at 16, 8 and 4 bits, whether it has the MX formats, NIC type */
 #define GPU_ROWS(ROW)                                                                                                  \
@@ -29,5 +30,11 @@ const Gpu *gpu_named(const char *name);
 
 /* The GPU that a name such as mi300x_*.json starts with, or NULL. */
 const Gpu *gpu_of_file(const char *file_name);
+
+typedef struct {
+    int64_t gpus_per_node; /* 0 if unknown */
+    const Gpu *gpu;        /* NULL if unknown */
+    int64_t most_nodes;
+} Hardware;
 
 #endif

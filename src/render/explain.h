@@ -3,9 +3,9 @@
 #define CVSCONF_RENDER_EXPLAIN_H
 
 #include "base/text.h"
-#include "diag/rules.h"
+#include "diag/rule.h"
 
-void explain_rule(Rule rule, Text *out);
+void explain_rule(const Rule *rule, Text *out);
 void explain_list(Text *out);
 
 /* docs/rules.md */

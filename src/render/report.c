@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "base/str.h"
+#include "training/sweep.h"
 
 Report report_begin(Text *out, cvsconf_format format) {
     static const ReportFormat *const formats[] = {[CVSCONF_FORMAT_TEXT] = &TEXT_REPORT,
@@ -18,9 +19,9 @@ void report_add(Report *report, const Config *config) {
     if (report->configs++ == 0 && report->format->begin)
         report->format->begin(report);
     report->invalid += !config->valid;
-    report->errors += config->diag.errors;
-    report->warnings += config->diag.warnings;
-    report->omitted += config->diag.count - printed_findings(config);
+    report->errors += config->findings.errors;
+    report->warnings += config->findings.warnings;
+    report->omitted += config->findings.count - printed_findings(config);
     report->format->add(report, config);
     arena_clear(report->scratch);
     if (text_on_terminal(report->out))
@@ -41,32 +42,32 @@ void report_end(Report *report, bool complete) {
 }
 
 size_t printed_findings(const Config *config) {
-    return config->diag.count < LIMIT_PRINTED_FINDINGS ? config->diag.count : LIMIT_PRINTED_FINDINGS;
+    return config->findings.count < LIMIT_PRINTED_FINDINGS ? config->findings.count : LIMIT_PRINTED_FINDINGS;
 }
 
 static void add_scope(Text *text, const Config *config) {
-    text_printf(text, " (%s, %zu cell%s", config_suite_name(config), config->sweep.run_count,
-                plural(config->sweep.run_count));
+    text_printf(text, " (%s, %zu cell%s", config_suite_name(config), config->sweep->run_count,
+                plural(config->sweep->run_count));
     if (config->distributed && config->nodes)
         text_printf(text, ", on %s", nodes_text(text->arena, config->nodes));
-    else if (config->distributed && config->fits.known && (config->fits.count || config->diag.count))
+    else if (config->distributed && config->fits.known && (config->fits.count || config->findings.count))
         text_printf(text, "; runs on %s", node_counts_text(text->arena, config->fits));
     text_add_char(text, ')');
 }
 
 const char *config_summary(Arena *arena, const Config *config) {
-    const Diag *diag = &config->diag;
+    const Findings *findings = &config->findings;
     Text text = text_new(arena);
     if (config->valid)
-        text_add(&text, diag->warnings ? "ok, with " : "ok");
-    if (diag->errors)
-        text_printf(&text, "%zu error%s%s", diag->errors, plural(diag->errors), diag->warnings ? ", " : "");
-    if (diag->warnings)
-        text_printf(&text, "%zu warning%s%s", diag->warnings, plural(diag->warnings),
-                    config->valid || diag->errors ? "" : ", which --strict counts");
-    if (config->suite && diag->format_errors == 0)
+        text_add(&text, findings->warnings ? "ok, with " : "ok");
+    if (findings->errors)
+        text_printf(&text, "%zu error%s%s", findings->errors, plural(findings->errors), findings->warnings ? ", " : "");
+    if (findings->warnings)
+        text_printf(&text, "%zu warning%s%s", findings->warnings, plural(findings->warnings),
+                    config->valid || findings->errors ? "" : ", which --strict counts");
+    if (config->suite && findings->format_errors == 0)
         add_scope(&text, config);
-    if (diag->fixable)
-        text_printf(&text, "; --fix would mend %zu finding%s", diag->fixable, plural(diag->fixable));
+    if (findings->fixable)
+        text_printf(&text, "; --fix would mend %zu finding%s", findings->fixable, plural(findings->fixable));
     return text_string(&text);
 }

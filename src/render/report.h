@@ -17,6 +17,7 @@ struct Report {
     Text *out;
     Arena *scratch; /* cleared after each config */
     JsonWriter json;
+    RuleList rules; /* that SARIF has listed */
     size_t configs, invalid, errors, warnings, omitted;
 };
 

@@ -23,7 +23,7 @@ static void write_annotation(Arena *arena, const Finding *finding, Text *out) {
     text_printf(out, ",line=%u,endLine=%u", finding->from.line, finding->to.line);
     if (finding->from.line == finding->to.line)
         text_printf(out, ",col=%u,endColumn=%u", finding->from.column, finding->to.column);
-    text_printf(out, ",title=%s::", rule_info(finding->rule)->name);
+    text_printf(out, ",title=%s::", finding->rule->name);
     add_escaped(out, finding_in_full(arena, finding), "%\r\n");
     text_add_char(out, '\n');
 }
@@ -31,10 +31,10 @@ static void write_annotation(Arena *arena, const Finding *finding, Text *out) {
 static void add(Report *report, const Config *config) {
     const size_t printed = printed_findings(config);
     for (size_t i = 0; i < printed; i++)
-        write_annotation(report->scratch, config->diag.findings[i], report->out);
-    if (config->diag.count > printed) {
+        write_annotation(report->scratch, config->findings.items[i], report->out);
+    if (config->findings.count > printed) {
         open_annotation("notice", config->sources[SOURCE_CONFIG]->path, report->out);
-        text_printf(report->out, "::%zu more findings are not shown\n", config->diag.count - printed);
+        text_printf(report->out, "::%zu more findings are not shown\n", config->findings.count - printed);
     }
 }
 

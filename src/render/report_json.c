@@ -9,7 +9,7 @@ static void begin(Report *report) {
 static void put_finding(JsonWriter *json, const Finding *finding) {
     json_open(json, NULL, '{');
     json_put_string(json, "severity", severity_name(finding->severity));
-    json_put_string(json, "rule", rule_info(finding->rule)->name);
+    json_put_string(json, "rule", finding->rule->name);
     json_put_string(json, "file", finding->place.source->path);
     json_put_integer(json, "line", finding->from.line);
     json_put_integer(json, "column", finding->from.column);
@@ -35,9 +35,9 @@ static void add(Report *report, const Config *config) {
     plan_put_node_counts(json, config);
     json_open(json, "diagnostics", '[');
     for (size_t i = 0; i < printed; i++)
-        put_finding(json, config->diag.findings[i]);
+        put_finding(json, config->findings.items[i]);
     json_close(json, ']');
-    json_put_integer(json, "omitted", (int64_t)(config->diag.count - printed));
+    json_put_integer(json, "omitted", (int64_t)(config->findings.count - printed));
     json_close(json, '}');
 }
 

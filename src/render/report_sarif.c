@@ -1,5 +1,6 @@
 /* SARIF 2.1.0 */
 #include "base/str.h"
+#include "load/rule_list.h"
 #include "render/report.h"
 
 static void put_text(JsonWriter *json, const char *key, const char *text) {
@@ -8,7 +9,7 @@ static void put_text(JsonWriter *json, const char *key, const char *text) {
     json_close(json, '}');
 }
 
-static void put_rule(JsonWriter *json, const RuleInfo *rule) {
+static void put_rule(JsonWriter *json, const Rule *rule) {
     json_open(json, NULL, '{');
     json_put_string(json, "id", rule->name);
     put_text(json, "shortDescription", rule->summary);
@@ -20,7 +21,15 @@ static void put_rule(JsonWriter *json, const RuleInfo *rule) {
     json_close(json, '}');
 }
 
+static int64_t index_of(RuleList rules, const Rule *rule) {
+    int64_t index = 0;
+    while (rules.items[index] != rule)
+        index++;
+    return index;
+}
+
 static void begin(Report *report) {
+    const RuleList rules = report->rules = all_rules(report->out->arena);
     JsonWriter *json = &report->json;
     *json = (JsonWriter){.out = report->out};
     json_open(json, NULL, '{');
@@ -33,8 +42,8 @@ static void begin(Report *report) {
     json_put_string(json, "name", "cvsconf");
     json_put_string(json, "version", CVSCONF_VERSION);
     json_open(json, "rules", '[');
-    for (size_t i = 0; i < RULE_COUNT; i++)
-        put_rule(json, rule_info((Rule)i));
+    for (size_t i = 0; i < rules.count; i++)
+        put_rule(json, rules.items[i]);
     json_close_all(json, "]}}");
     json_put_string(json, "columnKind", "unicodeCodePoints");
     json_open(json, "results", '[');
@@ -61,7 +70,7 @@ static void put_region(JsonWriter *json, const char *key, Position from, Positio
 
 static void put_replacement(JsonWriter *json, const Finding *finding, const Edit *edit) {
     json_open(json, NULL, '{');
-    if (finding->rule == RULE_ENCODING) { /* a byte order mark has no column */
+    if (finding->rule == &RULE_ENCODING) { /* a byte order mark has no column */
         json_open_inline(json, "deletedRegion", '{');
         json_put_integer(json, "byteOffset", edit->start);
         json_put_integer(json, "byteLength", edit->end - edit->start);
@@ -92,7 +101,7 @@ static void put_change(JsonWriter *json, Arena *arena, const Finding *finding, c
 
 static void put_fix(JsonWriter *json, Arena *arena, const Config *config, const Finding *finding) {
     /* Saving a file in another encoding is no replacement of a region. */
-    if (!finding->edits || (finding->rule == RULE_ENCODING && finding->edits->end == 0))
+    if (!finding->edits || (finding->rule == &RULE_ENCODING && finding->edits->end == 0))
         return;
     json_open(json, "fixes", '[');
     json_open(json, NULL, '{');
@@ -106,10 +115,10 @@ static void put_fix(JsonWriter *json, Arena *arena, const Config *config, const 
 static void add(Report *report, const Config *config) {
     JsonWriter *json = &report->json;
     for (size_t i = 0; i < printed_findings(config); i++) {
-        const Finding *finding = config->diag.findings[i];
+        const Finding *finding = config->findings.items[i];
         json_open(json, NULL, '{');
-        json_put_string(json, "ruleId", rule_info(finding->rule)->name);
-        json_put_integer(json, "ruleIndex", finding->rule);
+        json_put_string(json, "ruleId", finding->rule->name);
+        json_put_integer(json, "ruleIndex", index_of(report->rules, finding->rule));
         json_put_string(json, "level", severity_name(finding->severity));
         put_text(json, "message", finding_in_full(report->scratch, finding));
         json_open(json, "locations", '[');

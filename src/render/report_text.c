@@ -75,7 +75,7 @@ void write_finding(const Finding *finding, Text *out) {
     text_say(out, BOLD, "%s:%u:%u: ", finding->place.source->path, finding->from.line, finding->from.column);
     text_say(out, severity_style(finding->severity), "%s: ", severity_name(finding->severity));
     text_say(out, BOLD, "%s", finding->message);
-    text_line(out, " [%s]", rule_info(finding->rule)->name);
+    text_line(out, " [%s]", finding->rule->name);
     if (finding->place.source->text.size > 0)
         write_excerpt(finding, margin, out);
     write_remark("note", finding->note, margin, out);
@@ -87,15 +87,15 @@ static void add(Report *report, const Config *config) {
     const char *path = config->sources[SOURCE_CONFIG]->path;
     const size_t printed = printed_findings(config);
     for (size_t i = 0; i < printed; i++)
-        write_finding(config->diag.findings[i], report->out);
-    if (config->diag.count > printed)
+        write_finding(config->findings.items[i], report->out);
+    if (config->findings.count > printed)
         text_line(report->out, "%s: %zu more findings are not shown, past the limit of %zu", path,
-                  config->diag.count - printed, printed);
+                  config->findings.count - printed, printed);
     text_say(report->out, PLAIN, "%s: ", path);
     text_say(report->out,
-             !config->valid          ? RED
-             : config->diag.warnings ? YELLOW
-                                     : GREEN,
+             !config->valid              ? RED
+             : config->findings.warnings ? YELLOW
+                                         : GREEN,
              "%s", config_summary(report->scratch, config));
     text_add_char(report->out, '\n');
 }

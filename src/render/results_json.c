@@ -10,7 +10,7 @@ static void put_failure(JsonWriter *json, const Failure *failure) {
 }
 
 static void put_check(JsonWriter *json, const CellResult *cell, size_t metric) {
-    const Check *check = &cell->checks[metric];
+    const MetricCheck *check = &cell->checks[metric];
     json_open_inline(json, metric_of((MetricId)metric)->name, '{');
     json_put_number(json, "value", cell->measured.metrics[metric]);
     json_put_string(json, "status", status_name(check->status));

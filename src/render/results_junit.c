@@ -52,7 +52,7 @@ static void write_suite(const char *name, const Case *cases, size_t count, Text 
 
 static Case metric_case(Arena *arena, const CellResult *cell, size_t id) {
     const Metric *metric = metric_of((MetricId)id);
-    const Check *check = &cell->checks[id];
+    const MetricCheck *check = &cell->checks[id];
     return (Case){metric->name, check->status,
                   str_concat(arena, figure_text(arena, cell->measured.metrics[id], metric->unit),
                              check->spec ? "; the limit is " : "", check->spec ? spec_text(arena, check->spec) : "")};

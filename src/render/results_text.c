@@ -37,7 +37,7 @@ static void add_cell(Table *table, const Config *config, const CellResult *cell)
     add_row(table, cell->job->cell->key, "run", sound ? "finished" : failure_reason(&measured->failure), "", NAN,
             sound ? STATUS_PASS : STATUS_FAIL);
     for (size_t i = 0; i < METRIC_COUNT; i++) {
-        const Check *check = &cell->checks[i];
+        const MetricCheck *check = &cell->checks[i];
         const Metric *metric = metric_of((MetricId)i);
         if (check_is_listed(cell, i))
             add_row(table, "", metric->name + strlen(METRIC_PREFIX),

@@ -2,6 +2,7 @@
 
 #include "base/str.h"
 #include "container/container.h"
+#include "training/job_plan.h"
 #include "training/plan.h"
 
 /* A block or list that is no longer than this goes on one line. */
@@ -10,11 +11,14 @@ enum { ONE_LINE = 84 };
 void show_json(const Config *config, Text *out) {
     JsonWriter writer = json_open_output(out);
     json_put_string(&writer, "suite", config_suite_name(config));
-    json_put_string(&writer, "backend", config->suite->backend(config));
+    json_put_string(&writer, "backend", config_backend(config));
     json_put_string(&writer, "gpu_name", value_string(config->common->gpu_name));
     plan_put_node_counts(&writer, config);
     value_write(&writer, "config", config->common->self);
-    config->suite->write_json(config, &writer);
+    if (config->suite->write_json)
+        config->suite->write_json(config, &writer);
+    else
+        jobs_write_json(config, &(PlanParts){0}, &writer);
     json_put_string(&writer, "container_command", container_command(out->arena, config, " "));
     json_close(&writer, '}');
 }
@@ -35,7 +39,7 @@ static const char *on_one_line(Arena *arena, const Value *container) {
 
 static void add_setting(Table *table, const Config *config, const char *label, const Value *value) {
     Arena *arena = table->arena;
-    if (!usable(value) || value == config->sweep.cells)
+    if (!usable(value) || value == config->sweep->cells)
         return;
     const char *line = value->field->type < FIELD_LIST ? plan_value_text(arena, value) : on_one_line(arena, value);
     if (line && line[0])
@@ -51,7 +55,7 @@ static void add_setting(Table *table, const Config *config, const char *label, c
 void show_text(const Config *config, Text *out) {
     const char *gpu = value_string(config->common->gpu_name);
     text_say(out, BOLD, "%s", config->sources[SOURCE_CONFIG]->path);
-    text_say(out, PLAIN, ": %s on %s, ", config_suite_name(config), config->suite->backend(config));
+    text_say(out, PLAIN, ": %s on %s, ", config_suite_name(config), config_backend(config));
     if (config->nodes)
         text_add(out, nodes_text(out->arena, config->nodes));
     else
@@ -63,7 +67,10 @@ void show_text(const Config *config, Text *out) {
     Table table = plan_section(out, "Resolved config");
     add_setting(&table, config, "", config->common->self);
     plan_write_section(&table, out);
-    config->suite->write_text(config, out);
+    if (config->suite->write_text)
+        config->suite->write_text(config, out);
+    else
+        jobs_write_text(config, &(PlanParts){0}, out);
     plan_section(out, config->nodes ? "Container" : "Container (N is the number of nodes)");
     text_printf(out, "  %s\n", container_command(out->arena, config, " \\\n    "));
 }

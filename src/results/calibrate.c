@@ -88,11 +88,11 @@ static void write_calibration(const Config *config, const CellResult *cells, dou
                     arena_format(arena, "Calibrated by cvsconf from a run on %s, %s, with a margin of %g%%.",
                                  config->common->gpu_name->text, nodes_text(arena, cells[0].measured.nodes),
                                  margin_pct));
-    JSON_EACH (old, config->thresholds.root) {
+    JSON_EACH (old, config->thresholds->root) {
         if (json_is_comment(old) && !str_equal(old->key, CALIBRATION_KEY))
             json_put_as_written(&writer, old);
     }
-    for (size_t i = 0; i < config->sweep.run_count; i++) {
+    for (size_t i = 0; i < config->sweep->run_count; i++) {
         put_cell(&writer, &cells[i], margin_pct);
         warn(config, &cells[i], notices);
     }
@@ -132,7 +132,7 @@ void calibrate_thresholds(const Config *config, const Options *options, const ch
     if (path)
         check_target(arena, config, path, options->force);
     const CellResult *cells = gate_cells(arena, config, options);
-    require_good_runs(arena, cells, config->sweep.run_count, &notices);
+    require_good_runs(arena, cells, config->sweep->run_count, &notices);
     write_calibration(config, cells, options->has_margin ? options->margin_pct : DEFAULT_MARGIN_PCT, path ? &file : out,
                       &notices);
     if (path) {

@@ -31,20 +31,19 @@ static Log read_log(const Reading *reading, const Job *job, const char *id, int6
     const char *log_dir = reading->options->logs ? reading->options->logs : megatron_log_dir(arena, config);
     const char *folder = job_log_folder(arena, job, log_dir, id);
     *nodes = config->nodes ? config->nodes : nodes_on_disk(arena, folder);
-    return parse_log(arena, job_log_path(arena, folder, *nodes - 1), job->backend == BACKEND_PRIMUS, iterations,
-                     &reading->options->notices);
+    return parse_log(arena, job_log_path(arena, folder, *nodes - 1), megatron_job(job)->backend == BACKEND_PRIMUS,
+                     iterations, &reading->options->notices);
 }
 
 CellResult *gate_cells(Arena *arena, const Config *config, const Options *options) {
     if (options->logs && !file_is_folder(options->logs))
         arena_fail(arena, CVSCONF_READ_FAILED, "--logs %s is no folder", options->logs);
     const Reading reading = {arena_child(arena), config, options};
-    CellResult *cells = arena_array(arena, config->sweep.run_count, sizeof *cells);
-    for (size_t i = 0; i < config->sweep.run_count; i++, arena_clear(reading.arena)) {
-        const Job *job = &megatron_of(config)->jobs[i];
+    CellResult *cells = arena_array(arena, config->sweep->run_count, sizeof *cells);
+    for (size_t i = 0; i < config->sweep->run_count; i++, arena_clear(reading.arena)) {
+        const Job *job = &config->jobs[i];
         Measurement measured = measurement_new(0);
-        const Log log = read_log(&reading, job, job_id(reading.arena, job),
-                                 value_integer(job->params.training_iterations), &measured.nodes);
+        const Log log = read_log(&reading, job, job_id(reading.arena, job), job->steps, &measured.nodes);
         measured.failure = (Failure){log.failure.kind, arena_string(arena, log.failure.file), log.failure.line,
                                      log.failure.message ? arena_string(arena, log.failure.message) : NULL};
         if (log.failure.kind == RUN_SOUND)
@@ -74,12 +73,12 @@ static const char *discontinuity(Arena *arena, const Checkpoint *settings, const
 }
 
 CheckpointResult gate_checkpoint(Arena *arena, const Config *config, const Options *options) {
-    const Megatron *megatron = megatron_of(config);
-    const Checkpoint *settings = &megatron->settings.checkpoint;
-    if (!checkpoint_test_runs(megatron))
+
+    const Checkpoint *settings = &megatron_fields(config)->checkpoint;
+    if (!checkpoint_test_runs(config))
         return NO_CHECKPOINT;
     const Reading reading = {arena_child(arena), config, options};
-    const Job *job = &megatron->jobs[megatron->job_count - 1];
+    const Job *job = &config->jobs[config->job_count - 1];
     int64_t nodes;
     CheckpointResult result = {.status = STATUS_FAIL};
     const Log saved = read_log(&reading, job, job_id(arena, job), settings->save_iters->integer, &nodes);

@@ -28,9 +28,9 @@ static double room(const Spec *spec, const double *metrics) {
     }
 }
 
-static Check judge_metric(const Spec *spec, const double *metrics, size_t metric, bool enforced) {
+static MetricCheck judge_metric(const Spec *spec, const double *metrics, size_t metric, bool enforced) {
     const bool measured = !isnan(metrics[metric]);
-    Check check = {spec, measured ? STATUS_RECORDED : STATUS_SKIPPED, NAN};
+    MetricCheck check = {spec, measured ? STATUS_RECORDED : STATUS_SKIPPED, NAN};
     if (!spec || spec->kind == KIND_INFO)
         return check;
     const double inside = room(spec, metrics);

@@ -100,7 +100,7 @@ void measure(Measurement *measurement, const Log *log, const Config *config, con
     const ScalingBaseline *baseline = &config->common->scaling_baseline;
     const double nodes = (double)measurement->nodes;
     const double gpus = nodes * (double)config->common->gpus_per_node->integer;
-    (job->backend == BACKEND_PRIMUS ? measure_primus : measure_megatron_lm)(metrics, log);
+    (megatron_job(job)->backend == BACKEND_PRIMUS ? measure_primus : measure_megatron_lm)(metrics, log);
     measurement->says_compute = log->says_compute;
     measurement->tokens_derived =
         isnan(metrics[TOKENS_PER_GPU]) && job->sequence && metrics[ELAPSED_TIME_PER_ITERATION] > 0;

@@ -10,12 +10,12 @@ typedef struct {
     const Spec *spec; /* NULL if it has none */
     Status status;
     double margin; /* how far inside its limit the value is, as a share of the limit; NAN if there is none */
-} Check;
+} MetricCheck;
 
 typedef struct {
     const Job *job;
     Measurement measured;
-    Check checks[METRIC_COUNT];
+    MetricCheck checks[METRIC_COUNT];
     Status loss_curve;
     bool passed;
 } CellResult;

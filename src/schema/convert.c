@@ -6,6 +6,42 @@
 #include "base/str.h"
 #include "base/suggest.h"
 
+const Rule RULE_WRONG_TYPE = {
+    .name = "wrong-type",
+    .severity = CVSCONF_ERROR,
+    .summary = "a value of the wrong type",
+    .why = "CVS does not turn a number into a string, so variables and the smoke test's batch sizes need quotes. In "
+           "train_params it checks nothing, and \"fsdp\": true leaves FSDP off.",
+    .wrong = "\"NCCL_IB_GID_INDEX\": 3",
+    .right = "\"NCCL_IB_GID_INDEX\": \"3\"",
+    .evidence = {{"ROCm/cvs", "e846de8d", "cvs/lib/training/megatron/utils/training_config_loader.py", WAS_RUN},
+                 {"ROCm/Megatron-LM", "32d5d428", "examples/llama/train_llama3.sh", WAS_RUN}},
+};
+
+const Rule RULE_BAD_VALUE = {
+    .name = "bad-value",
+    .severity = CVSCONF_ERROR,
+    .summary = "a value outside what its field takes",
+    .why = "It is empty, out of range, or none of the words that the field knows. Counts are plain digits: CVS passes "
+           "them to the trainer as they are.",
+    .wrong = "\"sequence_length\": \"8k\"",
+    .right = "\"sequence_length\": \"8192\"",
+    .evidence = {{"ROCm/cvs", "e846de8d", "cvs/lib/training/megatron/utils/training_config_loader.py", WAS_RUN},
+                 {"ROCm/Megatron-LM", "32d5d428", "examples/llama/train_llama3.sh", WAS_RUN}},
+};
+
+const Rule RULE_MISREAD_SWITCH = {
+    .name = "misread-switch",
+    .severity = CVSCONF_WARNING,
+    .summary = "a switch that CVS reads as its opposite",
+    .why = "CVS takes any string but an empty one for true in privileged, and in a MaxText config's "
+           "enforce_thresholds. It takes any word but True for off in verify_network_errors.",
+    .wrong = "\"verify_network_errors\": \"yes\"",
+    .right = "\"verify_network_errors\": \"True\"",
+    .evidence = {{"ROCm/cvs", "b111fe43", "cvs/lib/training/jaxmaxtext/utils/training_config_loader.py", WAS_RUN},
+                 {"ROCm/cvs", "25f1367e", "cvs/lib/training/megatron/primus_lib.py", ONLY_READ}},
+};
+
 typedef enum { CONVERTED, WRONG_TYPE, OUT_OF_RANGE } Outcome;
 
 static int64_t greatest(const Field *field) {
@@ -150,13 +186,13 @@ static const char *found(Arena *arena, const JsonNode *node) {
     return node->type < CVSCONF_ARRAY ? arena_format(arena, "%.40s", node->text) : json_type_name(node);
 }
 
-static Finding *report(const Reader *reader, Rule rule, const Value *value, bool refused) {
+static Finding *report(const Reader *reader, const Rule *rule, const Value *value, bool refused) {
     Arena *arena = reader->diag->arena;
     const Field *field = value->field;
     const char *effect = refused ? "CVS would refuse the file" : "CVS would load it, and then fail or misread it";
     if (field->type == FIELD_SWITCH)
         effect = "anything but 1 silently leaves it off";
-    const bool of_length = field->type == FIELD_STRING && !field->choices && rule == RULE_BAD_VALUE;
+    const bool of_length = field->type == FIELD_STRING && !field->choices && rule == &RULE_BAD_VALUE;
     const char *fault =
         of_length ? (value->text[strspn(value->text, " ")] ? "is too long" : "is empty")
                   : arena_format(arena, "must be %s, not %s", expectation(arena, field), found(arena, value->node));
@@ -168,7 +204,7 @@ static Finding *report(const Reader *reader, Rule rule, const Value *value, bool
         finding_help(finding, "write %s; the default is %s", expectation(arena, field), field->fallback);
     else
         finding_help(finding, "write %s", expectation(arena, field));
-    return finding_refused(finding, refused);
+    return finding_refused(finding_makes_unusable(finding), refused);
 }
 
 static bool needs_only_quotes(const Value *value) {
@@ -201,7 +237,7 @@ void report_wrong_type(const Reader *reader, const Value *value) {
     /* Python's spelling of a literal has a finding already. */
     if (node->type <= CVSCONF_BOOL && !str_starts(node->source->text.bytes + node->start, node->text))
         return;
-    Finding *finding = report(reader, RULE_WRONG_TYPE, value, checked_by_cvs(value));
+    Finding *finding = report(reader, &RULE_WRONG_TYPE, value, checked_by_cvs(value));
     if (needs_only_quotes(value))
         finding_edit(finding, finding->place, json_quoted(reader->diag->arena, node->text));
     if (finding->edits || (node->type == CVSCONF_BOOL && value->field->type == FIELD_STRING))
@@ -214,7 +250,7 @@ void report_wrong_type(const Reader *reader, const Value *value) {
 
 static void report_bad_value(const Reader *reader, const Value *value) {
     const char *const *choices = value->field->choices;
-    Finding *finding = report(reader, RULE_BAD_VALUE, value, choices && checked_by_cvs(value));
+    Finding *finding = report(reader, &RULE_BAD_VALUE, value, choices && checked_by_cvs(value));
     if (choices)
         finding_suggest(finding, suggest(value->text, choices), finding->help);
     fix_if_only_space(finding, value);
@@ -226,15 +262,15 @@ static void check_spelling(const Reader *reader, Value *value) {
     if (value->field->type == FIELD_BOOL_STRING) {
         value->integer = str_equal_any_case(value->text, "true");
         if (!value->integer && !str_equal_any_case(value->text, "false"))
-            finding_help(diag_warning(reader->diag, RULE_MISREAD_SWITCH, value_place(arena, value),
+            finding_help(diag_warning(reader->diag, &RULE_MISREAD_SWITCH, value_place(arena, value),
                                       "CVS reads %s as off", quoted(arena, value->text)),
                          "write \"True\" or \"False\"");
     } else if ((value->field->flags & FIELD_TRUTHY) && value->node->type == CVSCONF_STRING && !value->integer) {
         value->integer = 1;
-        value->fault =
-            diag_warning(reader->diag, RULE_MISREAD_SWITCH, value_place(arena, value),
+        Finding *finding =
+            diag_warning(reader->diag, &RULE_MISREAD_SWITCH, value_place(arena, value),
                          "%s stays on: CVS reads the string %s as true", value->key, quoted(arena, value->text));
-        finding_help(value->fault, "write false or true, without quotes");
+        finding_help(finding, "write false or true, without quotes");
     }
 }
 

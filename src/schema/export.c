@@ -70,9 +70,9 @@ static void put_range(JsonWriter *writer, const Field *field) {
         json_put_integer(writer, "maximum", is_flag ? 1 : field->most ? field->most : LIMIT_COUNT);
 }
 
-static void put_schema(JsonWriter *writer, const char *key, const Field *field, bool lenient) {
+static void put_schema(JsonWriter *writer, const char *key, const Field *field, const ExportOptions *options) {
     json_open(writer, key, '{');
-    export_keywords(writer, field, lenient);
+    export_keywords(writer, field, options);
     json_close(writer, '}');
 }
 
@@ -80,29 +80,29 @@ void export_comments(JsonWriter *writer) {
     json_put_raw(writer, "patternProperties", "{\"^_\": {\"description\": \"a comment\"}}");
 }
 
-static void put_ignore_key(JsonWriter *writer) {
+static void put_ignore_key(JsonWriter *writer, RuleList rules) {
     json_open(writer, IGNORE_KEY, '{');
     json_put_string(writer, "description", "the cvsconf rules to silence for this config");
     json_put_string(writer, "type", "array");
     json_open(writer, "items", '{');
     json_open_inline(writer, "enum", '[');
-    for (size_t i = 0; i < RULE_COUNT; i++)
-        json_put_string(writer, NULL, rule_info((Rule)i)->name);
+    for (size_t i = 0; i < rules.count; i++)
+        json_put_string(writer, NULL, rules.items[i]->name);
     json_close_all(writer, "]}}");
 }
 
-static void put_properties(JsonWriter *writer, const Field *field, bool lenient) {
+static void put_properties(JsonWriter *writer, const Field *field, const ExportOptions *options) {
     const Block *block = field->block;
     json_open(writer, "properties", '{');
     for (size_t i = 0; i < block->count; i++)
-        put_schema(writer, block->fields[i].key, &block->fields[i], lenient);
+        put_schema(writer, block->fields[i].key, &block->fields[i], options);
     const char *key;
     for (size_t i = 0; field->other_key && (key = field->other_key(i)); i++) {
         if (!field_named(field, key))
             json_put_raw(writer, key, "{}");
     }
     if (field->flags & FIELD_ROOT)
-        put_ignore_key(writer);
+        put_ignore_key(writer, options->rules);
     json_close(writer, '}');
 }
 
@@ -115,15 +115,15 @@ static void put_required(JsonWriter *writer, const Block *block) {
     json_close(writer, ']');
 }
 
-static void put_members(JsonWriter *writer, const Field *field, bool lenient) {
+static void put_members(JsonWriter *writer, const Field *field, const ExportOptions *options) {
     if (field->block)
-        put_properties(writer, field, lenient);
+        put_properties(writer, field, options);
     /* A cell's body only overlays, so nothing is required of it. */
     if (field->block && (field->key || !(field->flags & FIELD_UNCHECKED)))
         put_required(writer, field->block);
     export_comments(writer);
     if (field->item)
-        put_schema(writer, "additionalProperties", field->item, lenient);
+        put_schema(writer, "additionalProperties", field->item, options);
     else if (field->flags & FIELD_CLOSED)
         json_put_bool(writer, "additionalProperties", false);
     if (field->key_pattern) {
@@ -133,11 +133,12 @@ static void put_members(JsonWriter *writer, const Field *field, bool lenient) {
     }
 }
 
-void export_keywords(JsonWriter *writer, const Field *field, bool lenient) {
+void export_keywords(JsonWriter *writer, const Field *field, const ExportOptions *options) {
     Arena *arena = writer->out->arena;
     const char *types = TYPES[field->type].types;
     const char *pattern = pattern_of(arena, field);
-    const bool nullable = lenient && field->type >= FIELD_LIST && !(field->flags & (FIELD_REQUIRED | FIELD_ROOT));
+    const bool nullable =
+        options->null_is_absent && field->type >= FIELD_LIST && !(field->flags & (FIELD_REQUIRED | FIELD_ROOT));
     if (field->about)
         json_put_string(writer, "description", field_advice(arena, field));
     if (types)
@@ -150,9 +151,9 @@ void export_keywords(JsonWriter *writer, const Field *field, bool lenient) {
     if (field->fallback)
         value_write(writer, "default", schema_default(arena, field));
     if (field->type == FIELD_LIST)
-        put_schema(writer, "items", field->item, lenient);
+        put_schema(writer, "items", field->item, options);
     else if (field->type == FIELD_OBJECT)
-        put_members(writer, field, lenient);
+        put_members(writer, field, options);
 }
 
 /* A schema that refuses the unknown keys which CVS only ignores, at any depth below `field`. */
@@ -177,9 +178,9 @@ static void put_known_keys(JsonWriter *writer, const char *key, const Field *fie
     json_close(writer, '}');
 }
 
-void export_config(Text *out, const Field *root, bool lenient) {
+void export_config(Text *out, const Field *root, const ExportOptions *options) {
     JsonWriter writer = export_open(out, root->about);
-    export_keywords(&writer, root, lenient);
+    export_keywords(&writer, root, options);
     /* A config that silences rules may keep unknown keys on purpose. */
     json_put_raw(&writer, "if", "{\"required\": [\"" IGNORE_KEY "\"]}");
     put_known_keys(&writer, "else", root);

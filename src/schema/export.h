@@ -4,15 +4,20 @@
 
 #include "schema/value.h"
 
+typedef struct {
+    bool null_is_absent; /* as in Reader */
+    RuleList rules;      /* that a config may silence */
+} ExportOptions;
+
 /* Opens a schema document, which the caller closes. */
 JsonWriter export_open(Text *out, const char *title);
 
-/* The keywords that describe `field`, into an open object. `lenient` is as in Reader. */
-void export_keywords(JsonWriter *writer, const Field *field, bool lenient);
+/* The keywords that describe `field`, into an open object.  */
+void export_keywords(JsonWriter *writer, const Field *field, const ExportOptions *options);
 
 /* The keyword that lets comments through. */
 void export_comments(JsonWriter *writer);
 
-void export_config(Text *out, const Field *root, bool lenient);
+void export_config(Text *out, const Field *root, const ExportOptions *options);
 
 #endif

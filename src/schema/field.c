@@ -13,7 +13,7 @@ const char *const FALSE_WORDS[] = {"false", "0", "no", "off", "f", "n", NULL};
 enum { MOST_SIBLINGS = 1000 };
 
 const Field *field_named(const Field *object, const char *key) {
-    for (size_t i = 0; object->block && i < object->block->count; i++) {
+    for (size_t i = 0; object && object->block && i < object->block->count; i++) {
         if (str_equal(object->block->fields[i].key, key))
             return &object->block->fields[i];
     }

@@ -39,7 +39,7 @@ enum {
     /* What CVS does with a key of an object that it does not know. Without either, it ignores the key. */
     FIELD_CLOSED = 1 << 10,
     FIELD_DROPS_UNKNOWN = 1 << 11,
-    /* A comment inside is no comment to CVS: unless its suite is lenient, or in any suite. */
+    /* A comment inside is no comment to CVS: in a suite that does not drop nested ones, or in any suite. */
     FIELD_NO_COMMENTS = 1 << 12,
     FIELD_PASSES_COMMENTS = 1 << 13,
     FIELD_ROOT = 1 << 14 /* of a config */

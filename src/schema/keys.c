@@ -4,6 +4,45 @@
 #include "base/str.h"
 #include "base/suggest.h"
 
+const Rule RULE_NESTED_COMMENT = {
+    .name = "nested-comment",
+    .severity = CVSCONF_WARNING,
+    .summary = "a comment where CVS does not take it for one",
+    .why = "CVS's reference page calls every key that starts with an underscore a comment, but its Megatron loader "
+           "drops only those at the root. In most blocks it refuses one, and some blocks pass it on as a setting.",
+    .wrong = "\"smoke\": {\"_note\": \"short\", \"iters\": 5}",
+    .right = "\"_smoke_note\": \"short\",\n\"smoke\": {\"iters\": 5}",
+    .evidence = {{"ROCm/cvs", "e846de8d", "cvs/lib/training/megatron/utils/training_config_loader.py", WAS_RUN},
+                 {"ROCm/cvs", "dddd9143", "cvs/lib/utils/config_loader.py", ONLY_READ}},
+};
+
+const Rule RULE_UNKNOWN_KEY = {
+    .name = "unknown-key",
+    .severity = CVSCONF_ERROR,
+    .sometimes = AS_WARNING,
+    .summary = "a key that CVS does not know",
+    .why = "In some blocks CVS refuses an unknown key. Elsewhere it ignores the key and uses a default, so a misspelt "
+           "setting silently measures something else. There it is an error if it is a near miss of a known key, and "
+           "else a warning.",
+    .wrong = "\"enforce_threshold\": false",
+    .right = "\"enforce_thresholds\": false",
+    .evidence = {{"ROCm/cvs", "e846de8d", "cvs/lib/training/megatron/utils/training_config_loader.py", WAS_RUN},
+                 {"ROCm/cvs", "b111fe43", "cvs/lib/training/jaxmaxtext/utils/training_config_loader.py", WAS_RUN}},
+};
+
+const Rule RULE_MISSING_KEY = {
+    .name = "missing-key",
+    .severity = CVSCONF_ERROR,
+    .sometimes = AS_WARNING,
+    .summary = "a required key that is not there",
+    .why = "CVS refuses the config, or falls back on a value made for another cluster. The cluster file's container "
+           "may supply the variables of container.env. In a threshold file that is not enforced it is a warning.",
+    .wrong = "\"runtime\": {}",
+    .right = "\"runtime\": {\"name\": \"docker\"}",
+    .evidence = {{"ROCm/cvs", "e846de8d", "cvs/lib/training/megatron/utils/training_config_loader.py", WAS_RUN},
+                 {"ROCm/cvs", "25f1367e", "docs/reference/configuration-files/training/megatron.rst", ONLY_READ}},
+};
+
 typedef struct {
     const Field *field; /* the closest, where one that is not written beats one that is */
     size_t count;
@@ -60,7 +99,7 @@ const Field *report_unknown_key(const Reader *reader, const Value *object, const
         return NULL;
     const bool error = closed || (near.field && !(flags & FIELD_DROPS_UNKNOWN));
     const bool refused = closed || (error && near.absent && (near.field->flags & FIELD_REQUIRED));
-    Finding *finding = diag_report(diag, RULE_UNKNOWN_KEY, error_if(error), json_key_place(diag->arena, member),
+    Finding *finding = diag_report(diag, &RULE_UNKNOWN_KEY, error_if(error), json_key_place(diag->arena, member),
                                    "unknown key %s; CVS would %s", quoted(diag->arena, member->key),
                                    refused ? "refuse the file" : "ignore it");
     finding_refused(finding, refused);
@@ -71,7 +110,8 @@ const Field *report_unknown_key(const Reader *reader, const Value *object, const
                        near.count == 1 && is_sole_misspelling(member, object->field, near.field->key));
     else
         finding_help(finding, "did you mean \"%s\"? That key is there too: keep one of the two", near.field->key);
-    return error && near.absent && !diag_hides(diag, finding) ? near.field : NULL;
+    finding->assumed = near.absent;
+    return error && near.absent && !diag->assume_nothing ? near.field : NULL;
 }
 
 /* An object that takes any key has the last word on which of them are slips. */
@@ -95,20 +135,21 @@ const JsonNode *find_misspelling(const Value *object, const char *key) {
 Finding *report_missing(Diag *diag, cvsconf_severity severity, const Value *object, const Field *field,
                         const char *effect) {
     Arena *arena = diag->arena;
-    const JsonNode *member = find_misspelling(object, field->key);
+    const JsonNode *member = diag->assume_nothing ? NULL : find_misspelling(object, field->key);
     if (member)
-        return suggest_rename(diag_report(diag, RULE_UNKNOWN_KEY, severity, json_key_place(arena, member),
-                                          "unknown key %s where %s is needed; %s", quoted(arena, member->key),
-                                          field->key, effect),
-                              field->key, is_sole_misspelling(member, object->field, field->key));
+        return suggest_rename(
+            finding_assumed(diag_report(diag, &RULE_UNKNOWN_KEY, severity, json_key_place(arena, member),
+                                        "unknown key %s where %s is needed; %s", quoted(arena, member->key), field->key,
+                                        effect)),
+            field->key, is_sole_misspelling(member, object->field, field->key));
     const Value absent = {.owner = object, .key = field->key};
-    return finding_help(diag_report(diag, RULE_MISSING_KEY, severity, value_place(arena, &absent), "%s is missing; %s",
+    return finding_help(diag_report(diag, &RULE_MISSING_KEY, severity, value_place(arena, &absent), "%s is missing; %s",
                                     value_name(arena, &absent), effect),
                         "add \"%s\": %s", field->key, field_advice(arena, field));
 }
 
 Finding *report_comment(Diag *diag, const JsonNode *comment, const char *effect) {
-    return finding_help(diag_warning(diag, RULE_NESTED_COMMENT, json_key_place(diag->arena, comment),
+    return finding_help(diag_warning(diag, &RULE_NESTED_COMMENT, json_key_place(diag->arena, comment),
                                      "%s is no comment to CVS here; it would %s", quoted(diag->arena, comment->key),
                                      effect),
                         "move it to the root of the file, or delete it");
@@ -118,7 +159,7 @@ void check_comment(const Reader *reader, const Value *object, const JsonNode *co
     const unsigned flags = object->field->flags;
     if (flags & FIELD_PASSES_COMMENTS) {
         report_comment(reader->diag, comment, "pass it on as a setting");
-    } else if ((flags & (FIELD_CLOSED | FIELD_NO_COMMENTS)) && !reader->lenient) {
+    } else if ((flags & (FIELD_CLOSED | FIELD_NO_COMMENTS)) && !reader->drops_nested_comments) {
         const bool passed_on =
             object->field->item && object->field->item->type == FIELD_STRING && comment->type == CVSCONF_STRING;
         finding_refused(report_comment(reader->diag, comment, passed_on ? "pass it to Docker" : "refuse the file"),

@@ -152,7 +152,7 @@ static bool check_container(const Reader *reader, const Value *value) {
     if (!field->most || value->node->count <= field->most)
         return true;
     Arena *arena = reader->diag->arena;
-    finding_help(diag_refusal(reader->diag, RULE_LIMIT, value_place(arena, value),
+    finding_help(diag_refusal(reader->diag, &RULE_LIMIT, value_place(arena, value),
                               "%s has %u entries, past the limit of %lld", value_name(arena, value), value->node->count,
                               (long long)field->most),
                  "split it over several configs");
@@ -160,7 +160,7 @@ static bool check_container(const Reader *reader, const Value *value) {
 }
 
 static bool stands_for_absent(const Reader *reader, const Value *value) {
-    return reader->lenient && json_is(value->node, CVSCONF_NULL) && value->field->type >= FIELD_LIST &&
+    return reader->null_is_absent && json_is(value->node, CVSCONF_NULL) && value->field->type >= FIELD_LIST &&
            !(value->field->flags & FIELD_REQUIRED);
 }
 

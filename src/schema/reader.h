@@ -7,8 +7,9 @@
 typedef struct {
     Diag *diag;
     const Field *root;
-    cvsconf_severity severity; /* of a faulty value */
-    bool lenient;              /* CVS drops comments at any depth, and takes null for an optional block */
+    cvsconf_severity severity;  /* of a faulty value */
+    bool drops_nested_comments; /* CVS does, and not only those at the root */
+    bool null_is_absent;        /* for an optional block or list */
 } Reader;
 
 /* Fills every member of `target`: with what is written, the default, or a value that is absent or faulty. */
@@ -31,5 +32,9 @@ Finding *report_missing(Diag *diag, cvsconf_severity severity, const Value *obje
 
 /* Reports a comment where CVS does not take it for one; `effect` says what CVS does with it. */
 Finding *report_comment(Diag *diag, const JsonNode *comment, const char *effect);
+
+extern const Rule RULE_NESTED_COMMENT, RULE_UNKNOWN_KEY, RULE_MISSING_KEY;
+
+extern const Rule RULE_WRONG_TYPE, RULE_BAD_VALUE, RULE_MISREAD_SWITCH;
 
 #endif

@@ -6,7 +6,7 @@ bool value_is(const Value *value, const char *text) {
     return usable(value) && str_equal(value->text, text);
 }
 
-Value *value_member(const Value *object, const char *key) {
+const Value *value_member(const Value *object, const char *key) {
     VALUE_EACH (member, object) {
         if (str_equal(member->key, key))
             return member;
@@ -23,8 +23,8 @@ void value_overlay(void *target, const Value *item) {
     }
 }
 
-Value *value_to_blame(const Value *body, Value *const *values, size_t count) {
-    Value *written = NULL;
+const Value *value_to_blame(const Value *body, const Value *const *values, size_t count) {
+    const Value *written = NULL;
     for (size_t i = 0; i < count; i++) {
         if (body && values[i]->owner == body)
             return values[i];

@@ -17,13 +17,13 @@ typedef struct Value {
     double number;
     struct Value *first; /* items and members in file order, then the defaults */
     struct Value *next;
-    void *members;  /* an item that has a block: its struct, with NULL for each key that is not written */
-    Finding *fault; /* set by a check that wants later ones to know of it */
+    void *members; /* an item that has a block: its struct, with NULL for each key that is not written */
+
     ValueState state;
     bool in_key; /* it is spelt in the key of `node` */
 } Value;
 
-#define VALUE_EACH(item, container) for (Value *item = (container)->first; item; item = item->next)
+#define VALUE_EACH(item, container) for (const Value *item = (container)->first; item; item = item->next)
 
 /* Rules pass over a value that is not usable: its fault, if it has one, is reported already. */
 static inline bool usable(const Value *value) {
@@ -54,14 +54,14 @@ static inline const char *value_string(const Value *value) {
 /* False for a value that is not usable. */
 bool value_is(const Value *value, const char *text);
 
-Value *value_member(const Value *object, const char *key);
+const Value *value_member(const Value *object, const char *key);
 
 /* Lays the members that `item` writes over `target`, a struct of the same block. */
 void value_overlay(void *target, const Value *item);
 
 /* Of values that share a fault, the one to point at: one in `body`, which may be NULL, else one that is written, else
  * the first. */
-Value *value_to_blame(const Value *body, Value *const *values, size_t count);
+const Value *value_to_blame(const Value *body, const Value *const *values, size_t count);
 
 Place value_place(Arena *arena, const Value *value);
 const char *value_name(Arena *arena, const Value *value); /* dotted */

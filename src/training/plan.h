@@ -5,6 +5,8 @@
 #include "base/table.h"
 #include "config/config.h"
 #include "model/mesh.h"
+#include "training/sweep.h"
+#include "training/thresholds.h"
 
 /* The members "nodes" and "fits_nodes". */
 void plan_put_node_counts(JsonWriter *writer, const Config *config);

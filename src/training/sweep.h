@@ -8,23 +8,25 @@ struct Config;
 
 typedef struct {
     const char *key;
-    Value *body;                        /* NULL for the default cell of a config that declares none */
-    Finding *fault;                     /* of its key */
-    const char *renamed;                /* the key that `fault` mends it to, or NULL */
+    const Value *body; /* NULL for the default cell of a config that declares none */
+
+    const char *renamed;    /* the right spelling of a faulty key, or NULL */
+    const Value **mentions; /* if it is `renamed`: the entries of runs that mean it */
+    size_t mention_count;
     const struct ThresholdCell *limits; /* NULL if the threshold file has none for it */
-    void *detail;                       /* the suite's own */
+    const void *detail;                 /* the suite's own */
     bool runs;
 } Cell;
 
-typedef struct {
+typedef struct Sweep {
     const Value *cells; /* the object that declares them */
     Cell *declared;
     size_t declared_count;
     Cell **runs;
     size_t run_count;
     Map by_key;
-    Map by_loose_key; /* made when first needed */
-    bool in_doubt;    /* a fault leaves it open which cells run */
+    Map by_loose_key;  /* made when first needed */
+    bool runs_unknown; /* a fault leaves it open which cells run */
 } Sweep;
 
 #define DEFAULT_CELL "default"
@@ -38,7 +40,9 @@ void sweep_select(struct Config *config, const Value *runs);
 /* The one cell that `key` is but for letter case, order and spaces, or NULL. */
 Cell *sweep_find_loosely(struct Config *config, const char *key);
 
-/* `place` names `cell` as `written`. If the cell's key is to be mended, this name is mended with it. */
-void cell_follow_rename(const Cell *cell, Place place, const char *written);
+/* Lets the finding about a key that is `renamed` change it in the sweep, in runs and in the threshold file. */
+void cell_offer_rename(const Cell *cell, Finding *finding);
+
+extern const Rule RULE_SWEEP_KEY, RULE_SWEEP_RUNS;
 
 #endif

@@ -4,6 +4,33 @@
 #include "base/str.h"
 #include "base/suggest.h"
 #include "config/config.h"
+#include "training/sweep.h"
+#include "training/thresholds.h"
+
+const Rule RULE_THRESHOLD_FILE = {
+    .name = "threshold-file",
+    .severity = CVSCONF_ERROR,
+    .summary = "a threshold file that cannot be found",
+    .why = "threshold_json is a path from the config's folder. If it is empty, exactly one file beside the config must "
+           "end in threshold.json. CVS needs the file even when thresholds are not enforced.",
+    .wrong = "\"threshold_json\": \"mi300x_threshold\"",
+    .right = "\"threshold_json\": \"mi300x_threshold.json\"",
+    .evidence = {{"ROCm/cvs", "e846de8d", "cvs/lib/training/megatron/utils/training_config_loader.py", WAS_RUN},
+                 {"ROCm/cvs", "dddd9143", "cvs/lib/utils/config_loader.py", ONLY_READ}},
+};
+
+const Rule RULE_THRESHOLD_GPU = {
+    .name = "threshold-gpu",
+    .severity = CVSCONF_ERROR,
+    .sometimes = AS_WARNING,
+    .summary = "thresholds of another GPU",
+    .why = "CVS does not compare the file's name with gpu_name, so a slow cluster can pass on an older GPU's limits. "
+           "For MaxText it is a warning.",
+    .wrong = "\"gpu_name\": \"MI325X\", \"threshold_json\": \"mi300x_threshold.json\"",
+    .right = "\"gpu_name\": \"MI325X\", \"threshold_json\": \"mi325x_threshold.json\"",
+    .evidence = {{"ROCm/cvs", "e846de8d", "cvs/lib/training/megatron/utils/training_config_loader.py", WAS_RUN},
+                 {"ROCm/cvs", "25f1367e", "docs/reference/configuration-files/training/megatron.rst", ONLY_READ}},
+};
 
 static Folder folder_of(Config *config, const char *path) {
     return folder_read(config->arena, path_folder(config->arena, path));
@@ -20,7 +47,7 @@ static const char *sole_sibling(Config *config) {
     if (count == 1)
         return names[0];
     Finding *finding =
-        config_error(config, RULE_THRESHOLD_FILE, config->common->threshold_json,
+        config_error(config, &RULE_THRESHOLD_FILE, config->common->threshold_json,
                      "threshold_json names no file, and %zu files beside the config end in " THRESHOLDS_SUFFIX
                      "; CVS needs exactly one",
                      count);
@@ -34,7 +61,7 @@ static const char *sole_sibling(Config *config) {
 }
 
 static void report_unreadable(Config *config, const char *path, const char *fault) {
-    Finding *finding = config_error(config, RULE_THRESHOLD_FILE, config->common->threshold_json,
+    Finding *finding = config_error(config, &RULE_THRESHOLD_FILE, config->common->threshold_json,
                                     "cannot read the threshold file %s: %s; CVS would refuse the config",
                                     quoted(config->arena, path), fault);
     const Folder folder = folder_of(config, path);
@@ -53,10 +80,10 @@ static void check_gpu_prefix(Config *config, const char *name) {
     const Gpu *other = gpu_of_file(name);
     if (!other || !config->gpu || other == config->gpu)
         return;
-    Finding *finding =
-        config_report(config, RULE_THRESHOLD_GPU, error_if(!config->suite->lenient), config->common->threshold_json,
-                      "the threshold file is for %s, but gpu_name is %s; the wrong limits would apply", other->name,
-                      config->gpu->name);
+    Finding *finding = config_report(config, &RULE_THRESHOLD_GPU, error_if(!config->suite->takes_any_threshold_name),
+                                     config->common->threshold_json,
+                                     "the threshold file is for %s, but gpu_name is %s; the wrong limits would apply",
+                                     other->name, config->gpu->name);
     const char *own = str_concat(config->arena, str_lower(config->arena, config->gpu->name), strchr(name, '_'), "");
     finding_help(finding, "use %s, or correct gpu_name", quoted(config->arena, own));
 }
@@ -81,5 +108,5 @@ void threshold_file_open(Config *config) {
         return;
     }
     check_gpu_prefix(config, path_name(name));
-    config->sources[SOURCE_THRESHOLDS] = source_new(arena, path, SOURCE_THRESHOLDS, file);
+    config_set_source(config, SOURCE_THRESHOLDS, path, file);
 }

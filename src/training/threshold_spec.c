@@ -4,6 +4,50 @@
 #include "base/str.h"
 #include "base/suggest.h"
 #include "config/config.h"
+#include "training/sweep.h"
+#include "training/thresholds.h"
+
+const Rule RULE_RATIO_REFERENCE = {
+    .name = "ratio-reference",
+    .severity = CVSCONF_WARNING,
+    .sometimes = AS_ERROR,
+    .summary = "a ratio with an unusable reference",
+    .why = "The reference of min_ratio is the full name of another metric. CVS would look for a number among the "
+           "metrics' names too. A metric that is its own reference is an error while thresholds are enforced.",
+    .wrong = "{\"kind\": \"min_ratio\", \"value\": 0.9, \"reference\": 500}",
+    .right = "{\"kind\": \"min\", \"value\": 450}",
+    .evidence = {{"ROCm/cvs", "dddd9143", "cvs/lib/utils/verdict.py", ONLY_READ}},
+};
+
+const Rule RULE_UNKNOWN_METRIC = {
+    .name = "unknown-metric",
+    .severity = CVSCONF_ERROR,
+    .sometimes = AS_WARNING,
+    .summary = "a metric that CVS does not measure",
+    .why = "CVS first looks at a spec after all training has ended. Every metric's name starts with \"training.\". "
+           "Megatron has throughput_per_gpu, tokens_per_gpu, elapsed_time_per_iteration, mem_usage, lm_loss, "
+           "grad_norm, hip_mem_usage_ratio and rocm_mem_usage_ratio. MaxText, where this is a warning, has "
+           "tflops_per_sec_per_gpu, tokens_per_sec_per_gpu, tokens_per_sec_total, step_time_seconds, "
+           "step_time_mean_ms, final_loss, loss_decreased and eval_loss. Both have step_time_p50_ms, step_time_p95_ms, "
+           "scaling_efficiency_pct, steps_to_target and time_to_target_seconds.",
+    .wrong = "\"training.token_per_gpu\": {\"kind\": \"min\", \"value\": 5000}",
+    .right = "\"training.tokens_per_gpu\": {\"kind\": \"min\", \"value\": 5000}",
+    .evidence = {{"ROCm/cvs", "0224c434", "cvs/tests/training/megatron/megatron_distributed.py", ONLY_READ},
+                 {"ROCm/cvs", "35220403", "cvs/lib/training/jaxmaxtext/utils/maxtext_parsing.py", WAS_RUN}},
+};
+
+const Rule RULE_ABSENT_METRIC = {
+    .name = "absent-metric",
+    .severity = CVSCONF_ERROR,
+    .sometimes = AS_WARNING,
+    .summary = "a spec on a metric that this config cannot measure",
+    .why =
+        "Some metrics exist only on one backend, or only with a scaling baseline or a convergence target. CVS fails a "
+        "spec whose metric is missing unless it is optional, even one of the kind info, for which this is a warning.",
+    .wrong = "\"training.mem_usage\": {\"kind\": \"max\", \"value\": 0.9}, on Primus",
+    .right = "\"training.mem_usage\": {\"kind\": \"max\", \"value\": 0.9, \"optional\": true}",
+    .evidence = {{"ROCm/cvs", "0224c434", "cvs/tests/training/megatron/megatron_distributed.py", ONLY_READ}},
+};
 
 typedef struct {
     Value *self, *kind, *value, *tolerance_pct, *reference, *optional;
@@ -64,10 +108,11 @@ static const Metric *find_metric(Config *config, const JsonNode *node, const cha
     const Place place = name == node->key ? json_key_place(arena, node) : json_place(arena, node);
     const cvsconf_severity severity = set->skips_missing ? CVSCONF_WARNING : threshold_severity(config);
     Finding *finding =
-        finding_suggest(diag_report(&config->diag, RULE_UNKNOWN_METRIC, severity, place,
+        finding_suggest(diag_report(config->diag, &RULE_UNKNOWN_METRIC, severity, place,
                                     "unknown metric %s; CVS never measures it, so it gates nothing or fails every run",
                                     quoted(arena, name)),
                         nearest_metric(arena, set, name), "`cvsconf explain unknown-metric` lists the metrics");
+    finding->makes_unusable = !set->skips_missing;
     if (name == node->key)
         offer_rename(finding, set, node);
     return NULL;
@@ -75,14 +120,15 @@ static const Metric *find_metric(Config *config, const JsonNode *node, const cha
 
 static bool require(Config *config, const SpecFields *fields, const Value *value, const char *key) {
     if (!value)
-        report_missing(&config->diag, threshold_severity(config), fields->self, field_named(&SPEC_FIELD, key),
-                       "CVS would fail on this spec after all training has ended");
+        finding_makes_unusable(report_missing(config->diag, threshold_severity(config), fields->self,
+                                              field_named(&SPEC_FIELD, key),
+                                              "CVS would fail on this spec after all training has ended"));
     return usable(value);
 }
 
 static bool read_reference(Config *config, const Value *reference, Spec *spec) {
     if (parse_number(reference->text, &spec->reference_number)) {
-        finding_help(config_warning(config, RULE_RATIO_REFERENCE, reference,
+        finding_help(config_warning(config, &RULE_RATIO_REFERENCE, reference,
                                     "the reference is a number; CVS would look for a metric of that name"),
                      "name a metric, or use the kind min with the product as its value");
         return true;
@@ -90,9 +136,10 @@ static bool read_reference(Config *config, const Value *reference, Spec *spec) {
     spec->reference = find_metric(config, reference->node, reference->text);
     if (!spec->reference || spec->reference != spec->metric)
         return spec->reference;
-    finding_help(config_report(config, RULE_RATIO_REFERENCE, threshold_severity(config), reference,
-                               "the metric is its own reference, so the ratio is always 1"),
-                 "name another metric");
+    finding_help(
+        finding_makes_unusable(config_report(config, &RULE_RATIO_REFERENCE, threshold_severity(config), reference,
+                                             "the metric is its own reference, so the ratio is always 1")),
+        "name another metric");
     return false;
 }
 
@@ -128,13 +175,13 @@ static void check_presence(Config *config, const Spec *spec) {
     if (!why)
         return;
     const cvsconf_severity severity = spec->kind == KIND_INFO ? CVSCONF_WARNING : threshold_severity(config);
-    finding_help(diag_report(&config->diag, RULE_ABSENT_METRIC, severity, json_key_place(config->arena, spec->node),
+    finding_help(diag_report(config->diag, &RULE_ABSENT_METRIC, severity, json_key_place(config->arena, spec->node),
                              "%s %s, so CVS would fail this spec on every run", metric->name, why),
                  metric == spec->metric ? "add \"optional\": true, or delete the spec" : "use another reference");
 }
 
 static bool read_spec(Config *config, const JsonNode *node, Spec *spec) {
-    const Reader reader = {&config->diag, &SPEC_FIELD, threshold_severity(config), false};
+    const Reader reader = {config->diag, &SPEC_FIELD, threshold_severity(config), false, false};
     *spec = (Spec){.node = node, .metric = node->faulty_key ? NULL : find_metric(config, node, node->key)};
     const Value *value = schema_read_item(&reader, &SPEC_FIELD, node);
     if (!usable(value) || !read_limit(config, value->members, spec) || !spec->metric)
@@ -147,7 +194,7 @@ void threshold_cell_read(Config *config, ThresholdCell *cell) {
     const JsonNode *node = cell->node;
     cell->faulty = !json_is(node, CVSCONF_OBJECT);
     if (cell->faulty && !node->faulty)
-        finding_help(diag_refusal(&config->diag, RULE_WRONG_TYPE, json_place(config->arena, node),
+        finding_help(diag_refusal(config->diag, &RULE_WRONG_TYPE, json_place(config->arena, node),
                                   "a cell must be an object of specs, not %s; CVS would refuse the file",
                                   json_type_name(node)),
                      "write {\"%s\": %s}, or start the key with an underscore if it is a comment",
@@ -156,8 +203,8 @@ void threshold_cell_read(Config *config, ThresholdCell *cell) {
         return;
     cell->specs = arena_array(config->arena, node->count, sizeof(Spec));
     JSON_EACH (member, node) {
-        if (json_is_comment(member) && !config->suite->lenient)
-            report_comment(&config->diag, member, "crash on it after training");
+        if (json_is_comment(member) && !config->suite->drops_nested_comments)
+            report_comment(config->diag, member, "crash on it after training");
         else if (!json_is_comment(member) && read_spec(config, member, &cell->specs[cell->count]))
             cell->count++;
         else if (!json_is_comment(member))

@@ -4,6 +4,7 @@
 #include "base/str.h"
 #include "config/config.h"
 #include "config/document.h"
+#include "training/sweep.h"
 
 cvsconf_severity threshold_severity(const Config *config) {
     return error_if(is_on(config->common->enforce_thresholds));
@@ -55,16 +56,16 @@ static void find_changeme(Diag *diag, const JsonNode *container) {
 }
 
 void thresholds_load(Config *config) {
-    Thresholds *thresholds = &config->thresholds;
+    Thresholds *thresholds = config->thresholds;
     threshold_file_open(config);
     if (config->sources[SOURCE_THRESHOLDS])
-        thresholds->root = document_parse(&config->diag, config->sources[SOURCE_THRESHOLDS]);
+        thresholds->root = document_parse(config->diag, config->sources[SOURCE_THRESHOLDS]);
     if (!thresholds->root)
         return;
-    find_changeme(&config->diag, thresholds->root);
+    find_changeme(config->diag, thresholds->root);
     thresholds->cells = arena_array(config->arena, thresholds->root->count, sizeof(ThresholdCell));
     JSON_EACH (node, thresholds->root) {
-        config->sweep.in_doubt |= node->faulty_key;
+        thresholds->has_illegible_key |= node->faulty_key;
         if (!json_is_comment(node))
             thresholds->cells[thresholds->count++].node = node;
     }

@@ -9,13 +9,23 @@ struct Config;
 #define THRESHOLDS_SUFFIX "threshold.json"
 #define METRIC_PREFIX "training."
 
+/* What a metric measures, where the check of its limits needs to know. */
+typedef enum {
+    QUANTITY_OTHER,
+    QUANTITY_TFLOPS,
+    QUANTITY_TOKENS_PER_GPU,
+    QUANTITY_STEP_MS,
+    QUANTITY_MEMORY_SHARE
+} Quantity;
+
 typedef struct {
     const char *name; /* with METRIC_PREFIX */
     const char *unit;
     int needs; /* what must hold for it to be measured; the suite's own code */
+    Quantity quantity;
 } Metric;
 
-typedef struct {
+typedef struct MetricSet {
     const Metric *metrics;
     size_t count;
     size_t required;     /* so many of the first must have a spec in every cell */
@@ -47,10 +57,11 @@ typedef struct ThresholdCell {
     bool matched; /* with a cell of the sweep */
 } ThresholdCell;
 
-typedef struct {
+typedef struct Thresholds {
     const JsonNode *root; /* NULL unless the file could be parsed */
     ThresholdCell *cells;
     size_t count;
+    bool has_illegible_key; /* which may be that of any cell */
 } Thresholds;
 
 extern const Field SPEC_FIELD;
@@ -73,5 +84,11 @@ const char *spec_text(Arena *arena, const Spec *spec);
 void threshold_file_open(struct Config *config);
 void threshold_cell_read(struct Config *config, ThresholdCell *cell);
 void thresholds_match(struct Config *config);
+
+extern const Rule RULE_THRESHOLD_FILE, RULE_THRESHOLD_GPU;
+
+extern const Rule RULE_THRESHOLD_CELLS, RULE_NO_GATE;
+
+extern const Rule RULE_RATIO_REFERENCE, RULE_UNKNOWN_METRIC, RULE_ABSENT_METRIC;
 
 #endif

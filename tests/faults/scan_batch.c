@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "config/document.h"
+#include "diag/findings.h"
 #include "json/json.h"
 
 static void print_string(const char *text) {
@@ -39,13 +41,13 @@ static void scan(Arena *arena, void *data) {
     Diag diag = {.arena = arena};
     const FileRead file = {.content = {bytes, size}};
     const JsonNode *root = json_parse(&diag, source_new(arena, "input.json", SOURCE_CONFIG, file));
-    diag_finish(&diag);
+    const Findings findings = findings_list(&diag, (RuleList){0});
     bool sound = root;
     printf("{\"rules\":[");
-    for (size_t i = 0; i < diag.count; i++) {
-        const cvsconf_finding *finding = diag.findings[i];
+    for (size_t i = 0; i < findings.count; i++) {
+        const cvsconf_finding *finding = findings.items[i];
         printf("%s\"%s\"", i ? "," : "", cvsconf_finding_rule(finding));
-        sound = sound && finding->rule == RULE_REPEATED_KEY;
+        sound = sound && finding->rule == &RULE_REPEATED_KEY;
     }
     putchar(']');
     if (sound) {

@@ -60,13 +60,13 @@ void render_everything(Arena *arena, const Config *config) {
     Text out = text_to_sink(arena, &TERMINAL_SINK);
     for (cvsconf_format format = CVSCONF_FORMAT_TEXT; format <= CVSCONF_FORMAT_SARIF; format++) {
         /* SARIF starts with the whole rule table, so it is written only where it has something of its own: fixes. */
-        if (format == CVSCONF_FORMAT_SARIF && config->diag.fixable == 0)
+        if (format == CVSCONF_FORMAT_SARIF && config->findings.fixable == 0)
             break;
         Report report = report_begin(&out, format);
         report_add(&report, config);
         report_end(&report, true);
     }
-    if (config->suite && config->diag.format_errors == 0 &&
+    if (config->suite && config->findings.format_errors == 0 &&
         config->nodes * value_integer(config->common->gpus_per_node) <= MOST_GPUS_TO_SHOW) {
         show_text(config, &out);
         show_json(config, &out);

@@ -1,10 +1,10 @@
-/* Fixes comes to an end, and never breaks JSON that was sound. */
+/* Fixing comes to an end, and never breaks JSON that was valid. */
 #include "fuzz.h"
 #include "load/fix.h"
 
 static bool is_sound_json(Arena *arena, Bytes text) {
     Diag diag = {.arena = arena};
-    return json_parse(&diag, source_new(arena, "", SOURCE_CONFIG, (FileRead){.content = text})) && diag.count == 0;
+    return json_parse(&diag, source_new(arena, "a.json", SOURCE_CONFIG, (FileRead){.content = text})) && !diag.reported;
 }
 
 void fuzz(Arena *arena, Bytes input) {
@@ -12,7 +12,7 @@ void fuzz(Arena *arena, Bytes input) {
     Load load = load_of_parts(arena, input, &options);
     const Config *config = load_config(arena, &options, &load);
     const Fixes fixes = apply_fixes(arena, &options, load, config);
-    REQUIRE(fixes.config->diag.fixable == 0);
+    REQUIRE(fixes.config->findings.fixable == 0);
     for (const Change *change = fixes.changes; change < fixes.changes + SOURCE_ROLES; change++) {
         if (!change->path)
             continue;

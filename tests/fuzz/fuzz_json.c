@@ -1,4 +1,6 @@
 /* cJSON reads whatever the scanner lets through, and a sound document survives being written and read again. */
+#include "config/document.h"
+#include "diag/findings.h"
 #include "fuzz.h"
 
 static void drop_comments(JsonNode *node) {
@@ -10,9 +12,9 @@ static void drop_comments(JsonNode *node) {
 void fuzz(Arena *arena, Bytes input) {
     Diag diag = {.arena = arena};
     JsonNode *root = json_parse(&diag, source_new(arena, "input.json", SOURCE_CONFIG, (FileRead){.content = input}));
-    diag_finish(&diag);
-    REQUIRE(root || diag.errors > 0);
-    if (diag.count > 0)
+    const Findings findings = findings_list(&diag, (RuleList){0});
+    REQUIRE(root || findings.errors > 0);
+    if (findings.count > 0)
         return;
     Text text = text_new(arena);
     drop_comments(root);

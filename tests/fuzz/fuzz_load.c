@@ -6,7 +6,7 @@ void fuzz(Arena *arena, Bytes input) {
     Load load = load_of_parts(arena, input, &options);
     const Config *config = load_config(arena, &options, &load);
     REQUIRE(config->suite || !config->valid);
-    for (size_t i = 0; i < config->diag.count; i++)
-        REQUIRE(config->diag.findings[i]->message[0] && config->diag.findings[i]->help[0]);
+    for (size_t i = 0; i < config->findings.count; i++)
+        REQUIRE(config->findings.items[i]->message[0] && config->findings.items[i]->help[0]);
     render_everything(arena, config);
 }

@@ -20,8 +20,8 @@ static void judge(Arena *arena, const char *path, const char *image) {
     const char *text = arena_format(arena, CONFIG, image);
     Load load = load_of_parts(arena, (Bytes){text, strlen(text)}, &options);
     const Config *config = load_config(arena, &options, &load);
-    const Job *job = megatron_of(config)->jobs;
-    const Log log = parse_log(arena, path, job->backend == BACKEND_PRIMUS, ITERATIONS, NULL);
+    const Job *job = config->jobs;
+    const Log log = parse_log(arena, path, megatron_job(job)->backend == BACKEND_PRIMUS, ITERATIONS, NULL);
     REQUIRE(log.failure.kind != RUN_NO_LOG && (log.failure.kind != RUN_SOUND || log.steps.count > 0));
     for (size_t i = 1; i < log.steps.count; i++)
         REQUIRE(series_row(&log.steps, i - 1)->step < series_row(&log.steps, i)->step);

@@ -1,13 +1,14 @@
 /* The scanner, the tree, splicing and the writer. */
 #include <math.h>
 
+#include "diag/findings.h"
 #include "support/support.h"
 #include "json/writer.h"
 
-static JsonNode *parse(Arena *arena, Bytes text, Diag *diag) {
-    *diag = (Diag){.arena = arena};
-    JsonNode *root = json_parse(diag, source_new(arena, "a.json", SOURCE_CONFIG, (FileRead){.content = text}));
-    diag_finish(diag);
+static JsonNode *parse(Arena *arena, Bytes text, Findings *findings) {
+    Diag diag = {.arena = arena};
+    JsonNode *root = json_parse(&diag, source_new(arena, "a.json", SOURCE_CONFIG, (FileRead){.content = text}));
+    *findings = findings_list(&diag, (RuleList){0});
     return root;
 }
 
@@ -22,25 +23,25 @@ TEST(the_grammar_is_that_of_rfc_8259) {
                                "[1e]",     "[-]",       "[01]",    "[tru]",       "{\"a\" 1}", "{\"a\":}",
                                "{a:1}",    "[\"\\q\"]", "[\"a",    "[\"\\u12\"]", "[}",        "[] []",
                                "[\"\t\"]", "[\f]",      "[1] /* ", "[\xC2\xA0]",  "[0x1]",     "[\"\xC0\xAF\"]"};
-    Diag diag;
+    Findings findings;
     for (size_t i = 0; i < COUNT_OF(good); i++) {
-        if (!parse(arena, bytes_of(good[i]), &diag) || diag.count > 0)
+        if (!parse(arena, bytes_of(good[i]), &findings) || findings.count > 0)
             fail_test("refused: %s", good[i]);
     }
     for (size_t i = 0; i < COUNT_OF(bad); i++) {
-        parse(arena, bytes_of(bad[i]), &diag);
-        if (diag.errors == 0)
+        parse(arena, bytes_of(bad[i]), &findings);
+        if (findings.errors == 0)
             fail_test("accepted: %s", bad[i]);
     }
 }
 
 TEST(columns_count_code_points) {
-    Diag diag;
-    parse(arena, bytes_of("{\r\n\t\"é😀\": True}"), &diag);
-    assert_int_equal(diag.count, 1);
-    assert_int_equal(diag.findings[0]->from.line, 2);
-    assert_int_equal(diag.findings[0]->from.column, 8);
-    assert_int_equal(diag.findings[0]->to.column, 12);
+    Findings findings;
+    parse(arena, bytes_of("{\r\n\t\"é😀\": True}"), &findings);
+    assert_int_equal(findings.count, 1);
+    assert_int_equal(findings.items[0]->from.line, 2);
+    assert_int_equal(findings.items[0]->from.column, 8);
+    assert_int_equal(findings.items[0]->to.column, 12);
 }
 
 TEST(a_damaged_text_gives_a_tree_or_a_finding_inside_it) {
@@ -53,11 +54,11 @@ TEST(a_damaged_text_gives_a_tree_or_a_finding_inside_it) {
         char *text = arena_copy(scratch, sound.bytes, size);
         for (int k = 0; k < i % 3; k++)
             text[random_below(&random, size)] = DAMAGE[random_below(&random, sizeof DAMAGE)];
-        Diag diag;
-        assert_true(parse(scratch, (Bytes){text, size}, &diag) || diag.errors > 0);
-        for (size_t k = 0; k < diag.count; k++)
-            assert_true(diag.findings[k]->place.start <= diag.findings[k]->place.end &&
-                        diag.findings[k]->place.end <= diag.findings[k]->place.source->text.size);
+        Findings findings;
+        assert_true(parse(scratch, (Bytes){text, size}, &findings) || findings.errors > 0);
+        for (size_t k = 0; k < findings.count; k++)
+            assert_true(findings.items[k]->place.start <= findings.items[k]->place.end &&
+                        findings.items[k]->place.end <= findings.items[k]->place.source->text.size);
     }
 }
 

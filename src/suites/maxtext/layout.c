@@ -33,7 +33,7 @@ static const Value *why_no_mesh(const Training *training) {
     return preset->state == VALUE_FAULTY || !preset_named(preset->text) ? preset : NULL;
 }
 
-static SizeList size_list(const Preset *preset, Value *const *values, size_t filled_by_default) {
+static SizeList size_list(const Preset *preset, const Value *const *values, size_t filled_by_default) {
     SizeList list = {.product = 1};
     for (size_t axis = 0; axis < AXIS_COUNT; axis++) {
         if (!preset_has_axis(preset, axis))

@@ -1,6 +1,8 @@
 #include "suites/maxtext/maxtext.h"
 
 #include "base/str.h"
+#include "config/mode.h"
+#include "training/thresholds.h"
 
 #define NAME "jaxmaxtext"
 
@@ -37,7 +39,7 @@ static bool report_older_format(Config *config) {
         return false;
     finding_help(
         diag_refusal(
-            &config->diag, RULE_OLDER_FORMAT, json_key_place(config->arena, framework),
+            config->diag, &RULE_OLDER_FORMAT, json_key_place(config->arena, framework),
             "this config is in the older MaxText format, with a root framework; today's suites would refuse it"),
         "start from a current template, and carry your values over: cvsconf copy mi3xx_" NAME "_llama-3.3-70b_%s",
         mode_of_file_name(config->sources[SOURCE_CONFIG]->path) == MODE_SINGLE ? "single" : "distributed");
@@ -58,26 +60,37 @@ static const char *const *template_backends(const JsonNode *root) {
 
 /* The batch is per GPU, so nothing changes with the nodes; the mesh fits them or it does not. */
 static void adapt_to_nodes(Template *template, Config *config, int64_t nodes) {
-    const MaxText *maxtext = maxtext_of(config);
-    for (const Run *run = maxtext->runs; run < maxtext->runs + maxtext->run_count; run++) {
-        const Layout layout = run_layout(config, run);
-        if (layout.preset && !node_range_has(layout_node_range(&layout), nodes))
+    for (const Job *job = config->jobs; job < config->jobs + config->job_count; job++) {
+        const Layout *layout = job_layout(job);
+        if (layout->preset && !node_range_has(layout_node_range(layout), nodes))
             arena_fail(template->arena, CVSCONF_BAD_ARGUMENT,
                        "the mesh and the weights do not divide over %s. It can run on %s; nothing was written",
                        nodes_text(template->arena, nodes), node_counts_text(template->arena, config->fits));
     }
 }
 
+static const Check *const CHECKS[] = {&CHECK_MAXTEXT_BLOCKS,
+                                      &CHECK_MAXTEXT_PATHS,
+                                      &CHECK_MAXTEXT_SETTINGS,
+                                      &CHECK_ERROR_PATTERNS,
+                                      &CHECK_MESH,
+                                      &CHECK_EVAL,
+                                      NULL};
+
 const Suite MAXTEXT_SUITE = {
     .name = NAME,
     .modes = {NAME "_single", NAME "_distributed"},
     .root = &MAXTEXT_ROOT,
-    .lenient = true,
+    .drops_nested_comments = true,
+    .null_is_absent = true,
+    .loads_unknown_runs = true,
+    .takes_any_threshold_name = true,
+    .runs_without_token = true,
     .metrics = &METRIC_SET,
     .claims = claims,
     .report_older_format = report_older_format,
-    .load = maxtext_load,
-    .check_launch = maxtext_check_launch,
+    .resolve = maxtext_resolve,
+    .checks = CHECKS,
     .backend = backend,
     .write_json = maxtext_write_json,
     .write_text = maxtext_write_text,

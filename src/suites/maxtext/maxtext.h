@@ -2,56 +2,52 @@
 #ifndef CVSCONF_SUITES_MAXTEXT_MAXTEXT_H
 #define CVSCONF_SUITES_MAXTEXT_MAXTEXT_H
 
-#include "config/config.h"
 #include "suites/maxtext/layout.h"
-
-/* One launch of MaxText: a cell, or the smoke test, which has maxtext_config with its own steps. */
-typedef struct {
-    const Cell *cell;      /* NULL for the smoke test */
-    const Value *from_key; /* an object of the settings that the cell's key makes, or NULL */
-    Training training;
-} Run;
-
-typedef struct {
-    MaxTextFields settings;
-    Run *runs; /* the cells in the order of runs, then the smoke test */
-    size_t run_count;
-} MaxText;
+#include "training/job.h"
+#include "training/shared_rules.h"
 
 extern const Suite MAXTEXT_SUITE;
 
-static inline MaxText *maxtext_of(const Config *config) {
-    return (MaxText *)config->common;
+/* What a MaxText job has beyond any other. The smoke test has maxtext_config with its own steps. */
+typedef struct {
+    const Value *from_key; /* an object of the settings that the cell's key makes, or NULL */
+    Training training;
+    Layout layout;
+} MaxTextJob;
+
+static inline const MaxTextFields *maxtext_fields(const Config *config) {
+    return (const MaxTextFields *)config->common;
 }
 
-static inline Layout run_layout(const Config *config, const Run *run) {
-    return layout_of(&run->training, value_integer(config->common->gpus_per_node));
+static inline const Training *training_of(const Job *job) {
+    return &((const MaxTextJob *)job->detail)->training;
 }
 
-/* load.c */
-void maxtext_load(Config *config);
+static inline const Layout *job_layout(const Job *job) {
+    return &((const MaxTextJob *)job->detail)->layout;
+}
 
-/* sweep.c: checks the sweep, and makes the runs. */
-void maxtext_expand_sweep(Config *config);
+static inline const Value *settings_from_key(const Job *job) {
+    return ((const MaxTextJob *)job->detail)->from_key;
+}
 
-/* value_to_blame() for the cell's body. */
-Value *run_blame(const Run *run, Value *const *values, size_t count);
-#define BLAME(run, ...) run_blame(run, (Value *[]){__VA_ARGS__}, COUNT_OF(((Value *[]){__VA_ARGS__})))
+/* jobs.c */
+void maxtext_resolve(Config *config);
 
-/* launch.c */
-void maxtext_check_launch(Config *config);
-
-/* The node count that a layout is shown for: the config's, else the least above 1 that fits. */
+/* jobs.c: the node count that a layout is shown for: the config's, else the least above 1 that fits. */
 int64_t nodes_to_show(const Config *config, const Layout *layout);
 
-void check_setting_keys(Config *config);                               /* settings.c */
-void check_error_patterns(Config *config);                             /* patterns.c */
-void check_settings(Config *config, const Run *run);                   /* settings.c */
-void check_mesh(Config *config, const Run *run, const Layout *layout); /* mesh.c */
-void check_eval(Config *config, const Run *run, const Layout *layout); /* eval.c */
+/* cells.c: declares the cells, each with the settings of its key as its detail, and picks those that run. */
+void maxtext_read_cells(Config *config);
+
+/* settings.c: reports the keys that MaxText does not know. */
+void read_unknown_settings(Config *config);
 
 /* settings.c */
-void note_recent(Config *config, const Value *value, const char *feature);
+void note_recent(const Config *config, const Value *value, const char *feature);
+
+extern const Check CHECK_MAXTEXT_BLOCKS, CHECK_MAXTEXT_PATHS, CHECK_MAXTEXT_SETTINGS, CHECK_ERROR_PATTERNS, CHECK_MESH,
+    CHECK_EVAL;
 
 /* plan_json.c, plan_text.c */
 void maxtext_write_json(const Config *config, JsonWriter *writer);
@@ -61,5 +57,7 @@ void maxtext_write_text(const Config *config, Text *out);
 static inline const char *router_gradient(const PartitionSpec *spec) {
     return spec->of[0].count || spec->of[1].count ? "reduce-scatter" : "all-reduce";
 }
+
+extern const Rule RULE_RECENT_MAXTEXT;
 
 #endif

@@ -2,36 +2,86 @@
 #include "base/quote.h"
 #include "base/str.h"
 #include "suites/maxtext/maxtext.h"
+#include "training/checks.h"
+
+static const Rule RULE_MESH_SIZE = {
+    .name = "mesh-size",
+    .severity = CVSCONF_ERROR,
+    .sometimes = AS_WARNING,
+    .summary = "mesh sizes that do not multiply out",
+    .why = "The ICI sizes must multiply to gpus_per_node and the DCN sizes to the number of nodes. One size in each "
+           "list may be -1, and ici_fsdp_parallelism and dcn_data_parallelism are -1 by default. MaxText finds this "
+           "out only after the job has been scheduled. Two DCN sizes of -1 on one node are a warning.",
+    .wrong = "\"ici_expert_parallelism\": -1",
+    .right = "\"ici_fsdp_parallelism\": 1, \"ici_expert_parallelism\": -1",
+    .evidence = {{"AI-Hypercomputer/maxtext", "e591f30c", "src/maxtext/utils/max_utils.py", WAS_RUN}},
+};
+
+static const Rule RULE_DROPPED_AXIS = {
+    .name = "dropped-axis",
+    .severity = CVSCONF_WARNING,
+    .summary = "a size on an axis that the mesh lacks",
+    .why = "A preset replaces the mesh's axes, and MaxText drops the size of any other without a word. Recent versions "
+           "have no sequence axis at all.",
+    .wrong = "\"custom_mesh_and_rule\": \"pure-fsdp\", \"ici_tensor_parallelism\": 2",
+    .right = "\"custom_mesh_and_rule\": \"\", \"ici_tensor_parallelism\": 2",
+    .evidence = {{"AI-Hypercomputer/maxtext", "e591f30c", "src/maxtext/configs/types.py", WAS_RUN}},
+};
+
+static const Rule RULE_UNKNOWN_PRESET = {
+    .name = "unknown-preset",
+    .severity = CVSCONF_WARNING,
+    .summary = "a custom_mesh_and_rule that cvsconf does not know",
+    .why =
+        "The presets are fsdp-as-dp-for-attn, fsdp-as-dp-for-attn-rf, ep-as-dp, ep-as-cp, cp-as-ep, shard-exp-on-fsdp, "
+        "pipeline-large-moe and pure-fsdp. An image may have others; the mesh and the weights then go unchecked.",
+    .wrong = "\"custom_mesh_and_rule\": \"fsdp-as-dp-for-attn-fr\"",
+    .right = "\"custom_mesh_and_rule\": \"fsdp-as-dp-for-attn-rf\"",
+    .evidence = {{"AI-Hypercomputer/maxtext", "e591f30c", "src/maxtext/common/common_types.py", WAS_RUN},
+                 {"AI-Hypercomputer/maxtext", "e591f30c", "src/maxtext/configs/types.py", WAS_RUN}},
+};
+
+static const Rule RULE_WEIGHT_SPLIT = {
+    .name = "weight-split",
+    .severity = CVSCONF_ERROR,
+    .summary = "a weight that does not divide into its shards",
+    .why = "The sharding rules cut each dimension of a weight over some mesh axes, and the product of their sizes must "
+           "divide it.",
+    .wrong = "\"dcn_fsdp_parallelism\": -1, for a width of 2048 on 3 nodes",
+    .right = "the same on 2 or 4 nodes",
+    .evidence = {{"AI-Hypercomputer/maxtext", "e591f30c", "src/maxtext/configs/base.yml", WAS_RUN}},
+};
 
 /* One of the two lists of sizes, with what it must multiply to. */
 typedef struct {
     const char *title;
-    Value *const *values;
+    const Value *const *values;
     const SizeList *list;
     int64_t total; /* 0 if unknown */
     const char *unit;
 } Side;
 
-static void check_size(Config *config, Value *size) {
+static void check_size(const Config *config, const Value *size) {
     if (usable(size) && size->integer < 1 && size->integer != FILL)
-        finding_help(config_judge(config, RULE_MESH_SIZE, CVSCONF_ERROR, size,
-                                  "%s cannot be %lld; MaxText could not build the mesh", size->key,
-                                  (long long)size->integer),
+        finding_help(config_report_exclusive(config, &RULE_MESH_SIZE, CVSCONF_ERROR, size,
+                                             "%s cannot be %lld; MaxText could not build the mesh", size->key,
+                                             (long long)size->integer),
                      "write 1 for no parallelism, a larger size, or -1 for what is left");
 }
 
-static void check_sequence_axis(Config *config, Value *size) {
+static void check_sequence_axis(const Config *config, const Value *size) {
     check_size(config, size);
     if (usable(size) && size->integer != 1)
-        finding_help(config_judge(config, RULE_DROPPED_AXIS, CVSCONF_WARNING, size,
-                                  "recent MaxText versions have no sequence axis, so the mesh is not what this says"),
-                     "use the context axis, or write 1");
+        finding_help(
+            config_report_exclusive(config, &RULE_DROPPED_AXIS, CVSCONF_WARNING, size,
+                                    "recent MaxText versions have no sequence axis, so the mesh is not what this says"),
+            "use the context axis, or write 1");
 }
 
-static void check_preset(Config *config, const Value *name) {
+static void check_preset(const Config *config, const Value *name) {
     const Preset *preset = usable(name) ? preset_named(name->text) : NULL;
     if (usable(name) && !preset)
-        finding_suggest(config_warning(config, RULE_UNKNOWN_PRESET, name,
+        finding_suggest(config_warning(config, &RULE_UNKNOWN_PRESET, name,
                                        "unknown preset %s; MaxText would refuse it, unless the image's version has it",
                                        quoted(config->arena, name->text)),
                         preset_nearest(name->text), "`cvsconf explain unknown-preset` lists the presets");
@@ -39,11 +89,11 @@ static void check_preset(Config *config, const Value *name) {
         note_recent(config, name, preset->name);
 }
 
-static void check_dropped(Config *config, const Layout *layout, Value *size, size_t axis) {
+static void check_dropped(const Config *config, const Layout *layout, const Value *size, size_t axis) {
     if (usable(size) && size->integer != 1 && !preset_has_axis(layout->preset, axis))
-        finding_help(config_judge(config, RULE_DROPPED_AXIS, CVSCONF_WARNING, size,
-                                  "the preset %s has no %s axis, so this size is silently dropped",
-                                  layout->preset->name, axis_name(axis)),
+        finding_help(config_report_exclusive(config, &RULE_DROPPED_AXIS, CVSCONF_WARNING, size,
+                                             "the preset %s has no %s axis, so this size is silently dropped",
+                                             layout->preset->name, axis_name(axis)),
                      "delete it, or choose a preset that has the axis");
 }
 
@@ -58,8 +108,8 @@ static const char *sizes_text(Arena *arena, const SizeList *list) {
 }
 
 /* A body that changes any size of the list, or the preset, brings the fault. */
-static Value *blame_sizes(const Run *run, const Side *side) {
-    Value *suspects[2 * AXIS_COUNT + 2];
+static const Value *blame_sizes(const Job *job, const Side *side) {
+    const Value *suspects[2 * AXIS_COUNT + 2];
     size_t count = 0;
     for (size_t axis = AXIS_COUNT; axis-- > 0;) {
         if (side->list->sizes[axis] > 1)
@@ -69,33 +119,33 @@ static Value *blame_sizes(const Run *run, const Side *side) {
         if (side->list->sizes[axis])
             suspects[count++] = side->values[axis];
     }
-    suspects[count++] = run->training.custom_mesh_and_rule;
-    return run_blame(run, suspects, count);
+    suspects[count++] = training_of(job)->custom_mesh_and_rule;
+    return job_blame(job, suspects, count);
 }
 
-static void report_two_fills(Config *config, const Run *run, const Side *side, bool certain) {
-    Value *first = side->values[side->list->filled[0]], *second = side->values[side->list->filled[1]];
+static void report_two_fills(const Config *config, const Job *job, const Side *side, bool certain) {
+    const Value *first = side->values[side->list->filled[0]], *second = side->values[side->list->filled[1]];
     const Value *by_default = !given(first) ? first : !given(second) ? second : NULL;
-    Value *blamed = BLAME(run, second, first);
-    Finding *finding = config_judge(
-        config, RULE_MESH_SIZE, error_if(certain), blamed, "%s and %s are both -1; %s", first->key, second->key,
+    const Value *blamed = JOB_BLAME(job, second, first);
+    Finding *finding = config_report_exclusive(
+        config, &RULE_MESH_SIZE, error_if(certain), blamed, "%s and %s are both -1; %s", first->key, second->key,
         certain ? "MaxText cannot tell which takes what is left" : "that works only on one node");
     if (by_default)
         finding_note(finding, "%s is -1 by default", by_default->key);
     finding_help(finding, "set %s to 1, or to its size", by_default ? by_default->key : first->key);
 }
 
-static void check_side(Config *config, const Run *run, const Side *side) {
+static void check_side(const Config *config, const Job *job, const Side *side) {
     const SizeList *list = side->list;
     if (list->fills > 1) {
-        report_two_fills(config, run, side, true);
+        report_two_fills(config, job, side, true);
     } else if (side->total && !sizes_make(list, side->total)) {
-        Value *blamed = blame_sizes(run, side);
-        Finding *finding =
-            config_judge(config, RULE_MESH_SIZE, CVSCONF_ERROR, blamed,
-                         "the %s sizes%s multiply to %lld, %s %lld %s; MaxText could not build the mesh", side->title,
-                         list->fills ? " beside the -1" : "", (long long)list->product,
-                         list->fills ? "which does not divide" : "but there are", (long long)side->total, side->unit);
+        const Value *blamed = blame_sizes(job, side);
+        Finding *finding = config_report_exclusive(
+            config, &RULE_MESH_SIZE, CVSCONF_ERROR, blamed,
+            "the %s sizes%s multiply to %lld, %s %lld %s; MaxText could not build the mesh", side->title,
+            list->fills ? " beside the -1" : "", (long long)list->product,
+            list->fills ? "which does not divide" : "but there are", (long long)side->total, side->unit);
         finding_note(finding, "the sizes are %s", sizes_text(config->arena, list));
         finding_help(finding, "make them multiply to %lld%s", (long long)side->total,
                      list->fills
@@ -104,22 +154,22 @@ static void check_side(Config *config, const Run *run, const Side *side) {
     }
 }
 
-static void check_one_node(Config *config, const Run *run, const Side *across) {
+static void check_one_node(const Config *config, const Job *job, const Side *across) {
     for (size_t axis = 0; axis < AXIS_COUNT; axis++) {
-        Value *size = across->values[axis];
+        const Value *size = across->values[axis];
         if (value_integer(size) > 1)
-            finding_help(config_judge(config, RULE_MESH_SIZE, CVSCONF_ERROR, size,
-                                      "%s is %lld, but there is 1 node; MaxText would refuse it", size->key,
-                                      (long long)size->integer),
+            finding_help(config_report_exclusive(config, &RULE_MESH_SIZE, CVSCONF_ERROR, size,
+                                                 "%s is %lld, but there is 1 node; MaxText would refuse it", size->key,
+                                                 (long long)size->integer),
                          "write 1, or run a distributed config on more nodes");
     }
     if (across->list->fills > 1)
-        report_two_fills(config, run, across, false);
+        report_two_fills(config, job, across, false);
 }
 
-static Value *blame_remainder(const Run *run, const Layout *layout, const Sharding *sharding) {
-    const Training *training = &run->training;
-    Value *suspects[2 * AXIS_COUNT + 2];
+static const Value *blame_remainder(const Job *job, const Layout *layout, const Sharding *sharding) {
+    const Training *training = training_of(job);
+    const Value *suspects[2 * AXIS_COUNT + 2];
     size_t count = 0;
     for (size_t i = 0; i < sharding->count; i++) {
         const size_t axis = sharding->axes[i];
@@ -130,10 +180,10 @@ static Value *blame_remainder(const Run *run, const Layout *layout, const Shardi
     }
     suspects[count++] = training->custom_mesh_and_rule;
     suspects[count++] = training->model_name;
-    return run_blame(run, suspects, count);
+    return job_blame(job, suspects, count);
 }
 
-static void check_weights(Config *config, const Run *run, const Layout *layout) {
+static void check_weights(const Config *config, const Job *job, const Layout *layout) {
     Arena *arena = config->arena;
     int64_t sizes[AXIS_COUNT];
     if (!layout_sizes(layout, config->nodes ? config->nodes : layout->dcn.product, sizes))
@@ -144,7 +194,7 @@ static void check_weights(Config *config, const Run *run, const Layout *layout) 
     const Sharding sharding = spec_on_mesh(remainder.weight.spec, sizes).of[remainder.dimension];
     const long long size = remainder.weight.shape[remainder.dimension];
     Finding *finding = config_error(
-        config, RULE_WEIGHT_SPLIT, blame_remainder(run, layout, &sharding),
+        config, &RULE_WEIGHT_SPLIT, blame_remainder(job, layout, &sharding),
         "the weight %s has a dimension of %lld, which does not divide into %lld shards; compiling would fail",
         remainder.weight.name, size, (long long)remainder.ways);
     finding_note(finding, "it is sharded over %s", sharding_text(arena, &sharding, sizes));
@@ -153,31 +203,40 @@ static void check_weights(Config *config, const Run *run, const Layout *layout) 
                  config->fits.count ? node_counts_text(arena, node_counts_near(config->fits, config->nodes)) : "");
 }
 
-static void note_unknown(Config *config, const Run *run, const Layout *layout) {
+static void note_unknown(const Config *config, const Job *job, const Layout *layout) {
     const Value *why = layout->unknown;
-    if (why && why->state != VALUE_FAULTY && !why->fault && why != run->training.custom_mesh_and_rule)
-        finding_help(config_note(config, RULE_NOT_CHECKED, why,
-                                 "%s %s, cvsconf cannot work out the %s, so they go unchecked",
-                                 given(why) ? "with this" : "without", why->key,
-                                 layout->preset ? "weights' shards" : "mesh and the weights"),
+    if (why && why->state != VALUE_FAULTY && why != training_of(job)->custom_mesh_and_rule)
+        finding_help(config_report_exclusive(config, &RULE_NOT_CHECKED, CVSCONF_NOTE, why,
+                                             "%s %s, cvsconf cannot work out the %s, so they go unchecked",
+                                             given(why) ? "with this" : "without", why->key,
+                                             layout->preset ? "weights' shards" : "mesh and the weights"),
                      "read the shardings in MaxText's own log of a short run");
 }
 
 /* The router's rule is all that such a preset changes. */
-static void note_idle_refinement(Config *config, const Run *run, const Layout *layout) {
+static void note_idle_refinement(const Config *config, const Job *job, const Layout *layout) {
     static const Logical router[] = {EMBED_ROUTER};
     int64_t sizes[AXIS_COUNT];
     if (!layout->preset->refines || !layout_sizes(layout, nodes_to_show(config, layout), sizes))
         return;
     if (spec_on_mesh(spec_by_rules(layout->preset, router, 1), sizes).of[0].count == 0)
-        finding_help(config_note(config, RULE_NO_EFFECT, run->training.custom_mesh_and_rule,
+        finding_help(config_note(config, &RULE_NO_EFFECT, training_of(job)->custom_mesh_and_rule,
                                  "while fsdp is 1 the router stays replicated, so this is the same as %s",
                                  layout->preset->refines),
                      "give fsdp a size above 1, inside the nodes or across them");
 }
 
-void check_mesh(Config *config, const Run *run, const Layout *layout) {
-    const Training *training = &run->training;
+static void report_no_node_count(const Config *config, const Job *job) {
+    finding_help(config_error(config, &RULE_NO_NODE_COUNT, job_blame(job, training_of(job)->dcn, AXIS_COUNT),
+                              "no number of nodes suits the DCN sizes of all the cells"),
+                 "give all cells the same DCN sizes, or leave one size at -1");
+}
+
+static void check_mesh(const Config *config, const Job *job) {
+    const Layout *layout = job_layout(job);
+    if (job == config->job_without_nodes && !config->nodes)
+        report_no_node_count(config, job);
+    const Training *training = training_of(job);
     for (size_t axis = 0; axis < AXIS_COUNT; axis++) {
         check_size(config, training->ici[axis]);
         check_size(config, training->dcn[axis]);
@@ -186,16 +245,20 @@ void check_mesh(Config *config, const Run *run, const Layout *layout) {
     check_sequence_axis(config, training->dcn_sequence_parallelism);
     check_preset(config, training->custom_mesh_and_rule);
     check_preset(config, training->custom_mesh_and_rule_for_eval);
-    note_unknown(config, run, layout);
+    note_unknown(config, job, layout);
     if (!layout->preset)
         return;
     const Side across = {"DCN", training->dcn, &layout->dcn, config->nodes, "nodes"};
-    check_side(config, run, &(Side){"ICI", training->ici, &layout->ici, layout->gpus_per_node, "GPUs in a node"});
-    (config->nodes == 1 ? check_one_node : check_side)(config, run, &across);
+    check_side(config, job, &(Side){"ICI", training->ici, &layout->ici, layout->gpus_per_node, "GPUs in a node"});
+    (config->nodes == 1 ? check_one_node : check_side)(config, job, &across);
     for (size_t axis = 0; axis < AXIS_COUNT; axis++) {
         check_dropped(config, layout, training->ici[axis], axis);
         check_dropped(config, layout, training->dcn[axis], axis);
     }
-    check_weights(config, run, layout);
-    note_idle_refinement(config, run, layout);
+    check_weights(config, job, layout);
+    note_idle_refinement(config, job, layout);
 }
+
+const Check CHECK_MESH = {.of_job = check_mesh,
+                          .rules = {&RULE_MESH_SIZE, &RULE_DROPPED_AXIS, &RULE_UNKNOWN_PRESET, &RULE_WEIGHT_SPLIT,
+                                    &RULE_NO_NODE_COUNT, &RULE_NOT_CHECKED, &RULE_NO_EFFECT, &RULE_RECENT_MAXTEXT}};

@@ -3,6 +3,20 @@
 #include "base/str.h"
 #include "suites/maxtext/maxtext.h"
 
+static const Rule RULE_ERROR_PATTERN = {
+    .name = "error-pattern",
+    .severity = CVSCONF_ERROR,
+    .sometimes = AS_WARNING,
+    .summary = "an error pattern that fails every run",
+    .why = "CVS searches each log for the error_patterns with Python's re. One that does not compile fails the run, "
+           "and so does one with an alternative that matches empty text. A \\b with one backslash is a warning: to "
+           "JSON it is a backspace.",
+    .wrong = "\"oom\": \"Out of memory|\"",
+    .right = "\"oom\": \"Out of memory\"",
+    .evidence = {{"ROCm/cvs", "5c8a1de4", "cvs/lib/utils/log_poller.py", ONLY_READ},
+                 {"ROCm/cvs", "e846de8d", "cvs/lib/training/jaxmaxtext/jaxmaxtext_training_lib.py", ONLY_READ}},
+};
+
 typedef struct {
     const char *at;
     size_t depth;
@@ -104,27 +118,29 @@ static const SyntaxFault *read_pattern(Pattern *pattern) {
     return pattern->depth > 0 ? &OPEN_GROUP : NULL;
 }
 
-static void check_pattern(Config *config, const Value *value) {
+static void check_pattern(const Config *config, const Value *value) {
     Pattern pattern = {.at = value->text};
     const SyntaxFault *fault = read_pattern(&pattern);
     if (fault)
-        finding_help(config_error(config, RULE_ERROR_PATTERN, value,
+        finding_help(config_error(config, &RULE_ERROR_PATTERN, value,
                                   "in this regular expression %s; CVS would fail every run", fault->what),
                      "%s", fault->help);
     else if (pattern.matches_empty)
-        finding_help(config_error(config, RULE_ERROR_PATTERN, value,
+        finding_help(config_error(config, &RULE_ERROR_PATTERN, value,
                                   "this pattern matches empty text, and so any log; CVS would fail every run"),
                      "delete a stray |, and give each alternative some text that must be there");
     else if (strchr(value->text, '\b'))
-        finding_help(config_warning(config, RULE_ERROR_PATTERN, value,
+        finding_help(config_warning(config, &RULE_ERROR_PATTERN, value,
                                     "to JSON, \\b is a backspace, so the pattern would miss the error"),
                      "for a word's edge, write \\\\b");
 }
 
-void check_error_patterns(Config *config) {
+static void check_error_patterns(const Config *config) {
     /* CVS passes over an empty pattern. */
-    VALUE_EACH (value, maxtext_of(config)->settings.error_patterns) {
+    VALUE_EACH (value, maxtext_fields(config)->error_patterns) {
         if (usable(value) && value->text[0] && !may_have_comments(value->text))
             check_pattern(config, value);
     }
 }
+
+const Check CHECK_ERROR_PATTERNS = {.of_config = check_error_patterns, .rules = {&RULE_ERROR_PATTERN}};

@@ -2,8 +2,8 @@
 #include "suites/maxtext/maxtext.h"
 #include "training/plan.h"
 
-static void put_settings(JsonWriter *writer, Arena *arena, const Run *run) {
-    const Value *const layers[] = {run->training.self, run->from_key, run->cell->body};
+static void put_settings(JsonWriter *writer, Arena *arena, const Job *job) {
+    const Value *const layers[] = {training_of(job)->self, settings_from_key(job), job->cell->body};
     size_t count;
     const Value **settings = values_merged(arena, layers, COUNT_OF(layers), &count);
     json_open(writer, "maxtext_config", '{');
@@ -64,9 +64,9 @@ static void put_weights(JsonWriter *writer, const Layout *layout, const int64_t 
     json_close(writer, '}');
 }
 
-static void put_reshard(JsonWriter *writer, const Run *run, const Layout *layout, const int64_t *sizes) {
+static void put_reshard(JsonWriter *writer, const Job *job, const Layout *layout, const int64_t *sizes) {
     PartitionSpec from, to;
-    if (!sizes || !eval_reshard(&run->training, layout, sizes, &from, &to)) {
+    if (!sizes || !eval_reshard(training_of(job), layout, sizes, &from, &to)) {
         json_put_null(writer, "eval_reshard");
         return;
     }
@@ -76,26 +76,26 @@ static void put_reshard(JsonWriter *writer, const Run *run, const Layout *layout
     json_close(writer, '}');
 }
 
-static void put_cell(JsonWriter *writer, Arena *arena, const Config *config, const Run *run) {
-    const Layout layout = run_layout(config, run);
-    const int64_t nodes = nodes_to_show(config, &layout);
+static void put_cell(JsonWriter *writer, Arena *arena, const Config *config, const Job *job) {
+    const Layout *layout = job_layout(job);
+    const int64_t nodes = nodes_to_show(config, layout);
     int64_t mesh[AXIS_COUNT];
-    const int64_t *sizes = layout_sizes(&layout, nodes, mesh) ? mesh : NULL;
+    const int64_t *sizes = layout_sizes(layout, nodes, mesh) ? mesh : NULL;
     json_open(writer, NULL, '{');
-    json_put_string(writer, "key", run->cell->key);
-    put_settings(writer, arena, run);
-    plan_put_thresholds(writer, run->cell);
+    json_put_string(writer, "key", job->cell->key);
+    put_settings(writer, arena, job);
+    plan_put_thresholds(writer, job->cell);
     json_put_count(writer, "mesh_nodes", sizes ? nodes : 0);
     put_mesh(writer, sizes);
-    put_weights(writer, &layout, sizes);
-    put_reshard(writer, run, &layout, sizes);
+    put_weights(writer, layout, sizes);
+    put_reshard(writer, job, layout, sizes);
     json_close(writer, '}');
 }
 
 void maxtext_write_json(const Config *config, JsonWriter *writer) {
     Arena *scratch = arena_child(writer->out->arena);
     json_open(writer, "cells", '[');
-    for (size_t i = 0; i < config->sweep.run_count; i++, arena_clear(scratch))
-        put_cell(writer, scratch, config, &maxtext_of(config)->runs[i]);
+    for (size_t i = 0; i < config->sweep->run_count; i++, arena_clear(scratch))
+        put_cell(writer, scratch, config, &config->jobs[i]);
     json_close(writer, ']');
 }

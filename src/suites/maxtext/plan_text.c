@@ -46,9 +46,9 @@ static void add_router(Table *table, const Weight *router, const int64_t *sizes)
         plan_add(table, "router", "replicated on every GPU, so its gradient is all-reduced");
 }
 
-static void add_reshard(Table *table, const Run *run, const Layout *layout, const int64_t *sizes) {
+static void add_reshard(Table *table, const Job *job, const Layout *layout, const int64_t *sizes) {
     PartitionSpec from, to;
-    if (eval_reshard(&run->training, layout, sizes, &from, &to))
+    if (eval_reshard(training_of(job), layout, sizes, &from, &to))
         plan_add(table, "eval reshard",
                  arena_format(table->arena, "[batch, length] from %s to %s, warmed before the clock starts",
                               spec_text_of(table->arena, &from), spec_text_of(table->arena, &to)));
@@ -69,30 +69,31 @@ static void write_weights(Arena *arena, const Weight *weights, size_t count, con
     plan_write_section(&table, out);
 }
 
-static void add_key_settings(Table *table, const Run *run) {
+static void add_key_settings(Table *table, const Job *job) {
     Text text = text_new(table->arena);
-    for (const Value *setting = run->from_key ? run->from_key->first : NULL; setting; setting = setting->next)
+    for (const Value *setting = settings_from_key(job) ? settings_from_key(job)->first : NULL; setting;
+         setting = setting->next)
         text_printf(&text, "%s%s = %s", text.size ? ", " : "", setting->key, plan_value_text(table->arena, setting));
     if (text.size)
         plan_add(table, "from the key", text_string(&text));
 }
 
-static void write_cell(Arena *arena, const Config *config, const Run *run, Text *out) {
-    const Layout layout = run_layout(config, run);
-    const int64_t nodes = nodes_to_show(config, &layout);
+static void write_cell(Arena *arena, const Config *config, const Job *job, Text *out) {
+    const Layout *layout = job_layout(job);
+    const int64_t nodes = nodes_to_show(config, layout);
     int64_t sizes[AXIS_COUNT];
     Weight weights[MOST_WEIGHTS];
-    const bool has_mesh = layout_sizes(&layout, nodes, sizes);
-    const size_t count = has_mesh && layout.model ? model_weights(layout.model, layout.preset, weights) : 0;
-    Table table = plan_section(out, run->cell->key);
+    const bool has_mesh = layout_sizes(layout, nodes, sizes);
+    const size_t count = has_mesh && layout->model ? model_weights(layout->model, layout->preset, weights) : 0;
+    Table table = plan_section(out, job->cell->key);
     table.arena = arena;
-    add_key_settings(&table, run);
-    plan_add_overrides(&table, run->cell);
-    plan_add(&table, "steps", run->training.steps->text);
-    plan_add_gates(&table, config, run->cell);
+    add_key_settings(&table, job);
+    plan_add_overrides(&table, job->cell);
+    plan_add(&table, "steps", training_of(job)->steps->text);
+    plan_add_gates(&table, config, job->cell);
     if (has_mesh) {
-        add_mesh(&table, &layout, nodes, sizes);
-        add_reshard(&table, run, &layout, sizes);
+        add_mesh(&table, layout, nodes, sizes);
+        add_reshard(&table, job, layout, sizes);
     }
     for (size_t i = 0; i < count; i++) {
         if (weights[i].is_router)
@@ -105,6 +106,6 @@ static void write_cell(Arena *arena, const Config *config, const Run *run, Text 
 
 void maxtext_write_text(const Config *config, Text *out) {
     Arena *scratch = arena_child(out->arena);
-    for (size_t i = 0; i < config->sweep.run_count; i++, arena_clear(scratch))
-        write_cell(scratch, config, &maxtext_of(config)->runs[i], out);
+    for (size_t i = 0; i < config->sweep->run_count; i++, arena_clear(scratch))
+        write_cell(scratch, config, &config->jobs[i], out);
 }

@@ -5,31 +5,31 @@
 #include "config/fields.h"
 
 typedef struct {
-    Value *self, *hf_token_file, *log_dir, *scripts_dir, *data_cache_dir, *rocm_dir;
+    const Value *self, *hf_token_file, *log_dir, *scripts_dir, *data_cache_dir, *rocm_dir;
 } Paths;
 
 typedef struct {
-    Value *self, *model_name, *tokenizer_model, *model_size, *sequence_length, *tensor_parallelism,
+    const Value *self, *model_name, *tokenizer_model, *model_size, *sequence_length, *tensor_parallelism,
         *pipeline_parallelism, *training_iterations, *fsdp, *recompute, *micro_batch_size, *global_batch_size,
         *precision, *primus_cli_overrides;
-    Value *name; /* of a combination's body alone */
+    const Value *name; /* of a combination's body alone */
 } TrainParams;
 
 typedef struct {
-    Value *self, *enabled, *iters, *micro_batch_size, *global_batch_size, *precision;
+    const Value *self, *enabled, *iters, *micro_batch_size, *global_batch_size, *precision;
 } Smoke;
 
 typedef struct {
-    Value *self, *enforce, *save_interval, *save_iters, *resume_iters, *loss_rtol, *checkpoint_dir;
+    const Value *self, *enforce, *save_interval, *save_iters, *resume_iters, *loss_rtol, *checkpoint_dir;
 } Checkpoint;
 
 typedef struct {
-    Value *self, *combinations, *runs;
+    const Value *self, *combinations, *runs;
 } SweepFields;
 
 typedef struct {
     Common common;
-    Value *verify_network_errors;
+    const Value *verify_network_errors;
     Paths paths;
     TrainParams train_params;
     Smoke smoke;

@@ -2,69 +2,72 @@
 #ifndef CVSCONF_SUITES_MEGATRON_MEGATRON_H
 #define CVSCONF_SUITES_MEGATRON_MEGATRON_H
 
-#include "config/config.h"
-#include "model/mesh.h"
-#include "suites/megatron/cost.h"
-#include "suites/megatron/fit.h"
-
-typedef struct {
-    MegatronFields settings;
-    Backend backend;
-    Hardware hardware;
-    Job *jobs; /* the cells in the order of runs, then the smoke test, then the checkpoint test */
-    size_t job_count;
-} Megatron;
+#include "suites/megatron/fields.h"
+#include "suites/megatron/model.h"
+#include "training/job.h"
 
 extern const Suite MEGATRON_SUITE;
 
-static inline Megatron *megatron_of(const Config *config) {
-    return (Megatron *)config->common;
+typedef enum { BACKEND_UNKNOWN, BACKEND_MEGATRON_LM, BACKEND_PRIMUS } Backend;
+
+/* What a Megatron job has beyond any other. NULL is unknown. */
+typedef struct {
+    TrainParams params; /* with the job's own batch, precision and iterations */
+    Backend backend;
+    const Family *family;
+    const PrimusRecipe *recipe;
+    const Model *model;
+    bool switches_known; /* FSDP and recomputation */
+} MegatronJob;
+
+static inline const MegatronFields *megatron_fields(const Config *config) {
+    return (const MegatronFields *)config->common;
 }
 
-/* load.c */
-void megatron_load(Config *config);
+static inline const MegatronJob *megatron_job(const Job *job) {
+    return job->detail;
+}
 
-/* The value that CVS uses for one of `paths`: a variable of the same name wins. */
-Value *path_in_effect(const Config *config, Value *path);
+/* megatron.c */
+Backend megatron_backend(const Config *config);
+
+#define NODE_FOLDER "out-node"
 const char *megatron_log_dir(Arena *arena, const Config *config);
+const char *job_log_folder(Arena *arena, const Job *job, const char *log_dir, const char *id);
+const char *job_log_path(Arena *arena, const char *folder, int64_t node);
 
 /* older.c */
 bool megatron_report_older_format(Config *config);
 
 /* checkpoint.c */
-void exempt_checkpoint_placeholders(Config *config);
-void check_checkpoint(Config *config);
+void drop_checkpoint_placeholders(Config *config);
+const char *checkpoint_placeholder_help(const Config *config, const JsonNode *node);
 int64_t last_checkpoint(const Checkpoint *checkpoint);
-bool checkpoint_test_runs(const Megatron *megatron);
+bool checkpoint_test_runs(const Config *config);
 
-/* sweep.c: checks the sweep, and makes the jobs. */
-void expand_sweep(Config *config);
+/* cells.c: declares the cells, each with its TrainParams, and picks those that run. */
+void read_cells(Config *config);
+const TrainParams *cell_params(const Cell *cell);
 
-/* The key of a cell, from its three parts. */
+/* cells.c: the key of a cell, from its three parts. */
 const char *sweep_key(Arena *arena, const char *micro_batch, const char *global_batch, const char *precision);
 
-/* The smoke test, whether or not it is enabled. */
-Job smoke_job(const MegatronFields *settings);
+/* jobs.c */
+void megatron_resolve(Config *config);
 
-/* plan.c. 0 is unknown. */
-typedef struct {
-    int64_t replicas, accumulation;
-    int64_t memory_nodes; /* that `memory` is for: the config's, else the fewest that it runs on */
-    Memory memory;
-} JobPlan;
+/* jobs.c: train_params as the smoke test has them, whether or not it is enabled. */
+TrainParams smoke_params(const Config *config);
 
-JobPlan job_plan(const Config *config, const Job *job);
+/* jobs.c: the value that names a model which only Primus can train, or NULL. */
+const Value *names_primus_only_model(const TrainParams *params, const Model **model);
 
-enum { MOST_GROUP_KINDS = 5 };
-
-/* The job's groups along tp, dp and pp, and then along ep and edp, as far as they can be worked out. Returns how many.
- */
-size_t job_groups(Arena *arena, const Config *config, const Job *job, Domains groups[MOST_GROUP_KINDS]);
+/* backends.c: fills `job` with what the backend makes of `params`. Without one, it keeps what both would agree on. */
+void job_resolve(const Config *config, Job *job, const TrainParams *params, Backend backend);
 
 /* scale.c */
 void megatron_adapt_to_nodes(Template *template, Config *config, int64_t nodes);
 
-/* plan_json.c, plan_text.c */
+/* plan.c */
 void megatron_write_json(const Config *config, JsonWriter *writer);
 void megatron_write_text(const Config *config, Text *out);
 

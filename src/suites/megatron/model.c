@@ -4,11 +4,6 @@
 #include "base/suggest.h"
 #include "base/text.h"
 
-static const Precision PRECISIONS[] = {
-    {"BF16", BF16, BITS_16},  {"FP8", FP8, BITS_8},    {"MXFP8", MXFP8, BITS_8},
-    {"MXFP4", MXFP4, BITS_4}, {"FP16", FP16, BITS_16},
-};
-
 enum { LLAMA_3, LLAMA_2, DEEPSEEK };
 
 /* In the order in which CVS looks for their marks. */
@@ -24,17 +19,13 @@ static const Family FAMILIES[] = {
 enum { LLAMA_8B, LLAMA_70B, LLAMA_405B, DEEPSEEK_V2_LITE };
 
 static const Model MODELS[] = {
-    [LLAMA_8B] = {"Llama 3 8B", "llama-3.1-8b", &FAMILIES[LLAMA_3], 8, "-8b", .in_script = true, .layers = 32,
-                  .hidden = 4096, .ffn = 14336, .heads = 32, .kv_heads = 8, .vocabulary = 128256},
-    [LLAMA_70B] = {"Llama 3 70B", "llama-3.3-70b", &FAMILIES[LLAMA_3], 70, "-70b", .in_script = true, .layers = 80,
-                   .hidden = 8192, .ffn = 28672, .heads = 64, .kv_heads = 8, .vocabulary = 128256,
+    [LLAMA_8B] = {&MODEL_SHAPES[MODEL_LLAMA3_8B], "llama-3.1-8b", &FAMILIES[LLAMA_3], 8, "-8b", .in_script = true},
+    [LLAMA_70B] = {&MODEL_SHAPES[MODEL_LLAMA3_70B], "llama-3.3-70b", &FAMILIES[LLAMA_3], 70, "-70b", .in_script = true,
                    .primus_shards = true},
-    [LLAMA_405B] = {"Llama 3.1 405B", "llama-3.1-405b", &FAMILIES[LLAMA_3], 405, "-405b", .layers = 126,
-                    .hidden = 16384, .ffn = 53248, .heads = 128, .kv_heads = 8, .vocabulary = 128256,
+    [LLAMA_405B] = {&MODEL_SHAPES[MODEL_LLAMA3_405B], "llama-3.1-405b", &FAMILIES[LLAMA_3], 405, "-405b",
                     .primus_only = true, .uneven_stages = true},
-    [DEEPSEEK_V2_LITE] = {"DeepSeek V2 Lite", "deepseek-v2-lite", &FAMILIES[DEEPSEEK], 16, "v2-lite", .in_script = true,
-                          .layers = 27, .hidden = 2048, .ffn = 10944, .heads = 16, .kv_heads = 16, .vocabulary = 102400,
-                          .experts = {.routed = 64, .active = 6, .ffn = 1408, .shared_ffn = 2816}},
+    [DEEPSEEK_V2_LITE] = {&MODEL_SHAPES[MODEL_DEEPSEEK_V2_LITE], "deepseek-v2-lite", &FAMILIES[DEEPSEEK], 16, "v2-lite",
+                          .in_script = true},
 };
 
 static const PrimusRecipe RECIPES[] = {
@@ -48,23 +39,6 @@ static const PrimusRecipe RECIPES[] = {
     {"llama3.2_1B", &FAMILIES[LLAMA_3], NULL, false},
     {"llama3.2_3B", &FAMILIES[LLAMA_3], NULL, false},
 };
-
-const Precision *precision_named(const char *name) {
-    for (size_t i = 0; name && i < COUNT_OF(PRECISIONS); i++) {
-        if (str_equal_any_case(name, PRECISIONS[i].name))
-            return &PRECISIONS[i];
-    }
-    return NULL;
-}
-
-const char *precision_list(Arena *arena, unsigned bits) {
-    const char *names[COUNT_OF(PRECISIONS) + 1] = {0};
-    for (size_t i = 0, count = 0; i < COUNT_OF(PRECISIONS); i++) {
-        if (bits & PRECISIONS[i].bit)
-            names[count++] = PRECISIONS[i].name;
-    }
-    return word_list(arena, names, "or");
-}
 
 const Family *family_of_tokenizer(const char *tokenizer) {
     for (size_t i = 0; tokenizer && i < COUNT_OF(FAMILIES); i++) {

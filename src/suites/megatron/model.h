@@ -1,25 +1,12 @@
-/* The precisions, model families and models that the suite knows. */
+/* The model families and models that the suite knows. */
 #ifndef CVSCONF_SUITES_MEGATRON_MODEL_H
 #define CVSCONF_SUITES_MEGATRON_MODEL_H
 
 #include <stdint.h>
 
 #include "base/arena.h"
-#include "model/gpu.h"
-
-enum { BF16 = 1 << 0, FP8 = 1 << 1, MXFP8 = 1 << 2, MXFP4 = 1 << 3, FP16 = 1 << 4, MX_FORMATS = MXFP8 | MXFP4 };
-
-typedef struct {
-    const char *name;
-    unsigned bit;
-    BitWidth width;
-} Precision;
-
-/* In any letter case; NULL for NULL and for another word. */
-const Precision *precision_named(const char *name);
-
-/* The names of the precisions in `bits`, as "a, b or c". */
-const char *precision_list(Arena *arena, unsigned bits);
+#include "model/precision.h"
+#include "model/shapes.h"
 
 /* As Megatron-LM's scripts divide the models. */
 typedef struct {
@@ -34,19 +21,13 @@ typedef struct {
 } Family;
 
 typedef struct {
-    int64_t routed, active; /* experts in each layer after the first */
-    int64_t ffn, shared_ffn;
-} Experts;
-
-typedef struct {
-    const char *title;
+    const ModelShape *shape;
     const char *slug; /* in the names of templates */
     const Family *family;
     int64_t size;               /* model_size */
     const char *tokenizer_mark; /* what tokenizer_model contains, besides the family's mark */
-    int64_t layers, hidden, ffn, heads, kv_heads, vocabulary;
-    Experts experts; /* all 0 in a dense model */
-    bool in_script;  /* Megatron-LM's script for the family has it */
+
+    bool in_script; /* Megatron-LM's script for the family has it */
     bool primus_only;
     bool primus_shards; /* Primus's recipe turns on FSDP and recomputation */
     bool uneven_stages; /* later CVS versions split its layers over any number of stages */

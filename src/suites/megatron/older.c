@@ -1,7 +1,9 @@
 /* The two formats that the Megatron suites had before. */
 #include "base/path.h"
 #include "base/str.h"
+#include "config/mode.h"
 #include "suites/megatron/megatron.h"
+#include "training/shared_rules.h"
 
 static bool mentions(const JsonNode *node, const char *word) {
     const char *text = json_string(node);
@@ -28,7 +30,7 @@ bool megatron_report_older_format(Config *config) {
     if (!legacy && !(mentions(framework, "megatron") && json_get(config->root, "gpu_arch")))
         return false;
     finding_help(
-        diag_refusal(&config->diag, RULE_OLDER_FORMAT, json_key_place(config->arena, legacy ? nested : framework),
+        diag_refusal(config->diag, &RULE_OLDER_FORMAT, json_key_place(config->arena, legacy ? nested : framework),
                      "this config is in the %s; today's Megatron suites would refuse it",
                      legacy ? "legacy nested format of the megatron_llama3_1_* suites"
                             : "August 2026 format, with framework and gpu_arch"),

@@ -1,41 +1,30 @@
-/* The figures of a job that `show` gives in either format. */
-#include <string.h>
-
-#include "base/limits.h"
+/* What `show` says of a Megatron job beyond any other's. */
 #include "suites/megatron/megatron.h"
+#include "training/job_plan.h"
 
-/* Megatron names the fastest axis first, in the order tp-cp-ep-dp-pp, so its meshes are the reverse of that. The expert
- * groups are a second mesh over the same ranks, with EP cut out of DP. */
-size_t job_groups(Arena *arena, const Config *config, const Job *job, Domains groups[MOST_GROUP_KINDS]) {
-    const Hardware *hardware = &megatron_of(config)->hardware;
-    const int64_t replicas = job_replicas(job, hardware, config->nodes);
-    if (!replicas || config->nodes * hardware->gpus_per_node > LIMIT_RANKS)
-        return 0;
-    const Axis both[] = {
-        {"pp", job->pp}, {"dp", replicas}, {"tp", job->tp}, {"pp", job->pp}, {"edp", replicas / job->ep},
-        {"ep", job->ep}, {"tp", job->tp}};
-    const Axis *axes = memcpy(arena_alloc(arena, sizeof both), both, sizeof both);
-    const Mesh dense = {axes, 3, .gpus_per_node = hardware->gpus_per_node};
-    const Mesh experts = {axes + 3, 4, .gpus_per_node = hardware->gpus_per_node};
-    for (size_t i = 0; i < dense.axis_count; i++)
-        groups[i] = domains_along(dense, 2 - i);
-    if (replicas % job->ep != 0)
-        return dense.axis_count;
-    groups[3] = domains_along(experts, 2);
-    groups[4] = domains_along(experts, 1);
-    return MOST_GROUP_KINDS;
+static const char *job_name(const Job *job) {
+    return value_string(megatron_job(job)->params.name);
 }
 
-JobPlan job_plan(const Config *config, const Job *job) {
-    const Hardware *hardware = &megatron_of(config)->hardware;
-    JobPlan plan = {.replicas = job_replicas(job, hardware, config->nodes)};
-    if (plan.replicas && job->micro_batch && job->global_batch % (job->micro_batch * plan.replicas) == 0)
-        plan.accumulation = job->global_batch / (job->micro_batch * plan.replicas);
-    const int64_t nodes = config->nodes || !config->fits.count ? config->nodes : config->fits.counts[0];
-    const int64_t replicas = job_replicas(job, hardware, nodes);
-    if (replicas && replicas % job->ep == 0 && config->gpu && memory_is_known(job)) {
-        plan.memory_nodes = nodes;
-        plan.memory = memory_of(job, replicas);
-    }
-    return plan;
+static void put_train_params(JsonWriter *writer, const Job *job) {
+    const Block *block = megatron_job(job)->params.self->field->block;
+    json_open(writer, "train_params", '{');
+    for (size_t i = 0; i < block->count; i++)
+        value_write(writer, block->fields[i].key,
+                    *(const Value *const *)((const char *)&megatron_job(job)->params + block->fields[i].offset));
+    json_close(writer, '}');
+}
+
+static const char *log_path(Arena *arena, const Config *config, const Job *job, int64_t node) {
+    return job_log_path(arena, job_log_folder(arena, job, megatron_log_dir(arena, config), job_id(arena, job)), node);
+}
+
+static const PlanParts PARTS = {job_name, put_train_params, log_path};
+
+void megatron_write_json(const Config *config, JsonWriter *writer) {
+    jobs_write_json(config, &PARTS, writer);
+}
+
+void megatron_write_text(const Config *config, Text *out) {
+    jobs_write_text(config, &PARTS, out);
 }

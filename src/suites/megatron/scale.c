@@ -1,14 +1,16 @@
 /* `copy --nodes`: batches that divide over the nodes, and step times to match. */
 #include "base/number.h"
 #include "base/str.h"
-#include "suites/megatron/launch.h"
+#include "suites/megatron/checks.h"
 #include "suites/megatron/metrics.h"
+#include "training/fit.h"
 
 enum { COUNTS_TO_NAME = 5 };
 
 typedef struct {
     Template *template;
-    Megatron *megatron;
+    Config *config;
+    Backend backend;
     int64_t nodes;
 } Scaling;
 
@@ -24,7 +26,7 @@ static const Gpu *gpu_by_memory(const Template *template, bool largest) {
 
 static void require_room(const Scaling *scaling, const Job *job) {
     Arena *arena = scaling->template->arena;
-    const Hardware *hardware = &scaling->megatron->hardware;
+    const Hardware *hardware = &scaling->config->hardware;
     if (!job_is_placeable(job, hardware) || !job_has_batch(job))
         arena_fail(arena, CVSCONF_BAD_ARGUMENT,
                    "--nodes needs a sound model, batch and parallel sizes; check what --set changes");
@@ -45,7 +47,7 @@ static void require_room(const Scaling *scaling, const Job *job) {
 /* Raises the job's batch, and returns its text if it changed. */
 static const char *raise_batch(const Scaling *scaling, Job *job) {
     Arena *arena = scaling->template->arena;
-    const int64_t replicas = job_replicas(job, &scaling->megatron->hardware, scaling->nodes);
+    const int64_t replicas = job_replicas(job, &scaling->config->hardware, scaling->nodes);
     const int64_t batch = replicas && job->micro_batch ? job_batch_above(job, replicas) : job->global_batch;
     if (batch == job->global_batch)
         return NULL;
@@ -55,24 +57,24 @@ static const char *raise_batch(const Scaling *scaling, Job *job) {
     return arena_format(arena, "%lld", (long long)batch);
 }
 
-static void scale_block(const Scaling *scaling, Job job, const char *block) {
+static void scale_block(const Scaling *scaling, TrainParams params, const char *block) {
     Draft *config = &scaling->template->config;
-
-    job_resolve(config->arena, &job, scaling->megatron->backend);
+    Job job = {0};
+    job_resolve(scaling->config, &job, &params, scaling->backend);
     const char *batch = raise_batch(scaling, &job);
     const JsonNode *node = json_get(json_get(config->root, block), "global_batch_size");
 
     if (!batch || !node)
         return;
     text_line(scaling->template->changes, "raised %s.global_batch_size from %s to %s", block,
-              job.params.global_batch_size->text, batch);
+              job.from.global_batch->text, batch);
     draft_replace(config, node, json_quoted(config->arena, batch));
 }
 
 /* The step time that the cell's own floor on TFLOP/s implies, as in the templates. */
 static void scale_step_time(const Scaling *scaling, const Job *job, const char *key) {
     Template *template = scaling->template;
-    const int64_t gpus = scaling->nodes * scaling->megatron->hardware.gpus_per_node;
+    const int64_t gpus = scaling->nodes * scaling->config->hardware.gpus_per_node;
     for (size_t i = 0; i < template->threshold_count && job->model && job->sequence; i++) {
         const JsonNode *cell = json_get(template->thresholds[i].root, key);
         const JsonNode *floor = json_get(json_get(cell, metric_of(THROUGHPUT_PER_GPU)->name), "value");
@@ -93,8 +95,8 @@ static void scale_cell(const Scaling *scaling, Job *job) {
     Template *template = scaling->template;
     const char *key = job->cell->key;
     const char *batch = raise_batch(scaling, job);
-    if (batch && job->params.global_batch_size->in_key) {
-        key = sweep_key(template->arena, job->params.micro_batch_size->text, batch, job->params.precision->text);
+    if (batch && job->from.global_batch->in_key) {
+        key = sweep_key(template->arena, job->from.micro_batch->text, batch, job->from.precision->text);
         if (json_get(json_at(template->config.root, "/sweep/combinations"), key))
             arena_fail(template->arena, CVSCONF_BAD_ARGUMENT, "two cells would become %s; keep one of them", key);
         text_line(template->changes, "raised the batch of the cell %s, which is now %s", job->cell->key, key);
@@ -104,35 +106,34 @@ static void scale_cell(const Scaling *scaling, Job *job) {
 }
 
 static void warn_of_smaller_gpu(const Scaling *scaling) {
-    Hardware hardware = scaling->megatron->hardware;
+    Hardware hardware = scaling->config->hardware;
     hardware.gpu = gpu_by_memory(scaling->template, false);
-    for (size_t i = 0; i < scaling->megatron->job_count; i++) {
-        if (job_obstacles(&scaling->megatron->jobs[i], &hardware, scaling->nodes) & TOO_BIG) {
+    for (size_t i = 0; i < scaling->config->job_count; i++) {
+        if (job_obstacles(&scaling->config->jobs[i], &hardware, scaling->nodes) & TOO_BIG) {
             text_line(scaling->template->changes,
                       "note: on so few nodes the model fits in an %s's memory, but not in an %s's",
-                      scaling->megatron->hardware.gpu->name, hardware.gpu->name);
+                      scaling->config->hardware.gpu->name, hardware.gpu->name);
             return;
         }
     }
 }
 
 void megatron_adapt_to_nodes(Template *template, Config *config, int64_t nodes) {
-    Megatron *megatron = megatron_of(config);
-    const Scaling scaling = {template, megatron, nodes};
+    Scaling scaling = {template, config, megatron_backend(config), nodes};
     const bool primus_only = str_equal(megatron_template_backends(config->root)[0], "primus");
-    if (megatron->backend == BACKEND_UNKNOWN)
-        megatron->backend = primus_only ? BACKEND_PRIMUS : BACKEND_MEGATRON_LM;
-    if (!megatron->hardware.gpu)
-        megatron->hardware.gpu = gpu_by_memory(template, true);
-    for (Job *job = megatron->jobs; job < megatron->jobs + megatron->job_count; job++) {
+    if (scaling.backend == BACKEND_UNKNOWN)
+        scaling.backend = primus_only ? BACKEND_PRIMUS : BACKEND_MEGATRON_LM;
+    if (!config->hardware.gpu)
+        config->hardware.gpu = gpu_by_memory(template, true);
+    for (Job *job = config->jobs; job < config->jobs + config->job_count; job++) {
 
-        job_resolve(template->arena, job, megatron->backend);
+        job_resolve(config, job, &megatron_job(job)->params, scaling.backend);
         require_room(&scaling, job);
         if (job->cell)
             scale_cell(&scaling, job);
     }
-    scale_block(&scaling, (Job){.params = megatron->settings.train_params}, "train_params");
-    scale_block(&scaling, smoke_job(&megatron->settings), "smoke");
+    scale_block(&scaling, megatron_fields(config)->train_params, "train_params");
+    scale_block(&scaling, smoke_params(config), "smoke");
     if (!config->gpu)
         warn_of_smaller_gpu(&scaling);
 }

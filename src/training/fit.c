@@ -1,14 +1,12 @@
-#include "suites/megatron/fit.h"
-
+#include "training/fit.h"
 #include <stdlib.h>
 
 #include "base/limits.h"
-#include "suites/megatron/cost.h"
 
 /* No product here overflows: each factor is below 2^31, and the GPUs are fewer than 2^27. */
 
 bool job_is_placeable(const Job *job, const Hardware *hardware) {
-    return !job->impossible && job->tp && job->pp && hardware->gpus_per_node;
+    return !job->cannot_start && job->tp && job->pp && hardware->gpus_per_node;
 }
 
 int64_t job_replicas(const Job *job, const Hardware *hardware, int64_t nodes) {
@@ -17,7 +15,7 @@ int64_t job_replicas(const Job *job, const Hardware *hardware, int64_t nodes) {
 }
 
 static bool is_too_big(const Job *job, const Hardware *hardware, int64_t replicas) {
-    return hardware->gpu && memory_is_known(job) && memory_bound_gib(job, replicas) > hardware->gpu->memory_gib;
+    return hardware->gpu && job->memory && job->memory(job, replicas).bound_gib > hardware->gpu->memory_gib;
 }
 
 unsigned job_obstacles(const Job *job, const Hardware *hardware, int64_t nodes) {
@@ -75,4 +73,37 @@ int64_t job_batch_above(const Job *job, int64_t replicas) {
     const int64_t unit = job->micro_batch * replicas;
     const int64_t batch = (job->global_batch + unit - 1) / unit * unit;
     return batch <= LIMIT_COUNT ? batch : 0;
+}
+
+/* Keeps the counts that suit `job`. If none does, it returns false and leaves the list as it was. */
+static bool narrow(NodeCounts *list, const Job *job, const Hardware *hardware) {
+    size_t kept = 0;
+    for (size_t i = 0; i < list->count; i++) {
+        if (!job_obstacles(job, hardware, list->counts[i]))
+            list->counts[kept++] = list->counts[i];
+    }
+    list->count = kept ? kept : list->count;
+    return kept > 0;
+}
+
+void find_node_counts(Config *config) {
+    NodeCounts list = {0};
+    bool complete = !config->sweep->runs_unknown;
+    for (const Job *job = config->jobs; job < config->jobs + config->job_count; job++) {
+        if (!job_is_placeable(job, &config->hardware) || !job_has_batch(job)) {
+            complete = false;
+            continue;
+        }
+        const bool first = list.count == 0;
+        if (first)
+            list = job_node_counts(config->arena, job, &config->hardware);
+        if (first ? list.count > 0 : narrow(&list, job, &config->hardware))
+            continue;
+        config->job_without_nodes = job;
+        config->fits_before = list;
+        config->fits.known = true;
+        return;
+    }
+    config->fits = list;
+    config->fits.known = complete;
 }

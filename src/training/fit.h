@@ -1,15 +1,8 @@
-/* On how many nodes a job can run. Nothing here reports. */
-#ifndef CVSCONF_SUITES_MEGATRON_FIT_H
-#define CVSCONF_SUITES_MEGATRON_FIT_H
+/* On how many nodes a job can run whose GPUs form groups of TP x PP. Nothing here reports. */
+#ifndef CVSCONF_TRAINING_FIT_H
+#define CVSCONF_TRAINING_FIT_H
 
-#include "model/node_counts.h"
-#include "suites/megatron/job.h"
-
-typedef struct {
-    int64_t gpus_per_node; /* 0 if unknown */
-    const Gpu *gpu;        /* NULL if unknown */
-    int64_t most_nodes;
-} Hardware;
+#include "training/job.h"
 
 /* What stands in a job's way on some number of nodes; several may. */
 enum { UNEVEN_GPUS = 1, UNEVEN_EXPERTS = 2, UNEVEN_BATCH = 4, TOO_BIG = 8 };
@@ -28,5 +21,8 @@ NodeCounts job_node_counts_with_any_batch(Arena *arena, const Job *job, const Ha
 
 /* The least global batch from the job's own upwards that divides over `replicas`; 0 if it would be too large. */
 int64_t job_batch_above(const Job *job, int64_t replicas);
+
+/* Sets `fits`, once all the jobs are made. */
+void find_node_counts(Config *config);
 
 #endif

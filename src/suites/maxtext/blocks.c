@@ -1,16 +1,19 @@
-/* The order of a MaxText load, and the rules that join fields of different blocks. */
+/* The checks of the blocks around maxtext_config. */
 #include "base/quote.h"
 #include "base/str.h"
+#include "config/mode.h"
+#include "container/folders.h"
+#include "container/shell.h"
 #include "suites/maxtext/maxtext.h"
 
-static void check_mode(Config *config, const Value *hcas) {
+static void check_mode(const Config *config, const Value *hcas) {
     const Mode asked = config_mode_asked(config);
     const Mode own = config->distributed ? MODE_DISTRIBUTED : MODE_SINGLE;
     const Mode named = mode_of_file_name(config->sources[SOURCE_CONFIG]->path);
     const bool contradicted = asked != MODE_UNSTATED && asked != own;
     if (!contradicted && (named == MODE_UNSTATED || named == own))
         return;
-    finding_help(config_report(config, RULE_SUITE_MISMATCH, error_if(contradicted), hcas,
+    finding_help(config_report(config, &RULE_SUITE_MISMATCH, error_if(contradicted), hcas,
                                "%s NCCL_IB_HCA this config is for %s, which %s contradicts",
                                config->distributed ? "with" : "without", config_suite_name(config),
                                contradicted ? str_concat(config->arena, "--suite ", config->options->suite, "")
@@ -19,11 +22,10 @@ static void check_mode(Config *config, const Value *hcas) {
                  config->distributed ? "delete" : "add");
 }
 
-static void settle_mode(Config *config) {
+static void check_suite(const Config *config) {
     const Env *env = &config->common->container.env;
     const JsonNode *hcas = env->NCCL_IB_HCA->node;
-    config_set_mode(config, hcas && hcas->source->role == SOURCE_CONFIG && hcas->text[0]);
-    const bool misspelt = env->NCCL_IB_HCA->fault && !diag_hides(&config->diag, env->NCCL_IB_HCA->fault);
+    const bool misspelt = !hcas && !config->diag->assume_nothing && find_misspelling(env->self, "NCCL_IB_HCA");
     if (other_suite_asked(config))
         report_suite_contradicted(config, "content");
     else if (env->self->state != VALUE_FAULTY && (!hcas || hcas->type == CVSCONF_STRING) && !misspelt)
@@ -31,63 +33,72 @@ static void settle_mode(Config *config) {
 }
 
 /* No name is required here, but one that is nearly there was meant to be. */
-static void check_variable_names(Config *config, const Env *env) {
+static void check_variable_names(const Config *config, const Env *env) {
     VALUE_EACH (variable, env->self) {
-        if (variable->state == VALUE_ABSENT && variable != env->JAX_COORDINATOR_PORT &&
+        if (variable->state == VALUE_ABSENT && !config->diag->assume_nothing && variable != env->JAX_COORDINATOR_PORT &&
             find_misspelling(env->self, variable->key))
-            variable->fault =
-                report_missing(&config->diag, CVSCONF_WARNING, env->self, variable->field,
-                               variable == env->NCCL_IB_HCA ? "CVS would take this for a single-node config"
-                                                            : "nothing would read it");
+            report_missing(config->diag, CVSCONF_WARNING, env->self, variable->field,
+                           variable == env->NCCL_IB_HCA ? "CVS would take this for a single-node config"
+                                                        : "nothing would read it");
     }
 }
 
-static void check_env(Config *config, const MaxTextFields *settings) {
+static void check_env(const Config *config, const MaxTextFields *settings) {
     const Env *env = &settings->common.container.env;
     check_variable_names(config, env);
     if (env->JAX_COORDINATOR_PORT->state == VALUE_ABSENT)
-        report_missing(&config->diag, CVSCONF_WARNING, env->self, env->JAX_COORDINATOR_PORT->field,
+        report_missing(config->diag, CVSCONF_WARNING, env->self, env->JAX_COORDINATOR_PORT->field,
                        "JAX's processes may not find each other");
     const Value *flags = value_member(env->self, "XLA_FLAGS");
     if (usable(flags) && settings->train_params.xla_flags->first)
         finding_help(
-            config_warning(config, RULE_NO_EFFECT, flags, "CVS replaces XLA_FLAGS with train_params.xla_flags"),
+            config_warning(config, &RULE_NO_EFFECT, flags, "CVS replaces XLA_FLAGS with train_params.xla_flags"),
             "move these flags to train_params.xla_flags");
 }
 
-static void check_resume_cell(Config *config, const Value *named) {
+static void check_resume_cell(const Config *config, const Value *named) {
     const char *key = value_string(named);
-    if (!key || !key[0] || config->sweep.in_doubt)
+    if (!key || !key[0] || config->sweep->runs_unknown)
         return;
-    const Cell *cell = map_get(&config->sweep.by_key, key);
+    const Cell *cell = map_get(&config->sweep->by_key, key);
     if (!cell || !cell->runs)
-        finding_help(config_warning(config, RULE_SWEEP_RUNS, named,
+        finding_help(config_warning(config, &RULE_SWEEP_RUNS, named,
                                     "%s names no cell that runs; the checkpoint test would use the first that does",
                                     quoted(config->arena, key)),
                      "%s, or leave it empty", cell ? "add it to runs" : "write a key of sweeps");
 }
 
-static void check_resume(Config *config, const Resume *resume) {
+static void check_resume(const Config *config, const Resume *resume) {
     if (!is_on(resume->enabled))
         return;
     check_resume_cell(config, resume->sweep);
     const long long period = value_integer(resume->checkpoint_period), steps = value_integer(resume->steps_before_ckpt);
     if (steps && period > steps)
         finding_help(
-            config_warning(config, RULE_CHECKPOINT_STEPS,
-                           value_to_blame(NULL, (Value *[]){resume->checkpoint_period, resume->steps_before_ckpt}, 2),
-                           "a checkpoint is due every %lld steps, and the saving run has only %lld; the test "
-                           "may find none to resume from",
-                           period, steps),
+            config_warning(
+                config, &RULE_CHECKPOINT_STEPS,
+                value_to_blame(NULL, (const Value *[]){resume->checkpoint_period, resume->steps_before_ckpt}, 2),
+                "a checkpoint is due every %lld steps, and the saving run has only %lld; the test "
+                "may find none to resume from",
+                period, steps),
             "use a checkpoint_period of %lld or less, or a steps_before_ckpt above %lld", steps, period);
 }
 
-void maxtext_load(Config *config) {
-    MaxText *maxtext = arena_alloc(config->arena, sizeof *maxtext);
-    config_read_fields(config, &maxtext->settings.common);
-    check_env(config, &maxtext->settings);
-    settle_mode(config);
-    maxtext_expand_sweep(config);
-    check_resume(config, &maxtext->settings.checkpoint_resume);
-    thresholds_load(config);
+static void check_blocks(const Config *config) {
+    check_env(config, maxtext_fields(config));
+    check_suite(config);
+    check_resume(config, &maxtext_fields(config)->checkpoint_resume);
 }
+
+const Check CHECK_MAXTEXT_BLOCKS = {.of_config = check_blocks,
+                                    .of_format = true,
+                                    .rules = {&RULE_SUITE_MISMATCH, &RULE_NO_EFFECT, &RULE_CHECKPOINT_STEPS}};
+
+static void check_paths(const Config *config) {
+    const MaxTextPaths *paths = &maxtext_fields(config)->paths;
+    check_shell_text(config, paths->temp_dir);
+    check_mounted(config, paths->log_dir);
+    check_mounted(config, paths->models_dir);
+}
+
+const Check CHECK_MAXTEXT_PATHS = {.of_config = check_paths, .rules = {&RULE_UNMOUNTED_PATH}};

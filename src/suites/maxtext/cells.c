@@ -1,4 +1,4 @@
-/* From the sweep's keys and bodies to runs. */
+/* From the sweep's keys to settings. */
 #include "base/number.h"
 #include "base/quote.h"
 #include "base/str.h"
@@ -24,7 +24,7 @@ static const char *quantization_for(const Config *config, const char *precision)
 }
 
 #define report_key(reader, severity, ...)                                                                              \
-    diag_report(&(reader)->config->diag, RULE_SWEEP_KEY, severity,                                                     \
+    diag_report((reader)->config->diag, &RULE_SWEEP_KEY, severity,                                                     \
                 json_key_place((reader)->config->arena, (reader)->cell->body->node), __VA_ARGS__)
 
 /* `text` is NULL where CVS cannot read the part. */
@@ -48,7 +48,7 @@ static void set_from_key(KeyReader *reader, const char *part, const Field *field
 
 static void read_part(KeyReader *reader, const char *part) {
     Arena *arena = reader->config->arena;
-    const Training *base = &maxtext_of(reader->config)->settings.train_params.maxtext_config;
+    const Training *base = &maxtext_fields(reader->config)->train_params.maxtext_config;
     char *rest = arena_string(arena, part);
     const char *name = str_trimmed(arena, str_split(&rest, '='));
     if (!rest)
@@ -76,27 +76,10 @@ static Value *read_key(Config *config, Cell *cell) {
     return reader.settings;
 }
 
-void maxtext_expand_sweep(Config *config) {
-    MaxText *maxtext = maxtext_of(config);
-    const Training *base = &maxtext->settings.train_params.maxtext_config;
-    const Sweep *sweep = &config->sweep;
-    sweep_declare(config, maxtext->settings.sweeps);
+void maxtext_read_cells(Config *config) {
+    const Sweep *sweep = config->sweep;
+    sweep_declare(config, maxtext_fields(config)->sweeps);
     for (size_t i = 0; i < sweep->declared_count; i++)
         sweep->declared[i].detail = read_key(config, &sweep->declared[i]);
-    sweep_select(config, maxtext->settings.runs);
-    maxtext->runs = arena_array(config->arena, sweep->run_count + 1, sizeof(Run));
-    for (size_t i = 0; i < sweep->run_count; i++) {
-        Run *run = &maxtext->runs[maxtext->run_count++];
-        *run = (Run){sweep->runs[i], sweep->runs[i]->detail, *base};
-        if (run->cell->body)
-            value_overlay(&run->training, run->cell->body);
-    }
-    Run smoke = {.training = *base};
-    smoke.training.steps = maxtext->settings.smoke.steps;
-    if (is_on(maxtext->settings.smoke.enabled))
-        maxtext->runs[maxtext->run_count++] = smoke;
-}
-
-Value *run_blame(const Run *run, Value *const *values, size_t count) {
-    return value_to_blame(run->cell ? run->cell->body : NULL, values, count);
+    sweep_select(config, maxtext_fields(config)->runs);
 }

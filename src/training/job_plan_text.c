@@ -1,7 +1,6 @@
 /* The launch plan as `show` prints it. */
 #include "base/str.h"
-#include "suites/megatron/cost.h"
-#include "suites/megatron/megatron.h"
+#include "training/job_plan.h"
 #include "training/plan.h"
 
 enum { BAR_CELLS = 20 };
@@ -11,16 +10,15 @@ static void add_count(Table *table, int64_t count) {
 }
 
 static void write_jobs(const Config *config, Text *out) {
-    const Megatron *megatron = megatron_of(config);
     plan_section(out, "Jobs");
     Table table = table_new(out->arena, "job|MBS|GBS|precision|steps|TP|PP|DP|EP|accumulation|tokens/step");
-    for (const Job *job = megatron->jobs; job < megatron->jobs + megatron->job_count; job++) {
+    for (const Job *job = config->jobs; job < config->jobs + config->job_count; job++) {
         const JobPlan plan = job_plan(config, job);
         table_add(&table, "%s", job_title(job));
         add_count(&table, job->micro_batch);
         add_count(&table, job->global_batch);
-        table_add(&table, "%s", job->params.precision->text);
-        add_count(&table, value_integer(job->params.training_iterations));
+        table_add(&table, "%s", job->from.precision ? job->from.precision->text : "-");
+        add_count(&table, job->steps);
         add_count(&table, job->tp);
         add_count(&table, job->pp);
         add_count(&table, plan.replicas);
@@ -76,8 +74,7 @@ static void add_groups(Table *table, const Config *config, const Job *job) {
     }
 }
 
-static void write_details(Arena *arena, const Config *config, const Job *job, Text *out) {
-    const char *log_dir = megatron_log_dir(arena, config);
+static void write_details(Arena *arena, const Config *config, const PlanParts *parts, const Job *job, Text *out) {
     Table table = plan_section(out, job_title(job));
     table.arena = arena;
     add_memory(&table, config, job, text_on_terminal(out));
@@ -86,16 +83,15 @@ static void write_details(Arena *arena, const Config *config, const Job *job, Te
         plan_add_overrides(&table, job->cell);
         plan_add_gates(&table, config, job->cell);
     }
-    const char *folder = job_log_folder(arena, job, log_dir, job_id(arena, job));
-    plan_add(&table, config->nodes > 1 ? "log with the steps" : "log",
-             job_log_path(arena, folder, config->nodes > 1 ? config->nodes - 1 : 0));
+    if (parts->log_path)
+        plan_add(&table, config->nodes > 1 ? "log with the steps" : "log",
+                 parts->log_path(arena, config, job, config->nodes > 1 ? config->nodes - 1 : 0));
     plan_write_section(&table, out);
 }
 
-void megatron_write_text(const Config *config, Text *out) {
-    const Megatron *megatron = megatron_of(config);
+void jobs_write_text(const Config *config, const PlanParts *parts, Text *out) {
     Arena *scratch = arena_child(out->arena);
     write_jobs(config, out);
-    for (size_t i = 0; i < megatron->job_count; i++, arena_clear(scratch))
-        write_details(scratch, config, &megatron->jobs[i], out);
+    for (size_t i = 0; i < config->job_count; i++, arena_clear(scratch))
+        write_details(scratch, config, parts, &config->jobs[i], out);
 }

@@ -1,23 +1,13 @@
 /* The cells as `show --format json` gives them. */
+#include "training/job_plan.h"
 #include <math.h>
 
-#include "suites/megatron/megatron.h"
 #include "training/plan.h"
 
-static void put_train_params(JsonWriter *writer, const Job *job) {
-    const Block *block = job->params.self->field->block;
-    json_open(writer, "train_params", '{');
-    for (size_t i = 0; i < block->count; i++)
-        value_write(writer, block->fields[i].key,
-                    *(Value *const *)((const char *)&job->params + block->fields[i].offset));
-    json_close(writer, '}');
-}
-
-static void put_logs(JsonWriter *writer, Arena *arena, const Config *config, const Job *job, const char *id) {
-    const char *folder = job_log_folder(arena, job, megatron_log_dir(arena, config), id);
+static void put_logs(JsonWriter *writer, Arena *arena, const Config *config, const PlanParts *parts, const Job *job) {
     json_open(writer, "logs", '[');
-    for (int64_t node = 0; node == 0 || node < config->nodes; node++)
-        json_put_string(writer, NULL, job_log_path(arena, folder, node));
+    for (int64_t node = 0; parts->log_path && (node == 0 || node < config->nodes); node++)
+        json_put_string(writer, NULL, parts->log_path(arena, config, job, node));
     json_close(writer, ']');
 }
 
@@ -59,41 +49,41 @@ static void put_launch(JsonWriter *writer, const Config *config, const Job *job)
     json_put_count(writer, "gradient_accumulation_steps", plan.accumulation);
     json_put_count(writer, "tokens_per_step", job->global_batch * job->sequence);
     json_put_count(writer, "parameters", job->model ? model_parameters(job->model) : 0);
-    json_put_number(writer, "flops_per_token",
-                    job->model && job->sequence ? flops_per_token(job->model, job->sequence) : NAN);
+    json_put_number(writer, "flops_per_token", job->flops_per_token > 0 ? job->flops_per_token : NAN);
     put_memory(writer, config, &plan);
 }
 
-static void put_job(JsonWriter *writer, Arena *arena, const Config *config, const Job *job) {
-    const TrainParams *params = &job->params;
+static void put_job(JsonWriter *writer, Arena *arena, const Config *config, const PlanParts *parts, const Job *job) {
     const char *id = job_id(arena, job);
     json_open(writer, NULL, '{');
     json_put_string(writer, "key", job->cell ? job->cell->key : id);
     json_put_string(writer, "id", id);
-    value_write(writer, "name", params->name);
-    json_put_count(writer, "micro_batch_size", value_integer(params->micro_batch_size));
-    json_put_count(writer, "global_batch_size", value_integer(params->global_batch_size));
-    json_put_string(writer, "precision", value_string(params->precision));
-    json_put_count(writer, "training_iterations", value_integer(params->training_iterations));
-    if (job->cell) {
-        put_train_params(writer, job);
+    if (parts->name && parts->name(job))
+        json_put_string(writer, "name", parts->name(job));
+    json_put_count(writer, "micro_batch_size", job->micro_batch);
+    json_put_count(writer, "global_batch_size", job->global_batch);
+    json_put_string(writer, "precision", value_string(job->from.precision));
+    json_put_count(writer, "training_iterations", job->steps);
+    if (job->cell && parts->put_settings)
+        parts->put_settings(writer, job);
+    if (job->cell)
         plan_put_thresholds(writer, job->cell);
-    }
     put_launch(writer, config, job);
     put_groups(writer, arena, config, job);
-    put_logs(writer, arena, config, job, id);
+    put_logs(writer, arena, config, parts, job);
     json_close(writer, '}');
 }
 
-static void put_jobs(JsonWriter *writer, const Config *config, const char *key, size_t from, size_t to) {
+static void put_jobs(JsonWriter *writer, const Config *config, const PlanParts *parts, const char *key, size_t from,
+                     size_t to) {
     Arena *scratch = arena_child(writer->out->arena);
     json_open(writer, key, '[');
     for (size_t i = from; i < to; i++, arena_clear(scratch))
-        put_job(writer, scratch, config, &megatron_of(config)->jobs[i]);
+        put_job(writer, scratch, config, parts, &config->jobs[i]);
     json_close(writer, ']');
 }
 
-void megatron_write_json(const Config *config, JsonWriter *writer) {
-    put_jobs(writer, config, "cells", 0, config->sweep.run_count);
-    put_jobs(writer, config, "other_jobs", config->sweep.run_count, megatron_of(config)->job_count);
+void jobs_write_json(const Config *config, const PlanParts *parts, JsonWriter *writer) {
+    put_jobs(writer, config, parts, "cells", 0, config->sweep->run_count);
+    put_jobs(writer, config, parts, "other_jobs", config->sweep->run_count, config->job_count);
 }

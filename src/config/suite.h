@@ -1,0 +1,80 @@
+/* What a suite offers. docs/architecture.md says how to add one. */
+#ifndef CVSCONF_CONFIG_SUITE_H
+#define CVSCONF_CONFIG_SUITE_H
+
+#include "base/text.h"
+#include "edit/splice.h"
+#include "model/gpu.h"
+#include "schema/field.h"
+#include "json/writer.h"
+
+struct Config;
+struct Job;
+
+/* A check only adds findings. Either function may be NULL. */
+typedef struct {
+    void (*of_config)(const struct Config *config);
+    void (*of_job)(const struct Config *config, const struct Job *job);
+    bool of_format;        /* its errors leave the config unfit for `show` and `gate`; else they come at launch */
+    const Rule *rules[12]; /* that it reports; this is how `explain` and --ignore learn of a rule */
+} Check;
+
+/* A template on its way to the user's folder. */
+typedef struct {
+    Arena *arena;
+    const char *name;
+    Draft config;
+    Draft *thresholds;
+    size_t threshold_count;
+    Text *changes; /* a line for each that the user did not spell out */
+} Template;
+
+typedef struct Suite {
+    const char *name;
+    const char *modes[2]; /* its single and its distributed suite */
+    const Field *root;    /* its struct starts with Common */
+    const struct MetricSet *metrics;
+
+    /* Sets the mode, declares the sweep and makes the jobs. It reports only what it cannot read. */
+    void (*resolve)(struct Config *config);
+
+    /* Its own, and the shared ones that not every suite has; ending with NULL. */
+    const Check *const *checks;
+
+    /* All that follows is optional. First, where CVS's loader for this suite is more forgiving than Megatron's. */
+    bool drops_nested_comments;
+    bool null_is_absent;           /* for an optional block or list */
+    bool loads_unknown_runs;       /* an entry of runs that names no cell fails later, if at all */
+    bool takes_any_threshold_name; /* so another GPU's prefix is only a warning */
+    bool runs_without_token;       /* so a missing token file is only a warning */
+
+    /* Takes out of the tree what CVS drops before it looks for placeholders. */
+    void (*drop_unused)(struct Config *config);
+
+    /* Better help for a string that still holds <changeme>, or NULL. */
+    const char *(*placeholder_help)(const struct Config *config, const JsonNode *node);
+
+    /* By default it is the suite's name. */
+    const char *(*backend)(const struct Config *config);
+
+    /* These write the cells for `show`. By default they are as training/job_plan.h writes them. */
+    void (*write_json)(const struct Config *config, JsonWriter *writer);
+    void (*write_text)(const struct Config *config, Text *out);
+
+    /* NULL in the suite that takes what no other has claimed. */
+    bool (*claims)(const JsonNode *root, const char *file_name);
+
+    /* Reports a config in a format that CVS has left behind, and returns whether it is one. */
+    bool (*report_older_format)(struct Config *config);
+
+    /* The backends that a template serves, ending with NULL. */
+    const char *const *(*template_backends)(const JsonNode *root);
+
+    /* Changes a template for a GPU. */
+    void (*adapt_to_gpu)(Template *template, const Gpu *gpu);
+
+    /* Changes a template, loaded as `config`, to run on so many nodes, or fails the work. */
+    void (*adapt_to_nodes)(Template *template, struct Config *config, int64_t nodes);
+} Suite;
+
+#endif

@@ -1,0 +1,93 @@
+#include "container/folders.h"
+#include "base/path.h"
+#include "base/str.h"
+#include "container/shell.h"
+#include "container/volumes.h"
+
+const Rule RULE_UNMOUNTED_PATH = {
+    .name = "unmounted-path",
+    .severity = CVSCONF_WARNING,
+    .sometimes = AS_ERROR,
+    .summary = "a folder that the host and the container do not share",
+    .why = "CVS uses the same path on both sides, so the folder must be inside a writable volume whose source and "
+           "target are equal. For scripts_dir it is an error: the job would never start. It is not checked when "
+           "lifetime is no_launch.",
+    .wrong = "\"log_dir\": \"/scratch/logs\", ... \"volumes\": [\"/scratch:/data\"]",
+    .right = "\"log_dir\": \"/scratch/logs\", ... \"volumes\": [\"/scratch:/scratch\"]",
+    .evidence = {{"ROCm/cvs", "25f1367e", "cvs/lib/training/megatron/megatron_lib.py", ONLY_READ}},
+};
+
+const Rule RULE_UNSHARED_PATH = {
+    .name = "unshared-path",
+    .severity = CVSCONF_WARNING,
+    .summary = "a folder that each node has for itself",
+    .why = "One rank builds the data cache, and the others read it; a checkpoint is read by all. /tmp, /var/tmp and "
+           "/dev/shm are not shared between nodes.",
+    .wrong = "\"data_cache_dir\": \"/tmp/cache\"",
+    .right = "\"data_cache_dir\": \"/home/{user-id}/cache\"",
+    .evidence = {{"ROCm/Megatron-LM", "32d5d428", "examples/llama/train_llama3.sh", ONLY_READ},
+                 {"ROCm/cvs", "0224c434", "cvs/tests/training/megatron/megatron_distributed.py", ONLY_READ}},
+};
+
+const Rule RULE_PATH_OVERRIDE = {
+    .name = "path-override",
+    .severity = CVSCONF_WARNING,
+    .summary = "a variable that overrides a path",
+    .why = "CVS merges container.env over paths, so a lower-case variable with a path's name replaces it. The rules "
+           "for that path then apply to the variable.",
+    .wrong = "\"env\": {\"log_dir\": \"/home/{user-id}/logs\"}",
+    .right = "\"paths\": {\"log_dir\": \"/home/{user-id}/logs\"}",
+    .evidence = {{"ROCm/cvs", "e846de8d", "cvs/lib/training/megatron/utils/training_config_loader.py", WAS_RUN}},
+};
+
+const Value *path_in_effect(const Config *config, const Value *path) {
+    const Value *variable = value_member(config->common->container.env.self, path->key);
+    return variable ? variable : path;
+}
+
+const Value *check_path_override(const Config *config, const Value *path) {
+    const Value *variable = path_in_effect(config, path);
+    if (variable == path || !usable(variable))
+        return variable;
+    finding_help(config_report_exclusive(config, &RULE_PATH_OVERRIDE, CVSCONF_WARNING, variable,
+                                         "this variable silently overrides paths.%s", path->key),
+                 "move the value to paths.%s, and delete it here", path->key);
+    return variable;
+}
+
+const char *normal_path_of(const Config *config, const Value *path) {
+    return path_normal(config->arena, shell_sees(config->arena, path->text));
+}
+
+void check_mounted(const Config *config, const Value *folder) {
+    const char *path = shell_value(config->arena, folder);
+    if (!path)
+        return;
+    const Mount mount = mount_of(config, path);
+    if (mount == MOUNT_NONE)
+        advise_mount(config,
+                     config_report_exclusive(
+                         config, &RULE_UNMOUNTED_PATH, CVSCONF_WARNING, folder,
+                         "%s is in no volume that has the same path on both sides; what the job writes there "
+                         "would be lost with the container",
+                         folder->key),
+                     path);
+    else if (mount == MOUNT_READ_ONLY)
+        finding_help(config_report_exclusive(config, &RULE_UNMOUNTED_PATH, CVSCONF_WARNING, folder,
+                                             "%s is in a read-only volume; the job could not write there", folder->key),
+                     "drop :ro from that volume, or use another folder");
+}
+
+void check_shared(const Config *config, const Value *folder) {
+    static const char *const local[] = {"/tmp", "/var/tmp", "/dev/shm"};
+    const char *normal = usable(folder) && config->distributed ? normal_path_of(config, folder) : NULL;
+    for (size_t i = 0; normal && i < COUNT_OF(local); i++) {
+        if (path_within(normal, local[i]))
+            finding_help(config_report_exclusive(
+                             config, &RULE_UNSHARED_PATH, CVSCONF_WARNING, folder,
+                             "%s is under %s, which each node has for itself; the others would not find what "
+                             "the first one writes",
+                             folder->key, local[i]),
+                         "use a folder on a file system that all nodes share");
+    }
+}

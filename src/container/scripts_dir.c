@@ -1,0 +1,102 @@
+/* Every job runs `rm -rf <scripts_dir>`, unquoted. */
+#include "base/path.h"
+#include "base/quote.h"
+#include "base/str.h"
+#include "container/folders.h"
+#include "container/shell.h"
+#include "container/volumes.h"
+#include "schema/convert.h"
+
+const Rule RULE_SCRIPTS_DIR = {
+    .name = "scripts-dir",
+    .severity = CVSCONF_ERROR,
+    .sometimes = AS_WARNING,
+    .summary = "a scripts_dir whose deletion would take more than scripts",
+    .why = "Every job runs rm -rf on scripts_dir, unquoted, on every host. It must be a plain absolute path that is no "
+           "home or top-level folder, and holds no other path of the config. If it is the whole source of a volume, "
+           "under a name without \"script\" in it, that is a warning.",
+    .wrong = "\"scripts_dir\": \"/home/{user-id}\"",
+    .right = "\"scripts_dir\": \"/home/{user-id}/SCRIPTS/megatron\"",
+    .evidence = {{"ROCm/cvs", "25f1367e", "cvs/lib/training/megatron/megatron_lib.py", ONLY_READ},
+                 {"ROCm/cvs", "25f1367e", "cvs/lib/training/megatron/primus_lib.py", ONLY_READ}},
+};
+
+#define DELETES "every job runs rm -rf on scripts_dir, which "
+
+static const char *own_folder(const Config *config) {
+    return str_concat(config->arena, "\"/home/{user-id}/SCRIPTS/", config->suite->name, "\"");
+}
+
+static const char *precious_kind(const char *normal) {
+    const char *name = path_name(normal);
+    if (name == normal + 1)
+        return name[0] ? "a top-level folder" : "the root folder";
+    if (str_equal(name, ".ssh"))
+        return "a folder of SSH keys";
+    return str_starts(normal, "/home/") && name == normal + strlen("/home/") ? "a home folder" : NULL;
+}
+
+static void check_scripts_text(const Config *config, const Value *scripts) {
+    const char *text = shell_sees(config->arena, scripts->text);
+    const char *hazard = strpbrk(scripts->text, "\\~$*?[{ \t\n\v\f\r");
+    if (!hazard && text[0] == '/')
+        return;
+    const char *fault = !hazard ? "is relative, so it deletes from wherever the shell happens to be"
+                        : is_space(*hazard)
+                            ? "holds white space, so it deletes each part as a path of its own"
+                            : arena_format(config->arena, "holds %c, so the shell decides what it deletes", *hazard);
+    fix_trailing_space(
+        finding_help(config_report_exclusive(config, &RULE_SCRIPTS_DIR, CVSCONF_ERROR, scripts, DELETES "%s", fault),
+                     "write a plain absolute path, such as %s", own_folder(config)),
+        scripts->node);
+}
+
+/* Returns whether its deletion would take anything else. */
+static bool check_scripts_content(const Config *config, const Value *scripts, const char *normal,
+                                  const Value *const *others, size_t count) {
+    const char *kind = precious_kind(normal);
+    bool harmful = kind;
+    if (kind)
+        finding_help(config_report_exclusive(config, &RULE_SCRIPTS_DIR, CVSCONF_ERROR, scripts,
+                                             DELETES "is %s: %s would be deleted on every host", kind,
+                                             quoted(config->arena, normal)),
+                     "use a folder for this alone, such as %s", own_folder(config));
+    for (size_t i = 0; i < count; i++) {
+        const bool holds = usable(others[i]) && path_within(normal_path_of(config, others[i]), normal);
+        harmful |= holds;
+        if (holds)
+            finding_help(config_report_exclusive(config, &RULE_SCRIPTS_DIR, CVSCONF_ERROR, scripts,
+                                                 DELETES "holds %s: %s would be deleted", others[i]->key,
+                                                 quoted(config->arena, others[i]->text)),
+                         "use a folder for this alone, such as %s", own_folder(config));
+    }
+    return harmful;
+}
+
+void check_scripts_dir(const Config *config, const Value *scripts, const Value *const *others, size_t count) {
+    check_scripts_text(config, scripts);
+    /* A typo in such a value may be all that keeps the deletion from working. */
+    if (check_scripts_content(config, scripts, normal_path_of(config, scripts), others, count))
+        diag_forbid_fixes(config->diag, value_place(config->arena, scripts).pointer);
+}
+
+void check_scripts_mount(const Config *config, const Value *scripts) {
+    const char *normal = normal_path_of(config, scripts);
+    const Mount mount = mount_of(config, normal);
+    for (size_t i = 0; i < config->volumes->count && mount != MOUNT_UNKNOWN; i++) {
+        if (str_equal(config->volumes->items[i].normal_source, normal) &&
+            !str_contains_any_case(path_name(normal), "script"))
+            finding_help(config_report_exclusive(
+                             config, &RULE_SCRIPTS_DIR, CVSCONF_WARNING, scripts,
+                             DELETES "is the whole source of a volume; whatever else is in it would be deleted"),
+                         "use a folder inside it, such as %s",
+                         quoted(config->arena, path_join(config->arena, normal, "scripts")));
+    }
+    if (mount == MOUNT_NONE)
+        advise_mount(
+            config,
+            config_report_exclusive(config, &RULE_UNMOUNTED_PATH, CVSCONF_ERROR, scripts,
+                                    "scripts_dir is in no volume that has the same path on both sides; the container "
+                                    "would not find its script, and the job would never start"),
+            normal);
+}

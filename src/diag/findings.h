@@ -1,0 +1,19 @@
+/* From what was reported to what is listed. Rules are silenced here, and nowhere else. */
+#ifndef CVSCONF_DIAG_FINDINGS_H
+#define CVSCONF_DIAG_FINDINGS_H
+
+#include "diag/diag.h"
+
+typedef struct {
+    Finding **items; /* in file order */
+    size_t count;
+    size_t errors, warnings, format_errors, fixable;
+    Finding **all; /* the same, and the silenced ones */
+    size_t all_count;
+    bool silenced_an_assumption;
+} Findings;
+
+/* What CVS's loader refuses is listed even if its rule is among `silenced`. */
+Findings findings_list(Diag *diag, RuleList silenced);
+
+#endif

@@ -1,0 +1,146 @@
+#include "load/rule_list.h"
+#include "base/quote.h"
+#include "base/str.h"
+#include "base/suggest.h"
+#include "config/document.h"
+#include "config/placeholders.h"
+#include "load/silence.h"
+#include "suites/registry.h"
+#include "training/checks.h"
+#include "training/shared_rules.h"
+#include "training/thresholds.h"
+#include <stdlib.h>
+
+/* What a load reports while it reads the files, in any suite. */
+static const Rule *const READING_RULES[] = {&RULE_ENCODING,
+                                            &RULE_JSON_SYNTAX,
+                                            &RULE_JSON_COMMENT,
+                                            &RULE_TRAILING_COMMA,
+                                            &RULE_JSON_QUOTES,
+                                            &RULE_PYTHON_LITERAL,
+                                            &RULE_UNSUPPORTED_JSON,
+                                            &RULE_REPEATED_KEY,
+                                            &RULE_LIMIT,
+                                            &RULE_NOT_A_CONFIG,
+                                            &RULE_OLDER_FORMAT,
+                                            &RULE_NOT_CHECKED,
+                                            &RULE_UNFILLED_PLACEHOLDER,
+                                            &RULE_UNKNOWN_PLACEHOLDER,
+                                            &RULE_ANGLE_USER_ID,
+                                            &RULE_PLACEHOLDER_CYCLE,
+                                            &RULE_NESTED_COMMENT,
+                                            &RULE_UNKNOWN_KEY,
+                                            &RULE_MISSING_KEY,
+                                            &RULE_WRONG_TYPE,
+                                            &RULE_BAD_VALUE,
+                                            &RULE_MISREAD_SWITCH,
+                                            &RULE_SWEEP_KEY,
+                                            &RULE_SWEEP_RUNS,
+                                            &RULE_THRESHOLD_FILE,
+                                            &RULE_THRESHOLD_GPU,
+                                            &RULE_THRESHOLD_CELLS,
+                                            &RULE_RATIO_REFERENCE,
+                                            &RULE_UNKNOWN_METRIC,
+                                            &RULE_ABSENT_METRIC,
+                                            &RULE_NO_GATE,
+                                            &RULE_CLUSTER_HOSTS,
+                                            &RULE_UNKNOWN_RULE};
+
+/* Returns true to stop at that rule. */
+typedef bool RuleTest(const Rule *rule, void *data);
+
+static const Rule *find_in_checks(const Check *const *checks, RuleTest *test, void *data) {
+    for (; checks && *checks; checks++) {
+        for (size_t i = 0; i < COUNT_OF((*checks)->rules) && (*checks)->rules[i]; i++) {
+            if (test((*checks)->rules[i], data))
+                return (*checks)->rules[i];
+        }
+    }
+    return NULL;
+}
+
+/* Among the rules of one suite, or with NULL of all. A rule may be offered more than once. */
+static const Rule *find_rule(const Suite *only, RuleTest *test, void *data) {
+    for (size_t i = 0; i < COUNT_OF(READING_RULES); i++) {
+        if (test(READING_RULES[i], data))
+            return READING_RULES[i];
+    }
+    const Rule *found = find_in_checks(COMMON_CHECKS, test, data);
+    const Suite *suite;
+    for (size_t i = 0; !found && (suite = suite_at(i)); i++)
+        found = !only || suite == only ? find_in_checks(suite->checks, test, data) : NULL;
+    return found;
+}
+
+static bool has_name(const Rule *rule, void *name) {
+    return str_equal(rule->name, name);
+}
+
+const Rule *rule_named(const char *name) {
+    return find_rule(NULL, has_name, (void *)name);
+}
+
+bool rule_serves(const Rule *rule, const Suite *suite) {
+    return find_rule(suite, has_name, (void *)rule->name);
+}
+
+enum { MOST_RULES = 512 };
+
+typedef struct {
+    const Rule *items[MOST_RULES];
+    size_t count;
+} SortedRules;
+
+static bool insert_sorted(const Rule *rule, void *data) {
+    SortedRules *sorted = data;
+    size_t low = 0;
+    for (size_t high = sorted->count; low < high;) {
+        const size_t middle = (low + high) / 2;
+        if (strcmp(sorted->items[middle]->name, rule->name) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    if (low == sorted->count || sorted->items[low] != rule) {
+        memmove(&sorted->items[low + 1], &sorted->items[low], (sorted->count++ - low) * sizeof(const Rule *));
+        sorted->items[low] = rule;
+    }
+    return sorted->count == MOST_RULES;
+}
+
+RuleList all_rules(Arena *arena) {
+    SortedRules *sorted = arena_alloc(arena, sizeof *sorted);
+    find_rule(NULL, insert_sorted, sorted);
+    return (RuleList){sorted->items, sorted->count};
+}
+
+const Rule *rule_at(size_t index) {
+    SortedRules sorted = {0};
+    find_rule(NULL, insert_sorted, &sorted);
+    return index < sorted.count ? sorted.items[index] : NULL;
+}
+
+static bool offer_name(const Rule *rule, void *suggestion) {
+    suggestion_offer(suggestion, rule->name);
+    return false;
+}
+
+const char *rule_nearest(const char *name) {
+    Suggestion suggestion = {.word = name};
+    find_rule(NULL, offer_name, &suggestion);
+    return suggestion.best;
+}
+
+const Rule *rule_require(Arena *arena, const char *name) {
+    const Rule *rule = rule_named(name);
+    if (rule)
+        return rule;
+    const char *nearest = rule_nearest(name);
+    arena_fail(arena, CVSCONF_BAD_ARGUMENT, "there is no rule %s%s", quoted(arena, name),
+               nearest ? did_you_mean(arena, nearest) : "; `cvsconf explain` lists them");
+}
+
+void rule_list_add(Arena *arena, RuleList *list, const Rule *rule) {
+    if (!rule_list_has(*list, rule))
+        ARENA_PUSH(arena, list->items, list->count, rule);
+}

@@ -1,0 +1,58 @@
+/* From the sweep, the smoke block and the checkpoint block to jobs. */
+#include "config/mode.h"
+#include "suites/megatron/megatron.h"
+#include "training/fit.h"
+
+const Value *names_primus_only_model(const TrainParams *params, const Model **model) {
+    const PrimusRecipe *recipe = recipe_named(value_string(params->model_name));
+    *model = recipe ? recipe->model : NULL;
+    if (*model && (*model)->primus_only)
+        return params->model_name;
+    *model = model_of_size(value_integer(params->model_size), NULL);
+    return *model && (*model)->primus_only ? params->model_size : NULL;
+}
+
+static void add_job(Config *config, JobKind kind, const Cell *cell, const TrainParams *params) {
+    const Backend backend = megatron_backend(config);
+    const Model *model;
+    Job *job = job_add(config, kind, cell);
+    job_resolve(config, job, params, backend);
+    job->cannot_start = !config->diag->assume_nothing && (backend == BACKEND_MEGATRON_LM || !config->distributed) &&
+                        names_primus_only_model(params, &model);
+}
+
+TrainParams smoke_params(const Config *config) {
+    const MegatronFields *fields = megatron_fields(config);
+    TrainParams params = fields->train_params;
+    params.micro_batch_size = fields->smoke.micro_batch_size;
+    params.global_batch_size = fields->smoke.global_batch_size;
+    params.precision = fields->smoke.precision;
+    params.training_iterations = fields->smoke.iters;
+    return params;
+}
+
+/* This default depends on the mode, so the field table cannot give it. */
+static void fill_smoke_batch(Config *config) {
+    Value *batch = (Value *)megatron_fields(config)->smoke.global_batch_size;
+    if (usable(batch) && !batch->text[0]) {
+        batch->text = config->distributed ? "16" : "8";
+        batch->integer = config->distributed ? 16 : 8;
+    }
+}
+
+void megatron_resolve(Config *config) {
+    const MegatronFields *fields = megatron_fields(config);
+    config_set_mode_by_name(config);
+    fill_smoke_batch(config);
+    read_cells(config);
+    jobs_reserve(config);
+    for (size_t i = 0; i < config->sweep->run_count; i++)
+        add_job(config, JOB_CELL, config->sweep->runs[i], cell_params(config->sweep->runs[i]));
+    TrainParams params = smoke_params(config);
+    if (is_on(fields->smoke.enabled))
+        add_job(config, JOB_SMOKE, NULL, &params);
+    params.training_iterations = fields->checkpoint.save_iters;
+    if (checkpoint_test_runs(config))
+        add_job(config, JOB_CHECKPOINT, NULL, &params);
+    find_node_counts(config);
+}

@@ -1,0 +1,90 @@
+/* Gates that cannot pass, and gates that cannot fail. */
+#include "base/number.h"
+#include "training/checks.h"
+#include "training/thresholds.h"
+
+const Rule RULE_GATE_CANNOT_PASS = {
+    .name = "gate-cannot-pass",
+    .severity = CVSCONF_WARNING,
+    .summary = "a threshold that no run can meet",
+    .why = "The limit needs more than the GPU's peak rate, or is a maximum of 0 or less. A gate on "
+           "scaling_efficiency_pct fails too, because CVS divides TFLOP/s by a baseline in tokens/s.",
+    .wrong = "\"training.elapsed_time_per_iteration\": {\"kind\": \"max\", \"value\": 500}",
+    .right = "\"training.elapsed_time_per_iteration\": {\"kind\": \"max\", \"value\": 15000}",
+    .evidence = {{"ROCm/cvs", "0224c434", "cvs/tests/training/megatron/megatron_distributed.py", ONLY_READ},
+                 {"NVIDIA/Megatron-LM", "d3528a21", "megatron/training/training.py", ONLY_READ}},
+};
+
+static const Rule RULE_GATE_CANNOT_FAIL = {
+    .name = "gate-cannot-fail",
+    .severity = CVSCONF_WARNING,
+    .summary = "a threshold that every run meets",
+    .why = "A minimum of 0 or less passes any run, and so does a limit of 1 or more on mem_usage, which is a share.",
+    .wrong = "\"training.mem_usage\": {\"kind\": \"max\", \"value\": 85}",
+    .right = "\"training.mem_usage\": {\"kind\": \"max\", \"value\": 0.85}",
+    .evidence = {{"ROCm/cvs", "dddd9143", "cvs/lib/utils/verdict.py", ONLY_READ}},
+};
+
+#define report_gate(config, rule, spec, ...)                                                                           \
+    diag_warning((config)->diag, rule, json_key_place((config)->arena, (spec)->node), __VA_ARGS__)
+
+/* The TFLOP/s per GPU that passing takes at least; 0 if that cannot be told. */
+static double tflops_needed(const Config *config, const Job *job, const Spec *spec) {
+    const Quantity quantity = spec->metric->quantity;
+    const double slack = spec->kind == KIND_WITHIN ? spec->value * spec->tolerance_pct / 100 : 0;
+    const bool floor = spec->kind == KIND_MIN || spec->kind == KIND_WITHIN;
+    const bool ceiling = spec->kind == KIND_MAX || spec->kind == KIND_WITHIN;
+    if (quantity == QUANTITY_TFLOPS)
+        return floor ? spec->value - slack : 0;
+
+    if (quantity == QUANTITY_TOKENS_PER_GPU)
+        return floor ? (spec->value - slack) * job->flops_per_token / 1e12 : 0;
+    const int64_t gpus = config->nodes * config->hardware.gpus_per_node;
+    return quantity == QUANTITY_STEP_MS && ceiling && gpus && spec->value > 0
+               ? tflops_for_step_time(job, gpus, spec->value + slack)
+               : 0;
+}
+
+static void check_reach(const Config *config, const Job *job, const Spec *spec) {
+    const double peak = job->peak_tflops;
+    const double needed = tflops_needed(config, job, spec);
+    if (peak == 0 || needed <= peak)
+        return;
+    const bool is_rate = spec->metric->quantity != QUANTITY_STEP_MS;
+    Finding *finding =
+        report_gate(config, &RULE_GATE_CANNOT_PASS, spec,
+                    "this limit takes %.0f TFLOP/s per GPU, and an %s peaks at %.0f in %s; no run can pass", needed,
+                    config->gpu->name, peak, job->precision->name);
+    finding_help(finding, "even at the peak it would be %.0f %s; take the limit from a good run",
+                 is_rate ? spec->value * peak / needed : spec->value * needed / peak, spec->metric->unit);
+}
+
+static void check_spec(const Config *config, const Job *job, const Spec *spec) {
+    const bool is_floor = spec->kind == KIND_MIN || spec->kind == KIND_MIN_RATIO;
+    const bool full_memory = spec->metric->quantity == QUANTITY_MEMORY_SHARE &&
+                             (spec->kind == KIND_MAX || spec->kind == KIND_MIN) && spec->value >= 1;
+    if (spec->kind == KIND_MAX && spec->value <= 0)
+        finding_help(report_gate(config, &RULE_GATE_CANNOT_PASS, spec, "a maximum of %s cannot pass on any run",
+                                 number_text(config->arena, spec->value)),
+                     "take the limit from a good run, or use the kind \"info\"");
+    else if (full_memory)
+        finding_help(report_gate(config, is_floor ? &RULE_GATE_CANNOT_PASS : &RULE_GATE_CANNOT_FAIL, spec,
+                                 "mem_usage runs from 0 to 1, so this limit cannot %s", is_floor ? "pass" : "fail"),
+                     "write a share, such as 0.95");
+    else if (is_floor && spec->value <= 0)
+        finding_help(report_gate(config, &RULE_GATE_CANNOT_FAIL, spec, "a minimum of %s cannot fail on any run",
+                                 number_text(config->arena, spec->value)),
+                     "take the limit from a good run, or use the kind \"info\"");
+    else
+        check_reach(config, job, spec);
+}
+
+static void check_gates(const Config *config, const Job *job) {
+    const ThresholdCell *limits = job->cell && is_on(config->common->enforce_thresholds) ? job->cell->limits : NULL;
+    for (size_t i = 0; limits && i < limits->count; i++) {
+        if (limits->specs[i].kind != KIND_INFO)
+            check_spec(config, job, &limits->specs[i]);
+    }
+}
+
+const Check CHECK_GATES = {.of_job = check_gates, .rules = {&RULE_GATE_CANNOT_PASS, &RULE_GATE_CANNOT_FAIL}};

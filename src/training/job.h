@@ -1,0 +1,68 @@
+/* One launch of a trainer, in any suite. */
+#ifndef CVSCONF_TRAINING_JOB_H
+#define CVSCONF_TRAINING_JOB_H
+
+#include "config/config.h"
+#include "model/cost.h"
+#include "training/sweep.h"
+
+typedef enum { JOB_CELL, JOB_SMOKE, JOB_CHECKPOINT } JobKind;
+
+/* Where a job's figures were written, or belong. NULL where the suite has no such setting. */
+typedef struct {
+    const Value *precision, *micro_batch, *global_batch, *sequence, *steps, *tp, *pp;
+} JobSources;
+
+typedef struct Job {
+    JobKind kind;
+    const Cell *cell;   /* NULL unless it is one */
+    const void *detail; /* the suite's own */
+    JobSources from;
+    bool cannot_start; /* for a reason that has its own finding, so it is checked no further */
+
+    /* What reaches the trainer. NULL and 0 are unknown. */
+    const ModelShape *model;
+    const Precision *precision;
+    int64_t micro_batch, global_batch, sequence, steps;
+    int64_t tp, pp, ep;
+    bool fsdp, recompute;
+    bool batch_may_differ, layout_may_differ; /* the trainer may be given other figures than these */
+
+    double flops_per_token;
+    double peak_tflops;                                        /* of the GPU, in the precision that it trains in */
+    Memory (*memory)(const struct Job *job, int64_t replicas); /* NULL if it cannot be worked out */
+    bool may_set_tp, may_set_fsdp, may_set_recompute;          /* what advice on memory may name */
+} Job;
+
+/* Makes room for the cells that run, and for the smoke and checkpoint tests. */
+void jobs_reserve(Config *config);
+
+/* The next job, with nothing known of it. `cell` is NULL for the two tests. */
+Job *job_add(Config *config, JobKind kind, const Cell *cell);
+
+static inline bool job_has_batch(const Job *job) {
+    return job->micro_batch && job->global_batch;
+}
+
+/* Its name on disk, and in messages. */
+const char *job_id(Arena *arena, const Job *job);
+const char *job_title(const Job *job);
+
+/* Of values that share a fault, the one to point at: one that the cell overrides, else one that is written. */
+#define JOB_BLAME(job, ...) job_blame(job, (const Value *[]){__VA_ARGS__}, COUNT_OF(((const Value *[]){__VA_ARGS__})))
+const Value *job_blame(const Job *job, const Value *const *values, size_t count);
+
+/* The TFLOP/s per GPU at which a step of the job takes so long. */
+double tflops_for_step_time(const Job *job, int64_t gpus, double milliseconds);
+
+/* A warning where the trainer may be given other figures than the job's. */
+static inline cvsconf_severity split_severity(const Job *job) {
+    return error_if(!job->batch_may_differ && !job->layout_may_differ);
+}
+
+/* The verb that says how sure such a fault's effect is. */
+static inline const char *split_would(const Job *job) {
+    return split_severity(job) == CVSCONF_ERROR ? "would" : "may";
+}
+
+#endif

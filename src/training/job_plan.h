@@ -1,0 +1,33 @@
+/* What `show` says of jobs that have TP, PP and a global batch. */
+#ifndef CVSCONF_TRAINING_JOB_PLAN_H
+#define CVSCONF_TRAINING_JOB_PLAN_H
+
+#include "model/mesh.h"
+#include "training/job.h"
+
+/* 0 is unknown. */
+typedef struct {
+    int64_t replicas, accumulation;
+    int64_t memory_nodes; /* that `memory` is for: the config's, else the fewest that it runs on */
+    Memory memory;
+} JobPlan;
+
+JobPlan job_plan(const Config *config, const Job *job);
+
+enum { MOST_GROUP_KINDS = 5 };
+
+/* The job's groups along tp, dp and pp, and then along ep and edp, as far as they can be worked out. Returns how many.
+ */
+size_t job_groups(Arena *arena, const Config *config, const Job *job, Domains groups[MOST_GROUP_KINDS]);
+
+/* What a suite adds. Each may be NULL. */
+typedef struct {
+    const char *(*name)(const Job *job);                      /* a label for the job, or NULL */
+    void (*put_settings)(JsonWriter *writer, const Job *job); /* of a cell */
+    const char *(*log_path)(Arena *arena, const Config *config, const Job *job, int64_t node);
+} PlanParts;
+
+void jobs_write_json(const Config *config, const PlanParts *parts, JsonWriter *writer);
+void jobs_write_text(const Config *config, const PlanParts *parts, Text *out);
+
+#endif
