@@ -33,6 +33,10 @@ static void note_failure(Visitor *visitor, const char *message) {
     validation->failures++;
 }
 
+static void note_skipped(Visitor *visitor, const char *path, const char *kind) {
+    report_skip(&((Validation *)visitor)->report, path, kind);
+}
+
 static void add_to_patch(Validation *validation, const Fixes *fixes) {
     Arena *arena = validation->out.arena;
     for (const Change *change = fixes->changes; change < fixes->changes + SOURCE_ROLES; change++) {
@@ -122,7 +126,12 @@ static void validate(Arena *arena, void *data) {
 
 cvsconf_status cvsconf_validate(cvsconf_context *context, const char *const *paths, size_t count, cvsconf_format format,
                                 const cvsconf_sink *sink, bool *valid) {
-    Validation validation = {{check_config, note_failure},  context, paths, count, format, sink,
+    Validation validation = {{check_config, note_skipped, note_failure},
+                             context,
+                             paths,
+                             count,
+                             format,
+                             sink,
                              .failure = CVSCONF_READ_FAILED};
     const cvsconf_status status = api_run(context, validate, &validation, false);
     if (valid)

@@ -20,8 +20,10 @@ FileRead file_read_stdin(Arena *arena);
 
 bool file_exists(const char *path);
 bool file_is_folder(const char *path);
-bool file_is_regular(const char *path);
 bool file_is_same(const char *a, const char *b);
+
+/* It is there, behind any links, and is no regular file. */
+bool file_is_special(const char *path);
 
 /* Absolute and behind any links; `path` itself if that cannot be told. */
 const char *file_real_path(Arena *arena, const char *path);

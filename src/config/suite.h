@@ -32,7 +32,10 @@ typedef struct {
 typedef struct Suite {
     const char *name;
     const char *modes[2]; /* its single and its distributed suite */
-    const Field *root;    /* its struct starts with Common */
+    const struct Recognition *recognition;
+
+    /* A suite that ends here is recognised, and said not to be checked. */
+    const Field *root; /* its struct starts with Common */
     const struct MetricSet *metrics;
 
     /* Sets the mode, declares the sweep and makes the jobs. It reports only what it cannot read. */
@@ -60,12 +63,6 @@ typedef struct Suite {
     /* These write the cells for `show`. By default they are as training/job_plan.h writes them. */
     void (*write_json)(const struct Config *config, JsonWriter *writer);
     void (*write_text)(const struct Config *config, Text *out);
-
-    /* NULL in the suite that takes what no other has claimed. */
-    bool (*claims)(const JsonNode *root, const char *file_name);
-
-    /* Reports a config in a format that CVS has left behind, and returns whether it is one. */
-    bool (*report_older_format)(struct Config *config);
 
     /* The backends that a template serves, ending with NULL. */
     const char *const *(*template_backends)(const JsonNode *root);

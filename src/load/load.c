@@ -1,11 +1,12 @@
 #include "load/load.h"
 
 #include "base/limits.h"
-#include "base/path.h"
 #include "base/str.h"
 #include "config/document.h"
 #include "config/user.h"
 #include "container/volumes.h"
+#include "load/older.h"
+#include "load/other_files.h"
 #include "load/silence.h"
 #include "suites/registry.h"
 #include "training/checks.h"
@@ -28,14 +29,6 @@ FileRead file_from_memory(Arena *arena, const char *bytes, size_t size) {
     return (FileRead){.content = {arena_copy(arena, bytes, size), size}};
 }
 
-/* The option decides only where the config leaves it open. Otherwise the config's own suite reports the contradiction,
- * once, where the other would find a fault in every block. */
-static const Suite *choose_suite(const Config *config) {
-    const Suite *asked = suite_named(config->options->suite);
-    const Suite *own = suite_claiming(config->root, path_name(config->sources[SOURCE_CONFIG]->path));
-    return asked && !own->claims && !json_at(config->root, "/train_params/model_name") ? asked : own;
-}
-
 /* A load first resolves, and then checks. */
 static void check_config(Config *config) {
     settle_repeated_keys(config->diag, config->root);
@@ -48,18 +41,23 @@ static void check_config(Config *config) {
     run_checks(config);
 }
 
-/* A file that is of another kind gets one finding, so what the scanner found in it is dropped. */
-static void check_document(Config *config, FileKind *kind) {
-    const Diag scanned = *config->diag;
-    config->diag->reported = NULL;
-    if (*kind != FILE_THRESHOLDS && report_older_format(config)) {
-        *kind = FILE_CONFIG;
-    } else if ((*kind != FILE_CONFIG && *kind != FILE_MAYBE_CONFIG) || config->root->type != CVSCONF_OBJECT) {
-        report_not_a_config(config, *kind);
-    } else {
-        *config->diag = scanned;
-        config->suite = choose_suite(config);
+/* A file that gets one finding for what it is loses those of the scanner. */
+static void check_document(Config *config, const Load *load) {
+    const Identity *identity = &load->identity;
+    const FileKind kind = identity->kind;
+    if (kind == FILE_CONFIG || kind == FILE_MAYBE_CONFIG) {
+        config->suite = identity->suite;
         check_config(config);
+    } else if (kind == FILE_OLDER_CONFIG) {
+        config->diag->reported = NULL;
+        report_older_format(config, identity);
+    } else if (load->training_only) {
+        return;
+    } else if (kind == FILE_UNCHECKED_CONFIG || kind == FILE_YAML) {
+        check_other_file(config, identity);
+    } else {
+        config->diag->reported = NULL;
+        report_not_a_config(config, kind);
     }
 }
 
@@ -77,10 +75,12 @@ static Config *read_config(Diag *diag, Options *options, Load *load, const Confi
     if (earlier)
         memcpy(config->sources, earlier->sources, sizeof config->sources);
     config_set_source(config, SOURCE_CONFIG, own->path, own->file);
-    config->root = json_parse(diag, config->sources[SOURCE_CONFIG]);
-    load->kind = recognise(config->sources[SOURCE_CONFIG], config->root);
-    if (config->root)
-        check_document(config, &load->kind);
+    Source *source = config->sources[SOURCE_CONFIG];
+    config->root = is_yaml(source) ? NULL : json_parse(diag, source);
+    if (!earlier)
+        load->identity = recognise(source, config->root, !diag->reported, suite_named(options->suite));
+    if (config->root || load->identity.kind == FILE_YAML)
+        check_document(config, load);
     return config;
 }
 
@@ -102,6 +102,9 @@ Config *load_config(Arena *arena, Options *options, Load *load) {
 }
 
 void require_loaded(Arena *arena, const Config *config) {
+    if (!config->suite && config->valid)
+        arena_fail(arena, CVSCONF_UNSUPPORTED, "%s is of a kind that cvsconf does not check",
+                   config->sources[SOURCE_CONFIG]->path);
     if (!config->suite || config->findings.format_errors > 0)
         arena_fail(arena, CVSCONF_BAD_INPUT, "%s has errors that must be mended first",
                    config->sources[SOURCE_CONFIG]->path);

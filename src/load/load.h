@@ -6,7 +6,8 @@
 
 typedef struct {
     Given files[SOURCE_ROLES]; /* the config's own must be given */
-    FileKind kind;             /* set by the load */
+    bool training_only;        /* of any other file than a training config, only the syntax is checked */
+    Identity identity;         /* set by the load */
 } Load;
 
 /* "-" is standard input. */

@@ -1,26 +1,45 @@
 #include "load/operands.h"
 
+#include "base/path.h"
 #include "base/str.h"
 #include "load/search.h"
 #include "training/thresholds.h"
+
+typedef struct {
+    const char **paths;
+    size_t count;
+} Paths;
 
 typedef struct {
     Arena *arena;
     Arena *scratch; /* of one config */
     Options *options;
     Visitor *visitor;
-    FileRead cluster;        /* read once for all */
-    const char **companions; /* the threshold and cluster files that were named */
-    size_t companion_count;
-    Map visited; /* only with the option `changed` */
+    FileRead cluster; /* read once for all */
+    /* A companion is a threshold or cluster file. It is put off, as a config may bring it in and so check it. */
+    Paths named_companions, found_companions;
+    Map used_companions;
+    Map changed, visited; /* by real path; only with the option `changed` */
     size_t configs, failures;
 } Walk;
 
 /* How a file came to be looked at, and so what else than a config it may be without a finding. */
-typedef enum { NAMED_ALONE, NAMED_WITH_OTHERS, NAMED_AS_CHANGED, FOUND_IN_FOLDER, FOUND_FOR_COMPANIONS } Origin;
+typedef enum {
+    NAMED_ALONE,
+    NAMED_WITH_OTHERS,
+    NAMED_AS_CHANGED,
+    FOUND_IN_FOLDER,
+    FOUND_FOR_COMPANIONS,
+    UNUSED_COMPANION
+} Origin;
 
 static bool was_found(Origin origin) {
-    return origin == FOUND_IN_FOLDER || origin == FOUND_FOR_COMPANIONS;
+    return origin == FOUND_IN_FOLDER || origin == FOUND_FOR_COMPANIONS || origin == UNUSED_COMPANION;
+}
+
+/* Whether the user picked the file as one to check. */
+static bool was_picked(Origin origin) {
+    return origin == NAMED_ALONE || origin == NAMED_WITH_OTHERS;
 }
 
 static void fail(Walk *walk, const char *what, const char *path, const char *why) {
@@ -28,19 +47,30 @@ static void fail(Walk *walk, const char *what, const char *path, const char *why
     walk->visitor->fail(walk->visitor, arena_format(walk->scratch, "%s %s: %s", what, path, why));
 }
 
-static bool passes_over(Walk *walk, const char *path, FileKind kind, Origin origin) {
-    if ((origin == NAMED_WITH_OTHERS || origin == NAMED_AS_CHANGED) &&
-        (kind == FILE_THRESHOLDS || kind == FILE_CLUSTER)) {
-        ARENA_PUSH(walk->arena, walk->companions, walk->companion_count, path);
-        return true;
-    }
-    return (origin == NAMED_AS_CHANGED || was_found(origin)) && kind != FILE_CONFIG;
+/* Returns whether the file is left until the configs have been read. */
+static bool put_off(Walk *walk, const char *path, FileKind kind, Origin origin) {
+    const bool companion =
+        kind == FILE_THRESHOLDS || kind == FILE_CLUSTER || (kind == FILE_CUT_OFF && origin != NAMED_WITH_OTHERS);
+    if (!companion || origin == NAMED_ALONE || origin == UNUSED_COMPANION)
+        return false;
+    Paths *list = was_found(origin) ? &walk->found_companions : &walk->named_companions;
+    if (origin != FOUND_FOR_COMPANIONS)
+        ARENA_PUSH(walk->arena, list->paths, list->count, path);
+    return true;
 }
 
-static bool uses_companion(const Walk *walk, const Config *config) {
-    const Source *thresholds = config->sources[SOURCE_THRESHOLDS];
-    for (size_t i = 0; thresholds && i < walk->companion_count; i++) {
-        if (file_is_same(thresholds->path, walk->companions[i]))
+static void note_companions(Walk *walk, const Config *config) {
+    for (size_t role = SOURCE_THRESHOLDS; role < SOURCE_ROLES; role++) {
+        const char *path = config->sources[role] ? path_normal(walk->scratch, config->sources[role]->path) : NULL;
+        if (path && !map_get(&walk->used_companions, path))
+            *map_slot(walk->arena, &walk->used_companions, arena_string(walk->arena, path)) = walk;
+    }
+}
+
+static bool uses_changed_file(const Walk *walk, const Config *config) {
+    for (size_t role = SOURCE_THRESHOLDS; role < SOURCE_ROLES; role++) {
+        if (config->sources[role] &&
+            map_get(&walk->changed, file_real_path(walk->scratch, config->sources[role]->path)))
             return true;
     }
     return false;
@@ -56,63 +86,110 @@ static bool is_first_visit(Walk *walk, const char *path) {
     return first;
 }
 
+/* Of the files that nobody picked, a training config is reported, and any other file of CVS's if it is broken. */
+static bool is_reported(FileKind kind, const Config *config, Origin origin) {
+    if (was_picked(origin) || kind == FILE_CONFIG || kind == FILE_OLDER_CONFIG)
+        return true;
+    return !config->valid && kind != FILE_MAYBE_CONFIG && kind != FILE_UNRELATED;
+}
+
+static bool counts_as_skipped(FileKind kind, bool reported) {
+    if (kind == FILE_UNCHECKED_CONFIG || kind == FILE_YAML)
+        return true;
+    return !reported && kind != FILE_THRESHOLDS && kind != FILE_CLUSTER;
+}
+
 static void visit_folder(Walk *walk, const char *folder, Origin origin);
 
 /* Most operands are files, so a folder is looked for only where reading has failed. */
 static void visit_unreadable(Walk *walk, const Given *given, Origin origin) {
-    if (!was_found(origin) && file_is_folder(given->path))
-        visit_folder(walk, given->path, FOUND_IN_FOLDER);
-    else if (!was_found(origin) || (origin == FOUND_IN_FOLDER && file_is_regular(given->path)))
-        fail(walk, "cannot read", given->path, given->file.fault);
+    const char *path = given->path;
+    if (origin == FOUND_FOR_COMPANIONS)
+        return;
+    if (!was_found(origin) && file_is_folder(path))
+        visit_folder(walk, path, FOUND_IN_FOLDER);
+    else if (was_found(origin) && file_is_special(path))
+        walk->visitor->skip(walk->visitor, path, identity_name(&(Identity){.kind = FILE_UNRELATED}));
+    else
+        fail(walk, "cannot read", path, given->file.fault);
 }
 
 static void visit_path(Walk *walk, const char *path, Origin origin) {
     Arena *arena = walk->scratch;
     arena_clear(arena);
-    if (was_found(origin) && str_ends(path, THRESHOLDS_SUFFIX))
+    if (was_found(origin) && str_ends(path, THRESHOLDS_SUFFIX) && put_off(walk, path, FILE_THRESHOLDS, origin))
         return;
-    Load load = {.files = {[SOURCE_CONFIG] = read_operand(arena, path), [SOURCE_CLUSTER] = {.file = walk->cluster}}};
+    if (str_equal(path, "-"))
+        origin = NAMED_ALONE;
+    Load load = {.files = {[SOURCE_CONFIG] = read_operand(arena, path), [SOURCE_CLUSTER] = {.file = walk->cluster}},
+                 .training_only = !was_picked(origin)};
     const Given *own = &load.files[SOURCE_CONFIG];
     if (own->file.fault)
         visit_unreadable(walk, own, origin);
     if (own->file.fault ||
-        (plainly_thresholds(path, own->file.content) && passes_over(walk, path, FILE_THRESHOLDS, origin)))
+        (plainly_thresholds(path, own->file.content) && put_off(walk, path, FILE_THRESHOLDS, origin)))
         return;
     const Config *config = load_config(arena, walk->options, &load);
-    if (passes_over(walk, path, load.kind, str_equal(path, "-") ? NAMED_ALONE : origin) ||
-        (origin == FOUND_FOR_COMPANIONS && !uses_companion(walk, config)) || !is_first_visit(walk, path))
+    const FileKind kind = load.identity.kind;
+    if (put_off(walk, path, kind, origin) || (origin == FOUND_FOR_COMPANIONS && !uses_changed_file(walk, config)) ||
+        !is_first_visit(walk, path))
+        return;
+    const bool reported = is_reported(kind, config, origin);
+    if (counts_as_skipped(kind, reported))
+        walk->visitor->skip(walk->visitor, own->path, identity_name(&load.identity));
+    if (!reported)
         return;
     walk->configs++;
+    note_companions(walk, config);
     walk->visitor->visit(walk->visitor, arena, &load, config);
+}
+
+static void visit_unused(Walk *walk, Paths companions) {
+    for (size_t i = 0; i < companions.count; i++) {
+        if (!map_get(&walk->used_companions, path_normal(walk->arena, companions.paths[i])))
+            visit_path(walk, companions.paths[i], UNUSED_COMPANION);
+    }
 }
 
 static void visit_folder(Walk *walk, const char *folder, Origin origin) {
     Search search = {0};
     search_folder(walk->arena, folder, &search);
     const size_t before = walk->configs + walk->failures;
+    walk->found_companions = (Paths){0};
     for (size_t i = 0; i < search.count; i++) {
         if (!search.files[i].fault)
             visit_path(walk, search.files[i].path, origin);
         else if (origin == FOUND_IN_FOLDER)
             fail(walk, "cannot read", search.files[i].path, search.files[i].fault);
     }
+    visit_unused(walk, walk->found_companions);
     if (walk->configs + walk->failures == before && !walk->options->changed)
-        fail(walk, "found no config in", folder, "it holds no JSON file of a CVS training suite");
+        fail(walk, "found no config in", folder, "it holds no JSON file of a CVS training suite that cvsconf checks");
+}
+
+/* A changed companion stands for the configs below the current folder that use it. */
+static void visit_users_of_changed(Walk *walk) {
+    for (size_t i = 0; i < walk->named_companions.count; i++)
+        *map_slot(walk->arena, &walk->changed, file_real_path(walk->arena, walk->named_companions.paths[i])) = walk;
+    if (walk->changed.count > 0)
+        visit_folder(walk, ".", FOUND_FOR_COMPANIONS);
 }
 
 void visit_configs(Arena *arena, Options *options, const char *const *paths, size_t count, Visitor *visitor) {
     Walk walk = {.arena = arena, .scratch = arena_child(arena), .options = options, .visitor = visitor};
-    /* A cluster file that is being mended must be read anew for each config. */
+    /* A cluster file that is being fixed must be read anew for each config. */
     if (options->cluster_file && !options->fix)
         walk.cluster = cluster_read(arena, options->cluster_file);
     const Origin named = options->changed ? NAMED_AS_CHANGED : count > 1 ? NAMED_WITH_OTHERS : NAMED_ALONE;
     for (size_t i = 0; i < count; i++)
         visit_path(&walk, paths[i], named);
-    if (options->changed && walk.companion_count > 0)
-        visit_folder(&walk, ".", FOUND_FOR_COMPANIONS);
-    if (walk.configs || options->changed)
+    if (options->changed)
+        visit_users_of_changed(&walk);
+    if (walk.configs || options->changed) {
+        visit_unused(&walk, walk.named_companions);
         return;
+    }
     /* With no config beside them, each is told what it is. */
-    for (size_t i = 0; i < walk.companion_count; i++)
-        visit_path(&walk, walk.companions[i], NAMED_ALONE);
+    for (size_t i = 0; i < walk.named_companions.count; i++)
+        visit_path(&walk, walk.named_companions.paths[i], NAMED_ALONE);
 }

@@ -7,6 +7,8 @@
 typedef struct Visitor {
     /* `arena` owns the config, and is cleared after the call. */
     void (*visit)(struct Visitor *visitor, Arena *arena, const Load *load, const Config *config);
+    /* A file that is not checked as a config; `kind` is a constant. One that has findings is visited as well. */
+    void (*skip)(struct Visitor *visitor, const char *path, const char *kind);
     void (*fail)(struct Visitor *visitor, const char *message);
 } Visitor;
 

@@ -3,14 +3,97 @@
 #include "base/path.h"
 #include "base/str.h"
 #include "config/mode.h"
+#include "load/older.h"
 #include "suites/registry.h"
-#include "training/shared_rules.h"
 #include "training/thresholds.h"
 
+#define SPACES " \t\r\n"
+
+/* The suites of CVS that train nothing. */
+typedef struct {
+    const char *name, *title;
+    const char *const *blocks;   /* root keys that hold an object */
+    const char *const *settings; /* root keys that hold anything */
+} OtherSuite;
+
+static const OtherSuite OTHER_SUITES[] = {
+    {"inference", "inference", .settings = STRINGS("server_params", "benchmark_params")},
+    {"rccl", "RCCL", .blocks = STRINGS("rccl")},
+    {"ibperf", "InfiniBand performance", .blocks = STRINGS("ibperf")},
+    {"preflight", "preflight", .blocks = STRINGS("preflight")},
+    {"anc", "ANC", .blocks = STRINGS("anc")},
+    {"platform", "platform", .blocks = STRINGS("host")},
+    {"health", "health", .blocks = STRINGS("agfhc", "rvs", "transferbench")},
+    {"ompi", "Open MPI", .blocks = STRINGS("ompi")},
+    {"mori", "MORI", .settings = STRINGS("mori_dir")},
+    {"aorta", "Aorta", .settings = STRINGS("aorta_path")},
+};
+
+static const OtherSuite *const INFERENCE = &OTHER_SUITES[0];
+static const char *const INFERENCE_FRAMEWORKS[] = {"vllm", "sglang", "xdit", "atom", NULL};
+
+/* Root keys of a training config: those that other programs' files hardly have, and those that they may. */
+static const char *const TELLING_KEYS[] = {"gpu_name", "model_params", NULL};
+static const char *const USUAL_KEYS[] = {"paths", "container", "threshold_json", "sweep", "sweeps", NULL};
+
+static Identity unchecked(const OtherSuite *suite) {
+    return (Identity){FILE_UNCHECKED_CONFIG, .name = suite->name, .title = suite->title};
+}
+
+static Identity of_kind(FileKind kind) {
+    return (Identity){.kind = kind};
+}
+
 static bool has_any(const JsonNode *root, const char *const *keys) {
-    while (*keys && !json_get(root, *keys))
+    while (keys && *keys && !json_get(root, *keys))
         keys++;
-    return *keys;
+    return keys && *keys;
+}
+
+static bool has_any_block(const JsonNode *root, const char *const *keys) {
+    while (keys && *keys && !json_is(json_get(root, *keys), CVSCONF_OBJECT))
+        keys++;
+    return keys && *keys;
+}
+
+static bool mentions_any(const char *text, const char *const *words) {
+    while (*words && !strstr(text, *words))
+        words++;
+    return *words;
+}
+
+/* Whether text that could not be parsed has one of `keys`, with a value that starts with `opening`. */
+static bool shows_key(const char *text, const char *const *keys, const char *opening) {
+    for (; keys && *keys; keys++) {
+        for (const char *at = text; (at = strstr(at, *keys)); at++) {
+            const char *after = at + strlen(*keys);
+            after += strspn(after, "\"'" SPACES);
+            if ((at == text || is_one_of(at[-1], "\"'{," SPACES)) && *after == ':' &&
+                str_starts(after + 1 + strspn(after + 1, SPACES), opening))
+                return true;
+        }
+    }
+    return false;
+}
+
+static const OtherSuite *other_suite_shown(const char *text) {
+    for (const OtherSuite *suite = OTHER_SUITES; suite < OTHER_SUITES + COUNT_OF(OTHER_SUITES); suite++) {
+        if (shows_key(text, suite->blocks, "{") || shows_key(text, suite->settings, ""))
+            return suite;
+    }
+    return NULL;
+}
+
+/* Other programs have a `framework` too, so one that is not known needs a second sign. */
+static const OtherSuite *other_suite_of(const JsonNode *root) {
+    for (const OtherSuite *suite = OTHER_SUITES; suite < OTHER_SUITES + COUNT_OF(OTHER_SUITES); suite++) {
+        if (has_any_block(root, suite->blocks) || has_any(root, suite->settings))
+            return suite;
+    }
+    const char *framework = json_string(json_get(root, "framework"));
+    const bool infers = framework && (mentions_any(framework, INFERENCE_FRAMEWORKS) || json_get(root, "gpu_arch") ||
+                                      has_any(root, TELLING_KEYS) || has_any(root, USUAL_KEYS));
+    return infers ? INFERENCE : NULL;
 }
 
 static bool holds_specs(const JsonNode *root) {
@@ -24,61 +107,94 @@ static bool holds_specs(const JsonNode *root) {
     return false;
 }
 
+/* Whether the text is empty, or ends with a bracket still open. */
+static bool is_cut_off(Bytes text) {
+    long depth = 0;
+    bool in_string = false;
+    for (const char *c = text.bytes; c < text.bytes + text.size; c++) {
+        if (in_string && *c == '\\')
+            c++;
+        else if (*c == '"' || *c == '\n')
+            in_string = *c == '"' && !in_string;
+        else if (!in_string)
+            depth += is_one_of(*c, "{[") - is_one_of(*c, "}]");
+    }
+    const size_t first = strspn(text.bytes, SPACES "\xEF\xBB\xBF");
+    return first == text.size || (depth > 0 && is_one_of(text.bytes[first], "{[/"));
+}
+
 bool plainly_thresholds(const char *path, Bytes text) {
     return str_ends(path, THRESHOLDS_SUFFIX) && !strstr(text.bytes, "train_params");
 }
 
-/* CVS has suites that cvsconf does not know, and their configs share some keys with ours. */
-static bool of_another_suite(const char *name, const JsonNode *root) {
-    const char *framework = json_string(json_get(root, "framework"));
-    return !names_a_suite(name) && (strstr(name, "torchtitan") || (framework && !names_a_suite(framework)));
+bool is_yaml(const Source *source) {
+    const char *ending = strrchr(source->path, '.');
+    return ending && str_find_any_case(ending, STRINGS(".yaml", ".yml")) &&
+           source->text.bytes[strspn(source->text.bytes, SPACES)] != '{';
 }
 
-static FileKind recognise_by_words(const char *name, const char *text) {
-    if (strstr(text, "train_params") || strstr(text, "gpu_name"))
-        return FILE_CONFIG;
+static Identity recognise_yaml(const char *text) {
+    const OtherSuite *suite = other_suite_shown(text);
+    return (Identity){FILE_YAML, .name = suite ? suite->name : NULL, .title = suite ? suite->title : NULL};
+}
+
+static Identity recognise_by_words(const char *name, const Source *source) {
+    const char *text = source->text.bytes;
+    if (strstr(text, "train_params"))
+        return of_kind(FILE_CONFIG);
     if (strstr(text, "node_dict"))
-        return FILE_CLUSTER;
-    if (strstr(text, "\"" METRIC_PREFIX))
-        return FILE_THRESHOLDS;
-    return names_a_suite(name) || mode_of_file_name(name) != MODE_UNSTATED ? FILE_CONFIG : FILE_MAYBE_CONFIG;
+        return of_kind(FILE_CLUSTER);
+    if (str_ends(name, THRESHOLDS_SUFFIX) || strstr(text, "\"" METRIC_PREFIX))
+        return of_kind(FILE_THRESHOLDS);
+    const OtherSuite *other = other_suite_shown(text);
+    if (other)
+        return unchecked(other);
+    if (mentions_any(text, TELLING_KEYS) || shows_key(text, STRINGS("gpu_arch", "threshold_json"), ""))
+        return of_kind(FILE_CONFIG);
+    if (!str_starts(name, "._") && (suite_in_file_name(name) || mode_of_file_name(name) != MODE_UNSTATED))
+        return of_kind(FILE_CONFIG);
+    return of_kind(!source->too_large && is_cut_off(source->text) ? FILE_CUT_OFF : FILE_MAYBE_CONFIG);
 }
 
-FileKind recognise(const Source *source, const JsonNode *root) {
-    static const char *const telling[] = {"gpu_name", "model_params", NULL};
-    static const char *const usual[] = {"paths", "container", "threshold_json", "sweep", "sweeps", NULL};
+static Identity training_config(FileKind kind, const JsonNode *root, const char *name, const Suite *asked) {
+    const Suite *suite = suite_of_config(root, name, asked);
+    if (suite_is_checked(suite))
+        return (Identity){kind, .suite = suite};
+    return (Identity){FILE_UNCHECKED_CONFIG, suite, .name = suite->name, .title = suite->recognition->title};
+}
+
+/* For an object that has no key which tells. */
+static Identity recognise_by_hints(const char *name, const JsonNode *root, bool well_formed, const Suite *asked) {
+    if (member_meant(root, "train_params"))
+        return training_config(FILE_CONFIG, root, name, asked);
+    const int keys = has_any(root, TELLING_KEYS) + has_any(root, USUAL_KEYS);
+    const bool named = suite_in_file_name(name);
+    if (keys > 0 && !named && !asked && !json_get(root, "sweep") && mentions_any(name, INFERENCE_FRAMEWORKS))
+        return unchecked(INFERENCE);
+    if (keys + named > 1 || (!well_formed && (has_any(root, TELLING_KEYS) || json_get(root, "threshold_json"))))
+        return training_config(FILE_CONFIG, root, name, asked);
+    return keys > 0 ? training_config(FILE_MAYBE_CONFIG, root, name, asked) : of_kind(FILE_UNRELATED);
+}
+
+Identity recognise(const Source *source, const JsonNode *root, bool well_formed, const Suite *asked) {
     const char *name = path_name(source->path);
-    if (plainly_thresholds(name, source->text))
-        return FILE_THRESHOLDS;
     if (!root)
-        return recognise_by_words(name, source->text.bytes);
-    if (json_get(root, "train_params") && !of_another_suite(name, root))
-        return FILE_CONFIG;
+        return is_yaml(source) ? recognise_yaml(source->text.bytes) : recognise_by_words(name, source);
+    const Identity older = recognise_older(root, name);
+    if (older.format)
+        return older;
+    if (json_get(root, "train_params"))
+        return training_config(FILE_CONFIG, root, name, asked);
     if (json_get(root, "node_dict"))
-        return FILE_CLUSTER;
-    if (holds_specs(root))
-        return FILE_THRESHOLDS;
-    if (root->type != CVSCONF_OBJECT || of_another_suite(name, root))
-        return FILE_UNRELATED;
-    const int keys = has_any(root, telling) + has_any(root, usual);
-    if (member_meant(root, "train_params") || keys + names_a_suite(name) > 1)
-        return FILE_CONFIG;
-    return keys > 0 || json_get(root, "framework") ? FILE_MAYBE_CONFIG : FILE_UNRELATED;
+        return of_kind(FILE_CLUSTER);
+    const OtherSuite *other = other_suite_of(root);
+    if (other)
+        return unchecked(other);
+    if (holds_specs(root) || plainly_thresholds(name, source->text))
+        return of_kind(FILE_THRESHOLDS);
+    return root->type == CVSCONF_OBJECT ? recognise_by_hints(name, root, well_formed, asked) : of_kind(FILE_UNRELATED);
 }
 
-void report_not_a_config(Config *config, FileKind kind) {
-    const char *what = "is no config of a CVS suite that cvsconf knows";
-    const char *help = "start from a template: `cvsconf list` shows them";
-    if (kind == FILE_THRESHOLDS) {
-        what = "is a threshold file, not a config";
-        help = "validate the config that names it in threshold_json; that checks both";
-    } else if (kind == FILE_CLUSTER) {
-        what = "is a cluster file, not a config";
-        help = "pass it beside a config: cvsconf validate CONFIG --cluster_file FILE";
-    } else if (config->root->type != CVSCONF_OBJECT) {
-        what = arena_format(config->arena, "holds %s, but a config is an object", json_type_name(config->root));
-    }
-    finding_help(
-        diag_refusal(config->diag, &RULE_NOT_A_CONFIG, json_place(config->arena, config->root), "this file %s", what),
-        "%s", help);
+const char *identity_name(const Identity *identity) {
+    return identity->name ? identity->name : identity->kind == FILE_YAML ? "yaml" : "unrelated";
 }

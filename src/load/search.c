@@ -1,21 +1,53 @@
 #include "load/search.h"
 
 #include "base/file.h"
+#include "base/map.h"
 #include "base/path.h"
 #include "base/str.h"
 
-void search_folder(Arena *arena, const char *folder, Search *search) {
+typedef struct {
+    Arena *arena;
+    Search *search;
+    Map entered; /* by real path */
+    const char **links;
+    size_t link_count;
+} Descent;
+
+/* Beside a file, macOS keeps its attributes in "._name", and Emacs a lock in ".#name". */
+static bool is_json_name(const char *name) {
+    const char *ending = strrchr(name, '.');
+    return ending && str_equal_any_case(ending, ".json") && !str_starts(name, "._") && !str_starts(name, ".#");
+}
+
+static void enter(Descent *descent, const char *folder) {
+    Arena *arena = descent->arena;
+    Search *search = descent->search;
+    void **entered = map_slot(arena, &descent->entered, file_real_path(arena, folder));
+    if (*entered)
+        return;
+    *entered = descent;
     const Folder listing = folder_read(arena, folder);
     if (listing.fault)
         ARENA_PUSH(arena, search->files, search->count, ((Found){folder, listing.fault}));
     for (size_t i = 0; i < listing.count; i++) {
         const FolderEntry *entry = &listing.entries[i];
-        if (entry->is_folder ? entry->name[0] == '.' : !str_ends(entry->name, ".json"))
-            continue;
         const char *path = str_equal(folder, ".") ? entry->name : path_join(arena, folder, entry->name);
-        if (entry->is_folder)
-            search_folder(arena, path, search);
-        else
+        if (!entry->is_folder && is_json_name(entry->name))
             ARENA_PUSH(arena, search->files, search->count, ((Found){path, NULL}));
+        else if (entry->name[0] != '.' && entry->is_folder)
+            enter(descent, path);
+        else if (entry->name[0] != '.' && file_is_folder(path))
+            ARENA_PUSH(arena, descent->links, descent->link_count, path);
+    }
+}
+
+void search_folder(Arena *arena, const char *folder, Search *search) {
+    Descent descent = {.arena = arena, .search = search};
+    enter(&descent, folder);
+    const char *top = file_real_path(arena, folder);
+    /* Links come last, so that a file goes by its own path where it can. One that leads back up is a loop. */
+    for (size_t i = 0; i < descent.link_count; i++) {
+        if (!path_within(top, file_real_path(arena, descent.links[i])))
+            enter(&descent, descent.links[i]);
     }
 }

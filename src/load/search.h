@@ -14,7 +14,7 @@ typedef struct {
     size_t count;
 } Search;
 
-/* Adds them in order of name. Hidden folders, and links to folders, are not entered. */
+/* Adds them in order of name, and then those behind links to folders. No folder is entered twice, and no hidden one. */
 void search_folder(Arena *arena, const char *folder, Search *search);
 
 #endif

@@ -14,11 +14,18 @@ Report report_begin(Text *out, cvsconf_format format) {
     return (Report){.format = formats[format], .out = out, .scratch = arena_child(out->arena)};
 }
 
-void report_add(Report *report, const Config *config) {
+static bool is_unchecked(const Config *config) {
+    return config->valid && !config->suite;
+}
 
+void report_add(Report *report, const Config *config) {
     if (report->configs++ == 0 && report->format->begin)
         report->format->begin(report);
     report->invalid += !config->valid;
+    report->unchecked += is_unchecked(config);
+    if (report->skipped_count > 0 &&
+        str_equal(report->skipped[report->skipped_count - 1].path, config->sources[SOURCE_CONFIG]->path))
+        report->skipped_with_findings++;
     report->errors += config->findings.errors;
     report->warnings += config->findings.warnings;
     report->omitted += config->findings.count - printed_findings(config);
@@ -28,15 +35,21 @@ void report_add(Report *report, const Config *config) {
         text_flush(report->out);
 }
 
+void report_skip(Report *report, const char *path, const char *kind) {
+    Arena *arena = report->out->arena;
+    ARENA_PUSH(arena, report->skipped, report->skipped_count, ((Skipped){arena_string(arena, path), kind}));
+}
+
 const char *finding_in_full(Arena *arena, const Finding *finding) {
     return arena_format(arena, "%s%s%s\nhelp: %s", finding->message, finding->note[0] ? "\nnote: " : "", finding->note,
                         finding->help);
 }
 
 void report_end(Report *report, bool complete) {
-    if (report->configs == 0 && complete && report->format->begin)
+    const bool written = complete || report->configs > 0 || report->skipped_count > 0;
+    if (written && report->configs == 0 && report->format->begin)
         report->format->begin(report);
-    if ((report->configs > 0 || complete) && report->format->end)
+    if (written && report->format->end)
         report->format->end(report);
     text_flush(report->out);
 }
@@ -57,6 +70,8 @@ static void add_scope(Text *text, const Config *config) {
 
 const char *config_summary(Arena *arena, const Config *config) {
     const Findings *findings = &config->findings;
+    if (is_unchecked(config))
+        return "not checked";
     Text text = text_new(arena);
     if (config->valid)
         text_add(&text, findings->warnings ? "ok, with " : "ok");

@@ -12,6 +12,10 @@ typedef struct {
     void (*end)(Report *report);
 } ReportFormat;
 
+typedef struct {
+    const char *path, *kind;
+} Skipped;
+
 struct Report {
     const ReportFormat *format;
     Text *out;
@@ -19,6 +23,10 @@ struct Report {
     JsonWriter json;
     RuleList rules; /* that SARIF has listed */
     size_t configs, invalid, errors, warnings, omitted;
+    size_t unchecked; /* of `configs`: other files, in which nothing was found */
+    Skipped *skipped;
+    size_t skipped_count;
+    size_t skipped_with_findings; /* these are among `configs` too */
 };
 
 extern const ReportFormat TEXT_REPORT, JSON_REPORT, GITHUB_REPORT, SARIF_REPORT;
@@ -27,7 +35,10 @@ extern const ReportFormat TEXT_REPORT, JSON_REPORT, GITHUB_REPORT, SARIF_REPORT;
 Report report_begin(Text *out, cvsconf_format format);
 void report_add(Report *report, const Config *config);
 
-/* A report of no config at all is written only if `complete`: otherwise it would read as a clean one. */
+/* Counts a file as not checked. `kind` is borrowed. If it has findings, report_add() follows. */
+void report_skip(Report *report, const char *path, const char *kind);
+
+/* A report of no file at all is written only if `complete`: otherwise it would read as a clean one. */
 void report_end(Report *report, bool complete);
 
 /* A finding's message, note and help, each on a line. */

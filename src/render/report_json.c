@@ -43,6 +43,14 @@ static void add(Report *report, const Config *config) {
 
 static void end(Report *report) {
     json_close(&report->json, ']');
+    json_open(&report->json, "skipped", '[');
+    for (size_t i = 0; i < report->skipped_count; i++) {
+        json_open_inline(&report->json, NULL, '{');
+        json_put_string(&report->json, "path", report->skipped[i].path);
+        json_put_string(&report->json, "kind", report->skipped[i].kind);
+        json_close(&report->json, '}');
+    }
+    json_close(&report->json, ']');
     json_put_integer(&report->json, "errors", (int64_t)report->errors);
     json_put_integer(&report->json, "warnings", (int64_t)report->warnings);
     json_close(&report->json, '}');

@@ -100,11 +100,32 @@ static void add(Report *report, const Config *config) {
     text_add_char(report->out, '\n');
 }
 
+/* Such as "; 3 files skipped (2 inference, 1 rccl)". */
+static const char *skipped_summary(const Report *report) {
+    Arena *arena = report->scratch;
+    Text text = text_new(arena);
+    Map listed = {0};
+    for (size_t i = 0; i < report->skipped_count; i++) {
+        const char *kind = report->skipped[i].kind;
+        void **seen = map_slot(arena, &listed, kind);
+        if (*seen)
+            continue;
+        *seen = arena;
+        size_t count = 0;
+        for (size_t later = i; later < report->skipped_count; later++)
+            count += str_equal(report->skipped[later].kind, kind);
+        text_printf(&text, "%s%zu %s", i ? ", " : "", count, kind);
+    }
+    return arena_format(arena, "; %zu file%s skipped (%s)", report->skipped_count, plural(report->skipped_count),
+                        text_string(&text));
+}
+
 static void end(Report *report) {
-    if (report->configs > 1)
-        text_line(report->out, "%zu configs: %zu ok, %zu not; %zu error%s, %zu warning%s", report->configs,
-                  report->configs - report->invalid, report->invalid, report->errors, plural(report->errors),
-                  report->warnings, plural(report->warnings));
+    const size_t configs = report->configs - report->unchecked;
+    if (report->configs > 1 || report->skipped_count > report->skipped_with_findings)
+        text_line(report->out, "%zu config%s: %zu ok, %zu not; %zu error%s, %zu warning%s%s", configs, plural(configs),
+                  configs - report->invalid, report->invalid, report->errors, plural(report->errors), report->warnings,
+                  plural(report->warnings), report->skipped_count ? skipped_summary(report) : "");
 }
 
 const ReportFormat TEXT_REPORT = {.add = add, .end = end};

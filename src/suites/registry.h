@@ -1,25 +1,31 @@
-/* The list of suites. */
+/* The list of suites, and which of them a config belongs to. */
 #ifndef CVSCONF_SUITES_REGISTRY_H
 #define CVSCONF_SUITES_REGISTRY_H
 
 #include "config/config.h"
 
-/* NULL past the last. */
+/* A suite that has no fields is only recognised. */
+static inline bool suite_is_checked(const Suite *suite) {
+    return suite->root;
+}
+
+/* Every suite, checked or not; NULL past the last. */
+const Suite *known_suite_at(size_t index);
+
+/* The suites that are checked; NULL past the last. */
 const Suite *suite_at(size_t index);
 
-/* The suite that has this name, or a mode of this name; NULL if none does. */
+/* The checked suite that has this name, or a mode of this name; NULL if none does. */
 const Suite *suite_named(const char *name);
 
-/* The suite that a config belongs to by its content and its file's name. */
-const Suite *suite_claiming(const JsonNode *root, const char *file_name);
-
-/* The names of all modes, ending with NULL. */
+/* The names of the modes of the checked suites, ending with NULL. */
 const char *const *suite_modes(Arena *arena);
 
-/* Lets each suite report a format that it had before; returns whether one did. */
-bool report_older_format(Config *config);
+/* The suite that a file's name mentions first, or NULL. */
+const Suite *suite_in_file_name(const char *file_name);
 
-/* Whether a file's name mentions a suite. */
-bool names_a_suite(const char *file_name);
+/* The suite of a config in today's format. `asked` may be NULL. It does not outweigh another suite's own keys: that
+ * suite reports the contradiction once, where the asked one would find a fault in every block. */
+const Suite *suite_of_config(const JsonNode *root, const char *file_name, const Suite *asked);
 
 #endif

@@ -1,7 +1,5 @@
 #include "suites/maxtext/maxtext.h"
 
-#include "base/str.h"
-#include "config/mode.h"
 #include "training/thresholds.h"
 
 #define NAME "jaxmaxtext"
@@ -25,26 +23,6 @@ static const Metric METRICS[] = {
 
 static const MetricSet METRIC_SET = {METRICS, COUNT_OF(METRICS), .required = 2, .every_declared = true,
                                      .skips_missing = true};
-
-/* A `sweeps` that holds combinations is Megatron's `sweep`, misspelt. */
-static bool claims(const JsonNode *root, const char *file_name) {
-    const JsonNode *sweeps = json_get(root, "sweeps");
-    return json_get(json_get(root, "train_params"), "maxtext_config") ||
-           (sweeps && !json_get(sweeps, "combinations")) || strstr(file_name, NAME);
-}
-
-static bool report_older_format(Config *config) {
-    const JsonNode *framework = json_get(config->root, "framework");
-    if (!json_string(framework) || !str_starts_any_case(framework->text, NAME))
-        return false;
-    finding_help(
-        diag_refusal(
-            config->diag, &RULE_OLDER_FORMAT, json_key_place(config->arena, framework),
-            "this config is in the older MaxText format, with a root framework; today's suites would refuse it"),
-        "start from a current template, and carry your values over: cvsconf copy mi3xx_" NAME "_llama-3.3-70b_%s",
-        mode_of_file_name(config->sources[SOURCE_CONFIG]->path) == MODE_SINGLE ? "single" : "distributed");
-    return true;
-}
 
 static const char *const BACKENDS[] = {"maxtext", NULL};
 
@@ -80,6 +58,7 @@ static const Check *const CHECKS[] = {&CHECK_MAXTEXT_BLOCKS,
 const Suite MAXTEXT_SUITE = {
     .name = NAME,
     .modes = {NAME "_single", NAME "_distributed"},
+    .recognition = &MAXTEXT_RECOGNITION,
     .root = &MAXTEXT_ROOT,
     .drops_nested_comments = true,
     .null_is_absent = true,
@@ -87,8 +66,6 @@ const Suite MAXTEXT_SUITE = {
     .takes_any_threshold_name = true,
     .runs_without_token = true,
     .metrics = &METRIC_SET,
-    .claims = claims,
-    .report_older_format = report_older_format,
     .resolve = maxtext_resolve,
     .checks = CHECKS,
     .backend = backend,

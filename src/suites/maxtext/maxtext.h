@@ -7,6 +7,7 @@
 #include "training/shared_rules.h"
 
 extern const Suite MAXTEXT_SUITE;
+extern const struct Recognition MAXTEXT_RECOGNITION;
 
 /* What a MaxText job has beyond any other. The smoke test has maxtext_config with its own steps. */
 typedef struct {

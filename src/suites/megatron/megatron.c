@@ -53,10 +53,10 @@ static const Check *const CHECKS[] = {&CHECK_MODE_BY_NAME,
 const Suite MEGATRON_SUITE = {
     .name = "megatron",
     .modes = {"megatron_single", "megatron_distributed"},
+    .recognition = &MEGATRON_RECOGNITION,
     .root = &MEGATRON_ROOT,
     .metrics = &MEGATRON_METRICS,
 
-    .report_older_format = megatron_report_older_format,
     .resolve = megatron_resolve,
     .checks = CHECKS,
     .drop_unused = drop_checkpoint_placeholders,

@@ -7,6 +7,7 @@
 #include "training/job.h"
 
 extern const Suite MEGATRON_SUITE;
+extern const struct Recognition MEGATRON_RECOGNITION;
 
 typedef enum { BACKEND_UNKNOWN, BACKEND_MEGATRON_LM, BACKEND_PRIMUS } Backend;
 
@@ -35,9 +36,6 @@ Backend megatron_backend(const Config *config);
 const char *megatron_log_dir(Arena *arena, const Config *config);
 const char *job_log_folder(Arena *arena, const Job *job, const char *log_dir, const char *id);
 const char *job_log_path(Arena *arena, const char *folder, int64_t node);
-
-/* older.c */
-bool megatron_report_older_format(Config *config);
 
 /* checkpoint.c */
 void drop_checkpoint_placeholders(Config *config);

@@ -1,0 +1,140 @@
+#include "load/older.h"
+
+#include "base/path.h"
+#include "base/quote.h"
+#include "base/str.h"
+#include "config/mode.h"
+#include "suites/registry.h"
+#include "training/shared_rules.h"
+
+enum { MOST_MODELS_NAMED = 4 };
+
+static bool has_mark(const OlderFormat *format, const JsonNode *root) {
+    for (const char *const *mark = format->marks; mark && *mark; mark++) {
+        if (json_at(root, *mark))
+            return true;
+    }
+    return false;
+}
+
+typedef enum { FITS_NOT, FITS_BY_DEFAULT, FITS_BY_NAME, FITS_BY_CONTENT } Fit;
+
+static Fit format_fit(const Suite *suite, const OlderFormat *format, const JsonNode *root, const char *file_name) {
+    const JsonNode *framework = json_get(root, "framework");
+    if (format->framework) {
+        const bool names_it = json_string(framework) && str_starts_any_case(framework->text, format->framework);
+        const bool of_today = format->marks && !has_mark(format, root) && json_get(root, "train_params");
+        return names_it && !of_today ? FITS_BY_CONTENT : FITS_NOT;
+    }
+    if (framework || !json_get(root, "config") || !json_get(root, "model_params"))
+        return FITS_NOT;
+    if (has_mark(format, root))
+        return FITS_BY_CONTENT;
+    if (suite_in_file_name(file_name) == suite)
+        return FITS_BY_NAME;
+    return suite->recognition->takes_the_rest ? FITS_BY_DEFAULT : FITS_NOT;
+}
+
+Identity recognise_older(const JsonNode *root, const char *file_name) {
+    Identity identity = {.kind = FILE_OLDER_CONFIG};
+    Fit best = FITS_NOT;
+    const Suite *suite;
+    for (size_t i = 0; (suite = known_suite_at(i)); i++) {
+        for (const OlderFormat *format = suite->recognition->older_formats; format && format->name; format++) {
+            const Fit fit = format_fit(suite, format, root, file_name);
+            if (fit > best) {
+                best = fit;
+                identity.suite = suite;
+                identity.format = format;
+            }
+        }
+    }
+    return identity;
+}
+
+bool older_is_distributed(const OlderFormat *format, const JsonNode *root) {
+    const JsonNode *mode = format->mode ? json_at(root, format->mode) : NULL;
+    if (json_is(mode, CVSCONF_BOOL))
+        return str_equal(mode->text, "true");
+    if (mode && (str_contains_any_case(mode->text, "distributed") || str_contains_any_case(mode->text, "single")))
+        return str_contains_any_case(mode->text, "distributed");
+    const bool single = json_first(json_at(root, format->models[0]));
+    const bool distributed = json_first(json_at(root, format->models[1]));
+    return single != distributed ? distributed : mode_of_file_name(root->source->path) != MODE_SINGLE;
+}
+
+/* The formats spell one model as llama3_1_8b, llama3.1_8B and llama-3.1-8b. */
+static bool is_same_model(const char *a, const char *b) {
+    for (;; a++, b++) {
+        a += strspn(a, "-_.");
+        b += strspn(b, "-_.");
+        if (to_lower(*a) != to_lower(*b) || !*a)
+            return !*a && !*b;
+    }
+}
+
+static size_t common_start(const char *a, const char *b) {
+    size_t length = 0;
+    while (a[length] && to_lower(a[length]) == to_lower(b[length]))
+        length++;
+    return length;
+}
+
+/* Of the suite's templates for this model and mode, the one whose GPU family is most like the config's GPU; or NULL. */
+static const char *nearest_template(const Config *config, const Suite *suite, const char *model, bool distributed) {
+    const char *arch = json_string(json_get(config->root, "gpu_arch"));
+    const char *gpu = arch ? arch : path_name(config->root->source->path);
+    const ModelTemplates *best = NULL;
+    for (const ModelTemplates *row = suite->recognition->templates; row && row->model; row++) {
+        if ((distributed ? row->distributed : row->single) && is_same_model(row->model, model) &&
+            (!best || common_start(row->gpu_family, gpu) > common_start(best->gpu_family, gpu)))
+            best = row;
+    }
+    return best ? arena_format(config->arena, "%s_%s_%s_%s", best->gpu_family, suite->name, best->model,
+                               distributed ? "distributed" : "single")
+                : NULL;
+}
+
+static const char *const *models_of(Arena *arena, const JsonNode *models) {
+    const char **names = arena_array(arena, MOST_MODELS_NAMED + 1, sizeof *names);
+    size_t count = 0;
+    names[0] = json_string(models);
+    JSON_EACH (model, models) {
+        if (model->key && !json_is_comment(model) && count < MOST_MODELS_NAMED)
+            names[count++] = model->key;
+    }
+    return names;
+}
+
+static const char *advice(const Config *config, const Identity *identity) {
+    Arena *arena = config->arena;
+    const Suite *suite = identity->suite;
+    if (!suite->recognition->templates)
+        return arena_format(arena, "start from one of CVS's current %s configs; cvsconf has no template for it yet",
+                            suite->recognition->title);
+    const bool distributed = older_is_distributed(identity->format, config->root);
+    const char *const *models = models_of(arena, json_at(config->root, identity->format->models[distributed]));
+    const char *commands[MOST_MODELS_NAMED + 1] = {0};
+    for (size_t i = 0, count = 0; models[i]; i++) {
+        const char *template = nearest_template(config, suite, models[i], distributed);
+        if (template)
+            commands[count++] = str_concat(arena, "cvsconf copy ", template, "");
+    }
+    if (commands[0])
+        return str_concat(
+            arena, "start from a current template, and carry your values over: ", word_list(arena, commands, "or"), "");
+    return arena_format(arena, "%s has no template for %s; `cvsconf list training/%s` shows those to start from",
+                        suite->modes[distributed], models[0] ? quoted(arena, models[0]) : "this config's model",
+                        suite->name);
+}
+
+void report_older_format(Config *config, const Identity *identity) {
+    const OlderFormat *format = identity->format;
+    const JsonNode *key = json_get(config->root, format->framework ? "framework" : "model_params");
+    Finding *finding = diag_refusal(config->diag, &RULE_OLDER_FORMAT, json_key_place(config->arena, key),
+                                    "this %s config is in %s; today's suites would refuse it",
+                                    format->title ? format->title : identity->suite->recognition->title, format->name);
+    finding_note(finding, "it is read by %s%s%s", format->read_by, format->remark ? "; " : "",
+                 format->remark ? format->remark : "");
+    finding_help(finding, "%s", advice(config, identity));
+}

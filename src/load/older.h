@@ -1,0 +1,15 @@
+/* Configs in a format that CVS has left behind. */
+#ifndef CVSCONF_LOAD_OLDER_H
+#define CVSCONF_LOAD_OLDER_H
+
+#include "load/recognise.h"
+
+/* Its `format` is NULL if the config is in none of them. */
+Identity recognise_older(const JsonNode *root, const char *file_name);
+
+bool older_is_distributed(const OlderFormat *format, const JsonNode *root);
+
+/* The one finding for such a config. */
+void report_older_format(Config *config, const Identity *identity);
+
+#endif

@@ -1,0 +1,13 @@
+/* The findings for a file that is no training config which cvsconf checks. */
+#ifndef CVSCONF_LOAD_OTHER_FILES_H
+#define CVSCONF_LOAD_OTHER_FILES_H
+
+#include "load/recognise.h"
+
+/* The one finding for a parsed file that is no config. */
+void report_not_a_config(Config *config, FileKind kind);
+
+/* For FILE_UNCHECKED_CONFIG and FILE_YAML: reports each <changeme>, and notes that no more is checked. */
+void check_other_file(Config *config, const Identity *identity);
+
+#endif

@@ -1,0 +1,26 @@
+#include "config/recognition.h"
+#include "suites/maxtext/maxtext.h"
+
+static const OlderFormat OLDER_FORMATS[] = {
+    {AUGUST_FORMAT, AUGUST_CVS, .framework = "jaxmaxtext", .models = {"/model/id", "/model/id"},
+     .mode = "/training/distributed"},
+    {NESTED_FORMAT, "CVS 0.1.0 and 0.2.0", .title = "JAX", .remark = "the jaxmaxtext suites have replaced the JAX ones",
+     .marks = STRINGS("/config/coordinator_ip", "/config/xla_flags"), .models = NESTED_MODELS},
+    {0},
+};
+
+static const ModelTemplates TEMPLATES[] = {
+    {"mi3xx", "llama-3.3-70b", .single = true, .distributed = true},
+    {"mi3xx", "deepseek-v2-lite", .distributed = true},
+    {"mi3xx", "deepseek-v3-671b", .distributed = true},
+    {0},
+};
+
+const Recognition MAXTEXT_RECOGNITION = {
+    .title = "MaxText",
+    .sure_key = "maxtext_config",
+    .foreign_key = "model_name",
+    .other_keys = STRINGS("/sweeps"),
+    .older_formats = OLDER_FORMATS,
+    .templates = TEMPLATES,
+};
