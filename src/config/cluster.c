@@ -68,13 +68,13 @@ static bool check_hosts(Diag *diag, const JsonNode *root, const JsonNode *hosts)
                      "list only the nodes of this run");
         return false;
     }
-    bool sound = true;
+    bool valid = true;
     JSON_EACH (host, hosts) {
-        sound &= check_host(diag, host);
+        valid &= check_host(diag, host);
         /* A repeated host leaves a gap in the numbering, and the count in doubt. */
-        sound &= host->index < hosts->count;
+        valid &= host->index < hosts->count;
     }
-    return sound;
+    return valid;
 }
 
 static const char *read_username(Diag *diag, const JsonNode *node) {

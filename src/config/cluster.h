@@ -8,8 +8,8 @@ struct Config;
 
 typedef struct {
     const char *username;  /* NULL if it names none */
-    const JsonNode *hosts; /* NULL unless they are sound */
-    int64_t nodes;         /* 0 unless the hosts are sound */
+    const JsonNode *hosts; /* NULL unless they are valid */
+    int64_t nodes;         /* 0 unless the hosts are valid */
     JsonNode *container;
 } Cluster;
 

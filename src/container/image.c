@@ -36,10 +36,10 @@ static bool is_registry(char *host) {
     }
     if (host[0] == '[')
         return str_ends(host, "]");
-    bool sound = true;
-    for (const char *label; sound && (label = str_split(&host, '.'));)
-        sound = str_consists_of(label, ALPHANUMERIC "-") && label[0] != '-' && !str_ends(label, "-");
-    return sound;
+    bool valid = true;
+    for (const char *label; valid && (label = str_split(&host, '.'));)
+        valid = str_consists_of(label, ALPHANUMERIC "-") && label[0] != '-' && !str_ends(label, "-");
+    return valid;
 }
 
 static bool is_tag(const char *tag) {

@@ -30,7 +30,7 @@ typedef struct cvsconf_finding {
     const void *subject;
     const void **causes;
     size_t cause_count;
-    const char *aside; /* becomes the note of the exclusive finding that is listed in its place */
+    const char *aside; /* becomes the note of the exclusive error that is listed in its place */
     size_t order;
     Arena *arena;
 } Finding;

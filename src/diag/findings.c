@@ -72,7 +72,7 @@ static Fate decide(Listing *listing, const Finding *finding) {
         return *fate;
     *fate = DECIDING;
     Finding *cover = finding->exclusive ? find_cover(listing, finding, finding->subject, outranks) : NULL;
-    if (cover && finding->aside)
+    if (cover && cover->severity == CVSCONF_ERROR && finding->aside)
         cover->note = finding->aside;
     for (size_t i = 0; !cover && i < finding->cause_count; i++)
         cover = find_cover(listing, finding, finding->causes[i], explains);

@@ -114,7 +114,7 @@ const Field *report_unknown_key(const Reader *reader, const Value *object, const
     return error && near.absent && !diag->assume_nothing ? near.field : NULL;
 }
 
-/* An object that takes any key has the last word on which of them are slips. */
+/* An object that takes any key has the last word on which of them are typos. */
 static bool is_typo_for(const Field *object, const char *written, const char *key) {
     if (!is_near_miss(written, key) || field_named(object, written))
         return false;

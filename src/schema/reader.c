@@ -167,9 +167,9 @@ static bool stands_for_absent(const Reader *reader, const Value *value) {
 static void read_value(const Reader *reader, Value *value, void *target, bool sparse) {
     const FieldType type = value->field->type;
     if (value->node && !stands_for_absent(reader, value)) {
-        const bool sound =
+        const bool valid =
             !value->node->faulty && (type >= FIELD_LIST ? check_container(reader, value) : convert_node(reader, value));
-        value->state = sound ? VALUE_GIVEN : VALUE_FAULTY;
+        value->state = valid ? VALUE_GIVEN : VALUE_FAULTY;
     } else if (value->state != VALUE_FAULTY && type == FIELD_OBJECT) {
         value->state = VALUE_DEFAULT;
     } else if (value->state != VALUE_FAULTY) {

@@ -33,7 +33,7 @@ typedef struct {
     size_t count;
 } Search;
 
-/* The batch is left out of it unless `with_batch`: another finding says how to mend that. */
+/* The batch is left out of it unless `with_batch`: another finding says how to fix that. */
 static bool fits(const Search *search, const Job *job, int64_t nodes, bool with_batch) {
     if (job_obstacles(job, search->hardware, nodes) & (with_batch ? ~0U : ~(unsigned)UNEVEN_BATCH))
         return false;

@@ -150,16 +150,16 @@ static bool read_limit(Config *config, const SpecFields *fields, Spec *spec) {
         if (str_equal(KIND_NAMES[i], fields->kind->text))
             spec->kind = KINDS[i];
     }
-    bool sound = spec->kind == KIND_INFO || require(config, fields, fields->value, "value");
+    bool valid = spec->kind == KIND_INFO || require(config, fields, fields->value, "value");
     if (spec->kind == KIND_WITHIN)
-        sound &= require(config, fields, fields->tolerance_pct, "tolerance_pct");
+        valid &= require(config, fields, fields->tolerance_pct, "tolerance_pct");
     if (spec->kind == KIND_MIN_RATIO)
-        sound &=
+        valid &=
             require(config, fields, fields->reference, "reference") && read_reference(config, fields->reference, spec);
     spec->value = fields->value ? fields->value->number : 0;
     spec->tolerance_pct = fields->tolerance_pct ? fields->tolerance_pct->number : 0;
     spec->optional = is_on(fields->optional);
-    return sound && (!fields->optional || usable(fields->optional));
+    return valid && (!fields->optional || usable(fields->optional));
 }
 
 static void check_presence(Config *config, const Spec *spec) {

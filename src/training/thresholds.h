@@ -37,7 +37,7 @@ typedef struct MetricSet {
 
 typedef enum { KIND_MIN, KIND_MAX, KIND_WITHIN, KIND_MIN_RATIO, KIND_INFO } Kind;
 
-/* A sound spec. */
+/* A valid spec. */
 typedef struct {
     const JsonNode *node;
     const Metric *metric;

@@ -6,7 +6,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 ORDER = re.findall(r"^\| `(\w+)` \|", (ROOT / "docs/architecture.md").read_text(), re.MULTILINE)
-SUITES = {"megatron", "maxtext"}
+SUITES = {path.name for path in (ROOT / "src/suites").iterdir() if path.is_dir()}
 
 
 def includes(folder):
@@ -22,11 +22,20 @@ class Layers(unittest.TestCase):
 
     def test_a_folder_includes_only_those_below_it(self):
         for index, name in enumerate(ORDER):
-            barred = (
-                set(ORDER) if name == "cli" else set(ORDER[:index]) | (SUITES - {name} if name in SUITES else set())
-            )
+            barred = set(ORDER if name == "cli" else ORDER[:index])
             for path, header in includes(ROOT / "src" / name):
                 self.assertNotIn(header.split("/")[0], barred, f"{path} includes {header}")
+
+    def test_only_the_registry_includes_a_suite(self):
+        for path, header in includes(ROOT / "src"):
+            suite = Path(header).parent.name
+            if suite in SUITES and path != ROOT / "src/suites/registry.c":
+                self.assertEqual(path.parent.name, suite, f"{path} includes {header}")
+
+    def test_only_diag_reads_what_was_reported(self):
+        for path, header in includes(ROOT / "src"):
+            if header == "diag/reported.h":
+                self.assertEqual(path.parent.name, "diag")
 
     def test_the_public_headers_include_nothing_from_src(self):
         for path, header in includes(ROOT / "include"):

@@ -15,8 +15,8 @@ static const Rule RULE_ENDLESS_EVAL = {
 
 static void check_eval_ends(const Config *config, const Job *job) {
     const Training *training = training_of(job);
-    const bool sound = training->eval_steps->state != VALUE_FAULTY && training->eval_start_step->state != VALUE_FAULTY;
-    if (sound && eval_is_on(training) && value_is(training->dataset_type, "synthetic") &&
+    const bool valid = training->eval_steps->state != VALUE_FAULTY && training->eval_start_step->state != VALUE_FAULTY;
+    if (valid && eval_is_on(training) && value_is(training->dataset_type, "synthetic") &&
         value_integer(training->eval_steps) <= 0 &&
         value_integer(training->eval_start_step) < value_integer(training->steps))
         finding_help(

@@ -2,7 +2,7 @@
 
 #include "base/number.h"
 
-static bool is_sound_size(const Value *size) {
+static bool is_valid_size(const Value *size) {
     return size->state == VALUE_ABSENT || (usable(size) && (size->integer >= 1 || size->integer == FILL));
 }
 
@@ -18,8 +18,8 @@ static const Value *why_no_mesh(const Training *training) {
     if (training->self->state == VALUE_FAULTY)
         return training->self;
     for (size_t axis = 0; axis < AXIS_COUNT; axis++) {
-        if (!is_sound_size(training->ici[axis]) || !is_sound_size(training->dcn[axis]))
-            return is_sound_size(training->ici[axis]) ? training->dcn[axis] : training->ici[axis];
+        if (!is_valid_size(training->ici[axis]) || !is_valid_size(training->dcn[axis]))
+            return is_valid_size(training->ici[axis]) ? training->dcn[axis] : training->ici[axis];
     }
     if (is_other_than(training->ici_sequence_parallelism, 1))
         return training->ici_sequence_parallelism;

@@ -1,5 +1,5 @@
-/* Error patterns that would fail a sound run. This is no parser for Python's re: it finds the usual slips, and what it
- * reports is certain. */
+/* Error patterns that would fail a good run. This is no parser for Python's re: it finds the usual mistakes, and what
+ * it reports is certain. */
 #include "base/str.h"
 #include "suites/maxtext/maxtext.h"
 
