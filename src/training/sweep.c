@@ -41,10 +41,10 @@ void sweep_declare(Config *config, const Value *cells) {
     Sweep *sweep = config->sweep;
     const size_t most = given(cells) ? cells->node->count : 0;
     sweep->cells = cells;
-    sweep->runs_unknown = !usable(cells);
+    sweep->runs_unknown = cells && !usable(cells);
     sweep->declared = arena_array(config->arena, most + 1, sizeof(Cell));
     sweep->runs = arena_array(config->arena, most + 1, sizeof(Cell *));
-    VALUE_EACH (body, cells)
+    for (const Value *body = cells ? cells->first : NULL; body; body = body->next)
         sweep->declared[sweep->declared_count++] = (Cell){.key = body->key, .body = body};
     if (sweep->declared_count == 0 && !sweep->runs_unknown)
         sweep->declared[sweep->declared_count++] = (Cell){.key = DEFAULT_CELL};

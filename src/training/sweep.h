@@ -31,7 +31,7 @@ typedef struct Sweep {
 
 #define DEFAULT_CELL "default"
 
-/* Declares a cell for each member of `cells`; with none, the default cell. */
+/* Declares a cell for each member of `cells`; with none, or with NULL, the default cell. */
 void sweep_declare(struct Config *config, const Value *cells);
 
 /* Picks the cells that `runs` names; with none, all of them. */
