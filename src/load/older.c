@@ -37,6 +37,8 @@ static Fit format_fit(const Suite *suite, const OlderFormat *format, const JsonN
 
 Identity recognise_older(const JsonNode *root, const char *file_name) {
     Identity identity = {.kind = FILE_OLDER_CONFIG};
+    if (!json_get(root, "framework") && !json_get(root, "model_params"))
+        return identity;
     Fit best = FITS_NOT;
     const Suite *suite;
     for (size_t i = 0; (suite = known_suite_at(i)); i++) {

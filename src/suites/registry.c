@@ -50,16 +50,19 @@ const Suite *suite_in_file_name(const char *file_name) {
     return suite;
 }
 
+static size_t count_keys_ending(const JsonNode *object, const char *ending) {
+    size_t count = 0;
+    JSON_EACH (member, object)
+        count += member->key && !json_is_comment(member) && str_ends(member->key, ending);
+    return count;
+}
+
 static size_t count_own_keys(const Recognition *own, const JsonNode *root, const JsonNode *params) {
     if (own->sure_key && json_get(params, own->sure_key))
         return SIZE_MAX;
     size_t count = 0;
-    for (const char *const *key = own->train_keys; key && *key; key++) {
-        JSON_EACH (member, params) {
-            if (member->key && !json_is_comment(member))
-                count += **key == '*' ? str_ends(member->key, *key + 1) : str_equal(member->key, *key);
-        }
-    }
+    for (const char *const *key = own->train_keys; key && *key; key++)
+        count += **key == '*' ? count_keys_ending(params, *key + 1) : json_get(params, *key) != NULL;
     for (const char *const *pointer = own->other_keys; pointer && *pointer; pointer++)
         count += json_at(root, *pointer) != NULL;
     return count;
