@@ -3,10 +3,12 @@
 #include <math.h>
 
 #include "api/api.h"
+#include "base/limits.h"
 #include "base/quote.h"
-
 #include "base/str.h"
 #include "render/report.h"
+#include "results/blocking.h"
+#include "results/format.h"
 
 struct cvsconf_results {
     Arena *arena;
@@ -25,48 +27,36 @@ typedef struct {
     size_t count;
 } GateCall;
 
-static bool is_about_old_thresholds(const Finding *finding) {
-    if (finding->place.source->role == SOURCE_THRESHOLDS)
-        return finding->place.pointer[0] != '\0' || finding->rule == &RULE_WRONG_TYPE;
-    return finding->rule == &RULE_THRESHOLD_FILE || finding->rule == &RULE_THRESHOLD_GPU;
-}
-
 static const Config *require_judgeable(Arena *arena, cvsconf_context *context, const cvsconf_config *handle,
                                        bool calibrating) {
     const Config *config = api_config(arena, handle);
     const char *path = config->sources[SOURCE_CONFIG]->path;
-    if (config->suite && config->suite != &MEGATRON_SUITE)
+    if (config->suite && !config->suite->logs)
         arena_fail(arena, CVSCONF_UNSUPPORTED, "%s is a %s config: judging its runs is not supported, only Megatron's",
                    path, config->suite->name);
+    const BlockingFindings blocking = blocking_findings(arena, config, calibrating);
     Text notices = text_to_sink(arena, &context->options.notices);
-    size_t errors = 0;
-    for (size_t i = 0; i < config->findings.count; i++) {
-        const Finding *finding = config->findings.items[i];
-        if (finding->severity != CVSCONF_ERROR || finding->at_launch ||
-            (calibrating && is_about_old_thresholds(finding)))
-            continue;
-        path = errors ? path : finding->place.source->path;
-        if (errors++ < printed_findings(config))
-            write_finding(finding, &notices);
-    }
+    for (size_t i = 0; i < blocking.count && i < LIMIT_PRINTED_FINDINGS; i++)
+        write_finding(blocking.items[i], &notices);
     text_flush(&notices);
-    if (errors > 0 || !config->suite || config->sweep->run_count == 0)
-        arena_fail(arena, CVSCONF_BAD_INPUT, "%s has errors that must be mended first", path);
+    if (blocking.count > 0 || !config->suite || config->sweep->run_count == 0)
+        arena_fail(arena, CVSCONF_BAD_INPUT, "%s has errors that must be mended first",
+                   blocking.count > 0 ? blocking.items[0]->place.source->path : path);
     return config;
 }
 
-static Measurement supplied_metrics(Arena *arena, const GateCall *call) {
-    Measurement measured = measurement_new(0);
+static Measurement supplied_metrics(Arena *arena, const MetricSet *set, const GateCall *call) {
+    Measurement measured = measurement_new();
     for (size_t i = 0; i < call->count; i++) {
         api_require(arena, call->names && call->values ? call->names[i] : NULL, "a metric");
-        const Metric *metric = metric_named(&MEGATRON_METRICS, call->names[i]);
+        const Metric *metric = metric_named(set, call->names[i]);
         if (!metric)
             arena_fail(arena, CVSCONF_BAD_ARGUMENT, "there is no metric %s", quoted(arena, call->names[i]));
-        measured.metrics[metric_id(metric)] = call->values[i];
+        measured.metrics[metric_index(set, metric)] = call->values[i];
         if (!isfinite(call->values[i])) {
-            measured = measurement_new(0);
+            measured = measurement_new();
             measured.failure =
-                (Failure){RUN_NOT_FINITE, .message = str_concat(arena, metric->name, " is NaN or infinite", "")};
+                (Failure){FAILURE_NOT_FINITE, .message = str_concat(arena, metric->name, " is NaN or infinite", "")};
             break;
         }
     }
@@ -79,15 +69,10 @@ static Results judge_supplied(Arena *arena, const Config *config, const GateCall
         if (!str_equal(job->cell->key, call->cell))
             continue;
         CellResult *cell = arena_alloc(arena, sizeof *cell);
-        *cell = judge_cell(config, job, supplied_metrics(arena, call));
+        *cell = judge_cell(config, job, supplied_metrics(arena, config->suite->logs->metrics, call));
         return results_of(config, cell, 1, NO_CHECKPOINT);
     }
     arena_fail(arena, CVSCONF_BAD_ARGUMENT, "the config runs no cell %s", quoted(arena, call->cell));
-}
-
-static Results judge_logs(Arena *arena, const Config *config, const Options *options) {
-    CellResult *cells = gate_cells(arena, config, options);
-    return results_of(config, cells, config->sweep->run_count, gate_checkpoint(arena, config, options));
 }
 
 static void run_gate(Arena *arena, void *data) {
@@ -97,7 +82,7 @@ static void run_gate(Arena *arena, void *data) {
     cvsconf_results *handle = arena_alloc(arena, sizeof *handle);
     handle->arena = arena;
     handle->results =
-        call->supplied ? judge_supplied(arena, config, call) : judge_logs(arena, config, &call->context->options);
+        call->supplied ? judge_supplied(arena, config, call) : gate_logs(arena, config, &call->context->options);
     *call->results = handle;
 }
 

@@ -51,6 +51,9 @@ typedef struct Suite {
     bool takes_any_threshold_name; /* so another GPU's prefix is only a warning */
     bool runs_without_token;       /* so a missing token file is only a warning */
 
+    /* How its runs are read and judged; see results/format.h. Without it, `gate` and `calibrate` are unsupported. */
+    const struct LogFormat *logs;
+
     /* Takes out of the tree what CVS drops before it looks for placeholders. */
     void (*drop_unused)(struct Config *config);
 

@@ -11,7 +11,7 @@ static void put_failure(JsonWriter *json, const Failure *failure) {
 
 static void put_check(JsonWriter *json, const CellResult *cell, size_t metric) {
     const MetricCheck *check = &cell->checks[metric];
-    json_open_inline(json, metric_of((MetricId)metric)->name, '{');
+    json_open_inline(json, cell->metric_set->metrics[metric].name, '{');
     json_put_number(json, "value", cell->measured.metrics[metric]);
     json_put_string(json, "status", status_name(check->status));
     if (check->spec) {
@@ -27,10 +27,10 @@ static void put_cell(JsonWriter *json, const CellResult *cell) {
     json_put_bool(json, "passed", cell->passed);
     json_put_count(json, "nodes", cell->measured.nodes);
     json_put_string(json, "log", cell->measured.failure.file);
-    if (cell->measured.failure.kind != RUN_SOUND)
+    if (has_failed(&cell->measured.failure))
         put_failure(json, &cell->measured.failure);
     json_open(json, "metrics", '{');
-    for (size_t i = 0; i < METRIC_COUNT; i++) {
+    for (size_t i = 0; i < cell->metric_set->count; i++) {
         if (check_is_listed(cell, i))
             put_check(json, cell, i);
     }

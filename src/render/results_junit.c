@@ -51,7 +51,7 @@ static void write_suite(const char *name, const Case *cases, size_t count, Text 
 }
 
 static Case metric_case(Arena *arena, const CellResult *cell, size_t id) {
-    const Metric *metric = metric_of((MetricId)id);
+    const Metric *metric = &cell->metric_set->metrics[id];
     const MetricCheck *check = &cell->checks[id];
     return (Case){metric->name, check->status,
                   str_concat(arena, figure_text(arena, cell->measured.metrics[id], metric->unit),
@@ -61,12 +61,12 @@ static Case metric_case(Arena *arena, const CellResult *cell, size_t id) {
 static void write_cell(const CellResult *cell, Text *out) {
     Arena *arena = out->arena;
     const Failure *failure = &cell->measured.failure;
-    Case cases[METRIC_COUNT + 2] = {{"run", STATUS_PASS, "finished"}};
+    Case cases[MOST_METRICS + 2] = {{"run", STATUS_PASS, "finished"}};
     size_t count = 1;
-    if (failure->kind != RUN_SOUND)
+    if (has_failed(failure))
         cases[0] =
             (Case){"run", STATUS_FAIL, str_concat(arena, failure_reason(failure), ": ", failure_text(arena, failure))};
-    for (size_t i = 0; i < METRIC_COUNT; i++) {
+    for (size_t i = 0; i < cell->metric_set->count; i++) {
         if (check_is_listed(cell, i))
             cases[count++] = metric_case(arena, cell, i);
     }

@@ -22,26 +22,27 @@ static void add_row(Table *table, const char *cell, const char *metric, const ch
     add_verdict(table, status);
 }
 
-static const char *limit_text(Arena *arena, const Spec *spec, const Measurement *measured) {
+static const char *limit_text(Arena *arena, const Spec *spec, const CellResult *cell) {
+    const Measurement *measured = &cell->measured;
     if (!spec)
         return "";
-    const bool unjudgeable =
-        spec->reference && measured->failure.kind == RUN_SOUND && isnan(measured->metrics[metric_id(spec->reference)]);
+    const bool unjudgeable = spec->reference && !has_failed(&measured->failure) &&
+                             isnan(measured->metrics[metric_index(cell->metric_set, spec->reference)]);
     return str_concat(arena, spec_text(arena, spec), unjudgeable ? ", which is missing" : "", "");
 }
 
 static void add_cell(Table *table, const Config *config, const CellResult *cell) {
     Arena *arena = table->arena;
     const Measurement *measured = &cell->measured;
-    const bool sound = measured->failure.kind == RUN_SOUND;
-    add_row(table, cell->job->cell->key, "run", sound ? "finished" : failure_reason(&measured->failure), "", NAN,
-            sound ? STATUS_PASS : STATUS_FAIL);
-    for (size_t i = 0; i < METRIC_COUNT; i++) {
+    const bool finished = !has_failed(&measured->failure);
+    add_row(table, cell->job->cell->key, "run", finished ? "finished" : failure_reason(&measured->failure), "", NAN,
+            finished ? STATUS_PASS : STATUS_FAIL);
+    for (size_t i = 0; i < cell->metric_set->count; i++) {
         const MetricCheck *check = &cell->checks[i];
-        const Metric *metric = metric_of((MetricId)i);
+        const Metric *metric = &cell->metric_set->metrics[i];
         if (check_is_listed(cell, i))
             add_row(table, "", metric->name + strlen(METRIC_PREFIX),
-                    figure_text(arena, measured->metrics[i], metric->unit), limit_text(arena, check->spec, measured),
+                    figure_text(arena, measured->metrics[i], metric->unit), limit_text(arena, check->spec, cell),
                     check->margin, check->status);
     }
     add_row(table, "", "loss slope", figure_text(arena, measured->slope, "per step"),
@@ -66,15 +67,15 @@ static void write_plot(const Measurement *measured, Text *out) {
 
 static void write_remarks(const CellResult *cell, Text *out) {
     const Measurement *measured = &cell->measured;
-    if (measured->failure.kind == RUN_SOUND && measured->plot_count == 0)
+    if (!has_failed(&measured->failure) && measured->plot_count == 0)
         return;
     text_add_char(out, '\n');
     text_line(out, "%s", cell->job->cell->key);
-    if (measured->failure.kind == RUN_SOUND)
+    if (!has_failed(&measured->failure))
         write_plot(measured, out);
     else
         text_line(out, "  %s", failure_text(out->arena, &measured->failure));
-    if (measured->failure.kind == RUN_NO_LOG)
+    if (measured->failure.kind == FAILURE_NO_LOG)
         text_add(out, "  help: if the logs are elsewhere, pass --logs with the folder that stands for paths.log_dir\n");
 }
 

@@ -5,21 +5,11 @@
 #include "base/number.h"
 #include "base/save.h"
 #include "base/str.h"
-#include "results/results.h"
+#include "results/format.h"
 
 #define CALIBRATION_KEY "_calibration"
 
 enum { DEFAULT_MARGIN_PCT = 5 };
-
-static const struct {
-    MetricId metric;
-    Kind kind;
-    bool optional;
-} CALIBRATED[] = {
-    {THROUGHPUT_PER_GPU, KIND_MIN, false},         {TOKENS_PER_GPU, KIND_MIN, false},
-    {ELAPSED_TIME_PER_ITERATION, KIND_MAX, false}, {MEM_USAGE, KIND_MAX, true},
-    {SCALING_EFFICIENCY_PCT, KIND_INFO, true},
-};
 
 /* Noise in the last bits is dropped first, or 5% above 100 would round up to 105.1. */
 static double limit_for(Arena *arena, double value, double margin_pct, bool upwards) {
@@ -27,39 +17,49 @@ static double limit_for(Arena *arena, double value, double margin_pct, bool upwa
     return round_outwards(strtod(arena_format(arena, "%.14g", exact), NULL), upwards);
 }
 
-static void put_spec(JsonWriter *writer, size_t row, const Measurement *measured, double margin_pct) {
-    const MetricId metric = CALIBRATED[row].metric;
-    Kind kind = CALIBRATED[row].kind;
-    const double limit = limit_for(writer->out->arena, measured->metrics[metric], margin_pct, kind == KIND_MAX);
-    if (metric == MEM_USAGE && limit >= 1)
-        kind = KIND_INFO;
-    json_open_inline(writer, metric_of(metric)->name, '{');
-    json_put_string(writer, "kind", kind == KIND_MIN ? "min" : kind == KIND_MAX ? "max" : "info");
-    if (kind != KIND_INFO)
-        json_put_number(writer, "value", limit);
-    /* CVS does not derive tokens, and would fail a spec that it has no value for. */
-    if (CALIBRATED[row].optional || (metric == TOKENS_PER_GPU && measured->tokens_derived))
+static CalibratedSpec calibrated_spec(Arena *arena, const Config *config, const CalibrationRow *row,
+                                      const Measurement *measured, double margin_pct) {
+    /* CVS would fail a spec that it has no value for, so that of a derived figure is optional. */
+    CalibratedSpec spec = {row->kind,
+                           limit_for(arena, measured->metrics[row->metric], margin_pct, row->kind == KIND_MAX),
+                           row->optional || measured->derived[row->metric]};
+    if (row->adjust)
+        row->adjust(&spec, config, measured);
+    return spec;
+}
+
+static void put_spec(JsonWriter *writer, const char *name, CalibratedSpec spec) {
+    json_open_inline(writer, name, '{');
+    json_put_string(writer, "kind", spec.kind == KIND_MIN ? "min" : spec.kind == KIND_MAX ? "max" : "info");
+    if (spec.kind != KIND_INFO)
+        json_put_number(writer, "value", spec.limit);
+    if (spec.optional)
         json_put_bool(writer, "optional", true);
     json_close(writer, '}');
 }
 
-static bool is_replaced(const char *name, const Measurement *measured) {
-    for (size_t row = 0; row < COUNT_OF(CALIBRATED); row++) {
-        if (str_equal(name, metric_of(CALIBRATED[row].metric)->name))
-            return !isnan(measured->metrics[CALIBRATED[row].metric]);
+static bool is_replaced(const LogFormat *format, const char *name, const Measurement *measured) {
+    for (size_t i = 0; i < format->calibration_count; i++) {
+        const size_t metric = format->calibration[i].metric;
+        if (str_equal(name, format->metrics->metrics[metric].name))
+            return !isnan(measured->metrics[metric]);
     }
     return false;
 }
 
-static void put_cell(JsonWriter *writer, const CellResult *result, double margin_pct) {
+static void put_cell(JsonWriter *writer, const Config *config, const CellResult *result, double margin_pct) {
+    const LogFormat *format = config->suite->logs;
+    const Measurement *measured = &result->measured;
     const Cell *cell = result->job->cell;
     json_open(writer, cell->key, '{');
-    for (size_t row = 0; row < COUNT_OF(CALIBRATED); row++) {
-        if (!isnan(result->measured.metrics[CALIBRATED[row].metric]))
-            put_spec(writer, row, &result->measured, margin_pct);
+    for (size_t i = 0; i < format->calibration_count; i++) {
+        const CalibrationRow *row = &format->calibration[i];
+        if (!isnan(measured->metrics[row->metric]))
+            put_spec(writer, format->metrics->metrics[row->metric].name,
+                     calibrated_spec(writer->out->arena, config, row, measured, margin_pct));
     }
     JSON_EACH (old, cell->limits ? cell->limits->node : NULL) {
-        if (old->key && !is_replaced(old->key, &result->measured))
+        if (old->key && !is_replaced(format, old->key, measured))
             json_put_as_written(writer, old);
     }
     json_close(writer, '}');
@@ -72,11 +72,8 @@ static void warn(const Config *config, const CellResult *result, Text *notices) 
         text_line(notices,
                   "cvsconf: warning: the loss curve of %s fails, with a slope of %g; this may not be a good run", key,
                   measured->slope);
-    if (measured->says_compute)
-        text_line(notices,
-                  "cvsconf: warning: the log of %s says \"compute per GPU\", which CVS cannot read; CVS would gate "
-                  "throughput_per_gpu on a warm-up step",
-                  key);
+    if (measured->cvs_misreading)
+        text_line(notices, "cvsconf: warning: the log of %s %s", key, measured->cvs_misreading);
 }
 
 static void write_calibration(const Config *config, const CellResult *cells, double margin_pct, Text *out,
@@ -93,7 +90,7 @@ static void write_calibration(const Config *config, const CellResult *cells, dou
             json_put_as_written(&writer, old);
     }
     for (size_t i = 0; i < config->sweep->run_count; i++) {
-        put_cell(&writer, &cells[i], margin_pct);
+        put_cell(&writer, config, &cells[i], margin_pct);
         warn(config, &cells[i], notices);
     }
     json_close(&writer, '}');
@@ -102,7 +99,7 @@ static void write_calibration(const Config *config, const CellResult *cells, dou
 static void require_good_runs(Arena *arena, const CellResult *cells, size_t count, Text *notices) {
     size_t failed = 0;
     for (const CellResult *cell = cells; cell < cells + count; cell++) {
-        if (cell->measured.failure.kind == RUN_SOUND)
+        if (!has_failed(&cell->measured.failure))
             continue;
         text_line(notices, "cvsconf: %s failed (%s): %s", cell->job->cell->key, failure_reason(&cell->measured.failure),
                   failure_text(arena, &cell->measured.failure));

@@ -1,7 +1,7 @@
 #include <math.h>
 
 #include "base/number.h"
-#include "results/results.h"
+#include "results/format.h"
 
 /* A mean of equal values, or 100 + 10%, can miss its decimal value in the last bits. That is still on the limit. */
 static const double ROUNDING = 1e-12;
@@ -13,9 +13,11 @@ bool at_most(double value, double limit) {
 }
 
 /* By how much the value is inside the limit, in the limit's own unit; NAN if that cannot be told. */
-static double room(const Spec *spec, const double *metrics) {
-    const double actual = metrics[metric_id(spec->metric)];
-    const double reference = spec->reference ? metrics[metric_id(spec->reference)] : spec->reference_number;
+static double room(const Spec *spec, const CellResult *cell) {
+    const double *metrics = cell->measured.metrics;
+    const double actual = metrics[metric_index(cell->metric_set, spec->metric)];
+    const double reference =
+        spec->reference ? metrics[metric_index(cell->metric_set, spec->reference)] : spec->reference_number;
     switch (spec->kind) {
     case KIND_MIN:
         return actual - spec->value;
@@ -28,12 +30,13 @@ static double room(const Spec *spec, const double *metrics) {
     }
 }
 
-static MetricCheck judge_metric(const Spec *spec, const double *metrics, size_t metric, bool enforced) {
-    const bool measured = !isnan(metrics[metric]);
+static MetricCheck judge_metric(const CellResult *cell, size_t metric, bool enforced) {
+    const Spec *spec = spec_for(cell->job->cell->limits, &cell->metric_set->metrics[metric]);
+    const bool measured = !isnan(cell->measured.metrics[metric]);
     MetricCheck check = {spec, measured ? STATUS_RECORDED : STATUS_SKIPPED, NAN};
     if (!spec || spec->kind == KIND_INFO)
         return check;
-    const double inside = room(spec, metrics);
+    const double inside = room(spec, cell);
     const bool on_limit = magnitude(inside) <= magnitude(spec->value) * ROUNDING;
     if (spec->value != 0)
         check.margin = on_limit ? 0 : inside / magnitude(spec->value);
@@ -51,13 +54,14 @@ static Status judge_slope(double slope, const LossCurve *curve) {
 }
 
 CellResult judge_cell(const Config *config, const Job *job, Measurement measured) {
-    const bool sound = measured.failure.kind == RUN_SOUND;
-    CellResult cell = {
-        .job = job, .measured = measured, .loss_curve = judge_slope(measured.slope, &config->common->loss_curve)};
-    cell.passed = sound && cell.loss_curve != STATUS_FAIL;
-    for (size_t i = 0; i < METRIC_COUNT; i++) {
-        cell.checks[i] = judge_metric(spec_for(job->cell->limits, metric_of((MetricId)i)), measured.metrics, i,
-                                      sound && !is_off(config->common->enforce_thresholds));
+    const bool finished = !has_failed(&measured.failure);
+    CellResult cell = {.job = job,
+                       .metric_set = config->suite->logs->metrics,
+                       .measured = measured,
+                       .loss_curve = judge_slope(measured.slope, &config->common->loss_curve)};
+    cell.passed = finished && cell.loss_curve != STATUS_FAIL;
+    for (size_t i = 0; i < cell.metric_set->count; i++) {
+        cell.checks[i] = judge_metric(&cell, i, finished && !is_off(config->common->enforce_thresholds));
         cell.passed &= cell.checks[i].status != STATUS_FAIL;
     }
     return cell;

@@ -1,60 +1,148 @@
+/* Only a sample of a few bytes is looked at, once in every `stride` bytes. The two are chosen so that even the shortest
+ * keyword covers a whole sample, wherever it starts. A hash table tells which keywords a sample may be part of. */
 #include "results/keywords.h"
 
 #include <stdint.h>
 
 #include "base/str.h"
 
-/* Every line that parse_log.c reads holds one of these. Each is within one word, since a colour code may stand between
- * two. The numbers say which two of its letters are the least common together. */
-#define KEYWORD_ROWS(ROW)                                                                                              \
-    ROW("iteration", 3, 8)                                                                                             \
-    ROW("throughput", 5, 7)                                                                                            \
-    ROW("GPU/s", 2, 3)                                                                                                 \
-    ROW("usages", 0, 3)                                                                                                \
-    ROW("torchrun", 4, 6)                                                                                              \
-    ROW("rror", 0, 1)                                                                                                  \
-    ROW("ERROR", 1, 2) ROW("timeout", 2, 5) ROW("Exception", 0, 1) ROW("Hang", 0, 3) ROW("Reset", 0, 2)
+enum { HASH_BITS = 15, LONGEST_SAMPLE = sizeof(uint64_t), LONGEST_STRIDE = 8, CHAINS = 1024 };
 
-typedef signed char Lanes __attribute__((vector_size(16)));
+/* A sample as it would be if it were taken `offset` bytes into a keyword. */
+typedef struct Part {
+    uint64_t sample;
+    size_t offset;
+    const Keyword *keyword;
+    const struct Part *next; /* in its chain */
+} Part;
 
-enum { LANES = sizeof(Lanes), LONGEST_KEYWORD = 10 };
+struct Keywords {
+    Keyword *list;
+    size_t count;
+    size_t sample_size, stride;
+    uint64_t sample_mask;
+    bool hash_used[1 << HASH_BITS]; /* sparse, so that nearly every sample is rejected here */
+    const Part *chains[CHAINS];
+};
 
-static bool is_keyword(const char *at, const char *end) {
-#define STARTS(word, ...)                                                                                              \
-    || (*at == word[0] && (size_t)(end - at) >= sizeof word - 1 && memcmp(at, word, sizeof word - 1) == 0)
-    return *at == '\0' KEYWORD_ROWS(STARTS);
+/* Setting one bit in each byte makes letters lower case. That it merges other bytes too only costs a comparison. */
+static inline uint64_t sample_of(uint64_t bytes, uint64_t mask) {
+    return (bytes | 0x2020202020202020U) & mask;
 }
 
-static Lanes lanes_at(const char *at) {
-    Lanes lanes;
-    memcpy(&lanes, at, sizeof lanes);
-    return lanes;
+static inline size_t hash_of(uint64_t sample) {
+    return (size_t)(sample * 0x9E3779B97F4A7C15U >> (64 - HASH_BITS));
 }
 
-/* Tests 16 places at once, with whatever vector instructions the compiler's target has. */
-static Lanes candidates(const char *at) {
-#define MAY_START(word, i, j)                                                                                          \
-    | ((lanes_at(at + i) == (signed char)word[i]) & (lanes_at(at + j) == (signed char)word[j]))
-    return (lanes_at(at) == 0) KEYWORD_ROWS(MAY_START);
+static uint64_t sample_at(const Keywords *keywords, const char *at) {
+    uint64_t bytes = 0;
+    memcpy(&bytes, at, keywords->sample_size);
+    return sample_of(bytes, keywords->sample_mask);
 }
 
-const char *find_keyword(const char *at, const char *end) {
-    for (; end - at >= LANES + LONGEST_KEYWORD; at += LANES) {
-        const Lanes found = candidates(at);
-        uint64_t halves[2];
-        memcpy(halves, &found, sizeof halves);
-        for (size_t half = 0; (halves[0] | halves[1]) && half < 2; half++) {
-            for (uint64_t bits = halves[half] & 0x0101010101010101U; bits; bits &= bits - 1) {
-                const size_t byte = (size_t)__builtin_ctzll(bits) / 8;
-                const char *place = at + 8 * half + (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? byte : 7 - byte);
-                if (is_keyword(place, end))
-                    return place;
+/* Longer samples are seldom met by chance, and a longer stride takes fewer: each gets half of the shortest keyword. */
+static void choose_sampling(Keywords *keywords) {
+    size_t shortest = LONGEST_SAMPLE + LONGEST_STRIDE - 1;
+    for (size_t i = 0; i < keywords->count; i++)
+        shortest = keywords->list[i].length < shortest ? keywords->list[i].length : shortest;
+    keywords->sample_size = shortest / 2 + 1;
+    keywords->stride = shortest - keywords->sample_size + 1;
+    memset(&keywords->sample_mask, 0xff, keywords->sample_size);
+}
+
+/* The parts come from the keyword's end, since messages start as harmless lines do: "NCCL ", "torch.". */
+static void add_parts(Arena *arena, Keywords *keywords, const Keyword *keyword) {
+    Part *parts = arena_array(arena, keywords->stride, sizeof *parts);
+    for (size_t i = 0; i < keywords->stride; i++) {
+        const size_t offset = keyword->length - keywords->sample_size - i;
+        const uint64_t sample = sample_at(keywords, keyword->text + offset);
+        const size_t hash = hash_of(sample);
+        parts[i] = (Part){sample, offset, keyword, keywords->chains[hash % CHAINS]};
+        keywords->chains[hash % CHAINS] = &parts[i];
+        keywords->hash_used[hash] = true;
+    }
+}
+
+const Keywords *keywords_new(Arena *arena, const KeywordGroup *groups, size_t count) {
+    Keywords *keywords = arena_alloc(arena, sizeof *keywords);
+    for (size_t group = 0; group < count; group++) {
+        for (const char *const *text = groups[group].texts; text && *text; text++) {
+            const Keyword keyword = {*text, strlen(*text), groups[group].any_case, group};
+            if (keyword.length > 0)
+                ARENA_PUSH(arena, keywords->list, keywords->count, keyword);
+        }
+    }
+    choose_sampling(keywords);
+    for (size_t i = 0; i < keywords->count; i++)
+        add_parts(arena, keywords, &keywords->list[i]);
+    return keywords;
+}
+
+static bool is_at(const Keyword *keyword, const char *at) {
+    if (!keyword->any_case)
+        return memcmp(at, keyword->text, keyword->length) == 0;
+    size_t same = 0;
+    while (same < keyword->length && to_lower(at[same]) == to_lower(keyword->text[same]))
+        same++;
+    return same == keyword->length;
+}
+
+typedef struct {
+    const Keywords *keywords;
+    const char *bytes;
+    size_t size;
+    size_t next; /* where the next sample is taken */
+} Search;
+
+/* Moves on to a sample that may be part of a keyword, and gives it. Nearly all of a search's time is spent here. */
+static bool next_candidate(Search *search, uint64_t *sample) {
+    const Keywords *keywords = search->keywords;
+    const uint64_t mask = keywords->sample_mask;
+    const size_t stride = keywords->stride;
+    size_t at = search->next;
+    for (uint64_t bytes; at + sizeof bytes <= search->size; at += stride) {
+        memcpy(&bytes, search->bytes + at, sizeof bytes);
+        if (keywords->hash_used[hash_of(sample_of(bytes, mask))]) {
+            search->next = at;
+            *sample = sample_of(bytes, mask);
+            return true;
+        }
+    }
+    search->next = at;
+    if (at + keywords->sample_size > search->size)
+        return false;
+    *sample = sample_at(keywords, search->bytes + at);
+    return true;
+}
+
+/* Of the keywords at the next sample that is part of any, the first listed; NULL at the end. */
+static const Keyword *next_keyword(Search *search, const char **start) {
+    const Keyword *found = NULL;
+    for (uint64_t sample; !found && next_candidate(search, &sample); search->next += search->keywords->stride) {
+        for (const Part *part = search->keywords->chains[hash_of(sample) % CHAINS]; part; part = part->next) {
+            if (part->sample != sample || part->offset > search->next || (found && found < part->keyword))
+                continue;
+            const size_t at = search->next - part->offset;
+            if (part->keyword->length <= search->size - at && is_at(part->keyword, search->bytes + at)) {
+                found = part->keyword;
+                *start = search->bytes + at;
             }
         }
     }
-    for (; at < end; at++) {
-        if (is_keyword(at, end))
-            return at;
-    }
-    return NULL;
+    return found;
+}
+
+const char *keywords_find(const Keywords *keywords, const char *start, const char *end) {
+    const char *found = NULL;
+    next_keyword(&(Search){keywords, start, (size_t)(end - start), 0}, &found);
+    return found;
+}
+
+const Keyword *keywords_first_listed(const Keywords *keywords, const char *start, const char *end) {
+    Search search = {keywords, start, (size_t)(end - start), 0};
+    const Keyword *first = NULL;
+    const char *place;
+    for (const Keyword *found; (found = next_keyword(&search, &place));)
+        first = first && first < found ? first : found;
+    return first;
 }

@@ -6,13 +6,13 @@
 #include "base/file.h"
 #include "base/limits.h"
 #include "base/str.h"
-#include "results/keywords.h"
 
 /* A read fits in the processor's cache. */
 enum { READ_SIZE = 128 * 1024, PROGRESS_STEP = 64 * 1024 * 1024 };
 
 typedef struct {
     LogFile *log;
+    const Keywords *keywords;
     LineHandler *handle;
     void *data;
     char *bytes;
@@ -77,18 +77,32 @@ static size_t drop_nuls(char *bytes, size_t size) {
     return kept;
 }
 
-/* With the colours goes "erase to the end of the line", which grep and progress bars put beside them. */
+/* `end` if there is none. */
+static const char *find_byte(const char *at, const char *end, char byte) {
+    const char *found = memchr(at, byte, (size_t)(end - at));
+    return found ? found : end;
+}
+
+/* The length of the colour code at an escape; 0 if it is none. "Erase to the end of the line" counts as one, since grep
+ * and progress bars put it beside them. */
+static size_t colour_length(const char *escape) {
+    if (escape[1] != '[')
+        return 0;
+    size_t length = 2;
+    while (is_digit(escape[length]) || escape[length] == ';')
+        length++;
+    return escape[length] == 'm' || escape[length] == 'K' ? length + 1 : 0;
+}
+
 static size_t drop_colours(char *text, size_t length) {
-    char *out = strchr(text, '\033');
-    if (!out)
-        return length;
-    for (const char *in = out; *in;) {
-        const char *code_end = in[1] == '[' ? in + 2 + strspn(in + 2, DIGITS ";") : in;
-        const char *kept = is_one_of(*code_end, "mK") ? code_end + 1 : in;
-        const size_t plain = (kept == in) + strcspn(kept + (kept == in), "\033");
-        memmove(out, kept, plain);
-        out += plain;
-        in = kept + plain;
+    const char *const end = text + length;
+    const char *in = find_byte(text, end, '\033');
+    char *out = text + (in - text);
+    while (in < end) {
+        const char *kept = in + colour_length(in);
+        in = find_byte(kept == in ? kept + 1 : kept, end, '\033');
+        memmove(out, kept, (size_t)(in - kept));
+        out += in - kept;
     }
     *out = '\0';
     return (size_t)(out - text);
@@ -98,15 +112,26 @@ static void hand_on(Stream *stream, const char *start, const char *end, bool tor
     size_t length = (size_t)(end - start) < LIMIT_LOG_LINE_BYTES ? (size_t)(end - start) : LIMIT_LOG_LINE_BYTES;
     length = drop_nuls(memcpy(stream->clean, start, length), length);
     stream->clean[length] = '\0';
+    length = drop_colours(stream->clean, length);
+    const Keyword *keyword = keywords_first_listed(stream->keywords, stream->clean, stream->clean + length);
     const uint64_t offset = stream->read - (uint64_t)(stream->bytes + stream->size - start);
-    stream->stopped =
-        !stream->handle(stream->data, &(Line){stream->clean, drop_colours(stream->clean, length), offset, torn});
+    if (keyword)
+        stream->stopped = !stream->handle(stream->data, &(Line){stream->clean, length, offset, torn, keyword});
 }
 
+/* A NUL or a colour code may stand inside a keyword, so a line that has one is cleaned before it is searched. */
 static void scan_whole_lines(Stream *stream, const char *at, const char *end) {
-    for (const char *clue; !stream->stopped && (clue = find_keyword(at, end));) {
-        const char *start = line_start(at, clue);
-        at = line_end(clue, end);
+    const char *nul = find_byte(at, end, '\0'), *escape = find_byte(at, end, '\033');
+    while (!stream->stopped) {
+        nul = nul < at ? find_byte(at, end, '\0') : nul;
+        escape = escape < at ? find_byte(at, end, '\033') : escape;
+        const char *plain_end = nul < escape ? nul : escape;
+        const char *found = keywords_find(stream->keywords, at, plain_end);
+        if (!found && plain_end == end)
+            return;
+        found = found ? found : plain_end;
+        const char *start = line_start(at, found);
+        at = line_end(found, end);
         hand_on(stream, start, at, false);
     }
 }
@@ -142,8 +167,8 @@ static void show_progress(LogFile *log, uint64_t read, bool done) {
     text_flush(&log->progress);
 }
 
-void log_scan(LogFile *log, LineHandler *handle, void *data) {
-    Stream stream = {.log = log, .handle = handle, .data = data};
+void log_scan(LogFile *log, const Keywords *keywords, LineHandler *handle, void *data) {
+    Stream stream = {.log = log, .keywords = keywords, .handle = handle, .data = data};
     stream.bytes = arena_grow(log->arena, NULL, 0, LIMIT_LOG_LINE_BYTES + READ_SIZE);
     stream.clean = arena_grow(log->arena, NULL, 0, LIMIT_LOG_LINE_BYTES + 1);
     for (size_t got; !stream.stopped && (got = read_at(log, stream.bytes + stream.size, READ_SIZE, stream.read)) > 0;) {

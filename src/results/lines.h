@@ -1,14 +1,16 @@
-/* Streams a log, and hands on only the lines that may matter. */
+/* Streams a log, and hands on only the lines that hold a keyword. */
 #ifndef CVSCONF_RESULTS_LINES_H
 #define CVSCONF_RESULTS_LINES_H
 
 #include "base/text.h"
+#include "results/keywords.h"
 
 typedef struct {
     const char *text; /* without colour codes and NUL bytes; a carriage return ends a line too */
     size_t length;
-    uint64_t offset; /* in the file */
-    bool torn;       /* the file ends before the line does */
+    uint64_t offset;        /* in the file */
+    bool torn;              /* the file ends before the line does */
+    const Keyword *keyword; /* of those that it holds, the first listed */
 } Line;
 
 /* Returns false to stop reading. */
@@ -25,7 +27,7 @@ typedef struct {
 
 /* It stays open until the arena ends. */
 LogFile *log_open(Arena *arena, const char *path, const cvsconf_sink *notices);
-void log_scan(LogFile *log, LineHandler *handle, void *data);
+void log_scan(LogFile *log, const Keywords *keywords, LineHandler *handle, void *data);
 
 /* Lines are counted only when one must be named, by reading up to it again. */
 uint64_t log_line_number(LogFile *log, uint64_t offset);

@@ -1,37 +1,38 @@
 /* What the loss does over a run. */
 #include <math.h>
 
-#include "base/str.h"
 #include "results/measure.h"
 
 static double loss_at(const Log *log, size_t index) {
-    return step_figure(log, series_row(&log->steps, index), LOSS);
+    return series_row(&log->steps, index)->values[COLUMN_LOSS];
 }
 
 /* A flag for each row of the steps. */
-static bool *pick_samples(const Log *log, const LossCurve *curve) {
+static bool *pick_samples(const Log *log, int64_t first_step) {
+    const RunSettings *settings = log->settings;
     const Series *steps = &log->steps;
     bool *sampled = arena_array(steps->arena, steps->count, sizeof *sampled);
     bool *last = NULL;
     for (size_t i = 0; i < steps->count; i++) {
         const int64_t step = series_row(steps, i)->step;
-        if (isnan(loss_at(log, i)) || step <= warm_up_steps(log))
+        if (isnan(loss_at(log, i)) || step < first_step)
             continue;
-        sampled[i] = !last || (usable(curve->sample_every) && step % curve->sample_every->integer == 0);
+        sampled[i] = !last || (settings->sample_every > 0 && step % settings->sample_every == 0);
         last = &sampled[i];
     }
     if (last)
         *last = true;
-    VALUE_EACH (milestone, curve->milestone_steps) {
-        const Row *row = series_find(steps, (uint32_t)value_integer(milestone));
-        if (row && !isnan(step_figure(log, row, LOSS)))
+    for (size_t i = 0; i < settings->milestone_count; i++) {
+        const Row *row = series_find(steps, (uint32_t)settings->milestones[i]);
+        if (row && !isnan(row->values[COLUMN_LOSS]))
             sampled[series_index(steps, row)] = true;
     }
     return sampled;
 }
 
 /* Least squares. Losses are taken from the first, so that a flat curve has a slope of exactly 0. */
-static double slope(const Log *log, const bool *sampled) {
+double loss_slope(const Log *log, int64_t first_step) {
+    const bool *sampled = pick_samples(log, first_step);
     double sum = 0, count = 0, first_loss = NAN;
     for (size_t i = 0; i < log->steps.count; i++) {
         sum += sampled[i] ? series_row(&log->steps, i)->step : 0;
@@ -49,40 +50,25 @@ static double slope(const Log *log, const bool *sampled) {
     return covariance / variance;
 }
 
-static void plot(Measurement *measurement, const Log *log) {
-    const size_t count = log->steps.count;
-    const size_t points = count < PLOT_POINTS ? count : PLOT_POINTS;
-    for (size_t i = 0; i < points && points > 1; i++) {
-        const double loss = loss_at(log, i * (count - 1) / (points - 1));
-        if (!isnan(loss))
-            measurement->plot[measurement->plot_count++] = loss;
-    }
-}
-
-static void measure_convergence(double *metrics, const Log *log, const Convergence *convergence) {
-    const char *metric = convergence->target_metric->text;
-    const bool by_evals = str_equal(metric, "eval_loss") || (str_equal(metric, "auto") && log->evals.count > 0);
-    const Series *losses = by_evals ? &log->evals : &log->steps;
-    const double target = convergence->target_value->number;
-    size_t index = 0;
-    while (index < losses->count &&
-           !((by_evals ? series_row(losses, index)->values[0] : loss_at(log, index)) <= target))
-        index++;
-    if (target <= 0 || index == losses->count)
-        return;
-    const uint32_t step = series_row(losses, index)->step;
+static double seconds_up_to(const Series *steps, uint32_t step) {
     double milliseconds = NAN;
-    for (size_t i = 0; i < log->steps.count && series_row(&log->steps, i)->step <= step; i++) {
-        const double time = step_figure(log, series_row(&log->steps, i), TIME);
+    for (size_t i = 0; i < steps->count && series_row(steps, i)->step <= step; i++) {
+        const double time = series_row(steps, i)->values[COLUMN_TIME_MS];
         if (!isnan(time))
             milliseconds = isnan(milliseconds) ? time : milliseconds + time;
     }
-    metrics[STEPS_TO_TARGET] = step;
-    metrics[TIME_TO_TARGET_SECONDS] = milliseconds / 1000;
+    return milliseconds / 1000;
 }
 
-void measure_loss(Measurement *measurement, const Log *log, const Config *config) {
-    measurement->slope = slope(log, pick_samples(log, &config->common->loss_curve));
-    plot(measurement, log);
-    measure_convergence(measurement->metrics, log, &config->common->convergence);
+TargetReached target_reached(const Log *log) {
+    const TargetMetric metric = log->settings->target_metric;
+    const double target = log->settings->target_loss;
+    const bool by_evals = metric == TARGET_EVAL_LOSS || (metric == TARGET_AUTO && log->evals.count > 0);
+    const Series *losses = by_evals ? &log->evals : &log->steps;
+    for (size_t i = 0; target > 0 && i < losses->count; i++) {
+        const Row *row = series_row(losses, i);
+        if (row->values[COLUMN_LOSS] <= target)
+            return (TargetReached){row->step, seconds_up_to(&log->steps, row->step)};
+    }
+    return (TargetReached){NAN, NAN};
 }

@@ -1,35 +1,40 @@
-/* From a log to metrics. docs/results.md gives the definitions. */
+/* From a log to metrics: the parts that every grammar's measure() can use. docs/results.md gives the definitions. */
 #ifndef CVSCONF_RESULTS_MEASURE_H
 #define CVSCONF_RESULTS_MEASURE_H
 
-#include "results/parse_log.h"
-#include "suites/megatron/megatron.h"
-#include "suites/megatron/metrics.h"
+#include "results/log.h"
 
-enum { PLOT_POINTS = 40 };
+enum { MOST_METRICS = 16, PLOT_POINTS = 40 };
 
-typedef struct {
+/* It outlives its log: a string in it is constant, or in the caller's arena. */
+typedef struct Measurement {
     Failure failure;
     int64_t nodes;
-    double metrics[METRIC_COUNT]; /* NAN where missing */
+    double metrics[MOST_METRICS]; /* in the order of the suite's MetricSet; NAN where missing */
+    bool derived[MOST_METRICS];   /* the log does not state it, so CVS has no such figure */
+    const char *cvs_misreading;   /* NULL, or what follows "the log" in a warning that CVS would read it otherwise */
     double slope;                 /* of the loss; NAN if there are too few points */
     double plot[PLOT_POINTS];     /* the loss at even distances */
     size_t plot_count;
-    bool tokens_derived, says_compute;
 } Measurement;
 
 /* With nothing measured. */
-Measurement measurement_new(int64_t nodes);
+Measurement measurement_new(void);
 
-/* Of a log that is no failed run. */
-void measure(Measurement *measurement, const Log *log, const Config *config, const Job *job);
+/* Of a failed run, it holds only the failure. */
+Measurement measure_log(Arena *arena, const Log *log);
 
-/* loss.c: the slope, the plot and convergence. */
-void measure_loss(Measurement *measurement, const Log *log, const Config *config);
+/* These two are NAN if the settings lack something. */
+double derived_tokens_per_gpu(const RunSettings *settings, double step_ms);
+double scaling_efficiency_pct(const RunSettings *settings, double tokens_per_gpu);
 
-/* The steps up to this one are warm-up. */
-static inline int64_t warm_up_steps(const Log *log) {
-    return log->longest / 10;
-}
+/* loss.c: the slope of the loss curve. Before `first_step`, only milestones count. */
+double loss_slope(const Log *log, int64_t first_step);
+
+typedef struct {
+    double step, seconds; /* NAN if the target was not reached */
+} TargetReached;
+
+TargetReached target_reached(const Log *log);
 
 #endif

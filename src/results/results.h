@@ -1,8 +1,10 @@
-/* The verdicts on a finished Megatron run. */
+/* The verdicts on a finished run. */
 #ifndef CVSCONF_RESULTS_RESULTS_H
 #define CVSCONF_RESULTS_RESULTS_H
 
 #include "results/measure.h"
+#include "training/job.h"
+#include "training/thresholds.h"
 
 typedef enum { STATUS_SKIPPED, STATUS_RECORDED, STATUS_PASS, STATUS_FAIL } Status;
 
@@ -14,8 +16,9 @@ typedef struct {
 
 typedef struct {
     const Job *job;
+    const MetricSet *metric_set;
     Measurement measured;
-    MetricCheck checks[METRIC_COUNT];
+    MetricCheck checks[MOST_METRICS]; /* in the order of the set */
     Status loss_curve;
     bool passed;
 } CellResult;
@@ -34,10 +37,12 @@ typedef struct {
     bool passed;
 } Results;
 
+static inline size_t metric_index(const MetricSet *set, const Metric *metric) {
+    return (size_t)(metric - set->metrics);
+}
+
 /* wording.c */
 const char *status_name(Status status);
-const char *failure_reason(const Failure *failure);
-const char *failure_text(Arena *arena, const Failure *failure); /* with its file and line */
 const char *figure_text(Arena *arena, double value, const char *unit);
 
 /* judge.c */
@@ -50,9 +55,9 @@ bool check_is_listed(const CellResult *cell, size_t metric);
 
 extern const CheckpointResult NO_CHECKPOINT;
 
-/* gate.c: reads the logs of a config that has loaded. */
+/* gate.c: reads the logs of a config whose suite has a LogFormat. */
 CellResult *gate_cells(Arena *arena, const Config *config, const Options *options);
-CheckpointResult gate_checkpoint(Arena *arena, const Config *config, const Options *options);
+Results gate_logs(Arena *arena, const Config *config, const Options *options);
 
 /* calibrate.c: writes a threshold file to `path`, or with NULL to `out`. */
 void calibrate_thresholds(const Config *config, const Options *options, const char *path, Text *out);

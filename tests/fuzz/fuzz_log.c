@@ -4,6 +4,7 @@
 
 #include "fuzz.h"
 #include "render/results.h"
+#include "results/format.h"
 
 #define CONFIG                                                                                                         \
     "{\"gpu_name\": \"MI300X\", \"container\": {\"image\": \"%s\"}, \"convergence\": {\"target_value\": 7}, "          \
@@ -21,15 +22,20 @@ static void judge(Arena *arena, const char *path, const char *image) {
     Load load = load_of_parts(arena, (Bytes){text, strlen(text)}, &options);
     const Config *config = load_config(arena, &options, &load);
     const Job *job = config->jobs;
-    const Log log = parse_log(arena, path, megatron_job(job)->backend == BACKEND_PRIMUS, ITERATIONS, NULL);
-    REQUIRE(log.failure.kind != RUN_NO_LOG && (log.failure.kind != RUN_SOUND || log.steps.count > 0));
+    const RunSettings settings = {.steps = ITERATIONS,
+                                  .nodes = 1,
+                                  .gpus = 8,
+                                  .global_batch = 8,
+                                  .sequence = 8192,
+                                  .sample_every = 2,
+                                  .target_loss = 7,
+                                  .baseline_tokens_per_second = 1000,
+                                  .baseline_nodes = 1};
+    const Log log = log_read(arena, path, config->suite->logs->grammar(job), &settings, NULL);
+    REQUIRE(log.failure.kind != FAILURE_NO_LOG && (has_failed(&log.failure) || log.steps.count > 0));
     for (size_t i = 1; i < log.steps.count; i++)
         REQUIRE(series_row(&log.steps, i - 1)->step < series_row(&log.steps, i)->step);
-    Measurement measured = measurement_new(1);
-    measured.failure = log.failure;
-    if (log.failure.kind == RUN_SOUND)
-        measure(&measured, &log, config, job);
-    CellResult cell = judge_cell(config, job, measured);
+    CellResult cell = judge_cell(config, job, measure_log(arena, &log));
     const Results results = results_of(config, &cell, 1, NO_CHECKPOINT);
     Text out = text_to_sink(arena, &TERMINAL_SINK);
     results_write_text(&results, &out);

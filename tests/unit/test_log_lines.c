@@ -69,6 +69,7 @@ TEST(error_texts_fail_a_run) {
         "ncclRemoteError: A call failed possibly due to a network error or a remote process exiting\n",
         "HW Exception by GPU node-2\n",
         "reason :GPU \033[1;31mHang\033[0m\n",
+        "GPU Ha\033[0mng\n",
         "amdgpu: GPU Reset begin\r\n",
         "\xff Uncorrectable error\n",
         "torch.distributed.elastic.multiprocessing.errors.ChildFailedError:\n",

@@ -1,27 +1,11 @@
 #include "suites/megatron/megatron.h"
 
-#include "base/path.h"
 #include "base/str.h"
 #include "config/mode.h"
-#include "container/folders.h"
-#include "container/shell.h"
 #include "suites/megatron/checks.h"
+#include "suites/megatron/log_format.h"
 #include "suites/megatron/metrics.h"
 #include "training/checks.h"
-
-const char *megatron_log_dir(Arena *arena, const Config *config) {
-    return shell_sees(arena, path_in_effect(config, megatron_fields(config)->paths.log_dir)->text);
-}
-
-const char *job_log_folder(Arena *arena, const Job *job, const char *log_dir, const char *id) {
-    return path_join(
-        arena, log_dir,
-        str_concat(arena, megatron_job(job)->backend == BACKEND_PRIMUS ? "primus" : "megatron", "-logs/", id));
-}
-
-const char *job_log_path(Arena *arena, const char *folder, int64_t node) {
-    return arena_format(arena, "%s/" NODE_FOLDER "%lld/training.log", folder, (long long)node);
-}
 
 Backend megatron_backend(const Config *config) {
     const Value *image = config->common->container.image;
@@ -56,6 +40,7 @@ const Suite MEGATRON_SUITE = {
     .recognition = &MEGATRON_RECOGNITION,
     .root = &MEGATRON_ROOT,
     .metrics = &MEGATRON_METRICS,
+    .logs = &MEGATRON_LOGS,
 
     .resolve = megatron_resolve,
     .checks = CHECKS,

@@ -32,11 +32,6 @@ static inline const MegatronJob *megatron_job(const Job *job) {
 /* megatron.c */
 Backend megatron_backend(const Config *config);
 
-#define NODE_FOLDER "out-node"
-const char *megatron_log_dir(Arena *arena, const Config *config);
-const char *job_log_folder(Arena *arena, const Job *job, const char *log_dir, const char *id);
-const char *job_log_path(Arena *arena, const char *folder, int64_t node);
-
 /* checkpoint.c */
 void drop_checkpoint_placeholders(Config *config);
 const char *checkpoint_placeholder_help(const Config *config, const JsonNode *node);

@@ -1,4 +1,5 @@
 /* What `show` says of a Megatron job beyond any other's. */
+#include "results/format.h"
 #include "suites/megatron/megatron.h"
 #include "training/job_plan.h"
 
@@ -16,7 +17,8 @@ static void put_train_params(JsonWriter *writer, const Job *job) {
 }
 
 static const char *log_path(Arena *arena, const Config *config, const Job *job, int64_t node) {
-    return job_log_path(arena, job_log_folder(arena, job, megatron_log_dir(arena, config), job_id(arena, job)), node);
+    const LogFormat *logs = config->suite->logs;
+    return logs->node_log(arena, logs->job_folder(arena, job, logs->log_dir(arena, config)), node);
 }
 
 static const PlanParts PARTS = {job_name, put_train_params, log_path};

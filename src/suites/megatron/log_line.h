@@ -1,8 +1,20 @@
-/* One line of a log, taken apart. */
-#ifndef CVSCONF_RESULTS_STEP_LINE_H
-#define CVSCONF_RESULTS_STEP_LINE_H
+/* One line of a Megatron-LM or Primus log, taken apart. */
+#ifndef CVSCONF_SUITES_MEGATRON_LOG_LINE_H
+#define CVSCONF_SUITES_MEGATRON_LOG_LINE_H
 
-#include "results/parse_log.h"
+#include "results/lines.h"
+
+typedef enum {
+    FIGURE_TFLOPS,
+    FIGURE_TIME,
+    FIGURE_LOSS,
+    FIGURE_GRAD_NORM,
+    FIGURE_HIP_RATIO,
+    FIGURE_ROCM_RATIO,
+    FIGURE_TOKENS,
+    FIGURE_MEMORY,
+    FIGURES
+} Figure;
 
 typedef struct {
     int64_t step, total;
@@ -17,8 +29,5 @@ typedef struct {
 bool read_step_line(const Line *line, StepLine *step);
 bool read_eval_line(const Line *line, int64_t *step, double *loss);
 bool read_summary_line(const Line *line, Figure *figure, double *value);
-
-/* The text that marks a failure, if the line holds one; else NULL. */
-const char *error_text(const Line *line);
 
 #endif

@@ -1,12 +1,11 @@
-#include "results/step_line.h"
+#include "suites/megatron/log_line.h"
 
 #include <math.h>
 
-#include "base/limits.h"
-#include "base/number.h"
 #include "base/str.h"
+#include "results/scan.h"
 
-/* Fields that are no figure of the run, but say whether it is sound. */
+/* Fields that are no figure of the run, but say whether it has failed. */
 enum { LOSS_SCALE = FIGURES, SKIPPED, NAN_COUNT };
 
 typedef struct {
@@ -19,58 +18,25 @@ typedef struct {
     { text, sizeof text - 1, meaning }
 
 static const Label LABELS[] = {
-    LABEL("compute per GPU (TFLOP/s/GPU)", TFLOPS),
-    LABEL("throughput per GPU (TFLOP/s/GPU)", TFLOPS),
-    LABEL("elapsed time per iteration (ms)", TIME),
-    LABEL("tokens per GPU (tokens/s/GPU)", TOKENS),
-    LABEL("tokens/s/GPU inst/harmonic mean", TOKENS),
-    LABEL("lm loss", LOSS),
-    LABEL("grad norm", GRAD),
-    LABEL("mem usages", MEMORY),
-    LABEL("hip mem usage/free/total/usage_ratio", HIP_RATIO),
-    LABEL("rocm mem usage/free/total/usage_ratio", ROCM_RATIO),
+    LABEL("compute per GPU (TFLOP/s/GPU)", FIGURE_TFLOPS),
+    LABEL("throughput per GPU (TFLOP/s/GPU)", FIGURE_TFLOPS),
+    LABEL("elapsed time per iteration (ms)", FIGURE_TIME),
+    LABEL("tokens per GPU (tokens/s/GPU)", FIGURE_TOKENS),
+    LABEL("tokens/s/GPU inst/harmonic mean", FIGURE_TOKENS),
+    LABEL("lm loss", FIGURE_LOSS),
+    LABEL("grad norm", FIGURE_GRAD_NORM),
+    LABEL("mem usages", FIGURE_MEMORY),
+    LABEL("hip mem usage/free/total/usage_ratio", FIGURE_HIP_RATIO),
+    LABEL("rocm mem usage/free/total/usage_ratio", FIGURE_ROCM_RATIO),
     LABEL("loss scale", LOSS_SCALE),
     LABEL("number of skipped iterations", SKIPPED),
     LABEL("number of nan iterations", NAN_COUNT),
 };
 static const Label *const COMPUTE_LABEL = &LABELS[0];
 
-static const Label SUMMARIES[] = {LABEL("throughput per GPU:", TFLOPS), LABEL("elapsed time per iteration:", TIME),
-                                  LABEL("tokens/GPU/s:", TOKENS), LABEL("mem usages:", MEMORY)};
-
-static const char *skip_spaces(const char *at) {
-    while (*at == ' ' || *at == '\t')
-        at++;
-    return at;
-}
-
-/* These return the end of what they read, or NULL; and NULL for NULL. */
-static const char *after_text(const char *at, const char *text) {
-    return at && str_starts(at = skip_spaces(at), text) ? at + strlen(text) : NULL;
-}
-
-static const char *after_integer(const char *at, int64_t *value) {
-    if (!at || !is_digit(*(at = skip_spaces(at))))
-        return NULL;
-    for (*value = 0; is_digit(*at) && *value <= LIMIT_COUNT; at++)
-        *value = *value * 10 + (*at - '0');
-    return *value <= LIMIT_COUNT ? at : NULL;
-}
-
-static const char *after_figure(const char *at, double *value) {
-    const char *end = at ? scan_number(at = skip_spaces(at), value) : NULL;
-    if (at && !end) {
-        const char *word = at + is_one_of(*at, "+-");
-        if (!str_starts_any_case(word, "nan") && !str_starts_any_case(word, "inf"))
-            return NULL;
-        end = word + (str_starts_any_case(word, "infinity") ? strlen("infinity") : strlen("inf"));
-        *value = NAN;
-        return is_letter(*end) ? NULL : end;
-    }
-    if (end && !isfinite(*value))
-        *value = NAN;
-    return end;
-}
+static const Label SUMMARIES[] = {LABEL("throughput per GPU:", FIGURE_TFLOPS),
+                                  LABEL("elapsed time per iteration:", FIGURE_TIME),
+                                  LABEL("tokens/GPU/s:", FIGURE_TOKENS), LABEL("mem usages:", FIGURE_MEMORY)};
 
 static const Label *find_label(const char *text, size_t length) {
     for (const Label *label = LABELS; label < LABELS + COUNT_OF(LABELS); label++) {
@@ -83,7 +49,7 @@ static const Label *find_label(const char *text, size_t length) {
 /* A value is "own", "own/average" or "own (avg average)"; of a ratio's parts, the last counts. */
 static void read_figure(StepLine *step, const Label *label, const char *at, const char *end) {
     const Figure figure = (Figure)label->meaning;
-    for (const char *c = at; (figure == HIP_RATIO || figure == ROCM_RATIO) && c < end; c++)
+    for (const char *c = at; (figure == FIGURE_HIP_RATIO || figure == FIGURE_ROCM_RATIO) && c < end; c++)
         at = *c == '/' ? c + 1 : at;
     double own, average;
     at = after_figure(at, &own);
@@ -107,7 +73,7 @@ static void read_fields(StepLine *step, const Line *line, const char *at) {
         if (!end && line->torn && line_end[-1] != '%')
             break;
         end = end ? end : line_end;
-        at = skip_spaces(at);
+        at = after_spaces(at);
         const char *colon = memchr(at, ':', (size_t)(end - at));
         const Label *label = colon ? find_label(at, (size_t)(colon - at)) : NULL;
         if (label && label->meaning < FIGURES)
@@ -118,7 +84,7 @@ static void read_fields(StepLine *step, const Line *line, const char *at) {
         step->complete |= label && label->meaning == NAN_COUNT;
     }
     /* Megatron leaves a NaN loss out of the line. A skipped step has no loss and no gradient by design. */
-    if (scaled && !(step->present & 1U << LOSS))
+    if (scaled && !(step->present & 1U << FIGURE_LOSS))
         step->not_finite = "lm loss";
     if (skipped > 0 || (nans > 0 && !step->not_finite))
         step->not_finite = nans > 0 ? "the loss" : NULL;
@@ -147,18 +113,6 @@ bool read_eval_line(const Line *line, int64_t *step, double *loss) {
     return at && (*at == ' ' || !line->torn);
 }
 
-/* Launchers put a rank before each line: "[rank7]: ", "[default0]:", "7: " or "node3: ". */
-static const char *after_prefixes(const char *at) {
-    for (;;) {
-        while (*at == ':' || (*at != '\0' && (signed char)*at <= ' '))
-            at++;
-        const size_t word = *at == '[' ? strcspn(at, "]") : strspn(at, ALPHANUMERIC "_.-");
-        if (*at == '[' ? at[word] != ']' : at[word] != ':' || strcspn(at, DIGITS ":") == word)
-            return at;
-        at += word + 1;
-    }
-}
-
 /* A torn summary cannot be told from a whole one with a smaller number, so it does not count. */
 bool read_summary_line(const Line *line, Figure *figure, double *value) {
     const char *at = after_prefixes(line->text);
@@ -168,22 +122,4 @@ bool read_summary_line(const Line *line, Figure *figure, double *value) {
             return true;
     }
     return false;
-}
-
-const char *error_text(const Line *line) {
-    static const char *const texts[] = {"NCCL ERROR",
-                                        "NCCL error:",
-                                        "NCCL timeout",
-                                        "ncclRemoteError: A call failed possibly due to a network error",
-                                        "HW Exception by GPU",
-                                        "GPU Hang",
-                                        "GPU Reset",
-                                        "Uncorrectable error",
-                                        "torch.distributed.elastic.multiprocessing.errors",
-                                        "torch/distributed/elastic/multiprocessing/errors"};
-    for (size_t i = 0; i < COUNT_OF(texts); i++) {
-        if (strstr(line->text, texts[i]))
-            return texts[i];
-    }
-    return NULL;
 }

@@ -1,0 +1,14 @@
+/* From a config's job to its log. Only here do a config's values become a run's settings. */
+#ifndef CVSCONF_RESULTS_JOB_LOG_H
+#define CVSCONF_RESULTS_JOB_LOG_H
+
+#include "results/format.h"
+
+/* --logs, else the config's own. */
+const char *log_dir_in_effect(Arena *arena, const Config *config, const Options *options);
+
+/* Reads the log with the figures, of a job that wrote to `folder` and was to run for `steps`. */
+Log job_log_read(Arena *arena, const Config *config, const Options *options, const Job *job, const char *folder,
+                 int64_t steps);
+
+#endif

@@ -1,0 +1,18 @@
+/* Takes a line of a log apart. Each of these skips spaces first, and returns the end of what it read, or NULL. Given
+ * NULL it returns NULL, so calls can be chained. */
+#ifndef CVSCONF_RESULTS_SCAN_H
+#define CVSCONF_RESULTS_SCAN_H
+
+#include <stdint.h>
+
+const char *after_spaces(const char *at);
+const char *after_text(const char *at, const char *text);
+const char *after_integer(const char *at, int64_t *value);
+
+/* A number, or "nan" or "inf" with any sign and in any letter case. One that is not finite is given as NAN. */
+const char *after_figure(const char *at, double *value);
+
+/* What launchers put before each line: "[rank7]: ", "[default0]:", "7: " or "node3: ". There may be none. */
+const char *after_prefixes(const char *at);
+
+#endif

@@ -1,0 +1,33 @@
+/* What a Megatron-LM or Primus log says. */
+#ifndef CVSCONF_SUITES_MEGATRON_LOG_GRAMMAR_H
+#define CVSCONF_SUITES_MEGATRON_LOG_GRAMMAR_H
+
+#include "results/measure.h"
+#include "suites/megatron/log_line.h"
+
+extern const LogGrammar MEGATRON_LM_GRAMMAR, PRIMUS_GRAMMAR;
+
+/* Each backend keeps, for every step, only the figures that it averages. */
+enum { COLUMN_TFLOPS = SHARED_COLUMNS, MEGATRON_LM_COLUMNS };
+enum { COLUMN_GRAD_NORM = SHARED_COLUMNS, COLUMN_HIP_RATIO, COLUMN_ROCM_RATIO, PRIMUS_COLUMNS };
+
+typedef struct {
+    uint32_t step;
+    double value; /* NAN while there is none */
+} Latest;
+
+/* The `detail` of a Log. */
+typedef struct {
+    Latest last[FIGURES], last_average[FIGURES];
+    double summary[FIGURES]; /* NAN where there is none */
+    int64_t total_steps;     /* the largest T of "iteration s/T" */
+    StepLine previous;
+    bool says_compute; /* "compute per GPU", which CVS cannot read */
+    bool reached_end, launcher_finished;
+} MegatronLog;
+
+/* log_measure.c */
+void measure_megatron_lm(Measurement *measurement, const Log *log);
+void measure_primus(Measurement *measurement, const Log *log);
+
+#endif
