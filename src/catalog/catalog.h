@@ -3,6 +3,7 @@
 #define CVSCONF_CATALOG_CATALOG_H
 
 #include "config/config.h"
+#include "edit/splice.h"
 
 /* A template or a threshold file. */
 typedef struct {

@@ -5,14 +5,14 @@
 #include "config/document.h"
 #include "config/mode.h"
 #include "load/load.h"
+#include "training/template.h"
+#include "json/writer.h"
 
 static const char *name_of(const Entry *entry) {
     return path_name(entry->file->path);
 }
 
-static void check_gpu_served(Arena *arena, const Entry *entry, const Gpu *gpu) {
-    if (entry_serves(entry, gpu->name))
-        return;
+static _Noreturn void refuse_gpu(Arena *arena, const Entry *entry, const Gpu *gpu) {
     const Entry *other = catalog_for_gpu(entry, gpu);
     arena_fail(arena, CVSCONF_BAD_ARGUMENT, "%s is for %s, not %s; %s%s", name_of(entry),
                word_list(arena, entry_gpu_names(arena, entry), "and"), gpu->name,
@@ -24,10 +24,14 @@ static Template open_template(Arena *arena, const Entry *entry, const Gpu *gpu, 
     template.config = draft_new(arena, template.name, entry->file->content);
     for (const ServedGpu *served = entry->gpus; served->gpu; served++) {
         const CatalogFile *file = served->thresholds;
-        if (!gpu || gpu == served_gpu(arena, served))
-            ARENA_PUSH(arena, template.thresholds, template.threshold_count,
-                       draft_new(arena, path_name(file->path), file->content));
+        if (gpu && !str_equal(gpu->name, served->gpu))
+            continue;
+        const ThresholdDraft thresholds = {served_gpu(arena, served),
+                                           draft_new(arena, path_name(file->path), file->content)};
+        ARENA_PUSH(arena, template.thresholds, template.threshold_count, thresholds);
     }
+    if (gpu && !template.thresholds)
+        refuse_gpu(arena, entry, gpu);
     return template;
 }
 
@@ -37,24 +41,25 @@ static void fill_if_present(Draft *config, const char *key, const char *text) {
         draft_replace(config, node, json_quoted(config->arena, text));
 }
 
-static void adapt(Template *template, const Suite *suite, const Options *options) {
-    Draft *config = &template->config;
-    if (options->gpu) {
-        fill_if_present(config, "gpu_name", options->gpu->name);
-        fill_if_present(config, "threshold_json", template->thresholds[0].source->path);
-        if (suite->adapt_to_gpu)
-            suite->adapt_to_gpu(template, options->gpu);
-    }
-    for (size_t i = 0; i < options->assignment_count; i++)
-        draft_assign(config, suite->root, options->assignments[i]);
-    draft_apply(config);
+static void apply_changes(Template *template) {
+    draft_apply(&template->config);
+    for (size_t i = 0; i < template->threshold_count; i++)
+        draft_apply(&template->thresholds[i].draft);
+}
+
+static void adapt_to_gpu(Template *template, const TemplateHooks *hooks, const Gpu *gpu) {
+    fill_if_present(&template->config, "gpu_name", gpu->name);
+    fill_if_present(&template->config, "threshold_json", template->thresholds[0].draft.source->path);
+    if (hooks && hooks->adapt_to_gpu)
+        hooks->adapt_to_gpu(template, gpu);
+    apply_changes(template);
 }
 
 /* Loads the config as it now stands, with none of the caller's context. */
 static Config *load_template(const Template *template, const char *name, int64_t nodes) {
     Options options = {.user = "user", .nodes = nodes};
     Load load = {.files = {{name, {.content = draft_text(&template->config)}},
-                           {NULL, {.content = draft_text(&template->thresholds[0])}}}};
+                           {NULL, {.content = draft_text(&template->thresholds[0].draft)}}}};
     return load_config(template->arena, &options, &load);
 }
 
@@ -66,8 +71,10 @@ static void adapt_to_nodes(Template *template, const Entry *entry, int64_t nodes
                    (long long)nodes, other ? name_of(other) : "a distributed template");
     }
     Config *config = load_template(template, template->name, nodes);
-    if (config->suite && config->suite->adapt_to_nodes)
-        config->suite->adapt_to_nodes(template, config, nodes);
+    const TemplateHooks *hooks = config->suite ? config->suite->templates : NULL;
+    if (hooks && hooks->adapt_to_nodes)
+        hooks->adapt_to_nodes(template, config, nodes);
+    apply_changes(template);
 }
 
 static const char *target_path(Arena *arena, const char *destination, const char *name) {
@@ -86,19 +93,20 @@ static void tell_written(const SavedFile *file, Text *out) {
 static void copy_config(Options *options, const Entry *entry, const char *path, Text *out) {
     Arena *arena = out->arena;
     Text changes = text_new(arena);
-    if (options->gpu)
-        check_gpu_served(arena, entry, options->gpu);
     Template template = open_template(arena, entry, options->gpu, &changes);
-    adapt(&template, entry_suite(arena, entry), options);
+    const Suite *suite = entry_suite(arena, entry);
+    if (options->gpu)
+        adapt_to_gpu(&template, suite->templates, options->gpu);
+    for (size_t i = 0; i < options->assignment_count; i++)
+        draft_assign(&template.config, suite->root, options->assignments[i]);
     if (options->nodes)
         adapt_to_nodes(&template, entry, options->nodes);
     const Config *config = load_template(&template, path, options->nodes);
     const size_t last = template.threshold_count;
     SavedFile *files = arena_array(arena, last + 1, sizeof *files);
     for (size_t i = 0; i < last; i++) {
-        const Source *source = template.thresholds[i].source;
-        files[i] = (SavedFile){path_join(arena, path_folder(arena, path), source->path),
-                               draft_text(&template.thresholds[i]), false};
+        const Source *source = template.thresholds[i].draft.source;
+        files[i] = (SavedFile){path_join(arena, path_folder(arena, path), source->path), source->text, false};
         if (str_equal(source->path, path_name(path)))
             arena_fail(arena, CVSCONF_BAD_ARGUMENT, "%s is the name of the config's threshold file; choose another",
                        path);

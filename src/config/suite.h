@@ -3,7 +3,6 @@
 #define CVSCONF_CONFIG_SUITE_H
 
 #include "base/text.h"
-#include "edit/splice.h"
 #include "model/gpu.h"
 #include "schema/field.h"
 #include "json/writer.h"
@@ -18,16 +17,6 @@ typedef struct {
     bool of_format;        /* its errors leave the config unfit for `show` and `gate`; else they come at launch */
     const Rule *rules[12]; /* that it reports; this is how `explain` and --ignore learn of a rule */
 } Check;
-
-/* A template on its way to the user's folder. */
-typedef struct {
-    Arena *arena;
-    const char *name;
-    Draft config;
-    Draft *thresholds;
-    size_t threshold_count;
-    Text *changes; /* a line for each that the user did not spell out */
-} Template;
 
 typedef struct Suite {
     const char *name;
@@ -67,14 +56,7 @@ typedef struct Suite {
     void (*write_json)(const struct Config *config, JsonWriter *writer);
     void (*write_text)(const struct Config *config, Text *out);
 
-    /* The backends that a template serves, ending with NULL. */
-    const char *const *(*template_backends)(const JsonNode *root);
-
-    /* Changes a template for a GPU. */
-    void (*adapt_to_gpu)(Template *template, const Gpu *gpu);
-
-    /* Changes a template, loaded as `config`, to run on so many nodes, or fails the work. */
-    void (*adapt_to_nodes)(Template *template, struct Config *config, int64_t nodes);
+    const struct TemplateHooks *templates; /* optional; see training/template.h */
 } Suite;
 
 #endif

@@ -1,5 +1,6 @@
 #include "suites/maxtext/maxtext.h"
 
+#include "training/template.h"
 #include "training/thresholds.h"
 
 #define NAME "jaxmaxtext"
@@ -24,16 +25,9 @@ static const Metric METRICS[] = {
 static const MetricSet METRIC_SET = {METRICS, COUNT_OF(METRICS), .required = 2, .every_declared = true,
                                      .skips_missing = true};
 
-static const char *const BACKENDS[] = {"maxtext", NULL};
-
 static const char *backend(const Config *config) {
     (void)config;
-    return BACKENDS[0];
-}
-
-static const char *const *template_backends(const JsonNode *root) {
-    (void)root;
-    return BACKENDS;
+    return "maxtext";
 }
 
 /* The batch is per GPU, so nothing changes with the nodes; the mesh fits them or it does not. */
@@ -55,6 +49,8 @@ static const Check *const CHECKS[] = {&CHECK_MAXTEXT_BLOCKS,
                                       &CHECK_EVAL,
                                       NULL};
 
+static const TemplateHooks TEMPLATE_HOOKS = {.adapt_to_nodes = adapt_to_nodes};
+
 const Suite MAXTEXT_SUITE = {
     .name = NAME,
     .modes = {NAME "_single", NAME "_distributed"},
@@ -71,6 +67,5 @@ const Suite MAXTEXT_SUITE = {
     .backend = backend,
     .write_json = maxtext_write_json,
     .write_text = maxtext_write_text,
-    .template_backends = template_backends,
-    .adapt_to_nodes = adapt_to_nodes,
+    .templates = &TEMPLATE_HOOKS,
 };

@@ -5,6 +5,7 @@
 #include "suites/megatron/checks.h"
 #include "suites/megatron/log_format.h"
 #include "suites/megatron/metrics.h"
+#include "suites/megatron/template.h"
 #include "training/checks.h"
 
 Backend megatron_backend(const Config *config) {
@@ -49,7 +50,5 @@ const Suite MEGATRON_SUITE = {
     .backend = backend,
     .write_json = megatron_write_json,
     .write_text = megatron_write_text,
-    .template_backends = megatron_template_backends,
-    .adapt_to_gpu = megatron_adapt_to_gpu,
-    .adapt_to_nodes = megatron_adapt_to_nodes,
+    .templates = &MEGATRON_TEMPLATE_HOOKS,
 };

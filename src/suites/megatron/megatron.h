@@ -57,18 +57,8 @@ const Value *names_primus_only_model(const TrainParams *params, const Model **mo
 /* backends.c: fills `job` with what the backend makes of `params`. Without one, it keeps what both would agree on. */
 void job_resolve(const Config *config, Job *job, const TrainParams *params, Backend backend);
 
-/* scale.c */
-void megatron_adapt_to_nodes(Template *template, Config *config, int64_t nodes);
-
 /* plan.c */
 void megatron_write_json(const Config *config, JsonWriter *writer);
 void megatron_write_text(const Config *config, Text *out);
-
-/* template.c */
-const char *const *megatron_template_backends(const JsonNode *root);
-void megatron_adapt_to_gpu(Template *template, const Gpu *gpu);
-
-/* Renames a cell in the sweep and in the threshold files; with `new_key` NULL, drops it. */
-void template_rename_cell(Template *template, const char *key, const char *new_key);
 
 #endif

@@ -3,7 +3,9 @@
 #include "base/str.h"
 #include "suites/megatron/checks.h"
 #include "suites/megatron/metrics.h"
+#include "suites/megatron/template.h"
 #include "training/fit.h"
+#include "json/writer.h"
 
 enum { COUNTS_TO_NAME = 5 };
 
@@ -12,12 +14,14 @@ typedef struct {
     Config *config;
     Backend backend;
     int64_t nodes;
+    Map new_keys;   /* by old key */
+    Map taken_keys; /* the new ones */
 } Scaling;
 
 static const Gpu *gpu_by_memory(const Template *template, bool largest) {
     const Gpu *best = NULL;
     for (size_t i = 0; i < template->threshold_count; i++) {
-        const Gpu *gpu = gpu_of_file(template->thresholds[i].root->source->path);
+        const Gpu *gpu = template->thresholds[i].gpu;
         if (!best || (gpu->memory_gib > best->memory_gib) == largest)
             best = gpu;
     }
@@ -76,7 +80,8 @@ static void scale_step_time(const Scaling *scaling, const Job *job, const char *
     Template *template = scaling->template;
     const int64_t gpus = scaling->nodes * scaling->config->hardware.gpus_per_node;
     for (size_t i = 0; i < template->threshold_count && job->model && job->sequence; i++) {
-        const JsonNode *cell = json_get(template->thresholds[i].root, key);
+        Draft *thresholds = &template->thresholds[i].draft;
+        const JsonNode *cell = draft_member(thresholds, thresholds->root, job->cell->key);
         const JsonNode *floor = json_get(json_get(cell, metric_of(THROUGHPUT_PER_GPU)->name), "value");
         const JsonNode *limit = json_get(json_get(cell, metric_of(ELAPSED_TIME_PER_ITERATION)->name), "value");
         if (!floor || !limit)
@@ -87,20 +92,28 @@ static void scale_step_time(const Scaling *scaling, const Job *job, const char *
         const char *text = number_text(template->arena, time);
         if (i == 0)
             text_line(template->changes, "set the step-time limit of %s from %s to %s ms", key, limit->text, text);
-        draft_replace(&template->thresholds[i], limit, text);
+        draft_replace(thresholds, limit, text);
     }
 }
 
-static void scale_cell(const Scaling *scaling, Job *job) {
+static void rename_cell(Scaling *scaling, const char *key, const char *new_key) {
+    Draft *config = &scaling->template->config;
+    const bool stays = draft_member(config, json_at(config->root, "/sweep/combinations"), new_key) &&
+                       !map_get(&scaling->new_keys, new_key);
+    if (stays || map_get(&scaling->taken_keys, new_key))
+        arena_fail(config->arena, CVSCONF_BAD_ARGUMENT, "two cells would become %s; keep one of them", new_key);
+    text_line(scaling->template->changes, "raised the batch of the cell %s, which is now %s", key, new_key);
+    *map_slot(config->arena, &scaling->new_keys, key) = (void *)new_key;
+    *map_slot(config->arena, &scaling->taken_keys, new_key) = (void *)key;
+}
+
+static void scale_cell(Scaling *scaling, Job *job) {
     Template *template = scaling->template;
     const char *key = job->cell->key;
     const char *batch = raise_batch(scaling, job);
     if (batch && job->from.global_batch->in_key) {
         key = sweep_key(template->arena, job->from.micro_batch->text, batch, job->from.precision->text);
-        if (json_get(json_at(template->config.root, "/sweep/combinations"), key))
-            arena_fail(template->arena, CVSCONF_BAD_ARGUMENT, "two cells would become %s; keep one of them", key);
-        text_line(template->changes, "raised the batch of the cell %s, which is now %s", job->cell->key, key);
-        template_rename_cell(template, job->cell->key, key);
+        rename_cell(scaling, job->cell->key, key);
     }
     scale_step_time(scaling, job, key);
 }
@@ -119,19 +132,20 @@ static void warn_of_smaller_gpu(const Scaling *scaling) {
 }
 
 void megatron_adapt_to_nodes(Template *template, Config *config, int64_t nodes) {
-    Scaling scaling = {template, config, megatron_backend(config), nodes};
-    const bool primus_only = str_equal(megatron_template_backends(config->root)[0], "primus");
+    Scaling scaling = {template, config, megatron_backend(config), nodes, {0}, {0}};
+    const Model *model;
+    const bool primus_only = names_primus_only_model(&megatron_fields(config)->train_params, &model) != NULL;
     if (scaling.backend == BACKEND_UNKNOWN)
         scaling.backend = primus_only ? BACKEND_PRIMUS : BACKEND_MEGATRON_LM;
     if (!config->hardware.gpu)
         config->hardware.gpu = gpu_by_memory(template, true);
     for (Job *job = config->jobs; job < config->jobs + config->job_count; job++) {
-
         job_resolve(config, job, &megatron_job(job)->params, scaling.backend);
         require_room(&scaling, job);
         if (job->cell)
             scale_cell(&scaling, job);
     }
+    megatron_rename_cells(template, &scaling.new_keys);
     scale_block(&scaling, megatron_fields(config)->train_params, "train_params");
     scale_block(&scaling, smoke_params(config), "smoke");
     if (!config->gpu)

@@ -1,47 +1,49 @@
-/* What `list` and `copy` need to know of a Megatron template. */
+#include "suites/megatron/template.h"
+
 #include "base/str.h"
 #include "suites/megatron/megatron.h"
+#include "json/writer.h"
 
-const char *const *megatron_template_backends(const JsonNode *root) {
-    static const char *const both[] = {"megatron-lm", "primus", NULL};
-    const PrimusRecipe *recipe = recipe_named(json_string(json_at(root, "/train_params/model_name")));
-    return recipe && recipe->model && recipe->model->primus_only ? both + 1 : both;
-}
-
-static const char *first_mx_cell(const Template *template) {
-    JSON_EACH (run, json_at(template->config.root, "/sweep/runs")) {
-        const Precision *precision = precision_named(strrchr(run->text, '=') + 1);
-        if (precision->bit & MX_FORMATS)
-            return run->text;
-    }
-    return NULL;
-}
-
-void template_rename_cell(Template *template, const char *key, const char *new_key) {
-    Draft *config = &template->config;
-    JSON_EACH (run, json_at(config->root, "/sweep/runs")) {
-        if (str_equal(run->text, key) && new_key)
-            draft_replace(config, run, json_quoted(template->arena, new_key));
-        else if (str_equal(run->text, key))
-            draft_remove(config, run);
-        else
+/* `cells` is an object with a member for each cell, or a list of their keys. */
+static void rename_among(Draft *draft, const JsonNode *cells, const Map *new_keys) {
+    JSON_EACH (cell, cells) {
+        const char *new_key = map_get(new_keys, cell->key ? cell->key : cell->text);
+        if (!new_key)
             continue;
-        break;
-    }
-    for (size_t i = 0; i <= template->threshold_count; i++) {
-        Draft *draft = i ? &template->thresholds[i - 1] : config;
-        const JsonNode *cell = json_get(json_at(draft->root, i ? "" : "/sweep/combinations"), key);
-        if (cell && new_key)
-            draft_rename(draft, cell, new_key);
-        else if (cell)
+        if (!new_key[0])
             draft_remove(draft, cell);
-        draft_apply(draft);
+        else if (cell->key)
+            draft_rename(draft, cell, new_key);
+        else
+            draft_replace(draft, cell, json_quoted(draft->arena, new_key));
     }
 }
 
-void megatron_adapt_to_gpu(Template *template, const Gpu *gpu) {
-    for (const char *key; !gpu->has_mx && (key = first_mx_cell(template));) {
-        text_line(template->changes, "dropped the cell %s, which %s cannot run", key, gpu->name);
-        template_rename_cell(template, key, NULL);
+void megatron_rename_cells(Template *template, const Map *new_keys) {
+    Draft *config = &template->config;
+    rename_among(config, json_at(config->root, "/sweep/combinations"), new_keys);
+    rename_among(config, json_at(config->root, "/sweep/runs"), new_keys);
+    for (size_t i = 0; i < template->threshold_count; i++) {
+        Draft *thresholds = &template->thresholds[i].draft;
+        rename_among(thresholds, thresholds->root, new_keys);
     }
 }
+
+static bool needs_mx(const char *key) {
+    const char *equals = strrchr(key, '=');
+    const Precision *precision = equals ? precision_named(equals + 1) : NULL;
+    return precision && (precision->bit & MX_FORMATS);
+}
+
+static void adapt_to_gpu(Template *template, const Gpu *gpu) {
+    Map dropped = {0};
+    JSON_EACH (run, json_at(template->config.root, "/sweep/runs")) {
+        if (gpu->has_mx || !needs_mx(run->text))
+            continue;
+        text_line(template->changes, "dropped the cell %s, which %s cannot run", run->text, gpu->name);
+        *map_slot(template->arena, &dropped, run->text) = "";
+    }
+    megatron_rename_cells(template, &dropped);
+}
+
+const TemplateHooks MEGATRON_TEMPLATE_HOOKS = {adapt_to_gpu, megatron_adapt_to_nodes};
