@@ -6,6 +6,7 @@
 #include "base/limits.h"
 #include "base/quote.h"
 #include "base/str.h"
+#include "load/load.h"
 #include "render/report.h"
 #include "results/blocking.h"
 #include "results/format.h"
@@ -31,6 +32,8 @@ static const Config *require_judgeable(Arena *arena, cvsconf_context *context, c
                                        bool calibrating) {
     const Config *config = api_config(arena, handle);
     const char *path = config->sources[SOURCE_CONFIG]->path;
+    if (!config->suite && config->valid)
+        require_loaded(arena, config);
     if (config->suite && !config->suite->logs)
         arena_fail(arena, CVSCONF_UNSUPPORTED, "%s is a %s config: judging its runs is not supported, only Megatron's",
                    path, config->suite->name);

@@ -5,7 +5,18 @@
 #include "base/str.h"
 #include "config/mode.h"
 #include "suites/registry.h"
-#include "training/shared_rules.h"
+
+const Rule RULE_OLDER_FORMAT = {
+    .name = "older-format",
+    .severity = CVSCONF_ERROR,
+    .summary = "a config in a format that CVS has left behind",
+    .why = "CVS has changed its training configs more than once, and today's suites refuse the older ones. The finding "
+           "names the suite, the format and the CVS that reads it, and the way to a current config.",
+    .wrong = "\"framework\": \"megatron_single\", \"gpu_arch\": \"MI325X\"",
+    .right = "\"gpu_name\": \"MI325X\", \"train_params\": {...}",
+    .evidence = {{"ROCm/cvs", "e846de8d", "cvs/lib/training/megatron/utils/training_config_loader.py", WAS_RUN},
+                 {"ROCm/cvs", "dddd9143", "cvs/lib/training/megatron/utils/training_config_loader.py", ONLY_READ}},
+};
 
 enum { MOST_MODELS_NAMED = 4 };
 

@@ -12,4 +12,6 @@ bool older_is_distributed(const OlderFormat *format, const JsonNode *root);
 /* The one finding for such a config. */
 void report_older_format(Config *config, const Identity *identity);
 
+extern const Rule RULE_OLDER_FORMAT;
+
 #endif

@@ -5,6 +5,16 @@
 #include "config/mode.h"
 #include "training/shared_rules.h"
 
+const Rule RULE_NOT_A_CONFIG = {
+    .name = "not-a-config",
+    .severity = CVSCONF_ERROR,
+    .summary = "a file of another kind, given as a config",
+    .why = "A threshold file is checked through the config that names it, and a cluster file through --cluster_file. "
+           "Beside a config, or in a folder, both are passed over.",
+    .wrong = "cvsconf validate cluster.json",
+    .right = "cvsconf validate my_distributed.json --cluster_file cluster.json",
+};
+
 void report_not_a_config(Config *config, FileKind kind) {
     const char *what = "is no config of a CVS suite that cvsconf knows";
     const char *help = "start from a template: `cvsconf list` shows them";

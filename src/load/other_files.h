@@ -10,4 +10,6 @@ void report_not_a_config(Config *config, FileKind kind);
 /* For FILE_UNCHECKED_CONFIG and FILE_YAML: reports each <changeme>, and notes that no more is checked. */
 void check_other_file(Config *config, const Identity *identity);
 
+extern const Rule RULE_NOT_A_CONFIG;
+
 #endif

@@ -4,6 +4,8 @@
 #include "base/suggest.h"
 #include "config/document.h"
 #include "config/placeholders.h"
+#include "load/older.h"
+#include "load/other_files.h"
 #include "load/silence.h"
 #include "suites/registry.h"
 #include "training/checks.h"

@@ -1,27 +1,5 @@
 #include "training/shared_rules.h"
 
-const Rule RULE_NOT_A_CONFIG = {
-    .name = "not-a-config",
-    .severity = CVSCONF_ERROR,
-    .summary = "a file of another kind, given as a config",
-    .why = "A threshold file is checked through the config that names it, and a cluster file through --cluster_file. "
-           "Beside a config, or in a folder, both are passed over.",
-    .wrong = "cvsconf validate cluster.json",
-    .right = "cvsconf validate my_distributed.json --cluster_file cluster.json",
-};
-
-const Rule RULE_OLDER_FORMAT = {
-    .name = "older-format",
-    .severity = CVSCONF_ERROR,
-    .summary = "a config in a format that CVS has left behind",
-    .why = "CVS has changed its training configs more than once, and today's suites refuse the older ones. The finding "
-           "names the template to carry the values over to.",
-    .wrong = "\"framework\": \"megatron_single\", \"gpu_arch\": \"MI325X\"",
-    .right = "\"gpu_name\": \"MI325X\", \"train_params\": {...}",
-    .evidence = {{"ROCm/cvs", "e846de8d", "cvs/lib/training/megatron/utils/training_config_loader.py", WAS_RUN},
-                 {"ROCm/cvs", "dddd9143", "cvs/lib/training/megatron/utils/training_config_loader.py", ONLY_READ}},
-};
-
 const Rule RULE_NO_EFFECT = {
     .name = "no-effect",
     .severity = CVSCONF_WARNING,
@@ -40,7 +18,8 @@ const Rule RULE_NOT_CHECKED = {
     .severity = CVSCONF_NOTE,
     .summary = "something that cvsconf cannot work out",
     .why = "Some checks need a model's shape, or the sharding rules. Where these are not in cvsconf's tables, the "
-           "checks are skipped, and this note says so.",
+           "checks are skipped, and this note says so. It also marks a file of one of CVS's other suites, of which "
+           "only the syntax and the placeholders are checked.",
     .wrong = "\"tokenizer_model\": \"Qwen/Qwen3-8B\"",
     .right = "\"tokenizer_model\": \"meta-llama/Llama-3.1-8B\"",
 };
