@@ -7,7 +7,7 @@ void jobs_reserve(Config *config) {
 
 Job *job_add(Config *config, JobKind kind, const Cell *cell) {
     Job *job = &config->jobs[config->job_count++];
-    *job = (Job){.kind = kind, .cell = cell, .ep = 1};
+    *job = (Job){.kind = kind, .cell = cell, .cp = 1, .ep = 1};
     return job;
 }
 

@@ -10,7 +10,7 @@ typedef enum { JOB_CELL, JOB_SMOKE, JOB_CHECKPOINT } JobKind;
 
 /* Where a job's figures were written, or belong. NULL where the suite has no such setting. */
 typedef struct {
-    const Value *precision, *micro_batch, *global_batch, *sequence, *steps, *tp, *pp;
+    const Value *precision, *micro_batch, *global_batch, *sequence, *steps, *tp, *pp, *cp, *ep;
 } JobSources;
 
 typedef struct Job {
@@ -24,8 +24,12 @@ typedef struct Job {
     const ModelShape *model;
     const Precision *precision;
     int64_t micro_batch, global_batch, sequence, steps;
-    int64_t tp, pp, ep;
+    int64_t tp, pp, cp, ep;
+    int64_t gpus_per_node;  /* that it trains on, where a variable overrules the config's; else 0 */
+    bool nodes_train_alone; /* each has all the replicas, however many there are */
+    bool experts_ignore_tp; /* TP does not split the experts */
     bool fsdp, recompute;
+    bool memory_may_differ;                   /* a setting that cvsconf does not follow can lower it */
     bool batch_may_differ, layout_may_differ; /* the trainer may be given other figures than these */
 
     double flops_per_token;

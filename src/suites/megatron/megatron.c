@@ -21,19 +21,14 @@ static const char *backend(const Config *config) {
     return names[megatron_backend(config)];
 }
 
-static const Check *const CHECKS[] = {&CHECK_MODE_BY_NAME,
-                                      &CHECK_MEGATRON_ENV,
-                                      &CHECK_MEGATRON_CHECKPOINT,
-                                      &CHECK_MEGATRON_CELLS,
-                                      &CHECK_PRIMUS_ONLY,
-                                      &CHECK_MEGATRON_PATHS,
-                                      &CHECK_MEGATRON_SITE,
-                                      &CHECK_MEGATRON_RESULTS,
-                                      &CHECK_MEGATRON_TRAINER,
-                                      &CHECK_MEGATRON_SHAPES,
-                                      &CHECK_SPLITS,
-                                      &CHECK_MEMORY,
-                                      NULL};
+static const Check *const CHECKS[] = {
+    /* One on a line, in the order in which they run. */
+    &CHECK_MODE_BY_NAME,   &CHECK_MEGATRON_ENV,     &CHECK_MEGATRON_CHECKPOINT,
+    &CHECK_MEGATRON_CELLS, &CHECK_PRIMUS_ONLY,      &CHECK_MEGATRON_PATHS,
+    &CHECK_MEGATRON_SITE,  &CHECK_MEGATRON_RESULTS, &CHECK_MEGATRON_TRAINER,
+    &CHECK_MEGATRON_LM,    &CHECK_PRIMUS,           &CHECK_MEGATRON_SHAPES,
+    &CHECK_SPLITS,         &CHECK_MEMORY,           NULL,
+};
 
 const Suite MEGATRON_SUITE = {
     .name = "megatron",

@@ -17,8 +17,19 @@ typedef struct {
     Backend backend;
     const Family *family;
     const PrimusRecipe *recipe;
-    const Model *model;
     bool switches_known; /* FSDP and recomputation */
+
+    /* For the rules of division. */
+    int64_t position_limit; /* 0 if there is none */
+    bool no_sequence_parallelism;
+    int64_t first_stage_layers, last_stage_layers; /* 0 unless that stage has a number of its own */
+    bool own_stage_layout;                         /* the recipe places each layer itself */
+    bool uneven_stages;                            /* later CVS versions split the layers over any number of stages */
+
+    /* For memory and speed. */
+    bool shape_is_partial; /* job->model has only its layers and heads, so neither is worked out */
+    int64_t recomputed_layers;
+    bool fused_loss; /* so a logit takes 2 bytes and not 6 */
 } MegatronJob;
 
 static inline const MegatronFields *megatron_fields(const Config *config) {
@@ -53,6 +64,13 @@ TrainParams smoke_params(const Config *config);
 
 /* jobs.c: the value that names a model which only Primus can train, or NULL. */
 const Value *names_primus_only_model(const TrainParams *params, const Model **model);
+
+/* Each fills in what its backend makes of own->params. The job starts with the figures as they are written. */
+void resolve_for_megatron_lm(const Config *config, Job *job, MegatronJob *own);
+void resolve_for_primus(const Config *config, Job *job, MegatronJob *own);
+
+/* memory.c: sets the job's memory, and what advice on it may name. */
+void resolve_memory(const Config *config, Job *job, const MegatronJob *own);
 
 /* backends.c: fills `job` with what the backend makes of `params`. Without one, it keeps what both would agree on. */
 void job_resolve(const Config *config, Job *job, const TrainParams *params, Backend backend);

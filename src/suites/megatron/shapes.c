@@ -66,7 +66,7 @@ static void check_layers(const Config *config, const Job *job) {
     const Value *pp = job->from.pp;
     if (!job->pp || model->layers % job->pp == 0)
         return;
-    if (megatron_job(job)->model->uneven_stages && job->pp <= model->layers)
+    if (megatron_job(job)->uneven_stages && job->pp <= model->layers)
         finding_help(config_note(config, &RULE_LAYER_SPLIT, pp,
                                  "%lld layers do not divide into %lld stages; later CVS versions split them unevenly",
                                  (long long)model->layers, (long long)job->pp),
