@@ -10,6 +10,7 @@
 static const Rule RULE_HOST_TOKEN = {
     .name = "host-token",
     .severity = CVSCONF_ERROR,
+    .sometimes = AS_WARNING,
     .summary = "with --host, a token file that is not there",
     .why = "Without its Hugging Face token, CVS's Megatron suite skips all training and fails nothing. cvsconf only "
            "looks whether the file exists, and never reads it. For MaxText it is a warning.",

@@ -6,6 +6,7 @@
 static const Rule RULE_IMAGE_NAME = {
     .name = "image-name",
     .severity = CVSCONF_ERROR,
+    .sometimes = AS_WARNING,
     .summary = "an image name that Docker refuses",
     .why = "The form is `[host[:port]/]name[/name...][:tag][@algorithm:hex]`, with the names in lower case. Capitals "
            "in the first part alone are a warning: Docker then takes it for a registry's host.",

@@ -9,6 +9,7 @@
 const Rule RULE_WRONG_TYPE = {
     .name = "wrong-type",
     .severity = CVSCONF_ERROR,
+    .sometimes = AS_WARNING,
     .summary = "a value of the wrong type",
     .why = "CVS does not turn a number into a string, so variables and the smoke test's batch sizes need quotes. In "
            "train_params it checks nothing, and \"fsdp\": true leaves FSDP off.",
@@ -21,6 +22,7 @@ const Rule RULE_WRONG_TYPE = {
 const Rule RULE_BAD_VALUE = {
     .name = "bad-value",
     .severity = CVSCONF_ERROR,
+    .sometimes = AS_WARNING,
     .summary = "a value outside what its field takes",
     .why = "It is empty, out of range, or none of the words that the field knows. Counts are plain digits: CVS passes "
            "them to the trainer as they are.",

@@ -6,6 +6,7 @@
 static const Rule RULE_MEMORY_BOUND = {
     .name = "memory-bound",
     .severity = CVSCONF_ERROR,
+    .sometimes = AS_WARNING,
     .summary = "a model that cannot fit in the GPU's memory",
     .why = "Weights, gradients and optimizer state alone take more than the GPU has, so no batch size helps. It is a "
            "warning where primus_cli_overrides may change the model or its layout.",

@@ -33,6 +33,7 @@ static const Rule RULE_BATCH_SPLIT = {
 const Rule RULE_NO_NODE_COUNT = {
     .name = "no-node-count",
     .severity = CVSCONF_ERROR,
+    .sometimes = AS_WARNING,
     .summary = "a config that runs on no number of nodes",
     .why = "Without --nodes or a cluster file, cvsconf works out every node count on which all jobs divide and fit in "
            "memory. This finding is at the first job that leaves none.",

@@ -1,7 +1,7 @@
 /* Runs the rule cases of tests/cases through the public API:
  *
  *     run_cases FILE...               each case is one test
- *     run_cases --coverage FILE...    each rule must have a case that reports it and one that `passes` it
+ *     run_cases --coverage FILE...    each rule must have a case for each of its severities, and one that `passes` it
  *
  * A case starts from a sound config, edits it, and lists exactly the findings that it must get, in any order. A line
  * is one step, and one that starts with # is a comment. Steps before the first case are taken in every case.
@@ -33,13 +33,28 @@
  *     valid, invalid                 the verdict, where options change it
  *
  * FILE is `thresholds` or `cluster`. The root's POINTER is "", * is any, and %20 in one is a space. Each PHRASE must be
- * in the message, the note or the help. `refused` says that CVS's loader refuses the file for the finding. */
+ * in the message, the note or the help. `refused` says that CVS's loader refuses the file for the finding.
+ *
+ * `passes` counts towards coverage only in a near neighbour of a case that gets the rule's finding: both have a step of
+ * their own with the same POINTER, the same OLD or the same option. So copy a failing case and correct its value. It
+ * must expect no error, and not silence the rule. Every case is also held to support/invariants.h. */
+#include "api/api.h"
 #include "runner/runner.h"
+#include "support/invariants.h"
 
-typedef struct {
-    Case *cases;
-    size_t count;
-} Cases;
+/* Larger cases test the limits, and would be slow to load again for each rule. */
+enum { MOST_RELOADED_BYTES = 16384 };
+
+static void check_case_invariants(const Trial *trial, const cvsconf_config *config) {
+    Arena *arena = trial->bench->arena;
+    Text faults = text_new(arena);
+    if (trial->files[CONFIG].content.size + trial->files[THRESHOLDS].content.size > MOST_RELOADED_BYTES)
+        check_rule_statements(config->loaded, &faults);
+    else
+        check_invariants(trial->bench->context->options, load_from_path(arena, trial->files[CONFIG].name), &faults);
+    if (faults.size > 0)
+        fail_test("%s", text_string(&faults));
+}
 
 TEST(run_case) {
     const Case *spec = bench->data;
@@ -49,42 +64,9 @@ TEST(run_case) {
         if (!take_edit(&trial) && !take_option(&trial) && !is_expectation(trial.step))
             fail_step(&trial, "there is no such step");
     }
-    check_outcome(&trial, spec, load_trial(&trial));
-}
-
-static bool step_names(Arena *arena, const Step *step, const char *rule, bool passing) {
-    if (passing ? !str_equal(step->verb, "passes") : !is_finding(step))
-        return false;
-    return strstr(str_concat(arena, " ", step->rest, " "), str_concat(arena, " ", rule, " ")) &&
-           (passing || str_starts(step->rest, rule));
-}
-
-static bool is_covered(Arena *arena, const Cases *all, const char *rule, bool passing) {
-    for (size_t i = 0; i < all->count; i++) {
-        for (size_t k = 0; k < all->cases[i].count; k++) {
-            if (step_names(arena, &all->cases[i].steps[k], rule, passing))
-                return true;
-        }
-    }
-    return false;
-}
-
-TEST(every_rule_fails_and_passes) {
-    Text gaps = text_new(arena);
-    for (size_t i = 0; cvsconf_rule_name(i); i++) {
-        for (int passing = 0; passing < 2; passing++) {
-            if (!is_covered(arena, bench->data, cvsconf_rule_name(i), passing))
-                text_line(&gaps, "%s has no %s case", cvsconf_rule_name(i), passing ? "passing" : "failing");
-        }
-    }
-    if (gaps.size > 0)
-        fail_test("%s", text_string(&gaps));
-}
-
-static int run_coverage(Cases *all) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test_prestate_setup_teardown(every_rule_fails_and_passes, bench_setup, bench_teardown, all)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    cvsconf_config *config = load_trial(&trial);
+    check_outcome(&trial, spec, config);
+    check_case_invariants(&trial, config);
 }
 
 static int run_all(Arena *arena, const Cases *all) {

@@ -75,6 +75,7 @@ static void add_variants(Arena *arena, const Case *shared, const Case *own, Case
         const char *each = skip ? cut_at(arena, &choices, " | ") : NULL;
         Case spec = {.title = each ? str_concat(arena, own->title, ": ", each) : own->title};
         spec = with_steps(arena, spec, shared->steps, shared->count, NULL);
+        spec.shared_count = shared->count;
         if (own->count > 0)
             spec = with_steps(arena, spec, own->steps + skip, own->count - skip, each);
         ARENA_PUSH(arena, *cases, *count, spec);

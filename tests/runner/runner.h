@@ -17,7 +17,13 @@ typedef struct {
     const char *title;
     Step *steps;
     size_t count;
+    size_t shared_count; /* the first steps, which every case of its file takes */
 } Case;
+
+typedef struct {
+    Case *cases;
+    size_t count;
+} Cases;
 
 /* A case while it runs. */
 typedef struct {
@@ -43,5 +49,8 @@ _Noreturn void fail_step(const Trial *trial, const char *why);
 bool is_finding(const Step *step);
 bool is_expectation(const Step *step);
 void check_outcome(Trial *trial, const Case *spec, cvsconf_config *config);
+
+/* coverage.c: returns how many of its tests fail. */
+int run_coverage(Cases *all);
 
 #endif

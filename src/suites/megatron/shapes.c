@@ -29,6 +29,7 @@ static const Rule RULE_HEAD_SPLIT = {
 static const Rule RULE_SEQUENCE_LENGTH = {
     .name = "sequence-length",
     .severity = CVSCONF_ERROR,
+    .sometimes = AS_WARNING,
     .summary = "a sequence that is too long, or does not divide over TP",
     .why = "Sequence parallelism gives each tensor-parallel GPU an equal part of the tokens, and Llama has positions "
            "for 131,072 of them.",
