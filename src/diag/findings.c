@@ -8,6 +8,7 @@ typedef struct {
     Fate *fates;          /* by a finding's order */
     Finding **by_subject; /* those that have one */
     size_t subject_count;
+    bool adds_notes;
 } Listing;
 
 static int by_subject(const void *first, const void *second) {
@@ -65,14 +66,14 @@ static Finding *find_cover(Listing *listing, const Finding *finding, const void 
     return NULL;
 }
 
-/* Only a listed finding covers another, so silencing one can show more but never less. */
+/* Only a listed finding covers another. */
 static Fate decide(Listing *listing, const Finding *finding) {
     Fate *fate = &listing->fates[finding->order];
     if (*fate != UNDECIDED)
         return *fate;
     *fate = DECIDING;
     Finding *cover = finding->exclusive ? find_cover(listing, finding, finding->subject, outranks) : NULL;
-    if (cover && cover->severity == CVSCONF_ERROR && finding->aside)
+    if (cover && cover->severity == CVSCONF_ERROR && finding->aside && listing->adds_notes)
         cover->note = finding->aside;
     for (size_t i = 0; !cover && i < finding->cause_count; i++)
         cover = find_cover(listing, finding, finding->causes[i], explains);
@@ -91,6 +92,15 @@ static Listing start_listing(Arena *arena, const Reported *reported, RuleList si
     if (listing.subject_count > 1)
         qsort(listing.by_subject, listing.subject_count, sizeof(Finding *), by_subject);
     return listing;
+}
+
+/* Silencing can uncover a finding, which must not in turn cover one that is listed when nothing is silenced. */
+static void keep_listed(Arena *arena, const Reported *reported, Listing *listing) {
+    Listing unsilenced = start_listing(arena, reported, (RuleList){0});
+    for (size_t i = 0; i < reported->count; i++) {
+        if (decide(&unsilenced, reported->findings[i]) == LISTED && listing->fates[i] != SILENCED)
+            listing->fates[i] = LISTED;
+    }
 }
 
 static void locate(Arena *arena, Finding *finding) {
@@ -112,6 +122,9 @@ Findings findings_list(Diag *diag, RuleList silenced) {
     if (!reported)
         return (Findings){0};
     Listing listing = start_listing(diag->arena, reported, silenced);
+    listing.adds_notes = true;
+    if (silenced.count > 0)
+        keep_listed(diag->arena, reported, &listing);
     Findings findings = {.items = arena_array(diag->arena, reported->count, sizeof(Finding *)),
                          .all = arena_array(diag->arena, reported->count, sizeof(Finding *))};
     for (size_t i = 0; i < reported->count; i++) {
