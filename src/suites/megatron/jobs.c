@@ -5,7 +5,7 @@
 
 const Value *names_primus_only_model(const TrainParams *params, const Model **model) {
     const PrimusRecipe *recipe = recipe_named(value_string(params->model_name));
-    *model = recipe ? recipe->model : NULL;
+    *model = recipe && recipe->shape == &MODEL_SHAPES[MODEL_LLAMA3_405B] ? model_of_size(405, NULL) : NULL;
     if (*model && (*model)->primus_only)
         return params->model_name;
     *model = model_of_size(value_integer(params->model_size), NULL);

@@ -4,6 +4,7 @@
 
 #include "suites/megatron/fields.h"
 #include "suites/megatron/model.h"
+#include "suites/megatron/recipes.h"
 #include "training/job.h"
 
 extern const Suite MEGATRON_SUITE;

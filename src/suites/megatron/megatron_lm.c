@@ -38,9 +38,8 @@ static void check_names_agree(const Config *config, const Job *job) {
     const PrimusRecipe *recipe = own->recipe;
     const Value *odd = NULL;
     if (of_tokenizer && of_size && of_tokenizer != of_size)
-        odd = recipe && recipe->model == of_size ? params->tokenizer_model : params->model_size;
-    else if (recipe &&
-             (recipe->family != own->family || (job->model && (!recipe->model || recipe->model->shape != job->model))))
+        odd = recipe && of_size && recipe->shape == of_size->shape ? params->tokenizer_model : params->model_size;
+    else if (recipe && (family_of_recipe(recipe->name) != own->family || (job->model && recipe->shape != job->model)))
         odd = params->model_name;
     if (!odd)
         return;

@@ -1,7 +1,6 @@
 #include "suites/megatron/model.h"
 
 #include "base/str.h"
-#include "base/suggest.h"
 #include "base/text.h"
 
 enum { LLAMA_3, LLAMA_2, DEEPSEEK };
@@ -26,18 +25,6 @@ static const Model MODELS[] = {
                     .primus_only = true, .uneven_stages = true},
     [DEEPSEEK_V2_LITE] = {&MODEL_SHAPES[MODEL_DEEPSEEK_V2_LITE], "deepseek-v2-lite", &FAMILIES[DEEPSEEK], 16, "v2-lite",
                           .in_script = true},
-};
-
-static const PrimusRecipe RECIPES[] = {
-    {"llama3.1_8B", &FAMILIES[LLAMA_3], &MODELS[LLAMA_8B], true},
-    {"llama3.3_70B", &FAMILIES[LLAMA_3], &MODELS[LLAMA_70B], false},
-    {"llama3.1_405B", &FAMILIES[LLAMA_3], &MODELS[LLAMA_405B], false},
-    {"deepseek_v2_lite", &FAMILIES[DEEPSEEK], &MODELS[DEEPSEEK_V2_LITE], false},
-    {"llama3_8B", &FAMILIES[LLAMA_3], &MODELS[LLAMA_8B], false},
-    {"llama3_70B", &FAMILIES[LLAMA_3], &MODELS[LLAMA_70B], false},
-    {"llama3.1_70B", &FAMILIES[LLAMA_3], &MODELS[LLAMA_70B], false},
-    {"llama3.2_1B", &FAMILIES[LLAMA_3], NULL, false},
-    {"llama3.2_3B", &FAMILIES[LLAMA_3], NULL, false},
 };
 
 const Family *family_of_tokenizer(const char *tokenizer) {
@@ -88,19 +75,4 @@ const char *script_sizes(Arena *arena, const Family *family) {
             sizes[count++] = arena_format(arena, "\"%lld\"", (long long)MODELS[i].size);
     }
     return word_list(arena, sizes, "or");
-}
-
-const PrimusRecipe *recipe_named(const char *name) {
-    for (size_t i = 0; name && i < COUNT_OF(RECIPES); i++) {
-        if (str_equal_any_case(name, RECIPES[i].name))
-            return &RECIPES[i];
-    }
-    return NULL;
-}
-
-const char *recipe_nearest(const char *name) {
-    Suggestion suggestion = {.word = name};
-    for (size_t i = 0; i < COUNT_OF(RECIPES); i++)
-        suggestion_offer(&suggestion, RECIPES[i].name);
-    return suggestion.best;
 }

@@ -33,20 +33,11 @@ typedef struct {
     bool uneven_stages; /* later CVS versions split its layers over any number of stages */
 } Model;
 
-typedef struct {
-    const char *name;
-    const Family *family;
-    const Model *model; /* NULL if its shape is not in the table */
-    bool has_mx;
-} PrimusRecipe;
-
 /* Each gives NULL for NULL, and for what it does not know. */
 const Family *family_of_tokenizer(const char *tokenizer);
 const Family *family_of_recipe(const char *name);
 const Model *model_of_tokenizer(const char *tokenizer);
 const Model *model_of_size(int64_t size, const Family *preferred); /* of another family, if that has none */
-const PrimusRecipe *recipe_named(const char *name);                /* in any letter case */
-const char *recipe_nearest(const char *name);
 
 /* The sizes that a family's script has, as "a or b". */
 const char *script_sizes(Arena *arena, const Family *family);
