@@ -6,7 +6,7 @@ const Check *const COMMON_CHECKS[] = {
     &CHECK_RUNTIME_ARGS, &CHECK_CONTAINER,         &CHECK_IMAGE, &CHECK_VOLUMES, &CHECK_NETWORK,
     &CHECK_ACCESS,       &CHECK_SINGLE_ON_CLUSTER, &CHECK_HOST,  &CHECK_GATES,   NULL};
 
-static void run_check(const Config *config, const Check *check) {
+void run_check(const Config *config, const Check *check) {
     config->diag->at_launch = !check->of_format;
     if (check->of_config)
         check->of_config(config);

@@ -12,6 +12,7 @@ extern const Check CHECK_GATES;
 /* For a suite whose jobs have TP, PP and a global batch, and which calls find_node_counts(). */
 extern const Check CHECK_SPLITS, CHECK_MEMORY;
 
+void run_check(const Config *config, const Check *check);
 void run_checks(const Config *config);
 
 /* memory.c: what would make the job fit on so many nodes. With `estimate`, only the estimate is too high. */

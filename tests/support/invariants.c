@@ -68,35 +68,36 @@ static void silence_by_key(const Config *before, Options options, Load load, con
     compare_silenced(before, load_config(before->arena, &options, &load), rule, IGNORE_KEY, faults);
 }
 
-/* Runs the checks of a loaded config once more, with `checks` for its suite's. */
-static const char *verdict_with(const Config *loaded, Options *options, const Check *const *checks) {
+/* Runs `checks` on a loaded config once more, in just that order. */
+static const char *verdict_with(const Config *loaded, Options *options, const Check *const *checks, size_t count) {
     Diag diag = {.arena = loaded->arena};
-    Suite suite = *loaded->suite;
-    suite.checks = checks;
     Config config = *loaded;
-    config.suite = &suite;
     config.options = options;
     config.diag = &diag;
-    run_checks(&config);
+    for (size_t i = 0; i < count; i++)
+        run_check(&config, checks[i]);
     const Findings findings = findings_list(&diag, options->ignored);
     if (findings.errors > 0)
-        return findings.format_errors > 0 ? "errors of format" : "errors at launch";
+        return "errors";
     return findings.warnings > 0 ? "warnings" : "no fault";
 }
 
 /* The reverse order swaps every pair of checks, and random orders follow. */
 static void reorder_checks(const Config *config, Options *options, Text *faults) {
-    const Check *const *own = config->suite->checks;
+    const Check *const *const tables[] = {COMMON_CHECKS, config->suite->checks};
+    const Check **own = NULL;
     size_t count = 0;
-    while (own && own[count])
-        count++;
+    for (size_t i = 0; i < COUNT_OF(tables); i++) {
+        for (const Check *const *check = tables[i]; check && *check; check++)
+            ARENA_PUSH(config->arena, own, count, *check);
+    }
     const Check **checks = arena_array(config->arena, count + 1, sizeof(const Check *));
     for (size_t i = 0; i < count; i++)
         checks[i] = own[count - 1 - i];
-    const char *wanted = verdict_with(config, options, own);
+    const char *wanted = verdict_with(config, options, own, count);
     Random random = {config->root->end};
     for (int round = 0; round < SHUFFLES; round++) {
-        const char *verdict = verdict_with(config, options, checks);
+        const char *verdict = verdict_with(config, options, checks, count);
         if (!str_equal(verdict, wanted))
             text_line(faults, "the checks find %s, but in another order %s", wanted, verdict);
         for (size_t i = count; i > 1; i--) {

@@ -8,7 +8,7 @@
 /* Each finding has a severity and a suite that its rule states. */
 void check_rule_statements(const Config *config, Text *faults);
 
-/* The same, and: silencing a rule hides no other rule's finding and no refusal by CVS, and the order of the suite's
+/* The same, and: silencing a rule hides no other rule's finding and no refusal by CVS, and the order of the
  * checks does not change the verdict. Adds a line to `faults` for each breach. */
 void check_invariants(Options options, Load load, Text *faults);
 
