@@ -35,6 +35,8 @@ static void set_from_key(KeyReader *reader, const char *part, const Field *field
         while (*tail && (*tail)->field != field)
             tail = &(*tail)->next;
         Value *value = schema_value(arena, field, reader->settings, text);
+        value->node = reader->cell->body->node;
+        value->in_key = true;
         value->next = *tail ? (*tail)->next : NULL;
         *tail = value;
     } else if (reader->unreadable++ < MOST_FAULTS && !json_get(reader->cell->body->node, field->key)) {
@@ -71,6 +73,7 @@ static Value *read_key(Config *config, Cell *cell) {
     if (!cell->body)
         return NULL;
     KeyReader reader = {config, cell, .settings = arena_alloc(config->arena, sizeof(Value))};
+    reader.settings->owner = cell->body;
     for (char *rest = arena_string(config->arena, cell->key); rest;)
         read_part(&reader, str_split(&rest, ','));
     return reader.settings;

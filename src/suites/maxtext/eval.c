@@ -22,15 +22,16 @@ static void check_eval_ends(const Config *config, const Job *job) {
         finding_help(
             config_error(
                 config, &RULE_ENDLESS_EVAL,
-                JOB_BLAME(job, training->eval_steps, training->eval_interval, training->dataset_type),
+                SETTING_BLAME(job, training->eval_steps, training->eval_interval, training->dataset_type),
                 "synthetic data never runs out, so without eval_steps above 0 the first evaluation would never end"),
             "set eval_steps to a number such as 2");
 }
 
 static void report_skipped(const Config *config, const Job *job, const Value *flag, const Value *cause, const char *why,
                            const char *help) {
-    finding_help(config_warning(config, &RULE_NO_EFFECT, JOB_BLAME(job, flag, cause), "MaxText %s %s", why, flag->key),
-                 "%s, or delete %s", help, flag->key);
+    finding_help(
+        config_warning(config, &RULE_NO_EFFECT, SETTING_BLAME(job, flag, cause), "MaxText %s %s", why, flag->key),
+        "%s, or delete %s", help, flag->key);
 }
 
 /* Returns whether the flag is on, and there is an evaluation for it to prepare. */

@@ -119,8 +119,9 @@ static const Field RESUME_FIELDS[] = {
     {FIELD(Resume, max_load_seconds), FIELD_NUMBER, FIELD_NOT_NEGATIVE, "0",
      .about = "the longest load that passes; 0 only records it"},
     {FIELD(Resume, delete_ckpt_dir), FIELD_BOOL, 0, "true", .about = "whether the checkpoints are deleted afterwards"},
-    {FIELD(Resume, smoke_model_overrides), FIELD_OBJECT, .about = "MaxText settings for this test alone",
-     .item = &SETTING, .misspelling_of = maxtext_key_meant},
+    {FIELD(Resume, smoke_model_overrides), FIELD_OBJECT, FIELD_UNCHECKED | FIELD_PASSES_COMMENTS,
+     .about = "MaxText settings for this test alone", .block = &TRAINING_BLOCK, .item = &SETTING,
+     .misspelling_of = maxtext_key_meant, .other_key = maxtext_key_at},
 };
 static const Block RESUME_BLOCK = BLOCK(Resume, RESUME_FIELDS);
 

@@ -33,7 +33,8 @@ typedef struct {
 
 typedef struct {
     const Value *self, *enabled, *sweep, *steps_before_ckpt, *steps_after_resume, *checkpoint_period, *loss_tolerance,
-        *max_save_seconds, *max_load_seconds, *delete_ckpt_dir, *smoke_model_overrides;
+        *max_save_seconds, *max_load_seconds, *delete_ckpt_dir;
+    Training smoke_model_overrides;
 } Resume;
 
 typedef struct {

@@ -1,8 +1,13 @@
 /* From the sweep and the smoke block to jobs, and the node counts that suit them all. */
+#include "base/number.h"
+#include "base/str.h"
 #include "config/mode.h"
 #include "suites/maxtext/maxtext.h"
 
 enum { MOST_NODES_LISTED = 1024 };
+
+/* MaxText's own. */
+enum { DEFAULT_BATCH = 12, DEFAULT_LENGTH = 2048 };
 
 static void narrow(NodeCounts *list, NodeRange range) {
     size_t kept = 0;
@@ -39,20 +44,132 @@ int64_t nodes_to_show(const Config *config, const Layout *layout) {
     return fits->count ? fits->counts[fits->count > 1 && fits->counts[0] == 1] : layout->dcn.product;
 }
 
-static void add_job(Config *config, const Cell *cell) {
+static const Value *if_set(const Value *value) {
+    return value && value->state != VALUE_ABSENT ? value : NULL;
+}
+
+const Value *job_setting(const Job *job, const char *key) {
+    const MaxTextJob *own = job->detail;
+    const Field *row = field_named(own->training.self->field, key);
+    if (row)
+        return if_set(*(const Value *const *)((const char *)&own->training + row->offset));
+    const Value *const layers[] = {own->overrides, own->body, own->from_key, own->training.self};
+    for (size_t i = 0; i < COUNT_OF(layers); i++) {
+        const Value *value = layers[i] ? if_set(value_member(layers[i], key)) : NULL;
+        if (value)
+            return value;
+    }
+    return NULL;
+}
+
+double job_setting_number(const Job *job, const char *key, double fallback) {
+    const char *text = value_string(job_setting(job, key));
+    double number;
+    if (!text)
+        return fallback;
+    if (parse_number(text, &number))
+        return number;
+    return str_find_any_case(text, TRUE_WORDS) ? 1 : str_find_any_case(text, FALSE_WORDS) ? 0 : fallback;
+}
+
+static int layer_rank(const MaxTextJob *own, const Value *value) {
+    if (!given(value))
+        return 0;
+    return value->owner == own->overrides ? 3 : value->owner == own->body ? 2 : 1;
+}
+
+const Value *setting_blame(const Job *job, const Value *const *values, size_t count) {
+    const Value *blamed = values[0];
+    for (size_t i = 1; i < count; i++) {
+        if (layer_rank(job->detail, values[i]) > layer_rank(job->detail, blamed))
+            blamed = values[i];
+    }
+    return blamed;
+}
+
+/* 0 for a fraction, and for what is faulty or out of range. */
+static int64_t whole_number(const Value *value, int64_t fallback) {
+    if (value->state == VALUE_ABSENT)
+        return fallback;
+    const bool in_range = usable(value) && value->number >= 1 && value->number <= INT32_MAX;
+    return in_range && (double)(int64_t)value->number == value->number ? (int64_t)value->number : 0;
+}
+
+/* NULL for a quantization that is neither off nor FP8. */
+static const Precision *precision_of(const Value *quantization) {
+    if (!quantization)
+        return precision_named("BF16");
+    if (!usable(quantization))
+        return NULL;
+    const char *text = quantization->text;
+    if (strstr(text, "fp8"))
+        return precision_named(strstr(text, "mxfp8") ? "MXFP8" : "FP8");
+    return !text[0] || str_equal(text, "null") || str_equal_any_case(text, "none") ? precision_named("BF16") : NULL;
+}
+
+static void set_figures(const Config *config, Job *job) {
+    const Training *training = training_of(job);
+    const MaxTextModel *model = maxtext_model_named(value_string(training->model_name));
+    job->from = (JobSources){.precision = job_setting(job, "quantization"),
+                             .micro_batch = training->per_device_batch_size,
+                             .sequence = training->max_target_length,
+                             .steps = training->steps};
+    job->model = model && model->weights != WEIGHTS_DEEPSEEK4 ? model->shape : NULL;
+    job->precision = precision_of(job->from.precision);
+    job->micro_batch = whole_number(job->from.micro_batch, DEFAULT_BATCH);
+    job->sequence = whole_number(job->from.sequence, DEFAULT_LENGTH);
+    job->steps = value_integer(job->from.steps);
+    job->flops_per_token = job->model && job->sequence ? flops_per_token(job->model, job->sequence) : 0;
+    job->peak_tflops = config->gpu && job->precision ? config->gpu->peak_tflops[job->precision->width] : 0;
+}
+
+static void apply_cell(MaxTextJob *own, const Cell *cell) {
+    if (!cell->body)
+        return;
+    own->from_key = cell->detail;
+    own->body = cell->body;
+    VALUE_EACH (setting, own->from_key) {
+        if (setting->field == own->training.per_device_batch_size->field)
+            own->training.per_device_batch_size = setting;
+        else if (setting->field == own->training.max_target_length->field)
+            own->training.max_target_length = setting;
+    }
+    value_overlay(&own->training, cell->body);
+}
+
+static void apply_overrides(Training *training, const Value *overrides) {
+    VALUE_EACH (setting, overrides) {
+        if (setting->node && setting->field->key)
+            *(const Value **)((char *)training + setting->field->offset) = setting;
+    }
+}
+
+/* `cell` is the one whose settings the job has, or NULL. */
+static void add_job(Config *config, JobKind kind, const Cell *cell) {
     const MaxTextFields *fields = maxtext_fields(config);
     MaxTextJob *own = arena_alloc(config->arena, sizeof *own);
-    own->from_key = cell ? cell->detail : NULL;
     own->training = fields->train_params.maxtext_config;
-    if (!cell)
+    if (cell)
+        apply_cell(own, cell);
+    if (kind == JOB_SMOKE) {
         own->training.steps = fields->smoke.steps;
-    else if (cell->body)
-        value_overlay(&own->training, cell->body);
+        own->training.per_device_batch_size = fields->smoke.per_device_batch_size;
+        own->training.max_target_length = fields->smoke.max_target_length;
+    } else if (kind == JOB_CHECKPOINT) {
+        own->overrides = fields->checkpoint_resume.smoke_model_overrides.self;
+        apply_overrides(&own->training, own->overrides);
+        own->training.steps = fields->checkpoint_resume.steps_before_ckpt;
+    }
     own->layout = layout_of(&own->training, config->hardware.gpus_per_node);
-    Job *job = job_add(config, cell ? JOB_CELL : JOB_SMOKE, cell);
+    Job *job = job_add(config, kind, kind == JOB_CELL ? cell : NULL);
     job->detail = own;
-    job->from.steps = own->training.steps;
-    job->steps = value_integer(own->training.steps);
+    set_figures(config, job);
+}
+
+static const Cell *checkpoint_cell(const Config *config) {
+    const char *key = value_string(maxtext_fields(config)->checkpoint_resume.sweep);
+    const Cell *named = key ? map_get(&config->sweep->by_key, key) : NULL;
+    return named && named->runs ? named : config->sweep->runs[0];
 }
 
 void maxtext_resolve(Config *config) {
@@ -62,8 +179,10 @@ void maxtext_resolve(Config *config) {
     maxtext_read_cells(config);
     jobs_reserve(config);
     for (size_t i = 0; i < config->sweep->run_count; i++)
-        add_job(config, config->sweep->runs[i]);
+        add_job(config, JOB_CELL, config->sweep->runs[i]);
     if (is_on(maxtext_fields(config)->smoke.enabled))
-        add_job(config, NULL);
+        add_job(config, JOB_SMOKE, NULL);
+    if (is_on(maxtext_fields(config)->checkpoint_resume.enabled) && config->sweep->run_count)
+        add_job(config, JOB_CHECKPOINT, checkpoint_cell(config));
     find_fits(config);
 }

@@ -66,7 +66,8 @@ static const Value *why_no_weights(const Training *training, const Layout *layou
         return training->ici[axis];
     if (layout->dcn.sizes[axis] > 1 || layout->dcn.sizes[axis] == FILL)
         return training->dcn[axis];
-    return maxtext_model_named(value_string(training->model_name)) ? NULL : training->model_name;
+    const MaxTextModel *model = maxtext_model_named(value_string(training->model_name));
+    return model && model->weights != WEIGHTS_UNKNOWN ? NULL : training->model_name;
 }
 
 Layout layout_of(const Training *training, int64_t gpus_per_node) {

@@ -5,24 +5,24 @@
 
 #define NAME "jaxmaxtext"
 
-/* The first two need a spec in every cell. */
+/* The first four need a spec in every cell. */
 static const Metric METRICS[] = {
-    {"training.tflops_per_sec_per_gpu", .unit = "TFLOP/s"},
-    {"training.tokens_per_sec_per_gpu", .unit = "tokens/s"},
+    {"training.tflops_per_sec_per_gpu", .unit = "TFLOP/s", .quantity = QUANTITY_TFLOPS},
+    {"training.tokens_per_sec_per_gpu", .unit = "tokens/s", .quantity = QUANTITY_TOKENS_PER_GPU},
+    {"training.final_loss", .unit = ""},
+    {"training.loss_decreased", .unit = ""},
     {"training.tokens_per_sec_total", .unit = "tokens/s"},
     {"training.scaling_efficiency_pct", .unit = "%"},
     {"training.step_time_seconds", .unit = "s"},
     {"training.step_time_mean_ms", .unit = "ms"},
     {"training.step_time_p50_ms", .unit = "ms"},
     {"training.step_time_p95_ms", .unit = "ms"},
-    {"training.final_loss", .unit = ""},
-    {"training.loss_decreased", .unit = ""},
     {"training.eval_loss", .unit = ""},
     {"training.steps_to_target", .unit = "steps"},
     {"training.time_to_target_seconds", .unit = "s"},
 };
 
-static const MetricSet METRIC_SET = {METRICS, COUNT_OF(METRICS), .required = 2, .every_declared = true,
+static const MetricSet METRIC_SET = {METRICS, COUNT_OF(METRICS), .required = 4, .every_declared = true,
                                      .skips_missing = true};
 
 static const char *backend(const Config *config) {

@@ -9,10 +9,12 @@
 extern const Suite MAXTEXT_SUITE;
 extern const struct Recognition MAXTEXT_RECOGNITION;
 
-/* What a MaxText job has beyond any other. The smoke test has maxtext_config with its own steps. */
+/* What a MaxText job has beyond any other. The smoke test has maxtext_config with its own steps, batch and length.
+ * The checkpoint test has a cell's settings, with smoke_model_overrides and its own steps on top. */
 typedef struct {
-    const Value *from_key; /* an object of the settings that the cell's key makes, or NULL */
-    Training training;
+    const Value *from_key;         /* an object of the settings that the cell's key makes, or NULL */
+    const Value *body, *overrides; /* the cell's body and smoke_model_overrides; NULL where they do not apply */
+    Training training;             /* with every layer applied */
     Layout layout;
 } MaxTextJob;
 
@@ -31,6 +33,18 @@ static inline const Layout *job_layout(const Job *job) {
 static inline const Value *settings_from_key(const Job *job) {
     return ((const MaxTextJob *)job->detail)->from_key;
 }
+
+/* jobs.c: the value of any MaxText setting in a job, or NULL if no layer sets it. It may be faulty. */
+const Value *job_setting(const Job *job, const char *key);
+
+/* jobs.c: the same as a number, where true is 1; `fallback` if it is not set, or is no number or bool. */
+double job_setting_number(const Job *job, const char *key, double fallback);
+
+/* jobs.c: of settings that share a fault, the one to point at: one of the job's highest layer. Any but the first may be
+ * NULL. */
+#define SETTING_BLAME(job, ...)                                                                                        \
+    setting_blame(job, (const Value *[]){__VA_ARGS__}, COUNT_OF(((const Value *[]){__VA_ARGS__})))
+const Value *setting_blame(const Job *job, const Value *const *values, size_t count);
 
 /* jobs.c */
 void maxtext_resolve(Config *config);

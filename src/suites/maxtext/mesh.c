@@ -120,13 +120,13 @@ static const Value *blame_sizes(const Job *job, const Side *side) {
             suspects[count++] = side->values[axis];
     }
     suspects[count++] = training_of(job)->custom_mesh_and_rule;
-    return job_blame(job, suspects, count);
+    return setting_blame(job, suspects, count);
 }
 
 static void report_two_fills(const Config *config, const Job *job, const Side *side, bool certain) {
     const Value *first = side->values[side->list->filled[0]], *second = side->values[side->list->filled[1]];
     const Value *by_default = !given(first) ? first : !given(second) ? second : NULL;
-    const Value *blamed = JOB_BLAME(job, second, first);
+    const Value *blamed = SETTING_BLAME(job, second, first);
     Finding *finding = config_report_exclusive(
         config, &RULE_MESH_SIZE, error_if(certain), blamed, "%s and %s are both -1; %s", first->key, second->key,
         certain ? "MaxText cannot tell which takes what is left" : "that works only on one node");
@@ -180,7 +180,7 @@ static const Value *blame_remainder(const Job *job, const Layout *layout, const 
     }
     suspects[count++] = training->custom_mesh_and_rule;
     suspects[count++] = training->model_name;
-    return job_blame(job, suspects, count);
+    return setting_blame(job, suspects, count);
 }
 
 static void check_weights(const Config *config, const Job *job, const Layout *layout) {
@@ -227,7 +227,7 @@ static void note_idle_refinement(const Config *config, const Job *job, const Lay
 }
 
 static void report_no_node_count(const Config *config, const Job *job) {
-    finding_help(config_error(config, &RULE_NO_NODE_COUNT, job_blame(job, training_of(job)->dcn, AXIS_COUNT),
+    finding_help(config_error(config, &RULE_NO_NODE_COUNT, setting_blame(job, training_of(job)->dcn, AXIS_COUNT),
                               "no number of nodes suits the DCN sizes of all the cells"),
                  "give all cells the same DCN sizes, or leave one size at -1");
 }

@@ -64,7 +64,7 @@ static void visit_other_settings(const Config *config, SettingVisitor *visit) {
     VALUE_EACH (body, fields->sweeps)
         visit_object(config, body, true, visit);
     if (is_on(fields->checkpoint_resume.enabled))
-        visit_object(config, fields->checkpoint_resume.smoke_model_overrides, true, visit);
+        visit_object(config, fields->checkpoint_resume.smoke_model_overrides.self, true, visit);
 }
 
 static void read_if_unknown(const Config *config, const Value *setting, bool in_body) {
@@ -118,7 +118,7 @@ static void check_setting_keys(const Config *config) {
     const MaxTextModel *model = maxtext_model_named(value_string(base->model_name));
     for (size_t key = 0; model && key < SHAPE_COUNT; key++)
         check_shape(config, model, key,
-                    value_member(settings->checkpoint_resume.smoke_model_overrides, base->shape[key]->key));
+                    value_member(settings->checkpoint_resume.smoke_model_overrides.self, base->shape[key]->key));
 }
 
 void note_recent(const Config *config, const Value *value, const char *feature) {
@@ -135,7 +135,7 @@ static void check_packing(const Config *config, const Job *job) {
     finding_help(
         config_warning(
             config, &RULE_MAXTEXT_SETTING,
-            JOB_BLAME(job, training->max_segments_per_seq, training->attention, training->packing),
+            SETTING_BLAME(job, training->max_segments_per_seq, training->attention, training->packing),
             "with packing, cudnn_flash_te needs max_segments_per_seq; recent MaxText versions would refuse this"),
         "set max_segments_per_seq to a number such as 32, or packing to false");
 }

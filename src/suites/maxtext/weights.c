@@ -2,11 +2,31 @@
 
 #include "base/str.h"
 
+/* Its attention is of a kind that the formulas for cost and memory do not cover. */
+static const ModelShape DEEPSEEK_V4 = {"DeepSeek V4",     .layers = 43,         .hidden = 4096,
+                                       .ffn = 2048,       .heads = 64,          .kv_heads = 1,
+                                       .head_size = 512,  .vocabulary = 129280, .experts = {.routed = 256, .ffn = 2048},
+                                       .query_rank = 1024};
+enum { V4_OUTPUT_GROUPS = 8, V4_OUTPUT_RANK = 1024 };
+
 static const MaxTextModel MODELS[] = {
-    {"llama3.1-8b", &MODEL_SHAPES[MODEL_LLAMA3_8B]},
-    {"llama3.3-70b", &MODEL_SHAPES[MODEL_LLAMA3_70B]},
-    {"deepseek2-16b", &MODEL_SHAPES[MODEL_DEEPSEEK_V2_LITE]},
-    {"deepseek3-671b", &MODEL_SHAPES[MODEL_DEEPSEEK_V3]},
+    {"llama2-7b", &MODEL_SHAPES[MODEL_LLAMA2_7B], WEIGHTS_UNKNOWN},
+    {"llama2-13b", &MODEL_SHAPES[MODEL_LLAMA2_13B], WEIGHTS_UNKNOWN},
+    {"llama2-70b", &MODEL_SHAPES[MODEL_LLAMA2_70B], WEIGHTS_UNKNOWN},
+    {"llama3-8b", &MODEL_SHAPES[MODEL_LLAMA3_8B], WEIGHTS_UNKNOWN},
+    {"llama3-70b", &MODEL_SHAPES[MODEL_LLAMA3_70B], WEIGHTS_UNKNOWN},
+    {"llama3.1-8b", &MODEL_SHAPES[MODEL_LLAMA3_8B], WEIGHTS_LLAMA},
+    {"llama3.1-70b", &MODEL_SHAPES[MODEL_LLAMA3_70B], WEIGHTS_LLAMA},
+    {"llama3.1-405b", &MODEL_SHAPES[MODEL_LLAMA3_405B], WEIGHTS_LLAMA},
+    {"llama3.3-70b", &MODEL_SHAPES[MODEL_LLAMA3_70B], WEIGHTS_LLAMA},
+    {"qwen3-14b", &MODEL_SHAPES[MODEL_QWEN3_14B], WEIGHTS_UNKNOWN},
+    {"qwen3-32b", &MODEL_SHAPES[MODEL_QWEN3_32B], WEIGHTS_UNKNOWN},
+    {"qwen3-30b-a3b", &MODEL_SHAPES[MODEL_QWEN3_30B_A3B], WEIGHTS_UNKNOWN},
+    {"mixtral-8x7b", &MODEL_SHAPES[MODEL_MIXTRAL_8X7B], WEIGHTS_UNKNOWN},
+    {"mixtral-8x22b", &MODEL_SHAPES[MODEL_MIXTRAL_8X22B], WEIGHTS_UNKNOWN},
+    {"deepseek2-16b", &MODEL_SHAPES[MODEL_DEEPSEEK_V2_LITE], WEIGHTS_DEEPSEEK},
+    {"deepseek3-671b", &MODEL_SHAPES[MODEL_DEEPSEEK_V3], WEIGHTS_DEEPSEEK},
+    {"deepseek4-284b", &DEEPSEEK_V4, WEIGHTS_DEEPSEEK4},
 };
 
 int64_t maxtext_model_setting(const MaxTextModel *model, size_t key) {
@@ -62,19 +82,26 @@ static Weight weight_of(const WeightRow *row, const Preset *preset) {
 
 size_t model_weights(const MaxTextModel *model, const Preset *preset, Weight weights[MOST_WEIGHTS]) {
     const ModelShape *shape = model->shape;
-    const bool latent = shape->latent_attention;
+    const bool llama = model->weights == WEIGHTS_LLAMA, latent = model->weights == WEIGHTS_DEEPSEEK;
+    const bool v4 = model->weights == WEIGHTS_DEEPSEEK4;
     const int64_t hidden = shape->hidden, heads = shape->heads, head_size = shape->head_size;
     const int64_t query_size = head_size + (latent ? LATENT_ROTARY_SIZE : 0), query_rank = shape->query_rank;
     const int64_t experts = shape->experts.routed, expert_ffn = shape->experts.ffn;
     const WeightRow rows[] = {
         {"embedding", true, {shape->vocabulary, hidden}, {VOCAB_OR_HEADS, EMBED_VOCAB}},
         {"query", query_rank == 0, {hidden, heads, query_size}, {EMBED_ATTN, VOCAB_OR_HEADS, UNSHARDED}},
-        {"key", !latent, {hidden, shape->kv_heads, head_size}, {EMBED_ATTN, VOCAB_OR_HEADS, UNSHARDED}},
-        {"wq_a", query_rank > 0, {hidden, query_rank}, {EMBED_ATTN, UNSHARDED}},
+        {"key", llama, {hidden, shape->kv_heads, head_size}, {EMBED_ATTN, VOCAB_OR_HEADS, UNSHARDED}},
+        {"wq_a", query_rank > 0, {hidden, query_rank}, {EMBED_ATTN, v4 ? LORA : UNSHARDED}},
         {"wq_b", query_rank > 0, {query_rank, heads, query_size}, {LORA, VOCAB_OR_HEADS, UNSHARDED}},
         {"wkv_a", latent, {hidden, LATENT_KV_RANK + LATENT_ROTARY_SIZE}, {EMBED_ATTN, UNSHARDED}},
         {"wkv_b", latent, {LATENT_KV_RANK, heads, 2 * head_size}, {LORA, VOCAB_OR_HEADS, UNSHARDED}},
-        {"out", true, {heads, head_size, hidden}, {VOCAB_OR_HEADS, UNSHARDED, EMBED_ATTN}},
+        {"wkv", v4, {hidden, shape->kv_heads, head_size}, {EMBED_ATTN, VOCAB_OR_HEADS, UNSHARDED}},
+        {"o_a",
+         v4,
+         {V4_OUTPUT_GROUPS, heads * head_size / V4_OUTPUT_GROUPS, V4_OUTPUT_RANK},
+         {UNSHARDED, VOCAB_OR_HEADS, UNSHARDED}},
+        {"o_b", v4, {(int64_t)V4_OUTPUT_GROUPS * V4_OUTPUT_RANK, hidden}, {UNSHARDED, EMBED_ATTN}},
+        {"out", !v4, {heads, head_size, hidden}, {VOCAB_OR_HEADS, UNSHARDED, EMBED_ATTN}},
         {"mlp_wi", shape->ffn > 0, {hidden, shape->ffn}, {EMBED, MLP}},
         {"mlp_wo", shape->ffn > 0, {shape->ffn, hidden}, {MLP, EMBED}},
         {"router", experts > 0, {hidden, experts}, {EMBED_ROUTER, UNSHARDED}},

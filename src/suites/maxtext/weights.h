@@ -15,9 +15,13 @@
 #define SHAPE_ID(key) SHAPE_##key,
 typedef enum { SHAPE_ROWS(SHAPE_ID) SHAPE_COUNT } ShapeKey;
 
+/* Which weights a layer has. */
+typedef enum { WEIGHTS_UNKNOWN, WEIGHTS_LLAMA, WEIGHTS_DEEPSEEK, WEIGHTS_DEEPSEEK4 } WeightFamily;
+
 typedef struct {
     const char *name;
     const ModelShape *shape;
+    WeightFamily weights;
 } MaxTextModel;
 
 /* What the model's own file sets `key`, a ShapeKey, to; 0 if it does not set it. */
@@ -36,7 +40,7 @@ typedef struct {
     bool is_router;
 } Weight;
 
-enum { MOST_WEIGHTS = 13 };
+enum { MOST_WEIGHTS = 16 };
 
 /* What each GPU holds of a weight; false if a dimension does not divide. */
 bool shard_shape(const Weight *weight, const int64_t *sizes, int64_t shard[MOST_DIMENSIONS]);
