@@ -1,4 +1,4 @@
-/* What a model costs in parameters, arithmetic and memory. docs/launch-checks.md gives the formulas. */
+/* What a model costs in parameters and arithmetic, and what a token leaves in a layer. */
 #ifndef CVSCONF_MODEL_COST_H
 #define CVSCONF_MODEL_COST_H
 
@@ -8,21 +8,31 @@
 int64_t model_parameters(const ModelShape *model);
 double flops_per_token(const ModelShape *model, int64_t sequence);
 
-/* Per GPU, on the worst pipeline stage. */
+/* The parameters of one layer. */
 typedef struct {
-    double bound_gib;    /* weights, gradients and optimizer state */
-    double estimate_gib; /* with activations; 0 where it is not worked out */
-} Memory;
+    int64_t dense;
+    int64_t expert; /* of an expert layer, without its routed experts */
+    int64_t routed;
+} LayerWeights;
 
-typedef struct {
-    const ModelShape *model;
-    const Precision *precision; /* NULL if unknown */
-    int64_t micro_batch, global_batch, sequence;
-    int64_t tp, pp, ep;
-    bool fsdp, recompute, wide_gradients;
-} Workload;
+LayerWeights layer_weights(const ModelShape *model);
 
-/* As Megatron's trainer uses memory. */
-Memory megatron_memory(const Workload *work, int64_t replicas, bool estimate);
+/* The dense layers come first. */
+static inline int64_t dense_layer_count(const ModelShape *model) {
+    return model->experts.routed ? model->experts.dense_layers : model->layers;
+}
+
+static inline int64_t query_width(const ModelShape *model) {
+    return model->heads * model->head_size;
+}
+
+/* The width of the feed-forward networks that a token passes through in one layer. */
+int64_t active_ffn(const ModelShape *model, bool expert_layer);
+
+/* The bytes that a token leaves for the backward pass in a layer, apart from its feed-forward network. */
+int64_t attention_activations(const ModelShape *model, bool quantised);
+
+/* The same for the whole layer. */
+int64_t layer_activations(const ModelShape *model, bool expert_layer, bool quantised);
 
 #endif

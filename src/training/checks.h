@@ -7,16 +7,13 @@
 /* Every suite gets these before its own. They end with NULL. */
 extern const Check *const COMMON_CHECKS[];
 
-extern const Check CHECK_GATES;
+extern const Check CHECK_GATES, CHECK_MEMORY;
 
 /* For a suite whose jobs have TP, PP and a global batch, and which calls find_node_counts(). */
-extern const Check CHECK_SPLITS, CHECK_MEMORY;
+extern const Check CHECK_SPLITS;
 
 void run_check(const Config *config, const Check *check);
 void run_checks(const Config *config);
-
-/* memory.c: what would make the job fit on so many nodes. With `estimate`, only the estimate is too high. */
-const char *memory_advice(const Config *config, const Job *job, int64_t nodes, bool estimate);
 
 extern const Rule RULE_NO_NODE_COUNT;
 

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "base/limits.h"
+#include "training/memory.h"
 
 /* No product here overflows: each factor is below 2^31, and the GPUs are fewer than 2^27. */
 
@@ -14,8 +15,8 @@ int64_t job_replicas(const Job *job, const Hardware *hardware, int64_t nodes) {
     return job_is_placeable(job, hardware) && gpus % (job->tp * job->pp) == 0 ? gpus / (job->tp * job->pp) : 0;
 }
 
-static bool is_too_big(const Job *job, const Hardware *hardware, int64_t replicas) {
-    return hardware->gpu && job->memory && job->memory(job, replicas).bound_gib > hardware->gpu->memory_gib;
+static bool is_too_big(const Job *job, const Hardware *hardware, int64_t nodes) {
+    return hardware->gpu && job_memory(job, hardware, nodes).verdict == MEMORY_ERROR;
 }
 
 unsigned job_obstacles(const Job *job, const Hardware *hardware, int64_t nodes) {
@@ -26,7 +27,7 @@ unsigned job_obstacles(const Job *job, const Hardware *hardware, int64_t nodes) 
         job->micro_batch && job->global_batch % (job->micro_batch * replicas) != 0 ? UNEVEN_BATCH : 0;
     if (replicas % job->ep != 0)
         return batch | UNEVEN_EXPERTS;
-    return batch | (is_too_big(job, hardware, replicas) ? TOO_BIG : 0);
+    return batch | (is_too_big(job, hardware, nodes) ? TOO_BIG : 0);
 }
 
 static int by_value(const void *a, const void *b) {
@@ -59,10 +60,14 @@ NodeCounts job_node_counts(Arena *arena, const Job *job, const Hardware *hardwar
 
 NodeCounts job_node_counts_with_any_batch(Arena *arena, const Job *job, const Hardware *hardware, size_t most) {
     NodeCounts list = {.known = true};
-    /* More replicas never need more memory, so a model that is too big for the most is too big for all. */
-    if (is_too_big(job, hardware, hardware->most_nodes * hardware->gpus_per_node))
+    /* More nodes never need more memory, so a job that is too big for the most that it divides on is too big for all.
+     */
+    int64_t last = hardware->most_nodes;
+    while (last > 0 && job_obstacles(job, hardware, last) & ~(unsigned)(UNEVEN_BATCH | TOO_BIG))
+        last--;
+    if (is_too_big(job, hardware, last))
         return list;
-    for (int64_t nodes = 1; nodes <= hardware->most_nodes && list.count < most; nodes++) {
+    for (int64_t nodes = 1; nodes <= last && list.count < most; nodes++) {
         if (!(job_obstacles(job, hardware, nodes) & ~(unsigned)UNEVEN_BATCH))
             ARENA_PUSH(arena, list.counts, list.count, nodes);
     }

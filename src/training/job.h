@@ -33,9 +33,8 @@ typedef struct Job {
     bool batch_may_differ, layout_may_differ; /* the trainer may be given other figures than these */
 
     double flops_per_token;
-    double peak_tflops;                                        /* of the GPU, in the precision that it trains in */
-    Memory (*memory)(const struct Job *job, int64_t replicas); /* NULL if it cannot be worked out */
-    bool may_set_tp, may_set_fsdp, may_set_recompute;          /* what advice on memory may name */
+    double peak_tflops;               /* of the GPU, in the precision that it trains in */
+    const struct MemoryModel *memory; /* NULL if it cannot be worked out */
 } Job;
 
 /* Makes room for the cells that run, and for the smoke and checkpoint tests. */

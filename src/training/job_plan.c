@@ -32,11 +32,5 @@ JobPlan job_plan(const Config *config, const Job *job) {
     JobPlan plan = {.replicas = job_replicas(job, hardware, config->nodes)};
     if (plan.replicas && job->micro_batch && job->global_batch % (job->micro_batch * plan.replicas) == 0)
         plan.accumulation = job->global_batch / (job->micro_batch * plan.replicas);
-    const int64_t nodes = config->nodes || !config->fits.count ? config->nodes : config->fits.counts[0];
-    const int64_t replicas = job_replicas(job, hardware, nodes);
-    if (replicas && replicas % job->ep == 0 && config->gpu && job->memory) {
-        plan.memory_nodes = nodes;
-        plan.memory = job->memory(job, replicas);
-    }
     return plan;
 }

@@ -8,8 +8,6 @@
 /* 0 is unknown. */
 typedef struct {
     int64_t replicas, accumulation;
-    int64_t memory_nodes; /* that `memory` is for: the config's, else the fewest that it runs on */
-    Memory memory;
 } JobPlan;
 
 JobPlan job_plan(const Config *config, const Job *job);

@@ -2,6 +2,7 @@
 #include "training/job_plan.h"
 #include <math.h>
 
+#include "training/memory.h"
 #include "training/plan.h"
 
 static void put_logs(JsonWriter *writer, Arena *arena, const Config *config, const PlanParts *parts, const Job *job) {
@@ -9,19 +10,6 @@ static void put_logs(JsonWriter *writer, Arena *arena, const Config *config, con
     for (int64_t node = 0; parts->log_path && (node == 0 || node < config->nodes); node++)
         json_put_string(writer, NULL, parts->log_path(arena, config, job, node));
     json_close(writer, ']');
-}
-
-static void put_memory(JsonWriter *writer, const Config *config, const JobPlan *plan) {
-    if (!plan->memory_nodes) {
-        json_put_null(writer, "memory");
-        return;
-    }
-    json_open(writer, "memory", '{');
-    json_put_integer(writer, "nodes", plan->memory_nodes);
-    json_put_number(writer, "bound_gib", plan->memory.bound_gib);
-    json_put_number(writer, "estimate_gib", plan->memory.estimate_gib > 0 ? plan->memory.estimate_gib : NAN);
-    json_put_number(writer, "capacity_gib", config->gpu->memory_gib);
-    json_close(writer, '}');
 }
 
 static void put_groups(JsonWriter *writer, Arena *arena, const Config *config, const Job *job) {
@@ -50,7 +38,7 @@ static void put_launch(JsonWriter *writer, const Config *config, const Job *job)
     json_put_count(writer, "tokens_per_step", job->global_batch * job->sequence);
     json_put_count(writer, "parameters", job->model ? model_parameters(job->model) : 0);
     json_put_number(writer, "flops_per_token", job->flops_per_token > 0 ? job->flops_per_token : NAN);
-    put_memory(writer, config, &plan);
+    plan_put_memory(writer, config, job);
 }
 
 static void put_job(JsonWriter *writer, Arena *arena, const Config *config, const PlanParts *parts, const Job *job) {

@@ -1,9 +1,8 @@
 /* The launch plan as `show` prints it. */
 #include "base/str.h"
 #include "training/job_plan.h"
+#include "training/memory.h"
 #include "training/plan.h"
-
-enum { BAR_CELLS = 20 };
 
 static void add_count(Table *table, int64_t count) {
     table_add(table, count ? "%lld" : "-", (long long)count);
@@ -29,33 +28,6 @@ static void write_jobs(const Config *config, Text *out) {
     plan_write_section(&table, out);
 }
 
-/* Solid up to the bound, shaded up to the estimate. */
-static const char *memory_bar(Arena *arena, Memory memory, double capacity) {
-    Text bar = text_new(arena);
-    for (int cell = 0; cell < BAR_CELLS; cell++) {
-        const double middle = (cell + 0.5) / BAR_CELLS * capacity;
-        text_add(&bar, middle <= memory.bound_gib ? "\u2588" : middle <= memory.estimate_gib ? "\u2592" : "\u00b7");
-    }
-    text_add(&bar, " ");
-    return text_string(&bar);
-}
-
-static void add_memory(Table *table, const Config *config, const Job *job, bool with_bar) {
-    Arena *arena = table->arena;
-    const JobPlan plan = job_plan(config, job);
-    if (!plan.memory_nodes)
-        return;
-    const double capacity = config->gpu->memory_gib;
-    const Memory memory = plan.memory;
-    plan_add(table, "memory",
-             arena_format(
-                 arena, "%sat least %.0f GiB%s of %.0f GiB per GPU%s",
-                 with_bar ? memory_bar(arena, memory, capacity) : "", memory.bound_gib,
-                 memory.estimate_gib > 0 ? arena_format(arena, ", estimate %.0f GiB,", memory.estimate_gib) : "",
-                 capacity, config->nodes ? "" : arena_format(arena, ", on %s", nodes_text(arena, plan.memory_nodes))));
-    table_style(table, memory.bound_gib > capacity ? RED : memory.estimate_gib > capacity ? YELLOW : PLAIN);
-}
-
 static void add_groups(Table *table, const Config *config, const Job *job) {
     Domains groups[MOST_GROUP_KINDS];
     const size_t count = job_groups(table->arena, config, job, groups);
@@ -77,7 +49,7 @@ static void add_groups(Table *table, const Config *config, const Job *job) {
 static void write_details(Arena *arena, const Config *config, const PlanParts *parts, const Job *job, Text *out) {
     Table table = plan_section(out, job_title(job));
     table.arena = arena;
-    add_memory(&table, config, job, text_on_terminal(out));
+    plan_add_memory(&table, config, job, text_on_terminal(out));
     add_groups(&table, config, job);
     if (job->cell) {
         plan_add_overrides(&table, job->cell);

@@ -3,6 +3,7 @@
 #include "base/str.h"
 #include "training/checks.h"
 #include "training/fit.h"
+#include "training/memory.h"
 
 static const Rule RULE_GPU_SPLIT = {
     .name = "gpu-split",
@@ -126,7 +127,7 @@ static void advise_on(const Config *config, const Job *job, Finding *finding, in
     if (obstacles == UNEVEN_BATCH)
         finding_help(finding, "for %s, %s", on, batch_advice(config->arena, job, job_replicas(job, hardware, nodes)));
     else if (obstacles & TOO_BIG)
-        finding_help(finding, "for %s, %s", on, memory_advice(config, job, nodes, false));
+        finding_help(finding, "for %s, %s", on, memory_advice(config, job, nodes));
     else
         finding_help(finding, "give it the TP and PP of the other jobs, or move it to a config of its own");
 }

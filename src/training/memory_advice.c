@@ -1,0 +1,63 @@
+/* What would make a job fit in memory. */
+#include "base/str.h"
+#include "training/fit.h"
+#include "training/memory.h"
+
+/* A batch that already does not divide is left out of it: another finding says how to fix that. */
+bool advice_fits(const MemoryAdvice *advice, const Job *changed) {
+    const MemoryUse use = job_memory(changed, &advice->config->hardware, advice->nodes);
+    return use.memory.bound_gib > 0 && !use.over_bound && use.verdict <= advice->worst;
+}
+
+void advice_add(MemoryAdvice *advice, const char *way) {
+    if (advice->count + 1 < COUNT_OF(advice->ways))
+        advice->ways[advice->count++] = way;
+}
+
+static void try_micro_batch(MemoryAdvice *advice, Job job) {
+    const Config *config = advice->config;
+    const int64_t own = job.micro_batch;
+    job.micro_batch = largest_micro_batch(&job, &config->hardware, advice->nodes, advice->worst);
+    if (job.micro_batch && job.micro_batch < own && advice_fits(advice, &job))
+        advice_add(advice,
+                   arena_format(config->arena, "use a %s of %lld", job.memory->batch_name, (long long)job.micro_batch));
+}
+
+static void try_more_nodes(MemoryAdvice *advice, const Job *job) {
+    const Config *config = advice->config;
+    NodeCounts list = config->fits;
+    if (list.count == 0 && job_has_batch(job) && job_is_placeable(job, &config->hardware))
+        list = job_node_counts(config->arena, job, &config->hardware);
+    MemoryAdvice there = *advice;
+    for (size_t i = 0; i < list.count; i++) {
+        there.nodes = list.counts[i];
+        if (there.nodes > advice->nodes && advice_fits(&there, job)) {
+            advice_add(advice, arena_format(config->arena, "run on %lld nodes", (long long)there.nodes));
+            return;
+        }
+    }
+}
+
+static void try_all(MemoryAdvice *advice, const Job *job) {
+    try_micro_batch(advice, *job);
+    if (job->memory->try_settings)
+        job->memory->try_settings(advice, job);
+    try_more_nodes(advice, job);
+}
+
+const char *memory_advice(const Config *config, const Job *job, int64_t nodes) {
+    if (!diag_wants_advice(config->diag))
+        return job->memory->last_resort;
+    const MemoryVerdict verdict = job_memory(job, &config->hardware, nodes).verdict;
+    MemoryAdvice advice = {config, nodes, .worst = verdict == MEMORY_TIGHT ? MEMORY_FITS : MEMORY_TIGHT};
+    try_all(&advice, job);
+    if (advice.count > 0)
+        return word_list(config->arena, advice.ways, "or");
+    /* A way that only trades the error for a warning is offered where there is no better one. */
+    advice.worst = MEMORY_WARNING;
+    if (verdict == MEMORY_ERROR)
+        try_all(&advice, job);
+    return advice.count > 0 ? str_concat(config->arena, word_list(config->arena, advice.ways, "or"),
+                                         "; even then it may run out", "")
+                            : job->memory->last_resort;
+}
