@@ -26,7 +26,9 @@ static const char *gpu_name_at(size_t index) {
 static const char *schema_name_at(size_t index) {
     if (listed_suite(index))
         return listed_suite(index)->name;
-    return listed_suite(index - 1) ? "thresholds" : NULL;
+    if (listed_suite(index - 1))
+        return "thresholds";
+    return listed_suite(index - 2) ? "cluster" : NULL;
 }
 
 const char *cvsconf_choice(cvsconf_choices list, size_t index) {

@@ -3,6 +3,7 @@
 #include "base/limits.h"
 #include "base/quote.h"
 #include "base/str.h"
+#include "config/cluster_fields.h"
 #include "config/config.h"
 #include "config/document.h"
 #include "config/placeholders.h"
@@ -52,13 +53,12 @@ static bool check_host(Diag *diag, const JsonNode *host) {
     return false;
 }
 
-static bool check_hosts(Diag *diag, const JsonNode *root, const JsonNode *hosts) {
+static bool check_hosts(Diag *diag, const JsonNode *hosts) {
     Arena *arena = diag->arena;
     if (!json_is(hosts, CVSCONF_OBJECT) || hosts->count == 0) {
-        const Place place =
-            hosts ? json_place(arena, hosts) : json_place_below(arena, json_place(arena, root), "node_dict");
-        if (!hosts || !hosts->faulty)
-            finding_help(diag_error(diag, &RULE_CLUSTER_HOSTS, place, "node_dict names no hosts, so nothing can run"),
+        if (hosts && !hosts->faulty)
+            finding_help(diag_error(diag, &RULE_CLUSTER_HOSTS, json_place(arena, hosts),
+                                    "node_dict names no hosts, so nothing can run"),
                          "write \"node_dict\": {\"10.0.0.1\": {\"vpc_ip\": \"10.0.0.1\"}, ...}");
         return false;
     }
@@ -78,10 +78,6 @@ static bool check_hosts(Diag *diag, const JsonNode *root, const JsonNode *hosts)
 }
 
 static const char *read_username(Diag *diag, const JsonNode *node) {
-    if (node && !node->faulty && node->type != CVSCONF_STRING && node->type != CVSCONF_NULL)
-        finding_help(diag_error(diag, &RULE_WRONG_TYPE, json_place(diag->arena, node),
-                                "username must be a string, not %s; CVS could not log in", json_type_name(node)),
-                     "write the login name in quotes, or \"{user-id}\"");
     const char *name = json_string(node);
     if (name && str_equal(name, ANGLE_USER)) {
         Finding *finding = diag_warning(diag, &RULE_ANGLE_USER_ID, json_place(diag->arena, node),
@@ -99,6 +95,40 @@ FileRead cluster_read(Arena *arena, const char *path) {
     return file;
 }
 
+static void drop_comments(JsonNode *node) {
+    json_remove_if(node, json_is_comment);
+    JSON_EACH (child, node)
+        drop_comments(child);
+}
+
+/* CVS lays the root of the config, `over`, over the cluster file's. */
+static void read_cluster(Config *config, const JsonNode *root, const JsonNode *over) {
+    Diag *diag = config->diag;
+    Cluster *cluster = &config->cluster;
+    find_changeme(diag, root);
+    check_cluster_keys(diag, root, over);
+    cluster->username = read_username(diag, json_get(root, "username"));
+    cluster->container = json_get(root, "container");
+    if (cluster->container)
+        drop_comments(cluster->container);
+    const JsonNode *hosts = json_get(json_get(over, "node_dict") ? over : root, "node_dict");
+    if (check_hosts(diag, hosts)) {
+        cluster->hosts = hosts;
+        cluster->nodes = hosts->count;
+        check_cluster_addresses(diag, hosts, hosts->parent == root ? json_get(root, "head_node_dict") : NULL);
+    }
+}
+
+void cluster_check_alone(Config *config) {
+    static const Field container = CONTAINER_FIELD;
+    config->sources[SOURCE_CONFIG]->role = SOURCE_CLUSTER;
+    settle_repeated_keys(config->diag, config->root);
+    read_cluster(config, config->root, NULL);
+    const Reader reader = {.diag = config->diag, .root = &container, .severity = CVSCONF_ERROR};
+    if (json_is(config->cluster.container, CVSCONF_OBJECT))
+        schema_read_item(&reader, &container, config->cluster.container);
+}
+
 void cluster_load(Config *config) {
     const char *path = config->options->cluster_file;
     if (!path)
@@ -108,17 +138,8 @@ void cluster_load(Config *config) {
         file = cluster_read(config->arena, path);
     config_set_source(config, SOURCE_CLUSTER, path, file);
     const JsonNode *root = document_parse(config->diag, config->sources[SOURCE_CLUSTER]);
-    if (!root)
-        return;
-    find_changeme(config->diag, root);
-    Cluster *cluster = &config->cluster;
-    cluster->username = read_username(config->diag, json_get(root, "username"));
-    cluster->container = json_get(root, "container");
-    const JsonNode *hosts = json_get(root, "node_dict");
-    if (check_hosts(config->diag, root, hosts)) {
-        cluster->hosts = hosts;
-        cluster->nodes = hosts->count;
-    }
+    if (root)
+        read_cluster(config, root, config->root);
 }
 
 /* A merged node keeps its parent, so a finding about it points into the cluster file. What is required of the config
@@ -145,16 +166,9 @@ static void merge_missing(Arena *arena, JsonNode *own, const JsonNode *shared, c
     *tail = first_own;
 }
 
-static void drop_comments(JsonNode *node) {
-    json_remove_if(node, json_is_comment);
-    JSON_EACH (child, node)
-        drop_comments(child);
-}
-
 void cluster_merge_container(Config *config) {
     if (!config->cluster.container)
         return;
-    drop_comments(config->cluster.container);
     merge_missing(config->arena, member_meant(config->root, "container"), config->cluster.container,
                   field_named(config->suite->root, "container"));
 }

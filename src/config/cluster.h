@@ -19,6 +19,9 @@ FileRead cluster_read(Arena *arena, const char *path);
 /* Loads the cluster file that the options name, if any. */
 void cluster_load(struct Config *config);
 
+/* Checks a file that was given as the config, and has turned out to be a cluster file. */
+void cluster_check_alone(struct Config *config);
+
 /* Adds to the config's container what only the cluster's has. */
 void cluster_merge_container(struct Config *config);
 

@@ -33,7 +33,8 @@ typedef struct Config {
     const Gpu *gpu;       /* NULL if unknown */
     Hardware hardware;    /* set with the mode */
     bool distributed;
-    int64_t nodes; /* that the jobs run on; 0 if unknown */
+    bool beside_distributed; /* it is a single config, and the nodes are those of others that the call checks */
+    int64_t nodes;           /* that the jobs run on; 0 if unknown */
 
     /* The folders above this one fill these in. */
     const struct Volumes *volumes;

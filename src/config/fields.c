@@ -2,6 +2,7 @@
 
 #include "base/str.h"
 #include "base/suggest.h"
+#include "schema/reader.h"
 
 static const Field VOLUME = {
     .type = FIELD_STRING, .about = "a mount as SOURCE:TARGET", .example = "\"/mnt/shared:/mnt/shared\""};
@@ -21,13 +22,28 @@ static const Field ARGS_FIELDS[] = {
 };
 static const Block ARGS_BLOCK = BLOCK(RuntimeArgs, ARGS_FIELDS);
 
+static bool report_later_option(Diag *diag, const Value *args, const JsonNode *member) {
+    const bool sizes_memory = str_equal(member->key, "shm_size") || str_equal(member->key, "shm-size");
+    if (!sizes_memory && !str_equal(member->key, "user"))
+        return false;
+    const Value *ipc = value_member(args, "ipc");
+    const bool idle = sizes_memory && (!ipc || value_is(ipc, "host"));
+    Finding *finding = diag_report(diag, &RULE_UNKNOWN_KEY, idle ? CVSCONF_NOTE : CVSCONF_WARNING,
+                                   json_key_place(diag->arena, member), "CVS e846de8d would ignore \"%s\"%s",
+                                   member->key, idle ? ", which does nothing beside ipc host anyway" : "");
+    finding_note(finding, "later CVS versions read %s", sizes_memory ? "shm_size" : "user");
+    finding_help(finding, sizes_memory && !idle ? "set ipc to host, unless your CVS reads shm_size"
+                                                : "delete it, unless your CVS reads it");
+    return true;
+}
+
 static const char *const RUNTIMES[] = {"docker", NULL};
 
 static const Field RUNTIME_FIELDS[] = {
     {FIELD(Runtime, name), FIELD_STRING, FIELD_REQUIRED | FIELD_UNCHECKED, .about = "the container runtime",
      .choices = RUNTIMES},
     {FIELD(Runtime, args), FIELD_OBJECT, FIELD_DROPS_UNKNOWN | FIELD_UNCHECKED, .about = "options of docker run",
-     .block = &ARGS_BLOCK},
+     .block = &ARGS_BLOCK, .report_unknown = report_later_option},
 };
 static const Block RUNTIME_BLOCK = BLOCK(Runtime, RUNTIME_FIELDS);
 

@@ -16,16 +16,6 @@ const Rule RULE_SUITE_MISMATCH = {
                  {"ROCm/cvs", "25f1367e", "docs/reference/configuration-files/training/megatron.rst", ONLY_READ}},
 };
 
-static const Rule RULE_SINGLE_ON_CLUSTER = {
-    .name = "single-on-cluster",
-    .severity = CVSCONF_WARNING,
-    .summary = "a single-node config with several nodes",
-    .why = "The single-node suite does not join nodes into one job, so it says nothing about the network between them.",
-    .wrong = "cvsconf validate my_single.json --nodes 4",
-    .right = "cvsconf validate my_distributed.json --nodes 4",
-    .evidence = {{"ROCm/cvs", "25f1367e", "cvs/lib/training/megatron/megatron_lib.py", ONLY_READ}},
-};
-
 Mode mode_of_file_name(const char *path) {
     if (str_ends(path, "_single.json"))
         return MODE_SINGLE;
@@ -83,15 +73,3 @@ static void check_mode_by_name(const Config *config) {
 }
 
 const Check CHECK_MODE_BY_NAME = {.of_config = check_mode_by_name, .of_format = true, .rules = {&RULE_SUITE_MISMATCH}};
-
-static void check_node_count(const Config *config) {
-    const long long nodes = config_context_nodes(config);
-    if (!config->distributed && nodes > 1)
-        finding_help(
-            config_warning(config, &RULE_SINGLE_ON_CLUSTER, config->common->self,
-                           "this is a single-node config, but there are %lld nodes; they would not train together",
-                           nodes),
-            "use the distributed template, or a cluster file with one host");
-}
-
-const Check CHECK_SINGLE_ON_CLUSTER = {.of_config = check_node_count, .rules = {&RULE_SINGLE_ON_CLUSTER}};

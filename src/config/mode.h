@@ -19,7 +19,7 @@ void config_set_mode_by_name(Config *config);
 bool other_suite_asked(const Config *config);
 void report_suite_contradicted(const Config *config, const char *by);
 
-extern const Check CHECK_MODE_BY_NAME, CHECK_SINGLE_ON_CLUSTER;
+extern const Check CHECK_MODE_BY_NAME;
 
 extern const Rule RULE_SUITE_MISMATCH;
 

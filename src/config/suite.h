@@ -40,6 +40,8 @@ typedef struct Suite {
     bool takes_any_threshold_name; /* so another GPU's prefix is only a warning */
     bool runs_without_token;       /* so a missing token file is only a warning */
 
+    bool single_runs_on_each_node; /* so a single config with several nodes is only a warning */
+
     /* How its runs are read and judged; see results/format.h. Without it, `gate` and `calibrate` are unsupported. */
     const struct LogFormat *logs;
 

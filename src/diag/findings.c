@@ -1,6 +1,8 @@
 #include "diag/findings.h"
+#include "base/passwords.h"
 #include "diag/reported.h"
 #include <stdlib.h>
+#include <string.h>
 
 typedef enum { UNDECIDED, DECIDING, LISTED, COVERED, SILENCED } Fate;
 
@@ -109,6 +111,32 @@ static void locate(Arena *arena, Finding *finding) {
     finding->to = source_position(finding->place.source, finding->place.end);
 }
 
+static bool touches_password(const Source *source, size_t start, size_t end) {
+    end = end > start ? end : start + 1;
+    return source->shown.bytes && end <= source->text.size &&
+           memcmp(source->shown.bytes + start, source->text.bytes + start, end - start) != 0;
+}
+
+/* A fault of syntax may quote the text, and a fix is printed in SARIF. */
+static void keep_passwords_out(Arena *arena, Finding *finding) {
+    Source *source = finding->place.source;
+    if (!source->shown.bytes)
+        source->shown = hide_passwords(arena, source->text);
+    if (source->shown.bytes == source->text.bytes)
+        return;
+    for (Edit **link = &finding->edits; *link;) {
+        if (strlen((*link)->text) > 1 && touches_password((*link)->source, (*link)->start, (*link)->end))
+            *link = (*link)->next;
+        else
+            link = &(*link)->next;
+    }
+    if (!finding->place.pointer[0] && touches_password(source, finding->place.start, finding->place.end)) {
+        finding->message = arena_format(arena, "%s, in or after a password", finding->rule->summary);
+        finding->note = "";
+        finding->help = "write the password in double quotes, with a backslash before each \" and \\ in it";
+    }
+}
+
 static void add_listed(Findings *findings, Finding *finding) {
     findings->errors += finding->severity == CVSCONF_ERROR;
     findings->warnings += finding->severity == CVSCONF_WARNING;
@@ -135,6 +163,7 @@ Findings findings_list(Diag *diag, RuleList silenced) {
     for (size_t i = 0; i < findings.all_count; i++) {
         Finding *finding = findings.all[i];
         locate(diag->arena, finding);
+        keep_passwords_out(diag->arena, finding);
         if (map_get(&reported->unfixable, finding->place.pointer))
             finding->edits = NULL;
         if (listing.fates[finding->order] == LISTED)

@@ -7,7 +7,7 @@ enum { MARK_DISTANCE = 128 };
 
 Source *source_new(Arena *arena, const char *path, SourceRole role, FileRead file) {
     Source *source = arena_alloc(arena, sizeof *source);
-    *source = (Source){arena_string(arena, path), role, file.content, file.content, file.too_large, NULL};
+    *source = (Source){arena_string(arena, path), role, file.content, file.content, .too_large = file.too_large};
     return source;
 }
 

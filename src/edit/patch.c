@@ -1,6 +1,7 @@
 #include "edit/patch.h"
 
 #include "base/file.h"
+#include "base/passwords.h"
 #include "base/path.h"
 #include "base/str.h"
 #include "edit/diff.h"
@@ -59,7 +60,9 @@ static void write_name(const char *mark, const char *name, Text *out) {
 
 void write_patch(const Change *change, Text *out) {
     Arena *arena = out->arena;
-    const Diff diff = diff_lines(arena, change->before, change->after);
+    const Diff diff = text_on_terminal(out) ? diff_lines(arena, hide_passwords(arena, change->before),
+                                                         hide_passwords(arena, change->after))
+                                            : diff_lines(arena, change->before, change->after);
     if (diff.count == 0)
         return;
     const char *name = name_for_patch(arena, change->path);

@@ -2,11 +2,14 @@
 #ifndef CVSCONF_LOAD_LOAD_H
 #define CVSCONF_LOAD_LOAD_H
 
+#include "load/peers.h"
 #include "load/recognise.h"
 
 typedef struct {
     Given files[SOURCE_ROLES]; /* the config's own must be given */
     bool training_only;        /* of any other file than a training config, only the syntax is checked */
+    bool takes_cluster;        /* a cluster file is checked as one, and not refused for being no config */
+    Peers *peers;              /* the other configs of the call, or NULL */
     Identity identity;         /* set by the load */
 } Load;
 

@@ -15,7 +15,9 @@ typedef struct {
     Arena *scratch; /* of one config */
     Options *options;
     Visitor *visitor;
-    FileRead cluster; /* read once for all */
+    FileRead cluster;         /* read once for all */
+    const char *cluster_path; /* its real path, with the option `changed` */
+    Peers *peers;             /* NULL for one file */
     /* A companion is a threshold or cluster file. It is put off, as a config may bring it in and so check it. */
     Paths named_companions, found_companions;
     Map used_companions;
@@ -30,11 +32,16 @@ typedef enum {
     NAMED_AS_CHANGED,
     FOUND_IN_FOLDER,
     FOUND_FOR_COMPANIONS,
-    UNUSED_COMPANION
+    UNUSED_COMPANION,
+    UNUSED_NAMED_COMPANION
 } Origin;
 
+static bool is_unused(Origin origin) {
+    return origin == UNUSED_COMPANION || origin == UNUSED_NAMED_COMPANION;
+}
+
 static bool was_found(Origin origin) {
-    return origin == FOUND_IN_FOLDER || origin == FOUND_FOR_COMPANIONS || origin == UNUSED_COMPANION;
+    return origin == FOUND_IN_FOLDER || origin == FOUND_FOR_COMPANIONS || is_unused(origin);
 }
 
 /* Whether the user picked the file as one to check. */
@@ -51,7 +58,7 @@ static void fail(Walk *walk, const char *what, const char *path, const char *why
 static bool put_off(Walk *walk, const char *path, FileKind kind, Origin origin) {
     const bool companion =
         kind == FILE_THRESHOLDS || kind == FILE_CLUSTER || (kind == FILE_CUT_OFF && origin != NAMED_WITH_OTHERS);
-    if (!companion || origin == NAMED_ALONE || origin == UNUSED_COMPANION)
+    if (!companion || origin == NAMED_ALONE || is_unused(origin))
         return false;
     Paths *list = was_found(origin) ? &walk->found_companions : &walk->named_companions;
     if (origin != FOUND_FOR_COMPANIONS)
@@ -90,6 +97,8 @@ static bool is_first_visit(Walk *walk, const char *path) {
 static bool is_reported(FileKind kind, const Config *config, Origin origin) {
     if (was_picked(origin) || kind == FILE_CONFIG || kind == FILE_OLDER_CONFIG)
         return true;
+    if (kind == FILE_CLUSTER)
+        return config->findings.count > 0;
     return !config->valid && kind != FILE_MAYBE_CONFIG && kind != FILE_UNRELATED;
 }
 
@@ -119,10 +128,16 @@ static void visit_path(Walk *walk, const char *path, Origin origin) {
     arena_clear(arena);
     if (was_found(origin) && str_ends(path, THRESHOLDS_SUFFIX) && put_off(walk, path, FILE_THRESHOLDS, origin))
         return;
+    /* It may be broken past recognition. */
+    if (origin == NAMED_AS_CHANGED && walk->cluster_path &&
+        str_equal(file_real_path(arena, path), walk->cluster_path) && put_off(walk, path, FILE_CLUSTER, origin))
+        return;
     if (str_equal(path, "-"))
         origin = NAMED_ALONE;
     Load load = {.files = {[SOURCE_CONFIG] = read_operand(arena, path), [SOURCE_CLUSTER] = {.file = walk->cluster}},
-                 .training_only = !was_picked(origin)};
+                 .training_only = !was_picked(origin),
+                 .takes_cluster = origin == NAMED_ALONE || origin == UNUSED_NAMED_COMPANION,
+                 .peers = walk->peers};
     const Given *own = &load.files[SOURCE_CONFIG];
     if (own->file.fault)
         visit_unreadable(walk, own, origin);
@@ -144,10 +159,10 @@ static void visit_path(Walk *walk, const char *path, Origin origin) {
     walk->visitor->visit(walk->visitor, arena, &load, config);
 }
 
-static void visit_unused(Walk *walk, Paths companions) {
+static void visit_unused(Walk *walk, Paths companions, Origin origin) {
     for (size_t i = 0; i < companions.count; i++) {
         if (!map_get(&walk->used_companions, path_normal(walk->arena, companions.paths[i])))
-            visit_path(walk, companions.paths[i], UNUSED_COMPANION);
+            visit_path(walk, companions.paths[i], origin);
     }
 }
 
@@ -156,13 +171,17 @@ static void visit_folder(Walk *walk, const char *folder, Origin origin) {
     search_folder(walk->arena, folder, &search);
     const size_t before = walk->configs + walk->failures;
     walk->found_companions = (Paths){0};
+    if (!walk->peers)
+        walk->peers = peers_new(walk->arena, walk->options, walk->cluster);
+    for (size_t i = 0; i < search.count; i++)
+        peers_add(walk->peers, search.files[i].path);
     for (size_t i = 0; i < search.count; i++) {
         if (!search.files[i].fault)
             visit_path(walk, search.files[i].path, origin);
         else if (origin == FOUND_IN_FOLDER)
             fail(walk, "cannot read", search.files[i].path, search.files[i].fault);
     }
-    visit_unused(walk, walk->found_companions);
+    visit_unused(walk, walk->found_companions, UNUSED_COMPANION);
     if (walk->configs + walk->failures == before && !walk->options->changed)
         fail(walk, "found no config in", folder, "it holds no JSON file of a CVS training suite that cvsconf checks");
 }
@@ -180,16 +199,22 @@ void visit_configs(Arena *arena, Options *options, const char *const *paths, siz
     /* A cluster file that is being fixed must be read anew for each config. */
     if (options->cluster_file && !options->fix)
         walk.cluster = cluster_read(arena, options->cluster_file);
+    if (options->cluster_file && options->changed)
+        walk.cluster_path = file_real_path(arena, options->cluster_file);
+    if (count > 1)
+        walk.peers = peers_new(arena, options, walk.cluster);
+    for (size_t i = 0; walk.peers && i < count; i++)
+        peers_add(walk.peers, paths[i]);
     const Origin named = options->changed ? NAMED_AS_CHANGED : count > 1 ? NAMED_WITH_OTHERS : NAMED_ALONE;
     for (size_t i = 0; i < count; i++)
         visit_path(&walk, paths[i], named);
     if (options->changed)
         visit_users_of_changed(&walk);
     if (walk.configs || options->changed) {
-        visit_unused(&walk, walk.named_companions);
+        visit_unused(&walk, walk.named_companions, UNUSED_NAMED_COMPANION);
         return;
     }
-    /* With no config beside them, each is told what it is. */
+    /* With no config beside them, a cluster file is checked alone, and a threshold file is told what it is. */
     for (size_t i = 0; i < walk.named_companions.count; i++)
         visit_path(&walk, walk.named_companions.paths[i], NAMED_ALONE);
 }

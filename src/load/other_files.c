@@ -9,10 +9,10 @@ const Rule RULE_NOT_A_CONFIG = {
     .name = "not-a-config",
     .severity = CVSCONF_ERROR,
     .summary = "a file of another kind, given as a config",
-    .why = "A threshold file is checked through the config that names it, and a cluster file through --cluster_file. "
-           "Beside a config, or in a folder, both are passed over.",
-    .wrong = "cvsconf validate cluster.json",
-    .right = "cvsconf validate my_distributed.json --cluster_file cluster.json",
+    .why = "A threshold file is checked through the config that names it; beside a config, or in a folder, it is "
+           "passed over. Only validate takes a cluster file by itself.",
+    .wrong = "cvsconf show cluster.json",
+    .right = "cvsconf show my_distributed.json --cluster_file cluster.json",
 };
 
 void report_not_a_config(Config *config, FileKind kind) {

@@ -36,6 +36,8 @@ static const char *const INFERENCE_FRAMEWORKS[] = {"vllm", "sglang", "xdit", "at
 static const char *const TELLING_KEYS[] = {"gpu_name", "model_params", NULL};
 static const char *const USUAL_KEYS[] = {"paths", "container", "threshold_json", "sweep", "sweeps", NULL};
 
+static const char *const CLUSTER_KEYS[] = {"node_dict", "head_node_dict", "priv_key_file", NULL};
+
 static Identity unchecked(const OtherSuite *suite) {
     return (Identity){FILE_UNCHECKED_CONFIG, .name = suite->name, .title = suite->title};
 }
@@ -142,7 +144,7 @@ static Identity recognise_by_words(const char *name, const Source *source) {
     const char *text = source->text.bytes;
     if (strstr(text, "train_params"))
         return of_kind(FILE_CONFIG);
-    if (strstr(text, "node_dict"))
+    if (mentions_any(text, CLUSTER_KEYS) || str_equal(name, "cluster.json"))
         return of_kind(FILE_CLUSTER);
     if (str_ends(name, THRESHOLDS_SUFFIX) || strstr(text, "\"" METRIC_PREFIX))
         return of_kind(FILE_THRESHOLDS);
@@ -185,7 +187,8 @@ Identity recognise(const Source *source, const JsonNode *root, bool well_formed,
         return older;
     if (json_get(root, "train_params"))
         return training_config(FILE_CONFIG, root, name, asked);
-    if (json_get(root, "node_dict"))
+    if (json_get(root, "node_dict") ||
+        (has_any(root, CLUSTER_KEYS) && !has_any(root, TELLING_KEYS) && !other_suite_of(root)))
         return of_kind(FILE_CLUSTER);
     const OtherSuite *other = other_suite_of(root);
     if (other)

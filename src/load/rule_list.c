@@ -2,10 +2,12 @@
 #include "base/quote.h"
 #include "base/str.h"
 #include "base/suggest.h"
+#include "config/cluster_fields.h"
 #include "config/document.h"
 #include "config/placeholders.h"
 #include "load/older.h"
 #include "load/other_files.h"
+#include "load/peers.h"
 #include "load/silence.h"
 #include "suites/registry.h"
 #include "training/checks.h"
@@ -46,6 +48,9 @@ static const Rule *const READING_RULES[] = {&RULE_ENCODING,
                                             &RULE_ABSENT_METRIC,
                                             &RULE_NO_GATE,
                                             &RULE_CLUSTER_HOSTS,
+                                            &RULE_CLUSTER_ADDRESS,
+                                            &RULE_SHARED_LOG,
+                                            &RULE_NETWORK_OUTLIER,
                                             &RULE_UNKNOWN_RULE};
 
 /* Returns true to stop at that rule. */

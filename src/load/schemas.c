@@ -3,12 +3,14 @@
 #include "base/quote.h"
 #include "base/str.h"
 #include "base/suggest.h"
+#include "config/cluster_fields.h"
 #include "load/rule_list.h"
 #include "schema/export.h"
 #include "suites/registry.h"
 #include "training/thresholds.h"
 
 #define THRESHOLDS "thresholds"
+#define CLUSTER "cluster"
 
 static void put_metrics(JsonWriter *writer) {
     Arena *arena = writer->out->arena;
@@ -51,12 +53,19 @@ static void write_thresholds_schema(Text *out) {
     json_close_all(&writer, "}}}");
 }
 
+static void write_cluster_schema(Text *out) {
+    JsonWriter writer = export_open(out, CLUSTER_ROOT.about);
+    export_keywords(&writer, &CLUSTER_ROOT, &(ExportOptions){0});
+    json_close(&writer, '}');
+}
+
 static _Noreturn void refuse_name(Arena *arena, const char *name) {
     const char **names = NULL;
     size_t count = 0;
     for (const Suite *suite; (suite = suite_at(count));)
         ARENA_PUSH(arena, names, count, suite->name);
     ARENA_PUSH(arena, names, count, THRESHOLDS);
+    ARENA_PUSH(arena, names, count, CLUSTER);
     ARENA_PUSH(arena, names, count, NULL);
     arena_fail(arena, CVSCONF_BAD_ARGUMENT, "there is no schema %s, only %s%s", quoted(arena, name),
                word_list(arena, names, "and"), did_you_mean(arena, suggest(name, names)));
@@ -68,6 +77,8 @@ void write_schema(const char *name, Text *out) {
         export_config(out, suite->root, &(ExportOptions){suite->null_is_absent, all_rules(out->arena)});
     else if (str_equal(name, THRESHOLDS))
         write_thresholds_schema(out);
+    else if (str_equal(name, CLUSTER))
+        write_cluster_schema(out);
     else
         refuse_name(out->arena, name);
 }

@@ -14,8 +14,12 @@ Report report_begin(Text *out, cvsconf_format format) {
     return (Report){.format = formats[format], .out = out, .scratch = arena_child(out->arena)};
 }
 
+static bool is_cluster_file(const Config *config) {
+    return config->sources[SOURCE_CONFIG]->role == SOURCE_CLUSTER;
+}
+
 static bool is_unchecked(const Config *config) {
-    return config->valid && !config->suite;
+    return config->valid && !config->suite && !is_cluster_file(config);
 }
 
 void report_add(Report *report, const Config *config) {
@@ -82,6 +86,8 @@ const char *config_summary(Arena *arena, const Config *config) {
                     config->valid || findings->errors ? "" : ", which --strict counts");
     if (config->suite && findings->format_errors == 0)
         add_scope(&text, config);
+    else if (is_cluster_file(config) && config->cluster.nodes)
+        text_printf(&text, " (cluster file, %s)", nodes_text(arena, config->cluster.nodes));
     if (findings->fixable)
         text_printf(&text, "; --fix would mend %zu finding%s", findings->fixable, plural(findings->fixable));
     return text_string(&text);

@@ -37,7 +37,7 @@ static size_t add_excerpt(Text *line, const char *from, const char *to) {
 }
 
 static void write_excerpt(const Finding *finding, int margin, Text *out) {
-    const Bytes text = finding->place.source->text;
+    const Bytes text = finding->place.source->shown;
     const char *const text_end = text.bytes + text.size;
     const char *const start = text.bytes + finding->place.start;
     const char *from = start, *to = start;

@@ -83,6 +83,10 @@ static Outcome to_count(Value *value) {
     return parse_count(value->text, &value->integer) ? CONVERTED : OUT_OF_RANGE;
 }
 
+static bool is_later_choice(const Value *value) {
+    return value->field->later_choice && str_equal(value->text, value->field->later_choice);
+}
+
 static Outcome to_string(Arena *arena, Value *value) {
     const Field *field = value->field;
     if (field->most && strlen(value->text) > (size_t)field->most)
@@ -90,7 +94,7 @@ static Outcome to_string(Arena *arena, Value *value) {
     if (field->flags & FIELD_ANY_CASE)
         value->text = str_upper(arena, str_trimmed(arena, value->text));
     if (field->choices)
-        return str_listed(value->text, field->choices) ? CONVERTED : OUT_OF_RANGE;
+        return str_listed(value->text, field->choices) || is_later_choice(value) ? CONVERTED : OUT_OF_RANGE;
     return (field->flags & FIELD_NOT_EMPTY) && value->text[strspn(value->text, " ")] == '\0' ? OUT_OF_RANGE : CONVERTED;
 }
 
@@ -114,6 +118,10 @@ static bool takes(FieldType field, cvsconf_type type) {
 }
 
 static Outcome convert(Arena *arena, Value *value, cvsconf_type type, const char *text) {
+    if (value->field->type == FIELD_SWITCH && type == CVSCONF_BOOL && str_equal(text, "false"))
+        return convert(arena, value, CVSCONF_STRING, "0");
+    if ((value->field->flags & FIELD_EMPTY_IS_DEFAULT) && type == CVSCONF_STRING && !text[0])
+        text = value->field->fallback;
     value->text = text;
     if (!takes(value->field->type, type))
         return WRONG_TYPE;
@@ -258,10 +266,16 @@ static void report_bad_value(const Reader *reader, const Value *value) {
     fix_if_only_space(finding, value);
 }
 
-/* Two spellings load and then mean something else than they say. */
+/* Some values convert, and yet may not do what they say. */
 static void check_spelling(const Reader *reader, Value *value) {
     Arena *arena = reader->diag->arena;
-    if (value->field->type == FIELD_BOOL_STRING) {
+    if (is_later_choice(value)) {
+        finding_help(
+            diag_warning(reader->diag, &RULE_BAD_VALUE, value_place(arena, value),
+                         "%s needs CVS %s or later, and is refused before that; nothing that depends on it is checked",
+                         value->text, value->field->later_cvs),
+            "make sure that your CVS has a template for it, or write %s", expectation(arena, value->field));
+    } else if (value->field->type == FIELD_BOOL_STRING) {
         value->integer = str_equal_any_case(value->text, "true");
         if (!value->integer && !str_equal_any_case(value->text, "false"))
             finding_help(diag_warning(reader->diag, &RULE_MISREAD_SWITCH, value_place(arena, value),

@@ -20,7 +20,7 @@ static const struct {
     [FIELD_NUMBER] = {"[\"number\", \"string\"]", ANY_NUMBER},
     [FIELD_COUNT] = {"[\"string\", \"integer\"]", "^0*[1-9][0-9]{0,9}$"},
     [FIELD_COUNT_STRING] = {"\"string\"", "^0*[1-9][0-9]{0,9}$"},
-    [FIELD_SWITCH] = {"[\"string\", \"integer\"]", "^[01]$"},
+    [FIELD_SWITCH] = {"[\"string\", \"integer\", \"boolean\"]", "^[01]$"},
     [FIELD_SCALAR] = {"[\"string\", \"number\", \"boolean\"]", NULL},
     [FIELD_STRING_OR_OBJECT] = {"[\"string\", \"object\"]", NULL},
     [FIELD_ANY] = {NULL, NULL},
@@ -54,9 +54,10 @@ static const char *pattern_of(Arena *arena, const Field *field) {
     }
     if (field->flags & FIELD_ANY_CASE) {
         add_in_any_case(&words, field->choices);
+        add_in_any_case(&words, (const char *const[]){field->later_choice, NULL});
         return arena_format(arena, "^\\s*(%s)\\s*$", text_string(&words));
     }
-    if (field->flags & FIELD_MAY_BE_EMPTY)
+    if ((field->flags & (FIELD_MAY_BE_EMPTY | FIELD_EMPTY_IS_DEFAULT)) && TYPES[field->type].pattern)
         return str_concat(arena, "^$|", TYPES[field->type].pattern, "");
     return field->flags & FIELD_NOT_EMPTY ? "[^ ]" : TYPES[field->type].pattern;
 }
@@ -148,6 +149,8 @@ void export_keywords(JsonWriter *writer, const Field *field, const ExportOptions
     if (field->choices)
         json_put_strings(writer, field->flags & FIELD_ANY_CASE ? "examples" : "enum", field->choices);
     put_range(writer, field);
+    if (field->type == FIELD_SWITCH)
+        json_put_raw(writer, "not", "{\"const\": true}");
     if (field->fallback)
         value_write(writer, "default", schema_default(arena, field));
     if (field->type == FIELD_LIST)
@@ -169,6 +172,8 @@ static void put_known_keys(JsonWriter *writer, const char *key, const Field *fie
         else if (!field->item)
             json_put_bool(writer, block->fields[i].key, true);
     }
+    for (const char *const *other = OTHER_ROOT_KEYS; (field->flags & FIELD_ROOT) && *other; other++)
+        json_put_bool(writer, *other, true);
     json_close(writer, '}');
     export_comments(writer);
     if (field->item)

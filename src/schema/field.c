@@ -6,6 +6,8 @@
 
 const Field STRING_ITEM = {.type = FIELD_STRING};
 
+const char *const OTHER_ROOT_KEYS[] = {"$schema", "username", "priv_key_file", "node_dict", NULL};
+
 const char *const TRUE_WORDS[] = {"true", "1", "yes", "on", "t", "y", NULL};
 const char *const FALSE_WORDS[] = {"false", "0", "no", "off", "f", "n", NULL};
 

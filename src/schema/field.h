@@ -42,10 +42,12 @@ enum {
     /* A comment inside is no comment to CVS: in a suite that does not drop nested ones, or in any suite. */
     FIELD_NO_COMMENTS = 1 << 12,
     FIELD_PASSES_COMMENTS = 1 << 13,
+    FIELD_EMPTY_IS_DEFAULT = 1 << 20,
     FIELD_ROOT = 1 << 14 /* of a config */
 };
 
 typedef struct Field Field;
+struct Value;
 
 /* The known keys of an object, and the struct of `Value *` that they fill. Its first member is the object itself. */
 typedef struct {
@@ -75,12 +77,20 @@ struct Field {
     const Field *item; /* a list's items, or the members of an object that are not in `block` */
     /* Where an object takes any key: the known one that `key` seems to misspell, or NULL. */
     const char *(*misspelling_of)(const char *key);
+    /* Reports an unknown key of the object `value` in its own words, and returns whether it has. */
+    bool (*report_unknown)(Diag *diag, const struct Value *value, const JsonNode *member);
+    const char *later_choice; /* one more of `choices`, that only a later CVS takes */
+    const char *later_cvs;    /* the commit that brought it */
     /* For JSON Schema alone: the known keys that have no row, until NULL; and what every key must match. */
     const char *(*other_key)(size_t index);
     const char *key_pattern;
 };
 
 extern const Field STRING_ITEM;
+
+/* The keys that a config's root may have without a row: an editor's, and those that it supplies for the cluster file.
+ */
+extern const char *const OTHER_ROOT_KEYS[];
 
 /* How CVS lets a bool be spelt, in any letter case. They end with NULL. */
 extern const char *const TRUE_WORDS[], *const FALSE_WORDS[];

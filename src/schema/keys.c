@@ -19,7 +19,7 @@ const Rule RULE_NESTED_COMMENT = {
 const Rule RULE_UNKNOWN_KEY = {
     .name = "unknown-key",
     .severity = CVSCONF_ERROR,
-    .sometimes = AS_WARNING,
+    .sometimes = AS_WARNING | AS_NOTE,
     .summary = "a key that CVS does not know",
     .why = "In some blocks CVS refuses an unknown key. Elsewhere it ignores the key and uses a default, so a misspelt "
            "setting silently measures something else. There it is an error if it is a near miss of a known key, and "
@@ -90,12 +90,32 @@ static Finding *suggest_rename(Finding *finding, const char *key, bool sure) {
     return finding_suggest(finding, key, "");
 }
 
+void report_cluster_typo(Diag *diag, const Field *object, const JsonNode *member) {
+    const Field *meant = near_misses(object->block, member->key, 0).field;
+    if (meant)
+        finding_suggest(diag_warning(diag, &RULE_UNKNOWN_KEY, json_key_place(diag->arena, member),
+                                     "unknown key %s; CVS would ignore it", quoted(diag->arena, member->key)),
+                        meant->key, "");
+}
+
+/* Returns whether the key is one that needs no finding of the usual kind. */
+static bool settle_special_key(Diag *diag, const Value *object, const JsonNode *member) {
+    const Field *field = object->field;
+    if (member->source->role == SOURCE_CLUSTER && !(field->flags & FIELD_DROPS_UNKNOWN)) {
+        report_cluster_typo(diag, field, member);
+        return true;
+    }
+    if (field->flags & FIELD_ROOT)
+        return str_listed(member->key, OTHER_ROOT_KEYS);
+    return field->report_unknown && field->report_unknown(diag, object, member);
+}
+
 const Field *report_unknown_key(const Reader *reader, const Value *object, const JsonNode *member, uint64_t written) {
     Diag *diag = reader->diag;
     const unsigned flags = object->field->flags;
     const bool closed = flags & FIELD_CLOSED;
     const NearMisses near = near_misses(object->field->block, member->key, written);
-    if (member->source->role == SOURCE_CLUSTER && !(flags & FIELD_DROPS_UNKNOWN))
+    if (settle_special_key(diag, object, member))
         return NULL;
     const bool error = closed || (near.field && !(flags & FIELD_DROPS_UNKNOWN));
     const bool refused = closed || (error && near.absent && (near.field->flags & FIELD_REQUIRED));

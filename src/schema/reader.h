@@ -30,6 +30,9 @@ const JsonNode *find_misspelling(const Value *object, const char *key);
 Finding *report_missing(Diag *diag, cvsconf_severity severity, const Value *object, const Field *field,
                         const char *effect);
 
+/* CVS ignores the keys of a cluster file that it does not know, so only a near miss of one of `object` is reported. */
+void report_cluster_typo(Diag *diag, const Field *object, const JsonNode *member);
+
 /* Reports a comment where CVS does not take it for one; `effect` says what CVS does with it. */
 Finding *report_comment(Diag *diag, const JsonNode *comment, const char *effect);
 

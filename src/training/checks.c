@@ -1,5 +1,4 @@
 #include "training/checks.h"
-#include "config/mode.h"
 #include "container/container.h"
 
 const Check *const COMMON_CHECKS[] = {

@@ -5,6 +5,7 @@
 #include "training/job.h"
 
 /* Every suite gets these before its own. They end with NULL. */
+extern const Check CHECK_SINGLE_ON_CLUSTER;
 extern const Check *const COMMON_CHECKS[];
 
 extern const Check CHECK_GATES, CHECK_MEMORY;

@@ -36,7 +36,8 @@ class ShowTest(CliTest):
         self.assertIn("[bad-value]", result.stderr)
 
     def test_where_the_user_comes_from(self):
-        config, cluster = self.fixture(), self.write("hosts.json", '{"username": "{user-id}", "node_dict": {"a": {}}}')
+        config = self.fixture()
+        cluster = self.write("hosts.json", '{"username": "{user-id}", "priv_key_file": "k", "node_dict": {"a": {}}}')
         both = {"LOGNAME": "login", "USER": "shell"}
         for flags, env, user in (
             (["--user", "given"], both, "given"),

@@ -61,6 +61,7 @@ const Suite MAXTEXT_SUITE = {
     .loads_unknown_runs = true,
     .takes_any_threshold_name = true,
     .runs_without_token = true,
+    .single_runs_on_each_node = true,
     .metrics = &METRIC_SET,
     .resolve = maxtext_resolve,
     .checks = CHECKS,

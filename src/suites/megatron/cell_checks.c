@@ -9,7 +9,7 @@ static const Rule RULE_SWEEP_BODY = {
     .sometimes = AS_WARNING,
     .summary = "a cell's body that repeats or contradicts its key",
     .why = "The key sets the batch sizes and the precision. CVS refuses a body that says otherwise; one that says the "
-           "same is a warning, since the next edit will make them differ.",
+           "same is a warning, since the next edit will make them differ. So is another model_name, which CVS drops.",
     .wrong = "\"MBS=4,GBS=128,PRECISION=FP8\": {\"global_batch_size\": \"256\"}",
     .right = "\"MBS=4,GBS=256,PRECISION=FP8\": {}",
     .evidence = {{"ROCm/cvs", "e846de8d", "cvs/lib/training/megatron/utils/training_config_loader.py", WAS_RUN}},
@@ -117,9 +117,19 @@ static void check_default_cell(const Config *config, const Cell *cell) {
     check_precision(config, params->precision);
 }
 
+static void check_model_name(const Config *config, const Cell *cell) {
+    const Value *own = cell->body ? ((const TrainParams *)cell->body->members)->model_name : NULL;
+    const Value *used = cell_params(cell)->model_name;
+    if (usable(own) && usable(used) && !str_equal(own->text, used->text))
+        finding_help(config_warning(config, &RULE_SWEEP_BODY, own, "CVS drops a model_name here, and would use %s",
+                                    quoted(config->arena, used->text)),
+                     "delete it, and give the other model a config of its own");
+}
+
 static void check_cells(const Config *config) {
     for (size_t i = 0; i < config->sweep->declared_count; i++) {
         const Cell *cell = &config->sweep->declared[i];
+        check_model_name(config, cell);
         if (is_default_cell(cell)) {
             check_default_cell(config, cell);
         } else {

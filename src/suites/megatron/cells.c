@@ -61,6 +61,7 @@ static void read_cell(Config *config, Cell *cell, MegatronCell *own, Map *taken)
     cell->detail = own;
     if (cell->body)
         value_overlay(&own->params, cell->body);
+    own->params.model_name = megatron_fields(config)->train_params.model_name; /* CVS drops a body's */
     if (!is_default_cell(cell))
         own->fault = read_key(config->arena, cell, own);
     if (own->proper && !map_get(taken, own->proper) && !map_get(&config->sweep->by_key, own->proper)) {

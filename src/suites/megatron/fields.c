@@ -24,7 +24,7 @@ static const Block PATHS_BLOCK = BLOCK(Paths, PATHS_FIELDS);
 static const Field TRAIN_FIELDS[] = {
     {FIELD(TrainParams, model_name), FIELD_STRING, NEEDED, .about = "the model as Primus names it",
      .example = "\"llama3.1_8B\"", .most = NAME_MAX},
-    {FIELD(TrainParams, tokenizer_model), FIELD_STRING, 0, "meta-llama/Llama-3.1-70B",
+    {FIELD(TrainParams, tokenizer_model), FIELD_STRING, FIELD_REQUIRED, .example = "\"meta-llama/Llama-3.1-8B\"",
      .about = "the Hugging Face tokenizer, from which Megatron-LM takes the model family", .most = PATH_MAX},
     {FIELD(TrainParams, model_size), FIELD_COUNT, 0, "70", .about = "the model's billions of parameters",
      .example = "\"8\""},
@@ -52,11 +52,11 @@ static const Block BODY_BLOCK = BLOCK(TrainParams, TRAIN_FIELDS);
 static const Field SMOKE_FIELDS[] = {
     {FIELD(Smoke, enabled), FIELD_BOOL, 0, "true", .about = "whether the smoke test runs"},
     {FIELD(Smoke, iters), FIELD_INT, 0, "10", .about = "the smoke test's steps"},
-    {FIELD(Smoke, micro_batch_size), FIELD_COUNT_STRING, 0, "1",
+    {FIELD(Smoke, micro_batch_size), FIELD_COUNT_STRING, FIELD_EMPTY_IS_DEFAULT, "1",
      .about = "the smoke and checkpoint tests' micro batch"},
     {FIELD(Smoke, global_batch_size), FIELD_COUNT_STRING, FIELD_MAY_BE_EMPTY, "",
      .about = "their global batch; empty is 8 in a single config and 16 in a distributed one"},
-    {FIELD(Smoke, precision), FIELD_STRING, 0, "BF16", .about = "their precision"},
+    {FIELD(Smoke, precision), FIELD_STRING, FIELD_EMPTY_IS_DEFAULT, "BF16", .about = "their precision"},
 };
 static const Block SMOKE_BLOCK = BLOCK(Smoke, SMOKE_FIELDS);
 
@@ -89,7 +89,7 @@ static const Block SWEEP_BLOCK = BLOCK(SweepFields, SWEEP_FIELDS);
 
 static const Field ROOT_FIELDS[] = {
     {FIELD(Common, gpu_name), FIELD_STRING, FIELD_REQUIRED | FIELD_ANY_CASE, .about = "the cluster's GPU",
-     .choices = GPU_NAMES},
+     .choices = GPU_NAMES, .later_choice = "MI455X", .later_cvs = "9853f809"},
     {FIELD(Common, gpus_per_node), FIELD_INT, 0, "8", .about = ABOUT_GPUS_PER_NODE, .most = 1024},
     THRESHOLD_FIELDS(0),
     {FIELD(MegatronFields, paths), FIELD_OBJECT, FIELD_REQUIRED | FIELD_CLOSED,
