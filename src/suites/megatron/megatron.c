@@ -2,6 +2,7 @@
 
 #include "base/str.h"
 #include "config/mode.h"
+#include "container/runtime_checks.h"
 #include "suites/megatron/checks.h"
 #include "suites/megatron/log_format.h"
 #include "suites/megatron/metrics.h"
@@ -23,11 +24,22 @@ static const char *backend(const Config *config) {
 
 static const Check *const CHECKS[] = {
     /* One on a line, in the order in which they run. */
-    &CHECK_MODE_BY_NAME,   &CHECK_MEGATRON_ENV,     &CHECK_MEGATRON_CHECKPOINT,
-    &CHECK_MEGATRON_CELLS, &CHECK_PRIMUS_ONLY,      &CHECK_MEGATRON_PATHS,
-    &CHECK_MEGATRON_SITE,  &CHECK_MEGATRON_RESULTS, &CHECK_MEGATRON_TRAINER,
-    &CHECK_MEGATRON_LM,    &CHECK_PRIMUS,           &CHECK_MEGATRON_SHAPES,
-    &CHECK_SPLITS,         &CHECK_MEMORY,           NULL,
+    &CHECK_MODE_BY_NAME,
+    &CHECK_MEGATRON_ENV,
+    &CHECK_MEGATRON_CHECKPOINT,
+    &CHECK_MEGATRON_CELLS,
+    &CHECK_PRIMUS_ONLY,
+    &CHECK_MEGATRON_PATHS,
+    &CHECK_MEGATRON_SITE,
+    &CHECK_MEGATRON_RESULTS,
+    &CHECK_MEGATRON_TRAINER,
+    &CHECK_MEGATRON_LM,
+    &CHECK_PRIMUS,
+    &CHECK_MEGATRON_SHAPES,
+    &CHECK_SPLITS,
+    &CHECK_MEMORY,
+    &CHECK_TORCH_DEBUG,
+    NULL,
 };
 
 const Suite MEGATRON_SUITE = {
