@@ -27,15 +27,15 @@ static const Rule RULE_MEMORY_ESTIMATE = {
     .evidence = {{"NVIDIA/Megatron-LM", "d3528a21", "megatron/training/theoretical_memory_usage.py", ONLY_READ}},
 };
 
-/* The cell's key, or the smoke block, whose batch the checkpoint test takes too. */
+/* The cell's key, or the block that gives a test its batch. */
 static Place job_place(const Config *config, const Job *job) {
-    if (job->cell && job->cell->body)
-        return json_key_place(config->arena, job->cell->body->node);
-    const Value *smoke = job->cell ? NULL : value_member(config->common->self, "smoke");
-    if (smoke && smoke->node)
-        return json_key_place(config->arena, smoke->node);
-    const Value *value = smoke ? smoke : job->from.micro_batch;
-    return value_place(config->arena, value ? value : config->common->self);
+    const Value *root = config->common->self, *smoke = value_member(root, "smoke"), *batch = job->from.micro_batch;
+    const Value *value = job->cell ? job->cell->body : smoke;
+    if (job->kind == JOB_CHECKPOINT && batch && batch->owner != smoke && job->from.steps)
+        value = job->from.steps->owner;
+    if (value && value->node)
+        return json_key_place(config->arena, value->node);
+    return value_place(config->arena, value ? value : batch ? batch : root);
 }
 
 static Finding *report(const Config *config, const Job *job, const MemoryUse *use) {

@@ -185,4 +185,5 @@ void maxtext_resolve(Config *config) {
     if (is_on(maxtext_fields(config)->checkpoint_resume.enabled) && config->sweep->run_count)
         add_job(config, JOB_CHECKPOINT, checkpoint_cell(config));
     find_fits(config);
+    maxtext_resolve_memory(config);
 }

@@ -1,5 +1,6 @@
 #include "suites/maxtext/maxtext.h"
 
+#include "training/checks.h"
 #include "training/template.h"
 #include "training/thresholds.h"
 
@@ -42,8 +43,8 @@ static void adapt_to_nodes(Template *template, Config *config, int64_t nodes) {
 }
 
 static const Check *const CHECKS[] = {
-    &CHECK_MAXTEXT_BLOCKS, &CHECK_MAXTEXT_PATHS, &CHECK_MAXTEXT_SETTINGS, &CHECK_ERROR_PATTERNS,
-    &CHECK_MESH,           &CHECK_EVAL,          &CHECK_JAX_START,        NULL};
+    &CHECK_MAXTEXT_BLOCKS, &CHECK_MAXTEXT_PATHS, &CHECK_MAXTEXT_SETTINGS, &CHECK_ERROR_PATTERNS, &CHECK_MESH,
+    &CHECK_EVAL,           &CHECK_MEMORY,        &CHECK_MAXTEXT_MEMORY,   &CHECK_JAX_START,      NULL};
 
 static const TemplateHooks TEMPLATE_HOOKS = {.adapt_to_nodes = adapt_to_nodes};
 

@@ -52,6 +52,10 @@ void maxtext_resolve(Config *config);
 /* jobs.c: the node count that a layout is shown for: the config's, else the least above 1 that fits. */
 int64_t nodes_to_show(const Config *config, const Layout *layout);
 
+/* memory.c: gives the jobs their memory, and takes the node counts that it rules out from `fits`. */
+void maxtext_resolve_memory(Config *config);
+extern const Check CHECK_MAXTEXT_MEMORY;
+
 /* cells.c: declares the cells, each with the settings of its key as its detail, and picks those that run. */
 void maxtext_read_cells(Config *config);
 

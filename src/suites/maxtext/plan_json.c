@@ -1,5 +1,6 @@
 /* The cells as `show --format json` gives them. */
 #include "suites/maxtext/maxtext.h"
+#include "training/memory.h"
 #include "training/plan.h"
 
 static void put_settings(JsonWriter *writer, Arena *arena, const Job *job) {
@@ -89,6 +90,7 @@ static void put_cell(JsonWriter *writer, Arena *arena, const Config *config, con
     put_mesh(writer, sizes);
     put_weights(writer, layout, sizes);
     put_reshard(writer, job, layout, sizes);
+    plan_put_memory(writer, config, job);
     json_close(writer, '}');
 }
 
@@ -97,5 +99,13 @@ void maxtext_write_json(const Config *config, JsonWriter *writer) {
     json_open(writer, "cells", '[');
     for (size_t i = 0; i < config->sweep->run_count; i++, arena_clear(scratch))
         put_cell(writer, scratch, config, &config->jobs[i]);
+    json_close(writer, ']');
+    json_open(writer, "other_jobs", '[');
+    for (size_t i = config->sweep->run_count; i < config->job_count; i++) {
+        json_open(writer, NULL, '{');
+        json_put_string(writer, "key", job_id(scratch, &config->jobs[i]));
+        plan_put_memory(writer, config, &config->jobs[i]);
+        json_close(writer, '}');
+    }
     json_close(writer, ']');
 }

@@ -1,5 +1,6 @@
 /* The cells as `show` prints them. */
 #include "suites/maxtext/maxtext.h"
+#include "training/memory.h"
 #include "training/plan.h"
 
 static const char *shape_text(Arena *arena, const int64_t *shape, size_t rank) {
@@ -90,6 +91,7 @@ static void write_cell(Arena *arena, const Config *config, const Job *job, Text 
     add_key_settings(&table, job);
     plan_add_overrides(&table, job->cell);
     plan_add(&table, "steps", training_of(job)->steps->text);
+    plan_add_memory(&table, config, job, text_on_terminal(out));
     plan_add_gates(&table, config, job->cell);
     if (has_mesh) {
         add_mesh(&table, layout, nodes, sizes);

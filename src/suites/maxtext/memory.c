@@ -1,0 +1,246 @@
+/* How much of XLA's memory pool a MaxText job takes, and the settings that would lower it. */
+#include "training/memory.h"
+#include "base/number.h"
+#include "base/str.h"
+#include "suites/maxtext/maxtext.h"
+
+/* What CVS's and AMD's configs set. */
+static const double USUAL_POOL_SHARE = 0.97;
+
+/* The job's settings, read once. */
+typedef struct {
+    MemoryModel model;
+    MaxTextWorkload work; /* without what depends on the batch and the mesh */
+    bool has_estimate;    /* its settings are like those of the measured runs */
+} MaxTextMemory;
+
+enum { KEEPS_PRODUCTS = KEEPS_QKV | KEEPS_OUTPUT | KEEPS_FEED_FORWARD };
+
+static const struct {
+    char name[36];
+    unsigned keeps;
+} POLICIES[] = {
+    {"full", 0},
+    {"save_out_proj", KEEPS_OUTPUT},
+    {"save_qkv_proj", KEEPS_QKV},
+    {"save_dot_except_mlp", KEEPS_QKV | KEEPS_OUTPUT},
+    {"save_dot_with_context_except_mlp", KEEPS_QKV | KEEPS_OUTPUT | KEEPS_CONTEXT},
+    {"minimal", KEEPS_PRODUCTS},
+    {"minimal_flash", KEEPS_PRODUCTS | KEEPS_CONTEXT},
+    {"minimal_with_context", KEEPS_PRODUCTS | KEEPS_CONTEXT},
+};
+
+static const MaxTextMemory *memory_of(const Job *job) {
+    return (const MaxTextMemory *)job->memory;
+}
+
+static bool has_other_axes(const int64_t *sizes) {
+    for (size_t axis = 0; axis < AXIS_COUNT; axis++) {
+        if (sizes[axis] > 1 && axis != AXIS_data && axis != AXIS_fsdp && axis != AXIS_expert)
+            return true;
+    }
+    return false;
+}
+
+static double batch_of(const Job *job) {
+    const Value *written = job->from.micro_batch; /* may be a fraction */
+    return job->micro_batch ? (double)job->micro_batch : usable(written) ? larger(written->number, 0) : 0;
+}
+
+static Memory figures(const Job *job, const Hardware *hardware, int64_t nodes) {
+    int64_t sizes[AXIS_COUNT];
+    if (!layout_sizes(job_layout(job), nodes, sizes))
+        return (Memory){0};
+    MaxTextWorkload work = memory_of(job)->work;
+    const double copies = larger((double)sizes[AXIS_data], 1) * larger((double)sizes[AXIS_diloco], 1);
+    work.weight_shards = (double)nodes * (double)hardware->gpus_per_node / copies;
+    work.expert_shards = sizes[AXIS_expert] ? sizes[AXIS_expert] : 1;
+    if (memory_of(job)->has_estimate && !has_other_axes(sizes))
+        work.tokens = batch_of(job) * (double)job->sequence;
+    return maxtext_memory(&work);
+}
+
+static const char *layout_text(Arena *arena, const Job *job, const Hardware *hardware, int64_t nodes) {
+    int64_t sizes[AXIS_COUNT] = {0};
+    Text text = text_new(arena);
+    (void)hardware;
+    layout_sizes(job_layout(job), nodes, sizes);
+    for (size_t axis = 0; axis < AXIS_COUNT; axis++) {
+        if (sizes[axis] > 1)
+            text_printf(&text, "%s%s %lld", text.size ? " x " : "", axis_name(axis), (long long)sizes[axis]);
+    }
+    return text.size ? text_string(&text) : "one GPU";
+}
+
+static void try_memory(MemoryAdvice *advice, Job job, const MaxTextMemory *changed, const char *way) {
+    job.memory = &changed->model;
+    if (advice_fits(advice, &job))
+        advice_add(advice, way);
+}
+
+/* More nodes on the data axis only add copies of the weights. */
+static void try_sharding_across_nodes(MemoryAdvice *advice, Job job) {
+    MaxTextJob own = *(const MaxTextJob *)job.detail;
+    SizeList *dcn = &own.layout.dcn;
+    int64_t sizes[AXIS_COUNT];
+    const int64_t data = dcn->sizes[AXIS_data];
+    if (dcn->sizes[AXIS_fsdp] != 1 || data == 0 || data == 1)
+        return;
+    dcn->sizes[AXIS_fsdp] = data;
+    dcn->sizes[AXIS_data] = 1;
+    job.detail = &own;
+    if (advice_fits(advice, &job) && layout_sizes(&own.layout, advice->nodes, sizes) &&
+        !first_remainder(&own.layout, sizes).ways)
+        advice_add(advice,
+                   arena_format(advice->config->arena, "set dcn_fsdp_parallelism to %lld with dcn_data_parallelism 1",
+                                (long long)data));
+}
+
+static void try_settings(MemoryAdvice *advice, const Job *job) {
+    MaxTextMemory recomputing = *memory_of(job), narrower = recomputing, roomier = recomputing;
+    recomputing.work.keeps = 0;
+    narrower.work.weight_bytes = 2;
+    roomier.model.bound_share = roomier.model.estimate_share = USUAL_POOL_SHARE;
+    try_memory(advice, *job, &recomputing, "set remat_policy to full");
+    try_memory(advice, *job, &narrower, "set weight_dtype to bfloat16");
+    if (job->memory->estimate_share < USUAL_POOL_SHARE)
+        try_memory(advice, *job, &roomier, "set XLA_PYTHON_CLIENT_MEM_FRACTION to 0.97");
+    try_sharding_across_nodes(advice, *job);
+}
+
+static MemoryModel memory_model(const Config *config) {
+    const Value *env = config->common->container.env.self;
+    const char *text = value_string(value_member(env, "XLA_PYTHON_CLIENT_MEM_FRACTION"));
+    double share = 0;
+    const bool known = text && parse_number(text, &share) && share > 0 && share <= 1 &&
+                       !given(value_member(env, "XLA_PYTHON_CLIENT_ALLOCATOR"));
+    return (MemoryModel){.figures = figures,
+                         .bound_share = known ? share : 1,
+                         .estimate_share = known ? share : USUAL_POOL_SHARE,
+                         .tight_above = 0.90,
+                         .warning_above = 1.06,
+                         .pool_name = "XLA's pool",
+                         .batch_name = "per_device_batch_size",
+                         .last_resort = "spread the weights over more GPUs, with a larger fsdp or expert axis",
+                         .layout_text = layout_text,
+                         .try_settings = try_settings};
+}
+
+/* A faulty value is "?", which is no setting's default. */
+static const char *setting_text(const Job *job, const char *key, const char *fallback) {
+    const Value *value = job_setting(job, key);
+    return !value ? fallback : usable(value) ? value->text : "?";
+}
+
+static bool is_set_to(const Job *job, const char *key, const char *fallback, const char *text) {
+    return str_equal(setting_text(job, key, fallback), text);
+}
+
+/* The setting that changes the optimizer's state or moves it off the GPU, or NULL. */
+static const Value *why_no_figures(const Job *job) {
+    static const char switches[][32] = {"shard_optimizer_over_data", "optimizer_memory_host_offload",
+                                        "parameter_memory_host_offload"};
+    if (!is_set_to(job, "opt_type", "adamw", "adamw"))
+        return job_setting(job, "opt_type");
+    if (!is_set_to(job, "mu_dtype", "", ""))
+        return job_setting(job, "mu_dtype");
+    for (size_t i = 0; i < COUNT_OF(switches); i++) {
+        if (job_setting(job, switches[i]) && job_setting_number(job, switches[i], 1) != 0)
+            return job_setting(job, switches[i]);
+    }
+    return NULL;
+}
+
+static bool read_policy(const Job *job, unsigned *keeps) {
+    const char *name = setting_text(job, "remat_policy", "full");
+    for (size_t i = 0; i < COUNT_OF(POLICIES); i++) {
+        if (str_equal(name, POLICIES[i].name)) {
+            *keeps = POLICIES[i].keeps;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool is_like_measured_runs(const Job *job, double capacity_factor) {
+    if (job->model->experts.routed && (job_setting_number(job, "sparse_matmul", 1) != 0 || capacity_factor <= 0))
+        return false;
+    return is_set_to(job, "dtype", "bfloat16", "bfloat16") && is_set_to(job, "attention", "", "cudnn_flash_te") &&
+           job_setting_number(job, "scan_layers", 1) != 0 &&
+           job_setting_number(job, "gradient_accumulation_steps", 1) <= 1 &&
+           job_setting_number(job, "num_vocab_tiling", 1) <= 1 &&
+           job_setting_number(job, "global_parameter_scale", 1) == 1;
+}
+
+static void resolve_job(const Config *config, Job *job, const MemoryModel *model) {
+    const Value *weight_dtype = job_setting(job, "weight_dtype");
+    if (!job->model || !job_layout(job)->preset || why_no_figures(job) || (weight_dtype && !usable(weight_dtype)))
+        return;
+    MaxTextMemory *memory = arena_alloc(config->arena, sizeof *memory);
+    const bool narrow = value_is(weight_dtype, "bfloat16") || value_is(weight_dtype, "float16");
+    memory->model = *model;
+    memory->work = (MaxTextWorkload){.model = job->model,
+                                     .capacity_factor = job_setting_number(job, "capacity_factor", 0),
+                                     .weight_bytes = narrow ? 2 : 4};
+    memory->has_estimate =
+        read_policy(job, &memory->work.keeps) && is_like_measured_runs(job, memory->work.capacity_factor);
+    job->memory = &memory->model;
+    /* Rules of the user's own can shard the weights over the data axis too, and frozen weights have no moments. */
+    job->memory_may_differ =
+        given(job_setting(job, "logical_axis_rules")) || given(job_setting(job, "trainable_parameters_mask"));
+}
+
+static bool is_too_big(const Config *config, const Job *job, int64_t nodes) {
+    return job_memory(job, &config->hardware, nodes).verdict == MEMORY_ERROR;
+}
+
+/* The fewest nodes of the list beyond which the job's bound no longer falls. */
+static int64_t best_node_count(const Config *config, const Job *job, NodeCounts list) {
+    const double lowest = figures(job, &config->hardware, list.counts[list.count - 1]).bound_gib;
+    size_t i = 0;
+    while (figures(job, &config->hardware, list.counts[i]).bound_gib > lowest)
+        i++;
+    return list.counts[i];
+}
+
+/* Takes the counts that give an error out of `fits`, and returns the count to judge on if the config names none.
+ * More nodes never need more memory. */
+static int64_t narrow_fits(Config *config) {
+    NodeCounts *fits = &config->fits;
+    for (const Job *job = config->jobs; job < config->jobs + config->job_count && fits->count; job++) {
+        if (is_too_big(config, job, fits->counts[fits->count - 1])) {
+            const int64_t nodes = best_node_count(config, job, *fits);
+            fits->count = 0;
+            return nodes;
+        }
+        for (; is_too_big(config, job, fits->counts[0]); fits->count--)
+            fits->counts++;
+    }
+    return fits->count ? nodes_to_show(config, job_layout(config->jobs)) : 0;
+}
+
+void maxtext_resolve_memory(Config *config) {
+    const MemoryModel model = memory_model(config);
+    for (size_t i = 0; i < config->job_count; i++)
+        resolve_job(config, &config->jobs[i], &model);
+    const int64_t nodes = config->job_count ? narrow_fits(config) : 0;
+    for (size_t i = 0; i < config->job_count; i++) {
+        if (config->jobs[i].memory)
+            ((MemoryModel *)config->jobs[i].memory)->assumed_nodes = nodes;
+    }
+}
+
+/* An unknown mesh or model name has a note of its own. */
+static void note_unchecked(const Config *config, const Job *job) {
+    const Layout *layout = job_layout(job);
+    if (job->memory || !config->gpu || !layout->preset)
+        return;
+    const Value *why = job->model ? why_no_figures(job) : layout->unknown ? NULL : training_of(job)->model_name;
+    if (usable(why))
+        finding_help(config_report_exclusive(config, &RULE_NOT_CHECKED, CVSCONF_NOTE, why,
+                                             "with this %s, cvsconf cannot work out the memory, so it goes unchecked",
+                                             why->key),
+                     "read the memory use in MaxText's own log of a short run");
+}
+
+const Check CHECK_MAXTEXT_MEMORY = {.of_job = note_unchecked, .rules = {&RULE_NOT_CHECKED}};
