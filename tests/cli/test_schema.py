@@ -10,7 +10,7 @@ from harness import CVSCONF, ROOT, SUITES, CliTest, environment
 from jsonschema import Draft202012Validator
 from test_catalog import DISTRIBUTED_FILLS, PLACEHOLDER_FILLS
 
-NAMES = (*SUITES, "thresholds")
+NAMES = (*SUITES, "thresholds", "cluster")
 CELL = "MBS=2,GBS=128,PRECISION=BF16"
 FILLS = {
     **{path.split(".")[-1]: value for path, value in {**PLACEHOLDER_FILLS, **DISTRIBUTED_FILLS}.items()},

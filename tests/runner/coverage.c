@@ -4,6 +4,16 @@
 #include "load/rule_list.h"
 #include "runner/runner.h"
 
+/* A case has one config. What takes several is in tests/cli/test_across.py. */
+static const char *const ACROSS_CONFIGS[] = {"shared-log", "network-outlier", NULL};
+
+static unsigned severities_of_one_config(const Rule *rule) {
+    const unsigned all = rule->sometimes | 1U << rule->severity;
+    if (str_equal(rule->name, "single-on-cluster"))
+        return all & ~(unsigned)AS_NOTE;
+    return str_listed(rule->name, ACROSS_CONFIGS) ? 0 : all;
+}
+
 static bool has_word(Arena *arena, const char *words, const char *word) {
     return strstr(str_concat(arena, " ", words, " "), str_concat(arena, " ", word, " "));
 }
@@ -77,7 +87,7 @@ TEST(every_rule_passes_near_a_failing_case) {
     const RuleList rules = all_rules(arena);
     Text gaps = text_new(arena);
     for (size_t i = 0; i < rules.count; i++) {
-        if (!has_near_pass(arena, bench->data, rules.items[i]))
+        if (severities_of_one_config(rules.items[i]) && !has_near_pass(arena, bench->data, rules.items[i]))
             text_line(&gaps, "%s: no case `passes` it and changes what a failing case changes", rules.items[i]->name);
     }
     assert_no_gaps(&gaps);
@@ -89,7 +99,7 @@ TEST(every_stated_severity_has_a_case) {
     Text gaps = text_new(arena);
     for (size_t i = 0; i < rules.count; i++) {
         const Rule *rule = rules.items[i];
-        unsigned unseen = rule->sometimes | 1U << rule->severity;
+        unsigned unseen = severities_of_one_config(rule);
         for (size_t k = 0; k < all->count; k++)
             unseen &= ~expected_severities(&all->cases[k], rule);
         for (unsigned severity = CVSCONF_NOTE; severity <= CVSCONF_ERROR; severity++) {

@@ -10,7 +10,9 @@ static void check_env(const Config *config) {
     for (size_t i = 0; i < COUNT_OF(needed) - (config->distributed ? 0 : distributed_only); i++) {
         if (needed[i]->state == VALUE_ABSENT)
             report_missing(config->diag, CVSCONF_ERROR, env->self, needed[i]->field,
-                           "CVS would fall back on a value made for another cluster");
+                           i < COUNT_OF(needed) - distributed_only
+                               ? "CVS's reference page requires it, though jobs start without it"
+                               : "CVS would fall back on a value made for another cluster");
     }
     const Value *nodes = value_member(env->self, "NNODES");
     if (usable(nodes))
