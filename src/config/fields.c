@@ -42,8 +42,8 @@ static const char *const RUNTIMES[] = {"docker", NULL};
 static const Field RUNTIME_FIELDS[] = {
     {FIELD(Runtime, name), FIELD_STRING, FIELD_REQUIRED | FIELD_UNCHECKED, .about = "the container runtime",
      .choices = RUNTIMES},
-    {FIELD(Runtime, args), FIELD_OBJECT, FIELD_DROPS_UNKNOWN | FIELD_UNCHECKED, .about = "options of docker run",
-     .block = &ARGS_BLOCK, .report_unknown = report_later_option},
+    {FIELD(Runtime, args), FIELD_OBJECT, FIELD_NEVER_NULL | FIELD_DROPS_UNKNOWN | FIELD_UNCHECKED,
+     .about = "options of docker run", .block = &ARGS_BLOCK, .report_unknown = report_later_option},
 };
 static const Block RUNTIME_BLOCK = BLOCK(Runtime, RUNTIME_FIELDS);
 
@@ -97,8 +97,8 @@ static const Field STEP = {.type = FIELD_INT};
 
 static const Field LOSS_CURVE_FIELDS[] = {
     {FIELD(LossCurve, sample_every), FIELD_INT, 0, "10", .about = "the steps between samples of the loss"},
-    {FIELD(LossCurve, milestone_steps), FIELD_LIST, 0, "100,500,1000,5000", .about = "further steps to sample",
-     .item = &STEP},
+    {FIELD(LossCurve, milestone_steps), FIELD_LIST, FIELD_NEVER_NULL, "100,500,1000,5000",
+     .about = "further steps to sample", .item = &STEP},
     {FIELD(LossCurve, max_slope), FIELD_NUMBER, 0, "0", .about = "the steepest rise of the loss per step that passes"},
     {FIELD(LossCurve, enforce), FIELD_BOOL, 0, "true", .about = "whether a steeper slope fails the test"},
 };

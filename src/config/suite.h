@@ -45,7 +45,8 @@ typedef struct Suite {
     /* How its runs are read and judged; see results/format.h. Without it, `gate` and `calibrate` are unsupported. */
     const struct LogFormat *logs;
 
-    /* Takes out of the tree what CVS drops before it looks for placeholders. */
+    /* Takes out of the tree what CVS drops, and rewrites what it reads as another value, before it looks for
+     * placeholders. */
     void (*drop_unused)(struct Config *config);
 
     /* Better help for a string that still holds <changeme>, or NULL. */

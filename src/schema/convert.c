@@ -295,6 +295,8 @@ bool convert_node(const Reader *reader, Value *value) {
     /* CVS does not type the cluster file's container, so a number there serves as text. */
     const bool as_text = node->source->role == SOURCE_CLUSTER && node->type == CVSCONF_NUMBER;
     const Outcome outcome = convert(reader->diag->arena, value, as_text ? CVSCONF_STRING : node->type, node->text);
+    if (outcome == WRONG_TYPE && (value->field->flags & FIELD_SUITE_REPORTS_TYPE))
+        return false;
     if (outcome == WRONG_TYPE)
         report_wrong_type(reader, value);
     else if (outcome == OUT_OF_RANGE)

@@ -138,8 +138,8 @@ void export_keywords(JsonWriter *writer, const Field *field, const ExportOptions
     Arena *arena = writer->out->arena;
     const char *types = TYPES[field->type].types;
     const char *pattern = pattern_of(arena, field);
-    const bool nullable =
-        options->null_is_absent && field->type >= FIELD_LIST && !(field->flags & (FIELD_REQUIRED | FIELD_ROOT));
+    const bool nullable = options->null_is_absent && field->type >= FIELD_LIST &&
+                          !(field->flags & (FIELD_REQUIRED | FIELD_ROOT | FIELD_NEVER_NULL));
     if (field->about)
         json_put_string(writer, "description", field_advice(arena, field));
     if (types)

@@ -43,7 +43,9 @@ enum {
     FIELD_NO_COMMENTS = 1 << 12,
     FIELD_PASSES_COMMENTS = 1 << 13,
     FIELD_EMPTY_IS_DEFAULT = 1 << 20,
-    FIELD_ROOT = 1 << 14 /* of a config */
+    FIELD_NEVER_NULL = 1 << 21,         /* even where null stands for another block that is absent */
+    FIELD_SUITE_REPORTS_TYPE = 1 << 22, /* a value of another type is faulty, and a check of the suite reports it */
+    FIELD_ROOT = 1 << 14                /* of a config */
 };
 
 typedef struct Field Field;

@@ -161,7 +161,7 @@ static bool check_container(const Reader *reader, const Value *value) {
 
 static bool stands_for_absent(const Reader *reader, const Value *value) {
     return reader->null_is_absent && json_is(value->node, CVSCONF_NULL) && value->field->type >= FIELD_LIST &&
-           !(value->field->flags & FIELD_REQUIRED);
+           !(value->field->flags & (FIELD_REQUIRED | FIELD_NEVER_NULL));
 }
 
 static void read_value(const Reader *reader, Value *value, void *target, bool sparse) {

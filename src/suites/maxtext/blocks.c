@@ -68,31 +68,34 @@ static void check_resume_cell(const Config *config, const Value *named) {
                      "%s, or leave it empty", cell ? "add it to runs" : "write a key of sweeps");
 }
 
-static void check_resume(const Config *config, const Resume *resume) {
-    if (!is_on(resume->enabled))
-        return;
-    check_resume_cell(config, resume->sweep);
-    const long long period = value_integer(resume->checkpoint_period), steps = value_integer(resume->steps_before_ckpt);
-    if (steps && period > steps)
-        finding_help(
-            config_warning(
-                config, &RULE_CHECKPOINT_STEPS,
-                value_to_blame(NULL, (const Value *[]){resume->checkpoint_period, resume->steps_before_ckpt}, 2),
-                "a checkpoint is due every %lld steps, and the saving run has only %lld; the test "
-                "may find none to resume from",
-                period, steps),
-            "use a checkpoint_period of %lld or less, or a steps_before_ckpt above %lld", steps, period);
+static bool is_null_model_id(const JsonNode *member) {
+    return json_is(member, CVSCONF_NULL) && member->key && str_equal(member->key, "model_id");
+}
+
+void maxtext_settle_blanks(Config *config) {
+    JsonNode *enforce = json_get(config->root, "enforce_thresholds"), *params = json_get(config->root, "train_params");
+    JsonNode *every = json_get(json_get(config->root, "loss_curve"), "sample_every");
+    if (json_is(enforce, CVSCONF_NULL)) {
+        enforce->type = CVSCONF_BOOL;
+        enforce->text = "false";
+    }
+    if (json_is(every, CVSCONF_NUMBER) && every->number == 0) {
+        every->number = 1;
+        every->text = "1";
+    }
+    if (json_is(params, CVSCONF_OBJECT))
+        json_remove_if(params, is_null_model_id);
 }
 
 static void check_blocks(const Config *config) {
     check_env(config, maxtext_fields(config));
     check_suite(config);
-    check_resume(config, &maxtext_fields(config)->checkpoint_resume);
+    if (is_on(maxtext_fields(config)->checkpoint_resume.enabled))
+        check_resume_cell(config, maxtext_fields(config)->checkpoint_resume.sweep);
 }
 
-const Check CHECK_MAXTEXT_BLOCKS = {.of_config = check_blocks,
-                                    .of_format = true,
-                                    .rules = {&RULE_SUITE_MISMATCH, &RULE_NO_EFFECT, &RULE_CHECKPOINT_STEPS}};
+const Check CHECK_MAXTEXT_BLOCKS = {
+    .of_config = check_blocks, .of_format = true, .rules = {&RULE_SUITE_MISMATCH, &RULE_NO_EFFECT}};
 
 static void check_paths(const Config *config) {
     const MaxTextPaths *paths = &maxtext_fields(config)->paths;

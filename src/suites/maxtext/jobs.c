@@ -144,6 +144,20 @@ static void apply_overrides(Training *training, const Value *overrides) {
     }
 }
 
+/* CVS runs the smoke test in BF16, whatever maxtext_config says. */
+static const Value *smoke_overrides(Arena *arena, const Value *smoke) {
+    static const Field settings[] = {{.key = "dtype", .type = FIELD_STRING, .fallback = "bfloat16"},
+                                     {.key = "weight_dtype", .type = FIELD_STRING, .fallback = "bfloat16"},
+                                     {.key = "quantization", .type = FIELD_STRING, .fallback = ""}};
+    Value *overrides = arena_alloc(arena, sizeof *overrides);
+    for (size_t i = 0; i < COUNT_OF(settings); i++) {
+        Value *value = schema_value(arena, &settings[i], smoke, settings[i].fallback);
+        value->next = overrides->first;
+        overrides->first = value;
+    }
+    return overrides;
+}
+
 /* `cell` is the one whose settings the job has, or NULL. */
 static void add_job(Config *config, JobKind kind, const Cell *cell) {
     const MaxTextFields *fields = maxtext_fields(config);
@@ -152,6 +166,7 @@ static void add_job(Config *config, JobKind kind, const Cell *cell) {
     if (cell)
         apply_cell(own, cell);
     if (kind == JOB_SMOKE) {
+        own->overrides = smoke_overrides(config->arena, fields->smoke.self);
         own->training.steps = fields->smoke.steps;
         own->training.per_device_batch_size = fields->smoke.per_device_batch_size;
         own->training.max_target_length = fields->smoke.max_target_length;

@@ -5,6 +5,22 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#define CHOICES(name, words) SETTING_##name,
+typedef enum {
+    SETTING_ANY, /* also a list, a setting that may be null, and an unknown key */
+    SETTING_BOOL,
+    SETTING_INT,
+    SETTING_NUMBER,
+    SETTING_STRING,
+#include "suites/maxtext/known_choices.def"
+} SettingType;
+#undef CHOICES
+
+SettingType maxtext_key_type(const char *key);
+
+/* The values that a type allows, with commas between them; NULL if it is no choice. */
+const char *maxtext_choices(SettingType type);
+
 const char *maxtext_key_at(size_t index); /* NULL past the last */
 bool maxtext_knows(const char *key);
 

@@ -42,9 +42,19 @@ static void adapt_to_nodes(Template *template, Config *config, int64_t nodes) {
     }
 }
 
-static const Check *const CHECKS[] = {
-    &CHECK_MAXTEXT_BLOCKS, &CHECK_MAXTEXT_PATHS, &CHECK_MAXTEXT_SETTINGS, &CHECK_ERROR_PATTERNS, &CHECK_MESH,
-    &CHECK_EVAL,           &CHECK_MEMORY,        &CHECK_MAXTEXT_MEMORY,   &CHECK_JAX_START,      NULL};
+static const Check *const CHECKS[] = {&CHECK_MAXTEXT_BLOCKS,
+                                      &CHECK_MAXTEXT_PATHS,
+                                      &CHECK_MAXTEXT_VALUES,
+                                      &CHECK_MAXTEXT_SETTINGS,
+                                      &CHECK_MAXTEXT_CONFLICTS,
+                                      &CHECK_MAXTEXT_STEPS,
+                                      &CHECK_ERROR_PATTERNS,
+                                      &CHECK_MESH,
+                                      &CHECK_EVAL,
+                                      &CHECK_MEMORY,
+                                      &CHECK_MAXTEXT_MEMORY,
+                                      &CHECK_JAX_START,
+                                      NULL};
 
 static const TemplateHooks TEMPLATE_HOOKS = {.adapt_to_nodes = adapt_to_nodes};
 
@@ -60,6 +70,7 @@ const Suite MAXTEXT_SUITE = {
     .runs_without_token = true,
     .single_runs_on_each_node = true,
     .metrics = &METRIC_SET,
+    .drop_unused = maxtext_settle_blanks,
     .resolve = maxtext_resolve,
     .checks = CHECKS,
     .backend = backend,

@@ -9,11 +9,11 @@
 extern const Suite MAXTEXT_SUITE;
 extern const struct Recognition MAXTEXT_RECOGNITION;
 
-/* What a MaxText job has beyond any other. The smoke test has maxtext_config with its own steps, batch and length.
- * The checkpoint test has a cell's settings, with smoke_model_overrides and its own steps on top. */
+/* What a MaxText job has beyond any other. The smoke test has maxtext_config in BF16, with its own steps, batch and
+ * length. The checkpoint test has a cell's settings, with smoke_model_overrides and its own steps on top. */
 typedef struct {
     const Value *from_key;         /* an object of the settings that the cell's key makes, or NULL */
-    const Value *body, *overrides; /* the cell's body and smoke_model_overrides; NULL where they do not apply */
+    const Value *body, *overrides; /* the cell's body and what a test sets on top; NULL where they do not apply */
     Training training;             /* with every layer applied */
     Layout layout;
 } MaxTextJob;
@@ -62,6 +62,17 @@ void maxtext_read_cells(Config *config);
 /* settings.c: reports the keys that MaxText does not know. */
 void read_unknown_settings(Config *config);
 
+/* settings.c: whether CVS replaces the setting in maxtext_config, or in a layer on top of it. */
+bool cvs_overwrites(const char *key, bool in_body);
+
+/* values.c: as Python's bool() has it. */
+bool is_truthy(const JsonNode *node);
+
+/* blocks.c: rewrites in the tree the null and the 0 that CVS gives a meaning. */
+void maxtext_settle_blanks(Config *config);
+
+extern const Check CHECK_MAXTEXT_VALUES, CHECK_MAXTEXT_CONFLICTS, CHECK_MAXTEXT_STEPS;
+
 /* settings.c */
 void note_recent(const Config *config, const Value *value, const char *feature);
 
@@ -79,6 +90,6 @@ static inline const char *router_gradient(const PartitionSpec *spec) {
     return spec->of[0].count || spec->of[1].count ? "reduce-scatter" : "all-reduce";
 }
 
-extern const Rule RULE_RECENT_MAXTEXT;
+extern const Rule RULE_MAXTEXT_SETTING, RULE_RECENT_MAXTEXT;
 
 #endif

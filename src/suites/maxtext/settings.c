@@ -6,12 +6,14 @@
 #include "suites/maxtext/known_keys.h"
 #include "suites/maxtext/maxtext.h"
 
-static const Rule RULE_MAXTEXT_SETTING = {
+const Rule RULE_MAXTEXT_SETTING = {
     .name = "maxtext-setting",
     .severity = CVSCONF_WARNING,
     .summary = "settings that MaxText cannot start with",
-    .why = "MaxText starts up for GPUs only with hardware gpu. Recent versions refuse packing with the cudnn_flash_te "
-           "kernel unless max_segments_per_seq is above 0. The steps and the batch must be above 0.",
+    .why = "MaxText refuses a value that is not among a setting's choices, and some settings together, such as FP8 "
+           "with gradient accumulation, or packing with cudnn_flash_te and no max_segments_per_seq. It starts up for "
+           "GPUs only with hardware gpu. The steps and the batch must be above 0, and a profiler must start before the "
+           "last step. The image's version may differ, so these are warnings.",
     .wrong = "\"attention\": \"cudnn_flash_te\"",
     .right = "\"attention\": \"cudnn_flash_te\", \"max_segments_per_seq\": 32",
     .evidence = {{"AI-Hypercomputer/maxtext", "e591f30c", "src/maxtext/configs/types.py", WAS_RUN},
@@ -77,10 +79,14 @@ void read_unknown_settings(Config *config) {
     visit_other_settings(config, read_if_unknown);
 }
 
-static void check_overwritten(const Config *config, const Value *setting, bool in_body) {
+bool cvs_overwrites(const char *key, bool in_body) {
     static const char *const always[] = {"run_name", "base_output_directory", NULL};
     static const char *const in_bodies[] = {"enable_checkpointing", "tokenizer_path", NULL};
-    if (str_listed(setting->key, always) || (in_body && str_listed(setting->key, in_bodies)))
+    return str_listed(key, always) || (in_body && str_listed(key, in_bodies));
+}
+
+static void check_overwritten(const Config *config, const Value *setting, bool in_body) {
+    if (cvs_overwrites(setting->key, in_body))
         finding_help(config_warning(config, &RULE_NO_EFFECT, setting, "CVS overwrites %s here", setting->key),
                      "delete it");
 }
@@ -89,9 +95,9 @@ static void check_shape(const Config *config, const MaxTextModel *model, size_t 
     double number;
     if (usable(value) && maxtext_model_setting(model, key) &&
         !(parse_number(value->text, &number) && number == (double)maxtext_model_setting(model, key)))
-        finding_help(config_warning(config, &RULE_NO_EFFECT, value,
-                                    "%s's own %s of %lld wins over this, even with override_model_config", model->name,
-                                    value->key, (long long)maxtext_model_setting(model, key)),
+        finding_help(config_report_exclusive(config, &RULE_NO_EFFECT, CVSCONF_WARNING, value,
+                                             "%s's own %s of %lld wins over this, even with override_model_config",
+                                             model->name, value->key, (long long)maxtext_model_setting(model, key)),
                      "delete it, or choose another model_name");
 }
 
@@ -115,29 +121,11 @@ static void check_setting_keys(const Config *config) {
     visit_other_settings(config, check_overwritten);
     report_absent(config, base->base_config, "MaxText would have no default sharding rules");
     report_absent(config, base->hardware, "MaxText would not start up for GPUs");
-    const MaxTextModel *model = maxtext_model_named(value_string(base->model_name));
-    for (size_t key = 0; model && key < SHAPE_COUNT; key++)
-        check_shape(config, model, key,
-                    value_member(settings->checkpoint_resume.smoke_model_overrides.self, base->shape[key]->key));
 }
 
 void note_recent(const Config *config, const Value *value, const char *feature) {
     finding_help(config_note(config, &RULE_RECENT_MAXTEXT, value, "%s needs a recent MaxText", feature),
                  "check that the image's MaxText has commit 451b3bc5");
-}
-
-static void check_packing(const Config *config, const Job *job) {
-    const Training *training = training_of(job);
-    const Value *segments = training->max_segments_per_seq;
-    if (!value_is(training->attention, "cudnn_flash_te") || training->packing->state == VALUE_FAULTY ||
-        is_off(training->packing) || segments->state == VALUE_FAULTY || value_integer(segments) > 0)
-        return;
-    finding_help(
-        config_warning(
-            config, &RULE_MAXTEXT_SETTING,
-            SETTING_BLAME(job, training->max_segments_per_seq, training->attention, training->packing),
-            "with packing, cudnn_flash_te needs max_segments_per_seq; recent MaxText versions would refuse this"),
-        "set max_segments_per_seq to a number such as 32, or packing to false");
 }
 
 /* The smoke test has steps and a batch of its own. */
@@ -152,9 +140,7 @@ static void check_amounts(const Config *config, const Job *job) {
                                              : "CVS allows time for each step, so this run would time out at once"),
                      "use 1 or more");
     }
-    const bool overruled =
-        settings_from_key(job) && batch->owner != job->cell->body && value_member(settings_from_key(job), batch->key);
-    if (usable(batch) && batch->number == 0 && !overruled)
+    if (usable(batch) && batch->number == 0)
         finding_help(config_warning(config, &RULE_MAXTEXT_SETTING, batch, "with a batch of 0 nothing would be trained"),
                      "use 1 or more, or a fraction such as 0.5");
 }
@@ -163,19 +149,12 @@ static void check_settings(const Config *config, const Job *job) {
     const Training *training = training_of(job);
 
     if (usable(training->hardware) && !str_equal(training->hardware->text, "gpu"))
-        finding_help(config_warning(config, &RULE_MAXTEXT_SETTING, training->hardware,
-                                    "with this hardware MaxText would not start up for GPUs"),
+        finding_help(config_report_exclusive(config, &RULE_MAXTEXT_SETTING, CVSCONF_WARNING, training->hardware,
+                                             "with this hardware MaxText would not start up for GPUs"),
                      "write \"gpu\"");
-    check_packing(config, job);
     check_amounts(config, job);
-    const MaxTextModel *meant =
-        usable(training->model_name) ? maxtext_model_misspelt(config->arena, training->model_name->text) : NULL;
-    if (meant)
-        finding_suggest(config_report_exclusive(config, &RULE_MAXTEXT_SETTING, CVSCONF_WARNING, training->model_name,
-                                                "MaxText knows no model in this spelling"),
-                        meant->name, "");
     const MaxTextModel *model = maxtext_model_named(value_string(training->model_name));
-    for (size_t key = 0; model && key < SHAPE_COUNT; key++)
+    for (size_t key = 0; model && model->weights != WEIGHTS_UNKNOWN && key < SHAPE_COUNT; key++)
         check_shape(config, model, key, training->shape[key]);
 }
 

@@ -48,13 +48,6 @@ const MaxTextModel *maxtext_model_named(const char *name) {
     return NULL;
 }
 
-const MaxTextModel *maxtext_model_misspelt(Arena *arena, const char *name) {
-    char *plain = str_lower(arena, name);
-    for (char *c = plain; (c = strchr(c, '_'));)
-        *c = '-';
-    return str_equal(plain, name) ? NULL : maxtext_model_named(plain);
-}
-
 bool shard_shape(const Weight *weight, const int64_t *sizes, int64_t shard[MOST_DIMENSIONS]) {
     for (size_t i = 0; i < weight->spec.rank; i++) {
         const int64_t ways = sharding_ways(&weight->spec.of[i], sizes);

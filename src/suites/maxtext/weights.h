@@ -30,9 +30,6 @@ int64_t maxtext_model_setting(const MaxTextModel *model, size_t key);
 /* NULL for NULL, and for another name. */
 const MaxTextModel *maxtext_model_named(const char *name);
 
-/* The model whose name differs from `name` only in letter case, or by "_" for "-"; else NULL. */
-const MaxTextModel *maxtext_model_misspelt(Arena *arena, const char *name);
-
 typedef struct {
     const char *name;
     int64_t shape[MOST_DIMENSIONS];

@@ -1,0 +1,300 @@
+#include "suites/maxtext/regex.h"
+
+#include <stdlib.h>
+
+#include "base/map.h"
+#include "base/str.h"
+
+#define ESCAPE(mark) "for the character itself, write \\\\" mark " in JSON"
+#define OCTAL "01234567"
+
+static const RegexFault OPEN_GROUP = {"a ( is never closed", "close it; " ESCAPE("(")};
+static const RegexFault STRAY_CLOSE = {"a ) closes nothing", "delete it; " ESCAPE(")")};
+static const RegexFault OPEN_SET = {"a [ is never closed", "close it; " ESCAPE("[")};
+static const RegexFault BARE_REPEAT = {"a *, + or ? has nothing to repeat",
+                                       "for any text write .* instead; " ESCAPE("*")};
+static const RegexFault BAD_ESCAPE = {"a backslash starts no known escape", "delete it; " ESCAPE("\\\\")};
+static const RegexFault BAD_RANGE = {"a range in [...] does not go from a character to a later one",
+                                     "swap its ends, or put the - last"};
+static const RegexFault BAD_COUNTS = {"a {least,most} has its larger number first", "swap the numbers"};
+static const RegexFault BAD_REFERENCE = {"a reference names no group that ends before it",
+                                         "add the group; " ESCAPE("\\\\")};
+static const RegexFault BAD_GROUP = {"a (? starts no group that Python knows",
+                                     "write a named group as (?P<name>...), each name once"};
+static const RegexFault LATE_FLAGS = {"a flag such as (?i) is not at the start", "move it there, or write (?i:...)"};
+static const RegexFault LOOSE_LOOK_BEHIND = {"a look-behind has no fixed width",
+                                             "take *, + and ? out of it, and give its alternatives one length"};
+static const RegexFault NOT_FOLLOWED = {"", ""}; /* ends the reading, and is no fault */
+
+enum { MOST_DEPTH = 100, MOST_REFERABLE = 99, CLASS = -1, UNKNOWN_CHARACTER = -2, UNBOUNDED = INT32_MAX };
+
+/* The characters that a part of the pattern can match. */
+typedef struct {
+    int64_t least, most;
+    bool matches_empty;
+    bool repeatable;
+} Part;
+
+static const Part CHARACTER = {1, 1, false, true}, ANCHOR = {0, 0, false, false}, NOTHING = {0, 0, true, false};
+
+typedef struct {
+    Arena *arena;
+    const char *at;
+    const char *start; /* past the flags and comments that the pattern starts with */
+    const RegexFault *fault;
+    size_t depth, groups, references;
+    bool closed[MOST_REFERABLE + 1];
+    Map names;
+} Regex;
+
+static Part read_alternatives(Regex *regex);
+
+static Part fail(Regex *regex, const RegexFault *fault) {
+    regex->fault = regex->fault ? regex->fault : fault;
+    regex->at = "";
+    return ANCHOR;
+}
+
+static bool take(Regex *regex, const char *text) {
+    const bool there = str_starts(regex->at, text);
+    regex->at += there ? strlen(text) : 0;
+    return there;
+}
+
+static int64_t bounded(int64_t width) {
+    return width < UNBOUNDED ? width : UNBOUNDED;
+}
+
+static long read_code(Regex *regex, int base, size_t least, size_t most) {
+    char digits[9] = "";
+    size_t count = 0;
+    while (count < most && is_one_of(*regex->at, base == 8 ? OCTAL : DIGITS "abcdefABCDEF"))
+        digits[count++] = *regex->at++;
+    const long code = strtol(digits, NULL, base);
+    if (count < least || code > (base == 8 ? 0377 : 0x10FFFF))
+        fail(regex, &BAD_ESCAPE);
+    return code;
+}
+
+static long read_literal(Regex *regex) {
+    const unsigned char lead = (unsigned char)*regex->at++;
+    long code = lead < 0x80 ? lead : lead & (lead < 0xE0 ? 0x1F : lead < 0xF0 ? 0x0F : 0x07);
+    for (int i = 0; i < 3 && lead >= 0x80 && (*regex->at & 0xC0) == 0x80; i++)
+        code = code << 6 | (*regex->at++ & 0x3F);
+    return code;
+}
+
+/* Returns the code point of a character that may be escaped, or CLASS for \d and the like. */
+static long read_character(Regex *regex) {
+    static const char letters[] = "abfnrtv", controls[] = "\a\b\f\n\r\t\v";
+    if (!take(regex, "\\") || (*regex->at && !is_alphanumeric(*regex->at)))
+        return read_literal(regex);
+    if (is_one_of(*regex->at, OCTAL))
+        return read_code(regex, 8, 1, 3);
+    if (str_starts(regex->at, "N{") && strchr(regex->at, '}')) {
+        regex->at = strchr(regex->at, '}') + 1;
+        return UNKNOWN_CHARACTER;
+    }
+    const char mark = *regex->at;
+    regex->at += mark != '\0';
+    const size_t digits = mark == 'x' ? 2 : mark == 'u' ? 4 : 8;
+    if (is_one_of(mark, "xuU"))
+        return read_code(regex, 16, digits, digits);
+    if (is_one_of(mark, letters))
+        return controls[strchr(letters, mark) - letters];
+    if (!is_one_of(mark, "dDsSwW"))
+        fail(regex, &BAD_ESCAPE);
+    return CLASS;
+}
+
+static Part read_set(Regex *regex) {
+    take(regex, "^");
+    for (bool first = true; first || !take(regex, "]"); first = false) {
+        if (!*regex->at)
+            return fail(regex, &OPEN_SET);
+        const long low = read_character(regex);
+        if (regex->at[0] != '-' || !regex->at[1] || regex->at[1] == ']')
+            continue;
+        regex->at++;
+        const long high = read_character(regex);
+        if (low == CLASS || high == CLASS || (high >= 0 && high < low))
+            return fail(regex, &BAD_RANGE);
+    }
+    return CHARACTER;
+}
+
+static Part refer(Regex *regex, bool exists) {
+    regex->references++;
+    return exists ? (Part){0, UNBOUNDED, false, true} : fail(regex, &BAD_REFERENCE);
+}
+
+/* Three octal digits are a character, and one or two digits a group's number. */
+static Part read_escape(Regex *regex) {
+    const char *text = regex->at + 1;
+    if (is_one_of(text[0], "AbBZz")) {
+        regex->at += 2;
+        return ANCHOR;
+    }
+    if (!is_digit(text[0]) || text[0] == '0' || strspn(text, OCTAL) >= 3) {
+        read_character(regex);
+        return CHARACTER;
+    }
+    const bool two = is_digit(text[1]);
+    regex->at += two ? 3 : 2;
+    return refer(regex, regex->closed[two ? (text[0] - '0') * 10 + text[1] - '0' : text[0] - '0']);
+}
+
+/* `number` is 0 for a group that captures nothing. */
+static Part read_body(Regex *regex, size_t number) {
+    if (++regex->depth > MOST_DEPTH)
+        return fail(regex, &NOT_FOLLOWED);
+    Part body = read_alternatives(regex);
+    regex->depth--;
+    if (number <= MOST_REFERABLE)
+        regex->closed[number] = true;
+    body.repeatable = true;
+    return take(regex, ")") ? body : fail(regex, &OPEN_GROUP);
+}
+
+static Part read_look(Regex *regex, bool behind) {
+    const size_t references = regex->references;
+    const Part body = read_body(regex, 0);
+    if (behind && body.least != body.most && regex->references == references)
+        return fail(regex, &LOOSE_LOOK_BEHIND);
+    return (Part){.repeatable = true};
+}
+
+static Part read_named(Regex *regex, bool defines) {
+    const char *name = regex->at;
+    while (is_alphanumeric(*regex->at) || *regex->at == '_' || (*regex->at & 0x80))
+        regex->at++;
+    const int size = (int)(regex->at - name);
+    if (!size || is_digit(name[0]) || !take(regex, defines ? ">" : ")"))
+        return fail(regex, &BAD_GROUP);
+    void **known = map_slot(regex->arena, &regex->names, arena_format(regex->arena, "%.*s", size, name));
+    if (!defines)
+        return refer(regex, *known);
+    if (*known)
+        return fail(regex, &BAD_GROUP);
+    *known = regex;
+    return read_body(regex, ++regex->groups);
+}
+
+static Part read_flags(Regex *regex) {
+    const char *flags = regex->at;
+    const size_t on = strspn(flags, "aimsutx"), off = flags[on] == '-' ? strspn(flags + on + 1, "imsx") : 0;
+    regex->at += on + (off ? off + 1 : 0);
+    const bool global = on && !off && take(regex, ")");
+    if (global && flags - 2 != regex->start)
+        return fail(regex, &LATE_FLAGS);
+    if (memchr(flags, 'x', on))
+        return fail(regex, &NOT_FOLLOWED);
+    if (!global)
+        return take(regex, ":") ? read_body(regex, 0) : fail(regex, &BAD_GROUP);
+    regex->start = regex->at;
+    return NOTHING;
+}
+
+static Part read_group(Regex *regex) {
+    if (!take(regex, "?"))
+        return read_body(regex, ++regex->groups);
+    if (take(regex, "=") || take(regex, "!"))
+        return read_look(regex, false);
+    if (take(regex, "<=") || take(regex, "<!"))
+        return read_look(regex, true);
+    if (take(regex, "P<") || take(regex, "P="))
+        return read_named(regex, regex->at[-1] == '<');
+    if (take(regex, ">")) {
+        Part atomic = read_body(regex, 0);
+        atomic.matches_empty = false;
+        return atomic;
+    }
+    return take(regex, "(") ? fail(regex, &NOT_FOLLOWED) : read_flags(regex);
+}
+
+static void skip_comments(Regex *regex) {
+    const bool at_start = regex->at == regex->start;
+    while (take(regex, "(?#")) {
+        while (*regex->at && *regex->at != ')')
+            regex->at += regex->at[0] == '\\' && regex->at[1] ? 2 : 1;
+        if (!take(regex, ")"))
+            fail(regex, &OPEN_GROUP);
+    }
+    regex->start = at_start ? regex->at : regex->start;
+}
+
+/* False, with nothing read, where no repeat comes next: a { that starts no count is a character. */
+static bool read_repeat(Regex *regex, int64_t *least, int64_t *most) {
+    const char *text = regex->at;
+    if (is_one_of(*text, "*+?")) {
+        *least = *text == '+';
+        *most = *text == '?' ? 1 : UNBOUNDED;
+        regex->at++;
+        return true;
+    }
+    if (text[0] != '{' || text[1] == '}')
+        return false;
+    const char *comma = text + 1 + strspn(text + 1, DIGITS);
+    const char *close = *comma == ',' ? comma + 1 + strspn(comma + 1, DIGITS) : comma;
+    if (*close != '}')
+        return false;
+    *least = bounded(strtoll(text + 1, NULL, 10));
+    *most = close == comma ? *least : close == comma + 1 ? UNBOUNDED : bounded(strtoll(comma + 1, NULL, 10));
+    regex->at = close + 1;
+    return true;
+}
+
+static Part read_atom(Regex *regex) {
+    int64_t least, most;
+    if (read_repeat(regex, &least, &most))
+        return fail(regex, &BARE_REPEAT);
+    if (take(regex, "("))
+        return read_group(regex);
+    if (take(regex, "["))
+        return read_set(regex);
+    if (*regex->at == '\\')
+        return read_escape(regex);
+    const long code = read_literal(regex);
+    return code == '^' || code == '$' ? ANCHOR : CHARACTER;
+}
+
+static Part read_item(Regex *regex) {
+    const Part atom = read_atom(regex);
+    int64_t least, most;
+    skip_comments(regex);
+    if (!atom.repeatable || !read_repeat(regex, &least, &most))
+        return atom;
+    if (most < least)
+        return fail(regex, &BAD_COUNTS);
+    regex->at += is_one_of(*regex->at, "?+"); /* lazy or possessive */
+    return (Part){bounded(atom.least * least), bounded(atom.most * most), atom.matches_empty || least == 0, false};
+}
+
+static Part read_sequence(Regex *regex) {
+    Part sum = NOTHING;
+    for (skip_comments(regex); *regex->at && !is_one_of(*regex->at, "|)"); skip_comments(regex)) {
+        const Part item = read_item(regex);
+        sum = (Part){bounded(sum.least + item.least), bounded(sum.most + item.most),
+                     sum.matches_empty && item.matches_empty, false};
+    }
+    return sum;
+}
+
+static Part read_alternatives(Regex *regex) {
+    Part any = read_sequence(regex);
+    while (take(regex, "|")) {
+        const Part next = read_sequence(regex);
+        any.least = next.least < any.least ? next.least : any.least;
+        any.most = next.most > any.most ? next.most : any.most;
+        any.matches_empty |= next.matches_empty;
+    }
+    return any;
+}
+
+RegexVerdict regex_check(Arena *arena, const char *pattern) {
+    Regex regex = {.arena = arena, .at = pattern, .start = pattern};
+    const Part whole = read_alternatives(&regex);
+    if (*regex.at)
+        fail(&regex, &STRAY_CLOSE);
+    return (RegexVerdict){regex.fault == &NOT_FOLLOWED ? NULL : regex.fault, !regex.fault && whole.matches_empty};
+}
