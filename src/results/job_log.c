@@ -31,12 +31,13 @@ static TargetMetric target_metric(const Value *name) {
     return str_equal(name->text, "eval_loss") ? TARGET_EVAL_LOSS : TARGET_TRAIN_LOSS;
 }
 
-static RunSettings *settings_of(Arena *arena, const Common *common, const Job *job, int64_t nodes, int64_t steps) {
+static RunSettings *settings_of(Arena *arena, const Config *config, const Job *job, int64_t nodes, int64_t steps) {
+    const Common *common = config->common;
     RunSettings *settings = arena_alloc(arena, sizeof *settings);
     *settings = (RunSettings){
         .steps = steps,
         .nodes = nodes,
-        .gpus = nodes * value_integer(common->gpus_per_node),
+        .gpus = job_gpus(config, job, nodes),
         .global_batch = job->global_batch,
         .sequence = job->sequence,
         .sample_every = value_integer(common->loss_curve.sample_every),
@@ -55,6 +56,6 @@ Log job_log_read(Arena *arena, const Config *config, const Options *options, con
     const LogFormat *format = config->suite->logs;
     const int64_t nodes = config->nodes ? config->nodes : nodes_on_disk(arena, folder);
     const char *path = format->node_log(arena, folder, format->figures_on_last_node ? nodes - 1 : 0);
-    return log_read(arena, path, format->grammar(job), settings_of(arena, config->common, job, nodes, steps),
+    return log_read(arena, path, format->grammar(job), settings_of(arena, config, job, nodes, steps),
                     &options->notices);
 }

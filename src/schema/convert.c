@@ -111,6 +111,7 @@ static bool takes(FieldType field, cvsconf_type type) {
         [FIELD_COUNT_STRING] = STRING,
         [FIELD_SWITCH] = NUMBER | STRING,
         [FIELD_SCALAR] = BOOL | NUMBER | STRING,
+        [FIELD_STRING_OR_NUMBER] = NUMBER | STRING,
         [FIELD_STRING_OR_OBJECT] = STRING | 1 << CVSCONF_OBJECT,
         [FIELD_ANY] = ~0,
     };
@@ -127,6 +128,7 @@ static Outcome convert(Arena *arena, Value *value, cvsconf_type type, const char
         return WRONG_TYPE;
     switch (value->field->type) {
     case FIELD_STRING:
+    case FIELD_STRING_OR_NUMBER:
         return to_string(arena, value);
     case FIELD_BOOL:
     case FIELD_JSON_BOOL:
@@ -178,6 +180,7 @@ static const char *expectation(Arena *arena, const Field *field) {
         [FIELD_COUNT_STRING] = "a string of digits from 1 to 2147483647",
         [FIELD_SWITCH] = "\"0\" or \"1\"",
         [FIELD_SCALAR] = "a string, a number or a boolean",
+        [FIELD_STRING_OR_NUMBER] = "a string or a number",
         [FIELD_STRING_OR_OBJECT] = "a string or an object",
         [FIELD_ANY] = "anything",
         [FIELD_LIST] = "a list, [...]",

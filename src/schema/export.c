@@ -22,6 +22,7 @@ static const struct {
     [FIELD_COUNT_STRING] = {"\"string\"", "^0*[1-9][0-9]{0,9}$"},
     [FIELD_SWITCH] = {"[\"string\", \"integer\", \"boolean\"]", "^[01]$"},
     [FIELD_SCALAR] = {"[\"string\", \"number\", \"boolean\"]", NULL},
+    [FIELD_STRING_OR_NUMBER] = {"[\"string\", \"number\"]", NULL},
     [FIELD_STRING_OR_OBJECT] = {"[\"string\", \"object\"]", NULL},
     [FIELD_ANY] = {NULL, NULL},
     [FIELD_LIST] = {"\"array\"", NULL},

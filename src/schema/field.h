@@ -19,6 +19,7 @@ typedef enum {
     FIELD_COUNT_STRING, /* digits, quoted */
     FIELD_SWITCH,       /* 0 or 1, quoted or not */
     FIELD_SCALAR,
+    FIELD_STRING_OR_NUMBER, /* either is taken as text */
     FIELD_STRING_OR_OBJECT,
     FIELD_ANY,
     FIELD_LIST,

@@ -2,17 +2,42 @@
 #include <stdlib.h>
 
 #include "base/limits.h"
+#include "base/number.h"
 #include "training/memory.h"
 
-/* No product here overflows: each factor is below 2^31, and the GPUs are fewer than 2^27. */
+/* Each of a job's figures is below 2^31, and the GPUs are fewer than 2^27, so a product of two does not overflow. */
 
 bool job_is_placeable(const Job *job, const Hardware *hardware) {
-    return !job->cannot_start && job->tp && job->pp && hardware->gpus_per_node;
+    return !job->cannot_start && job->tp && job->pp && job->cp && job->ep && job_gpus_per_node(job, hardware);
+}
+
+int64_t job_replica_gpus(const Job *job) {
+    return saturating_product(job->tp * job->pp, job->cp);
+}
+
+int64_t job_expert_gpus(const Job *job) {
+    return saturating_product(job->ep * job->pp, job->experts_ignore_tp ? 1 : job->tp);
+}
+
+const char *job_replica_text(Arena *arena, const Job *job) {
+    return arena_format(arena, "TP %lld x PP %lld%s", (long long)job->tp, (long long)job->pp,
+                        job->cp > 1 ? arena_format(arena, " x CP %lld", (long long)job->cp) : "");
+}
+
+const char *job_experts_text(Arena *arena, const Job *job) {
+    return arena_format(arena, "%sPP %lld x EP %lld",
+                        job->experts_ignore_tp ? "" : arena_format(arena, "TP %lld x ", (long long)job->tp),
+                        (long long)job->pp, (long long)job->ep);
 }
 
 int64_t job_replicas(const Job *job, const Hardware *hardware, int64_t nodes) {
-    const int64_t gpus = nodes * hardware->gpus_per_node;
-    return job_is_placeable(job, hardware) && gpus % (job->tp * job->pp) == 0 ? gpus / (job->tp * job->pp) : 0;
+    const int64_t gpus = job_gpus_on(job, hardware, nodes);
+    return job_is_placeable(job, hardware) && gpus % job_replica_gpus(job) == 0 ? gpus / job_replica_gpus(job) : 0;
+}
+
+/* Nodes that train alone do start, but no more than one of them is worth listing. */
+static int64_t most_nodes(const Job *job, const Hardware *hardware) {
+    return job->nodes_train_alone ? 1 : hardware->most_nodes;
 }
 
 static bool is_too_big(const Job *job, const Hardware *hardware, int64_t nodes) {
@@ -25,7 +50,7 @@ unsigned job_obstacles(const Job *job, const Hardware *hardware, int64_t nodes) 
         return UNEVEN_GPUS;
     const unsigned batch =
         job->micro_batch && job->global_batch % (job->micro_batch * replicas) != 0 ? UNEVEN_BATCH : 0;
-    if (replicas % job->ep != 0)
+    if (job_gpus_on(job, hardware, nodes) % job_expert_gpus(job) != 0)
         return batch | UNEVEN_EXPERTS;
     return batch | (is_too_big(job, hardware, nodes) ? TOO_BIG : 0);
 }
@@ -35,9 +60,10 @@ static int by_value(const void *a, const void *b) {
 }
 
 static void try_replicas(Arena *arena, NodeCounts *list, const Job *job, const Hardware *hardware, int64_t replicas) {
-    const int64_t gpus = replicas * job->tp * job->pp;
-    const int64_t nodes = gpus / hardware->gpus_per_node;
-    if (gpus % hardware->gpus_per_node == 0 && nodes <= hardware->most_nodes && !job_obstacles(job, hardware, nodes))
+    const int64_t gpus = saturating_product(replicas, job_replica_gpus(job));
+    const int64_t per_node = job_gpus_per_node(job, hardware);
+    const int64_t nodes = gpus / per_node;
+    if (gpus % per_node == 0 && nodes <= most_nodes(job, hardware) && !job_obstacles(job, hardware, nodes))
         ARENA_PUSH(arena, list->counts, list->count, nodes);
 }
 
@@ -45,7 +71,7 @@ static void try_replicas(Arena *arena, NodeCounts *list, const Job *job, const H
 NodeCounts job_node_counts(Arena *arena, const Job *job, const Hardware *hardware) {
     NodeCounts list = {.known = true};
     const int64_t micro_batches = job->global_batch / job->micro_batch;
-    const int64_t most = hardware->most_nodes * hardware->gpus_per_node / (job->tp * job->pp);
+    const int64_t most = job_gpus_on(job, hardware, hardware->most_nodes) / job_replica_gpus(job);
     for (int64_t divisor = 1; divisor <= most && divisor * divisor <= micro_batches; divisor++) {
         if (micro_batches % divisor != 0)
             continue;
@@ -62,7 +88,7 @@ NodeCounts job_node_counts_with_any_batch(Arena *arena, const Job *job, const Ha
     NodeCounts list = {.known = true};
     /* More nodes never need more memory, so a job that is too big for the most that it divides on is too big for all.
      */
-    int64_t last = hardware->most_nodes;
+    int64_t last = most_nodes(job, hardware);
     while (last > 0 && job_obstacles(job, hardware, last) & ~(unsigned)(UNEVEN_BATCH | TOO_BIG))
         last--;
     if (is_too_big(job, hardware, last))
@@ -84,7 +110,7 @@ int64_t job_batch_above(const Job *job, int64_t replicas) {
 static bool narrow(NodeCounts *list, const Job *job, const Hardware *hardware) {
     size_t kept = 0;
     for (size_t i = 0; i < list->count; i++) {
-        if (!job_obstacles(job, hardware, list->counts[i]))
+        if (list->counts[i] <= most_nodes(job, hardware) && !job_obstacles(job, hardware, list->counts[i]))
             list->counts[kept++] = list->counts[i];
     }
     list->count = kept ? kept : list->count;

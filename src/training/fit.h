@@ -1,4 +1,4 @@
-/* On how many nodes a job can run whose GPUs form groups of TP x PP. Nothing here reports. */
+/* On how many nodes a job can run whose GPUs form groups of TP x PP x CP. Nothing here reports. */
 #ifndef CVSCONF_TRAINING_FIT_H
 #define CVSCONF_TRAINING_FIT_H
 
@@ -8,6 +8,16 @@
 enum { UNEVEN_GPUS = 1, UNEVEN_EXPERTS = 2, UNEVEN_BATCH = 4, TOO_BIG = 8 };
 
 bool job_is_placeable(const Job *job, const Hardware *hardware);
+
+/* TP x PP x CP: the GPUs that hold one replica. INT64_MAX if it is past that. */
+int64_t job_replica_gpus(const Job *job);
+
+/* The GPUs that hold one copy of the experts. */
+int64_t job_expert_gpus(const Job *job);
+
+/* "TP 8 x PP 2", with CP where it is above 1; and the same for the experts. */
+const char *job_replica_text(Arena *arena, const Job *job);
+const char *job_experts_text(Arena *arena, const Job *job);
 
 /* DP; 0 if it is unknown, or the GPUs do not divide. */
 int64_t job_replicas(const Job *job, const Hardware *hardware, int64_t nodes);

@@ -39,7 +39,7 @@ static double tflops_needed(const Config *config, const Job *job, const Spec *sp
 
     if (quantity == QUANTITY_TOKENS_PER_GPU)
         return floor ? (spec->value - slack) * job->flops_per_token / 1e12 : 0;
-    const int64_t gpus = config->nodes * config->hardware.gpus_per_node;
+    const int64_t gpus = job_gpus(config, job, config->nodes);
     return quantity == QUANTITY_STEP_MS && ceiling && gpus && spec->value > 0
                ? tflops_for_step_time(job, gpus, spec->value + slack)
                : 0;

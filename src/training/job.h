@@ -10,7 +10,7 @@ typedef enum { JOB_CELL, JOB_SMOKE, JOB_CHECKPOINT } JobKind;
 
 /* Where a job's figures were written, or belong. NULL where the suite has no such setting. */
 typedef struct {
-    const Value *precision, *micro_batch, *global_batch, *sequence, *steps, *tp, *pp, *cp, *ep;
+    const Value *precision, *micro_batch, *global_batch, *sequence, *steps, *tp, *pp, *cp, *ep, *gpus_per_node;
 } JobSources;
 
 typedef struct Job {
@@ -45,6 +45,20 @@ Job *job_add(Config *config, JobKind kind, const Cell *cell);
 
 static inline bool job_has_batch(const Job *job) {
     return job->micro_batch && job->global_batch;
+}
+
+/* The GPUs that the job takes of each node; 0 if unknown. */
+static inline int64_t job_gpus_per_node(const Job *job, const Hardware *hardware) {
+    return job->gpus_per_node ? job->gpus_per_node : hardware->gpus_per_node;
+}
+
+/* The GPUs that train together, when the job is started on `nodes`; 0 if unknown. */
+static inline int64_t job_gpus_on(const Job *job, const Hardware *hardware, int64_t nodes) {
+    return (job->nodes_train_alone && nodes > 1 ? 1 : nodes) * job_gpus_per_node(job, hardware);
+}
+
+static inline int64_t job_gpus(const Config *config, const Job *job, int64_t nodes) {
+    return job_gpus_on(job, &config->hardware, nodes);
 }
 
 /* Its name on disk, and in messages. */

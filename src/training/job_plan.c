@@ -10,21 +10,27 @@
 size_t job_groups(Arena *arena, const Config *config, const Job *job, Domains groups[MOST_GROUP_KINDS]) {
     const Hardware *hardware = &config->hardware;
     const int64_t replicas = job_replicas(job, hardware, config->nodes);
-    if (!replicas || config->nodes * hardware->gpus_per_node > LIMIT_RANKS)
+    const int64_t gpus = job_gpus(config, job, config->nodes);
+    if (!replicas || gpus > LIMIT_RANKS)
         return 0;
-    const Axis both[] = {
-        {"pp", job->pp}, {"dp", replicas}, {"tp", job->tp}, {"pp", job->pp}, {"edp", replicas / job->ep},
-        {"ep", job->ep}, {"tp", job->tp}};
+    enum { AXES = 4, CP = 2 };
+    const Axis both[2 * AXES] = {{"pp", job->pp}, {"dp", replicas},
+                                 {"cp", job->cp}, {"tp", job->tp},
+                                 {"pp", job->pp}, {"edp", gpus / job_expert_gpus(job)},
+                                 {"ep", job->ep}, {"tp", job->experts_ignore_tp ? 1 : job->tp}};
     const Axis *axes = memcpy(arena_alloc(arena, sizeof both), both, sizeof both);
-    const Mesh dense = {axes, 3, .gpus_per_node = hardware->gpus_per_node};
-    const Mesh experts = {axes + 3, 4, .gpus_per_node = hardware->gpus_per_node};
-    for (size_t i = 0; i < dense.axis_count; i++)
-        groups[i] = domains_along(dense, 2 - i);
-    if (replicas % job->ep != 0)
-        return dense.axis_count;
-    groups[3] = domains_along(experts, 2);
-    groups[4] = domains_along(experts, 1);
-    return MOST_GROUP_KINDS;
+    const Mesh dense = {axes, AXES, .gpus_per_node = job_gpus_per_node(job, hardware)};
+    const Mesh experts = {axes + AXES, AXES, .gpus_per_node = dense.gpus_per_node};
+    size_t count = 0;
+    for (size_t axis = AXES; axis-- > 0;) {
+        if (axis != CP || job->cp > 1)
+            groups[count++] = domains_along(dense, axis);
+    }
+    if (gpus % job_expert_gpus(job) != 0)
+        return count;
+    groups[count++] = domains_along(experts, 2);
+    groups[count++] = domains_along(experts, 1);
+    return count;
 }
 
 JobPlan job_plan(const Config *config, const Job *job) {

@@ -10,7 +10,11 @@ static void add_count(Table *table, int64_t count) {
 
 static void write_jobs(const Config *config, Text *out) {
     plan_section(out, "Jobs");
-    Table table = table_new(out->arena, "job|MBS|GBS|precision|steps|TP|PP|DP|EP|accumulation|tokens/step");
+    bool with_cp = false;
+    for (size_t i = 0; i < config->job_count; i++)
+        with_cp |= config->jobs[i].cp != 1;
+    Table table = table_new(out->arena, str_concat(out->arena, "job|MBS|GBS|precision|steps|TP|PP|",
+                                                   with_cp ? "CP|" : "", "DP|EP|accumulation|tokens/step"));
     for (const Job *job = config->jobs; job < config->jobs + config->job_count; job++) {
         const JobPlan plan = job_plan(config, job);
         table_add(&table, "%s", job_title(job));
@@ -20,6 +24,8 @@ static void write_jobs(const Config *config, Text *out) {
         add_count(&table, job->steps);
         add_count(&table, job->tp);
         add_count(&table, job->pp);
+        if (with_cp)
+            add_count(&table, job->cp);
         add_count(&table, plan.replicas);
         add_count(&table, job->ep);
         add_count(&table, plan.accumulation);
@@ -33,7 +39,7 @@ static void add_groups(Table *table, const Config *config, const Job *job) {
     const size_t count = job_groups(table->arena, config, job, groups);
     const char *label = "groups";
     for (const Domains *kind = groups; kind < groups + count; kind++) {
-        /* Without experts, the last two kinds only repeat the first three. */
+        /* Without experts, the last two kinds only repeat the others. */
         if (kind->axis->size == 1 || (job->ep == 1 && kind->mesh.axes != groups->mesh.axes))
             continue;
         Text text = text_new(table->arena);

@@ -10,9 +10,8 @@ static const Rule RULE_GPU_SPLIT = {
     .severity = CVSCONF_ERROR,
     .sometimes = AS_WARNING,
     .summary = "GPUs that do not divide into parallel groups",
-    .why = "The GPUs of all nodes must be a multiple of TP x PP, and for DeepSeek of TP x PP x 8, for its experts. "
-           "This and the other rules of division are warnings where primus_cli_overrides may change the figures, and "
-           "for DeepSeek on Megatron-LM with TP or PP above 1, which older scripts ignore.",
+    .why = "The GPUs that train together must be a multiple of TP x PP x CP. A model with experts also needs a "
+           "multiple of TP x PP x EP, or of PP x EP where TP does not split the experts.",
     .wrong = "\"tensor_parallelism\": \"8\", \"pipeline_parallelism\": \"4\", on 2 nodes",
     .right = "the same on 4 nodes",
     .evidence = {{"NVIDIA/Megatron-LM", "d3528a21", "megatron/training/arguments.py", WAS_RUN},
@@ -24,8 +23,9 @@ static const Rule RULE_BATCH_SPLIT = {
     .severity = CVSCONF_ERROR,
     .sometimes = AS_WARNING,
     .summary = "a global batch that does not divide over the replicas",
-    .why = "Each of the GPUs / (TP x PP) replicas takes whole micro batches, and CVS never scales the global batch "
-           "with the nodes. This holds for the smoke test too, whose failure skips everything after it.",
+    .why =
+        "Each of the GPUs / (TP x PP x CP) replicas takes whole micro batches, and CVS never scales the global batch "
+        "with the nodes. This holds for the smoke test too, whose failure skips everything after it.",
     .wrong = "\"smoke\": {\"micro_batch_size\": \"1\", \"global_batch_size\": \"16\"}, on 32 replicas",
     .right = "\"smoke\": {\"micro_batch_size\": \"1\", \"global_batch_size\": \"32\"}",
     .evidence = {{"NVIDIA/Megatron-LM", "d3528a21", "megatron/core/num_microbatches_calculator.py", WAS_RUN}},
@@ -72,43 +72,60 @@ static const char *batch_name(const Job *job) {
     return job->cell ? "global batch" : job->kind == JOB_SMOKE ? "smoke batch" : "checkpoint test's batch";
 }
 
+static const char *nodes_together(const Config *config, const Job *job) {
+    return job->nodes_train_alone && config->nodes > 1 ? "each node" : nodes_text(config->arena, config->nodes);
+}
+
 static void report_batch(const Config *config, const Job *job) {
     const Hardware *hardware = &config->hardware;
     const long long replicas = job_replicas(job, hardware, config->nodes);
     Finding *finding =
         config_report(config, &RULE_BATCH_SPLIT, split_severity(job), job->from.global_batch,
                       "the %s of %lld does not divide over %s; the job %s stop at start-up", batch_name(job),
-                      (long long)job->global_batch, nodes_text(config->arena, config->nodes), split_would(job));
-    finding_note(finding, "%lld GPUs / (TP %lld x PP %lld) = %lld replica%s, each taking a micro batch of %lld",
-                 (long long)config->nodes * hardware->gpus_per_node, (long long)job->tp, (long long)job->pp, replicas,
+                      (long long)job->global_batch, nodes_together(config, job), split_would(job));
+    finding_note(finding, "%lld GPUs / (%s) = %lld replica%s, each taking a micro batch of %lld",
+                 (long long)job_gpus(config, job, config->nodes), job_replica_text(config->arena, job), replicas,
                  plural((size_t)replicas), (long long)job->micro_batch);
     advise(config, job, finding, batch_advice(config->arena, job, replicas));
 }
 
-/* The size to point at, when TP x PP does not suit the GPUs. */
-static const Value *parallel_value(const Job *job, int64_t gpus) {
+/* The value to point at, when the parallel sizes do not suit the GPUs. */
+static const Value *parallel_value(const Job *job, int64_t gpus, bool experts) {
+    const JobSources *from = &job->from;
+    if (experts && gpus % job->ep != 0 && (from->ep || from->gpus_per_node))
+        return from->ep ? from->ep : from->gpus_per_node;
+    if (experts && job->experts_ignore_tp)
+        return from->pp;
+    if (!experts && from->cp && gpus % (job->tp * job->pp) == 0)
+        return from->cp;
     if (job->pp == 1 || gpus % job->tp != 0)
-        return job->from.tp;
-    return job->tp == 1 ? job->from.pp : JOB_BLAME(job, job->from.pp, job->from.tp);
+        return from->tp;
+    return job->tp == 1 ? from->pp : JOB_BLAME(job, from->pp, from->tp);
+}
+
+static const char *gpus_advice(Arena *arena, const Job *job, long long gpus, bool experts) {
+    if (gpus % job->ep != 0)
+        return arena_format(arena, "use a multiple of %lld GPUs", (long long)job_expert_gpus(job));
+    if (!experts && (job->cp > 1 || job->experts_ignore_tp))
+        return arena_format(arena, "make TP x PP%s a divisor of %lld", job->cp > 1 ? " x CP" : "", gpus);
+    return arena_format(arena, "make %sPP a divisor of %lld", job->experts_ignore_tp ? "" : "TP x ", gpus / job->ep);
 }
 
 static void report_gpus(const Config *config, const Job *job, bool experts) {
     Arena *arena = config->arena;
-    const long long gpus = config->nodes * config->hardware.gpus_per_node;
-    const Value *value = parallel_value(job, gpus);
-    const char *groups = arena_format(arena, "TP %lld x PP %lld%s", (long long)job->tp, (long long)job->pp,
-                                      experts ? arena_format(arena, " x EP %lld", (long long)job->ep) : "");
-    const char *fault = arena_format(arena, "the %lld GPUs of %s do not divide into groups of %s", gpus,
-                                     nodes_text(arena, config->nodes), groups);
-
-    Finding *finding = config_report_exclusive(config, &RULE_GPU_SPLIT, split_severity(job), value,
-                                               "%s; the job %s stop at start-up", fault, split_would(job));
+    const long long gpus = job_gpus(config, job, config->nodes);
+    const char *fault =
+        arena_format(arena, "the %lld GPUs of %s do not divide into groups of %s", gpus, nodes_together(config, job),
+                     experts ? job_experts_text(arena, job) : job_replica_text(arena, job));
+    Finding *finding =
+        config_report_exclusive(config, &RULE_GPU_SPLIT, split_severity(job), parallel_value(job, gpus, experts),
+                                "%s; the job %s stop at start-up", fault, split_would(job));
     /* A size that suits neither the model nor the GPUs is one fault. */
     finding->aside = str_concat(arena, "also, ", fault, "");
-    advise(config, job, finding,
-           gpus % job->ep == 0 ? arena_format(arena, "make TP x PP a divisor of %lld", gpus / job->ep)
-                               : arena_format(arena, "use a multiple of %lld GPUs",
-                                              (long long)saturating_product(job->tp * job->pp, job->ep)));
+    if (job->from.gpus_per_node)
+        finding_note(finding, "%s leaves a node %lld of them", job->from.gpus_per_node->key,
+                     (long long)job->gpus_per_node);
+    advise(config, job, finding, gpus_advice(arena, job, gpus, experts));
 }
 
 static void check_on_nodes(const Config *config, const Job *job) {
@@ -150,10 +167,12 @@ static void report_no_node_count(const Config *config, const Job *job, NodeCount
     else if (dividing.count)
         finding_note(finding, "it divides on %s, and there the model needs more than a GPU's %.0f GiB of memory",
                      node_counts_text(arena, dividing), hardware->gpu->memory_gib);
+    else if (job->nodes_train_alone && !any_batch.count)
+        finding_note(finding, "each node trains alone, and its %lld GPUs must divide into groups of %s",
+                     (long long)job_gpus_per_node(job, hardware), job_experts_text(arena, job));
     else
-        finding_note(finding,
-                     "the global batch %lld must be a multiple of the micro batch %lld x GPUs / (TP %lld x PP %lld)",
-                     (long long)job->global_batch, (long long)job->micro_batch, (long long)job->tp, (long long)job->pp);
+        finding_note(finding, "the global batch %lld must be a multiple of the micro batch %lld x GPUs / (%s)",
+                     (long long)job->global_batch, (long long)job->micro_batch, job_replica_text(arena, job));
     const NodeCounts candidates = before.count ? before : any_batch.count ? any_batch : dividing;
     if (candidates.count)
         advise_on(config, job, finding, candidates.counts[0]);

@@ -14,6 +14,8 @@
 /* Without a default case, a new type is a compiler warning. */
 static const char *type_name(FieldType type) {
     switch (type) {
+    case FIELD_STRING_OR_NUMBER:
+        return "string or number";
     case FIELD_STRING:
         return "string";
     case FIELD_BOOL:

@@ -6,19 +6,32 @@ static const char *trimmed(Arena *arena, const Value *value) {
     return !usable(value) ? NULL : strchr(value->text, ' ') ? str_trimmed(arena, value->text) : value->text;
 }
 
+static int64_t agreed(int64_t a, int64_t b) {
+    return a == b ? a : 0;
+}
+
 static void resolve_for_either(const Config *config, Job *job, MegatronJob *own) {
     Job other = *job;
     MegatronJob other_own = *own;
     resolve_for_megatron_lm(config, job, own);
     resolve_for_primus(config, &other, &other_own);
-    own->family = own->family == other_own.family ? own->family : NULL;
     job->model = job->model == other.model ? job->model : NULL;
+    job->micro_batch = agreed(job->micro_batch, other.micro_batch);
+    job->global_batch = agreed(job->global_batch, other.global_batch);
+    job->sequence = agreed(job->sequence, other.sequence);
+    job->tp = job->gpus_per_node == other.gpus_per_node ? agreed(job->tp, other.tp) : 0;
+    job->pp = agreed(job->pp, other.pp);
+    job->cp = agreed(job->cp, other.cp);
     job->ep = job->ep == other.ep ? job->ep : 1;
-    own->uneven_stages = other_own.uneven_stages;
-    job->sequence = job->sequence == other.sequence ? job->sequence : 0;
-    job->tp = job->tp == other.tp ? job->tp : 0;
+    /* Whoever runs such a model on several nodes needs Primus. */
+    job->nodes_train_alone = false;
     job->batch_may_differ = other.batch_may_differ;
     job->layout_may_differ |= other.layout_may_differ;
+    own->position_limit = agreed(own->position_limit, other_own.position_limit);
+    own->uneven_stages = other_own.uneven_stages;
+    own->own_stage_layout = other_own.own_stage_layout;
+    own->first_stage_layers = other_own.first_stage_layers;
+    own->last_stage_layers = other_own.last_stage_layers;
 }
 
 static void resolve_costs(const Config *config, Job *job, const MegatronJob *own) {
@@ -34,16 +47,14 @@ void job_resolve(const Config *config, Job *job, const TrainParams *params, Back
     Arena *arena = config->arena;
     MegatronJob *own = arena_alloc(arena, sizeof *own);
     *own = (MegatronJob){*params, backend, .recipe = recipe_named(trimmed(arena, params->model_name))};
-    job->detail = own;
+    *job = (Job){job->kind, job->cell, own, .cannot_start = job->cannot_start, .cp = 1, .ep = 1};
     job->from = (JobSources){params->precision,
                              params->micro_batch_size,
                              params->global_batch_size,
                              params->sequence_length,
                              params->training_iterations,
                              params->tensor_parallelism,
-                             params->pipeline_parallelism,
-                             NULL,
-                             NULL};
+                             .pp = params->pipeline_parallelism};
     job->precision = precision_named(value_string(params->precision));
     job->micro_batch = value_integer(params->micro_batch_size);
     job->global_batch = value_integer(params->global_batch_size);

@@ -26,7 +26,8 @@ static const Field TRAIN_FIELDS[] = {
      .example = "\"llama3.1_8B\"", .most = NAME_MAX},
     {FIELD(TrainParams, tokenizer_model), FIELD_STRING, FIELD_REQUIRED, .example = "\"meta-llama/Llama-3.1-8B\"",
      .about = "the Hugging Face tokenizer, from which Megatron-LM takes the model family", .most = PATH_MAX},
-    {FIELD(TrainParams, model_size), FIELD_COUNT, 0, "70", .about = "the model's billions of parameters",
+    {FIELD(TrainParams, model_size), FIELD_STRING_OR_NUMBER, 0, "70",
+     .about = "the size as Megatron-LM's script spells it, such as 70, 1.5, 14B or 8x7B", .most = NAME_MAX,
      .example = "\"8\""},
     {FIELD(TrainParams, sequence_length), FIELD_COUNT, 0, "8192", .about = "the tokens in a sample",
      .example = "\"8192\""},
@@ -90,7 +91,7 @@ static const Block SWEEP_BLOCK = BLOCK(SweepFields, SWEEP_FIELDS);
 static const Field ROOT_FIELDS[] = {
     {FIELD(Common, gpu_name), FIELD_STRING, FIELD_REQUIRED | FIELD_ANY_CASE, .about = "the cluster's GPU",
      .choices = GPU_NAMES, .later_choice = "MI455X", .later_cvs = "9853f809"},
-    {FIELD(Common, gpus_per_node), FIELD_INT, 0, "8", .about = ABOUT_GPUS_PER_NODE, .most = 1024},
+    {FIELD(Common, gpus_per_node), FIELD_INT, 0, "8", .about = ABOUT_GPUS_PER_NODE, .most = MOST_GPUS_PER_NODE},
     THRESHOLD_FIELDS(0),
     {FIELD(MegatronFields, paths), FIELD_OBJECT, FIELD_REQUIRED | FIELD_CLOSED,
      .about = "the files and folders on the nodes", .block = &PATHS_BLOCK},

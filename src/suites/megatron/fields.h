@@ -3,6 +3,7 @@
 #define CVSCONF_SUITES_MEGATRON_FIELDS_H
 
 #include "config/fields.h"
+#include "suites/megatron/script_variables.h"
 
 typedef struct {
     const Value *self, *hf_token_file, *log_dir, *scripts_dir, *data_cache_dir, *rocm_dir;
@@ -35,6 +36,7 @@ typedef struct {
     Smoke smoke;
     Checkpoint checkpoint;
     SweepFields sweep;
+    ScriptVariable script_variables[SCRIPT_VARIABLE_COUNT]; /* picked out of container.env once, for all jobs */
 } MegatronFields;
 
 extern const Field MEGATRON_ROOT;

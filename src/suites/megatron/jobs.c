@@ -1,24 +1,21 @@
 /* From the sweep, the smoke block and the checkpoint block to jobs. */
+#include "base/str.h"
 #include "config/mode.h"
 #include "suites/megatron/megatron.h"
 #include "training/fit.h"
 
-const Value *names_primus_only_model(const TrainParams *params, const Model **model) {
-    const PrimusRecipe *recipe = recipe_named(value_string(params->model_name));
-    *model = recipe && recipe->shape == &MODEL_SHAPES[MODEL_LLAMA3_405B] ? model_of_size(405, NULL) : NULL;
-    if (*model && (*model)->primus_only)
+const Value *names_primus_only_model(const TrainParams *params) {
+    if (usable(params->model_name) && str_equal_any_case(params->model_name->text, "llama3.1_405B"))
         return params->model_name;
-    *model = model_of_size(value_integer(params->model_size), NULL);
-    return *model && (*model)->primus_only ? params->model_size : NULL;
+    return value_is(params->model_size, "405") ? params->model_size : NULL;
 }
 
 static void add_job(Config *config, JobKind kind, const Cell *cell, const TrainParams *params) {
     const Backend backend = megatron_backend(config);
-    const Model *model;
     Job *job = job_add(config, kind, cell);
     job_resolve(config, job, params, backend);
     job->cannot_start = !config->diag->assume_nothing && (backend == BACKEND_MEGATRON_LM || !config->distributed) &&
-                        names_primus_only_model(params, &model);
+                        names_primus_only_model(params);
 }
 
 TrainParams smoke_params(const Config *config) {
@@ -44,6 +41,7 @@ void megatron_resolve(Config *config) {
     const MegatronFields *fields = megatron_fields(config);
     config_set_mode_by_name(config);
     fill_smoke_batch(config);
+    read_script_variables(config->arena, fields->common.container.env.self, (ScriptVariable *)fields->script_variables);
     read_cells(config);
     jobs_reserve(config);
     for (size_t i = 0; i < config->sweep->run_count; i++)

@@ -2,8 +2,8 @@
 #ifndef CVSCONF_SUITES_MEGATRON_MEGATRON_H
 #define CVSCONF_SUITES_MEGATRON_MEGATRON_H
 
+#include "suites/megatron/families.h"
 #include "suites/megatron/fields.h"
-#include "suites/megatron/model.h"
 #include "suites/megatron/recipes.h"
 #include "training/job.h"
 
@@ -16,7 +16,8 @@ typedef enum { BACKEND_UNKNOWN, BACKEND_MEGATRON_LM, BACKEND_PRIMUS } Backend;
 typedef struct {
     TrainParams params; /* with the job's own batch, precision and iterations */
     Backend backend;
-    const Family *family;
+    const Family *family; /* of Megatron-LM's scripts */
+    const FamilyModel *script_model;
     const PrimusRecipe *recipe;
     bool switches_known; /* FSDP and recomputation */
 
@@ -64,7 +65,7 @@ void megatron_resolve(Config *config);
 TrainParams smoke_params(const Config *config);
 
 /* jobs.c: the value that names a model which only Primus can train, or NULL. */
-const Value *names_primus_only_model(const TrainParams *params, const Model **model);
+const Value *names_primus_only_model(const TrainParams *params);
 
 /* Each fills in what its backend makes of own->params. The job starts with the figures as they are written. */
 void resolve_for_megatron_lm(const Config *config, Job *job, MegatronJob *own);

@@ -38,7 +38,7 @@ static MegatronWorkload workload_of(const Job *job, int64_t replicas) {
 
 static Memory figures(const Job *job, const Hardware *hardware, int64_t nodes) {
     const int64_t replicas = job_replicas(job, hardware, nodes);
-    if (!replicas || replicas % job->ep != 0)
+    if (!replicas || job_gpus_on(job, hardware, nodes) % job_expert_gpus(job) != 0)
         return (Memory){0};
     MegatronWorkload work = workload_of(job, replicas);
     const bool has_estimate = job_has_batch(job) && job->sequence && job->precision;

@@ -38,11 +38,10 @@ static void read_overrides(Arena *arena, Job *job, const Value *overrides) {
 
 void resolve_for_primus(const Config *config, Job *job, MegatronJob *own) {
     const PrimusRecipe *recipe = own->recipe;
-    own->family = family_of_recipe(value_string(own->params.model_name));
     job->model = recipe ? recipe->shape : NULL;
-    job->ep = own->family ? own->family->expert_parallelism : 1;
+    job->ep = job->model && job->model->experts.routed ? 8 : 1;
     own->uneven_stages = job->model == &MODEL_SHAPES[MODEL_LLAMA3_405B];
-    job->sequence = own->family ? own->family->primus_sequence : 0;
+    job->sequence = !recipe ? 0 : job->ep > 1 ? 4096 : 8192;
     job->fsdp = job->recompute = job->model == &MODEL_SHAPES[MODEL_LLAMA3_70B];
     own->switches_known = recipe;
     read_overrides(config->arena, job, own->params.primus_cli_overrides);

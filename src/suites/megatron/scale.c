@@ -33,16 +33,17 @@ static void require_room(const Scaling *scaling, const Job *job) {
     const Hardware *hardware = &scaling->config->hardware;
     if (!job_is_placeable(job, hardware) || !job_has_batch(job))
         arena_fail(arena, CVSCONF_BAD_ARGUMENT,
-                   "--nodes needs a sound model, batch and parallel sizes; check what --set changes");
+                   "--nodes needs a valid model, batch and parallel sizes; check what --set changes");
     const unsigned obstacles = job_obstacles(job, hardware, scaling->nodes);
     if (!(obstacles & ~(unsigned)UNEVEN_BATCH))
         return;
     const NodeCounts others = job_node_counts_with_any_batch(arena, job, hardware, COUNTS_TO_NAME);
-    const char *reason = obstacles & TOO_BIG
-                             ? arena_format(arena, "the model does not fit in an %s's memory", hardware->gpu->name)
-                             : arena_format(arena, "%lld GPUs do not divide into groups of TP %lld x PP %lld x EP %lld",
-                                            (long long)scaling->nodes * hardware->gpus_per_node, (long long)job->tp,
-                                            (long long)job->pp, (long long)job->ep);
+    const char *reason =
+        obstacles & TOO_BIG
+            ? arena_format(arena, "the model does not fit in an %s's memory", hardware->gpu->name)
+            : arena_format(arena, "%lld GPUs do not divide into groups of %s",
+                           (long long)job_gpus(scaling->config, job, scaling->nodes),
+                           obstacles & UNEVEN_EXPERTS ? job_experts_text(arena, job) : job_replica_text(arena, job));
     arena_fail(arena, CVSCONF_BAD_ARGUMENT, "no batch can run on %s: %s. It can run on %s%s; nothing was written",
                nodes_text(arena, scaling->nodes), reason, node_counts_text(arena, others),
                others.count == COUNTS_TO_NAME ? ", and so on" : "");
@@ -78,7 +79,7 @@ static void scale_block(const Scaling *scaling, TrainParams params, const char *
 /* The step time that the cell's own floor on TFLOP/s implies, as in the templates. */
 static void scale_step_time(const Scaling *scaling, const Job *job, const char *key) {
     Template *template = scaling->template;
-    const int64_t gpus = scaling->nodes * scaling->config->hardware.gpus_per_node;
+    const int64_t gpus = job_gpus(scaling->config, job, scaling->nodes);
     for (size_t i = 0; i < template->threshold_count && job->model && job->sequence; i++) {
         Draft *thresholds = &template->thresholds[i].draft;
         const JsonNode *cell = draft_member(thresholds, thresholds->root, job->cell->key);
@@ -131,12 +132,16 @@ static void warn_of_smaller_gpu(const Scaling *scaling) {
     }
 }
 
+static Backend backend_that_suits(const TrainParams *params, int64_t nodes) {
+    const Family *family = family_of_tokenizer(value_string(params->tokenizer_model));
+    const bool would_train_alone = family && family->fixed_layout && nodes > 1;
+    return would_train_alone || names_primus_only_model(params) ? BACKEND_PRIMUS : BACKEND_MEGATRON_LM;
+}
+
 void megatron_adapt_to_nodes(Template *template, Config *config, int64_t nodes) {
     Scaling scaling = {template, config, megatron_backend(config), nodes, {0}, {0}};
-    const Model *model;
-    const bool primus_only = names_primus_only_model(&megatron_fields(config)->train_params, &model) != NULL;
     if (scaling.backend == BACKEND_UNKNOWN)
-        scaling.backend = primus_only ? BACKEND_PRIMUS : BACKEND_MEGATRON_LM;
+        scaling.backend = backend_that_suits(&megatron_fields(config)->train_params, nodes);
     if (!config->hardware.gpu)
         config->hardware.gpu = gpu_by_memory(template, true);
     for (Job *job = config->jobs; job < config->jobs + config->job_count; job++) {

@@ -1,14 +1,17 @@
 /* Whether the model's tensors divide. None of this depends on the number of nodes. */
+#include "base/number.h"
 #include "base/str.h"
+#include "schema/convert.h"
 #include "suites/megatron/checks.h"
+#include "training/fit.h"
 
 static const Rule RULE_LAYER_SPLIT = {
     .name = "layer-split",
     .severity = CVSCONF_ERROR,
     .sometimes = AS_NOTE | AS_WARNING,
     .summary = "layers that do not divide into the pipeline stages",
-    .why = "Megatron gives each stage the same number of layers. For 405B it is a note: later CVS versions split its "
-           "126 layers unevenly.",
+    .why = "Megatron gives each stage the same number of layers, but for a first or last stage that Primus gives a "
+           "number of its own. For 405B it is a note: CVS from 12052040 splits its 126 layers unevenly.",
     .wrong = "\"pipeline_parallelism\": \"3\", for 80 layers",
     .right = "\"pipeline_parallelism\": \"4\"",
     .evidence = {{"NVIDIA/Megatron-LM", "d3528a21", "megatron/training/arguments.py", WAS_RUN}},
@@ -29,10 +32,9 @@ static const Rule RULE_HEAD_SPLIT = {
 static const Rule RULE_SEQUENCE_LENGTH = {
     .name = "sequence-length",
     .severity = CVSCONF_ERROR,
-    .sometimes = AS_WARNING,
-    .summary = "a sequence that is too long, or does not divide over TP",
-    .why = "Sequence parallelism gives each tensor-parallel GPU an equal part of the tokens, and Llama has positions "
-           "for 131,072 of them.",
+    .summary = "a sequence that is too long, or does not divide over TP or CP",
+    .why = "Sequence parallelism gives each tensor-parallel GPU an equal part of the tokens, and context parallelism "
+           "gives each of its GPUs two. The script or the recipe also limits the positions: Llama 3 has 131,072.",
     .wrong = "\"sequence_length\": \"8190\", \"tensor_parallelism\": \"8\"",
     .right = "\"sequence_length\": \"8192\", \"tensor_parallelism\": \"8\"",
     .evidence = {{"NVIDIA/Megatron-LM", "d3528a21", "megatron/training/arguments.py", WAS_RUN},
@@ -52,32 +54,105 @@ static const Rule RULE_FP8_SHAPE = {
     .evidence = {{"ROCm/TransformerEngine", "ac80527d", "transformer_engine/pytorch/utils.py", ONLY_READ}},
 };
 
-enum { LONGEST_LLAMA_SEQUENCE = 131072, FP8_ROWS = 8, FP8_BACKWARD_ROWS = 16, MXFP8_ROWS = 32, MXFP8_COLUMNS = 128 };
+enum { MOST_ADVISED_SIZE = 128 };
+enum { FP8_ROWS = 8, FP8_BACKWARD_ROWS = 16, MXFP8_ROWS = 32, MXFP8_COLUMNS = 128 };
 
-/* The powers of two up to 8 that divide `number`: those also divide a usual node's GPUs. */
-static const char *divisors_text(Arena *arena, int64_t number) {
-    const char *divisors[6] = {0};
-    for (int64_t divisor = 1, count = 0; divisor <= 8 && number % divisor == 0; divisor *= 2)
-        divisors[count++] = arena_format(arena, "%lld", (long long)divisor);
-    return word_list(arena, divisors, "or");
+/* Whether the job's GPUs and batch divide: on the config's nodes, or else on some. */
+static bool divides(const Config *config, const Job *job) {
+    const Hardware any_memory = {config->hardware.gpus_per_node, NULL, config->hardware.most_nodes};
+    if (!job_is_placeable(job, &any_memory) || !job_has_batch(job))
+        return true;
+    return config->nodes ? !job_obstacles(job, &any_memory, config->nodes)
+                         : job_node_counts(config->arena, job, &any_memory).count > 0;
+}
+
+typedef enum { SIZE_TP, SIZE_PP } ParallelSize;
+
+static int64_t own_stages(const MegatronJob *own) {
+    return (own->first_stage_layers > 0) + (own->last_stage_layers > 0);
+}
+
+static int64_t other_layers(const Job *job) {
+    return job->model->layers - megatron_job(job)->first_stage_layers - megatron_job(job)->last_stage_layers;
+}
+
+static bool layers_divide(const Job *job) {
+    const int64_t stages = job->pp - own_stages(megatron_job(job));
+    const int64_t layers = other_layers(job);
+    return stages > 0 ? layers > 0 && layers % stages == 0 : stages == 0 && layers == 0;
+}
+
+/* The nearest sizes below and above the job's own that suit the model, and if `placed` its GPUs and batch too; NULL if
+ * there is none. */
+static const char *nearest_sizes(const Config *config, const Job *job, ParallelSize which, bool placed) {
+    Job trial = *job;
+    int64_t *size = which == SIZE_TP ? &trial.tp : &trial.pp;
+    const int64_t written = *size;
+    const int64_t most = which == SIZE_TP ? job->model->kv_heads : job->model->layers;
+    long long below = 0;
+    long long above = 0;
+    for (*size = 1; *size <= most && *size <= MOST_ADVISED_SIZE && !above; ++*size) {
+        if ((which == SIZE_TP ? most % *size == 0 : layers_divide(&trial)) && (!placed || divides(config, &trial)))
+            *(*size < written ? &below : &above) = *size;
+    }
+    if (below && above)
+        return arena_format(config->arena, "%lld or %lld", below, above);
+    return below || above ? arena_format(config->arena, "%lld", below + above) : NULL;
+}
+
+static void advise_size(const Config *config, const Job *job, Finding *finding, ParallelSize which) {
+    const bool search = !diag_is_repeat(config->diag, finding) && diag_wants_advice(config->diag);
+    const char *sizes = search ? nearest_sizes(config, job, which, true) : NULL;
+    sizes = sizes ? sizes : nearest_sizes(config, job, which, false);
+    if (sizes)
+        finding_help(finding, "use a %s_parallelism of %s", which == SIZE_TP ? "tensor" : "pipeline", sizes);
+    else
+        finding_help(finding, "give the first and last stages fewer layers");
 }
 
 static void check_layers(const Config *config, const Job *job) {
+    const MegatronJob *own = megatron_job(job);
     const ModelShape *model = job->model;
     const Value *pp = job->from.pp;
-    if (!job->pp || model->layers % job->pp == 0)
+    if (!job->pp || own->own_stage_layout || layers_divide(job))
         return;
-    if (megatron_job(job)->uneven_stages && job->pp <= model->layers)
+    if (job->pp < own_stages(own))
+        advise_size(config, job,
+                    config_report_exclusive(config, &RULE_LAYER_SPLIT, error_if(other_layers(job) == 0), pp,
+                                            "the first and last stages have their own numbers of layers, and there is "
+                                            "only one stage; it would not build the whole model"),
+                    SIZE_PP);
+    else if (own_stages(own))
+        advise_size(config, job,
+                    config_report_exclusive(config, &RULE_LAYER_SPLIT, split_severity(job), pp,
+                                            "%lld of the %lld layers of %s are set aside for the first or last stage, "
+                                            "and the rest do not divide over the other stages of PP %lld; the job %s "
+                                            "stop at start-up",
+                                            (long long)(model->layers - other_layers(job)), (long long)model->layers,
+                                            model->title, (long long)job->pp, split_would(job)),
+                    SIZE_PP);
+    else if (own->uneven_stages && job->pp <= model->layers)
         finding_help(config_note(config, &RULE_LAYER_SPLIT, pp,
-                                 "%lld layers do not divide into %lld stages; later CVS versions split them unevenly",
+                                 "%lld layers do not divide into %lld stages; CVS from 12052040 splits them unevenly",
                                  (long long)model->layers, (long long)job->pp),
                      "if the job stops on the layer count, update CVS");
     else
-        finding_help(config_report_exclusive(
-                         config, &RULE_LAYER_SPLIT, split_severity(job), pp,
-                         "the %lld layers of %s do not divide into %lld pipeline stages; the job %s stop at start-up",
-                         (long long)model->layers, model->title, (long long)job->pp, split_would(job)),
-                     "use a pipeline_parallelism of %s", divisors_text(config->arena, model->layers));
+        advise_size(config, job,
+                    config_report_exclusive(
+                        config, &RULE_LAYER_SPLIT, split_severity(job), pp,
+                        "the %lld layers of %s do not divide into %lld pipeline stages; the job %s stop at start-up",
+                        (long long)model->layers, model->title, (long long)job->pp, split_would(job)),
+                    SIZE_PP);
+}
+
+static void check_experts(const Config *config, const Job *job) {
+    const long long experts = job->model->experts.routed;
+    if (job->from.ep && job->ep && experts % job->ep != 0)
+        finding_help(config_report_exclusive(config, &RULE_BAD_VALUE, CVSCONF_ERROR, job->from.ep,
+                                             "the %lld experts of %s do not divide over EP %lld; the job would stop at "
+                                             "start-up",
+                                             experts, job->model->title, (long long)job->ep),
+                     "use a divisor of %lld", experts);
 }
 
 /* Returns whether TP suits the model. */
@@ -87,47 +162,71 @@ static bool check_heads(const Config *config, const Job *job) {
     if (!query && model->kv_heads % job->tp == 0)
         return true;
     const bool replicated = !query && job->tp % model->kv_heads == 0;
-    finding_help(config_report_exclusive(
-                     config, &RULE_HEAD_SPLIT, replicated ? CVSCONF_WARNING : split_severity(job), job->from.tp,
-                     "the %lld %s heads of %s do not divide over TP %lld; %s",
-                     (long long)(query ? model->heads : model->kv_heads), query ? "attention" : "KV", model->title,
-                     (long long)job->tp,
-                     replicated ? "that works only from Megatron core 0.16"
-                                : str_concat(config->arena, "the job ", split_would(job), " stop at start-up")),
-                 "use a tensor_parallelism of %s", divisors_text(config->arena, model->kv_heads));
+    advise_size(config, job,
+                config_report_exclusive(
+                    config, &RULE_HEAD_SPLIT, replicated ? CVSCONF_WARNING : split_severity(job), job->from.tp,
+                    "the %lld %s heads of %s do not divide over TP %lld; %s",
+                    (long long)(query ? model->heads : model->kv_heads), query ? "attention" : "KV", model->title,
+                    (long long)job->tp,
+                    replicated ? "that works only from Megatron core 0.16"
+                               : str_concat(config->arena, "the job ", split_would(job), " stop at start-up")),
+                SIZE_TP);
     return replicated;
 }
 
-static void advise_sequence(Finding *finding, const Job *job, int64_t unit) {
+/* False where the script or the recipe fixes the sequence, whatever is written. */
+static bool sequence_is_chosen(const Job *job) {
+    const MegatronJob *own = megatron_job(job);
+    return job->from.sequence != own->params.sequence_length ||
+           (own->backend != BACKEND_PRIMUS && !(own->script_model && own->script_model->sequence));
+}
+
+/* The GPUs of a TP group over which the tokens are split. */
+static int64_t sequence_parts(const Job *job) {
+    return megatron_job(job)->no_sequence_parallelism ? 1 : job->tp;
+}
+
+/* Names the nearest sequences that leave each GPU a multiple of `rows`, and that CP divides. */
+static void advise_sequence(Finding *finding, const Job *job, int64_t rows) {
+    const MegatronJob *own = megatron_job(job);
+    const long long unit = saturating_product(rows * sequence_parts(job), job->cp > 1 ? job->cp : 1);
+    const long long most = own->position_limit ? own->position_limit : INT32_MAX;
     const long long below = job->sequence / unit * unit;
-    if (below > 0)
-        finding_help(finding, "use a sequence_length of %lld or %lld", below, below + unit);
+    const long long above = unit <= most - below ? below + unit : 0;
+    const char *name = job->from.sequence == own->params.sequence_length ? "sequence_length" : "sequence";
+    if (!sequence_is_chosen(job) || (!below && !above))
+        finding_help(finding, "use a smaller TP or CP");
+    else if (below && above)
+        finding_help(finding, "use a %s of %lld or %lld", name, below, above);
     else
-        finding_help(finding, "use a sequence_length of %lld", (long long)unit);
+        finding_help(finding, "use a %s of %lld", name, below + above);
 }
 
 static const Value *sequence_value(const Job *job) {
-    return JOB_BLAME(job, job->from.sequence, job->from.tp);
+    return sequence_is_chosen(job) ? JOB_BLAME(job, job->from.sequence, job->from.tp) : job->from.tp;
 }
 
 static void check_low_precision(const Config *config, const Job *job) {
     const MegatronJob *own = megatron_job(job);
-    const unsigned bit = job->precision ? job->precision->bit & (own->family ? own->family->precisions : ~0U) : 0;
+    const unsigned bit =
+        job->precision
+            ? job->precision->bit & (own->backend == BACKEND_MEGATRON_LM && own->family ? own->family->precisions : ~0U)
+            : 0;
     const long long tokens = job->sequence * job->micro_batch;
     const int rows = bit == FP8 ? FP8_ROWS : bit == MXFP8 ? MXFP8_ROWS : 1;
-    if (tokens / job->tp % rows != 0)
+    if (tokens / sequence_parts(job) % rows != 0)
         advise_sequence(config_report_exclusive(
                             config, &RULE_FP8_SHAPE, split_severity(job), sequence_value(job),
                             "%s needs a multiple of %d tokens on each GPU, and sequence %lld x MBS %lld / TP %lld is "
                             "%lld; the first step %s fail",
                             job->precision->name, rows, (long long)job->sequence, (long long)job->micro_batch,
-                            (long long)job->tp, tokens / job->tp, split_would(job)),
-                        job, MXFP8_ROWS * job->tp);
+                            (long long)sequence_parts(job), tokens / sequence_parts(job), split_would(job)),
+                        job, MXFP8_ROWS);
     else if (bit == FP8 && tokens % FP8_BACKWARD_ROWS != 0)
         advise_sequence(config_report_exclusive(
                             config, &RULE_FP8_SHAPE, CVSCONF_WARNING, sequence_value(job),
                             "FP8's backward pass may need a multiple of 16 tokens, and sequence x MBS is %lld", tokens),
-                        job, FP8_BACKWARD_ROWS * job->tp);
+                        job, FP8_BACKWARD_ROWS);
     if (bit == MXFP8 && job->model && job->model->ffn / job->tp % MXFP8_COLUMNS != 0)
         finding_help(config_warning(config, &RULE_FP8_SHAPE, job->from.tp,
                                     "MXFP8 may need a multiple of 128 columns, and ffn %lld / TP %lld is none",
@@ -136,25 +235,38 @@ static void check_low_precision(const Config *config, const Job *job) {
 }
 
 static void check_sequence(const Config *config, const Job *job) {
-    const MegatronJob *own = megatron_job(job);
-    if (own->family && own->family->is_llama && job->sequence > LONGEST_LLAMA_SEQUENCE)
+    const long long limit = megatron_job(job)->position_limit;
+    const long long sequence = job->sequence;
+    const int rows = sequence / MXFP8_ROWS < job->tp ? FP8_ROWS : MXFP8_ROWS;
+    if (limit && sequence > limit)
         finding_help(config_report_exclusive(config, &RULE_SEQUENCE_LENGTH, split_severity(job), job->from.sequence,
-                                             "Llama has positions for %d tokens; the job %s stop at start-up",
-                                             LONGEST_LLAMA_SEQUENCE, split_would(job)),
-                     "use %d or less", LONGEST_LLAMA_SEQUENCE);
-    else if (job->sequence % job->tp != 0)
+                                             "a sequence of %lld tokens is past the %lld positions that this model is "
+                                             "given; the job %s stop at start-up",
+                                             sequence, limit, split_would(job)),
+                     "use %lld or less", limit);
+    else if (sequence % sequence_parts(job) != 0)
         advise_sequence(config_report_exclusive(
                             config, &RULE_SEQUENCE_LENGTH, split_severity(job), sequence_value(job),
                             "a sequence of %lld tokens does not divide over TP %lld; the job %s stop at start-up",
-                            (long long)job->sequence, (long long)job->tp, split_would(job)),
-                        job, (job->sequence < MXFP8_ROWS * job->tp ? FP8_ROWS : MXFP8_ROWS) * job->tp);
+                            sequence, (long long)job->tp, split_would(job)),
+                        job, rows);
+    else if (job->cp > 1 && sequence % (2 * job->cp) != 0)
+        advise_sequence(
+            config_report_exclusive(config, &RULE_SEQUENCE_LENGTH, split_severity(job),
+                                    sequence % 2 == 0 && job->from.cp ? job->from.cp : job->from.sequence,
+                                    "a sequence of %lld tokens does not divide into 2 x CP %lld parts; the job %s stop "
+                                    "at start-up",
+                                    sequence, (long long)job->cp, split_would(job)),
+            job, rows);
     else
         check_low_precision(config, job);
 }
 
 static void check_shapes(const Config *config, const Job *job) {
-    if (job->model)
+    if (job->model) {
         check_layers(config, job);
+        check_experts(config, job);
+    }
     if (job->tp && (!job->model || check_heads(config, job)))
         check_sequence(config, job);
 }

@@ -4,11 +4,13 @@
 #include "container/shell.h"
 #include "suites/megatron/checks.h"
 
-static const Rule RULE_NEEDS_PRIMUS = {
+const Rule RULE_NEEDS_PRIMUS = {
     .name = "needs-primus",
     .severity = CVSCONF_ERROR,
+    .sometimes = AS_WARNING,
     .summary = "a model that only distributed Primus can train",
-    .why = "Megatron-LM's scripts have no Llama 3.1 405B, and one node cannot hold it. CVS picks Primus when the "
+    .why = "Megatron-LM's scripts have no Llama 3.1 405B, and one node cannot hold it. Their DeepSeek trains on "
+           "each node alone, so several nodes are a warning. CVS picks Primus when the "
            "image's name contains \"primus\".",
     .wrong = "\"image\": \"rocm/megatron-lm:v25.9\", ... \"model_name\": \"llama3.1_405B\"",
     .right = "\"image\": \"rocm/primus:v25.10\", ... \"model_name\": \"llama3.1_405B\"",
@@ -31,10 +33,9 @@ const Rule RULE_MODEL_MISMATCH = {
 const Rule RULE_FSDP_PIPELINE = {
     .name = "fsdp-pipeline",
     .severity = CVSCONF_ERROR,
-    .sometimes = AS_WARNING,
     .summary = "FSDP together with pipeline stages",
-    .why = "Megatron's FSDP refuses pipelining. Primus turns FSDP on for the 70B models by itself; there this is a "
-           "warning.",
+    .why = "Megatron's FSDP refuses pipelining. Some of Primus's recipes turn FSDP on by themselves, as for the 70B "
+           "models, and so does Megatron-LM's script for Qwen3 32B.",
     .wrong = "\"fsdp\": \"1\", \"pipeline_parallelism\": \"2\"",
     .right = "\"fsdp\": \"1\", \"pipeline_parallelism\": \"1\"",
     .evidence = {{"NVIDIA/Megatron-LM", "d3528a21", "megatron/training/arguments.py", WAS_RUN},
@@ -47,8 +48,9 @@ const Rule RULE_TOO_FEW_STEPS = {
     .severity = CVSCONF_ERROR,
     .sometimes = AS_WARNING,
     .summary = "a run too short to measure",
-    .why = "Primus needs more steps than its two of warm-up. Megatron-LM's averages leave out the first two steps and "
-           "the last, so fewer than four is a warning.",
+    .why = "The learning rate's decay must be longer than its warm-up. That takes 3 steps in most of Primus's recipes, "
+           "and on Megatron-LM 3 for Qwen3, 4 for Qwen2, and 5 for DeepSeek and Mixtral. Megatron-LM's averages leave "
+           "out the first two steps and the last, so fewer than four is otherwise a warning.",
     .wrong = "\"training_iterations\": \"2\"",
     .right = "\"training_iterations\": \"20\"",
     .evidence = {{"NVIDIA/Megatron-LM", "d3528a21", "megatron/core/optimizer_param_scheduler.py", WAS_RUN},
@@ -74,15 +76,15 @@ const Check CHECK_MEGATRON_TRAINER = {.of_job = check_trainer, .rules = {&RULE_U
 
 static void check_primus_only(const Config *config, const Job *job) {
     const MegatronJob *own = megatron_job(job);
-    const Model *model;
-    const Value *named = job->cannot_start ? names_primus_only_model(&own->params, &model) : NULL;
+    const Value *named = job->cannot_start ? names_primus_only_model(&own->params) : NULL;
     const bool wrong_backend = own->backend == BACKEND_MEGATRON_LM;
     if (named)
-        finding_help(
-            finding_assumed(config_error(
-                config, &RULE_NEEDS_PRIMUS, named, "%s runs only on Primus, and only distributed; %s",
-                model->shape->title, wrong_backend ? "this image is Megatron-LM's" : "this config is for one node")),
-            "use %s", wrong_backend ? "a container.image with \"primus\" in its name" : "the distributed template");
+        finding_help(finding_assumed(config_error(
+                         config, &RULE_NEEDS_PRIMUS, named, "%s runs only on Primus, and only distributed; %s",
+                         MODEL_SHAPES[MODEL_LLAMA3_405B].title,
+                         wrong_backend ? "this image is Megatron-LM's" : "this config is for one node")),
+                     "use %s",
+                     wrong_backend ? "a container.image with \"primus\" in its name" : "the distributed template");
 }
 
 const Check CHECK_PRIMUS_ONLY = {.of_job = check_primus_only, .of_format = true, .rules = {&RULE_NEEDS_PRIMUS}};

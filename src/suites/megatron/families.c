@@ -1,0 +1,119 @@
+#include "suites/megatron/families.h"
+
+#include "base/str.h"
+#include "base/text.h"
+
+enum {
+    DEVICE_LISTS = READS(VARIABLE_HIP_VISIBLE_DEVICES) | READS(VARIABLE_ROCR_VISIBLE_DEVICES),
+    LLAMA_VARIABLES = DEVICE_LISTS | READS(VARIABLE_CP) | READS(VARIABLE_SEQ_PARALLEL),
+    MIXTRAL_VARIABLES = DEVICE_LISTS | READS(VARIABLE_CP_SIZE) | READS(VARIABLE_EP_SIZE) | READS(VARIABLE_NUM_LAYERS),
+    QWEN3_VARIABLES = DEVICE_LISTS | READS(VARIABLE_CP) | READS(VARIABLE_MAX_POSITION_EMBEDDINGS) |
+                      READS(VARIABLE_LR_WARMUP_ITERS) | READS(VARIABLE_LR_DECAY_ITERS) | READS(VARIABLE_CKPT_FORMAT),
+    SEQ_LEN = READS(VARIABLE_SEQ_LEN)
+};
+
+/* In the order in which CVS looks for their marks. */
+static const Family FAMILIES[] = {
+    [LLAMA_3] = {"llama-3", "llama3", "Llama 3", BF16 | FP8 | MX_FORMATS, 0, LLAMA_VARIABLES, .is_llama = true},
+    [LLAMA_2] = {"llama-2", "llama2", "Llama 2", BF16 | FP8 | MXFP8, MXFP4, LLAMA_VARIABLES, .is_llama = true},
+    [DEEPSEEK] = {"deepseek", "deepseek", "DeepSeek", BF16 | FP8 | FP16, 0, READS(VARIABLE_ROCR_VISIBLE_DEVICES),
+                  .fixed_layout = true},
+    [MIXTRAL] = {"mixtral", "mixtral", "Mixtral", BF16 | FP8 | FP16, 0, MIXTRAL_VARIABLES, .experts_ignore_tp = true},
+    [QWEN3] = {"qwen3", "qwen3", "Qwen3", BF16 | FP8 | MXFP8, 0, QWEN3_VARIABLES, .experts_ignore_tp = true},
+    [QWEN2] = {"qwen2", "qwen2", "Qwen2", BF16 | FP8, 0, .variables = DEVICE_LISTS | READS(VARIABLE_CP)},
+};
+
+static const FamilyModel MODELS[] = {
+    {LLAMA_3, MODEL_LLAMA3_8B, "8b", "8", .ep = 1, .position_limit = 131072},
+    {LLAMA_3, MODEL_LLAMA3_70B, "70b", "70", .ep = 1, .position_limit = 131072},
+    {LLAMA_2, MODEL_LLAMA2_7B, "7b", "7", .ep = 1, .position_limit = 32000},
+    {LLAMA_2, MODEL_LLAMA2_13B, "13b", "13", .ep = 1, .position_limit = 32000},
+    {LLAMA_2, MODEL_LLAMA2_70B, "70b", "70", .ep = 1, .position_limit = 32000},
+    {DEEPSEEK, MODEL_DEEPSEEK_V2_LITE, "lite", .ep = 8, .fewest_steps = 5, .most_steps = 50, .sequence = 2048,
+     .variables = SEQ_LEN},
+    {MIXTRAL, MODEL_MIXTRAL_8X7B, "8x7b", "8x7B", .ep = 8, .position_limit = 32768, .fewest_steps = 5},
+    {MIXTRAL, MODEL_MIXTRAL_8X22B, "8x22b", "8x22B", .ep = 8, .position_limit = 65536, .fewest_steps = 5},
+    {QWEN2, MODEL_QWEN2_0_5B, "0.5b", "0.5", .ep = 1, .position_limit = 131072, .fewest_steps = 4},
+    {QWEN2, MODEL_QWEN2_1_5B, "1.5b", "1.5", .ep = 1, .position_limit = 131072, .fewest_steps = 4},
+    {QWEN2, MODEL_QWEN2_7B, "7b", "7", .ep = 1, .position_limit = 131072, .fewest_steps = 4},
+    {QWEN2, MODEL_QWEN2_72B, "72b", "72", .ep = 1, .position_limit = 131072, .fewest_steps = 4},
+    {QWEN3, MODEL_QWEN3_4B, "4b", "4B", .ep = 1, .position_limit = 8192, .fewest_steps = 3, .sequence = 8192,
+     .variables = SEQ_LEN, .fused_loss = true},
+    {QWEN3, MODEL_QWEN3_8B, "8b", "8B", .ep = 1, .position_limit = 8192, .fewest_steps = 3, .sequence = 8192,
+     .variables = SEQ_LEN},
+    {QWEN3, MODEL_QWEN3_14B, "14b", "14B", .ep = 1, .position_limit = 40960, .fewest_steps = 3, .fused_loss = true},
+    {QWEN3, MODEL_QWEN3_32B, "32b", "32B", .ep = 1, .position_limit = 40960, .fewest_steps = 3, .fused_loss = true,
+     .always_fsdp = true},
+    {QWEN3, MODEL_QWEN3_30B_A3B, "30b", "30B", "30B_A3B", .ep = 8, .position_limit = 4096, .fewest_steps = 3,
+     .variables = READS(VARIABLE_EP)},
+    {QWEN3, MODEL_QWEN3_235B_A22B, "235b", "235B", "235B_A22B", .ep = 8, .position_limit = 131072,
+     .variables = READS(VARIABLE_EP) | READS(VARIABLE_NUM_LAYERS)},
+    /* No script has these, but a name may mean them. */
+    {LLAMA_3, MODEL_LLAMA3_1B, .mark = "1b"},
+    {LLAMA_3, MODEL_LLAMA3_3B, .mark = "3b"},
+    {LLAMA_3, MODEL_LLAMA3_405B, .mark = "405b"},
+    {DEEPSEEK, MODEL_DEEPSEEK_V3, .mark = "v3"},
+};
+
+const Family *family_of_tokenizer(const char *tokenizer) {
+    for (size_t i = 0; tokenizer && i < COUNT_OF(FAMILIES); i++) {
+        if (str_contains_any_case(tokenizer, FAMILIES[i].mark))
+            return &FAMILIES[i];
+    }
+    return NULL;
+}
+
+static const Family *family_of_name(const char *name) {
+    for (size_t i = 0; name && i < COUNT_OF(FAMILIES); i++) {
+        if (str_starts_any_case(name, FAMILIES[i].name_mark))
+            return &FAMILIES[i];
+    }
+    return family_of_tokenizer(name);
+}
+
+/* So that 14B is not taken for 4B, nor 1.8B for 8B. */
+static bool has_word_starting(const char *text, const char *start) {
+    for (const char *c = text; *c; c++) {
+        if (to_lower(*c) == start[0] && (c == text || (!is_alphanumeric(c[-1]) && c[-1] != '.')) &&
+            str_starts_any_case(c, start))
+            return true;
+    }
+    return false;
+}
+
+const FamilyModel *family_model_named(const char *name) {
+    const Family *family = family_of_name(name);
+    for (const FamilyModel *model = MODELS; model < MODELS + COUNT_OF(MODELS); model++) {
+        if (&FAMILIES[model->family] == family && has_word_starting(name, model->mark))
+            return model;
+    }
+    return NULL;
+}
+
+const FamilyModel *family_model_of_size(const Family *family, const char *size) {
+    for (const FamilyModel *model = MODELS; model < MODELS + COUNT_OF(MODELS); model++) {
+        if (&FAMILIES[model->family] != family)
+            continue;
+        if (family->fixed_layout ||
+            (size && size[0] && (str_equal(size, model->size) || str_equal(size, model->long_size))))
+            return model;
+    }
+    return NULL;
+}
+
+const char *family_sizes(Arena *arena, const Family *family) {
+    const char *sizes[COUNT_OF(MODELS) + 1] = {0};
+    size_t count = 0;
+    for (const FamilyModel *model = MODELS; model < MODELS + COUNT_OF(MODELS); model++) {
+        if (&FAMILIES[model->family] == family && model->size[0])
+            sizes[count++] = str_concat(arena, "\"", model->size, "\"");
+    }
+    return word_list(arena, sizes, "or");
+}
+
+const char *family_list(Arena *arena) {
+    Text list = text_new(arena);
+    for (size_t i = 0; i < COUNT_OF(FAMILIES); i++)
+        text_list_item(&list, i, COUNT_OF(FAMILIES), "or", FAMILIES[i].mark);
+    return text_string(&list);
+}
