@@ -153,7 +153,7 @@ static bool check_required_specs(Config *config, const ThresholdCell *limits) {
             continue;
         const Place place = json_place_below(config->arena, json_place(config->arena, limits->node), name);
         finding_help(mismatch(config, place, arena_format(config->arena, "this cell has no spec for %s", name)),
-                     "add \"%s\": %s", name, SPEC_FIELD.example);
+                     "add \"%s\": %s", name, set->metrics[i].example ? set->metrics[i].example : SPEC_FIELD.example);
         complete = false;
     }
     return complete;

@@ -23,6 +23,7 @@ typedef struct {
     const char *unit;
     int needs; /* what must hold for it to be measured; the suite's own code */
     Quantity quantity;
+    const char *example; /* a spec to suggest, where a floor of 100 makes no sense */
 } Metric;
 
 typedef struct MetricSet {

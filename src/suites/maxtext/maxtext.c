@@ -10,8 +10,8 @@
 static const Metric METRICS[] = {
     {"training.tflops_per_sec_per_gpu", .unit = "TFLOP/s", .quantity = QUANTITY_TFLOPS},
     {"training.tokens_per_sec_per_gpu", .unit = "tokens/s", .quantity = QUANTITY_TOKENS_PER_GPU},
-    {"training.final_loss", .unit = ""},
-    {"training.loss_decreased", .unit = ""},
+    {"training.final_loss", .unit = "", .example = "{\"kind\": \"max\", \"value\": 15}"},
+    {"training.loss_decreased", .unit = "", .example = "{\"kind\": \"min\", \"value\": 1}"},
     {"training.tokens_per_sec_total", .unit = "tokens/s"},
     {"training.scaling_efficiency_pct", .unit = "%"},
     {"training.step_time_seconds", .unit = "s"},
