@@ -7,7 +7,7 @@ static const double ERROR_ABOVE = 1.05;
 MemoryUse job_memory(const Job *job, const Hardware *hardware, int64_t nodes) {
     const MemoryModel *model = job->memory;
     MemoryUse use = {0};
-    if (!model || !nodes)
+    if (!model || !job->model || !nodes)
         return use;
     use.memory = model->figures(job, hardware, nodes);
     if (!hardware->gpu)
@@ -24,6 +24,33 @@ MemoryUse job_memory(const Job *job, const Hardware *hardware, int64_t nodes) {
     return use;
 }
 
+/* More nodes never need more memory, so the counts that suit a job are a list's last. Usually that is all of them. */
+NodeCounts counts_with_memory(NodeCounts list, const Job *job, const Hardware *hardware, MemoryVerdict worst) {
+    if (!list.count || !hardware->gpu || job_memory(job, hardware, list.counts[0]).verdict <= worst)
+        return list;
+    size_t too_few = 0, enough = list.count;
+    while (enough - too_few > 1) {
+        const size_t middle = too_few + (enough - too_few) / 2;
+        *(job_memory(job, hardware, list.counts[middle]).verdict <= worst ? &enough : &too_few) = middle;
+    }
+    list.counts += enough;
+    list.count -= enough;
+    return list;
+}
+
+/* The largest up to `most`. Everything divides 0. */
+static int64_t largest_divisor(int64_t number, int64_t most) {
+    int64_t largest = number ? 0 : most;
+    for (int64_t divisor = 1; divisor <= most && divisor * divisor <= number; divisor++) {
+        if (number % divisor != 0)
+            continue;
+        if (number / divisor <= most)
+            return number / divisor;
+        largest = divisor;
+    }
+    return largest;
+}
+
 int64_t largest_micro_batch(const Job *job, const Hardware *hardware, int64_t nodes, MemoryVerdict worst) {
     if (job_memory(job, hardware, nodes).verdict <= worst)
         return job->micro_batch;
@@ -37,11 +64,7 @@ int64_t largest_micro_batch(const Job *job, const Hardware *hardware, int64_t no
     /* If the global batch does not divide over the replicas, no micro batch can help that. */
     const int64_t per_replica =
         replicas && job->global_batch % replicas == 0 ? job->global_batch / replicas : job->global_batch;
-    for (trial.micro_batch = fitting; trial.micro_batch > 0; trial.micro_batch--) {
-        if (per_replica % trial.micro_batch == 0 && job_memory(&trial, hardware, nodes).verdict <= worst)
-            break;
-    }
-    return trial.micro_batch;
+    return largest_divisor(per_replica, fitting);
 }
 
 int64_t memory_nodes(const Config *config, const Job *job) {

@@ -44,6 +44,9 @@ typedef struct {
 /* Nothing here reports. `job` may be a copy with another micro_batch, and `hardware` may have another GPU. */
 MemoryUse job_memory(const Job *job, const Hardware *hardware, int64_t nodes);
 
+/* The part of `list` on which the job's verdict is at most `worst`. Its GPUs must divide on every count. */
+NodeCounts counts_with_memory(NodeCounts list, const Job *job, const Hardware *hardware, MemoryVerdict worst);
+
 /* The largest micro batch, up to the job's own, whose verdict is at most `worst`; MEMORY_TIGHT asks for no warning.
  * One below the job's own must divide its global batch, if it has one. 0 if there is none. */
 int64_t largest_micro_batch(const Job *job, const Hardware *hardware, int64_t nodes, MemoryVerdict worst);

@@ -28,6 +28,7 @@ static void try_more_nodes(MemoryAdvice *advice, const Job *job) {
     NodeCounts list = config->fits;
     if (list.count == 0 && job_has_batch(job) && job_is_placeable(job, &config->hardware))
         list = job_node_counts(config->arena, job, &config->hardware);
+    list = counts_with_memory(list, job, &config->hardware, advice->worst);
     MemoryAdvice there = *advice;
     for (size_t i = 0; i < list.count; i++) {
         there.nodes = list.counts[i];

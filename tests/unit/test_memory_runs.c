@@ -155,7 +155,8 @@ TEST(the_errors_are_as_documented) {
         text_printf(&text, "%d: %.1f, %+.0f to %+.0f; ", group->rows, group->sum / group->rows, group->lowest,
                     group->highest);
     text_printf(&text, "bound %.2f", highest_bound);
-    assert_string_equal(text_string(&text), "ERRORS");
+    assert_string_equal(text_string(&text), "21: 1.5, -4 to +0; 9: 3.0, -5 to +6; 9: 4.0, -9 to +5; "
+                                            "9: 2.0, -0 to +5; 15: 6.5, -16 to +11; bound 0.96");
 }
 
 /* 0 to 3 for nothing, a note, a warning and an error. */
@@ -179,7 +180,7 @@ TEST(no_setting_that_ran_gets_a_warning) {
     Text text = text_new(arena);
     for (size_t i = 0; i < COUNT_OF(counts); i++)
         text_printf(&text, "%d %d %d %d; ", counts[i][0], counts[i][1], counts[i][2], counts[i][3]);
-    assert_string_equal(text_string(&text), "VERDICTS");
+    assert_string_equal(text_string(&text), "76 11 0 0; 0 0 2 0; 39 21 0 0; 0 8 11 0; ");
 }
 
 int main(void) {

@@ -190,31 +190,21 @@ static void resolve_job(const Config *config, Job *job, const MemoryModel *model
         given(job_setting(job, "logical_axis_rules")) || given(job_setting(job, "trainable_parameters_mask"));
 }
 
-static bool is_too_big(const Config *config, const Job *job, int64_t nodes) {
-    return job_memory(job, &config->hardware, nodes).verdict == MEMORY_ERROR;
-}
-
-/* The fewest nodes of the list beyond which the job's bound no longer falls. */
+/* The job's bound falls with every node that shards its weights, or with none. */
 static int64_t best_node_count(const Config *config, const Job *job, NodeCounts list) {
-    const double lowest = figures(job, &config->hardware, list.counts[list.count - 1]).bound_gib;
-    size_t i = 0;
-    while (figures(job, &config->hardware, list.counts[i]).bound_gib > lowest)
-        i++;
-    return list.counts[i];
+    const int64_t fewest = list.counts[0], most = list.counts[list.count - 1];
+    const Hardware *hardware = &config->hardware;
+    return figures(job, hardware, most).bound_gib < figures(job, hardware, fewest).bound_gib ? most : fewest;
 }
 
-/* Takes the counts that give an error out of `fits`, and returns the count to judge on if the config names none.
- * More nodes never need more memory. */
+/* Takes the counts that give an error out of `fits`, and returns the count to judge on if the config names none. */
 static int64_t narrow_fits(Config *config) {
     NodeCounts *fits = &config->fits;
     for (const Job *job = config->jobs; job < config->jobs + config->job_count && fits->count; job++) {
-        if (is_too_big(config, job, fits->counts[fits->count - 1])) {
-            const int64_t nodes = best_node_count(config, job, *fits);
-            fits->count = 0;
-            return nodes;
-        }
-        for (; is_too_big(config, job, fits->counts[0]); fits->count--)
-            fits->counts++;
+        const NodeCounts before = *fits;
+        *fits = counts_with_memory(before, job, &config->hardware, MEMORY_WARNING);
+        if (!fits->count)
+            return best_node_count(config, job, before);
     }
     return fits->count ? nodes_to_show(config, job_layout(config->jobs)) : 0;
 }
