@@ -44,7 +44,7 @@ static bool is_too_big(const Job *job, const Hardware *hardware, int64_t nodes) 
     return hardware->gpu && job_memory(job, hardware, nodes).verdict == MEMORY_ERROR;
 }
 
-unsigned job_obstacles(const Job *job, const Hardware *hardware, int64_t nodes) {
+unsigned job_remainders(const Job *job, const Hardware *hardware, int64_t nodes) {
     const int64_t replicas = job_replicas(job, hardware, nodes);
     if (!replicas)
         return UNEVEN_GPUS;
@@ -52,7 +52,12 @@ unsigned job_obstacles(const Job *job, const Hardware *hardware, int64_t nodes) 
         job->micro_batch && job->global_batch % (job->micro_batch * replicas) != 0 ? UNEVEN_BATCH : 0;
     if (job_gpus_on(job, hardware, nodes) % job_expert_gpus(job) != 0)
         return batch | UNEVEN_EXPERTS;
-    return batch | (is_too_big(job, hardware, nodes) ? TOO_BIG : 0);
+    return batch;
+}
+
+unsigned job_obstacles(const Job *job, const Hardware *hardware, int64_t nodes) {
+    const unsigned uneven = job_remainders(job, hardware, nodes);
+    return uneven | (!(uneven & ~(unsigned)UNEVEN_BATCH) && is_too_big(job, hardware, nodes) ? TOO_BIG : 0);
 }
 
 static int by_value(const void *a, const void *b) {
@@ -63,7 +68,7 @@ static void try_replicas(Arena *arena, NodeCounts *list, const Job *job, const H
     const int64_t gpus = saturating_product(replicas, job_replica_gpus(job));
     const int64_t per_node = job_gpus_per_node(job, hardware);
     const int64_t nodes = gpus / per_node;
-    if (gpus % per_node == 0 && nodes <= most_nodes(job, hardware) && !job_obstacles(job, hardware, nodes))
+    if (gpus % per_node == 0 && nodes <= most_nodes(job, hardware) && !job_remainders(job, hardware, nodes))
         ARENA_PUSH(arena, list->counts, list->count, nodes);
 }
 
@@ -81,7 +86,7 @@ NodeCounts job_node_counts(Arena *arena, const Job *job, const Hardware *hardwar
     }
     if (list.count > 1)
         qsort(list.counts, list.count, sizeof *list.counts, by_value);
-    return list;
+    return counts_with_memory(list, job, hardware, MEMORY_WARNING);
 }
 
 NodeCounts job_node_counts_with_any_batch(Arena *arena, const Job *job, const Hardware *hardware, size_t most) {
@@ -89,7 +94,7 @@ NodeCounts job_node_counts_with_any_batch(Arena *arena, const Job *job, const Ha
     /* More nodes never need more memory, so a job that is too big for the most that it divides on is too big for all.
      */
     int64_t last = most_nodes(job, hardware);
-    while (last > 0 && job_obstacles(job, hardware, last) & ~(unsigned)(UNEVEN_BATCH | TOO_BIG))
+    while (last > 0 && job_remainders(job, hardware, last) & ~(unsigned)UNEVEN_BATCH)
         last--;
     if (is_too_big(job, hardware, last))
         return list;
@@ -109,9 +114,14 @@ int64_t job_batch_above(const Job *job, int64_t replicas) {
 /* Keeps the counts that suit `job`. If none does, it returns false and leaves the list as it was. */
 static bool narrow(NodeCounts *list, const Job *job, const Hardware *hardware) {
     size_t kept = 0;
+    bool has_memory = false; /* once it has, it has on all larger counts */
     for (size_t i = 0; i < list->count; i++) {
-        if (list->counts[i] <= most_nodes(job, hardware) && !job_obstacles(job, hardware, list->counts[i]))
-            list->counts[kept++] = list->counts[i];
+        const int64_t nodes = list->counts[i];
+        if (nodes > most_nodes(job, hardware) || job_remainders(job, hardware, nodes))
+            continue;
+        has_memory = has_memory || !is_too_big(job, hardware, nodes);
+        if (has_memory)
+            list->counts[kept++] = nodes;
     }
     list->count = kept ? kept : list->count;
     return kept > 0;

@@ -24,6 +24,9 @@ int64_t job_replicas(const Job *job, const Hardware *hardware, int64_t nodes);
 
 unsigned job_obstacles(const Job *job, const Hardware *hardware, int64_t nodes);
 
+/* The same without TOO_BIG, which takes longest to work out. */
+unsigned job_remainders(const Job *job, const Hardware *hardware, int64_t nodes);
+
 NodeCounts job_node_counts(Arena *arena, const Job *job, const Hardware *hardware);
 
 /* The first `most` node counts on which some global batch would let the job run. */

@@ -129,7 +129,7 @@ static void report_gpus(const Config *config, const Job *job, bool experts) {
 }
 
 static void check_on_nodes(const Config *config, const Job *job) {
-    const unsigned obstacles = job_obstacles(job, &config->hardware, config->nodes);
+    const unsigned obstacles = job_remainders(job, &config->hardware, config->nodes);
     if (obstacles & (UNEVEN_GPUS | UNEVEN_EXPERTS))
         report_gpus(config, job, obstacles & UNEVEN_EXPERTS);
     if (obstacles & UNEVEN_BATCH)
@@ -161,6 +161,8 @@ static void report_no_node_count(const Config *config, const Job *job, NodeCount
         config_report(config, &RULE_NO_NODE_COUNT, split_severity(job), job->from.global_batch,
                       "with %s, no number of nodes can run this config", job->cell ? "this cell" : "this batch");
     finding_explained_by(finding_explained_by(finding, job->from.tp), job->from.pp);
+    if (!own.count && dividing.count)
+        finding_explained_by(finding, job->from.sequence);
     if (own.count)
         finding_note(finding, "it runs on %s, and the jobs before it on %s", node_counts_text(arena, own),
                      node_counts_text(arena, before));
