@@ -62,20 +62,42 @@ static void check_hf_data(const Config *config, const Job *job) {
         is_empty(job_setting(job, "hf_eval_files")))
         report_conflict(config, training->eval_interval, "eval on hf data needs an hf_eval_split",
                         "set hf_eval_split to a split such as \"validation\", or eval_interval to -1");
+    if (job_setting_number(job, "grain_worker_count", 1) > 1)
+        report_conflict(config, SETTING_BLAME(job, job_setting(job, "grain_worker_count"), training->dataset_type),
+                        "hf data takes at most one worker", "set grain_worker_count to 1");
+}
+
+static void check_grain_data(const Config *config, const Job *job) {
+    const Training *training = training_of(job);
+    if (!value_is(training->dataset_type, "grain") ||
+        (!is_empty(job_setting(job, "hf_path")) && value_is(job_setting(job, "grain_file_type"), "parquet")))
+        return;
+    if (is_empty(job_setting(job, "grain_train_files")) &&
+        is_empty(job_setting(job, "grain_train_mixture_config_path")))
+        report_conflict(config, training->dataset_type, "grain data needs grain_train_files",
+                        "set grain_train_files to a pattern that matches the data's files");
+    if (eval_is_on(training) && is_empty(job_setting(job, "grain_eval_files")))
+        report_conflict(config, training->eval_interval, "eval on grain data needs grain_eval_files",
+                        "set grain_eval_files, or eval_interval to -1");
+}
+
+static bool is_path(const Value *value) {
+    return usable(value) && value->node->type == CVSCONF_STRING && value->text[0];
 }
 
 /* CVS takes enable_checkpointing from maxtext_config alone, and turns it on for the checkpoint test. */
 static void check_loading(const Config *config, const Job *job) {
-    static const char *const keys[] = {"load_parameters_path", "load_full_state_path"};
-    for (size_t i = 0; i < COUNT_OF(keys) && job->kind != JOB_CHECKPOINT; i++) {
-        const Value *path = job_setting(job, keys[i]);
-        if (!usable(path) || path->node->type != CVSCONF_STRING || !path->text[0])
-            continue;
-        const Value *enabled = value_member(training_of(job)->self, "enable_checkpointing");
-        if (!enabled || (usable(enabled) && !is_truthy(enabled->node)))
-            report_conflict(config, path, "loading a checkpoint needs enable_checkpointing",
-                            "set enable_checkpointing to true in maxtext_config");
-    }
+    const Value *weights = job_setting(job, "load_parameters_path"), *state = job_setting(job, "load_full_state_path");
+    if (is_path(weights) && is_path(state))
+        report_conflict(config, SETTING_BLAME(job, state, weights),
+                        "load_parameters_path and load_full_state_path are both set", "delete one of them");
+    const Value *path = is_path(weights) ? weights : state;
+    if (!is_path(path) || job->kind == JOB_CHECKPOINT)
+        return;
+    const Value *enabled = value_member(training_of(job)->self, "enable_checkpointing");
+    if (!enabled || (usable(enabled) && !is_truthy(enabled->node)))
+        report_conflict(config, path, "loading a checkpoint needs enable_checkpointing",
+                        "set enable_checkpointing to true in maxtext_config");
 }
 
 static void check_context(const Config *config, const Job *job) {
@@ -103,6 +125,15 @@ static void check_context(const Config *config, const Job *job) {
 static int64_t count_setting(const Job *job, const char *key, int64_t fallback) {
     const double number = job_setting_number(job, key, -1);
     return number == -1 ? fallback : number >= 1 && number <= INT32_MAX ? (int64_t)number : 0;
+}
+
+static void check_vocabulary_tiles(const Config *config, const Job *job) {
+    const int64_t tiles = count_setting(job, "num_vocab_tiling", 1), tokens = job->micro_batch * job->sequence;
+    if (tiles > 1 && tokens % tiles != 0)
+        report_conflict(
+            config, job_setting(job, "num_vocab_tiling"),
+            arena_format(config->arena, "%lld tiles do not divide the batch times the length", (long long)tiles),
+            "use a power of two that divides max_target_length");
 }
 
 /* MaxText counts the stages from the sizes as they are written, whatever the preset. */
@@ -136,8 +167,10 @@ static void check_conflicts(const Config *config, const Job *job) {
     check_attention(config, job);
     check_accumulation(config, job);
     check_hf_data(config, job);
+    check_grain_data(config, job);
     check_loading(config, job);
     check_context(config, job);
+    check_vocabulary_tiles(config, job);
     check_pipeline(config, job);
 }
 
