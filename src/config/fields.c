@@ -3,6 +3,7 @@
 #include "base/str.h"
 #include "base/suggest.h"
 #include "schema/reader.h"
+#include "config/variable_names.h"
 
 static const Field VOLUME = {
     .type = FIELD_STRING, .about = "a mount as SOURCE:TARGET", .example = "\"/mnt/shared:/mnt/shared\""};
@@ -64,18 +65,6 @@ static const Field ENV_FIELDS[] = {
 };
 static const Block ENV_BLOCK = BLOCK(Env, ENV_FIELDS);
 
-/* Stricter than a near miss for short names: NCCL_IB_TC is a variable of its own, two edits from NCCL_IB_HCA. So are
- * RCCL's. */
-static const char *env_misspelling_of(const char *key) {
-    for (size_t i = 0; i < COUNT_OF(ENV_FIELDS) && !str_starts(key, "RCCL_"); i++) {
-        const char *name = ENV_FIELDS[i].key;
-        const size_t most = strlen(name) < 12 ? 1 : 2;
-        if (str_equal_any_case(key, name) || edit_distance(key, name, most) <= most)
-            return str_equal(key, name) ? NULL : name;
-    }
-    return NULL;
-}
-
 static const char *const LIFETIMES[] = {"no_launch", "per_run", "persistent", NULL};
 
 static const Field CONTAINER_FIELDS[] = {
@@ -89,7 +78,7 @@ static const Field CONTAINER_FIELDS[] = {
     {FIELD(Container, runtime), FIELD_OBJECT, FIELD_REQUIRED, .about = "the runtime and its options",
      .example = "{\"name\": \"docker\"}", .block = &RUNTIME_BLOCK},
     {FIELD(Container, env), FIELD_OBJECT, FIELD_NO_COMMENTS, .about = "environment variables in the container",
-     .block = &ENV_BLOCK, .item = &STRING_ITEM, .misspelling_of = env_misspelling_of},
+     .block = &ENV_BLOCK, .item = &STRING_ITEM, .misspelling_of = variable_meant},
 };
 const Block CONTAINER_BLOCK = BLOCK(Container, CONTAINER_FIELDS);
 

@@ -5,7 +5,7 @@
 #include "config/config.h"
 
 extern const Check CHECK_RUNTIME_ARGS, CHECK_CONTAINER, CHECK_IMAGE, CHECK_VOLUMES, CHECK_NETWORK, CHECK_ACCESS,
-    CHECK_HOST;
+    CHECK_HOST, CHECK_VARIABLES, CHECK_LIMITS_AND_GROUPS, CHECK_IMAGE_PURPOSE;
 
 /* The value of NCCL_SOCKET_IFNAME or NCCL_IB_HCA. */
 typedef struct {
@@ -19,8 +19,16 @@ DeviceList device_list(Arena *arena, const char *text);
 /* docker.c: the command with which CVS starts the container, quoted for a shell. `gap` parts its groups of words. */
 const char *container_command(Arena *arena, const Config *config, const char *gap);
 
-extern const Rule RULE_RESERVED_KEY;
+#define GFX942 "gfx942"
+#define GFX950 "gfx950"
 
-extern const Rule RULE_DEVICE_NAME;
+/* image_purpose.c: one of these two, or "" if it is not known. */
+const char *gpu_architecture(const Config *config);
+
+/* nccl_tuning.c */
+void check_nccl_algorithms(const Config *config, const Value *variable, const char *text);
+void check_nccl_protocols(const Config *config, const Value *variable, const char *text);
+
+extern const Rule RULE_RESERVED_KEY, RULE_DEVICE_NAME, RULE_NCCL_TUNING;
 
 #endif

@@ -12,7 +12,8 @@ static const Rule RULE_HOST_TOKEN = {
     .severity = CVSCONF_ERROR,
     .sometimes = AS_WARNING,
     .summary = "with --host, a token file that is not there",
-    .why = "Without its Hugging Face token, CVS's Megatron suite skips all training and fails nothing. cvsconf only "
+    .why = "Without its Hugging Face token, CVS's Megatron suite skips all training and fails nothing. From commit "
+           "12052040 of CVS, Megatron-LM fails and Primus goes on without one. cvsconf only "
            "looks whether the file exists, and never reads it. For MaxText it is a warning.",
     .wrong = "\"hf_token_file\": \"/home/{user-id}/hf_token\"",
     .right = "\"hf_token_file\": \"/home/{user-id}/.hf_token\"",
@@ -42,7 +43,7 @@ static void check_token(const Config *config, const Value *token, cvsconf_severi
     if (code)
         finding_help(config_report_exclusive(
                          config, &RULE_HOST_TOKEN, code == EACCES ? CVSCONF_WARNING : severity, token,
-                         "the token file %s is not on this machine (%s); CVS would skip all training and fail nothing",
+                         "the token file %s is not on this machine (%s); CVS may skip all training and fail nothing",
                          quoted(config->arena, path), file_error(config->arena, code)),
                      "save your Hugging Face token in that file, or correct the path");
 }

@@ -16,7 +16,7 @@ static const Rule RULE_IMAGE_NAME = {
                  {"distribution/reference", "0965666a", "normalize.go", ONLY_READ}},
 };
 
-enum { LONGEST_NAME = 255, LONGEST_TAG = 128, SHORTEST_DIGEST = 32, SHA256_DIGITS = 64 };
+enum { LONGEST_NAME = 255, LONGEST_TAG = 128 };
 
 static bool is_name(const char *name) {
     for (size_t word; (word = strspn(name, DIGITS LOWER_CASE)) > 0;) {
@@ -48,33 +48,38 @@ static bool is_tag(const char *tag) {
 }
 
 static bool is_digest(char *digest) {
+    static const struct {
+        char name[8];
+        size_t digits;
+    } algorithms[] = {{"sha256", 64}, {"sha384", 96}, {"sha512", 128}};
     const char *algorithm = str_split(&digest, ':');
-    if (!digest || !is_letter(algorithm[0]) || !str_consists_of(algorithm, ALPHANUMERIC "+._-") ||
-        !str_consists_of(digest, DIGITS "abcdefABCDEF"))
-        return false;
-    return str_equal(algorithm, "sha256") ? strlen(digest) == SHA256_DIGITS : strlen(digest) >= SHORTEST_DIGEST;
+    for (size_t i = 0; digest && i < COUNT_OF(algorithms); i++) {
+        if (str_equal(algorithm, algorithms[i].name))
+            return strlen(digest) == algorithms[i].digits && str_consists_of(digest, DIGITS "abcdef");
+    }
+    return false;
 }
 
 /* Docker takes a first part for a registry if it could not be a user's name. */
 static bool starts_with_registry(const char *text) {
     const size_t length = strcspn(text, "/");
-    return text[length] && strcspn(text, ".:" UPPER_CASE) < length;
+    return text[length] && (strcspn(text, ".:" UPPER_CASE) < length || str_starts(text, "localhost/"));
 }
 
 static const char *image_fault(char *rest) {
     char *path = str_split(&rest, '@');
     if (rest && !is_digest(rest))
-        return "a digest is an algorithm, a colon and its hex digits: 64 for sha256";
+        return "a digest is sha256, sha384 or sha512, a colon, and 64, 96 or 128 lower-case hex digits";
     char *last = strrchr(path, '/');
     char *tag = strchr(last ? last : path, ':');
     if (tag)
         *tag++ = '\0';
     if (tag && !is_tag(tag))
         return "a tag is 1 to 128 of letters, digits, _ . and -, and starts with neither . nor -";
-    if (strlen(path) > LONGEST_NAME)
-        return "a name has at most 255 characters";
     if (starts_with_registry(path) && !is_registry(str_split(&path, '/')))
         return "a registry is a host name with an optional :port, and no scheme";
+    if (strlen(path) > LONGEST_NAME)
+        return "a name has at most 255 characters after the registry";
     for (const char *name; (name = str_split(&path, '/'));) {
         if (!is_name(name))
             return "a name is lower-case letters and digits, joined by . _ __ or dashes; only the tag may have "
@@ -89,7 +94,8 @@ static void check_image_name(const Config *config, const Value *image, const cha
         finding_help(config_report_exclusive(config, &RULE_IMAGE_NAME, CVSCONF_ERROR, image,
                                              "Docker would refuse this image name"),
                      "%s", fault);
-    else if (starts_with_registry(text) && strcspn(text, ".:/") == strcspn(text, "/"))
+    else if (starts_with_registry(text) && !str_starts(text, "localhost/") &&
+             strcspn(text, ".:/") == strcspn(text, "/"))
         finding_help(config_report_exclusive(config, &RULE_IMAGE_NAME, CVSCONF_WARNING, image,
                                              "Docker takes a first part with capitals for the host name of a registry"),
                      "write it in lower case if it is an account, such as rocm");

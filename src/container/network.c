@@ -1,5 +1,6 @@
 /* The variables that choose the network for NCCL and Gloo. */
-#include "base/number.h"
+#include <stdlib.h>
+
 #include "base/quote.h"
 #include "base/str.h"
 #include "base/suggest.h"
@@ -36,9 +37,10 @@ static const Rule RULE_LOOPBACK = {
 static const Rule RULE_GID_INDEX = {
     .name = "gid-index",
     .severity = CVSCONF_ERROR,
+    .sometimes = AS_WARNING,
     .summary = "a GID index that is no index",
     .why = "It runs from -1, which lets NCCL choose, to 255. NCCL silently reads text as 0, which is seldom the RoCE "
-           "v2 entry.",
+           "v2 entry. It reads numbers as C does, so 0x3 is 3, and 010 is 8, which is a warning.",
     .wrong = "\"NCCL_IB_GID_INDEX\": \"auto\"",
     .right = "\"NCCL_IB_GID_INDEX\": \"3\"",
     .evidence = {{"ROCm/rccl", "0cbce2a7", "src/transport/net_ib.cc", ONLY_READ},
@@ -145,19 +147,26 @@ static void check_gloo_interfaces(const Config *config, const Value *value, cons
 }
 
 static void check_gid_index(const Config *config, const Value *value, const char *text) {
-    int64_t index;
-    const bool numeric = parse_digits(text + (text[0] == '-'), &index);
-    if (!numeric || index > (text[0] == '-' ? 1 : GREATEST_GID_INDEX))
-        finding_help(config_report_exclusive(config, &RULE_GID_INDEX, CVSCONF_ERROR, value,
-                                             "NCCL_IB_GID_INDEX must be a number from -1 to 255; %s",
-                                             numeric ? "no port has this index" : "NCCL would silently read this as 0"),
-                     "write %s, or \"-1\" to let NCCL choose", field_advice(config->arena, value->field));
+    char *end;
+    const long long index = strtoll(text, &end, 0);
+    if (*end || index < -1 || index > GREATEST_GID_INDEX)
+        finding_help(
+            config_report_exclusive(config, &RULE_GID_INDEX, CVSCONF_ERROR, value,
+                                    "NCCL_IB_GID_INDEX must be a number from -1 to 255; %s",
+                                    *end ? arena_format(config->arena, "NCCL would silently read this as %lld", index)
+                                         : "no port has this index"),
+            "write %s, or \"-1\" to let NCCL choose", field_advice(config->arena, value->field));
+    else if (!strpbrk(text, "xX") && index != strtoll(text, NULL, 10))
+        finding_help(config_report_exclusive(config, &RULE_GID_INDEX, CVSCONF_WARNING, value,
+                                             "NCCL reads a number with a leading 0 as octal, so this is index %lld",
+                                             index),
+                     "delete the leading 0");
 }
 
 static void check_debug_level(const Config *config, const Value *value, const char *text) {
     static const char *const levels[] = {"VERSION", "WARN", "INFO", "ABORT", "TRACE", "NONE", NULL};
     /* NCCL does not know ERROR either, but CVS's templates recommend it. */
-    if (!str_find_any_case(text, levels) && !str_equal_any_case(text, "ERROR"))
+    if (text[0] && !str_find_any_case(text, levels) && !str_equal_any_case(text, "ERROR"))
         finding_suggest(config_report_exclusive(config, &RULE_NCCL_DEBUG, CVSCONF_WARNING, value,
                                                 "NCCL does not know the level %s, and would log nothing",
                                                 quoted(config->arena, text)),

@@ -11,7 +11,8 @@ const Rule RULE_SHELL_TEXT = {
     .summary = "text that breaks a shell line",
     .why = "CVS pastes variables, volumes, devices, names, paths and train_params into shell lines without quotes. "
            "White space, quotes and the shell's operators then split the command or run as one, unless the value "
-           "brings its own single quotes.",
+           "is wrapped in single quotes, or in double quotes with no quote or backtick inside. Megatron-LM's scripts "
+           "eval their command, so there no quotes protect log_dir, data_cache_dir or tokenizer_model.",
     .wrong = "\"EXTRA_FLAGS\": \"--a --b\"",
     .right = "\"EXTRA_FLAGS\": \"'--a --b'\"",
     .evidence = {{"ROCm/cvs", "dddd9143", "cvs/core/runtimes/docker.py", ONLY_READ},
@@ -50,7 +51,14 @@ static size_t without_trailing_spaces(const char *text) {
 }
 
 static bool is_wrapped(const char *text, size_t length) {
-    return text[0] == '\'' && length >= 2 && strchr(text + 1, '\'') == text + length - 1;
+    if (length < 2 || text[0] != text[length - 1])
+        return false;
+    if (text[0] == '\'')
+        return strchr(text + 1, '\'') == text + length - 1;
+    size_t backslashes = 0; /* an odd number escapes the closing quote */
+    while (backslashes < length - 2 && text[length - 2 - backslashes] == '\\')
+        backslashes++;
+    return text[0] == '"' && strpbrk(text + 1, "'\"`") == text + length - 1 && backslashes % 2 == 0;
 }
 
 const char *shell_sees(Arena *arena, const char *text) {
@@ -61,7 +69,8 @@ const char *shell_sees(Arena *arena, const char *text) {
 }
 
 bool shell_expands(const char *text) {
-    return (text[0] == '~' || strchr(text, '$')) && !is_wrapped(text, without_trailing_spaces(text));
+    return (text[0] == '~' || strchr(text, '$')) &&
+           !(text[0] == '\'' && is_wrapped(text, without_trailing_spaces(text)));
 }
 
 const char *shell_value(Arena *arena, const Value *value) {
@@ -112,6 +121,19 @@ void check_shell_text(const Config *config, const Value *value) {
                                     "%s holds %s, which some shell on the way may expand, with its own idea of it",
                                     value_name(arena, value), text[0] == '~' ? "a leading ~" : "a $"),
             "write the value out; {user-id} and {paths.NAME} are safe");
+}
+
+void check_evaluated_text(const Config *config, const Value *value) {
+    if (!given(value))
+        return;
+    const char *text = shell_sees(config->arena, value->text);
+    const char *hazard = first_hazard(config->arena, text, strlen(text));
+    if (hazard)
+        finding_help(
+            config_report_exclusive(config, &RULE_SHELL_TEXT, CVSCONF_ERROR, value,
+                                    "%s holds %s, and the launch script evals it unquoted; the command would break",
+                                    value_name(config->arena, value), hazard),
+            "remove it: no quotes protect this value");
 }
 
 void check_grammar(const Config *config, const Value *value,

@@ -12,7 +12,8 @@ static const Rule RULE_VOLUME_SYNTAX = {
     .summary = "a volume that Docker refuses",
     .why =
         "The form is a target, or source:target with optional :modes. The target is absolute and not /, and a source "
-        "with a slash is absolute too. One that starts with ./ depends on Docker's version, and is a warning.",
+        "with a slash is absolute too. One that starts with ./ depends on Docker's version, and is a warning. "
+        "There is at most one mode of each kind; nocopy needs a named volume, and propagation a host path.",
     .wrong = "\"/mnt/corpus:corpus\"",
     .right = "\"/mnt/corpus:/corpus\"",
     .evidence = {{"moby/moby", "b985e231", "daemon/volume/mounts/linux_parser.go", ONLY_READ}},
@@ -30,16 +31,49 @@ static const Rule RULE_VOLUME_TARGET = {
                  {"ROCm/cvs", "dddd9143", "cvs/core/orchestrators/container.py", ONLY_READ}},
 };
 
-static const char *const MODES[] = {"ro",     "rw",        "z",          "Z",       "nocopy",
-                                    "cached", "delegated", "consistent", "private", "rprivate",
-                                    "shared", "rshared",   "slave",      "rslave",  NULL};
+enum { ACCESS = 1 << 0, LABEL = 1 << 1, COPYING = 1 << 2, CONSISTENCY = 1 << 3, PROPAGATION = 1 << 4 };
 
-static bool has_known_modes(Arena *arena, const Volume *volume) {
-    for (char *rest = volume->parts > 2 ? arena_string(arena, volume->modes) : NULL; rest;) {
-        if (!str_listed(str_split(&rest, ','), MODES))
-            return false;
+static const struct {
+    char name[12];
+    unsigned kind;
+} MODES[] = {{"ro", ACCESS},
+             {"rw", ACCESS},
+             {"z", LABEL},
+             {"Z", LABEL},
+             {"nocopy", COPYING},
+             {"cached", CONSISTENCY},
+             {"delegated", CONSISTENCY},
+             {"consistent", CONSISTENCY},
+             {"private", PROPAGATION},
+             {"rprivate", PROPAGATION},
+             {"shared", PROPAGATION},
+             {"rshared", PROPAGATION},
+             {"slave", PROPAGATION},
+             {"rslave", PROPAGATION}};
+
+/* 0 if Docker has no such mode. */
+static unsigned kind_of_mode(const char *mode) {
+    for (size_t i = 0; i < COUNT_OF(MODES); i++) {
+        if (str_equal(mode, MODES[i].name))
+            return MODES[i].kind;
     }
-    return true;
+    return 0;
+}
+
+static const char *modes_fault(Arena *arena, const Volume *volume) {
+    unsigned kinds = 0;
+    for (char *rest = volume->parts > 2 ? arena_string(arena, volume->modes) : NULL; rest;) {
+        const unsigned kind = kind_of_mode(str_split(&rest, ','));
+        if (!kind)
+            return "a mode must be ro, rw, z or another that Docker knows";
+        if (kinds & kind)
+            return "it has two modes of one kind, such as both ro and rw, or z and Z";
+        kinds |= kind;
+    }
+    const bool named = is_alphanumeric(volume->source[0]);
+    if (named && (kinds & PROPAGATION))
+        return "a propagation mode needs a host path as the source";
+    return !named && (kinds & COPYING) ? "nocopy needs a named volume as the source" : NULL;
 }
 
 static bool is_dot_relative(const char *source) {
@@ -57,9 +91,7 @@ static const char *volume_fault(Arena *arena, const Volume *volume) {
     if (volume->parts > 1 && source[0] != '/' && !is_dot_relative(source) &&
         !(is_alphanumeric(source[0]) && str_consists_of(source, ALPHANUMERIC "_.-")))
         return "the source must be an absolute path, or the name of a Docker volume";
-    if (volume->read_only && strstr(volume->modes, "rw"))
-        return "it cannot be both ro and rw";
-    return has_known_modes(arena, volume) ? NULL : "a mode must be ro, rw, z or another that Docker knows";
+    return modes_fault(arena, volume);
 }
 
 static void check_volume(const Config *config, const Volume *volume) {

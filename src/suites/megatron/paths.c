@@ -12,6 +12,10 @@ static void check_paths(const Config *config) {
     const Value *checkpoints = fields->checkpoint.checkpoint_dir;
     const Value *const others[] = {logs, cache, check_path_override(config, paths->hf_token_file), checkpoints};
     check_path_override(config, paths->rocm_dir);
+    if (megatron_backend(config) == BACKEND_MEGATRON_LM) {
+        check_evaluated_text(config, logs);
+        check_evaluated_text(config, cache);
+    }
     if (usable(scripts)) {
         check_scripts_dir(config, scripts, others, COUNT_OF(others));
         check_scripts_mount(config, scripts);
@@ -27,6 +31,12 @@ static void check_paths(const Config *config) {
     }
 }
 
+static void check_tokenizer_text(const Config *config, const Job *job) {
+    if (megatron_job(job)->backend == BACKEND_MEGATRON_LM)
+        check_evaluated_text(config, megatron_job(job)->params.tokenizer_model);
+}
+
 const Check CHECK_MEGATRON_PATHS = {
     .of_config = check_paths,
+    .of_job = check_tokenizer_text,
     .rules = {&RULE_SCRIPTS_DIR, &RULE_UNMOUNTED_PATH, &RULE_UNSHARED_PATH, &RULE_PATH_OVERRIDE}};

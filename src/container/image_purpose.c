@@ -1,0 +1,74 @@
+/* Whether the image's name says that it was built for another GPU or another suite. */
+#include "base/str.h"
+#include "container/container.h"
+#include "container/shell.h"
+
+static const Rule RULE_IMAGE_MISMATCH = {
+    .name = "image-mismatch",
+    .severity = CVSCONF_WARNING,
+    .summary = "an image for another GPU or suite",
+    .why = "A tag with gfx942 is built for MI300X and MI325X, and one with gfx950 for MI350X and MI355X. AMD also has "
+           "an image for each trainer; Primus's may serve any suite. Only the name is looked at.",
+    .wrong = "\"gpu_name\": \"MI355X\", ... \"image\": \"rocm/megatron-lm:v25.9_gfx942\"",
+    .right = "\"gpu_name\": \"MI355X\", ... \"image\": \"rocm/megatron-lm:v25.9_gfx950\"",
+    .evidence = {{"ROCm/cvs", "25f1367e", "cvs/lib/training/megatron/megatron_lib.py", ONLY_READ},
+                 {"AMD-AGI/Primus", "fd1eeabb", "primus/backends/maxtext/env_spec.py", ONLY_READ}},
+};
+
+static const struct {
+    char gpu_prefix[8], architecture[8];
+} ARCHITECTURES[] = {{"MI300", GFX942}, {"MI308", GFX942}, {"MI325", GFX942}, {"MI35", GFX950}};
+
+static const struct {
+    char repository[24], suite[16];
+} SUITE_IMAGES[] = {
+    {"rocm/jax-training", "jaxmaxtext"}, {"rocm/megatron-lm", "megatron"}, {"rocm/pytorch-training", "torchtitan"}};
+
+const char *gpu_architecture(const Config *config) {
+    const char *name = config->gpu ? config->gpu->name : value_string(config->common->gpu_name);
+    for (size_t i = 0; name && i < COUNT_OF(ARCHITECTURES); i++) {
+        if (str_starts_any_case(name, ARCHITECTURES[i].gpu_prefix))
+            return ARCHITECTURES[i].architecture;
+    }
+    return "";
+}
+
+/* A tag may name several, or a family such as gfx94X. */
+static bool names_only_others(const char *tag, const char *architecture) {
+    const size_t last = strlen(architecture) - 1;
+    bool others = false;
+    for (const char *word = tag; (word = strstr(word, "gfx")); word++) {
+        if (strncmp(word, architecture, last) == 0 && to_lower(word[last]) == 'x')
+            return false;
+        others |= is_digit(word[strlen("gfx")]);
+    }
+    return others && !strstr(tag, architecture + strlen("gfx"));
+}
+
+static void check_purpose(const Config *config, const Value *image, const char *text) {
+    const char *slash = strrchr(text, '/');
+    const char *end = slash ? slash + strcspn(slash, ":@") : text + strcspn(text, ":@");
+    const char *repository = arena_copy(config->arena, text, (size_t)(end - text));
+    for (size_t i = 0; i < COUNT_OF(SUITE_IMAGES); i++) {
+        if (str_ends(repository, SUITE_IMAGES[i].repository) && !str_equal(SUITE_IMAGES[i].suite, config->suite->name))
+            finding_help(config_report_exclusive(config, &RULE_IMAGE_MISMATCH, CVSCONF_WARNING, image,
+                                                 "%s is AMD's image for %s, and may lack the trainer of %s",
+                                                 SUITE_IMAGES[i].repository, SUITE_IMAGES[i].suite,
+                                                 config->suite->name),
+                         "use an image for %s", config->suite->name);
+    }
+    const char *architecture = gpu_architecture(config);
+    const char *tag = arena_copy(config->arena, end, strcspn(end, "@"));
+    if (architecture[0] && names_only_others(tag, architecture))
+        finding_help(config_report_exclusive(
+                         config, &RULE_IMAGE_MISMATCH, CVSCONF_WARNING, image,
+                         "the tag names another architecture than the GPU's %s; the image may have no kernels for it",
+                         architecture),
+                     "use a tag for %s, or correct gpu_name", architecture);
+}
+
+static void check_image_purpose(const Config *config) {
+    check_grammar(config, config->common->container.image, check_purpose);
+}
+
+const Check CHECK_IMAGE_PURPOSE = {.of_config = check_image_purpose, .rules = {&RULE_IMAGE_MISMATCH}};
