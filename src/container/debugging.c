@@ -5,6 +5,7 @@
 #include "base/suggest.h"
 #include "container/runtime_checks.h"
 #include "container/shell.h"
+#include "container/variables.h"
 
 static const Rule RULE_SERIAL_LAUNCH = {
     .name = "serial-launch",
@@ -41,7 +42,7 @@ static void check_serial(const Config *config, const Value *value, const char *t
 static void check_serial_launch(const Config *config) {
     static const char names[][24] = {"HIP_LAUNCH_BLOCKING", "AMD_SERIALIZE_KERNEL", "AMD_SERIALIZE_COPY"};
     for (size_t i = 0; i < COUNT_OF(names); i++)
-        check_grammar(config, container_variable(config, names[i]), check_serial);
+        check_grammar(config, variable_named(config, names[i]), check_serial);
 }
 
 static void check_level(const Config *config, const Value *value, const char *text) {
@@ -59,7 +60,7 @@ static void check_level(const Config *config, const Value *value, const char *te
 }
 
 static void check_torch_debug(const Config *config) {
-    check_grammar(config, container_variable(config, "TORCH_DISTRIBUTED_DEBUG"), check_level);
+    check_grammar(config, variable_named(config, "TORCH_DISTRIBUTED_DEBUG"), check_level);
 }
 
 const Check CHECK_SERIAL_LAUNCH = {.of_config = check_serial_launch, .rules = {&RULE_SERIAL_LAUNCH}};

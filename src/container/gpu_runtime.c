@@ -6,6 +6,7 @@
 #include "base/str.h"
 #include "container/runtime_checks.h"
 #include "container/shell.h"
+#include "container/variables.h"
 
 static const Rule RULE_GFX_OVERRIDE = {
     .name = "gfx-override",
@@ -80,9 +81,9 @@ static bool names_new_gpu(const char *entry, uint64_t *seen) {
 
 /* HIP reads CUDA's variable only where its own is empty. */
 static void check_second_list(const Config *config, int64_t visible) {
-    const Value *value = container_variable(config, "HIP_VISIBLE_DEVICES");
+    const Value *value = variable_named(config, "HIP_VISIBLE_DEVICES");
     if (!usable(value) || !value->text[0])
-        value = container_variable(config, "CUDA_VISIBLE_DEVICES");
+        value = variable_named(config, "CUDA_VISIBLE_DEVICES");
     const char *text = shell_value(config->arena, value);
     for (char *rest = arena_string(config->arena, text ? text : ""), *entry; (entry = str_split(&rest, ','));) {
         int64_t index;
@@ -119,8 +120,8 @@ static void check_visible_gpus(const Config *config, const Value *value, const c
 }
 
 static void check_gpu_runtime(const Config *config) {
-    check_grammar(config, container_variable(config, "HSA_OVERRIDE_GFX_VERSION"), check_gfx_override);
-    check_grammar(config, container_variable(config, "ROCR_VISIBLE_DEVICES"), check_visible_gpus);
+    check_grammar(config, variable_named(config, "HSA_OVERRIDE_GFX_VERSION"), check_gfx_override);
+    check_grammar(config, variable_named(config, "ROCR_VISIBLE_DEVICES"), check_visible_gpus);
 }
 
 const Check CHECK_GPU_RUNTIME = {.of_config = check_gpu_runtime, .rules = {&RULE_GFX_OVERRIDE, &RULE_HIDDEN_GPUS}};

@@ -9,10 +9,4 @@ extern const Check CHECK_GPU_RUNTIME, CHECK_SERIAL_LAUNCH, CHECK_TRANSPORT;
 /* For the suites whose trainer is PyTorch's. */
 extern const Check CHECK_TORCH_DEBUG;
 
-/* NULL if the config does not set it. */
-static inline const Value *container_variable(const Config *config, const char *name) {
-    const Value *env = config->common->container.env.self;
-    return usable(env) ? value_member(env, name) : NULL;
-}
-
 #endif

@@ -7,6 +7,7 @@
 #include "container/container.h"
 #include "container/runtime_checks.h"
 #include "container/shell.h"
+#include "container/variables.h"
 
 static const Rule RULE_HOST_COPIES = {
     .name = "host-copies",
@@ -168,15 +169,15 @@ static void check_open_files(const Config *config, const Value *limits) {
 
 static void check_transport(const Config *config) {
     const Container *container = &config->common->container;
-    check_grammar(config, container_variable(config, "NCCL_P2P_DISABLE"), check_p2p_switch);
-    check_grammar(config, container_variable(config, "NCCL_P2P_LEVEL"), check_p2p_level);
-    check_grammar(config, container_variable(config, "NCCL_BUFFSIZE"), check_buffer_size);
-    check_grammar(config, container_variable(config, "NCCL_LL_BUFFSIZE"), check_buffer_size);
-    check_grammar(config, container_variable(config, "NCCL_MIN_NCHANNELS"), check_least_channels);
+    check_grammar(config, variable_named(config, "NCCL_P2P_DISABLE"), check_p2p_switch);
+    check_grammar(config, variable_named(config, "NCCL_P2P_LEVEL"), check_p2p_level);
+    check_grammar(config, variable_named(config, "NCCL_BUFFSIZE"), check_buffer_size);
+    check_grammar(config, variable_named(config, "NCCL_LL_BUFFSIZE"), check_buffer_size);
+    check_grammar(config, variable_named(config, "NCCL_MIN_NCHANNELS"), check_least_channels);
     if (!config->distributed || config->nodes == 1)
         return;
-    check_grammar(config, container_variable(config, "NCCL_NET_GDR_LEVEL"), check_gdr_level);
-    check_grammar(config, container_variable(config, "NCCL_IB_TIMEOUT"), check_timeout);
+    check_grammar(config, variable_named(config, "NCCL_NET_GDR_LEVEL"), check_gdr_level);
+    check_grammar(config, variable_named(config, "NCCL_IB_TIMEOUT"), check_timeout);
     check_grammar(config, container->env.NCCL_SOCKET_IFNAME, check_interfaces);
     if (usable(container->runtime.args.ulimit))
         check_open_files(config, container->runtime.args.ulimit);

@@ -8,6 +8,7 @@
 #include "config/variable_names.h"
 #include "container/container.h"
 #include "container/shell.h"
+#include "schema/reader.h"
 
 static const Rule RULE_RDMA_OFF = {
     .name = "rdma-off",
@@ -66,6 +67,11 @@ const Value *variable_named(const Config *config, const char *name) {
 const char *variable_text(const Config *config, const Value *variable) {
     const char *text = shell_value(config->arena, variable);
     return text && text[0] ? text : NULL;
+}
+
+bool has_misspelt_variable(const Config *config, const char *name) {
+    const Value *env = config->common->container.env.self;
+    return usable(env) && !config->diag->assume_nothing && find_misspelling(env, name);
 }
 
 void check_variables(const Config *config, const VariableCheck *rows, size_t count) {

@@ -18,6 +18,9 @@ const Value *variable_named(const Config *config, const char *name);
 /* What its program gets; NULL if it is unset, empty or cannot be known. */
 const char *variable_text(const Config *config, const Value *variable);
 
+/* Whether a variable seems to be a typo for `name`. That has its own finding. */
+bool has_misspelt_variable(const Config *config, const char *name);
+
 /* The port on which a job's processes meet. */
 void check_port(const Config *config, const Value *variable, const char *text);
 

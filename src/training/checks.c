@@ -2,10 +2,22 @@
 #include "container/container.h"
 #include "container/runtime_checks.h"
 
-const Check *const COMMON_CHECKS[] = {
-    &CHECK_RUNTIME_ARGS,  &CHECK_CONTAINER,         &CHECK_IMAGE, &CHECK_VOLUMES, &CHECK_NETWORK,
-    &CHECK_ACCESS,        &CHECK_SINGLE_ON_CLUSTER, &CHECK_HOST,  &CHECK_GATES,   &CHECK_GPU_RUNTIME,
-    &CHECK_SERIAL_LAUNCH, &CHECK_TRANSPORT, &CHECK_VARIABLES, &CHECK_LIMITS_AND_GROUPS, &CHECK_IMAGE_PURPOSE, NULL};
+const Check *const COMMON_CHECKS[] = {&CHECK_RUNTIME_ARGS,
+                                      &CHECK_CONTAINER,
+                                      &CHECK_IMAGE,
+                                      &CHECK_VOLUMES,
+                                      &CHECK_NETWORK,
+                                      &CHECK_ACCESS,
+                                      &CHECK_SINGLE_ON_CLUSTER,
+                                      &CHECK_HOST,
+                                      &CHECK_GATES,
+                                      &CHECK_GPU_RUNTIME,
+                                      &CHECK_SERIAL_LAUNCH,
+                                      &CHECK_TRANSPORT,
+                                      &CHECK_VARIABLES,
+                                      &CHECK_LIMITS_AND_GROUPS,
+                                      &CHECK_IMAGE_PURPOSE,
+                                      NULL};
 
 void run_check(const Config *config, const Check *check) {
     config->diag->at_launch = !check->of_format;

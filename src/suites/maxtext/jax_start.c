@@ -1,8 +1,8 @@
 /* Variables that keep JAX from reaching its GPUs or its coordinator. */
 #include "base/quote.h"
 #include "base/str.h"
-#include "container/runtime_checks.h"
 #include "container/shell.h"
+#include "container/variables.h"
 #include "suites/maxtext/maxtext.h"
 
 static const Rule RULE_JAX_PLATFORM = {
@@ -38,7 +38,7 @@ static void check_platforms(const Config *config, const Value *value, const char
 }
 
 static const Value *filled_variable(const Config *config, const char *name) {
-    const Value *value = container_variable(config, name);
+    const Value *value = variable_named(config, name);
     return usable(value) && value->text[0] ? value : NULL;
 }
 
@@ -56,7 +56,7 @@ static void check_proxy(const Config *config) {
 }
 
 static void check_jax_start(const Config *config) {
-    check_grammar(config, container_variable(config, "JAX_PLATFORMS"), check_platforms);
+    check_grammar(config, variable_named(config, "JAX_PLATFORMS"), check_platforms);
     if (config->distributed && config->nodes != 1)
         check_proxy(config);
 }

@@ -54,6 +54,7 @@ static const Check *const CHECKS[] = {&CHECK_MAXTEXT_BLOCKS,
                                       &CHECK_MEMORY,
                                       &CHECK_MAXTEXT_MEMORY,
                                       &CHECK_JAX_START,
+                                      &CHECK_MAXTEXT_VARIABLES,
                                       NULL};
 
 static const TemplateHooks TEMPLATE_HOOKS = {.adapt_to_nodes = adapt_to_nodes};
