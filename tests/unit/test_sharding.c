@@ -56,6 +56,8 @@ static Text random_settings(Arena *arena, Random *random) {
     static const int SIZES[] = {2, 2, 3, 4, 7};
     const char *model = PICK(random, MODELS);
     Text settings = settings_for(arena, model, PICK(random, PRESETS));
+    /* Any of the stage counts divides this; one that does not is an error whatever the nodes. */
+    text_printf(&settings, ", \"pipeline_parallel_layers\": %d", 8 * 4 * 3 * 7);
     const size_t filled = random_below(random, COUNT_OF(AXES) + 1), inside = random_below(random, COUNT_OF(AXES));
     for (size_t axis = 0; axis < COUNT_OF(AXES); axis++) {
         const int size = random_below(random, 6) ? 1 : PICK(random, SIZES);
