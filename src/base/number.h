@@ -35,4 +35,8 @@ static inline double magnitude(double value) {
     return value < 0 ? -value : value;
 }
 
+static inline int64_t greatest_common_divisor(int64_t a, int64_t b) {
+    return b ? greatest_common_divisor(b, a % b) : a;
+}
+
 #endif

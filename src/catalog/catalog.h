@@ -62,7 +62,4 @@ void catalog_copy_all(const Options *options, const char *folder, Text *out);
 /* next_steps.c: what is left to do in `config`, a copy that goes to `path`. */
 void tell_next_steps(const Config *config, const Options *options, const char *path, Text *out);
 
-/* assign.c: carries out one DOTTED.KEY=VALUE. */
-void draft_assign(Draft *draft, const Field *root, const char *text);
-
 #endif

@@ -2,11 +2,7 @@
 #include "base/save.h"
 #include "base/str.h"
 #include "catalog/catalog.h"
-#include "config/document.h"
-#include "config/mode.h"
-#include "load/load.h"
-#include "training/template.h"
-#include "json/writer.h"
+#include "change/changes.h"
 
 static const char *name_of(const Entry *entry) {
     return path_name(entry->file->path);
@@ -19,9 +15,10 @@ static _Noreturn void refuse_gpu(Arena *arena, const Entry *entry, const Gpu *gp
                other ? "use " : "`cvsconf list` shows the templates and their GPUs", other ? name_of(other) : "");
 }
 
-static Template open_template(Arena *arena, const Entry *entry, const Gpu *gpu, Text *changes) {
-    Template template = {arena, name_of(entry), .changes = changes};
-    template.config = draft_new(arena, template.name, entry->file->content);
+static ConfigDraft open_template(Arena *arena, const Entry *entry, const Gpu *gpu, Text *changes) {
+    ConfigDraft template = {arena, name_of(entry), entry_suite(arena, entry), .backends = entry->backends,
+                            .changes = changes};
+    template.config = draft_new(arena, template.path, entry->file->content);
     for (const ServedGpu *served = entry->gpus; served->gpu; served++) {
         const CatalogFile *file = served->thresholds;
         if (gpu && !str_equal(gpu->name, served->gpu))
@@ -35,46 +32,22 @@ static Template open_template(Arena *arena, const Entry *entry, const Gpu *gpu, 
     return template;
 }
 
-static void fill_if_present(Draft *config, const char *key, const char *text) {
-    const JsonNode *node = json_get(config->root, key);
-    if (node)
-        draft_replace(config, node, json_quoted(config->arena, text));
-}
-
-static void apply_changes(Template *template) {
-    draft_apply(&template->config);
-    for (size_t i = 0; i < template->threshold_count; i++)
-        draft_apply(&template->thresholds[i].draft);
-}
-
-static void adapt_to_gpu(Template *template, const TemplateHooks *hooks, const Gpu *gpu) {
-    fill_if_present(&template->config, "gpu_name", gpu->name);
-    fill_if_present(&template->config, "threshold_json", template->thresholds[0].draft.source->path);
-    if (hooks && hooks->adapt_to_gpu)
-        hooks->adapt_to_gpu(template, gpu);
-    apply_changes(template);
-}
-
-/* Loads the config as it now stands, with none of the caller's context. */
-static Config *load_template(const Template *template, const char *name, int64_t nodes) {
-    Options options = {.user = "user", .nodes = nodes};
-    Load load = {.files = {{name, {.content = draft_text(&template->config)}},
-                           {NULL, {.content = draft_text(&template->thresholds[0].draft)}}}};
-    return load_config(template->arena, &options, &load);
-}
-
-static void adapt_to_nodes(Template *template, const Entry *entry, int64_t nodes) {
-    Arena *arena = template->arena;
-    if (!entry->distributed && nodes > 1) {
-        const Entry *other = catalog_distributed(entry);
-        arena_fail(arena, CVSCONF_BAD_ARGUMENT, "%s is for one node; for %lld, start from %s", template->name,
+static void require_mode(Arena *arena, const Entry *entry, int64_t nodes) {
+    const Entry *other = entry->distributed || nodes <= 1 ? entry : catalog_distributed(entry);
+    if (other != entry)
+        arena_fail(arena, CVSCONF_BAD_ARGUMENT, "%s is for one node; for %lld, start from %s", name_of(entry),
                    (long long)nodes, other ? name_of(other) : "a distributed template");
-    }
-    Config *config = load_template(template, template->name, nodes);
-    const TemplateHooks *hooks = config->suite ? config->suite->templates : NULL;
-    if (hooks && hooks->adapt_to_nodes)
-        hooks->adapt_to_nodes(template, config, nodes);
-    apply_changes(template);
+}
+
+static void make_changes(ConfigDraft *draft, const Options *options) {
+    if (options->gpu)
+        change_gpu(draft, options->gpu);
+    for (size_t i = 0; i < options->assignment_count; i++)
+        draft_assign(&draft->config, draft->suite->root, options->assignments[i]);
+    if (options->nodes)
+        change_nodes(draft, options->nodes, options->gpu);
+    if (options->gpu)
+        lower_micro_batches(draft, options->nodes);
 }
 
 static const char *target_path(Arena *arena, const char *destination, const char *name) {
@@ -93,15 +66,11 @@ static void tell_written(const SavedFile *file, Text *out) {
 static void copy_config(Options *options, const Entry *entry, const char *path, Text *out) {
     Arena *arena = out->arena;
     Text changes = text_new(arena);
-    Template template = open_template(arena, entry, options->gpu, &changes);
-    const Suite *suite = entry_suite(arena, entry);
-    if (options->gpu)
-        adapt_to_gpu(&template, suite->templates, options->gpu);
-    for (size_t i = 0; i < options->assignment_count; i++)
-        draft_assign(&template.config, suite->root, options->assignments[i]);
-    if (options->nodes)
-        adapt_to_nodes(&template, entry, options->nodes);
-    const Config *config = load_template(&template, path, options->nodes);
+    ConfigDraft template = open_template(arena, entry, options->gpu, &changes);
+    require_mode(arena, entry, options->nodes);
+    make_changes(&template, options);
+    template.path = path;
+    const Config *config = config_draft_load(&template, options->nodes);
     const size_t last = template.threshold_count;
     SavedFile *files = arena_array(arena, last + 1, sizeof *files);
     for (size_t i = 0; i < last; i++) {

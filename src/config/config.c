@@ -14,6 +14,7 @@ static void require_common_rows(const Config *config) {
 
 void config_read_fields(Config *config) {
     const Suite *suite = config->suite;
+    config->assumed_backend = config->options->assumed_backend;
     if (suite->drop_unused)
         suite->drop_unused(config);
     cluster_merge_container(config);

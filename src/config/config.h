@@ -28,6 +28,7 @@ typedef struct Config {
     JsonNode *root;                /* as CVS sees it: merged with the cluster file's, and with placeholders resolved */
     const Suite *suite;            /* NULL if the file is no config that can be checked */
     const char *user;
+    const char *assumed_backend; /* as in Options */
     Cluster cluster;
     const Common *common; /* the start of the suite's own struct of fields */
     const Gpu *gpu;       /* NULL if unknown */

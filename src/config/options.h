@@ -11,7 +11,8 @@ typedef struct {
     const char *user;
     const char *cluster_file;
     const char *suite;
-    int64_t nodes; /* 0 if not given */
+    const char *assumed_backend; /* while the image is not filled in; no flag sets it */
+    int64_t nodes;               /* 0 if not given */
     bool strict;
     bool force;
     bool host;

@@ -59,7 +59,8 @@ typedef struct Suite {
     void (*write_json)(const struct Config *config, JsonWriter *writer);
     void (*write_text)(const struct Config *config, Text *out);
 
-    const struct TemplateHooks *templates; /* optional; see training/template.h */
+    /* Lets cells be renamed and batches be changed; see training/sweep_format.h. */
+    const struct SweepFormat *sweep_format;
 } Suite;
 
 #endif

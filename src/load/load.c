@@ -109,7 +109,7 @@ Config *load_config(Arena *arena, Options *options, Load *load) {
 
 void require_loaded(Arena *arena, const Config *config) {
     if (!config->suite && config->valid)
-        arena_fail(arena, CVSCONF_UNSUPPORTED, "%s is of a kind that cvsconf does not check",
+        arena_fail(arena, CVSCONF_BAD_INPUT, "%s is of a kind that cvsconf does not check",
                    config->sources[SOURCE_CONFIG]->path);
     if (!config->suite || config->findings.format_errors > 0)
         arena_fail(arena, CVSCONF_BAD_INPUT, "%s has errors that must be mended first",

@@ -68,7 +68,7 @@ class OtherSuiteTest(KindTest):
         self.assertTrue(self.cvsconf("validate", "a.json").stdout.endswith("\na.json: not checked\n"))
 
     def test_it_cannot_be_shown_or_gated(self):
-        self.refused("show", self.put("a.json", TITAN), saying="does not check")
+        self.assertIn("does not check", self.cvsconf("show", self.put("a.json", TITAN), status=1).stderr)
         self.assertEqual(self.cvsconf("gate", "a.json", status=1).stdout, "")
 
     def test_placeholders_count_only_where_it_is_named(self):

@@ -50,7 +50,7 @@ static void check_node_counts(Bench *bench, const char *name, const char *gpu) {
     static const int counts[] = {1, 2, 3, 4, 8, 16, 64, 100};
     const bool huge = strstr(name, "405b");
     set_option(bench, CVSCONF_OPTION_GPU, gpu);
-    fill_in(bench, huge);
+    fill_in(bench, huge || strstr(name, "deepseek"));
     for (size_t i = 0; i < COUNT_OF(counts); i++) {
         set_option(bench, CVSCONF_OPTION_NODES, arena_format(bench->arena, "%d", counts[i]));
         check_copy(bench, name, counts[i], !huge || counts[i] >= (str_equal(gpu, "MI300X") ? 8 : 4));

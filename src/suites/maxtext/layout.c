@@ -116,10 +116,6 @@ Remainder first_remainder(const Layout *layout, const int64_t *sizes) {
     return (Remainder){0};
 }
 
-static int64_t common_divisor(int64_t a, int64_t b) {
-    return b ? common_divisor(b, a % b) : a;
-}
-
 /* Which axes a dimension takes does not depend on their sizes, so the axis that grows with the nodes can grow by any
  * common divisor of the shards that it cuts. */
 NodeRange layout_node_range(const Layout *layout) {
@@ -132,7 +128,8 @@ NodeRange layout_node_range(const Layout *layout) {
     for (const Weight *weight = weights; weight < weights + count; weight++) {
         for (size_t i = 0; i < weight->spec.rank; i++) {
             if (sharding_uses(&weight->spec.of[i], layout->dcn.filled[0]))
-                range.room = common_divisor(range.room, weight->shape[i] / sharding_ways(&weight->spec.of[i], sizes));
+                range.room =
+                    greatest_common_divisor(range.room, weight->shape[i] / sharding_ways(&weight->spec.of[i], sizes));
         }
     }
     return range;

@@ -1,7 +1,8 @@
 #include "suites/maxtext/maxtext.h"
 
+#include "base/str.h"
 #include "training/checks.h"
-#include "training/template.h"
+#include "training/sweep_format.h"
 #include "training/thresholds.h"
 
 #define NAME "jaxmaxtext"
@@ -31,16 +32,20 @@ static const char *backend(const Config *config) {
     return "maxtext";
 }
 
-/* The batch is per GPU, so nothing changes with the nodes; the mesh fits them or it does not. */
-static void adapt_to_nodes(Template *template, Config *config, int64_t nodes) {
-    for (const Job *job = config->jobs; job < config->jobs + config->job_count; job++) {
-        const Layout *layout = job_layout(job);
-        if (layout->preset && !node_range_has(layout_node_range(layout), nodes))
-            arena_fail(template->arena, CVSCONF_BAD_ARGUMENT,
-                       "the mesh and the weights do not divide over %s. It can run on %s; nothing was written",
-                       nodes_text(template->arena, nodes), node_counts_text(template->arena, config->fits));
+/* The other parts stay as they are written. */
+static const char *key_with_batch(Arena *arena, const Job *job, int64_t micro_batch, int64_t global_batch) {
+    (void)global_batch;
+    Text key = text_new(arena);
+    text_printf(&key, "BS=%lld", (long long)micro_batch);
+    for (char *rest = arena_string(arena, job->cell->key), *part; (part = str_split(&rest, ','));) {
+        if (!str_equal_any_case(str_trimmed(arena, arena_copy(arena, part, strcspn(part, "="))), "BS"))
+            text_printf(&key, ",%s", part);
     }
+    return text_string(&key);
 }
+
+static const SweepFormat SWEEP_FORMAT = {"/sweeps", "/runs", "/checkpoint_resume/sweep",
+                                         .key_with_batch = key_with_batch};
 
 static const Check *const CHECKS[] = {&CHECK_MAXTEXT_BLOCKS,
                                       &CHECK_MAXTEXT_PATHS,
@@ -56,8 +61,6 @@ static const Check *const CHECKS[] = {&CHECK_MAXTEXT_BLOCKS,
                                       &CHECK_JAX_START,
                                       &CHECK_MAXTEXT_VARIABLES,
                                       NULL};
-
-static const TemplateHooks TEMPLATE_HOOKS = {.adapt_to_nodes = adapt_to_nodes};
 
 const Suite MAXTEXT_SUITE = {
     .name = NAME,
@@ -77,5 +80,5 @@ const Suite MAXTEXT_SUITE = {
     .backend = backend,
     .write_json = maxtext_write_json,
     .write_text = maxtext_write_text,
-    .templates = &TEMPLATE_HOOKS,
+    .sweep_format = &SWEEP_FORMAT,
 };

@@ -6,14 +6,15 @@
 #include "suites/megatron/checks.h"
 #include "suites/megatron/log_format.h"
 #include "suites/megatron/metrics.h"
-#include "suites/megatron/template.h"
 #include "training/checks.h"
+#include "training/sweep_format.h"
 
 Backend megatron_backend(const Config *config) {
     const Value *image = config->common->container.image;
-    if (!usable(image))
+    const char *name = usable(image) ? image->text : config->assumed_backend;
+    if (!name)
         return BACKEND_UNKNOWN;
-    return str_contains_any_case(image->text, "primus") ? BACKEND_PRIMUS : BACKEND_MEGATRON_LM;
+    return str_contains_any_case(name, "primus") ? BACKEND_PRIMUS : BACKEND_MEGATRON_LM;
 }
 
 static const char *backend(const Config *config) {
@@ -21,6 +22,14 @@ static const char *backend(const Config *config) {
         [BACKEND_UNKNOWN] = "unknown", [BACKEND_MEGATRON_LM] = "megatron-lm", [BACKEND_PRIMUS] = "primus"};
     return names[megatron_backend(config)];
 }
+
+static const char *key_with_batch(Arena *arena, const Job *job, int64_t micro_batch, int64_t global_batch) {
+    return sweep_key(arena, arena_format(arena, "%lld", (long long)micro_batch),
+                     arena_format(arena, "%lld", (long long)global_batch), job->from.precision->text);
+}
+
+static const SweepFormat SWEEP_FORMAT = {"/sweep/combinations", "/sweep/runs", .key_with_batch = key_with_batch,
+                                         .batch_blocks = (const char *const[]){"train_params", "smoke", NULL}};
 
 static const Check *const CHECKS[] = {
     /* One on a line, in the order in which they run. */
@@ -58,5 +67,5 @@ const Suite MEGATRON_SUITE = {
     .backend = backend,
     .write_json = megatron_write_json,
     .write_text = megatron_write_text,
-    .templates = &MEGATRON_TEMPLATE_HOOKS,
+    .sweep_format = &SWEEP_FORMAT,
 };

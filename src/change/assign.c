@@ -4,7 +4,7 @@
 #include "base/str.h"
 #include "base/suggest.h"
 #include "base/utf8.h"
-#include "catalog/catalog.h"
+#include "change/changes.h"
 
 typedef struct {
     Draft *draft;

@@ -1,0 +1,48 @@
+/* A config and its threshold files while they are being changed. Nothing here touches the disk. */
+#ifndef CVSCONF_CHANGE_CONFIG_DRAFT_H
+#define CVSCONF_CHANGE_CONFIG_DRAFT_H
+
+#include "config/config.h"
+#include "edit/splice.h"
+#include "training/job.h"
+
+typedef struct {
+    const Gpu *gpu; /* that it is for; NULL if unknown */
+    Draft draft;
+} ThresholdDraft;
+
+typedef struct {
+    Arena *arena;
+    const char *path;
+    const Suite *suite;
+    Draft config;
+    ThresholdDraft *thresholds; /* a template that is copied for no one GPU has several */
+    size_t threshold_count;
+    const char *const *backends; /* that it may run on while its image is not filled in; ending with NULL */
+    Text *changes;               /* a line for each change that the user did not spell out */
+} ConfigDraft;
+
+/* Makes the queued changes, so that further ones can build on them. */
+void config_draft_apply(ConfigDraft *draft);
+
+/* The config as it now stands, on so many nodes or with 0 on any, and with none of the caller's context. */
+const Config *config_draft_load(const ConfigDraft *draft, int64_t nodes);
+
+enum { MOST_READINGS = 4 };
+
+/* The same once for each backend that it may run on. All have the same cells, in the same order. */
+typedef struct {
+    const Config *configs[MOST_READINGS];
+    size_t count;
+} Readings;
+
+Readings config_draft_readings(const ConfigDraft *draft, int64_t nodes);
+
+/* Queues each cell in `new_keys` to get that key, wherever it is named; one whose new key is "" is removed. */
+void config_draft_rename_cells(ConfigDraft *draft, const Map *new_keys);
+
+/* Notes in `new_keys` that a cell is to be renamed, or fails the work if another cell would have the same key.
+ * `taken` holds the new keys so far. */
+void config_draft_plan_rename(ConfigDraft *draft, Map *new_keys, Map *taken, const char *key, const char *new_key);
+
+#endif
