@@ -55,6 +55,10 @@ static void add_groups(Table *table, const Config *config, const Job *job) {
 static void write_details(Arena *arena, const Config *config, const PlanParts *parts, const Job *job, Text *out) {
     Table table = plan_section(out, job_title(job));
     table.arena = arena;
+    if (job->sequence)
+        plan_add(&table, "trains",
+                 arena_format(arena, "%s%son sequences of %lld tokens", job->model ? job->model->title : "",
+                              job->model ? ", " : "", (long long)job->sequence));
     plan_add_memory(&table, config, job, text_on_terminal(out));
     add_groups(&table, config, job);
     if (job->cell) {

@@ -41,6 +41,7 @@ class Show(LaunchTest):
         self.assertIn("job MBS GBS precision steps TP PP DP EP accumulation tokens/step", rows)
         self.assertIn("MBS=2,GBS=128,PRECISION=BF16 2 128 BF16 20 2 4 8 1 8 1048576", rows)
         self.assertIn("smoke test 1 16 BF16 10 2 4 8 1 2 131072", rows)
+        self.assertIn("trains Llama 3 8B, on sequences of 8192 tokens", rows)
 
     def test_node_counts_are_given_when_none_is(self):
         path = self.fixture("megatron-distributed")

@@ -29,7 +29,7 @@ static void resolve_for_either(const Config *config, Job *job, MegatronJob *own)
     job->layout_may_differ |= other.layout_may_differ;
     own->position_limit = agreed(own->position_limit, other_own.position_limit);
     own->uneven_stages = other_own.uneven_stages;
-    own->own_stage_layout = other_own.own_stage_layout;
+    own->own_stage_layout |= other_own.own_stage_layout;
     own->first_stage_layers = other_own.first_stage_layers;
     own->last_stage_layers = other_own.last_stage_layers;
 }

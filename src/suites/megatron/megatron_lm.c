@@ -39,15 +39,46 @@ static void resolve_devices(const Config *config, Job *job, const MegatronJob *o
     }
 }
 
-static void resolve_layer_count(const Config *config, Job *job, const MegatronJob *own) {
-    enum { MOST_LAYERS = 1024 };
+/* A proxy run has fewer layers or experts than the model. */
+static void resolve_proxy_shape(const Config *config, Job *job, const MegatronJob *own) {
+    enum { MOST_PARTS = 1024 };
     const ScriptVariable *layers = script_variable(config, own, VARIABLE_NUM_LAYERS);
-    if (!layers)
+    const ScriptVariable *experts = script_variable(config, own, VARIABLE_NUM_EXPERTS);
+    if (!layers && !experts)
         return;
     ModelShape *shape = arena_alloc(config->arena, sizeof *shape);
     *shape = *job->model;
-    shape->layers = layers->count;
-    job->model = layers->count && layers->count <= MOST_LAYERS ? shape : NULL;
+    take_count(layers, &shape->layers, NULL);
+    take_count(experts, &shape->experts.routed, NULL);
+    /* With fewer experts than a token is sent to, ROUTER_TOPK must have been lowered too. */
+    if (shape->experts.active > shape->experts.routed)
+        shape->experts.active = shape->experts.routed;
+    const bool known = shape->layers && shape->experts.routed;
+    job->model = known && shape->layers <= MOST_PARTS && shape->experts.routed <= MOST_PARTS ? shape : NULL;
+    if (experts)
+        job->from.ep = experts->value;
+}
+
+static bool variable_is(const ScriptVariable *variable, const char *text) {
+    return variable && variable->text && str_equal(variable->text, text);
+}
+
+/* The block method, which is the default, recomputes one layer unless it is given a number. */
+static void resolve_recomputing(const Config *config, Job *job, MegatronJob *own) {
+    if (!job->model || !variable_is(script_variable(config, own, VARIABLE_AC), "full"))
+        return;
+    int64_t layers = 1;
+    take_count(script_variable(config, own, VARIABLE_RECOMPUTE_NUM_LAYERS), &layers, NULL);
+    const bool all = variable_is(script_variable(config, own, VARIABLE_RECOMPUTE_METHOD), "uniform");
+    own->recomputed_layers = all || !layers || layers > job->model->layers ? job->model->layers : layers;
+    job->recompute = true;
+}
+
+static bool sequence_parallelism_is_off(const Config *config, const Job *job, const MegatronJob *own) {
+    const ScriptVariable *number = script_variable(config, own, VARIABLE_SEQ_PARALLEL);
+    const ScriptVariable *word = script_variable(config, own, VARIABLE_SP);
+    /* Experts cannot train with TP and without it, so for them its rule stays. */
+    return number ? number->count != 1 : word && !variable_is(word, "true") && job->ep == 1;
 }
 
 static void resolve_model(const Config *config, Job *job, MegatronJob *own) {
@@ -58,7 +89,8 @@ static void resolve_model(const Config *config, Job *job, MegatronJob *own) {
     own->position_limit = model->position_limit;
     own->fused_loss = model->fused_loss;
     job->fsdp = model->always_fsdp;
-    resolve_layer_count(config, job, own);
+    resolve_proxy_shape(config, job, own);
+    resolve_recomputing(config, job, own);
 }
 
 static void resolve_variables(const Config *config, Job *job, MegatronJob *own) {
@@ -69,9 +101,8 @@ static void resolve_variables(const Config *config, Job *job, MegatronJob *own) 
     take_count(script_variable(config, own, VARIABLE_EP_SIZE), &job->ep, &job->from.ep);
     take_count(script_variable(config, own, VARIABLE_SEQ_LEN), &job->sequence, &job->from.sequence);
     take_count(script_variable(config, own, VARIABLE_MAX_POSITION_EMBEDDINGS), &own->position_limit, NULL);
-    /* The script turns it on for the number 1 alone. */
-    const ScriptVariable *sequence_parallel = script_variable(config, own, VARIABLE_SEQ_PARALLEL);
-    own->no_sequence_parallelism = sequence_parallel && sequence_parallel->count != 1;
+    own->no_sequence_parallelism = sequence_parallelism_is_off(config, job, own);
+    own->own_stage_layout = script_variable(config, own, VARIABLE_PP_LAYOUT);
 }
 
 static void resolve_llama_switches(Job *job, MegatronJob *own) {

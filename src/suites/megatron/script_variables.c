@@ -13,8 +13,14 @@ static const char NAMES[SCRIPT_VARIABLE_COUNT][24] = {
     [VARIABLE_EP_SIZE] = "EP_SIZE",
     [VARIABLE_SEQ_LEN] = "SEQ_LEN",
     [VARIABLE_NUM_LAYERS] = "NUM_LAYERS",
+    [VARIABLE_NUM_EXPERTS] = "NUM_EXPERTS",
     [VARIABLE_MAX_POSITION_EMBEDDINGS] = "MAX_POSITION_EMBEDDINGS",
     [VARIABLE_SEQ_PARALLEL] = "SEQ_PARALLEL",
+    [VARIABLE_SP] = "SP",
+    [VARIABLE_PP_LAYOUT] = "PP_LAYOUT",
+    [VARIABLE_AC] = "AC",
+    [VARIABLE_RECOMPUTE_METHOD] = "RECOMPUTE_METHOD",
+    [VARIABLE_RECOMPUTE_NUM_LAYERS] = "RECOMPUTE_NUM_LAYERS",
     [VARIABLE_LR_WARMUP_ITERS] = "LR_WARMUP_ITERS",
     [VARIABLE_LR_DECAY_ITERS] = "LR_DECAY_ITERS",
     [VARIABLE_CKPT_FORMAT] = "CKPT_FORMAT",
@@ -42,7 +48,7 @@ static ScriptVariable read_variable(Arena *arena, const Value *value, size_t id)
 void read_script_variables(Arena *arena, const Value *env, ScriptVariable variables[SCRIPT_VARIABLE_COUNT]) {
     VALUE_EACH (member, env) {
         for (size_t id = 0; member->node && id < SCRIPT_VARIABLE_COUNT; id++) {
-            if (str_equal(member->key, NAMES[id]))
+            if (member->key[0] == NAMES[id][0] && str_equal(member->key, NAMES[id]))
                 variables[id] = read_variable(arena, member, id);
         }
     }

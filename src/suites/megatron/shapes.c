@@ -152,7 +152,7 @@ static void check_experts(const Config *config, const Job *job) {
                                              "the %lld experts of %s do not divide over EP %lld; the job would stop at "
                                              "start-up",
                                              experts, job->model->title, (long long)job->ep),
-                     "use a divisor of %lld", experts);
+                     "make EP a divisor of the number of experts");
 }
 
 /* Returns whether TP suits the model. */
