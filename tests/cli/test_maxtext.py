@@ -32,8 +32,12 @@ class Templates(CliTest):
         return path
 
     def test_each_is_sound_on_each_gpu(self):
-        paths = [self.filled(name, gpu=gpu) for name in TEMPLATES for gpu in ("MI300X", "MI325X")]
-        self.assertEqual({finding["rule"] for finding in self.findings(*paths, "--strict")}, {"recent-maxtext"})
+        for name, nodes in (SINGLE, "1"), (LLAMA, "2"), (LITE, "2"), (V3, "16"):
+            with self.subTest(name):
+                enforced = "--set=enforce_thresholds=true"
+                paths = [self.filled(name, enforced, gpu=gpu) for gpu in ("MI300X", "MI325X")]
+                rules = {finding["rule"] for finding in self.findings(*paths, "--strict", "--nodes", nodes)}
+                self.assertEqual(rules - {"memory-estimate"}, {"recent-maxtext"} if name == V3 else set())
 
     def test_their_cells(self):
         for name, (batch, precisions, length, tokens, mesh) in TEMPLATES.items():

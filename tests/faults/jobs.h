@@ -9,7 +9,7 @@ typedef struct {
     cvsconf_status status;
     char error[512];
     size_t size;
-    char output[64 * 1024];
+    char output[256 * 1024];
 } Outcome;
 
 typedef struct Run Run;

@@ -129,8 +129,15 @@ static void check_value(const Config *config, const Value *setting) {
     const bool valid =
         yaml.type != YAML_BROKEN && (type == SETTING_ANY || yaml.type == YAML_UNKNOWN ||
                                      (yaml.type == YAML_NULL ? may_be_null(setting->key, type) : has_type(yaml, type)));
-    if (valid || !some_job_gets(config, setting))
+    if ((valid && usable(setting)) || !some_job_gets(config, setting))
         return;
+    if (valid) {
+        finding_help(config_note(config, &RULE_NOT_CHECKED, setting,
+                                 "cvsconf does not read %s in this spelling, so what depends on it goes unchecked",
+                                 setting->key),
+                     "write it as a plain JSON value of its type");
+        return;
+    }
     if (yaml.type != YAML_BROKEN) {
         report_value(config, setting, type, yaml);
         return;
@@ -191,6 +198,6 @@ static void check_values(const Config *config) {
         check_value(config, fields->train_params.tokenizer_path);
 }
 
-const Check CHECK_MAXTEXT_VALUES = {
-    .of_config = check_values,
-    .rules = {&RULE_YAML_VALUE, &RULE_MAXTEXT_SETTING, &RULE_WRONG_TYPE, &RULE_BAD_VALUE, &RULE_MISREAD_SWITCH}};
+const Check CHECK_MAXTEXT_VALUES = {.of_config = check_values,
+                                    .rules = {&RULE_YAML_VALUE, &RULE_MAXTEXT_SETTING, &RULE_WRONG_TYPE,
+                                              &RULE_BAD_VALUE, &RULE_MISREAD_SWITCH, &RULE_NOT_CHECKED}};
