@@ -2,17 +2,9 @@
 #include "api/api.h"
 #include "suites/registry.h"
 
-/* From the end of the registry, so that the default suite comes first. */
-static const Suite *listed_suite(size_t index) {
-    size_t count = 0;
-    while (suite_at(count))
-        count++;
-    return index < count ? suite_at(count - 1 - index) : NULL;
-}
-
 static const char *suite_mode_at(size_t index) {
     const size_t modes = COUNT_OF(suite_at(0)->modes);
-    const Suite *suite = listed_suite(index / modes);
+    const Suite *suite = suite_at(index / modes);
     return suite ? suite->modes[index % modes] : NULL;
 }
 
@@ -24,11 +16,11 @@ static const char *gpu_name_at(size_t index) {
 }
 
 static const char *schema_name_at(size_t index) {
-    if (listed_suite(index))
-        return listed_suite(index)->name;
-    if (listed_suite(index - 1))
+    if (suite_at(index))
+        return suite_at(index)->name;
+    if (suite_at(index - 1))
         return "thresholds";
-    return listed_suite(index - 2) ? "cluster" : NULL;
+    return suite_at(index - 2) ? "cluster" : NULL;
 }
 
 const char *cvsconf_choice(cvsconf_choices list, size_t index) {

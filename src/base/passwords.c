@@ -21,6 +21,10 @@ static bool names_password(const char *start, size_t length) {
     return str_equal(word, "pass") || (to_lower(word[0]) == 'p' && is_near_miss(word, "password"));
 }
 
+bool is_password_key(const char *key) {
+    return key && names_password(key, strlen(key));
+}
+
 /* Where the value starts, or NULL if the word that ends at `after` is no key. Even its colon may be missing. */
 static const char *value_after(const char *after) {
     const char *at = after;

@@ -27,7 +27,7 @@ static size_t tell_placeholders(const Config *config, Text *out) {
         table_add(&table, "line %u", finding->from.line);
         table_add(&table, "%s", json_dotted(arena, node));
         table_style(&table, BOLD);
-        table_add(&table, "%s", config->suite ? field_advice(arena, field_of(config->suite->root, node)) : "");
+        table_add(&table, "%s", config->suite ? config_advice(arena, config, node) : "");
     }
     text_add(out,
              table.count ? "\nStill to fill in, in place of <changeme>:\n" : "\nNo placeholder is left to fill in.\n");

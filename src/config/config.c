@@ -28,6 +28,14 @@ void config_read_fields(Config *config) {
     config->gpu = gpu_named(value_string(fields->gpu_name));
 }
 
+const char *config_advice(Arena *arena, const Config *config, const JsonNode *node) {
+    const Suite *suite = config->suite;
+    const Field *field = field_of(suite->root, node);
+    if (suite->image_example && field && field == field_named(field_named(suite->root, "container"), "image"))
+        return field_advice(arena, &(Field){.about = field->about, .example = suite->image_example});
+    return field_advice(arena, field);
+}
+
 const Value *config_path(const Config *config, const char *key) {
     const Value *paths = value_member(config->common->self, "paths");
     return paths ? value_member(paths, key) : NULL;

@@ -63,6 +63,9 @@ typedef struct Config {
 /* Lays the config over the cluster's container, resolves placeholders, and reads the suite's fields into `common`. */
 void config_read_fields(Config *config);
 
+/* What belongs at `node` in this suite's configs, as a phrase. */
+const char *config_advice(Arena *arena, const Config *config, const JsonNode *node);
+
 /* The member of `paths` that has this key, or NULL. */
 const Value *config_path(const Config *config, const char *key);
 

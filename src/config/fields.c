@@ -32,7 +32,7 @@ static bool report_later_option(Diag *diag, const Value *args, const JsonNode *m
     Finding *finding = diag_report(diag, &RULE_UNKNOWN_KEY, idle ? CVSCONF_NOTE : CVSCONF_WARNING,
                                    json_key_place(diag->arena, member), "CVS e846de8d would ignore \"%s\"%s",
                                    member->key, idle ? ", which does nothing beside ipc host anyway" : "");
-    finding_note(finding, "later CVS versions read %s", sizes_memory ? "shm_size" : "user");
+    finding_note(finding, "CVS versions after that commit read %s", sizes_memory ? "shm_size" : "user");
     finding_help(finding, sizes_memory && !idle ? "set ipc to host, unless your CVS reads shm_size"
                                                 : "delete it, unless your CVS reads it");
     return true;
@@ -72,9 +72,8 @@ static const Field CONTAINER_FIELDS[] = {
      .choices = LIFETIMES},
     {FIELD(Container, name), FIELD_STRING, FIELD_REQUIRED | FIELD_NOT_EMPTY, .about = "the container's name",
      .example = "\"acceptance_run\""},
-    {FIELD(Container, image), FIELD_STRING, FIELD_REQUIRED | FIELD_NOT_EMPTY,
-     .about = "the image of your suite's trainer",
-     .example = "\"rocm/primus:TAG\" for Megatron or \"rocm/jax-training:TAG\" for MaxText"},
+    {FIELD(Container, image), FIELD_STRING, FIELD_REQUIRED | FIELD_NOT_EMPTY, .about = "the trainer's image",
+     .example = "\"REPOSITORY:TAG\""},
     {FIELD(Container, runtime), FIELD_OBJECT, FIELD_REQUIRED, .about = "the runtime and its options",
      .example = "{\"name\": \"docker\"}", .block = &RUNTIME_BLOCK},
     {FIELD(Container, env), FIELD_OBJECT, FIELD_NO_COMMENTS, .about = "environment variables in the container",

@@ -1,6 +1,7 @@
 #include "config/placeholders.h"
 
 #include "base/limits.h"
+#include "base/passwords.h"
 #include "base/quote.h"
 #include "base/str.h"
 #include "base/suggest.h"
@@ -132,6 +133,12 @@ static bool names_required_path(const Resolver *resolver, const char *name) {
                      (resolver->paths && resolver->paths->count <= MOST_PATHS && member_meant(resolver->paths, name)));
 }
 
+/* A password may hold any text, and a root $schema is an editor's. */
+static bool may_hold_braces(const Resolver *resolver, const JsonNode *node) {
+    return has_flag(resolver, node, FIELD_FREE_BRACES) || is_password_key(node->key) ||
+           (!node->parent->parent && str_equal(node->key, "$schema"));
+}
+
 static const char *token_text(Resolver *resolver, const JsonNode *node, const char *token) {
     Arena *arena = resolver->config->arena;
     if (str_equal(token, "user-id"))
@@ -143,7 +150,7 @@ static const char *token_text(Resolver *resolver, const JsonNode *node, const ch
     if (path)
         return path_text(resolver, node, path);
     const char *written = str_concat(arena, "{", token, "}");
-    if (has_flag(resolver, node, FIELD_FREE_BRACES) || resolver->config->diag->assume_nothing)
+    if (may_hold_braces(resolver, node) || resolver->config->diag->assume_nothing)
         return written;
     if (!name || !names_required_path(resolver, name))
         finding_suggest(finding_assumed(report_at(resolver, &RULE_UNKNOWN_PLACEHOLDER, node,
@@ -202,8 +209,7 @@ static bool resolve_text(Resolver *resolver, JsonNode *node) {
     if (holds_changeme(node->text)) {
         Finding *finding = report_changeme(config->diag, node, field_of(config->suite->root, node));
         const char *help = config->suite->placeholder_help ? config->suite->placeholder_help(config, node) : NULL;
-        if (help)
-            finding_help(finding, "%s", help);
+        finding_help(finding, "%s%s", help ? "" : "write ", help ? help : config_advice(config->arena, config, node));
         return false;
     }
     if (!node->parent->parent && has_flag(resolver, node, FIELD_LITERAL))

@@ -29,7 +29,8 @@ typedef struct {
 #define AUGUST_FORMAT "the August 2026 format, with a root framework"
 #define AUGUST_CVS "CVS of August 2026 (commit dddd9143)"
 
-/* The templates of one model and GPU family, to which an older config can be pointed. */
+/* The templates of one model and GPU family, to which an older config can be pointed. A load lies below the
+ * catalog, so this repeats the manifest; tests/unit/test_older_templates.c keeps the two equal. */
 typedef struct {
     const char *gpu_family;
     const char *model; /* as the template's name spells it */

@@ -49,6 +49,8 @@ typedef struct Suite {
      * placeholders. */
     void (*drop_unused)(struct Config *config);
 
+    const char *image_example; /* as JSON */
+
     /* Better help for a string that still holds <changeme>, or NULL. */
     const char *(*placeholder_help)(const struct Config *config, const JsonNode *node);
 

@@ -156,7 +156,7 @@ Findings findings_list(Diag *diag, RuleList silenced) {
     Findings findings = {.items = arena_array(diag->arena, reported->count, sizeof(Finding *)),
                          .all = arena_array(diag->arena, reported->count, sizeof(Finding *))};
     for (size_t i = 0; i < reported->count; i++) {
-        if (decide(&listing, reported->findings[i]) != COVERED)
+        if (decide(&listing, reported->findings[i]) != COVERED || reported->findings[i]->makes_unusable)
             findings.all[findings.all_count++] = reported->findings[i];
     }
     qsort(findings.all, findings.all_count, sizeof(Finding *), in_file_order);
@@ -168,7 +168,7 @@ Findings findings_list(Diag *diag, RuleList silenced) {
             finding->edits = NULL;
         if (listing.fates[finding->order] == LISTED)
             add_listed(&findings, finding);
-        else
+        else if (listing.fates[finding->order] == SILENCED)
             findings.silenced_an_assumption |= finding->assumed;
     }
     return findings;

@@ -8,7 +8,7 @@ typedef struct {
     Finding **items; /* in file order */
     size_t count;
     size_t errors, warnings, format_errors, fixable;
-    Finding **all; /* the same, and the silenced ones */
+    Finding **all; /* the same, the silenced ones, and the covered ones that make something unusable */
     size_t all_count;
     bool silenced_an_assumption;
 } Findings;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/number.h"
+#include "base/passwords.h"
 #include "base/utf8.h"
 
 static void add_escape(Text *out, uint32_t point) {
@@ -141,6 +142,8 @@ void json_put_integers(JsonWriter *writer, const char *key, const int64_t *value
 void json_put_node(JsonWriter *writer, const char *key, const JsonNode *node) {
     if (!node || node->faulty) {
         json_put_null(writer, key);
+    } else if (node->type < CVSCONF_ARRAY && is_password_key(node->key)) {
+        json_put_string(writer, key, "********");
     } else if (node->type == CVSCONF_STRING) {
         json_put_string(writer, key, node->text);
     } else if (node->type < CVSCONF_ARRAY) {

@@ -32,7 +32,7 @@ void json_put_raw(JsonWriter *writer, const char *key, const char *json);
 void json_put_strings(JsonWriter *writer, const char *key, const char *const *texts); /* ending with NULL */
 void json_put_integers(JsonWriter *writer, const char *key, const int64_t *values, size_t count);
 
-/* A tree, without its comments. */
+/* A tree, without its comments, and with asterisks for a password. */
 void json_put_node(JsonWriter *writer, const char *key, const JsonNode *node);
 
 /* A member in its file's own layout, with only hidden characters escaped. */

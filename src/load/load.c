@@ -112,6 +112,6 @@ void require_loaded(Arena *arena, const Config *config) {
         arena_fail(arena, CVSCONF_BAD_INPUT, "%s is of a kind that cvsconf does not check",
                    config->sources[SOURCE_CONFIG]->path);
     if (!config->suite || config->findings.format_errors > 0)
-        arena_fail(arena, CVSCONF_BAD_INPUT, "%s has errors that must be mended first",
+        arena_fail(arena, CVSCONF_BAD_INPUT, "%s has errors that must be fixed first",
                    config->sources[SOURCE_CONFIG]->path);
 }

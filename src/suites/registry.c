@@ -6,7 +6,8 @@
 #include "suites/megatron/megatron.h"
 #include "suites/torchtitan/torchtitan.h"
 
-static const Suite *const SUITES[] = {&MAXTEXT_SUITE, &MEGATRON_SUITE, &TORCHTITAN_SUITE};
+/* In the order in which help and messages name them. */
+static const Suite *const SUITES[] = {&MEGATRON_SUITE, &MAXTEXT_SUITE, &TORCHTITAN_SUITE};
 
 const Suite *known_suite_at(size_t index) {
     return index < COUNT_OF(SUITES) ? SUITES[index] : NULL;

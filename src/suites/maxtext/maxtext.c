@@ -67,6 +67,7 @@ const Suite MAXTEXT_SUITE = {
     .modes = {NAME "_single", NAME "_distributed"},
     .recognition = &MAXTEXT_RECOGNITION,
     .root = &MAXTEXT_ROOT,
+    .image_example = "\"rocm/jax-training:TAG\"",
     .drops_nested_comments = true,
     .null_is_absent = true,
     .loads_unknown_runs = true,

@@ -43,7 +43,7 @@ static const Field TRAIN_FIELDS[] = {
      .example = "\"128\""},
     {FIELD(TrainParams, precision), FIELD_STRING, .about = "the precision to train in", .example = "\"BF16\""},
     {FIELD(TrainParams, primus_cli_overrides), FIELD_STRING_OR_OBJECT,
-     .about = "further arguments for Primus, in later CVS versions"},
+     .about = "further arguments for Primus, in CVS versions after e846de8d"},
     /* Last, since train_params itself does not have it. */
     {FIELD(TrainParams, name), FIELD_STRING, .about = "a label for the cell"},
 };

@@ -63,6 +63,7 @@ const Suite MEGATRON_SUITE = {
     .resolve = megatron_resolve,
     .checks = CHECKS,
     .drop_unused = drop_checkpoint_placeholders,
+    .image_example = "\"rocm/primus:TAG\"",
     .placeholder_help = checkpoint_placeholder_help,
     .backend = backend,
     .write_json = megatron_write_json,
