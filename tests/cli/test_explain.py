@@ -11,7 +11,7 @@ class ExplainTest(CliTest):
     def test_the_suites_are_those_that_check_the_rule(self):
         self.assertEqual(self.explained("needs-primus", "Suites"), ["megatron"])
         self.assertEqual(self.explained("mesh-size", "Suites"), ["jaxmaxtext"])
-        self.assertRegex(self.explained("container-access", "Suites")[0], "jaxmaxtext.*megatron")
+        self.assertRegex(self.explained("container-access", "Suites")[0], "megatron.*jaxmaxtext")
 
     def test_evidence_names_its_source_and_whether_it_was_run(self):
         run, read = self.explained("needs-primus", "Evidence")
