@@ -89,7 +89,7 @@ class Agreement(CliTest):
 
     def test_every_suite_is_offered_and_described(self):
         schemas = re.search(r"schema,\*\) _cvsconf_offer '(.+)'", generated("cvsconf.bash"))[1]
-        self.assertCountEqual(schemas.split(), [*SUITES, "thresholds"])
+        self.assertCountEqual(schemas.split(), [*SUITES, "thresholds", "cluster"])
         for suite in SUITES:
             self.assertIn(f"{suite}_distributed", self.cvsconf("validate", "--help").stdout)
             self.assertIn(suite, self.cvsconf("schema", "--help").stdout.split("Flags:")[0])

@@ -22,5 +22,5 @@ class ExplainTest(CliTest):
         self.assertRegex(self.explained("unknown-rule", "Evidence")[0], "^none is needed")
 
     def test_every_severity_is_named(self):
-        self.assertEqual(self.explained("needs-primus", "Severity"), ["error"])
+        self.assertEqual(self.explained("older-format", "Severity"), ["error"])
         self.assertRegex(self.explained("host-token", "Severity")[0], "^error.*warning")

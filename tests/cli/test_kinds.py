@@ -151,7 +151,7 @@ class FolderTest(KindTest):
         self.assertEqual(self.outcome("site"), (["site/real/llama_single.json", "site/b/llama_single.json"], {}))
 
     def test_a_changed_cluster_file_stands_for_its_configs(self):
-        config, cluster = self.fixture(), self.cluster()
+        config, cluster = self.fixture("megatron-distributed"), self.cluster()
         self.assertEqual(self.outcome("--changed", cluster, "--cluster_file", cluster), ([config], {}))
 
 

@@ -37,7 +37,7 @@ class OperandTest(CliTest):
         config, cluster = self.fixture(), self.cluster()
         self.assertEqual(self.paths(*self.files()), [config])
         findings = self.findings(cluster, "mi325x_threshold.json", status=1)
-        self.assertEqual([finding["rule"] for finding in findings], ["not-a-config"] * 2)
+        self.assertEqual([finding["rule"] for finding in findings], ["not-a-config"])
 
     def test_stdin_finds_its_thresholds_in_the_current_folder(self):
         report = self.json("validate", "-", stdin=self.read(self.fixture()))

@@ -47,7 +47,7 @@ TEST(a_patch_goes_to_the_sink_and_findings_to_the_notices) {
 TEST(a_schema_needs_a_known_name_and_a_sink_that_works) {
     Capture *out = capture_new(arena);
     assert_int_equal(cvsconf_write_schema(bench->context, NULL, &out->sink), CVSCONF_BAD_ARGUMENT);
-    assert_int_not_equal(cvsconf_write_schema(bench->context, "cluster", &out->sink), CVSCONF_OK);
+    assert_int_not_equal(cvsconf_write_schema(bench->context, "nonesuch", &out->sink), CVSCONF_OK);
     assert_string_equal(captured(out), "");
     assert_int_equal(cvsconf_write_schema(bench->context, "megatron", &FAILING_SINK), CVSCONF_WRITE_FAILED);
 }
