@@ -21,8 +21,8 @@ class Mixed(CliTest):
         """Configs with an error, a warning and a note, and with names and values that mean something to a CI."""
         odd = self.fixture(into=ODD_FOLDER, **{"x\r\n::error::100%0A\x1b[2J": 1})
         self.replace(odd, '"WARN"', '"WARN",')
-        noted = self.fixture("maxtext", into="noted")
-        self.replace(noted, "llama3.1-8b", "our-model")
+        noted = self.fixture(into="noted")
+        self.replace(noted, '"volumes"', '"shm_size": "8g", "volumes"')
         return odd, noted
 
 
