@@ -95,7 +95,8 @@ static void check_connections(const Config *config, const Job *job) {
 
 /* DeepSeek's script has a port of its own. */
 static bool reads_master_port(const MegatronJob *own) {
-    return own->backend == BACKEND_PRIMUS || !str_contains_any_case(own->params.tokenizer_model->text, "deepseek");
+    const Family *family = family_of_tokenizer(value_string(own->params.tokenizer_model));
+    return own->backend == BACKEND_PRIMUS || !family || !family->fixed_layout;
 }
 
 static void check_job_variables(const Config *config, const Job *job) {
