@@ -38,26 +38,30 @@ static Place job_place(const Config *config, const Job *job) {
     return value_place(config->arena, value ? value : batch ? batch : root);
 }
 
-static Finding *report(const Config *config, const Job *job, const MemoryUse *use) {
+static Finding *report(const Config *config, const Job *job, const MemoryUse *use, int64_t nodes) {
     const char *pool = job->memory->pool_name, *gpu = config->hardware.gpu->name;
     const char *room = arena_format(config->arena, "%s%san %s has %.0f GiB", pool ? pool : "", pool ? " on " : "", gpu,
                                     use->capacity_gib);
-    const char *subject = job->cell ? "job" : job_title(job);
+    /* Where the node count is only assumed, the job may well fit on the user's. */
+    const char *subject =
+        arena_format(config->arena, "%sthe %s",
+                     config->nodes ? "" : arena_format(config->arena, "on %s ", nodes_text(config->arena, nodes)),
+                     job->cell ? "job" : job_title(job));
     const Place place = job_place(config, job);
     const bool certain = use->verdict == MEMORY_ERROR, tight = use->verdict == MEMORY_TIGHT;
     if (use->over_bound)
         return diag_report(config->diag, &RULE_MEMORY_BOUND, error_if(certain), place,
-                           "%s needs at least %.0f GiB of memory on each GPU, and %s; the %s %s run out",
-                           job->model->title, use->memory.bound_gib, room, subject, certain ? "would" : "may");
+                           "%s needs at least %.0f GiB of memory on each GPU, and %s; %s %s run out", job->model->title,
+                           use->memory.bound_gib, room, subject, certain ? "would" : "may");
     return diag_report(config->diag, &RULE_MEMORY_ESTIMATE, tight ? CVSCONF_NOTE : CVSCONF_WARNING, place,
-                       "the memory estimate is %.0f GiB on each GPU, and %s; the %s %s", use->memory.estimate_gib, room,
+                       "the memory estimate is %.0f GiB on each GPU, and %s; %s %s", use->memory.estimate_gib, room,
                        subject, tight ? "is tight, as tuned settings often are" : "would probably run out");
 }
 
 static void report_with_advice(const Config *config, const Job *job, const MemoryUse *use, int64_t nodes) {
     Arena *arena = config->arena;
     const bool tight = use->verdict == MEMORY_TIGHT;
-    Finding *finding = report(config, job, use);
+    Finding *finding = report(config, job, use, nodes);
     const Value *const causes[] = {job->from.tp, job->from.pp, job->from.cp, job->from.ep, job->from.sequence};
     for (size_t i = 0; i < COUNT_OF(causes); i++) {
         if (causes[i])
