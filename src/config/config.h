@@ -46,6 +46,7 @@ typedef struct Config {
     NodeCounts fits;                     /* on which every job can run */
     const struct Job *job_without_nodes; /* the first that leaves no node count, or NULL */
     NodeCounts fits_before;              /* on which the jobs before that one run */
+    const char *skipped;                 /* for the summary line: what some job was not checked for, or NULL */
 } Config;
 
 /* Report at a Value. */

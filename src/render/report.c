@@ -69,6 +69,8 @@ static void add_scope(Text *text, const Config *config) {
         text_printf(text, ", on %s", nodes_text(text->arena, config->nodes));
     else if (config->distributed && config->fits.known && (config->fits.count || config->findings.count))
         text_printf(text, "; runs on %s", node_counts_text(text->arena, config->fits));
+    if (config->skipped)
+        text_printf(text, "; %s not checked", config->skipped);
     text_add_char(text, ')');
 }
 

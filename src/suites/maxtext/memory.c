@@ -209,10 +209,20 @@ static int64_t narrow_fits(Config *config) {
     return fits->count ? nodes_to_show(config, job_layout(config->jobs)) : 0;
 }
 
+static const char *skipped_checks(const Config *config) {
+    bool weights = false, memory = false;
+    for (const Job *job = config->jobs; job < config->jobs + config->job_count; job++) {
+        weights |= job_layout(job)->unknown != NULL;
+        memory |= !job->memory || !config->hardware.gpu;
+    }
+    return weights ? (memory ? "weights and memory" : "weights") : memory ? "memory" : NULL;
+}
+
 void maxtext_resolve_memory(Config *config) {
     const MemoryModel model = memory_model(config);
     for (size_t i = 0; i < config->job_count; i++)
         resolve_job(config, &config->jobs[i], &model);
+    config->skipped = skipped_checks(config);
     const int64_t nodes = config->job_count ? narrow_fits(config) : 0;
     for (size_t i = 0; i < config->job_count; i++) {
         if (config->jobs[i].memory)

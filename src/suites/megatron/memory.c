@@ -67,7 +67,7 @@ static void try_tensor_parallelism(MemoryAdvice *advice, Job job) {
     const Value *field = megatron_job(&job)->params.tensor_parallelism;
     if (job.from.tp != field || job.tp != value_integer(field))
         return;
-    for (job.tp *= 2; job.model->kv_heads % job.tp == 0; job.tp *= 2) {
+    for (job.tp *= 2; job.tp && job.model->kv_heads % job.tp == 0; job.tp *= 2) {
         if (advice_fits(advice, &job)) {
             advice_add(advice, arena_format(advice->config->arena, "set %s to %lld", field->key, (long long)job.tp));
             return;
