@@ -59,6 +59,7 @@ static const Check *const CHECKS[] = {&CHECK_MAXTEXT_BLOCKS,
                                       &CHECK_MEMORY,
                                       &CHECK_MAXTEXT_MEMORY,
                                       &CHECK_JAX_START,
+                                      &CHECK_XLA,
                                       &CHECK_MAXTEXT_VARIABLES,
                                       NULL};
 

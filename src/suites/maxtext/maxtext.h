@@ -79,7 +79,7 @@ void note_recent(const Config *config, const Value *value, const char *feature);
 extern const Check CHECK_MAXTEXT_BLOCKS, CHECK_MAXTEXT_PATHS, CHECK_MAXTEXT_SETTINGS, CHECK_ERROR_PATTERNS, CHECK_MESH,
     CHECK_EVAL;
 
-extern const Check CHECK_JAX_START, CHECK_MAXTEXT_VARIABLES;
+extern const Check CHECK_JAX_START, CHECK_XLA, CHECK_MAXTEXT_VARIABLES;
 
 /* plan_json.c, plan_text.c */
 void maxtext_write_json(const Config *config, JsonWriter *writer);
