@@ -4,6 +4,7 @@
 #include "base/quote.h"
 #include "base/str.h"
 #include "container/shell.h"
+#include "container/variables.h"
 
 #define NAME_CHARACTERS LOWER_CASE DIGITS "_"
 #define SEPARATORS " \t\r\n"
@@ -17,7 +18,8 @@ static const Rule RULE_XLA_FLAG_SYNTAX = {
            "and silently drops everything from the first word that does not start with a dash.",
     .wrong = "\"--xla_gpu_autotune_level\": \"4\"",
     .right = "\"xla_gpu_autotune_level\": \"4\"",
-    .evidence = {{"openxla/xla", "001918b7", "xla/parse_flags_from_env.cc", ONLY_READ}},
+    .evidence = {{"openxla/xla", "001918b7", "xla/parse_flags_from_env.cc", ONLY_READ},
+                 {"ROCm/cvs", "b111fe43", "cvs/lib/training/jaxmaxtext/utils/training_config_loader.py", ONLY_READ}},
 };
 
 static const Rule RULE_XLA_FLAG_UNKNOWN = {
@@ -137,6 +139,36 @@ static void report_key(const Config *config, const Value *member) {
         finding_help(finding, "write \"%s\" as the key, and its setting as the value", bare);
 }
 
+/* CVS puts all the flags between one pair of double quotes, and escapes nothing. This gives what the shell leaves of
+ * `text`, in place, or NULL if the line would break. */
+static char *through_shell(char *text) {
+    bool inside = true;
+    char *to = text;
+    for (const char *from = text; *from; from++) {
+        if (*from == '"') {
+            inside = !inside;
+            continue;
+        }
+        if ((*from == '\\' && !from[1]) || (!inside && is_one_of(*from, SEPARATORS ";&|<>()")))
+            return NULL;
+        from += *from == '\\' && is_one_of(from[1], "\"\\");
+        *to++ = *from;
+    }
+    *to = '\0';
+    return inside ? text : NULL;
+}
+
+static void check_quoted_member(const Config *config, const Value *member, XlaFlag *autotune_level) {
+    char *words = through_shell(arena_format(config->arena, "--%s=%s", member->key, member->text));
+    if (words)
+        check_words(config, member, words, autotune_level);
+    else
+        finding_help(config_report_exclusive(config, &RULE_SHELL_TEXT, CVSCONF_ERROR, member,
+                                             "this value ends the double quotes that CVS puts around XLA_FLAGS; the "
+                                             "command would break"),
+                     "use single quotes inside the value, and no backslash at its end");
+}
+
 static void check_member(const Config *config, const Value *member, XlaFlag *autotune_level) {
     if (!usable(member) || json_is_comment(member->node))
         return;
@@ -145,8 +177,8 @@ static void check_member(const Config *config, const Value *member, XlaFlag *aut
     } else if (strpbrk(member->text, "$`")) { /* the shell makes the value, so only the name can be judged */
         if (xla_flag_type(member->key) == XLA_UNKNOWN)
             report_unknown(config, &(XlaFlag){member, member->key, NULL});
-    } else if (strpbrk(member->text, SEPARATORS "'\"")) {
-        check_words(config, member, arena_format(config->arena, "--%s=%s", member->key, member->text), autotune_level);
+    } else if (strpbrk(member->text, SEPARATORS "'\"\\")) {
+        check_quoted_member(config, member, autotune_level);
     } else {
         check_flag(config, &(XlaFlag){member, member->key, member->text}, autotune_level);
     }
@@ -173,7 +205,7 @@ static void check_xla_flags(const Config *config) {
     VALUE_EACH (member, flags)
         check_member(config, member, &autotune_level);
     if (!flags->first) /* else CVS replaces the variable */
-        check_variable(config, container_variable(config, "XLA_FLAGS"), &autotune_level);
+        check_variable(config, variable_named(config, "XLA_FLAGS"), &autotune_level);
     if (autotune_level.text)
         check_fp8_autotuning(config, &autotune_level);
 }
