@@ -55,6 +55,12 @@ class Templates(CliTest):
         rules = {finding["rule"] for finding in self.findings("v3.json", status=1) if finding["severity"] != "note"}
         self.assertEqual(rules, {"unfilled-placeholder"})
 
+    def test_the_summary_says_when_memory_goes_unchecked(self):
+        path = self.filled(SINGLE)
+        self.assertNotIn("not checked)", self.cvsconf("validate", path).stdout)
+        path = self.filled(SINGLE, "--force", f"--set={SETTINGS}.opt_type=sgd")
+        self.assertIn("; memory not checked)", self.cvsconf("validate", path).stdout)
+
     def test_nodes_change_nothing(self):
         self.assertEqual(self.read(self.filled(V3)), self.read(self.filled(V3, "--nodes", 14, "--force")))
 

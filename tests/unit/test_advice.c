@@ -45,15 +45,18 @@ static Training changed(Training training, const cvsconf_finding *finding, Kind 
     return training;
 }
 
-/* Memory is one fault, whichever value its finding points at. */
+/* Memory is one fault, whichever value its finding points at. A tight job counts as one that fits. */
 static bool still_has(const cvsconf_config *config, const cvsconf_finding *before) {
     const char *rule = cvsconf_finding_rule(before);
     for (size_t i = 0; i < cvsconf_finding_count(config); i++) {
         const cvsconf_finding *after = cvsconf_finding_at(config, i);
         const bool same_job = str_starts(cvsconf_finding_pointer(before), "/smoke") ==
                               str_starts(cvsconf_finding_pointer(after), "/smoke");
-        if (same_job && (str_equal(rule, cvsconf_finding_rule(after)) ||
-                         (str_starts(rule, "memory-") && str_equal(cvsconf_finding_rule(after), "memory-bound"))))
+        const bool only_tight =
+            cvsconf_finding_severity(after) == CVSCONF_NOTE && cvsconf_finding_severity(before) != CVSCONF_NOTE;
+        if (same_job && !only_tight &&
+            (str_equal(rule, cvsconf_finding_rule(after)) ||
+             (str_starts(rule, "memory-") && str_equal(cvsconf_finding_rule(after), "memory-bound"))))
             return true;
     }
     return false;
@@ -86,7 +89,7 @@ static void follow_all(Bench *bench, Tally *tally, const Training *training) {
         /* Advice on memory is for the node count in its note. */
         Training judged = *training;
         if (str_starts(rule, "memory-"))
-            judged.nodes = (int)strtol(cvsconf_finding_note(finding) + strlen("on "), NULL, 10);
+            judged.nodes = (int)strtol(cvsconf_finding_note(finding) + strlen("that is on "), NULL, 10);
         for (int kind = 0; kind < KIND_COUNT; kind++)
             follow(bench, tally, &judged, finding, (Kind)kind);
     }
