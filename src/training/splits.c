@@ -104,6 +104,8 @@ static const Value *parallel_value(const Job *job, int64_t gpus, bool experts) {
 }
 
 static const char *gpus_advice(Arena *arena, const Job *job, long long gpus, bool experts) {
+    if (job->nodes_train_alone)
+        return arena_format(arena, "give each node a multiple of %lld GPUs", (long long)job_expert_gpus(job));
     if (gpus % job->ep != 0)
         return arena_format(arena, "use a multiple of %lld GPUs", (long long)job_expert_gpus(job));
     if (!experts && (job->cp > 1 || job->experts_ignore_tp))

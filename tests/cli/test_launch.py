@@ -55,11 +55,11 @@ class Show(LaunchTest):
 
     def test_memory_has_a_bar_only_on_a_terminal(self):
         path = self.fixture()
-        figures = "at least 41 GiB, estimate 113 GiB, of 256 GiB per GPU"
+        figures = "at least 96 GiB, estimate 164 GiB, of 256 GiB per GPU"
         piped = self.cvsconf("show", path).stdout
         self.assertIn(figures, piped)
         self.assertTrue(piped.isascii())
-        self.assertIn(f"{SOLID * 3}{SHADED * 6}{EMPTY * 11} {figures}", self.on_terminal("show", path))
+        self.assertIn(f"{SOLID * 7}{SHADED * 6}{EMPTY * 7} {figures}", self.on_terminal("show", path))
 
     def test_the_container_command_survives_a_shell(self):
         def edit(config):

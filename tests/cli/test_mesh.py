@@ -102,8 +102,9 @@ class MegatronGroups(CliTest):
         config = json.loads(self.read(path))
         config["train_params"].update(tensor_parallelism=str(tp), pipeline_parallelism=str(pp))
         if ep > 1:
+            config["container"]["image"] = "rocm/primus:v25.10"
             config["train_params"].update(
-                model_name="deepseek_v2_lite", tokenizer_model="deepseek-ai/DeepSeek-V2-Lite", model_size="16"
+                model_name="deepseek_v2_lite", tokenizer_model="deepseek-ai/DeepSeek-V2-Lite", sequence_length="4096"
             )
         return self.write(path, json.dumps(config))
 

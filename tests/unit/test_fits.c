@@ -14,7 +14,9 @@ static bool has_rule(const cvsconf_config *config, const char *rule) {
 static bool runs_on(Bench *bench, Training training, int nodes) {
     training.nodes = nodes;
     const cvsconf_config *config = load_training(bench, &training);
-    return !has_rule(config, "gpu-split") && !has_rule(config, "batch-split") && !has_rule(config, "memory-bound");
+    /* Nodes that each train alone do start, but they are not listed. */
+    return !has_rule(config, "needs-primus") && !has_rule(config, "gpu-split") && !has_rule(config, "batch-split") &&
+           !has_rule(config, "memory-bound");
 }
 
 /* Returns whether the list has any count. */
