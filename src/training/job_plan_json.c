@@ -38,7 +38,7 @@ static void put_launch(JsonWriter *writer, const Config *config, const Job *job)
     json_put_count(writer, "sequence_length", job->sequence);
     json_put_count(writer, "gradient_accumulation_steps", plan.accumulation);
     json_put_count(writer, "tokens_per_step", job->global_batch * job->sequence);
-    json_put_count(writer, "parameters", job->model ? model_parameters(job->model) : 0);
+    json_put_count(writer, "parameters", job->model && job->model->hidden ? model_parameters(job->model) : 0);
     json_put_number(writer, "flops_per_token", job->flops_per_token > 0 ? job->flops_per_token : NAN);
     plan_put_memory(writer, config, job);
 }

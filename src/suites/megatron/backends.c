@@ -1,10 +1,5 @@
 /* What each backend makes of train_params. */
-#include "base/str.h"
 #include "suites/megatron/megatron.h"
-
-static const char *trimmed(Arena *arena, const Value *value) {
-    return !usable(value) ? NULL : strchr(value->text, ' ') ? str_trimmed(arena, value->text) : value->text;
-}
 
 static int64_t agreed(int64_t a, int64_t b) {
     return a == b ? a : 0;
@@ -46,7 +41,7 @@ static void resolve_costs(const Config *config, Job *job, const MegatronJob *own
 void job_resolve(const Config *config, Job *job, const TrainParams *params, Backend backend) {
     Arena *arena = config->arena;
     MegatronJob *own = arena_alloc(arena, sizeof *own);
-    *own = (MegatronJob){*params, backend, .recipe = recipe_named(trimmed(arena, params->model_name))};
+    *own = (MegatronJob){*params, .backend = backend};
     *job = (Job){job->kind, job->cell, own, .cannot_start = job->cannot_start, .cp = 1, .ep = 1};
     job->from = (JobSources){params->precision,
                              params->micro_batch_size,

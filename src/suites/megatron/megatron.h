@@ -4,7 +4,6 @@
 
 #include "suites/megatron/families.h"
 #include "suites/megatron/fields.h"
-#include "suites/megatron/recipes.h"
 #include "training/job.h"
 
 extern const Suite MEGATRON_SUITE;
@@ -18,11 +17,12 @@ typedef struct {
     Backend backend;
     const Family *family; /* of Megatron-LM's scripts */
     const FamilyModel *script_model;
-    const PrimusRecipe *recipe;
+    const struct PrimusJob *primus;
     bool switches_known; /* FSDP and recomputation */
 
     /* For the rules of division. */
-    int64_t position_limit; /* 0 if there is none */
+    int64_t position_limit;                         /* 0 if there is none */
+    const Value *position_limit_from, *layers_from; /* NULL unless a variable or an override sets them */
     bool no_sequence_parallelism;
     int64_t first_stage_layers, last_stage_layers; /* 0 unless that stage has a number of its own */
     bool own_stage_layout;                         /* the recipe places each layer itself */

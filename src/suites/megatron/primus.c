@@ -1,178 +1,238 @@
-/* What Primus makes of train_params. */
-#include "base/quote.h"
+/* What Primus makes of train_params: the recipe, then the variables that it reads, then the overrides. */
+#include "suites/megatron/primus.h"
+
+#include "base/number.h"
 #include "base/str.h"
 #include "container/shell.h"
-#include "suites/megatron/checks.h"
+#include "suites/megatron/megatron.h"
 
-enum { FEWEST_PRIMUS_STEPS = 3, FEWEST_MEGATRON_LM_STEPS = 4 };
+enum { LAYERS_OF_405B = 126, MOST_PROCESSES_PER_NODE = 1024 };
 
-/* Whether a string, or a key or string of an object, holds one of `words`, with dashes read as underscores. */
-static bool mentions(Arena *arena, const JsonNode *node, const char *const *words) {
-    JSON_EACH (child, node) {
-        if (!json_is_comment(child) && mentions(arena, child, words))
-            return true;
-    }
-    char *text = str_lower(arena, str_concat(arena, node->key ? node->key : "", " ", node->text));
-    for (char *dash = text; (dash = strchr(dash, '-'));)
-        *dash = '_';
-    while (*words && !strstr(text, *words))
-        words++;
-    return *words;
+static void apply_recipe(Job *job, MegatronJob *own, PrimusJob *primus) {
+    const PrimusRecipe *recipe = primus->recipe;
+    job->model = recipe_shape(recipe);
+    job->sequence = recipe->sequence;
+    job->ep = job->model->experts.routed ? RECIPE_EP : 1;
+    job->fsdp = recipe->flags & RECIPE_FSDP;
+    own->shape_is_partial = !job->model->hidden;
+    own->position_limit = recipe->position_limit;
+    own->no_sequence_parallelism = recipe->flags & RECIPE_NO_SEQUENCE_PARALLELISM;
+    own->last_stage_layers = recipe->last_stage_layers;
+    own->own_stage_layout = recipe->layout_stages;
+    own->recomputed_layers = recipe->recomputed_layers;
+    own->fused_loss = recipe->flags & RECIPE_FUSED_LOSS;
+    primus->warm_up = recipe->warm_up ? recipe->warm_up : RECIPE_WARM_UP;
+    primus->decay = recipe->decay;
+    primus->virtual_stages = recipe->virtual_stages;
+    primus->layout_stages = recipe->layout_stages;
+    primus->full_recompute = primus->has_recompute_method = primus->has_recomputed_layers =
+        recipe->flags & RECIPE_RECOMPUTE;
+    primus->distributed_optimizer = !job->fsdp;
+    primus->gather_overlap = !(recipe->flags & (RECIPE_FSDP | RECIPE_NO_GATHER_OVERLAP));
 }
 
-static void read_overrides(Arena *arena, Job *job, const Value *overrides) {
-    static const char *const batch[] = {"batch_size", NULL};
-    static const char *const layout[] = {"parallel_size", "parallelism", "seq_length",          "sequence_length",
-                                         "num_layers",    "hidden_size", "num_attention_heads", "num_query_groups",
-                                         "num_experts",   "kv_channels", "parallel_layout",     NULL};
-    /* Many cells may share a long value, so it is searched once. */
-    enum { SEARCHED = 1, BATCH = 2, LAYOUT = 4 };
-    if (!given(overrides))
+/* 0 if the variable holds no count. */
+static int64_t variable_count(Arena *arena, const Value *variable) {
+    const char *text = shell_value(arena, variable);
+    int64_t count;
+    return text && parse_count(text, &count) ? count : 0;
+}
+
+static void apply_variables(const Config *config, Job *job, MegatronJob *own, PrimusJob *primus) {
+    const unsigned flags = primus->recipe ? primus->recipe->flags : 0;
+    VALUE_EACH (variable, config->common->container.env.self) {
+        if (!given(variable) || !variable->text[0])
+            continue;
+        if (str_equal(variable->key, "GPUS_PER_NODE")) {
+            const int64_t count = variable_count(config->arena, variable);
+            job->gpus_per_node = count <= MOST_PROCESSES_PER_NODE ? count : 0;
+            job->from.gpus_per_node = job->gpus_per_node ? variable : NULL;
+            job->layout_may_differ |= !job->gpus_per_node;
+        } else if (flags & RECIPE_READS_EP && str_equal(variable->key, "PRIMUS_EP")) {
+            job->ep = variable_count(config->arena, variable);
+            job->from.ep = variable;
+        } else if (flags & RECIPE_READS_SEQUENCE && str_equal(variable->key, "PRIMUS_SEQ_LENGTH")) {
+            job->sequence = variable_count(config->arena, variable);
+            job->from.sequence = variable;
+        } else if (flags & RECIPE_READS_SEQUENCE && str_equal(variable->key, "PRIMUS_MAX_POSITION_EMBEDDINGS")) {
+            own->position_limit = variable_count(config->arena, variable);
+            own->position_limit_from = variable;
+        } else if (flags & RECIPE_READS_MODEL && str_equal(variable->key, "PRIMUS_MODEL") &&
+                   !value_is(variable, primus->recipe->name)) {
+            primus->other_model = variable;
+            job->model = NULL;
+        }
+    }
+}
+
+/* `from` may be NULL. */
+static void override_count(const PrimusJob *primus, OverrideId id, int64_t *count, const Value **from) {
+    const Value *value = override_or(primus, id, NULL);
+    if (value)
+        *count = value->integer;
+    if (value && from)
+        *from = value;
+}
+
+static bool switch_after(const PrimusJob *primus, OverrideId id, bool before) {
+    const Override *override = primus->overrides->by_id[id];
+    return override ? override_is_true(override) : before;
+}
+
+static bool is_set_after(const PrimusJob *primus, OverrideId id, bool before) {
+    const Override *override = primus->overrides->by_id[id];
+    return override ? !override_is_none(override) : before;
+}
+
+/* A global batch that the written figures divide is not the cause if it stops dividing. */
+static void blame_batch(const Config *config, Job *job, const PrimusJob *primus) {
+    const int64_t replica = job->tp * job->pp;
+    const int64_t replicas = replica && config->nodes ? job_gpus(config, job, config->nodes) / replica : 1;
+    const int64_t unit = saturating_product(job->micro_batch, replicas);
+    static const OverrideId causes[] = {OVERRIDE_CP, OVERRIDE_PP, OVERRIDE_TP, OVERRIDE_MICRO_BATCH};
+    for (size_t i = 0; unit && job->global_batch % unit == 0 && i < COUNT_OF(causes); i++)
+        job->from.global_batch = override_or(primus, causes[i], job->from.global_batch);
+}
+
+static void override_sizes(Job *job, MegatronJob *own, const PrimusJob *primus) {
+    override_count(primus, OVERRIDE_MICRO_BATCH, &job->micro_batch, &job->from.micro_batch);
+    override_count(primus, OVERRIDE_GLOBAL_BATCH, &job->global_batch, &job->from.global_batch);
+    override_count(primus, OVERRIDE_STEPS, &job->steps, &job->from.steps);
+    override_count(primus, OVERRIDE_SEQUENCE, &job->sequence, &job->from.sequence);
+    override_count(primus, OVERRIDE_POSITION_LIMIT, &own->position_limit, &own->position_limit_from);
+    override_count(primus, OVERRIDE_TP, &job->tp, &job->from.tp);
+    override_count(primus, OVERRIDE_PP, &job->pp, &job->from.pp);
+    override_count(primus, OVERRIDE_CP, &job->cp, &job->from.cp);
+    override_count(primus, OVERRIDE_EP, &job->ep, &job->from.ep);
+    own->no_sequence_parallelism = !switch_after(primus, OVERRIDE_SEQUENCE_PARALLELISM, !own->no_sequence_parallelism);
+}
+
+static void override_model(Arena *arena, Job *job, MegatronJob *own, PrimusJob *primus) {
+    const Override *const *by_id = primus->overrides->by_id;
+    if (job->model && (by_id[OVERRIDE_LAYERS] || by_id[OVERRIDE_HEADS] || by_id[OVERRIDE_EXPERTS])) {
+        ModelShape *model = arena_alloc(arena, sizeof *model);
+        *model = *job->model;
+        override_count(primus, OVERRIDE_LAYERS, &model->layers, &own->layers_from);
+        override_count(primus, OVERRIDE_HEADS, &model->heads, NULL);
+        override_count(primus, OVERRIDE_EXPERTS, &model->experts.routed, NULL);
+        if (job->model->kv_heads == job->model->heads)
+            model->kv_heads = model->heads;
+        own->shape_is_partial |=
+            by_id[OVERRIDE_HEADS] || by_id[OVERRIDE_EXPERTS] || model->layers <= model->experts.dense_layers;
+        const bool experts_known = !by_id[OVERRIDE_EXPERTS] || !by_id[OVERRIDE_EXPERTS]->expands;
+        job->model = model->layers && model->heads && experts_known ? model : NULL;
+    }
+    primus->ep_without_experts = job->model && !job->model->experts.routed && job->ep > 1;
+    if (primus->ep_without_experts)
+        job->ep = 1;
+}
+
+/* 0 where the layout repeats stages, or is a list. */
+static int64_t count_stages(const Override *layout) {
+    const char *text = layout->value.text;
+    int64_t count = 1;
+    if (layout->expands || override_is_none(layout) || strpbrk(text, "([") || strstr(text, "|*"))
+        return 0;
+    for (; *text; text++)
+        count += *text == '|';
+    return count;
+}
+
+static void override_stages(MegatronJob *own, PrimusJob *primus) {
+    const Override *layout = primus->overrides->by_id[OVERRIDE_LAYOUT];
+    override_count(primus, OVERRIDE_FIRST_STAGE, &own->first_stage_layers, &own->layers_from);
+    override_count(primus, OVERRIDE_LAST_STAGE, &own->last_stage_layers, &own->layers_from);
+    override_count(primus, OVERRIDE_VIRTUAL_STAGES, &primus->virtual_stages, NULL);
+    own->own_stage_layout = is_set_after(primus, OVERRIDE_LAYOUT, own->own_stage_layout);
+    primus->layout_stages = layout ? count_stages(layout) : primus->layout_stages;
+}
+
+static void override_switches(Job *job, MegatronJob *own, PrimusJob *primus) {
+    const Value *granularity = override_or(primus, OVERRIDE_RECOMPUTE_GRANULARITY, NULL);
+    const bool by_ids = is_set_after(primus, OVERRIDE_RECOMPUTE_LAYER_IDS, false);
+    primus->full_recompute = granularity ? value_is(granularity, "full") : primus->full_recompute;
+    primus->has_recompute_method =
+        by_ids || is_set_after(primus, OVERRIDE_RECOMPUTE_METHOD, primus->has_recompute_method);
+    primus->has_recomputed_layers =
+        by_ids || is_set_after(primus, OVERRIDE_RECOMPUTED_LAYERS, primus->has_recomputed_layers);
+    override_count(primus, OVERRIDE_RECOMPUTED_LAYERS, &own->recomputed_layers, NULL);
+    if (job->model && (by_ids || value_is(override_or(primus, OVERRIDE_RECOMPUTE_METHOD, NULL), "uniform")))
+        own->recomputed_layers = job->model->layers;
+    if (!primus->full_recompute)
+        own->recomputed_layers = 0;
+
+    job->fsdp = switch_after(primus, OVERRIDE_FSDP, job->fsdp);
+    primus->megatron_fsdp = switch_after(primus, OVERRIDE_MEGATRON_FSDP, false);
+    primus->distributed_optimizer = switch_after(primus, OVERRIDE_DISTRIBUTED_OPTIMIZER, primus->distributed_optimizer);
+    primus->gather_overlap = switch_after(primus, OVERRIDE_GATHER_OVERLAP, primus->gather_overlap);
+}
+
+static void resolve_schedule(const Job *job, PrimusJob *primus) {
+    const Override *decay = primus->overrides->by_id[OVERRIDE_DECAY];
+    override_count(primus, OVERRIDE_WARM_UP, &primus->warm_up, NULL);
+    if (decay ? override_is_none(decay) : primus->recipe && !primus->decay)
+        primus->decay = job->steps;
+    else if (decay)
+        primus->decay = decay->value.integer;
+    if (primus->overrides->changes & CHANGES_SCHEDULE)
+        primus->decay = 0;
+}
+
+static void apply_overrides(const Config *config, Job *job, MegatronJob *own, PrimusJob *primus) {
+    const unsigned changes = primus->overrides->changes;
+    blame_batch(config, job, primus);
+    override_sizes(job, own, primus);
+    override_model(config->arena, job, own, primus);
+    override_stages(own, primus);
+    override_switches(job, own, primus);
+    job->batch_may_differ |= (changes & CHANGES_BATCH) != 0;
+    job->layout_may_differ |= (changes & CHANGES_LAYOUT) != 0;
+    job->memory_may_differ |= (changes & CHANGES_MEMORY) != 0;
+    own->shape_is_partial |= (changes & CHANGES_SHAPE) != 0;
+}
+
+/* The layers that CVS gives the first and the last of `stages`: the nearest to an even share that leaves the rest
+ * even. 0 if there is none. */
+static int64_t end_stage_layers(int64_t stages) {
+    int64_t best = 0;
+    for (int64_t ends = 1; stages > 2 && 2 * ends < LAYERS_OF_405B; ends++) {
+        if ((LAYERS_OF_405B - 2 * ends) % (stages - 2) == 0 &&
+            (!best || (best + ends) * stages < 2 * (int64_t)LAYERS_OF_405B))
+            best = ends;
+    }
+    return best;
+}
+
+/* CVS from 12052040 does this by model_size and the written PP, whatever the recipe and the overrides are. */
+static void split_405b(const Job *job, MegatronJob *own, const PrimusJob *primus) {
+    const int64_t stages = value_integer(own->params.pipeline_parallelism);
+    if (!value_is(own->params.model_size, "405") || !stages || LAYERS_OF_405B % stages == 0 ||
+        override_or(primus, OVERRIDE_FIRST_STAGE, NULL) || override_or(primus, OVERRIDE_LAST_STAGE, NULL))
         return;
-    if (!overrides->integer)
-        ((Value *)overrides)->integer = SEARCHED | (mentions(arena, overrides->node, batch) ? BATCH : 0) |
-                                        (mentions(arena, overrides->node, layout) ? LAYOUT : 0);
-    job->batch_may_differ = overrides->integer & BATCH;
-    job->layout_may_differ = overrides->integer & LAYOUT;
+    const int64_t ends = end_stage_layers(stages);
+    if (job->pp == stages && (!job->model || job->model->layers == LAYERS_OF_405B))
+        own->uneven_stages = ends > 0;
+    else
+        own->first_stage_layers = own->last_stage_layers = ends;
 }
 
 void resolve_for_primus(const Config *config, Job *job, MegatronJob *own) {
-    const PrimusRecipe *recipe = own->recipe;
-    job->model = recipe ? recipe->shape : NULL;
-    job->ep = job->model && job->model->experts.routed ? 8 : 1;
-    own->uneven_stages = job->model == &MODEL_SHAPES[MODEL_LLAMA3_405B];
-    job->sequence = !recipe ? 0 : job->ep > 1 ? 4096 : 8192;
-    job->fsdp = job->recompute = job->model == &MODEL_SHAPES[MODEL_LLAMA3_70B];
-    own->switches_known = recipe;
-    read_overrides(config->arena, job, own->params.primus_cli_overrides);
+    PrimusJob *primus = arena_alloc(config->arena, sizeof *primus);
+    own->primus = primus;
+    primus->overrides = overrides_read(config->arena, own->params.primus_cli_overrides);
+    primus->named = recipe_find(shell_value(config->arena, own->params.model_name), config->gpu, job->precision);
+    primus->recipe = primus->named && recipe_precisions(primus->named, config->gpu) ? primus->named : NULL;
+    job->sequence = 0;
+    if (primus->recipe)
+        apply_recipe(job, own, primus);
+    apply_variables(config, job, own, primus);
+    if (primus->overrides->first)
+        apply_overrides(config, job, own, primus);
+    /* What a broken shell line was meant to set is unknown. */
+    if (primus->overrides->broken)
+        job->tp = job->pp = job->steps = job->sequence = 0;
+    resolve_schedule(job, primus);
+    split_405b(job, own, primus);
+    job->recompute = own->recomputed_layers > 0;
+    own->switches_known = primus->recipe && !own->own_stage_layout;
 }
-
-static void check_primus_model(const Config *config, const Job *job) {
-    const MegatronJob *own = megatron_job(job);
-    const Value *name = own->params.model_name;
-    if (!usable(name))
-        return;
-    if (!own->recipe)
-        finding_suggest(config_report_exclusive(config, &RULE_UNKNOWN_MODEL, CVSCONF_WARNING, name,
-                                                "Primus has no recipe for %s; the job fails unless the image adds one",
-                                                quoted(config->arena, name->text)),
-                        recipe_nearest(name->text),
-                        "use a name such as \"llama3.1_8B\", or check that the image has this one");
-    else if (!strstr(name->text, own->recipe->name))
-        finding_help(config_report_exclusive(config, &RULE_UNKNOWN_MODEL, CVSCONF_ERROR, name,
-                                             "Primus has no recipe in this letter case; the job would never start"),
-                     "write \"%s\"", own->recipe->name);
-}
-
-static void check_ignored_by_primus(const Config *config, const Job *job) {
-    const MegatronJob *own = megatron_job(job);
-    const TrainParams *params = &own->params;
-    if (given(params->sequence_length) && job->sequence && params->sequence_length->integer != job->sequence)
-        finding_help(config_warning(config, &RULE_NO_EFFECT, params->sequence_length,
-                                    "Primus ignores sequence_length, and trains on %lld tokens",
-                                    (long long)job->sequence),
-                     "write \"%lld\", or use a Megatron-LM image", (long long)job->sequence);
-    const Value *const switches[] = {params->fsdp, params->recompute};
-    for (size_t i = 0; i < COUNT_OF(switches); i++) {
-        if (is_on(switches[i]) && own->switches_known && !job->fsdp)
-            finding_help(config_warning(config, &RULE_NO_EFFECT, switches[i],
-                                        "Primus ignores %s, and its recipe for this model leaves it off",
-                                        switches[i]->key),
-                         "write \"0\", or use a Megatron-LM image");
-    }
-}
-
-static void note_unknown_shape(const Config *config, const Job *job) {
-    const MegatronJob *own = megatron_job(job);
-    const TrainParams *params = &own->params;
-    const Value *name = own->backend == BACKEND_PRIMUS ? params->model_name : params->tokenizer_model;
-    const bool explained = !usable(name) || (own->backend != BACKEND_PRIMUS && !usable(params->model_size));
-    if (!job->model && !explained)
-        finding_help(
-            finding_explained_by(
-                config_report_exclusive(
-                    config, &RULE_NOT_CHECKED, CVSCONF_NOTE, name,
-                    "cvsconf does not know this model's shape, so layers, heads, memory and speed go unchecked"),
-                params->model_size),
-            "check by hand that TP divides the heads and PP the layers");
-}
-
-static Finding *report_unsupported_precision(const Config *config, const Job *job) {
-    const MegatronJob *own = megatron_job(job);
-    const Precision *precision = job->precision;
-    const Value *value = job->from.precision;
-    const unsigned recipes = BF16 | FP8 | (own->recipe && own->recipe->has_mx ? MX_FORMATS : 0);
-    if (own->backend == BACKEND_MEGATRON_LM && own->family && !(own->family->precisions & precision->bit))
-        return finding_help(
-            config_error(config, &RULE_UNSUPPORTED_PRECISION, value,
-                         "Megatron-LM's %s script has no %s; another precision would run under that label",
-                         own->family->title, precision->name),
-            "use %s", precision_list(config->arena, own->family->precisions));
-    if ((precision->bit & MX_FORMATS) && config->gpu && !config->gpu->has_mx)
-        return finding_help(config_warning(config, &RULE_UNSUPPORTED_PRECISION, value,
-                                           "%s needs a gfx950 GPU, which %s is not; the job would fail",
-                                           precision->name, config->gpu->name),
-                            job->cell ? "take this cell out of runs and out of the threshold file" : "use BF16 or FP8");
-    if (own->backend == BACKEND_PRIMUS && own->recipe && !(recipes & precision->bit))
-        return finding_help(config_warning(config, &RULE_UNSUPPORTED_PRECISION, value,
-                                           "Primus has no %s recipe for %s; the job fails unless the image adds one",
-                                           precision->name, own->recipe->name),
-                            "use %s", precision_list(config->arena, recipes));
-    return NULL;
-}
-
-static void check_precision(const Config *config, const Job *job) {
-    const Value *value = job->from.precision;
-    Finding *finding = job->precision ? report_unsupported_precision(config, job) : NULL;
-    if (finding)
-        finding_explained_by(finding_about(finding, value, true), value->in_key ? job->cell->body : NULL);
-    check_shell_text(config, value->in_key ? NULL : value);
-}
-
-static void check_fsdp(const Config *config, const Job *job) {
-    const MegatronJob *own = megatron_job(job);
-    const TrainParams *params = &own->params;
-    const bool primus = own->backend == BACKEND_PRIMUS;
-    if (!job->fsdp)
-        return;
-    if (job->pp > 1)
-        finding_help(config_report(config, &RULE_FSDP_PIPELINE, error_if(!primus),
-                                   primus ? params->pipeline_parallelism
-                                          : JOB_BLAME(job, params->pipeline_parallelism, params->fsdp),
-                                   "FSDP%s refuses pipeline stages; the job would stop at start-up",
-                                   primus ? ", which Primus's recipe for this model turns on," : ""),
-                     "set pipeline_parallelism to \"1\"%s", primus ? "" : ", or fsdp to \"0\"");
-    if (job->tp == 1 && value_integer(params->tensor_parallelism) > 1)
-        finding_help(config_warning(config, &RULE_NO_EFFECT, JOB_BLAME(job, params->tensor_parallelism, params->fsdp),
-                                    "with fsdp on, Megatron-LM's Llama script resets tensor_parallelism to 1"),
-                     "set tensor_parallelism to \"1\", or fsdp to \"0\"");
-}
-
-static void check_iterations(const Config *config, const Job *job) {
-    const MegatronJob *own = megatron_job(job);
-    const Value *steps = own->params.training_iterations;
-    const bool primus = own->backend == BACKEND_PRIMUS;
-    const int fewest = primus ? FEWEST_PRIMUS_STEPS : FEWEST_MEGATRON_LM_STEPS;
-    if (usable(steps) && steps->integer < fewest)
-        finding_help(config_report(config, &RULE_TOO_FEW_STEPS, error_if(primus), steps, "%s",
-                                   primus
-                                       ? "this run is shorter than Primus's warm-up; it would fail"
-                                       : "Megatron-LM's averages leave out three steps, so this run would have none"),
-                     "train for %d steps or more", fewest);
-}
-
-static void check_job(const Config *config, const Job *job) {
-    if (megatron_job(job)->backend != BACKEND_PRIMUS)
-        return;
-    check_precision(config, job);
-    check_primus_model(config, job);
-    check_ignored_by_primus(config, job);
-    note_unknown_shape(config, job);
-    check_fsdp(config, job);
-    check_iterations(config, job);
-}
-
-const Check CHECK_PRIMUS = {.of_job = check_job,
-                            .rules = {&RULE_UNKNOWN_MODEL, &RULE_MODEL_MISMATCH, &RULE_NOT_CHECKED,
-                                      &RULE_UNSUPPORTED_PRECISION, &RULE_NO_EFFECT, &RULE_FSDP_PIPELINE,
-                                      &RULE_TOO_FEW_STEPS}};

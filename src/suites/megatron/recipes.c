@@ -3,24 +3,164 @@
 #include "base/str.h"
 #include "base/suggest.h"
 
-static const PrimusRecipe RECIPES[] = {
-    {"llama3.1_8B", &MODEL_SHAPES[MODEL_LLAMA3_8B], true},
-    {"llama3.3_70B", &MODEL_SHAPES[MODEL_LLAMA3_70B], false},
-    {"llama3.1_405B", &MODEL_SHAPES[MODEL_LLAMA3_405B], false},
-    {"deepseek_v2_lite", &MODEL_SHAPES[MODEL_DEEPSEEK_V2_LITE], false},
-    {"llama3_8B", &MODEL_SHAPES[MODEL_LLAMA3_8B], false},
-    {"llama3_70B", &MODEL_SHAPES[MODEL_LLAMA3_70B], false},
-    {"llama3.1_70B", &MODEL_SHAPES[MODEL_LLAMA3_70B], false},
-    {"llama3.2_1B", NULL, false},
-    {"llama3.2_3B", NULL, false},
+/* The models that only Primus has. Their numbers follow those of MODEL_SHAPES. */
+enum {
+    DEEPSEEK_V2 = MODEL_SHAPE_COUNT,
+    DEEPSEEK_V4_FLASH,
+    GLM5,
+    GPT_OSS_20B,
+    GPT_OSS_120B,
+    GROK1,
+    GROK2,
+    KIMI_K2,
+    LFM2_8B_A1B,
+    LLAMA4_17B16E,
+    LLAMA4_17B128E,
+    MINIMAX_M2_5,
+    QWEN2_5_3B,
+    QWEN2_5_14B,
+    QWEN2_5_32B,
+    QWEN3_5_35B_A3B,
 };
 
-const PrimusRecipe *recipe_named(const char *name) {
-    for (size_t i = 0; name && i < COUNT_OF(RECIPES); i++) {
-        if (str_equal_any_case(name, RECIPES[i].name))
-            return &RECIPES[i];
+#define OWN(id) [(id)-MODEL_SHAPE_COUNT]
+
+/* clang-format off */
+static const ModelShape OWN_SHAPES[] = {
+    OWN(DEEPSEEK_V2) = {"DeepSeek V2", .layers = 60, .heads = 128, .kv_heads = 128, .experts.routed = 160},
+    OWN(DEEPSEEK_V4_FLASH) = {"DeepSeek V4 Flash", .layers = 43, .heads = 64, .kv_heads = 64, .experts.routed = 256},
+    OWN(GLM5) = {"GLM-5", .layers = 78, .heads = 64, .kv_heads = 64, .experts.routed = 256},
+    OWN(GPT_OSS_20B) = {"gpt-oss 20B", .layers = 24, .heads = 64, .kv_heads = 8, .experts.routed = 32},
+    OWN(GPT_OSS_120B) = {"gpt-oss 120B", .layers = 36, .heads = 64, .kv_heads = 8, .experts.routed = 128},
+    OWN(GROK1) = {"Grok 1", .layers = 64, .heads = 48, .kv_heads = 8, .experts.routed = 8},
+    OWN(GROK2) = {"Grok 2", .layers = 64, .heads = 64, .kv_heads = 8, .experts.routed = 8},
+    OWN(KIMI_K2) = {"Kimi K2", .layers = 61, .heads = 64, .kv_heads = 64, .experts.routed = 384},
+    OWN(LFM2_8B_A1B) = {"LFM2 8B-A1B", .layers = 24, .heads = 32, .kv_heads = 8, .experts.routed = 32},
+    OWN(LLAMA4_17B16E) = {"Llama 4 Scout", .layers = 48, .heads = 40, .kv_heads = 8, .experts.routed = 16},
+    OWN(LLAMA4_17B128E) = {"Llama 4 Maverick", .layers = 48, .heads = 40, .kv_heads = 8, .experts.routed = 128},
+    OWN(MINIMAX_M2_5) = {"MiniMax M2.5", .layers = 62, .heads = 48, .kv_heads = 8, .experts.routed = 256},
+    OWN(QWEN2_5_3B) = {"Qwen2.5 3B", .layers = 36, .heads = 16, .kv_heads = 2,
+        .hidden = 2048, .ffn = 11008, .head_size = 128, .vocabulary = 151936},
+    OWN(QWEN2_5_14B) = {"Qwen2.5 14B", .layers = 48, .heads = 40, .kv_heads = 8,
+        .hidden = 5120, .ffn = 13824, .head_size = 128, .vocabulary = 151936},
+    OWN(QWEN2_5_32B) = {"Qwen2.5 32B", .layers = 64, .heads = 40, .kv_heads = 8,
+        .hidden = 5120, .ffn = 27648, .head_size = 128, .vocabulary = 151936},
+    OWN(QWEN3_5_35B_A3B) = {"Qwen3.5 35B-A3B", .layers = 40, .heads = 16, .kv_heads = 2, .experts.routed = 256},
+};
+
+/* Short names for the table. */
+enum { MI300X = 1 << 0, MI325X = 1 << 1, MI355X = 1 << 2, ALL = MI300X | MI325X | MI355X, BOTH = BF16 | FP8 };
+enum {
+    FSDP = RECIPE_FSDP, FUSED = RECIPE_FUSED_LOSS, ENV_SEQ = RECIPE_READS_SEQUENCE, ENV_MODEL = RECIPE_READS_MODEL,
+    ENV_ALL = RECIPE_READS_SEQUENCE | RECIPE_READS_EP | RECIPE_READS_MODEL
+};
+#define RECOMPUTE(layers) RECIPE_RECOMPUTE, .recomputed_layers = (layers)
+
+/* examples/megatron/configs/<GPU>/<name>-<precision>-pretrain.yaml of AMD-AGI/Primus fd1eeabb, with the model files
+ * that they name. A row has the name, GPUs, precisions, model, sequence and position limit. */
+static const PrimusRecipe RECIPES[] = {
+    {"deepseek_v2", ALL, BOTH, DEEPSEEK_V2, 4096, 4096, .flags = FUSED | ENV_ALL | RECOMPUTE(14)},
+    {"deepseek_v2_lite", ALL, BOTH, MODEL_DEEPSEEK_V2_LITE, 4096, 4096, .flags = FUSED | ENV_ALL},
+    {"deepseek_v3", MI300X | MI325X, BOTH, MODEL_DEEPSEEK_V3, 4096, 4096, .flags = FUSED | ENV_ALL},
+    {"deepseek_v3", MI355X, BOTH, MODEL_DEEPSEEK_V3, 4096, 4096,
+        .flags = FUSED | ENV_ALL | RECOMPUTE(2), .layout_stages = 32},
+    {"deepseek_v4_flash", MI355X, BOTH, DEEPSEEK_V4_FLASH, 4096, 4096, .flags = FUSED | ENV_ALL | RECOMPUTE(43)},
+    {"glm5", MI355X, BF16, GLM5, 4096, 4096,
+        .flags = FUSED | ENV_SEQ | ENV_MODEL | RECIPE_NO_GATHER_OVERLAP | RECOMPUTE(8), .warm_up = 200, .decay = 5000, .last_stage_layers = 8},
+    {"glm5", MI355X, FP8, GLM5, 4096, 4096,
+        .flags = FUSED | ENV_SEQ | ENV_MODEL | RECIPE_NO_GATHER_OVERLAP | RECOMPUTE(7), .warm_up = 200, .decay = 5000, .last_stage_layers = 8},
+    {"gpt_oss_20B", MI300X, BOTH, GPT_OSS_20B, 4096, 4096, .flags = ENV_ALL},
+    {"gpt_oss_20B", MI355X, BF16, GPT_OSS_20B, 4096, 4096, .flags = ENV_ALL},
+    {"gpt_oss_20B", MI325X, BOTH, GPT_OSS_20B, 4096, 4096, .flags = FUSED | ENV_ALL},
+    {"gpt_oss_20B", MI355X, FP8, GPT_OSS_20B, 4096, 4096, .flags = FUSED | ENV_ALL},
+    {"gpt_oss_120B", MI355X, BOTH, GPT_OSS_120B, 4096, 4096, .flags = ENV_ALL | RECOMPUTE(4)},
+    {"grok1", ALL, BOTH, GROK1, 8192, 8192, .flags = RECOMPUTE(8), .virtual_stages = 4},
+    {"grok2", ALL, BOTH, GROK2, 8192, 8192, .flags = RECOMPUTE(8), .virtual_stages = 4},
+    {"kimi_k2", MI355X, BOTH, KIMI_K2, 4096, 4096, .flags = FUSED | ENV_ALL},
+    {"lfm2_8B_A1B", MI355X, BOTH, LFM2_8B_A1B, 4096, 4096, .flags = FUSED | ENV_ALL | RECOMPUTE(0)},
+    {"llama2_7B", ALL, BOTH, MODEL_LLAMA2_7B, 4096, 4096, .flags = FUSED},
+    {"llama2_13B", ALL, BOTH, MODEL_LLAMA2_13B, 4096, 4096, .flags = FUSED | RECOMPUTE(40)},
+    {"llama2_70B", ALL, BOTH, MODEL_LLAMA2_70B, 4096, 4096, .flags = FSDP | FUSED | RECOMPUTE(80)},
+    {"llama3.1_8B", ALL, BOTH, MODEL_LLAMA3_8B, 8192, 8192, .flags = FUSED},
+    {"llama3.1_8B", MI355X, MX_FORMATS, MODEL_LLAMA3_8B, 8192, 8192, .flags = FUSED, .warm_up = 128, .decay = 1199872},
+    {"llama3.1_70B", MI300X, BOTH, MODEL_LLAMA3_70B, 8192, 8192, .flags = FSDP | FUSED | RECOMPUTE(80)},
+    {"llama3.1_70B", MI355X, FP8, MODEL_LLAMA3_70B, 8192, 8192, .flags = FSDP | FUSED | RECOMPUTE(80)},
+    {"llama3.1_70B", MI325X, BOTH, MODEL_LLAMA3_70B, 8192, 8192, .flags = FSDP | FUSED | RECOMPUTE(72)},
+    {"llama3.1_70B", MI355X, BF16, MODEL_LLAMA3_70B, 8192, 8192, .flags = FSDP | FUSED | RECOMPUTE(30)},
+    {"llama3.1_405B", ALL, BOTH, MODEL_LLAMA3_405B, 8192, 8192, .flags = RECIPE_FIXED_NAME},
+    {"llama3.2_1B", ALL, BOTH, MODEL_LLAMA3_1B, 8192, 8192, .flags = 0},
+    {"llama3.2_3B", ALL, BOTH, MODEL_LLAMA3_3B, 8192, 8192, .flags = 0},
+    {"llama3.3_70B", MI300X, BOTH, MODEL_LLAMA3_70B, 8192, 8192, .flags = FSDP | RECOMPUTE(80)},
+    {"llama3.3_70B", MI325X, BOTH, MODEL_LLAMA3_70B, 8192, 8192, .flags = FSDP | FUSED | RECOMPUTE(72)},
+    {"llama3.3_70B", MI355X, BOTH, MODEL_LLAMA3_70B, 8192, 8192, .flags = FSDP | FUSED | RECOMPUTE(80)},
+    {"llama3_8B", ALL, BOTH, MODEL_LLAMA3_8B, 8192, 8192, .flags = FUSED},
+    {"llama3_70B", ALL, BOTH, MODEL_LLAMA3_70B, 8192, 8192, .flags = FSDP | FUSED | RECOMPUTE(80)},
+    {"llama4_17B16E", ALL, BOTH, LLAMA4_17B16E, 4096, 4096, .flags = ENV_ALL},
+    {"llama4_17B128E", ALL, BOTH, LLAMA4_17B128E, 4096, 4096, .flags = ENV_ALL},
+    {"minimax_m2.5", MI355X, BOTH, MINIMAX_M2_5, 4096, 4096,
+        .flags = FUSED | ENV_SEQ | ENV_MODEL | RECIPE_NO_SEQUENCE_PARALLELISM | RECOMPUTE(0), .warm_up = 200, .decay = 5000, .layout_stages = 8},
+    {"mixtral_8x7B_v0.1", ALL, BOTH, MODEL_MIXTRAL_8X7B, 4096, 4096, .flags = FUSED},
+    {"mixtral_8x22B_v0.1", ALL, BOTH, MODEL_MIXTRAL_8X22B, 8192, 8192, .flags = FUSED | RECOMPUTE(0)},
+    {"qwen2.5_3B", ALL, BOTH, QWEN2_5_3B, 2048, 32768, .flags = FUSED | ENV_SEQ, .decay = 320000},
+    {"qwen2.5_7B", ALL, BOTH, MODEL_QWEN2_7B, 2048, 131072, .flags = FUSED | ENV_SEQ, .decay = 320000},
+    {"qwen2.5_14B", ALL, BOTH, QWEN2_5_14B, 2048, 131072, .flags = FUSED | ENV_SEQ, .decay = 320000},
+    {"qwen2.5_32B", ALL, BOTH, QWEN2_5_32B, 2048, 131072,
+        .flags = FSDP | FUSED | ENV_SEQ | RECOMPUTE(64), .decay = 320000},
+    {"qwen2.5_72B", ALL, BOTH, MODEL_QWEN2_72B, 2048, 131072,
+        .flags = FSDP | FUSED | ENV_SEQ | RECOMPUTE(80), .decay = 320000},
+    {"qwen3_4B", ALL, BOTH, MODEL_QWEN3_4B, 8192, 8192, .flags = FUSED},
+    {"qwen3_5_35B_A3B", MI300X | MI355X, BOTH, QWEN3_5_35B_A3B, 8192, 8192, .flags = ENV_ALL | RECOMPUTE(0)},
+    {"qwen3_8B", ALL, BOTH, MODEL_QWEN3_8B, 8192, 8192, .flags = 0},
+    {"qwen3_14B", ALL, BOTH, MODEL_QWEN3_14B, 2048, 40960, .flags = FUSED | ENV_SEQ},
+    {"qwen3_30B_A3B", MI300X, BOTH, MODEL_QWEN3_30B_A3B, 4096, 4096, .flags = ENV_ALL},
+    {"qwen3_30B_A3B", MI325X, BF16, MODEL_QWEN3_30B_A3B, 4096, 4096, .flags = FUSED | ENV_ALL | RECOMPUTE(5)},
+    {"qwen3_30B_A3B", MI355X, BOTH, MODEL_QWEN3_30B_A3B, 4096, 4096, .flags = FUSED | ENV_ALL | RECOMPUTE(5)},
+    {"qwen3_30B_A3B", MI325X, FP8, MODEL_QWEN3_30B_A3B, 4096, 4096, .flags = FUSED | ENV_ALL | RECOMPUTE(4)},
+    {"qwen3_32B", ALL, BOTH, MODEL_QWEN3_32B, 2048, 40960, .flags = FSDP | FUSED | ENV_SEQ | RECOMPUTE(64)},
+    {"qwen3_235B_A22B", MI300X | MI325X, BOTH, MODEL_QWEN3_235B_A22B, 2048, 131072, .flags = ENV_SEQ, .decay = 320000},
+    {"qwen3_235B_A22B", MI355X, BOTH, MODEL_QWEN3_235B_A22B, 4096, 4096,
+        .flags = FUSED | ENV_SEQ | RECOMPUTE(3), .decay = 320000, .layout_stages = 16},
+};
+/* clang-format on */
+
+static unsigned gpu_bits(const Gpu *gpu) {
+    if (!gpu)
+        return ALL;
+    return str_equal(gpu->name, "MI300X")   ? MI300X
+           : str_equal(gpu->name, "MI325X") ? MI325X
+           : str_equal(gpu->name, "MI355X") ? MI355X
+                                            : 0;
+}
+
+const PrimusRecipe *recipe_find(const char *name, const Gpu *gpu, const Precision *precision) {
+    const unsigned gpus = gpu_bits(gpu);
+    const PrimusRecipe *best = NULL;
+    int best_score = -1;
+    for (const PrimusRecipe *row = RECIPES; name && row < RECIPES + COUNT_OF(RECIPES); row++) {
+        if (row->name[0] != to_lower(name[0]) || !str_equal_any_case(name, row->name))
+            continue;
+        const int score = (row->gpus & gpus ? 2 : 0) + (precision && row->precisions & precision->bit);
+        if (score > best_score) {
+            best = row;
+            best_score = score;
+        }
     }
-    return NULL;
+    return best;
+}
+
+unsigned recipe_precisions(const PrimusRecipe *recipe, const Gpu *gpu) {
+    const unsigned gpus = gpu_bits(gpu);
+    unsigned precisions = 0;
+    for (const PrimusRecipe *row = RECIPES; row < RECIPES + COUNT_OF(RECIPES); row++) {
+        if (row->shape == recipe->shape && row->gpus & gpus && str_equal(row->name, recipe->name))
+            precisions |= row->precisions;
+    }
+    return precisions;
+}
+
+const ModelShape *recipe_shape(const PrimusRecipe *recipe) {
+    return recipe->shape < MODEL_SHAPE_COUNT ? &MODEL_SHAPES[recipe->shape]
+                                             : &OWN_SHAPES[recipe->shape - MODEL_SHAPE_COUNT];
 }
 
 const char *recipe_nearest(const char *name) {

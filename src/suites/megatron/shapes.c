@@ -113,7 +113,7 @@ static void advise_size(const Config *config, const Job *job, Finding *finding, 
 static void check_layers(const Config *config, const Job *job) {
     const MegatronJob *own = megatron_job(job);
     const ModelShape *model = job->model;
-    const Value *pp = job->from.pp;
+    const Value *pp = own->layers_from ? own->layers_from : job->from.pp;
     if (!job->pp || own->own_stage_layout || layers_divide(job))
         return;
     if (job->pp < own_stages(own))
@@ -238,8 +238,10 @@ static void check_sequence(const Config *config, const Job *job) {
     const long long limit = megatron_job(job)->position_limit;
     const long long sequence = job->sequence;
     const int rows = sequence / MXFP8_ROWS < job->tp ? FP8_ROWS : MXFP8_ROWS;
+    const Value *limit_from = megatron_job(job)->position_limit_from;
     if (limit && sequence > limit)
-        finding_help(config_report_exclusive(config, &RULE_SEQUENCE_LENGTH, split_severity(job), job->from.sequence,
+        finding_help(config_report_exclusive(config, &RULE_SEQUENCE_LENGTH, split_severity(job),
+                                             limit_from && !sequence_is_chosen(job) ? limit_from : job->from.sequence,
                                              "a sequence of %lld tokens is past the %lld positions that this model is "
                                              "given; the job %s stop at start-up",
                                              sequence, limit, split_would(job)),

@@ -1,0 +1,203 @@
+/* Faults in the text of primus_cli_overrides, and settings that it leaves in conflict. */
+#include "base/number.h"
+#include "base/quote.h"
+#include "base/str.h"
+#include "container/shell.h"
+#include "schema/convert.h"
+#include "suites/megatron/checks.h"
+#include "suites/megatron/primus.h"
+
+static const Rule RULE_OVERRIDE_NUMBER = {
+    .name = "override-number",
+    .severity = CVSCONF_ERROR,
+    .summary = "a number that Primus would keep as text",
+    .why = "Primus reads an override as a float only if it has a dot. 1e-4 stays text, and the trainer crashes on it. "
+           "CVS prints the JSON number 0.00001 as 1e-05, so that fails too.",
+    .wrong = "\"primus_cli_overrides\": \"--lr 1e-4\"",
+    .right = "\"primus_cli_overrides\": \"--lr 1.0e-4\"",
+    .evidence = {{"AMD-AGI/Primus", "fd1eeabb", "primus/core/utils/arg_utils.py", WAS_RUN},
+                 {"ROCm/cvs", "12052040", "cvs/lib/training/megatron/primus_lib.py", ONLY_READ}},
+};
+
+static const Rule RULE_OVERRIDE_CONFLICT = {
+    .name = "override-conflict",
+    .severity = CVSCONF_ERROR,
+    .summary = "an override that conflicts with the recipe or another override",
+    .why = "An override changes one setting and leaves the rest of the recipe. Megatron refuses full recomputation "
+           "without a method and a number of layers, FSDP with the distributed optimizer or with EP, an overlapped "
+           "parameter gather without that optimizer, and EP for a model without experts.",
+    .wrong = "\"--recompute_granularity full\"",
+    .right = "\"--recompute_granularity full --recompute_method block --recompute_num_layers 32\"",
+    .evidence = {{"NVIDIA/Megatron-LM", "d3528a21", "megatron/training/arguments.py", WAS_RUN},
+                 {"NVIDIA/Megatron-LM", "d3528a21", "megatron/core/transformer/transformer_config.py", WAS_RUN}},
+};
+
+enum { MOST_NAMES_LISTED = 8 };
+
+/* A name or a path may well look like 1e4. */
+static bool takes_text(const char *name) {
+    static const char endings[][10] = {"_name", "_project", "_entity", "_path", "_dir", "_group"};
+    for (size_t i = 0; i < COUNT_OF(endings); i++) {
+        if (str_ends(name, endings[i]))
+            return true;
+    }
+    return false;
+}
+
+static bool has_bare_exponent(const Value *value) {
+    double number;
+    return strpbrk(value->text, "eE") && !strchr(value->text, '.') && parse_number(value->text, &number) &&
+           !takes_text(value->key);
+}
+
+static bool is_count(const Override *override) {
+    return override->id <= OVERRIDE_RECOMPUTED_LAYERS;
+}
+
+static void report_exponent(const Config *config, const Override *override) {
+    const Value *value = &override->value;
+    const int digits = (int)strcspn(value->text, "eE");
+    Finding *finding = config_report_exclusive(config, &RULE_OVERRIDE_NUMBER, CVSCONF_ERROR, value,
+                                               "%s reaches Primus as %s, which it keeps as text; the job would crash",
+                                               quoted(config->arena, value->key), quoted(config->arena, value->text));
+    const char *fixed = arena_format(config->arena, "%.*s.0%s", digits, value->text, value->text + digits);
+    if (is_count(override))
+        finding_help(finding, "write it in digits");
+    else
+        finding_help(finding, "write %s%s", quoted(config->arena, fixed),
+                     value->node->type == CVSCONF_NUMBER ? ", in quotes" : "");
+}
+
+/* Python reads more as a number than digits, so only what is surely none counts. */
+static bool is_bad_count(const Override *override) {
+    const char *text = override->value.text;
+    double number;
+    if (!is_count(override) || override->expands || override_is_none(override))
+        return false;
+    if (parse_number(text, &number))
+        return number < (override->id < OVERRIDE_WARM_UP ? 1 : 0);
+    return !str_consists_of(text, DIGITS "_ ");
+}
+
+static void report_dashes(const Config *config, const Value *value) {
+    char *name = arena_string(config->arena, value->key);
+    for (char *dash = name; (dash = strchr(dash, '-'));)
+        *dash = '_';
+    finding_help(config_warning(config, &RULE_NO_EFFECT, value, "Primus's names have underscores, so it ignores %s",
+                                quoted(config->arena, value->key)),
+                 "write %s", quoted(config->arena, name));
+}
+
+/* Returns false if nothing is known of the override. */
+static bool check_override(const Config *config, const Override *override) {
+    const Value *value = &override->value;
+    if (!value->key && !override->expands)
+        finding_help(config_warning(config, &RULE_NO_EFFECT, value, "Primus skips %s, which belongs to no --name",
+                                    quoted(config->arena, value->text)),
+                     "write --name value, with quotes around a value that has spaces");
+    else if (!value->key || override->expands)
+        return false;
+    else if (strchr(value->key, '-'))
+        report_dashes(config, value);
+    else if (has_bare_exponent(value))
+        report_exponent(config, override);
+    else if (is_bad_count(override))
+        finding_help(config_report_exclusive(config, &RULE_BAD_VALUE, CVSCONF_ERROR, value,
+                                             "%s cannot be %s; the job would stop at start-up", value->key,
+                                             quoted(config->arena, value->text)),
+                     "write a whole number from %d", override->id < OVERRIDE_WARM_UP);
+    else
+        return override->id < OVERRIDE_COUNT;
+    return true;
+}
+
+static void report_broken(const Config *config, const Overrides *overrides) {
+    const char fault = overrides->broken_by;
+    const bool quote = is_one_of(fault, "'\"");
+    finding_help(config_report_exclusive(config, &RULE_SHELL_TEXT, CVSCONF_ERROR, overrides->broken,
+                                         "CVS pastes the overrides into a shell line, which %s%s would break",
+                                         quote ? "this lone quote" : quoted(config->arena, (char[]){fault, '\0'}),
+                                         quote ? "" : " outside quotes"),
+                 quote           ? "close the quote, or delete it"
+                 : fault == '\n' ? "write the overrides on one line"
+                                 : "put single quotes around the value");
+}
+
+static void check_text(const Config *config, const Value *written) {
+    const Overrides *overrides = overrides_read(config->arena, written);
+    const char *unchecked[MOST_NAMES_LISTED + 2] = {0};
+    size_t count = 0;
+    if (overrides->broken)
+        report_broken(config, overrides);
+    for (const Override *override = overrides->first; override; override = override->next) {
+        const Value *value = &override->value;
+        if (override->replaced || check_override(config, override) || count > MOST_NAMES_LISTED)
+            continue;
+        unchecked[count] =
+            count < MOST_NAMES_LISTED ? quoted(config->arena, value->key ? value->key : value->text) : "more";
+        count++;
+    }
+    if (count)
+        finding_help(config_note(config, &RULE_NOT_CHECKED, written, "cvsconf does not check the override%s %s",
+                                 plural(count), word_list(config->arena, unchecked, "and")),
+                     "check the spelling by hand: Primus accepts any name");
+}
+
+/* Those of train_params are checked once, however many jobs share them. */
+static void check_texts(const Config *config) {
+    const Value *shared = megatron_fields(config)->train_params.primus_cli_overrides;
+    bool shared_is_used = false;
+    if (megatron_backend(config) != BACKEND_PRIMUS)
+        return;
+    for (size_t i = 0; i < config->job_count; i++) {
+        const Value *written = megatron_job(&config->jobs[i])->params.primus_cli_overrides;
+        shared_is_used |= written == shared;
+        if (written != shared)
+            check_text(config, written);
+    }
+    if (shared_is_used)
+        check_text(config, shared);
+}
+
+/* Reports at the first of two overrides that is written. With neither, the recipe is as AMD ships it. */
+static void report_conflict(const Config *config, const PrimusJob *primus, OverrideId first, OverrideId second,
+                            const char *fault, const char *help) {
+    const Override *const *by_id = primus->overrides->by_id;
+    const Override *cause = by_id[first] ? by_id[first] : by_id[second];
+    if (cause && !cause->expands)
+        finding_help(config_report_exclusive(config, &RULE_OVERRIDE_CONFLICT, CVSCONF_ERROR, &cause->value,
+                                             "%s; the job would stop at start-up", fault),
+                     "%s", help);
+}
+
+static void check_conflicts(const Config *config, const Job *job) {
+    const MegatronJob *own = megatron_job(job);
+    const PrimusJob *primus = own->primus;
+    if (own->backend != BACKEND_PRIMUS || !primus->recipe || !primus->overrides->first)
+        return;
+    if (primus->full_recompute && !primus->has_recompute_method)
+        report_conflict(config, primus, OVERRIDE_RECOMPUTE_GRANULARITY, OVERRIDE_RECOMPUTE_METHOD,
+                        "full recomputation has no recompute_method",
+                        "also set recompute_method to block, and recompute_num_layers");
+    else if (primus->full_recompute && !primus->has_recomputed_layers)
+        report_conflict(config, primus, OVERRIDE_RECOMPUTE_GRANULARITY, OVERRIDE_RECOMPUTED_LAYERS,
+                        "full recomputation has no recompute_num_layers", "set it to the layers of a stage, or fewer");
+    if (job->fsdp && primus->distributed_optimizer)
+        report_conflict(config, primus, OVERRIDE_DISTRIBUTED_OPTIMIZER, OVERRIDE_FSDP,
+                        "use_torch_fsdp2 and the distributed optimizer are both on",
+                        "for FSDP, set use_distributed_optimizer and overlap_param_gather to false, and ckpt_format to "
+                        "torch_dist");
+    else if (primus->gather_overlap && !primus->distributed_optimizer && !primus->megatron_fsdp)
+        report_conflict(config, primus, OVERRIDE_GATHER_OVERLAP, OVERRIDE_DISTRIBUTED_OPTIMIZER,
+                        "overlap_param_gather is on, and needs the distributed optimizer",
+                        "set overlap_param_gather to false");
+    if (primus->ep_without_experts)
+        report_conflict(config, primus, OVERRIDE_EP, OVERRIDE_EXPERTS, "EP is above 1, and this model has no experts",
+                        "set expert_model_parallel_size to 1");
+    else if (job->fsdp && job->ep > 1)
+        report_conflict(config, primus, OVERRIDE_FSDP, OVERRIDE_EP, "use_torch_fsdp2 refuses an EP above 1",
+                        "set expert_model_parallel_size to 1, or use_torch_fsdp2 to false");
+}
+
+const Check CHECK_PRIMUS_OVERRIDES = {
+    .of_config = check_texts, .of_job = check_conflicts, .rules = {&RULE_OVERRIDE_NUMBER, &RULE_OVERRIDE_CONFLICT}};

@@ -1,0 +1,211 @@
+#include "suites/megatron/overrides.h"
+
+#include "base/number.h"
+#include "base/str.h"
+
+static const char NAMES[OVERRIDE_COUNT][40] = {
+    [OVERRIDE_MICRO_BATCH] = "micro_batch_size",
+    [OVERRIDE_GLOBAL_BATCH] = "global_batch_size",
+    [OVERRIDE_STEPS] = "train_iters",
+    [OVERRIDE_DECAY] = "lr_decay_iters",
+    [OVERRIDE_SEQUENCE] = "seq_length",
+    [OVERRIDE_POSITION_LIMIT] = "max_position_embeddings",
+    [OVERRIDE_LAYERS] = "num_layers",
+    [OVERRIDE_HEADS] = "num_attention_heads",
+    [OVERRIDE_TP] = "tensor_model_parallel_size",
+    [OVERRIDE_PP] = "pipeline_model_parallel_size",
+    [OVERRIDE_CP] = "context_parallel_size",
+    [OVERRIDE_EP] = "expert_model_parallel_size",
+    [OVERRIDE_FIRST_STAGE] = "decoder_first_pipeline_num_layers",
+    [OVERRIDE_LAST_STAGE] = "decoder_last_pipeline_num_layers",
+    [OVERRIDE_VIRTUAL_STAGES] = "num_virtual_stages_per_pipeline_rank",
+    [OVERRIDE_WARM_UP] = "lr_warmup_iters",
+    [OVERRIDE_EXPERTS] = "num_experts",
+    [OVERRIDE_RECOMPUTED_LAYERS] = "recompute_num_layers",
+    [OVERRIDE_LAYOUT] = "pipeline_model_parallel_layout",
+    [OVERRIDE_RECOMPUTE_GRANULARITY] = "recompute_granularity",
+    [OVERRIDE_RECOMPUTE_METHOD] = "recompute_method",
+    [OVERRIDE_RECOMPUTE_LAYER_IDS] = "recompute_layer_ids",
+    [OVERRIDE_FSDP] = "use_torch_fsdp2",
+    [OVERRIDE_MEGATRON_FSDP] = "use_megatron_fsdp",
+    [OVERRIDE_DISTRIBUTED_OPTIMIZER] = "use_distributed_optimizer",
+    [OVERRIDE_GATHER_OVERLAP] = "overlap_param_gather",
+    [OVERRIDE_SEQUENCE_PARALLELISM] = "sequence_parallel",
+};
+
+/* By a part of the setting's name. */
+static const struct {
+    char part[28];
+    unsigned changes;
+} EFFECTS[] = {
+    {"rampup_batch_size", CHANGES_BATCH},
+    {"expert_tensor_parallel_size", CHANGES_LAYOUT},
+    {"in_pipeline_split", CHANGES_LAYOUT},
+    {"pipeline_manual_split", CHANGES_LAYOUT},
+    {"per_virtual_pipeline_stage", CHANGES_LAYOUT},
+    {"_query_", CHANGES_LAYOUT | CHANGES_SHAPE},
+    {"hidden_size", CHANGES_SHAPE},
+    {"kv_channels", CHANGES_SHAPE},
+    {"vocab_size", CHANGES_SHAPE},
+    {"moe_layer_freq", CHANGES_SHAPE},
+    {"moe_router_topk", CHANGES_SHAPE},
+    {"recompute", CHANGES_MEMORY},
+    {"fsdp", CHANGES_MEMORY},
+    {"optimizer", CHANGES_MEMORY},
+    {"grad", CHANGES_MEMORY},
+    {"offload", CHANGES_MEMORY},
+    {"lr_warmup_fraction", CHANGES_SCHEDULE},
+};
+
+typedef struct {
+    Arena *arena;
+    Overrides *result;
+    Override *last;
+    Override *waiting; /* a --name that the next word may give a value */
+    Map by_name;
+    Value written; /* where the text that is being read stands */
+} Parser;
+
+static Override *add(Parser *parser, const char *name, const char *text, bool expands) {
+    Override *override = arena_alloc(parser->arena, sizeof *override);
+    *override = (Override){parser->written, .id = name ? 0 : OVERRIDE_COUNT, .expands = expands};
+    override->value.key = name;
+    override->value.text = text;
+    if (parser->last)
+        parser->last->next = override;
+    else
+        parser->result->first = override;
+    parser->last = override;
+    if (!name)
+        return override;
+
+    while (override->id < OVERRIDE_COUNT && !str_equal(name, NAMES[override->id]))
+        override->id++;
+    if (override->id < OVERRIDE_COUNT)
+        parser->result->by_id[override->id] = override;
+    Override *earlier = (Override *)map_get(&parser->by_name, name);
+    if (earlier)
+        earlier->replaced = true;
+    *map_slot(parser->arena, &parser->by_name, name) = override;
+    for (size_t i = 0; !strchr(name, '-') && i < COUNT_OF(EFFECTS); i++)
+        parser->result->changes |= strstr(name, EFFECTS[i].part) ? EFFECTS[i].changes : 0;
+    return override;
+}
+
+/* Primus takes name=value with or without dashes, --name value, and a lone --name for true. */
+static void read_word(Parser *parser, char *word, bool expands) {
+    Override *waiting = parser->waiting;
+    char *name = word + strspn(word, "-");
+    char *equals = strchr(word, '=');
+    parser->waiting = NULL;
+    if (waiting && !str_starts(word, "--")) {
+        waiting->value.text = word;
+        waiting->expands = expands;
+    } else if (equals) {
+        *equals = '\0';
+        add(parser, name, equals + 1, expands);
+    } else if (str_starts(word, "--")) {
+        parser->waiting = add(parser, name, "true", false);
+    } else if (word[0]) {
+        add(parser, NULL, word, expands);
+        parser->result->changes |= expands ? ~0U : 0;
+    }
+}
+
+/* Copies one word without its quotes. Gives its end, or NULL with `*fault` set. */
+static const char *scan_word(const char *c, char *word, bool *expands, char *fault) {
+    char quote = '\0';
+    for (; *c && (quote || !is_one_of(*c, " \t")); c++) {
+        if (quote != '\'' && *c == '\\' && c[1] && (!quote || is_one_of(c[1], "\"\\$`"))) {
+            *word++ = *++c;
+        } else if (quote ? *c == quote : is_one_of(*c, "'\"")) {
+            quote = (char)(quote ? '\0' : *c);
+        } else if (!quote && is_one_of(*c, "()|;&<>`\n")) {
+            *fault = *c;
+            return NULL;
+        } else {
+            *expands |= quote != '\'' && is_one_of(*c, "$`");
+            *word++ = *c;
+        }
+    }
+    *word = '\0';
+    *fault = quote;
+    return quote ? NULL : c;
+}
+
+static void read_text(Parser *parser, const JsonNode *node, const char *text) {
+    char *word = arena_alloc(parser->arena, strlen(text) + 1);
+    parser->written.node = node;
+    /* A word that starts with # starts a comment. */
+    while (!parser->result->broken && *(text += strspn(text, " \t")) && *text != '#') {
+        bool expands = false;
+        char fault;
+        text = scan_word(text, word, &expands, &fault);
+        if (!text) {
+            *parser->result = (Overrides){.broken = &add(parser, NULL, "", false)->value, .broken_by = fault};
+            return;
+        }
+        char *next = word + strlen(word) + 1;
+        read_word(parser, word, expands);
+        word = next;
+    }
+}
+
+/* Python prints a float with an exponent outside this range, and then leaves out the dot after a single digit. */
+static const char *python_number(Arena *arena, const char *text) {
+    double number, one_digit;
+    if (!strpbrk(text, ".eE") || !parse_number(text, &number))
+        return text;
+    if (number == 0 || (magnitude(number) >= 1e-4 && magnitude(number) < 1e16))
+        return strchr(text, '.') ? text : arena_format(arena, "%f", number);
+    const char *brief = arena_format(arena, "%.0e", number);
+    return parse_number(brief, &one_digit) && one_digit == number ? brief : arena_format(arena, "%.16e", number);
+}
+
+/* CVS pastes each member as `--key value`, with the value as Python prints it. */
+static const char *python_text(Arena *arena, const JsonNode *member) {
+    switch (member->type) {
+    case CVSCONF_NULL:
+        return "None";
+    case CVSCONF_NUMBER:
+        return python_number(arena, member->text);
+    case CVSCONF_STRING:
+    case CVSCONF_BOOL:
+        return member->text;
+    default:
+        return member->type == CVSCONF_OBJECT ? "{...}" : "[...]";
+    }
+}
+
+const Overrides *overrides_read(Arena *arena, const Value *value) {
+    static const Overrides none;
+    if (!given(value) || !value->node)
+        return &none;
+    if (value->members)
+        return value->members;
+    Parser parser = {arena, arena_alloc(arena, sizeof(Overrides)),
+                     .written = {value->field, .owner = value->owner, .state = VALUE_GIVEN}};
+    read_text(&parser, value->node, value->text);
+    JSON_EACH (member, value->node) {
+        if (!json_is_comment(member) && !member->faulty)
+            read_text(&parser, member, arena_format(arena, "--%s %s", member->key, python_text(arena, member)));
+    }
+    for (Override *override = (Override *)parser.result->first; override; override = override->next) {
+        if (!parse_count(override->value.text, &override->value.integer))
+            override->value.integer = 0;
+    }
+    ((Value *)value)->members = parser.result;
+    return parser.result;
+}
+
+bool override_is_none(const Override *override) {
+    return str_equal(override->value.text, "None");
+}
+
+bool override_is_true(const Override *override) {
+    const char *text = override->value.text;
+    double number;
+    if (parse_number(text, &number))
+        return number != 0;
+    return text[0] && !override_is_none(override) && !str_equal_any_case(text, "false");
+}

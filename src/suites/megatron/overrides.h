@@ -1,0 +1,75 @@
+/* primus_cli_overrides, as a shell and then Primus read it. */
+#ifndef CVSCONF_SUITES_MEGATRON_OVERRIDES_H
+#define CVSCONF_SUITES_MEGATRON_OVERRIDES_H
+
+#include "schema/value.h"
+
+/* The settings that cvsconf follows. */
+typedef enum {
+    /* Counts from 1. */
+    OVERRIDE_MICRO_BATCH,
+    OVERRIDE_GLOBAL_BATCH,
+    OVERRIDE_STEPS,
+    OVERRIDE_DECAY,
+    OVERRIDE_SEQUENCE,
+    OVERRIDE_POSITION_LIMIT,
+    OVERRIDE_LAYERS,
+    OVERRIDE_HEADS,
+    OVERRIDE_TP,
+    OVERRIDE_PP,
+    OVERRIDE_CP,
+    OVERRIDE_EP,
+    OVERRIDE_FIRST_STAGE,
+    OVERRIDE_LAST_STAGE,
+    OVERRIDE_VIRTUAL_STAGES,
+    /* Counts from 0. */
+    OVERRIDE_WARM_UP,
+    OVERRIDE_EXPERTS,
+    OVERRIDE_RECOMPUTED_LAYERS,
+    /* Words and switches. */
+    OVERRIDE_LAYOUT,
+    OVERRIDE_RECOMPUTE_GRANULARITY,
+    OVERRIDE_RECOMPUTE_METHOD,
+    OVERRIDE_RECOMPUTE_LAYER_IDS,
+    OVERRIDE_FSDP,
+    OVERRIDE_MEGATRON_FSDP,
+    OVERRIDE_DISTRIBUTED_OPTIMIZER,
+    OVERRIDE_GATHER_OVERLAP,
+    OVERRIDE_SEQUENCE_PARALLELISM,
+    OVERRIDE_COUNT /* also any other name */
+} OverrideId;
+
+/* What a setting that is not followed may change. */
+enum {
+    CHANGES_BATCH = 1 << 0,
+    CHANGES_LAYOUT = 1 << 1,
+    CHANGES_SHAPE = 1 << 2,
+    CHANGES_MEMORY = 1 << 3,
+    CHANGES_SCHEDULE = 1 << 4
+};
+
+typedef struct Override {
+    /* `key` is the name, or NULL for a word that belongs to none. `integer` is 0 unless `text` is a count. */
+    Value value;
+    OverrideId id;
+    bool expands;  /* the shell makes something else of the text */
+    bool replaced; /* a later one has the same name */
+    struct Override *next;
+} Override;
+
+typedef struct {
+    const Override *first;
+    const Override *by_id[OVERRIDE_COUNT]; /* the last of each name, or NULL */
+    unsigned changes;
+    const Value *broken; /* the first text that breaks the shell line, or NULL; then nothing else is filled in */
+    char broken_by;
+} Overrides;
+
+/* Never NULL. The result is kept in `value`, as many cells may share a long one. */
+const Overrides *overrides_read(Arena *arena, const Value *value);
+
+/* Whether Python takes the value for None, and for true. */
+bool override_is_none(const Override *override);
+bool override_is_true(const Override *override);
+
+#endif

@@ -1,0 +1,27 @@
+/* What a job on Primus has beyond any Megatron job. */
+#ifndef CVSCONF_SUITES_MEGATRON_PRIMUS_H
+#define CVSCONF_SUITES_MEGATRON_PRIMUS_H
+
+#include "suites/megatron/overrides.h"
+#include "suites/megatron/recipes.h"
+
+typedef struct PrimusJob {
+    const PrimusRecipe *named;  /* the closest of its name, or NULL */
+    const PrimusRecipe *recipe; /* the same, unless the name has no file for this GPU */
+    const Overrides *overrides;
+    const Value *other_model; /* PRIMUS_MODEL, where it replaces the recipe's model */
+
+    /* The recipe's settings after the overrides. */
+    int64_t warm_up, decay; /* a decay of 0 is unknown */
+    int64_t virtual_stages, layout_stages;
+    bool full_recompute, has_recompute_method, has_recomputed_layers;
+    bool distributed_optimizer, gather_overlap, megatron_fsdp;
+    bool ep_without_experts; /* the job's EP is then left at 1 */
+} PrimusJob;
+
+/* Where that setting is overridden, else `otherwise`. */
+static inline const Value *override_or(const PrimusJob *primus, OverrideId id, const Value *otherwise) {
+    return primus->overrides->by_id[id] ? &primus->overrides->by_id[id]->value : otherwise;
+}
+
+#endif
