@@ -57,7 +57,8 @@ enum {
 #define RECOMPUTE(layers) RECIPE_RECOMPUTE, .recomputed_layers = (layers)
 
 /* examples/megatron/configs/<GPU>/<name>-<precision>-pretrain.yaml of AMD-AGI/Primus fd1eeabb, with the model files
- * that they name. A row has the name, GPUs, precisions, model, sequence and position limit. */
+ * that they name. A row has the name, GPUs, precisions, model, sequence and position limit. RECOMPUTE is a rough figure
+ * where a recipe lists single layers. Megatron discards virtual_pipeline_model_parallel_size, so that is left out. */
 static const PrimusRecipe RECIPES[] = {
     {"deepseek_v2", ALL, BOTH, DEEPSEEK_V2, 4096, 4096, .flags = FUSED | ENV_ALL | RECOMPUTE(14)},
     {"deepseek_v2_lite", ALL, BOTH, MODEL_DEEPSEEK_V2_LITE, 4096, 4096, .flags = FUSED | ENV_ALL},
@@ -66,9 +67,11 @@ static const PrimusRecipe RECIPES[] = {
         .flags = FUSED | ENV_ALL | RECOMPUTE(2), .layout_stages = 32},
     {"deepseek_v4_flash", MI355X, BOTH, DEEPSEEK_V4_FLASH, 4096, 4096, .flags = FUSED | ENV_ALL | RECOMPUTE(43)},
     {"glm5", MI355X, BF16, GLM5, 4096, 4096,
-        .flags = FUSED | ENV_SEQ | ENV_MODEL | RECIPE_NO_GATHER_OVERLAP | RECOMPUTE(8), .warm_up = 200, .decay = 5000, .last_stage_layers = 8},
+        .flags = FUSED | ENV_SEQ | ENV_MODEL | RECIPE_NO_GATHER_OVERLAP | RECOMPUTE(8),
+        .warm_up = 200, .decay = 5000, .last_stage_layers = 8},
     {"glm5", MI355X, FP8, GLM5, 4096, 4096,
-        .flags = FUSED | ENV_SEQ | ENV_MODEL | RECIPE_NO_GATHER_OVERLAP | RECOMPUTE(7), .warm_up = 200, .decay = 5000, .last_stage_layers = 8},
+        .flags = FUSED | ENV_SEQ | ENV_MODEL | RECIPE_NO_GATHER_OVERLAP | RECOMPUTE(7),
+        .warm_up = 200, .decay = 5000, .last_stage_layers = 8},
     {"gpt_oss_20B", MI300X, BOTH, GPT_OSS_20B, 4096, 4096, .flags = ENV_ALL},
     {"gpt_oss_20B", MI355X, BF16, GPT_OSS_20B, 4096, 4096, .flags = ENV_ALL},
     {"gpt_oss_20B", MI325X, BOTH, GPT_OSS_20B, 4096, 4096, .flags = FUSED | ENV_ALL},
@@ -98,7 +101,8 @@ static const PrimusRecipe RECIPES[] = {
     {"llama4_17B16E", ALL, BOTH, LLAMA4_17B16E, 4096, 4096, .flags = ENV_ALL},
     {"llama4_17B128E", ALL, BOTH, LLAMA4_17B128E, 4096, 4096, .flags = ENV_ALL},
     {"minimax_m2.5", MI355X, BOTH, MINIMAX_M2_5, 4096, 4096,
-        .flags = FUSED | ENV_SEQ | ENV_MODEL | RECIPE_NO_SEQUENCE_PARALLELISM | RECOMPUTE(0), .warm_up = 200, .decay = 5000, .layout_stages = 8},
+        .flags = FUSED | ENV_SEQ | ENV_MODEL | RECIPE_NO_SEQUENCE_PARALLELISM | RECOMPUTE(0),
+        .warm_up = 200, .decay = 5000, .layout_stages = 8},
     {"mixtral_8x7B_v0.1", ALL, BOTH, MODEL_MIXTRAL_8X7B, 4096, 4096, .flags = FUSED},
     {"mixtral_8x22B_v0.1", ALL, BOTH, MODEL_MIXTRAL_8X22B, 8192, 8192, .flags = FUSED | RECOMPUTE(0)},
     {"qwen2.5_3B", ALL, BOTH, QWEN2_5_3B, 2048, 32768, .flags = FUSED | ENV_SEQ, .decay = 320000},
