@@ -11,6 +11,7 @@ typedef enum { JOB_CELL, JOB_SMOKE, JOB_CHECKPOINT } JobKind;
 /* Where a job's figures were written, or belong. NULL where the suite has no such setting. */
 typedef struct {
     const Value *precision, *micro_batch, *global_batch, *sequence, *steps, *tp, *pp, *cp, *ep, *gpus_per_node;
+    const Value *uneven_batch; /* what to blame if the global batch does not divide; NULL for that batch itself */
 } JobSources;
 
 typedef struct Job {

@@ -76,11 +76,15 @@ static const char *nodes_together(const Config *config, const Job *job) {
     return job->nodes_train_alone && config->nodes > 1 ? "each node" : nodes_text(config->arena, config->nodes);
 }
 
+static const Value *batch_value(const Job *job) {
+    return job->from.uneven_batch ? job->from.uneven_batch : job->from.global_batch;
+}
+
 static void report_batch(const Config *config, const Job *job) {
     const Hardware *hardware = &config->hardware;
     const long long replicas = job_replicas(job, hardware, config->nodes);
     Finding *finding =
-        config_report(config, &RULE_BATCH_SPLIT, split_severity(job), job->from.global_batch,
+        config_report(config, &RULE_BATCH_SPLIT, split_severity(job), batch_value(job),
                       "the %s of %lld does not divide over %s; the job %s stop at start-up", batch_name(job),
                       (long long)job->global_batch, nodes_together(config, job), split_would(job));
     finding_note(finding, "%lld GPUs / (%s) = %lld replica%s, each taking a micro batch of %lld",
@@ -160,7 +164,7 @@ static void report_no_node_count(const Config *config, const Job *job, NodeCount
     const NodeCounts dividing =
         job_node_counts(arena, job, &(Hardware){hardware->gpus_per_node, NULL, hardware->most_nodes});
     Finding *finding =
-        config_report(config, &RULE_NO_NODE_COUNT, split_severity(job), job->from.global_batch,
+        config_report(config, &RULE_NO_NODE_COUNT, split_severity(job), batch_value(job),
                       "with %s, no number of nodes can run this config", job->cell ? "this cell" : "this batch");
     finding_explained_by(finding_explained_by(finding, job->from.tp), job->from.pp);
     if (!own.count && dividing.count)

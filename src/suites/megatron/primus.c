@@ -89,9 +89,10 @@ static void blame_batch(const Config *config, Job *job, const PrimusJob *primus)
     const int64_t replica = job->tp * job->pp;
     const int64_t replicas = replica && config->nodes ? job_gpus(config, job, config->nodes) / replica : 1;
     const int64_t unit = saturating_product(job->micro_batch, replicas);
-    static const OverrideId causes[] = {OVERRIDE_CP, OVERRIDE_PP, OVERRIDE_TP, OVERRIDE_MICRO_BATCH};
+    static const OverrideId causes[] = {OVERRIDE_CP, OVERRIDE_PP, OVERRIDE_TP, OVERRIDE_MICRO_BATCH,
+                                        OVERRIDE_GLOBAL_BATCH};
     for (size_t i = 0; unit && job->global_batch % unit == 0 && i < COUNT_OF(causes); i++)
-        job->from.global_batch = override_or(primus, causes[i], job->from.global_batch);
+        job->from.uneven_batch = override_or(primus, causes[i], job->from.uneven_batch);
 }
 
 static void override_sizes(Job *job, MegatronJob *own, const PrimusJob *primus) {
