@@ -185,8 +185,11 @@ static Sharding first_free_rule(const Sharding *rules, size_t count, unsigned *t
 
 PartitionSpec spec_by_rules(const Preset *preset, const Logical *dimensions, size_t rank) {
     PartitionSpec spec = {.rank = rank};
-    unsigned taken = 0;
-    for (Logical logical = BATCH; logical < UNSHARDED; logical++) {
+    unsigned taken = 0, present = 0;
+    for (size_t i = 0; i < rank; i++)
+        present |= dimensions[i] == UNSHARDED ? 0 : 1U << dimensions[i];
+    for (; present; present &= present - 1) {
+        const Logical logical = (Logical)__builtin_ctz(present); /* the earliest rule that is left */
         for (size_t i = 0; i < rank; i++) {
             if (dimensions[i] == logical)
                 spec.of[i] = first_free_rule(preset->rules[logical], COUNT_OF(preset->rules[logical]), &taken);

@@ -50,16 +50,16 @@ static const Value *if_set(const Value *value) {
 
 const Value *job_setting(const Job *job, const char *key) {
     const MaxTextJob *own = job->detail;
-    const Field *row = field_named(own->training.self->field, key);
-    if (row)
-        return if_set(*(const Value *const *)((const char *)&own->training + row->offset));
-    const Value *const layers[] = {own->overrides, own->body, own->from_key, own->training.self};
+    const Value *base = map_get(own->base_settings, key);
+    if (base && base->field->key)
+        return if_set(*(const Value *const *)((const char *)&own->training + base->field->offset));
+    const Value *const layers[] = {own->overrides, own->body, own->from_key};
     for (size_t i = 0; i < COUNT_OF(layers); i++) {
         const Value *value = layers[i] ? if_set(value_member(layers[i], key)) : NULL;
         if (value)
             return value;
     }
-    return NULL;
+    return if_set(base);
 }
 
 double job_setting_number(const Job *job, const char *key, double fallback) {
@@ -158,10 +158,19 @@ static const Value *smoke_overrides(Arena *arena, const Value *smoke) {
     return overrides;
 }
 
+static const Map *members_by_key(Arena *arena, const Value *object) {
+    Map *map = arena_alloc(arena, sizeof *map);
+    map_reserve(arena, map, object->field->block->count);
+    for (Value *member = object->first; member; member = member->next)
+        *map_slot(arena, map, member->key) = member;
+    return map;
+}
+
 /* `cell` is the one whose settings the job has, or NULL. */
-static void add_job(Config *config, JobKind kind, const Cell *cell) {
+static void add_job(Config *config, const Map *base_settings, JobKind kind, const Cell *cell) {
     const MaxTextFields *fields = maxtext_fields(config);
     MaxTextJob *own = arena_alloc(config->arena, sizeof *own);
+    own->base_settings = base_settings;
     own->training = fields->train_params.maxtext_config;
     if (cell)
         apply_cell(own, cell);
@@ -193,12 +202,13 @@ void maxtext_resolve(Config *config) {
     read_unknown_settings(config);
     maxtext_read_cells(config);
     jobs_reserve(config);
+    const Map *base_settings = members_by_key(config->arena, maxtext_fields(config)->train_params.maxtext_config.self);
     for (size_t i = 0; i < config->sweep->run_count; i++)
-        add_job(config, JOB_CELL, config->sweep->runs[i]);
+        add_job(config, base_settings, JOB_CELL, config->sweep->runs[i]);
     if (is_on(maxtext_fields(config)->smoke.enabled))
-        add_job(config, JOB_SMOKE, NULL);
+        add_job(config, base_settings, JOB_SMOKE, NULL);
     if (is_on(maxtext_fields(config)->checkpoint_resume.enabled) && config->sweep->run_count)
-        add_job(config, JOB_CHECKPOINT, checkpoint_cell(config));
+        add_job(config, base_settings, JOB_CHECKPOINT, checkpoint_cell(config));
     find_fits(config);
     maxtext_resolve_memory(config);
 }

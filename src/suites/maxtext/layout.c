@@ -103,9 +103,11 @@ bool layout_sizes(const Layout *layout, int64_t nodes, int64_t sizes[AXIS_COUNT]
     return true;
 }
 
-Remainder first_remainder(const Layout *layout, const int64_t *sizes) {
-    Weight weights[MOST_WEIGHTS];
-    const size_t count = layout->model ? model_weights(layout->model, layout->preset, weights) : 0;
+static size_t layout_weights(const Layout *layout, Weight weights[MOST_WEIGHTS]) {
+    return layout->model ? model_weights(layout->model, layout->preset, weights) : 0;
+}
+
+static Remainder remainder_among(const Weight *weights, size_t count, const int64_t *sizes) {
     for (const Weight *weight = weights; weight < weights + count; weight++) {
         for (size_t i = 0; i < weight->spec.rank; i++) {
             const int64_t ways = sharding_ways(&weight->spec.of[i], sizes);
@@ -116,15 +118,23 @@ Remainder first_remainder(const Layout *layout, const int64_t *sizes) {
     return (Remainder){0};
 }
 
+Remainder first_remainder(const Layout *layout, const int64_t *sizes) {
+    Weight weights[MOST_WEIGHTS];
+    const size_t count = layout_weights(layout, weights);
+    return remainder_among(weights, count, sizes);
+}
+
 /* Which axes a dimension takes does not depend on their sizes, so the axis that grows with the nodes can grow by any
  * common divisor of the shards that it cuts. */
 NodeRange layout_node_range(const Layout *layout) {
     int64_t sizes[AXIS_COUNT];
-    if (!layout_sizes(layout, layout->dcn.product, sizes) || first_remainder(layout, sizes).ways)
+    Weight weights[MOST_WEIGHTS];
+    const size_t count = layout_weights(layout, weights);
+    if (!layout_sizes(layout, layout->dcn.product, sizes) || remainder_among(weights, count, sizes).ways)
         return (NodeRange){0};
     NodeRange range = {layout->dcn.product, layout->dcn.fills != 1, layout->spans_nodes};
-    Weight weights[MOST_WEIGHTS];
-    const size_t count = layout->model && !range.room ? model_weights(layout->model, layout->preset, weights) : 0;
+    if (range.room)
+        return range;
     for (const Weight *weight = weights; weight < weights + count; weight++) {
         for (size_t i = 0; i < weight->spec.rank; i++) {
             if (sharding_uses(&weight->spec.of[i], layout->dcn.filled[0]))
