@@ -24,13 +24,14 @@ const char *path_normal(Arena *arena, const char *path) {
     size_t size = root;
     size_t depth = 0; /* the components that a ".." can take back */
     normal[0] = '/';
-    for (size_t length; *(path += strspn(path, "/")); path += length) {
-        length = strcspn(path, "/");
+    for (size_t length; *path; path += length + (path[length] == '/')) {
+        for (length = 0; path[length] && path[length] != '/';)
+            length++;
         const bool up = length == 2 && str_starts(path, "..");
         if (up && depth > 0) {
             for (depth--; size > root && normal[--size] != '/';)
                 continue;
-        } else if (up ? !root : length > 1 || path[0] != '.') {
+        } else if (up ? !root : length > 1 || (length == 1 && path[0] != '.')) {
             if (size > root)
                 normal[size++] = '/';
             memcpy(normal + size, path, length);

@@ -19,8 +19,8 @@ bool str_equal_any_case(const char *a, const char *b) {
 }
 
 bool str_contains_any_case(const char *text, const char *part) {
-    for (; *text; text++) {
-        if (str_starts_any_case(text, part))
+    for (const char first = to_lower(part[0]); *text; text++) {
+        if ((to_lower(*text) == first || !first) && str_starts_any_case(text, part))
             return true;
     }
     return false;

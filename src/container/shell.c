@@ -80,7 +80,7 @@ const char *shell_value(Arena *arena, const Value *value) {
 /* What the shell would trip over in the first `length` bytes, or NULL. */
 static const char *first_hazard(Arena *arena, const char *text, size_t length) {
     for (const char *c = text; c < text + length; c++) {
-        if (is_letter(*c) || (*c >= '*' && *c <= ':'))
+        if (is_letter(*c) || *c == '_' || (*c >= '*' && *c <= ':'))
             continue;
         uint32_t point;
 

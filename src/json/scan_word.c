@@ -4,6 +4,8 @@
 #include "json/scanner.h"
 
 static bool ends_word(const char *text) {
+    if (is_alphanumeric(*text))
+        return false;
     uint32_t point;
     return (unsigned char)*text <= ' ' || is_one_of(*text, ",]}#") || str_starts(text, "//") ||
            str_starts(text, "/*") || (utf8_decode(text, &point) > 1 && utf8_is_hidden(point));
