@@ -33,7 +33,8 @@ typedef enum cvsconf_format {
     CVSCONF_FORMAT_GITHUB,
     CVSCONF_FORMAT_SARIF,
     CVSCONF_FORMAT_JUNIT,
-    CVSCONF_FORMAT_MARKDOWN
+    CVSCONF_FORMAT_MARKDOWN,
+    CVSCONF_FORMAT_HTML
 } cvsconf_format;
 
 /* Each option means what the command-line flag of the same name does. A switch is on with any value but NULL. */
@@ -53,9 +54,10 @@ typedef enum cvsconf_option {
     CVSCONF_OPTION_GPUS_PER_NODE,
     CVSCONF_OPTION_LOGS,
     CVSCONF_OPTION_MARGIN,
-    CVSCONF_OPTION_FIX,    /* switch */
-    CVSCONF_OPTION_DIFF,   /* switch */
-    CVSCONF_OPTION_CHANGED /* switch */
+    CVSCONF_OPTION_FIX,     /* switch */
+    CVSCONF_OPTION_DIFF,    /* switch */
+    CVSCONF_OPTION_CHANGED, /* switch */
+    CVSCONF_OPTION_BASELINE
 } cvsconf_option;
 
 enum { CVSCONF_SINK_COLOR = 1, CVSCONF_SINK_TERMINAL = 2 };

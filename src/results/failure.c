@@ -1,10 +1,9 @@
 #include "results/failure.h"
 
 const char *failure_reason(const Failure *failure) {
-    static const char *const reasons[] = {[FAILURE_NO_LOG] = "no-log",
-                                          [FAILURE_ERROR_TEXT] = "error-text",
-                                          [FAILURE_NOT_FINITE] = "not-finite",
-                                          [FAILURE_ENDED_EARLY] = "ended-early"};
+    static const char *const reasons[] = {[FAILURE_NO_LOG] = "no-log",           [FAILURE_ERROR_TEXT] = "error-text",
+                                          [FAILURE_NOT_FINITE] = "not-finite",   [FAILURE_OTHER_JOB] = "other-job",
+                                          [FAILURE_ENDED_EARLY] = "ended-early", [FAILURE_NOT_TRAINED] = "not-trained"};
     return reasons[failure->kind];
 }
 
@@ -16,5 +15,5 @@ const char *failure_text(Arena *arena, const Failure *failure) {
 
 Failure failure_copy(Arena *arena, const Failure *failure) {
     return (Failure){failure->kind, failure->file ? arena_string(arena, failure->file) : NULL, failure->line,
-                     failure->message ? arena_string(arena, failure->message) : NULL};
+                     failure->message ? arena_string(arena, failure->message) : NULL, failure->cause};
 }

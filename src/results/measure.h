@@ -4,7 +4,11 @@
 
 #include "results/log.h"
 
-enum { MOST_METRICS = 16, PLOT_POINTS = 40 };
+enum { MOST_METRICS = 16, PLOT_POINTS = 40, MOST_CURVE_POINTS = 400 };
+
+typedef struct {
+    double step, loss, time_ms; /* NAN where the step has none */
+} CurvePoint;
 
 /* It outlives its log: a string in it is constant, or in the caller's arena. */
 typedef struct Measurement {
@@ -16,7 +20,25 @@ typedef struct Measurement {
     double slope;                 /* of the loss; NAN if there are too few points */
     double plot[PLOT_POINTS];     /* the loss at even distances */
     size_t plot_count;
+    CurvePoint *curve; /* in order of step, thinned out to MOST_CURVE_POINTS; a failed run has one too */
+    size_t curve_count;
+
+    /* What was judged. */
+    const char *folder;   /* the job's; NULL if there is none */
+    size_t runs_in_log;   /* of which only the last counts */
+    size_t logs_searched; /* of all its nodes */
+    int64_t *nodes_without_log;
+    size_t nodes_without_log_count;
+
+    /* What CVS's own parser makes of the same log; NULL if that was not worked out. */
+    const struct CvsReading *cvs;
 } Measurement;
+
+typedef struct CvsReading {
+    double metrics[MOST_METRICS]; /* NAN where it has none */
+    double slope;
+    const char *verdict_differs; /* NULL, or a sentence on why it would pass this failed run or fail this good one */
+} CvsReading;
 
 /* With nothing measured. */
 Measurement measurement_new(void);

@@ -21,6 +21,9 @@ typedef struct {
     MetricCheck checks[MOST_METRICS]; /* in the order of the set */
     Status loss_curve;
     bool passed;
+    const Measurement *baseline; /* the same cell in an earlier run; NULL if none was given */
+    const char **cvs_remarks;    /* a sentence for each check where CVS would come to another verdict */
+    size_t cvs_remark_count;
 } CellResult;
 
 typedef struct {
@@ -36,6 +39,19 @@ typedef struct {
     CheckpointResult checkpoint;
     bool passed;
 } Results;
+
+/* One config of a site. */
+typedef struct {
+    const char *path;
+    const Results *results; /* NULL if it could not be judged, which fails the site */
+    const char *why_not;
+} ConfigResults;
+
+typedef struct {
+    ConfigResults *configs;
+    size_t count;
+    bool passed;
+} SiteResults;
 
 static inline size_t metric_index(const MetricSet *set, const Metric *metric) {
     return (size_t)(metric - set->metrics);
