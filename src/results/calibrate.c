@@ -22,7 +22,7 @@ static CalibratedSpec calibrated_spec(Arena *arena, const Config *config, const 
     /* CVS would fail a spec that it has no value for, so that of a derived figure is optional. */
     CalibratedSpec spec = {row->kind,
                            limit_for(arena, measured->metrics[row->metric], margin_pct, row->kind == KIND_MAX),
-                           row->optional || measured->derived[row->metric]};
+                           row->optional || measured->derived[row->metric], NULL};
     if (row->adjust)
         row->adjust(&spec, config, measured);
     return spec;

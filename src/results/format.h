@@ -12,14 +12,20 @@ typedef struct {
     Kind kind; /* KIND_MIN, KIND_MAX or KIND_INFO */
     double limit;
     bool optional;
+    const char *warning; /* NULL, or what follows "the log of CELL" in a warning */
 } CalibratedSpec;
 
-/* A metric that `calibrate` sets, if it was measured. */
+/* A metric that `calibrate` sets, if it was measured. The suite's MetricSet says the rest: its `required` metrics are
+ * always written, `every_declared` adds the cells that do not run, and with `skips_missing` a derived figure is not
+ * made optional. */
 typedef struct {
     size_t metric;
     Kind kind;
     bool optional;
-    /* Optional: changes the spec where this config or this run needs another. */
+    bool covers_cvs_reading; /* the limit starts from the worse of our figure and that in Measurement.cvs */
+    bool without_margin;     /* the figure itself is the limit */
+    /* Optional: changes the spec where this config or this run needs another. It is asked for each run, and the spec
+     * that they all meet is written. It may allocate from the config's arena. */
     void (*adjust)(CalibratedSpec *spec, const Config *config, const Measurement *measured);
 } CalibrationRow;
 
@@ -35,6 +41,7 @@ typedef struct LogFormat {
 
     const CalibrationRow *calibration;
     size_t calibration_count;
+    bool info_has_value; /* `calibrate` gives an info spec the measured figure, or 0 */
 
     /* Optional. It returns NO_CHECKPOINT if the config has no such test. */
     CheckpointResult (*judge_checkpoint)(Arena *arena, const Config *config, const Options *options);
