@@ -8,4 +8,8 @@ void results_write_text(const Results *results, Text *out);
 void results_write_json(const Results *results, Text *out);
 void results_write_junit(const Results *results, Text *out);
 
+/* Reports to hand over, of one config or of a site. */
+void results_write_html(const SiteResults *site, Text *out);
+void results_write_markdown(const SiteResults *site, Text *out);
+
 #endif
