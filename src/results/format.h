@@ -38,6 +38,7 @@ typedef struct LogFormat {
     const char *(*job_folder)(Arena *arena, const Job *job, const char *log_dir);
     const char *(*node_log)(Arena *arena, const char *job_folder, int64_t node);
     bool figures_on_last_node; /* else on node 0 */
+    bool every_log_is_whole;   /* each must hold a finished run; else the others are only searched for error text */
 
     const CalibrationRow *calibration;
     size_t calibration_count;
