@@ -1,0 +1,20 @@
+/* A failed run and its cause, as `gate` and `diagnose` print them. */
+#ifndef CVSCONF_RENDER_FAILURE_H
+#define CVSCONF_RENDER_FAILURE_H
+
+#include "results/failure.h"
+#include "json/writer.h"
+
+/* The cause and its place in a few words: "a GPU ran out of memory on node 1 (gpu-b)". */
+const char *failure_headline(Arena *arena, const Failure *failure);
+
+/* The headline, the line that shows the cause, why the run does not count, and the advice. */
+void failure_write_text(const Failure *failure, size_t indent, Text *out);
+
+/* Says `label`, such as "help: ", and `words` in lines of at most 80 columns, broken only at spaces. */
+void write_wrapped(const char *label, const char *words, size_t indent, Text *out);
+
+/* The member "failure", which is null if the run did not fail. */
+void failure_put_json(JsonWriter *json, const Failure *failure);
+
+#endif
