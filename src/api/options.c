@@ -125,6 +125,9 @@ static void set_value(Arena *arena, Options *options, cvsconf_option option, con
     case CVSCONF_OPTION_MARGIN:
         set_margin(arena, options, value);
         break;
+    case CVSCONF_OPTION_BASELINE:
+        options->baseline = read_text(arena, "--baseline", value);
+        break;
     default:
         arena_fail(arena, CVSCONF_BAD_ARGUMENT, "there is no option %d", option);
     }

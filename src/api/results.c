@@ -133,6 +133,12 @@ cvsconf_status cvsconf_results_tree(cvsconf_context *context, cvsconf_results *r
 static void write_results(const Command *command, Text *out) {
     const cvsconf_results *handle = command->subject;
     api_require(out->arena, handle, "the results");
+    if (command->format == CVSCONF_FORMAT_HTML || command->format == CVSCONF_FORMAT_MARKDOWN) {
+        ConfigResults only = {handle->results.config->sources[SOURCE_CONFIG]->path, &handle->results, NULL};
+        const SiteResults site = {.configs = &only, .count = 1, .passed = handle->results.passed};
+        (command->format == CVSCONF_FORMAT_HTML ? results_write_html : results_write_markdown)(&site, out);
+        return;
+    }
     if (command->format == CVSCONF_FORMAT_JUNIT) {
         results_write_junit(&handle->results, out);
         return;

@@ -86,7 +86,8 @@ static bool is_choice(const char *choices, const char *word) {
 static int check_flags(Call *call) {
     static const char *const formats[] = {
         [CVSCONF_FORMAT_TEXT] = "text",   [CVSCONF_FORMAT_JSON] = "json",   [CVSCONF_FORMAT_GITHUB] = "github",
-        [CVSCONF_FORMAT_SARIF] = "sarif", [CVSCONF_FORMAT_JUNIT] = "junit", [CVSCONF_FORMAT_MARKDOWN] = "markdown"};
+        [CVSCONF_FORMAT_SARIF] = "sarif", [CVSCONF_FORMAT_JUNIT] = "junit", [CVSCONF_FORMAT_MARKDOWN] = "markdown",
+        [CVSCONF_FORMAT_HTML] = "html"};
     const Command *command = call->command;
     for (size_t flag = 0; flag < FLAG_COUNT; flag++) {
         const char *value = call->values[flag];

@@ -23,6 +23,7 @@ typedef enum {
     FLAG_SUITE,
     FLAG_LOGS,
     FLAG_MARGIN,
+    FLAG_BASELINE,
     FLAG_GROUP,
     FLAG_WORLD,
     FLAG_RANKS,

@@ -20,8 +20,8 @@ const Command GATE_COMMAND = {
     .least = 1,
     .most = 1,
     .completion = A_FILE,
-    .flags = TAKES_CONTEXT | TAKES(LOGS),
-    .formats = "text json junit",
+    .flags = TAKES_CONTEXT | TAKES(LOGS) | TAKES(BASELINE),
+    .formats = "text json junit markdown html",
     .summary = "judge a finished Megatron run from its logs",
     .description = "Reads each cell's log, computes the metrics, and applies the thresholds, the loss curve and the "
                    "checkpoint test. "

@@ -31,6 +31,8 @@ const Flag FLAGS[FLAG_COUNT] = {
                    A_FOLDER},
     [FLAG_MARGIN] = {"--margin", "PERCENT", "how far the limits stand beyond the run; 5 by default",
                      .option = CVSCONF_OPTION_MARGIN},
+    [FLAG_BASELINE] = {"--baseline", "DIR", "an earlier run's logs, to compare each metric with",
+                       .option = CVSCONF_OPTION_BASELINE, A_FOLDER},
     [FLAG_GROUP] = {"--group", "AXIS", "the axis along which ranks form a group; required", .option = NO_OPTION},
     [FLAG_WORLD] = {"--world", "N", "the number of ranks that the sizes must multiply to",
                     .option = CVSCONF_OPTION_WORLD},

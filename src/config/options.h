@@ -26,6 +26,7 @@ typedef struct {
     const char *logs;
     bool has_margin;
     double margin_pct;
+    const char *baseline;
     cvsconf_sink notices;
     char login[256]; /* from the password database, which is slow to ask: once is enough */
 } Options;
