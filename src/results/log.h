@@ -1,4 +1,4 @@
-/* What one log says, read by a trainer's grammar. */
+/* What the last run in one log says, read by a trainer's grammar. */
 #ifndef CVSCONF_RESULTS_LOG_H
 #define CVSCONF_RESULTS_LOG_H
 
@@ -13,8 +13,17 @@ enum { COLUMN_LOSS, COLUMN_TIME_MS, SHARED_COLUMNS };
 typedef struct LogGrammar LogGrammar;
 struct Measurement;
 
+/* Start-up lines that no step has followed yet. */
 typedef struct {
-    Arena *arena;
+    uint64_t texts_seen; /* a bit for each of the grammar's start_texts; 0 if there was none */
+    uint64_t offset;
+    const char *error; /* the first error text since then, or NULL */
+    bool error_is_message;
+    uint64_t error_offset;
+} StartUp;
+
+typedef struct {
+    Arena *arena; /* of the run: it is cleared when another begins */
     const LogGrammar *grammar;
     const RunSettings *settings;
     Series steps;
@@ -22,7 +31,23 @@ typedef struct {
     void *detail; /* the grammar's own */
     Failure failure;
     uint64_t failure_offset; /* in the file; the line is counted once the log is read */
+    bool reached_end;        /* for the grammar to set, at the last step that was planned */
+
+    size_t runs;                /* in the log; all else here is of the last */
+    uint64_t run_offset;        /* where it begins: what lies before is an earlier run's */
+    uint64_t first_step_offset; /* if it has a step */
+    int64_t previous_step;      /* of the latest step line */
+    StartUp start_up;
 } Log;
+
+/* Error text that fixed strings cannot describe, such as a config's own patterns. */
+typedef struct {
+    /* Every line that can match holds one of these. */
+    KeywordGroup keywords;
+    /* Returns the failure's message, which must last as long as `data`; or NULL. It sees other lines too. */
+    const char *(*match)(const void *data, const Line *line);
+    const void *data;
+} ErrorMatcher;
 
 /* How one trainer writes its log. */
 struct LogGrammar {
@@ -30,10 +55,17 @@ struct LogGrammar {
     KeywordGroup keywords;
     /* A line that holds one of these fails the run. */
     KeywordGroup error_texts;
+    ErrorMatcher error_matcher; /* optional */
+    /* Error text after the line that set `reached_end` fails nothing, unless another run has begun. */
+    bool ignores_errors_at_exit;
+    /* Optional, 64 at most: what a launch prints once, before its first step and never after. They show a rerun that
+     * has no step, and to which run the error text between two belongs. */
+    KeywordGroup start_texts;
     size_t columns;
 
-    /* Returns the log's `detail`, as it is before the first line. */
+    /* Returns the log's `detail`, as it is before a run's first line. */
     void *(*start)(Arena *arena);
+    /* It may be given lines that hold none of `keywords`. */
     void (*read_line)(Log *log, const Line *line);
     /* NULL if the run reached its end. The log has a step. */
     const char *(*why_unfinished)(const Log *log);
@@ -44,6 +76,14 @@ struct LogGrammar {
 /* `settings` are borrowed. `notices` may be NULL. */
 Log log_read(Arena *arena, const char *path, const LogGrammar *grammar, const RunSettings *settings,
              const cvsconf_sink *notices);
+
+/* For grammars: call this first for each line that shows a step, with figures or without. If the step begins another
+ * run, all that was read is dropped, and `detail` is a new one. Returns the step's row, whose values are NAN at first.
+ */
+Row *log_step(Log *log, const Line *line, int64_t step);
+
+/* The same, where the grammar itself tells whether the step begins another run. */
+Row *log_step_of_run(Log *log, const Line *line, int64_t step, bool begins_run);
 
 /* For grammars: fails the run at `line`, unless it has failed already for as grave a reason. */
 void log_fail(Log *log, const Line *line, FailureKind kind, const char *format, ...) PRINTF_LIKE(4, 5);

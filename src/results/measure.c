@@ -18,10 +18,23 @@ static void plot_loss(Measurement *measurement, const Series *steps) {
     }
 }
 
+/* The first and the last step are always among the points. */
+static void trace_curve(Arena *arena, Measurement *measurement, const Series *steps) {
+    const size_t points = steps->count < MOST_CURVE_POINTS ? steps->count : MOST_CURVE_POINTS;
+    measurement->curve = arena_array(arena, points, sizeof *measurement->curve);
+    measurement->curve_count = points;
+    for (size_t i = 0; i < points; i++) {
+        const Row *row = series_row(steps, i ? (size_t)((uint64_t)i * (steps->count - 1) / (points - 1)) : 0);
+        measurement->curve[i] = (CurvePoint){row->step, row->values[COLUMN_LOSS], row->values[COLUMN_TIME_MS]};
+    }
+}
+
 Measurement measure_log(Arena *arena, const Log *log) {
     Measurement measurement = measurement_new();
     measurement.nodes = log->settings->nodes;
     measurement.failure = failure_copy(arena, &log->failure);
+    measurement.runs_in_log = log->runs;
+    trace_curve(arena, &measurement, &log->steps);
     if (has_failed(&log->failure))
         return measurement;
     log->grammar->measure(&measurement, log);

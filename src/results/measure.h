@@ -43,7 +43,7 @@ typedef struct CvsReading {
 /* With nothing measured. */
 Measurement measurement_new(void);
 
-/* Of a failed run, it holds only the failure. */
+/* Of a failed run, it holds only the failure and the curve. */
 Measurement measure_log(Arena *arena, const Log *log);
 
 /* These two are NAN if the settings lack something. */

@@ -1,5 +1,6 @@
 #include "results/series.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -16,15 +17,29 @@ static int by_step(const void *first, const void *second) {
     return (a->step > b->step) - (a->step < b->step);
 }
 
-static int by_step_and_arrival(const void *first, const void *second) {
-    const Row *a = first, *b = second;
-    return a->step != b->step ? by_step(a, b) : (a->arrival > b->arrival) - (a->arrival < b->arrival);
+/* The slot that holds `step`, or the free one that would. There are twice as many as there is room for rows. */
+static uint32_t *slot_of(const Series *series, uint32_t step) {
+    const size_t mask = 2 * series->capacity - 1;
+    size_t at = (size_t)(step * UINT64_C(0x9E3779B97F4A7C15) >> 32) & mask;
+    while (series->slots[at] && series_row(series, series->slots[at] - 1)->step != step)
+        at = (at + 1) & mask;
+    return &series->slots[at];
+}
+
+static void index_rows(Series *series) {
+    series->slots = arena_array(series->arena, 2 * series->capacity, sizeof *series->slots);
+    for (size_t i = 0; i < series->count; i++)
+        *slot_of(series, series_row(series, i)->step) = (uint32_t)i + 1;
 }
 
 Row *series_find(const Series *series, uint32_t step) {
-    return series->count && !series->unsorted
-               ? bsearch(&(Row){.step = step}, series->rows, series->count, row_size(series), by_step)
-               : NULL;
+    if (series->slots) {
+        const uint32_t slot = *slot_of(series, step);
+        return slot ? series_row(series, slot - 1) : NULL;
+    }
+    if (series->count == 0 || step > series_row(series, series->count - 1)->step)
+        return NULL;
+    return bsearch(&(Row){.step = step}, series->rows, series->count, row_size(series), by_step);
 }
 
 size_t series_index(const Series *series, const Row *row) {
@@ -32,41 +47,33 @@ size_t series_index(const Series *series, const Row *row) {
 }
 
 void series_finish(Series *series) {
-    if (!series->unsorted)
-        return;
-    for (size_t i = 0; i < series->count; i++)
-        series_row(series, i)->arrival = (uint32_t)i;
-    qsort(series->rows, series->count, row_size(series), by_step_and_arrival);
-    size_t kept = 0;
-    for (size_t i = 0; i < series->count; i++) {
-        if (i + 1 == series->count || series_row(series, i)->step != series_row(series, i + 1)->step)
-            memmove(series_row(series, kept++), series_row(series, i), row_size(series));
-    }
-    series->count = kept;
-    series->unsorted = false;
+    if (series->slots)
+        qsort(series->rows, series->count, row_size(series), by_step);
+    series->slots = NULL;
 }
 
-/* Dropping repeats first keeps a log that prints its steps again and again from filling memory. */
 static void make_room(Series *series) {
-    series_finish(series);
-    if (2 * series->count < series->capacity)
-        return;
     const size_t capacity = series->capacity ? 2 * series->capacity : 64;
     series->rows =
         arena_grow(series->arena, series->rows, series->capacity * row_size(series), capacity * row_size(series));
     series->capacity = capacity;
+    if (series->slots)
+        index_rows(series);
 }
 
 Row *series_put(Series *series, uint32_t step) {
+    Row *row = series_find(series, step);
+    if (row)
+        return row;
     if (series->count == series->capacity)
         make_room(series);
-    if (series->count > 0 && step <= series_row(series, series->count - 1)->step) {
-        Row *known = series_find(series, step);
-        if (known)
-            return known;
-        series->unsorted = true;
-    }
-    Row *row = series_row(series, series->count++);
+    if (!series->slots && series->count > 0 && step < series_row(series, series->count - 1)->step)
+        index_rows(series);
+    row = series_row(series, series->count++);
     row->step = step;
+    for (size_t i = 0; i < series->width; i++)
+        row->values[i] = NAN;
+    if (series->slots)
+        *slot_of(series, step) = (uint32_t)series->count;
     return row;
 }

@@ -3,22 +3,12 @@
 #include <math.h>
 #include <string.h>
 
+#include "results/error_texts.h"
+
 #define LAUNCHER_FINISHED "torchrun finished successfully"
 
 static const char *const KEYWORDS[] = {
     "iteration", "throughput per GPU:", "tokens/GPU/s:", "mem usages:", LAUNCHER_FINISHED, NULL};
-
-static const char *const ERROR_TEXTS[] = {"NCCL ERROR",
-                                          "NCCL error:",
-                                          "NCCL timeout",
-                                          "ncclRemoteError: A call failed possibly due to a network error",
-                                          "HW Exception by GPU",
-                                          "GPU Hang",
-                                          "GPU Reset",
-                                          "Uncorrectable error",
-                                          "torch.distributed.elastic.multiprocessing.errors",
-                                          "torch/distributed/elastic/multiprocessing/errors",
-                                          NULL};
 
 static void *start(Arena *arena) {
     MegatronLog *detail = arena_alloc(arena, sizeof *detail);
@@ -54,12 +44,13 @@ static void fill_row(Row *row, const StepLine *step, bool primus) {
 }
 
 static void take_step(Log *log, const Line *line, const StepLine *step) {
-    MegatronLog *detail = log->detail;
     if (line->torn && !counts_though_torn(log, step))
         return;
+    Row *row = log_step(log, line, step->step);
+    MegatronLog *detail = log->detail;
     if (step->not_finite)
         log_fail_not_finite(log, line, step->not_finite, step->step);
-    fill_row(series_put(&log->steps, (uint32_t)step->step), step, log->grammar == &PRIMUS_GRAMMAR);
+    fill_row(row, step, log->grammar == &PRIMUS_GRAMMAR);
     for (size_t i = 0; i < FIGURES; i++) {
         update_latest(&detail->last[i], (uint32_t)step->step, step->own[i]);
         update_latest(&detail->last_average[i], (uint32_t)step->step, step->average[i]);
@@ -107,7 +98,7 @@ static const char *why_unfinished_on_primus(const Log *log) {
 
 const LogGrammar MEGATRON_LM_GRAMMAR = {
     .keywords = {.texts = KEYWORDS},
-    .error_texts = {.texts = ERROR_TEXTS},
+    .error_texts = {.texts = TORCH_ERROR_TEXTS},
     .columns = MEGATRON_LM_COLUMNS,
     .start = start,
     .read_line = read_line,
@@ -117,7 +108,7 @@ const LogGrammar MEGATRON_LM_GRAMMAR = {
 
 const LogGrammar PRIMUS_GRAMMAR = {
     .keywords = {.texts = KEYWORDS},
-    .error_texts = {.texts = ERROR_TEXTS},
+    .error_texts = {.texts = TORCH_ERROR_TEXTS},
     .columns = PRIMUS_COLUMNS,
     .start = start,
     .read_line = read_line,
