@@ -20,6 +20,11 @@ static void take_number(JsonNode *node, Arena *arena) {
         scan_number(node->text, &node->number);
 }
 
+static void take_plain_string(JsonNode *node, const Scanner *scanner) {
+    node->type = CVSCONF_STRING;
+    node->text = arena_copy(scanner->diag->arena, scanner->text + node->start + 1, node->end - node->start - 2);
+}
+
 static void take_value(JsonNode *node, const cJSON *item) {
     node->text = "";
     if (item->type == cJSON_String) {
@@ -51,6 +56,8 @@ static JsonNode *pair(Pairing *pairing, const cJSON *item, JsonNode *parent) {
                        .faulty_key = span->faulty_key};
     if (span->is_number)
         take_number(node, pairing->scanner->diag->arena);
+    else if (span->is_plain_string)
+        take_plain_string(node, pairing->scanner);
     else
         take_value(node, item);
     JsonNode **link = &node->child;
@@ -65,19 +72,24 @@ static void release_tree(void *tree) {
     cJSON_Delete(tree);
 }
 
-/* The corrected text, with null for each number. To read a number cJSON asks localeconv() for the decimal point, and
- * that answer is shared by all threads: one under another locale would make the parse fail. */
-static Bytes text_without_numbers(const Scanner *scanner) {
+/* To read a number cJSON asks localeconv() for the decimal point, and that answer is shared by all threads: one under
+ * another locale would make the parse fail. A plain string has nothing to decode, and would cost cJSON a malloc(). */
+static bool is_read_from_source(const JsonSpan *span) {
+    return span->is_number || span->is_plain_string;
+}
+
+/* The corrected text, with null for each value that is read from the source. */
+static Bytes text_for_cjson(const Scanner *scanner) {
     static const char stand_in[] = "null";
     const JsonSpan *const spans_end = scanner->spans + scanner->count;
     const char *text = scanner->corrected ? scanner->corrected : scanner->text;
-    size_t numbers = 0, copied = 0;
+    size_t stand_ins = 0, copied = 0;
     for (const JsonSpan *span = scanner->spans; span < spans_end; span++)
-        numbers += span->is_number;
-    char *const start = arena_grow(scanner->diag->arena, NULL, 0, scanner->size + numbers * strlen(stand_in) + 1);
+        stand_ins += is_read_from_source(span);
+    char *const start = arena_grow(scanner->diag->arena, NULL, 0, scanner->size + stand_ins * strlen(stand_in) + 1);
     char *end = start;
     for (const JsonSpan *span = scanner->spans; span < spans_end; span++) {
-        if (!span->is_number)
+        if (!is_read_from_source(span))
             continue;
         memcpy(end, text + copied, span->start - copied);
         end = stpcpy(end + (span->start - copied), stand_in);
@@ -90,7 +102,7 @@ static Bytes text_without_numbers(const Scanner *scanner) {
 static JsonNode *build_tree(const Scanner *scanner) {
     Arena *arena = scanner->diag->arena;
     void **tree = arena_defer(arena, release_tree);
-    const Bytes text = text_without_numbers(scanner);
+    const Bytes text = text_for_cjson(scanner);
     *tree = cJSON_ParseWithLength(text.bytes, text.size + 1);
     /* The scanner has passed the text, so only memory can be lacking. */
     if (!*tree)

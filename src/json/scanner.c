@@ -194,6 +194,8 @@ static void scan_value(Scanner *scanner, JsonSpan span, int depth) {
         usable = scan_word(scanner);
     scanner->spans[index].end = (uint32_t)scanner->at;
     scanner->spans[index].faulty = !usable;
+    scanner->spans[index].is_plain_string = usable && first == '"' && scanner->text[scanner->at - 1] == '"' &&
+                                            !memchr(scanner->text + span.start, '\\', scanner->at - span.start);
 }
 
 static const char *const HOW_TO_START[SOURCE_ROLES] = {

@@ -10,7 +10,8 @@ typedef struct {
     uint32_t key_start, key_end;
     uint32_t start, end;
     bool faulty, faulty_key;
-    bool is_number; /* a stray word counts as a faulty number */
+    bool is_number;       /* a stray word counts as a faulty number */
+    bool is_plain_string; /* its text is what stands between its quotes */
 } JsonSpan;
 
 typedef struct {
