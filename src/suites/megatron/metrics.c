@@ -5,19 +5,20 @@
 enum { NEEDS_NOTHING, NEEDS_MEGATRON_LM, NEEDS_PRIMUS, NEEDS_BASELINE, NEEDS_TARGET };
 
 static const Metric METRICS[METRIC_COUNT] = {
-    [THROUGHPUT_PER_GPU] = {"training.throughput_per_gpu", "TFLOP/s", NEEDS_NOTHING, QUANTITY_TFLOPS},
-    [TOKENS_PER_GPU] = {"training.tokens_per_gpu", "tokens/s", NEEDS_NOTHING, QUANTITY_TOKENS_PER_GPU},
-    [ELAPSED_TIME_PER_ITERATION] = {"training.elapsed_time_per_iteration", "ms", NEEDS_NOTHING, QUANTITY_STEP_MS},
-    [STEP_TIME_P50_MS] = {"training.step_time_p50_ms", "ms", NEEDS_NOTHING, QUANTITY_STEP_MS},
-    [STEP_TIME_P95_MS] = {"training.step_time_p95_ms", "ms", NEEDS_NOTHING, QUANTITY_STEP_MS},
-    [MEM_USAGE] = {"training.mem_usage", "", NEEDS_MEGATRON_LM, QUANTITY_MEMORY_SHARE},
-    [SCALING_EFFICIENCY_PCT] = {"training.scaling_efficiency_pct", "%", NEEDS_BASELINE, QUANTITY_OTHER},
-    [STEPS_TO_TARGET] = {"training.steps_to_target", "steps", NEEDS_TARGET, QUANTITY_OTHER},
-    [TIME_TO_TARGET_SECONDS] = {"training.time_to_target_seconds", "s", NEEDS_TARGET, QUANTITY_OTHER},
-    [LM_LOSS] = {"training.lm_loss", "", NEEDS_PRIMUS, QUANTITY_OTHER},
-    [GRAD_NORM] = {"training.grad_norm", "", NEEDS_PRIMUS, QUANTITY_OTHER},
-    [HIP_MEM_USAGE_RATIO] = {"training.hip_mem_usage_ratio", "%", NEEDS_PRIMUS, QUANTITY_OTHER},
-    [ROCM_MEM_USAGE_RATIO] = {"training.rocm_mem_usage_ratio", "%", NEEDS_PRIMUS, QUANTITY_OTHER},
+    [THROUGHPUT_PER_GPU] = {"training.throughput_per_gpu", "TFLOP/s", NEEDS_NOTHING, .quantity = QUANTITY_TFLOPS},
+    [TOKENS_PER_GPU] = {"training.tokens_per_gpu", "tokens/s", NEEDS_NOTHING, .quantity = QUANTITY_TOKENS_PER_GPU},
+    [ELAPSED_TIME_PER_ITERATION] = {"training.elapsed_time_per_iteration", "ms", NEEDS_NOTHING,
+                                    .quantity = QUANTITY_STEP_MS},
+    [STEP_TIME_P50_MS] = {"training.step_time_p50_ms", "ms", NEEDS_NOTHING, .quantity = QUANTITY_STEP_MS},
+    [STEP_TIME_P95_MS] = {"training.step_time_p95_ms", "ms", NEEDS_NOTHING, .quantity = QUANTITY_STEP_MS},
+    [MEM_USAGE] = {"training.mem_usage", "", NEEDS_MEGATRON_LM, .quantity = QUANTITY_MEMORY_SHARE},
+    [SCALING_EFFICIENCY_PCT] = {"training.scaling_efficiency_pct", "%", NEEDS_BASELINE, .quantity = QUANTITY_OTHER},
+    [STEPS_TO_TARGET] = {"training.steps_to_target", "steps", NEEDS_TARGET, .quantity = QUANTITY_OTHER},
+    [TIME_TO_TARGET_SECONDS] = {"training.time_to_target_seconds", "s", NEEDS_TARGET, .quantity = QUANTITY_OTHER},
+    [LM_LOSS] = {"training.lm_loss", "", NEEDS_PRIMUS, .quantity = QUANTITY_OTHER},
+    [GRAD_NORM] = {"training.grad_norm", "", NEEDS_PRIMUS, .quantity = QUANTITY_OTHER},
+    [HIP_MEM_USAGE_RATIO] = {"training.hip_mem_usage_ratio", "%", NEEDS_PRIMUS, .quantity = QUANTITY_OTHER},
+    [ROCM_MEM_USAGE_RATIO] = {"training.rocm_mem_usage_ratio", "%", NEEDS_PRIMUS, .quantity = QUANTITY_OTHER},
 };
 
 static bool is_switched_off(const Value *value) {
