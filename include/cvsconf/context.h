@@ -57,7 +57,8 @@ typedef enum cvsconf_option {
     CVSCONF_OPTION_FIX,     /* switch */
     CVSCONF_OPTION_DIFF,    /* switch */
     CVSCONF_OPTION_CHANGED, /* switch */
-    CVSCONF_OPTION_BASELINE
+    CVSCONF_OPTION_BASELINE,
+    CVSCONF_OPTION_RUN_LOGS /* each call adds a run for calibrating; with any, LOGS is not used for that */
 } cvsconf_option;
 
 enum { CVSCONF_SINK_COLOR = 1, CVSCONF_SINK_TERMINAL = 2 };

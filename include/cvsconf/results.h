@@ -34,10 +34,21 @@ CVSCONF_API cvsconf_status cvsconf_results_tree(cvsconf_context *context, cvscon
 CVSCONF_API cvsconf_status cvsconf_write_results(cvsconf_context *context, const cvsconf_results *results,
                                                  cvsconf_format format, const cvsconf_sink *sink);
 
-/* Writes a threshold file to `path`, or with NULL to the sink. It obeys the options LOGS, MARGIN and FORCE. A failed
- * run is CVSCONF_BAD_INPUT. Of the faults of the config's own threshold file, only bad JSON stops it. */
+/* Writes a threshold file to `path`, or with NULL to the sink. It obeys the options LOGS, RUN_LOGS, MARGIN and FORCE. A
+ * failed run is CVSCONF_BAD_INPUT, and so are runs on different numbers of nodes. Of the faults of the config's own
+ * threshold file, only bad JSON stops it. */
 CVSCONF_API cvsconf_status cvsconf_calibrate(cvsconf_context *context, const cvsconf_config *config, const char *path,
                                              const cvsconf_sink *sink);
+
+/* Each run's figures, the outliers and the limits. It may outlive its config and its context. */
+typedef struct cvsconf_calibration cvsconf_calibration;
+
+/* As cvsconf_calibrate(), and it keeps what it found. With neither a path nor a sink, no file is written. */
+CVSCONF_API cvsconf_status cvsconf_calibrate_runs(cvsconf_context *context, const cvsconf_config *config,
+                                                  const char *path, const cvsconf_sink *sink,
+                                                  cvsconf_calibration **calibration);
+CVSCONF_API const cvsconf_value *cvsconf_calibration_tree(const cvsconf_calibration *calibration);
+CVSCONF_API void cvsconf_calibration_free(cvsconf_calibration *calibration);
 
 #ifdef __cplusplus
 }

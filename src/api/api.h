@@ -40,6 +40,9 @@ cvsconf_status api_refuse_null(cvsconf_context *context);
  * arena_try() to fail to any more, and other threads may be reading it. */
 const Config *api_config(Arena *arena, const cvsconf_config *config);
 
+/* The same, but it fails the work unless the config's runs can be judged. */
+const Config *require_judgeable(Arena *arena, cvsconf_context *context, const cvsconf_config *handle, bool calibrating);
+
 /* Fails the work unless `format` is text or JSON. */
 void api_require_plain_format(Arena *arena, cvsconf_format format);
 

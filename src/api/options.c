@@ -54,11 +54,12 @@ static const Gpu *read_gpu(Arena *arena, const char *value) {
 
 static void set_margin(Arena *arena, Options *options, const char *value) {
     double margin = 0;
-    if (value && (!parse_number(value, &margin) || margin < 0 || margin >= 100))
+    const char *number = value && str_ends(value, "%") ? arena_copy(arena, value, strlen(value) - 1) : value;
+    if (value && (!parse_number(number, &margin) || margin < 0 || margin >= 100))
         arena_fail(arena, CVSCONF_BAD_ARGUMENT, "--margin must be a percentage from 0 to below 100, such as 5, not %s",
                    quoted(arena, value));
     options->has_margin = value;
-    options->margin_pct = margin;
+    options->margin_pct = margin == 0 ? 0 : margin; /* never "-0" */
 }
 
 static void add_ignored(Arena *arena, Options *options, const char *name) {
@@ -75,16 +76,17 @@ static void add_ignored(Arena *arena, Options *options, const char *name) {
     ignored->items = longer;
 }
 
-static void add_assignment(Arena *arena, Options *options, const char *assignment) {
-    if (!assignment) {
-        options->assignment_count = 0;
+/* NULL empties the list. */
+static void add_text(Arena *arena, const char ***items, size_t *count, const char *text) {
+    if (!text) {
+        *count = 0;
         return;
     }
-    const char **longer = realloc((void *)options->assignments, (options->assignment_count + 1) * sizeof *longer);
+    const char **longer = realloc((void *)*items, (*count + 1) * sizeof *longer);
     if (!longer)
         arena_exhausted(arena);
-    longer[options->assignment_count++] = assignment;
-    options->assignments = longer;
+    longer[(*count)++] = text;
+    *items = longer;
 }
 
 static void set_value(Arena *arena, Options *options, cvsconf_option option, const char *value) {
@@ -108,7 +110,7 @@ static void set_value(Arena *arena, Options *options, cvsconf_option option, con
         options->gpu = read_gpu(arena, value);
         break;
     case CVSCONF_OPTION_SET:
-        add_assignment(arena, options, value);
+        add_text(arena, &options->assignments, &options->assignment_count, value);
         break;
     case CVSCONF_OPTION_WORLD:
         options->world = value;
@@ -121,6 +123,9 @@ static void set_value(Arena *arena, Options *options, cvsconf_option option, con
         break;
     case CVSCONF_OPTION_LOGS:
         options->logs = read_text(arena, "--logs", value);
+        break;
+    case CVSCONF_OPTION_RUN_LOGS:
+        add_text(arena, &options->run_logs, &options->run_logs_count, read_text(arena, "--logs", value));
         break;
     case CVSCONF_OPTION_MARGIN:
         set_margin(arena, options, value);
@@ -177,7 +182,7 @@ static void set_option(Arena *arena, void *data) {
     OptionValue *copy = *pending = setting->value ? copy_value(arena, setting) : NULL;
     apply_option(arena, &context->options, setting->option, copy ? copy->text : NULL);
     *pending = NULL;
-    if (!copy || setting->option != CVSCONF_OPTION_SET)
+    if (!copy || (setting->option != CVSCONF_OPTION_SET && setting->option != CVSCONF_OPTION_RUN_LOGS))
         free_values_of(context, setting->option);
     if (copy) {
         copy->next = context->values;
@@ -193,6 +198,7 @@ void api_free_options(cvsconf_context *context) {
     while (context->values)
         free_values_of(context, context->values->option);
     free((void *)context->options.assignments);
+    free((void *)context->options.run_logs);
     free((void *)context->options.ignored.items);
 }
 

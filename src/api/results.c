@@ -28,8 +28,8 @@ typedef struct {
     size_t count;
 } GateCall;
 
-static const Config *require_judgeable(Arena *arena, cvsconf_context *context, const cvsconf_config *handle,
-                                       bool calibrating) {
+const Config *require_judgeable(Arena *arena, cvsconf_context *context, const cvsconf_config *handle,
+                                bool calibrating) {
     const Config *config = api_config(arena, handle);
     const char *path = config->sources[SOURCE_CONFIG]->path;
     if (!config->suite && config->valid)
@@ -150,14 +150,4 @@ static void write_results(const Command *command, Text *out) {
 cvsconf_status cvsconf_write_results(cvsconf_context *context, const cvsconf_results *results, cvsconf_format format,
                                      const cvsconf_sink *sink) {
     return api_write((Command){write_results, context, sink, format, .subject = results});
-}
-
-static void calibrate(const Command *command, Text *out) {
-    const Config *config = require_judgeable(out->arena, command->context, command->subject, true);
-    calibrate_thresholds(config, &command->context->options, command->path, out);
-}
-
-cvsconf_status cvsconf_calibrate(cvsconf_context *context, const cvsconf_config *config, const char *path,
-                                 const cvsconf_sink *sink) {
-    return api_write((Command){calibrate, context, sink, .path = path, .subject = config});
 }

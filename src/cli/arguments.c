@@ -53,6 +53,10 @@ static int take_word(Call *call, const char *word) {
     return EXIT_DONE;
 }
 
+static int given_twice(const Call *call, size_t flag) {
+    return usage_error(call->command, "%s is given twice, with different values", FLAGS[flag].name);
+}
+
 /* Takes the flag at `*next`, and its value. */
 static int take_flag(Call *call, char ***next) {
     const char *word = *(*next)++;
@@ -66,9 +70,17 @@ static int take_flag(Call *call, char ***next) {
         value = *(*next)++;
     if (flag->value ? !value[0] : equals != NULL)
         return usage_error(call->command, "%s %s", flag->name, flag->value ? "needs a value" : "takes no value");
-    if (call->values[id] && !flag->repeats && strcmp(call->values[id], value) != 0)
-        return usage_error(call->command, "%s is given twice, with different values", flag->name);
+    const bool differs = call->values[id] && strcmp(call->values[id], value) != 0;
+    if (differs && !flag->repeats && id != FLAG_LOGS)
+        return given_twice(call, id);
     call->values[id] = value;
+    /* The command may be named later, so check_flags() decides whether it takes several runs. */
+    if (id == FLAG_LOGS) {
+        call->logs_differ |= differs;
+        const cvsconf_status status = cvsconf_set_option(call->context, CVSCONF_OPTION_RUN_LOGS, value);
+        if (status != CVSCONF_OK)
+            return conclude(call, status);
+    }
     if (flag->option == NO_OPTION)
         return EXIT_DONE;
     return conclude(call, cvsconf_set_option(call->context, (cvsconf_option)flag->option, value));
@@ -89,6 +101,8 @@ static int check_flags(Call *call) {
         [CVSCONF_FORMAT_SARIF] = "sarif", [CVSCONF_FORMAT_JUNIT] = "junit", [CVSCONF_FORMAT_MARKDOWN] = "markdown",
         [CVSCONF_FORMAT_HTML] = "html"};
     const Command *command = call->command;
+    if (call->logs_differ && !command->several_runs)
+        return given_twice(call, FLAG_LOGS);
     for (size_t flag = 0; flag < FLAG_COUNT; flag++) {
         const char *value = call->values[flag];
         if (!value)

@@ -78,6 +78,7 @@ typedef struct {
     size_t least, most; /* operands */
     Completion completion;
     uint32_t flags;
+    bool several_runs;   /* --logs may be repeated */
     const char *formats; /* with spaces between them */
     const char *summary;
     const char *description; /* paragraphs, with a line break between them; see describe_command() */
@@ -96,6 +97,7 @@ struct Call {
     const char **operands;
     size_t operand_count;
     const char *values[FLAG_COUNT]; /* NULL if not given; "" for a switch */
+    bool logs_differ;               /* --logs was given with several values */
     cvsconf_format format;
     Stream streams[2]; /* stdout and stderr */
     cvsconf_sink out, err;

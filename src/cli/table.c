@@ -29,7 +29,7 @@ const Flag FLAGS[FLAG_COUNT] = {
                     .option = CVSCONF_OPTION_SUITE, A_SUITE},
     [FLAG_LOGS] = {"--logs", "DIR", "where the logs are, in place of paths.log_dir", .option = CVSCONF_OPTION_LOGS,
                    A_FOLDER},
-    [FLAG_MARGIN] = {"--margin", "PERCENT", "how far the limits stand beyond the run; 5 by default",
+    [FLAG_MARGIN] = {"--margin", "PERCENT", "how far the limits stand beyond the worst run; 5 by default",
                      .option = CVSCONF_OPTION_MARGIN},
     [FLAG_BASELINE] = {"--baseline", "DIR", "an earlier run's logs, to compare each metric with",
                        .option = CVSCONF_OPTION_BASELINE, A_FOLDER},

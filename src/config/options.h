@@ -24,6 +24,8 @@ typedef struct {
     size_t assignment_count;
     const char *world, *ranks, *gpus_per_node; /* checked with the mesh that they belong to */
     const char *logs;
+    const char **run_logs;
+    size_t run_logs_count;
     bool has_margin;
     double margin_pct;
     const char *baseline;

@@ -75,7 +75,4 @@ extern const CheckpointResult NO_CHECKPOINT;
 CellResult *gate_cells(Arena *arena, const Config *config, const Options *options);
 Results gate_logs(Arena *arena, const Config *config, const Options *options);
 
-/* calibrate.c: writes a threshold file to `path`, or with NULL to `out`. */
-void calibrate_thresholds(const Config *config, const Options *options, const char *path, Text *out);
-
 #endif

@@ -18,12 +18,16 @@ typedef enum {
     QUANTITY_MEMORY_SHARE
 } Quantity;
 
+/* What a good run's figure does when the same cell runs on more nodes. */
+typedef enum { FIGURE_STAYS, FIGURE_FALLS, FIGURE_RISES } NodeEffect;
+
 typedef struct {
     const char *name; /* with METRIC_PREFIX */
     const char *unit;
     int needs; /* what must hold for it to be measured; the suite's own code */
     Quantity quantity;
     const char *example; /* a spec to suggest, where a floor of 100 makes no sense */
+    NodeEffect with_more_nodes;
 } Metric;
 
 typedef struct MetricSet {

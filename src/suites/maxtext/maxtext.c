@@ -13,15 +13,15 @@ static const Metric METRICS[] = {
     {"training.tokens_per_sec_per_gpu", .unit = "tokens/s", .quantity = QUANTITY_TOKENS_PER_GPU},
     {"training.final_loss", .unit = "", .example = "{\"kind\": \"max\", \"value\": 15}"},
     {"training.loss_decreased", .unit = "", .example = "{\"kind\": \"min\", \"value\": 1}"},
-    {"training.tokens_per_sec_total", .unit = "tokens/s"},
+    {"training.tokens_per_sec_total", .unit = "tokens/s", .with_more_nodes = FIGURE_RISES},
     {"training.scaling_efficiency_pct", .unit = "%"},
     {"training.step_time_seconds", .unit = "s"},
     {"training.step_time_mean_ms", .unit = "ms"},
     {"training.step_time_p50_ms", .unit = "ms"},
     {"training.step_time_p95_ms", .unit = "ms"},
     {"training.eval_loss", .unit = ""},
-    {"training.steps_to_target", .unit = "steps"},
-    {"training.time_to_target_seconds", .unit = "s"},
+    {"training.steps_to_target", .unit = "steps", .with_more_nodes = FIGURE_FALLS},
+    {"training.time_to_target_seconds", .unit = "s", .with_more_nodes = FIGURE_FALLS},
 };
 
 static const MetricSet METRIC_SET = {METRICS, COUNT_OF(METRICS), .required = 4, .every_declared = true,

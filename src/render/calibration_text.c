@@ -1,0 +1,174 @@
+#include <math.h>
+
+#include "base/quote.h"
+#include "base/str.h"
+#include "render/calibration.h"
+
+#define WARNING "cvsconf: warning: "
+
+static const char *short_name(const Calibration *calibration, size_t row) {
+    return row_metric(calibration, row)->name + strlen(METRIC_PREFIX);
+}
+
+static const char *percent_text(Arena *arena, double percent) {
+    return isnan(percent) ? "-" : arena_format(arena, "%.1f%%", percent);
+}
+
+static const char *limit_text(Arena *arena, const CalibratedMetric *metric) {
+    if (!metric->has_spec || metric->spec.kind == KIND_INFO)
+        return metric->has_spec ? "info" : "-";
+    return str_concat(arena, metric->spec.kind == KIND_MIN ? ">= " : "<= ", figure_text(arena, metric->spec.limit, ""),
+                      "");
+}
+
+typedef enum { LINE_HEADING, LINE_RUN, LINE_MEDIAN, LINE_SPREAD, LINE_LIMIT } LineKind;
+
+typedef struct {
+    LineKind kind;
+    const char *label;
+    const CalibrationRun *run;
+} TableLine;
+
+static const char *entry_text(const Calibration *calibration, TableLine line, size_t cell, size_t row) {
+    Arena *arena = calibration->config->arena;
+    const CalibratedMetric *metric = calibrated_metric(calibration, cell, row);
+    switch (line.kind) {
+    case LINE_HEADING:
+        return short_name(calibration, row);
+    case LINE_RUN:
+        return figure_text(arena, run_figure(calibration, line.run, cell, row), "");
+    case LINE_MEDIAN:
+        return figure_text(arena, metric->median, "");
+    case LINE_SPREAD:
+        return percent_text(arena, metric->spread_pct);
+    default:
+        return limit_text(arena, metric);
+    }
+}
+
+/* The label comes last, so a folder's name of any length leaves the columns in line. */
+static void write_line(const Calibration *calibration, size_t cell, TableLine line, Text *out) {
+    const bool left_out = line.run && line.run->left_out;
+    const Style style = left_out ? YELLOW : line.kind == LINE_HEADING ? DIM : PLAIN;
+    for (size_t row = 0; row < calibration->format->calibration_count; row++) {
+        if (calibrated_metric(calibration, cell, row)->measured > 0)
+            text_say(out, style, "  %*s", (int)strlen(short_name(calibration, row)),
+                     entry_text(calibration, line, cell, row));
+    }
+    text_say(out, style, "  %s%s", line.label, left_out ? " (left out)" : "");
+    text_add_char(out, '\n');
+}
+
+static void write_table(const Calibration *calibration, size_t cell, Text *out) {
+    text_say(out, BOLD, "%s", cell_key(calibration, cell));
+    text_line(out, ": %zu runs on %s", calibration->run_count,
+              nodes_text(out->arena, calibration->runs[0].cells[cell].measured.nodes));
+    write_line(calibration, cell, (TableLine){LINE_HEADING, .label = "run"}, out);
+    for (const CalibrationRun *run = calibration->runs; run < calibration->runs + calibration->run_count; run++)
+        write_line(calibration, cell, (TableLine){LINE_RUN, run->logs, run}, out);
+    write_line(calibration, cell, (TableLine){LINE_MEDIAN, .label = "median"}, out);
+    write_line(calibration, cell, (TableLine){LINE_SPREAD, .label = "spread"}, out);
+    write_line(calibration, cell, (TableLine){LINE_LIMIT, .label = "limit"}, out);
+    text_add_char(out, '\n');
+}
+
+/* The table has the rest, so the first of a run's outliers will do. */
+static void warn_left_out(const Calibration *calibration, const CalibrationRun *run, Text *out) {
+    Arena *arena = out->arena;
+    const Outlier first = run->outliers[0];
+    const char *unit = row_metric(calibration, first.row)->unit;
+    const double worse_pct = outlier_worse_pct(calibration, run, first);
+    text_line(out, WARNING "%s is left out: in %s its %s of %s is %s%sworse than the median of %s", run->logs,
+              cell_key(calibration, first.cell), short_name(calibration, first.row),
+              figure_text(arena, run_figure(calibration, run, first.cell, first.row), unit),
+              isnan(worse_pct) ? "" : arena_format(arena, "%.3g%%", worse_pct), isnan(worse_pct) ? "" : " ",
+              figure_text(arena, calibrated_metric(calibration, first.cell, first.row)->median, unit));
+}
+
+static void warn_of_log(const Calibration *calibration, const CalibrationRun *run, size_t cell, Text *out) {
+    const Measurement *measured = &run->cells[cell].measured;
+    const char *name = cell_key(calibration, cell);
+    if (calibration->run_count > 1)
+        name = str_concat(out->arena, name, " in ", run->logs);
+    if (run->cells[cell].loss_curve == STATUS_FAIL ||
+        (!isnan(measured->slope) &&
+         !at_most(measured->slope, calibration->config->common->loss_curve.max_slope->number)))
+        text_line(out, WARNING "the loss curve of %s fails, with a slope of %g; this may not be a good run", name,
+                  measured->slope);
+    if (measured->cvs_misreading)
+        text_line(out, WARNING "the log of %s %s", name, measured->cvs_misreading);
+    for (size_t row = 0; row < calibration->format->calibration_count; row++) {
+        const bool has_figure = !isnan(run_figure(calibration, run, cell, row));
+        const char *warning = has_figure ? spec_of_run(calibration, run, cell, row).warning : NULL;
+        if (warning)
+            text_line(out, WARNING "the log of %s %s", name, warning);
+    }
+}
+
+static void warn_of_runs(const Calibration *calibration, Text *out) {
+    for (const CalibrationRun *run = calibration->runs; run < calibration->runs + calibration->run_count; run++) {
+        if (run->left_out)
+            warn_left_out(calibration, run, out);
+        for (size_t cell = 0; !run->left_out && cell < calibration->cell_count; cell++)
+            warn_of_log(calibration, run, cell, out);
+    }
+    if (!calibration->runs[0].left_out && calibration->runs[0].outlier_count > 0)
+        text_line(out,
+                  WARNING "each run has a figure that is worse than the median by more than %g%%, so none is left out; "
+                          "a larger --margin would single out the worst",
+                  calibration->margin_pct);
+}
+
+/* Two runs have no outlier, so a slow one sets the limit. */
+static void warn_of_unlike_pair(const Calibration *calibration, size_t cell, Text *out) {
+    for (size_t row = 0; row < calibration->format->calibration_count; row++) {
+        const CalibratedMetric *metric = calibrated_metric(calibration, cell, row);
+        if (metric->measured != 2 || !metric->has_spec || metric->spec.kind == KIND_INFO || isnan(metric->spread_pct) ||
+            at_most(metric->spread_pct, 2 * calibration->margin_pct))
+            continue;
+        text_line(out,
+                  WARNING "two runs of %s differ by %.3g%% in %s, and the worse sets the limit; a third would show "
+                          "which is typical",
+                  cell_key(calibration, cell), metric->spread_pct, short_name(calibration, row));
+        return;
+    }
+}
+
+static void warn_of_other_nodes(const Calibration *calibration, size_t cell, Text *out) {
+    const CellResult *cells = calibration->runs[0].cells;
+    if (cells[cell].measured.nodes != cells[0].measured.nodes)
+        text_line(out, WARNING "%s ran on %s, but %s on %s, which is what the file records",
+                  cell_key(calibration, cell), nodes_text(out->arena, cells[cell].measured.nodes),
+                  cell_key(calibration, 0), nodes_text(out->arena, cells[0].measured.nodes));
+}
+
+static void name_cells_that_do_not_run(const Calibration *calibration, Text *out) {
+    const Sweep *sweep = calibration->config->sweep;
+    const Thresholds *old = calibration->config->thresholds;
+    bool *carried = arena_array(out->arena, old->count, sizeof *carried);
+    for (const Cell *cell = sweep->declared; cell < sweep->declared + sweep->declared_count; cell++) {
+        if (!cell->runs && !calibration->format->metrics->every_declared)
+            continue;
+        if (cell->limits)
+            carried[cell->limits - old->cells] = true;
+        if (!cell->runs)
+            text_line(out, "cvsconf: note: the config does not run the cell %s, so its limits are not calibrated",
+                      quoted(out->arena, cell->key));
+    }
+    for (size_t i = 0; i < old->count; i++) {
+        if (!carried[i])
+            text_line(out, WARNING "the old file's cell %s is dropped, because the config does not run it",
+                      quoted(out->arena, old->cells[i].node->key));
+    }
+}
+
+void calibration_write_text(const Calibration *calibration, Text *out) {
+    for (size_t cell = 0; calibration->run_count > 1 && cell < calibration->cell_count; cell++)
+        write_table(calibration, cell, out);
+    warn_of_runs(calibration, out);
+    for (size_t cell = 0; cell < calibration->cell_count; cell++) {
+        warn_of_unlike_pair(calibration, cell, out);
+        warn_of_other_nodes(calibration, cell, out);
+    }
+    name_cells_that_do_not_run(calibration, out);
+}

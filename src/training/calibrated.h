@@ -1,0 +1,22 @@
+/* What a threshold file says about the runs that its limits were taken from. */
+#ifndef CVSCONF_TRAINING_CALIBRATED_H
+#define CVSCONF_TRAINING_CALIBRATED_H
+
+#include "training/job.h"
+#include "training/thresholds.h"
+
+#define CALIBRATION_KEY "_calibration"
+
+/* The text of that comment. */
+const char *calibration_sentence(Arena *arena, size_t runs, const char *gpu, int64_t nodes, double margin_pct);
+
+/* The node count in the comment; 0 if there is none, or `calibrate` did not write it. */
+int64_t calibrated_nodes(const Thresholds *thresholds);
+
+/* Whether a good run's figure differs between the two node counts. Metric.with_more_nodes says which way. */
+bool metric_depends_on_nodes(const Config *config, const Job *job, const Metric *metric, int64_t nodes,
+                             int64_t other_nodes);
+
+extern const Check CHECK_CALIBRATED_NODES;
+
+#endif

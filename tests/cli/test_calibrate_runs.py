@@ -1,0 +1,203 @@
+"""calibrate: several runs, and what it says about the file that it writes."""
+
+import json
+import random
+import re
+import statistics
+
+from runs import CELL, OTHER_CELL, TFLOPS, THRESHOLDS, TIME, TOKENS, RunTest, log_path, step, steps
+
+THROUGHPUT = "training.throughput_per_gpu"
+TEMPLATE_COMMENT = (
+    "Uncalibrated floors for Llama 3.1 8B. They were not measured; replace them with limits from a good run."
+)
+
+
+class CalibrateTest(RunTest):
+    def put(self, folder, text, cell=CELL, node=0):
+        self.write(log_path(cell, node, self.primus).replace("logs/", f"{folder}/", 1), text)
+
+    def run_at(self, folder, tflops, time=1000, more="", **where):
+        self.put(folder, f"{steps()}throughput per GPU: {tflops}\nelapsed time per iteration: {time}\n{more}", **where)
+
+    def calibrate(self, folders, *arguments, status=0):
+        logs = [word for folder in folders for word in ("--logs", folder)]
+        return self.cvsconf("calibrate", self.config, *logs, *arguments, status=status)
+
+    def limit(self, result, cell=CELL):
+        return json.loads(result.stdout)[cell][THROUGHPUT]["value"]
+
+
+class SeveralRuns(CalibrateTest):
+    def test_each_limit_stands_beyond_its_own_worst_run(self):
+        self.run_at("a", 400, 1020)
+        self.run_at("b", 392, 1000)
+        result = self.calibrate("ab")
+        written = json.loads(result.stdout)
+        self.assertEqual(self.limit(result), 372.4)
+        self.assertEqual(written[CELL]["training.elapsed_time_per_iteration"]["value"], 1071)
+        self.assertIn("from 2 runs on MI325X, 1 node,", written["_calibration"])
+        for line in (r"400 .* 1020  a", r"392 .* 1000  b", r"396 .* 1010  median", r"2\.0% .*  spread"):
+            self.assertRegex(result.stderr, rf"(?m)^ +{line}$")
+        self.assertNotIn("warning", result.stderr)
+
+    def test_a_slow_run_of_three_is_named_and_left_out(self):
+        for folder, tflops in zip("abc", (400, 300, 410)):
+            self.run_at(folder, tflops)
+        result = self.calibrate("abc")
+        self.assertEqual(self.limit(result), 380)
+        self.assertRegex(result.stderr, r"warning: b is left out: .*300 TFLOP/s is 25% worse than the median of 400")
+        self.assertIn("from 2 runs", result.stdout)
+
+    def test_a_fast_run_and_one_on_the_margin_are_kept(self):
+        for folder, tflops in zip("abc", (400, 380, 900)):
+            self.run_at(folder, tflops)
+        result = self.calibrate("abc")
+        self.assertEqual(self.limit(result), 361)
+        self.assertNotIn("left out", result.stderr)
+
+    def test_of_two_runs_none_is_left_out(self):
+        self.run_at("a", 400)
+        self.run_at("b", 200)
+        result = self.calibrate("ab")
+        self.assertEqual(self.limit(result), 190)
+        self.assertIn("a third would show", result.stderr)
+
+    def test_a_run_that_is_slow_in_one_cell_is_left_out_of_all(self):
+        self.configure_two_cells()
+        for folder, first, second in [("a", 400, 500), ("b", 400, 500), ("c", 390, 100)]:
+            self.run_at(folder, first)
+            self.run_at(folder, second, cell=OTHER_CELL)
+        result = self.calibrate("abc")
+        self.assertEqual((self.limit(result), self.limit(result, OTHER_CELL)), (380, 475))
+
+    def test_if_every_run_is_an_outlier_none_is_left_out(self):
+        self.run_at("a", 200, 1000, "mem usages: 0.5\n")
+        self.run_at("b", 400, 2000, "mem usages: 0.5\n")
+        self.run_at("c", 400, 1000, "mem usages: 0.8\n")
+        result = self.calibrate("abc")
+        self.assertEqual(self.limit(result), 190)
+        self.assertIn("none is left out", result.stderr)
+
+    def test_a_figure_that_one_run_lacks_is_optional(self):
+        self.run_at("a", 400)
+        self.put("b", steps(lambda n: {TFLOPS: None}))
+        spec = json.loads(self.calibrate("ab").stdout)[CELL][THROUGHPUT]
+        self.assertEqual(spec, {"kind": "min", "value": 380, "optional": True})
+
+    def test_the_same_folder_counts_once(self):
+        self.run_at("a", 400)
+        self.run_at("b", 200)
+        (self.folder / "link").symlink_to("a")
+        result = self.calibrate(["a", "./a/", "link", "a", "b"])
+        self.assertEqual((self.limit(result), result.stderr.count("it counts once")), (190, 3))
+
+    def test_runs_on_different_node_counts_are_refused(self):
+        self.configure("megatron-distributed")
+        self.run_at("a", 400, node=1)
+        self.run_at("b", 400, node=3)
+        result = self.calibrate("ab", status=1)
+        self.assertIn("2 nodes in a, but on 4 nodes in b", result.stderr)
+        self.assertEqual(result.stdout, "")
+
+    def test_a_failed_or_missing_run_stops_it(self):
+        self.run_at("a", 400)
+        self.run_at("b", 400)
+        self.put("c", step(1))
+        self.assertIn("(ended-early): c/", self.calibrate("abc", status=1).stderr)
+        self.assertIn("d is no folder", self.calibrate("abd", status=2).stderr)
+
+    def test_only_calibrate_takes_several(self):
+        self.run_at("a", 400)
+        self.run_at("b", 392)
+        self.refused("gate", self.config, "--logs", "a", "--logs", "b", saying="given twice")
+        self.cvsconf("gate", self.config, "--logs", "a", "--logs", "a")
+        self.assertEqual(self.limit(self.cvsconf("--logs", "b", "--logs", "a", "calibrate", self.config)), 372.4)
+
+    def test_gate_passes_each_run_that_was_kept(self):
+        chance = random.Random(12)
+        for trial in range(30):
+            self.configure(primus=chance.random() < 0.5)
+            margin = chance.choice([0, 0, 0.01, 5, 30])
+            scale = 10 ** chance.uniform(-1, 2)
+            speeds = {f"t{trial}-{i}": scale * chance.uniform(0.8, 1.1) for i in range(chance.randint(1, 5))}
+            for folder, speed in speeds.items():
+                tokens = 77.7 * speed if chance.random() < 0.7 else None
+                self.put(folder, steps(lambda n: {TIME: 1e6 / speed, TFLOPS: 4.11 * speed, TOKENS: tokens}))
+            stderr = self.calibrate(speeds, "--margin", margin, "--output", THRESHOLDS, "--force").stderr
+            left_out = re.findall(r"warning: (\S+) is left out", stderr)
+            with self.subTest(trial=trial, margin=margin):
+                self.assertLess(len(left_out), len(speeds))
+                for folder, speed in speeds.items():
+                    if len(speeds) > 2 and speed < statistics.median(speeds.values()) * (1 - margin / 100):
+                        self.assertTrue(folder in left_out or "none is left out" in stderr, stderr)
+                    if folder not in left_out:
+                        self.cvsconf("gate", self.config, "--logs", folder)
+
+
+class TheFile(CalibrateTest):
+    def setUp(self):
+        super().setUp()
+        self.run_at("a", 400, 9000)
+
+    def test_a_margin_may_have_a_percent_sign(self):
+        self.assertEqual(self.limit(self.calibrate("a", "--margin", "10%")), 360)
+        for margin in ("%", "5%%", "100%", "%5"):
+            self.refused("calibrate", self.config, f"--margin={margin}", saying="margin")
+
+    def test_it_says_if_the_config_does_not_use_the_file(self):
+        stderr = self.calibrate("a", "--output", "limits/new.json").stderr
+        self.assertIn("does not use limits/new.json yet", stderr)
+        self.assertIn('"threshold_json": "limits/new.json"', stderr)
+        self.assertEqual(
+            self.calibrate("a", "--output", f"./{THRESHOLDS}", "--force").stderr, f"wrote ./{THRESHOLDS}\n"
+        )
+
+    def test_a_file_that_the_config_waits_for_is_used(self):
+        for name in (THRESHOLDS, ""):
+            self.configure(threshold_json=name)
+            (self.folder / THRESHOLDS).unlink()
+            self.assertEqual(self.calibrate("a", "--output", THRESHOLDS).stderr, f"wrote {THRESHOLDS}\n")
+        self.assertIn("CVS would refuse", self.calibrate("a", "--output", "second_threshold.json").stderr)
+
+    def test_it_says_if_limits_are_not_enforced(self):
+        self.configure(enforce_thresholds=False)
+        self.assertIn('"enforce_thresholds": true', self.calibrate("a", "--output", THRESHOLDS, "--force").stderr)
+
+    def test_dropped_cells_are_named(self):
+        self.write(THRESHOLDS, json.dumps({CELL: {}, OTHER_CELL: {}}))
+        stderr = self.calibrate("a").stderr
+        self.assertEqual(re.findall(r'cell "(.*)" is dropped', stderr), [OTHER_CELL])
+
+    def test_only_the_word_of_a_template_is_not_carried_over(self):
+        old = {"_comment": TEMPLATE_COMMENT, "_more": f"{TEMPLATE_COMMENT} Ask Kim.", "_mine": "p95 is uncalibrated"}
+        self.write(THRESHOLDS, json.dumps(old))
+        written = json.loads(self.calibrate("a").stdout)
+        self.assertEqual([written.get(key) for key in old], [None, "Ask Kim.", old["_mine"]])
+
+    def test_no_config_is_replaced(self):
+        others = {
+            "other.json": self.read(self.config),
+            "other_threshold.json": self.read(self.config),
+            "cut.json": self.read(self.config)[:-20],
+            "cluster.json": '{"username": "me", "node_dict": {"a": {}}}',
+            "rccl_config.json": '{"rccl": {"no_of_nodes": "2"}}',
+        }
+        for name, text in others.items():
+            with self.subTest(name):
+                self.write(name, text)
+                self.assertIn("not a threshold file", self.calibrate("a", "-o", name, "--force", status=2).stderr)
+                self.assertEqual(self.read(name), text)
+
+    def test_any_threshold_file_can_be_replaced(self):
+        for text in ("", "{}", self.calibrate("a").stdout):
+            self.write("megatron_single_limits.json", text)
+            self.calibrate("a", "--output", "megatron_single_limits.json", "--force")
+
+    def test_validate_knows_the_node_count_that_was_written(self):
+        self.configure("megatron-distributed")
+        self.run_at("two", 400, 9000, node=1)
+        self.calibrate(["two"], "--output", THRESHOLDS, "--force")
+        self.cvsconf("validate", "--strict", self.config, "--nodes", 2)
+        result = self.cvsconf("validate", "--strict", self.config, "--nodes", 4, status=1)
+        self.assertIn("calibrated-nodes", result.stdout + result.stderr)
