@@ -3,6 +3,7 @@
 #define CVSCONF_RESULTS_FORMAT_H
 
 #include "results/results.h"
+#include "results/trainer.h"
 
 /* With the node's number after it, this is a folder in the job's. */
 #define NODE_FOLDER "out-node"
@@ -39,6 +40,10 @@ typedef struct LogFormat {
     const char *(*node_log)(Arena *arena, const char *job_folder, int64_t node);
     bool figures_on_last_node; /* else on node 0 */
     bool every_log_is_whole;   /* each must hold a finished run; else the others are only searched for error text */
+
+    /* For `diagnose`, which has no job to ask. Of two that fit a log alike, the first is taken. */
+    const Trainer *trainers;
+    size_t trainer_count;
 
     const CalibrationRow *calibration;
     size_t calibration_count;

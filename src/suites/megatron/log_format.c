@@ -7,6 +7,7 @@
 #include "suites/megatron/log_grammar.h"
 #include "suites/megatron/megatron.h"
 #include "suites/megatron/metrics.h"
+#include "suites/megatron/trainers.h"
 
 static bool runs_on_primus(const Job *job) {
     return megatron_job(job)->backend == BACKEND_PRIMUS;
@@ -55,6 +56,8 @@ const LogFormat MEGATRON_LOGS = {
     .job_folder = job_folder,
     .node_log = node_log,
     .figures_on_last_node = true,
+    .trainers = MEGATRON_TRAINERS,
+    .trainer_count = COUNT_OF(MEGATRON_TRAINERS),
     .calibration = CALIBRATION,
     .calibration_count = COUNT_OF(CALIBRATION),
     .judge_checkpoint = megatron_judge_checkpoint,

@@ -1,0 +1,26 @@
+#include "suites/megatron/trainers.h"
+
+#include "schema/field.h"
+#include "suites/megatron/log_grammar.h"
+
+static const char *const STEP_TEXTS[] = {"elapsed time per iteration (ms)", "| consumed samples:", "| lm loss:", NULL};
+static const char *const START_TEXTS[] = {"using world size:", NULL};
+static const char *const END_TEXTS[] = {"[after training is done]", "torchrun finished successfully", NULL};
+
+static const char *const GPUS[] = {"using world size:", " world_size ..", NULL};
+static const char *const BATCH[] = {"| global batch size:", NULL};
+static const char *const SEQUENCE[] = {" seq_length ..", NULL};
+
+#define SHARED                                                                                                         \
+    .step_texts = STEP_TEXTS, .start_texts = START_TEXTS, .end_texts = END_TEXTS, .steps_state_total = true,           \
+    .labels = {[FACT_GPUS] = GPUS, [FACT_GLOBAL_BATCH] = BATCH, [FACT_SEQUENCE] = SEQUENCE}
+
+const Trainer MEGATRON_TRAINERS[] = {
+    {"megatron-lm", "Megatron-LM", &MEGATRON_LM_GRAMMAR, "megatron-logs/", SHARED,
+     .own_texts = STRINGS("using world size:", "pretrain_gpt.py", "megatron/training/", "megatron/core/",
+                          "initialize megatron", "[after training is done]", "mem usages:", "tokens/GPU/s:")},
+    {"primus", "Primus", &PRIMUS_GRAMMAR, "primus-logs/", SHARED, .wraps_another = true,
+     .own_texts = STRINGS("][rank-", "primus launcher", "primus/cli/", "primus/modules/", "primus/backends/",
+                          "torchrun finished successfully", "(tokens/s/GPU)", "tokens/s/GPU inst", "hip mem usage",
+                          "rocm mem usage")},
+};
