@@ -5,6 +5,7 @@
 #include "catalog.h"
 #include "config.h"
 #include "context.h"
+#include "diagnose.h"
 #include "mesh.h"
 #include "results.h"
 #include "rules.h"

@@ -5,14 +5,14 @@ const char SUMMARY[] = "check the training configs of AMD's Cluster Validation S
 
 const char *const EXIT_MEANINGS[3] = {
     [EXIT_DONE] = "Done, and no error. Warnings count only under --strict.",
-    [EXIT_FAULTS] = "The input has errors, or a gate failed.",
+    [EXIT_FAULTS] = "The input has errors, or a gate or a run failed.",
     [EXIT_TROUBLE] =
         "The job could not be done: bad usage, an unreadable operand, a refused or failed write, no memory.",
 };
 
-const Command *const COMMANDS[] = {&LIST_COMMAND, &LIST_DIRS_COMMAND, &COPY_COMMAND, &VALIDATE_COMMAND, &SHOW_COMMAND,
-                                   &GATE_COMMAND, &CALIBRATE_COMMAND, &MESH_COMMAND, &EXPLAIN_COMMAND,  &SCHEMA_COMMAND,
-                                   NULL};
+const Command *const COMMANDS[] = {&LIST_COMMAND, &LIST_DIRS_COMMAND, &COPY_COMMAND,     &VALIDATE_COMMAND,
+                                   &SHOW_COMMAND, &GATE_COMMAND,      &DIAGNOSE_COMMAND, &CALIBRATE_COMMAND,
+                                   &MESH_COMMAND, &EXPLAIN_COMMAND,   &SCHEMA_COMMAND,   NULL};
 
 const Flag FLAGS[FLAG_COUNT] = {
     [FLAG_ALL] = {"--all", NULL, "copy every template, in its folders, under --output", .option = NO_OPTION},

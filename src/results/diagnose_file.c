@@ -27,10 +27,10 @@ bool named_like_log(const char *name) {
 
 /* Such files quote a trainer's texts, or are too large to search for nothing. */
 bool named_like_source(const char *name) {
-    static const char *const endings[] = {
-        "json", "jsonl", "yaml", "yml", "toml", "ini", "xml",    "html",  "md",  "rst",         "csv",
-        "py",   "pyc",   "sh",   "c",   "h",    "cpp", "ipynb",  "patch", "idx", "safetensors", "bin",
-        "pt",   "so",    "o",    "a",   "js",   "svg", "distcp", "diff",  NULL};
+    static const char *const endings[] = {"json", "jsonl", "yaml",  "yml", "toml",        "ini",  "xml", "html",
+                                          "md",   "rst",   "csv",   "py",  "pyc",         "sh",   "c",   "h",
+                                          "cpp",  "ipynb", "patch", "idx", "safetensors", "bin",  "pt",  "so",
+                                          "o",    "a",     "js",    "svg", "distcp",      "diff", NULL};
     return has_ending(name, endings);
 }
 

@@ -13,7 +13,7 @@ typedef struct {
     const char *job_folder; /* NULL if it is no node's */
     int64_t node;
     bool named_by_cvs;
-} Position;
+} LogPosition;
 
 void finder_add_unread(Finder *finder, const char *path, const char *reason, bool hides_a_run) {
     ARENA_PUSH(finder->arena, finder->unread, finder->unread_count, ((Unread){path, reason, hides_a_run}));
@@ -52,7 +52,7 @@ static int64_t node_of_name(const Finder *finder, const char *name) {
     return numbered && node < LIMIT_NODES && is_name_of_node_log(finder, name, node) ? node : NO_NODE;
 }
 
-static Position position_of(const Finder *finder, const char *path) {
+static LogPosition position_of(const Finder *finder, const char *path) {
     Arena *arena = finder->arena;
     const char *name = name_when_unpacked(arena, path_name(path));
     const char *folder = path_folder(arena, path);
@@ -60,20 +60,20 @@ static Position position_of(const Finder *finder, const char *path) {
     const char *named_folder = nameless ? real_folder(arena, folder) : folder;
     int64_t node = node_of_folder(named_folder);
     if (node != NO_NODE)
-        return (Position){path_folder(arena, named_folder), node, is_name_of_node_log(finder, name, node)};
+        return (LogPosition){path_folder(arena, named_folder), node, is_name_of_node_log(finder, name, node)};
     node = node_of_name(finder, name);
-    return (Position){node == NO_NODE ? NULL : folder, node, node != NO_NODE};
+    return (LogPosition){node == NO_NODE ? NULL : folder, node, node != NO_NODE};
 }
 
 /* The nodes' logs of a run have one name, but for CVS's numbering. */
-static const char *run_key(Arena *arena, const char *path, const Position *position) {
+static const char *run_key(Arena *arena, const char *path, const LogPosition *position) {
     if (!position->job_folder)
         return file_real_path(arena, path);
     return str_concat(arena, real_folder(arena, position->job_folder), "//",
                       position->named_by_cvs ? "" : path_name(path));
 }
 
-static Candidate *add_log(Finder *finder, const char *path, const Position *position) {
+static Candidate *add_log(Finder *finder, const char *path, const LogPosition *position) {
     Arena *arena = finder->arena;
     const char *key = run_key(arena, path, position);
     void **slot = map_slot(arena, &finder->candidates, key);
@@ -96,7 +96,7 @@ static void visit_file(Finder *finder, const char *path, bool in_searched_job) {
     const char *unpacked = name_when_unpacked(arena, path);
     if (named_like_source(unpacked) || (unpacked != path && file_exists(unpacked)))
         return;
-    const Position position = position_of(finder, path);
+    const LogPosition position = position_of(finder, path);
     const char *fault = why_not_text(arena, path);
     if (!fault)
         add_log(finder, path, &position)->whole_job |= in_searched_job;
@@ -155,7 +155,7 @@ void find_logs(Finder *finder, const char *operand) {
         finder_add_unread(finder, path, fault, true);
         return;
     }
-    const Position position = position_of(finder, path);
+    const LogPosition position = position_of(finder, path);
     add_log(finder, path, &position)->given = true;
 }
 
@@ -166,4 +166,28 @@ static int by_node(const void *a, const void *b) {
 
 void candidate_sort(Candidate *candidate) {
     qsort(candidate->logs, candidate->count, sizeof *candidate->logs, by_node);
+}
+
+Candidate with_other_nodes(Arena *arena, const Candidate *candidate, const LogFormat *format) {
+    Candidate all = *candidate;
+    if (!candidate->job_folder)
+        return all;
+    all.logs = NULL;
+    all.count = 0;
+    for (size_t i = 0; i < candidate->count; i++)
+        ARENA_PUSH(arena, all.logs, all.count, candidate->logs[i]);
+    const char *name = path_name(candidate->logs[0].path);
+    const Folder listing = folder_read(arena, candidate->job_folder);
+    for (size_t i = 0; i < listing.count; i++) {
+        FoundLog log = {.node = node_of_folder(listing.entries[i].name)};
+        if (log.node == NO_NODE || bsearch(&log, candidate->logs, candidate->count, sizeof log, by_node))
+            continue;
+        const char *folder = path_join(arena, candidate->job_folder, listing.entries[i].name);
+        const bool renamed = format && candidate->named_by_cvs;
+        log.path = path_join(arena, folder, renamed ? path_name(format->node_log(arena, "", log.node)) : name);
+        if (candidate->named_by_cvs || file_exists(log.path))
+            ARENA_PUSH(arena, all.logs, all.count, log);
+    }
+    candidate_sort(&all);
+    return all;
 }

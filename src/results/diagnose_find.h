@@ -18,6 +18,7 @@ typedef struct {
     bool named_by_cvs; /* so they are logs, whatever they hold */
     bool given;        /* an operand is the file itself */
     bool whole_job;    /* the job's folder was searched */
+    bool examined, is_run;
 } Candidate;
 
 typedef struct {
@@ -39,6 +40,9 @@ typedef struct {
 void find_logs(Finder *finder, const char *operand);
 void finder_add_unread(Finder *finder, const char *path, const char *reason, bool hides_a_run);
 void candidate_sort(Candidate *candidate);
+
+/* The candidate with a log for every node that has a folder beside its own. Those that are added may not exist. */
+Candidate with_other_nodes(Arena *arena, const Candidate *candidate, const LogFormat *format);
 
 /* diagnose_file.c: what a file's name and first bytes show. */
 bool named_like_log(const char *name);

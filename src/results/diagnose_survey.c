@@ -24,8 +24,8 @@ const Surveyor *surveyor_new(Arena *arena, const LogFormat *const *formats) {
     for (; *formats; formats++) {
         for (size_t t = 0; t < (*formats)->trainer_count; t++) {
             const Trainer *trainer = &(*formats)->trainers[t];
-            const char *const *const lists[] = {trainer->step_texts, trainer->own_texts, trainer->start_texts,
-                                                trainer->end_texts, trainer->exit_texts};
+            const char *const *const lists[] = {trainer->step_texts, trainer->own_texts, trainer->end_texts,
+                                                trainer->exit_texts};
             for (size_t i = 0; i < COUNT_OF(lists); i++)
                 ARENA_PUSH(arena, groups, count, ((KeywordGroup){.texts = lists[i]}));
             for (size_t i = 0; i < FACTS; i++)
@@ -51,10 +51,7 @@ static void note_line(Survey *survey, const Line *line, const FoundLog *log) {
     const Trainer *trainer = survey->trainer;
     if (after_any(line, trainer->step_texts) && (!survey->step_log || survey->step_log == log)) {
         survey->step_log = log;
-        survey->restarted = survey->has_end_text = survey->has_exit_text = false;
-    } else if (after_any(line, trainer->start_texts)) {
-        survey->restarted |= survey->step_log == log;
-        survey->has_end_text = false;
+        survey->has_exit_text = false;
     }
     survey->known_by_content = survey->known_by_content || after_any(line, trainer->own_texts);
     survey->has_end_text |= after_any(line, trainer->end_texts) != NULL;

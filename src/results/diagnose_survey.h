@@ -11,7 +11,6 @@ typedef struct {
     const FoundLog *step_log; /* NULL if no log has a step */
     int64_t facts[FACTS];     /* 0 where no log states it */
     bool has_end_text, has_exit_text;
-    bool restarted; /* a run started after the last step in `step_log` */
 } Survey;
 
 typedef struct Surveyor Surveyor;

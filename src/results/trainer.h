@@ -13,11 +13,10 @@ typedef struct Trainer {
     const LogGrammar *grammar;
     const char *folder; /* in the path of every log that CVS writes for it */
 
-    const char *const *step_texts;  /* in its step lines */
-    const char *const *own_texts;   /* elsewhere, and in no unrelated trainer's log */
-    const char *const *start_texts; /* before a run's first step, and never after it */
-    const char *const *end_texts;   /* once it has run every step */
-    const char *const *exit_texts;  /* like an error, but printed by a good run too as it exits */
+    const char *const *step_texts; /* in its step lines */
+    const char *const *own_texts;  /* elsewhere, and in no unrelated trainer's log */
+    const char *const *end_texts;  /* once it has run every step */
+    const char *const *exit_texts; /* like an error, but printed by a good run too as it exits */
 
     /* The labels before a setting's number. Spaces and dots may come between. */
     const char *const *labels[FACTS];

@@ -76,6 +76,14 @@ static void prepare_run(Arena *arena) {
     write_file(arena, "run/megatron-logs/MBS_2_GBS_128_PRECISION_BF16/out-node0/training.log", text_bytes(&log));
 }
 
+static void prepare_runs(Arena *arena) {
+    prepare_run(arena);
+    write_file(arena, "cluster.json", read_file(arena, TESTS_DIR "/fixtures/cluster.json"));
+    write_file(arena, "run/dead/out-node0/training.log", bytes_of("using world size: 16\n"));
+    write_file(arena, "run/dead/out-node1/training.log", bytes_of("torch.OutOfMemoryError: HIP out of memory\n"));
+    write_file(arena, "run/old.log.gz", bytes_of("\x1f\x8b"));
+}
+
 #define TEMPLATE "mi3xx_megatron_llama-3.1-8b_distributed"
 
 /* The config exists, and so does one of the threshold files that come with it. */
@@ -136,6 +144,18 @@ static cvsconf_status gate(Run *run) {
     return status;
 }
 
+static cvsconf_status diagnose(Run *run) {
+    cvsconf_diagnosis *diagnosis = NULL;
+    const cvsconf_value *tree = NULL;
+    cvsconf_status status = cvsconf_diagnose(run->context, &run->job->operand, 1, &diagnosis);
+    if (status == CVSCONF_OK)
+        status = cvsconf_diagnosis_tree(run->context, diagnosis, &tree);
+    if (status == CVSCONF_OK)
+        status = cvsconf_write_diagnosis(run->context, diagnosis, CVSCONF_FORMAT_TEXT, &run->sink);
+    cvsconf_diagnosis_free(diagnosis);
+    return status;
+}
+
 static cvsconf_status calibrate(Run *run) {
     const cvsconf_status status = load(run);
     return status ? status : cvsconf_calibrate(run->context, run->config, run->job->destination, &run->sink);
@@ -152,6 +172,7 @@ const Job JOBS[] = {
     {"faulty-maxtext", prepare_faulty_maxtext, validate_as_sarif, "mesh/llama.json", "mesh-size",
      .options = {OPTION(STRICT, "")}},
     {"gate", prepare_run, gate, "run/llama_single.json", "\"passed\": false", .options = {OPTION(LOGS, "run")}},
+    {"diagnose", prepare_runs, diagnose, "run", "1 of 2 runs", .options = {OPTION(CLUSTER_FILE, "cluster.json")}},
     {"calibrate", prepare_run, calibrate, "run/llama_single.json", "400.2",
      .options = {OPTION(LOGS, "run"), OPTION(MARGIN, "2.5")}},
     {"calibrate-output", prepare_run, calibrate, "run/llama_single.json", "mi325x_threshold.json",

@@ -1,10 +1,9 @@
 #include "suites/megatron/trainers.h"
 
-#include "schema/field.h"
+#include "config/recognition.h"
 #include "suites/megatron/log_grammar.h"
 
 static const char *const STEP_TEXTS[] = {"elapsed time per iteration (ms)", "| consumed samples:", "| lm loss:", NULL};
-static const char *const START_TEXTS[] = {"using world size:", NULL};
 static const char *const END_TEXTS[] = {"[after training is done]", "torchrun finished successfully", NULL};
 
 static const char *const GPUS[] = {"using world size:", " world_size ..", NULL};
@@ -12,7 +11,7 @@ static const char *const BATCH[] = {"| global batch size:", NULL};
 static const char *const SEQUENCE[] = {" seq_length ..", NULL};
 
 #define SHARED                                                                                                         \
-    .step_texts = STEP_TEXTS, .start_texts = START_TEXTS, .end_texts = END_TEXTS, .steps_state_total = true,           \
+    .step_texts = STEP_TEXTS, .end_texts = END_TEXTS, .steps_state_total = true,                                       \
     .labels = {[FACT_GPUS] = GPUS, [FACT_GLOBAL_BATCH] = BATCH, [FACT_SEQUENCE] = SEQUENCE}
 
 const Trainer MEGATRON_TRAINERS[] = {
