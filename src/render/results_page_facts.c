@@ -1,0 +1,175 @@
+/* What ran, on what, and from which logs it was judged. */
+
+#include "base/str.h"
+#include "render/results_page.h"
+
+enum { MOST_NODES_LISTED = 16 };
+
+/* A fact that is not known is left out. */
+static void add_fact(Arena *arena, Facts *facts, const char *label, const char *value, bool literal) {
+    if (value && value[0])
+        ARENA_PUSH(arena, facts->items, facts->count, ((Fact){label, value, literal}));
+}
+
+static void add_count(Arena *arena, Facts *facts, const char *label, int64_t count) {
+    add_fact(arena, facts, label, count > 0 ? arena_format(arena, "%lld", (long long)count) : NULL, false);
+}
+
+static const char *model_title(const Results *results) {
+    const ModelShape *model = results->count > 0 ? results->cells[0].job->model : NULL;
+    for (size_t i = 1; i < results->count; i++) {
+        const ModelShape *other = results->cells[i].job->model;
+        if (model && other && model->title && other->title && !str_equal(model->title, other->title))
+            return "Several models";
+    }
+    if (model && model->title)
+        return model->title;
+    JSON_EACH (block, results->config->root) {
+        const char *name = json_string(json_get(block, "model_name"));
+        if (name && !json_is_comment(block))
+            return name;
+    }
+    return NULL;
+}
+
+static const char *gpu_title(const Config *config) {
+    const char *name = value_string(config->common->gpu_name);
+    return name && name[0] ? name : config->gpu ? config->gpu->name : NULL;
+}
+
+/* "2", or "2 to 4" where the cells differ; NULL if it is not known. */
+static const char *node_range(Arena *arena, const Results *results) {
+    int64_t fewest = 0, most = 0;
+    for (size_t i = 0; i < results->count; i++) {
+        const int64_t nodes = results->cells[i].measured.nodes;
+        fewest = nodes > 0 && (fewest == 0 || nodes < fewest) ? nodes : fewest;
+        most = nodes > most ? nodes : most;
+    }
+    if (fewest < most)
+        return arena_format(arena, "%lld to %lld", (long long)fewest, (long long)most);
+    most = most ? most : results->config->nodes;
+    return most ? arena_format(arena, "%lld", (long long)most) : NULL;
+}
+
+const char *config_headline(Arena *arena, const Results *results) {
+    const char *model = model_title(results), *gpu = gpu_title(results->config), *nodes = node_range(arena, results);
+    Text text = text_new(arena);
+    text_add(&text, model ? model : "Training");
+    if (nodes)
+        text_printf(&text, " on %s %s%snode%s", nodes, gpu ? gpu : "", gpu ? " " : "",
+                    str_equal(nodes, "1") ? "" : "s");
+    else if (gpu)
+        text_printf(&text, " on %s", gpu);
+    return text_string(&text);
+}
+
+Facts config_facts(Arena *arena, const Results *results) {
+    const Config *config = results->config;
+    const char *image = value_string(config->common->container.image);
+    const char *gpu = gpu_title(config), *nodes = node_range(arena, results);
+    const Source *limits = config->sources[SOURCE_THRESHOLDS];
+    Facts facts = {0};
+    add_fact(arena, &facts, "Model", model_title(results), false);
+    add_fact(arena, &facts, "GPU", gpu ? gpu : "not stated", false);
+    add_fact(arena, &facts, "Nodes", nodes ? nodes : "not known", false);
+    add_count(arena, &facts, "GPUs per node", config->hardware.gpus_per_node);
+    add_fact(arena, &facts, "Trainer", config_backend(config), false);
+    add_fact(arena, &facts, "Image", image ? without_secrets(arena, NULL, image) : NULL, true);
+    add_fact(arena, &facts, "Config", config->sources[SOURCE_CONFIG]->path, true);
+    add_fact(arena, &facts, "Limits", limits ? limits->path : NULL, true);
+    return facts;
+}
+
+Facts cell_facts(Arena *arena, const CellResult *cell) {
+    const Job *job = cell->job;
+    Facts facts = {0};
+    add_fact(arena, &facts, "Precision", job->precision ? job->precision->name : NULL, false);
+    add_count(arena, &facts, "Micro batch", job->micro_batch);
+    add_count(arena, &facts, "Global batch", job->global_batch);
+    add_count(arena, &facts, "Sequence", job->sequence);
+    add_count(arena, &facts, "Steps planned", job->steps);
+    return facts;
+}
+
+static const char *nodes_without_log(Arena *arena, const Measurement *measured) {
+    const size_t count = measured->nodes_without_log_count;
+    Text text = text_new(arena);
+    for (size_t i = 0; i < count && i < MOST_NODES_LISTED; i++)
+        text_printf(&text, "%s%lld",
+                    i           ? ", "
+                    : count > 1 ? "nodes "
+                                : "node ",
+                    (long long)measured->nodes_without_log[i]);
+    if (count > MOST_NODES_LISTED)
+        text_printf(&text, " and %zu more", count - MOST_NODES_LISTED);
+    return text_string(&text);
+}
+
+static const char *searched_text(Arena *arena, const Measurement *measured) {
+    const size_t logs = measured->logs_searched;
+    if (logs == 0)
+        return NULL;
+    const char *text = arena_format(arena, "%zu log%s", logs, plural(logs));
+    return measured->nodes > 0 ? arena_format(arena, "%s, of %lld node%s", text, (long long)measured->nodes,
+                                              plural((size_t)measured->nodes))
+                               : text;
+}
+
+Facts log_facts(Arena *arena, const CellResult *cell) {
+    const Measurement *measured = &cell->measured, *baseline = cell->baseline;
+    const bool failed = has_failed(&measured->failure);
+    Facts facts = {0};
+    add_fact(arena, &facts, "Folder", failed || !measured->failure.file ? measured->folder : NULL, true);
+    add_fact(arena, &facts, "Figures from", failed ? NULL : measured->failure.file, true);
+    add_fact(arena, &facts, "Searched for errors", searched_text(arena, measured), false);
+    add_fact(arena, &facts, "No log from", nodes_without_log(arena, measured), false);
+    if (measured->runs_in_log > 1)
+        add_fact(arena, &facts, "Runs in the log",
+                 arena_format(arena, "%zu, of which only the last counts", measured->runs_in_log), false);
+    if (baseline && has_failed(&baseline->failure))
+        add_fact(arena, &facts, "Baseline",
+                 baseline->failure.kind == FAILURE_NO_LOG ? "it has no log of this cell"
+                                                          : "that run failed, so it has no figures",
+                 false);
+    else if (baseline)
+        add_fact(arena, &facts, "Baseline", baseline->failure.file, true);
+    if (baseline && baseline->nodes > 0 && measured->nodes > 0 && baseline->nodes != measured->nodes)
+        add_count(arena, &facts, "Baseline's nodes", baseline->nodes);
+    return facts;
+}
+
+Facts checkpoint_facts(Arena *arena, const CheckpointResult *checkpoint) {
+    Facts facts = {0};
+    add_fact(arena, &facts, "Loss when saved", figure_text(arena, checkpoint->save_loss, ""), false);
+    add_fact(arena, &facts, "Loss when resumed", figure_text(arena, checkpoint->resume_loss, ""), false);
+    return facts;
+}
+
+static const char *place_text(Arena *arena, const char *file, uint64_t line) {
+    return file && line ? arena_format(arena, "%s:%llu", file, (unsigned long long)line) : file;
+}
+
+Facts failure_facts(Arena *arena, const Config *config, const Failure *failure) {
+    const Cause *cause = &failure->cause;
+    const LogLine *evidence = &cause->evidence;
+    const char *help = cause->help;
+    if (!help && failure->kind == FAILURE_NO_LOG)
+        help = "if the logs are elsewhere, pass --logs with the folder that stands for paths.log_dir";
+    Facts facts = {0};
+    add_fact(arena, &facts, "Found", failure->message ? without_secrets(arena, config, failure->message) : NULL, false);
+    add_fact(arena, &facts, "Cause", cause->name ? cause->name : failure_reason(failure), true);
+    if (cause->name && cause->node != NO_NODE)
+        add_fact(arena, &facts, "Node", arena_format(arena, "%lld", (long long)cause->node), false);
+    add_fact(arena, &facts, "Host", cause->host, true);
+    add_fact(arena, &facts, "What to do", help, false);
+    add_fact(arena, &facts, "Log",
+             evidence->text ? place_text(arena, evidence->file, evidence->line)
+                            : place_text(arena, failure->file, failure->line),
+             true);
+    return facts;
+}
+
+const LogLine *quoted_lines(const Cause *cause, size_t *count) {
+    *count = cause->context_count > 0 ? cause->context_count : cause->evidence.text != NULL;
+    return cause->context_count > 0 ? cause->context : &cause->evidence;
+}
