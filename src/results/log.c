@@ -32,7 +32,9 @@ static void begin_run(Log *log, uint64_t offset) {
                  .detail = log->grammar->start(arena),
                  .runs = log->runs + 1,
                  .run_offset = offset,
-                 .previous_step = NO_STEP};
+                 .previous_step = NO_STEP,
+                 .whole_log = log->whole_log,
+                 .has_error_text = log->has_error_text};
 }
 
 static void fail_on_error(Log *log, const char *error, uint64_t offset, bool is_message) {
@@ -57,7 +59,7 @@ Row *log_step_of_run(Log *log, const Line *line, int64_t step, bool begins_run) 
     return series_put(&log->steps, (uint32_t)step);
 }
 
-static bool begins_run(const Log *log, int64_t step) {
+bool log_step_begins_run(const Log *log, int64_t step) {
     if (log->start_up.texts_seen && (step <= log->previous_step || log->reached_end))
         return true;
     if (step == log->previous_step)
@@ -68,7 +70,7 @@ static bool begins_run(const Log *log, int64_t step) {
 }
 
 Row *log_step(Log *log, const Line *line, int64_t step) {
-    return log_step_of_run(log, line, step, begins_run(log, step));
+    return log_step_of_run(log, line, step, log_step_begins_run(log, step));
 }
 
 /* A start-up text that comes again after an error shows that a launch died before its first step. */
@@ -89,6 +91,7 @@ static void take_start_text(Log *log, const Line *line) {
 
 static void take_error(Log *log, const Line *line, const char *error, bool is_message, bool after_end) {
     StartUp *start_up = &log->start_up;
+    log->has_error_text = true;
     if (start_up->texts_seen && !start_up->error)
         *start_up = (StartUp){start_up->texts_seen, start_up->offset, error, is_message, line->offset};
     if (!after_end || !log->grammar->ignores_errors_at_exit)
@@ -121,12 +124,12 @@ static const char *why_unfinished(const Log *log, const LogFile *file) {
 
 static void settle_failure(Log *log, LogFile *file) {
     Failure *failure = &log->failure;
-    if (has_failed(failure)) {
+    const bool graver = has_failed(failure) && failure->kind <= FAILURE_ENDED_EARLY;
+    const char *unfinished = graver ? NULL : why_unfinished(log, file);
+    if (unfinished)
+        *failure = (Failure){FAILURE_ENDED_EARLY, .message = unfinished};
+    else if (has_failed(failure))
         failure->line = log_line_number(file, log->failure_offset);
-    } else {
-        failure->message = why_unfinished(log, file);
-        failure->kind = failure->message ? FAILURE_ENDED_EARLY : FAILURE_NONE;
-    }
     if (file->fault)
         *failure =
             (Failure){FAILURE_NO_LOG, .message = str_concat(log->arena, "cannot read the log: ", file->fault, "")};
@@ -140,6 +143,7 @@ Log log_read(Arena *arena, const char *path, const LogGrammar *grammar, const Ru
                                          [GROUP_GRAMMAR] = grammar->keywords,
                                          [GROUP_MATCHER] = grammar->error_matcher.keywords};
     Log log = {.arena = arena_child(arena), .grammar = grammar, .settings = settings};
+    log.whole_log = grammar->start_whole_log ? grammar->start_whole_log(arena) : NULL;
     begin_run(&log, 0);
     LogFile *file = log_open(arena, path, notices);
     if (!file->fault)
@@ -148,6 +152,8 @@ Log log_read(Arena *arena, const char *path, const LogGrammar *grammar, const Ru
         begin_rerun(&log, 0);
     series_finish(&log.steps);
     series_finish(&log.evals);
+    if (grammar->finish && !file->fault)
+        grammar->finish(&log, file);
     settle_failure(&log, file);
     return log;
 }

@@ -12,6 +12,7 @@ enum { COLUMN_LOSS, COLUMN_TIME_MS, SHARED_COLUMNS };
 
 typedef struct LogGrammar LogGrammar;
 struct Measurement;
+struct CvsReading;
 
 /* Start-up lines that no step has followed yet. */
 typedef struct {
@@ -38,6 +39,10 @@ typedef struct {
     uint64_t first_step_offset; /* if it has a step */
     int64_t previous_step;      /* of the latest step line */
     StartUp start_up;
+
+    /* Of all the runs, since CVS does not tell them apart. */
+    void *whole_log; /* the grammar's own */
+    bool has_error_text;
 } Log;
 
 /* Error text that fixed strings cannot describe, such as a config's own patterns. */
@@ -65,12 +70,18 @@ struct LogGrammar {
 
     /* Returns the log's `detail`, as it is before a run's first line. */
     void *(*start)(Arena *arena);
+    /* Optional: the same for `whole_log`. */
+    void *(*start_whole_log)(Arena *arena);
     /* It may be given lines that hold none of `keywords`. */
     void (*read_line)(Log *log, const Line *line);
+    /* Optional: what can be told only after the last line. */
+    void (*finish)(Log *log, LogFile *file);
     /* NULL if the run reached its end. The log has a step. */
     const char *(*why_unfinished)(const Log *log);
     /* Fills in the metrics and the slope, of a run that has not failed. */
     void (*measure)(struct Measurement *measurement, const Log *log);
+    /* Optional: fills in what CVS would read, of a failed run too. `reading` starts with nothing measured. */
+    void (*read_as_cvs)(struct CvsReading *reading, const Log *log);
 };
 
 /* `settings` are borrowed. `notices` may be NULL. */
@@ -82,7 +93,9 @@ Log log_read(Arena *arena, const char *path, const LogGrammar *grammar, const Ru
  */
 Row *log_step(Log *log, const Line *line, int64_t step);
 
-/* The same, where the grammar itself tells whether the step begins another run. */
+bool log_step_begins_run(const Log *log, int64_t step);
+
+/* As log_step(), where the grammar itself tells whether the step begins another run. */
 Row *log_step_of_run(Log *log, const Line *line, int64_t step, bool begins_run);
 
 /* For grammars: fails the run at `line`, unless it has failed already for as grave a reason. */

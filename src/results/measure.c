@@ -29,12 +29,25 @@ static void trace_curve(Arena *arena, Measurement *measurement, const Series *st
     }
 }
 
+static const CvsReading *read_as_cvs(Arena *arena, const Log *log) {
+    CvsReading *reading = arena_alloc(arena, sizeof *reading);
+    reading->slope = NAN;
+    for (size_t i = 0; i < MOST_METRICS; i++)
+        reading->metrics[i] = NAN;
+    log->grammar->read_as_cvs(reading, log);
+    for (size_t i = 0; i < MOST_METRICS; i++)
+        reading->metrics[i] = isfinite(reading->metrics[i]) ? reading->metrics[i] : NAN;
+    return reading;
+}
+
 Measurement measure_log(Arena *arena, const Log *log) {
     Measurement measurement = measurement_new();
     measurement.nodes = log->settings->nodes;
     measurement.failure = failure_copy(arena, &log->failure);
     measurement.runs_in_log = log->runs;
     trace_curve(arena, &measurement, &log->steps);
+    if (log->grammar->read_as_cvs)
+        measurement.cvs = read_as_cvs(arena, log);
     if (has_failed(&log->failure))
         return measurement;
     log->grammar->measure(&measurement, log);
