@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "api/api.h"
 #include "load/load.h"
 #include "render/calibration.h"
@@ -17,7 +19,8 @@ typedef struct {
 
 static FileKind kind_of_file(Arena *arena, const char *path) {
     const FileRead file = file_read(arena, path);
-    if (file.fault)
+    /* A file without a single key holds no config, whatever its name suggests. */
+    if (file.fault || !memchr(file.content.bytes, ':', file.content.size))
         return FILE_UNRELATED;
     Load load = {.files = {[SOURCE_CONFIG] = {path, file}}, .training_only = true};
     load_config(arena, &(Options){.user = "user"}, &load);

@@ -175,6 +175,8 @@ const Job JOBS[] = {
     {"diagnose", prepare_runs, diagnose, "run", "1 of 2 runs", .options = {OPTION(CLUSTER_FILE, "cluster.json")}},
     {"calibrate", prepare_run, calibrate, "run/llama_single.json", "400.2",
      .options = {OPTION(LOGS, "run"), OPTION(MARGIN, "2.5")}},
+    {"calibrate-runs", prepare_run, calibrate, "run/llama_single.json", "389.9",
+     .options = {OPTION(RUN_LOGS, "run"), OPTION(RUN_LOGS, "./run")}},
     {"calibrate-output", prepare_run, calibrate, "run/llama_single.json", "mi325x_threshold.json",
      "run/mi325x_threshold.json", .options = {OPTION(LOGS, "run"), OPTION(FORCE, "")}},
     {"fix", prepare_faulty, validate, "faulty/llama_single.json", "llama_single.json and faulty/mi325x_threshold.json",
