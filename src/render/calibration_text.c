@@ -91,8 +91,7 @@ static void warn_of_log(const Calibration *calibration, const CalibrationRun *ru
     if (calibration->run_count > 1)
         name = str_concat(out->arena, name, " in ", run->logs);
     if (run->cells[cell].loss_curve == STATUS_FAIL ||
-        (!isnan(measured->slope) &&
-         !at_most(measured->slope, calibration->config->common->loss_curve.max_slope->number)))
+        (!isnan(measured->slope) && !slope_passes(calibration->config, measured->slope)))
         text_line(out, WARNING "the loss curve of %s fails, with a slope of %g; this may not be a good run", name,
                   measured->slope);
     if (measured->cvs_misreading)

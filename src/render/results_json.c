@@ -51,6 +51,10 @@ void results_write_json(const Results *results, Text *out) {
     json_close(&json, ']');
     json_open(&json, "checkpoint", '{');
     json_put_string(&json, "status", status_name(results->checkpoint.status));
+    if (results->checkpoint.times_load) {
+        json_put_number(&json, "first_step", results->checkpoint.first_step);
+        json_put_number(&json, "load_seconds", results->checkpoint.load_seconds);
+    }
     json_put_number(&json, "save_loss", results->checkpoint.save_loss);
     json_put_number(&json, "resume_loss", results->checkpoint.resume_loss);
     json_put_string(&json, "message", results->checkpoint.message);

@@ -26,6 +26,7 @@ static void list_runs(Calibration *calibration, const Options *options, Text *no
 
 static void measure_runs(Arena *arena, Calibration *calibration, const Options *options) {
     Options of_run = *options;
+    warn_before_judging(arena, calibration->config, options);
     for (size_t i = 0; i < calibration->run_count; i++) {
         of_run.logs = calibration->runs[i].logs;
         calibration->runs[i].cells = gate_cells(arena, calibration->config, &of_run);

@@ -33,6 +33,12 @@ typedef struct {
 typedef struct LogFormat {
     const MetricSet *metrics; /* MOST_METRICS at most */
     const LogGrammar *(*grammar)(const Job *job);
+    /* Optional: adds to a copy of the grammar what the config says, such as its own error patterns. */
+    void (*adapt_grammar)(Arena *arena, const Config *config, LogGrammar *grammar);
+    int64_t default_steps; /* of a job that has 0 */
+    /* Optional: says what in the config keeps its logs from being judged in full. */
+    void (*warn)(Arena *arena, const Config *config, Text *notices);
+    bool slope_must_be_below; /* a slope equal to max_slope fails */
 
     /* The folder that --logs replaces, a job's folder in that, and a node's log in the job's folder. */
     const char *(*log_dir)(Arena *arena, const Config *config);

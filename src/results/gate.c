@@ -2,6 +2,13 @@
 #include "base/file.h"
 #include "results/job_log.h"
 
+void warn_before_judging(Arena *arena, const Config *config, const Options *options) {
+    Text notices = text_to_sink(arena, &options->notices);
+    if (config->suite->logs->warn)
+        config->suite->logs->warn(arena, config, &notices);
+    text_flush(&notices);
+}
+
 CellResult *gate_cells(Arena *arena, const Config *config, const Options *options) {
     if (options->logs && !file_is_folder(options->logs))
         arena_fail(arena, CVSCONF_READ_FAILED, "--logs %s is no folder", options->logs);
@@ -20,6 +27,7 @@ CellResult *gate_cells(Arena *arena, const Config *config, const Options *option
 
 Results gate_logs(Arena *arena, const Config *config, const Options *options) {
     const LogFormat *format = config->suite->logs;
+    warn_before_judging(arena, config, options);
     CellResult *cells = gate_cells(arena, config, options);
     return results_of(config, cells, config->sweep->run_count,
                       format->judge_checkpoint ? format->judge_checkpoint(arena, config, options) : NO_CHECKPOINT);

@@ -31,11 +31,21 @@ static TargetMetric target_metric(const Value *name) {
     return str_equal(name->text, "eval_loss") ? TARGET_EVAL_LOSS : TARGET_TRAIN_LOSS;
 }
 
+static const LogGrammar *grammar_of(Arena *arena, const Config *config, const Job *job) {
+    const LogFormat *format = config->suite->logs;
+    if (!format->adapt_grammar)
+        return format->grammar(job);
+    LogGrammar *adapted = arena_alloc(arena, sizeof *adapted);
+    *adapted = *format->grammar(job);
+    format->adapt_grammar(arena, config, adapted);
+    return adapted;
+}
+
 static RunSettings *settings_of(Arena *arena, const Config *config, const Job *job, int64_t nodes, int64_t steps) {
     const Common *common = config->common;
     RunSettings *settings = arena_alloc(arena, sizeof *settings);
     *settings = (RunSettings){
-        .steps = steps,
+        .steps = steps ? steps : config->suite->logs->default_steps,
         .nodes = nodes,
         .gpus = job_gpus(config, job, nodes),
         .global_batch = job->global_batch,
@@ -56,6 +66,6 @@ Log job_log_read(Arena *arena, const Config *config, const Options *options, con
     const LogFormat *format = config->suite->logs;
     const int64_t nodes = config->nodes ? config->nodes : nodes_on_disk(arena, folder);
     const char *path = format->node_log(arena, folder, format->figures_on_last_node ? nodes - 1 : 0);
-    return log_read(arena, path, format->grammar(job), settings_of(arena, config, job, nodes, steps),
+    return log_read(arena, path, grammar_of(arena, config, job), settings_of(arena, config, job, nodes, steps),
                     &options->notices);
 }

@@ -6,7 +6,7 @@
 /* A mean of equal values, or 100 + 10%, can miss its decimal value in the last bits. That is still on the limit. */
 static const double ROUNDING = 1e-12;
 
-const CheckpointResult NO_CHECKPOINT = {STATUS_SKIPPED, NAN, NAN, NULL};
+const CheckpointResult NO_CHECKPOINT = {.status = STATUS_SKIPPED, .save_loss = NAN, .resume_loss = NAN};
 
 bool at_most(double value, double limit) {
     return value <= limit + magnitude(limit) * ROUNDING;
@@ -40,17 +40,22 @@ static MetricCheck judge_metric(const CellResult *cell, size_t metric, bool enfo
     const bool on_limit = magnitude(inside) <= magnitude(spec->value) * ROUNDING;
     if (spec->value != 0)
         check.margin = on_limit ? 0 : inside / magnitude(spec->value);
-    if (enforced && (measured || !spec->optional))
+    if (enforced && (measured || !(spec->optional || cell->metric_set->skips_missing)))
         check.status = on_limit || inside >= 0 ? STATUS_PASS : STATUS_FAIL;
     return check;
 }
 
-static Status judge_slope(double slope, const LossCurve *curve) {
+bool slope_passes(const Config *config, double slope) {
+    const double limit = config->common->loss_curve.max_slope->number;
+    return config->suite->logs->slope_must_be_below ? !at_most(limit, slope) : at_most(slope, limit);
+}
+
+static Status judge_slope(const Config *config, double slope) {
     if (isnan(slope))
         return STATUS_SKIPPED;
-    return is_off(curve->enforce)                     ? STATUS_RECORDED
-           : at_most(slope, curve->max_slope->number) ? STATUS_PASS
-                                                      : STATUS_FAIL;
+    if (is_off(config->common->loss_curve.enforce))
+        return STATUS_RECORDED;
+    return slope_passes(config, slope) ? STATUS_PASS : STATUS_FAIL;
 }
 
 CellResult judge_cell(const Config *config, const Job *job, Measurement measured) {
@@ -58,7 +63,7 @@ CellResult judge_cell(const Config *config, const Job *job, Measurement measured
     CellResult cell = {.job = job,
                        .metric_set = config->suite->logs->metrics,
                        .measured = measured,
-                       .loss_curve = judge_slope(measured.slope, &config->common->loss_curve)};
+                       .loss_curve = judge_slope(config, measured.slope)};
     cell.passed = finished && cell.loss_curve != STATUS_FAIL;
     for (size_t i = 0; i < cell.metric_set->count; i++) {
         cell.checks[i] = judge_metric(&cell, i, finished && !is_off(config->common->enforce_thresholds));

@@ -17,8 +17,9 @@ typedef struct Measurement {
     double metrics[MOST_METRICS]; /* in the order of the suite's MetricSet; NAN where missing */
     bool derived[MOST_METRICS];   /* the log does not state it, so CVS has no such figure */
     const char *cvs_misreading;   /* NULL, or what follows "the log" in a warning that CVS would read it otherwise */
-    double slope;                 /* of the loss; NAN if there are too few points */
-    double plot[PLOT_POINTS];     /* the loss at even distances */
+    const char *why_missing[MOST_METRICS]; /* NULL, or a few words to show in place of the figure */
+    double slope;                          /* of the loss; NAN if there are too few points */
+    double plot[PLOT_POINTS];              /* the loss at even distances */
     size_t plot_count;
     CurvePoint *curve; /* in order of step, thinned out to MOST_CURVE_POINTS; a failed run has one too */
     size_t curve_count;
@@ -37,6 +38,7 @@ typedef struct Measurement {
 typedef struct CvsReading {
     double metrics[MOST_METRICS]; /* NAN where it has none */
     double slope;
+    bool averages_other_steps;
     const char *verdict_differs; /* NULL, or a sentence on why it would pass this failed run or fail this good one */
 } CvsReading;
 

@@ -28,8 +28,10 @@ typedef struct {
 
 typedef struct {
     Status status;
-    double save_loss, resume_loss; /* NAN where missing */
-    const char *message;           /* NULL if it was skipped */
+    double save_loss, resume_loss;   /* NAN where missing */
+    const char *message;             /* NULL if it was skipped */
+    bool times_load;                 /* the suite's test has the next two figures */
+    double first_step, load_seconds; /* NAN where missing */
 } CheckpointResult;
 
 typedef struct {
@@ -63,6 +65,7 @@ const char *figure_text(Arena *arena, double value, const char *unit);
 
 /* judge.c */
 bool at_most(double value, double limit);
+bool slope_passes(const Config *config, double slope);
 CellResult judge_cell(const Config *config, const Job *job, Measurement measured);
 Results results_of(const Config *config, CellResult *cells, size_t count, CheckpointResult checkpoint);
 
@@ -72,6 +75,7 @@ bool check_is_listed(const CellResult *cell, size_t metric);
 extern const CheckpointResult NO_CHECKPOINT;
 
 /* gate.c: reads the logs of a config whose suite has a LogFormat. */
+void warn_before_judging(Arena *arena, const Config *config, const Options *options);
 CellResult *gate_cells(Arena *arena, const Config *config, const Options *options);
 Results gate_logs(Arena *arena, const Config *config, const Options *options);
 

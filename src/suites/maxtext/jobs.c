@@ -170,6 +170,7 @@ static const Map *members_by_key(Arena *arena, const Value *object) {
 static void add_job(Config *config, const Map *base_settings, JobKind kind, const Cell *cell) {
     const MaxTextFields *fields = maxtext_fields(config);
     MaxTextJob *own = arena_alloc(config->arena, sizeof *own);
+    own->params = &fields->train_params;
     own->base_settings = base_settings;
     own->training = fields->train_params.maxtext_config;
     if (cell)

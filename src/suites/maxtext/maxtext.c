@@ -1,31 +1,12 @@
 #include "suites/maxtext/maxtext.h"
 
 #include "base/str.h"
+#include "suites/maxtext/log_format.h"
+#include "suites/maxtext/metrics.h"
 #include "training/checks.h"
 #include "training/sweep_format.h"
-#include "training/thresholds.h"
 
 #define NAME "jaxmaxtext"
-
-/* The first four need a spec in every cell. */
-static const Metric METRICS[] = {
-    {"training.tflops_per_sec_per_gpu", .unit = "TFLOP/s", .quantity = QUANTITY_TFLOPS},
-    {"training.tokens_per_sec_per_gpu", .unit = "tokens/s", .quantity = QUANTITY_TOKENS_PER_GPU},
-    {"training.final_loss", .unit = "", .example = "{\"kind\": \"max\", \"value\": 15}"},
-    {"training.loss_decreased", .unit = "", .example = "{\"kind\": \"min\", \"value\": 1}"},
-    {"training.tokens_per_sec_total", .unit = "tokens/s", .with_more_nodes = FIGURE_RISES},
-    {"training.scaling_efficiency_pct", .unit = "%"},
-    {"training.step_time_seconds", .unit = "s"},
-    {"training.step_time_mean_ms", .unit = "ms"},
-    {"training.step_time_p50_ms", .unit = "ms"},
-    {"training.step_time_p95_ms", .unit = "ms"},
-    {"training.eval_loss", .unit = ""},
-    {"training.steps_to_target", .unit = "steps", .with_more_nodes = FIGURE_FALLS},
-    {"training.time_to_target_seconds", .unit = "s", .with_more_nodes = FIGURE_FALLS},
-};
-
-static const MetricSet METRIC_SET = {METRICS, COUNT_OF(METRICS), .required = 4, .every_declared = true,
-                                     .skips_missing = true};
 
 static const char *backend(const Config *config) {
     (void)config;
@@ -75,7 +56,8 @@ const Suite MAXTEXT_SUITE = {
     .takes_any_threshold_name = true,
     .runs_without_token = true,
     .single_runs_on_each_node = true,
-    .metrics = &METRIC_SET,
+    .metrics = &MAXTEXT_METRICS,
+    .logs = &MAXTEXT_LOGS,
     .drop_unused = maxtext_settle_blanks,
     .resolve = maxtext_resolve,
     .checks = CHECKS,

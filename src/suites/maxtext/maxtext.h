@@ -12,6 +12,7 @@ extern const struct Recognition MAXTEXT_RECOGNITION;
 /* What a MaxText job has beyond any other. The smoke test has maxtext_config in BF16, with its own steps, batch and
  * length. The checkpoint test has a cell's settings, with smoke_model_overrides and its own steps on top. */
 typedef struct {
+    const MaxTextParams *params;
     const Map *base_settings;      /* the members of maxtext_config by key, written or not; shared by the jobs */
     const Value *from_key;         /* an object of the settings that the cell's key makes, or NULL */
     const Value *body, *overrides; /* the cell's body and what a test sets on top; NULL where they do not apply */

@@ -96,6 +96,13 @@ static void try_sharding_across_nodes(MemoryAdvice *advice, Job job) {
                                 (long long)data));
 }
 
+/* JAX takes either name, and stops if it is given both. */
+static const char *share_variable(const Config *config) {
+    static const char newer[] = "XLA_CLIENT_MEM_FRACTION";
+    const char *text = value_string(value_member(config->common->container.env.self, newer));
+    return text && text[0] ? newer : "XLA_PYTHON_CLIENT_MEM_FRACTION";
+}
+
 static void try_settings(MemoryAdvice *advice, const Job *job) {
     MaxTextMemory recomputing = *memory_of(job), narrower = recomputing, roomier = recomputing;
     recomputing.work.keeps = 0;
@@ -104,13 +111,14 @@ static void try_settings(MemoryAdvice *advice, const Job *job) {
     try_memory(advice, *job, &recomputing, "set remat_policy to full");
     try_memory(advice, *job, &narrower, "set weight_dtype to bfloat16");
     if (job->memory->estimate_share < USUAL_POOL_SHARE)
-        try_memory(advice, *job, &roomier, "set XLA_PYTHON_CLIENT_MEM_FRACTION to 0.97");
+        try_memory(advice, *job, &roomier,
+                   arena_format(advice->config->arena, "set %s to 0.97", share_variable(advice->config)));
     try_sharding_across_nodes(advice, *job);
 }
 
 static MemoryModel memory_model(const Config *config) {
     const Value *env = config->common->container.env.self;
-    const char *text = value_string(value_member(env, "XLA_PYTHON_CLIENT_MEM_FRACTION"));
+    const char *text = value_string(value_member(env, share_variable(config)));
     double share = 0;
     const bool known = text && parse_number(text, &share) && share > 0 && share <= 1 &&
                        !given(value_member(env, "XLA_PYTHON_CLIENT_ALLOCATOR"));
