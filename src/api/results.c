@@ -35,8 +35,8 @@ const Config *require_judgeable(Arena *arena, cvsconf_context *context, const cv
     if (!config->suite && config->valid)
         require_loaded(arena, config);
     if (config->suite && !config->suite->logs)
-        arena_fail(arena, CVSCONF_UNSUPPORTED, "%s is a %s config: judging its runs is not supported, only Megatron's",
-                   path, config->suite->name);
+        arena_fail(arena, CVSCONF_UNSUPPORTED, "%s is a %s config: judging its runs is not supported", path,
+                   config->suite->name);
     const BlockingFindings blocking = blocking_findings(arena, config, calibrating);
     Text notices = text_to_sink(arena, &context->options.notices);
     for (size_t i = 0; i < blocking.count && i < LIMIT_PRINTED_FINDINGS; i++)

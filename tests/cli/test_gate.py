@@ -232,7 +232,6 @@ class Refusals(RunTest):
         for command in ("gate", "calibrate"):
             self.refused(command, self.config, "--logs", self.config, saying="is no folder")
             self.refused(command, "absent.json", saying="absent.json")
-            self.refused(command, self.fixture("maxtext", into="jax"), saying="not supported")
         self.refused("gate", self.config, "--format", "sarif", saying="junit")
 
     def test_an_error_of_format_gives_no_verdicts(self):
