@@ -16,6 +16,25 @@ uint64_t hash_bytes(const char *bytes, size_t size) {
     return hash ^ hash >> 32;
 }
 
+static uint64_t mix(uint64_t hash, uint64_t word) {
+    hash = (hash ^ word) * 0x9E3779B97F4A7C15U;
+    return hash ^ hash >> 32;
+}
+
+/* Eight bytes at a time, which saves 3% of the instructions for a MaxText config. The last word overlaps. */
+static uint64_t hash_key(const char *key) {
+    const size_t size = strlen(key);
+    uint64_t hash = size, word;
+    if (size < sizeof word)
+        return hash_bytes(key, size);
+    for (size_t at = 0; at + sizeof word < size; at += sizeof word) {
+        memcpy(&word, key + at, sizeof word);
+        hash = mix(hash, word);
+    }
+    memcpy(&word, key + size - sizeof word, sizeof word);
+    return mix(mix(hash, word), 0);
+}
+
 static MapEntry *probe(const Map *map, const char *key, uint64_t hash) {
     for (size_t i = (size_t)hash;; i++) {
         MapEntry *entry = &map->entries[i & (map->capacity - 1)];
@@ -38,12 +57,12 @@ void map_reserve(Arena *arena, Map *map, size_t count) {
 }
 
 void *map_get(const Map *map, const char *key) {
-    return map->count ? probe(map, key, hash_bytes(key, strlen(key)))->value : NULL;
+    return map->count ? probe(map, key, hash_key(key))->value : NULL;
 }
 
 void **map_slot(Arena *arena, Map *map, const char *key) {
     map_reserve(arena, map, map->count + 1);
-    const uint64_t hash = hash_bytes(key, strlen(key));
+    const uint64_t hash = hash_key(key);
     MapEntry *entry = probe(map, key, hash);
     if (!entry->key) {
         *entry = (MapEntry){key, NULL, hash};

@@ -48,7 +48,7 @@ typedef enum {
 /* The axes that one dimension is sharded over, in their rule's order. */
 typedef struct {
     uint8_t axes[AXIS_COUNT];
-    size_t count;
+    uint8_t count;
 } Sharding;
 
 typedef struct {

@@ -20,7 +20,7 @@ static void narrow(NodeCounts *list, NodeRange range) {
 
 static void find_fits(Config *config) {
     NodeCounts list = {.count = config->distributed ? MOST_NODES_LISTED : 1, .known = !config->sweep->runs_unknown};
-    list.counts = arena_array(config->arena, list.count, sizeof *list.counts);
+    list.counts = arena_grow(config->arena, NULL, 0, list.count * sizeof *list.counts);
     for (size_t i = 0; i < list.count; i++)
         list.counts[i] = (int64_t)i + 1;
     NodeRange last = {.least = 1};

@@ -140,8 +140,10 @@ const PrimusRecipe *recipe_find(const char *name, const Gpu *gpu, const Precisio
     const unsigned gpus = gpu_bits(gpu);
     const PrimusRecipe *best = NULL;
     int best_score = -1;
-    for (const PrimusRecipe *row = RECIPES; name && row < RECIPES + COUNT_OF(RECIPES); row++) {
-        if (row->name[0] != to_lower(name[0]) || !str_equal_any_case(name, row->name))
+    const size_t last = name ? strlen(name) - 1 : SIZE_MAX;
+    for (const PrimusRecipe *row = RECIPES; last < sizeof row->name && row < RECIPES + COUNT_OF(RECIPES); row++) {
+        /* Many names start alike, but few have the same length and last letter. */
+        if (to_lower(row->name[last]) != to_lower(name[last]) || !str_equal_any_case(name, row->name))
             continue;
         const int score = (row->gpus & gpus ? 2 : 0) + (precision && row->precisions & precision->bit);
         if (score > best_score) {
