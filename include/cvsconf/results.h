@@ -1,7 +1,7 @@
-/* Judging a finished Megatron run, and taking thresholds from a good one.
+/* Judging a finished run, and taking thresholds from a good one.
  *
- * A config of another suite is CVSCONF_UNSUPPORTED. One with errors of format is CVSCONF_BAD_INPUT, and those errors go
- * to the notices; what would only have shown at launch does not matter any more. */
+ * A config of a suite whose logs cannot be read is CVSCONF_UNSUPPORTED. One with errors of format is CVSCONF_BAD_INPUT,
+ * and those errors go to the notices; what would only have shown at launch does not matter any more. */
 #ifndef CVSCONF_RESULTS_H
 #define CVSCONF_RESULTS_H
 
@@ -14,9 +14,16 @@ extern "C" {
 /* It borrows from its config, so free it first. */
 typedef struct cvsconf_results cvsconf_results;
 
-/* Reads each cell's log, and applies the thresholds. It obeys the option LOGS. A failed gate is CVSCONF_OK. */
+/* Reads each cell's log, and applies the thresholds. It obeys the options LOGS and BASELINE. A failed gate is
+ * CVSCONF_OK. */
 CVSCONF_API cvsconf_status cvsconf_gate(cvsconf_context *context, const cvsconf_config *config,
                                         cvsconf_results **results);
+
+/* The same for each config among `paths`, or below those that are folders. These results own their configs. One file
+ * alone is as cvsconf_load() and cvsconf_gate(). Otherwise the results are a site's: a config that cannot be judged
+ * fails it, with the reason in the tree, and the others are still judged. */
+CVSCONF_API cvsconf_status cvsconf_gate_paths(cvsconf_context *context, const char *const *paths, size_t count,
+                                              cvsconf_results **results);
 
 /* Applies one cell's thresholds to `count` metrics of the caller's, named like "training.tokens_per_gpu". */
 CVSCONF_API cvsconf_status cvsconf_judge(cvsconf_context *context, const cvsconf_config *config, const char *cell,
@@ -26,11 +33,14 @@ CVSCONF_API cvsconf_status cvsconf_judge(cvsconf_context *context, const cvsconf
 CVSCONF_API void cvsconf_results_free(cvsconf_results *results);
 CVSCONF_API bool cvsconf_results_passed(const cvsconf_results *results);
 
+/* False if a path of a site could not be read, or held no config. Such a site has not passed. */
+CVSCONF_API bool cvsconf_results_complete(const cvsconf_results *results);
+
 /* The tree that `gate --format json` prints. */
 CVSCONF_API cvsconf_status cvsconf_results_tree(cvsconf_context *context, cvsconf_results *results,
                                                 const cvsconf_value **tree);
 
-/* What `gate` prints, as text, JSON or JUnit XML. */
+/* What `gate` prints, as text, JSON, JUnit XML, Markdown or HTML. */
 CVSCONF_API cvsconf_status cvsconf_write_results(cvsconf_context *context, const cvsconf_results *results,
                                                  cvsconf_format format, const cvsconf_sink *sink);
 

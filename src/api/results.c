@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "api/api.h"
+#include "api/results.h"
 #include "base/limits.h"
 #include "base/quote.h"
 #include "base/str.h"
@@ -10,12 +10,7 @@
 #include "render/report.h"
 #include "results/blocking.h"
 #include "results/format.h"
-
-struct cvsconf_results {
-    Arena *arena;
-    Results results;
-    const JsonNode *tree; /* made when first asked for */
-};
+#include "results/site.h"
 
 typedef struct {
     cvsconf_context *context;
@@ -28,9 +23,7 @@ typedef struct {
     size_t count;
 } GateCall;
 
-const Config *require_judgeable(Arena *arena, cvsconf_context *context, const cvsconf_config *handle,
-                                bool calibrating) {
-    const Config *config = api_config(arena, handle);
+void api_require_judgeable(Arena *arena, const Config *config, const cvsconf_sink *sink, bool calibrating) {
     const char *path = config->sources[SOURCE_CONFIG]->path;
     if (!config->suite && config->valid)
         require_loaded(arena, config);
@@ -38,14 +31,35 @@ const Config *require_judgeable(Arena *arena, cvsconf_context *context, const cv
         arena_fail(arena, CVSCONF_UNSUPPORTED, "%s is a %s config: judging its runs is not supported", path,
                    config->suite->name);
     const BlockingFindings blocking = blocking_findings(arena, config, calibrating);
-    Text notices = text_to_sink(arena, &context->options.notices);
+    Text notices = text_to_sink(arena, sink);
     for (size_t i = 0; i < blocking.count && i < LIMIT_PRINTED_FINDINGS; i++)
         write_finding(blocking.items[i], &notices);
     text_flush(&notices);
     if (blocking.count > 0 || !config->suite || config->sweep->run_count == 0)
-        arena_fail(arena, CVSCONF_BAD_INPUT, "%s has errors that must be mended first",
+        arena_fail(arena, CVSCONF_BAD_INPUT, "%s has errors that must be fixed first",
                    blocking.count > 0 ? blocking.items[0]->place.source->path : path);
+}
+
+const Config *require_judgeable(Arena *arena, cvsconf_context *context, const cvsconf_config *handle,
+                                bool calibrating) {
+    const Config *config = api_config(arena, handle);
+    api_require_judgeable(arena, config, &context->options.notices, calibrating);
     return config;
+}
+
+static cvsconf_results *handle_of_one(Arena *arena, const Results *results) {
+    ConfigResults *only = arena_alloc(arena, sizeof *only);
+    *only = (ConfigResults){.path = results->config->sources[SOURCE_CONFIG]->path, .results = results};
+    cvsconf_results *handle = arena_alloc(arena, sizeof *handle);
+    *handle = (cvsconf_results){arena, {.configs = only, .count = 1, .passed = results->passed}, .one_config = true};
+    return handle;
+}
+
+cvsconf_results *api_gate_one(Arena *arena, const Config *config, const Options *options) {
+    require_log_folder(arena, "--logs", options->logs);
+    require_log_folder(arena, "--baseline", options->baseline);
+    return handle_of_one(arena, gate_logs(arena, config, options, find_log_dirs(arena, &config, 1, options->logs)[0],
+                                          find_log_dirs(arena, &config, 1, options->baseline)[0]));
 }
 
 static Measurement supplied_metrics(Arena *arena, const MetricSet *set, const GateCall *call) {
@@ -66,14 +80,16 @@ static Measurement supplied_metrics(Arena *arena, const MetricSet *set, const Ga
     return measured;
 }
 
-static Results judge_supplied(Arena *arena, const Config *config, const GateCall *call) {
+static cvsconf_results *judge_supplied(Arena *arena, const Config *config, const GateCall *call) {
     api_require(arena, call->cell, "the cell's key");
     for (const Job *job = config->jobs; job < config->jobs + config->sweep->run_count; job++) {
         if (!str_equal(job->cell->key, call->cell))
             continue;
         CellResult *cell = arena_alloc(arena, sizeof *cell);
         *cell = judge_cell(config, job, supplied_metrics(arena, config->suite->logs->metrics, call));
-        return results_of(config, cell, 1, NO_CHECKPOINT);
+        Results *results = arena_alloc(arena, sizeof *results);
+        *results = results_of(config, cell, 1, NO_CHECKPOINT);
+        return handle_of_one(arena, results);
     }
     arena_fail(arena, CVSCONF_BAD_ARGUMENT, "the config runs no cell %s", quoted(arena, call->cell));
 }
@@ -82,11 +98,8 @@ static void run_gate(Arena *arena, void *data) {
     const GateCall *call = data;
     api_require(arena, call->results, "the place for the result");
     const Config *config = require_judgeable(arena, call->context, call->config, false);
-    cvsconf_results *handle = arena_alloc(arena, sizeof *handle);
-    handle->arena = arena;
-    handle->results =
-        call->supplied ? judge_supplied(arena, config, call) : gate_logs(arena, config, &call->context->options);
-    *call->results = handle;
+    *call->results =
+        call->supplied ? judge_supplied(arena, config, call) : api_gate_one(arena, config, &call->context->options);
 }
 
 static cvsconf_status start_gate(GateCall call) {
@@ -110,7 +123,30 @@ void cvsconf_results_free(cvsconf_results *results) {
 }
 
 bool cvsconf_results_passed(const cvsconf_results *results) {
-    return results && results->results.passed;
+    return results && results->site.passed;
+}
+
+bool cvsconf_results_complete(const cvsconf_results *results) {
+    return results && !results->incomplete;
+}
+
+typedef struct {
+    void (*of_site)(const SiteResults *site, Text *out);
+    void (*of_one_config)(const Results *results, Text *out); /* NULL if that is written as a site */
+} Writer;
+
+static void write_as(const cvsconf_results *handle, cvsconf_format format, Text *out) {
+    static const Writer writers[] = {[CVSCONF_FORMAT_TEXT] = {site_write_text, results_write_text},
+                                     [CVSCONF_FORMAT_JSON] = {site_write_json, results_write_json},
+                                     [CVSCONF_FORMAT_JUNIT] = {site_write_junit, results_write_junit},
+                                     [CVSCONF_FORMAT_MARKDOWN] = {results_write_markdown, NULL},
+                                     [CVSCONF_FORMAT_HTML] = {results_write_html, NULL}};
+    if ((size_t)format >= COUNT_OF(writers) || !writers[format].of_site)
+        arena_fail(out->arena, CVSCONF_BAD_ARGUMENT, "the format must be text, JSON, JUnit, Markdown or HTML");
+    if (handle->one_config && writers[format].of_one_config)
+        writers[format].of_one_config(handle->site.configs[0].results, out);
+    else
+        writers[format].of_site(&handle->site, out);
 }
 
 static void build_tree(Arena *arena, void *data) {
@@ -118,7 +154,7 @@ static void build_tree(Arena *arena, void *data) {
     if (handle->tree)
         return;
     Text text = text_new(arena);
-    results_write_json(&handle->results, &text);
+    write_as(handle, CVSCONF_FORMAT_JSON, &text);
     handle->tree = json_parse_trusted(arena, "the results", text_bytes(&text));
 }
 
@@ -133,18 +169,7 @@ cvsconf_status cvsconf_results_tree(cvsconf_context *context, cvsconf_results *r
 static void write_results(const Command *command, Text *out) {
     const cvsconf_results *handle = command->subject;
     api_require(out->arena, handle, "the results");
-    if (command->format == CVSCONF_FORMAT_HTML || command->format == CVSCONF_FORMAT_MARKDOWN) {
-        ConfigResults only = {handle->results.config->sources[SOURCE_CONFIG]->path, &handle->results, NULL};
-        const SiteResults site = {.configs = &only, .count = 1, .passed = handle->results.passed};
-        (command->format == CVSCONF_FORMAT_HTML ? results_write_html : results_write_markdown)(&site, out);
-        return;
-    }
-    if (command->format == CVSCONF_FORMAT_JUNIT) {
-        results_write_junit(&handle->results, out);
-        return;
-    }
-    api_require_plain_format(out->arena, command->format);
-    (command->format == CVSCONF_FORMAT_JSON ? results_write_json : results_write_text)(&handle->results, out);
+    write_as(handle, command->format, out);
 }
 
 cvsconf_status cvsconf_write_results(cvsconf_context *context, const cvsconf_results *results, cvsconf_format format,

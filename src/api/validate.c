@@ -27,7 +27,8 @@ static void tell(Validation *validation, const char *message) {
     text_flush(&validation->notices);
 }
 
-static void note_failure(Visitor *visitor, const char *message) {
+static void note_failure(Visitor *visitor, const char *path, const char *message) {
+    (void)path;
     Validation *validation = (Validation *)visitor;
     tell(validation, message);
     validation->failures++;
@@ -75,7 +76,7 @@ static bool save_fixes(Validation *validation, Arena *arena, Fixes *fixes) {
         arena_exhausted(arena);
     if (status != CVSCONF_OK) {
         validation->failure = status;
-        note_failure(&validation->visitor, arena_failure(arena));
+        note_failure(&validation->visitor, NULL, arena_failure(arena));
         return false;
     }
     text_release(&told, &validation->notices);

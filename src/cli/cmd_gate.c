@@ -1,32 +1,34 @@
 #include "cli.h"
 
 static int run(Call *call) {
-    cvsconf_config *config = NULL;
     cvsconf_results *results = NULL;
-    cvsconf_status status = cvsconf_load(call->context, call->operands[0], &config);
-    if (status == CVSCONF_OK)
-        status = cvsconf_gate(call->context, config, &results);
+    cvsconf_status status = cvsconf_gate_paths(call->context, call->operands, call->operand_count, &results);
     if (status == CVSCONF_OK)
         status = cvsconf_write_results(call->context, results, call->format, &call->out);
-    const bool passed = cvsconf_results_passed(results);
+    const bool passed = cvsconf_results_passed(results), complete = cvsconf_results_complete(results);
     cvsconf_results_free(results);
-    cvsconf_config_free(config);
-    return status == CVSCONF_OK && !passed ? EXIT_FAULTS : conclude(call, status);
+    if (status != CVSCONF_OK || passed)
+        return conclude(call, status);
+    return complete ? EXIT_FAULTS : EXIT_TROUBLE;
 }
 
 const Command GATE_COMMAND = {
     .name = "gate",
-    .operands = "CONFIG",
+    .operands = "PATH...",
     .least = 1,
-    .most = 1,
+    .most = SIZE_MAX,
     .completion = A_FILE,
     .flags = TAKES_CONTEXT | TAKES(LOGS) | TAKES(BASELINE),
     .formats = "text json junit markdown html",
-    .summary = "judge a finished Megatron run from its logs",
-    .description = "Reads each cell's log, computes the metrics, and applies the thresholds, the loss curve and the "
-                   "checkpoint test. "
-                   "A log that is missing, stops early, or holds an error or a NaN fails its cell. Without a node "
-                   "count, it is taken from the log folders.",
-    .examples = "cvsconf gate my_distributed.json --logs LOGS/megatron",
+    .summary = "judge finished runs from their logs",
+    .description =
+        "Reads each cell's logs, computes the metrics, and applies the thresholds, the loss curve and the checkpoint "
+        "test. A run that left no log, stopped early, or met an error or a NaN fails its cell, and the cause is given "
+        "with its node and line. Without a node count, it is taken from the log folders.\n"
+        "PATH is a config, or a folder, which is searched for configs. Of several, one that cannot be judged fails the "
+        "gate, and the others are still judged. --logs and --baseline name the folder that stands for paths.log_dir, "
+        "or one above it. A baseline changes no verdict.",
+    .examples = "cvsconf gate my_distributed.json --cluster_file cluster.json\n"
+                "cvsconf gate configs/ --logs LOGS --baseline LOGS.old --format html > report.html",
     .run = run,
 };

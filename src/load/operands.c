@@ -51,7 +51,7 @@ static bool was_picked(Origin origin) {
 
 static void fail(Walk *walk, const char *what, const char *path, const char *why) {
     walk->failures++;
-    walk->visitor->fail(walk->visitor, arena_format(walk->scratch, "%s %s: %s", what, path, why));
+    walk->visitor->fail(walk->visitor, path, arena_format(walk->scratch, "%s %s: %s", what, path, why));
 }
 
 /* Returns whether the file is left until the configs have been read. */

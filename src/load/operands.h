@@ -9,7 +9,7 @@ typedef struct Visitor {
     void (*visit)(struct Visitor *visitor, Arena *arena, const Load *load, const Config *config);
     /* A file that is not checked as a config; `kind` is a constant. One that has findings is visited as well. */
     void (*skip)(struct Visitor *visitor, const char *path, const char *kind);
-    void (*fail)(struct Visitor *visitor, const char *message);
+    void (*fail)(struct Visitor *visitor, const char *path, const char *message);
 } Visitor;
 
 /* Loads each config among `paths`, or below those that are folders. */

@@ -77,6 +77,16 @@ extern const CheckpointResult NO_CHECKPOINT;
 /* gate.c: reads the logs of a config whose suite has a LogFormat. */
 void warn_before_judging(Arena *arena, const Config *config, const Options *options);
 CellResult *gate_cells(Arena *arena, const Config *config, const Options *options);
-Results gate_logs(Arena *arena, const Config *config, const Options *options);
+
+/* `logs` stands for the config's log_dir, and `baseline` for an earlier run's. Either may be NULL. */
+const Results *gate_logs(Arena *arena, const Config *config, const Options *options, const char *logs,
+                         const char *baseline);
+
+/* baseline.c: these are NAN if either run lacks the figure, and the change also from 0. */
+double baseline_figure(const CellResult *cell, size_t metric);
+double baseline_change_pct(const CellResult *cell, size_t metric);
+
+/* cvs_remarks.c */
+void add_cvs_remarks(Arena *arena, const Config *config, CellResult *cell);
 
 #endif

@@ -275,13 +275,12 @@ class Output(RunTest):
         check = cell["metrics"]["training.throughput_per_gpu"]
         self.assertEqual((check["value"], check["status"]), (None, "skipped"))
         self.assertEqual(cell["loss_curve"], {"slope": None, "status": "skipped"})
-        self.assertIn(f'{log_path()}:21: the log says "GPU Hang"', self.printed())
+        self.assertIn(f"{log_path()}:21\n", self.printed())
 
     def test_the_table(self):
         text = self.printed()
         rows = [re.split(r"\s{2,}", line.strip()) for line in text.splitlines()]
-        self.assertEqual(rows[0], ["cell", "metric", "value", "limit", "margin", "verdict"])
-        self.assertIn([CELL, "run", "finished", "pass"], rows)
+        self.assertEqual(rows[:2], [[f"{CELL}: FAIL"], ["metric", "value", "limit", "margin", "verdict"]])
         self.assertRegex(text, r"throughput_per_gpu +411 TFLOP/s +>= 300.* \+37\.0% +pass\n")
         self.assertRegex(text, r"tokens_per_gpu +5000 tokens/s +>= 10000.* -50\.0% +FAIL\n")
         self.assertRegex(text, r"mem_usage +missing .* skipped\n")

@@ -84,6 +84,11 @@ static void prepare_runs(Arena *arena) {
     write_file(arena, "run/old.log.gz", bytes_of("\x1f\x8b"));
 }
 
+static void prepare_site(Arena *arena) {
+    prepare_run(arena);
+    prepare_faulty(arena);
+}
+
 #define TEMPLATE "mi3xx_megatron_llama-3.1-8b_distributed"
 
 /* The config exists, and so does one of the threshold files that come with it. */
@@ -156,6 +161,20 @@ static cvsconf_status diagnose(Run *run) {
     return status;
 }
 
+static cvsconf_status gate_site(Run *run) {
+    static const cvsconf_format formats[] = {CVSCONF_FORMAT_TEXT, CVSCONF_FORMAT_JUNIT};
+    const char *const paths[] = {run->job->operand, "faulty", "absent.json"};
+    cvsconf_results *results = NULL;
+    const cvsconf_value *tree;
+    cvsconf_status status = cvsconf_gate_paths(run->context, paths, COUNT_OF(paths), &results);
+    for (size_t i = 0; i < COUNT_OF(formats) && status == CVSCONF_OK; i++)
+        status = cvsconf_write_results(run->context, results, formats[i], &run->sink);
+    if (status == CVSCONF_OK)
+        status = cvsconf_results_tree(run->context, results, &tree);
+    cvsconf_results_free(results);
+    return status;
+}
+
 static cvsconf_status calibrate(Run *run) {
     const cvsconf_status status = load(run);
     return status ? status : cvsconf_calibrate(run->context, run->config, run->job->destination, &run->sink);
@@ -173,6 +192,8 @@ const Job JOBS[] = {
      .options = {OPTION(STRICT, "")}},
     {"gate", prepare_run, gate, "run/llama_single.json", "\"passed\": false", .options = {OPTION(LOGS, "run")}},
     {"diagnose", prepare_runs, diagnose, "run", "1 of 2 runs", .options = {OPTION(CLUSTER_FILE, "cluster.json")}},
+    {"gate-site", prepare_site, gate_site, "run", "0 of 3 configs passed",
+     .options = {OPTION(LOGS, "run"), OPTION(BASELINE, "run")}},
     {"calibrate", prepare_run, calibrate, "run/llama_single.json", "400.2",
      .options = {OPTION(LOGS, "run"), OPTION(MARGIN, "2.5")}},
     {"calibrate-runs", prepare_run, calibrate, "run/llama_single.json", "389.9",

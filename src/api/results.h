@@ -1,0 +1,22 @@
+/* What the public functions that judge runs share. */
+#ifndef CVSCONF_API_RESULTS_H
+#define CVSCONF_API_RESULTS_H
+
+#include "api/api.h"
+#include "results/results.h"
+
+struct cvsconf_results {
+    Arena *arena;
+    SiteResults site;
+    bool one_config;      /* it was asked for alone, so it is written without a site around it */
+    bool incomplete;      /* a path could not be read, or held no config */
+    const JsonNode *tree; /* made when first asked for */
+};
+
+/* Fails the work unless the config's runs can be judged. The findings in the way go to `sink`. */
+void api_require_judgeable(Arena *arena, const Config *config, const cvsconf_sink *sink, bool calibrating);
+
+/* Reads and judges the logs of a config that was asked for alone. */
+cvsconf_results *api_gate_one(Arena *arena, const Config *config, const Options *options);
+
+#endif

@@ -1,0 +1,161 @@
+/* The gate over several configs and folders. */
+#include "results/site.h"
+
+#include "api/results.h"
+#include "base/path.h"
+#include "base/str.h"
+#include "load/operands.h"
+#include "results/blocking.h"
+
+typedef struct {
+    Visitor visitor;
+    cvsconf_context *context;
+    const char *const *paths;
+    size_t path_count;
+    cvsconf_results **result;
+
+    Arena *arena;
+    Options options;
+    cvsconf_results *handle;
+    Map seen;               /* by real path */
+    const Config **configs; /* those that can be judged */
+    size_t *places;         /* of each of them in the site */
+    size_t count;
+} SiteCall;
+
+typedef struct {
+    SiteCall *call;
+    const Config *config;
+} Candidate;
+
+static void add_entry(SiteCall *call, const char *path, const char *why_not) {
+    SiteResults *site = &call->handle->site;
+    const ConfigResults entry = {.path = arena_string(call->arena, path),
+                                 .why_not = why_not ? arena_string(call->arena, why_not) : NULL};
+    ARENA_PUSH(call->arena, site->configs, site->count, entry);
+}
+
+static void note_unreadable(Visitor *visitor, const char *path, const char *message) {
+    SiteCall *call = (SiteCall *)visitor;
+    add_entry(call, path, message);
+    call->handle->incomplete = true;
+    Text notice = text_to_sink(call->arena, &call->options.notices);
+    text_line(&notice, "cvsconf: %s", message);
+    text_flush(&notice);
+}
+
+static void ignore_skipped(Visitor *visitor, const char *path, const char *kind) {
+    (void)visitor, (void)path, (void)kind;
+}
+
+static void check_candidate(Arena *arena, void *data) {
+    const Candidate *candidate = data;
+    api_require_judgeable(arena, candidate->config, &candidate->call->options.notices, false);
+}
+
+/* NULL if its runs can be judged. A report is read without stderr, so this names the first error too. */
+static const char *why_not_judgeable(SiteCall *call, Arena *arena, const Config *config) {
+    const cvsconf_status status = arena_try(arena, check_candidate, &(Candidate){call, config});
+    if (status == CVSCONF_OK)
+        return NULL;
+    const char *why = arena_failure(arena);
+    if (status != CVSCONF_BAD_INPUT && status != CVSCONF_UNSUPPORTED)
+        arena_fail(arena, status, "%s", why);
+    const BlockingFindings blocking = blocking_findings(arena, config, false);
+    return status == CVSCONF_BAD_INPUT && blocking.count > 0 ? str_concat(arena, why, ": ", blocking.items[0]->message)
+                                                             : why;
+}
+
+/* `validate` also visits a faulty file that is plainly no training config. That has no run to judge. */
+static bool stands_for_a_run(const Load *load) {
+    const FileKind kind = load->identity.kind;
+    if (kind == FILE_THRESHOLDS || kind == FILE_CLUSTER)
+        return false;
+    return !load->training_only || (kind != FILE_UNCHECKED_CONFIG && kind != FILE_YAML);
+}
+
+/* The visited config does not outlast its visit. It is loaded anew from the same bytes, which may be stdin's. */
+static const Config *load_to_keep(SiteCall *call, const Given *given) {
+    const Bytes text = given->file.content;
+    Load load = {
+        .files = {{arena_string(call->arena, given->path), file_from_memory(call->arena, text.bytes, text.size)}}};
+    return load_config(call->arena, &call->options, &load);
+}
+
+static void add_config(Visitor *visitor, Arena *arena, const Load *load, const Config *config) {
+    SiteCall *call = (SiteCall *)visitor;
+    const Given *given = &load->files[SOURCE_CONFIG];
+    /* By its folder's real path: two links to one file can each have their own name and threshold file. */
+    const char *folder = file_real_path(arena, path_join(arena, path_folder(arena, given->path), "."));
+    void **seen = map_slot(call->arena, &call->seen, str_concat(call->arena, folder, "/", path_name(given->path)));
+    if (*seen || !stands_for_a_run(load))
+        return;
+    *seen = call;
+    const char *why_not = why_not_judgeable(call, arena, config);
+    const Config *kept = why_not ? NULL : load_to_keep(call, given);
+    /* Its threshold file has been read again, and may have changed. */
+    if (kept)
+        why_not = why_not_judgeable(call, arena, kept);
+    if (!why_not) {
+        size_t count = call->count;
+        ARENA_PUSH(call->arena, call->places, count, call->handle->site.count);
+        ARENA_PUSH(call->arena, call->configs, call->count, kept);
+    }
+    add_entry(call, given->path, why_not);
+}
+
+static void judge_site(Arena *arena, SiteCall *call) {
+    SiteResults *site = &call->handle->site;
+    const char **logs = find_log_dirs(arena, call->configs, call->count, call->options.logs);
+    const char **baselines = find_log_dirs(arena, call->configs, call->count, call->options.baseline);
+    const char **shared = find_shared_logs(arena, call->configs, call->count, logs);
+    for (size_t i = 0; i < call->count; i++) {
+        ConfigResults *entry = &site->configs[call->places[i]];
+        entry->why_not = shared[i];
+        if (!shared[i])
+            entry->results = gate_logs(arena, call->configs[i], &call->options, logs[i], baselines[i]);
+    }
+    site->passed = true;
+    for (size_t i = 0; i < site->count; i++)
+        site->passed &= site->configs[i].results && site->configs[i].results->passed;
+}
+
+static cvsconf_results *gate_site(Arena *arena, SiteCall *call) {
+    require_log_folder(arena, "--logs", call->options.logs);
+    require_log_folder(arena, "--baseline", call->options.baseline);
+    call->arena = arena;
+    call->handle = arena_alloc(arena, sizeof *call->handle);
+    call->handle->arena = arena;
+    visit_configs(arena, &call->options, call->paths, call->path_count, &call->visitor);
+    if (call->handle->site.count == 0)
+        note_unreadable(&call->visitor, call->paths[0], "found no training config to judge");
+    judge_site(arena, call);
+    return call->handle;
+}
+
+static cvsconf_results *gate_file(Arena *arena, SiteCall *call) {
+    Load load = load_from_path(arena, arena_string(arena, call->paths[0]));
+    const Config *config = load_config(arena, &call->options, &load);
+    api_require_judgeable(arena, config, &call->options.notices, false);
+    return api_gate_one(arena, config, &call->options);
+}
+
+static void gate_paths(Arena *arena, void *data) {
+    SiteCall *call = data;
+    api_require(arena, call->result, "the place for the result");
+    api_require(arena, call->path_count ? call->paths : NULL, "the list of paths");
+    for (size_t i = 0; i < call->path_count; i++)
+        api_require(arena, call->paths[i], "a path");
+    call->options = call->context->options;
+    call->options.changed = false;
+    const bool one_file = call->path_count == 1 && (str_equal(call->paths[0], "-") || !file_is_folder(call->paths[0]));
+    *call->result = one_file ? gate_file(arena, call) : gate_site(arena, call);
+}
+
+cvsconf_status cvsconf_gate_paths(cvsconf_context *context, const char *const *paths, size_t count,
+                                  cvsconf_results **results) {
+    if (results)
+        *results = NULL;
+    SiteCall call = {{add_config, ignore_skipped, note_unreadable}, context, paths, count, .result = results};
+    return api_run(context, gate_paths, &call, true);
+}

@@ -1,0 +1,168 @@
+"""gate over several configs, beside a baseline, and how it tells of a failure."""
+
+import json
+from xml.etree import ElementTree
+
+from runs import CELL, OTHER_CELL, TFLOPS, THRESHOLDS, RunTest, log_path, steps
+
+OUT_OF_MEMORY = "[rank0]: torch.OutOfMemoryError: HIP out of memory. Tried to allocate <2> GiB\n"
+THROUGHPUT = "training.throughput_per_gpu"
+
+
+def at_speed(tflops):
+    return steps(lambda n: {TFLOPS: tflops})
+
+
+class SiteTest(RunTest):
+    def add(self, name, base="megatron-single"):
+        """A config in site/NAME, whose log_dir is ~/LOGS/megatron/NAME."""
+        path = self.fixture(base, into=f"site/{name}")
+        self.replace(path, "/home/{user-id}/logs", "/home/{user-id}/LOGS/megatron/" + name)
+        return path
+
+    def ran(self, name, text=None, node=0, under="LOGS"):
+        return self.write(log_path(node=node).replace("logs/", f"{under}/megatron/{name}/", 1), text or steps())
+
+    def verdicts(self, *arguments, status=0):
+        report = self.json("gate", *arguments, status=status)
+        self.assertEqual(report["passed"], status == 0)
+        return [config["passed"] for config in report["configs"]]
+
+
+class Site(SiteTest):
+    def setUp(self):
+        super().setUp()
+        self.a, self.b = self.add("a"), self.add("b")
+
+    def test_logs_may_name_any_folder_above_the_log_dirs(self):
+        logs = [self.ran("a"), self.ran("b")]
+        for folder in ("LOGS/megatron", "LOGS", "LOGS/"):
+            configs = self.json("gate", "site", "--logs", folder)["configs"]
+            self.assertEqual([config["path"] for config in configs], [self.a, self.b])
+            self.assertEqual([config["cells"][0]["log"] for config in configs], logs)
+            self.assertEqual(self.json("gate", self.b, "--logs", folder)["cells"][0]["log"], logs[1])
+
+    def test_a_folder_of_one_config_is_a_site_and_a_config_counts_once(self):
+        self.ran("a")
+        self.assertEqual(self.verdicts("site/a", "--logs", "LOGS"), [True])
+        self.assertEqual(self.verdicts("site/a", f"./{self.a}", f"site/a/{THRESHOLDS}", "--logs", "LOGS"), [True])
+
+    def test_a_config_that_never_ran_is_not_judged_on_other_logs(self):
+        self.ran("a")
+        self.write(log_path().replace("logs/", "LOGS/megatron/", 1), steps())
+        for folder in ("LOGS/megatron", "LOGS/megatron/a"):
+            self.assertEqual(self.verdicts("site", "--logs", folder, status=1), [True, False])
+
+    def test_one_log_does_not_pass_configs_with_different_log_dirs(self):
+        self.log(steps())
+        configs = self.json("gate", "site", "--logs", "logs", status=1)["configs"]
+        self.assertIn(self.b, configs[0]["error"])
+        self.assertIn(self.a, configs[1]["error"])
+
+    def test_configs_with_one_log_dir_share_it(self):
+        self.log(steps())
+        self.assertEqual(self.verdicts(self.config, self.fixture(into="copy"), "--logs", "logs"), [True, True])
+
+    def test_a_broken_config_fails_the_site_and_says_why_in_every_format(self):
+        self.ran("a"), self.ran("b")
+        self.replace(f"site/a/{THRESHOLDS}", '"min"', '"least"')
+        self.assertEqual(self.verdicts("site", "--logs", "LOGS", status=1), [False, True])
+        for form in ("text", "json", "junit", "markdown", "html"):
+            self.assertIn("least", self.cvsconf("gate", "site", "--logs", "LOGS", "--format", form, status=1).stdout)
+        self.write(self.a, self.read(self.a)[:200])
+        self.assertIn(False, self.verdicts("site", "--logs", "LOGS", status=1))
+
+    def test_a_path_without_a_config_is_no_pass(self):
+        self.ran("a")
+        self.write("empty/notes.json", "{}")
+        self.assertEqual(self.verdicts("empty", status=2), [False])
+        self.assertEqual(self.verdicts(self.cluster(), THRESHOLDS, status=2), [False])
+        for path in ("empty", "absent.json"):
+            self.assertEqual(self.verdicts(path, self.a, "--logs", "LOGS", status=2), [False, True])
+
+    def test_a_single_config_keeps_its_one_node_beside_a_distributed_one(self):
+        self.add("c", "megatron-distributed")
+        self.ran("a"), self.ran("b"), self.ran("c", "started\n"), self.ran("c", node=1)
+        for context in (["--nodes", 2], ["--cluster_file", self.cluster()]):
+            configs = self.json("gate", "site", "--logs", "LOGS", *context)["configs"]
+            self.assertEqual([config["cells"][0]["nodes"] for config in configs], [1, 1, 2])
+
+    def test_the_summary_and_junit_tell_the_configs_apart(self):
+        self.ran("a"), self.ran("b", at_speed(1))
+        command = ["gate", "site", "--logs", "LOGS"]
+        summary = f"pass +1 of 1 +{self.a}\nFAIL +0 of 1 +{self.b}\n\nFAILED: 1 of 2 configs passed\n$"
+        self.assertRegex(self.cvsconf(*command, status=1).stdout, summary)
+        root = ElementTree.fromstring(self.cvsconf(*command, "--format", "junit", status=1).stdout)
+        (case,) = root.findall(".//testcase[failure]")
+        self.assertEqual(case.get("classname"), f"{self.b}: {CELL}")
+        self.assertIn("the limit is >= 100", case[0].text)
+
+
+class Baseline(SiteTest):
+    def setUp(self):
+        super().setUp()
+        self.command = ["gate", self.add("a"), "--logs", "LOGS", "--baseline", "OLD"]
+        self.ran("a", at_speed(300))
+
+    def test_the_change_is_given_and_changes_no_verdict(self):
+        self.ran("a", at_speed(400), under="OLD")
+        check = self.json(*self.command)["cells"][0]["metrics"][THROUGHPUT]
+        self.assertEqual((check["baseline"], check["change_pct"], check["status"]), (400, -25, "pass"))
+        text = self.cvsconf(*self.command).stdout
+        self.assertRegex(text, r"throughput_per_gpu +300 TFLOP/s +400 +-25\.0%\n")
+        self.assertLessEqual(max(len(line) for line in text.splitlines() if "training.log" not in line), 80)
+        self.assertNotIn("baseline", self.json(*self.command[:4])["cells"][0]["metrics"][THROUGHPUT])
+
+    def test_a_missing_or_failed_baseline_is_said(self):
+        self.refused(*self.command, saying="--baseline OLD is no folder")
+        self.write("OLD/nothing", "")
+        self.assertIn("baseline: none, as there is no log", self.cvsconf(*self.command).stdout)
+        self.ran("a", steps().rsplit("\n", 5)[0] + "\n", under="OLD")
+        self.assertIn("baseline: none, as that run failed", self.cvsconf(*self.command).stdout)
+        cell = self.json(*self.command)["cells"][0]
+        self.assertEqual(cell["baseline_run"]["failure"]["reason"], "ended-early")
+        self.assertEqual([cell["metrics"][THROUGHPUT][key] for key in ("baseline", "change_pct")], [None, None])
+
+
+class Telling(RunTest):
+    def printed(self, *arguments, status=1):
+        return self.cvsconf("gate", self.config, "--logs", "logs", *arguments, status=status).stdout
+
+    def test_a_failed_cell_leads_with_its_cause(self):
+        self.configure("megatron-distributed")
+        self.log("starting\n" + OUT_OF_MEMORY)
+        self.log("starting\n", node=1)
+        cluster = self.cluster()
+        host = next(iter(json.loads(self.read(cluster))["node_dict"]))
+        lines = self.printed("--cluster_file", cluster).splitlines()
+        self.assertEqual(lines[0], f"{CELL}: FAIL")
+        self.assertRegex(lines[1], rf"cause: .* on node 0 \({host}\)")
+        self.assertIn(f"    {log_path()}:2", lines)
+        self.assertIn("  judged: 2 logs of 2 nodes, with the steps in", lines)
+        body = ElementTree.fromstring(self.printed("--format", "junit")).find(".//failure").text
+        self.assertIn("<2>", body)
+
+    def test_a_failed_smoke_test_is_told_once(self):
+        self.configure_two_cells()
+        self.log(OUT_OF_MEMORY, "smoke")
+        text = self.printed()
+        self.assertEqual(text.count("OutOfMemoryError"), 1)
+        self.assertIn(f"    {CELL}\n    {OTHER_CELL}\n", text)
+        self.assertEqual([cell["failure"]["cause"] for cell in self.gate(status=1)["cells"]], ["out-of-memory"] * 2)
+
+    def test_only_the_last_run_is_said_to_count(self):
+        self.assertEqual(self.cell(at_speed(1) + steps())["runs_in_log"], 2)
+        self.assertIn("holds 2 runs, and only the last one counted", self.printed(status=0))
+
+    def test_another_verdict_of_cvs_comes_with_both_figures(self):
+        self.assertEqual(self.cell(steps())["cvs_remarks"], [])
+        (remark,) = self.cell(steps() + "throughput per GPU: 50\n" + "done\n" * 20, status=1)["cvs_remarks"]
+        self.assertRegex(remark, "CVS would pass throughput_per_gpu: it reads 411 .* cvsconf reads 50 ")
+        self.assertIn("note: CVS would pass", self.printed())
+
+    def test_a_long_limit_does_not_make_its_row_wrap(self):
+        self.limits(tokens_per_gpu={"kind": "min_ratio", "value": 0.125, "reference": THROUGHPUT})
+        self.log(steps())
+        text = self.printed(status=0)
+        self.assertIn("limit: tokens_per_gpu >= 0.125 x throughput_per_gpu\n", text)
+        self.assertLessEqual(max(map(len, text.splitlines())), 80)
