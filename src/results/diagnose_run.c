@@ -45,11 +45,8 @@ static bool merely_stops(const Failure *failure) {
 }
 
 static size_t log_with_figures(const Examination *exam) {
-    const Survey *survey = &exam->survey;
-    for (size_t i = 0; survey->step_log && i < exam->logs.count; i++)
-        if (exam->logs.logs[i].node == survey->step_log->node && survey->format->figures_on_last_node)
-            return i;
-    return survey->format && survey->format->figures_on_last_node ? exam->logs.count - 1 : 0;
+    const LogFormat *format = exam->survey.format;
+    return format && format->figures_on_last_node ? exam->logs.count - 1 : 0;
 }
 
 static Measurement measure_with(const Examination *exam, RunSettings settings) {

@@ -58,8 +58,10 @@ static void note_line(Survey *survey, const Line *line, const FoundLog *log) {
     survey->has_exit_text |= after_any(line, trainer->exit_texts) != NULL;
     for (size_t i = 0; i < FACTS && !line->torn; i++) {
         const char *at = after_any(line, trainer->labels[i]);
-        int64_t value;
-        if (at && after_integer(at + strspn(at, " ."), &value) && value > 0 && value <= LIMIT_COUNT)
+        int64_t value = 0;
+        at = at ? after_integer(at + strspn(at, " ."), &value) : NULL;
+        at = at && *at == '/' ? after_integer(at + 1, &value) : at;
+        if (at && value > 0 && value <= LIMIT_COUNT)
             survey->facts[i] = value;
     }
 }

@@ -18,7 +18,7 @@ typedef struct Trainer {
     const char *const *end_texts;  /* once it has run every step */
     const char *const *exit_texts; /* like an error, but printed by a good run too as it exits */
 
-    /* The labels before a setting's number. Spaces and dots may come between. */
+    /* The labels before a setting's number. Spaces and dots may come between; of "7/8" the second counts. */
     const char *const *labels[FACTS];
 
     bool wraps_another;     /* its log holds that trainer's texts too */

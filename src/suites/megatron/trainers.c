@@ -6,7 +6,7 @@
 static const char *const STEP_TEXTS[] = {"elapsed time per iteration (ms)", "| consumed samples:", "| lm loss:", NULL};
 static const char *const END_TEXTS[] = {"[after training is done]", "torchrun finished successfully", NULL};
 
-static const char *const GPUS[] = {"using world size:", " world_size ..", NULL};
+static const char *const GPUS[] = {"using world size:", " world_size ..", "][rank-", NULL};
 static const char *const BATCH[] = {"| global batch size:", NULL};
 static const char *const SEQUENCE[] = {" seq_length ..", NULL};
 
