@@ -38,7 +38,8 @@ static void write_loss(const Measurement *measured, Text *out) {
         first = isnan(first) ? last : first;
     }
     if (!isnan(first))
-        write_figure("loss", arena_format(out->arena, "from %.5g to %.5g%s", first, last, last > first ? ": it rose" : ""), out);
+        write_figure(
+            "loss", arena_format(out->arena, "from %.5g to %.5g%s", first, last, last > first ? ": it rose" : ""), out);
 }
 
 static void write_figures(const DiagnosedRun *run, Text *out) {

@@ -46,7 +46,15 @@ static bool merely_stops(const Failure *failure) {
 
 static size_t log_with_figures(const Examination *exam) {
     const LogFormat *format = exam->survey.format;
-    return format && format->figures_on_last_node ? exam->logs.count - 1 : 0;
+    const FoundLog *step_log = exam->survey.step_log;
+    const size_t last = exam->logs.count - 1;
+    if (!format || !format->figures_on_last_node)
+        return 0;
+    /* A launcher may number the nodes otherwise than their folders are. */
+    for (size_t i = 0; step_log && i < last; i++)
+        if (exam->logs.logs[i].node == step_log->node && file_exists(exam->logs.logs[last].path))
+            return i;
+    return last;
 }
 
 static Measurement measure_with(const Examination *exam, RunSettings settings) {

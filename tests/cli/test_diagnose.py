@@ -58,7 +58,9 @@ class FindingTest(DiagnoseTest):
     def test_logs_that_cvs_did_not_name_are_grouped_by_name(self):
         self.job("job", START, steps(), name="first.log")
         self.job("job", START, OUT_OF_MEMORY, name="second.log")
-        self.assertEqual([(run["logs"], run["finished"]) for run in self.runs("job", status=1)], [(2, True), (2, False)])
+        self.assertEqual(
+            [(run["logs"], run["finished"]) for run in self.runs("job", status=1)], [(2, True), (2, False)]
+        )
 
     def test_a_node_without_steps_brings_in_the_others(self):
         self.job("job", START + END, steps(lambda number: {LOSS: "nan"} if number == 9 else None))

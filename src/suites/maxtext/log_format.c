@@ -8,6 +8,7 @@
 #include "container/shell.h"
 #include "suites/maxtext/log_errors.h"
 #include "suites/maxtext/log_grammar.h"
+#include "suites/maxtext/log_trainer.h"
 #include "suites/maxtext/maxtext.h"
 #include "suites/maxtext/metrics.h"
 
@@ -121,6 +122,8 @@ const LogFormat MAXTEXT_LOGS = {
     .node_log = node_log,
     .every_log_is_whole = true,
     .slope_must_be_below = true,
+    .trainers = &MAXTEXT_TRAINER,
+    .trainer_count = 1,
     .calibration = CALIBRATION,
     .calibration_count = COUNT_OF(CALIBRATION),
     .info_has_value = true,

@@ -5,9 +5,9 @@
 #include "container/folders.h"
 #include "container/shell.h"
 #include "suites/megatron/log_grammar.h"
+#include "suites/megatron/log_trainers.h"
 #include "suites/megatron/megatron.h"
 #include "suites/megatron/metrics.h"
-#include "suites/megatron/trainers.h"
 
 static bool runs_on_primus(const Job *job) {
     return megatron_job(job)->backend == BACKEND_PRIMUS;

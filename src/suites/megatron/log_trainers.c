@@ -1,4 +1,4 @@
-#include "suites/megatron/trainers.h"
+#include "suites/megatron/log_trainers.h"
 
 #include "config/recognition.h"
 #include "suites/megatron/log_grammar.h"
