@@ -36,9 +36,10 @@ static void add_attribute(Text *out, const char *name, const char *value) {
 static void write_body(const char *element, const Case *test, Text *out) {
     text_add_char(out, '>');
     add_escaped(out, test->message);
-    for (char *rest = test->details ? arena_string(out->arena, test->details) : NULL; rest && *rest;) {
+    char *rest = arena_string(out->arena, test->details ? test->details : "");
+    for (const char *line; (line = str_split(&rest, '\n')) && *line;) {
         text_add_char(out, '\n');
-        add_escaped(out, str_split(&rest, '\n'));
+        add_escaped(out, line);
     }
     text_printf(out, "</%s>", element);
 }
@@ -101,8 +102,9 @@ static Case run_case(Arena *arena, const CellResult *cell) {
 
 static void write_cell(const Group *group, const CellResult *cell, Text *out) {
     Arena *arena = out->arena;
-    Case cases[MOST_METRICS + 2] = {run_case(arena, cell)};
-    size_t count = 1;
+    Case cases[MOST_METRICS + 2];
+    size_t count = 0;
+    cases[count++] = run_case(arena, cell);
     for (size_t i = 0; i < cell->metric_set->count; i++) {
         if (check_is_listed(cell, i))
             cases[count++] = metric_case(arena, cell, i);
