@@ -105,7 +105,7 @@ static void write_summary(const Diagnosis *diagnosis, Text *out) {
     else
         text_printf(&words, "%zu of %zu runs finished", runs[OUTCOME_FINISHED], diagnosis->count);
     if (runs[OUTCOME_UNKNOWN])
-        text_printf(&words, "; of %zu the end is unknown", runs[OUTCOME_UNKNOWN]);
+        text_printf(&words, "; %zu end unknown", runs[OUTCOME_UNKNOWN]);
     write_wrapped("", text_string(&words), 0, out);
 }
 

@@ -159,6 +159,14 @@ static void choose_logs(Examination *exam, const Candidate *candidate) {
     add_note(exam, "what was given has no steps, so the logs of the job's other nodes were read too");
 }
 
+/* Any file may quote a trainer or an error. Without steps, more than that is needed. */
+static bool is_worth_measuring(const Candidate *candidate, const Survey *survey) {
+    const char *path = candidate->logs[0].path;
+    if (survey->step_log || named_like_log(path))
+        return true;
+    return !named_like_source(path) && (candidate->given || survey->known_by_content);
+}
+
 /* Without a trainer's texts, a file counts by its name, or by holding the cause of a failure. */
 static bool is_run(const Examination *exam) {
     const Candidate *logs = &exam->logs;
@@ -184,6 +192,8 @@ static void describe_run(const Examination *exam) {
                                     run->measured.runs_in_log));
     if (!exam->survey.step_log)
         note_missing_steps(exam);
+    else if (exam->survey.has_end_text && merely_stops(&run->measured.failure))
+        add_note(exam, "a log says that training ended; the last step may have fallen between two that are printed");
     run->last_step = last_step_of(&run->measured);
     run->outcome = has_failed(&run->measured.failure) ? OUTCOME_FAILED : run->outcome;
 }
@@ -195,9 +205,7 @@ bool examine_run(Arena *arena, Arena *scratch, const Examiner *examiner, const C
         arena, scratch, examiner, *candidate, survey_logs(scratch, examiner->surveyor, candidate, examiner->notices),
         run};
     const Survey *survey = &exam.survey;
-    const char *name = candidate->logs[0].path;
-    if (!survey->step_log && !named_like_log(name) &&
-        (named_like_source(name) || !(candidate->given || survey->known_by_content)))
+    if (!is_worth_measuring(candidate, survey))
         return false;
     choose_logs(&exam, candidate);
     if (survey->step_log && !survey->trainer->steps_state_total && !survey->facts[FACT_STEPS])

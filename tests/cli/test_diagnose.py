@@ -147,6 +147,10 @@ class VerdictTest(DiagnoseTest):
         run = self.only(self.write("a.log", steps() + step(1) + step(2)), status=1)
         self.assertEqual(run["notes"], ["the log holds 2 runs, and only the last counts"])
 
+    def test_an_unprinted_last_step_is_explained(self):
+        run = self.only(self.write("a.log", step(10, total=25) + step(20, total=25) + END), status=1)
+        self.assertIn("between two that are printed", run["notes"][0])
+
     def test_without_a_total_the_end_is_unknown(self):
         run = self.only(self.write("a.log", maxtext()))
         self.assertEqual((run["finished"], run["failure"]), (None, None))
