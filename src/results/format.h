@@ -50,6 +50,7 @@ typedef struct LogFormat {
     /* For `diagnose`, which has no job to ask. Of two that fit a log alike, the first is taken. */
     const Trainer *trainers;
     size_t trainer_count;
+    bool reads_smoke_log; /* to explain the cells that have no log */
 
     const CalibrationRow *calibration;
     size_t calibration_count;

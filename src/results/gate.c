@@ -10,16 +10,10 @@ void warn_before_judging(Arena *arena, const Config *config, const Options *opti
 }
 
 static CellResult *judge_cells(Arena *arena, const Config *config, const Options *options) {
-    const char *log_dir = log_dir_in_effect(arena, config, options);
-    Arena *scratch = arena_child(arena);
+    const Measurement *measured = measure_cells(arena, config, options);
     CellResult *cells = arena_array(arena, config->sweep->run_count, sizeof *cells);
-    for (size_t i = 0; i < config->sweep->run_count; i++) {
-        const Job *job = &config->jobs[i];
-        const char *folder = config->suite->logs->job_folder(scratch, job, log_dir);
-        const Log log = job_log_read(scratch, config, options, job, folder, job->steps);
-        cells[i] = judge_cell(config, job, measure_log(arena, &log));
-        arena_clear(scratch);
-    }
+    for (size_t i = 0; i < config->sweep->run_count; i++)
+        cells[i] = judge_cell(config, &config->jobs[i], measured[i]);
     return cells;
 }
 

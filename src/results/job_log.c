@@ -4,6 +4,11 @@
 #include "base/limits.h"
 #include "base/number.h"
 #include "base/str.h"
+#include "results/missing_log.h"
+#include "results/node_logs.h"
+
+/* Looking around lists a folder with an entry for each cell, so doing it for every cell would take quadratic time. */
+enum { CELLS_WITH_HINTS = 100 };
 
 const char *log_dir_in_effect(Arena *arena, const Config *config, const Options *options) {
     return options->logs ? options->logs : config->suite->logs->log_dir(arena, config);
@@ -61,11 +66,88 @@ static RunSettings *settings_of(Arena *arena, const Config *config, const Job *j
     return settings;
 }
 
-Log job_log_read(Arena *arena, const Config *config, const Options *options, const Job *job, const char *folder,
-                 int64_t steps) {
+static NodeLogs node_logs_of(Arena *arena, const Config *config, const Options *options, const Job *job,
+                             const char *folder, int64_t steps) {
     const LogFormat *format = config->suite->logs;
     const int64_t nodes = config->nodes ? config->nodes : nodes_on_disk(arena, folder);
-    const char *path = format->node_log(arena, folder, format->figures_on_last_node ? nodes - 1 : 0);
-    return log_read(arena, path, grammar_of(arena, config, job), settings_of(arena, config, job, nodes, steps),
-                    &options->notices);
+    NodeLog *logs = arena_array(arena, (size_t)nodes, sizeof *logs);
+    /* Of a cluster with another number of hosts, it is not known which took part. */
+    const JsonNode *host = config->cluster.nodes == nodes ? json_first(config->cluster.hosts) : NULL;
+    for (int64_t node = 0; node < nodes; node++, host = host ? host->next : NULL)
+        logs[node] = (NodeLog){format->node_log(arena, folder, node), node, host ? host->key : NULL};
+    return (NodeLogs){.logs = logs,
+                      .count = (size_t)nodes,
+                      .with_figures = format->figures_on_last_node ? (size_t)nodes - 1 : 0,
+                      .every_log_is_whole = format->every_log_is_whole,
+                      .grammar = grammar_of(arena, config, job),
+                      .settings = settings_of(arena, config, job, nodes, steps),
+                      .folder = folder,
+                      .job = job,
+                      .hardware = &config->hardware,
+                      .notices = &options->notices};
+}
+
+Log job_log_read(Arena *arena, const Config *config, const Options *options, const Job *job, const char *folder,
+                 int64_t steps) {
+    const NodeLogs run = node_logs_of(arena, config, options, job, folder, steps);
+    return read_node_logs(arena, &run);
+}
+
+/* What lies on disk that the config does not expect, or NULL. */
+static const char *folder_hint(Arena *arena, const Measurement *measured, const char *log_dir) {
+    const Failure *failure = &measured->failure;
+    if (failure->kind == FAILURE_NO_LOG && !file_exists(failure->file) && !compressed_log_hint(arena, failure->file))
+        return nearby_logs_hint(arena, failure->file, log_dir);
+    const int64_t on_disk = failure->kind == FAILURE_ENDED_EARLY ? nodes_on_disk(arena, measured->folder) : 0;
+    return on_disk > measured->nodes ? arena_format(arena, "the job's folder has logs of %lld nodes, not of %lld",
+                                                    (long long)on_disk, (long long)measured->nodes)
+                                     : NULL;
+}
+
+static Measurement measure_job(Arena *arena, Arena *scratch, const Config *config, const Options *options,
+                               const Job *job, const char *log_dir) {
+    const char *folder = config->suite->logs->job_folder(scratch, job, log_dir);
+    NodeLogs run = node_logs_of(scratch, config, options, job, folder, job->steps);
+    run.scratch = scratch;
+    Measurement measured = measure_node_logs(arena, &run);
+    const char *hint = job - config->jobs < CELLS_WITH_HINTS ? folder_hint(scratch, &measured, log_dir) : NULL;
+    if (hint)
+        measured.failure.message = str_concat(arena, measured.failure.message, "; ", hint);
+    arena_clear(scratch);
+    return measured;
+}
+
+/* Its name is NULL unless the smoke test ran and failed. */
+static Cause smoke_test_cause(Arena *arena, Arena *scratch, const Config *config, const Options *options,
+                              const char *log_dir) {
+    const size_t index = config->sweep->run_count;
+    if (!config->suite->logs->reads_smoke_log || index >= config->job_count || config->jobs[index].kind != JOB_SMOKE)
+        return (Cause){0};
+    const Failure failure = measure_job(arena, scratch, config, options, &config->jobs[index], log_dir).failure;
+    if (failure.kind == FAILURE_OTHER_JOB || (failure.kind == FAILURE_NO_LOG && !failure.cause.evidence.text))
+        return (Cause){0};
+    Cause cause = failure.cause;
+    cause.of_smoke_test = true;
+    return cause;
+}
+
+Measurement *measure_cells(Arena *arena, const Config *config, const Options *options) {
+    const char *log_dir = log_dir_in_effect(arena, config, options);
+    Arena *scratch = arena_child(arena);
+    Measurement *cells = arena_array(arena, config->sweep->run_count, sizeof *cells);
+    Cause smoke = {0};
+    bool smoke_is_read = false;
+    for (size_t i = 0; i < config->sweep->run_count; i++) {
+        cells[i] = measure_job(arena, scratch, config, options, &config->jobs[i], log_dir);
+        if (cells[i].failure.kind != FAILURE_NO_LOG || cells[i].logs_searched > 0)
+            continue;
+        if (!smoke_is_read)
+            smoke = smoke_test_cause(arena, scratch, config, options, log_dir);
+        smoke_is_read = true;
+        if (smoke.name) {
+            cells[i].failure.cause = smoke;
+            cells[i].failure.message = str_concat(arena, cells[i].failure.message, "; the smoke test failed", "");
+        }
+    }
+    return cells;
 }

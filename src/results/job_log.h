@@ -7,7 +7,10 @@
 /* --logs, else the config's own. */
 const char *log_dir_in_effect(Arena *arena, const Config *config, const Options *options);
 
-/* Reads the log with the figures, of a job that wrote to `folder` and was to run for `steps`. */
+/* Each cell's run, in the order of the sweep. */
+Measurement *measure_cells(Arena *arena, const Config *config, const Options *options);
+
+/* The log with the figures, of a job that wrote to `folder` and was to run for `steps`. Any node may fail it. */
 Log job_log_read(Arena *arena, const Config *config, const Options *options, const Job *job, const char *folder,
                  int64_t steps);
 

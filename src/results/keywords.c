@@ -23,6 +23,7 @@ struct Keywords {
     uint64_t sample_mask;
     bool hash_used[1 << HASH_BITS]; /* sparse, so that nearly every sample is rejected here */
     const Part *chains[CHAINS];
+    uint64_t pairs[256][4]; /* a bit for each byte that follows this one in some keyword */
 };
 
 /* Setting one bit in each byte makes letters lower case. That it merges other bytes too only costs a comparison. */
@@ -63,6 +64,19 @@ static void add_parts(Arena *arena, Keywords *keywords, const Keyword *keyword) 
     }
 }
 
+static void add_pairs(Keywords *keywords, const Keyword *keyword) {
+    for (size_t i = 1; i < keyword->length; i++) {
+        const unsigned first = (unsigned char)keyword->text[i - 1] | 0x20U;
+        const unsigned second = (unsigned char)keyword->text[i] | 0x20U;
+        keywords->pairs[first][second / 64] |= (uint64_t)1 << second % 64;
+    }
+}
+
+bool keywords_may_join(const Keywords *keywords, char before, char after) {
+    const unsigned second = (unsigned char)after | 0x20U;
+    return keywords->pairs[(unsigned char)before | 0x20U][second / 64] >> second % 64 & 1;
+}
+
 const Keywords *keywords_new(Arena *arena, const KeywordGroup *groups, size_t count) {
     Keywords *keywords = arena_alloc(arena, sizeof *keywords);
     for (size_t group = 0; group < count; group++) {
@@ -73,8 +87,10 @@ const Keywords *keywords_new(Arena *arena, const KeywordGroup *groups, size_t co
         }
     }
     choose_sampling(keywords);
-    for (size_t i = 0; i < keywords->count; i++)
+    for (size_t i = 0; i < keywords->count; i++) {
         add_parts(arena, keywords, &keywords->list[i]);
+        add_pairs(keywords, &keywords->list[i]);
+    }
     return keywords;
 }
 

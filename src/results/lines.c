@@ -24,20 +24,29 @@ typedef struct {
 } Stream;
 
 static void close_log(void *log) {
-    close(((LogFile *)log)->fd);
+    if (((LogFile *)log)->fd >= 0)
+        close(((LogFile *)log)->fd);
+}
+
+void log_switch(LogFile *log, const char *path) {
+    close_log(log);
+    log->fd = -1;
+    log->path = path;
+    log->size = 0;
+    log->fault = NULL;
+    log->fd = file_open(log->arena, path, &log->size, &log->fault);
 }
 
 LogFile *log_open(Arena *arena, const char *path, const cvsconf_sink *notices) {
     LogFile *log = arena_alloc(arena, sizeof *log);
     void **open_log = arena_defer(arena, close_log);
-    *log = (LogFile){.arena = arena, .path = path, .progress = text_to_sink(arena, notices)};
-    log->fd = file_open(arena, path, &log->size, &log->fault);
-    *open_log = log->fd >= 0 ? log : NULL;
+    *log = (LogFile){.arena = arena, .fd = -1, .progress = text_to_sink(arena, notices)};
+    *open_log = log;
+    log_switch(log, path);
     return log;
 }
 
-/* 0 at the end, and after a failure. */
-static size_t read_at(LogFile *log, char *bytes, size_t size, uint64_t offset) {
+size_t log_read_at(LogFile *log, char *bytes, size_t size, uint64_t offset) {
     ssize_t got;
     do
         got = pread(log->fd, bytes, size, (off_t)offset);
@@ -108,23 +117,42 @@ static size_t drop_colours(char *text, size_t length) {
     return (size_t)(out - text);
 }
 
+size_t line_clean(char *text, size_t length) {
+    length = drop_nuls(text, length);
+    text[length] = '\0';
+    return drop_colours(text, length);
+}
+
+/* The first colour code that may stand inside a keyword, or `end`. Most stand beside a bracket, a digit or the end of a
+ * line, so a log with colours on every line can be searched as it is. A line ends just before `end`. */
+static const char *find_colour_in_keyword(const Keywords *keywords, const char *start, const char *end) {
+    for (const char *at = start; (at = find_byte(at, end, '\033')) < end;) {
+        const char *const first = at;
+        for (size_t length; *at == '\033' && (length = colour_length(at)) > 0;)
+            at += length;
+        if (at == first)
+            at++;
+        else if (first > start && keywords_may_join(keywords, first[-1], *at))
+            return first;
+    }
+    return end;
+}
+
 static void hand_on(Stream *stream, const char *start, const char *end, bool torn) {
     size_t length = (size_t)(end - start) < LIMIT_LOG_LINE_BYTES ? (size_t)(end - start) : LIMIT_LOG_LINE_BYTES;
-    length = drop_nuls(memcpy(stream->clean, start, length), length);
-    stream->clean[length] = '\0';
-    length = drop_colours(stream->clean, length);
+    length = line_clean(memcpy(stream->clean, start, length), length);
     const Keyword *keyword = keywords_first_listed(stream->keywords, stream->clean, stream->clean + length);
     const uint64_t offset = stream->read - (uint64_t)(stream->bytes + stream->size - start);
     if (keyword)
         stream->stopped = !stream->handle(stream->data, &(Line){stream->clean, length, offset, torn, keyword});
 }
 
-/* A NUL or a colour code may stand inside a keyword, so a line that has one is cleaned before it is searched. */
+/* A NUL or a colour code may stand inside a keyword, so such a line is cleaned before it is searched. */
 static void scan_whole_lines(Stream *stream, const char *at, const char *end) {
-    const char *nul = find_byte(at, end, '\0'), *escape = find_byte(at, end, '\033');
+    const char *nul = find_byte(at, end, '\0'), *escape = find_colour_in_keyword(stream->keywords, at, end);
     while (!stream->stopped) {
         nul = nul < at ? find_byte(at, end, '\0') : nul;
-        escape = escape < at ? find_byte(at, end, '\033') : escape;
+        escape = escape < at ? find_colour_in_keyword(stream->keywords, at, end) : escape;
         const char *plain_end = nul < escape ? nul : escape;
         const char *found = keywords_find(stream->keywords, at, plain_end);
         if (!found && plain_end == end)
@@ -169,9 +197,14 @@ static void show_progress(LogFile *log, uint64_t read, bool done) {
 
 void log_scan(LogFile *log, const Keywords *keywords, LineHandler *handle, void *data) {
     Stream stream = {.log = log, .keywords = keywords, .handle = handle, .data = data};
-    stream.bytes = arena_grow(log->arena, NULL, 0, LIMIT_LOG_LINE_BYTES + READ_SIZE);
-    stream.clean = arena_grow(log->arena, NULL, 0, LIMIT_LOG_LINE_BYTES + 1);
-    for (size_t got; !stream.stopped && (got = read_at(log, stream.bytes + stream.size, READ_SIZE, stream.read)) > 0;) {
+    if (!log->buffer) {
+        log->buffer = arena_grow(log->arena, NULL, 0, LIMIT_LOG_LINE_BYTES + READ_SIZE);
+        log->clean = arena_grow(log->arena, NULL, 0, LIMIT_LOG_LINE_BYTES + 1);
+    }
+    stream.bytes = log->buffer;
+    stream.clean = log->clean;
+    for (size_t got;
+         !stream.stopped && (got = log_read_at(log, stream.bytes + stream.size, READ_SIZE, stream.read)) > 0;) {
         stream.read += got;
         stream.size += got;
         digest(&stream, stream.bytes + stream.size - got);
@@ -188,7 +221,7 @@ uint64_t log_line_number(LogFile *log, uint64_t offset) {
     uint64_t line = 1;
     size_t got = 1;
     for (uint64_t read = 0; read < offset && got > 0; read += got) {
-        got = read_at(log, bytes, offset - read < READ_SIZE ? (size_t)(offset - read) : READ_SIZE, read);
+        got = log_read_at(log, bytes, offset - read < READ_SIZE ? (size_t)(offset - read) : READ_SIZE, read);
         for (const char *at = bytes; (at = memchr(at, '\n', got - (size_t)(at - bytes))); at++)
             line++;
     }

@@ -21,15 +21,24 @@ typedef struct {
     const char *path;
     int fd;
     size_t size;
-    const char *fault; /* why it could not be read, or NULL */
-    Text progress;     /* shown if it is a terminal */
+    const char *fault;    /* why it could not be read, or NULL */
+    Text progress;        /* shown if it is a terminal */
+    char *buffer, *clean; /* log_scan()'s, kept for the next file */
 } LogFile;
 
 /* It stays open until the arena ends. */
 LogFile *log_open(Arena *arena, const char *path, const cvsconf_sink *notices);
+/* Closes the file, and opens another in its place. */
+void log_switch(LogFile *log, const char *path);
 void log_scan(LogFile *log, const Keywords *keywords, LineHandler *handle, void *data);
 
 /* Lines are counted only when one must be named, by reading up to it again. */
 uint64_t log_line_number(LogFile *log, uint64_t offset);
+
+/* 0 at the end, and after a failure. */
+size_t log_read_at(LogFile *log, char *bytes, size_t size, uint64_t offset);
+
+/* Drops colour codes and NUL bytes, and ends the text with a NUL, for which there must be room. Returns its length. */
+size_t line_clean(char *text, size_t length);
 
 #endif

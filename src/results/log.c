@@ -5,6 +5,8 @@
 enum { GROUP_ERROR_TEXTS, GROUP_START_TEXTS, GROUP_GRAMMAR, GROUP_MATCHER, GROUPS };
 
 void log_fail(Log *log, const Line *line, FailureKind kind, const char *format, ...) {
+    if (kind == FAILURE_NOT_FINITE && !log->not_finite.seen)
+        log->not_finite = (NotFinite){true, line->offset, log->previous_step};
     if (has_failed(&log->failure) && log->failure.kind <= kind)
         return;
     va_list arguments;
@@ -15,6 +17,8 @@ void log_fail(Log *log, const Line *line, FailureKind kind, const char *format, 
 }
 
 void log_fail_not_finite(Log *log, const Line *line, const char *what, int64_t step) {
+    if (!log->not_finite.seen)
+        log->not_finite = (NotFinite){true, line->offset, step};
     if (step == NO_STEP)
         log_fail(log, line, FAILURE_NOT_FINITE, "%s is NaN or infinite", what);
     else
@@ -136,18 +140,21 @@ static void settle_failure(Log *log, LogFile *file) {
     failure->file = file->path;
 }
 
-Log log_read(Arena *arena, const char *path, const LogGrammar *grammar, const RunSettings *settings,
-             const cvsconf_sink *notices) {
+const Keywords *log_keywords(Arena *arena, const LogGrammar *grammar) {
     const KeywordGroup groups[GROUPS] = {[GROUP_ERROR_TEXTS] = grammar->error_texts,
                                          [GROUP_START_TEXTS] = grammar->start_texts,
                                          [GROUP_GRAMMAR] = grammar->keywords,
                                          [GROUP_MATCHER] = grammar->error_matcher.keywords};
+    return keywords_new(arena, groups, GROUPS);
+}
+
+Log log_read_file(Arena *arena, LogFile *file, const Keywords *keywords, const LogGrammar *grammar,
+                  const RunSettings *settings) {
     Log log = {.arena = arena_child(arena), .grammar = grammar, .settings = settings};
     log.whole_log = grammar->start_whole_log ? grammar->start_whole_log(arena) : NULL;
     begin_run(&log, 0);
-    LogFile *file = log_open(arena, path, notices);
     if (!file->fault)
-        log_scan(file, keywords_new(arena, groups, GROUPS), take_line, &log);
+        log_scan(file, keywords, take_line, &log);
     if (log.start_up.texts_seen && log.steps.count > 0)
         begin_rerun(&log, 0);
     series_finish(&log.steps);
@@ -156,4 +163,9 @@ Log log_read(Arena *arena, const char *path, const LogGrammar *grammar, const Ru
         grammar->finish(&log, file);
     settle_failure(&log, file);
     return log;
+}
+
+Log log_read(Arena *arena, const char *path, const LogGrammar *grammar, const RunSettings *settings,
+             const cvsconf_sink *notices) {
+    return log_read_file(arena, log_open(arena, path, notices), log_keywords(arena, grammar), grammar, settings);
 }

@@ -23,6 +23,13 @@ typedef struct {
     uint64_t error_offset;
 } StartUp;
 
+/* A run's first figure that is NaN or infinite, kept even if it fails for a graver reason. */
+typedef struct {
+    bool seen;
+    uint64_t offset;
+    int64_t step; /* or NO_STEP */
+} NotFinite;
+
 typedef struct {
     Arena *arena; /* of the run: it is cleared when another begins */
     const LogGrammar *grammar;
@@ -39,6 +46,7 @@ typedef struct {
     uint64_t first_step_offset; /* if it has a step */
     int64_t previous_step;      /* of the latest step line */
     StartUp start_up;
+    NotFinite not_finite;
 
     /* Of all the runs, since CVS does not tell them apart. */
     void *whole_log; /* the grammar's own */
@@ -87,6 +95,11 @@ struct LogGrammar {
 /* `settings` are borrowed. `notices` may be NULL. */
 Log log_read(Arena *arena, const char *path, const LogGrammar *grammar, const RunSettings *settings,
              const cvsconf_sink *notices);
+
+/* The same in two steps, so that many logs can share the keywords and one LogFile. */
+const Keywords *log_keywords(Arena *arena, const LogGrammar *grammar);
+Log log_read_file(Arena *arena, LogFile *file, const Keywords *keywords, const LogGrammar *grammar,
+                  const RunSettings *settings);
 
 /* For grammars: call this first for each line that shows a step, with figures or without. If the step begins another
  * run, all that was read is dropped, and `detail` is a new one. Returns the step's row, whose values are NAN at first.

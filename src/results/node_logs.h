@@ -24,9 +24,13 @@ typedef struct {
     const Job *job;     /* for advice on memory, together with `hardware` */
     const Hardware *hardware;
     const cvsconf_sink *notices; /* for progress, and the names of missing logs */
+    Arena *scratch;              /* is cleared by measure_node_logs(); it saves an arena for each of many runs */
 } NodeLogs;
 
 /* The result borrows nothing from `run`. No file stays open. */
 Measurement measure_node_logs(Arena *arena, const NodeLogs *run);
+
+/* For a caller that needs the steps: the log with the figures, whose failure is that of the whole run. */
+Log read_node_logs(Arena *arena, const NodeLogs *run);
 
 #endif

@@ -56,6 +56,7 @@ const LogFormat MEGATRON_LOGS = {
     .job_folder = job_folder,
     .node_log = node_log,
     .figures_on_last_node = true,
+    .reads_smoke_log = true,
     .trainers = MEGATRON_TRAINERS,
     .trainer_count = COUNT_OF(MEGATRON_TRAINERS),
     .calibration = CALIBRATION,
