@@ -38,15 +38,3 @@ const char *after_figure(const char *at, double *value) {
         *value = NAN;
     return end;
 }
-
-const char *after_prefixes(const char *at) {
-    while (at) {
-        while (*at == ':' || (*at != '\0' && (signed char)*at <= ' '))
-            at++;
-        const size_t word = *at == '[' ? strcspn(at, "]") : strspn(at, ALPHANUMERIC "_.-");
-        if (*at == '[' ? at[word] != ']' : at[word] != ':' || strcspn(at, DIGITS ":") == word)
-            return at;
-        at += word + 1;
-    }
-    return NULL;
-}

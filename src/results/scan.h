@@ -12,7 +12,4 @@ const char *after_integer(const char *at, int64_t *value);
 /* A number, or "nan" or "inf" with any sign and in any letter case. One that is not finite is given as NAN. */
 const char *after_figure(const char *at, double *value);
 
-/* What launchers put before each line: "[rank7]: ", "[default0]:", "7: " or "node3: ". There may be none. */
-const char *after_prefixes(const char *at);
-
 #endif

@@ -4,11 +4,24 @@
 #include <string.h>
 
 #include "results/error_texts.h"
+#include "suites/megatron/log_cvs.h"
 
 #define LAUNCHER_FINISHED "torchrun finished successfully"
+#define LAUNCHER_FAILED "torchrun exited with code"
+#define MEAN_OF_NO_STEPS "Mean of empty slice"
 
-static const char *const KEYWORDS[] = {
-    "iteration", "throughput per GPU:", "tokens/GPU/s:", "mem usages:", LAUNCHER_FINISHED, NULL};
+static const char *const KEYWORDS[] = {"iteration",       "throughput per GPU:", "tokens/GPU/s:",  "mem usages:",
+                                       LAUNCHER_FINISHED, LAUNCHER_FAILED,       MEAN_OF_NO_STEPS, NULL};
+
+/* torchrun prints the first on every node. The others are from rank 0. */
+static const char *const START_TEXTS[] = {"Setting OMP_NUM_THREADS environment variable",
+                                          "[direct] PRIMUS_ARGS",
+                                          "using world size:",
+                                          "-- arguments --",
+                                          "> initializing torch distributed",
+                                          "time to initialize megatron",
+                                          "[before the start of training step]",
+                                          NULL};
 
 static void *start(Arena *arena) {
     MegatronLog *detail = arena_alloc(arena, sizeof *detail);
@@ -31,62 +44,181 @@ static bool counts_though_torn(const Log *log, const StepLine *step) {
            (!previous->complete && step->present && (step->present & previous->present) == previous->present);
 }
 
-static void fill_row(Row *row, const StepLine *step, bool primus) {
-    row->values[COLUMN_LOSS] = step->own[FIGURE_LOSS];
-    row->values[COLUMN_TIME_MS] = step->own[FIGURE_TIME];
-    if (primus) {
-        row->values[COLUMN_GRAD_NORM] = step->own[FIGURE_GRAD_NORM];
-        row->values[COLUMN_HIP_RATIO] = step->own[FIGURE_HIP_RATIO];
-        row->values[COLUMN_ROCM_RATIO] = step->own[FIGURE_ROCM_RATIO];
+static void set_value(Row *row, size_t column, double value) {
+    if (!isnan(value))
+        row->values[column] = value;
+}
+
+static void keep_figures(Log *log, Row *row, const StepLine *step) {
+    MegatronLog *detail = log->detail;
+    set_value(row, COLUMN_LOSS, step->own[FIGURE_LOSS]);
+    set_value(row, COLUMN_TIME_MS, step->own[FIGURE_TIME]);
+    if (log->grammar == &PRIMUS_GRAMMAR) {
+        set_value(row, COLUMN_GRAD_NORM, step->own[FIGURE_GRAD_NORM]);
+        set_value(row, COLUMN_HIP_RATIO, step->own[FIGURE_HIP_RATIO]);
+        set_value(row, COLUMN_ROCM_RATIO, step->own[FIGURE_ROCM_RATIO]);
     } else {
-        row->values[COLUMN_TFLOPS] = step->own[FIGURE_TFLOPS];
+        set_value(row, COLUMN_TFLOPS, step->own[FIGURE_TFLOPS]);
     }
+    for (size_t i = 0; i < FIGURES; i++) {
+        update_latest(&detail->last[i], row->step, step->own[i]);
+        update_latest(&detail->last_average[i], row->step, step->average[i]);
+    }
+    detail->says_compute |= step->unknown_to_cvs >> FIGURE_TFLOPS & 1;
+}
+
+static void expect_setting(Log *log, const Line *line, const char *what, int64_t logged, int64_t expected) {
+    if (logged > 0 && expected > 0 && logged != expected)
+        log_fail(log, line, FAILURE_OTHER_JOB, "the log is of another job: its %s is %lld, and this job's is %lld",
+                 what, (long long)logged, (long long)expected);
+}
+
+/* A line counts the skipped steps since the line before it. */
+static void count_skipped(MegatronLog *detail, const StepLine *step, int64_t step_before) {
+    const int64_t covered = step_before != NO_STEP && step->step > step_before ? step->step - step_before : 1;
+    detail->skipped_a_step |= step->skipped > 0;
+    detail->trained_a_step |= step->skipped != NOT_STATED && step->skipped < covered;
+}
+
+static void note_end(Log *log, const StepLine *step) {
+    MegatronLog *detail = log->detail;
+    const int64_t planned = log->settings->steps ? log->settings->steps : step->total;
+    if (step->total > detail->total_steps) {
+        detail->total_steps = step->total;
+        log->reached_end = false;
+    }
+    log->reached_end |= step->step == planned && step->total == planned;
+    detail->launcher_finished = false;
+}
+
+/* However little is left of a rerun's first step, the run before it must not be judged in its place. */
+static void take_torn_step(Log *log, const Line *line, int64_t step) {
+    if (log_step_begins_run(log, step))
+        log_step(log, line, step);
 }
 
 static void take_step(Log *log, const Line *line, const StepLine *step) {
-    if (line->torn && !counts_though_torn(log, step))
-        return;
+    const int64_t step_before = log->previous_step;
     Row *row = log_step(log, line, step->step);
     MegatronLog *detail = log->detail;
+    expect_setting(log, line, "global batch size", step->global_batch, log->settings->global_batch);
+    expect_setting(log, line, "number of steps", step->total, log->settings->steps);
+    expect_setting(log, line, "number of GPUs", step->gpus, log->settings->gpus);
     if (step->not_finite)
         log_fail_not_finite(log, line, step->not_finite, step->step);
-    fill_row(row, step, log->grammar == &PRIMUS_GRAMMAR);
-    for (size_t i = 0; i < FIGURES; i++) {
-        update_latest(&detail->last[i], (uint32_t)step->step, step->own[i]);
-        update_latest(&detail->last_average[i], (uint32_t)step->step, step->average[i]);
-    }
-    const int64_t planned = log->settings->steps ? log->settings->steps : step->total;
-    detail->total_steps = step->total > detail->total_steps ? step->total : detail->total_steps;
-    detail->says_compute |= step->says_compute;
-    detail->reached_end |= step->step == planned && step->total == planned;
+    keep_figures(log, row, step);
+    count_skipped(detail, step, log->steps.count > 1 ? step_before : NO_STEP);
+    note_end(log, step);
     detail->previous = *step;
+    cvs_take_step(log, line, step);
+}
+
+static void take_steps(Log *log, const Line *line, StepHead head) {
+    const size_t prefix_length = (size_t)(head.start - line->text);
+    for (const char *prefix = line->text; head.start;) {
+        StepLine step;
+        const StepHead next = read_step(line, prefix, head, &step);
+        if (line->torn && !next.start && !counts_though_torn(log, &step))
+            take_torn_step(log, line, step.step);
+        else
+            take_step(log, line, &step);
+        prefix = head.fields;
+        head = next;
+    }
+    MegatronLog *detail = log->detail;
+    const size_t kept = prefix_length < sizeof detail->step_prefix ? prefix_length : sizeof detail->step_prefix - 1;
+    memcpy(detail->step_prefix, line->text, kept);
+    detail->step_prefix[kept] = '\0';
+}
+
+/* If other text broke the step's number itself, the count of samples still tells which step it is. */
+static void take_rest_of_step(Log *log, const Line *line, StepLine *rest) {
+    const StepLine *previous = &((const MegatronLog *)log->detail)->previous;
+    if (previous->step > 0 && previous->samples > 0 && !line->torn &&
+        rest->samples == previous->samples + previous->samples / previous->step) {
+        rest->step = previous->step + 1;
+        rest->total = previous->total;
+        take_step(log, line, rest);
+    } else if (rest->not_finite) {
+        log_fail_not_finite(log, line, rest->not_finite, NO_STEP);
+    }
+}
+
+static void take_summaries(Log *log, const Line *line) {
+    MegatronLog *detail = log->detail;
+    for (Figure figure = 0; figure < FIGURES; figure++) {
+        double value;
+        if (!read_summary(line, figure, detail->step_prefix, &value))
+            continue;
+        cvs_take_summary(log, line, figure, value);
+        if (!isnan(value))
+            detail->summary[figure] = value;
+        else if (!detail->nan_summary[figure])
+            detail->nan_summary[figure] = line->offset + 1;
+    }
+}
+
+static void take_other_line(Log *log, const Line *line) {
+    MegatronLog *detail = log->detail;
+    take_summaries(log, line);
+    detail->has_node_without_steps |= strstr(line->text, MEAN_OF_NO_STEPS) != NULL;
+    if (strstr(line->text, LAUNCHER_FINISHED)) {
+        detail->launcher_finished = true;
+        cvs_take_launcher_end(log);
+    } else if (detail->launcher_finished && strstr(line->text, LAUNCHER_FAILED)) {
+        log_fail(log, line, FAILURE_ENDED_EARLY, "the job was launched again, and failed before its first step");
+    }
 }
 
 static void read_line(Log *log, const Line *line) {
-    MegatronLog *detail = log->detail;
+    const StepHead head = find_step_head(line->text);
     StepLine step;
-    Figure figure;
-    double value;
-    if (read_step_line(line, &step)) {
-        take_step(log, line, &step);
-    } else if (read_eval_line(line, &step.step, &value)) {
-        series_put(&log->evals, (uint32_t)step.step)->values[COLUMN_LOSS] = value;
-        if (isnan(value))
+    double loss;
+    if (head.start) {
+        take_steps(log, line, head);
+    } else if (read_eval_line(line, &step.step, &loss)) {
+        series_put(&log->evals, (uint32_t)step.step)->values[COLUMN_LOSS] = loss;
+        if (isnan(loss))
             log_fail_not_finite(log, line, "the validation loss", step.step);
-    } else if (read_summary_line(line, &figure, &value)) {
-        detail->summary[figure] = value;
-        if (isnan(value))
-            log_fail_not_finite(log, line, "a summary", NO_STEP);
+    } else if (read_torn_head(line, &step.step)) {
+        take_torn_step(log, line, step.step);
+    } else if (read_rest_of_step(line, &step)) {
+        take_rest_of_step(log, line, &step);
     } else {
-        detail->launcher_finished |= strstr(line->text, LAUNCHER_FINISHED) != NULL;
+        take_other_line(log, line);
     }
+}
+
+/* CVS gives each node a log of its own, so only a log from elsewhere can be of several nodes. */
+static void fail_on_nan_summary(Log *log) {
+    const MegatronLog *detail = log->detail;
+    const bool of_several_nodes = detail->has_node_without_steps && !log->settings->steps;
+    uint64_t first = UINT64_MAX;
+    for (size_t i = 0; i < FIGURES; i++) {
+        if (detail->nan_summary[i] && detail->nan_summary[i] < first &&
+            !(of_several_nodes && !isnan(detail->summary[i])))
+            first = detail->nan_summary[i];
+    }
+    if (first != UINT64_MAX)
+        log_fail_not_finite(log, &(Line){.offset = first - 1}, "a summary", NO_STEP);
+}
+
+static void finish(Log *log, LogFile *file) {
+    const MegatronLog *detail = log->detail;
+    fail_on_nan_summary(log);
+    if (detail->skipped_a_step && !detail->trained_a_step)
+        log_fail(log, &(Line){.offset = log->first_step_offset}, FAILURE_NOT_TRAINED,
+                 "every step was skipped, so no weight was ever updated");
+    cvs_finish(log, file);
 }
 
 static const char *why_unfinished(const Log *log) {
     const MegatronLog *detail = log->detail;
     const long long planned = log->settings->steps ? log->settings->steps : detail->total_steps;
-    if (detail->reached_end)
+    if (log->reached_end)
         return NULL;
+    if (detail->total_steps == 0)
+        return "the log ends in the middle of the run's first step line";
     return arena_format(log->arena, "the run ends at step %u/%lld, and was to reach %lld/%lld",
                         series_row(&log->steps, log->steps.count - 1)->step, (long long)detail->total_steps, planned,
                         planned);
@@ -100,18 +232,26 @@ const LogGrammar MEGATRON_LM_GRAMMAR = {
     .keywords = {.texts = KEYWORDS},
     .error_texts = {.texts = TORCH_ERROR_TEXTS},
     .columns = MEGATRON_LM_COLUMNS,
+    .start_texts = {.texts = START_TEXTS},
     .start = start,
+    .start_whole_log = cvs_start,
     .read_line = read_line,
+    .finish = finish,
     .why_unfinished = why_unfinished,
     .measure = measure_megatron_lm,
+    .read_as_cvs = cvs_read,
 };
 
 const LogGrammar PRIMUS_GRAMMAR = {
     .keywords = {.texts = KEYWORDS},
     .error_texts = {.texts = TORCH_ERROR_TEXTS},
     .columns = PRIMUS_COLUMNS,
+    .start_texts = {.texts = START_TEXTS},
     .start = start,
+    .start_whole_log = cvs_start,
     .read_line = read_line,
+    .finish = finish,
     .why_unfinished = why_unfinished_on_primus,
     .measure = measure_primus,
+    .read_as_cvs = cvs_read,
 };

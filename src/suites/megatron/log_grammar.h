@@ -22,9 +22,19 @@ typedef struct {
     double summary[FIGURES]; /* NAN where there is none */
     int64_t total_steps;     /* the largest T of "iteration s/T" */
     StepLine previous;
-    bool says_compute; /* "compute per GPU", which CVS cannot read */
-    bool reached_end, launcher_finished;
+    char step_prefix[96]; /* the start of what stood before the latest step */
+    bool says_compute;    /* "compute per GPU", which CVS cannot read */
+    bool launcher_finished;
+    bool skipped_a_step, trained_a_step;
+
+    /* A node without steps gives NaN summaries, which matters in a file that all nodes wrote to. */
+    bool has_node_without_steps;
+    uint64_t nan_summary[FIGURES]; /* the offset of the first, plus 1; or 0 */
 } MegatronLog;
+
+static inline int64_t first_step_after_warm_up(const Log *log) {
+    return ((const MegatronLog *)log->detail)->total_steps / 10 + 1;
+}
 
 /* log_measure.c */
 void measure_megatron_lm(Measurement *measurement, const Log *log);

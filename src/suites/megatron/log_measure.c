@@ -15,6 +15,15 @@ static double last(const MegatronLog *detail, Figure figure) {
     return first_of(detail->last_average[figure].value, detail->last[figure].value);
 }
 
+/* The run's first two steps are left out too: newer Megatron prints the mean of both as the second's time. */
+static SortedValues steady_times(const Log *log) {
+    const int64_t after_warm_up = first_step_after_warm_up(log);
+    const int64_t third = log->steps.count > 2 ? series_row(&log->steps, 2)->step : 0;
+    const SortedValues times =
+        sorted_values(&log->steps, COLUMN_TIME_MS, third > after_warm_up ? third : after_warm_up);
+    return times.count ? times : sorted_values(&log->steps, COLUMN_TIME_MS, after_warm_up);
+}
+
 /* What both backends work out in the same way. */
 static void measure_the_rest(Measurement *measurement, const Log *log) {
     const MegatronLog *detail = log->detail;
@@ -25,11 +34,10 @@ static void measure_the_rest(Measurement *measurement, const Log *log) {
     }
     metrics[SCALING_EFFICIENCY_PCT] = scaling_efficiency_pct(log->settings, metrics[TOKENS_PER_GPU]);
 
-    const int64_t after_warm_up = detail->total_steps / 10 + 1;
-    const SortedValues times = sorted_values(&log->steps, COLUMN_TIME_MS, after_warm_up);
+    const SortedValues times = steady_times(log);
     metrics[STEP_TIME_P50_MS] = percentile(times, 0.5);
     metrics[STEP_TIME_P95_MS] = percentile(times, 0.95);
-    measurement->slope = loss_slope(log, after_warm_up);
+    measurement->slope = loss_slope(log, first_step_after_warm_up(log));
 
     const TargetReached target = target_reached(log);
     metrics[STEPS_TO_TARGET] = target.step;
