@@ -47,12 +47,12 @@ class MegatronMetrics(MeasuringTest):
         self.measures(cell, throughput_per_gpu=432.1, elapsed_time_per_iteration=987.6, tokens_per_gpu=5555.5)
         self.measures(cell, mem_usage=0.75)
 
-    def test_a_summary_must_start_its_line_and_have_a_number(self):
+    def test_a_summary_is_no_part_of_a_sentence_and_has_a_number(self):
         cell = self.cell(steps() + "the best throughput per GPU: 9\nthroughput per GPU: \nmem usages: information\n")
         self.measures(cell, throughput_per_gpu=411, mem_usage=None)
 
     def test_the_last_line_of_a_step_wins(self):
-        self.measures(self.cell(steps() + step(7, {TFLOPS: 407 + 19})), throughput_per_gpu=412)
+        self.measures(self.cell(steps() + step(20, {TFLOPS: 420 + 19})), throughput_per_gpu=412)
 
     def test_tokens_are_derived_from_the_summary_time_and_the_gpu_count(self):
         self.configure(gpus_per_node=4)
@@ -144,7 +144,7 @@ class Loss(MeasuringTest):
         ]:
             with self.subTest(metric=metric, extra=extra):
                 self.configure(convergence={"target_metric": metric, "target_value": 11})
-                cell = self.cell(steps() + step(2) + extra)
+                cell = self.cell(step(1) + step(2) + steps(first=2) + extra)
                 self.measures(cell, steps_to_target=reached, time_to_target_seconds=seconds)
 
     def test_a_missed_target_fails_through_its_spec(self):

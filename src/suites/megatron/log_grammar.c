@@ -77,7 +77,7 @@ static void expect_setting(Log *log, const Line *line, const char *what, int64_t
 static void count_skipped(MegatronLog *detail, const StepLine *step, int64_t step_before) {
     const int64_t covered = step_before != NO_STEP && step->step > step_before ? step->step - step_before : 1;
     detail->skipped_a_step |= step->skipped > 0;
-    detail->trained_a_step |= step->skipped != NOT_STATED && step->skipped < covered;
+    detail->trained_a_step |= step->skipped == NOT_STATED ? !isnan(step->own[FIGURE_LOSS]) : step->skipped < covered;
 }
 
 static void note_end(Log *log, const StepLine *step) {
