@@ -165,7 +165,8 @@ static int by_node(const void *a, const void *b) {
 }
 
 void candidate_sort(Candidate *candidate) {
-    qsort(candidate->logs, candidate->count, sizeof *candidate->logs, by_node);
+    if (candidate->count > 1)
+        qsort(candidate->logs, candidate->count, sizeof *candidate->logs, by_node);
 }
 
 Candidate with_other_nodes(Arena *arena, const Candidate *candidate, const LogFormat *format) {
