@@ -1,6 +1,8 @@
 """bench.py BINARY [PART...]: cvsconf beside other tools, on the same files and in one run."""
 
+import itertools
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -62,6 +64,26 @@ def log(binary: str, sample: Sample) -> None:
     show("A log of 1 GiB", compare(commands, sample.folder, 3, output="pipe"))
 
 
+def searched_texts() -> list[str]:
+    """The texts in the table of causes, which has nearly all the error texts too."""
+    table = (Path(__file__).resolve().parents[2] / "src/results/causes.c").read_text()
+    return [text for row in re.findall(r'TEXTS\(("[^}]*)\)}', table) for text in re.findall(r'"([^"]+)"', row)]
+
+
+def nodes(binary: str, sample: Sample) -> None:
+    texts = [f"-e{text}" for text in searched_texts()]
+    for coloured, failed in itertools.product((False, True), repeat=2):
+        config, folder = sample.with_nodes(1024, coloured, failed)
+        commands = {
+            "grep -F": ["grep", "-cF", *texts, "-r", folder],
+            "cvsconf": [binary, "gate", config, "--logs=nodes"],
+        }
+        # grep ends with 0 if it finds a text, and gate if it finds none.
+        statuses = {"grep -F": int(not failed), "cvsconf": int(failed)}
+        title = f"1,024 logs of 1 MiB{' with colours' if coloured else ''}, of a {'failed' if failed else 'good'} run"
+        show(title, compare(commands, sample.folder, 2, statuses, output="pipe"))
+
+
 def main(binary: str, wanted: list[str]) -> None:
     parts: dict[str, Callable[[Sample], None]] = {
         "one": lambda sample: validate(binary, sample, 1),
@@ -69,6 +91,7 @@ def main(binary: str, wanted: list[str]) -> None:
         "scale": lambda sample: scale(binary, sample),
         "mesh": lambda sample: mesh(binary, sample),
         "log": lambda sample: log(binary, sample),
+        "nodes": lambda sample: nodes(binary, sample),
     }
     if not set(wanted) <= parts.keys():
         raise SystemExit(f"the parts are: {' '.join(parts)}")

@@ -42,7 +42,7 @@ def time_runs(command: list[str], folder: Path, runs: int, output: str) -> list[
 
 
 def compare(
-    commands: dict[str, list[str]], folder: Path, seconds: float, status: int = 0, output: str = "null"
+    commands: dict[str, list[str]], folder: Path, seconds: float, status: int | dict[str, int] = 0, output: str = "null"
 ) -> dict[str, Result]:
     """The median time of each command, over about `seconds` of runs. They take turns, so that drift hits all alike."""
     runs = {
@@ -53,8 +53,9 @@ def compare(
     for _ in range(ROUNDS):
         for name, command in commands.items():
             times[name] += time_runs(command, folder, runs[name], output)
+    statuses = status if isinstance(status, dict) else dict.fromkeys(commands, status)
     return {
-        name: Result(statistics.median(times[name]), peak_memory(command, folder, status))
+        name: Result(statistics.median(times[name]), peak_memory(command, folder, statuses[name]))
         for name, command in commands.items()
     }
 

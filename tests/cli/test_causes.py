@@ -2,7 +2,12 @@
 
 import gzip
 import json
+import os
+import pty
+import resource
+import subprocess
 
+from harness import CVSCONF, environment
 from runs import CELL, RunTest, log_path, step, steps
 
 LAUNCH = "W0511 run.py:792] Setting OMP_NUM_THREADS environment variable for each process to be 1 in default\n"
@@ -88,7 +93,7 @@ class Causes(RunTest):
     def test_the_cluster_file_names_the_host(self):
         hosts = {name: {"vpc_ip": name} for name in ("10.0.0.2", "10.0.0.1")}
         self.write("cluster.json", json.dumps({"username": "me", "node_dict": hosts}))
-        failure = self.failure(TIMEOUT, OUT_OF_MEMORY, arguments=("--cluster-file", "cluster.json"))
+        failure = self.failure(TIMEOUT, OUT_OF_MEMORY, arguments=("--cluster_file", "cluster.json"))
         self.assertEqual((failure["node"], failure["host"]), (1, "10.0.0.1"))
 
     def test_out_of_memory_names_the_largest_micro_batch(self):
@@ -155,3 +160,31 @@ class Causes(RunTest):
         self.assertIn("smoke test", failure["message"])
         self.log(steps(), CELL)
         self.assertTrue(self.gate()["passed"])
+
+    def test_many_nodes_need_few_descriptors_and_show_progress(self):
+        for node in range(100):
+            self.log(steps() if node == 99 else "", node=node)
+        screen, terminal = pty.openpty()
+        self.addCleanup(os.close, screen)
+        with open(terminal, "wb") as stderr:
+            out = subprocess.check_output(
+                [CVSCONF, "gate", self.config, "--logs=logs", "--format=json"],
+                cwd=self.folder,
+                env=environment(),
+                stderr=stderr,
+                preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (16, 16)),
+            )
+        self.assertEqual(json.loads(out)["cells"][0]["logs_searched"], 100)
+        self.assertRegex(os.read(screen, 4096).decode(), r"96 of 100 nodes.*\r\033\[K$")
+
+    def test_every_maxtext_log_must_be_whole_and_only_its_last_run_explains(self):
+        def run(count):
+            line = "completed step: {}, seconds: 1.0, TFLOP/s/device: 100.0, Tokens/s/device: 900.0, loss: 9.0\n"
+            return "Config param steps: 5\n" + "".join(line.format(number) for number in range(count))
+
+        logs = [run(5), run(2) + "RESOURCE_EXHAUSTED\n" + run(3), run(3) + "No space left on device\n"]
+        for node, text in enumerate(logs):
+            self.write(f"job/out-node{node}/training_node{node}.log", text)
+        failure = self.json("diagnose", "job", status=1)["runs"][0]["failure"]
+        self.assertEqual((failure["reason"], failure["file"]), ("ended-early", "job/out-node1/training_node1.log"))
+        self.assertEqual((failure["cause"], failure["node"]), ("disk-full", 2))

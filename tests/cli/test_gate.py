@@ -204,7 +204,7 @@ class WhichLog(RunTest):
 
     def test_the_last_node_is_read(self):
         self.configure("megatron-distributed")
-        for node, text in [(0, "GPU Hang\n"), (1, steps()), (9, ""), (15, steps()), ("99.old", "")]:
+        for node, text in [(0, ""), (1, steps()), (9, ""), (15, steps()), ("99.old", "")]:
             self.log(text, node=node)
         for arguments, nodes in [([], 16), (["--nodes", 2], 2), (["--cluster_file", self.cluster()], 2)]:
             cell = self.gate(*arguments)["cells"][0]
