@@ -8,7 +8,7 @@
 
 /* The picture, and the edges of the plot in it. */
 enum { WIDTH = 420, HEIGHT = 236, LEFT = 66, RIGHT = 398, TOP = 16, BOTTOM = 192 };
-enum { MOST_DOTS = 30 };
+enum { MOST_DOTS = 30, MOST_OUTLIERS_NAMED = 3 };
 
 /* No real figure is near this, and below it no difference of two overflows. */
 static const double LARGEST_FIGURE = 1e100;
@@ -41,7 +41,9 @@ static double ceiling_of(Arena *arena, ChartKind kind, const Curve *curve) {
     for (size_t i = 0; i < curve->count; i++)
         sorted[i] = curve->points[i].value;
     qsort(sorted, curve->count, sizeof *sorted, compare_doubles);
-    const double usual = sorted[(curve->count - 1) * 3 / 4], start = curve->points[curve->count > 1].value;
+    /* Only a few points may be left off: a long slow stretch is what the chart is there to show. */
+    const size_t few = curve->count >= 60 ? curve->count / 20 : curve->count >= 8 ? 3 : curve->count / 2;
+    const double usual = sorted[curve->count - 1 - few], start = curve->points[curve->count > 1].value;
     if (kind == CHART_STEP_TIME)
         return usual + magnitude(usual) / 2;
     return 4 * magnitude(start > usual ? start : usual);
@@ -75,7 +77,7 @@ static void choose_axes(Chart *chart, ChartKind kind) {
     widen(&chart->baseline, &low, &high);
     chart->x = axis_spanning(low.step, high.step, 1);
     /* Without a least range, the jitter of a steady run would fill the chart. */
-    const double room = magnitude(high.value) * (kind == CHART_STEP_TIME ? 0.05 : 0.002) - (high.value - low.value);
+    const double room = magnitude(high.value) * (kind == CHART_STEP_TIME ? 0.15 : 0.002) - (high.value - low.value);
     const double padding = room > 0 ? room / 2 : 0;
     chart->y = axis_spanning(low.value - padding, high.value + padding, 1e-9);
 }
@@ -137,19 +139,23 @@ static const char *point_text(Arena *arena, const Chart *chart, const Point *poi
 }
 
 static void write_off_scale(const Chart *chart, const Curve *curve, const char *lead, Text *out) {
-    const Point *highest = NULL;
+    Text named = text_new(out->arena);
     size_t count = 0;
+    double highest = -INFINITY;
     for (size_t i = 0; i < curve->count; i++) {
         const Point *point = &curve->points[i];
-        if (off_scale(chart, point) && (count++ == 0 || point->value > highest->value))
-            highest = point;
+        if (!off_scale(chart, point))
+            continue;
+        if (++count <= MOST_OUTLIERS_NAMED)
+            text_printf(&named, "%s%s", count > 1 ? ", " : "", point_text(out->arena, chart, point));
+        else if (point->value > highest)
+            highest = point->value;
     }
-    if (!highest)
-        return;
-    text_printf(out, " <span>%s above the scale: ", lead);
-    if (count > 1)
-        text_printf(out, "%zu points, up to ", count);
-    text_printf(out, "%s.</span>", point_text(out->arena, chart, highest));
+    if (count > MOST_OUTLIERS_NAMED)
+        text_printf(&named, ", and %zu more of up to %s", count - MOST_OUTLIERS_NAMED,
+                    figure_text(out->arena, highest, chart->unit));
+    if (count > 0)
+        text_printf(out, " <span>%s the scale: %s.</span>", lead, text_string(&named));
 }
 
 static void write_key(const char *name, const char *label, Text *out) {
@@ -183,7 +189,7 @@ void chart_write(ChartKind kind, const Measurement *run, const Measurement *base
     write_curve(&chart, &chart.baseline, "baseline", out);
     write_curve(&chart, &chart.run, "run", out);
     text_printf(out, "</svg>\n<p><span>Last: %s.</span>", last);
-    write_off_scale(&chart, &chart.run, "\u25b2 This run,", out);
-    write_off_scale(&chart, &chart.baseline, "\u25b3 Baseline,", out);
+    write_off_scale(&chart, &chart.run, "\u25b2 Above", out);
+    write_off_scale(&chart, &chart.baseline, "\u25b3 Baseline above", out);
     text_add(out, "</p></figure>\n");
 }

@@ -15,21 +15,26 @@ static void add_count(Arena *arena, Facts *facts, const char *label, int64_t cou
     add_fact(arena, facts, label, count > 0 ? arena_format(arena, "%lld", (long long)count) : NULL, false);
 }
 
+/* The trainer's own model may be another than the config's name for it suggests. */
+static const char *architecture(const CellResult *cell) {
+    return cell->job->model ? cell->job->model->title : NULL;
+}
+
 static const char *model_title(const Results *results) {
-    const ModelShape *model = results->count > 0 ? results->cells[0].job->model : NULL;
-    for (size_t i = 1; i < results->count; i++) {
-        const ModelShape *other = results->cells[i].job->model;
-        if (model && other && model->title && other->title && !str_equal(model->title, other->title))
+    const char *first = results->count > 0 ? architecture(results->cells) : NULL;
+    for (size_t i = 1; first && i < results->count; i++) {
+        const char *other = architecture(&results->cells[i]);
+        if (other && !str_equal(first, other))
             return "Several models";
     }
-    if (model && model->title)
-        return model->title;
     JSON_EACH (block, results->config->root) {
+        if (json_is_comment(block))
+            continue;
         const char *name = json_string(json_get(block, "model_name"));
-        if (name && !json_is_comment(block))
+        if (name && name[0])
             return name;
     }
-    return NULL;
+    return first;
 }
 
 static const char *gpu_title(const Config *config) {
@@ -83,6 +88,7 @@ Facts config_facts(Arena *arena, const Results *results) {
 Facts cell_facts(Arena *arena, const CellResult *cell) {
     const Job *job = cell->job;
     Facts facts = {0};
+    add_fact(arena, &facts, "Architecture", architecture(cell), false);
     add_fact(arena, &facts, "Precision", job->precision ? job->precision->name : NULL, false);
     add_count(arena, &facts, "Micro batch", job->micro_batch);
     add_count(arena, &facts, "Global batch", job->global_batch);
