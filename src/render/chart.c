@@ -71,6 +71,13 @@ static void widen(const Curve *curve, Point *low, Point *high) {
     }
 }
 
+/* A run that died early must not shrink to a dot beside its baseline. */
+static void shorten_baseline(Chart *chart) {
+    const double last = 4 * (chart->run.points[chart->run.count - 1].step + 1);
+    while (chart->baseline.count > 2 && chart->baseline.points[chart->baseline.count - 1].step > last)
+        chart->baseline.count--;
+}
+
 static void choose_axes(Chart *chart, ChartKind kind) {
     Point low = {INFINITY, INFINITY}, high = {-INFINITY, -INFINITY};
     widen(&chart->run, &low, &high);
@@ -173,6 +180,7 @@ void chart_write(ChartKind kind, const Measurement *run, const Measurement *base
                    .baseline = curve_of(arena, kind, baseline)};
     if (chart.run.count == 0)
         return;
+    shorten_baseline(&chart);
     choose_axes(&chart, kind);
     text_printf(out, "<figure><figcaption><b>%s</b>", chart.title);
     if (chart.baseline.count > 0) {

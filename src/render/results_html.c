@@ -19,6 +19,13 @@ static void put(Text *out, const char *before, const char *words, const char *af
     text_add(out, after);
 }
 
+/* A cell's key has no spaces, so it is given leave to wrap after each comma. */
+static void put_name(Text *out, const char *name, const char *after) {
+    char *rest = arena_string(out->arena, name);
+    for (const char *part; (part = str_split(&rest, ','));)
+        put(out, "", part, rest ? ",<wbr>" : after);
+}
+
 static const char *status_mark(Status status) {
     return status == STATUS_PASS   ? "<span aria-hidden=\"true\">\u2713 </span>"
            : status == STATUS_FAIL ? "<span aria-hidden=\"true\">\u2715 </span>"
@@ -32,7 +39,7 @@ static void write_badge(Status status, const char *after, Text *out) {
 
 static void write_heading(int level, const char *title, Status status, Text *out) {
     text_printf(out, "<div class=\"heading\"><h%d>", level);
-    put(out, "", title, arena_format(out->arena, "</h%d>", level));
+    put_name(out, title, arena_format(out->arena, "</h%d>", level));
     write_badge(status, "</div>\n", out);
 }
 
@@ -152,7 +159,7 @@ static void write_cell_summary(const Results *results, size_t number, Text *out)
     for (size_t i = 0; i < results->count; i++) {
         const CellResult *cell = &results->cells[i];
         text_printf(out, "<tr><th scope=\"row\"><a href=\"#cell-%zu-%zu\">", number, i + 1);
-        put(out, "", cell->job->cell->key, "</a></th>");
+        put_name(out, cell->job->cell->key, "</a></th>");
         put(out, "<td>", cell_outcome(out->arena, results->config, cell), "</td><td>");
         write_badge(pass_if(cell->passed), "</td></tr>\n", out);
     }

@@ -48,8 +48,9 @@ static const char TABLES_AND_CHARTS[] =
     "tbody tr{border-top:1px solid var(--rule)}thead th{white-space:nowrap}\n"
     ".metrics{font-size:.875rem;overflow-wrap:normal}.metrics tr>*+*{text-align:right}\n"
     ".metrics td[data-label=Value],.metrics td[data-label=Baseline]{white-space:nowrap}\n"
-    ".metrics td[data-label=Value],.metrics .fail>*{font-weight:600}.metrics .fail td{color:var(--fail)}\n"
-    ".summary tbody th{width:40%}.summary small{display:block;color:var(--dim);font-size:.8125rem}\n"
+    ".metrics td[data-label=Value],.metrics .fail th{font-weight:600}\n"
+    ".metrics .fail td:nth-child(-n+4){color:var(--fail)}\n"
+    ".summary tbody th{width:40%}.summary small{display:block;color:var(--dim);font-size:.8125rem;font-weight:400}\n"
     ".charts{display:grid;grid-template-columns:repeat(auto-fit,minmax(min(19rem,100%),1fr));gap:1rem 1.5rem}\n"
     "figure{max-width:30rem}figure p,.key{font-size:.8125rem;color:var(--dim)}figure p span{display:block}\n"
     ".key{margin-left:.75rem;white-space:nowrap}.chart{display:block;width:100%;text-anchor:middle}\n"
@@ -73,7 +74,8 @@ static const char NARROW_AND_PRINT[] =
     "@page{margin:14mm}\n"
     "@media print{html{font-size:12.5px}body{max-width:none;padding:0;background:none}\n"
     "*{print-color-adjust:exact;-webkit-print-color-adjust:exact}a{color:inherit;text-decoration:none}\n"
-    "article,tr,figure,.verdict,.note,.part,.facts,footer{break-inside:avoid}.heading,h2,h4{break-after:avoid}}\n";
+    "article,tr,figure,.verdict,.note,.part,.facts,footer{break-inside:avoid}\n"
+    ".heading,h2,h4,.facts.card,section>.note{break-after:avoid}}\n";
 
 void html_write_style(Text *out) {
     text_printf(out, "<style>\n%s%s%s%s</style>\n", COLORS, LAYOUT, TABLES_AND_CHARTS, NARROW_AND_PRINT);

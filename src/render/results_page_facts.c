@@ -79,6 +79,7 @@ Facts config_facts(Arena *arena, const Results *results) {
     add_fact(arena, &facts, "Nodes", nodes ? nodes : "not known", false);
     add_count(arena, &facts, "GPUs per node", config->hardware.gpus_per_node);
     add_fact(arena, &facts, "Trainer", config_backend(config), false);
+    add_fact(arena, &facts, "Checkpoint test", results->checkpoint.status == STATUS_SKIPPED ? "not run" : NULL, false);
     add_fact(arena, &facts, "Image", image ? without_secrets(arena, NULL, image) : NULL, true);
     add_fact(arena, &facts, "Config", config->sources[SOURCE_CONFIG]->path, true);
     add_fact(arena, &facts, "Limits", limits ? limits->path : NULL, true);

@@ -88,8 +88,9 @@ MetricRows metric_rows(Arena *arena, const Config *config, const CellResult *cel
     MetricRows rows = {0};
     for (size_t i = 0; i < cell->metric_set->count; i++) {
         const double earlier = cell->baseline ? cell->baseline->metrics[i] : NAN;
-        if (check_is_listed(cell, i) || !isnan(earlier))
-            rows.items[rows.count++] = metric_row(arena, cell, i, earlier);
+        if (!check_is_listed(cell, i) && (isnan(earlier) || has_failed(&cell->measured.failure)))
+            continue;
+        rows.items[rows.count++] = metric_row(arena, cell, i, earlier);
         rows.has_baseline |= !isnan(earlier);
     }
     if (!has_failed(&cell->measured.failure))

@@ -43,8 +43,10 @@ const char *cell_outcome(Arena *arena, const Config *config, const CellResult *c
         return arena_format(arena, "The run missed %zu of %zu limit%s%s %s is %s, and must be %s.", missed,
                             met + missed, plural(met + missed), missed > 1 ? ". The first:" : ":", first->title,
                             first->value, first->limit);
-    if (met > 1)
-        return arena_format(arena, "The run finished and met %s%zu limits.", met > 2 ? "all " : "its ", met);
+    if (met > 2)
+        return arena_format(arena, "The run finished and met all %zu limits.", met);
+    if (met == 2)
+        return "The run finished and met both limits.";
     return met ? "The run finished and met its one limit." : "The run finished. It was held to no limit.";
 }
 
