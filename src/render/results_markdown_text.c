@@ -45,13 +45,21 @@ static bool is_plain_word(const char *word) {
     return !str_contains_any_case(word, "gh-");
 }
 
+/* The punctuation that ends it belongs to the sentence. */
+static void add_word_as_code(Text *out, const char *word, MarkdownPlace place) {
+    size_t length = strlen(word);
+    length -= length > 1 && is_one_of(word[length - 1], ".,:;");
+    add_span(out, arena_copy(out->arena, word, length), place);
+    text_add(out, word + length);
+}
+
 void markdown_prose(Text *out, const char *words, MarkdownPlace place) {
     char *rest = visible(out->arena, words);
     for (char *word; (word = str_split(&rest, ' '));) {
         if (is_plain_word(word))
             text_add(out, word);
         else
-            add_span(out, word, place);
+            add_word_as_code(out, word, place);
         text_add(out, rest ? " " : "");
     }
 }

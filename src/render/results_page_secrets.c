@@ -21,8 +21,9 @@ static bool names_secret(const char *word, size_t length) {
 
 /* Hides a word, or what stands in quotes, and returns its end. */
 static char *hide_value(char *value) {
-    const char quote[] = {is_one_of(*value, "\"'") ? *value++ : ' ', '\0'};
-    const size_t length = strcspn(value, quote);
+    const char *end = *value == '"' ? "\"" : *value == '\'' ? "'" : " \t";
+    value += *end != ' ';
+    const size_t length = strcspn(value, end);
     memset(value, '*', length);
     return value + length;
 }

@@ -99,5 +99,8 @@ const char *site_outcome(Arena *arena, const SiteResults *site) {
 }
 
 const char *checkpoint_outcome(Arena *arena, const Results *results) {
-    return str_concat(arena, "Result: ", without_secrets(arena, results->config, results->checkpoint.message), "");
+    const CheckpointResult *checkpoint = &results->checkpoint;
+    return str_concat(arena,
+                      checkpoint->status == STATUS_FAIL ? "The test failed: " : "The run was saved and resumed: ",
+                      without_secrets(arena, results->config, checkpoint->message), ".");
 }

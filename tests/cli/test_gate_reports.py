@@ -119,6 +119,27 @@ class Contents(ReportTest):
         self.assertEqual(len(page.heights(1, "baseline")), 20)
         self.assertIn("| 1000 ms | +11.0% |\n", self.markdown("--baseline", "old"))
 
+    def test_the_checkpoint_test(self):
+        self.log(steps())
+        self.assertEqual(self.page().facts()["Checkpoint test"], "not run")
+        settings = {"enforce": True, "save_interval": 4, "save_iters": 9, "resume_iters": 12, "loss_rtol": 0.1}
+        self.configure(primus=True, checkpoint=settings)
+        self.log(steps())
+        self.log(steps(total=9), "ckpt_save")
+        self.log(steps(lambda n: {LOSS: 12}, 9, total=12), "ckpt_resume")
+        page = self.page(status=1)
+        self.assertIn("The checkpoint test failed.", page.texts("p", "verdict fail")[0])
+        self.assertEqual((page.facts()["Loss when saved"], page.facts()["Loss when resumed"]), ("10", "12"))
+        self.assertIn("### ❌ **Failed**: checkpoint test\n", self.markdown(status=1))
+
+    def test_where_cvs_would_differ(self):
+        self.log(steps())
+        self.limits(tokens_per_gpu={"kind": "min", "value": 1})
+        remarks = self.gate()["cells"][0]["cvs_remarks"]
+        self.assertTrue(remarks)
+        self.assertEqual(self.page().texts("li"), remarks)
+        self.assertIn("> **Where CVS would differ:** CVS would fail `tokens_per_gpu`:", self.markdown())
+
     def test_a_site_starts_with_a_summary_whose_links_lead_somewhere(self):
         self.fixture(into="site/a")
         self.fixture(into="site/b", sweep=3)
