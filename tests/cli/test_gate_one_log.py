@@ -144,3 +144,18 @@ class NothingMakesABadRunPass(OneLogTest):
                 last = last[: chance.randrange(shown, len(last))]
             with self.subTest(turn):
                 self.assertFalse(self.cell(prefixed(prefix, earlier) + last, status=1)["passed"])
+
+    def test_no_fault_on_another_node(self):
+        chance = random.Random(13)
+        self.configure("megatron-distributed")
+        for turn in range(30):
+            texts = [chance.choice(["", START, FINISHED, steps()]) for _ in range(3)] + [steps()]
+            if turn % 2:
+                texts[3] = "".join(self.bad_run(chance))
+            texts[chance.randrange(3)] += chance.choice(PREFIXES) + chance.choice(
+                ["GPU Hang", "Uncorrectable error\n", DEATH]
+            )
+            for node, text in enumerate(texts):
+                self.log(text, node=node)
+            with self.subTest(turn):
+                self.assertIn("failure", self.gate(status=1)["cells"][0])

@@ -36,6 +36,11 @@ static inline int64_t first_step_after_warm_up(const Log *log) {
     return ((const MegatronLog *)log->detail)->total_steps / 10 + 1;
 }
 
+/* log_steps.c */
+void take_steps(Log *log, const Line *line, StepHead head);
+void take_torn_step(Log *log, const Line *line, int64_t step);
+void take_rest_of_step(Log *log, const Line *line, StepLine *rest);
+
 /* log_measure.c */
 void measure_megatron_lm(Measurement *measurement, const Log *log);
 void measure_primus(Measurement *measurement, const Log *log);
