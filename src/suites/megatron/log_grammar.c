@@ -8,10 +8,12 @@
 
 #define LAUNCHER_FINISHED "torchrun finished successfully"
 #define LAUNCHER_FAILED "torchrun exited with code"
+#define LAUNCHER_CRASHED "torchrun crashed due to signal"
 #define MEAN_OF_NO_STEPS "Mean of empty slice"
 
-static const char *const KEYWORDS[] = {"iteration",       "throughput per GPU:", "tokens/GPU/s:",  "mem usages:",
-                                       LAUNCHER_FINISHED, LAUNCHER_FAILED,       MEAN_OF_NO_STEPS, NULL};
+static const char *const KEYWORDS[] = {
+    "iteration",     "throughput per GPU:", "tokens/GPU/s:",  "mem usages:", LAUNCHER_FINISHED,
+    LAUNCHER_FAILED, LAUNCHER_CRASHED,      MEAN_OF_NO_STEPS, NULL};
 
 /* torchrun prints the first on every node. The others are from rank 0. */
 static const char *const START_TEXTS[] = {"Setting OMP_NUM_THREADS environment variable",
@@ -51,7 +53,8 @@ static void take_other_line(Log *log, const Line *line) {
     if (strstr(line->text, LAUNCHER_FINISHED)) {
         detail->launcher_finished = true;
         cvs_take_launcher_end(log);
-    } else if (detail->launcher_finished && strstr(line->text, LAUNCHER_FAILED)) {
+    } else if (detail->launcher_finished &&
+               (strstr(line->text, LAUNCHER_FAILED) || strstr(line->text, LAUNCHER_CRASHED))) {
         log_fail(log, line, FAILURE_ENDED_EARLY, "the job was launched again, and failed before its first step");
     }
 }
