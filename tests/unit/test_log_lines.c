@@ -239,6 +239,12 @@ TEST(a_hole_of_nuls_hides_no_line) {
     assert_string_equal(report(&run, text_bytes(&log)), sound_report(&run));
 }
 
+/* A failure's cause quotes the last line, however it is cut. */
+static bool same_up_to_cause(const char *first, const char *second) {
+    const char *cause = strstr(first, "\"cause\"");
+    return cause ? strncmp(first, second, (size_t)(cause - first)) == 0 : str_equal(first, second);
+}
+
 /* Wherever the last line is cut, it counts in full or not at all. */
 static void expect_harmless_tears(const Run *run, size_t index, bool repeated) {
     Text log = sound_log(run, repeated ? LINES : index);
@@ -246,7 +252,7 @@ static void expect_harmless_tears(const Run *run, size_t index, bool repeated) {
     for (const char *c = sound_line(run, index); *c; c++) {
         text_add_char(&log, *c);
         const char *torn = report(run, text_bytes(&log));
-        if (!str_equal(torn, without))
+        if (!same_up_to_cause(torn, without))
             assert_string_equal(torn, with);
     }
 }
