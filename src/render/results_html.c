@@ -26,6 +26,16 @@ static void put_name(Text *out, const char *name, const char *after) {
         put(out, "", part, rest ? ",<wbr>" : after);
 }
 
+static void put_part(Text *out, const char *words, bool code) {
+    put(out, code ? "<code>" : "", words, code ? "</code>" : "");
+}
+
+static void put_advice(Text *out, const char *advice) {
+    char *rest = arena_string(out->arena, advice);
+    for (bool code = false; rest; code = !code)
+        put_part(out, str_split(&rest, '`'), code);
+}
+
 static const char *status_mark(Status status) {
     return status == STATUS_PASS   ? "<span aria-hidden=\"true\">\u2713 </span>"
            : status == STATUS_FAIL ? "<span aria-hidden=\"true\">\u2715 </span>"
@@ -49,7 +59,11 @@ static void write_facts(const char *classes, Facts facts, Text *out) {
     text_printf(out, "<dl class=\"%s\">\n", classes);
     for (const Fact *fact = facts.items; fact < facts.items + facts.count; fact++) {
         put(out, "<div><dt>", fact->label, "</dt><dd>");
-        put(out, fact->literal ? "<code>" : "", fact->value, fact->literal ? "</code></dd></div>\n" : "</dd></div>\n");
+        if (fact->kind == FACT_ADVICE)
+            put_advice(out, fact->value);
+        else
+            put_part(out, fact->value, fact->kind == FACT_LITERAL);
+        text_add(out, "</dd></div>\n");
     }
     text_add(out, "</dl>\n");
 }
@@ -59,13 +73,11 @@ static void write_failure(const Config *config, const CellResult *cell, Text *ou
     put(out, "<div class=\"failure\"><p><b>", cell_outcome(out->arena, config, cell), "</b></p>\n");
     write_facts("list", failure_facts(out->arena, config, failure), out);
     size_t count;
-    const LogLine *lines = quoted_lines(&failure->cause, &count);
+    const QuotedLine *lines = quoted_lines(out->arena, config, &failure->cause, &count);
     text_add(out, count ? "<pre>" : "");
-    for (size_t i = 0; i < count; i++) {
-        const bool evidence = lines[i].line == failure->cause.evidence.line;
-        text_printf(out, "%s%7llu  ", evidence ? "<mark>&#62;" : "<span> ", (unsigned long long)lines[i].line);
-        put(out, "", without_secrets(out->arena, config, lines[i].text), evidence ? "\n</mark>" : "\n</span>");
-    }
+    for (size_t i = 0; i < count; i++)
+        put(out, lines[i].is_evidence ? "<mark>" : "<span>", lines[i].text,
+            lines[i].is_evidence ? "\n</mark>" : "\n</span>");
     text_add(out, count ? "</pre></div>\n" : "</div>\n");
 }
 

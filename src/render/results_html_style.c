@@ -37,7 +37,7 @@ static const char LAYOUT[] =
     "dt{font-weight:400}\n"
     "pre{margin:0;padding:.5rem 0;background:var(--card);border:1px solid var(--rule);border-radius:4px;\n"
     "font-size:.78rem;white-space:pre-wrap}\n"
-    "pre>*{display:block;padding:0 .6rem 0 11ch;text-indent:-10ch;color:var(--dim);background:none}\n"
+    "pre>*{display:block;padding:0 .6rem 0 9ch;text-indent:-8ch;color:var(--dim);background:none}\n"
     "pre mark{color:var(--fail);font-weight:700}\n"
     "footer{margin-top:2rem;font-size:.8125rem;color:var(--dim)}\n";
 

@@ -30,7 +30,10 @@ static void write_facts(Facts facts, Text *out) {
     for (size_t i = 0; i < facts.count; i++) {
         const Fact *fact = &facts.items[i];
         text_printf(out, "%s- **%s:** ", i ? "" : "\n", fact->label);
-        (fact->literal ? markdown_code : markdown_prose)(out, fact->value, IN_PARAGRAPH);
+        if (fact->kind == FACT_ADVICE)
+            markdown_advice(out, fact->value);
+        else
+            (fact->kind == FACT_LITERAL ? markdown_code : markdown_prose)(out, fact->value, IN_PARAGRAPH);
         text_add_char(out, '\n');
     }
 }
@@ -39,11 +42,10 @@ static void write_facts(Facts facts, Text *out) {
 static void write_failure(const Config *config, const Failure *failure, Text *out) {
     write_facts(failure_facts(out->arena, config, failure), out);
     size_t count;
-    const LogLine *lines = quoted_lines(&failure->cause, &count);
+    const QuotedLine *lines = quoted_lines(out->arena, config, &failure->cause, &count);
     text_add(out, count ? "\n```text\n" : "");
     for (size_t i = 0; i < count; i++)
-        text_line(out, "%c%7llu  %s", lines[i].line == failure->cause.evidence.line ? '>' : ' ',
-                  (unsigned long long)lines[i].line, without_secrets(out->arena, config, lines[i].text));
+        text_line(out, "%s", lines[i].text);
     text_add(out, count ? "```\n" : "");
 }
 

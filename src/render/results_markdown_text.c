@@ -63,3 +63,17 @@ void markdown_prose(Text *out, const char *words, MarkdownPlace place) {
         text_add(out, rest ? " " : "");
     }
 }
+
+void markdown_advice(Text *out, const char *advice) {
+    char *rest = arena_string(out->arena, advice);
+    Text line = text_new(out->arena);
+    for (bool code = false; rest; code = !code) {
+        Text part = text_new(out->arena);
+        (code ? markdown_code : markdown_prose)(&part, str_split(&rest, '`'), IN_PARAGRAPH);
+        /* Two code spans that touched would not close where they should. */
+        if (line.size > 0 && line.bytes[line.size - 1] == '`' && text_string(&part)[0] == '`')
+            text_add_char(&line, ' ');
+        text_add(&line, text_string(&part));
+    }
+    text_add(out, text_string(&line));
+}

@@ -12,4 +12,7 @@ void markdown_code(Text *out, const char *words, MarkdownPlace place);
 /* A sentence, with a code span for each word that could be more than text. It must not start a line. */
 void markdown_prose(Text *out, const char *words, MarkdownPlace place);
 
+/* The same for a sentence whose commands stand between backticks. */
+void markdown_advice(Text *out, const char *advice);
+
 #endif

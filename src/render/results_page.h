@@ -10,9 +10,12 @@
     "A recorded figure is not held to a limit, and a baseline changes no verdict. The model, image and GPU are as "    \
     "the config states them."
 
+/* A literal is a name or a path. Advice is a phrase with commands between backticks. */
+typedef enum { FACT_PHRASE, FACT_LITERAL, FACT_ADVICE } FactKind;
+
 typedef struct {
     const char *label, *value;
-    bool literal; /* a name or a path, not a phrase */
+    FactKind kind;
 } Fact;
 
 typedef struct {
@@ -59,8 +62,13 @@ const char *first_failure(Arena *arena, const Results *results);
 /* What a reader must know to weigh a pass, or NULL. */
 const char *config_caveat(const Results *results);
 
-/* The lines of the log to quote. */
-const LogLine *quoted_lines(const Cause *cause, size_t *count);
+/* A line of a log, after its number, and after a ">" if it is the evidence. */
+typedef struct {
+    const char *text;
+    bool is_evidence;
+} QuotedLine;
+
+const QuotedLine *quoted_lines(Arena *arena, const Config *config, const Cause *cause, size_t *count);
 
 static inline Status pass_if(bool passed) {
     return passed ? STATUS_PASS : STATUS_FAIL;

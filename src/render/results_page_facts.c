@@ -6,13 +6,13 @@
 enum { MOST_NODES_LISTED = 16 };
 
 /* A fact that is not known is left out. */
-static void add_fact(Arena *arena, Facts *facts, const char *label, const char *value, bool literal) {
+static void add_fact(Arena *arena, Facts *facts, const char *label, const char *value, FactKind kind) {
     if (value && value[0])
-        ARENA_PUSH(arena, facts->items, facts->count, ((Fact){label, value, literal}));
+        ARENA_PUSH(arena, facts->items, facts->count, ((Fact){label, value, kind}));
 }
 
 static void add_count(Arena *arena, Facts *facts, const char *label, int64_t count) {
-    add_fact(arena, facts, label, count > 0 ? arena_format(arena, "%lld", (long long)count) : NULL, false);
+    add_fact(arena, facts, label, count > 0 ? arena_format(arena, "%lld", (long long)count) : NULL, FACT_PHRASE);
 }
 
 /* The trainer's own model may be another than the config's name for it suggests. */
@@ -74,23 +74,24 @@ Facts config_facts(Arena *arena, const Results *results) {
     const char *gpu = gpu_title(config), *nodes = node_range(arena, results);
     const Source *limits = config->sources[SOURCE_THRESHOLDS];
     Facts facts = {0};
-    add_fact(arena, &facts, "Model", model_title(results), false);
-    add_fact(arena, &facts, "GPU", gpu ? gpu : "not stated", false);
-    add_fact(arena, &facts, "Nodes", nodes ? nodes : "not known", false);
+    add_fact(arena, &facts, "Model", model_title(results), FACT_PHRASE);
+    add_fact(arena, &facts, "GPU", gpu ? gpu : "not stated", FACT_PHRASE);
+    add_fact(arena, &facts, "Nodes", nodes ? nodes : "not known", FACT_PHRASE);
     add_count(arena, &facts, "GPUs per node", config->hardware.gpus_per_node);
-    add_fact(arena, &facts, "Trainer", config_backend(config), false);
-    add_fact(arena, &facts, "Checkpoint test", results->checkpoint.status == STATUS_SKIPPED ? "not run" : NULL, false);
-    add_fact(arena, &facts, "Image", image ? without_secrets(arena, NULL, image) : NULL, true);
-    add_fact(arena, &facts, "Config", config->sources[SOURCE_CONFIG]->path, true);
-    add_fact(arena, &facts, "Limits", limits ? limits->path : NULL, true);
+    add_fact(arena, &facts, "Trainer", config_backend(config), FACT_PHRASE);
+    add_fact(arena, &facts, "Checkpoint test", results->checkpoint.status == STATUS_SKIPPED ? "not run" : NULL,
+             FACT_PHRASE);
+    add_fact(arena, &facts, "Image", image ? without_secrets(arena, NULL, image) : NULL, FACT_LITERAL);
+    add_fact(arena, &facts, "Config", config->sources[SOURCE_CONFIG]->path, FACT_LITERAL);
+    add_fact(arena, &facts, "Limits", limits ? limits->path : NULL, FACT_LITERAL);
     return facts;
 }
 
 Facts cell_facts(Arena *arena, const CellResult *cell) {
     const Job *job = cell->job;
     Facts facts = {0};
-    add_fact(arena, &facts, "Architecture", architecture(cell), false);
-    add_fact(arena, &facts, "Precision", job->precision ? job->precision->name : NULL, false);
+    add_fact(arena, &facts, "Architecture", architecture(cell), FACT_PHRASE);
+    add_fact(arena, &facts, "Precision", job->precision ? job->precision->name : NULL, FACT_PHRASE);
     add_count(arena, &facts, "Micro batch", job->micro_batch);
     add_count(arena, &facts, "Global batch", job->global_batch);
     add_count(arena, &facts, "Sequence", job->sequence);
@@ -126,20 +127,20 @@ Facts log_facts(Arena *arena, const CellResult *cell) {
     const Measurement *measured = &cell->measured, *baseline = cell->baseline;
     const bool failed = has_failed(&measured->failure);
     Facts facts = {0};
-    add_fact(arena, &facts, "Folder", failed || !measured->failure.file ? measured->folder : NULL, true);
-    add_fact(arena, &facts, "Figures from", failed ? NULL : measured->failure.file, true);
-    add_fact(arena, &facts, "Searched for errors", searched_text(arena, measured), false);
-    add_fact(arena, &facts, "No log from", nodes_without_log(arena, measured), false);
+    add_fact(arena, &facts, "Folder", failed || !measured->failure.file ? measured->folder : NULL, FACT_LITERAL);
+    add_fact(arena, &facts, "Figures from", failed ? NULL : measured->failure.file, FACT_LITERAL);
+    add_fact(arena, &facts, "Searched for errors", searched_text(arena, measured), FACT_PHRASE);
+    add_fact(arena, &facts, "No log from", nodes_without_log(arena, measured), FACT_PHRASE);
     if (measured->runs_in_log > 1)
         add_fact(arena, &facts, "Runs in the log",
-                 arena_format(arena, "%zu, of which only the last counts", measured->runs_in_log), false);
+                 arena_format(arena, "%zu, of which only the last counts", measured->runs_in_log), FACT_PHRASE);
     if (baseline && has_failed(&baseline->failure))
         add_fact(arena, &facts, "Baseline",
                  baseline->failure.kind == FAILURE_NO_LOG ? "it has no log of this cell"
                                                           : "that run failed, so it has no figures",
-                 false);
+                 FACT_PHRASE);
     else if (baseline)
-        add_fact(arena, &facts, "Baseline", baseline->failure.file, true);
+        add_fact(arena, &facts, "Baseline", baseline->failure.file, FACT_LITERAL);
     if (baseline && baseline->nodes > 0 && measured->nodes > 0 && baseline->nodes != measured->nodes)
         add_count(arena, &facts, "Baseline's nodes", baseline->nodes);
     return facts;
@@ -147,8 +148,8 @@ Facts log_facts(Arena *arena, const CellResult *cell) {
 
 Facts checkpoint_facts(Arena *arena, const CheckpointResult *checkpoint) {
     Facts facts = {0};
-    add_fact(arena, &facts, "Loss when saved", figure_text(arena, checkpoint->save_loss, ""), false);
-    add_fact(arena, &facts, "Loss when resumed", figure_text(arena, checkpoint->resume_loss, ""), false);
+    add_fact(arena, &facts, "Loss when saved", figure_text(arena, checkpoint->save_loss, ""), FACT_PHRASE);
+    add_fact(arena, &facts, "Loss when resumed", figure_text(arena, checkpoint->resume_loss, ""), FACT_PHRASE);
     return facts;
 }
 
@@ -163,20 +164,28 @@ Facts failure_facts(Arena *arena, const Config *config, const Failure *failure) 
     if (!help && failure->kind == FAILURE_NO_LOG)
         help = "if the logs are elsewhere, pass --logs with the folder that stands for paths.log_dir";
     Facts facts = {0};
-    add_fact(arena, &facts, "Found", failure->message ? without_secrets(arena, config, failure->message) : NULL, false);
-    add_fact(arena, &facts, "Cause", cause->name ? cause->name : failure_reason(failure), true);
-    if (cause->name && cause->node != NO_NODE)
-        add_fact(arena, &facts, "Node", arena_format(arena, "%lld", (long long)cause->node), false);
-    add_fact(arena, &facts, "Host", cause->host, true);
-    add_fact(arena, &facts, "What to do", help, false);
+    add_fact(arena, &facts, "What to do", help, FACT_ADVICE);
+    add_fact(arena, &facts, "Cause", cause->name ? cause->name : failure_reason(failure), FACT_LITERAL);
+    add_fact(arena, &facts, "Detail", failure->message ? without_secrets(arena, config, failure->message) : NULL,
+             FACT_PHRASE);
     add_fact(arena, &facts, "Log",
              evidence->text ? place_text(arena, evidence->file, evidence->line)
                             : place_text(arena, failure->file, failure->line),
-             true);
+             FACT_LITERAL);
     return facts;
 }
 
-const LogLine *quoted_lines(const Cause *cause, size_t *count) {
+const QuotedLine *quoted_lines(Arena *arena, const Config *config, const Cause *cause, size_t *count) {
+    const LogLine *lines = cause->context_count > 0 ? cause->context : &cause->evidence;
     *count = cause->context_count > 0 ? cause->context_count : cause->evidence.text != NULL;
-    return cause->context_count > 0 ? cause->context : &cause->evidence;
+    if (*count == 0)
+        return NULL;
+    const int width = (int)strlen(arena_format(arena, "%llu", (unsigned long long)lines[*count - 1].line));
+    QuotedLine *quoted = arena_array(arena, *count, sizeof *quoted);
+    for (size_t i = 0; i < *count; i++) {
+        quoted[i].is_evidence = lines[i].line == cause->evidence.line;
+        quoted[i].text = arena_format(arena, "%c %*llu  %s", quoted[i].is_evidence ? '>' : ' ', width,
+                                      (unsigned long long)lines[i].line, without_secrets(arena, config, lines[i].text));
+    }
+    return quoted;
 }

@@ -99,7 +99,9 @@ class Contents(ReportTest):
         self.failing_log("Tried to allocate 2 GiB")
         page = self.page(status=1)
         self.assertEqual(page.facts()["Cause"], "out-of-memory")
-        self.assertIn("What to do", page.facts())
+        advice = self.gate(status=1)["cells"][0]["failure"]["help"]
+        self.assertEqual(page.facts()["What to do"], advice.replace("`", ""))
+        self.assertIn(f"- **What to do:** {advice}\n", self.markdown(status=1))
         self.assertRegex(page.texts("mark")[0], r"^> +8  torch.OutOfMemoryError.*2 GiB$")
         self.assertEqual(len(page.heights(0)), 7)
         self.assertRegex(self.markdown(status=1), r"(?s)`out-of-memory`.*```text\n.*> +8  torch.OutOfMemoryError")
