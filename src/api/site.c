@@ -62,8 +62,11 @@ static const char *why_not_judgeable(SiteCall *call, Arena *arena, const Config 
     if (status != CVSCONF_BAD_INPUT && status != CVSCONF_UNSUPPORTED)
         arena_fail(arena, status, "%s", why);
     const BlockingFindings blocking = blocking_findings(arena, config, false);
-    return status == CVSCONF_BAD_INPUT && blocking.count > 0 ? str_concat(arena, why, ": ", blocking.items[0]->message)
-                                                             : why;
+    if (status == CVSCONF_UNSUPPORTED || blocking.count == 0)
+        return why;
+    const Finding *first = blocking.items[0];
+    return arena_format(arena, "%zu error%s must be fixed first. In %s: %s", blocking.count, plural(blocking.count),
+                        path_name(first->place.source->path), first->message);
 }
 
 /* `validate` also visits a faulty file that is plainly no training config. That has no run to judge. */
