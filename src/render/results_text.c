@@ -129,9 +129,12 @@ static void write_what_was_judged(const Measurement *measured, Text *out) {
     if (!measured->failure.file || measured->failure.kind == FAILURE_NO_LOG)
         return;
     const size_t searched = measured->logs_searched ? measured->logs_searched : 1;
-    text_line(out, "  judged: %zu log%s of %lld node%s, with the steps in", searched, plural(searched),
-              (long long)measured->nodes, plural((size_t)measured->nodes));
-    text_line(out, "    %s", measured->failure.file);
+    /* A failure has named its logs already. */
+    const bool finished = !has_failed(&measured->failure);
+    text_line(out, "  judged: %zu log%s of %lld node%s%s", searched, plural(searched), (long long)measured->nodes,
+              plural((size_t)measured->nodes), finished ? ", with the figures from" : "");
+    if (finished)
+        text_line(out, "    %s", measured->failure.file);
     if (measured->nodes_without_log_count > 0)
         write_wrapped("note: ", nodes_without_log_text(arena, measured), INDENT, out);
     if (measured->runs_in_log > 1)

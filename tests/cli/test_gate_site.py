@@ -138,7 +138,7 @@ class Telling(RunTest):
         self.assertEqual(lines[0], f"{CELL}: FAIL")
         self.assertRegex(lines[1], rf"cause: .* on node 0 \({host}\)")
         self.assertIn(f"    {log_path()}:2", lines)
-        self.assertIn("  judged: 2 logs of 2 nodes, with the steps in", lines)
+        self.assertIn("  judged: 2 logs of 2 nodes", lines)
         body = ElementTree.fromstring(self.printed("--format", "junit")).find(".//failure").text
         self.assertIn("<2>", body)
 
