@@ -74,12 +74,12 @@ static const char *cause_name(const DiagnosedRun *run) {
     return name && !str_equal(name, "unknown") ? name : failure_reason(failure);
 }
 
-/* "3 out-of-memory, 1 timeout", in the order of their first runs. */
-static const char *count_causes(Arena *arena, const Diagnosis *diagnosis) {
+/* In the order of their first runs. */
+static void write_cause_counts(const Diagnosis *diagnosis, Text *out) {
     struct {
         const char *name;
         size_t runs;
-    } *causes = arena_array(arena, diagnosis->count + 1, sizeof *causes);
+    } *causes = arena_array(out->arena, diagnosis->count + 1, sizeof *causes);
     for (size_t i = 0; i < diagnosis->count; i++) {
         if (diagnosis->runs[i].outcome != OUTCOME_FAILED)
             continue;
@@ -90,23 +90,19 @@ static const char *count_causes(Arena *arena, const Diagnosis *diagnosis) {
         causes[at].name = name;
         causes[at].runs++;
     }
-    Text parts = text_new(arena);
     for (size_t i = 0; causes[i].name; i++)
-        add_part(&parts, arena_format(arena, "%zu %s", causes[i].runs, causes[i].name));
-    return text_string(&parts);
+        text_line(out, "%5zu %s", causes[i].runs, causes[i].name);
 }
 
 static void write_summary(const Diagnosis *diagnosis, Text *out) {
     const size_t *runs = diagnosis->with_outcome;
-    Text words = text_new(out->arena);
-    if (runs[OUTCOME_FAILED])
-        text_printf(&words, "%zu of %zu runs failed (%s); %zu finished", runs[OUTCOME_FAILED], diagnosis->count,
-                    count_causes(out->arena, diagnosis), runs[OUTCOME_FINISHED]);
-    else
-        text_printf(&words, "%zu of %zu runs finished", runs[OUTCOME_FINISHED], diagnosis->count);
+    text_printf(out, "%zu of %zu runs finished", runs[OUTCOME_FINISHED], diagnosis->count);
     if (runs[OUTCOME_UNKNOWN])
-        text_printf(&words, "; %zu end unknown", runs[OUTCOME_UNKNOWN]);
-    write_wrapped("", text_string(&words), 0, out);
+        text_printf(out, "; the end of %zu is unknown", runs[OUTCOME_UNKNOWN]);
+    if (runs[OUTCOME_FAILED])
+        text_say(out, RED, "; %zu failed:", runs[OUTCOME_FAILED]);
+    text_add_char(out, '\n');
+    write_cause_counts(diagnosis, out);
 }
 
 /* Failed runs come last, where they stay on the screen. */

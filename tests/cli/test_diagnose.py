@@ -169,7 +169,7 @@ class VerdictTest(DiagnoseTest):
         text = self.cvsconf("diagnose", "job", "open.log", "--cluster_file", self.cluster(), status=1).stdout
         self.assertRegex(text, rf"FAILED: job\n  cause: .*memory on node 1 \({host}\)")
         self.assertIn("job/out-node1/training.log:2\n", text)
-        self.assertIn("1 of 2 runs failed (1 out-of-memory)", text)
+        self.assertIn("0 of 2 runs finished; the end of 1 is unknown; 1 failed:\n    1 out-of-memory\n", text)
         self.assertLessEqual(max(map(len, text.splitlines())), 80)
 
     def test_a_name_stays_text(self):
