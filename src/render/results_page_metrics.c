@@ -63,7 +63,7 @@ static MetricRow metric_row(Arena *arena, const CellResult *cell, size_t index, 
     const double value = cell->measured.metrics[index];
     return (MetricRow){.key = metric->name + strlen(METRIC_PREFIX),
                        .title = metric_title(arena, metric),
-                       .value = figure_text(arena, value, metric->unit),
+                       .value = metric_text(arena, cell, index),
                        .limit = limit_text(arena, check->spec),
                        .margin = percent_text(arena, check->margin),
                        .baseline = isnan(earlier) ? "" : figure_text(arena, earlier, metric->unit),
@@ -73,15 +73,15 @@ static MetricRow metric_row(Arena *arena, const CellResult *cell, size_t index, 
 
 static MetricRow slope_row(Arena *arena, const Config *config, const CellResult *cell) {
     const double earlier = cell->baseline ? cell->baseline->slope : NAN;
-    return (MetricRow){
-        .key = "loss slope",
-        .title = "Loss slope per step",
-        .value = figure_text(arena, cell->measured.slope, ""),
-        .limit = str_concat(arena, AT_MOST, number_text(arena, config->common->loss_curve.max_slope->number), ""),
-        .margin = "",
-        .baseline = isnan(earlier) ? "" : figure_text(arena, earlier, ""),
-        .change = "",
-        .status = cell->loss_curve};
+    return (MetricRow){.key = "loss slope",
+                       .title = "Loss slope per step",
+                       .value = figure_text(arena, cell->measured.slope, ""),
+                       .limit = str_concat(arena, slope_must_be_below(config) ? "< " : AT_MOST,
+                                           number_text(arena, config->common->loss_curve.max_slope->number), ""),
+                       .margin = "",
+                       .baseline = isnan(earlier) ? "" : figure_text(arena, earlier, ""),
+                       .change = "",
+                       .status = cell->loss_curve};
 }
 
 MetricRows metric_rows(Arena *arena, const Config *config, const CellResult *cell) {

@@ -83,13 +83,15 @@ static void write_checks(const Config *config, const CellResult *cell, Text *out
     for (size_t i = 0; i < cell->metric_set->count; i++) {
         const MetricCheck *check = &cell->checks[i];
         const Metric *metric = &cell->metric_set->metrics[i];
-        if (check_is_listed(cell, i))
-            rows[count++] = (CheckRow){short_name(metric), figure_text(arena, measured->metrics[i], metric->unit),
+        if (check_is_listed(cell, i) || measured->why_missing[i])
+            rows[count++] = (CheckRow){short_name(metric), metric_text(arena, cell, i),
                                        limit_text(arena, check->spec, cell), check->margin, check->status};
     }
     rows[count++] =
         (CheckRow){"loss slope per step", figure_text(arena, measured->slope, ""),
-                   arena_format(arena, "<= %g", config->common->loss_curve.max_slope->number), NAN, cell->loss_curve};
+                   arena_format(arena, "%s %g",
+                                slope_must_be_below(config) ? "<" : "<=", config->common->loss_curve.max_slope->number),
+                   NAN, cell->loss_curve};
     write_rows(rows, count, out);
 }
 

@@ -45,9 +45,13 @@ static MetricCheck judge_metric(const CellResult *cell, size_t metric, bool enfo
     return check;
 }
 
+bool slope_must_be_below(const Config *config) {
+    return config->suite->logs->slope_must_be_below;
+}
+
 bool slope_passes(const Config *config, double slope) {
     const double limit = config->common->loss_curve.max_slope->number;
-    return config->suite->logs->slope_must_be_below ? !at_most(limit, slope) : at_most(slope, limit);
+    return slope_must_be_below(config) ? !at_most(limit, slope) : at_most(slope, limit);
 }
 
 static Status judge_slope(const Config *config, double slope) {

@@ -1,7 +1,6 @@
 #include "results/measure.h"
 
 #include <math.h>
-#include <string.h>
 
 Measurement measurement_new(void) {
     Measurement measurement = {.slope = NAN};
@@ -52,8 +51,6 @@ Measurement measure_log(Arena *arena, const Log *log) {
     if (has_failed(&log->failure))
         return measurement;
     log->grammar->measure(&measurement, log);
-    if (measurement.cvs) /* it is in the log's arena */
-        measurement.cvs = memcpy(arena_alloc(arena, sizeof(CvsReading)), measurement.cvs, sizeof(CvsReading));
     plot_loss(&measurement, &log->steps);
     for (size_t i = 0; i < MOST_METRICS; i++)
         measurement.metrics[i] = isfinite(measurement.metrics[i]) ? measurement.metrics[i] : NAN;

@@ -62,9 +62,11 @@ static inline size_t metric_index(const MetricSet *set, const Metric *metric) {
 /* wording.c */
 const char *status_name(Status status);
 const char *figure_text(Arena *arena, double value, const char *unit);
+const char *metric_text(Arena *arena, const CellResult *cell, size_t metric); /* its figure, or why it has none */
 
 /* judge.c */
 bool at_most(double value, double limit);
+bool slope_must_be_below(const Config *config);
 bool slope_passes(const Config *config, double slope);
 CellResult judge_cell(const Config *config, const Job *job, Measurement measured);
 Results results_of(const Config *config, CellResult *cells, size_t count, CheckpointResult checkpoint);

@@ -164,7 +164,7 @@ static void check_gating(Config *config, const ThresholdCell *limits) {
     bool gates = false;
     for (size_t i = 0; i < limits->count; i++)
         gates |= limits->specs[i].kind != KIND_INFO;
-    if (!gates && !limits->faulty && complete && is_on(config->common->enforce_thresholds))
+    if (!gates && !limits->idle && !limits->faulty && complete && is_on(config->common->enforce_thresholds))
         finding_help(diag_warning(config->diag, &RULE_NO_GATE, json_place(config->arena, limits->node),
                                   "this cell gates no metric, so any speed would pass"),
                      "add \"%s\": %s", config->suite->metrics->metrics[0].name, SPEC_FIELD.example);
@@ -176,6 +176,11 @@ void thresholds_match(Config *config) {
         pair_by_key(config, &thresholds->cells[i]);
     for (size_t i = 0; i < thresholds->count; i++)
         pair_loosely(config, &thresholds->cells[i]);
+    for (size_t i = 0; i < config->sweep->declared_count; i++) {
+        const Cell *cell = &config->sweep->declared[i];
+        if (cell->limits && !cell->runs)
+            thresholds->cells[cell->limits - thresholds->cells].idle = true;
+    }
     for (size_t i = 0; i < thresholds->count; i++) {
         if (thresholds->cells[i].matched)
             check_gating(config, &thresholds->cells[i]);

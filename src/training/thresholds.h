@@ -60,6 +60,7 @@ typedef struct ThresholdCell {
     size_t count;
     bool faulty;  /* the cell or one of its specs */
     bool matched; /* with a cell of the sweep */
+    bool idle;    /* that cell does not run, so it need gate nothing */
 } ThresholdCell;
 
 typedef struct Thresholds {

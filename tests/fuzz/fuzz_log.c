@@ -1,4 +1,4 @@
-/* A log on both backends, through to the verdict in every format. */
+/* A log by every grammar, through to the verdict in every format. */
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -14,15 +14,19 @@
     "{\"default\": {\"training.tokens_per_gpu\": {\"kind\": \"min_ratio\", \"value\": 2, \"reference\": "              \
     "\"training.throughput_per_gpu\"}}}"
 
+#define MAXTEXT_CONFIG                                                                                                 \
+    "{\"gpu_name\": \"MI300X\", \"container\": {\"image\": \"rocm/jax-training\"}, \"paths\": {}, "                    \
+    "\"train_params\": {\"maxtext_config\": {\"model_name\": \"llama3.1-8b\"}}, "                                      \
+    "\"error_patterns\": {\"own\": \"out of m.mory|a\\\\.b..\"}}\f{\"default\": {}}"
+
 enum { ITERATIONS = 3 };
 
-static void judge(Arena *arena, const char *path, const char *image) {
+static void judge(Arena *arena, const char *path, const char *text, int64_t steps) {
     Options options;
-    const char *text = arena_format(arena, CONFIG, image);
     Load load = load_of_parts(arena, (Bytes){text, strlen(text)}, &options);
     const Config *config = load_config(arena, &options, &load);
     const Job *job = config->jobs;
-    const RunSettings settings = {.steps = ITERATIONS,
+    const RunSettings settings = {.steps = steps,
                                   .nodes = 1,
                                   .gpus = 8,
                                   .global_batch = 8,
@@ -31,7 +35,10 @@ static void judge(Arena *arena, const char *path, const char *image) {
                                   .target_loss = 7,
                                   .baseline_tokens_per_second = 1000,
                                   .baseline_nodes = 1};
-    const Log log = log_read(arena, path, config->suite->logs->grammar(job), &settings, NULL);
+    LogGrammar grammar = *config->suite->logs->grammar(job);
+    if (steps && config->suite->logs->adapt_grammar)
+        config->suite->logs->adapt_grammar(arena, config, &grammar);
+    const Log log = log_read(arena, path, &grammar, &settings, NULL);
     REQUIRE(log.failure.kind != FAILURE_NO_LOG && (has_failed(&log.failure) || log.steps.count > 0));
     for (size_t i = 1; i < log.steps.count; i++)
         REQUIRE(series_row(&log.steps, i - 1)->step < series_row(&log.steps, i)->step);
@@ -49,7 +56,9 @@ void fuzz(Arena *arena, Bytes input) {
     const int fd = (int)syscall(SYS_memfd_create, "log", 0);
     REQUIRE(fd >= 0 && write(fd, input.bytes, input.size) == (ssize_t)input.size);
     const char *path = arena_format(arena, "/dev/fd/%d", fd);
-    judge(arena, path, "megatron-lm");
-    judge(arena, path, "primus");
+    judge(arena, path, arena_format(arena, CONFIG, "megatron-lm"), ITERATIONS);
+    judge(arena, path, arena_format(arena, CONFIG, "primus"), ITERATIONS);
+    judge(arena, path, MAXTEXT_CONFIG, ITERATIONS);
+    judge(arena, path, MAXTEXT_CONFIG, 0);
     REQUIRE(close(fd) == 0);
 }

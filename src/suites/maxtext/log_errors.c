@@ -9,20 +9,33 @@
     "Traceback (most recent call last):", "ImportError:", "ModuleNotFoundError:", "Fatal Python error:",               \
         "Terminating process because the JAX distributed service detected fatal errors"
 
-#define STAND_INS                                                                                                      \
-    "NCCL ERROR", "NCCL timeout", "local work queue catastrophic error", "HW Exception by GPU", "GPU Hang",            \
-        "Uncorrectable error", "GPU Reset", "AssertionError", "ValueError:", "JaxStackTrace",                          \
-        "During handling of the above exception", "triggered the following exception",                                 \
-        "FAILED_PRECONDITION: No visible GPU devices", "failed call to hipInit: HIP_ERROR_NoDevice",                   \
-        "librocm reported version is: NOT_FOUND", "RESOURCE_EXHAUSTED: Out of memory", "failed: RESOURCE_EXHAUSTED",   \
-        "Segmentation fault", "SIGSEGV", "signal 11", "core dumped"
-
-/* Good runs print these as they exit, so they count only where a config says which step is the last. */
-#define COORDINATION "CoordinationServiceError", "tensorflow.BarrierError"
-
-const char *const MAXTEXT_ERROR_TEXTS[] = {ALWAYS, STAND_INS, NULL};
 static const char *const WITH_PATTERNS[] = {ALWAYS, NULL};
-static const char *const WITHOUT_PATTERNS[] = {ALWAYS, STAND_INS, COORDINATION, NULL};
+
+const char *const MAXTEXT_ERROR_TEXTS[] = {ALWAYS,
+                                           "NCCL ERROR",
+                                           "NCCL timeout",
+                                           "local work queue catastrophic error",
+                                           "HW Exception by GPU",
+                                           "GPU Hang",
+                                           "Uncorrectable error",
+                                           "GPU Reset",
+                                           "AssertionError",
+                                           "ValueError:",
+                                           "JaxStackTrace",
+                                           "During handling of the above exception",
+                                           "triggered the following exception",
+                                           "FAILED_PRECONDITION: No visible GPU devices",
+                                           "failed call to hipInit: HIP_ERROR_NoDevice",
+                                           "librocm reported version is: NOT_FOUND",
+                                           "CoordinationServiceError",
+                                           "tensorflow.BarrierError",
+                                           "RESOURCE_EXHAUSTED: Out of memory",
+                                           "failed: RESOURCE_EXHAUSTED",
+                                           "Segmentation fault",
+                                           "SIGSEGV",
+                                           "signal 11",
+                                           "core dumped",
+                                           NULL};
 
 /* The severity and the month. */
 const char *const FATAL_LINE_KEYWORDS[] = {"F01", "F02", "F03", "F04", "F05", "F06", "F07",
@@ -60,16 +73,22 @@ const char *maxtext_match_error(const void *data, const Line *line) {
     return has_fatal_head(line->text) ? "the log has a line of fatal severity" : NULL;
 }
 
-static bool is_applied(const Value *pattern) {
-    return usable(pattern) && pattern->text[0];
+/* As JSON, since a name that starts with "_" is no comment to CVS here. NULL if there are none. */
+static const JsonNode *written_patterns(const Config *config) {
+    const JsonNode *node = maxtext_fields(config)->error_patterns->node;
+    return json_is(node, CVSCONF_OBJECT) && node->child ? node : NULL;
+}
+
+static bool is_applied(const JsonNode *pattern) {
+    return json_is(pattern, CVSCONF_STRING) && pattern->key && pattern->text[0];
 }
 
 void maxtext_apply_patterns(Arena *arena, const Config *config, LogGrammar *grammar) {
-    const Value *written = maxtext_fields(config)->error_patterns;
+    const JsonNode *written = written_patterns(config);
     Patterns *patterns = arena_alloc(arena, sizeof *patterns);
     const char **keywords = NULL;
     size_t count = 0;
-    VALUE_EACH (value, written) {
+    JSON_EACH (value, written) {
         const PlainPattern pattern = is_applied(value) ? plain_pattern_read(arena, value->text) : (PlainPattern){0};
         if (!pattern.count)
             continue;
@@ -81,13 +100,13 @@ void maxtext_apply_patterns(Arena *arena, const Config *config, LogGrammar *gram
     }
     for (size_t i = 0; i < COUNT_OF(FATAL_LINE_KEYWORDS); i++)
         ARENA_PUSH(arena, keywords, count, FATAL_LINE_KEYWORDS[i]);
-    grammar->error_texts.texts = written->first ? WITH_PATTERNS : WITHOUT_PATTERNS;
+    grammar->error_texts.texts = written ? WITH_PATTERNS : MAXTEXT_ERROR_TEXTS;
     grammar->error_matcher.keywords.texts = keywords;
     grammar->error_matcher.data = patterns;
 }
 
 void maxtext_warn_of_patterns(Arena *arena, const Config *config, Text *notices) {
-    VALUE_EACH (value, maxtext_fields(config)->error_patterns) {
+    JSON_EACH (value, written_patterns(config)) {
         if (is_applied(value) && !plain_pattern_read(arena, value->text).count)
             text_line(notices,
                       "cvsconf: warning: the error pattern %s is not applied, though CVS would apply it; cvsconf "

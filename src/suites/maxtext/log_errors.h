@@ -5,7 +5,7 @@
 #include "config/config.h"
 #include "results/log.h"
 
-/* For a log that is read without a config. Each list ends with NULL. */
+/* For a config without error_patterns, and for a log without a config. Each list ends with NULL. */
 extern const char *const MAXTEXT_ERROR_TEXTS[], *const FATAL_LINE_KEYWORDS[];
 
 /* An ErrorMatcher's `match`. With no `data` it finds only the head of a fatal log line. */

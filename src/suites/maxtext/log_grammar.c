@@ -46,6 +46,7 @@ double maxtext_load_seconds(const Log *log) {
 
 static void put_eval(Log *log, const Line *line, int64_t step, double loss) {
     series_put(&log->evals, (uint32_t)step)->values[COLUMN_LOSS] = loss;
+    ((MaxTextLog *)log->detail)->has_unsigned_nan |= isnan(loss) && !strstr(line->text, "=-nan");
     if (isnan(loss))
         log_fail_not_finite(log, line, "the eval loss", step);
 }
@@ -104,6 +105,7 @@ static void take_step(Log *log, const Line *line, const MaxTextStep *step) {
     if (step->not_finite)
         log_fail(log, line, FAILURE_NOT_FINITE, "%.*s is NaN or infinite at step %lld", step->not_finite_length,
                  step->not_finite, (long long)step->step);
+    detail->has_unsigned_nan |= step->not_finite && (!strstr(line->text, ": -nan") || strstr(line->text, ": nan"));
     if (step->infinite_perplexity)
         detail->cvs_would_fail = "CVS would fail this run for \"perplexity: inf\", though the loss is finite";
     if (step->step + 1 == planned_steps(log))
@@ -155,4 +157,5 @@ const LogGrammar MAXTEXT_GRAMMAR = {
     .read_line = read_line,
     .why_unfinished = why_unfinished,
     .measure = measure_maxtext,
+    .read_as_cvs = read_maxtext_as_cvs,
 };

@@ -26,6 +26,7 @@ typedef struct {
 
     /* CVS takes other lines for evals. NAN while there is none. */
     double cvs_eval_loss, cvs_target_step;
+    bool has_unsigned_nan;      /* or any other figure that is not finite, but for "-nan" */
     const char *cvs_would_fail; /* a sentence on why, or NULL */
 } MaxTextLog;
 
@@ -34,5 +35,6 @@ double maxtext_load_seconds(const Log *log);
 
 /* log_measure.c */
 void measure_maxtext(Measurement *measurement, const Log *log);
+void read_maxtext_as_cvs(CvsReading *cvs, const Log *log);
 
 #endif

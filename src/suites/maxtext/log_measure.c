@@ -83,7 +83,7 @@ static bool same_window(const Window *a, const Window *b) {
     return same == a->count && same == b->count;
 }
 
-static Window measure_speed(double *metrics, const Log *log, const Selection *selection) {
+static void measure_speed(double *metrics, const Log *log, const Selection *selection) {
     const Window window = last_steps(&log->steps, selection);
     const double tokens = window_mean(&window, COLUMN_TOKENS_PER_GPU);
     metrics[METRIC_TFLOPS] = window_mean(&window, COLUMN_TFLOPS_PER_GPU);
@@ -99,7 +99,6 @@ static Window measure_speed(double *metrics, const Log *log, const Selection *se
     metrics[METRIC_STEP_MEAN_MS] = times.count ? sum / (double)times.count : NAN;
     metrics[METRIC_STEP_P50_MS] = percentile(times, 0.5);
     metrics[METRIC_STEP_P95_MS] = percentile(times, 0.95);
-    return window;
 }
 
 static void measure_loss(double *metrics, const Series *steps) {
@@ -123,27 +122,10 @@ static double cvs_seconds_up_to(const Series *steps, double step) {
     return i > 0 ? milliseconds / 1000 : NAN;
 }
 
-static void read_as_cvs(CvsReading *cvs, const Measurement *ours, const Log *log, const Window *our_window) {
-    const MaxTextLog *detail = log->detail;
-    const RunSettings *settings = log->settings;
-    const bool by_evals = settings->target_metric == TARGET_EVAL_LOSS ||
-                          (settings->target_metric == TARGET_AUTO && !isnan(detail->cvs_eval_loss));
-    double *metrics = cvs->metrics;
-    *cvs = (CvsReading){.slope = ours->slope, .verdict_differs = detail->cvs_would_fail};
-    for (size_t i = 0; i < MOST_METRICS; i++)
-        metrics[i] = ours->metrics[i];
-    const Window window = measure_speed(metrics, log, &CVS_SELECTION);
-    cvs->averages_other_steps = !same_window(&window, our_window);
-    metrics[METRIC_EVAL_LOSS] = detail->cvs_eval_loss;
-    if (by_evals && settings->target_loss > 0)
-        metrics[METRIC_STEPS_TO_TARGET] = detail->cvs_target_step;
-    metrics[METRIC_TIME_TO_TARGET] = cvs_seconds_up_to(&log->steps, metrics[METRIC_STEPS_TO_TARGET]);
-}
-
 void measure_maxtext(Measurement *measurement, const Log *log) {
     double *metrics = measurement->metrics;
     const Selection steady = steady_steps(&log->steps);
-    const Window window = measure_speed(metrics, log, &steady);
+    measure_speed(metrics, log, &steady);
     measure_loss(metrics, &log->steps);
     if (log->evals.count)
         metrics[METRIC_EVAL_LOSS] = series_row(&log->evals, log->evals.count - 1)->values[COLUMN_LOSS];
@@ -155,8 +137,29 @@ void measure_maxtext(Measurement *measurement, const Log *log) {
     if (log->settings->target_loss > 0 && isnan(target.step))
         measurement->why_missing[METRIC_STEPS_TO_TARGET] = measurement->why_missing[METRIC_TIME_TO_TARGET] =
             "target not reached";
+}
 
-    CvsReading *cvs = arena_alloc(log->arena, sizeof *cvs);
-    read_as_cvs(cvs, measurement, log, &window);
-    measurement->cvs = cvs;
+void read_maxtext_as_cvs(CvsReading *cvs, const Log *log) {
+    const MaxTextLog *detail = log->detail;
+    const RunSettings *settings = log->settings;
+    if (log->failure.kind == FAILURE_NOT_FINITE && log->reached_end && !detail->has_unsigned_nan)
+        cvs->verdict_differs = "CVS does not look for \"-nan\", so it would not fail this run for that";
+    if (has_failed(&log->failure))
+        return;
+    cvs->verdict_differs = detail->cvs_would_fail;
+    cvs->slope = loss_slope(log, 0);
+
+    double *metrics = cvs->metrics;
+    const Selection steady = steady_steps(&log->steps);
+    const Window ours = last_steps(&log->steps, &steady), theirs = last_steps(&log->steps, &CVS_SELECTION);
+    cvs->averages_other_steps = !same_window(&ours, &theirs);
+    measure_speed(metrics, log, &CVS_SELECTION);
+    measure_loss(metrics, &log->steps);
+    metrics[METRIC_EVAL_LOSS] = detail->cvs_eval_loss;
+
+    const bool by_evals = settings->target_metric == TARGET_EVAL_LOSS ||
+                          (settings->target_metric == TARGET_AUTO && !isnan(detail->cvs_eval_loss));
+    metrics[METRIC_STEPS_TO_TARGET] =
+        by_evals && settings->target_loss > 0 ? detail->cvs_target_step : target_reached(log).step;
+    metrics[METRIC_TIME_TO_TARGET] = cvs_seconds_up_to(&log->steps, metrics[METRIC_STEPS_TO_TARGET]);
 }
