@@ -15,8 +15,9 @@ static const char *const KEYWORDS[] = {
     "iteration",     "throughput per GPU:", "tokens/GPU/s:",  "mem usages:", LAUNCHER_FINISHED,
     LAUNCHER_FAILED, LAUNCHER_CRASHED,      MEAN_OF_NO_STEPS, NULL};
 
-/* torchrun prints the first on every node. The others are from rank 0. */
+/* torchrun and Primus's older launcher print the first two on every node. The others are from rank 0. */
 static const char *const START_TEXTS[] = {"Setting OMP_NUM_THREADS environment variable",
+                                          ")]: begin, time=",
                                           "[direct] PRIMUS_ARGS",
                                           "using world size:",
                                           "-- arguments --",
