@@ -20,6 +20,23 @@ static const char *architecture(const CellResult *cell) {
     return cell->job->model ? cell->job->model->title : NULL;
 }
 
+/* Suites keep the name at different depths. The nearest counts, so that a cell's own does not stand for all. */
+static const char *stated_model(const JsonNode *root) {
+    const char *deeper = NULL;
+    JSON_EACH (block, root) {
+        if (json_is_comment(block))
+            continue;
+        const char *name = json_string(json_get(block, "model_name"));
+        if (name && name[0])
+            return name;
+        JSON_EACH (inner, block) {
+            if (!deeper && !json_is_comment(inner))
+                deeper = json_string(json_get(inner, "model_name"));
+        }
+    }
+    return deeper && deeper[0] ? deeper : NULL;
+}
+
 static const char *model_title(const Results *results) {
     const char *first = results->count > 0 ? architecture(results->cells) : NULL;
     for (size_t i = 1; first && i < results->count; i++) {
@@ -27,14 +44,8 @@ static const char *model_title(const Results *results) {
         if (other && !str_equal(first, other))
             return "Several models";
     }
-    JSON_EACH (block, results->config->root) {
-        if (json_is_comment(block))
-            continue;
-        const char *name = json_string(json_get(block, "model_name"));
-        if (name && name[0])
-            return name;
-    }
-    return first;
+    const char *name = stated_model(results->config->root);
+    return name ? name : first;
 }
 
 static const char *gpu_title(const Config *config) {
@@ -79,7 +90,7 @@ Facts config_facts(Arena *arena, const Results *results) {
     add_fact(arena, &facts, "Nodes", nodes ? nodes : "not known", FACT_PHRASE);
     add_count(arena, &facts, "GPUs per node", config->hardware.gpus_per_node);
     add_fact(arena, &facts, "Trainer", config_backend(config), FACT_PHRASE);
-    add_fact(arena, &facts, "Checkpoint test", results->checkpoint.status == STATUS_SKIPPED ? "not run" : NULL,
+    add_fact(arena, &facts, "Checkpoint test", results->checkpoint.status == STATUS_SKIPPED ? "not judged" : NULL,
              FACT_PHRASE);
     add_fact(arena, &facts, "Image", image ? without_secrets(arena, NULL, image) : NULL, FACT_LITERAL);
     add_fact(arena, &facts, "Config", config->sources[SOURCE_CONFIG]->path, FACT_LITERAL);

@@ -19,7 +19,10 @@ static const char *failure_outcome(Arena *arena, const Failure *failure) {
                                      [FAILURE_NOT_TRAINED] = "the model was not trained"};
     const Cause *cause = &failure->cause;
     Text text = text_new(arena);
-    text_add(&text, cause->of_smoke_test ? "Not run, because the smoke test failed: " : "The run failed: ");
+    text_add(&text, cause->of_smoke_test ? "Not run, because the smoke test failed: "
+                    : failure->kind == FAILURE_NO_LOG || failure->kind == FAILURE_OTHER_JOB
+                        ? "The run cannot be judged: "
+                        : "The run failed: ");
     text_add(&text, cause->summary ? cause->summary : kinds[failure->kind]);
     if (cause->name && cause->node != NO_NODE)
         text_printf(&text, " (node %lld%s%s)", (long long)cause->node, cause->host ? ", " : "",

@@ -113,6 +113,14 @@ class Contents(ReportTest):
         self.assertEqual([(row[0], row[2]) for row in page.rows()[1:3]], [(CELL, "✓ Passed"), (OTHER_CELL, "✕ Failed")])
         self.assertEqual(len(page.all("figure")), 2)
 
+    def test_maxtext_has_its_own_model_name_and_metrics(self):
+        self.config = self.fixture("maxtext")
+        self.log(steps())
+        page = self.page(status=1)
+        self.assertEqual(page.facts()["Model"], "llama3.1-8b")
+        self.assertIn(["Final loss", "missing", "≤ 15", "", "Skipped"], page.rows())
+        self.assertIn("The run cannot be judged", page.texts("div", "failure")[0])
+
     def test_a_baseline_adds_two_columns_and_a_line(self):
         self.log(steps())
         self.write(log_path().replace("logs/", "old/", 1), steps(lambda n: {TIME: 1000.0}))
@@ -123,7 +131,7 @@ class Contents(ReportTest):
 
     def test_the_checkpoint_test(self):
         self.log(steps())
-        self.assertEqual(self.page().facts()["Checkpoint test"], "not run")
+        self.assertEqual(self.page().facts()["Checkpoint test"], "not judged")
         settings = {"enforce": True, "save_interval": 4, "save_iters": 9, "resume_iters": 12, "loss_rtol": 0.1}
         self.configure(primus=True, checkpoint=settings)
         self.log(steps())
