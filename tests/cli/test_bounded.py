@@ -43,9 +43,10 @@ class OddFileTest(BoundedTest):
             (os.rmdir if make is os.mkdir else os.unlink)(path)
 
     def test_as_the_config(self):
-        for command in ("show", "gate", "calibrate"):
+        for command in ("show", "calibrate"):
             self.each_odd_file("odd.json", command, "odd.json", status=2)
-        self.each_odd_file("odd.json", "validate", "odd.json", status=2, saying="pipe|device|no config|symbolic links")
+        for command in ("validate", "gate"):
+            self.each_odd_file("odd.json", command, "odd.json", status=2, saying="pipe|device|no config|symbolic links")
 
     def test_as_the_threshold_file(self):
         self.each_odd_file(THRESHOLDS, "validate", self.config, status=1)

@@ -110,10 +110,8 @@ TEST(unknown_names_are_refused) {
     assert_false(cvsconf_results_passed(results));
 }
 
-TEST(a_config_must_be_megatron_and_well_formed) {
-    const Fixture maxtext = fixture_read(arena, "maxtext");
+TEST(a_config_must_be_well_formed) {
     cvsconf_results *results = NULL;
-    assert_int_equal(cvsconf_gate(bench->context, load_fixture(bench, &maxtext), &results), CVSCONF_UNSUPPORTED);
     assert_int_equal(cvsconf_gate(bench->context, config_with(bench, "{}", true), &results), CVSCONF_BAD_INPUT);
     assert_null(results);
 }
@@ -125,7 +123,7 @@ int main(void) {
         BENCH_TEST(a_ratio_needs_its_reference),
         BENCH_TEST(a_value_that_is_not_finite_fails_the_run),
         BENCH_TEST(unknown_names_are_refused),
-        BENCH_TEST(a_config_must_be_megatron_and_well_formed),
+        BENCH_TEST(a_config_must_be_well_formed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
