@@ -1,5 +1,6 @@
 #include "results/blocking.h"
 
+#include "base/str.h"
 #include "training/thresholds.h"
 
 static bool in_threshold_file(const Finding *finding) {
@@ -13,8 +14,14 @@ static bool is_about_old_thresholds(const Finding *finding) {
     return finding->rule == &RULE_THRESHOLD_FILE || finding->rule == &RULE_THRESHOLD_GPU;
 }
 
+/* Of a cluster file, only the hosts are needed to read logs; its keys for logging in are not. */
+static bool is_about_logging_in(const Finding *finding) {
+    return finding->place.source->role == SOURCE_CLUSTER && finding->rule == &RULE_MISSING_KEY &&
+           !str_equal(finding->place.pointer, "/node_dict");
+}
+
 static bool is_blocking(const Config *config, const Finding *finding, bool listed, bool calibrating) {
-    if (calibrating && is_about_old_thresholds(finding))
+    if (is_about_logging_in(finding) || (calibrating && is_about_old_thresholds(finding)))
         return false;
     if (listed && finding->severity == CVSCONF_ERROR && !finding->at_launch)
         return true;

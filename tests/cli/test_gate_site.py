@@ -87,6 +87,14 @@ class Site(SiteTest):
             configs = self.json("gate", "site", "--logs", "LOGS", *context)["configs"]
             self.assertEqual([config["cells"][0]["nodes"] for config in configs], [1, 1, 2])
 
+    def test_a_cluster_file_needs_only_its_hosts(self):
+        self.ran("a"), self.ran("b")
+        command = ["site", "--logs", "LOGS", "--user", "ada", "--cluster_file", "hosts.json"]
+        self.write("hosts.json", json.dumps({"node_dict": {"node-a": {}}}))
+        self.assertEqual(self.verdicts(*command), [True, True])
+        self.write("hosts.json", json.dumps({"username": "ada"}))
+        self.assertEqual(self.verdicts(*command, status=1), [False, False])
+
     def test_the_summary_and_junit_tell_the_configs_apart(self):
         self.ran("a"), self.ran("b", at_speed(1))
         command = ["gate", "site", "--logs", "LOGS"]
