@@ -15,10 +15,8 @@ static void put_run(JsonWriter *json, const DiagnosedRun *run) {
     json_open(json, NULL, '{');
     json_put_string(json, "path", run->path);
     json_put_string(json, "trainer", run->trainer ? run->trainer->name : NULL);
-    if (run->outcome == OUTCOME_UNKNOWN)
-        json_put_null(json, "finished");
-    else
-        json_put_bool(json, "finished", run->outcome == OUTCOME_FINISHED);
+    json_put_bool(json, "finished", run->outcome != OUTCOME_FAILED);
+    json_put_bool(json, "end_unknown", run->outcome == OUTCOME_UNKNOWN);
     put_metrics(json, run);
     failure_put_json(json, &run->measured.failure);
     json_put_integer(json, "logs", (int64_t)run->logs);

@@ -74,9 +74,9 @@ class FindingTest(DiagnoseTest):
         self.assertIn("1 of the job's 2 nodes", self.only("job/out-node1")["notes"][0])
 
     def test_a_lone_log_without_steps_says_where_they_are(self):
-        for text, status, finished in ((START + END, 0, None), (START, 1, False)):
+        for text, status, finished in ((START + END, 0, True), (START, 1, False)):
             run = self.only(self.write("first.log", text), status=status)
-            self.assertIs(run["finished"], finished)
+            self.assertEqual((run["finished"], run["end_unknown"]), (finished, finished))
             self.assertIn("on the last node only", run["notes"][0])
 
     def test_a_missing_log_is_told(self):
@@ -153,7 +153,7 @@ class VerdictTest(DiagnoseTest):
 
     def test_without_a_total_the_end_is_unknown(self):
         run = self.only(self.write("a.log", maxtext()))
-        self.assertEqual((run["finished"], run["failure"]), (None, None))
+        self.assertEqual((run["finished"], run["end_unknown"], run["failure"]), (True, True, None))
         self.assertEqual(run["metrics"]["training.tflops_per_sec_per_gpu"], 300)
         for ending in ("Segmentation fault\n", "Training stopped: no checkpoint\n", "Received 15 death signal\n"):
             self.assertIs(self.only(self.write("a.log", maxtext() + ending), status=1)["finished"], False)
