@@ -81,7 +81,7 @@ def nodes(binary: str, sample: Sample) -> None:
         # grep ends with 0 if it finds a text, and gate if it finds none.
         statuses = {"grep -F": int(not failed), "cvsconf": int(failed)}
         title = f"1,024 logs of 1 MiB{' with colours' if coloured else ''}, of a {'failed' if failed else 'good'} run"
-        show(title, compare(commands, sample.folder, 2, statuses, output="pipe"))
+        show(title, compare(commands, sample.folder, 2, statuses, output="pipe", rounds=1))
 
 
 def main(binary: str, wanted: list[str]) -> None:

@@ -42,15 +42,20 @@ def time_runs(command: list[str], folder: Path, runs: int, output: str) -> list[
 
 
 def compare(
-    commands: dict[str, list[str]], folder: Path, seconds: float, status: int | dict[str, int] = 0, output: str = "null"
+    commands: dict[str, list[str]],
+    folder: Path,
+    seconds: float,
+    status: int | dict[str, int] = 0,
+    output: str = "null",
+    rounds: int = ROUNDS,
 ) -> dict[str, Result]:
     """The median time of each command, over about `seconds` of runs. They take turns, so that drift hits all alike."""
     runs = {
-        name: max(1, int(seconds / ROUNDS / time_runs(command, folder, 1, output)[0]))
+        name: max(1, int(seconds / rounds / time_runs(command, folder, 1, output)[0]))
         for name, command in commands.items()
     }
     times: dict[str, list[float]] = {name: [] for name in commands}
-    for _ in range(ROUNDS):
+    for _ in range(rounds):
         for name, command in commands.items():
             times[name] += time_runs(command, folder, runs[name], output)
     statuses = status if isinstance(status, dict) else dict.fromkeys(commands, status)

@@ -91,10 +91,8 @@ class Causes(RunTest):
         self.assertEqual([log_path(node=node) in done.stderr for node in range(4)], [False, True, True, False])
 
     def test_the_cluster_file_names_the_host(self):
-        hosts = {name: {"vpc_ip": name} for name in ("10.0.0.2", "10.0.0.1")}
-        self.write("cluster.json", json.dumps({"username": "me", "node_dict": hosts}))
-        failure = self.failure(TIMEOUT, OUT_OF_MEMORY, arguments=("--cluster_file", "cluster.json"))
-        self.assertEqual((failure["node"], failure["host"]), (1, "10.0.0.1"))
+        failure = self.failure(TIMEOUT, OUT_OF_MEMORY, arguments=("--cluster_file", self.cluster()))
+        self.assertEqual((failure["node"], failure["host"]), (1, "node-b"))
 
     def test_out_of_memory_names_the_largest_micro_batch(self):
         name = "MBS=64,GBS=1024,PRECISION=BF16"
