@@ -121,6 +121,11 @@ class Failures(MaxTextRunTest):
         ):
             self.assertEqual(self.failure(steps({5: line})), ("not-finite", 6))
 
+    def test_gate_says_that_cvs_misses_a_signed_nan(self):
+        for loss, missed in (("-nan", True), ("nan", False)):
+            self.log(steps({5: step(5, loss=loss)}))
+            self.assertEqual("CVS does not look" in self.said(status=1).stdout, missed)
+
     def test_the_last_step(self):
         self.assertEqual(self.failure(steps(total=19)), ("ended-early", None))
         self.assertEqual(self.failure(steps()[:-4]), ("ended-early", None))

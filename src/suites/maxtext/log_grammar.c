@@ -105,7 +105,7 @@ static void take_step(Log *log, const Line *line, const MaxTextStep *step) {
     if (step->not_finite)
         log_fail(log, line, FAILURE_NOT_FINITE, "%.*s is NaN or infinite at step %lld", step->not_finite_length,
                  step->not_finite, (long long)step->step);
-    detail->has_unsigned_nan |= step->not_finite && (!strstr(line->text, ": -nan") || strstr(line->text, ": nan"));
+    detail->has_unsigned_nan |= step->has_unsigned_nan;
     if (step->infinite_perplexity)
         detail->cvs_would_fail = "CVS would fail this run for \"perplexity: inf\", though the loss is finite";
     if (step->step + 1 == planned_steps(log))

@@ -49,6 +49,7 @@ static void read_field(const Line *line, const char *label, const char *colon, M
     if ((!figure && !is_loss) || !read_whole_figure(line, colon + 1, &value))
         return;
     step->losses += is_loss;
+    step->has_unsigned_nan |= isnan(value) && !after_text(colon + 1, "-nan");
     if (figure && !step->hidden && isnan(*figure))
         *figure = value;
     if (isnan(value) && !step->not_finite) {

@@ -21,6 +21,7 @@ typedef struct {
     const char *not_finite;               /* the label of the first such figure, in the line; or NULL */
     int not_finite_length;
     bool infinite_perplexity; /* CVS fails a run on that */
+    bool has_unsigned_nan;    /* or anything else that is not finite, but for "-nan", which CVS misses */
     bool torn;
 } MaxTextStep;
 
