@@ -124,6 +124,19 @@ static void set_value(Arena *arena, Options *options, cvsconf_option option, con
     case CVSCONF_OPTION_LOGS:
         options->logs = read_text(arena, "--logs", value);
         break;
+    case CVSCONF_OPTION_VALUES:
+        options->values_file = read_text(arena, "--values", value);
+        break;
+    case CVSCONF_OPTION_UNSET:
+        add_text(arena, &options->unsets, &options->unset_count, read_text(arena, "--unset", value));
+        break;
+    case CVSCONF_OPTION_ADD_CELL:
+        add_text(arena, &options->added_cells, &options->added_cell_count, read_text(arena, "--add-cell", value));
+        break;
+    case CVSCONF_OPTION_REMOVE_CELL:
+        add_text(arena, &options->removed_cells, &options->removed_cell_count,
+                 read_text(arena, "--remove-cell", value));
+        break;
     case CVSCONF_OPTION_RUN_LOGS:
         add_text(arena, &options->run_logs, &options->run_logs_count, read_text(arena, "--logs", value));
         break;
@@ -174,6 +187,11 @@ static void free_values_of(cvsconf_context *context, cvsconf_option option) {
     }
 }
 
+static bool keeps_each_value(cvsconf_option option) {
+    return option == CVSCONF_OPTION_SET || option == CVSCONF_OPTION_RUN_LOGS || option == CVSCONF_OPTION_UNSET ||
+           option == CVSCONF_OPTION_ADD_CELL || option == CVSCONF_OPTION_REMOVE_CELL;
+}
+
 /* The arena owns the copy until the option has accepted it, so a refused value leaves the old one in force. */
 static void set_option(Arena *arena, void *data) {
     const Setting *setting = data;
@@ -182,7 +200,7 @@ static void set_option(Arena *arena, void *data) {
     OptionValue *copy = *pending = setting->value ? copy_value(arena, setting) : NULL;
     apply_option(arena, &context->options, setting->option, copy ? copy->text : NULL);
     *pending = NULL;
-    if (!copy || (setting->option != CVSCONF_OPTION_SET && setting->option != CVSCONF_OPTION_RUN_LOGS))
+    if (!copy || !keeps_each_value(setting->option))
         free_values_of(context, setting->option);
     if (copy) {
         copy->next = context->values;
@@ -199,6 +217,9 @@ void api_free_options(cvsconf_context *context) {
         free_values_of(context, context->values->option);
     free((void *)context->options.assignments);
     free((void *)context->options.run_logs);
+    free((void *)context->options.unsets);
+    free((void *)context->options.added_cells);
+    free((void *)context->options.removed_cells);
     free((void *)context->options.ignored.items);
 }
 

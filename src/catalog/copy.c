@@ -16,8 +16,12 @@ static _Noreturn void refuse_gpu(Arena *arena, const Entry *entry, const Gpu *gp
 }
 
 static ConfigDraft open_template(Arena *arena, const Entry *entry, const Gpu *gpu, Text *changes) {
-    ConfigDraft template = {arena, name_of(entry), entry_suite(arena, entry), .backends = entry->backends,
-                            .changes = changes};
+    ConfigDraft template = {arena,
+                            name_of(entry),
+                            entry_suite(arena, entry),
+                            .backends = entry->backends,
+                            .changes = changes,
+                            .is_template = true};
     template.config = draft_new(arena, template.path, entry->file->content);
     for (const ServedGpu *served = entry->gpus; served->gpu; served++) {
         const CatalogFile *file = served->thresholds;
@@ -39,17 +43,6 @@ static void require_mode(Arena *arena, const Entry *entry, int64_t nodes) {
                    (long long)nodes, other ? name_of(other) : "a distributed template");
 }
 
-static void make_changes(ConfigDraft *draft, const Options *options) {
-    if (options->gpu)
-        change_gpu(draft, options->gpu);
-    for (size_t i = 0; i < options->assignment_count; i++)
-        draft_assign(&draft->config, draft->suite->root, options->assignments[i]);
-    if (options->nodes)
-        change_nodes(draft, options->nodes, options->gpu);
-    if (options->gpu)
-        lower_micro_batches(draft, options->nodes);
-}
-
 static const char *target_path(Arena *arena, const char *destination, const char *name) {
     if (!destination)
         return name;
@@ -68,7 +61,9 @@ static void copy_config(Options *options, const Entry *entry, const char *path, 
     Text changes = text_new(arena);
     ConfigDraft template = open_template(arena, entry, options->gpu, &changes);
     require_mode(arena, entry, options->nodes);
-    make_changes(&template, options);
+    make_changes(&template, 1, options);
+    if (template.cannot_run)
+        arena_fail(arena, CVSCONF_BAD_ARGUMENT, "%s; nothing was written", template.cannot_run);
     template.path = path;
     const Config *config = config_draft_load(&template, options->nodes);
     const size_t last = template.threshold_count;
@@ -101,7 +96,7 @@ static void copy_unchanged(SavedFile *files, size_t count, const Options *option
 }
 
 static void refuse_changes(Arena *arena, const Options *options, const char *what) {
-    if (options->gpu || options->nodes || options->assignment_count)
+    if (options_have_changes(options))
         arena_fail(arena, CVSCONF_BAD_ARGUMENT, "--gpu, --nodes and --set are for one config, not for %s", what);
 }
 

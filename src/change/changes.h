@@ -4,14 +4,22 @@
 
 #include "change/config_draft.h"
 
+/* apply.c: whether the options ask for any change; and all of those changes, in their order. A draft that cannot run
+ * on the GPU or the nodes gets `cannot_run`, and is changed no further. */
+bool options_have_changes(const Options *options);
+void make_changes(ConfigDraft *drafts, size_t count, const Options *options);
+
+/* apply.c: the cluster file's hosts, or only the count of --nodes, which is 0 if that is not given either. */
+Cluster target_cluster(Arena *arena, const Options *options);
+
 /* assign.c: one DOTTED.KEY=VALUE. */
 void draft_assign(Draft *draft, const Field *root, const char *text);
 
 /* gpu.c: names the GPU and its threshold file, and drops the cells whose precision it lacks. */
 void change_gpu(ConfigDraft *draft, const Gpu *gpu);
 
-/* nodes.c: raises each global batch that does not divide over the nodes, and sets the step-time limits to match.
- * With `may_lower`, a job need only fit in memory at a micro batch of 1. */
+/* nodes.c: moves each global batch that does not divide over the nodes: a template's upwards, and any other to the
+ * nearest. With `may_lower`, a job need only fit in memory at a micro batch of 1. */
 void change_nodes(ConfigDraft *draft, int64_t nodes, bool may_lower);
 
 /* micro_batches.c: lowers each that would get a memory warning, and drops a cell that gets one even at 1. `nodes` may

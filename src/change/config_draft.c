@@ -1,4 +1,5 @@
 #include "change/config_draft.h"
+#include "base/quote.h"
 #include "base/str.h"
 #include "load/load.h"
 #include "training/sweep_format.h"
@@ -23,12 +24,13 @@ const Config *config_draft_load(const ConfigDraft *draft, int64_t nodes) {
 }
 
 Readings config_draft_readings(const ConfigDraft *draft, int64_t nodes) {
-    const Config *first = load_on(draft, nodes, draft->backends[0]);
+    const char *backend = draft->backends ? draft->backends[0] : NULL;
+    const Config *first = load_on(draft, nodes, backend);
     if (!first->suite)
         arena_fail(draft->arena, CVSCONF_BAD_ARGUMENT,
                    "with these changes %s is no config any more; nothing was written", draft->path);
     Readings readings = {{first}, 1};
-    const bool open = !usable(first->common->container.image) && draft->backends[0];
+    const bool open = !usable(first->common->container.image) && backend;
     for (; open && readings.count < MOST_READINGS && draft->backends[readings.count]; readings.count++)
         readings.configs[readings.count] = load_on(draft, nodes, draft->backends[readings.count]);
     return readings;
@@ -68,7 +70,9 @@ void config_draft_plan_rename(ConfigDraft *draft, Map *new_keys, Map *taken, con
     const JsonNode *cells = json_at(draft->config.root, draft->suite->sweep_format->cells);
     const bool stays = draft_member(&draft->config, cells, new_key) && !map_get(new_keys, new_key);
     if (stays || map_get(taken, new_key))
-        arena_fail(draft->arena, CVSCONF_BAD_ARGUMENT, "two cells would become %s; keep one of them", new_key);
+        arena_fail(draft->arena, CVSCONF_BAD_ARGUMENT,
+                   "%s: two cells would become %s; keep one of them, as with --remove-cell %s; nothing was written",
+                   draft->path, new_key, shell_word(draft->arena, key));
     *map_slot(draft->arena, new_keys, key) = (void *)new_key;
     *map_slot(draft->arena, taken, new_key) = (void *)key;
 }

@@ -18,8 +18,11 @@ typedef struct {
     Draft config;
     ThresholdDraft *thresholds; /* a template that is copied for no one GPU has several */
     size_t threshold_count;
-    const char *const *backends; /* that it may run on while its image is not filled in; ending with NULL */
+    const char *const *backends; /* that it may run on while its image is not filled in, ending with NULL; or NULL */
     Text *changes;               /* a line for each change that the user did not spell out */
+    bool is_template;
+    Map added_cells;        /* by key: those that the user spelt out */
+    const char *cannot_run; /* why it cannot run on the GPU or the nodes that were asked for, or NULL */
 } ConfigDraft;
 
 /* Makes the queued changes, so that further ones can build on them. */

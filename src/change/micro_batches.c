@@ -69,7 +69,8 @@ static void lower_cells(ConfigDraft *draft, const Readings *readings, MemoryVerd
         int64_t batch = job->micro_batch;
         for (size_t k = 0; k < readings->count; k++)
             batch = fitting_batch(readings->configs[k], i, batch, worst);
-        if (batch == job->micro_batch || !job->cell->body || (!batch && worst != MEMORY_TIGHT))
+        if (batch == job->micro_batch || !job->cell->body || map_get(&draft->added_cells, job->cell->key) ||
+            (!batch && worst != MEMORY_TIGHT))
             continue;
         if (!batch) {
             text_line(draft->changes,

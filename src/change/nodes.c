@@ -1,15 +1,12 @@
-/* Batches that divide over the nodes, and step times to match. */
+/* Batches that divide over the nodes. */
 #include "base/limits.h"
 #include "base/number.h"
-#include "base/str.h"
 #include "change/changes.h"
+#include "change/node_limits.h"
+#include "change/nodes_refusal.h"
 #include "training/fit.h"
 #include "training/memory.h"
 #include "training/sweep_format.h"
-#include "training/thresholds.h"
-#include "json/writer.h"
-
-enum { COUNTS_TO_NAME = 5 };
 
 typedef struct {
     ConfigDraft *draft;
@@ -30,72 +27,26 @@ static Hardware hardware_of(const Resizing *resizing, const Config *config, bool
     return hardware;
 }
 
-/* Why no global batch lets the job run on the nodes, or NULL. */
-static const char *why_job_cannot_run(const Resizing *resizing, const Config *config, Job job) {
-    Arena *arena = resizing->draft->arena;
-    const Hardware hardware = hardware_of(resizing, config, true);
-    if (!job_is_placeable(&job, &hardware) || !job_has_batch(&job))
-        return "--nodes needs a valid model, batch and parallel sizes";
-    job.micro_batch = resizing->may_lower ? 1 : job.micro_batch;
-    const unsigned obstacles = job_obstacles(&job, &hardware, resizing->nodes);
-    if (!(obstacles & ~(unsigned)UNEVEN_BATCH))
-        return NULL;
-    const NodeCounts others = job_node_counts_with_any_batch(arena, &job, &hardware, COUNTS_TO_NAME);
-    const char *reason =
-        obstacles & TOO_BIG
-            ? arena_format(arena, "the model does not fit in an %s's memory", hardware.gpu->name)
-            : arena_format(arena, "%lld GPUs do not divide into groups of %s",
-                           (long long)job_gpus(config, &job, resizing->nodes),
-                           obstacles & UNEVEN_EXPERTS ? job_experts_text(arena, &job) : job_replica_text(arena, &job));
-    return arena_format(arena, "no batch can run on %s: %s. It can run on %s%s", nodes_text(arena, resizing->nodes),
-                        reason, node_counts_text(arena, others), others.count == COUNTS_TO_NAME ? ", and so on" : "");
-}
-
-static bool has_launch_error(const Config *config) {
-    return config->findings.errors > config->findings.format_errors;
-}
-
-/* Where the batch is for each GPU, nothing changes with the nodes: the config fits them or it does not. */
-static const char *why_mesh_cannot_run(const Resizing *resizing, const Config *config) {
-    Arena *arena = resizing->draft->arena;
-    bool fits = !config->fits.known || !has_launch_error(config);
-    for (size_t i = 0; i < config->fits.count; i++)
-        fits |= config->fits.counts[i] == resizing->nodes;
-    return fits ? NULL
-                : arena_format(arena, "the mesh, the weights or their memory do not suit %s. It can run on %s",
-                               nodes_text(arena, resizing->nodes), node_counts_text(arena, config->fits));
-}
-
-static bool has_global_batch(const Config *config) {
-    return config->job_count > 0 && config->jobs[0].from.global_batch;
-}
-
-static const char *why_cannot_run(const Resizing *resizing, const Config *config) {
-    if (!has_global_batch(config))
-        return why_mesh_cannot_run(resizing, config);
-    const char *why = NULL;
-    for (size_t i = 0; !why && i < config->job_count; i++)
-        why = why_job_cannot_run(resizing, config, config->jobs[i]);
-    return why;
-}
-
 /* Such a backend runs, but is not the one to fit the batches to while there is a choice. */
 static bool nodes_train_alone(const Config *config) {
     return config->nodes > 1 && config->job_count > 0 && config->jobs[0].nodes_train_alone;
 }
 
 static void keep_backends_that_run(Resizing *resizing, Readings all) {
+    ConfigDraft *draft = resizing->draft;
     const char *why = NULL;
     for (size_t i = 0; i < all.count; i++) {
-        const bool alone = all.count > 1 && nodes_train_alone(all.configs[i]);
-        why = alone ? "each node would train alone" : why_cannot_run(resizing, all.configs[i]);
-        if (why)
-            text_line(resizing->draft->changes, "note: with %s, %s", config_backend(all.configs[i]), why);
-        else
-            resizing->readings.configs[resizing->readings.count++] = all.configs[i];
+        const Config *config = all.configs[i];
+        const Hardware hardware = hardware_of(resizing, config, true);
+        why = all.count > 1 && nodes_train_alone(config)
+                  ? "each node would train alone"
+                  : why_nodes_do_not_suit(config, &hardware, resizing->nodes, resizing->may_lower);
+        if (!why)
+            resizing->readings.configs[resizing->readings.count++] = config;
+        else if (all.count > 1)
+            text_line(draft->changes, "note: with %s, %s", config_backend(config), why);
     }
-    if (resizing->readings.count == 0)
-        arena_fail(resizing->draft->arena, CVSCONF_BAD_ARGUMENT, "%s; nothing was written", why);
+    draft->cannot_run = resizing->readings.count ? NULL : why;
 }
 
 /* The replicas of job `index` on each backend all divide this. */
@@ -110,66 +61,39 @@ static int64_t common_replicas(const Resizing *resizing, size_t index) {
     return common;
 }
 
-static int64_t raised_batch(const Resizing *resizing, const Job *job, int64_t replicas) {
-    const int64_t batch = job_batch_above(job, replicas);
+static int64_t moved_batch(const Resizing *resizing, const Job *job, int64_t replicas) {
+    const int64_t batch = replicas > LIMIT_COUNT
+                              ? 0
+                              : (resizing->draft->is_template ? job_batch_above : job_batch_nearest)(job, replicas);
     if (!batch)
         arena_fail(resizing->draft->arena, CVSCONF_BAD_ARGUMENT, "the global batch for so many nodes would be past %d",
                    LIMIT_COUNT);
     return batch;
 }
 
-static const JsonNode *limit_of(const Resizing *resizing, const JsonNode *cell, Quantity quantity) {
-    JSON_EACH (spec, cell) {
-        const Metric *metric = spec->key ? metric_named(resizing->draft->suite->metrics, spec->key) : NULL;
-        const JsonNode *limit = json_get(spec, "value");
-        if (metric && metric->quantity == quantity && json_is(limit, CVSCONF_NUMBER) && limit->number > 0)
-            return limit;
-    }
-    return NULL;
-}
-
-/* The TFLOP/s that a step of one millisecond would take, on the backend where that is most. */
-static double step_work(const Resizing *resizing, size_t index, int64_t batch) {
-    double most = 0;
-    for (size_t i = 0; i < resizing->readings.count; i++) {
-        const Config *config = resizing->readings.configs[i];
-        Job job = config->jobs[index];
-        job.global_batch = batch;
-        const double work = tflops_for_step_time(&job, job_gpus(config, &job, resizing->nodes), 1);
-        most = work > most ? work : most;
-    }
-    return most;
-}
-
-/* To the step time that the cell's own floor on TFLOP/s implies, as in the templates. */
-static void set_step_time(const Resizing *resizing, const char *key, const char *new_key, double work) {
-    ConfigDraft *draft = resizing->draft;
-    for (size_t i = 0; i < draft->threshold_count && work > 0; i++) {
-        Draft *thresholds = &draft->thresholds[i].draft;
-        const JsonNode *cell = draft_member(thresholds, thresholds->root, key);
-        const JsonNode *floor = limit_of(resizing, cell, QUANTITY_TFLOPS),
-                       *limit = limit_of(resizing, cell, QUANTITY_STEP_MS);
-        const double time = floor ? round_outwards(work / floor->number, true) : 0;
-        if (!floor || !limit || time == limit->number)
-            continue;
-        const char *text = number_text(draft->arena, time);
-        if (i == 0)
-            text_line(draft->changes, "set the step-time limit of %s from %s to %s ms", new_key, limit->text, text);
-        draft_replace(thresholds, limit, text);
-    }
+static const char *moved(int64_t from, int64_t to) {
+    return to > from ? "raised" : "lowered";
 }
 
 static void resize_cell(Resizing *resizing, size_t index) {
     ConfigDraft *draft = resizing->draft;
-    const Job *job = &resizing->readings.configs[0]->jobs[index];
-    const int64_t batch = raised_batch(resizing, job, common_replicas(resizing, index));
-    const char *key = job->cell->key;
-    if (batch != job->global_batch && job->from.global_batch->in_key) {
-        key = draft->suite->sweep_format->key_with_batch(draft->arena, job, job->micro_batch, batch);
-        config_draft_plan_rename(draft, &resizing->new_keys, &resizing->taken_keys, job->cell->key, key);
-        text_line(draft->changes, "raised the batch of the cell %s, which is now %s", job->cell->key, key);
+    const Config *config = resizing->readings.configs[0];
+    const Job *job = &config->jobs[index];
+    ResizedCell cell = {index, job->cell->key, 0, resizing->nodes};
+    if (has_global_batch(config))
+        cell.global_batch = moved_batch(resizing, job, common_replicas(resizing, index));
+    if (cell.global_batch && cell.global_batch != job->global_batch && job->from.global_batch->in_key) {
+        cell.key = draft->suite->sweep_format->key_with_batch(draft->arena, job, job->micro_batch, cell.global_batch);
+        config_draft_plan_rename(draft, &resizing->new_keys, &resizing->taken_keys, job->cell->key, cell.key);
+        text_line(draft->changes, "%s the batch of the cell %s, which is now %s",
+                  moved(job->global_batch, cell.global_batch), job->cell->key, cell.key);
+        if (map_get(&draft->added_cells, job->cell->key))
+            *map_slot(draft->arena, &draft->added_cells, cell.key) = (void *)cell.key;
     }
-    set_step_time(resizing, job->cell->key, key, step_work(resizing, index, batch));
+    if (draft->is_template)
+        set_template_step_time(draft, &resizing->readings, &cell);
+    else
+        rescale_limits(draft, config, &cell);
 }
 
 /* A block's batches are those of its own keys, with the parallel sizes of the last job. */
@@ -181,11 +105,12 @@ static void resize_block(const Resizing *resizing, const char *name) {
                      .global_batch = value_integer(written)};
     if (!job_has_batch(&job))
         return;
-    const long long batch = raised_batch(resizing, &job, common_replicas(resizing, config->job_count - 1));
+    const long long batch = moved_batch(resizing, &job, common_replicas(resizing, config->job_count - 1));
     if (batch == job.global_batch)
         return;
     ConfigDraft *draft = resizing->draft;
-    text_line(draft->changes, "raised %s.global_batch_size from %s to %lld", name, written->text, batch);
+    text_line(draft->changes, "%s %s.global_batch_size from %s to %lld", moved(job.global_batch, batch), name,
+              written->text, batch);
     draft_assign(&draft->config, draft->suite->root,
                  arena_format(draft->arena, "%s.global_batch_size=%lld", name, batch));
 }
@@ -203,17 +128,57 @@ static void warn_of_smaller_gpu(const Resizing *resizing) {
     }
 }
 
-void change_nodes(ConfigDraft *draft, int64_t nodes, bool may_lower) {
-    const SweepFormat *format = draft->suite->sweep_format;
-    Resizing resizing = {draft, nodes, .may_lower = may_lower};
-    keep_backends_that_run(&resizing, config_draft_readings(draft, nodes));
-    if (!format || !has_global_batch(resizing.readings.configs[0]))
-        return;
-    for (size_t i = 0; i < resizing.readings.configs[0]->sweep->run_count; i++)
-        resize_cell(&resizing, i);
-    config_draft_rename_cells(draft, &resizing.new_keys);
+static bool has_error_of(const Config *config, const Rule *rule) {
+    for (size_t i = 0; i < config->findings.count; i++) {
+        if (config->findings.items[i]->rule == rule && config->findings.items[i]->severity == CVSCONF_ERROR)
+            return true;
+    }
+    return false;
+}
+
+/* An error that is left and comes from the nodes, as when a batch is written where it cannot be moved. */
+static const char *error_from_nodes(const ConfigDraft *draft, int64_t nodes) {
+    const Config *there = config_draft_load(draft, nodes);
+    const Config *anywhere = there->findings.errors ? config_draft_load(draft, 0) : there;
+    const Rule *known = NULL;
+    for (size_t i = 0; i < there->findings.count; i++) {
+        const Finding *finding = there->findings.items[i];
+        if (finding->severity != CVSCONF_ERROR || finding->rule == known)
+            continue;
+        if (!has_error_of(anywhere, finding->rule))
+            return arena_format(draft->arena, "on %s it would be left with an error: %s%s%s",
+                                nodes_text(draft->arena, nodes), finding->message, finding->help ? "; " : "",
+                                finding->help ? finding->help : "");
+        known = finding->rule;
+    }
+    return NULL;
+}
+
+static void resize(Resizing *resizing) {
+    ConfigDraft *draft = resizing->draft;
+    const Config *config = resizing->readings.configs[0];
+    for (size_t i = 0; i < config->sweep->run_count; i++)
+        resize_cell(resizing, i);
+    note_rescaled(draft, config, resizing->nodes);
+    config_draft_rename_cells(draft, &resizing->new_keys);
     config_draft_apply(draft);
-    for (const char *const *block = format->batch_blocks; block && *block; block++)
-        resize_block(&resizing, *block);
-    warn_of_smaller_gpu(&resizing);
+    for (const char *const *block = draft->suite->sweep_format->batch_blocks; block && *block; block++)
+        resize_block(resizing, *block);
+    warn_of_smaller_gpu(resizing);
+}
+
+void change_nodes(ConfigDraft *draft, int64_t nodes, bool may_lower) {
+    const Readings all = config_draft_readings(draft, nodes);
+    Resizing resizing = {draft, nodes, .may_lower = may_lower};
+    if (!all.configs[0]->distributed) {
+        if (!draft->is_template)
+            return;
+        resizing.nodes = 1;
+    }
+    keep_backends_that_run(&resizing, all);
+    if (draft->cannot_run || !draft->suite->sweep_format)
+        return;
+    resize(&resizing);
+    if (!draft->is_template)
+        draft->cannot_run = error_from_nodes(draft, nodes);
 }

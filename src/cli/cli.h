@@ -18,7 +18,11 @@ typedef enum {
     FLAG_GPU,
     FLAG_CLUSTER_FILE,
     FLAG_NODES,
+    FLAG_VALUES,
     FLAG_SET,
+    FLAG_UNSET,
+    FLAG_ADD_CELL,
+    FLAG_REMOVE_CELL,
     FLAG_USER,
     FLAG_SUITE,
     FLAG_LOGS,
@@ -41,6 +45,9 @@ typedef enum {
 } FlagId;
 
 #define TAKES(flag) (UINT32_C(1) << FLAG_##flag)
+#define TAKES_CHANGES                                                                                                  \
+    (TAKES(GPU) | TAKES(NODES) | TAKES(CLUSTER_FILE) | TAKES(VALUES) | TAKES(SET) | TAKES(UNSET) | TAKES(ADD_CELL) |   \
+     TAKES(REMOVE_CELL))
 #define TAKES_CONTEXT (TAKES(CLUSTER_FILE) | TAKES(NODES) | TAKES(USER) | TAKES(SUITE))
 
 /* What a shell can complete an operand or a flag's value with. */

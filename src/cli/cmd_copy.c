@@ -16,7 +16,7 @@ const Command COPY_COMMAND = {
     .operands = "TEMPLATE",
     .most = 1,
     .completion = A_TEMPLATE,
-    .flags = TAKES(ALL) | TAKES(OUTPUT) | TAKES(FORCE) | TAKES(GPU) | TAKES(NODES) | TAKES(SET),
+    .flags = TAKES(ALL) | TAKES(OUTPUT) | TAKES(FORCE) | TAKES_CHANGES,
     .summary = "copy a template with its threshold files",
     .description =
         "Writes a template and its threshold files to the current folder, or to DEST: a folder, or the config's new "

@@ -20,8 +20,9 @@ typedef struct {
 
     RuleList ignored;
     const Gpu *gpu;
-    const char **assignments;
-    size_t assignment_count;
+    const char *values_file;
+    const char **assignments, **unsets, **added_cells, **removed_cells;
+    size_t assignment_count, unset_count, added_cell_count, removed_cell_count;
     const char *world, *ranks, *gpus_per_node; /* checked with the mesh that they belong to */
     const char *logs;
     const char **run_logs;

@@ -5,6 +5,7 @@
 #include "base/str.h"
 
 #define SENTENCE_START "Calibrated by cvsconf from "
+#define RESCALED " Rescaled to "
 #define AFTER_NODES ", with a margin of "
 
 static const Rule RULE_CALIBRATED_NODES = {
@@ -25,21 +26,37 @@ const char *calibration_sentence(Arena *arena, size_t runs, const char *gpu, int
                         nodes_text(arena, nodes), margin_pct);
 }
 
+const char *rescaled_sentence(Arena *arena, const char *sentence, int64_t nodes) {
+    const char *earlier = strstr(sentence, RESCALED);
+    const char *end = earlier ? strchr(earlier, '.') : NULL;
+    return arena_format(arena, "%s%s" RESCALED "%s.",
+                        end ? arena_copy(arena, sentence, (size_t)(earlier - sentence)) : sentence, end ? end + 1 : "",
+                        nodes_text(arena, nodes));
+}
+
+/* Returns the end of the digits. A count past the limit is given as 0. */
+static const char *count_at(const char *at, int64_t *nodes) {
+    for (*nodes = 0; is_digit(*at) && *nodes <= LIMIT_NODES; at++)
+        *nodes = *nodes * 10 + (*at - '0');
+    *nodes = *nodes <= LIMIT_NODES ? *nodes : 0;
+    return at;
+}
+
 /* The N of ", N nodes, with a margin of " at `comma`, or 0. */
 static int64_t nodes_after(const char *comma) {
-    int64_t nodes = 0;
-    const char *rest = comma + 2;
-    for (; is_digit(*rest) && nodes <= LIMIT_NODES; rest++)
-        nodes = nodes * 10 + (*rest - '0');
-    const bool matches = str_starts(rest, " node" AFTER_NODES) || str_starts(rest, " nodes" AFTER_NODES);
-    return matches && nodes <= LIMIT_NODES ? nodes : 0;
+    int64_t nodes;
+    const char *rest = count_at(comma + 2, &nodes);
+    return str_starts(rest, " node" AFTER_NODES) || str_starts(rest, " nodes" AFTER_NODES) ? nodes : 0;
 }
 
 int64_t calibrated_nodes(const Thresholds *thresholds) {
     const char *sentence = json_string(json_get(thresholds->root, CALIBRATION_KEY));
     if (!sentence || !str_starts(sentence, SENTENCE_START))
         return 0;
+    const char *rescaled = strstr(sentence, RESCALED);
     int64_t nodes = 0;
+    if (rescaled)
+        count_at(rescaled + strlen(RESCALED), &nodes);
     for (const char *at = sentence; *at && nodes == 0; at++) {
         if (at[0] == ',' && at[1] == ' ')
             nodes = nodes_after(at);

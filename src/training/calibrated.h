@@ -10,7 +10,10 @@
 /* The text of that comment. */
 const char *calibration_sentence(Arena *arena, size_t runs, const char *gpu, int64_t nodes, double margin_pct);
 
-/* The node count in the comment; 0 if there is none, or `calibrate` did not write it. */
+/* The same comment, once the limits have been rescaled to `nodes`. */
+const char *rescaled_sentence(Arena *arena, const char *sentence, int64_t nodes);
+
+/* The node count that the comment says the limits are for; 0 if there is none, or `calibrate` did not write it. */
 int64_t calibrated_nodes(const Thresholds *thresholds);
 
 /* Whether a good run's figure differs between the two node counts. Metric.with_more_nodes says which way. */

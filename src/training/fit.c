@@ -111,6 +111,12 @@ int64_t job_batch_above(const Job *job, int64_t replicas) {
     return batch <= LIMIT_COUNT ? batch : 0;
 }
 
+int64_t job_batch_nearest(const Job *job, int64_t replicas) {
+    const int64_t above = job_batch_above(job, replicas);
+    const int64_t below = job->global_batch - job->global_batch % (job->micro_batch * replicas);
+    return below > 0 && (!above || job->global_batch - below < above - job->global_batch) ? below : above;
+}
+
 /* Keeps the counts that suit `job`. If none does, it returns false and leaves the list as it was. */
 static bool narrow(NodeCounts *list, const Job *job, const Hardware *hardware) {
     size_t kept = 0;

@@ -35,6 +35,9 @@ NodeCounts job_node_counts_with_any_batch(Arena *arena, const Job *job, const Ha
 /* The least global batch from the job's own upwards that divides over `replicas`; 0 if it would be too large. */
 int64_t job_batch_above(const Job *job, int64_t replicas);
 
+/* The nearest one, and the larger on a tie. */
+int64_t job_batch_nearest(const Job *job, int64_t replicas);
+
 /* Sets `fits`, once all the jobs are made. */
 void find_node_counts(Config *config);
 
