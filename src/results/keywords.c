@@ -23,6 +23,7 @@ struct Keywords {
     uint64_t sample_mask;
     bool hash_used[1 << HASH_BITS]; /* sparse, so that nearly every sample is rejected here */
     const Part *chains[CHAINS];
+    bool continues[256];    /* some keyword goes on after this byte */
     uint64_t pairs[256][4]; /* a bit for each byte that follows this one in some keyword */
 };
 
@@ -68,8 +69,13 @@ static void add_pairs(Keywords *keywords, const Keyword *keyword) {
     for (size_t i = 1; i < keyword->length; i++) {
         const unsigned first = (unsigned char)keyword->text[i - 1] | 0x20U;
         const unsigned second = (unsigned char)keyword->text[i] | 0x20U;
+        keywords->continues[first] = true;
         keywords->pairs[first][second / 64] |= (uint64_t)1 << second % 64;
     }
+}
+
+bool keywords_may_continue(const Keywords *keywords, char before) {
+    return keywords->continues[(unsigned char)before | 0x20U];
 }
 
 bool keywords_may_join(const Keywords *keywords, char before, char after) {
@@ -110,12 +116,25 @@ typedef struct {
     size_t next; /* where the next sample is taken */
 } Search;
 
+static inline bool is_candidate(const Keywords *keywords, const char *at, uint64_t mask) {
+    uint64_t bytes;
+    memcpy(&bytes, at, sizeof bytes);
+    return keywords->hash_used[hash_of(sample_of(bytes, mask))];
+}
+
 /* Moves on to a sample that may be part of a keyword, and gives it. Nearly all of a search's time is spent here. */
 static bool next_candidate(Search *search, uint64_t *sample) {
     const Keywords *keywords = search->keywords;
     const uint64_t mask = keywords->sample_mask;
     const size_t stride = keywords->stride;
     size_t at = search->next;
+    /* Four samples share one test of the end. */
+    for (; at + 3 * stride + sizeof mask <= search->size; at += 4 * stride) {
+        const char *first = search->bytes + at;
+        if (is_candidate(keywords, first, mask) || is_candidate(keywords, first + stride, mask) ||
+            is_candidate(keywords, first + 2 * stride, mask) || is_candidate(keywords, first + 3 * stride, mask))
+            break;
+    }
     for (uint64_t bytes; at + sizeof bytes <= search->size; at += stride) {
         memcpy(&bytes, search->bytes + at, sizeof bytes);
         if (keywords->hash_used[hash_of(sample_of(bytes, mask))]) {

@@ -30,7 +30,8 @@ const char *keywords_find(const Keywords *keywords, const char *start, const cha
 /* Of the keywords that occur, the one that the groups list first; or NULL. */
 const Keyword *keywords_first_listed(const Keywords *keywords, const char *start, const char *end);
 
-/* False if no keyword has these two bytes side by side. */
+/* False if no keyword goes on after this byte, and if none has these two bytes side by side. */
+bool keywords_may_continue(const Keywords *keywords, char before);
 bool keywords_may_join(const Keywords *keywords, char before, char after);
 
 #endif

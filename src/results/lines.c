@@ -2,13 +2,16 @@
 
 #include <errno.h>
 #include <unistd.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 #include "base/file.h"
 #include "base/limits.h"
 #include "base/str.h"
 
 /* A read fits in the processor's cache. */
-enum { READ_SIZE = 128 * 1024, PROGRESS_STEP = 64 * 1024 * 1024 };
+enum { READ_SIZE = 128 * 1024, PROGRESS_STEP = 64 * 1024 * 1024, BLOCK = 64 };
 
 typedef struct {
     LogFile *log;
@@ -123,17 +126,45 @@ size_t line_clean(char *text, size_t length) {
     return drop_colours(text, length);
 }
 
+/* A bit for each escape among the next BLOCK bytes. One call of memchr() for each would cost more than the search. */
+static uint64_t escapes_at(const char *at, const char *end) {
+    uint64_t bits = 0;
+#ifdef __SSE2__
+    if (end - at >= BLOCK) {
+        for (int i = 0; i < BLOCK; i += 16) {
+            const __m128i bytes = _mm_loadu_si128((const void *)(at + i));
+            bits |= (uint64_t)_mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_set1_epi8('\033'))) << i;
+        }
+        return bits;
+    }
+#endif
+    end = end - at > BLOCK ? at + BLOCK : end;
+    for (const char *escape = at; (escape = find_byte(escape, end, '\033')) < end; escape++)
+        bits |= (uint64_t)1 << (escape - at);
+    return bits;
+}
+
+static bool may_split_keyword(const Keywords *keywords, const char *escape) {
+    if (!keywords_may_continue(keywords, escape[-1]))
+        return false;
+    const char *after = escape + colour_length(escape);
+    /* Where codes follow each other, two are passed over. More are rare, and are not worth following. */
+    after += *after == '\033' ? colour_length(after) : 0;
+    return *after == '\033' || keywords_may_join(keywords, escape[-1], *after);
+}
+
 /* The first colour code that may stand inside a keyword, or `end`. Most stand beside a bracket, a digit or the end of a
  * line, so a log with colours on every line can be searched as it is. A line ends just before `end`. */
 static const char *find_colour_in_keyword(const Keywords *keywords, const char *start, const char *end) {
-    for (const char *at = start; (at = find_byte(at, end, '\033')) < end;) {
-        const char *const first = at;
-        for (size_t length; *at == '\033' && (length = colour_length(at)) > 0;)
-            at += length;
-        if (at == first)
-            at++;
-        else if (first > start && keywords_may_join(keywords, first[-1], *at))
-            return first;
+    for (const char *at = find_byte(start, end, '\033'); at < end;) {
+        const uint64_t escapes = escapes_at(at, end);
+        for (uint64_t left = escapes; left; left &= left - 1) {
+            const char *escape = at + __builtin_ctzll(left);
+            if (escape > start && may_split_keyword(keywords, escape))
+                return escape;
+        }
+        at = end - at > BLOCK ? at + BLOCK : end;
+        at = escapes ? at : find_byte(at, end, '\033');
     }
     return end;
 }
