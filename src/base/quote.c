@@ -50,3 +50,7 @@ const char *shell_word(Arena *arena, const char *text) {
     text_add_char(&out, '\'');
     return text_string(&out);
 }
+
+const char *shell_path(Arena *arena, const char *path) {
+    return shell_word(arena, path[0] == '-' ? arena_format(arena, "./%s", path) : path);
+}

@@ -10,4 +10,7 @@ const char *quoted(Arena *arena, const char *text);
 /* As one word of a shell line. */
 const char *shell_word(Arena *arena, const char *text);
 
+/* The same for a path, which must not be taken for a flag. */
+const char *shell_path(Arena *arena, const char *path);
+
 #endif

@@ -59,7 +59,4 @@ void catalog_list_dirs(const char *folder, Text *out);
 void catalog_copy(Options *options, const char *name, const char *destination, Text *out);
 void catalog_copy_all(const Options *options, const char *folder, Text *out);
 
-/* next_steps.c: what is left to do in `config`, a copy that goes to `path`. */
-void tell_next_steps(const Config *config, const Options *options, const char *path, Text *out);
-
 #endif

@@ -3,6 +3,7 @@
 #include "base/str.h"
 #include "catalog/catalog.h"
 #include "change/changes.h"
+#include "change/next_steps.h"
 
 static const char *name_of(const Entry *entry) {
     return path_name(entry->file->path);
@@ -81,7 +82,7 @@ static void copy_config(Options *options, const Entry *entry, const char *path, 
     for (size_t i = 0; i <= last; i++)
         tell_written(&files[(last + i) % (last + 1)], &told);
     text_add(&told, text_string(&changes));
-    tell_next_steps(config, options, path, &told);
+    tell_next_steps(&config, 1, NULL, options, &told);
     save_commit(save);
     text_release(&told, out);
 }

@@ -1,5 +1,6 @@
 #include "config/config.h"
 
+#include "base/quote.h"
 #include "base/str.h"
 #include "config/placeholders.h"
 
@@ -47,6 +48,12 @@ const char *config_backend(const Config *config) {
 
 const char *config_suite_name(const Config *config) {
     return config->suite ? config->suite->modes[config->distributed] : NULL;
+}
+
+const char *config_run_command(Arena *arena, const Config *config, const char *cluster_file) {
+    return arena_format(arena, "cvs run %s --cluster_file %s --config_file %s", config_suite_name(config),
+                        shell_path(arena, cluster_file ? cluster_file : "cluster.json"),
+                        shell_path(arena, config->sources[SOURCE_CONFIG]->path));
 }
 
 int64_t config_context_nodes(const Config *config) {

@@ -73,6 +73,9 @@ const Value *config_path(const Config *config, const char *key);
 /* "megatron_single" and the like, or NULL. */
 const char *config_suite_name(const Config *config);
 
+/* The shell line that has CVS run it. With `cluster_file` NULL, that is cluster.json. */
+const char *config_run_command(Arena *arena, const Config *config, const char *cluster_file);
+
 /* The trainer that CVS starts. */
 const char *config_backend(const Config *config);
 

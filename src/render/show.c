@@ -8,6 +8,11 @@
 /* A block or list that is no longer than this goes on one line. */
 enum { ONE_LINE = 84 };
 
+static const char *run_command(Arena *arena, const Config *config) {
+    const Source *cluster = config->sources[SOURCE_CLUSTER];
+    return config_run_command(arena, config, cluster ? cluster->path : NULL);
+}
+
 void show_json(const Config *config, Text *out) {
     JsonWriter writer = json_open_output(out);
     json_put_string(&writer, "suite", config_suite_name(config));
@@ -20,6 +25,7 @@ void show_json(const Config *config, Text *out) {
     else
         jobs_write_json(config, &(PlanParts){0}, &writer);
     json_put_string(&writer, "container_command", container_command(out->arena, config, " "));
+    json_put_string(&writer, "run_command", run_command(out->arena, config));
     json_close(&writer, '}');
 }
 
@@ -73,4 +79,6 @@ void show_text(const Config *config, Text *out) {
         jobs_write_text(config, &(PlanParts){0}, out);
     plan_section(out, config->nodes ? "Container" : "Container (N is the number of nodes)");
     text_printf(out, "  %s\n", container_command(out->arena, config, " \\\n    "));
+    plan_section(out, "To run on the cluster");
+    text_line(out, "  %s", run_command(out->arena, config));
 }

@@ -1,0 +1,117 @@
+#include "change/next_steps.h"
+
+#include "base/quote.h"
+#include "base/str.h"
+#include "base/table.h"
+#include "config/document.h"
+#include "edit/spacing.h"
+
+/* A key that is left to fill in, with its line and advice in the first config that has it. */
+typedef struct {
+    const char *key, *advice;
+    unsigned line;
+    size_t configs;
+} OpenKey;
+
+typedef struct {
+    OpenKey **items;
+    size_t count;
+    Map by_key;
+} OpenKeys;
+
+/* The innermost value at an offset. A finding's pointer would not do: it cuts long keys short. */
+static const JsonNode *node_at(const JsonNode *node, uint32_t offset) {
+    JSON_EACH (child, node) {
+        if (child_start(child) <= offset && offset < child->end)
+            return node_at(child, offset);
+    }
+    return node;
+}
+
+static bool is_placeholder(const Config *config, const Finding *finding) {
+    return finding->rule == &RULE_UNFILLED_PLACEHOLDER && finding->place.source == config->sources[SOURCE_CONFIG];
+}
+
+static size_t count_placeholders(const Config *config) {
+    size_t count = 0;
+    for (size_t i = 0; i < config->findings.count; i++)
+        count += is_placeholder(config, config->findings.items[i]);
+    return count;
+}
+
+static void add_open_key(Arena *arena, OpenKeys *keys, const Config *config, const Finding *finding) {
+    const JsonNode *node = node_at(config->root, finding->place.start);
+    const char *key = json_dotted(arena, node);
+    OpenKey *open = map_get(&keys->by_key, key);
+    if (!open) {
+        open = arena_alloc(arena, sizeof *open);
+        *open = (OpenKey){key, config->suite ? config_advice(arena, config, node) : "", finding->from.line, 0};
+        *map_slot(arena, &keys->by_key, key) = open;
+        ARENA_PUSH(arena, keys->items, keys->count, open);
+    }
+    open->configs++;
+}
+
+size_t tell_placeholders(const Config *const *configs, size_t count, Text *out) {
+    OpenKeys keys = {0};
+    for (size_t i = 0; i < count; i++) {
+        for (size_t k = 0; k < configs[i]->findings.count; k++) {
+            if (is_placeholder(configs[i], configs[i]->findings.items[k]))
+                add_open_key(out->arena, &keys, configs[i], configs[i]->findings.items[k]);
+        }
+    }
+    Table table = {.arena = out->arena, .columns = 3};
+    size_t total = 0;
+    for (size_t i = 0; i < keys.count; i++) {
+        const OpenKey *open = keys.items[i];
+        if (count == 1)
+            table_add(&table, "line %u", open->line);
+        else
+            table_add(&table, "%zu config%s", open->configs, plural(open->configs));
+        table_add(&table, "%s", open->key);
+        table_style(&table, BOLD);
+        table_add(&table, "%s", open->advice);
+        total += open->configs;
+    }
+    text_add(out, total ? "\nStill to fill in, in place of <changeme>:\n" : "\nNo placeholder is left to fill in.\n");
+    table_write(&table, 2, out);
+    return total;
+}
+
+void tell_run_commands(const Config *const *configs, size_t count, const Options *options, Text *out) {
+    const char *heading = "\nTo run on the cluster:\n";
+    for (size_t i = 0; i < count; i++) {
+        if (!configs[i]->suite || count_placeholders(configs[i]))
+            continue;
+        text_add(out, heading);
+        heading = "";
+        text_line(out, "  %s", config_run_command(out->arena, configs[i], options->cluster_file));
+    }
+}
+
+static void tell_validate_command(const Config *const *configs, size_t count, const char *folder,
+                                  const Options *options, Text *out) {
+    Arena *arena = out->arena;
+    text_add(out, "\nNext: cvsconf validate --strict");
+    for (size_t i = 0; i < (folder ? 1 : count); i++)
+        text_say(out, PLAIN, " %s", shell_path(arena, folder ? folder : configs[i]->sources[SOURCE_CONFIG]->path));
+    if (options->cluster_file)
+        text_say(out, PLAIN, " --cluster_file %s", shell_path(arena, options->cluster_file));
+    else if (options->nodes)
+        text_printf(out, " --nodes %lld", (long long)options->nodes);
+    text_add_char(out, '\n');
+}
+
+void tell_next_steps(const Config *const *configs, size_t count, const char *folder, const Options *options,
+                     Text *out) {
+    const size_t placeholders = tell_placeholders(configs, count, out);
+    size_t errors = 0;
+    for (size_t i = 0; i < count; i++)
+        errors += configs[i]->findings.errors;
+    if (errors > placeholders)
+        text_printf(out, "\nThe %s %zu error%s, which the next step shows.\n",
+                    count == 1 ? "copy also has" : "copies also have", errors - placeholders,
+                    plural(errors - placeholders));
+    tell_validate_command(configs, count, folder, options, out);
+    tell_run_commands(configs, count, options, out);
+}
