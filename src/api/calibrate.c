@@ -52,7 +52,7 @@ static void run_calibrate(Arena *arena, void *data) {
     const Options *options = &call->context->options;
     if (call->path) {
         refuse_any_config(arena, config, call->path);
-        calibration_check_target(config, call->path, options->force);
+        calibration_check_target(config, call->path);
     }
     Text notices = text_to_sink(arena, &options->notices);
     Calibration calibration = calibration_read(config, options, &notices);

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/limits.h"
+#include "base/path.h"
 #include "base/str.h"
 
 const char *file_error(Arena *arena, int code) {
@@ -109,6 +110,15 @@ bool file_is_same(const char *a, const char *b) {
 const char *file_real_path(Arena *arena, const char *path) {
     char real[PATH_MAX];
     return arena_string(arena, realpath(path, real) ? real : path);
+}
+
+const char *file_resolved_path(Arena *arena, const char *path) {
+    if (!path[0] || file_exists(path))
+        return file_real_path(arena, path[0] ? path : ".");
+    const char *folder = path_folder(arena, path);
+    if (strlen(folder) >= strlen(path))
+        return path;
+    return path_normal(arena, path_join(arena, file_resolved_path(arena, folder), path_name(path)));
 }
 
 static void close_folder(void *folder) {

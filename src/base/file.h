@@ -28,6 +28,9 @@ bool file_is_special(const char *path);
 /* Absolute and behind any links; `path` itself if that cannot be told. */
 const char *file_real_path(Arena *arena, const char *path);
 
+/* Absolute, and behind the links of as much of it as exists. */
+const char *file_resolved_path(Arena *arena, const char *path);
+
 /* What errno `code` means. Lack of memory ends the work instead: it says nothing about the file. */
 const char *file_error(Arena *arena, int code);
 

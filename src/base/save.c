@@ -10,8 +10,12 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/attributes.h"
+#include "base/map.h"
 #include "base/path.h"
 #include "base/str.h"
+
+#define CHANGED_MEANWHILE "it has changed since it was read, so run the command again"
 
 /* One file on its way. Everything is allocated before the first change on disk, so only a system call can fail. */
 typedef struct Step {
@@ -22,15 +26,16 @@ typedef struct Step {
     const char *draft;
     const char *backup;
     struct stat old;
+    Attributes attributes;
     Bytes old_content; /* no bytes if it could not be read */
-    bool exists, drafted, backed_up, placed;
+    bool exists, drafted, backed_up, placed, changed_meanwhile;
 } Step;
 
 static _Noreturn void fail_to_write(Arena *arena, const char *path, const char *reason) {
     arena_fail(arena, CVSCONF_WRITE_FAILED, "cannot write %s: %s; nothing was changed", path, reason);
 }
 
-void refuse_to_replace(Arena *arena, const char *path) {
+static _Noreturn void refuse_to_replace(Arena *arena, const char *path) {
     arena_fail(arena, CVSCONF_FILE_EXISTS, "%s exists, so nothing was written; pass --force to replace it", path);
 }
 
@@ -45,6 +50,14 @@ static void inspect_existing(Arena *arena, Step *step, bool replace) {
         refuse_to_replace(arena, path);
     if (access(target, W_OK) != 0)
         fail_to_write(arena, path, file_error(arena, errno));
+    if (!(step->old.st_mode & 0222)) /* which does not stop root */
+        fail_to_write(arena, path, "it is read-only");
+    if (step->old.st_nlink > 1)
+        fail_to_write(arena, path,
+                      "it has other hard links, which would keep the old text; make them copies or symbolic links");
+    if (!attributes_read(arena, target, &step->attributes))
+        fail_to_write(arena, path,
+                      arena_format(arena, "its extended attributes cannot be read: %s", file_error(arena, errno)));
     step->target = target;
 }
 
@@ -102,10 +115,11 @@ static bool write_all(int fd, Bytes content) {
 }
 
 /* Only root may give a file away, so for others the group alone is kept, where they belong to it. */
-static bool keep_attributes(int fd, const struct stat *old) {
+static bool keep_attributes(int fd, const Step *step) {
+    const struct stat *old = &step->old;
     const bool owned = fchown(fd, old->st_uid, old->st_gid) == 0 || fchown(fd, (uid_t)-1, old->st_gid) == 0;
     (void)owned;
-    return fchmod(fd, old->st_mode & 07777) == 0;
+    return attributes_write(fd, &step->attributes) && fchmod(fd, old->st_mode & 07777) == 0;
 }
 
 /* Makes a file that no one else has, with the attributes of the step's old one. */
@@ -114,7 +128,7 @@ static bool write_new(const Step *step, const char *path, Bytes content, bool *m
     *made = fd >= 0;
     if (fd < 0)
         return false;
-    const bool written = write_all(fd, content) && (!step->exists || keep_attributes(fd, &step->old)) && fsync(fd) == 0;
+    const bool written = write_all(fd, content) && (!step->exists || keep_attributes(fd, step)) && fsync(fd) == 0;
     const int code = errno;
     const bool closed = close(fd) == 0;
     if (!written)
@@ -133,8 +147,35 @@ static bool back_up(Step *step) {
            (step->old_content.bytes && write_new(step, step->backup, step->old_content, &step->backed_up));
 }
 
+/* The bytes are compared, since a time stamp can be too coarse to show a change. */
+static bool is_as_read(Step *step) {
+    if (!step->old_content.bytes)
+        return true;
+    const int fd = open(step->target, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    step->changed_meanwhile = fd < 0 && errno == ENOENT;
+    if (fd < 0)
+        return false;
+    char block[4096];
+    ssize_t got = 1;
+    for (Bytes rest = step->old_content; !step->changed_meanwhile && (got > 0 || (got < 0 && errno == EINTR));) {
+        got = read(fd, block, sizeof block);
+        if (got < 0)
+            continue;
+        const size_t size = (size_t)got;
+        step->changed_meanwhile = size ? size > rest.size || memcmp(block, rest.bytes, size) != 0 : rest.size > 0;
+        if (!step->changed_meanwhile)
+            rest = (Bytes){rest.bytes + size, rest.size - size};
+    }
+    const int code = errno;
+    close(fd);
+    errno = code;
+    return got == 0 && !step->changed_meanwhile;
+}
+
 /* link() refuses a file that appeared since the plan was made; rename() is for file systems that have no links. */
 static bool place(Step *step) {
+    if (!is_as_read(step))
+        return false;
     step->placed = !step->exists && link(step->draft, step->target) == 0;
     if (!step->placed && (step->exists || errno != EEXIST))
         step->placed = rename(step->draft, step->target) == 0;
@@ -162,6 +203,10 @@ static const Step *first_to_fail(Step *steps, size_t count, bool (*action)(Step 
     return NULL;
 }
 
+static const char *cause_of(Arena *arena, const Step *failed, int code) {
+    return failed->changed_meanwhile ? CHANGED_MEANWHILE : file_error(arena, code);
+}
+
 static _Noreturn void fail_half_way(const Save *save, const Step *failed, int code) {
     Text left = text_new(save->arena);
     for (const Step *step = save->steps; step < save->steps + save->count; step++) {
@@ -170,7 +215,7 @@ static _Noreturn void fail_half_way(const Save *save, const Step *failed, int co
                         step->exists ? step->backup : "");
     }
     arena_fail(save->arena, CVSCONF_WRITE_FAILED, "cannot write %s: %s, and cannot undo the rest%s", failed->file->path,
-               file_error(save->arena, code), text_string(&left));
+               cause_of(save->arena, failed, code), text_string(&left));
 }
 
 /* Signals wait until the files are all in place or all gone, so that Ctrl-C leaves no half of a set. */
@@ -193,21 +238,41 @@ void save_commit(Save save) {
     if (failed && !undone)
         fail_half_way(&save, failed, code);
     if (failed)
-        fail_to_write(save.arena, failed->file->path, file_error(save.arena, code));
+        fail_to_write(save.arena, failed->file->path, cause_of(save.arena, failed, code));
+}
+
+static bool same_bytes(Bytes a, Bytes b) {
+    return a.bytes && b.bytes && a.size == b.size && memcmp(a.bytes, b.bytes, a.size) == 0;
+}
+
+/* The first of the set that is the same file as `file`, which may be itself. */
+static const SavedFile *first_with_target(Arena *arena, Map *targets, SavedFile *file) {
+    void **slot = map_slot(arena, targets, file_resolved_path(arena, file->path));
+    if (!*slot)
+        *slot = file;
+    const SavedFile *first = *slot;
+    if (first != file && !same_bytes(first->content, file->content))
+        fail_to_write(arena, file->path,
+                      str_equal(first->path, file->path)
+                          ? "two different texts are meant for it"
+                          : arena_format(arena, "it is the same file as %s, which is to hold other text", first->path));
+    return first;
 }
 
 Save save_prepare(Arena *arena, SavedFile *files, size_t count, bool replace) {
     Save save = {arena, arena_array(arena, count, sizeof(Step)), 0};
+    Map targets = {0};
     for (size_t i = 0; i < count; i++) {
-        const FileRead old = file_read(arena, files[i].path);
-        const Bytes *content = &files[i].content;
-        const bool readable = !old.fault && !old.too_large;
-        files[i].unchanged = readable && old.content.size == content->size &&
-                             memcmp(old.content.bytes, content->bytes, content->size) == 0;
-        if (files[i].unchanged)
+        SavedFile *file = &files[i];
+        const FileRead found = file_read(arena, file->path);
+        const Bytes old = found.fault || found.too_large ? (Bytes){0} : found.content;
+        file->unchanged = same_bytes(old, file->content);
+        if (first_with_target(arena, &targets, file) != file || file->unchanged)
             continue;
-        save.steps[save.count] = plan_step(arena, &files[i], i, replace);
-        save.steps[save.count++].old_content = readable ? old.content : (Bytes){0};
+        if (file->original.bytes && !same_bytes(old, file->original))
+            fail_to_write(arena, file->path, found.fault ? found.fault : CHANGED_MEANWHILE);
+        save.steps[save.count] = plan_step(arena, file, i, replace);
+        save.steps[save.count++].old_content = old;
     }
     return save;
 }

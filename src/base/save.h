@@ -7,10 +7,9 @@
 typedef struct {
     const char *path;
     Bytes content;
+    Bytes original; /* if `content` was made from this file, the bytes that were read: others are never replaced */
     bool unchanged; /* set by save_prepare(): the file already held these bytes */
 } SavedFile;
-
-_Noreturn void refuse_to_replace(Arena *arena, const char *path);
 
 typedef struct {
     Arena *arena;
@@ -18,12 +17,13 @@ typedef struct {
     size_t count;
 } Save;
 
-/* Changes nothing yet. A file that exists with other bytes fails the work unless `replace`. */
+/* Changes nothing yet. A file that exists with other bytes fails the work unless `replace`; so does one
+ * that is read-only or has other hard links. Two paths to one file must have the same content. */
 Save save_prepare(Arena *arena, SavedFile *files, size_t count, bool replace);
 
-/* Makes missing folders. A replaced file keeps its mode, its owner and any symbolic link to it. Files appear in order,
- * so put last the one that refers to the others. Word what the user is told beforehand: memory may run out afterwards.
- */
+/* Makes missing folders. A replaced file keeps its mode, owner, ACL, extended attributes and any symbolic link to it.
+ * If it has changed since it was read, nothing is written. Files appear in order, so put last the one that refers to
+ * the others. Word what the user is told beforehand: memory may run out afterwards. */
 void save_commit(Save save);
 
 #endif

@@ -71,12 +71,13 @@ static void copy_config(Options *options, const Entry *entry, const char *path, 
     SavedFile *files = arena_array(arena, last + 1, sizeof *files);
     for (size_t i = 0; i < last; i++) {
         const Source *source = template.thresholds[i].draft.source;
-        files[i] = (SavedFile){path_join(arena, path_folder(arena, path), source->path), source->text, false};
+        files[i] =
+            (SavedFile){.path = path_join(arena, path_folder(arena, path), source->path), .content = source->text};
         if (str_equal(source->path, path_name(path)))
             arena_fail(arena, CVSCONF_BAD_ARGUMENT, "%s is the name of the config's threshold file; choose another",
                        path);
     }
-    files[last] = (SavedFile){path, draft_text(&template.config), false};
+    files[last] = (SavedFile){.path = path, .content = draft_text(&template.config)};
     const Save save = save_prepare(arena, files, last + 1, options->force);
     Text told = text_held_for(out);
     for (size_t i = 0; i <= last; i++)
@@ -104,7 +105,7 @@ static void refuse_changes(Arena *arena, const Options *options, const char *wha
 void catalog_copy(Options *options, const char *name, const char *destination, Text *out) {
     const CatalogFile *found = catalog_find(out->arena, name);
     const Entry *entry = catalog_entry_of(found);
-    SavedFile file = {target_path(out->arena, destination, path_name(found->path)), found->content, false};
+    SavedFile file = {.path = target_path(out->arena, destination, path_name(found->path)), .content = found->content};
     if (entry) {
         copy_config(options, entry, file.path, out);
         return;
@@ -119,6 +120,7 @@ void catalog_copy_all(const Options *options, const char *folder, Text *out) {
     SavedFile *files = NULL;
     size_t count = 0;
     for (const CatalogFile *file = CATALOG_FILES; file->path; file++)
-        ARENA_PUSH(arena, files, count, ((SavedFile){path_join(arena, folder, file->path), file->content, false}));
+        ARENA_PUSH(arena, files, count,
+                   ((SavedFile){.path = path_join(arena, folder, file->path), .content = file->content}));
     copy_unchanged(files, count, options, out);
 }

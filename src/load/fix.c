@@ -70,8 +70,9 @@ void fixes_save(Arena *arena, const Fixes *fixes) {
     SavedFile files[SOURCE_ROLES];
     size_t count = 0;
     for (size_t role = SOURCE_ROLES; role-- > 0;) {
-        if (fixes->changes[role].path)
-            files[count++] = (SavedFile){fixes->changes[role].path, fixes->changes[role].after, false};
+        const Change *change = &fixes->changes[role];
+        if (change->path)
+            files[count++] = (SavedFile){.path = change->path, .content = change->after, .original = change->before};
     }
     save_commit(save_prepare(arena, files, count, true));
 }

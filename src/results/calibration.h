@@ -69,7 +69,7 @@ void calibration_write_file(const Calibration *calibration, Text *out);
 void calibration_put_spec(const Calibration *calibration, JsonWriter *writer, const char *key, CalibratedSpec spec);
 
 /* calibration_target.c: fails the work if `path` cannot take the file. */
-void calibration_check_target(const Config *config, const char *path, bool force);
+void calibration_check_target(const Config *config, const char *path);
 
 /* Writes the file, and says what the config still needs for it to apply. */
 void calibration_save(const Calibration *calibration, const char *path, bool force, Text *notices);

@@ -4,7 +4,7 @@
 #include "base/str.h"
 #include "results/calibration.h"
 
-void calibration_check_target(const Config *config, const char *path, bool force) {
+void calibration_check_target(const Config *config, const char *path) {
     Arena *arena = config->arena;
     for (size_t role = 0; role < SOURCE_ROLES; role++) {
         if (role != SOURCE_THRESHOLDS && config->sources[role] && file_is_same(path, config->sources[role]->path))
@@ -13,18 +13,6 @@ void calibration_check_target(const Config *config, const char *path, bool force
     }
     if (file_is_folder(path))
         arena_fail(arena, CVSCONF_BAD_ARGUMENT, "%s is a folder; name the threshold file itself", path);
-    if (!force && file_exists(path))
-        refuse_to_replace(arena, path);
-}
-
-/* Absolute, and behind the links of as much of it as exists. */
-static const char *resolved(Arena *arena, const char *path) {
-    if (!path[0] || file_exists(path))
-        return file_real_path(arena, path[0] ? path : ".");
-    const char *folder = path_folder(arena, path);
-    if (strlen(folder) >= strlen(path))
-        return path;
-    return path_normal(arena, path_join(arena, resolved(arena, folder), path_name(path)));
 }
 
 /* What threshold_json must say to name `target`; both arguments are resolved. */
@@ -45,12 +33,14 @@ static bool has_other_sibling(Arena *arena, const char *folder, const char *name
 static void say_what_the_config_needs(const Config *config, const char *path, Text *notices) {
     Arena *arena = config->arena;
     const char *config_path = config->sources[SOURCE_CONFIG]->path;
-    const char *folder = resolved(arena, path_folder(arena, config_path));
-    const char *name = name_from(folder, path_join(arena, resolved(arena, path_folder(arena, path)), path_name(path)));
+    const char *folder = file_resolved_path(arena, path_folder(arena, config_path));
+    const char *name =
+        name_from(folder, path_join(arena, file_resolved_path(arena, path_folder(arena, path)), path_name(path)));
     const Value *setting = config->common->threshold_json;
     const char *named = usable(setting) ? str_trimmed(arena, setting->text) : "";
     const bool is_sibling = !named[0] && !strchr(name, '/') && str_ends(name, THRESHOLDS_SUFFIX);
-    const bool is_used = named[0] ? str_equal(resolved(arena, path_join(arena, folder, named)), resolved(arena, path))
+    const bool is_used = named[0] ? str_equal(file_resolved_path(arena, path_join(arena, folder, named)),
+                                              file_resolved_path(arena, path))
                                   : is_sibling && !has_other_sibling(arena, folder, name);
     if (!is_used) {
         text_line(notices, "cvsconf: note: %s does not use %s yet%s", config_path, path,
@@ -68,10 +58,13 @@ void calibration_save(const Calibration *calibration, const char *path, bool for
     Text file = text_new(arena);
     calibration_write_file(calibration, &file);
     /* All is worded first, so that a lack of memory cannot fail a call that has written its file. */
-    SavedFile saved = {path, text_bytes(&file), false};
+    SavedFile saved = {.path = path, .content = text_bytes(&file)};
+    const Source *read = calibration->config->sources[SOURCE_THRESHOLDS];
+    if (read && !read->too_large && file_is_same(path, read->path))
+        saved.original = read->stored;
     const Save save = save_prepare(arena, &saved, 1, force);
     Text told = text_held_for(notices);
-    text_line(&told, "wrote %s", path);
+    text_line(&told, saved.unchanged ? "kept %s, which is the same" : "wrote %s", path);
     say_what_the_config_needs(calibration->config, path, &told);
     save_commit(save);
     text_release(&told, notices);
