@@ -6,6 +6,7 @@
 #include "config.h"
 #include "context.h"
 #include "diagnose.h"
+#include "edit.h"
 #include "mesh.h"
 #include "results.h"
 #include "rules.h"

@@ -11,8 +11,19 @@ void config_draft_apply(ConfigDraft *draft) {
         draft_apply(&draft->thresholds[i].draft);
 }
 
+const char *config_draft_threshold_name(const ConfigDraft *draft) {
+    const JsonNode *name = json_get(draft->config.root, "threshold_json");
+    return json_is(name, CVSCONF_STRING) ? str_trimmed(draft->arena, name->text) : "";
+}
+
 static const Config *load_on(const ConfigDraft *draft, int64_t nodes, const char *backend) {
     Options options = {.user = "user", .nodes = nodes, .assumed_backend = backend};
+    if (draft->context) {
+        options.user = draft->context->user;
+        options.suite = draft->context->suite;
+        options.cluster_file = draft->context->cluster_file;
+        options.ignores_cluster_nodes = true;
+    }
     Load load = {.files = {{draft->path, {.content = draft_text(&draft->config)}}}};
     if (draft->threshold_count > 0)
         load.files[SOURCE_THRESHOLDS].file.content = draft_text(&draft->thresholds[0].draft);

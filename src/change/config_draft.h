@@ -23,12 +23,23 @@ typedef struct {
     bool is_template;
     Map added_cells;        /* by key: those that the user spelt out */
     const char *cannot_run; /* why it cannot run on the GPU or the nodes that were asked for, or NULL */
+
+    const Options *context; /* optional: the user, the suite and the cluster file that its loads see */
+
+    /* Only of a user's config, which has one threshold file at most. */
+    Bytes stored;               /* its file as it was read */
+    const char *threshold_name; /* the threshold_json that `thresholds` was opened for */
+    const char *threshold_path; /* where they are to be written */
+    Bytes threshold_stored;     /* what that file holds; `bytes` is NULL if there is none yet */
 } ConfigDraft;
+
+/* What threshold_json now says, trimmed; "" if it names no file. Queued changes are not seen. */
+const char *config_draft_threshold_name(const ConfigDraft *draft);
 
 /* Makes the queued changes, so that further ones can build on them. */
 void config_draft_apply(ConfigDraft *draft);
 
-/* The config as it now stands, on so many nodes or with 0 on any, and with none of the caller's context. */
+/* The config as it now stands, on so many nodes or with 0 on any, whatever the cluster file has. */
 const Config *config_draft_load(const ConfigDraft *draft, int64_t nodes);
 
 enum { MOST_READINGS = 4 };

@@ -22,6 +22,10 @@ static void drop_unsupported_cells(ConfigDraft *draft, const Gpu *gpu) {
 
 void change_gpu(ConfigDraft *draft, const Gpu *gpu) {
     fill_if_present(&draft->config, "gpu_name", gpu->name);
+    if (!draft->is_template) {
+        config_draft_apply(draft);
+        return;
+    }
     fill_if_present(&draft->config, "threshold_json", path_name(draft->thresholds[0].draft.source->path));
     if (draft->suite->sweep_format)
         drop_unsupported_cells(draft, gpu);

@@ -115,6 +115,7 @@ extern const Command *const COMMANDS[]; /* ending with NULL */
 extern const char SUMMARY[];
 extern const char *const EXIT_MEANINGS[3];
 
+extern const Command EDIT_COMMAND;
 extern const Command LIST_COMMAND, LIST_DIRS_COMMAND, COPY_COMMAND, VALIDATE_COMMAND, SHOW_COMMAND, GATE_COMMAND,
     DIAGNOSE_COMMAND, CALIBRATE_COMMAND, MESH_COMMAND, EXPLAIN_COMMAND, SCHEMA_COMMAND;
 

@@ -10,9 +10,10 @@ const char *const EXIT_MEANINGS[3] = {
         "The job could not be done: bad usage, an unreadable operand, a refused or failed write, no memory.",
 };
 
-const Command *const COMMANDS[] = {&LIST_COMMAND, &LIST_DIRS_COMMAND, &COPY_COMMAND,     &VALIDATE_COMMAND,
-                                   &SHOW_COMMAND, &GATE_COMMAND,      &DIAGNOSE_COMMAND, &CALIBRATE_COMMAND,
-                                   &MESH_COMMAND, &EXPLAIN_COMMAND,   &SCHEMA_COMMAND,   NULL};
+const Command *const COMMANDS[] = {
+    &LIST_COMMAND, &LIST_DIRS_COMMAND, &COPY_COMMAND,      &EDIT_COMMAND, &VALIDATE_COMMAND, &SHOW_COMMAND,
+    &GATE_COMMAND, &DIAGNOSE_COMMAND,  &CALIBRATE_COMMAND, &MESH_COMMAND, &EXPLAIN_COMMAND,  &SCHEMA_COMMAND,
+    NULL};
 
 const Flag FLAGS[FLAG_COUNT] = {
     [FLAG_ALL] = {"--all", NULL, "copy every template, in its folders, under --output", .option = NO_OPTION},
@@ -55,8 +56,7 @@ const Flag FLAGS[FLAG_COUNT] = {
                    .option = CVSCONF_OPTION_HOST},
     [FLAG_FIX] = {"--fix", NULL, "mend each finding that has exactly one right answer, and report the rest",
                   .option = CVSCONF_OPTION_FIX},
-    [FLAG_DIFF] = {"--diff", NULL, "print what --fix would change as a patch, and write nothing",
-                   .option = CVSCONF_OPTION_DIFF},
+    [FLAG_DIFF] = {"--diff", NULL, "print the changes as a patch, and write nothing", .option = CVSCONF_OPTION_DIFF},
     [FLAG_CHANGED] = {"--changed", NULL, "for commit hooks: take each PATH as a changed file of any kind",
                       .option = CVSCONF_OPTION_CHANGED},
     [FLAG_COLOR] = {"--color", "WHEN", "when to use colour; auto is on a terminal without NO_COLOR",

@@ -57,7 +57,8 @@ const char *config_run_command(Arena *arena, const Config *config, const char *c
 }
 
 int64_t config_context_nodes(const Config *config) {
-    return config->options->nodes ? config->options->nodes : config->cluster.nodes;
+    const Options *options = config->options;
+    return options->nodes || options->ignores_cluster_nodes ? options->nodes : config->cluster.nodes;
 }
 
 void config_set_source(Config *config, SourceRole role, const char *path, FileRead file) {
