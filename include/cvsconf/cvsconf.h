@@ -8,6 +8,7 @@
 #include "diagnose.h"
 #include "edit.h"
 #include "mesh.h"
+#include "migrate.h"
 #include "results.h"
 #include "rules.h"
 #include "value.h"

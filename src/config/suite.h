@@ -63,6 +63,9 @@ typedef struct Suite {
 
     /* Lets cells be renamed and batches be changed; see training/sweep_format.h. */
     const struct SweepFormat *sweep_format;
+
+    /* Lets `migrate` convert its older formats; see training/migration.h. */
+    const struct Converter *converters;
 } Suite;
 
 #endif

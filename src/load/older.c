@@ -5,6 +5,7 @@
 #include "base/str.h"
 #include "config/mode.h"
 #include "suites/registry.h"
+#include "training/migration.h"
 
 const Rule RULE_OLDER_FORMAT = {
     .name = "older-format",
@@ -94,16 +95,17 @@ static size_t common_start(const char *a, const char *b) {
 }
 
 /* Of the suite's templates for this model and mode, the one whose GPU family is most like the config's GPU; or NULL. */
-static const char *nearest_template(const Config *config, const Suite *suite, const char *model, bool distributed) {
-    const char *arch = json_string(json_get(config->root, "gpu_arch"));
-    const char *gpu = arch ? arch : path_name(config->root->source->path);
+static const char *nearest_template(Arena *arena, const JsonNode *root, const Suite *suite, const char *model,
+                                    bool distributed) {
+    const char *arch = json_string(json_get(root, "gpu_arch"));
+    const char *gpu = arch ? arch : path_name(root->source->path);
     const ModelTemplates *best = NULL;
     for (const ModelTemplates *row = suite->recognition->templates; row && row->model; row++) {
         if ((distributed ? row->distributed : row->single) && is_same_model(row->model, model) &&
             (!best || common_start(row->gpu_family, gpu) > common_start(best->gpu_family, gpu)))
             best = row;
     }
-    return best ? arena_format(config->arena, "%s_%s_%s_%s", best->gpu_family, suite->name, best->model,
+    return best ? arena_format(arena, "%s_%s_%s_%s", best->gpu_family, suite->name, best->model,
                                distributed ? "distributed" : "single")
                 : NULL;
 }
@@ -119,17 +121,16 @@ static const char *const *models_of(Arena *arena, const JsonNode *models) {
     return names;
 }
 
-static const char *advice(const Config *config, const Identity *identity) {
-    Arena *arena = config->arena;
+const char *older_template_advice(Arena *arena, const Identity *identity, const JsonNode *root) {
     const Suite *suite = identity->suite;
     if (!suite->recognition->templates)
         return arena_format(arena, "start from one of CVS's current %s configs; cvsconf has no template for it yet",
                             suite->recognition->title);
-    const bool distributed = older_is_distributed(identity->format, config->root);
-    const char *const *models = models_of(arena, json_at(config->root, identity->format->models[distributed]));
+    const bool distributed = older_is_distributed(identity->format, root);
+    const char *const *models = models_of(arena, json_at(root, identity->format->models[distributed]));
     const char *commands[MOST_MODELS_NAMED + 1] = {0};
     for (size_t i = 0, count = 0; models[i]; i++) {
-        const char *template = nearest_template(config, suite, models[i], distributed);
+        const char *template = nearest_template(arena, root, suite, models[i], distributed);
         if (template)
             commands[count++] = str_concat(arena, "cvsconf copy ", template, "");
     }
@@ -149,5 +150,9 @@ void report_older_format(Config *config, const Identity *identity) {
                                     format->title ? format->title : identity->suite->recognition->title, format->name);
     finding_note(finding, "it is read by %s%s%s", format->read_by, format->remark ? "; " : "",
                  format->remark ? format->remark : "");
-    finding_help(finding, "%s", advice(config, identity));
+    if (converter_for(identity->suite, format))
+        finding_help(finding, "convert it: cvsconf migrate %s --output DIR",
+                     shell_word(config->arena, config->root->source->path));
+    else
+        finding_help(finding, "%s", older_template_advice(config->arena, identity, config->root));
 }

@@ -9,6 +9,9 @@ Identity recognise_older(const JsonNode *root, const char *file_name);
 
 bool older_is_distributed(const OlderFormat *format, const JsonNode *root);
 
+/* Names the templates that are nearest to such a config. */
+const char *older_template_advice(Arena *arena, const Identity *identity, const JsonNode *root);
+
 /* The one finding for such a config. */
 void report_older_format(Config *config, const Identity *identity);
 

@@ -1,0 +1,257 @@
+#include "change/migrate.h"
+
+#include <sys/stat.h>
+
+#include "base/path.h"
+#include "base/quote.h"
+#include "base/save.h"
+#include "base/str.h"
+#include "config/document.h"
+#include "diag/findings.h"
+#include "load/older.h"
+#include "load/search.h"
+#include "training/thresholds.h"
+
+typedef struct {
+    Arena *arena;
+    const char *folder;
+    Text report;
+    Map names;
+    Map seen, originals; /* by file_id(); `originals` has their paths */
+    const char **others; /* the file_id() of each file that is no config */
+    SavedFile *files;
+    size_t file_count, other_count, converted, current, unconverted;
+    const JsonNode **repeated; /* in the config at hand and its threshold file */
+    size_t repeated_count;
+} Work;
+
+/* The same through any link; NULL if there is no such file. */
+static const char *file_id(Arena *arena, const char *path) {
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return NULL;
+    return arena_format(arena, "%ju:%ju", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino);
+}
+
+static void protect(Work *work, const char *path) {
+    const char *id = file_id(work->arena, path);
+    if (id)
+        *map_slot(work->arena, &work->originals, id) = arena_string(work->arena, path);
+}
+
+static void require_valid_json(Arena *arena, Diag *diag, const Source *source, const JsonNode *root) {
+    const Findings findings = findings_list(diag, (RuleList){0});
+    for (size_t i = 0; i < findings.count; i++) {
+        const Finding *finding = findings.items[i];
+        if (finding->severity == CVSCONF_ERROR)
+            arena_fail(arena, CVSCONF_BAD_INPUT, "cannot migrate %s:%u:%u: %s; nothing was written", source->path,
+                       (unsigned)finding->from.line, (unsigned)finding->from.column, finding->message);
+    }
+    if (!json_is(root, CVSCONF_OBJECT))
+        arena_fail(arena, CVSCONF_BAD_INPUT, "cannot migrate %s: it is no JSON object; nothing was written",
+                   source->path);
+}
+
+/* Of a key that is written twice Python reads the last. */
+static void take_out_repeated(Work *work, JsonNode *node) {
+    Map last = {0};
+    JSON_EACH (child, node) {
+        if (child->key)
+            *map_slot(work->arena, &last, child->key) = child;
+    }
+    for (JsonNode **link = &node->child; *link;) {
+        JsonNode *child = *link;
+        if (child->key && map_get(&last, child->key) != child) {
+            ARENA_PUSH(work->arena, work->repeated, work->repeated_count, child);
+            *link = child->next;
+            node->count--;
+        } else {
+            take_out_repeated(work, child);
+            link = &child->next;
+        }
+    }
+}
+
+/* The file that the config names, or else the only one beside it; NULL if there is neither. */
+static const char *thresholds_path(Arena *arena, const JsonNode *root) {
+    const char *folder = path_folder(arena, root->source->path);
+    const char *written = json_string(json_get(root, "threshold_json"));
+    const char *name = str_trimmed(arena, written ? written : "");
+    if (name[0])
+        return path_join(arena, folder, name);
+    const Folder siblings = folder_read(arena, folder);
+    size_t count = 0;
+    for (size_t i = 0; i < siblings.count; i++) {
+        if (str_ends(siblings.entries[i].name, THRESHOLDS_SUFFIX) && count++ == 0)
+            name = siblings.entries[i].name;
+    }
+    return count == 1 ? path_join(arena, folder, name) : NULL;
+}
+
+static const JsonNode *read_thresholds(Work *work, Migration *migration) {
+    Arena *arena = work->arena;
+    const char *path = thresholds_path(arena, migration->old);
+    if (!path || !file_exists(path)) {
+        migration_note(migration, "no limits were carried over: %s",
+                       path ? str_concat(arena, "the threshold file ", quoted(arena, path), " is missing")
+                            : "threshold_json names no file, and there is not exactly one beside the config");
+        return NULL;
+    }
+    const FileRead file = file_read(arena, path);
+    if (file.fault)
+        arena_fail(arena, CVSCONF_READ_FAILED, "cannot read %s: %s; nothing was written", path, file.fault);
+    protect(work, path);
+    Diag diag = {.arena = arena};
+    Source *source = source_new(arena, path, SOURCE_THRESHOLDS, file);
+    JsonNode *root = json_parse(&diag, source);
+    require_valid_json(arena, &diag, source, root);
+    take_out_repeated(work, root);
+    return root;
+}
+
+static void add_file(Work *work, const char *name, const NewValue *root) {
+    const SavedFile file = {.path = path_join(work->arena, work->folder, name), .content = new_file_text(root)};
+    ARENA_PUSH(work->arena, work->files, work->file_count, file);
+}
+
+static const char *thresholds_name(Arena *arena, const NewConfig *config) {
+    return str_concat(arena, config->name, "_" THRESHOLDS_SUFFIX, "");
+}
+
+static void convert(Work *work, const Identity *identity, const JsonNode *root) {
+    Arena *arena = work->arena;
+    Migration *migration = arena_alloc(arena, sizeof *migration);
+    *migration = (Migration){arena, identity->suite,       identity->format,
+                             root,  .names = &work->names, .distributed = older_is_distributed(identity->format, root)};
+    if (identity->format->framework)
+        migration->old_thresholds = read_thresholds(work, migration);
+    converter_for(identity->suite, identity->format)->convert(migration);
+    if (!migration->config_count)
+        migration_refuse(migration, NULL, "holds no model");
+    for (size_t i = 0; i < migration->config_count; i++) {
+        const NewConfig *config = migration->configs[i];
+        NewValue *name = new_string(new_member(config->root, "threshold_json"), thresholds_name(arena, config));
+        new_from(name, identity->format->framework ? json_get(root, "threshold_json") : NULL);
+    }
+    const Account account = migration_account(migration, work->repeated, work->repeated_count);
+    for (size_t i = 0; i < migration->config_count; i++) {
+        const NewConfig *config = migration->configs[i];
+        add_file(work, thresholds_name(arena, config), config->thresholds);
+        add_file(work, str_concat(arena, config->name, ".json", ""), config->root);
+    }
+    report_migration(migration, account, work->folder, &work->report);
+    work->converted++;
+}
+
+static void pass_over_format(Work *work, const Identity *identity, const JsonNode *root, bool named) {
+    const char *why = arena_format(work->arena, "%s is in %s, which migrate does not convert for %s; %s",
+                                   root->source->path, identity->format->name, identity->suite->recognition->title,
+                                   older_template_advice(work->arena, identity, root));
+    if (named)
+        arena_fail(work->arena, CVSCONF_UNSUPPORTED, "%s", why);
+    text_line(&work->report, "%s", why);
+    work->unconverted++;
+}
+
+static void visit_file(Work *work, const char *path, bool named) {
+    Arena *arena = work->arena;
+    const char *id = file_id(arena, path);
+    if (id && map_get(&work->seen, id))
+        return;
+    const FileRead file = file_read(arena, path);
+    if (file.fault && (named || !file_is_special(path)))
+        arena_fail(arena, CVSCONF_READ_FAILED, "cannot read %s: %s; nothing was written", path, file.fault);
+    if (file.fault || !id)
+        return;
+    *map_slot(arena, &work->seen, id) = work;
+    Diag diag = {.arena = arena};
+    Source *source = source_new(arena, path, SOURCE_CONFIG, file);
+    JsonNode *root = json_parse(&diag, source);
+    work->repeated = NULL;
+    work->repeated_count = 0;
+    if (root)
+        take_out_repeated(work, root);
+    const Identity identity = recognise(source, root, !diag.reported, NULL);
+    if (identity.kind == FILE_OLDER_CONFIG && root) {
+        protect(work, path);
+        if (!converter_for(identity.suite, identity.format)) {
+            pass_over_format(work, &identity, root, named);
+            return;
+        }
+        require_valid_json(arena, &diag, source, root);
+        convert(work, &identity, root);
+    } else if (!root && (named || (identity.kind == FILE_CONFIG && !strstr(source->text.bytes, "train_params")))) {
+        require_valid_json(arena, &diag, source, root);
+    } else if (json_get(root, "train_params")) {
+        text_line(&work->report, "%s is already in the current format", path);
+        work->current++;
+    } else {
+        ARENA_PUSH(arena, work->others, work->other_count, id);
+    }
+}
+
+static void visit_operand(Work *work, const char *path) {
+    if (!file_is_folder(path)) {
+        visit_file(work, path, true);
+        return;
+    }
+    Search search = {0};
+    search_folder(work->arena, path, &search);
+    for (const Found *found = search.files; search.count && found < search.files + search.count; found++) {
+        if (found->fault)
+            arena_fail(work->arena, CVSCONF_READ_FAILED, "cannot read %s: %s; nothing was written", found->path,
+                       found->fault);
+        visit_file(work, found->path, false);
+    }
+}
+
+/* Where `path` will lead once its missing folders have been made: "new/../a" is then "a". */
+static const char *future_path(Arena *arena, const char *path) {
+    const char *reached = path[0] == '/' ? "/" : file_real_path(arena, ".");
+    for (char *rest = arena_string(arena, path); rest;) {
+        const char *part = str_split(&rest, '/');
+        reached = file_real_path(arena, path_normal(arena, path_join(arena, reached, part[0] ? part : ".")));
+    }
+    return reached;
+}
+
+static void refuse_to_touch_originals(const Work *work) {
+    Arena *arena = work->arena;
+    const char *folder = future_path(arena, work->folder);
+    for (size_t i = 0; i < work->file_count; i++) {
+        const char *id = file_id(arena, path_join(arena, folder, path_name(work->files[i].path)));
+        const char *original = id ? map_get(&work->originals, id) : NULL;
+        if (original)
+            arena_fail(arena, CVSCONF_BAD_ARGUMENT,
+                       "writing %s would replace the original %s, which migrate never does; choose another folder",
+                       work->files[i].path, original);
+    }
+}
+
+static void summarise(Work *work) {
+    size_t others = work->unconverted;
+    for (size_t i = 0; i < work->other_count; i++)
+        others += !map_get(&work->originals, work->others[i]);
+    text_line(&work->report, "%zu config%s migrated into %zu, %zu already current, %zu other JSON file%s passed over",
+              work->converted, plural(work->converted), work->file_count / 2, work->current, others, plural(others));
+    if (work->converted)
+        text_line(&work->report, "Fill in what is listed, then run: cvsconf validate %s",
+                  shell_word(work->arena, work->folder));
+}
+
+void migrate_configs(const char *const *paths, size_t count, const char *folder, bool force, Text *out) {
+    Work work = {.arena = out->arena, .folder = folder, .report = text_held_for(out)};
+    for (size_t i = 0; i < count; i++)
+        visit_operand(&work, paths[i]);
+    if (!work.converted && !work.current) {
+        text_release(&work.report, out);
+        text_flush(out);
+        arena_fail(work.arena, CVSCONF_BAD_INPUT, "found no training config that can be migrated in %s%s", paths[0],
+                   count > 1 ? " or the other paths" : "");
+    }
+    refuse_to_touch_originals(&work);
+    summarise(&work);
+    if (work.file_count)
+        save_commit(save_prepare(work.arena, work.files, work.file_count, force));
+    text_release(&work.report, out);
+}

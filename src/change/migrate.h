@@ -1,0 +1,13 @@
+/* `migrate`: from configs in older formats to new files in a folder. */
+#ifndef CVSCONF_CHANGE_MIGRATE_H
+#define CVSCONF_CHANGE_MIGRATE_H
+
+#include "training/migration_account.h"
+
+/* Writes all the files or none, and tells `out` what became of each old value. */
+void migrate_configs(const char *const *paths, size_t count, const char *folder, bool force, Text *out);
+
+/* The part of that report for one old config. */
+void report_migration(const Migration *migration, Account account, const char *folder, Text *out);
+
+#endif

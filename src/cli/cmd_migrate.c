@@ -1,0 +1,26 @@
+#include "cli.h"
+
+static int run(Call *call) {
+    const char *output = call->values[FLAG_OUTPUT];
+    if (!output)
+        return usage_error(call->command, "migrate needs --output DIR, a folder for the new files");
+    return conclude(call, cvsconf_migrate(call->context, call->operands, call->operand_count, output, &call->out));
+}
+
+const Command MIGRATE_COMMAND = {
+    .name = "migrate",
+    .operands = "PATH...",
+    .least = 1,
+    .most = SIZE_MAX,
+    .completion = A_FILE,
+    .flags = TAKES(OUTPUT) | TAKES(FORCE),
+    .summary = "convert configs from CVS's older formats",
+    .description =
+        "Converts each older config, or all below a folder, with its threshold file, and writes the new files to the "
+        "folder DEST. It never changes an original, and writes all its files or none. A nested config becomes one "
+        "config for each model and GPU.\n"
+        "It lists where each old value went, or why it was dropped. What the current format needs and the old config "
+        "lacks becomes <changeme>. For a format that it cannot convert, it names the nearest template.",
+    .examples = "cvsconf migrate august/ --output current/",
+    .run = run,
+};

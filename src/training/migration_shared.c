@@ -1,0 +1,102 @@
+#include "training/migration_shared.h"
+
+#include "base/number.h"
+#include "base/str.h"
+#include "config/document.h"
+
+/* The nested formats call the MI325X "mi325". */
+static const Gpu *gpu_meant(Arena *arena, const char *name) {
+    const Gpu *gpu = name ? gpu_named(str_upper(arena, name)) : NULL;
+    return gpu || !name ? gpu : gpu_named(str_concat(arena, str_upper(arena, name), "X", ""));
+}
+
+static void ask_for_gpu(NewConfig *config) {
+    Arena *arena = config->root->migration->arena;
+    new_changeme(new_member(config->root, "gpu_name"),
+                 str_concat(arena, "the old config names none of ", word_list(arena, GPU_NAMES, "or"), ""));
+}
+
+NewConfig *august_add_config(Migration *migration, const char *model) {
+    static const Mapping ROWS[] = {
+        {"/schema_version", .dropped = "the current format has no version"},
+        {"/framework", .dropped = "the file's name now tells the suite"},
+        {"/gpu_arch", .dropped = "the current format has no such GPU"},
+        {"/enforce_thresholds", "/enforce_thresholds", .fallback = "true"},
+        {0},
+    };
+    const JsonNode *arch = json_get(migration->old, "gpu_arch");
+    const Gpu *gpu = gpu_meant(migration->arena, json_string(arch));
+    NewConfig *config = migration_add_config(migration, NULL, gpu ? gpu->name : NULL, model, migration->distributed);
+    if (gpu)
+        new_from(new_string(new_member(config->root, "gpu_name"), gpu->name), arch);
+    else
+        ask_for_gpu(config);
+    apply_mappings(config->root, migration->old, ROWS);
+    return config;
+}
+
+static bool is_block(const JsonNode *node) {
+    return node->key && !json_is_comment(node) && json_is(node, CVSCONF_OBJECT);
+}
+
+static NewConfig *add_nested_config(Migration *migration, const JsonNode *part, bool distributed) {
+    const Gpu *gpu = gpu_meant(migration->arena, part->key);
+    NewConfig *config =
+        migration_add_config(migration, part, gpu ? gpu->name : part->key, part->parent->key, distributed);
+    if (gpu)
+        new_string(new_member(config->root, "gpu_name"), gpu->name);
+    else
+        ask_for_gpu(config);
+    new_json(new_member(config->root, "enforce_thresholds"), "true");
+    return config;
+}
+
+void nested_each_config(Migration *migration, void (*convert)(NewConfig *config, bool distributed)) {
+    for (int distributed = 0; distributed < 2; distributed++) {
+        JSON_EACH (model, json_at(migration->old, migration->format->models[distributed])) {
+            JSON_EACH (part, is_block(model) ? model : NULL) {
+                if (is_block(part))
+                    convert(add_nested_config(migration, part, distributed), distributed);
+            }
+        }
+    }
+}
+
+void nested_container(NewConfig *config, const JsonNode *settings, const char *name, const char *image) {
+    const Mapping rows[] = {
+        {NULL, "/lifetime", .fallback = "\"per_run\""},
+        {"/container_name", "/name", .fallback = name, .needed = "a name for the container"},
+        {"/container_image", "/image", .fallback = image, .needed = "the image to train in"},
+        {NULL, "/runtime/name", .fallback = "\"docker\""},
+        {NULL, "/runtime/args/network", .fallback = "\"host\""},
+        {NULL, "/runtime/args/ipc", .fallback = "\"host\""},
+        {NULL, "/runtime/args/privileged", .fallback = "true"},
+        {"/container_config/device_list", .to = "/runtime/args/devices"},
+        {"/shm_size", .dropped = "the container shares the host's /dev/shm, through ipc"},
+        {0},
+    };
+    NewValue *container = new_member(config->root, "container");
+    apply_mappings(container, settings, rows);
+    JSON_EACH (volume, json_at(settings, "/container_config/volume_dict")) {
+        if (!volume->key || json_is_comment(volume) || !json_string(volume))
+            continue;
+        const char *text = str_concat(container->migration->arena, volume->key, ":", volume->text);
+        new_from(new_string(new_item(new_at(container, "/runtime/args/volumes")), text), volume);
+    }
+}
+
+void carry_limit(NewValue *cell, const char *metric, const char *kind, const JsonNode *old) {
+    Arena *arena = cell->migration->arena;
+    NewValue *spec = new_member(cell, metric);
+    new_string(new_member(spec, "kind"), kind);
+    NewValue *value = new_member(spec, "value");
+    double number;
+    if (parse_number(str_trimmed(arena, old->text), &number)) {
+        new_from(new_json(value, number_text(arena, number)), old);
+    } else if (holds_changeme(old->text)) {
+        new_from(new_changeme(value, "the limit, as a number without quotes"), old);
+    } else {
+        new_changeme(value, "the limit, as a number without quotes");
+        migration_drop(cell->migration, old, "it is not a number");
+    }
+}

@@ -1,0 +1,21 @@
+/* What the older formats of several suites have in common. */
+#ifndef CVSCONF_TRAINING_MIGRATION_SHARED_H
+#define CVSCONF_TRAINING_MIGRATION_SHARED_H
+
+#include "training/migration.h"
+
+/* Adds the one config of an August format, with gpu_name and enforce_thresholds; it drops the format's two tags. */
+NewConfig *august_add_config(Migration *migration, const char *model);
+
+/* Calls `convert` for each model_params.MODE.MODEL.GPU of a nested format, with a new config that has its gpu_name.
+ * That object is the config's `part`, and its parent's key is the model. */
+void nested_each_config(Migration *migration, void (*convert)(NewConfig *config, bool distributed));
+
+/* The container of a nested format, from container_name, container_image and container_config in `settings`.
+ * `name` and `image` are the old job's defaults, as JSON. */
+void nested_container(NewConfig *config, const JsonNode *settings, const char *name, const char *image);
+
+/* Gives `metric` of a threshold cell the limit `old` of a result_dict, which may be a number in a string. */
+void carry_limit(NewValue *cell, const char *metric, const char *kind, const JsonNode *old);
+
+#endif
