@@ -17,12 +17,18 @@ CVSCONF_API cvsconf_status cvsconf_list(cvsconf_context *context, const char *fo
 CVSCONF_API cvsconf_status cvsconf_list_dirs(cvsconf_context *context, const char *folder, const cvsconf_sink *sink);
 
 /* Writes a template and its threshold files to `destination`, a folder or a name that ends in ".json"; NULL is the
- * current folder. It obeys the options GPU, NODES, SET and FORCE, and writes all its files or none. The sink, which may
- * be NULL, is told what was written and what is left to fill in. */
+ * current folder. It obeys FORCE and the options that change a config, such as GPU, NODES and SET, and writes all its
+ * files or none. A `name` that is a file of the caller's own is refused. The sink, which may be NULL, is told what was
+ * written and what is left to fill in. */
 CVSCONF_API cvsconf_status cvsconf_copy(cvsconf_context *context, const char *name, const char *destination,
                                         const cvsconf_sink *sink);
 
-/* Writes every template, unchanged and in its folders, under `folder`. */
+/* The same for several templates. With more than one, `destination` must be a folder. */
+CVSCONF_API cvsconf_status cvsconf_copy_several(cvsconf_context *context, const char *const *names, size_t count,
+                                                const char *destination, const cvsconf_sink *sink);
+
+/* Writes every template, unchanged and in its folders, under `folder`. With options that change a config, it writes
+ * instead, flat in `folder`, each template that can then run, and tells the sink of those that cannot. */
 CVSCONF_API cvsconf_status cvsconf_copy_all(cvsconf_context *context, const char *folder, const cvsconf_sink *sink);
 
 #ifdef __cplusplus

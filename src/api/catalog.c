@@ -26,14 +26,29 @@ cvsconf_status cvsconf_list_dirs(cvsconf_context *context, const char *folder, c
     return api_write((Command){list_dirs, context, sink, .path = folder});
 }
 
+typedef struct {
+    const char *const *names;
+    size_t count;
+} Templates;
+
 static void copy(const Command *command, Text *out) {
-    api_require(out->arena, command->name, "the template's name");
-    catalog_copy(&command->context->options, command->name, command->path, out);
+    const Templates *templates = command->subject;
+    api_require(out->arena, templates->names, "the list of templates");
+    if (templates->count == 0)
+        arena_fail(out->arena, CVSCONF_BAD_ARGUMENT, "there is no template to copy");
+    for (size_t i = 0; i < templates->count; i++)
+        api_require(out->arena, templates->names[i], "the template's name");
+    catalog_copy(&command->context->options, templates->names, templates->count, command->path, out);
+}
+
+cvsconf_status cvsconf_copy_several(cvsconf_context *context, const char *const *names, size_t count,
+                                    const char *destination, const cvsconf_sink *sink) {
+    return api_write((Command){copy, context, sink, .path = destination, .subject = &(Templates){names, count}});
 }
 
 cvsconf_status cvsconf_copy(cvsconf_context *context, const char *name, const char *destination,
                             const cvsconf_sink *sink) {
-    return api_write((Command){copy, context, sink, .name = name, .path = destination});
+    return cvsconf_copy_several(context, &name, 1, destination, sink);
 }
 
 static void copy_all(const Command *command, Text *out) {

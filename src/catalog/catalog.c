@@ -86,12 +86,23 @@ static _Noreturn void fail_to_find(Arena *arena, const char *name, const char *f
                advice[0] ? advice : "; `cvsconf list` shows them");
 }
 
-const CatalogFile *catalog_find(Arena *arena, const char *name) {
-    const char *file = str_concat(arena, path_normal(arena, name), str_ends(name, ".json") ? "" : ".json", "");
+static const char *file_meant(Arena *arena, const char *name) {
+    return str_concat(arena, path_normal(arena, name), str_ends(name, ".json") ? "" : ".json", "");
+}
+
+const CatalogFile *catalog_lookup(Arena *arena, const char *name) {
+    const char *file = file_meant(arena, name);
     const char *tail = str_concat(arena, "/", file, "");
     for (const CatalogFile *each = CATALOG_FILES; each->path; each++) {
         if (str_equal(each->path, file) || str_ends(each->path, tail))
             return each;
     }
-    fail_to_find(arena, name, file);
+    return NULL;
+}
+
+const CatalogFile *catalog_find(Arena *arena, const char *name) {
+    const CatalogFile *file = catalog_lookup(arena, name);
+    if (!file)
+        fail_to_find(arena, name, file_meant(arena, name));
+    return file;
 }

@@ -16,21 +16,30 @@ typedef struct {
     const CatalogFile *thresholds;
 } ServedGpu;
 
+/* A variable of container.env to set, or without a value, a part of the volumes to drop. */
+typedef struct {
+    const char *name, *value;
+} Adaptation;
+
 /* A template, as the manifest of its folder describes it. */
 typedef struct {
     const CatalogFile *file;
     const char *suite, *model;
     bool distributed;
-    bool example;                /* it shows the format, and is not meant to be run as it is */
-    const char *const *backends; /* ending with NULL */
-    const ServedGpu *gpus;       /* the last has no name */
+    bool example;                  /* it shows the format, and is not meant to be run as it is */
+    const char *const *backends;   /* ending with NULL */
+    const ServedGpu *gpus;         /* the last has no name */
+    const char *adapted_gpu;       /* one more that `copy --gpu` takes, or NULL */
+    const Adaptation *adaptations; /* for that GPU; the last has no name */
 } Entry;
 
 /* embed.cmake writes these, sorted by path. The last has no path, or no file. */
 extern const CatalogFile CATALOG_FILES[];
 extern const Entry CATALOG[];
 
-/* By its path or its file name, with or without ".json". Any other name fails the work. */
+/* By its path or its file name, with or without ".json". For any other name the first is NULL, and the second fails the
+ * work. */
+const CatalogFile *catalog_lookup(Arena *arena, const char *name);
 const CatalogFile *catalog_find(Arena *arena, const char *name);
 
 /* NULL for a threshold file. */
@@ -56,7 +65,7 @@ void catalog_list(const char *folder, cvsconf_format format, Text *out);
 void catalog_list_dirs(const char *folder, Text *out);
 
 /* copy.c */
-void catalog_copy(Options *options, const char *name, const char *destination, Text *out);
+void catalog_copy(const Options *options, const char *const *names, size_t count, const char *destination, Text *out);
 void catalog_copy_all(const Options *options, const char *folder, Text *out);
 
 #endif

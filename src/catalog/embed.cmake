@@ -3,6 +3,9 @@
 # Each folder of templates has a manifest.ini, which must name every JSON file in it:
 #
 #   suite = NAME                  as in the registry; once, at the top
+#   adapted gpu = MI355X          at the top, if `copy --gpu` adapts the distributed templates to one more GPU; then
+#   adapted drop = TEXT           drops the volumes that hold TEXT, and
+#   adapted env NAME = VALUE      sets a variable of container.env. The thresholds are the first GPU's, renamed.
 #   [FILE.json]                   starts a template
 #   model = NAME
 #   mode = single                 or distributed
@@ -34,9 +37,17 @@ foreach(manifest IN LISTS manifests)
   file(STRINGS "${ROOT}/${manifest}" lines REGEX "^[^#]" ENCODING UTF-8)
   set(suite "")
   set(template "")
+  set(adapted_gpu NULL)
+  set(adaptations "")
   foreach(line IN LISTS lines)
     if(NOT template AND line MATCHES "^suite = (${WORD})$")
       set(suite "${CMAKE_MATCH_1}")
+    elseif(NOT template AND line MATCHES "^adapted gpu = ([A-Z0-9]+)$")
+      set(adapted_gpu "\"${CMAKE_MATCH_1}\"")
+    elseif(NOT template AND line MATCHES "^adapted drop = (${WORD})$")
+      string(APPEND adaptations "{\"${CMAKE_MATCH_1}\", NULL}, ")
+    elseif(NOT template AND line MATCHES "^adapted env (${WORD}) = ([-A-Za-z0-9_.,<> ]+)$")
+      string(APPEND adaptations "{\"${CMAKE_MATCH_1}\", \"${CMAKE_MATCH_2}\"}, ")
     elseif(line MATCHES "^\\[(${WORD})\\]$")
       set(template "${folder}/${CMAKE_MATCH_1}")
       if(${template}.named)
@@ -45,6 +56,7 @@ foreach(manifest IN LISTS manifests)
       refer_to("${template}")
       set("${template}.file" "${reference}")
       set("${template}.suite" "${suite}")
+      set("${template}.adapted" "${adapted_gpu}, (const Adaptation[]){${adaptations}{0}}")
       set(own_thresholds "")
     elseif(template AND line MATCHES "^(model = ${WORD}|mode = (single|distributed)|backends =( ${WORD})+|example = true)$")
       string(REGEX MATCH "^([a-z]+) = (.*)" line "${line}")
@@ -72,8 +84,13 @@ function(write_entry path)
   string(COMPARE EQUAL "${${path}.mode}" distributed distributed)
   string(COMPARE EQUAL "${${path}.example}" true example)
   string(REPLACE " " "\", \"" backends "${${path}.backends}")
+  set(adapted "NULL, NULL")
+  if(distributed)
+    set(adapted "${${path}.adapted}")
+  endif()
   string(CONCAT entry "    {${${path}.file}, \"${${path}.suite}\", \"${${path}.model}\", ${distributed}, ${example}, "
-                "(const char *const[]){\"${backends}\", NULL}, (const ServedGpu[]){${${path}.gpu}{0}}},\n")
+                "(const char *const[]){\"${backends}\", NULL}, (const ServedGpu[]){${${path}.gpu}{0}}, "
+                "${adapted}},\n")
   set(entry "${entry}" PARENT_SCOPE)
 endfunction()
 

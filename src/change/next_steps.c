@@ -80,13 +80,17 @@ size_t tell_placeholders(const Config *const *configs, size_t count, Text *out) 
 
 void tell_run_commands(const Config *const *configs, size_t count, const Options *options, Text *out) {
     const char *heading = "\nTo run on the cluster:\n";
+    bool single_on_several = false;
     for (size_t i = 0; i < count; i++) {
         if (!configs[i]->suite || count_placeholders(configs[i]))
             continue;
         text_add(out, heading);
         heading = "";
         text_line(out, "  %s", config_run_command(out->arena, configs[i], options->cluster_file));
+        single_on_several |= !configs[i]->distributed && configs[i]->cluster.nodes > 1;
     }
+    if (single_on_several)
+        text_add(out, "For a single config, name a cluster file that has one host.\n");
 }
 
 static void tell_validate_command(const Config *const *configs, size_t count, const char *folder,

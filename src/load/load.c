@@ -30,7 +30,7 @@ FileRead file_from_memory(Arena *arena, const char *bytes, size_t size) {
 }
 
 /* A load first resolves, and then checks. */
-static void check_config(Config *config, Peers *peers) {
+static void check_config(Config *config, Peers *peers, bool beside_distributed) {
     settle_repeated_keys(config->diag, config->root);
     cluster_load(config);
     config->user = find_user(config);
@@ -38,8 +38,8 @@ static void check_config(Config *config, Peers *peers) {
     volumes_read(config);
     config->suite->resolve(config);
     thresholds_load(config);
-    config->beside_distributed =
-        peers && !config->distributed && config_context_nodes(config) > 1 && peers_include_distributed(peers);
+    config->beside_distributed = !config->distributed && config_context_nodes(config) > 1 &&
+                                 (peers ? peers_include_distributed(peers) : beside_distributed);
     run_checks(config);
     if (peers)
         check_against_peers(peers, config);
@@ -51,7 +51,7 @@ static void check_document(Config *config, const Load *load) {
     const FileKind kind = identity->kind;
     if (kind == FILE_CONFIG || kind == FILE_MAYBE_CONFIG) {
         config->suite = identity->suite;
-        check_config(config, kind == FILE_CONFIG ? load->peers : NULL);
+        check_config(config, kind == FILE_CONFIG ? load->peers : NULL, load->beside_distributed);
     } else if (kind == FILE_CLUSTER && load->takes_cluster) {
         cluster_check_alone(config);
     } else if (kind == FILE_OLDER_CONFIG) {

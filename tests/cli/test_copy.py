@@ -1,11 +1,14 @@
 """copy."""
 
 import json
+import re
+import shlex
 
 from harness import ROOT, CliTest
 
 NAME = "mi3xx_megatron_llama-3.1-8b_single"
 CONFIG = f"{NAME}.json"
+DISTRIBUTED = NAME.replace("single", "distributed")
 MI300X, MI325X = (f"{gpu}_megatron_llama-3.1-8b_single_threshold.json" for gpu in ("mi300x", "mi325x"))
 
 
@@ -21,6 +24,43 @@ class CopyTest(CliTest):
             self.assertEqual(self.read(name), template(name))
         self.assertIn("container.image", output)
         self.assertRegex(output.splitlines()[-1], f"cvsconf validate .*{CONFIG}")
+
+    def test_ends_with_the_line_to_run_once_all_is_filled_in(self):
+        filled = ["--gpu=MI325X", "--set=container.image=a:1", "--set=train_params.training_iterations=20"]
+        output = self.cvsconf("copy", NAME, *filled, "--output", "it's_single.json").stdout
+        line = shlex.split(output.splitlines()[-1])
+        expected = "cvs run megatron_single --cluster_file cluster.json --config_file".split() + ["it's_single.json"]
+        self.assertEqual(line, expected)
+        self.assertEqual(shlex.split(self.cvsconf("show", line[-1]).stdout.splitlines()[-1]), expected)
+        self.assertEqual(shlex.split(self.json("show", line[-1])["run_command"]), expected)
+
+    def test_a_cluster_file_counts_as_nodes_and_is_repeated(self):
+        cluster = self.cluster()
+        self.refused("copy", NAME, "--cluster_file", cluster, saying="is for one node; for 2")
+        output = self.cvsconf("copy", DISTRIBUTED, "--cluster_file", cluster).stdout
+        self.assertIn(f"Next: cvsconf validate --strict {DISTRIBUTED}.json --cluster_file {cluster}\n", output)
+
+    def test_several_templates_name_each_open_key_once(self):
+        self.refused("copy", NAME, DISTRIBUTED, "--output", "a.json", saying="need a folder")
+        self.refused("copy", NAME, "nothing", saying="no template")
+        self.assertEqual(self.files(), [])
+        output = self.cvsconf("copy", NAME, DISTRIBUTED, NAME, "--gpu", "MI325X", "--nodes", 4).stdout
+        self.assertEqual(len(self.files()), 4)
+        self.assertEqual(re.findall(r"(\d) configs? +container\.image +\w", output), ["2"])
+
+    def test_a_file_of_the_user_is_refused_in_favour_of_edit(self):
+        names = [self.write(name, "{}") for name in ("mine.json", CONFIG, f"megatron/{CONFIG}", MI325X)]
+        for operand in (*names, "./mine.json", f"./{CONFIG}", f"./{NAME}", "mine", self.folder / CONFIG):
+            for force in ([], ["--force"]):
+                refusal = self.cvsconf("copy", operand, *force, status=2)
+                self.assertIn("cvsconf edit", refusal.stderr)
+                self.assertNotIn("--force", refusal.stderr)
+        self.refused("copy", NAME, saying="cvsconf edit")
+        self.assertEqual({name: self.read(name) for name in self.files()}, dict.fromkeys(names, "{}"))
+
+    def test_the_same_copy_can_be_made_twice(self):
+        self.cvsconf("copy", CONFIG, "--gpu", "MI300X")
+        self.assertIn(f"kept {CONFIG}", self.cvsconf("copy", CONFIG, "--gpu", "MI300X").stdout)
 
     def test_other_spellings_and_the_same_bytes_are_no_conflict(self):
         for name in (CONFIG, f"training/megatron/{NAME}", f"training/megatron/{CONFIG}"):

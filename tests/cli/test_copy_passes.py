@@ -1,6 +1,7 @@
 """A template that is copied for its GPU and nodes, and filled in, is ready to run."""
 
 import json
+import re
 import subprocess
 
 from harness import CVSCONF, ROOT, CliTest, environment
@@ -41,7 +42,7 @@ class CopyPassesTest(CliTest):
 
     def try_copy(self, name, gpu, nodes, backends):
         """Returns on how many backends the copy passes; where it does not, `copy` must have said so."""
-        command = [CVSCONF, "copy", name, "--gpu", gpu, "--nodes", str(nodes), "--force"]
+        command = [CVSCONF, "copy", name.removesuffix(".json"), "--gpu", gpu, "--nodes", str(nodes), "--force"]
         copied = subprocess.run(command, cwd=self.folder, env=environment(), capture_output=True, text=True)
         if copied.returncode != 0:
             self.assertRegex(copied.stderr, "It can run on .*nothing was written")
@@ -56,6 +57,7 @@ class CopyPassesTest(CliTest):
         for name, entry in (item for item in templates() if "example" not in item[1]):
             counts = (2, 3, 8, 32) if entry["mode"] == "distributed" else (1,)
             gpus = [key.split()[1] for key in entry if key.startswith("gpu ")]
+            gpus += ["MI355X"] if entry["mode"] == "distributed" else []
             with self.subTest(name):
                 passed = [self.try_copy(name, gpu, n, entry["backends"].split()) for gpu in gpus for n in counts]
                 self.assertTrue(any(passed))
@@ -67,3 +69,66 @@ class CopyPassesTest(CliTest):
         self.assertEqual(json.loads(self.read("a_single.json"))["sweep"]["runs"], cells)
         thresholds = json.loads(self.read("mi300x_megatron_llama-3.1-8b_single_threshold.json"))
         self.assertEqual(list(thresholds), ["_comment", *cells])
+
+    def test_a_copy_for_mi355x_names_no_other_gpu_or_card(self):
+        self.cvsconf("copy", "--all", "--gpu", "MI355X", "--output", "site")
+        for path in self.files():
+            self.assertNotRegex(self.read(path), "(?i)MI300X|MI325X|bnxt", path)
+        maxtext = json.loads(self.read("site/mi3xx_jaxmaxtext_llama-3.3-70b_distributed.json"))
+        self.assertEqual(maxtext["container"]["env"]["RCCL_WARP_SPEED_AUTO"], "0")
+
+
+class SiteTest(CliTest):
+    def copy_site(self, folder, gpu, nodes, image, status=0):
+        hosts = {f"node-{n}": {"vpc_ip": f"192.0.2.{n + 1}"} for n in range(nodes)}
+        self.write("c.json", json.dumps({**json.loads(self.read(self.cluster())), "node_dict": hosts}))
+        variables = {name: value for name, value in SITE.items() if name != "MASTER_ADDR"}
+        values = {"container": {"image": image, "env": variables}, "train_params.training_iterations": "20"}
+        self.write("site.json", json.dumps(values))
+        changes = ["--gpu", gpu, "--cluster_file", "c.json", "--values", "site.json"]
+        changes += ["--set", f"container.image={IMAGES['maxtext']}"]
+        return self.cvsconf("copy", "--all", *changes, "--output", folder, status=status).stdout
+
+    def check_site(self, gpu, nodes, backend):
+        folder = f"{gpu}-{nodes}-{backend}"
+        output = self.copy_site(folder, gpu, nodes, IMAGES[backend])
+        self.assertIn("No placeholder is left", output)
+        written = re.findall(r"cvs run \w+ --cluster_file c.json --config_file .*/(.*)", output)
+        left_out = re.findall(r"^  (\S+\.json): ", output, re.MULTILINE)
+        suiting = [
+            name
+            for name, entry in templates()
+            if "example" not in entry and (f"gpu {gpu}" in entry or entry["mode"] == "distributed")
+        ]
+        self.assertCountEqual(written + left_out, suiting)
+        self.assertCountEqual(
+            [path.name for path in (self.folder / folder).iterdir() if "threshold" not in path.name], written
+        )
+        self.assertTrue(any("single" in name for name in written))
+        self.cvsconf("validate", folder)
+        self.cvsconf("validate", folder, "--cluster_file", "c.json")
+        noted = [part.split()[1] for part in output.split("\n\n") if "\nnote: " in part]
+        for file in self.json("validate", folder, "--cluster_file", "c.json")["files"]:
+            if any(finding["severity"] == "warning" for finding in file["diagnostics"]):
+                self.assertIn(file["path"], noted)
+        return left_out
+
+    def test_each_site_validates_and_accounts_for_every_template(self):
+        for gpu in ("MI300X", "MI325X", "MI355X"):
+            for nodes in (1, 2, 3, 8, 16):
+                for backend in ("megatron-lm", "primus"):
+                    with self.subTest(gpu=gpu, nodes=nodes, backend=backend):
+                        self.check_site(gpu, nodes, backend)
+
+    def test_what_the_image_cannot_serve_is_named(self):
+        needing_primus = [
+            f"mi3xx_megatron_{model}_distributed.json" for model in ("deepseek-v2-lite", "llama-3.1-405b")
+        ]
+        self.assertEqual(self.check_site("MI325X", 16, "megatron-lm"), needing_primus)
+        self.assertEqual(self.check_site("MI325X", 16, "primus"), [])
+
+    def test_one_conflict_stops_the_whole_site(self):
+        mine = self.write(f"site/{EIGHT_B}.json", "mine")
+        self.copy_site("site", "MI325X", 8, IMAGES["primus"], status=2)
+        self.assertEqual([path for path in self.files() if path.startswith("site/")], [mine])
+        self.assertEqual(self.read(mine), "mine")

@@ -82,7 +82,10 @@ class Show(LaunchTest):
             rocm/megatron-lm:v25.9 sleep infinity"""
         )
         text = self.cvsconf("show", path).stdout
-        for command in (text[text.index("docker run") :], self.json("show", path)["container_command"]):
+        for command in (
+            text[text.index("docker run") : text.rindex("To run on")],
+            self.json("show", path)["container_command"],
+        ):
             # printf gets the words, so nothing is started.
             words = subprocess.check_output(["sh", "-c", f"printf '%s\\n' {command}"], cwd=self.folder, text=True)
             self.assertEqual(words.splitlines(), expected)

@@ -137,6 +137,10 @@ static cvsconf_status copy(Run *run) {
     return cvsconf_copy(run->context, run->job->operand, run->job->destination, &run->sink);
 }
 
+static cvsconf_status copy_site(Run *run) {
+    return cvsconf_copy_all(run->context, run->job->destination, &run->sink);
+}
+
 static cvsconf_status gate(Run *run) {
     static const cvsconf_format formats[] = {CVSCONF_FORMAT_TEXT, CVSCONF_FORMAT_JSON, CVSCONF_FORMAT_JUNIT};
     cvsconf_results *results = NULL;
@@ -205,6 +209,8 @@ const Job JOBS[] = {
     {"copy", prepare_nothing, copy, TEMPLATE, "new/folder", "new/folder", .options = {{0}}},
     {"copy-fitted", prepare_nothing, copy, TEMPLATE, "fitted.json", "fitted.json",
      .options = {OPTION(GPU, "MI325X"), OPTION(NODES, "3"), OPTION(SET, "container.name=mine")}},
+    {"copy-site", prepare_nothing, copy_site, NULL, "Left out", "site",
+     .options = {OPTION(GPU, "MI355X"), OPTION(NODES, "3")}},
     {"copy-force", prepare_old_copy, copy, TEMPLATE, "old/mi300x_megatron_llama-3.1-8b_distributed_threshold.json",
      "old", .options = {OPTION(FORCE, "")}},
 };
