@@ -6,9 +6,11 @@
 #include "config/document.h"
 #include "edit/spacing.h"
 
-/* A key that is left to fill in, with its line and advice in the first config that has it. */
+/* A key that is left to fill in, with its line in the first config that has it. */
 typedef struct {
-    const char *key, *advice;
+    const char *key;
+    const char **advice; /* each once: suites differ, as on the image */
+    size_t advice_count;
     unsigned line;
     size_t configs;
 } OpenKey;
@@ -39,17 +41,26 @@ static size_t count_placeholders(const Config *config) {
     return count;
 }
 
+static void add_advice(Arena *arena, OpenKey *open, const char *advice) {
+    for (size_t i = 0; i < open->advice_count; i++) {
+        if (str_equal(open->advice[i], advice))
+            return;
+    }
+    ARENA_PUSH(arena, open->advice, open->advice_count, advice);
+}
+
 static void add_open_key(Arena *arena, OpenKeys *keys, const Config *config, const Finding *finding) {
     const JsonNode *node = node_at(config->root, finding->place.start);
     const char *key = json_dotted(arena, node);
     OpenKey *open = map_get(&keys->by_key, key);
     if (!open) {
         open = arena_alloc(arena, sizeof *open);
-        *open = (OpenKey){key, config->suite ? config_advice(arena, config, node) : "", finding->from.line, 0};
+        *open = (OpenKey){key, .line = finding->from.line};
         *map_slot(arena, &keys->by_key, key) = open;
         ARENA_PUSH(arena, keys->items, keys->count, open);
     }
     open->configs++;
+    add_advice(arena, open, config->suite ? config_advice(arena, config, node) : "");
 }
 
 size_t tell_placeholders(const Config *const *configs, size_t count, Text *out) {
@@ -70,7 +81,11 @@ size_t tell_placeholders(const Config *const *configs, size_t count, Text *out) 
             table_add(&table, "%zu config%s", open->configs, plural(open->configs));
         table_add(&table, "%s", open->key);
         table_style(&table, BOLD);
-        table_add(&table, "%s", open->advice);
+        for (size_t k = 0; k < open->advice_count; k++) {
+            for (size_t column = 1; k > 0 && column < table.columns; column++)
+                table_add(&table, "%s", "");
+            table_add(&table, "%s", open->advice[k]);
+        }
         total += open->configs;
     }
     text_add(out, total ? "\nStill to fill in, in place of <changeme>:\n" : "\nNo placeholder is left to fill in.\n");
