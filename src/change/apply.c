@@ -35,10 +35,12 @@ void make_changes(ConfigDraft *drafts, size_t count, const Options *options) {
     for (ConfigDraft *draft = drafts; draft < drafts + count; draft++) {
         if (options->gpu)
             change_gpu(draft, options->gpu);
-        for (size_t i = 0; i < options->assignment_count; i++)
-            draft_assign(&draft->config, draft->suite->root, options->assignments[i]);
     }
-    const int64_t nodes = count ? target_cluster(drafts->arena, options).nodes : 0;
+    if (!count)
+        return;
+    const Cluster cluster = target_cluster(drafts->arena, options);
+    const int64_t nodes = cluster.nodes;
+    change_values(drafts, count, options, &cluster);
     for (ConfigDraft *draft = drafts; draft < drafts + count; draft++) {
         if (!draft->cannot_run)
             change_sweep(draft, options, nodes);

@@ -12,6 +12,10 @@ void make_changes(ConfigDraft *drafts, size_t count, const Options *options);
 /* apply.c: the cluster file's hosts, or only the count of --nodes, which is 0 if that is not given either. */
 Cluster target_cluster(Arena *arena, const Options *options);
 
+/* values.c: --values, --set and --unset, each in the drafts that have a use for it, and then the cluster's address.
+ * `count` is at least 1. */
+void change_values(ConfigDraft *drafts, size_t count, const Options *options, const Cluster *cluster);
+
 /* assign.c: one DOTTED.KEY=VALUE. */
 void draft_assign(Draft *draft, const Field *root, const char *text);
 

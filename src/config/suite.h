@@ -64,6 +64,9 @@ typedef struct Suite {
     /* Lets cells be renamed and batches be changed; see training/sweep_format.h. */
     const struct SweepFormat *sweep_format;
 
+    /* Which of a site's values it has a use for; see training/site_values.h. */
+    const struct SiteValues *site_values;
+
     /* Lets `migrate` convert its older formats; see training/migration.h. */
     const struct Converter *converters;
 } Suite;

@@ -45,9 +45,22 @@ static bool names_only_others(const char *tag, const char *architecture) {
     return others && !strstr(tag, architecture + strlen("gfx"));
 }
 
+static const char *repository_end(const char *image) {
+    const char *slash = strrchr(image, '/');
+    return slash ? slash + strcspn(slash, ":@") : image + strcspn(image, ":@");
+}
+
+bool image_serves(Arena *arena, const char *image, const char *suite) {
+    const char *repository = arena_copy(arena, image, (size_t)(repository_end(image) - image));
+    for (size_t i = 0; i < COUNT_OF(SUITE_IMAGES); i++) {
+        if (str_ends(repository, SUITE_IMAGES[i].repository))
+            return str_equal(SUITE_IMAGES[i].suite, suite);
+    }
+    return true;
+}
+
 static void check_purpose(const Config *config, const Value *image, const char *text) {
-    const char *slash = strrchr(text, '/');
-    const char *end = slash ? slash + strcspn(slash, ":@") : text + strcspn(text, ":@");
+    const char *end = repository_end(text);
     const char *repository = arena_copy(config->arena, text, (size_t)(end - text));
     for (size_t i = 0; i < COUNT_OF(SUITE_IMAGES); i++) {
         if (str_ends(repository, SUITE_IMAGES[i].repository) && !str_equal(SUITE_IMAGES[i].suite, config->suite->name))

@@ -60,6 +60,7 @@ const Suite MAXTEXT_SUITE = {
     .logs = &MAXTEXT_LOGS,
     .drop_unused = maxtext_settle_blanks,
     .resolve = maxtext_resolve,
+    .site_values = &MAXTEXT_SITE_VALUES,
     .checks = CHECKS,
     .backend = backend,
     .write_json = maxtext_write_json,

@@ -94,4 +94,6 @@ static inline const char *router_gradient(const PartitionSpec *spec) {
 
 extern const Rule RULE_MAXTEXT_SETTING, RULE_RECENT_MAXTEXT;
 
+extern const struct SiteValues MAXTEXT_SITE_VALUES;
+
 #endif

@@ -50,6 +50,7 @@ const Suite MEGATRON_SUITE = {
     .logs = &MEGATRON_LOGS,
 
     .resolve = megatron_resolve,
+    .site_values = &MEGATRON_SITE_VALUES,
     .checks = CHECKS,
     .drop_unused = drop_checkpoint_placeholders,
     .image_example = "\"rocm/primus:TAG\"",

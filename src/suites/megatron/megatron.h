@@ -81,4 +81,6 @@ void job_resolve(const Config *config, Job *job, const TrainParams *params, Back
 void megatron_write_json(const Config *config, JsonWriter *writer);
 void megatron_write_text(const Config *config, Text *out);
 
+extern const struct SiteValues MEGATRON_SITE_VALUES;
+
 #endif
