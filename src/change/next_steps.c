@@ -13,6 +13,7 @@ typedef struct {
     size_t advice_count;
     unsigned line;
     size_t configs;
+    const Config *last;
 } OpenKey;
 
 typedef struct {
@@ -53,13 +54,15 @@ static void add_open_key(Arena *arena, OpenKeys *keys, const Config *config, con
     const JsonNode *node = node_at(config->root, finding->place.start);
     const char *key = json_dotted(arena, node);
     OpenKey *open = map_get(&keys->by_key, key);
-    if (!open) {
+    /* Long keys are cut short, so two of one config may read the same. */
+    if (!open || open->last == config) {
         open = arena_alloc(arena, sizeof *open);
         *open = (OpenKey){key, .line = finding->from.line};
         *map_slot(arena, &keys->by_key, key) = open;
         ARENA_PUSH(arena, keys->items, keys->count, open);
     }
     open->configs++;
+    open->last = config;
     add_advice(arena, open, config->suite ? config_advice(arena, config, node) : "");
 }
 

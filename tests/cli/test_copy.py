@@ -27,6 +27,8 @@ class CopyTest(CliTest):
 
     def test_ends_with_the_line_to_run_once_all_is_filled_in(self):
         filled = ["--gpu=MI325X", "--set=container.image=a:1", "--set=train_params.training_iterations=20"]
+        variables = json.loads(template(CONFIG))["container"]["env"]
+        filled += [f"--set=container.env.{name}={value.split()[0]}" for name, value in variables.items()]
         output = self.cvsconf("copy", NAME, *filled, "--output", "it's_single.json").stdout
         line = shlex.split(output.splitlines()[-1])
         expected = "cvs run megatron_single --cluster_file cluster.json --config_file".split() + ["it's_single.json"]
