@@ -41,6 +41,7 @@ void make_changes(ConfigDraft *drafts, size_t count, const Options *options) {
     const Cluster cluster = target_cluster(drafts->arena, options);
     const int64_t nodes = cluster.nodes;
     change_values(drafts, count, options, &cluster);
+    change_cells(drafts, count, options, nodes);
     for (ConfigDraft *draft = drafts; draft < drafts + count; draft++) {
         if (!draft->cannot_run)
             change_sweep(draft, options, nodes);

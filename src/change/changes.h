@@ -22,6 +22,13 @@ void draft_assign(Draft *draft, const Field *root, const char *text);
 /* gpu.c: names the GPU and its threshold file, and drops the cells whose precision it lacks. */
 void change_gpu(ConfigDraft *draft, const Gpu *gpu);
 
+/* cells.c: --remove-cell and then --add-cell. A key goes to each draft that has a use for it, and one that none can use
+ * is refused. New limits are for `nodes`, which may be 0. */
+void change_cells(ConfigDraft *drafts, size_t count, const Options *options, int64_t nodes);
+
+/* cells.c: one --add-cell. Returns whether it replaced a cell that had another body. */
+bool add_cell(ConfigDraft *draft, const char *key, int64_t nodes);
+
 /* nodes.c: moves each global batch that does not divide over the nodes: a template's upwards, and any other to the
  * nearest. With `may_lower`, a job need only fit in memory at a micro batch of 1. */
 void change_nodes(ConfigDraft *draft, int64_t nodes, bool may_lower);

@@ -22,6 +22,7 @@ typedef struct {
     Text *changes;               /* a line for each change that the user did not spell out */
     bool is_template;
     Map added_cells;        /* by key: those that the user spelt out */
+    Map floored_cells;      /* by key: those that have just been given uncalibrated floors */
     const char *cannot_run; /* why it cannot run on the GPU or the nodes that were asked for, or NULL */
 
     const Options *context; /* optional: the user, the suite and the cluster file that its loads see */

@@ -90,7 +90,7 @@ static void resize_cell(Resizing *resizing, size_t index) {
         if (map_get(&draft->added_cells, job->cell->key))
             *map_slot(draft->arena, &draft->added_cells, cell.key) = (void *)cell.key;
     }
-    if (draft->is_template)
+    if (draft->is_template || map_get(&draft->floored_cells, job->cell->key))
         set_template_step_time(draft, &resizing->readings, &cell);
     else
         rescale_limits(draft, config, &cell);

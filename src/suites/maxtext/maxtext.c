@@ -1,10 +1,9 @@
 #include "suites/maxtext/maxtext.h"
 
-#include "base/str.h"
 #include "suites/maxtext/log_format.h"
 #include "suites/maxtext/metrics.h"
+#include "suites/maxtext/sweep_format.h"
 #include "training/checks.h"
-#include "training/sweep_format.h"
 
 #define NAME "jaxmaxtext"
 
@@ -12,21 +11,6 @@ static const char *backend(const Config *config) {
     (void)config;
     return "maxtext";
 }
-
-/* The other parts stay as they are written. */
-static const char *key_with_batch(Arena *arena, const Job *job, int64_t micro_batch, int64_t global_batch) {
-    (void)global_batch;
-    Text key = text_new(arena);
-    text_printf(&key, "BS=%lld", (long long)micro_batch);
-    for (char *rest = arena_string(arena, job->cell->key), *part; (part = str_split(&rest, ','));) {
-        if (!str_equal_any_case(str_trimmed(arena, arena_copy(arena, part, strcspn(part, "="))), "BS"))
-            text_printf(&key, ",%s", part);
-    }
-    return text_string(&key);
-}
-
-static const SweepFormat SWEEP_FORMAT = {"/sweeps", "/runs", "/checkpoint_resume/sweep",
-                                         .key_with_batch = key_with_batch};
 
 static const Check *const CHECKS[] = {&CHECK_MAXTEXT_BLOCKS,
                                       &CHECK_MAXTEXT_PATHS,
@@ -65,5 +49,5 @@ const Suite MAXTEXT_SUITE = {
     .backend = backend,
     .write_json = maxtext_write_json,
     .write_text = maxtext_write_text,
-    .sweep_format = &SWEEP_FORMAT,
+    .sweep_format = &MAXTEXT_SWEEP_FORMAT,
 };

@@ -6,8 +6,8 @@
 #include "suites/megatron/checks.h"
 #include "suites/megatron/log_format.h"
 #include "suites/megatron/metrics.h"
+#include "suites/megatron/sweep_format.h"
 #include "training/checks.h"
-#include "training/sweep_format.h"
 
 Backend megatron_backend(const Config *config) {
     const Value *image = config->common->container.image;
@@ -22,14 +22,6 @@ static const char *backend(const Config *config) {
         [BACKEND_UNKNOWN] = "unknown", [BACKEND_MEGATRON_LM] = "megatron-lm", [BACKEND_PRIMUS] = "primus"};
     return names[megatron_backend(config)];
 }
-
-static const char *key_with_batch(Arena *arena, const Job *job, int64_t micro_batch, int64_t global_batch) {
-    return sweep_key(arena, arena_format(arena, "%lld", (long long)micro_batch),
-                     arena_format(arena, "%lld", (long long)global_batch), job->from.precision->text);
-}
-
-static const SweepFormat SWEEP_FORMAT = {"/sweep/combinations", "/sweep/runs", .key_with_batch = key_with_batch,
-                                         .batch_blocks = (const char *const[]){"train_params", "smoke", NULL}};
 
 static const Check *const CHECKS[] = {
     /* One on a line, in the order in which they run. */
@@ -58,5 +50,5 @@ const Suite MEGATRON_SUITE = {
     .backend = backend,
     .write_json = megatron_write_json,
     .write_text = megatron_write_text,
-    .sweep_format = &SWEEP_FORMAT,
+    .sweep_format = &MEGATRON_SWEEP_FORMAT,
 };

@@ -1,0 +1,24 @@
+/* The uncalibrated limits that a template would have for a cell. */
+#ifndef CVSCONF_CHANGE_CELLS_FLOORS_H
+#define CVSCONF_CHANGE_CELLS_FLOORS_H
+
+#include "change/config_draft.h"
+
+typedef struct {
+    const ConfigDraft *draft;
+    Readings readings;
+    Map jobs;      /* those of the first reading, by their cell's key */
+    int64_t nodes; /* 0 if nothing names a count that suits all cells */
+} FloorSource;
+
+typedef struct {
+    const char *json;
+    const char *summary; /* what they rest on, to end a line with */
+} Floors;
+
+/* `nodes` is 0 unless the user named a count. */
+FloorSource floor_source(const ConfigDraft *draft, int64_t nodes);
+
+Floors floors_for(const FloorSource *source, const char *key);
+
+#endif

@@ -1,0 +1,9 @@
+/* How cells are written, and the limits that a new one gets. */
+#ifndef CVSCONF_SUITES_MEGATRON_SWEEP_FORMAT_H
+#define CVSCONF_SUITES_MEGATRON_SWEEP_FORMAT_H
+
+#include "training/sweep_format.h"
+
+extern const SweepFormat MEGATRON_SWEEP_FORMAT;
+
+#endif
