@@ -1,8 +1,11 @@
+/* The edit command: the changes are made in memory, worded, and then written or shown as a patch. */
 #include "api/api.h"
 #include "base/save.h"
+#include "base/str.h"
 #include "change/changes.h"
+#include "change/next_steps.h"
 #include "change/owned.h"
-#include "edit/patch.h"
+#include "config/document.h"
 #include "render/report.h"
 
 typedef struct {
@@ -10,36 +13,125 @@ typedef struct {
     size_t count;
 } Paths;
 
+static void check_arguments(Arena *arena, const Paths *paths, const Options *options) {
+    api_require(arena, paths->count ? paths->paths : NULL, "the list of paths");
+    for (size_t i = 0; i < paths->count; i++)
+        api_require(arena, paths->paths[i], "a path");
+    if (!options_have_changes(options))
+        arena_fail(arena, CVSCONF_BAD_ARGUMENT, "no change was asked for");
+}
+
+static void require_all_can_run(Arena *arena, OwnedConfigs owned) {
+    Text why = text_new(arena);
+    for (const ConfigDraft *draft = owned.drafts; draft < owned.drafts + owned.count; draft++) {
+        if (draft->cannot_run)
+            text_printf(&why, "%s: %s; ", draft->path, draft->cannot_run);
+    }
+    if (why.size)
+        arena_fail(arena, CVSCONF_BAD_ARGUMENT, "%snothing was written", text_string(&why));
+}
+
+/* The config as `validate` will find it. A single one runs on one node, however many there are. */
+static const Config *load_edited(const ConfigDraft *draft, int64_t nodes) {
+    const Config *config = config_draft_load(draft, nodes);
+    if (config->suite && !config->distributed && nodes > 1) {
+        text_line(draft->changes, "note: it runs on one node, so its batches are left alone");
+        config = config_draft_load(draft, 0);
+    }
+    if (!config->suite)
+        arena_fail(draft->arena, CVSCONF_BAD_ARGUMENT,
+                   "with these changes %s is no config any more; nothing was written", draft->path);
+    if (draft->context->gpu)
+        note_cells_that_gpu_lacks(draft, config);
+    return config;
+}
+
+static void tell_changes(const ConfigDraft *draft, FileChanges files, bool only_shown, Text *out) {
+    if (files.count == 0)
+        text_line(out, "nothing to change in %s", draft->path);
+    for (size_t i = files.count; i-- > 0;) {
+        const bool is_new = !files.items[i].before.bytes;
+        const char *done = is_new ? "wrote" : "changed", *planned = is_new ? "would write" : "would change";
+        text_say(out, BOLD, "%s %s", only_shown ? planned : done, files.items[i].path);
+        text_add_char(out, '\n');
+    }
+    for (char *rest = text_string(draft->changes), *line; (line = str_split(&rest, '\n')) && line[0];)
+        text_printf(out, "  %s\n", line);
+}
+
+/* Placeholders are many and alike, so they are left to one table. Returns whether there are any. */
+static bool tell_findings(const Config *config, Text *out) {
+    const char *path = config->sources[SOURCE_CONFIG]->path;
+    const size_t printed = printed_findings(config);
+    bool has_placeholder = false;
+    for (size_t i = 0; i < config->findings.count; i++) {
+        const Finding *finding = config->findings.items[i];
+        if (finding->rule == &RULE_UNFILLED_PLACEHOLDER && finding->place.source == config->sources[SOURCE_CONFIG])
+            has_placeholder = true;
+        else if (i < printed)
+            write_finding(finding, out);
+    }
+    text_line(out, "%s: %s", path, config_summary(out->arena, config));
+    return has_placeholder;
+}
+
+static void tell_what_is_left(const Config *const *configs, size_t count, const Options *options, Text *out) {
+    bool has_placeholder = false;
+    text_add_char(out, '\n');
+    for (size_t i = 0; i < count; i++)
+        has_placeholder |= tell_findings(configs[i], out);
+    if (has_placeholder)
+        tell_placeholders(configs, count, out);
+    if (!options->diff)
+        tell_run_commands(configs, count, options, out);
+}
+
+/* Words all that the user is told, and returns the files to write, each threshold file before its config. */
+static FileChanges sum_up(Arena *arena, OwnedConfigs owned, const Options *options, Text *told) {
+    const int64_t nodes = target_cluster(arena, options).nodes;
+    const Config **configs = (const Config **)arena_array(arena, owned.count, sizeof(Config *));
+    FileChanges all = {0};
+    Map seen = {0};
+    for (size_t i = 0; i < owned.count; i++) {
+        configs[i] = load_edited(&owned.drafts[i], nodes);
+        const FileChanges files = owned_file_changes(&owned.drafts[i], &seen);
+        tell_changes(&owned.drafts[i], files, options->diff, told);
+        for (size_t k = 0; k < files.count; k++)
+            ARENA_PUSH(arena, all.items, all.count, files.items[k]);
+    }
+    tell_what_is_left(configs, owned.count, options, told);
+    return all;
+}
+
+static void save(Arena *arena, FileChanges changes) {
+    SavedFile *files = arena_array(arena, changes.count, sizeof *files);
+    for (size_t i = 0; i < changes.count; i++) {
+        const Change *change = &changes.items[i];
+        files[i] = (SavedFile){.path = change->path, .content = change->after, .original = change->before};
+    }
+    save_commit(save_prepare(arena, files, changes.count, true));
+}
+
 static void edit(const Command *command, Text *out) {
     Arena *arena = out->arena;
     const Paths *paths = command->subject;
-    Options *options = &command->context->options;
+    const Options *options = &command->context->options;
+    check_arguments(arena, paths, options);
     const OwnedConfigs owned = open_owned_configs(arena, options, paths->paths, paths->count);
     make_changes(owned.drafts, owned.count, options);
-    SavedFile *files = NULL;
-    size_t count = 0;
-    Text told = text_held_for(out);
-    Report report = report_begin(&told, CVSCONF_FORMAT_TEXT);
-    for (ConfigDraft *draft = owned.drafts; draft < owned.drafts + owned.count; draft++) {
-        if (draft->cannot_run)
-            arena_fail(arena, CVSCONF_BAD_ARGUMENT, "%s: %s; nothing was written", draft->path, draft->cannot_run);
-        const Change changes[] = {{draft->path, draft->stored, draft_text(&draft->config)},
-                                  draft->threshold_count ? (Change){draft->threshold_path, draft->threshold_stored,
-                                                                    draft_text(&draft->thresholds->draft)}
-                                                         : (Change){0}};
-        for (size_t i = 0; i < 2 && changes[i].path; i++) {
-            ARENA_PUSH(arena, files, count, ((SavedFile){.path = changes[i].path, .content = changes[i].after}));
-            if (options->diff)
-                write_patch(&changes[i], out);
-        }
-        text_line(&told, "changed %s", draft->path);
-        text_add(&told, text_string(draft->changes));
-        report_add(&report, config_draft_load(draft, target_cluster(arena, options).nodes));
-    }
-    if (options->diff)
-        return;
-    save_commit(save_prepare(arena, files, count, true));
-    text_release(&told, out);
+    require_all_can_run(arena, owned);
+    place_owned_thresholds(arena, owned);
+    Text notices = text_to_sink(arena, &options->notices);
+    Text *reader = options->diff ? &notices : out;
+    Text told = text_held_for(reader);
+    const FileChanges changes = sum_up(arena, owned, options, &told);
+    for (size_t i = 0; options->diff && i < changes.count; i++)
+        write_patch(&changes.items[i], out);
+    text_flush(out);
+    if (!options->diff && changes.count > 0)
+        save(arena, changes);
+    text_release(&told, reader);
+    text_flush(reader);
 }
 
 cvsconf_status cvsconf_edit(cvsconf_context *context, const char *const *paths, size_t count,

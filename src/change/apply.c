@@ -1,6 +1,7 @@
 /* The order in which `copy` and `edit` make their changes. */
 #include "base/quote.h"
 #include "change/changes.h"
+#include "change/owned.h"
 #include "load/load.h"
 
 bool options_have_changes(const Options *options) {
@@ -24,6 +25,10 @@ Cluster target_cluster(Arena *arena, const Options *options) {
 }
 
 static void change_sweep(ConfigDraft *draft, const Options *options, int64_t nodes) {
+    if (!draft->is_template) {
+        config_draft_apply(draft);
+        open_owned_thresholds(draft);
+    }
     const bool fits_memory = options->gpu && draft->is_template;
     if (nodes)
         change_nodes(draft, nodes, fits_memory);

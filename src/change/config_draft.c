@@ -26,7 +26,8 @@ static const Config *load_on(const ConfigDraft *draft, int64_t nodes, const char
     }
     Load load = {.files = {{draft->path, {.content = draft_text(&draft->config)}}}};
     if (draft->threshold_count > 0)
-        load.files[SOURCE_THRESHOLDS].file.content = draft_text(&draft->thresholds[0].draft);
+        load.files[SOURCE_THRESHOLDS] =
+            (Given){draft->threshold_path, {.content = draft_text(&draft->thresholds[0].draft)}};
     return load_config(draft->arena, &options, &load);
 }
 

@@ -1,5 +1,6 @@
 #include "base/path.h"
 #include "change/changes.h"
+#include "change/owned.h"
 #include "json/writer.h"
 
 static void fill_if_present(Draft *config, const char *key, const char *text) {
@@ -21,11 +22,11 @@ static void drop_unsupported_cells(ConfigDraft *draft, const Gpu *gpu) {
 }
 
 void change_gpu(ConfigDraft *draft, const Gpu *gpu) {
-    fill_if_present(&draft->config, "gpu_name", gpu->name);
     if (!draft->is_template) {
-        config_draft_apply(draft);
+        change_owned_gpu(draft, gpu);
         return;
     }
+    fill_if_present(&draft->config, "gpu_name", gpu->name);
     fill_if_present(&draft->config, "threshold_json", path_name(draft->thresholds[0].draft.source->path));
     if (draft->suite->sweep_format)
         drop_unsupported_cells(draft, gpu);

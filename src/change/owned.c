@@ -1,12 +1,12 @@
 #include "change/owned.h"
 
-#include "base/limits.h"
 #include "base/path.h"
 #include "base/quote.h"
 #include "base/str.h"
 #include "load/load.h"
 #include "load/search.h"
 #include "suites/registry.h"
+#include "json/writer.h"
 
 typedef struct {
     Arena *arena, *scratch;
@@ -73,6 +73,22 @@ void open_owned_thresholds(ConfigDraft *draft) {
     draft->threshold_path = source->path;
     draft->threshold_stored = source->stored;
     draft->threshold_count = 1;
+}
+
+void set_top_string(ConfigDraft *draft, const char *key, const char *text) {
+    const JsonNode *node = json_get(draft->config.root, key);
+    if (node)
+        draft_replace(&draft->config, node, json_quoted(draft->arena, text));
+    else
+        draft_append(&draft->config, draft->config.root, key, json_quoted(draft->arena, text));
+    draft_apply(&draft->config);
+}
+
+void name_new_threshold_file(ConfigDraft *draft, const char *name) {
+    set_top_string(draft, "threshold_json", name);
+    draft->threshold_name = name;
+    draft->threshold_path = path_join(draft->arena, path_folder(draft->arena, draft->path), name);
+    draft->threshold_stored = (Bytes){0};
 }
 
 static void add_draft(Opening *opening, const char *path, const Suite *suite, Bytes stored) {

@@ -3,6 +3,7 @@
 #define CVSCONF_CHANGE_OWNED_H
 
 #include "change/config_draft.h"
+#include "edit/patch.h"
 
 typedef struct {
     ConfigDraft *drafts;
@@ -15,5 +16,28 @@ OwnedConfigs open_owned_configs(Arena *arena, const Options *options, const char
 /* Opens the threshold file that the config now names, unless that is open already. The draft has none if the file is
  * missing, or if it is broken and the options cannot change it. */
 void open_owned_thresholds(ConfigDraft *draft);
+
+/* Sets or adds a key of the config's top level, at once. */
+void set_top_string(ConfigDraft *draft, const char *key, const char *text);
+
+/* Makes threshold_json name a file that is not there yet, and that the draft's thresholds are to be written to. */
+void name_new_threshold_file(ConfigDraft *draft, const char *name);
+
+/* owned_gpu.c: sets gpu_name, and takes the threshold file that is named for that GPU or else a copy of the old one. */
+void change_owned_gpu(ConfigDraft *draft, const Gpu *gpu);
+void note_cells_that_gpu_lacks(const ConfigDraft *draft, const Config *config);
+
+/* owned_thresholds.c: after all changes, gives a config a threshold file of its own where its changes would otherwise
+ * reach another config. No change is left queued. */
+void place_owned_thresholds(Arena *arena, OwnedConfigs configs);
+
+typedef struct {
+    Change *items;
+    size_t count;
+} FileChanges;
+
+/* owned_thresholds.c: the draft's files that differ from the disk, the config last. `seen` holds those of earlier
+ * drafts, which are left out. */
+FileChanges owned_file_changes(const ConfigDraft *draft, Map *seen);
 
 #endif

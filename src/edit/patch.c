@@ -45,7 +45,10 @@ static void write_hunk(const Diff *diff, const Difference *first, const Differen
 /* patch follows neither ".." nor a link, so the name is the real one: from the current folder if it is below that, and
  * else from the root. */
 static const char *name_for_patch(Arena *arena, const char *path) {
-    const char *real = file_real_path(arena, path), *here = file_real_path(arena, ".");
+    const char *here = file_real_path(arena, "."), *folder = path_folder(arena, path);
+    const char *real = file_exists(path)
+                           ? file_real_path(arena, path)
+                           : path_join(arena, folder[0] ? file_real_path(arena, folder) : here, path_name(path));
     real += path_within(real, here) ? strlen(here) : 0;
     return real + (real[0] == '/');
 }
@@ -60,13 +63,14 @@ static void write_name(const char *mark, const char *name, Text *out) {
 
 void write_patch(const Change *change, Text *out) {
     Arena *arena = out->arena;
-    const Diff diff = text_on_terminal(out) ? diff_lines(arena, hide_passwords(arena, change->before),
-                                                         hide_passwords(arena, change->after))
-                                            : diff_lines(arena, change->before, change->after);
+    const Bytes before = change->before.bytes ? change->before : (Bytes){"", 0};
+    const Diff diff = text_on_terminal(out)
+                          ? diff_lines(arena, hide_passwords(arena, before), hide_passwords(arena, change->after))
+                          : diff_lines(arena, before, change->after);
     if (diff.count == 0)
         return;
     const char *name = name_for_patch(arena, change->path);
-    write_name("---", str_concat(arena, "a/", name, ""), out);
+    write_name("---", change->before.bytes ? str_concat(arena, "a/", name, "") : "/dev/null", out);
     write_name("+++", str_concat(arena, "b/", name, ""), out);
     const Difference *const end = diff.differences + diff.count;
     for (const Difference *first = diff.differences, *last; first < end; first = last + 1) {

@@ -6,7 +6,7 @@
 
 typedef struct {
     const char *path;
-    Bytes before, after;
+    Bytes before, after; /* `before.bytes` is NULL for a new file */
 } Change;
 
 /* A unified diff that `patch -p1` applies; nothing if the bytes are the same. */

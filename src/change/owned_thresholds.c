@@ -1,0 +1,135 @@
+/* Where each edited config's thresholds are written: in place, unless that would change another config. */
+#include <sys/stat.h>
+
+#include "base/path.h"
+#include "base/str.h"
+#include "change/owned.h"
+#include "change/threshold_users.h"
+#include "training/thresholds.h"
+
+typedef struct {
+    Arena *arena;
+    ThresholdUsers users;
+    Map writers; /* by threshold_file_key(): the first draft that writes there */
+} Placing;
+
+static bool same_bytes(Bytes a, Bytes b) {
+    return a.bytes && b.bytes && a.size == b.size && memcmp(a.bytes, b.bytes, a.size) == 0;
+}
+
+static Bytes thresholds_of(const ConfigDraft *draft) {
+    return draft->thresholds[0].draft.source->text;
+}
+
+static bool changes_thresholds(const ConfigDraft *draft) {
+    return draft->threshold_count > 0 && !same_bytes(thresholds_of(draft), draft->threshold_stored);
+}
+
+static bool has_hard_links(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && status.st_nlink > 1;
+}
+
+/* A link that leads nowhere takes a name too. */
+static bool name_is_taken(const char *path) {
+    struct stat status;
+    return lstat(path, &status) == 0;
+}
+
+/* A config that names no threshold file needs exactly one beside it with the usual ending. */
+static bool would_disturb_lookups(Placing *placing, const char *new_path) {
+    return str_ends(new_path, THRESHOLDS_SUFFIX) && *threshold_lookups_beside(&placing->users, new_path) > 0;
+}
+
+/* NULL if the draft's thresholds can be written to `path`. */
+static const char *why_not_at(Placing *placing, const ConfigDraft *draft, const char *path, bool is_new) {
+    Arena *arena = placing->arena;
+    const char *key = threshold_file_key(arena, path), *user = map_get(&placing->users.by_file, key);
+    const ConfigDraft *writer = map_get(&placing->writers, key);
+    if (user)
+        return arena_format(arena, "%s also %s %s", user, is_new ? "names" : "uses", path);
+    if (writer && !same_bytes(thresholds_of(writer), thresholds_of(draft)))
+        return arena_format(arena, "%s needs other changes to %s", writer->path, path);
+    if (is_new && would_disturb_lookups(placing, path))
+        return arena_format(arena, "a config that names no threshold file would be misled by %s", path);
+    if (is_new && name_is_taken(path))
+        return arena_format(arena, "the name %s is taken", path);
+    return has_hard_links(path) ? arena_format(arena, "%s has other hard links", path) : NULL;
+}
+
+/* The config's name without ".json", for the GPU that its threshold file was named for. */
+static const char *own_stem(const ConfigDraft *draft) {
+    Arena *arena = draft->arena;
+    const char *name = path_name(draft->path);
+    if (gpu_of_file(name) || str_starts(name, "mi3xx_"))
+        name = strchr(name, '_') + 1;
+    const char *stem = arena_copy(arena, name, strlen(name) - (str_ends(name, ".json") ? strlen(".json") : 0));
+    const Gpu *gpu = gpu_of_file(path_name(draft->threshold_path));
+    return gpu ? str_concat(arena, str_lower(arena, gpu->name), "_", stem) : stem;
+}
+
+static const char *free_name(Placing *placing, const ConfigDraft *draft) {
+    Arena *arena = placing->arena;
+    const char *stem = own_stem(draft), *folder = path_folder(arena, draft->path);
+    const char *ending =
+        *threshold_lookups_beside(&placing->users, draft->path) ? "thresholds.json" : THRESHOLDS_SUFFIX;
+    for (size_t number = 1;; number++) {
+        const char *name =
+            number == 1 ? str_concat(arena, stem, "_", ending) : arena_format(arena, "%s_%zu_%s", stem, number, ending);
+        const char *path = path_join(arena, folder, name);
+        if (!why_not_at(placing, draft, path, true) && !map_get(&placing->writers, threshold_file_key(arena, path)))
+            return name;
+    }
+}
+
+static void place(Placing *placing, ConfigDraft *draft) {
+    Arena *arena = placing->arena;
+    const char *why = why_not_at(placing, draft, draft->threshold_path, !draft->threshold_stored.bytes);
+    if (why) {
+        if (!draft->threshold_name[0])
+            --*threshold_lookups_beside(&placing->users, draft->path);
+        name_new_threshold_file(draft, free_name(placing, draft));
+        text_line(draft->changes, "gave it a threshold file of its own, %s, as %s", draft->threshold_name, why);
+    }
+    void **writer = map_slot(arena, &placing->writers, threshold_file_key(arena, draft->threshold_path));
+    if (!*writer)
+        *writer = draft;
+}
+
+void place_owned_thresholds(Arena *arena, OwnedConfigs configs) {
+    Placing placing = {.arena = arena, .users = {.arena = arena, .scratch = arena_child(arena)}};
+    ThresholdUsers *users = &placing.users;
+    ConfigDraft *const end = configs.drafts + configs.count;
+    for (ConfigDraft *draft = configs.drafts; draft < end; draft++) {
+        config_draft_apply(draft);
+        *map_slot(arena, &users->excluded, file_real_path(arena, draft->path)) = draft;
+        *threshold_lookups_beside(users, draft->path) += !draft->threshold_name[0];
+        if (!changes_thresholds(draft))
+            threshold_users_add(users, draft->path, draft->threshold_name);
+    }
+    for (const ConfigDraft *draft = configs.drafts; draft < end; draft++) {
+        if (changes_thresholds(draft))
+            threshold_users_search(users, draft->path, draft->threshold_path);
+    }
+    for (ConfigDraft *draft = configs.drafts; draft < end; draft++) {
+        if (changes_thresholds(draft))
+            place(&placing, draft);
+    }
+}
+
+static void add_change(Arena *arena, FileChanges *files, Map *seen, Change change) {
+    void **slot = map_slot(arena, seen, threshold_file_key(arena, change.path));
+    if (*slot || same_bytes(change.before, change.after))
+        return;
+    *slot = files;
+    ARENA_PUSH(arena, files->items, files->count, change);
+}
+
+FileChanges owned_file_changes(const ConfigDraft *draft, Map *seen) {
+    FileChanges files = {0};
+    if (draft->threshold_count > 0)
+        add_change(draft->arena, &files, seen,
+                   (Change){draft->threshold_path, draft->threshold_stored, thresholds_of(draft)});
+    add_change(draft->arena, &files, seen, (Change){draft->path, draft->stored, draft->config.source->text});
+    return files;
+}
