@@ -7,6 +7,7 @@
 #include "context.h"
 #include "diagnose.h"
 #include "edit.h"
+#include "layouts.h"
 #include "mesh.h"
 #include "migrate.h"
 #include "results.h"

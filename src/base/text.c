@@ -154,11 +154,15 @@ void text_line(Text *text, const char *format, ...) {
 }
 
 void text_paragraph(Text *text, size_t indent, const char *words) {
+    text_paragraph_within(text, indent, PARAGRAPH_WIDTH, words);
+}
+
+void text_paragraph_within(Text *text, size_t indent, size_t width, const char *words) {
     while (*words) {
         size_t length = strcspn(words, " ");
         while (words[length]) {
             const size_t longer = length + 1 + strcspn(words + length + 1, " ");
-            if (indent + longer > PARAGRAPH_WIDTH)
+            if (indent + longer > width)
                 break;
             length = longer;
         }

@@ -51,8 +51,9 @@ void text_add_visible(Text *text, const char *bytes, size_t size);
 void text_say(Text *text, Style style, const char *format, ...) PRINTF_LIKE(3, 4);
 void text_line(Text *text, const char *format, ...) PRINTF_LIKE(2, 3);
 
-/* Says `words` in lines of at most 100 columns. */
+/* Says `words` in lines of at most 100 columns, or of `width`. */
 void text_paragraph(Text *text, size_t indent, const char *words);
+void text_paragraph_within(Text *text, size_t indent, size_t width, const char *words);
 
 /* Adds `item` as number `index` of `count` in a list such as "a, b or c". */
 void text_list_item(Text *text, size_t index, size_t count, const char *conjunction, const char *item);

@@ -10,13 +10,10 @@ const char *const EXIT_MEANINGS[3] = {
         "The job could not be done: bad usage, an unreadable operand, a refused or failed write, no memory.",
 };
 
-const Command *const COMMANDS[] = {&LIST_COMMAND,     &LIST_DIRS_COMMAND,
-                                   &COPY_COMMAND,     &EDIT_COMMAND,
-                                   &MIGRATE_COMMAND,  &VALIDATE_COMMAND,
-                                   &SHOW_COMMAND,     &GATE_COMMAND,
-                                   &DIAGNOSE_COMMAND, &CALIBRATE_COMMAND,
-                                   &MESH_COMMAND,     &EXPLAIN_COMMAND,
-                                   &SCHEMA_COMMAND,   NULL};
+const Command *const COMMANDS[] = {
+    &LIST_COMMAND,      &LIST_DIRS_COMMAND, &COPY_COMMAND,    &EDIT_COMMAND,   &MIGRATE_COMMAND,
+    &VALIDATE_COMMAND,  &SHOW_COMMAND,      &LAYOUTS_COMMAND, &GATE_COMMAND,   &DIAGNOSE_COMMAND,
+    &CALIBRATE_COMMAND, &MESH_COMMAND,      &EXPLAIN_COMMAND, &SCHEMA_COMMAND, NULL};
 
 const Flag FLAGS[FLAG_COUNT] = {
     [FLAG_ALL] = {"--all", NULL, "copy every template under --output; with changes, every one that can run",

@@ -69,6 +69,9 @@ typedef struct Suite {
 
     /* Lets `migrate` convert its older formats; see training/migration.h. */
     const struct Converter *converters;
+
+    /* With `sweep_format`, gives `layouts`: the key of a cell with the config's own batches and precision. */
+    const char *(*usual_key)(const struct Config *config);
 } Suite;
 
 #endif

@@ -31,6 +31,7 @@ Finding *diag_report(Diag *diag, const Rule *rule, cvsconf_severity severity, Pl
                          .note = "",
                          .help = "",
                          .at_launch = diag->at_launch,
+                         .job = diag->job,
                          .order = finding->order,
                          .arena = diag->arena};
     va_list arguments;

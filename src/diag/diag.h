@@ -21,12 +21,13 @@ typedef struct cvsconf_finding {
     const char *message;
     const char *note;
     const char *help;
-    Edit *edits;         /* the one right answer, if there is one */
-    bool refused;        /* CVS's loader would refuse the file */
-    bool at_launch;      /* the file loads, and the trouble comes later */
-    bool makes_unusable; /* a value or a spec could not be read, so a run cannot be judged by it */
-    bool assumed;        /* see finding_assumed() */
-    bool exclusive;      /* see finding_about() */
+    Edit *edits;           /* the one right answer, if there is one */
+    bool refused;          /* CVS's loader would refuse the file */
+    bool at_launch;        /* the file loads, and the trouble comes later */
+    bool makes_unusable;   /* a value or a spec could not be read, so a run cannot be judged by it */
+    bool assumed;          /* see finding_assumed() */
+    bool exclusive;        /* see finding_about() */
+    const struct Job *job; /* that was being checked, or NULL */
     const void *subject;
     const void **causes;
     size_t cause_count;
@@ -38,8 +39,9 @@ typedef struct cvsconf_finding {
 /* Start with {.arena = ...}. */
 typedef struct {
     Arena *arena;
-    bool at_launch;      /* of what is reported from now on */
-    bool assume_nothing; /* see finding_assumed() */
+    bool at_launch;        /* of what is reported from now on */
+    const struct Job *job; /* the same */
+    bool assume_nothing;   /* see finding_assumed() */
     struct Reported *reported;
 } Diag;
 

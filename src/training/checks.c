@@ -26,9 +26,11 @@ void run_check(const Config *config, const Check *check) {
     if (check->of_config)
         check->of_config(config);
     for (size_t i = 0; check->of_job && i < config->job_count; i++) {
+        config->diag->job = &config->jobs[i];
         if (check->of_format || !config->jobs[i].cannot_start)
             check->of_job(config, &config->jobs[i]);
     }
+    config->diag->job = NULL;
 }
 
 /* The format goes first, since of two findings that exclude each other the earlier is listed. */

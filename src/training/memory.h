@@ -61,6 +61,9 @@ const char *memory_advice(const Config *config, const Job *job, int64_t nodes);
 bool advice_fits(const MemoryAdvice *advice, const Job *changed);
 void advice_add(MemoryAdvice *advice, const char *way);
 
+/* memory_plan.c: a bar and a space. It is solid up to the bound, and shaded up to the estimate. */
+const char *memory_bar(Arena *arena, Memory memory, double capacity);
+
 /* memory_plan.c: the member "memory" of a job in `show`, and its row in the text. */
 void plan_put_memory(JsonWriter *writer, const Config *config, const Job *job);
 void plan_add_memory(Table *table, const Config *config, const Job *job, bool with_bar);

@@ -62,6 +62,7 @@ static void report_with_advice(const Config *config, const Job *job, const Memor
     Arena *arena = config->arena;
     const bool tight = use->verdict == MEMORY_TIGHT;
     Finding *finding = report(config, job, use, nodes);
+    finding->job = job;
     const Value *const causes[] = {job->from.tp, job->from.pp, job->from.cp, job->from.ep, job->from.sequence};
     for (size_t i = 0; i < COUNT_OF(causes); i++) {
         if (causes[i])

@@ -20,8 +20,7 @@ void plan_put_memory(JsonWriter *writer, const Config *config, const Job *job) {
     json_close(writer, '}');
 }
 
-/* Solid up to the bound, shaded up to the estimate. */
-static const char *memory_bar(Arena *arena, Memory memory, double capacity) {
+const char *memory_bar(Arena *arena, Memory memory, double capacity) {
     Text bar = text_new(arena);
     for (int cell = 0; cell < BAR_CELLS; cell++) {
         const double middle = (cell + 0.5) / BAR_CELLS * capacity;

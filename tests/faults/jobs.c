@@ -165,6 +165,19 @@ static cvsconf_status diagnose(Run *run) {
     return status;
 }
 
+static cvsconf_status layouts(Run *run) {
+    cvsconf_layouts *found = NULL;
+    cvsconf_status status = load(run);
+    if (status == CVSCONF_OK)
+        status = cvsconf_layouts_new(run->context, run->config, &found);
+    cvsconf_config_free(run->config); /* which the layouts may outlive */
+    run->config = NULL;
+    if (status == CVSCONF_OK)
+        status = cvsconf_write_layouts(run->context, found, CVSCONF_FORMAT_TEXT, &run->sink);
+    cvsconf_layouts_free(found);
+    return status;
+}
+
 static cvsconf_status gate_site(Run *run) {
     static const cvsconf_format formats[] = {CVSCONF_FORMAT_TEXT, CVSCONF_FORMAT_JUNIT};
     const char *const paths[] = {run->job->operand, "faulty", "absent.json"};
@@ -194,6 +207,10 @@ const Job JOBS[] = {
     {"faulty-megatron", prepare_faulty, validate, "faulty", "[unknown-key]", .options = {OPTION(DIFF, "")}},
     {"faulty-maxtext", prepare_faulty_maxtext, validate_as_sarif, "mesh/llama.json", "mesh-size",
      .options = {OPTION(STRICT, "")}},
+    {"layouts-megatron", prepare_megatron, layouts, "megatron/llama_distributed.json", ",TP=1,PP=1",
+     .options = {OPTION(CLUSTER_FILE, "cluster.json")}},
+    {"layouts-maxtext", prepare_maxtext, layouts, "maxtext/llama.json",
+     "--add-cell BS=", .options = {OPTION(NODES, "2")}},
     {"gate", prepare_run, gate, "run/llama_single.json", "\"passed\": false", .options = {OPTION(LOGS, "run")}},
     {"diagnose", prepare_runs, diagnose, "run", "1 of 2 runs", .options = {OPTION(CLUSTER_FILE, "cluster.json")}},
     {"gate-site", prepare_site, gate_site, "run", "0 of 3 configs passed",

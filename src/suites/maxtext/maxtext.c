@@ -47,6 +47,7 @@ const Suite MAXTEXT_SUITE = {
     .site_values = &MAXTEXT_SITE_VALUES,
     .checks = CHECKS,
     .backend = backend,
+    .usual_key = maxtext_usual_key,
     .write_json = maxtext_write_json,
     .write_text = maxtext_write_text,
     .sweep_format = &MAXTEXT_SWEEP_FORMAT,

@@ -61,6 +61,9 @@ extern const Check CHECK_MAXTEXT_MEMORY;
 /* cells.c: declares the cells, each with the settings of its key as its detail, and picks those that run. */
 void maxtext_read_cells(Config *config);
 
+/* usual_key.c */
+const char *maxtext_usual_key(const Config *config);
+
 /* settings.c: reports the keys that MaxText does not know. */
 void read_unknown_settings(Config *config);
 

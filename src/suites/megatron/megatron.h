@@ -77,6 +77,9 @@ void resolve_memory(const Config *config, Job *job, const MegatronJob *own);
 /* backends.c: fills `job` with what the backend makes of `params`. Without one, it keeps what both would agree on. */
 void job_resolve(const Config *config, Job *job, const TrainParams *params, Backend backend);
 
+/* usual_key.c */
+const char *megatron_usual_key(const Config *config);
+
 /* plan.c */
 void megatron_write_json(const Config *config, JsonWriter *writer);
 void megatron_write_text(const Config *config, Text *out);

@@ -1,0 +1,215 @@
+#include "layouts/layouts.h"
+
+#include "base/limits.h"
+#include "base/quote.h"
+#include "base/str.h"
+#include "layouts/batches.h"
+#include "layouts/trial.h"
+#include "training/fit.h"
+#include "training/sweep_format.h"
+
+enum {
+    MOST_TP_OF_UNKNOWN_MODEL = 8,
+    MOST_PP_OF_UNKNOWN_MODEL = 16,
+    MOST_BATCHES_TRIED = 32 /* the coarsest rule wants a multiple of 32 tokens */
+};
+
+typedef struct {
+    Arena *arena, *scratch;
+    TrialBase base;
+    const char *usual_key;
+    Layouts layouts;
+    const char *kept_batch;   /* why a row has the config's micro batch */
+    const char *failing_test; /* what the smoke or checkpoint test would meet */
+    const char *refusal;      /* why the layout that needs least memory is no row */
+    double refused_gib;
+} Search;
+
+static const char *keep(const Search *search, const char *text) {
+    return text ? arena_string(search->arena, text) : NULL;
+}
+
+static void add_note(Search *search, const char *note) {
+    ARENA_PUSH(search->arena, search->layouts.notes, search->layouts.note_count, note);
+}
+
+static const char *finding_text(Arena *arena, const Finding *finding) {
+    return arena_format(arena, "%s%s%s [%s]", finding->message, finding->help[0] ? "; " : "", finding->help,
+                        finding->rule->name);
+}
+
+static const char *failing_test(Arena *arena, const Config *config) {
+    for (size_t i = 0; i < config->findings.count; i++) {
+        const Finding *finding = config->findings.items[i];
+        if (finding->severity != CVSCONF_NOTE && finding->job && !finding->job->cell)
+            return arena_format(arena, "No row changes the %s: %s", job_title(finding->job),
+                                finding_text(arena, finding));
+    }
+    return NULL;
+}
+
+static void add_row(Search *search, const Trial *trial, const char *key) {
+    const Config *config = trial->config;
+    const Job *job = trial->job;
+    LayoutRow row = {job->tp,
+                     job->pp,
+                     job_replicas(job, &config->hardware, config->nodes),
+                     .micro_batch = job->micro_batch,
+                     .global_batch = job->global_batch,
+                     .precision =
+                         job->precision ? job->precision->name : keep(search, value_string(job->from.precision)),
+                     .use = job_memory(job, &config->hardware, config->nodes),
+                     .key = keep(search, key),
+                     .replaces = trial->replaces};
+    if (!job->from.tp && job->memory)
+        row.mesh = job->memory->layout_text(search->arena, job, &config->hardware, config->nodes);
+    ARENA_PUSH(search->arena, search->layouts.rows, search->layouts.row_count, row);
+    if (!search->kept_batch)
+        search->kept_batch = why_batch_is_kept(config, job);
+    if (!search->failing_test)
+        search->failing_test = failing_test(search->arena, config);
+}
+
+static void note_refusal(Search *search, const Trial *trial) {
+    const Job *job = trial->job;
+    const double gib = job ? job_memory(job, &trial->config->hardware, trial->config->nodes).memory.bound_gib : 0;
+    if (!trial->objection || (search->refusal && (gib <= 0 || (search->refused_gib > 0 && gib >= search->refused_gib))))
+        return;
+    const bool placed = job && job->tp && job->pp;
+    search->refused_gib = gib;
+    search->refusal = arena_format(
+        search->arena, "%s%s%s%s", placed ? "With " : "", placed ? job_replica_text(search->scratch, job) : "",
+        placed ? ": " : "The cell is refused: ", finding_text(search->scratch, trial->objection));
+}
+
+static const char *key_for(const Search *search, const Trial *first, int64_t micro_batch, const char *sizes) {
+    const Job *job = first->job;
+    const int64_t global_batch = global_batch_for(first->config, job, micro_batch);
+    const char *key = first->config->suite->sweep_format->key_with_batch(
+        search->scratch, job, micro_batch, global_batch ? global_batch : job->global_batch);
+    return str_concat(search->scratch, key, sizes, "");
+}
+
+static bool same_objection(const Trial *a, const Trial *b) {
+    return a->objection && b->objection && str_equal(a->objection->message, b->objection->message);
+}
+
+/* `first` has the config's batches. Smaller ones than memory allows are tried while that changes the objection. */
+static void try_batches(Search *search, const Trial *first, const char *sizes) {
+    const Config *config = first->config;
+    const bool kept = why_batch_is_kept(config, first->job);
+    int64_t batch = kept ? first->job->micro_batch : largest_fitting_batch(config, first->job, LIMIT_COUNT);
+    Trial last = *first;
+    for (int tried = 0; tried < MOST_BATCHES_TRIED; tried++) {
+        const char *key = key_for(search, first, batch ? batch : 1, sizes);
+        const Trial trial = try_cell(search->scratch, &search->base, key);
+        if (trial.job && !trial.objection && batch) {
+            add_row(search, &trial, key);
+            return;
+        }
+        const bool stuck = kept || batch <= 1 || same_objection(&last, &trial);
+        last = trial;
+        if (stuck)
+            break;
+        batch = largest_fitting_batch(config, first->job, batch - 1);
+    }
+    note_refusal(search, &last);
+}
+
+/* Sizes that do not reach the trainer as they are written make no layout. */
+static void try_sizes(Search *search, int64_t tp, int64_t pp) {
+    arena_clear(search->scratch);
+    const char *sizes = arena_format(search->scratch, ",TP=%lld,PP=%lld", (long long)tp, (long long)pp);
+    const Trial first =
+        try_cell(search->scratch, &search->base, str_concat(search->scratch, search->usual_key, sizes, ""));
+    const Job *job = first.job;
+    if (job && job->tp == tp && job->pp == pp && job_replicas(job, &first.config->hardware, first.config->nodes))
+        try_batches(search, &first, sizes);
+}
+
+static void try_all_sizes(Search *search, const Config *config, const Job *job) {
+    const int64_t gpus = job_gpus(config, job, config->nodes);
+    const int64_t most_tp = job->model ? job->model->heads : MOST_TP_OF_UNKNOWN_MODEL;
+    const int64_t most_pp = job->model ? job->model->layers : MOST_PP_OF_UNKNOWN_MODEL;
+    for (int64_t tp = 1; gpus && tp <= most_tp; tp++) {
+        for (int64_t pp = 1; pp <= most_pp; pp++) {
+            if (gpus % (tp * pp) == 0)
+                try_sizes(search, tp, pp);
+        }
+    }
+}
+
+/* The config's own TP and PP may still pass where they are not written in the cell, as when an override sets them. */
+static void try_own_sizes(Search *search, const Trial *usual) {
+    Layouts *layouts = &search->layouts;
+    const Job *job = usual->job;
+    size_t place = 0;
+    while (place < layouts->row_count && (layouts->rows[place].tp < job->tp ||
+                                          (layouts->rows[place].tp == job->tp && layouts->rows[place].pp < job->pp)))
+        place++;
+    const size_t count = layouts->row_count;
+    if (place == count || layouts->rows[place].tp != job->tp || layouts->rows[place].pp != job->pp) {
+        try_batches(search, usual, "");
+        if (layouts->row_count == count)
+            return;
+        const LayoutRow row = layouts->rows[count];
+        memmove(&layouts->rows[place + 1], &layouts->rows[place], (count - place) * sizeof row);
+        layouts->rows[place] = row;
+    }
+    layouts->example = place;
+}
+
+static void add_notes(Search *search, const Job *job) {
+    Arena *arena = search->arena;
+    const Config *config = search->base.config;
+    const size_t errors = config->findings.errors;
+    if (!search->layouts.row_count)
+        add_note(search,
+                 search->refusal ? search->refusal : "Even a micro batch of 1 would probably run out of memory");
+    if (search->kept_batch)
+        add_note(search, str_concat(arena, "The micro batch is the config's, since ", search->kept_batch, ""));
+    if (job && job->from.tp && !job->model)
+        add_note(search, "The model is not known, so TP and PP are not checked against its heads and layers");
+    if (job && job->nodes_train_alone && config->nodes > 1)
+        add_note(search, "This trainer runs on each node alone, so DP is that of one node");
+    if (search->failing_test)
+        add_note(search, search->failing_test);
+    if (errors)
+        add_note(search, arena_format(arena,
+                                      "As it stands the config has %zu error%s, which `cvsconf validate` shows; a row "
+                                      "is judged without the other cells and the threshold file",
+                                      errors, plural(errors)));
+}
+
+static void require_nodes(const Config *config) {
+    if (!config->nodes)
+        arena_fail(config->arena, CVSCONF_BAD_ARGUMENT,
+                   "%s is a distributed config, so its layouts depend on the nodes; pass --nodes N or --cluster_file "
+                   "FILE",
+                   config->sources[SOURCE_CONFIG]->path);
+}
+
+Layouts find_layouts(const Config *config, RuleList ignored) {
+    Arena *arena = config->arena;
+    Search search = {arena, arena_child(arena), .base = trial_base(config, ignored)};
+    require_nodes(config);
+    search.usual_key = config->suite->usual_key(config);
+    const Trial usual = try_cell(arena, &search.base, search.usual_key);
+    const Job *job = usual.job;
+    search.layouts = (Layouts){keep(&search, config->sources[SOURCE_CONFIG]->path),
+                               config_suite_name(config),
+                               config_backend(config),
+                               job && job->model ? job->model->title : NULL,
+                               keep(&search, value_string(config->common->gpu_name)),
+                               config->nodes,
+                               .gpus_per_node = config->hardware.gpus_per_node};
+    if (job && job->from.tp)
+        try_all_sizes(&search, usual.config, job);
+    if (job)
+        try_own_sizes(&search, &usual);
+    else
+        note_refusal(&search, &usual);
+    add_notes(&search, job);
+    arena_clear(search.scratch);
+    return search.layouts;
+}

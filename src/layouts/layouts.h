@@ -1,0 +1,32 @@
+/* What a config can run on its nodes: a cell for each TP and PP that passes every check. */
+#ifndef CVSCONF_LAYOUTS_LAYOUTS_H
+#define CVSCONF_LAYOUTS_LAYOUTS_H
+
+#include "training/memory.h"
+
+/* 0 and NULL stand for what is unknown, or what the suite lacks. */
+typedef struct {
+    int64_t tp, pp, dp;
+    const char *mesh; /* in a suite without TP and PP */
+    int64_t micro_batch, global_batch;
+    const char *precision;
+    MemoryUse use;
+    const char *key; /* as --add-cell takes it */
+    bool replaces;   /* the config has this key with another body */
+} LayoutRow;
+
+/* It borrows nothing from the config. */
+typedef struct {
+    const char *path, *suite, *backend, *model, *gpu;
+    int64_t nodes, gpus_per_node;
+    LayoutRow *rows; /* by TP, then PP */
+    size_t row_count;
+    size_t example; /* the row with the config's own TP and PP, or else the first */
+    const char **notes;
+    size_t note_count;
+} Layouts;
+
+/* Fails the work if the config cannot be read well enough, or its nodes are unknown. */
+Layouts find_layouts(const Config *config, RuleList ignored);
+
+#endif

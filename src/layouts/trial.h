@@ -1,0 +1,30 @@
+/* Trying out a cell: it is added as `edit` adds it, to a copy of the config without other cells, which is then loaded.
+ * So a trial takes the same time however many cells and hosts there are. */
+#ifndef CVSCONF_LAYOUTS_TRIAL_H
+#define CVSCONF_LAYOUTS_TRIAL_H
+
+#include "change/cells_plan.h"
+
+typedef struct {
+    const Config *config;
+    const CellPlan *cells;
+    Bytes text; /* the config without its cells */
+    Options options;
+    Given cluster;      /* the cluster file with only its first host */
+    Map known_findings; /* those that the config has anyway, by rule and pointer */
+} TrialBase;
+
+typedef struct {
+    const Config *config;
+    const Job *job;           /* of the cell; NULL if it has none */
+    const Finding *objection; /* an error of the cell or a warning that it brings, or NULL */
+    bool replaces;            /* the config has this key with another body */
+} Trial;
+
+/* Fails the work if the config has errors of format, other than in its cells and its threshold file. */
+TrialBase trial_base(const Config *config, RuleList ignored);
+
+/* `key` is as --add-cell takes it. The result lives in `arena`. */
+Trial try_cell(Arena *arena, const TrialBase *base, const char *key);
+
+#endif

@@ -1,0 +1,133 @@
+#include "render/layouts.h"
+#include <math.h>
+
+#include "base/quote.h"
+#include "base/str.h"
+
+enum { WIDTH = 80 };
+
+static void put_gib(JsonWriter *writer, const char *key, double gib) {
+    json_put_number(writer, key, gib > 0 ? gib : NAN);
+}
+
+static void put_row(JsonWriter *writer, const LayoutRow *row) {
+    json_open(writer, NULL, '{');
+    json_put_count(writer, "tp", row->tp);
+    json_put_count(writer, "pp", row->pp);
+    json_put_count(writer, "dp", row->dp);
+    json_put_string(writer, "mesh", row->mesh);
+    json_put_count(writer, "micro_batch_size", row->micro_batch);
+    json_put_count(writer, "global_batch_size", row->global_batch);
+    json_put_string(writer, "precision", row->precision);
+    put_gib(writer, "bound_gib", row->use.memory.bound_gib);
+    put_gib(writer, "estimate_gib", row->use.memory.estimate_gib);
+    put_gib(writer, "capacity_gib", row->use.capacity_gib);
+    json_put_bool(writer, "tight", row->use.verdict == MEMORY_TIGHT);
+    json_put_bool(writer, "replaces", row->replaces);
+    json_put_strings(writer, "edit", (const char *const[]){"--add-cell", row->key, NULL});
+    json_close(writer, '}');
+}
+
+void layouts_write_json(const Layouts *layouts, Text *out) {
+    JsonWriter writer = json_open_output(out);
+    json_put_string(&writer, "suite", layouts->suite);
+    json_put_string(&writer, "backend", layouts->backend);
+    json_put_integer(&writer, "nodes", layouts->nodes);
+    json_open(&writer, "layouts", '[');
+    for (size_t i = 0; i < layouts->row_count; i++)
+        put_row(&writer, &layouts->rows[i]);
+    json_close(&writer, ']');
+    json_open(&writer, "notes", '[');
+    for (size_t i = 0; i < layouts->note_count; i++)
+        json_put_string(&writer, NULL, layouts->notes[i]);
+    json_close_all(&writer, "]}");
+}
+
+static void say(Text *out, const char *words) {
+    text_paragraph_within(out, 0, WIDTH, words);
+}
+
+static void write_heading(const Layouts *layouts, Text *out) {
+    Arena *arena = out->arena;
+    const LayoutRow *row = layouts->row_count ? layouts->rows : &(LayoutRow){0};
+    say(out, arena_format(arena, "%s%s%s with %s, on %s of %lld %s%s%s", layouts->model ? layouts->model : "The model",
+                          row->precision ? " in " : "", row->precision ? row->precision : "", layouts->backend,
+                          nodes_text(arena, layouts->nodes), (long long)layouts->gpus_per_node,
+                          layouts->gpu && layouts->gpu[0] ? layouts->gpu : "GPUs", row->mesh ? ", as " : "",
+                          row->mesh ? row->mesh : ""));
+    text_add_char(out, '\n');
+}
+
+static void add_count(Table *table, int64_t count) {
+    table_add(table, "%s", count ? arena_format(table->arena, "%lld", (long long)count) : "?");
+}
+
+static void add_memory(Table *table, const MemoryUse *use) {
+    const double estimate = use->memory.estimate_gib;
+    if (estimate <= 0)
+        table_add(table, "unknown");
+    else if (use->capacity_gib <= 0)
+        table_add(table, "%.0f GiB", estimate);
+    else
+        table_add(table, "%s%3.0f of %.0f GiB", memory_bar(table->arena, use->memory, use->capacity_gib), estimate,
+                  use->capacity_gib);
+    table_style(table, use->verdict == MEMORY_TIGHT ? YELLOW : PLAIN);
+}
+
+static void write_rows(const Layouts *layouts, Text *out) {
+    const bool has_sizes = layouts->rows[0].tp || layouts->rows[0].global_batch;
+    Table table = table_new(out->arena, has_sizes ? "TP|PP|DP|MBS|GBS|Memory estimate per GPU|"
+                                                  : "Batch per GPU|Memory estimate per GPU|");
+    bool tight = false, replaces = false;
+    for (const LayoutRow *row = layouts->rows; row < layouts->rows + layouts->row_count; row++) {
+        const int64_t counts[] = {row->tp, row->pp, row->dp, row->micro_batch, row->global_batch};
+        for (size_t i = 0; has_sizes && i < COUNT_OF(counts); i++)
+            add_count(&table, counts[i]);
+        if (!has_sizes)
+            add_count(&table, row->micro_batch);
+        add_memory(&table, &row->use);
+        table_add(&table, "%s%s", row->use.verdict == MEMORY_TIGHT ? "!" : "", row->replaces ? "*" : "");
+        tight |= row->use.verdict == MEMORY_TIGHT;
+        replaces |= row->replaces;
+    }
+    table_write(&table, 2, out);
+    text_add_char(out, '\n');
+    if (tight)
+        say(out, "! Tight, as tuned settings often are. If it runs out, lower the micro batch.");
+    if (replaces)
+        say(out, "* The config has this key with another body: adding the row replaces that cell.");
+    say(out, "The rows say what fits, not what is fast.");
+}
+
+static void write_edit_line(const Layouts *layouts, Text *out) {
+    Arena *arena = out->arena;
+    const LayoutRow *row = &layouts->rows[layouts->example];
+    text_add_char(out, '\n');
+    if (layouts->row_count == 1)
+        text_line(out, "To add it as a cell:");
+    else
+        text_line(out, "To add a row as a cell, here that of TP %lld and PP %lld:", (long long)row->tp,
+                  (long long)row->pp);
+    const char *path = layouts->path[0] == '-' ? str_concat(arena, "./", layouts->path, "") : layouts->path;
+    const char *command =
+        str_concat(arena, "  cvsconf edit ", str_equal(path, "<stdin>") ? "CONFIG" : shell_word(arena, path), "");
+    const char *change = str_concat(arena, " --add-cell ", shell_word(arena, row->key), "");
+    if (strlen(command) + strlen(change) <= WIDTH) {
+        text_line(out, "%s%s", command, change);
+        return;
+    }
+    text_line(out, "%s \\", command);
+    text_line(out, "   %s", change);
+}
+
+void layouts_write_text(const Layouts *layouts, Text *out) {
+    write_heading(layouts, out);
+    if (layouts->row_count)
+        write_rows(layouts, out);
+    else
+        say(out, "No layout passes every check.");
+    for (size_t i = 0; i < layouts->note_count; i++)
+        say(out, str_concat(out->arena, layouts->notes[i], ".", ""));
+    if (layouts->row_count)
+        write_edit_line(layouts, out);
+}
