@@ -75,7 +75,7 @@ static void tell_copy(const Copy *copy, Text *out) {
         tell_written(file, draft->threshold_count, out);
         file += draft->threshold_count + 1;
         text_add(out, text_string(draft->changes));
-        tell_warnings(configs[i], out);
+        tell_warnings(draft, configs[i], out);
     }
     tell_written(file, copy->file_count - (size_t)(file - copy->files), out);
     if (copy->left_out && copy->left_out[0])
@@ -168,9 +168,10 @@ void catalog_copy(const Options *options, const char *const *names, size_t count
 /* Keeps the drafts that can run, and returns a line for each of the others. */
 static const char *leave_out_unfit(Copy *copy) {
     Text lines = text_new(copy->arena);
+    const char **reasons = reasons_to_leave_out(copy->drafts, copy->entries, copy->count, copy->options);
     size_t kept = 0;
     for (size_t i = 0; i < copy->count; i++) {
-        const char *why = why_left_out(&copy->drafts[i], copy->entries[i], copy->options);
+        const char *why = reasons[i];
         if (why && !kept && i + 1 == copy->count)
             arena_fail(copy->arena, CVSCONF_BAD_ARGUMENT,
                        "no template can run with these changes, so nothing was written; as for %s: %s",

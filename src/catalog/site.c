@@ -27,41 +27,70 @@ static const char *first_error(const Config *config) {
     return NULL;
 }
 
-static const char *why_image_cannot_serve(const Config *config, const Entry *entry) {
-    Arena *arena = config->arena;
-    if (!usable(config->common->container.image))
-        return NULL;
-    const char *backend = config_backend(config);
-    if (!str_listed(backend, entry->backends))
-        return arena_format(arena, "it needs %s, and the image runs %s", word_list(arena, entry->backends, "or"),
-                            backend);
-    for (size_t i = 0; entry->distributed && config->nodes != 1 && i < config->job_count; i++) {
-        if (config->jobs[i].nodes_train_alone)
-            return arena_format(arena, "the image runs %s, where each node would train this model alone", backend);
+/* What the image runs; while that is not filled in, what the image of a template of its suite and mode runs, since an
+ * image is not set where it cannot serve. NULL if none has one. */
+static const char *site_backend(const Config *const *configs, size_t count, const Config *config) {
+    if (usable(config->common->container.image))
+        return config_backend(config);
+    for (size_t i = 0; i < count; i++) {
+        const Config *other = configs[i];
+        if (other->suite == config->suite && other->distributed == config->distributed &&
+            usable(other->common->container.image))
+            return config_backend(other);
     }
     return NULL;
 }
 
-const char *why_left_out(const ConfigDraft *draft, const Entry *entry, const Options *options) {
-    const Config *config = load_at_site(draft, entry, options);
-    if (!config->suite)
-        return "with these changes it is no config any more";
-    if (config->gpu && !entry_serves(entry, config->gpu->name) && config->gpu != options->gpu)
-        return arena_format(draft->arena, "gpu_name is %s, for which it has no thresholds without --gpu",
-                            config->gpu->name);
-    const char *why = why_image_cannot_serve(config, entry);
+static const char *why_backend_cannot_serve(const Config *config, const Entry *entry, const char *backend) {
+    Arena *arena = config->arena;
+    if (!str_listed(backend, entry->backends))
+        return arena_format(arena, "it needs an image for %s, and the site's runs %s",
+                            word_list(arena, entry->backends, "or"), backend);
+    const bool several = entry->distributed && config->nodes != 1 && usable(config->common->container.image);
+    for (size_t i = 0; several && i < config->job_count; i++) {
+        if (config->jobs[i].nodes_train_alone)
+            return arena_format(arena, "the site's image runs %s, where each node would train this model alone",
+                                backend);
+    }
+    return NULL;
+}
+
+static const char *why_left_out(const Config *config, const ConfigDraft *draft, const Entry *entry,
+                                const char *backend) {
+    if (config->gpu && !entry_serves(entry, config->gpu->name) && config->gpu != draft->thresholds[0].gpu)
+        return arena_format(draft->arena, "gpu_name is %s, for which it brings no thresholds", config->gpu->name);
+    const char *why = backend ? why_backend_cannot_serve(config, entry, backend) : NULL;
     why = why ? why : draft->cannot_run;
     return why ? why : first_error(config);
 }
 
-void tell_warnings(const Config *config, Text *out) {
-    Map told = {0};
+const char **reasons_to_leave_out(const ConfigDraft *drafts, const Entry *const *entries, size_t count,
+                                  const Options *options) {
+    const Config **configs = arena_array(drafts->arena, count, sizeof(const Config *));
+    const char **reasons = arena_array(drafts->arena, count, sizeof(const char *));
+    for (size_t i = 0; i < count; i++)
+        configs[i] = load_at_site(&drafts[i], entries[i], options);
+    for (size_t i = 0; i < count; i++)
+        reasons[i] = configs[i]->suite
+                         ? why_left_out(configs[i], &drafts[i], entries[i], site_backend(configs, count, configs[i]))
+                         : "with these changes it is no config any more";
+    return reasons;
+}
+
+static void tell_new_warnings(const Config *config, const char *when, Map *told, Text *out) {
     for (size_t i = 0; i < config->findings.count; i++) {
         Finding *finding = config->findings.items[i];
         if (finding->severity != CVSCONF_WARNING || !is_about_copy(config, finding) ||
-            map_get(&told, finding->rule->name))
+            map_get(told, finding->rule->name))
             continue;
-        *map_slot(out->arena, &told, finding->rule->name) = finding;
-        text_line(out, "note: validate will warn: %s [%s]", finding->message, finding->rule->name);
+        *map_slot(out->arena, told, finding->rule->name) = finding;
+        text_line(out, "note: validate will warn%s: %s [%s]", when, finding->message, finding->rule->name);
     }
+}
+
+void tell_warnings(const ConfigDraft *draft, const Config *at_site, Text *out) {
+    Map told = {0};
+    tell_new_warnings(at_site, "", &told, out);
+    if (at_site->distributed && at_site->nodes)
+        tell_new_warnings(config_draft_load(draft, 0), " unless it is told the nodes", &told, out);
 }

@@ -14,11 +14,12 @@ ConfigDraft template_open(Arena *arena, const Entry *entry, const Gpu *gpu);
 /* site.c: the changed template as `validate` will see it with the options' nodes or cluster file. */
 const Config *load_at_site(const ConfigDraft *draft, const Entry *entry, const Options *options);
 
-/* Why it does not belong among a site's configs, or NULL. */
-const char *why_left_out(const ConfigDraft *draft, const Entry *entry, const Options *options);
+/* For each, why it does not belong among a site's configs, or NULL. */
+const char **reasons_to_leave_out(const ConfigDraft *drafts, const Entry *const *entries, size_t count,
+                                  const Options *options);
 
 /* A note for each rule that will warn of it. */
-void tell_warnings(const Config *config, Text *out);
+void tell_warnings(const ConfigDraft *draft, const Config *at_site, Text *out);
 
 /* own_files.c: these fail the work, and name `edit`. First, if an operand can only mean a file of the user's. */
 void refuse_own_path(Arena *arena, const char *operand);

@@ -105,12 +105,11 @@ class SiteTest(CliTest):
             [path.name for path in (self.folder / folder).iterdir() if "threshold" not in path.name], written
         )
         self.assertTrue(any("single" in name for name in written))
-        self.cvsconf("validate", folder)
-        self.cvsconf("validate", folder, "--cluster_file", "c.json")
         noted = [part.split()[1] for part in output.split("\n\n") if "\nnote: " in part]
-        for file in self.json("validate", folder, "--cluster_file", "c.json")["files"]:
-            if any(finding["severity"] == "warning" for finding in file["diagnostics"]):
-                self.assertIn(file["path"], noted)
+        for context in ([], ["--cluster_file", "c.json"]):
+            for file in self.json("validate", folder, *context)["files"]:
+                if any(finding["severity"] == "warning" for finding in file["diagnostics"]):
+                    self.assertIn(file["path"], noted)
         return left_out
 
     def test_each_site_validates_and_accounts_for_every_template(self):
