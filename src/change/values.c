@@ -50,7 +50,7 @@ static bool is_done_already(Arena *arena, const Target *target, const Setting *s
     return setting->removes || holds_changeme(target->unknown_key) || slot_child(arena, target->slot, target->text);
 }
 
-static void offer(const Site *site, const Receiver *receiver, const Setting *setting, const Target *target,
+static void offer(const Site *site, Receiver *receiver, const Setting *setting, const Target *target,
                   Outcome *outcome) {
     const bool nothing_to_unset =
         setting->rank == RANK_UNSET && target->new_count && !is_in_some_body(receiver, target);
@@ -64,13 +64,14 @@ static void offer(const Site *site, const Receiver *receiver, const Setting *set
     }
     const bool insists = site->count == 1 && !setting->node;
     const char *no_use = insists ? NULL : why_no_use(receiver, target, setting);
-    if (!no_use) {
+    if (!no_use)
         target_change(site->arena, target, setting);
-        outcome->used = true;
-    } else if (site->count == 1 || str_equal(target->dotted, "container.image")) {
+    if (str_equal(target->dotted, "container.image"))
+        receiver->image_declined = no_use;
+    else if (no_use && site->count == 1)
         text_line(receiver->draft->changes, "did not %s %s: %s", setting->removes ? "remove" : "set", target->dotted,
                   no_use);
-    }
+    outcome->used |= !no_use;
     outcome->no_use = outcome->no_use ? outcome->no_use : no_use;
 }
 
@@ -95,7 +96,7 @@ static void settle(Site *site, const Setting *setting, const Outcome *outcome) {
 static void make_setting(Site *site, const Setting *setting) {
     const bool only_placeholders = site->count > 1 && means_placeholder(site, setting);
     Outcome outcome = {0};
-    for (const Receiver *receiver = site->receivers; receiver < site->receivers + site->count; receiver++) {
+    for (Receiver *receiver = site->receivers; receiver < site->receivers + site->count; receiver++) {
         if (!is_in_section(receiver, &setting->section))
             continue;
         outcome.offered = true;
@@ -134,14 +135,16 @@ void change_values(ConfigDraft *drafts, size_t count, const Options *options, co
     for (size_t i = 0; i < count; i++) {
         ConfigDraft *draft = &drafts[i];
         config_draft_apply(draft);
-        site.receivers[i] =
-            (Receiver){draft, config_draft_load(draft, 0), slot_root(arena, &draft->config, draft->suite->root)};
+        site.receivers[i] = (Receiver){draft, config_draft_load(draft, 0),
+                                       .root = slot_root(arena, &draft->config, draft->suite->root)};
     }
     for (size_t i = 0; i < settings.count; i++)
         make_setting(&site, &settings.items[i]);
     if (site.passed_over && !site.used)
         setting_refuse(arena, site.passed_over, str_concat(arena, "the config has no use for it: ", site.reason, ""));
     for (const Receiver *receiver = site.receivers; receiver < site.receivers + count; receiver++) {
+        if (receiver->image_declined)
+            text_line(receiver->draft->changes, "did not set container.image: %s", receiver->image_declined);
         if (first_host)
             set_master_address(receiver, first_host);
         change_bodies(receiver);

@@ -70,6 +70,7 @@ typedef struct {
     ConfigDraft *draft;
     const Config *before;
     Slot *root;
+    const char *image_declined; /* why it did not take the last image that it was offered, or NULL */
 } Receiver;
 
 /* values_use.c: why the config has no use for a value that its suite knows, or NULL if it has one. */

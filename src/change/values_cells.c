@@ -104,12 +104,13 @@ static void tell_of_key(const Receiver *receiver, const Config *config, const Sl
     const SiteValues *site = draft->suite->site_values;
     const JsonNode *defaults = json_at(config->root, site->cell_defaults);
     const bool by_key = str_listed(general->key, site->decided_by_key);
-    for (const Job *job = config->jobs; job < config->jobs + config->job_count; job++) {
+    for (size_t i = 0; i < config->job_count; i++) {
+        const Job *job = &config->jobs[i];
         const Value *source = job->cell ? site->source_of(job, general->key) : NULL;
         if (!source || !source->node || is_the_key(source, job, defaults, general->key, by_key))
             continue;
         const char *name = slot_dotted(draft->arena, general);
-        if (source->in_key || (by_key && job->cell->body && source->node->parent == job->cell->body->node))
+        if (source->in_key)
             text_line(draft->changes,
                       "%s does not change the cells: a key such as %s decides it; add a cell with --add-cell KEY", name,
                       job->cell->key);

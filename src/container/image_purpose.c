@@ -56,7 +56,9 @@ bool image_serves(Arena *arena, const char *image, const char *suite) {
         if (str_ends(repository, SUITE_IMAGES[i].repository))
             return str_equal(SUITE_IMAGES[i].suite, suite);
     }
-    return true;
+    /* Primus's README sends MaxText to rocm/jax-training. */
+    const bool names_jax = str_contains_any_case(image, "maxtext") || str_contains_any_case(image, "jax");
+    return !str_ends(repository, "rocm/primus") || names_jax || !str_equal(suite, "jaxmaxtext");
 }
 
 static void check_purpose(const Config *config, const Value *image, const char *text) {
