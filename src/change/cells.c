@@ -4,6 +4,7 @@
 #include "base/suggest.h"
 #include "change/cells_plan.h"
 #include "change/changes.h"
+#include "change/owned.h"
 
 /* A key that is further than this from every cell's resembles none. */
 enum { MOST_EDITS = 12 };
@@ -118,12 +119,6 @@ static void require_a_running_cell(const CellPlan *plan) {
                plan->draft->path);
 }
 
-static void write_plan(CellPlan *plan, int64_t nodes) {
-    require_a_running_cell(plan);
-    write_planned_cells(plan);
-    write_planned_limits(plan, nodes);
-}
-
 static void change_cells_of(CellPlan *plan, const Options *options, int64_t nodes) {
     bool used = false;
     for (size_t i = 0; i < options->removed_cell_count; i++) {
@@ -139,8 +134,13 @@ static void change_cells_of(CellPlan *plan, const Options *options, int64_t node
             used = true;
         }
     }
-    if (used)
-        write_plan(plan, nodes);
+    if (!used)
+        return;
+    require_a_running_cell(plan);
+    write_planned_cells(plan);
+    if (plan->draft->threshold_count == 0)
+        start_threshold_file(plan->draft);
+    write_planned_limits(plan, nodes);
 }
 
 void change_cells(ConfigDraft *drafts, size_t count, const Options *options, int64_t nodes) {
@@ -149,8 +149,12 @@ void change_cells(ConfigDraft *drafts, size_t count, const Options *options, int
     CellPlan *plans = NULL;
     size_t plan_count = 0;
     for (ConfigDraft *draft = drafts; draft < drafts + count; draft++) {
-        if (!draft->cannot_run && draft->suite->sweep_format)
-            ARENA_PUSH(draft->arena, plans, plan_count, cell_plan_read(draft));
+        if (draft->cannot_run || !draft->suite->sweep_format)
+            continue;
+        config_draft_apply(draft);
+        if (!draft->is_template)
+            open_owned_thresholds(draft); /* --set may have named another */
+        ARENA_PUSH(draft->arena, plans, plan_count, cell_plan_read(draft));
     }
     for (size_t i = 0; plans && i < options->removed_cell_count; i++) {
         if (!some_plan(can_remove, plans, plan_count, options->removed_cells[i]))
@@ -170,6 +174,7 @@ bool add_cell(ConfigDraft *draft, const char *key, int64_t nodes) {
         refuse_addition(&plan, key);
     find_shared_members(&plan);
     const bool replaced = plan_addition(&plan, key);
-    write_plan(&plan, nodes);
+    write_planned_cells(&plan);
+    write_planned_limits(&plan, nodes);
     return replaced;
 }

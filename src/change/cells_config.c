@@ -116,7 +116,7 @@ static void write_mention(const CellPlan *plan) {
     draft_apply(&draft->config);
 }
 
-void write_planned_cells(CellPlan *plan) {
+void write_planned_cells(const CellPlan *plan) {
     write_cells(plan);
     write_runs(plan);
     write_mention(plan);

@@ -53,16 +53,13 @@ static Speed speed_at_floor(const FloorSource *source, const Job *first_job) {
     return speed;
 }
 
-/* Down to a whole number of so many significant digits; a rate below 1 keeps its fraction. */
-static double round_rate(double rate, int digits) {
-    if (rate < 1 || rate > 1e15)
+static double round_rate(double rate, bool coarsely) {
+    if (!coarsely || rate < 10 || rate > INT32_MAX)
         return round_outwards(rate, false);
-    int64_t bound = 1, unit = 1, whole = (int64_t)rate;
-    for (int i = 0; i < digits; i++)
-        bound *= 10;
-    for (; whole >= bound; whole /= 10)
+    int64_t unit = 1, digits = (int64_t)rate;
+    for (; digits >= 100; digits /= 10)
         unit *= 10;
-    return (double)(whole * unit);
+    return (double)(digits * unit);
 }
 
 static const char *limit_json(Arena *arena, const char *kind, double value) {
@@ -77,7 +74,8 @@ static const char *spec_json(const ConfigDraft *draft, const Metric *metric, Spe
     if (metric->quantity == QUANTITY_STEP_MS)
         return speed.step_ms > 0 ? limit_json(arena, "max", round_outwards(speed.step_ms, true)) : NULL;
     if (speed.tokens_per_second > 0)
-        return limit_json(arena, "min", round_rate(speed.tokens_per_second, draft->suite->sweep_format->token_digits));
+        return limit_json(arena, "min",
+                          round_rate(speed.tokens_per_second, draft->suite->sweep_format->coarse_token_floor));
     return "{\"kind\": \"info\", \"optional\": true}";
 }
 

@@ -48,7 +48,10 @@ const char *new_body_json(const CellPlan *plan, const PlannedCell *cell);
 void rewrite_body_parts(const CellPlan *plan, const PlannedCell *cell);
 
 /* cells_config.c */
-void write_planned_cells(CellPlan *plan);
+void write_planned_cells(const CellPlan *plan);
+
+/* cells_threshold_file.c: gives a draft that has no threshold file one without cells. */
+void start_threshold_file(ConfigDraft *draft);
 
 /* cells_limits.c: puts each threshold file in step with the cells, once those are written. */
 void write_planned_limits(const CellPlan *plan, int64_t nodes);

@@ -43,8 +43,8 @@ typedef struct SweepFormat {
     /* Optional, where a body must have that member: its text for a new cell of the config `root`. */
     const char *(*cell_name)(Arena *arena, const JsonNode *root, const char *key);
 
-    const Floor *floors; /* ending with a row of zeros */
-    int token_digits;    /* the significant digits of a floor on tokens/s */
+    const Floor *floors;     /* ending with a row of zeros */
+    bool coarse_token_floor; /* the floor on tokens/s has two significant digits, not four */
 } SweepFormat;
 
 #endif

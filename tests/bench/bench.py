@@ -49,6 +49,17 @@ def scale(binary: str, sample: Sample) -> None:
         show(f"Ten times the {kind}", compare(commands, sample.folder, 2, status=int(kind == "faults")))
 
 
+def cells(binary: str, sample: Sample) -> None:
+    """With --diff, so that each round starts from the same files."""
+    commands = {}
+    for count in (1000, 10_000):
+        keys = [f"MBS=1,GBS={16 * (i + 1)},PRECISION=BF16" for i in range(count + 1)]
+        few, many = sample.with_cells(f"few{count}", keys[:1], {}), sample.with_cells(f"many{count}", keys, {})
+        commands[f"add {count:,}"] = [binary, "edit", "--diff", few, *(f"--add-cell={key}" for key in keys[1:])]
+        commands[f"remove {count:,}"] = [binary, "edit", "--diff", many, *(f"--remove-cell={key}" for key in keys[1:])]
+    show("Adding and removing cells", compare(commands, sample.folder, 2))
+
+
 def mesh(binary: str, sample: Sample) -> None:
     meshes = {"104,856 ranks": "data=13107,expert=8", "1,048,576 ranks": "data=131072,expert=8"}
     commands = {name: [binary, "mesh", axes, "--group=data", "--format=json"] for name, axes in meshes.items()}
@@ -89,6 +100,7 @@ def main(binary: str, wanted: list[str]) -> None:
         "one": lambda sample: validate(binary, sample, 1),
         "many": lambda sample: validate(binary, sample, 1000),
         "scale": lambda sample: scale(binary, sample),
+        "cells": lambda sample: cells(binary, sample),
         "mesh": lambda sample: mesh(binary, sample),
         "log": lambda sample: log(binary, sample),
         "nodes": lambda sample: nodes(binary, sample),

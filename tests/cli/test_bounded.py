@@ -140,6 +140,18 @@ class LimitTest(BoundedTest):
         self.assertIn(CELL, self.launch("gate", self.config, "--logs", "logs", status=0))
 
 
+class ManyCellsTest(BoundedTest):
+    """A copy of the file for each cell would take some gigabytes."""
+
+    def test_adding_and_removing_thousands(self):
+        keys = [f"MBS=1,GBS={8 * n},PRECISION=FP8" for n in range(1, 5001)]
+        before = self.contents()
+        self.launch("edit", self.config, *(f"--add-cell={key}" for key in keys), status=0)
+        self.assertEqual(list(json.loads(self.read(THRESHOLDS))), [CELL, *keys])
+        self.launch("edit", self.config, *(f"--remove-cell={key}" for key in keys), status=0)
+        self.assertEqual(self.contents(), before)
+
+
 class AmplificationTest(BoundedTest):
     """A long text that many findings or cells share is not copied for each of them."""
 

@@ -35,5 +35,5 @@ const SweepFormat MAXTEXT_SWEEP_FORMAT = {
     .free_keys = true,
     .empty_runs_mean_all = true,
     .floors = FLOORS,
-    .token_digits = 2,
+    .coarse_token_floor = true,
 };

@@ -30,5 +30,4 @@ const SweepFormat MEGATRON_SWEEP_FORMAT = {
     .key_example = "MBS=4,GBS=128,PRECISION=BF16",
     .name_member = "name",
     .floors = FLOORS,
-    .token_digits = 4,
 };
