@@ -52,7 +52,7 @@ def scale(binary: str, sample: Sample) -> None:
 def cells(binary: str, sample: Sample) -> None:
     """With --diff, so that each round starts from the same files."""
     commands = {}
-    for count in (1000, 10_000):
+    for count in (100, 1000):
         keys = [f"MBS=1,GBS={16 * (i + 1)},PRECISION=BF16" for i in range(count + 1)]
         few, many = sample.with_cells(f"few{count}", keys[:1], {}), sample.with_cells(f"many{count}", keys, {})
         commands[f"add {count:,}"] = [binary, "edit", "--diff", few, *(f"--add-cell={key}" for key in keys[1:])]

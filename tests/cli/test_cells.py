@@ -70,7 +70,7 @@ class MegatronTest(CellTest):
 
     def test_keys_that_cannot_be_read(self):
         faults = {
-            "": "empty part",
+            f"{NEW},": "empty part",
             "MBS=1,GBS=64": "no PRECISION",
             "MBS=0,GBS=64,PRECISION=FP8": "MBS must be",
             "MBS=1,GBS=99999999999999999999,PRECISION=FP8": "GBS must be",
