@@ -25,10 +25,6 @@ Cluster target_cluster(Arena *arena, const Options *options) {
 }
 
 static void change_sweep(ConfigDraft *draft, const Options *options, int64_t nodes) {
-    if (!draft->is_template) {
-        config_draft_apply(draft);
-        open_owned_thresholds(draft);
-    }
     const bool fits_memory = options->gpu && draft->is_template;
     if (nodes)
         change_nodes(draft, nodes, fits_memory);
@@ -46,6 +42,10 @@ void make_changes(ConfigDraft *drafts, size_t count, const Options *options) {
     const Cluster cluster = target_cluster(drafts->arena, options);
     const int64_t nodes = cluster.nodes;
     change_values(drafts, count, options, &cluster);
+    for (ConfigDraft *draft = drafts; draft < drafts + count && !draft->is_template; draft++) {
+        config_draft_apply(draft);
+        open_owned_thresholds(draft); /* threshold_json may be among the values */
+    }
     change_cells(drafts, count, options, nodes);
     for (ConfigDraft *draft = drafts; draft < drafts + count; draft++) {
         if (!draft->cannot_run)
