@@ -88,7 +88,10 @@ void new_from(NewValue *to, const JsonNode *old);
 /* Copies `old` with all below it. An object is laid over the one that is there. */
 void carry(NewValue *to, const JsonNode *old);
 
-/* The same, but a number becomes a string, and a bool "True" or "False", as Python would print it. */
+/* The same for a block that refuses comments: they move to the root. */
+void carry_without_comments(NewValue *to, const JsonNode *old);
+
+/* Like carry(), but a number becomes a string, and a bool "True" or "False", as Python would print it. */
 void carry_as_string(NewValue *to, const JsonNode *old);
 
 /* What becomes of one old key. A table ends with a zeroed row. */

@@ -142,6 +142,6 @@ const char *new_dotted(const NewValue *value) {
         return "";
     Arena *arena = value->migration->arena;
     const char *above = new_dotted(value->parent);
-    return value->key ? arena_format(arena, "%s%s%.200s", above, above[0] ? "." : "", value->key)
+    return value->key ? arena_format(arena, "%s%s%.120s", above, above[0] ? "." : "", value->key)
                       : arena_format(arena, "%s[%zu]", above, value->index);
 }

@@ -35,6 +35,18 @@ NewConfig *august_add_config(Migration *migration, const char *model) {
     return config;
 }
 
+void august_container(NewConfig *config) {
+    const JsonNode *old = json_get(config->root->migration->old, "container");
+    NewValue *container = new_member(config->root, "container");
+    carry_without_comments(container, json_is(old, CVSCONF_OBJECT) ? old : NULL);
+    if (!json_get(old, "name"))
+        new_changeme(new_member(container, "name"), "a name for the container");
+    if (!json_get(old, "image"))
+        new_changeme(new_member(container, "image"), "the image to train in");
+    if (!json_at(old, "/runtime/name"))
+        new_string(new_at(container, "/runtime/name"), "docker");
+}
+
 static bool is_block(const JsonNode *node) {
     return node->key && !json_is_comment(node) && json_is(node, CVSCONF_OBJECT);
 }

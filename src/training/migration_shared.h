@@ -7,6 +7,9 @@
 /* Adds the one config of an August format, with gpu_name and enforce_thresholds; it drops the format's two tags. */
 NewConfig *august_add_config(Migration *migration, const char *model);
 
+/* The container of an August format, which is today's without env. */
+void august_container(NewConfig *config);
+
 /* Calls `convert` for each model_params.MODE.MODEL.GPU of a nested format, with a new config that has its gpu_name.
  * That object is the config's `part`, and its parent's key is the model. */
 void nested_each_config(Migration *migration, void (*convert)(NewConfig *config, bool distributed));

@@ -73,7 +73,7 @@ void new_from(NewValue *to, const JsonNode *old) {
         ARENA_PUSH(to->migration->arena, to->origins, to->origin_count, old);
 }
 
-void carry(NewValue *to, const JsonNode *old) {
+static void copy_value(NewValue *to, const JsonNode *old, bool with_comments) {
     if (!old)
         return;
     if (old->type == CVSCONF_ARRAY)
@@ -84,8 +84,18 @@ void carry(NewValue *to, const JsonNode *old) {
         reset(to, '{');
     if (!old->child)
         new_from(to, old);
-    JSON_EACH (child, old)
-        carry(child->key ? new_member(to, child->key) : new_item(to), child);
+    JSON_EACH (child, old) {
+        if (with_comments || !json_is_comment(child))
+            copy_value(child->key ? new_member(to, child->key) : new_item(to), child, with_comments);
+    }
+}
+
+void carry(NewValue *to, const JsonNode *old) {
+    copy_value(to, old, true);
+}
+
+void carry_without_comments(NewValue *to, const JsonNode *old) {
+    copy_value(to, old, false);
 }
 
 void carry_as_string(NewValue *to, const JsonNode *old) {

@@ -6,6 +6,7 @@
 #include "suites/megatron/checks.h"
 #include "suites/megatron/log_format.h"
 #include "suites/megatron/metrics.h"
+#include "suites/megatron/migrate.h"
 #include "suites/megatron/sweep_format.h"
 #include "training/checks.h"
 
@@ -33,6 +34,12 @@ static const Check *const CHECKS[] = {
     &CHECK_MEMORY,           &CHECK_TORCH_DEBUG,        NULL,
 };
 
+static const Converter CONVERTERS[] = {
+    {AUGUST_FORMAT, megatron_convert_august},
+    {NESTED_FORMAT, megatron_convert_nested},
+    {0},
+};
+
 const Suite MEGATRON_SUITE = {
     .name = "megatron",
     .modes = {"megatron_single", "megatron_distributed"},
@@ -41,6 +48,7 @@ const Suite MEGATRON_SUITE = {
     .metrics = &MEGATRON_METRICS,
     .logs = &MEGATRON_LOGS,
 
+    .converters = CONVERTERS,
     .resolve = megatron_resolve,
     .site_values = &MEGATRON_SITE_VALUES,
     .checks = CHECKS,

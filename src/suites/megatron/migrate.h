@@ -1,0 +1,19 @@
+/* Megatron's older formats, as CVS dddd9143 reads them. */
+#ifndef CVSCONF_SUITES_MEGATRON_MIGRATE_H
+#define CVSCONF_SUITES_MEGATRON_MIGRATE_H
+
+#include "training/migration_shared.h"
+
+/* migrate_august.c and migrate_nested.c */
+void megatron_convert_august(Migration *migration);
+void megatron_convert_nested(Migration *migration);
+
+/* migrate_settings.c: the block `config`, which both have. `devices` points to the key that gave NCCL_IB_HCA. */
+void migrate_paths(NewConfig *config, const JsonNode *settings);
+void migrate_variables(NewConfig *config, const JsonNode *settings, const char *devices, bool distributed);
+void migrate_training(NewConfig *config, const JsonNode *settings, const JsonNode *model);
+
+/* migrate_settings.c: the limits of a result_dict. Step time and memory get `cost_kind`, and the rest "min". */
+void migrate_result_dict(NewValue *cell, const JsonNode *limits, const char *cost_kind);
+
+#endif
