@@ -150,9 +150,10 @@ void report_older_format(Config *config, const Identity *identity) {
                                     format->title ? format->title : identity->suite->recognition->title, format->name);
     finding_note(finding, "it is read by %s%s%s", format->read_by, format->remark ? "; " : "",
                  format->remark ? format->remark : "");
+    const char *advice = older_template_advice(config->arena, identity, config->root);
     if (converter_for(identity->suite, format))
-        finding_help(finding, "convert it: cvsconf migrate %s --output DIR",
-                     shell_word(config->arena, config->root->source->path));
+        finding_help(finding, "convert it with `cvsconf migrate %s --output DIR`; otherwise, %s",
+                     shell_word(config->arena, config->root->source->path), advice);
     else
-        finding_help(finding, "%s", older_template_advice(config->arena, identity, config->root));
+        finding_help(finding, "%s", advice);
 }
