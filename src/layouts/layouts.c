@@ -38,12 +38,19 @@ static const char *finding_text(Arena *arena, const Finding *finding) {
                         finding->rule->name);
 }
 
+/* The finding's own help would name the node counts of the trial, which lacks the other cells. */
 static const char *failing_test(Arena *arena, const Config *config) {
     for (size_t i = 0; i < config->findings.count; i++) {
         const Finding *finding = config->findings.items[i];
-        if (finding->severity != CVSCONF_NOTE && finding->job && !finding->job->cell)
-            return arena_format(arena, "No row changes the %s: %s", job_title(finding->job),
-                                finding_text(arena, finding));
+        const Job *job = finding->job;
+        if (finding->severity == CVSCONF_NOTE || !job || job->cell)
+            continue;
+        const bool uneven = job_remainders(job, &config->hardware, config->nodes) == UNEVEN_BATCH;
+        return arena_format(
+            arena, "No row changes the %s: %s [%s]%s", job_title(job), finding->message, finding->rule->name,
+            uneven && config->distributed
+                ? arena_format(arena, ". `cvsconf edit` with --nodes %lld moves its batch", (long long)config->nodes)
+                : "");
     }
     return NULL;
 }

@@ -24,8 +24,10 @@ static bool is_about_thresholds(const Finding *finding) {
 }
 
 static void require_usable(const Config *config) {
-    if (!config->suite)
-        require_loaded(config->arena, config);
+    if (!config->suite) {
+        require_loaded(config->arena, config); /* which says what the file is instead */
+        return;
+    }
     if (!config->suite->sweep_format || !config->suite->usual_key)
         arena_fail(config->arena, CVSCONF_UNSUPPORTED, "cvsconf cannot work out layouts for %s", config->suite->name);
     for (size_t i = 0; i < config->findings.count; i++) {

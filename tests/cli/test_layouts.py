@@ -99,6 +99,8 @@ class Layouts(CliTest):
 
     def test_maxtext_gets_the_largest_batch_on_its_mesh(self):
         path = self.fixture("maxtext", "own")
+        self.assertEqual(self.rows(path, 1)[0]["estimate_gib"], None)
+        self.replace(path, '"hardware"', '"attention": "cudnn_flash_te", "hardware"')
         for nodes in (1, 4):
             (row,) = self.rows(path, nodes)
             self.assertIsNone(row["tp"])
