@@ -23,8 +23,10 @@ static Layers layers_of(const Receiver *receiver) {
 
 bool is_in_some_body(const Receiver *receiver, const Target *target) {
     const Layers layers = layers_of(receiver);
-    for (size_t i = 0; target->slot == layers.defaults && target->new_count == 1 && i < layers.cells->count; i++) {
-        if (target->new_keys[0] && slot_child(receiver->draft->arena, layers.cells->children[i], target->new_keys[0]))
+    if (!layers.cells || target->slot != layers.defaults || target->new_count != 1 || !target->new_keys[0])
+        return false;
+    for (size_t i = 0; i < layers.cells->count; i++) {
+        if (slot_child(receiver->draft->arena, layers.cells->children[i], target->new_keys[0]))
             return true;
     }
     return false;
