@@ -102,7 +102,8 @@ static bool has_checkpoint_test(const ConfigDraft *draft) {
 static void write_mention(const CellPlan *plan) {
     ConfigDraft *draft = plan->draft;
     const JsonNode *mention = plan->format->mention ? json_at(draft->config.root, plan->format->mention) : NULL;
-    const PlannedCell *cell = json_string(mention) ? map_get(&plan->by_key, mention->text) : NULL;
+    const char *named = json_string(mention);
+    const PlannedCell *cell = named ? map_get(&plan->by_key, named) : NULL;
     if (!cell || !cell->removed)
         return;
     const char *path = json_dotted(draft->arena, mention);

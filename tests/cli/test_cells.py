@@ -201,6 +201,13 @@ class MegatronTest(CellTest):
         self.assertIn("cannot be worked out", self.cvsconf("edit", self.config, "--add-cell", NEW).stdout)
         self.assertNotIn(STEP_TIME, self.limits()[NEW])
 
+    def test_a_threshold_file_that_another_config_uses_stays(self):
+        other = self.write("other_distributed.json", self.read(self.config))
+        before = self.read(THRESHOLDS)
+        self.edit("--add-cell", NEW)
+        self.assertEqual(self.read(THRESHOLDS), before)
+        self.cvsconf("validate", "--strict", other)
+
     def test_over_a_folder_a_key_goes_to_the_configs_that_can_use_it(self):
         maxtext = self.fixture("maxtext", into="maxtext")
         before = self.read(maxtext)
