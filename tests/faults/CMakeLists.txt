@@ -18,6 +18,7 @@ endfunction()
 set(others plan-megatron plan-maxtext faulty-megatron faulty-maxtext gate gate-site diagnose calibrate calibrate-runs copy-fitted)
 set(writers calibrate-output fix copy copy-force copy-site)
 list(APPEND others layouts-megatron layouts-maxtext)
+list(APPEND writers migrate migrate-force)
 add_fault_tests(allocations WRAP malloc calloc realloc strdup free opendir newlocale JOBS ${writers} ${others})
 add_fault_tests(writes WRAP open write fsync close link rename mkdir fchmod JOBS ${writers})
 

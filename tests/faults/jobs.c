@@ -97,6 +97,22 @@ static void prepare_old_copy(Arena *arena) {
     write_file(arena, "old/mi300x_megatron_llama-3.1-8b_distributed_threshold.json", bytes_of("the old thresholds"));
 }
 
+static void prepare_older(Arena *arena) {
+    static const char *const NAMES[] = {"megatron_lab_distributed.json", "lab_limits.json", "nested.json"};
+    for (size_t i = 0; i < COUNT_OF(NAMES); i++)
+        write_file(arena, path_join(arena, "older", NAMES[i]),
+                   read_file(arena, path_join(arena, TESTS_DIR "/fixtures/older", NAMES[i])));
+}
+
+static void prepare_migrated(Arena *arena) {
+    prepare_older(arena);
+    write_file(arena, "new/megatron_lab_distributed.json", bytes_of("an earlier try"));
+}
+
+static cvsconf_status migrate(Run *run) {
+    return cvsconf_migrate(run->context, &run->job->operand, 1, run->job->destination, &run->sink);
+}
+
 static cvsconf_status load(Run *run) {
     return cvsconf_load(run->context, run->job->operand, &run->config);
 }
@@ -223,6 +239,9 @@ const Job JOBS[] = {
      "run/mi325x_threshold.json", .options = {OPTION(LOGS, "run"), OPTION(FORCE, "")}},
     {"fix", prepare_faulty, validate, "faulty/llama_single.json", "llama_single.json and faulty/mi325x_threshold.json",
      "faulty", .options = {OPTION(FIX, "")}},
+    {"migrate", prepare_older, migrate, "older", "2 configs migrated into 4", "new/folder", .options = {{0}}},
+    {"migrate-force", prepare_migrated, migrate, "older/megatron_lab_distributed.json", "1 config migrated", "new",
+     .options = {OPTION(FORCE, "")}},
     {"copy", prepare_nothing, copy, TEMPLATE, "new/folder", "new/folder", .options = {{0}}},
     {"copy-fitted", prepare_nothing, copy, TEMPLATE, "fitted.json", "fitted.json",
      .options = {OPTION(GPU, "MI325X"), OPTION(NODES, "3"), OPTION(SET, "container.name=mine")}},

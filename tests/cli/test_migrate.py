@@ -1,0 +1,233 @@
+"""migrate: the command, and Megatron's two older formats."""
+
+import json
+import os
+import random
+import re
+import shutil
+
+from harness import FIXTURES, CliTest
+
+AUGUST = "old/megatron_lab_distributed.json"
+LIMITS = "old/lab_limits.json"
+NESTED = "old/nested.json"
+NEW = "new/megatron_lab_distributed"
+FAST, PLAIN = "MBS=2,GBS=128,PRECISION=FP8", "MBS=1,GBS=64,PRECISION=BF16"
+
+
+class MigrateTest(CliTest):
+    def setUp(self):
+        super().setUp()
+        shutil.copytree(FIXTURES / "older", self.folder / "old")
+
+    def migrate(self, *paths):
+        return self.cvsconf("migrate", *paths, "-o", "new").stdout
+
+    def load(self, path):
+        return json.loads(self.read(path))
+
+    def contents(self):
+        return {name: self.read(name) for name in self.files()}
+
+
+class AugustTest(MigrateTest):
+    def test_it_validates(self):
+        self.migrate(AUGUST)
+        self.cvsconf("validate", "new", "--nodes", 2)
+
+    def test_cells_and_limits_get_their_new_keys(self):
+        self.migrate(AUGUST)
+        sweep = self.load(f"{NEW}.json")["sweep"]
+        self.assertEqual(sweep["runs"], [PLAIN, FAST])
+        self.assertEqual(len(sweep["combinations"]), 3)
+        limits = self.load(f"{NEW}_threshold.json")
+        self.assertEqual(limits[PLAIN], {"training.tokens_per_gpu": {"kind": "min", "value": 7000}})
+        self.assertIn("512.50", self.read(f"{NEW}_threshold.json"))
+
+    def test_comments_move_to_the_root(self):
+        self.migrate(AUGUST)
+        comments = [value for key, value in self.load(f"{NEW}.json").items() if key.startswith("_")]
+        self.assertEqual(comments, ["rack 4", "short runs", "the first host"])
+        self.assertEqual(self.load(f"{NEW}_threshold.json")["_comment"], "from the acceptance run")
+
+    def test_a_broadcom_card_used_gid_index_3(self):
+        self.replace(AUGUST, '"nic_type": "cx7",', "")
+        self.assertIn("config.nccl_ib_gid_index: with a Broadcom", self.migrate(AUGUST))
+        env = self.load(f"{NEW}.json")["container"]["env"]
+        self.assertEqual((env["NCCL_IB_GID_INDEX"], env["nic_type"]), ("3", "thor2"))
+
+    def test_an_unknown_precision_trained_in_fp8(self):
+        self.replace(AUGUST, '"BF16"', '"bf16"')
+        self.assertIn('"bf16" the old job trained in FP8', self.migrate(AUGUST))
+        self.assertIn("MBS=1,GBS=64,PRECISION=FP8", self.load(f"{NEW}_threshold.json"))
+
+    def test_what_is_lacking_is_listed(self):
+        self.replace(AUGUST, '"master_address": "10.0.0.1",', "")
+        self.assertRegex(self.migrate(AUGUST), r"to fill in.*\n +container.env.MASTER_ADDR: the address")
+        self.assertEqual(self.load(f"{NEW}.json")["container"]["env"]["MASTER_ADDR"], "<changeme>")
+
+    def test_a_repeated_key(self):
+        self.replace(AUGUST, '"nic_type"', '"nic_type": "ainic", "nic_type"')
+        self.assertIn("config.nic_type: its key is written again", self.migrate(AUGUST))
+        self.assertEqual(self.load(f"{NEW}.json")["container"]["env"]["nic_type"], "cx7")
+
+    def test_a_missing_threshold_file_leaves_an_error(self):
+        os.remove(self.folder / LIMITS)
+        self.assertIn("no limits were carried over", self.migrate(AUGUST))
+        self.cvsconf("validate", "new", status=1)
+
+    def test_a_name_that_tells_the_wrong_mode_is_not_kept(self):
+        os.rename(self.folder / AUGUST, self.folder / "old/megatron_single.json")
+        self.assertIn("new/mi325x_megatron_llama3.1_8b_distributed.json", self.migrate("old/megatron_single.json"))
+
+
+class NestedTest(MigrateTest):
+    def test_a_config_for_each_model_and_gpu(self):
+        self.migrate(NESTED)
+        names = ["mi300x_megatron_llama3_1_8b_single", "mi325x_megatron_llama3_1_70b_distributed"]
+        names.append("mi325x_megatron_llama3_1_8b_single")
+        configs = [self.load(f"new/{name}.json") for name in names]
+        self.assertEqual(
+            [config["sweep"]["runs"] for config in configs], [[PLAIN], ["MBS=1,GBS=128,PRECISION=FP8"], [FAST]]
+        )
+        self.assertEqual(["the old rack" in config.values() for config in configs], [True, False, False])
+        self.assertEqual(configs[1]["container"]["env"]["NCCL_IB_HCA"], "mlx5_2,mlx5_3")
+        self.assertEqual(configs[0]["container"]["env"]["MASTER_ADDR"], "127.0.0.1")
+        limits = self.load(f"new/{names[0]}_threshold.json")
+        self.assertEqual(limits, {PLAIN: {"training.tokens_per_gpu": {"kind": "min", "value": 6100.5}}})
+        self.cvsconf("validate", "new")
+
+    def test_names_do_not_collide(self):
+        self.write("old/again.json", self.read(NESTED))
+        self.migrate("old/again.json", NESTED, NESTED)
+        self.assertEqual(len(os.listdir(self.folder / "new")), 12)
+
+    def test_a_key_cannot_lead_out_of_the_folder(self):
+        self.replace(NESTED, '"mi300x"', '"a/../../b"')
+        self.assertIn("gpu_name: the old config names none of", self.migrate(NESTED))
+        self.assertIn("new/a-..-..-b_megatron_llama3_1_8b_single.json", self.files())
+
+    def test_a_batch_to_fill_in_gives_the_default_cell(self):
+        self.replace(NESTED, '"batch_size": "64"', '"batch_size": "<changeme>"')
+        self.migrate(NESTED)
+        self.replace("new/mi300x_megatron_llama3_1_8b_single.json", "<changeme>", "64")
+        self.cvsconf("validate", "new")
+
+
+class CommandTest(MigrateTest):
+    def test_originals_are_never_replaced(self):
+        os.symlink("old", self.folder / "link")
+        os.mkdir(self.folder / "hard")
+        os.link(self.folder / LIMITS, self.folder / "hard/megatron_lab_distributed_threshold.json")
+        before = self.contents()
+        for folder in ("old", "link", "absent/../old", "hard"):
+            self.refused("migrate", AUGUST, "-o", folder, "--force", saying="would replace the original")
+        self.assertEqual(self.contents(), before)
+
+    def test_all_files_or_none(self):
+        self.write(f"{NEW}.json", "mine")
+        before = self.contents()
+        self.refused("migrate", "old", "-o", "new", saying="--force")
+        self.replace(NESTED, '"nnodes": "2",', '"nnodes": "2",,')
+        self.refused("migrate", "old", "-o", "new", "--force", saying="nested.json:5:")
+        self.write(NESTED, before[NESTED])
+        self.assertEqual(self.contents(), before)
+        self.cvsconf("migrate", "old", "-o", "new", "--force")
+        self.migrate("old")
+
+    def test_other_files_are_counted(self):
+        self.write("old/package.json", "{}")
+        current = self.fixture(into="old")
+        report = self.migrate("old")
+        self.assertIn(f"{current} is already in the current format", report)
+        self.assertIn("2 configs migrated into 4, 1 already current, 2 other JSON files passed over", report)
+
+    def test_nothing_to_convert(self):
+        self.assertIn("already in the current format", self.migrate(self.fixture()))
+        self.assertFalse((self.folder / "new").exists())
+        self.refused("migrate", LIMITS, "-o", "new", saying="found no training config")
+        self.refused("migrate", "absent.json", "-o", "new", saying="cannot read absent.json")
+        self.refused("migrate", "old", saying="--output")
+
+    def test_another_format_gets_the_nearest_template(self):
+        path = self.write("jax.json", '{"config": {}, "model_params": {"single_node": {"llama3.3-70b": {}}}}')
+        self.refused("migrate", path, "-o", "new", saying="cvsconf copy mi3xx_jaxmaxtext_llama-3.3-70b_single")
+
+    def test_validate_names_it(self):
+        self.assertIn(f"cvsconf migrate {NESTED} --output", self.findings(NESTED, status=1)[0]["help"])
+
+
+def leaves(value, path=""):
+    if isinstance(value, dict) and value:
+        for key, member in value.items():
+            yield from leaves(member, f"{path}.{key}" if path else key)
+    elif isinstance(value, list) and value:
+        for index, item in enumerate(value):
+            yield from leaves(item, f"{path}[{index}]")
+    elif path:
+        yield path, value
+
+
+def objects(value):
+    if isinstance(value, dict):
+        yield value
+        for member in value.values():
+            yield from objects(member)
+
+
+def disturb(rng, document):
+    for number in range(rng.randrange(8)):
+        block = rng.choice(list(objects(document)))
+        value = rng.choice([f"text{number}", 1000 + number, True, None, [], {}, [f"item{number}", 2], {"inner": "x"}])
+        keys = [key for key in block if key not in ("framework", "gpu_arch", "config", "model_params")]
+        key = rng.choice([f"unknown{number}", f"_remark{number}", "_comment", *rng.sample(keys, min(3, len(keys)))])
+        if key in block and rng.random() < 0.5:
+            del block[key]
+        else:
+            block[key] = value
+    return document
+
+
+class AccountTest(MigrateTest):
+    def check_account(self, report, old):
+        """Each old value is listed once, or stands where it stood; and one that is said to move arrives."""
+        sections = dict(re.findall(r"^  (carried over|dropped):\n((?:    .*\n)+)", report, re.M))
+        moved = dict(re.findall(r"^    (.+) -> (.+)$", sections["carried over"], re.M))
+        dropped = [line[4:].split(": ")[0] for line in sections.get("dropped", "").splitlines()]
+        new = {}
+        for path in (self.folder / "new").iterdir():
+            name, is_limits, _ = path.stem.partition("_threshold")
+            for place, value in leaves(json.loads(path.read_text())):
+                place = f"(thresholds) {place}" if is_limits else place
+                new.setdefault(place, []).append(value)
+                new[f"{place} in {name}"] = [value]
+        unlisted = set(old) - set(moved) - set(dropped)
+        self.assertEqual(len(moved) + len(dropped) + len(unlisted), len(old))
+        self.assertEqual(len(unlisted), sum(map(int, re.findall(r"(\d+) values? in the same place", report))))
+        for path, place in [*moved.items(), *zip(unlisted, unlisted)]:
+            if re.search(r"(precision|threshold_json|gpu_arch|runs)\b|volume_dict|combinations.*batch_size", path):
+                self.assertTrue(any(key.startswith(place) for key in new), place)  # it is reworded on the way
+            elif old[path] != {}:
+                self.assertIn(str(old[path]), [str(value) for value in new[place]], path)
+
+    def test_every_old_value_is_accounted_for(self):
+        rng = random.Random(13)
+        originals = {path: self.read(path) for path in (AUGUST, LIMITS, NESTED)}
+        converted = 0
+        for _ in range(150):
+            shutil.rmtree(self.folder / "new", ignore_errors=True)
+            documents = {path: disturb(rng, json.loads(text)) for path, text in originals.items()}
+            for path, document in documents.items():
+                self.write(path, json.dumps(document))
+            path = rng.choice([AUGUST, NESTED])
+            result = self.cvsconf("migrate", path, "-o", "new", status=None)
+            if result.returncode:
+                self.assertIn("nothing was written", result.stderr)
+                self.assertFalse((self.folder / "new").exists())
+                continue
+            old = dict(leaves(documents[path]))
+            if path == AUGUST and "no limits were carried over" not in result.stdout:
+                old.update((f"(thresholds) {place}", value) for place, value in leaves(documents[LIMITS]))
+            self.check_account(result.stdout, old)
+            converted += 1
+        self.assertGreater(converted, 100)
