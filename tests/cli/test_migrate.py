@@ -150,7 +150,8 @@ class CommandTest(MigrateTest):
         self.refused("migrate", "old", saying="--output")
 
     def test_another_format_gets_the_nearest_template(self):
-        path = self.write("jax.json", '{"config": {}, "model_params": {"single_node": {"llama3.3-70b": {}}}}')
+        text = '{"config": {}, "model_params": {"single_node": {"llama3.3-70b": {}}}}'
+        path = self.write("mi300x_jax_llama_single.json", text)
         self.refused("migrate", path, "-o", "new", saying="cvsconf copy mi3xx_jaxmaxtext_llama-3.3-70b_single")
 
     def test_validate_names_it(self):
@@ -220,14 +221,15 @@ class AccountTest(MigrateTest):
             for path, document in documents.items():
                 self.write(path, json.dumps(document))
             path = rng.choice([AUGUST, NESTED])
-            result = self.cvsconf("migrate", path, "-o", "new", status=None)
-            if result.returncode:
-                self.assertIn("nothing was written", result.stderr)
+            try:
+                report = self.migrate(path)
+            except AssertionError:
+                self.refused("migrate", path, "-o", "new", saying="nothing was written")
                 self.assertFalse((self.folder / "new").exists())
                 continue
             old = dict(leaves(documents[path]))
-            if path == AUGUST and "no limits were carried over" not in result.stdout:
+            if path == AUGUST and "no limits were carried over" not in report:
                 old.update((f"(thresholds) {place}", value) for place, value in leaves(documents[LIMITS]))
-            self.check_account(result.stdout, old)
+            self.check_account(report, old)
             converted += 1
         self.assertGreater(converted, 100)
