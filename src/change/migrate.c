@@ -147,6 +147,9 @@ static void pass_over_format(Work *work, const Identity *identity, const JsonNod
     const char *why = arena_format(work->arena, "%s is in %s, which migrate does not convert for %s; %s",
                                    root->source->path, identity->format->name, identity->suite->recognition->title,
                                    older_template_advice(work->arena, identity, root));
+    const char *similar = older_similar_template(work->arena, identity, root);
+    if (similar)
+        why = str_concat(work->arena, why, ", and the nearest is: cvsconf copy ", similar);
     if (named)
         arena_fail(work->arena, CVSCONF_UNSUPPORTED, "%s", why);
     text_line(&work->report, "%s", why);

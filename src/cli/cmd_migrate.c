@@ -4,7 +4,8 @@ static int run(Call *call) {
     const char *output = call->values[FLAG_OUTPUT];
     if (!output)
         return usage_error(call->command, "migrate needs --output DIR, a folder for the new files");
-    const cvsconf_status status = cvsconf_migrate(call->context, call->operands, call->operand_count, output, &call->out);
+    const cvsconf_status status =
+        cvsconf_migrate(call->context, call->operands, call->operand_count, output, &call->out);
     return conclude(call, status) == EXIT_DONE ? EXIT_DONE : EXIT_TROUBLE;
 }
 

@@ -142,6 +142,33 @@ const char *older_template_advice(Arena *arena, const Identity *identity, const 
                         suite->name);
 }
 
+static size_t common_end(const char *a, const char *b) {
+    const size_t a_size = strlen(a);
+    const size_t b_size = strlen(b);
+    size_t length = 0;
+    while (length < a_size && length < b_size && to_lower(a[a_size - length - 1]) == to_lower(b[b_size - length - 1]))
+        length++;
+    return length;
+}
+
+const char *older_similar_template(Arena *arena, const Identity *identity, const JsonNode *root) {
+    const bool distributed = older_is_distributed(identity->format, root);
+    const char *model = models_of(arena, json_at(root, identity->format->models[distributed]))[0];
+    if (!model || nearest_template(arena, root, identity->suite, model, distributed))
+        return NULL;
+    const char *best = NULL;
+    size_t best_likeness = 0;
+    for (const ModelTemplates *row = identity->suite->recognition->templates; row && row->model; row++) {
+        /* A model's name starts with its family and ends with its size. */
+        const size_t likeness = 1 + common_start(row->model, model) + common_end(row->model, model);
+        if ((distributed ? row->distributed : row->single) && likeness > best_likeness) {
+            best = row->model;
+            best_likeness = likeness;
+        }
+    }
+    return best ? nearest_template(arena, root, identity->suite, best, distributed) : NULL;
+}
+
 void report_older_format(Config *config, const Identity *identity) {
     const OlderFormat *format = identity->format;
     const JsonNode *key = json_get(config->root, format->framework ? "framework" : "model_params");

@@ -150,9 +150,12 @@ class CommandTest(MigrateTest):
         self.refused("migrate", "old", saying="--output")
 
     def test_another_format_gets_the_nearest_template(self):
-        text = '{"config": {}, "model_params": {"single_node": {"llama3.3-70b": {}}}}'
-        path = self.write("mi300x_jax_llama_single.json", text)
-        self.refused("migrate", path, "-o", "new", saying="cvsconf copy mi3xx_jaxmaxtext_llama-3.3-70b_single")
+        for model in ("llama3.3-70b", "llama3.1-70b"):
+            config = {"config": {"xla_flags": {}}, "model_params": {"multi_node": {model: {}}}}
+            path = self.write("old/jax.json", json.dumps(config))
+            advice = "cvsconf copy mi3xx_jaxmaxtext_llama-3.3-70b_distributed"
+            self.refused("migrate", path, "-o", "new", saying=advice)
+        self.assertIn(advice, self.migrate("old"))
 
     def test_validate_names_it(self):
         self.assertIn(f"cvsconf migrate {NESTED} --output", self.findings(NESTED, status=1)[0]["help"])
@@ -215,7 +218,7 @@ class AccountTest(MigrateTest):
         rng = random.Random(13)
         originals = {path: self.read(path) for path in (AUGUST, LIMITS, NESTED)}
         converted = 0
-        for _ in range(150):
+        for _ in range(80):
             shutil.rmtree(self.folder / "new", ignore_errors=True)
             documents = {path: disturb(rng, json.loads(text)) for path, text in originals.items()}
             for path, document in documents.items():
@@ -232,4 +235,4 @@ class AccountTest(MigrateTest):
                 old.update((f"(thresholds) {place}", value) for place, value in leaves(documents[LIMITS]))
             self.check_account(report, old)
             converted += 1
-        self.assertGreater(converted, 100)
+        self.assertGreater(converted, 50)

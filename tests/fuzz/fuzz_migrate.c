@@ -45,8 +45,8 @@ void fuzz(Arena *arena, Bytes input) {
     const Identity identity = root ? recognise_older(root, "old.json") : (Identity){0};
     if (!identity.format || !converter_for(identity.suite, identity.format))
         return;
-    Migration migration = {arena, identity.suite, identity.format, root, .names = &(Map){0},
-                           .distributed = older_is_distributed(identity.format, root)};
+    Migration migration = {arena, identity.suite,     identity.format,
+                           root,  .names = &(Map){0}, .distributed = older_is_distributed(identity.format, root)};
     if (identity.format->framework)
         migration.old_thresholds = parse_object(arena, "limits.json", SOURCE_THRESHOLDS, next_part(arena, &input));
     const cvsconf_status status = arena_try(arena, convert, &migration);
