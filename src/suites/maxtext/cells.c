@@ -16,10 +16,14 @@ typedef struct {
 /* A key gets one finding, so a huge one need not be judged part by part. */
 enum { MOST_FAULTS = 16 };
 
+const char *maxtext_fp8_of_key(const char *gpu_name) {
+    return str_starts_any_case(gpu_name, "mi35") ? "fp8" : "nanoo_fp8";
+}
+
 /* The quantization for a precision, or NULL. */
 static const char *quantization_for(const Config *config, const char *precision) {
     if (str_equal_any_case(precision, "FP8"))
-        return str_starts_any_case(config->common->gpu_name->text, "mi35") ? "fp8" : "nanoo_fp8";
+        return maxtext_fp8_of_key(config->common->gpu_name->text);
     return str_equal_any_case(precision, "BF16") ? "" : NULL;
 }
 

@@ -2,6 +2,7 @@
 
 #include "suites/maxtext/log_format.h"
 #include "suites/maxtext/metrics.h"
+#include "suites/maxtext/migrate.h"
 #include "suites/maxtext/sweep_format.h"
 #include "training/checks.h"
 
@@ -28,6 +29,8 @@ static const Check *const CHECKS[] = {&CHECK_MAXTEXT_BLOCKS,
                                       &CHECK_MAXTEXT_VARIABLES,
                                       NULL};
 
+static const Converter CONVERTERS[] = {{AUGUST_FORMAT, maxtext_convert_august}, {0}};
+
 const Suite MAXTEXT_SUITE = {
     .name = NAME,
     .modes = {NAME "_single", NAME "_distributed"},
@@ -40,6 +43,7 @@ const Suite MAXTEXT_SUITE = {
     .takes_any_threshold_name = true,
     .runs_without_token = true,
     .single_runs_on_each_node = true,
+    .converters = CONVERTERS,
     .metrics = &MAXTEXT_METRICS,
     .logs = &MAXTEXT_LOGS,
     .drop_unused = maxtext_settle_blanks,

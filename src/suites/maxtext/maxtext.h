@@ -60,6 +60,7 @@ extern const Check CHECK_MAXTEXT_MEMORY;
 
 /* cells.c: declares the cells, each with the settings of its key as its detail, and picks those that run. */
 void maxtext_read_cells(Config *config);
+const char *maxtext_fp8_of_key(const char *gpu_name); /* the quantization that PRECISION=FP8 gives */
 
 /* usual_key.c */
 const char *maxtext_usual_key(const Config *config);
