@@ -136,9 +136,19 @@ static void mount_driver(NewConfig *config, const JsonNode *training) {
                    quoted(migration->arena, mounted->text), quoted(migration->arena, target->text));
 }
 
+/* A CVS that has learnt to read it spells it shm_size. */
+static void drop_shm_size(NewConfig *config) {
+    Migration *migration = config->root->migration;
+    const JsonNode *old = json_at(migration->old, "/container/runtime/args/shm-size");
+    if (old)
+        new_at(config->root, "/container/runtime/args/shm-size")->json = NULL;
+    migration_drop(migration, old, "CVS never passed it to docker");
+}
+
 void maxtext_migrate_container(NewConfig *config, const JsonNode *training) {
     Migration *migration = config->root->migration;
     august_container(config);
+    drop_shm_size(config);
     NewValue *env = new_at(config->root, "/container/env");
     migrate_own_variables(env, training);
     if (migration->distributed) {
