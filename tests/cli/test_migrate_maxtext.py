@@ -2,9 +2,12 @@
 
 import json
 import random
+import re
 import shlex
+import shutil
 
 from harness import CliTest
+from test_migrate import leaves
 
 DRIVER = "/usr/lib/x86_64-linux-gnu/libibverbs/libbnxt_re-rdmav34.so"
 GATED = ("tflops_per_sec_per_gpu", "tokens_per_sec_per_gpu", "final_loss", "loss_decreased")
@@ -141,7 +144,9 @@ def random_config(rng):
             XLA_FLAGS=["--xla_gpu_autotune_level=4 --xla_gpu_enable_cublaslt=true"],
             GREETING=["a b", "$HOME", "a;b", ""],
         ),
-        jax_distributed=some(coordinator_ip=["auto", "node7"], coordinator_port=["2000"], heartbeat_timeout_seconds=["5"]),
+        jax_distributed=some(
+            coordinator_ip=["auto", "node7"], coordinator_port=["2000"], heartbeat_timeout_seconds=["5"]
+        ),
         **some(
             distributed=[True, False],
             enable_checkpointing=[True, False],
@@ -169,8 +174,9 @@ class MaxTextMigration(CliTest):
         self.old_limits = {name: limits(index) for index, name in enumerate(names)}
         self.write("old/llama.json", json.dumps(config, indent=2))
         self.write("old/mi325x_threshold.json", json.dumps(self.old_limits))
-        self.said = self.cvsconf("migrate", "old/llama.json", "--output", "new", "--force").stdout
-        new = json.loads(self.read("new/llama.json"))
+        shutil.rmtree(self.folder / "new", ignore_errors=True)
+        self.said = self.cvsconf("migrate", "old/llama.json", "--output", "new").stdout
+        new = json.loads(self.read(re.search(r"wrote (.+)", self.said)[1]))
         self.limits = json.loads(self.read("new/" + new["threshold_json"]))
         return new
 
@@ -179,8 +185,8 @@ class MaxTextMigration(CliTest):
             new = self.migrate(august(distributed=distributed))
             self.assertEqual(list(new["sweeps"]), ["BS=2,PRECISION=BF16,SL=4096", "BS=1,PRECISION=FP8,SL=4096"])
             self.assertEqual(new["smoke"]["steps"], 10)
-            self.assertEqual([found for found in self.findings("new/llama.json") if found["severity"] == "error"], [])
-            suite = self.json("show", "new/llama.json")["suite"]
+            self.assertEqual([found for found in self.findings("new") if found["severity"] == "error"], [])
+            suite = self.json("show", re.search(r"wrote (.+)", self.said)[1])["suite"]
             self.assertEqual(suite, "jaxmaxtext_distributed" if distributed else "jaxmaxtext_single")
 
     def test_the_jobs_stay_the_same(self):
@@ -197,6 +203,37 @@ class MaxTextMigration(CliTest):
                 self.assertEqual(new["train_params"].get("xla_flags") or {}, old["training"].get("xla_flags", {}))
                 for key in ("gpus_per_node", "error_patterns", "loss_curve"):
                     self.assertEqual(new.get(key), old["training"].get(key))
+
+    def test_every_old_value_is_accounted_for(self):
+        reworded = re.compile(r"gpu_arch|threshold_json|GREETING|XLA_FLAGS|enabled_sweep_list")
+        for seed in range(100, 180):
+            with self.subTest(seed=seed):
+                config = random_config(random.Random(seed))
+                new = dict(leaves(self.migrate(config)))
+                new.update((f"(thresholds) {path}", value) for path, value in leaves(self.limits))
+                old = dict(leaves(config))
+                old.update((f"(thresholds) {path}", value) for path, value in leaves(self.old_limits))
+                moved = dict(re.findall(r"^    (.+) -> (.+)$", self.said, re.M))
+                dropped = dict(re.findall(r"^    (\S+): (.+)$", self.said, re.M))
+                for path, value in old.items():
+                    place = moved.get(path, path)
+                    if path in dropped:
+                        self.assertEqual("no such key" in dropped[path], path == "training.site_note", path)
+                    elif reworded.search(path):
+                        self.assertIn(place, new)
+                    elif re.fullmatch(r"sweeps\.[^.]+", place):  # it went into the key
+                        self.assertTrue(any(key.startswith(place) for key in new), place)
+                    else:
+                        self.assertEqual(new[place], value, path)
+
+    def test_a_jax_config_gets_the_nearest_template(self):
+        path = self.write("jax.json", '{"config": {}, "model_params": {"multi_node": {"llama3.1-405b": {}}}}')
+        self.refused("migrate", path, "-o", "new", saying="the nearest is mi3xx_jaxmaxtext_llama-3.3-70b_distributed")
+
+    def test_a_block_of_the_wrong_type_is_refused(self):
+        for key in ("sweeps", "env_vars", "maxtext_config", "enabled_sweep_list", "train_script_paths"):
+            path = self.write("bad.json", json.dumps(august(**{key: 7})))
+            self.refused("migrate", path, "-o", "new", saying=f"training.{key} is not a")
 
     def test_missing_adapters_are_left_to_fill_in(self):
         self.assertIn("<changeme>", self.migrate(august(nccl={}))["container"]["env"]["NCCL_IB_HCA"])
@@ -216,6 +253,10 @@ class MaxTextMigration(CliTest):
 
     def test_a_copied_driver_is_mounted_in_its_place(self):
         for nic_type, mounted in (("Thor2", f"{DRIVER}:ro"), ("ainic", f"{DRIVER}.host")):
-            old = august(nic_type=nic_type, rdma_lib={"container_mount_file": f"{DRIVER}.host", "container_dest_file": DRIVER})
+            old = august(
+                nic_type=nic_type, rdma_lib={"container_mount_file": f"{DRIVER}.host", "container_dest_file": DRIVER}
+            )
             old["container"]["runtime"]["args"]["volumes"].append(f"/opt/bnxt.so:{DRIVER}.host")
-            self.assertEqual(self.migrate(old)["container"]["runtime"]["args"]["volumes"][-1], f"/opt/bnxt.so:{mounted}")
+            self.assertEqual(
+                self.migrate(old)["container"]["runtime"]["args"]["volumes"][-1], f"/opt/bnxt.so:{mounted}"
+            )

@@ -91,6 +91,15 @@ static void migrate_own_variables(NewValue *env, const JsonNode *training) {
     }
 }
 
+/* A variable that the old job set again to the same value has lost nothing. */
+static void keep_repeated_variables(NewValue *env, const JsonNode *variables) {
+    JSON_EACH (variable, variables) {
+        NewValue *now = json_string(variable) && variable->key ? map_get(&env->members, variable->key) : NULL;
+        if (now && now->json && str_equal(now->json, json_quoted(env->migration->arena, variable->text)))
+            new_from(now, variable);
+    }
+}
+
 static void migrate_network(NewValue *env, const JsonNode *training) {
     Migration *migration = env->migration;
     for (const Mapping *row = DEVICES; row->from; row++) {
@@ -157,5 +166,6 @@ void maxtext_migrate_container(NewConfig *config, const JsonNode *training) {
     } else {
         apply_mappings(env, training, SINGLE);
     }
+    keep_repeated_variables(env, json_get(training, "env_vars"));
     migration_drop(migration, json_get(training, "distributed"), "NCCL_IB_HCA, or its absence, now tells the mode");
 }
