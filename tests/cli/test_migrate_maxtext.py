@@ -227,7 +227,8 @@ class MaxTextMigration(CliTest):
                         self.assertEqual(new[place], value, path)
 
     def test_a_jax_config_gets_the_nearest_template(self):
-        path = self.write("jax.json", '{"config": {}, "model_params": {"multi_node": {"llama3.1-405b": {}}}}')
+        old = {"config": {"coordinator_ip": "node1"}, "model_params": {"multi_node": {"llama3.1-405b": {}}}}
+        path = self.write("jax.json", json.dumps(old))
         self.refused("migrate", path, "-o", "new", saying="the nearest is mi3xx_jaxmaxtext_llama-3.3-70b_distributed")
 
     def test_a_block_of_the_wrong_type_is_refused(self):

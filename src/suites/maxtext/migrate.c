@@ -90,7 +90,7 @@ static void append_train_script(NewValue *scripts, const JsonNode *training) {
     const JsonNode *script = json_get(training, "train_script");
     if (list && !list->child && !script)
         new_string(new_item(scripts), USUAL_SCRIPTS[1]);
-    if (!json_string(script) || !script->text[0]) {
+    if (!json_is(script, CVSCONF_STRING) || !script->text[0]) {
         migration_drop(migration, script, "it names no script");
         return;
     }
