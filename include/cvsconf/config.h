@@ -60,6 +60,17 @@ CVSCONF_API bool cvsconf_finding_refused(const cvsconf_finding *finding);
 /* It has exactly one right answer, which cvsconf_validate() writes under CVSCONF_OPTION_FIX. */
 CVSCONF_API bool cvsconf_finding_fixable(const cvsconf_finding *finding);
 
+/* The edits of that answer, in no order; make all of them or none. In its file, the bytes from `start` up to `end`
+ * become `text`. Offsets count from 0; those of a UTF-16 file count in its text as UTF-8, which is how to save it.
+ * Edits live as long as the config. After the last comes NULL, for which the accessors give NULL or 0. */
+typedef struct cvsconf_fix_edit cvsconf_fix_edit;
+CVSCONF_API const cvsconf_fix_edit *cvsconf_finding_first_edit(const cvsconf_finding *finding);
+CVSCONF_API const cvsconf_fix_edit *cvsconf_fix_edit_next(const cvsconf_fix_edit *edit);
+CVSCONF_API const char *cvsconf_fix_edit_file(const cvsconf_fix_edit *edit);
+CVSCONF_API size_t cvsconf_fix_edit_start(const cvsconf_fix_edit *edit);
+CVSCONF_API size_t cvsconf_fix_edit_end(const cvsconf_fix_edit *edit);
+CVSCONF_API const char *cvsconf_fix_edit_text(const cvsconf_fix_edit *edit);
+
 /* What `validate` prints for this one config. */
 CVSCONF_API cvsconf_status cvsconf_write_findings(cvsconf_context *context, const cvsconf_config *config,
                                                   cvsconf_format format, const cvsconf_sink *sink);

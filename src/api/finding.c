@@ -59,3 +59,27 @@ bool cvsconf_finding_fixable(const cvsconf_finding *finding) {
 bool cvsconf_finding_refused(const cvsconf_finding *finding) {
     return finding && finding->refused;
 }
+
+const cvsconf_fix_edit *cvsconf_finding_first_edit(const cvsconf_finding *finding) {
+    return finding ? finding->edits : NULL;
+}
+
+const cvsconf_fix_edit *cvsconf_fix_edit_next(const cvsconf_fix_edit *edit) {
+    return edit ? edit->next : NULL;
+}
+
+const char *cvsconf_fix_edit_file(const cvsconf_fix_edit *edit) {
+    return edit ? edit->source->path : NULL;
+}
+
+size_t cvsconf_fix_edit_start(const cvsconf_fix_edit *edit) {
+    return edit ? edit->start : 0;
+}
+
+size_t cvsconf_fix_edit_end(const cvsconf_fix_edit *edit) {
+    return edit ? edit->end : 0;
+}
+
+const char *cvsconf_fix_edit_text(const cvsconf_fix_edit *edit) {
+    return edit ? edit->text : NULL;
+}

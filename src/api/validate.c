@@ -17,6 +17,7 @@ typedef struct {
     Text out, notices;
     Report report;
     Map patched; /* the new text of each file that the patch has already */
+    SharedThresholds *shared;
     size_t failures;
     cvsconf_status failure;
 } Validation;
@@ -86,8 +87,11 @@ static bool save_fixes(Validation *validation, Arena *arena, Fixes *fixes) {
 static void check_config(Visitor *visitor, Arena *arena, const Load *load, const Config *config) {
     Validation *validation = (Validation *)visitor;
     Options *options = &validation->context->options;
+    config = without_harmful_fixes(validation->shared, arena, config);
     if ((options->fix || options->diff) && config->findings.fixable > 0) {
-        Fixes fixes = apply_fixes(arena, options, *load, config);
+        Load again = *load;
+        again.shared = validation->shared;
+        Fixes fixes = apply_fixes(arena, options, again, config);
         if (options->diff)
             add_to_patch(validation, &fixes);
         else if (save_fixes(validation, arena, &fixes))
@@ -116,6 +120,7 @@ static void validate(Arena *arena, void *data) {
     validation->out = text_to_sink(arena, validation->sink);
     validation->notices = text_to_sink(arena, &options->notices);
     validation->report = report_begin(options->diff ? &validation->notices : &validation->out, validation->format);
+    validation->shared = shared_thresholds_new(arena, options, validation->paths, validation->count);
     visit_configs(arena, options, validation->paths, validation->count, &validation->visitor);
     text_flush(&validation->out);
     report_end(&validation->report, validation->failures == 0);

@@ -83,6 +83,7 @@ static void report_repeat(Diag *diag, const JsonNode *earlier, const JsonNode *l
                          "list each host once");
         return;
     }
+    diag_forbid_rename(diag, place);
     const bool differs = json_fingerprint(earlier) != json_fingerprint(later);
     finding_help(diag_report(diag, &RULE_REPEATED_KEY, error_if(differs), place, "%s is also on line %u, with %s",
                              quoted(arena, later->key), line,

@@ -51,33 +51,61 @@ static void check_scripts_text(const Config *config, const Value *scripts) {
         scripts->node);
 }
 
-/* Returns whether its deletion would take anything else. */
-static bool check_scripts_content(const Config *config, const Value *scripts, const char *normal,
+static void check_scripts_content(const Config *config, const Value *scripts, const char *normal,
                                   const Value *const *others, size_t count) {
     const char *kind = precious_kind(normal);
-    bool harmful = kind;
     if (kind)
         finding_help(config_report_exclusive(config, &RULE_SCRIPTS_DIR, CVSCONF_ERROR, scripts,
                                              DELETES "is %s: %s would be deleted on every host", kind,
                                              quoted(config->arena, normal)),
                      "use a folder for this alone, such as %s", own_folder(config));
     for (size_t i = 0; i < count; i++) {
-        const bool holds = usable(others[i]) && path_within(normal_path_of(config, others[i]), normal);
-        harmful |= holds;
-        if (holds)
+        if (usable(others[i]) && path_within(normal_path_of(config, others[i]), normal))
             finding_help(config_report_exclusive(config, &RULE_SCRIPTS_DIR, CVSCONF_ERROR, scripts,
                                                  DELETES "holds %s: %s would be deleted", others[i]->key,
                                                  quoted(config->arena, others[i]->text)),
                          "use a folder for this alone, such as %s", own_folder(config));
     }
+}
+
+/* A space that a fix deletes from the end of one path may lie inside another that is built from it. */
+static const char *path_once_fixed(const Config *config, const Value *path) {
+    Text text = text_new(config->arena);
+    for (const char *c = normal_path_of(config, path); *c; c++) {
+        if (*c != ' ')
+            text_add_char(&text, *c);
+    }
+    return path_normal(config->arena, text_string(&text));
+}
+
+static bool is_harmful_once_fixed(const Config *config, const Value *scripts, const Value *const *others,
+                                  size_t count) {
+    const char *normal = path_once_fixed(config, scripts);
+    bool harmful = precious_kind(normal);
+    for (size_t i = 0; i < count; i++)
+        harmful |= usable(others[i]) && path_within(path_once_fixed(config, others[i]), normal);
     return harmful;
+}
+
+/* That covers its key, its block's key, and the values beside it, from which it may be built. */
+static void forbid_fixes_around(const Config *config, const Value *path) {
+    const JsonNode *block = path && path->node ? path->node->parent : NULL;
+    if (block && block->parent)
+        diag_forbid_fixes(config->diag, json_place(config->arena, block).pointer);
+    JSON_EACH (member, block)
+        diag_forbid_fixes(config->diag, json_place(config->arena, member).pointer);
 }
 
 void check_scripts_dir(const Config *config, const Value *scripts, const Value *const *others, size_t count) {
     check_scripts_text(config, scripts);
-    /* A typo in such a value may be all that keeps the deletion from working. */
-    if (check_scripts_content(config, scripts, normal_path_of(config, scripts), others, count))
-        diag_forbid_fixes(config->diag, value_place(config->arena, scripts).pointer);
+    check_scripts_content(config, scripts, normal_path_of(config, scripts), others, count);
+    if (!is_harmful_once_fixed(config, scripts, others, count))
+        return;
+    /* A typo in any of these, or in the cluster file's user, may be all that keeps the deletion from doing harm. */
+    forbid_fixes_around(config, scripts);
+    for (size_t i = 0; i < count; i++)
+        forbid_fixes_around(config, others[i]);
+    diag_forbid_fixes(config->diag, "/username");
 }
 
 void check_scripts_mount(const Config *config, const Value *scripts) {

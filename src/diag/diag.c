@@ -102,6 +102,10 @@ void diag_forbid_fixes(Diag *diag, const char *pointer) {
     *map_slot(diag->arena, &reported_of(diag)->unfixable, pointer) = diag;
 }
 
+void diag_forbid_rename(Diag *diag, Place place) {
+    *map_slot(diag->arena, &reported_of(diag)->kept_keys, offset_key(diag->arena, place.source, place.start)) = diag;
+}
+
 bool diag_is_repeat(const Diag *diag, const Finding *finding) {
     return finding == &diag->reported->repeat;
 }

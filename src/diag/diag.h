@@ -82,6 +82,9 @@ Finding *finding_assumed(Finding *finding);
 /* No finding at `pointer` is to be fixed, since that would do harm. */
 void diag_forbid_fixes(Diag *diag, const char *pointer);
 
+/* No fix is to rename the key at `place`, since that would choose between it and another. */
+void diag_forbid_rename(Diag *diag, Place place);
+
 /* Such a finding is never listed, so advice for it is not worth working out. */
 bool diag_is_repeat(const Diag *diag, const Finding *finding);
 

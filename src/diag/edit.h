@@ -5,12 +5,12 @@
 #include "diag/source.h"
 
 /* Bytes `start` to `end` of a source are to become `text`. */
-typedef struct Edit {
+typedef struct cvsconf_fix_edit {
     const Source *source;
     uint32_t start;
     uint32_t end;
     const char *text;
-    struct Edit *next;
+    struct cvsconf_fix_edit *next;
 } Edit;
 
 #endif

@@ -137,6 +137,15 @@ static void keep_passwords_out(Arena *arena, Finding *finding) {
     }
 }
 
+/* A fault of syntax has no pointer, and its fix renames nothing. */
+static bool is_fix_forbidden(Arena *arena, const Reported *reported, const Finding *finding) {
+    for (const Edit *edit = finding->edits; edit && finding->place.pointer[0]; edit = edit->next) {
+        if (map_get(&reported->kept_keys, offset_key(arena, edit->source, edit->start)))
+            return true;
+    }
+    return map_get(&reported->unfixable, finding->place.pointer);
+}
+
 static void add_listed(Findings *findings, Finding *finding) {
     findings->errors += finding->severity == CVSCONF_ERROR;
     findings->warnings += finding->severity == CVSCONF_WARNING;
@@ -164,7 +173,7 @@ Findings findings_list(Diag *diag, RuleList silenced) {
         Finding *finding = findings.all[i];
         locate(diag->arena, finding);
         keep_passwords_out(diag->arena, finding);
-        if (map_get(&reported->unfixable, finding->place.pointer))
+        if (is_fix_forbidden(diag->arena, reported, finding))
             finding->edits = NULL;
         if (listing.fates[finding->order] == LISTED)
             add_listed(&findings, finding);

@@ -9,7 +9,12 @@ typedef struct Reported {
     size_t count;
     Map by_rule_and_place;
     Map unfixable; /* by pointer */
+    Map kept_keys; /* those that no fix may rename, by offset_key() */
     Finding repeat;
 } Reported;
+
+static inline const char *offset_key(Arena *arena, const Source *source, uint32_t offset) {
+    return arena_format(arena, "%d %u", source->role, offset);
+}
 
 #endif

@@ -138,13 +138,34 @@ static const char *requoted(const Scanner *scanner, Extent extent) {
     return text_string(&out);
 }
 
+static bool is_double_quote(const char *text) {
+    return text[0] == '"' || (is_curly(text) && (unsigned char)text[2] >= 0x9C);
+}
+
+/* The quotes at its ends are of one kind, and none inside could be the real end, or a second pair around the text. */
+static bool has_one_reading(const char *text, Extent extent) {
+    const bool is_double = is_double_quote(text + extent.open);
+    if (is_double != is_double_quote(text + extent.close))
+        return false;
+    size_t inner = 0;
+    for (size_t at = extent.body; at < extent.close; at += text[at] == '\\' ? 2 : 1) {
+        const size_t length = quote_length(text + at);
+        if (length && (at == extent.body || is_double_quote(text + at) == is_double))
+            return false;
+        if (length && !is_double && may_follow_string(text + at + length))
+            return false;
+        inner += length > 0;
+    }
+    return is_double || inner % 2 == 0;
+}
+
 /* Returns whether the string could be corrected in place: escaping its inner quotes may make it longer. */
 static bool report_quotes(Scanner *scanner, Extent extent, bool valid_body) {
     const bool single = scanner->text[extent.open] == '\'';
     Finding *finding = scanner_report(scanner, &RULE_JSON_QUOTES, extent.open, extent.end,
                                       "%s quotes are not JSON; CVS would refuse the file", single ? "single" : "curly");
     finding_help(finding, "use straight double quotes: \"...\"");
-    if (!valid_body)
+    if (!valid_body || !has_one_reading(scanner->text, extent))
         return false;
     const char *corrected = requoted(scanner, extent);
     finding_edit(finding, finding->place, corrected);

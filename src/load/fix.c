@@ -61,7 +61,7 @@ Fixes apply_fixes(Arena *arena, Options *options, Load load, const Config *confi
         if (round.count == 0)
             break;
         apply(arena, &round, &fixes, &load);
-        fixes.config = load_config(arena, options, &load);
+        fixes.config = without_harmful_fixes(load.shared, arena, load_config(arena, options, &load));
     }
     return fixes;
 }

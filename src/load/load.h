@@ -4,6 +4,7 @@
 
 #include "load/peers.h"
 #include "load/recognise.h"
+#include "load/shared_thresholds.h"
 
 typedef struct {
     Given files[SOURCE_ROLES]; /* the config's own must be given */
@@ -11,6 +12,7 @@ typedef struct {
     bool takes_cluster;        /* a cluster file is checked as one, and not refused for being no config */
     bool beside_distributed;   /* without peers: the nodes are those of a distributed config that is not loaded */
     Peers *peers;              /* the other configs of the call, or NULL */
+    SharedThresholds *shared;  /* for apply_fixes(), or NULL */
     Identity identity;         /* set by the load */
 } Load;
 

@@ -6,6 +6,19 @@ static void begin(Report *report) {
     json_open(&report->json, "files", '[');
 }
 
+static void put_edits(JsonWriter *json, const Edit *edit) {
+    json_open(json, "edits", '[');
+    for (; edit; edit = edit->next) {
+        json_open_inline(json, NULL, '{');
+        json_put_string(json, "file", edit->source->path);
+        json_put_integer(json, "start", edit->start);
+        json_put_integer(json, "end", edit->end);
+        json_put_string(json, "text", edit->text);
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+}
+
 static void put_finding(JsonWriter *json, const Finding *finding) {
     json_open(json, NULL, '{');
     json_put_string(json, "severity", severity_name(finding->severity));
@@ -22,6 +35,8 @@ static void put_finding(JsonWriter *json, const Finding *finding) {
     json_put_string(json, "help", finding->help);
     json_put_bool(json, "ignorable", !finding->refused);
     json_put_bool(json, "fixable", finding->edits);
+    if (finding->edits)
+        put_edits(json, finding->edits);
     json_close(json, '}');
 }
 

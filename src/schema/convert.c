@@ -228,6 +228,14 @@ static bool needs_only_quotes(const Value *value) {
            (type == FIELD_STRING || type == FIELD_COUNT_STRING);
 }
 
+bool suits_field(Arena *arena, const Field *field, const JsonNode *node) {
+    if (field->type >= FIELD_LIST)
+        return node->type == (field->type == FIELD_LIST ? CVSCONF_ARRAY : CVSCONF_OBJECT);
+    Value trial = {.field = field, .node = node};
+    return node->faulty || convert_text(arena, &trial, node->type, str_trimmed(arena, node->text)) ||
+           (needs_only_quotes(&trial) && convert_text(arena, &trial, CVSCONF_STRING, node->text));
+}
+
 void fix_trailing_space(Finding *finding, const JsonNode *node) {
     const char *text = node->source->text.bytes;
     uint32_t start = node->end - 1;

@@ -10,6 +10,9 @@ bool convert_text(Arena *arena, Value *value, cvsconf_type type, const char *tex
 /* The same for the value's node; a failure is reported. */
 bool convert_node(const Reader *reader, Value *value);
 
+/* Whether `field` takes `node`, as it is or once its quotes or a space at its end are fixed. */
+bool suits_field(Arena *arena, const Field *field, const JsonNode *node);
+
 void report_wrong_type(const Reader *reader, const Value *value);
 
 /* Lets `finding` delete the spaces that the string `node` ends with, if it is written with any. */

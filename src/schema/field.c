@@ -3,6 +3,7 @@
 #include "base/str.h"
 #include "base/suggest.h"
 #include "base/text.h"
+#include "base/typo.h"
 
 const Field STRING_ITEM = {.type = FIELD_STRING};
 
@@ -51,7 +52,7 @@ JsonNode *member_meant(const JsonNode *object, const char *key) {
 }
 
 bool is_sole_misspelling(const JsonNode *member, const Field *object, const char *key) {
-    if (member->parent->count > MOST_SIBLINGS)
+    if (member->parent->count > MOST_SIBLINGS || !is_plain_typo(member->key, key))
         return false;
     JSON_EACH (other, member->parent) {
         if (other == member || json_is_comment(other) || !is_near_miss(other->key, key))

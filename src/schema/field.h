@@ -110,7 +110,7 @@ const char *field_nearest(const Field *object, const char *key);
 /* The member `key`, or else one that is a near miss of it: what is in a misspelt block still counts. */
 JsonNode *member_meant(const JsonNode *object, const char *key);
 
-/* Whether `member` is the only near miss of `key` in its object, and `key` itself is not there. */
+/* Whether `member` is a plain typo for `key`, no other is a near miss of it, and `key` itself is not there. */
 bool is_sole_misspelling(const JsonNode *member, const Field *object, const char *key);
 
 /* What to type for a field, as help. */

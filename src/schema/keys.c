@@ -3,6 +3,7 @@
 #include "base/quote.h"
 #include "base/str.h"
 #include "base/suggest.h"
+#include "schema/convert.h"
 
 const Rule RULE_NESTED_COMMENT = {
     .name = "nested-comment",
@@ -84,10 +85,10 @@ static void advise_on_stray_key(const Reader *reader, Finding *finding, const Fi
                     "delete it, or keep it as a comment: a root key that starts with an underscore");
 }
 
-static Finding *suggest_rename(Finding *finding, const char *key, bool sure) {
-    if (sure)
-        finding_edit(finding, finding->place, json_quoted(finding->arena, key));
-    return finding_suggest(finding, key, "");
+static Finding *suggest_rename(Finding *finding, const JsonNode *member, const Field *meant, bool sure) {
+    if (sure && suits_field(finding->arena, meant, member))
+        finding_edit(finding, finding->place, json_quoted(finding->arena, meant->key));
+    return finding_suggest(finding, meant->key, "");
 }
 
 void report_cluster_typo(Diag *diag, const Field *object, const JsonNode *member) {
@@ -126,7 +127,7 @@ const Field *report_unknown_key(const Reader *reader, const Value *object, const
     if (!near.field)
         advise_on_stray_key(reader, finding, object->field, member->key);
     else if (near.absent)
-        suggest_rename(finding, near.field->key,
+        suggest_rename(finding, member, near.field,
                        near.count == 1 && is_sole_misspelling(member, object->field, near.field->key));
     else
         finding_help(finding, "did you mean \"%s\"? That key is there too: keep one of the two", near.field->key);
@@ -161,7 +162,7 @@ Finding *report_missing(Diag *diag, cvsconf_severity severity, const Value *obje
             finding_assumed(diag_report(diag, &RULE_UNKNOWN_KEY, severity, json_key_place(arena, member),
                                         "unknown key %s where %s is needed; %s", quoted(arena, member->key), field->key,
                                         effect)),
-            field->key, is_sole_misspelling(member, object->field, field->key));
+            member, field, is_sole_misspelling(member, object->field, field->key));
     const Value absent = {.owner = object, .key = field->key};
     return finding_help(diag_report(diag, &RULE_MISSING_KEY, severity, value_place(arena, &absent), "%s is missing; %s",
                                     value_name(arena, &absent), effect),

@@ -72,6 +72,11 @@ static void pair_by_key(Config *config, ThresholdCell *limits) {
 
 static void pair_loosely(Config *config, ThresholdCell *limits) {
     Cell *cell = limits->matched ? NULL : sweep_find_loosely(config, limits->node->key);
+    if (cell && cell->limits) { /* two sets of limits match it, and only the user knows which is meant */
+        diag_forbid_rename(config->diag, json_key_place(config->arena, cell->limits->node));
+        if (cell->body)
+            diag_forbid_rename(config->diag, json_key_place(config->arena, cell->body->node));
+    }
     if (!cell || !is_missing(config, cell))
         return;
     pair(cell, limits);

@@ -95,7 +95,7 @@ static void offer_rename(Finding *finding, const MetricSet *set, const JsonNode 
         if (is_near_miss(spec->key, set->metrics[i].name) && count++ == 0)
             meant = set->metrics[i].name;
     }
-    if (count == 1 && is_sole_misspelling(spec, &STRING_ITEM, meant))
+    if (count == 1 && spec->type == CVSCONF_OBJECT && is_sole_misspelling(spec, &STRING_ITEM, meant))
         finding_edit(finding, finding->place, json_quoted(finding->arena, meant));
 }
 

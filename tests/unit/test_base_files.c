@@ -39,11 +39,51 @@ TEST(replacing_keeps_the_mode_and_the_link) {
     assert_int_equal(folder_read(arena, "").count, 2);
 }
 
+static void commit(Arena *arena, void *save) {
+    (void)arena;
+    save_commit(*(Save *)save);
+}
+
+static void save_two(Arena *arena, void *files) {
+    save_commit(save_prepare(arena, files, 2, true));
+}
+
+TEST(a_file_that_changed_since_it_was_read_stops_the_whole_set) {
+    static const char *const edits[] = {"olD", "ol", "older", ""};
+    for (size_t i = 0; i < COUNT_OF(edits); i++) {
+        write_file(arena, "a", bytes_of("old"));
+        write_file(arena, "b", bytes_of("old"));
+        SavedFile files[] = {{.path = "a", .content = bytes_of("new"), .original = bytes_of("old")},
+                             {.path = "b", .content = bytes_of("new"), .original = bytes_of("old")}};
+        Save save = save_prepare(arena, files, 2, true);
+        write_file(arena, "b", bytes_of(edits[i]));
+        assert_int_equal(arena_try(arena, commit, &save), CVSCONF_WRITE_FAILED);
+        assert_contains(arena_failure(arena), "changed since it was read");
+        assert_int_equal(arena_try(arena, save_two, files), CVSCONF_WRITE_FAILED);
+        assert_string_equal(read_file(arena, "a").bytes, "old");
+        assert_string_equal(read_file(arena, "b").bytes, edits[i]);
+        assert_int_equal(folder_read(arena, "").count, 2);
+    }
+}
+
+TEST(two_paths_to_one_file_need_the_same_text) {
+    assert_int_equal(symlink(".", "here"), 0);
+    SavedFile files[] = {{.path = "a", .content = bytes_of("one")}, {.path = "here/a", .content = bytes_of("two")}};
+    assert_int_equal(arena_try(arena, save_two, files), CVSCONF_WRITE_FAILED);
+    assert_contains(arena_failure(arena), "the same file as a");
+    assert_false(file_exists("a"));
+    files[1].content = files[0].content;
+    save_two(arena, files);
+    assert_string_equal(read_file(arena, "a").bytes, "one");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         BENCH_TEST(a_file_is_read_up_to_the_limit),
         BENCH_TEST(a_folder_is_sorted_and_links_are_not_followed),
         BENCH_TEST(replacing_keeps_the_mode_and_the_link),
+        BENCH_TEST(a_file_that_changed_since_it_was_read_stops_the_whole_set),
+        BENCH_TEST(two_paths_to_one_file_need_the_same_text),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -26,6 +26,22 @@ TEST(only_a_finding_with_one_answer_is_fixable) {
     assert_false(cvsconf_finding_fixable(NULL));
 }
 
+TEST(a_finding_gives_its_edits) {
+    const char *path = write_with_log_dir(arena, "\"/home/<user-id>/<user-id>\"").config.name;
+    const char *text = read_file(arena, path).bytes;
+    const cvsconf_fix_edit *edit = cvsconf_finding_first_edit(cvsconf_finding_at(load_path(bench, path), 0));
+    size_t count = 0;
+    for (; edit; edit = cvsconf_fix_edit_next(edit), count++) {
+        const size_t start = cvsconf_fix_edit_start(edit);
+        assert_string_equal(arena_copy(arena, text + start, cvsconf_fix_edit_end(edit) - start), "<user-id>");
+        assert_string_equal(cvsconf_fix_edit_text(edit), "{user-id}");
+        assert_string_equal(cvsconf_fix_edit_file(edit), path);
+    }
+    assert_int_equal(count, 2);
+    assert_true(!cvsconf_finding_first_edit(NULL) && !cvsconf_fix_edit_next(NULL) && !cvsconf_fix_edit_text(NULL));
+    assert_true(!cvsconf_fix_edit_file(NULL) && !cvsconf_fix_edit_start(NULL) && !cvsconf_fix_edit_end(NULL));
+}
+
 TEST(validating_mends_but_loading_does_not) {
     const char *path = write_with_log_dir(arena, "\"/home/<user-id>/logs\"").config.name;
     set_option(bench, CVSCONF_OPTION_FIX, "1");
@@ -55,6 +71,7 @@ TEST(a_schema_needs_a_known_name_and_a_sink_that_works) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         BENCH_TEST(only_a_finding_with_one_answer_is_fixable),
+        BENCH_TEST(a_finding_gives_its_edits),
         BENCH_TEST(validating_mends_but_loading_does_not),
         BENCH_TEST(a_patch_goes_to_the_sink_and_findings_to_the_notices),
         BENCH_TEST(a_schema_needs_a_known_name_and_a_sink_that_works),

@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "json/json.h"
+
 #define CHOICES(name, words) SETTING_##name,
 typedef enum {
     SETTING_ANY, /* also a list, a setting that may be null, and an unknown key */
@@ -17,6 +19,9 @@ typedef enum {
 #undef CHOICES
 
 SettingType maxtext_key_type(const char *key);
+
+/* values.c: whether MaxText would take `node` for the setting `key`. */
+bool maxtext_key_takes(Arena *arena, const char *key, const JsonNode *node);
 
 /* The values that a type allows, with commas between them; NULL if it is no choice. */
 const char *maxtext_choices(SettingType type);

@@ -39,7 +39,8 @@ static void report_unknown_setting(const Config *config, const Value *setting) {
                                     quoted(config->arena, setting->key));
     finding_suggest(finding, meant, "delete it, or check it against base.yml in the image");
     if (meant && maxtext_key_surely_means(setting->key, meant) &&
-        is_sole_misspelling(setting->node, setting->owner->field, meant))
+        is_sole_misspelling(setting->node, setting->owner->field, meant) &&
+        maxtext_key_takes(config->arena, meant, setting->node))
         finding_edit(finding, finding->place, json_quoted(config->arena, meant));
     /* What was meant for that key is unknown, so the checks that read it pass over it. */
     Value *intended =

@@ -123,12 +123,20 @@ static bool is_unreported(const Value *setting) {
            (usable(setting) || (setting->field->flags & FIELD_SUITE_REPORTS_TYPE));
 }
 
+static bool is_valid_for(const char *key, Yaml yaml) {
+    const SettingType type = maxtext_key_type(key);
+    return yaml.type != YAML_BROKEN && (type == SETTING_ANY || yaml.type == YAML_UNKNOWN ||
+                                        (yaml.type == YAML_NULL ? may_be_null(key, type) : has_type(yaml, type)));
+}
+
+bool maxtext_key_takes(Arena *arena, const char *key, const JsonNode *node) {
+    return is_valid_for(key, yaml_read(arena, node));
+}
+
 static void check_value(const Config *config, const Value *setting) {
     const Yaml yaml = yaml_read(config->arena, setting->node);
     const SettingType type = maxtext_key_type(setting->key);
-    const bool valid =
-        yaml.type != YAML_BROKEN && (type == SETTING_ANY || yaml.type == YAML_UNKNOWN ||
-                                     (yaml.type == YAML_NULL ? may_be_null(setting->key, type) : has_type(yaml, type)));
+    const bool valid = is_valid_for(setting->key, yaml);
     if ((valid && usable(setting)) || !some_job_gets(config, setting))
         return;
     if (valid) {

@@ -64,7 +64,10 @@ static void read_cell(Config *config, Cell *cell, MegatronCell *own, Map *taken)
     own->params.model_name = megatron_fields(config)->train_params.model_name; /* CVS drops a body's */
     if (!is_default_cell(cell))
         own->fault = read_key(config->arena, cell, own);
-    if (own->proper && !map_get(taken, own->proper) && !map_get(&config->sweep->by_key, own->proper)) {
+    const Cell *rival = own->proper ? map_get(taken, own->proper) : NULL;
+    if (rival)
+        diag_forbid_rename(config->diag, json_key_place(config->arena, rival->body->node));
+    if (own->proper && !rival && !map_get(&config->sweep->by_key, own->proper)) {
         *map_slot(config->arena, taken, own->proper) = cell;
         cell->renamed = own->proper;
     }

@@ -1,0 +1,16 @@
+/* Keeps a fix for one config from renaming a key of a threshold file that another config needs as it is. */
+#ifndef CVSCONF_LOAD_SHARED_THRESHOLDS_H
+#define CVSCONF_LOAD_SHARED_THRESHOLDS_H
+
+#include "config/config.h"
+
+typedef struct SharedThresholds SharedThresholds;
+
+/* `paths` are the files and folders of the call, and are borrowed. Nothing is read until a fix depends on it. */
+SharedThresholds *shared_thresholds_new(Arena *arena, Options *options, const char *const *paths, size_t count);
+
+/* `config` without such fixes. The other configs are those of the call, and those beside this one or its threshold
+ * file. With `shared` NULL there are none. */
+const Config *without_harmful_fixes(SharedThresholds *shared, Arena *arena, const Config *config);
+
+#endif
