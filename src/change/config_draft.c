@@ -85,6 +85,15 @@ void config_draft_plan_rename(ConfigDraft *draft, Map *new_keys, Map *taken, con
         arena_fail(draft->arena, CVSCONF_BAD_ARGUMENT,
                    "%s: two cells would become %s; keep one of them, as with --remove-cell %s; nothing was written",
                    draft->path, new_key, shell_word(draft->arena, key));
+    for (ThresholdDraft *file = draft->thresholds; file && file < draft->thresholds + draft->threshold_count; file++) {
+        Draft *limits = &file->draft;
+        if (draft_member(limits, limits->root, key) && draft_member(limits, limits->root, new_key) &&
+            !map_get(new_keys, new_key))
+            arena_fail(draft->arena, CVSCONF_BAD_ARGUMENT,
+                       "%s: the cell %s would become %s, but %s already has limits for %s; delete one of the two "
+                       "there; nothing was written",
+                       draft->path, key, new_key, limits->source->path, new_key);
+    }
     *map_slot(draft->arena, new_keys, key) = (void *)new_key;
     *map_slot(draft->arena, taken, new_key) = (void *)key;
 }

@@ -39,7 +39,7 @@ static const JsonNode *parse(Arena *arena, Source *source, const char **fault, b
 }
 
 static _Noreturn void refuse_broken(Arena *arena, const char *path, const char *fault, const char *config) {
-    arena_fail(arena, CVSCONF_BAD_INPUT,
+    arena_fail(arena, CVSCONF_BAD_ARGUMENT,
                "cannot edit %s: %s; fix that first, with the help of `cvsconf validate %s`; nothing was written", path,
                fault, shell_word(arena, config));
 }
@@ -120,6 +120,12 @@ static void open_file(Opening *opening, const char *path, bool named) {
     arena_clear(arena);
     if (!named && (file_is_special(path) || !file_exists(path)))
         return;
+    const char *values = opening->options->values_file;
+    if (values && file_is_same(path, values)) {
+        if (named)
+            arena_fail(arena, CVSCONF_BAD_ARGUMENT, "cannot edit %s: it is the file of --values", path);
+        return;
+    }
     const FileRead file = file_read(arena, path);
     if (file.fault)
         arena_fail(arena, CVSCONF_READ_FAILED, "cannot read %s: %s; nothing was written", path, file.fault);
@@ -132,14 +138,14 @@ static void open_file(Opening *opening, const char *path, bool named) {
     if (!named && kind != FILE_CONFIG && kind != FILE_OLDER_CONFIG)
         return;
     if (kind == FILE_OLDER_CONFIG)
-        arena_fail(arena, CVSCONF_BAD_INPUT,
+        arena_fail(arena, CVSCONF_BAD_ARGUMENT,
                    "cannot edit %s: it is in an older format; convert it with `cvsconf migrate %s --output DIR`; "
                    "nothing was written",
                    path, shell_word(arena, path));
     if (fault && kind != FILE_YAML && kind != FILE_THRESHOLDS && kind != FILE_CLUSTER)
         refuse_broken(arena, path, fault, path);
     if ((kind != FILE_CONFIG && kind != FILE_MAYBE_CONFIG) || !identity.suite || !json_is(root, CVSCONF_OBJECT))
-        arena_fail(arena, CVSCONF_BAD_INPUT, "cannot edit %s: %s; nothing was written", path, why_no_config(kind));
+        arena_fail(arena, CVSCONF_BAD_ARGUMENT, "cannot edit %s: %s; nothing was written", path, why_no_config(kind));
     add_draft(opening, path, identity.suite, source->stored);
 }
 

@@ -19,6 +19,8 @@ set(others plan-megatron plan-maxtext faulty-megatron faulty-maxtext gate gate-s
 set(writers calibrate-output fix copy copy-force copy-site)
 list(APPEND others layouts-megatron layouts-maxtext)
 list(APPEND writers migrate migrate-force)
+list(APPEND others edit-diff)
+list(APPEND writers edit edit-shared)
 add_fault_tests(allocations WRAP malloc calloc realloc strdup free opendir newlocale JOBS ${writers} ${others})
 add_fault_tests(writes WRAP open write fsync close link rename mkdir fchmod JOBS ${writers})
 

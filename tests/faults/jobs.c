@@ -45,6 +45,12 @@ static void prepare_megatron(Arena *arena) {
     edit(arena, "megatron/mi325x_threshold.json", "100", "100.25");
 }
 
+/* Two configs use one threshold file. */
+static void prepare_shared(Arena *arena) {
+    prepare_megatron(arena);
+    write_file(arena, "megatron/other.json", read_file(arena, "megatron/llama_distributed.json"));
+}
+
 static void prepare_maxtext(Arena *arena) {
     install(arena, "maxtext", "maxtext");
     edit(arena, "maxtext/llama.json", "\"hardware\"", "\"learning_rate\": 0.125, \"hardware\"");
@@ -157,6 +163,10 @@ static cvsconf_status copy_site(Run *run) {
     return cvsconf_copy_all(run->context, run->job->destination, &run->sink);
 }
 
+static cvsconf_status edit_config(Run *run) {
+    return cvsconf_edit(run->context, &run->job->operand, 1, &run->sink);
+}
+
 static cvsconf_status gate(Run *run) {
     static const cvsconf_format formats[] = {CVSCONF_FORMAT_TEXT, CVSCONF_FORMAT_JSON, CVSCONF_FORMAT_JUNIT};
     cvsconf_results *results = NULL;
@@ -242,6 +252,12 @@ const Job JOBS[] = {
     {"migrate", prepare_older, migrate, "older", "2 configs migrated into 4", "new/folder", .options = {{0}}},
     {"migrate-force", prepare_migrated, migrate, "older/megatron_lab_distributed.json", "1 config migrated", "new",
      .options = {OPTION(FORCE, "")}},
+    {"edit", prepare_shared, edit_config, "megatron", "changed megatron/other.json", "megatron",
+     .options = {OPTION(NODES, "3"), OPTION(SET, "container.name=mine")}},
+    {"edit-shared", prepare_shared, edit_config, "megatron/other.json", "of its own", "megatron",
+     .options = {OPTION(ADD_CELL, "MBS=1,GBS=64,PRECISION=FP8"), OPTION(CLUSTER_FILE, "cluster.json")}},
+    {"edit-diff", prepare_shared, edit_config, "megatron/other.json", "--- /dev/null",
+     .options = {OPTION(GPU, "MI300X"), OPTION(DIFF, "")}},
     {"copy", prepare_nothing, copy, TEMPLATE, "new/folder", "new/folder", .options = {{0}}},
     {"copy-fitted", prepare_nothing, copy, TEMPLATE, "fitted.json", "fitted.json",
      .options = {OPTION(GPU, "MI325X"), OPTION(NODES, "3"), OPTION(SET, "container.name=mine")}},

@@ -5,7 +5,7 @@ here=$(cd "$(dirname "$0")" && pwd)
 build=$1
 seconds=$2
 shift 2
-[ $# -gt 0 ] || set -- json load fix sweep_keys mesh log migrate
+[ $# -gt 0 ] || set -- json load fix sweep_keys mesh log migrate changes
 
 # Each filled template with its thresholds, and the words of the field tables and of the logs.
 seed() {
