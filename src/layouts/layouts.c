@@ -1,7 +1,6 @@
 #include "layouts/layouts.h"
 
 #include "base/limits.h"
-#include "base/quote.h"
 #include "base/str.h"
 #include "layouts/batches.h"
 #include "layouts/trial.h"
@@ -196,11 +195,20 @@ static void require_nodes(const Config *config) {
                    config->sources[SOURCE_CONFIG]->path);
 }
 
+static const char *usual_key(const Config *config) {
+    const char *key = config->suite->usual_key(config);
+    const char *fault = typed_key_read(config->arena, config->suite->sweep_format, key).fault;
+    if (fault)
+        arena_fail(config->arena, CVSCONF_BAD_INPUT, "%s: its own batches and precision make no cell: %s",
+                   config->sources[SOURCE_CONFIG]->path, fault);
+    return key;
+}
+
 Layouts find_layouts(const Config *config, RuleList ignored) {
     Arena *arena = config->arena;
     Search search = {arena, arena_child(arena), .base = trial_base(config, ignored)};
     require_nodes(config);
-    search.usual_key = config->suite->usual_key(config);
+    search.usual_key = usual_key(config);
     const Trial usual = try_cell(arena, &search.base, search.usual_key);
     const Job *job = usual.job;
     search.layouts = (Layouts){keep(&search, config->sources[SOURCE_CONFIG]->path),

@@ -196,6 +196,10 @@ class Layouts(CliTest):
             self.assertEqual(result.stdout, "")
             self.assertIn("errors that must be fixed first", result.stderr)
 
+    def test_a_precision_that_no_cell_can_have_stops_it(self):
+        result = self.cvsconf("layouts", self.megatron(precision="FP32"), "--nodes", 2, status=1)
+        self.assertIn("make no cell: PRECISION must be", result.stderr)
+
     def test_the_most_nodes_and_many_cells(self):
         keys = [f"MBS=1,GBS={size},PRECISION=FP8" for size in range(1, 5001)]
         path = self.megatron()
