@@ -3,9 +3,11 @@
 #include "base/path.h"
 #include "base/quote.h"
 #include "base/str.h"
+#include "config/document.h"
 #include "load/load.h"
 #include "load/search.h"
 #include "suites/registry.h"
+#include "training/sweep_format.h"
 #include "json/writer.h"
 
 typedef struct {
@@ -21,10 +23,19 @@ static bool is_comment_or_mark(const Source *source, const Finding *finding) {
     return str_starts(text, "\xEF\xBB\xBF") || str_starts(text, "//") || str_starts(text, "/*") || text[0] == '#';
 }
 
+/* Of two equal keys, a change might reach the one that CVS does not read. */
+static const char *repeated_key(Arena *arena, JsonNode *root) {
+    Diag diag = {.arena = arena};
+    settle_repeated_keys(&diag, root);
+    const Findings findings = findings_list(&diag, (RuleList){0});
+    return findings.count ? arena_format(arena, "line %u: %s", findings.items[0]->from.line, findings.items[0]->message)
+                          : NULL;
+}
+
 /* Parses a file. `fault` is why its bytes cannot be spliced, or NULL. */
 static const JsonNode *parse(Arena *arena, Source *source, const char **fault, bool *well_formed) {
     Diag diag = {.arena = arena};
-    const JsonNode *root = is_yaml(source) ? NULL : json_parse(&diag, source);
+    JsonNode *root = is_yaml(source) ? NULL : json_parse(&diag, source);
     const Findings findings = findings_list(&diag, (RuleList){0});
     *well_formed = !diag.reported;
     *fault = root ? NULL : "it is no JSON";
@@ -35,6 +46,8 @@ static const JsonNode *parse(Arena *arena, Source *source, const char **fault, b
     }
     if (!*fault && source->stored.size != source->text.size)
         *fault = "it is not in UTF-8";
+    if (!*fault)
+        *fault = repeated_key(arena, root);
     return root;
 }
 
@@ -107,6 +120,18 @@ static void add_draft(Opening *opening, const char *path, const Suite *suite, By
     ARENA_PUSH(arena, opening->configs.drafts, opening->configs.count, draft);
 }
 
+bool looks_like_values(const JsonNode *root, const Suite *suite) {
+    if (!root || !suite || !suite->root || json_get(root, "threshold_json") ||
+        (suite->sweep_format && json_at(root, suite->sweep_format->cells)))
+        return false;
+    const Block *block = suite->root->block;
+    for (const Field *field = block->fields; field < block->fields + block->count; field++) {
+        if ((field->flags & FIELD_REQUIRED) && !json_get(root, field->key))
+            return true;
+    }
+    return false;
+}
+
 static const char *why_no_config(FileKind kind) {
     if (kind == FILE_THRESHOLDS)
         return "it is a threshold file; name the config that uses it";
@@ -137,6 +162,10 @@ static void open_file(Opening *opening, const char *path, bool named) {
     const FileKind kind = identity.kind;
     if (!named && kind != FILE_CONFIG && kind != FILE_OLDER_CONFIG)
         return;
+    if (!named && kind == FILE_CONFIG && looks_like_values(root, identity.suite)) {
+        ARENA_PUSH(opening->arena, opening->configs.passed_over, opening->configs.passed_over_count, path);
+        return;
+    }
     if (kind == FILE_OLDER_CONFIG)
         arena_fail(arena, CVSCONF_BAD_ARGUMENT,
                    "cannot edit %s: it is in an older format; convert it with `cvsconf migrate %s --output DIR`; "

@@ -4,6 +4,7 @@
 
 #include "base/path.h"
 #include "base/str.h"
+#include "change/owned.h"
 #include "load/recognise.h"
 #include "training/thresholds.h"
 
@@ -86,8 +87,9 @@ static const char *threshold_name_in(Arena *arena, const char *path) {
                                                      : name_in_broken_text(arena, source->text.bytes);
     if (name)
         return str_trimmed(arena, name);
-    const FileKind kind = recognise(source, root, !diag.reported, NULL).kind;
-    return kind == FILE_CONFIG || kind == FILE_OLDER_CONFIG ? "" : NULL;
+    const Identity identity = recognise(source, root, !diag.reported, NULL);
+    const bool is_config = identity.kind == FILE_CONFIG && !looks_like_values(root, identity.suite);
+    return is_config || identity.kind == FILE_OLDER_CONFIG ? "" : NULL;
 }
 
 static void search_file(ThresholdUsers *users, const char *path) {

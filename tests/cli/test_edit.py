@@ -51,6 +51,13 @@ class OperandsTest(EditTest):
         self.replace(self.megatron(into="b"), "true,", "true,,")
         self.refused_whole(".", *NAME, saying="llama_distributed.json: line 3")
 
+    def test_repeated_key_is_refused_but_not_a_repeated_comment(self):
+        path = self.megatron()
+        self.replace(path, "{", '{"_comment": "a", "_comment": "b",')
+        self.cvsconf("edit", path, *NAME)
+        self.replace(path, "{", '{"gpu_name": "MI325X",')
+        self.refused_whole(path, "--gpu", "MI300X", saying='"gpu_name" is also on line')
+
     def test_utf16_is_refused(self):
         path = self.megatron()
         (self.folder / path).write_bytes(self.read(path).encode("utf-16"))
