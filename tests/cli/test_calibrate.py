@@ -93,6 +93,10 @@ class Calibrate(RunTest):
         self.assertIn(f"(ended-early): {log_path(OTHER_CELL)}", stderr)
         self.assertNotIn("new.json", self.files())
 
+    def test_an_identical_file_is_no_conflict(self):
+        self.calibrate("--output", "new.json")
+        self.assertIn("kept new.json", self.calibrate("--output", "new.json").stderr)
+
     def test_a_file_is_replaced_only_by_force(self):
         before = self.read(THRESHOLDS)
         self.refused("calibrate", self.config, "--logs", "logs", "--output", THRESHOLDS, saying="--force")

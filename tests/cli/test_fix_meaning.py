@@ -125,7 +125,9 @@ class MeaningTest(DamageTest):
 
     def test_a_threshold_file_stays_as_another_config_needs_it(self):
         path = self.fixture(MAXTEXT)
-        key = next(key for key in json.loads(self.read(THRESHOLDS)) if "=" in key)
+        key = "BS=2,PRECISION=BF16"
+        self.replace(path, "BS=2", key)
+        self.replace(THRESHOLDS, "BS=2", key)
         reordered = self.read(path).replace(key, ",".join(reversed(key.split(","))))
         twin = self.write("twin.json", reordered)
         far = self.write("far/twin.json", reordered.replace(THRESHOLDS, f"../{THRESHOLDS}"))
