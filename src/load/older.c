@@ -19,7 +19,7 @@ const Rule RULE_OLDER_FORMAT = {
                  {"ROCm/cvs", "dddd9143", "cvs/lib/training/megatron/utils/training_config_loader.py", ONLY_READ}},
 };
 
-enum { MOST_MODELS_NAMED = 4, LEAST_SHARED_BY_A_FAMILY = 4 };
+enum { MOST_MODELS_NAMED = 4 };
 
 static bool has_mark(const OlderFormat *format, const JsonNode *root) {
     for (const char *const *mark = format->marks; mark && *mark; mark++) {
@@ -110,21 +110,6 @@ static const char *nearest_template(Arena *arena, const JsonNode *root, const Su
                 : NULL;
 }
 
-/* For a model that has no template: words that name one of its family, such as another Llama's; or "". */
-static const char *related_template(Arena *arena, const JsonNode *root, const Suite *suite, const char *model,
-                                    bool distributed) {
-    const char *best = NULL;
-    size_t shared = LEAST_SHARED_BY_A_FAMILY - 1;
-    for (const ModelTemplates *row = suite->recognition->templates; model && row->model; row++) {
-        if ((distributed ? row->distributed : row->single) && common_start(row->model, model) > shared) {
-            best = row->model;
-            shared = common_start(best, model);
-        }
-    }
-    return best ? str_concat(arena, " (the nearest is ", nearest_template(arena, root, suite, best, distributed), ")")
-                : "";
-}
-
 static const char *const *models_of(Arena *arena, const JsonNode *models) {
     const char **names = arena_array(arena, MOST_MODELS_NAMED + 1, sizeof *names);
     size_t count = 0;
@@ -152,9 +137,9 @@ const char *older_template_advice(Arena *arena, const Identity *identity, const 
     if (commands[0])
         return str_concat(
             arena, "start from a current template, and carry your values over: ", word_list(arena, commands, "or"), "");
-    return arena_format(arena, "%s has no template for %s%s; `cvsconf list training/%s` shows those to start from",
+    return arena_format(arena, "%s has no template for %s; `cvsconf list training/%s` shows those to start from",
                         suite->modes[distributed], models[0] ? quoted(arena, models[0]) : "this config's model",
-                        related_template(arena, root, suite, models[0], distributed), suite->name);
+                        suite->name);
 }
 
 static size_t common_end(const char *a, const char *b) {

@@ -229,12 +229,17 @@ class MaxTextMigration(CliTest):
     def test_a_jax_config_gets_the_nearest_template(self):
         old = {"config": {"coordinator_ip": "node1"}, "model_params": {"multi_node": {"llama3.1-405b": {}}}}
         path = self.write("jax.json", json.dumps(old))
-        self.refused("migrate", path, "-o", "new", saying="the nearest is mi3xx_jaxmaxtext_llama-3.3-70b_distributed")
+        self.refused("migrate", path, "-o", "new", saying="cvsconf copy mi3xx_jaxmaxtext_llama-3.3-70b_distributed")
 
     def test_a_block_of_the_wrong_type_is_refused(self):
         for key in ("sweeps", "env_vars", "maxtext_config", "enabled_sweep_list", "train_script_paths"):
             path = self.write("bad.json", json.dumps(august(**{key: 7})))
             self.refused("migrate", path, "-o", "new", saying=f"training.{key} is not a")
+
+    def test_keys_that_today_has_too_are_kept(self):
+        new = self.migrate(august(smoke={"enabled": False}, maxtext_branch="topic"))
+        self.assertEqual(new["smoke"], {"enabled": False, "steps": 10})
+        self.assertEqual(new["train_params"]["maxtext_branch"], "topic")
 
     def test_missing_adapters_are_left_to_fill_in(self):
         self.assertIn("<changeme>", self.migrate(august(nccl={}))["container"]["env"]["NCCL_IB_HCA"])

@@ -22,6 +22,10 @@ static const Mapping PARAMS[] = {
     {"/training/tokenizer/hf_model_id", .to = "/hf_model_id"},
     {"/training/train_script_paths", .to = "/train_script_paths"},
     {"/training/xla_flags", .to = "/xla_flags"},
+    /* These, and training.smoke, are not in dddd9143. They keep the meaning that they have today. */
+    {"/training/maxtext_branch", .to = "/maxtext_branch"},
+    {"/training/maxtext_install_cmd", .to = "/maxtext_install_cmd"},
+    {"/training/maxtext_root", .to = "/maxtext_root"},
     {0},
 };
 
@@ -33,7 +37,8 @@ static const Mapping SETTINGS[] = {
 };
 
 static const Mapping TESTS[] = {
-    {NULL, "/smoke/steps", .fallback = "10"},
+    {"/smoke", .to = "/smoke"},
+    {"/smoke/steps", "/smoke/steps", .fallback = "10"},
     {"/scaling_baseline", .to = "/scaling_baseline"},
     {"/convergence", .to = "/convergence"},
     {"/loss_curve", .to = "/loss_curve"},
