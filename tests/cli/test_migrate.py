@@ -18,7 +18,7 @@ FAST, PLAIN = "MBS=2,GBS=128,PRECISION=FP8", "MBS=1,GBS=64,PRECISION=BF16"
 class MigrateTest(CliTest):
     def setUp(self):
         super().setUp()
-        shutil.copytree(FIXTURES / "older", self.folder / "old")
+        shutil.copytree(FIXTURES.parent / "data/older", self.folder / "old")
 
     def migrate(self, *paths):
         return self.cvsconf("migrate", *paths, "-o", "new").stdout

@@ -107,7 +107,7 @@ static void prepare_older(Arena *arena) {
     static const char *const NAMES[] = {"megatron_lab_distributed.json", "lab_limits.json", "nested.json"};
     for (size_t i = 0; i < COUNT_OF(NAMES); i++)
         write_file(arena, path_join(arena, "older", NAMES[i]),
-                   read_file(arena, path_join(arena, TESTS_DIR "/fixtures/older", NAMES[i])));
+                   read_file(arena, path_join(arena, TESTS_DIR "/data/older", NAMES[i])));
 }
 
 static void prepare_migrated(Arena *arena) {
