@@ -15,7 +15,8 @@ typedef enum {
     QUANTITY_TFLOPS,
     QUANTITY_TOKENS_PER_GPU,
     QUANTITY_STEP_MS,
-    QUANTITY_MEMORY_SHARE
+    QUANTITY_MEMORY_SHARE,
+    QUANTITY_MEMORY_GIB
 } Quantity;
 
 /* What a good run's figure does when the same cell runs on more nodes. */
