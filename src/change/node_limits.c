@@ -86,11 +86,12 @@ static int64_t nearest_old_nodes(const Config *config, const Job *job, int64_t n
 }
 
 /* The node count that the cell's limits were set for; 0 if nothing shows it. */
-static int64_t old_nodes(const Config *config, const Job *job, const ResizedCell *cell) {
+static int64_t old_nodes(const Config *config, const Job *job, const ResizedCell *cell, bool *guessed) {
     int64_t nodes = calibrated_nodes(config->thresholds);
     if (!nodes && cell->global_batch)
         nodes = implied_nodes(config, job);
     if (!nodes && cell->global_batch && cell->global_batch != job->global_batch) {
+        *guessed = true;
         nodes = nearest_old_nodes(config, job, cell->nodes);
         return nodes ? nodes : cell->nodes;
     }
@@ -119,34 +120,41 @@ static void scale_spec(ConfigDraft *draft, const Spec *spec, const char *key, do
     draft_replace(thresholds, limit, text);
 }
 
-void rescale_limits(ConfigDraft *draft, const Config *config, const ResizedCell *cell) {
+bool rescale_limits(ConfigDraft *draft, const Config *config, const ResizedCell *cell) {
     const Job *job = &config->jobs[cell->index];
     const ThresholdCell *limits = job->cell->limits;
     if (!limits || draft->threshold_count == 0)
-        return;
-    const int64_t nodes = old_nodes(config, job, cell);
+        return false;
+    bool guessed = false, rescaled = false;
+    const int64_t nodes = old_nodes(config, job, cell, &guessed);
     const double gpu_ratio =
         nodes ? (double)job_gpus(config, job, cell->nodes) / (double)job_gpus(config, job, nodes) : 0;
     for (const Spec *spec = limits->specs; spec < limits->specs + limits->count; spec++) {
         if (spec->metric->with_more_nodes == FIGURE_STAYS || spec->kind == KIND_INFO || spec->kind == KIND_MIN_RATIO)
             continue;
         const double factor = nodes ? change_of(spec->metric, job, cell, gpu_ratio) : 0;
+        rescaled |= factor > 0;
         if (factor > 0)
             scale_spec(draft, spec, cell->key, factor, nodes);
         else if (nodes != cell->nodes)
             text_line(draft->changes, "note: %s of %s depends on the nodes, but was kept: %s", spec->metric->name,
                       cell->key, nodes ? "only a run can show its new value" : "nothing shows how many it was set for");
     }
+    return guessed && rescaled;
 }
 
-void note_rescaled(ConfigDraft *draft, const Config *config, int64_t nodes) {
+void note_rescaled(ConfigDraft *draft, const Config *config, int64_t nodes, bool guessed) {
     const int64_t calibrated = calibrated_nodes(config->thresholds);
-    if (!calibrated || calibrated == nodes || draft->threshold_count == 0)
+    if (calibrated == nodes || draft->threshold_count == 0)
         return;
     Draft *thresholds = &draft->thresholds[0].draft;
     const JsonNode *comment = json_get(thresholds->root, CALIBRATION_KEY);
-    draft_replace(thresholds, comment,
-                  json_quoted(draft->arena, rescaled_sentence(draft->arena, comment->text, nodes)));
-    text_line(draft->changes, "note: the limits were calibrated on %s; calibrate again after a good run on %s",
+    const char *json = json_quoted(draft->arena, rescaled_sentence(draft->arena, json_string(comment), nodes));
+    if (guessed && !comment)
+        draft_append(thresholds, thresholds->root, CALIBRATION_KEY, json);
+    if (!calibrated)
+        return;
+    draft_replace(thresholds, comment, json);
+    text_line(draft->changes, "note: the limits were set for %s; calibrate again after a good run on %s",
               nodes_text(draft->arena, calibrated), nodes_text(draft->arena, nodes));
 }

@@ -13,10 +13,12 @@ typedef struct {
 /* For a template: the step time that the cell's own floor on TFLOP/s implies. */
 void set_template_step_time(ConfigDraft *draft, const Readings *readings, const ResizedCell *cell);
 
-/* For a user's limits, whose distance from a good run is kept. */
-void rescale_limits(ConfigDraft *draft, const Config *config, const ResizedCell *cell);
+/* For a user's limits, whose distance from a good run is kept. Returns whether it had to guess the node count that they
+ * were set for. */
+bool rescale_limits(ConfigDraft *draft, const Config *config, const ResizedCell *cell);
 
-/* Notes in a calibrated file which node count its limits are now for. */
-void note_rescaled(ConfigDraft *draft, const Config *config, int64_t nodes);
+/* Notes which node count the limits are now for: in a calibrated file, and after a guess, so that none is made twice.
+ */
+void note_rescaled(ConfigDraft *draft, const Config *config, int64_t nodes, bool guessed);
 
 #endif

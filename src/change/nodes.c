@@ -14,6 +14,7 @@ typedef struct {
     bool may_lower;
     Readings readings; /* on the backends that can run there */
     Map new_keys, taken_keys;
+    bool guessed_old_nodes;
 } Resizing;
 
 /* Without a GPU of its own, a template is judged by one of those that it has thresholds for. */
@@ -93,7 +94,7 @@ static void resize_cell(Resizing *resizing, size_t index) {
     if (draft->is_template || map_get(&draft->floored_cells, job->cell->key))
         set_template_step_time(draft, &resizing->readings, &cell);
     else
-        rescale_limits(draft, config, &cell);
+        resizing->guessed_old_nodes |= rescale_limits(draft, config, &cell);
 }
 
 /* A block's batches are those of its own keys, with the parallel sizes of the last job. */
@@ -159,7 +160,7 @@ static void resize(Resizing *resizing) {
     const Config *config = resizing->readings.configs[0];
     for (size_t i = 0; i < config->sweep->run_count; i++)
         resize_cell(resizing, i);
-    note_rescaled(draft, config, resizing->nodes);
+    note_rescaled(draft, config, resizing->nodes, resizing->guessed_old_nodes);
     config_draft_rename_cells(draft, &resizing->new_keys);
     config_draft_apply(draft);
     for (const char *const *block = draft->suite->sweep_format->batch_blocks; block && *block; block++)

@@ -120,18 +120,6 @@ static void add_draft(Opening *opening, const char *path, const Suite *suite, By
     ARENA_PUSH(arena, opening->configs.drafts, opening->configs.count, draft);
 }
 
-bool looks_like_values(const JsonNode *root, const Suite *suite) {
-    if (!root || !suite || !suite->root || json_get(root, "threshold_json") ||
-        (suite->sweep_format && json_at(root, suite->sweep_format->cells)))
-        return false;
-    const Block *block = suite->root->block;
-    for (const Field *field = block->fields; field < block->fields + block->count; field++) {
-        if ((field->flags & FIELD_REQUIRED) && !json_get(root, field->key))
-            return true;
-    }
-    return false;
-}
-
 static const char *why_no_config(FileKind kind) {
     if (kind == FILE_THRESHOLDS)
         return "it is a threshold file; name the config that uses it";

@@ -12,9 +12,6 @@ typedef struct {
     size_t passed_over_count;
 } OwnedConfigs;
 
-/* A file for --values has a config's keys too, but no cells, no threshold_json, and not all that a config needs. */
-bool looks_like_values(const JsonNode *root, const Suite *suite);
-
 /* Each config among `paths`, or below those that are folders, once. One that cannot be changed fails the work. */
 OwnedConfigs open_owned_configs(Arena *arena, const Options *options, const char *const *paths, size_t count);
 

@@ -5,6 +5,7 @@
 #include "config/mode.h"
 #include "load/older.h"
 #include "suites/registry.h"
+#include "training/sweep_format.h"
 #include "training/thresholds.h"
 
 #define SPACES " \t\r\n"
@@ -165,6 +166,28 @@ static Identity training_config(FileKind kind, const JsonNode *root, const char 
     return (Identity){FILE_UNCHECKED_CONFIG, suite, .name = suite->name, .title = suite->recognition->title};
 }
 
+bool looks_like_values(const JsonNode *root, const Suite *suite) {
+    if (!root || !suite || !suite->root || json_get(root, "threshold_json") ||
+        (suite->sweep_format && json_at(root, suite->sweep_format->cells)))
+        return false;
+    const Block *block = suite->root->block;
+    for (const Field *field = block->fields; field < block->fields + block->count; field++) {
+        if ((field->flags & FIELD_REQUIRED) && !json_get(root, field->key))
+            return true;
+    }
+    return false;
+}
+
+/* A site's values are often kept beside its configs. They give a container, but name no GPU and no model. */
+static Identity config_or_values(const JsonNode *root, const char *name, const Suite *asked) {
+    Identity identity = training_config(FILE_CONFIG, root, name, asked);
+    if (identity.kind == FILE_CONFIG && !json_get(root, "gpu_name") && json_get(root, "container") &&
+        !json_at(root, "/train_params/model_name") && mode_of_file_name(name) == MODE_UNSTATED &&
+        looks_like_values(root, identity.suite))
+        identity.kind = FILE_MAYBE_CONFIG;
+    return identity;
+}
+
 /* For an object that has no key which tells. */
 static Identity recognise_by_hints(const char *name, const JsonNode *root, bool well_formed, const Suite *asked) {
     if (member_meant(root, "train_params"))
@@ -186,7 +209,7 @@ Identity recognise(const Source *source, const JsonNode *root, bool well_formed,
     if (older.format)
         return older;
     if (json_get(root, "train_params"))
-        return training_config(FILE_CONFIG, root, name, asked);
+        return config_or_values(root, name, asked);
     if (json_get(root, "node_dict") ||
         (has_any(root, CLUSTER_KEYS) && !has_any(root, TELLING_KEYS) && !other_suite_of(root)))
         return of_kind(FILE_CLUSTER);

@@ -28,6 +28,9 @@ typedef struct {
  * fault of syntax. `asked` is the suite of the options, or NULL. */
 Identity recognise(const Source *source, const JsonNode *root, bool well_formed, const Suite *asked);
 
+/* A file for --values has a config's keys too, but no cells, no threshold_json, and not all that a config needs. */
+bool looks_like_values(const JsonNode *root, const Suite *suite);
+
 /* These two need no parse. The first is only a guess, for putting a file off until its config has been read. */
 bool plainly_thresholds(const char *path, Bytes text);
 bool is_yaml(const Source *source);

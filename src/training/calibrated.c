@@ -5,7 +5,7 @@
 #include "base/str.h"
 
 #define SENTENCE_START "Calibrated by cvsconf from "
-#define RESCALED " Rescaled to "
+#define RESCALED "Rescaled to "
 #define AFTER_NODES ", with a margin of "
 
 static const Rule RULE_CALIBRATED_NODES = {
@@ -27,9 +27,11 @@ const char *calibration_sentence(Arena *arena, size_t runs, const char *gpu, int
 }
 
 const char *rescaled_sentence(Arena *arena, const char *sentence, int64_t nodes) {
-    const char *earlier = strstr(sentence, RESCALED);
+    if (!sentence || str_starts(sentence, RESCALED))
+        return arena_format(arena, RESCALED "%s.", nodes_text(arena, nodes));
+    const char *earlier = strstr(sentence, " " RESCALED);
     const char *end = earlier ? strchr(earlier, '.') : NULL;
-    return arena_format(arena, "%s%s" RESCALED "%s.",
+    return arena_format(arena, "%s%s " RESCALED "%s.",
                         end ? arena_copy(arena, sentence, (size_t)(earlier - sentence)) : sentence, end ? end + 1 : "",
                         nodes_text(arena, nodes));
 }
@@ -51,7 +53,7 @@ static int64_t nodes_after(const char *comma) {
 
 int64_t calibrated_nodes(const Thresholds *thresholds) {
     const char *sentence = json_string(json_get(thresholds->root, CALIBRATION_KEY));
-    if (!sentence || !str_starts(sentence, SENTENCE_START))
+    if (!sentence || !(str_starts(sentence, SENTENCE_START) || str_starts(sentence, RESCALED)))
         return 0;
     const char *rescaled = strstr(sentence, RESCALED);
     int64_t nodes = 0;

@@ -32,6 +32,12 @@ class OperandsTest(EditTest):
         self.cvsconf("edit", ".", "--gpu", "MI300X")
         self.assertEqual(self.load("site.json"), values)
 
+    def test_validate_skips_a_values_file_in_a_folder(self):
+        self.megatron()
+        self.save("site.json", {"container": {"image": "a:1"}, "train_params": {"training_iterations": 20}})
+        self.assertEqual([file["path"] for file in self.json("validate", ".")["skipped"]], ["site.json"])
+        self.cvsconf("validate", "site.json", status=1)
+
     def test_named_file_must_be_a_config(self):
         path = self.megatron()
         self.refused_whole(path, THRESHOLDS, *NAME, saying="it is a threshold file")

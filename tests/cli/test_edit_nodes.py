@@ -51,6 +51,14 @@ class NodesTest(EditTest):
         self.resize(path, 8)
         self.assertEqual((self.limit(256), self.limit(256, TOKENS)), (4000, 700))
 
+    def test_a_guess_at_the_old_nodes_is_made_once(self):
+        path = self.megatron({key(128): {}}, step_time(4000))
+        self.resize(path, 16)
+        self.assertEqual((self.limit(256), self.load(THRESHOLDS)["_calibration"]), (4000, "Rescaled to 16 nodes."))
+        self.assertIn("nothing to change", self.resize(path, 16))
+        self.resize(path, 8)
+        self.assertEqual((self.limit(256), self.load(THRESHOLDS)["_calibration"]), (8000, "Rescaled to 8 nodes."))
+
     def test_limit_for_one_gpu_shows_the_old_nodes(self):
         # On 64 GPUs, 128 sequences of 8192 tokens take 4096 ms at 4000 tokens a second.
         limits = {**step_time(4096), TOKENS: {"kind": "min", "value": 4000}}
