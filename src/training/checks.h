@@ -9,6 +9,7 @@ extern const Check CHECK_SINGLE_ON_CLUSTER;
 extern const Check *const COMMON_CHECKS[];
 
 extern const Check CHECK_GATES, CHECK_MEMORY;
+extern const Check CHECK_MEMORY_BOUND; /* in its place, for a suite that has no estimate */
 
 /* For a suite whose jobs have TP, PP and a global batch, and which calls find_node_counts(). */
 extern const Check CHECK_SPLITS;

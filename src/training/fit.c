@@ -8,7 +8,8 @@
 /* Each of a job's figures is below 2^31, and the GPUs are fewer than 2^27, so a product of two does not overflow. */
 
 bool job_is_placeable(const Job *job, const Hardware *hardware) {
-    return !job->cannot_start && job->tp && job->pp && job->cp && job->ep && job_gpus_per_node(job, hardware);
+    return !job->cannot_start && job->tp && job->pp && job->cp && job->ep && (!job->from.dp || usable(job->from.dp)) &&
+           job_gpus_per_node(job, hardware);
 }
 
 int64_t job_replica_gpus(const Job *job) {
@@ -32,7 +33,39 @@ const char *job_experts_text(Arena *arena, const Job *job) {
 
 int64_t job_replicas(const Job *job, const Hardware *hardware, int64_t nodes) {
     const int64_t gpus = job_gpus_on(job, hardware, nodes);
-    return job_is_placeable(job, hardware) && gpus % job_replica_gpus(job) == 0 ? gpus / job_replica_gpus(job) : 0;
+    if (!job_is_placeable(job, hardware) || gpus % job_replica_gpus(job) != 0)
+        return 0;
+    const int64_t replicas = gpus / job_replica_gpus(job);
+    return !job->fixed_dp || job->fixed_dp == replicas ? replicas : 0;
+}
+
+int64_t job_fixed_gpus(const Job *job) {
+    return saturating_product(job->fixed_dp, job_replica_gpus(job));
+}
+
+int64_t job_fixed_nodes(const Job *job, const Hardware *hardware) {
+    const int64_t gpus = job_fixed_gpus(job), per_node = job_gpus_per_node(job, hardware);
+    return per_node && gpus % per_node == 0 && gpus / per_node <= hardware->most_nodes ? gpus / per_node : 0;
+}
+
+Job job_with_free_dp(const Job *job) {
+    Job changed = *job;
+    changed.fixed_dp = 0;
+    return changed;
+}
+
+bool job_needs_other_dp(const Job *job, const Hardware *hardware, int64_t nodes) {
+    if (!job->fixed_dp || job_replicas(job, hardware, nodes))
+        return false;
+    const Job changed = job_with_free_dp(job);
+    return job_replicas(&changed, hardware, nodes);
+}
+
+const char *job_fixed_dp_text(Arena *arena, const Job *job) {
+    const long long gpus = job_fixed_gpus(job);
+    return arena_format(arena, "DP %lld%s x %s takes %s %lld GPU%s", (long long)job->fixed_dp,
+                        job->from.dp->node ? "" : " (the default)", job_replica_text(arena, job),
+                        gpus == INT64_MAX ? "over" : "exactly", gpus, gpus == 1 ? "" : "s");
 }
 
 /* Nodes that train alone do start, but no more than one of them is worth listing. */
@@ -93,7 +126,7 @@ NodeCounts job_node_counts_with_any_batch(Arena *arena, const Job *job, const Ha
     NodeCounts list = {.known = true};
     /* More nodes never need more memory, so a job that is too big for the most that it divides on is too big for all.
      */
-    int64_t last = most_nodes(job, hardware);
+    int64_t last = job->fixed_dp ? job_fixed_nodes(job, hardware) : most_nodes(job, hardware);
     while (last > 0 && job_remainders(job, hardware, last) & ~(unsigned)UNEVEN_BATCH)
         last--;
     if (is_too_big(job, hardware, last))

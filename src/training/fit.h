@@ -22,6 +22,19 @@ const char *job_experts_text(Arena *arena, const Job *job);
 /* DP; 0 if it is unknown, or the GPUs do not divide. */
 int64_t job_replicas(const Job *job, const Hardware *hardware, int64_t nodes);
 
+/* With a fixed DP: the GPUs that the job takes, and the one node count that has them, or 0. */
+int64_t job_fixed_gpus(const Job *job);
+int64_t job_fixed_nodes(const Job *job, const Hardware *hardware);
+
+/* A copy whose DP takes the GPUs that the other sizes leave. */
+Job job_with_free_dp(const Job *job);
+
+/* Whether the GPUs divide into groups, but not into as many as a fixed DP asks for. */
+bool job_needs_other_dp(const Job *job, const Hardware *hardware, int64_t nodes);
+
+/* "DP 2 x TP 8 x PP 1 takes exactly 16 GPUs" */
+const char *job_fixed_dp_text(Arena *arena, const Job *job);
+
 unsigned job_obstacles(const Job *job, const Hardware *hardware, int64_t nodes);
 
 /* The same without TOO_BIG, which takes longest to work out. */

@@ -10,8 +10,9 @@ typedef enum { JOB_CELL, JOB_SMOKE, JOB_CHECKPOINT } JobKind;
 
 /* Where a job's figures were written, or belong. NULL where the suite has no such setting. */
 typedef struct {
-    const Value *precision, *micro_batch, *global_batch, *sequence, *steps, *tp, *pp, *cp, *ep, *gpus_per_node;
-    const Value *uneven_batch; /* what to blame if the global batch does not divide; NULL for that batch itself */
+    const Value *precision, *micro_batch, *global_batch, *sequence, *steps, *dp, *tp, *pp, *cp, *ep, *gpus_per_node;
+    const Value *uneven_batch;   /* what to blame if the global batch does not divide; NULL for that batch itself */
+    const Value *uneven_experts; /* the same for the experts; NULL for whichever size leaves the remainder */
 } JobSources;
 
 typedef struct Job {
@@ -26,6 +27,7 @@ typedef struct Job {
     const Precision *precision;
     int64_t micro_batch, global_batch, sequence, steps;
     int64_t tp, pp, cp, ep;
+    int64_t fixed_dp; /* 0 where DP takes the GPUs that the others leave. It is unknown if from.dp is not usable. */
     int64_t gpus_per_node;  /* that it trains on, where a variable overrules the config's; else 0 */
     bool nodes_train_alone; /* each has all the replicas, however many there are */
     bool experts_ignore_tp; /* TP does not split the experts */

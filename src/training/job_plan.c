@@ -5,7 +5,7 @@
 #include "base/limits.h"
 #include "training/fit.h"
 
-/* Megatron names the fastest axis first, in the order tp-cp-ep-dp-pp, so its meshes are the reverse of that. The expert
+/* Ranks run through TP fastest, then CP, DP and PP, and a mesh names its slowest axis first. The expert
  * groups are a second mesh over the same ranks, with EP cut out of DP. */
 size_t job_groups(Arena *arena, const Config *config, const Job *job, Domains groups[MOST_GROUP_KINDS]) {
     const Hardware *hardware = &config->hardware;
@@ -35,7 +35,7 @@ size_t job_groups(Arena *arena, const Config *config, const Job *job, Domains gr
 
 JobPlan job_plan(const Config *config, const Job *job) {
     const Hardware *hardware = &config->hardware;
-    JobPlan plan = {.replicas = job_replicas(job, hardware, config->nodes)};
+    JobPlan plan = {.replicas = job->fixed_dp ? job->fixed_dp : job_replicas(job, hardware, config->nodes)};
     if (plan.replicas && job->micro_batch && job->global_batch % (job->micro_batch * plan.replicas) == 0)
         plan.accumulation = job->global_batch / (job->micro_batch * plan.replicas);
     return plan;

@@ -32,7 +32,7 @@ static void put_launch(JsonWriter *writer, const Config *config, const Job *job)
     json_put_count(writer, "pp", job->pp);
     json_put_count(writer, "dp", plan.replicas);
     json_put_count(writer, "ep", job->ep);
-    if (job->cp != 1)
+    if (job->cp != 1 || job->from.cp)
         json_put_count(writer, "cp", job->cp);
     json_close(writer, '}');
     json_put_count(writer, "sequence_length", job->sequence);

@@ -92,4 +92,5 @@ static void check_memory(const Config *config) {
     }
 }
 
+const Check CHECK_MEMORY_BOUND = {.of_config = check_memory, .rules = {&RULE_MEMORY_BOUND}};
 const Check CHECK_MEMORY = {.of_config = check_memory, .rules = {&RULE_MEMORY_BOUND, &RULE_MEMORY_ESTIMATE}};

@@ -11,7 +11,8 @@ static const Rule RULE_GPU_SPLIT = {
     .sometimes = AS_WARNING,
     .summary = "GPUs that do not divide into parallel groups",
     .why = "The GPUs that train together must be a multiple of TP x PP x CP. A model with experts also needs a "
-           "multiple of TP x PP x EP, or of PP x EP where TP does not split the experts.",
+           "multiple of TP x PP x EP, or of PP x EP where TP does not split the experts. TorchTitan's DP must be just "
+           "what that leaves, or -1; its default is 8.",
     .wrong = "\"tensor_parallelism\": \"8\", \"pipeline_parallelism\": \"4\", on 2 nodes",
     .right = "the same on 4 nodes",
     .evidence = {{"NVIDIA/Megatron-LM", "d3528a21", "megatron/training/arguments.py", WAS_RUN},
@@ -72,8 +73,8 @@ static const char *batch_name(const Job *job) {
     return job->cell ? "global batch" : job->kind == JOB_SMOKE ? "smoke batch" : "checkpoint test's batch";
 }
 
-static const char *nodes_together(const Config *config, const Job *job) {
-    return job->nodes_train_alone && config->nodes > 1 ? "each node" : nodes_text(config->arena, config->nodes);
+static const char *nodes_together(const Config *config, const Job *job, int64_t nodes) {
+    return job->nodes_train_alone && nodes > 1 ? "each node" : nodes_text(config->arena, nodes);
 }
 
 static const Value *batch_value(const Job *job) {
@@ -86,7 +87,7 @@ static void report_batch(const Config *config, const Job *job) {
     Finding *finding =
         config_report(config, &RULE_BATCH_SPLIT, split_severity(job), batch_value(job),
                       "the %s of %lld does not divide over %s; the job %s stop at start-up", batch_name(job),
-                      (long long)job->global_batch, nodes_together(config, job), split_would(job));
+                      (long long)job->global_batch, nodes_together(config, job, config->nodes), split_would(job));
     finding_note(finding, "%lld GPUs / (%s) = %lld replica%s, each taking a micro batch of %lld",
                  (long long)job_gpus(config, job, config->nodes), job_replica_text(config->arena, job), replicas,
                  plural((size_t)replicas), (long long)job->micro_batch);
@@ -96,6 +97,8 @@ static void report_batch(const Config *config, const Job *job) {
 /* The value to point at, when the parallel sizes do not suit the GPUs. */
 static const Value *parallel_value(const Job *job, int64_t gpus, bool experts) {
     const JobSources *from = &job->from;
+    if (experts && from->uneven_experts)
+        return from->uneven_experts;
     if (experts && gpus % job->ep != 0 && (from->ep || from->gpus_per_node))
         return from->ep ? from->ep : from->gpus_per_node;
     if (experts && job->experts_ignore_tp)
@@ -110,6 +113,11 @@ static const Value *parallel_value(const Job *job, int64_t gpus, bool experts) {
 static const char *gpus_advice(Arena *arena, const Job *job, long long gpus, bool experts) {
     if (job->nodes_train_alone)
         return arena_format(arena, "give each node a multiple of %lld GPUs", (long long)job_expert_gpus(job));
+    if (experts && job->from.uneven_experts)
+        return arena_format(arena, "make EP a divisor of %lld", gpus / (job_expert_gpus(job) / job->ep));
+    if (!experts && job->from.dp)
+        return arena_format(arena, "make TP x PP%s a divisor of %lld%s", job->cp > 1 ? " x CP" : "", gpus,
+                            job->fixed_dp ? str_concat(arena, " and set ", job->from.dp->key, " to -1") : "");
     if (gpus % job->ep != 0)
         return arena_format(arena, "use a multiple of %lld GPUs", (long long)job_expert_gpus(job));
     if (!experts && (job->cp > 1 || job->experts_ignore_tp))
@@ -117,12 +125,12 @@ static const char *gpus_advice(Arena *arena, const Job *job, long long gpus, boo
     return arena_format(arena, "make %sPP a divisor of %lld", job->experts_ignore_tp ? "" : "TP x ", gpus / job->ep);
 }
 
-static void report_gpus(const Config *config, const Job *job, bool experts) {
+static void report_gpus(const Config *config, const Job *job, int64_t nodes, bool experts) {
     Arena *arena = config->arena;
-    const long long gpus = job_gpus(config, job, config->nodes);
-    const char *fault =
-        arena_format(arena, "the %lld GPUs of %s do not divide into groups of %s", gpus, nodes_together(config, job),
-                     experts ? job_experts_text(arena, job) : job_replica_text(arena, job));
+    const long long gpus = job_gpus(config, job, nodes);
+    const char *fault = arena_format(arena, "the %lld GPUs of %s do not divide into groups of %s", gpus,
+                                     nodes_together(config, job, nodes),
+                                     experts ? job_experts_text(arena, job) : job_replica_text(arena, job));
     Finding *finding =
         config_report_exclusive(config, &RULE_GPU_SPLIT, split_severity(job), parallel_value(job, gpus, experts),
                                 "%s; the job %s stop at start-up", fault, split_would(job));
@@ -134,10 +142,34 @@ static void report_gpus(const Config *config, const Job *job, bool experts) {
     advise(config, job, finding, gpus_advice(arena, job, gpus, experts));
 }
 
+static Finding *explained_by_sizes(Finding *finding, const Job *job) {
+    const Value *const sizes[] = {job->from.tp, job->from.pp, job->from.cp, job->from.uneven_experts};
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        if (sizes[i])
+            finding_explained_by(finding, sizes[i]);
+    }
+    return finding;
+}
+
+static const char *free_dp_advice(Arena *arena, const Job *job) {
+    return str_concat(arena, "set ", job->from.dp->key, " to -1, which takes the GPUs that the other sizes leave");
+}
+
+static void report_fixed_dp(const Config *config, const Job *job) {
+    Arena *arena = config->arena;
+    Finding *finding = config_report_exclusive(
+        config, &RULE_GPU_SPLIT, split_severity(job), job->from.dp, "%s, and %s %s %lld; the job %s stop at start-up",
+        job_fixed_dp_text(arena, job), nodes_text(arena, config->nodes), config->nodes == 1 ? "has" : "have",
+        (long long)job_gpus(config, job, config->nodes), split_would(job));
+    advise(config, job, explained_by_sizes(finding, job), free_dp_advice(arena, job));
+}
+
 static void check_on_nodes(const Config *config, const Job *job) {
     const unsigned obstacles = job_remainders(job, &config->hardware, config->nodes);
-    if (obstacles & (UNEVEN_GPUS | UNEVEN_EXPERTS))
-        report_gpus(config, job, obstacles & UNEVEN_EXPERTS);
+    if (job_needs_other_dp(job, &config->hardware, config->nodes))
+        report_fixed_dp(config, job);
+    else if (obstacles & (UNEVEN_GPUS | UNEVEN_EXPERTS))
+        report_gpus(config, job, config->nodes, obstacles & UNEVEN_EXPERTS);
     if (obstacles & UNEVEN_BATCH)
         report_batch(config, job);
 }
@@ -166,7 +198,7 @@ static void report_no_node_count(const Config *config, const Job *job, NodeCount
     Finding *finding =
         config_report(config, &RULE_NO_NODE_COUNT, split_severity(job), batch_value(job),
                       "with %s, no number of nodes can run this config", job->cell ? "this cell" : "this batch");
-    finding_explained_by(finding_explained_by(finding, job->from.tp), job->from.pp);
+    explained_by_sizes(finding, job);
     if (!own.count && dividing.count)
         finding_explained_by(finding, job->from.sequence);
     if (own.count)
@@ -188,10 +220,59 @@ static void report_no_node_count(const Config *config, const Job *job, NodeCount
         finding_help(finding, "use a smaller TP x PP, or a global batch that is a multiple of the micro batch");
 }
 
+static bool has_count(NodeCounts list, int64_t nodes) {
+    for (size_t i = 0; i < list.count; i++) {
+        if (list.counts[i] == nodes)
+            return true;
+    }
+    return false;
+}
+
+/* A fixed DP allows one node count at most. Returns whether that alone leaves the config none. */
+static bool report_dp_without_nodes(const Config *config, const Job *job, NodeCounts before) {
+    Arena *arena = config->arena;
+    const int64_t nodes = job_fixed_nodes(job, &config->hardware);
+    if (!job->fixed_dp || (nodes && (!before.count || has_count(before, nodes))))
+        return false;
+    Finding *finding =
+        config_report_exclusive(config, &RULE_NO_NODE_COUNT, split_severity(job), job->from.dp,
+                                "%s, so no number of nodes can run this config", job_fixed_dp_text(arena, job));
+    if (nodes)
+        finding_note(finding, "that is %s, and the jobs before this one run on %s", nodes_text(arena, nodes),
+                     node_counts_text(arena, before));
+    else
+        finding_note(finding, "a job takes all %lld GPUs of each node",
+                     (long long)job_gpus_per_node(job, &config->hardware));
+    finding_help(explained_by_sizes(finding, job), "%s", free_dp_advice(arena, job));
+    return true;
+}
+
+/* Returns whether the job would have had a node count, but for its EP. */
+static bool report_experts_without_nodes(const Config *config, const Job *job, NodeCounts before) {
+    Arena *arena = config->arena;
+    Job dense = *job;
+    dense.ep = 1;
+    const NodeCounts counts =
+        job->from.uneven_experts ? job_node_counts(arena, &dense, &config->hardware) : (NodeCounts){0};
+    for (size_t i = 0; i < counts.count; i++) {
+        if (before.count && !has_count(before, counts.counts[i]))
+            continue;
+        const long long gpus = job_gpus(config, job, counts.counts[i]);
+        Finding *finding = config_report_exclusive(
+            config, &RULE_NO_NODE_COUNT, split_severity(job), job->from.uneven_experts,
+            "on no number of nodes that suits the rest of this config do the GPUs divide into groups of %s",
+            job_experts_text(arena, job));
+        finding_help(finding, "for %s, %s", nodes_text(arena, counts.counts[i]), gpus_advice(arena, job, gpus, true));
+        return true;
+    }
+    return false;
+}
+
 static void check_splits(const Config *config, const Job *job) {
     if (config->nodes && job_is_placeable(job, &config->hardware))
         check_on_nodes(config, job);
-    else if (job == config->job_without_nodes)
+    else if (job == config->job_without_nodes && !report_dp_without_nodes(config, job, config->fits_before) &&
+             !report_experts_without_nodes(config, job, config->fits_before))
         report_no_node_count(config, job, config->fits_before);
 }
 

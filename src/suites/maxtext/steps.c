@@ -1,18 +1,7 @@
 /* Whether a job reaches its last step, logs it, and has steps enough to be measured. */
 #include "base/str.h"
 #include "suites/maxtext/maxtext.h"
-
-static const Rule RULE_LAST_STEP_MISSING = {
-    .name = "last-step-missing",
-    .severity = CVSCONF_WARNING,
-    .summary = "a job that may never log its last step",
-    .why = "CVS knows that a MaxText job is done by the line of its last step, and waits 10 minutes a step for it. "
-           "hide_profiler_step_metric leaves out the lines of four steps, and target_eval_loss stops training early.",
-    .wrong = "\"profiler\": \"xplane\", \"skip_first_n_steps_for_profiler\": 3, \"hide_profiler_step_metric\": true",
-    .right = "\"profiler\": \"xplane\", \"skip_first_n_steps_for_profiler\": 3",
-    .evidence = {{"ROCm/cvs", "e846de8d", "cvs/lib/training/jaxmaxtext/jaxmaxtext_training_lib.py", ONLY_READ},
-                 {"AI-Hypercomputer/maxtext", "e591f30c", "src/maxtext/common/metric_logger.py", ONLY_READ}},
-};
+#include "training/step_rules.h"
 
 static const Rule RULE_WARM_UP_MEASURED = {
     .name = "warm-up-measured",

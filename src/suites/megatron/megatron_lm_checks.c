@@ -5,6 +5,7 @@
 #include "schema/convert.h"
 #include "suites/megatron/checks.h"
 #include "suites/megatron/megatron_lm.h"
+#include "training/step_rules.h"
 
 static const Rule RULE_CHECKPOINT_FORMAT = {
     .name = "checkpoint-format",

@@ -4,6 +4,7 @@
 #include "container/shell.h"
 #include "suites/megatron/checks.h"
 #include "suites/megatron/primus.h"
+#include "training/step_rules.h"
 
 static const Rule RULE_VIRTUAL_STAGES = {
     .name = "virtual-stages",

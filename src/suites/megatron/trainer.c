@@ -43,20 +43,6 @@ const Rule RULE_FSDP_PIPELINE = {
                   WAS_RUN}},
 };
 
-const Rule RULE_TOO_FEW_STEPS = {
-    .name = "too-few-steps",
-    .severity = CVSCONF_ERROR,
-    .sometimes = AS_WARNING,
-    .summary = "a run too short to measure",
-    .why = "The learning rate's decay must be longer than its warm-up. That takes 3 steps in most of Primus's recipes, "
-           "and on Megatron-LM 3 for Qwen3, 4 for Qwen2, and 5 for DeepSeek and Mixtral. Megatron-LM's averages leave "
-           "out the first two steps and the last, so fewer than four is otherwise a warning.",
-    .wrong = "\"training_iterations\": \"2\"",
-    .right = "\"training_iterations\": \"20\"",
-    .evidence = {{"NVIDIA/Megatron-LM", "d3528a21", "megatron/core/optimizer_param_scheduler.py", WAS_RUN},
-                 {"ROCm/Megatron-LM", "32d5d428", "examples/llama/train_llama3.sh", ONLY_READ}},
-};
-
 static void check_trainer(const Config *config, const Job *job) {
     const TrainParams *params = &megatron_job(job)->params;
     const Value *value = job->from.precision;
