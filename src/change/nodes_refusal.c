@@ -11,6 +11,8 @@ static bool blocks_any_batch(const Job *job, const Hardware *hardware, int64_t n
 
 static bool model_divides(const Job *job) {
     const ModelShape *model = job->model;
+    if (job->sizes_suit)
+        return job->sizes_suit(job);
     return model->kv_heads % job->tp == 0 && model->layers % job->pp == 0 && job->sequence % job->tp == 0 &&
            !(job->fsdp && job->pp > 1);
 }
@@ -29,11 +31,7 @@ static const char *other_layouts(Arena *arena, Job job, const Hardware *hardware
                  : "";
 }
 
-static const char *why_job_cannot_run(Arena *arena, const Job *job, const Hardware *hardware, int64_t nodes) {
-    if (!job_is_placeable(job, hardware) || !job_has_batch(job))
-        return "its batches cannot be fitted to the nodes until its model, batches and parallel sizes are valid";
-    if (!blocks_any_batch(job, hardware, nodes))
-        return NULL;
+static const char *why_no_batch_runs(Arena *arena, const Job *job, const Hardware *hardware, int64_t nodes) {
     const unsigned obstacles = job_obstacles(job, hardware, nodes);
     const NodeCounts others = job_node_counts_with_any_batch(arena, job, hardware, COUNTS_TO_NAME);
     const char *reason =
@@ -45,6 +43,31 @@ static const char *why_job_cannot_run(Arena *arena, const Job *job, const Hardwa
     return arena_format(arena, "no batch can run on %s: %s. It can run on %s%s%s", nodes_text(arena, nodes), reason,
                         node_counts_text(arena, others), others.count == COUNTS_TO_NAME ? ", and so on" : "",
                         other_layouts(arena, *job, hardware, nodes));
+}
+
+/* With DP at -1 the job either runs there, or has the obstacle that is named next. */
+static const char *why_fixed_dp_cannot_run(Arena *arena, const Job *job, const Hardware *hardware, int64_t nodes) {
+    const Job changed = job_with_free_dp(job);
+    const char *fault =
+        arena_format(arena, "%s, and %s %s %lld", job_fixed_dp_text(arena, job), nodes_text(arena, nodes),
+                     nodes == 1 ? "has" : "have", (long long)job_gpus_on(job, hardware, nodes));
+    if (blocks_any_batch(&changed, hardware, nodes))
+        return arena_format(arena, "%s. Even with %s at -1, %s", fault, job->from.dp->key,
+                            why_no_batch_runs(arena, &changed, hardware, nodes));
+    const Value *dp = job->from.dp;
+    const bool in_cell = job->cell && dp->owner == job->cell->body;
+    return arena_format(arena, "%s. DP takes the GPUs that the other sizes leave if you %s", fault,
+                        in_cell ? arena_format(arena, "set %s to -1 in the cell %s", dp->key, job->cell->key)
+                                : arena_format(arena, "add --set %s.%s=-1", dp->owner->key, dp->key));
+}
+
+static const char *why_job_cannot_run(Arena *arena, const Job *job, const Hardware *hardware, int64_t nodes) {
+    if (!job_is_placeable(job, hardware) || !job_has_batch(job))
+        return "its batches cannot be fitted to the nodes until its model, batches and parallel sizes are valid";
+    if (!blocks_any_batch(job, hardware, nodes))
+        return NULL;
+    return job->fixed_dp && !job_replicas(job, hardware, nodes) ? why_fixed_dp_cannot_run(arena, job, hardware, nodes)
+                                                                : why_no_batch_runs(arena, job, hardware, nodes);
 }
 
 /* Where the batch is for each GPU, nothing changes with the nodes: the config fits them or it does not. */

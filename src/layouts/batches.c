@@ -15,6 +15,8 @@ static bool is_overruled(const Value *from) {
 const char *why_batch_is_kept(const Config *config, const Job *job) {
     if (is_overruled(job->from.micro_batch))
         return "another setting overrules the one in a cell's key";
+    if (job->memory && job->memory->why_no_estimate)
+        return job->memory->why_no_estimate;
     if (!config->gpu)
         return "the memory of this GPU is not known";
     if (job_memory(job, &config->hardware, config->nodes).memory.estimate_gib <= 0)

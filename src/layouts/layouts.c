@@ -10,6 +10,7 @@
 enum {
     MOST_TP_OF_UNKNOWN_MODEL = 8,
     MOST_PP_OF_UNKNOWN_MODEL = 16,
+    END_STAGES = 2,         /* a trainer may give the embedding and the output a stage each */
     MOST_BATCHES_TRIED = 32 /* the coarsest rule wants a multiple of 32 tokens */
 };
 
@@ -136,7 +137,7 @@ static void try_sizes(Search *search, int64_t tp, int64_t pp) {
 static void try_all_sizes(Search *search, const Config *config, const Job *job) {
     const int64_t gpus = job_gpus(config, job, config->nodes);
     const int64_t most_tp = job->model ? job->model->heads : MOST_TP_OF_UNKNOWN_MODEL;
-    const int64_t most_pp = job->model ? job->model->layers : MOST_PP_OF_UNKNOWN_MODEL;
+    const int64_t most_pp = job->model ? job->model->layers + END_STAGES : MOST_PP_OF_UNKNOWN_MODEL;
     for (int64_t tp = 1; gpus && tp <= most_tp; tp++) {
         for (int64_t pp = 1; pp <= most_pp; pp++) {
             if (gpus % (tp * pp) == 0)
@@ -176,6 +177,10 @@ static void add_notes(Search *search, const Job *job) {
         add_note(search, str_concat(arena, "The micro batch is the config's, since ", search->kept_batch, ""));
     if (job && job->from.tp && !job->model)
         add_note(search, "The model is not known, so TP and PP are not checked against its heads and layers");
+    if (job && job->fixed_dp)
+        add_note(search,
+                 arena_format(arena, "DP is fixed at %lld, which leaves out other layouts; set %s to -1 to see them",
+                              (long long)job->fixed_dp, job->from.dp->key));
     if (job && job->nodes_train_alone && config->nodes > 1)
         add_note(search, "This trainer runs on each node alone, so DP is that of one node");
     if (search->failing_test)

@@ -34,6 +34,11 @@ typedef struct {
 /* `allocated_gib`, which may be NULL, gets PyTorch's peak, from which the estimate is scaled. */
 Memory megatron_memory(const MegatronWorkload *work, double *allocated_gib);
 
+/* A bound for a trainer that shards the weights, their gradients and both of Adam's moments over all its GPUs. */
+static inline double sharded_state_gib(const ModelShape *model, int bytes_each, int64_t gpus) {
+    return 4.0 * bytes_each * (double)model_parameters(model) / (double)gpus / GIB;
+}
+
 /* What a remat policy of MaxText keeps of each layer, besides its input. */
 enum { KEEPS_OUTPUT = 1, KEEPS_QKV = 2, KEEPS_CONTEXT = 4, KEEPS_FEED_FORWARD = 8 };
 

@@ -62,22 +62,30 @@ static void add_count(Table *table, int64_t count) {
     table_add(table, "%s", count ? arena_format(table->arena, "%lld", (long long)count) : "?");
 }
 
-static void add_memory(Table *table, const MemoryUse *use) {
-    const double estimate = use->memory.estimate_gib;
-    if (estimate <= 0)
+static bool has_only_bounds(const Layouts *layouts) {
+    for (const LayoutRow *row = layouts->rows; row < layouts->rows + layouts->row_count; row++) {
+        if (row->use.memory.estimate_gib > 0 || row->use.memory.bound_gib <= 0)
+            return false;
+    }
+    return true;
+}
+
+static void add_memory(Table *table, const MemoryUse *use, double gib) {
+    if (gib <= 0)
         table_add(table, "unknown");
     else if (use->capacity_gib <= 0)
-        table_add(table, "%.0f GiB", estimate);
+        table_add(table, "%.0f GiB", gib);
     else
-        table_add(table, "%s%3.0f of %.0f GiB", memory_bar(table->arena, use->memory, use->capacity_gib), estimate,
+        table_add(table, "%s%3.0f of %.0f GiB", memory_bar(table->arena, use->memory, use->capacity_gib), gib,
                   use->capacity_gib);
     table_style(table, use->verdict == MEMORY_TIGHT ? YELLOW : PLAIN);
 }
 
 static void write_rows(const Layouts *layouts, Text *out) {
     const bool has_sizes = layouts->rows[0].tp || layouts->rows[0].global_batch;
-    Table table = table_new(out->arena, has_sizes ? "TP|PP|DP|MBS|GBS|Memory estimate per GPU|"
-                                                  : "Batch per GPU|Memory estimate per GPU|");
+    const bool bounds = has_only_bounds(layouts);
+    Table table = table_new(out->arena, str_concat(out->arena, has_sizes ? "TP|PP|DP|MBS|GBS|" : "Batch per GPU|",
+                                                   bounds ? "Least memory" : "Memory estimate", " per GPU|"));
     bool tight = false, replaces = false;
     for (const LayoutRow *row = layouts->rows; row < layouts->rows + layouts->row_count; row++) {
         const int64_t counts[] = {row->tp, row->pp, row->dp, row->micro_batch, row->global_batch};
@@ -85,7 +93,7 @@ static void write_rows(const Layouts *layouts, Text *out) {
             add_count(&table, counts[i]);
         if (!has_sizes)
             add_count(&table, row->micro_batch);
-        add_memory(&table, &row->use);
+        add_memory(&table, &row->use, bounds ? row->use.memory.bound_gib : row->use.memory.estimate_gib);
         table_add(&table, "%s%s", row->use.verdict == MEMORY_TIGHT ? "!" : "", row->replaces ? "*" : "");
         tight |= row->use.verdict == MEMORY_TIGHT;
         replaces |= row->replaces;
@@ -96,7 +104,9 @@ static void write_rows(const Layouts *layouts, Text *out) {
         say(out, "! Tight, as tuned settings often are. If it runs out, lower the micro batch.");
     if (replaces)
         say(out, "* The config has this key with another body: adding the row replaces that cell.");
-    say(out, "The rows say what fits, not what is fast.");
+    say(out,
+        bounds ? "A job needs more than the least memory, so a row may still run out. The rows do not say what is fast."
+               : "The rows say what fits, not what is fast.");
 }
 
 static void write_edit_line(const Layouts *layouts, Text *out) {

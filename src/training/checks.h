@@ -11,6 +11,9 @@ extern const Check *const COMMON_CHECKS[];
 extern const Check CHECK_GATES, CHECK_MEMORY;
 extern const Check CHECK_MEMORY_BOUND; /* in its place, for a suite that has no estimate */
 
+/* For a suite whose runs have no eval loss, and whose single mode has no scaling. */
+extern const Check CHECK_JUDGING;
+
 /* For a suite whose jobs have TP, PP and a global batch, and which calls find_node_counts(). */
 extern const Check CHECK_SPLITS;
 

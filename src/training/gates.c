@@ -1,13 +1,16 @@
 /* Gates that cannot pass, and gates that cannot fail. */
 #include "base/number.h"
+#include "base/str.h"
 #include "training/checks.h"
+#include "training/memory.h"
 #include "training/thresholds.h"
 
 const Rule RULE_GATE_CANNOT_PASS = {
     .name = "gate-cannot-pass",
     .severity = CVSCONF_WARNING,
     .summary = "a threshold that no run can meet",
-    .why = "The limit needs more than the GPU's peak rate, or is a maximum of 0 or less. A gate on "
+    .why = "The limit needs more than the GPU's peak rate, or is a maximum of 0 or less, or less memory than the "
+           "model's state takes. Megatron's gate on "
            "scaling_efficiency_pct fails too, because CVS divides TFLOP/s by a baseline in tokens/s.",
     .wrong = "\"training.elapsed_time_per_iteration\": {\"kind\": \"max\", \"value\": 500}",
     .right = "\"training.elapsed_time_per_iteration\": {\"kind\": \"max\", \"value\": 15000}",
@@ -19,7 +22,8 @@ static const Rule RULE_GATE_CANNOT_FAIL = {
     .name = "gate-cannot-fail",
     .severity = CVSCONF_WARNING,
     .summary = "a threshold that every run meets",
-    .why = "A minimum of 0 or less passes any run, and so does a limit of 1 or more on mem_usage, which is a share.",
+    .why = "A minimum of 0 or less passes any run, and so does a limit of 1 or more on mem_usage, which is a share. So "
+           "does a maximum on mem_usage_gb that is all of the GPU's memory, or more.",
     .wrong = "\"training.mem_usage\": {\"kind\": \"max\", \"value\": 85}",
     .right = "\"training.mem_usage\": {\"kind\": \"max\", \"value\": 0.85}",
     .evidence = {{"ROCm/cvs", "dddd9143", "cvs/lib/utils/verdict.py", ONLY_READ}},
@@ -55,8 +59,36 @@ static void check_reach(const Config *config, const Job *job, const Spec *spec) 
         report_gate(config, &RULE_GATE_CANNOT_PASS, spec,
                     "this limit takes %.0f TFLOP/s per GPU, and an %s peaks at %.0f in %s; no run can pass", needed,
                     config->gpu->name, peak, job->precision->name);
-    finding_help(finding, "even at the peak it would be %.0f %s; take the limit from a good run",
+    const bool looks_total = spec->metric->quantity == QUANTITY_TOKENS_PER_GPU && !strstr(spec->metric->name, "gpu");
+    finding_help(finding, "%seven at the peak it would be %.0f %s; take the limit from a good run",
+                 looks_total ? "the figure is for one GPU, not for all of them: " : "",
                  is_rate ? spec->value * peak / needed : spec->value * needed / peak, spec->metric->unit);
+}
+
+/* What the job cannot stay under, on any of the node counts that it may be run on; 0 if unknown. */
+static double least_memory_gib(const Config *config, const Job *job) {
+    const NodeCounts fits = config->fits;
+    const int64_t nodes = config->nodes || !fits.count ? config->nodes : fits.counts[fits.count - 1];
+    const MemoryUse use = job_memory(job, &config->hardware, nodes);
+    return use.over_bound ? 0 : use.memory.bound_gib; /* which has its own finding */
+}
+
+static void check_memory_limit(const Config *config, const Job *job, const Spec *spec) {
+    if (!config->gpu || spec->kind == KIND_MIN_RATIO)
+        return;
+    const double slack = spec->kind == KIND_WITHIN ? spec->value * spec->tolerance_pct / 100 : 0;
+    const double all = config->gpu->memory_gib, least = least_memory_gib(config, job);
+    Finding *finding = NULL;
+    if (spec->kind == KIND_MAX ? spec->value >= all : spec->value - slack >= all)
+        finding = report_gate(config, spec->kind == KIND_MAX ? &RULE_GATE_CANNOT_FAIL : &RULE_GATE_CANNOT_PASS, spec,
+                              "an %s has %.0f GiB of memory, so this limit cannot %s", config->gpu->name, all,
+                              spec->kind == KIND_MAX ? "fail" : "pass");
+    else if (spec->kind != KIND_MIN && spec->value + slack < least)
+        finding = report_gate(config, &RULE_GATE_CANNOT_PASS, spec,
+                              "%s needs at least %.1f GiB of memory on each GPU, so this limit cannot pass",
+                              job->model->title, least);
+    if (finding)
+        finding_help(finding, "take the limit from a good run, in GiB for one GPU, or use the kind \"info\"");
 }
 
 static void check_spec(const Config *config, const Job *job, const Spec *spec) {
@@ -75,6 +107,8 @@ static void check_spec(const Config *config, const Job *job, const Spec *spec) {
         finding_help(report_gate(config, &RULE_GATE_CANNOT_FAIL, spec, "a minimum of %s cannot fail on any run",
                                  number_text(config->arena, spec->value)),
                      "take the limit from a good run, or use the kind \"info\"");
+    else if (spec->metric->quantity == QUANTITY_MEMORY_GIB)
+        check_memory_limit(config, job, spec);
     else
         check_reach(config, job, spec);
 }

@@ -36,7 +36,10 @@ typedef struct Job {
     bool batch_may_differ, layout_may_differ; /* the trainer may be given other figures than these */
 
     double flops_per_token;
-    double peak_tflops;               /* of the GPU, in the precision that it trains in */
+    double peak_tflops; /* of the GPU, in the precision that it trains in */
+    /* Optional: whether a copy with another TP and PP would suit the trainer. NULL asks for equal shares of the model.
+     */
+    bool (*sizes_suit)(const struct Job *changed);
     const struct MemoryModel *memory; /* NULL if it cannot be worked out */
 } Job;
 

@@ -30,6 +30,7 @@ typedef struct MemoryModel {
     const char *pool_name;  /* what has that share; NULL for the GPU itself */
     const char *batch_name; /* as in "use a micro batch of 2" */
     const char *last_resort;
+    const char *why_no_estimate; /* NULL unless there never is one */
     const char *(*layout_text)(Arena *arena, const Job *job, const Hardware *hardware, int64_t nodes);
     void (*try_settings)(MemoryAdvice *advice, const Job *job); /* the suite's own ways; may be NULL */
 } MemoryModel;

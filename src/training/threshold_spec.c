@@ -28,7 +28,8 @@ const Rule RULE_UNKNOWN_METRIC = {
            "Megatron has throughput_per_gpu, tokens_per_gpu, elapsed_time_per_iteration, mem_usage, lm_loss, "
            "grad_norm, hip_mem_usage_ratio and rocm_mem_usage_ratio. MaxText, where this is a warning, has "
            "tflops_per_sec_per_gpu, tokens_per_sec_per_gpu, tokens_per_sec_total, step_time_seconds, "
-           "step_time_mean_ms, final_loss, loss_decreased and eval_loss. Both have step_time_p50_ms, step_time_p95_ms, "
+           "step_time_mean_ms, final_loss, loss_decreased and eval_loss. TorchTitan has tokens_per_sec, tflops, loss, "
+           "grad_norm and mem_usage_gb. All have step_time_p50_ms, step_time_p95_ms, "
            "scaling_efficiency_pct, steps_to_target and time_to_target_seconds.",
     .wrong = "\"training.token_per_gpu\": {\"kind\": \"min\", \"value\": 5000}",
     .right = "\"training.tokens_per_gpu\": {\"kind\": \"min\", \"value\": 5000}",
@@ -83,8 +84,11 @@ const Field SPEC_FIELD = {.type = FIELD_OBJECT,
 static const char *nearest_metric(Arena *arena, const MetricSet *set, const char *name) {
     const char *dot = strchr(name, '.');
     Suggestion suggestion = {.word = dot ? dot + 1 : name};
-    for (size_t i = 0; i < set->count; i++)
+    for (size_t i = 0; i < set->count; i++) {
+        if (set->metrics[i].known_as && str_equal(set->metrics[i].known_as, suggestion.word))
+            return set->metrics[i].name;
         suggestion_offer(&suggestion, set->metrics[i].name + strlen(METRIC_PREFIX));
+    }
     return suggestion.best ? str_concat(arena, METRIC_PREFIX, suggestion.best, "") : NULL;
 }
 
@@ -164,7 +168,7 @@ static bool read_limit(Config *config, const SpecFields *fields, Spec *spec) {
 
 static void check_presence(Config *config, const Spec *spec) {
     const MetricSet *set = config->suite->metrics;
-    if (!set->why_absent)
+    if (!set->why_absent || (set->info_may_be_absent && spec->kind == KIND_INFO))
         return;
     const Metric *metric = spec->metric;
     const char *why = set->why_absent(config, metric);

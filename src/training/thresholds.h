@@ -29,14 +29,16 @@ typedef struct {
     Quantity quantity;
     const char *example; /* a spec to suggest, where a floor of 100 makes no sense */
     NodeEffect with_more_nodes;
+    const char *known_as; /* optional: what another suite calls it, without METRIC_PREFIX */
 } Metric;
 
 typedef struct MetricSet {
     const Metric *metrics;
     size_t count;
-    size_t required;     /* so many of the first must have a spec in every cell */
-    bool every_declared; /* the file has a cell for each declared one, not only for those that run */
-    bool skips_missing;  /* CVS passes over a metric that it has no value for */
+    size_t required;         /* so many of the first must have a spec in every cell */
+    bool every_declared;     /* the file has a cell for each declared one, not only for those that run */
+    bool skips_missing;      /* CVS passes over a metric that it has no value for */
+    bool info_may_be_absent; /* it does so only for a spec of the kind info */
     /* Optional: why this config can never measure the metric, or NULL. */
     const char *(*why_absent)(const struct Config *config, const Metric *metric);
 } MetricSet;

@@ -1,30 +1,7 @@
-/* Settings for judging a run that CVS cannot honour. */
+/* A gate that CVS's own arithmetic fails. */
 #include "suites/megatron/checks.h"
 #include "suites/megatron/metrics.h"
 #include "training/checks.h"
-
-static void check_baseline(const Config *config) {
-    const Value *tokens = config->common->scaling_baseline.tokens_per_sec_total;
-    if (!config->distributed && usable(tokens) && tokens->number > 0)
-        finding_help(
-            config_warning(config, &RULE_NO_EFFECT, tokens, "a scaling baseline means nothing in a single-node config"),
-            "delete scaling_baseline, or use the distributed template");
-}
-
-static void check_convergence(const Config *config) {
-    const Convergence *convergence = &config->common->convergence;
-    if (value_is(convergence->target_metric, "eval_loss") && usable(convergence->target_value) &&
-        convergence->target_value->number > 0)
-        finding_help(
-            config_warning(config, &RULE_NO_EFFECT, convergence->target_metric,
-                           "CVS never passes eval points to its convergence check, so this target is never reached"),
-            "use \"train_loss\"");
-}
-
-static void check_judging(const Config *config) {
-    check_baseline(config);
-    check_convergence(config);
-}
 
 static void check_scaling_gate(const Config *config, const Job *job) {
     const Value *baseline = config->common->scaling_baseline.tokens_per_sec_total;
@@ -36,5 +13,4 @@ static void check_scaling_gate(const Config *config, const Job *job) {
             "use the kind \"info\" for CVS");
 }
 
-const Check CHECK_MEGATRON_RESULTS = {
-    .of_config = check_judging, .of_job = check_scaling_gate, .rules = {&RULE_NO_EFFECT, &RULE_GATE_CANNOT_PASS}};
+const Check CHECK_MEGATRON_RESULTS = {.of_job = check_scaling_gate, .rules = {&RULE_GATE_CANNOT_PASS}};

@@ -5,15 +5,17 @@
 enum { NEEDS_NOTHING, NEEDS_BASELINE, NEEDS_TARGET };
 
 static const Metric METRICS[TITAN_METRIC_COUNT] = {
-    [TITAN_TOKENS_PER_SEC] = {"training.tokens_per_sec", "tokens/s", .quantity = QUANTITY_TOKENS_PER_GPU},
-    [TITAN_LOSS] = {"training.loss", "", .example = "{\"kind\": \"max\", \"value\": 15}"},
+    [TITAN_TOKENS_PER_SEC] = {"training.tokens_per_sec", "tokens/s", .quantity = QUANTITY_TOKENS_PER_GPU,
+                              .known_as = "tokens_per_gpu"},
+    [TITAN_LOSS] = {"training.loss", "", .example = "{\"kind\": \"max\", \"value\": 15}", .known_as = "lm_loss"},
     /* The model's state is sharded over all the GPUs. */
     [TITAN_MEM_USAGE_GB] = {"training.mem_usage_gb", "GiB", .quantity = QUANTITY_MEMORY_GIB,
-                            .example = "{\"kind\": \"info\"}", .with_more_nodes = FIGURE_FALLS},
-    [TITAN_TFLOPS] = {"training.tflops", "TFLOP/s", .quantity = QUANTITY_TFLOPS},
+                            .example = "{\"kind\": \"info\"}", .with_more_nodes = FIGURE_FALLS,
+                            .known_as = "mem_usage"},
+    [TITAN_TFLOPS] = {"training.tflops", "TFLOP/s", .quantity = QUANTITY_TFLOPS, .known_as = "throughput_per_gpu"},
     [TITAN_GRAD_NORM] = {"training.grad_norm", "", .example = "{\"kind\": \"info\"}"},
     [TITAN_STEP_TIME_P50_MS] = {"training.step_time_p50_ms", "ms", .quantity = QUANTITY_STEP_MS,
-                                .with_more_nodes = FIGURE_FALLS},
+                                .with_more_nodes = FIGURE_FALLS, .known_as = "elapsed_time_per_iteration"},
     [TITAN_STEP_TIME_P95_MS] = {"training.step_time_p95_ms", "ms", .quantity = QUANTITY_STEP_MS,
                                 .with_more_nodes = FIGURE_FALLS},
     [TITAN_SCALING_EFFICIENCY_PCT] = {"training.scaling_efficiency_pct", "%", .needs = NEEDS_BASELINE},
@@ -34,4 +36,5 @@ static const char *why_absent(const Config *config, const Metric *metric) {
     return NULL;
 }
 
-const MetricSet TORCHTITAN_METRICS = {.metrics = METRICS, .count = TITAN_METRIC_COUNT, .why_absent = why_absent};
+const MetricSet TORCHTITAN_METRICS = {
+    .metrics = METRICS, .count = TITAN_METRIC_COUNT, .info_may_be_absent = true, .why_absent = why_absent};
