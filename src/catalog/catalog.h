@@ -29,7 +29,7 @@ typedef struct {
     bool example;                  /* it shows the format, and is not meant to be run as it is */
     const char *const *backends;   /* ending with NULL */
     const ServedGpu *gpus;         /* the last has no name */
-    const char *adapted_gpu;       /* one more that `copy --gpu` takes, or NULL */
+    const char *adapted_gpu;       /* one more that `copy --gpu` takes unless it has its own template, or NULL */
     const Adaptation *adaptations; /* for that GPU; the last has no name */
 } Entry;
 

@@ -3,9 +3,11 @@
 # Each folder of templates has a manifest.ini, which must name every JSON file in it:
 #
 #   suite = NAME                  as in the registry; once, at the top
-#   adapted gpu = MI355X          at the top, if `copy --gpu` adapts the distributed templates to one more GPU; then
+#   adapted gpu = MI355X          at the top, if `copy --gpu` adapts the templates to one more GPU; then
 #   adapted drop = TEXT           drops the volumes that hold TEXT, and
-#   adapted env NAME = VALUE      sets a variable of container.env. The thresholds are the first GPU's, renamed.
+#   adapted env NAME = VALUE      sets a variable of container.env; a VALUE with a placeholder only replaces one.
+#                                 The thresholds are the first GPU's, renamed. A template is not adapted if another
+#                                 of its model and mode serves that GPU.
 #   [FILE.json]                   starts a template
 #   model = NAME
 #   mode = single                 or distributed
@@ -84,13 +86,9 @@ function(write_entry path)
   string(COMPARE EQUAL "${${path}.mode}" distributed distributed)
   string(COMPARE EQUAL "${${path}.example}" true example)
   string(REPLACE " " "\", \"" backends "${${path}.backends}")
-  set(adapted "NULL, NULL")
-  if(distributed)
-    set(adapted "${${path}.adapted}")
-  endif()
   string(CONCAT entry "    {${${path}.file}, \"${${path}.suite}\", \"${${path}.model}\", ${distributed}, ${example}, "
                 "(const char *const[]){\"${backends}\", NULL}, (const ServedGpu[]){${${path}.gpu}{0}}, "
-                "${adapted}},\n")
+                "${${path}.adapted}},\n")
   set(entry "${entry}" PARENT_SCOPE)
 endfunction()
 

@@ -2,9 +2,10 @@
 
 #include "base/path.h"
 #include "base/str.h"
+#include "config/document.h"
 
 static bool is_adapted_to(const Entry *entry, const Gpu *gpu) {
-    return entry->adapted_gpu && str_equal(entry->adapted_gpu, gpu->name);
+    return entry->adapted_gpu && str_equal(entry->adapted_gpu, gpu->name) && !catalog_for_gpu(entry, gpu);
 }
 
 bool template_suits_gpu(const Entry *entry, const Gpu *gpu) {
@@ -58,6 +59,8 @@ static void set_variable(ConfigDraft *draft, const char *name, const char *value
         draft_replace(&draft->config, example, json_quoted(draft->arena, value));
         return;
     }
+    if (strstr(value, CHANGEME)) /* only an example, for a variable that this template does without */
+        return;
     draft_append(&draft->config, variables, name, json_quoted(draft->arena, value));
     text_line(draft->changes, "set container.env.%s to %s for %s", name, value, gpu->name);
 }

@@ -32,6 +32,11 @@ def templates():
             yield name.rstrip("]"), dict(line.split(" = ") for line in lines if " = " in line)
 
 
+def suits(name, entry, gpu):
+    twin = name.replace("mi3xx", "mi355x")
+    return f"gpu {gpu}" in entry or (gpu == "MI355X" and twin not in dict(templates()))
+
+
 class CopyPassesTest(CliTest):
     def fill_in(self, path, image):
         config = json.loads(self.read(path))
@@ -56,8 +61,7 @@ class CopyPassesTest(CliTest):
     def test_each_template_passes_strict_where_copy_does_not_warn(self):
         for name, entry in (item for item in templates() if "example" not in item[1]):
             counts = (2, 3, 8, 32) if entry["mode"] == "distributed" else (1,)
-            gpus = [key.split()[1] for key in entry if key.startswith("gpu ")]
-            gpus += ["MI355X"] if entry["mode"] == "distributed" else []
+            gpus = [gpu for gpu in ("MI300X", "MI325X", "MI355X") if suits(name, entry, gpu)]
             with self.subTest(name):
                 passed = [self.try_copy(name, gpu, n, entry["backends"].split()) for gpu in gpus for n in counts]
                 self.assertTrue(any(passed))
@@ -77,6 +81,13 @@ class CopyPassesTest(CliTest):
         maxtext = json.loads(self.read("site/mi3xx_jaxmaxtext_llama-3.3-70b_distributed.json"))
         self.assertEqual(maxtext["container"]["env"]["RCCL_WARP_SPEED_AUTO"], "0")
 
+    def test_a_single_template_adapted_to_mi355x_gets_no_network_card(self):
+        for name in ("mi3xx_megatron_deepseek-v2-lite_single", "mi3xx_jaxmaxtext_llama-3.1-70b_single"):
+            self.cvsconf("copy", name, "--gpu", "MI355X")
+            config = json.loads(self.read(f"{name}.json"))
+            self.assertEqual(config["gpu_name"], "MI355X")
+            self.assertNotIn("NCCL_IB_HCA", config["container"]["env"])
+
 
 class SiteTest(CliTest):
     def copy_site(self, folder, gpu, nodes, image, status=0):
@@ -95,11 +106,7 @@ class SiteTest(CliTest):
         self.assertIn("No placeholder is left", output)
         written = re.findall(r"cvs run \w+ --cluster_file c.json --config_file .*/(.*)", output)
         left_out = re.findall(r"^  (\S+\.json): ", output, re.MULTILINE)
-        suiting = [
-            name
-            for name, entry in templates()
-            if "example" not in entry and (f"gpu {gpu}" in entry or entry["mode"] == "distributed")
-        ]
+        suiting = [name for name, entry in templates() if "example" not in entry and suits(name, entry, gpu)]
         self.assertCountEqual(written + left_out, suiting)
         self.assertCountEqual(
             [path.name for path in (self.folder / folder).iterdir() if "threshold" not in path.name], written

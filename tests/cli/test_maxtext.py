@@ -6,23 +6,30 @@ from harness import CliTest
 
 SINGLE, LLAMA = "llama-3.3-70b_single", "llama-3.3-70b_distributed"
 LITE, V3 = "deepseek-v2-lite_distributed", "deepseek-v3-671b_distributed"
+SINGLE_31, LLAMA_31 = "llama-3.1-70b_single", "llama-3.1-70b_distributed"
+SMALL, LARGE, V4 = "llama-3.1-8b_distributed", "llama-3.1-405b_distributed", "deepseek-v4-284b_distributed"
 SETTINGS = "train_params.maxtext_config"
 NETWORK = {"NCCL_IB_HCA": "rdma0", "NCCL_SOCKET_IFNAME": "eth0", "GLOO_SOCKET_IFNAME": "eth0", "NCCL_IB_GID_INDEX": "3"}
 DATA = {"dataset_path": "/data", "dataset_name": "c4/en:3.0.4", "eval_dataset_name": "c4/en:3.0.5"}
 
-# The batch, the precisions, the sequence length, the floor in tokens/s, and the mesh that `show` picks.
+# Nodes that it fits, the batch at each precision, the sequence length, the floor in tokens/s, and the mesh there.
 TEMPLATES = {
-    SINGLE: (5, ["BF16", "FP8"], 8192, 220, {"fsdp": 8}),
-    LLAMA: (3, ["BF16", "FP8"], 8192, 220, {"data": 2, "fsdp": 8}),
-    LITE: (10, ["BF16"], 4096, 6100, {"data": 2, "expert": 8}),
-    V3: (1, ["BF16"], 4096, 390, {"fsdp": 2, "expert": 8}),
+    SINGLE: (1, {"BF16": 5, "FP8": 5}, 8192, 220, {"fsdp": 8}),
+    LLAMA: (2, {"BF16": 3, "FP8": 3}, 8192, 220, {"data": 2, "fsdp": 8}),
+    LITE: (2, {"BF16": 10}, 4096, 6100, {"data": 2, "expert": 8}),
+    V3: (16, {"BF16": 1}, 4096, 390, {"fsdp": 16, "expert": 8}),
+    SINGLE_31: (1, {"BF16": 5, "FP8": 5}, 8192, 220, {"fsdp": 8}),
+    LLAMA_31: (2, {"BF16": 2, "FP8": 2}, 8192, 220, {"data": 2, "fsdp": 8}),
+    SMALL: (2, {"BF16": 4, "FP8": 4}, 8192, 1900, {"data": 2, "fsdp": 8}),
+    LARGE: (8, {"BF16": 2, "FP8": 3}, 8192, 39, {"fsdp": 64}),
+    V4: (4, {"BF16": 1}, 2048, 1100, {"fsdp": 4, "expert": 8}),
 }
 
 
 class Templates(CliTest):
     def filled(self, name, *options, gpu="MI325X"):
         values = {"container.image": "rocm/jax-training:maxtext-v26.4"}
-        if name != SINGLE:
+        if name.endswith("distributed"):
             values.update({f"container.env.{key}": value for key, value in NETWORK.items()})
         if name == V3:
             values.update({f"{SETTINGS}.{key}": value for key, value in DATA.items()})
@@ -32,18 +39,19 @@ class Templates(CliTest):
         return path
 
     def test_each_is_sound_on_each_gpu(self):
-        for name, nodes in (SINGLE, "1"), (LLAMA, "2"), (LITE, "2"), (V3, "16"):
+        notes = {V3: {"recent-maxtext"}, V4: {"not-checked"}}
+        for name, (nodes, *_) in TEMPLATES.items():
             with self.subTest(name):
                 enforced = "--set=enforce_thresholds=true"
-                paths = [self.filled(name, enforced, gpu=gpu) for gpu in ("MI300X", "MI325X")]
+                paths = [self.filled(name, enforced, gpu=gpu) for gpu in ("MI300X", "MI325X", "MI355X")]
                 rules = {finding["rule"] for finding in self.findings(*paths, "--strict", "--nodes", nodes)}
-                self.assertEqual(rules - {"memory-estimate"}, {"recent-maxtext"} if name == V3 else set())
+                self.assertEqual(rules - {"memory-estimate"}, notes.get(name, set()))
 
     def test_their_cells(self):
-        for name, (batch, precisions, length, tokens, mesh) in TEMPLATES.items():
+        for name, (nodes, batches, length, tokens, mesh) in TEMPLATES.items():
             with self.subTest(name):
-                cells = self.json("show", self.filled(name))["cells"]
-                keys = [f"BS={batch},PRECISION={precision},SL={length}" for precision in precisions]
+                cells = self.json("show", self.filled(name, "--nodes", nodes), "--nodes", nodes)["cells"]
+                keys = [f"BS={batch},PRECISION={precision},SL={length}" for precision, batch in batches.items()]
                 self.assertEqual([cell["key"] for cell in cells], keys)
                 for cell in cells:
                     self.assertEqual({axis: size for axis, size in cell["mesh"].items() if size > 1}, mesh)
@@ -65,7 +73,7 @@ class Templates(CliTest):
         self.assertEqual(self.read(self.filled(V3)), self.read(self.filled(V3, "--nodes", 14, "--force")))
 
     def test_nodes_that_do_not_fit_write_nothing(self):
-        for name, saying in ((V3, "1, 2, 4, 7, 8"), (SINGLE, LLAMA)):
+        for name, saying in ((V3, "1, 2, 4, 7, 8"), (SINGLE, LLAMA), (LARGE, "4, 8, 16"), (V4, "4, 8, 16")):
             self.refused("copy", f"mi3xx_jaxmaxtext_{name}", "--output", "a.json", "--nodes", 3, saying=saying)
         self.assertEqual(self.files(), [])
 

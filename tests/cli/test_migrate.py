@@ -150,7 +150,7 @@ class CommandTest(MigrateTest):
         self.refused("migrate", "old", saying="--output")
 
     def test_another_format_gets_the_nearest_template(self):
-        for model in ("llama3.3-70b", "llama3.1-70b"):
+        for model in ("llama3.3-70b", "llama3.3-90b"):
             config = {"config": {"xla_flags": {}}, "model_params": {"multi_node": {model: {}}}}
             path = self.write("old/jax.json", json.dumps(config))
             advice = "cvsconf copy mi3xx_jaxmaxtext_llama-3.3-70b_distributed"

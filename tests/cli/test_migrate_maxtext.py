@@ -229,7 +229,7 @@ class MaxTextMigration(CliTest):
     def test_a_jax_config_gets_the_nearest_template(self):
         old = {"config": {"coordinator_ip": "node1"}, "model_params": {"multi_node": {"llama3.1-405b": {}}}}
         path = self.write("jax.json", json.dumps(old))
-        self.refused("migrate", path, "-o", "new", saying="cvsconf copy mi3xx_jaxmaxtext_llama-3.3-70b_distributed")
+        self.refused("migrate", path, "-o", "new", saying="cvsconf copy mi3xx_jaxmaxtext_llama-3.1-405b_distributed")
 
     def test_a_block_of_the_wrong_type_is_refused(self):
         for key in ("sweeps", "env_vars", "maxtext_config", "enabled_sweep_list", "train_script_paths"):
