@@ -54,3 +54,7 @@ const char *shell_word(Arena *arena, const char *text) {
 const char *shell_path(Arena *arena, const char *path) {
     return shell_word(arena, path[0] == '-' ? arena_format(arena, "./%s", path) : path);
 }
+
+const char *shell_config_path(Arena *arena, const char *path) {
+    return str_equal(path, STDIN_PATH) ? "CONFIG" : shell_path(arena, path);
+}

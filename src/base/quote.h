@@ -13,4 +13,10 @@ const char *shell_word(Arena *arena, const char *text);
 /* The same for a path, which must not be taken for a flag. */
 const char *shell_path(Arena *arena, const char *path);
 
+/* The path that reports give to standard input. */
+#define STDIN_PATH "<stdin>"
+
+/* The same for a config's path. Standard input has none to type, so the word CONFIG stands in. */
+const char *shell_config_path(Arena *arena, const char *path);
+
 #endif

@@ -53,7 +53,7 @@ const char *config_suite_name(const Config *config) {
 const char *config_run_command(Arena *arena, const Config *config, const char *cluster_file) {
     return arena_format(arena, "cvs run %s --cluster_file %s --config_file %s", config_suite_name(config),
                         shell_path(arena, cluster_file ? cluster_file : "cluster.json"),
-                        shell_path(arena, config->sources[SOURCE_CONFIG]->path));
+                        shell_config_path(arena, config->sources[SOURCE_CONFIG]->path));
 }
 
 int64_t config_context_nodes(const Config *config) {

@@ -1,6 +1,7 @@
 #include "load/load.h"
 
 #include "base/limits.h"
+#include "base/quote.h"
 #include "base/str.h"
 #include "config/document.h"
 #include "config/user.h"
@@ -13,7 +14,7 @@
 #include "training/thresholds.h"
 
 Given read_operand(Arena *arena, const char *path) {
-    return str_equal(path, "-") ? (Given){"<stdin>", file_read_stdin(arena)} : (Given){path, file_read(arena, path)};
+    return str_equal(path, "-") ? (Given){STDIN_PATH, file_read_stdin(arena)} : (Given){path, file_read(arena, path)};
 }
 
 Load load_from_path(Arena *arena, const char *path) {

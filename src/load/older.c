@@ -180,7 +180,7 @@ void report_older_format(Config *config, const Identity *identity) {
     const char *advice = older_template_advice(config->arena, identity, config->root);
     if (converter_for(identity->suite, format))
         finding_help(finding, "convert it with `cvsconf migrate %s --output DIR`; otherwise, %s",
-                     shell_word(config->arena, config->root->source->path), advice);
+                     shell_config_path(config->arena, config->root->source->path), advice);
     else
         finding_help(finding, "%s", advice);
 }

@@ -118,9 +118,7 @@ static void write_edit_line(const Layouts *layouts, Text *out) {
     else
         text_line(out, "To add a row as a cell, here that of TP %lld and PP %lld:", (long long)row->tp,
                   (long long)row->pp);
-    const char *path = layouts->path[0] == '-' ? str_concat(arena, "./", layouts->path, "") : layouts->path;
-    const char *command =
-        str_concat(arena, "  cvsconf edit ", str_equal(path, "<stdin>") ? "CONFIG" : shell_word(arena, path), "");
+    const char *command = str_concat(arena, "  cvsconf edit ", shell_config_path(arena, layouts->path), "");
     const char *change = str_concat(arena, " --add-cell ", shell_word(arena, row->key), "");
     if (strlen(command) + strlen(change) <= WIDTH) {
         text_line(out, "%s%s", command, change);

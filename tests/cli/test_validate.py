@@ -43,6 +43,14 @@ class OperandTest(CliTest):
         report = self.json("validate", "-", stdin=self.read(self.fixture()))
         self.assertEqual(report["files"][0]["suite"], "megatron_single")
 
+    def test_a_line_to_type_names_no_file_for_stdin(self):
+        config = self.read(self.fixture())
+        line = "cvs run megatron_single --cluster_file cluster.json --config_file CONFIG"
+        self.assertEqual(self.json("show", "-", stdin=config)["run_command"], line)
+        self.assertIn(line, self.cvsconf("show", "-", stdin=config).stdout)
+        older = '{"framework": "megatron_single"}'
+        self.assertIn("cvsconf migrate CONFIG ", self.cvsconf("validate", "-", stdin=older, status=1).stdout)
+
     def test_an_unreadable_operand_does_not_stop_the_others(self):
         result = self.cvsconf("validate", "absent.json", self.fixture(), status=2)
         self.assertIn("absent.json", result.stderr)
