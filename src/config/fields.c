@@ -20,8 +20,12 @@ static const Field ARGS_FIELDS[] = {
     {FIELD(RuntimeArgs, ulimit), FIELD_LIST, .about = "further resource limits", .item = &STRING_ITEM},
     {FIELD(RuntimeArgs, registry), FIELD_ANY, .about = "the login for a private registry, as an object"},
     {FIELD(RuntimeArgs, env), FIELD_ANY, .about = "not allowed here: variables belong in container.env"},
+    /* Last, since not every suite knows it. */
+    {FIELD(RuntimeArgs, shm_size), FIELD_STRING_OR_NUMBER,
+     .about = "the size of /dev/shm, which some CVS versions drop", .example = "\"128G\""},
 };
-static const Block ARGS_BLOCK = BLOCK(RuntimeArgs, ARGS_FIELDS);
+static const Block ARGS_BLOCK = {ARGS_FIELDS, COUNT_OF(ARGS_FIELDS) - 1, sizeof(RuntimeArgs)};
+static const Block ARGS_WITH_SHM_SIZE_BLOCK = BLOCK(RuntimeArgs, ARGS_FIELDS);
 
 static bool report_later_option(Diag *diag, const Value *args, const JsonNode *member) {
     const bool sizes_memory = str_equal(member->key, "shm_size") || str_equal(member->key, "shm-size");
@@ -40,13 +44,18 @@ static bool report_later_option(Diag *diag, const Value *args, const JsonNode *m
 
 static const char *const RUNTIMES[] = {"docker", NULL};
 
-static const Field RUNTIME_FIELDS[] = {
-    {FIELD(Runtime, name), FIELD_STRING, FIELD_REQUIRED | FIELD_UNCHECKED, .about = "the container runtime",
-     .choices = RUNTIMES},
-    {FIELD(Runtime, args), FIELD_OBJECT, FIELD_NEVER_NULL | FIELD_DROPS_UNKNOWN | FIELD_UNCHECKED,
-     .about = "options of docker run", .block = &ARGS_BLOCK, .report_unknown = report_later_option},
-};
+#define RUNTIME_ROWS(args_block)                                                                                       \
+    {FIELD(Runtime, name), FIELD_STRING, FIELD_REQUIRED | FIELD_UNCHECKED, .about = "the container runtime",           \
+     .choices = RUNTIMES},                                                                                             \
+    {                                                                                                                  \
+        FIELD(Runtime, args), FIELD_OBJECT, FIELD_NEVER_NULL | FIELD_DROPS_UNKNOWN | FIELD_UNCHECKED,                  \
+            .about = "options of docker run", .block = &(args_block), .report_unknown = report_later_option            \
+    }
+
+static const Field RUNTIME_FIELDS[] = {RUNTIME_ROWS(ARGS_BLOCK)};
 static const Block RUNTIME_BLOCK = BLOCK(Runtime, RUNTIME_FIELDS);
+static const Field RUNTIME_WITH_SHM_SIZE_FIELDS[] = {RUNTIME_ROWS(ARGS_WITH_SHM_SIZE_BLOCK)};
+static const Block RUNTIME_WITH_SHM_SIZE_BLOCK = BLOCK(Runtime, RUNTIME_WITH_SHM_SIZE_FIELDS);
 
 static const Field ENV_FIELDS[] = {
     {FIELD(Env, MASTER_ADDR), FIELD_STRING, .about = "the address of the cluster file's first host",
@@ -67,19 +76,29 @@ static const Block ENV_BLOCK = BLOCK(Env, ENV_FIELDS);
 
 static const char *const LIFETIMES[] = {"no_launch", "per_run", "persistent", NULL};
 
-static const Field CONTAINER_FIELDS[] = {
-    {FIELD(Container, lifetime), FIELD_STRING, 0, "per_run", .about = "when CVS starts and removes the container",
-     .choices = LIFETIMES},
-    {FIELD(Container, name), FIELD_STRING, FIELD_REQUIRED | FIELD_NOT_EMPTY, .about = "the container's name",
-     .example = "\"acceptance_run\""},
-    {FIELD(Container, image), FIELD_STRING, FIELD_REQUIRED | FIELD_NOT_EMPTY, .about = "the trainer's image",
-     .example = "\"REPOSITORY:TAG\""},
-    {FIELD(Container, runtime), FIELD_OBJECT, FIELD_REQUIRED, .about = "the runtime and its options",
-     .example = "{\"name\": \"docker\"}", .block = &RUNTIME_BLOCK},
-    {FIELD(Container, env), FIELD_OBJECT, FIELD_NO_COMMENTS, .about = "environment variables in the container",
-     .block = &ENV_BLOCK, .item = &STRING_ITEM, .misspelling_of = variable_meant},
-};
+#define CONTAINER_ROWS(runtime_block)                                                                                  \
+    {FIELD(Container, lifetime), FIELD_STRING, 0, "per_run", .about = "when CVS starts and removes the container",     \
+     .choices = LIFETIMES},                                                                                            \
+        {FIELD(Container, name), FIELD_STRING, FIELD_REQUIRED | FIELD_NOT_EMPTY, .about = "the container's name",      \
+         .example = "\"acceptance_run\""},                                                                             \
+        {FIELD(Container, image), FIELD_STRING, FIELD_REQUIRED | FIELD_NOT_EMPTY, .about = "the trainer's image",      \
+         .example = "\"REPOSITORY:TAG\""},                                                                             \
+        {FIELD(Container, runtime),                                                                                    \
+         FIELD_OBJECT,                                                                                                 \
+         FIELD_REQUIRED,                                                                                               \
+         .about = "the runtime and its options",                                                                       \
+         .example = "{\"name\": \"docker\"}",                                                                          \
+         .block = &(runtime_block)},                                                                                   \
+    {                                                                                                                  \
+        FIELD(Container, env), FIELD_OBJECT, FIELD_NO_COMMENTS, .about = "environment variables in the container",     \
+                                                                .block = &ENV_BLOCK, .item = &STRING_ITEM,             \
+                                                                .misspelling_of = variable_meant                       \
+    }
+
+static const Field CONTAINER_FIELDS[] = {CONTAINER_ROWS(RUNTIME_BLOCK)};
 const Block CONTAINER_BLOCK = BLOCK(Container, CONTAINER_FIELDS);
+static const Field CONTAINER_WITH_SHM_SIZE_FIELDS[] = {CONTAINER_ROWS(RUNTIME_WITH_SHM_SIZE_BLOCK)};
+const Block CONTAINER_WITH_SHM_SIZE_BLOCK = BLOCK(Container, CONTAINER_WITH_SHM_SIZE_FIELDS);
 
 static const Field STEP = {.type = FIELD_INT};
 

@@ -7,6 +7,7 @@
 typedef struct {
     const Value *self, *network, *ipc, *privileged, *volumes, *devices, *cap_add, *security_opt, *group_add, *ulimit,
         *registry, *env;
+    const Value *shm_size; /* NULL unless the suite has CONTAINER_WITH_SHM_SIZE_FIELD */
 } RuntimeArgs;
 
 typedef struct {
@@ -46,7 +47,8 @@ typedef struct {
     ScalingBaseline scaling_baseline;
 } Common;
 
-extern const Block CONTAINER_BLOCK, LOSS_CURVE_BLOCK, CONVERGENCE_BLOCK, SCALING_BASELINE_BLOCK;
+extern const Block CONTAINER_BLOCK, CONTAINER_WITH_SHM_SIZE_BLOCK, LOSS_CURVE_BLOCK, CONVERGENCE_BLOCK,
+    SCALING_BASELINE_BLOCK;
 
 /* Rows for a suite's root table. Where suites differ, they pass the flags. */
 #define THRESHOLD_FIELDS(enforce_flags)                                                                                \
@@ -57,11 +59,14 @@ extern const Block CONTAINER_BLOCK, LOSS_CURVE_BLOCK, CONVERGENCE_BLOCK, SCALING
             .about = "the threshold file for your GPU, as a path from the config's folder"                             \
     }
 
-#define CONTAINER_FIELD                                                                                                \
+#define CONTAINER_FIELD_OF(container_block)                                                                            \
     {                                                                                                                  \
         FIELD(Common, container), FIELD_OBJECT, FIELD_REQUIRED | FIELD_CLOSED,                                         \
-            .about = "the container that CVS starts on every node", .block = &CONTAINER_BLOCK                          \
+            .about = "the container that CVS starts on every node", .block = &(container_block)                        \
     }
+
+#define CONTAINER_FIELD CONTAINER_FIELD_OF(CONTAINER_BLOCK)
+#define CONTAINER_WITH_SHM_SIZE_FIELD CONTAINER_FIELD_OF(CONTAINER_WITH_SHM_SIZE_BLOCK)
 
 #define RESULT_FIELDS(flags)                                                                                           \
     {FIELD(Common, loss_curve), FIELD_OBJECT, flags, .about = "the check that the loss goes down",                     \

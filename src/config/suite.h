@@ -42,6 +42,8 @@ typedef struct Suite {
 
     bool single_runs_on_each_node; /* so a single config with several nodes is only a warning */
 
+    bool exports_own_network; /* a distributed job replaces the network variables that only the cluster file sets */
+
     /* How its runs are read and judged; see results/format.h. Without it, `gate` and `calibrate` are unsupported. */
     const struct LogFormat *logs;
 

@@ -54,6 +54,7 @@ static void check_access(const Config *config) {
     const RuntimeArgs *args = &config->common->container.runtime.args;
     check_shell_text(config, args->network);
     check_shell_text(config, args->ipc);
+    check_shell_text(config, args->shm_size);
     check_grammar(config, args->network, check_network);
     check_grammar(config, args->ipc, check_ipc);
     if (config->distributed)

@@ -7,6 +7,9 @@
 extern const Check CHECK_RUNTIME_ARGS, CHECK_CONTAINER, CHECK_IMAGE, CHECK_VOLUMES, CHECK_NETWORK, CHECK_ACCESS,
     CHECK_HOST, CHECK_VARIABLES, CHECK_LIMITS_AND_GROUPS, CHECK_IMAGE_PURPOSE;
 
+/* master.c: a suite lists one of these, by where its nodes can meet. */
+extern const Check CHECK_MASTER_IS_FIRST_HOST, CHECK_MASTER_IS_ANY_HOST;
+
 /* The value of NCCL_SOCKET_IFNAME or NCCL_IB_HCA. */
 typedef struct {
     bool excludes, exact;

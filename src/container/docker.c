@@ -33,7 +33,7 @@ static void add_variables(Line *line, const Config *config) {
     Arena *arena = line->text.arena;
     add_group(line, "-e GPUS=8 -e MULTINODE=true");
     VALUE_EACH (variable, config->common->container.env.self) {
-        if (usable(variable))
+        if (usable(variable) && !str_equal(variable->key, "NNODES"))
             add_option(line, "-e",
                        shell_word(arena, str_concat(arena, variable->key, "=", shell_sees(arena, variable->text))));
     }

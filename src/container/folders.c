@@ -2,6 +2,7 @@
 #include "base/path.h"
 #include "base/str.h"
 #include "container/shell.h"
+#include "container/variables.h"
 #include "container/volumes.h"
 
 const Rule RULE_UNMOUNTED_PATH = {
@@ -11,10 +12,12 @@ const Rule RULE_UNMOUNTED_PATH = {
     .summary = "a folder that the host and the container do not share",
     .why = "CVS uses the same path on both sides, so the folder must be inside a writable volume whose source and "
            "target are equal. For scripts_dir it is an error: the job would never start. It is not checked when "
-           "lifetime is no_launch.",
+           "lifetime is no_launch. TorchTitan's jobs use their paths in the container alone, so any volume will do, "
+           "and scripts_dir needs none; there a read-only volume is the error.",
     .wrong = "\"log_dir\": \"/scratch/logs\", ... \"volumes\": [\"/scratch:/data\"]",
     .right = "\"log_dir\": \"/scratch/logs\", ... \"volumes\": [\"/scratch:/scratch\"]",
-    .evidence = {{"ROCm/cvs", "25f1367e", "cvs/lib/training/megatron/megatron_lib.py", ONLY_READ}},
+    .evidence = {{"ROCm/cvs", "25f1367e", "cvs/lib/training/megatron/megatron_lib.py", ONLY_READ},
+                 {"ROCm/cvs", "b748b293", "cvs/lib/training/torchtitan/torchtitan_lib.py", ONLY_READ}},
 };
 
 const Rule RULE_UNSHARED_PATH = {
@@ -32,26 +35,29 @@ const Rule RULE_UNSHARED_PATH = {
 const Rule RULE_PATH_OVERRIDE = {
     .name = "path-override",
     .severity = CVSCONF_WARNING,
-    .summary = "a variable that overrides a path",
+    .summary = "a variable that overrides a path or another field",
     .why = "CVS merges container.env over paths, so a lower-case variable with a path's name replaces it. The rules "
-           "for that path then apply to the variable.",
+           "for that path then apply to the variable. For TorchTitan the same goes for verify_network_errors, and for "
+           "torchtitan_root, nic_type and training_iterations unless train_params has them.",
     .wrong = "\"env\": {\"log_dir\": \"/home/{user-id}/logs\"}",
     .right = "\"paths\": {\"log_dir\": \"/home/{user-id}/logs\"}",
-    .evidence = {{"ROCm/cvs", "e846de8d", "cvs/lib/training/megatron/utils/training_config_loader.py", WAS_RUN}},
+    .evidence = {{"ROCm/cvs", "e846de8d", "cvs/lib/training/megatron/utils/training_config_loader.py", WAS_RUN},
+                 {"ROCm/cvs", "5c8a1de4", "cvs/lib/training/torchtitan/utils/training_config_loader.py", ONLY_READ}},
 };
 
 const Value *path_in_effect(const Config *config, const Value *path) {
     const Value *variable = value_member(config->common->container.env.self, path->key);
-    return variable ? variable : path;
+    return variable && !is_from_cluster(variable) ? variable : path;
 }
 
 const Value *check_path_override(const Config *config, const Value *path) {
     const Value *variable = path_in_effect(config, path);
     if (variable == path || !usable(variable))
         return variable;
+    const char *name = value_name(config->arena, path);
     finding_help(config_report_exclusive(config, &RULE_PATH_OVERRIDE, CVSCONF_WARNING, variable,
-                                         "this variable silently overrides paths.%s", path->key),
-                 "move the value to paths.%s, and delete it here", path->key);
+                                         "this variable silently overrides %s", name),
+                 "move the value to %s, and delete it here", name);
     return variable;
 }
 

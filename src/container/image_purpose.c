@@ -8,7 +8,8 @@ static const Rule RULE_IMAGE_MISMATCH = {
     .severity = CVSCONF_WARNING,
     .summary = "an image for another GPU or suite",
     .why = "A tag with gfx942 is built for MI300X and MI325X, and one with gfx950 for MI350X and MI355X. AMD also has "
-           "an image for each trainer; Primus's may serve any suite. Only the name is looked at.",
+           "an image for each trainer; Primus's serve Megatron and TorchTitan, and validate does not object to one "
+           "elsewhere. Only the name is looked at.",
     .wrong = "\"gpu_name\": \"MI355X\", ... \"image\": \"rocm/megatron-lm:v25.9_gfx942\"",
     .right = "\"gpu_name\": \"MI355X\", ... \"image\": \"rocm/megatron-lm:v25.9_gfx950\"",
     .evidence = {{"ROCm/cvs", "25f1367e", "cvs/lib/training/megatron/megatron_lib.py", ONLY_READ},

@@ -7,6 +7,7 @@
 #include "config/address.h"
 #include "container/container.h"
 #include "container/shell.h"
+#include "container/variables.h"
 
 const Rule RULE_DEVICE_NAME = {
     .name = "device-name",
@@ -187,12 +188,12 @@ static void check_master(const Config *config, const Value *value, const char *t
 
 static void check_network_variables(const Config *config) {
     const Env *env = &config->common->container.env;
-    check_grammar(config, env->NCCL_SOCKET_IFNAME, check_nccl_interfaces);
-    check_grammar(config, env->GLOO_SOCKET_IFNAME, check_gloo_interfaces);
-    check_grammar(config, env->NCCL_IB_HCA, check_hcas);
-    check_grammar(config, env->NCCL_IB_GID_INDEX, check_gid_index);
-    check_grammar(config, env->NCCL_DEBUG, check_debug_level);
-    check_grammar(config, env->MASTER_ADDR, check_master);
+    check_grammar(config, network_variable(config, env->NCCL_SOCKET_IFNAME), check_nccl_interfaces);
+    check_grammar(config, network_variable(config, env->GLOO_SOCKET_IFNAME), check_gloo_interfaces);
+    check_grammar(config, network_variable(config, env->NCCL_IB_HCA), check_hcas);
+    check_grammar(config, network_variable(config, env->NCCL_IB_GID_INDEX), check_gid_index);
+    check_grammar(config, network_variable(config, env->NCCL_DEBUG), check_debug_level);
+    check_grammar(config, network_variable(config, env->MASTER_ADDR), check_master);
 }
 
 const Check CHECK_NETWORK = {

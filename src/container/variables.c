@@ -64,6 +64,14 @@ const Value *variable_named(const Config *config, const char *name) {
     return variable && variable->state != VALUE_ABSENT ? variable : NULL;
 }
 
+bool is_from_cluster(const Value *variable) {
+    return variable->node && variable->node->source->role == SOURCE_CLUSTER;
+}
+
+const Value *network_variable(const Config *config, const Value *variable) {
+    return config->suite->exports_own_network && config->distributed && is_from_cluster(variable) ? NULL : variable;
+}
+
 const char *variable_text(const Config *config, const Value *variable) {
     const char *text = shell_value(config->arena, variable);
     return text && text[0] ? text : NULL;

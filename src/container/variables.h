@@ -15,6 +15,12 @@ void check_variables(const Config *config, const VariableCheck *rows, size_t cou
 /* NULL if it is not set. */
 const Value *variable_named(const Config *config, const char *name);
 
+/* Whether the cluster file sets it, and the config does not. The container gets it, but CVS's own code does not. */
+bool is_from_cluster(const Value *variable);
+
+/* `variable`, one of those that choose the network; NULL if the job replaces it. */
+const Value *network_variable(const Config *config, const Value *variable);
+
 /* What its program gets; NULL if it is unset, empty or cannot be known. */
 const char *variable_text(const Config *config, const Value *variable);
 

@@ -45,9 +45,7 @@ bool starts_container(const Config *config) {
     return usable(lifetime) && !str_equal(lifetime->text, "no_launch");
 }
 
-Mount mount_of(const Config *config, const char *path) {
-    if (!starts_container(config))
-        return MOUNT_UNKNOWN;
+const Volume *volume_holding(const Config *config, const char *path) {
     const char *normal = path_normal(config->arena, path);
     const Volume *innermost = NULL;
     for (size_t i = 0; i < config->volumes->count; i++) {
@@ -56,6 +54,13 @@ Mount mount_of(const Config *config, const char *path) {
             (!innermost || strlen(volume->normal_target) > strlen(innermost->normal_target)))
             innermost = volume;
     }
+    return innermost;
+}
+
+Mount mount_of(const Config *config, const char *path) {
+    if (!starts_container(config))
+        return MOUNT_UNKNOWN;
+    const Volume *innermost = volume_holding(config, path);
     if (innermost && str_equal(innermost->normal_source, innermost->normal_target))
         return innermost->read_only ? MOUNT_READ_ONLY : MOUNT_WRITABLE;
     return config->volumes->incomplete ? MOUNT_UNKNOWN : MOUNT_NONE;

@@ -38,6 +38,9 @@ bool starts_container(const Config *config);
 /* Splits the container's volumes into `config->volumes`. */
 void volumes_read(Config *config);
 
+/* The innermost volume whose target is `path` or holds it, or NULL. */
+const Volume *volume_holding(const Config *config, const char *path);
+
 /* Whether `path` is the same file on the host and in the container. */
 Mount mount_of(const Config *config, const char *path);
 

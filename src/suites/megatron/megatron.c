@@ -2,6 +2,7 @@
 
 #include "base/str.h"
 #include "config/mode.h"
+#include "container/container.h"
 #include "container/runtime_checks.h"
 #include "suites/megatron/checks.h"
 #include "suites/megatron/log_format.h"
@@ -32,7 +33,8 @@ static const Check *const CHECKS[] = {
     &CHECK_MEGATRON_CELLS,
     &CHECK_PRIMUS_ONLY,
     &CHECK_MEGATRON_PATHS,
-    &CHECK_MEGATRON_SITE,
+    &CHECK_MASTER_IS_FIRST_HOST,
+    &CHECK_MEGATRON_BROADCOM,
     &CHECK_MEGATRON_VARIABLES,
     &CHECK_JUDGING,
     &CHECK_MEGATRON_RESULTS,

@@ -17,7 +17,7 @@ static void check_paths(const Config *config) {
         check_evaluated_text(config, cache);
     }
     if (usable(scripts)) {
-        check_scripts_dir(config, scripts, others, COUNT_OF(others));
+        check_scripts_dir(config, scripts, DELETED_ON_HOST, others, COUNT_OF(others));
         check_scripts_mount(config, scripts);
     }
     check_mounted(config, logs);
