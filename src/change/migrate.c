@@ -16,11 +16,13 @@ typedef struct {
     Arena *arena;
     const char *folder;
     Text report;
+    const char **left_out; /* a line for each config that is not converted; they end the report, to be seen */
+    size_t left_out_count;
     Map names;
     Map seen, originals; /* by file_id(); `originals` has their paths */
     const char **others; /* the file_id() of each file that is no config */
     SavedFile *files;
-    size_t file_count, other_count, converted, current, unconverted;
+    size_t file_count, other_count, converted, current, unconverted, placeholders;
     const JsonNode **repeated; /* in the config at hand and its threshold file */
     size_t repeated_count;
 } Work;
@@ -139,7 +141,7 @@ static void convert(Work *work, const Identity *identity, const JsonNode *root) 
         add_file(work, thresholds_name(arena, config), config->thresholds);
         add_file(work, str_concat(arena, config->name, ".json", ""), config->root);
     }
-    report_migration(migration, account, work->folder, &work->report);
+    work->placeholders += report_migration(migration, account, work->folder, &work->report);
     work->converted++;
 }
 
@@ -152,7 +154,7 @@ static void pass_over_format(Work *work, const Identity *identity, const JsonNod
         why = str_concat(work->arena, why, ", and the nearest is: cvsconf copy ", similar);
     if (named)
         arena_fail(work->arena, CVSCONF_UNSUPPORTED, "%s", why);
-    text_line(&work->report, "%s", why);
+    ARENA_PUSH(work->arena, work->left_out, work->left_out_count, why);
     work->unconverted++;
 }
 
@@ -186,7 +188,8 @@ static void visit_file(Work *work, const char *path, bool named) {
     } else if (!root && (named || (identity.kind == FILE_CONFIG && !strstr(source->text.bytes, "train_params")))) {
         require_valid_json(arena, &diag, source, root);
     } else if (json_get(root, "train_params")) {
-        text_line(&work->report, "%s is already in the current format", path);
+        const char *line = str_concat(arena, path, " is already in the current format", "");
+        ARENA_PUSH(arena, work->left_out, work->left_out_count, line);
         work->current++;
     } else {
         ARENA_PUSH(arena, work->others, work->other_count, id);
@@ -232,20 +235,28 @@ static void refuse_to_touch_originals(const Work *work) {
 }
 
 static void summarise(Work *work) {
-    size_t others = work->unconverted;
+    size_t others = 0;
     for (size_t i = 0; i < work->other_count; i++)
         others += !map_get(&work->originals, work->others[i]);
-    text_line(&work->report, "%zu config%s migrated into %zu, %zu already current, %zu other JSON file%s passed over",
-              work->converted, plural(work->converted), work->file_count / 2, work->current, others, plural(others));
-    if (work->converted)
-        text_line(&work->report, "Fill in what is listed, then run: cvsconf validate %s",
-                  shell_word(work->arena, work->folder));
+    const char *unconverted =
+        work->unconverted ? arena_format(work->arena, ", %zu to rewrite from a template", work->unconverted) : "";
+    text_line(&work->report, "%zu config%s migrated into %zu%s, %zu already current, %zu other JSON file%s passed over",
+              work->converted, plural(work->converted), work->file_count / 2, unconverted, work->current, others,
+              plural(others));
+    const char *folder = shell_word(work->arena, work->folder);
+    if (work->placeholders)
+        text_line(&work->report, "Fill in the %zu place%s marked " CHANGEME ", then run: cvsconf validate %s",
+                  work->placeholders, plural(work->placeholders), folder);
+    else if (work->converted)
+        text_line(&work->report, "Nothing is left to fill in. Run: cvsconf validate %s", folder);
 }
 
 void migrate_configs(const char *const *paths, size_t count, const char *folder, bool force, Text *out) {
     Work work = {.arena = out->arena, .folder = folder, .report = text_held_for(out)};
     for (size_t i = 0; i < count; i++)
         visit_operand(&work, paths[i]);
+    for (size_t i = 0; i < work.left_out_count; i++)
+        text_line(&work.report, "%s", work.left_out[i]);
     if (!work.converted && !work.current) {
         text_release(&work.report, out);
         text_flush(out);

@@ -1,18 +1,19 @@
-/* What `migrate` says of one old config. It names places and never values, which may be secrets. */
-#include "change/migrate.h"
+/* What `migrate` says of one old config, starting with what the user must do. It names places and never values, which
+ * may be secrets. */
+#include "change/migrate_report.h"
 
 #include "base/limits.h"
 #include "base/path.h"
 #include "base/str.h"
 #include "config/document.h"
 
+/* The lines for the placeholders of one new file. */
 typedef struct {
-    const Migration *migration;
-    Text *out;
-    const char *heading; /* until the first line under it */
-} Section;
+    const char **lines;
+    size_t count;
+} Placeholders;
 
-static void add_line(Section *section, const char *subject, const char *separator, const char *rest) {
+void section_add(Section *section, const char *subject, const char *separator, const char *rest) {
     if (section->heading)
         text_line(section->out, "  %s:", section->heading);
     section->heading = NULL;
@@ -21,80 +22,93 @@ static void add_line(Section *section, const char *subject, const char *separato
         migration_refuse(section->migration, NULL, "has too many values to list; convert fewer at once");
 }
 
-static const char *in_file(Arena *arena, bool thresholds, const char *place) {
+const char *in_file(Arena *arena, bool thresholds, const char *place) {
     return str_concat(arena, thresholds ? "(thresholds) " : "", place, "");
 }
 
-static const char *old_name(Arena *arena, const JsonNode *old) {
-    return in_file(arena, old->source->role == SOURCE_THRESHOLDS, json_dotted(arena, old));
-}
-
-static const char *new_name(const Migration *migration, const Outcome *outcome) {
-    const NewValue *root = outcome->place;
-    while (root->parent)
-        root = root->parent;
-    bool thresholds = false;
-    for (size_t i = 0; i < migration->config_count; i++)
-        thresholds |= root == migration->configs[i]->thresholds;
-    const char *name = in_file(migration->arena, thresholds, new_dotted(outcome->place));
-    if (migration->config_count == 1 || !outcome->config)
-        return name;
-    return str_concat(migration->arena, name, " in ", outcome->config->name);
-}
-
-static void list_carried(const Migration *migration, Account account, Text *out) {
-    Section section = {migration, out, "carried over"};
-    size_t unmoved = 0;
-    for (const Outcome *outcome = account.outcomes; outcome < account.outcomes + account.count; outcome++) {
-        if (!outcome->place)
-            continue;
-        const char *from = old_name(out->arena, outcome->old);
-        const char *to = new_name(migration, outcome);
-        if (str_equal(from, to))
-            unmoved++;
-        else
-            add_line(&section, from, " -> ", to);
-    }
-    if (unmoved)
-        add_line(&section, arena_format(out->arena, "%zu value%s", unmoved, plural(unmoved)), " ", "in the same place");
-}
-
-static void list_placeholders(Section *section, const NewValue *value) {
+static void find_placeholders(Arena *arena, const NewValue *value, Placeholders *found) {
     if (value->key && value->key[0] == '_')
         return;
-    if (value->json && holds_changeme(value->json))
-        add_line(section, new_dotted(value), ": ", value->needed ? value->needed : "it was not filled in before");
+    if ((value->json && holds_changeme(value->json)) ||
+        (value->key && new_is_set(value) && holds_changeme(value->key))) {
+        const char *line =
+            str_concat(arena, new_dotted(value), value->needed ? ": " : "", value->needed ? value->needed : "");
+        ARENA_PUSH(arena, found->lines, found->count, line);
+    }
     for (const NewValue *child = value->child; child; child = child->next)
-        list_placeholders(section, child);
+        find_placeholders(arena, child, found);
 }
 
-static const char *path_of(Arena *arena, const char *folder, const NewConfig *config, const char *ending) {
-    return path_join(arena, folder, str_concat(arena, config->name, ending, ""));
+static const char *path_of(Arena *arena, const char *folder, const NewConfig *config, bool thresholds) {
+    return path_join(arena, folder, str_concat(arena, config->name, thresholds ? "_threshold.json" : ".json", ""));
 }
 
-void report_migration(const Migration *migration, Account account, const char *folder, Text *out) {
+static size_t *tally_of(Arena *arena, Map *tallies, const char *line) {
+    void **slot = map_slot(arena, tallies, line);
+    if (!*slot)
+        *slot = arena_array(arena, 1, sizeof(size_t));
+    return *slot;
+}
+
+/* Of the new configs, or of their threshold files. One that all of several have is listed once. Returns how many. */
+static size_t list_placeholders(Section *section, const char *folder, bool thresholds) {
+    const Migration *migration = section->migration;
+    Arena *arena = section->out->arena;
+    const size_t count = migration->config_count;
+    Placeholders *files = arena_array(arena, count, sizeof *files);
+    Map tallies = {0};
+    size_t total = 0;
+    for (size_t i = 0; i < count; i++) {
+        const NewConfig *config = migration->configs[i];
+        find_placeholders(arena, thresholds ? config->thresholds : config->root, &files[i]);
+        for (size_t j = 0; j < files[i].count; j++, total++)
+            ++*tally_of(arena, &tallies, files[i].lines[j]);
+    }
+    const size_t in_all = count > 1 ? count : 0;
+    section->heading =
+        arena_format(arena, "to fill in, in each of the %zu %s", count, thresholds ? "threshold files" : "configs");
+    for (size_t j = 0; j < files[0].count; j++) {
+        if (*tally_of(arena, &tallies, files[0].lines[j]) == in_all)
+            section_add(section, files[0].lines[j], "", "");
+    }
+    for (size_t i = 0; i < count; i++) {
+        section->heading =
+            str_concat(arena, "to fill in, in ", path_of(arena, folder, migration->configs[i], thresholds), "");
+        for (size_t j = 0; j < files[i].count; j++) {
+            if (*tally_of(arena, &tallies, files[i].lines[j]) != in_all)
+                section_add(section, files[i].lines[j], "", "");
+        }
+    }
+    return total;
+}
+
+static void list_dropped(Section *section, Account account) {
+    Arena *arena = section->out->arena;
+    section->heading = "dropped";
+    for (size_t i = 0; i < account.count; i++) {
+        const JsonNode *old = account.outcomes[i].old;
+        if (!account.outcomes[i].place)
+            section_add(section, in_file(arena, old->source->role == SOURCE_THRESHOLDS, json_dotted(arena, old)), ": ",
+                        account.outcomes[i].reason);
+    }
+}
+
+size_t report_migration(const Migration *migration, Account account, const char *folder, Text *out) {
     Arena *arena = out->arena;
     text_line(out, "%s: %s, in %s", migration->old->source->path, migration->suite->recognition->title,
               migration->format->name);
     for (size_t i = 0; i < migration->config_count; i++) {
-        text_line(out, "  wrote %s", path_of(arena, folder, migration->configs[i], ".json"));
-        text_line(out, "  wrote %s", path_of(arena, folder, migration->configs[i], "_threshold.json"));
+        text_line(out, "  wrote %s", path_of(arena, folder, migration->configs[i], false));
+        text_line(out, "  wrote %s", path_of(arena, folder, migration->configs[i], true));
     }
-    list_carried(migration, account, out);
-    Section section = {migration, out, "dropped"};
-    for (size_t i = 0; i < account.count; i++) {
-        if (!account.outcomes[i].place)
-            add_line(&section, old_name(arena, account.outcomes[i].old), ": ", account.outcomes[i].reason);
-    }
+    Section section = {migration, .out = out};
+    size_t placeholders = list_placeholders(&section, folder, false);
+    placeholders += list_placeholders(&section, folder, true);
     section.heading = "note";
     for (size_t i = 0; i < migration->note_count; i++)
-        add_line(&section, migration->notes[i], "", "");
-    for (size_t i = 0; i < migration->config_count; i++) {
-        const NewConfig *config = migration->configs[i];
-        section.heading = str_concat(arena, "to fill in, in ", path_of(arena, folder, config, ".json"), "");
-        list_placeholders(&section, config->root);
-        section.heading = str_concat(arena, "to fill in, in ", path_of(arena, folder, config, "_threshold.json"), "");
-        list_placeholders(&section, config->thresholds);
-    }
+        section_add(&section, migration->notes[i], "", "");
+    list_dropped(&section, account);
+    report_moves(migration, account, out);
     text_add_char(out, '\n');
+    return placeholders;
 }

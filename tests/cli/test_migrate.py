@@ -13,6 +13,7 @@ LIMITS = "old/lab_limits.json"
 NESTED = "old/nested.json"
 NEW = "new/megatron_lab_distributed"
 FAST, PLAIN = "MBS=2,GBS=128,PRECISION=FP8", "MBS=1,GBS=64,PRECISION=BF16"
+REWORDED = r"(precision|threshold_json|gpu_arch|runs)\b|volume_dict|combinations.*batch_size|model_size"
 
 
 class MigrateTest(CliTest):
@@ -155,7 +156,9 @@ class CommandTest(MigrateTest):
             path = self.write("old/jax.json", json.dumps(config))
             advice = "cvsconf copy mi3xx_jaxmaxtext_llama-3.3-70b_distributed"
             self.refused("migrate", path, "-o", "new", saying=advice)
-        self.assertIn(advice, self.migrate("old"))
+        *_, line, summary, _ = self.migrate("old").splitlines()
+        self.assertIn(advice, line)
+        self.assertIn("1 to rewrite from a template", summary)
 
     def test_validate_names_it(self):
         self.assertIn(f"cvsconf migrate {NESTED} --output", self.findings(NESTED, status=1)[0]["help"])
@@ -192,12 +195,65 @@ def disturb(rng, document):
     return document
 
 
+def is_below(path, block):
+    return path == block or path.startswith((f"{block}.", f"{block}["))
+
+
+def read_account(test, report, old):
+    """Where the report says that each old value is now, with None for a comment at the root; and the dropped ones."""
+    sections = dict(re.findall(r"^  (carried over|dropped):\n((?:    .*\n)+)", report, re.M))
+    dropped = dict(line[4:].split(": ", 1) for line in sections.get("dropped", "").splitlines())
+    test.assertLessEqual(set(dropped), set(old))
+    left = [path for path in old if path not in dropped]
+    moved = {}
+    pattern = r"^    (.+) -> (.+?)( in \S+)?(?: \((\d+) values\))?$"
+    for source, target, config, count in re.findall(pattern, sections["carried over"], re.M):
+        target = target.replace("the root", "*")
+        if several := re.fullmatch(r"(.*)\{(.+, .+)\}", source):
+            pairs = [(several[1] + key, target.replace("*", key)) for key in several[2].split(", ")]
+        else:
+            pairs = [(source.removesuffix(".*"), target.removesuffix(".*"))]
+        found = {
+            path: (new + path[len(start) :]).removeprefix("*.") + config
+            for start, new in pairs
+            for path in left
+            if is_below(path, start) and not re.search(r"\._", path[len(start) :])
+        }
+        test.assertTrue(found and not set(found) & set(moved), source)
+        test.assertLessEqual(len(found), int(count or len(found)), source)
+        moved.update(found)
+    comments = [path for path in left if path not in moved and re.search(r"(^|[. ])_", path)]
+    unmoved = [path for path in left if path not in moved and path not in comments]
+    test.assertEqual(len(unmoved), sum(map(int, re.findall(r"(\d+) values? in the same place", report))))
+    test.assertEqual(bool(comments), bool(re.search(r"\d+ comments? at the root", report)))
+    return {**moved, **dict.fromkeys(comments), **{path: path for path in unmoved}}, dropped
+
+
+class ReportTest(MigrateTest):
+    def test_what_to_do_comes_first(self):
+        self.replace(AUGUST, '"master_address": "10.0.0.1",', "")
+        self.replace(AUGUST, '"BF16"', '"bf16"')
+        report = self.migrate(AUGUST)
+        headings = re.findall(r"^  (to fill in|note|dropped|carried over)", report, re.M)
+        self.assertEqual(headings, ["to fill in", "note", "dropped", "carried over"])
+        self.assertIn("Fill in the 1 place marked <changeme>", report)
+
+    def test_values_that_moved_together_share_a_line(self):
+        report = self.migrate(NESTED)
+        self.assertIn("config.container_config.device_list.* -> container.runtime.args.devices.* (2 values)", report)
+        self.assertIn("llama3_1_8b.mi300x.{tokenizer_model, model_size, micro_batch_size, precision} -> train_", report)
+        self.assertIn("2 comments at the root", report)
+        self.assertIn("Nothing is left to fill in", report)
+
+    def test_a_placeholder_of_every_new_config_is_listed_once(self):
+        self.replace(NESTED, '"25"', '"<changeme>"')
+        self.assertIn("in each of the 3 configs:\n    train_params.training_iterations\n  note", self.migrate(NESTED))
+
+
 class AccountTest(MigrateTest):
     def check_account(self, report, old):
         """Each old value is listed once, or stands where it stood; and one that is said to move arrives."""
-        sections = dict(re.findall(r"^  (carried over|dropped):\n((?:    .*\n)+)", report, re.M))
-        moved = dict(re.findall(r"^    (.+) -> (.+)$", sections["carried over"], re.M))
-        dropped = [line[4:].split(": ")[0] for line in sections.get("dropped", "").splitlines()]
+        moved, _ = read_account(self, report, old)
         new = {}
         for path in (self.folder / "new").iterdir():
             name, is_limits, _ = path.stem.partition("_threshold")
@@ -205,25 +261,27 @@ class AccountTest(MigrateTest):
                 place = f"(thresholds) {place}" if is_limits else place
                 new.setdefault(place, []).append(value)
                 new[f"{place} in {name}"] = [value]
-        unlisted = set(old) - set(moved) - set(dropped)
-        self.assertEqual(len(moved) + len(dropped) + len(unlisted), len(old))
-        self.assertEqual(len(unlisted), sum(map(int, re.findall(r"(\d+) values? in the same place", report))))
-        for path, place in [*moved.items(), *zip(unlisted, unlisted)]:
-            if re.search(r"(precision|threshold_json|gpu_arch|runs)\b|volume_dict|combinations.*batch_size", path):
-                self.assertTrue(any(key.startswith(place) for key in new), place)  # it is reworded on the way
+        for path, place in moved.items():
+            if place is None:
+                self.assertIn([old[path]], [values[:1] for key, values in new.items() if re.match(r"(\S+ )?_", key)])
+            elif re.search(REWORDED, path) or re.search(r"combinations[^ ]+PRECISION=[^.]*( in .*)?$", place):
+                self.assertTrue(any(key.startswith(place.split(" in ")[0]) for key in new), place)
             elif old[path] != {}:
-                self.assertIn(str(old[path]), [str(value) for value in new[place]], path)
+                self.assertIn(str(old[path]).lower(), [str(value).lower() for value in new[place]], path)
 
     def test_every_old_value_is_accounted_for(self):
+        self.check_disturbed(AUGUST, LIMITS, NESTED)
+
+    def check_disturbed(self, august, limits, nested):
         rng = random.Random(13)
-        originals = {path: self.read(path) for path in (AUGUST, LIMITS, NESTED)}
+        originals = {path: self.read(path) for path in (august, limits, nested)}
         converted = 0
         for _ in range(80):
             shutil.rmtree(self.folder / "new", ignore_errors=True)
             documents = {path: disturb(rng, json.loads(text)) for path, text in originals.items()}
             for path, document in documents.items():
                 self.write(path, json.dumps(document))
-            path = rng.choice([AUGUST, NESTED])
+            path = rng.choice([august, nested])
             try:
                 report = self.migrate(path)
             except AssertionError:
@@ -231,8 +289,8 @@ class AccountTest(MigrateTest):
                 self.assertFalse((self.folder / "new").exists())
                 continue
             old = dict(leaves(documents[path]))
-            if path == AUGUST and "no limits were carried over" not in report:
-                old.update((f"(thresholds) {place}", value) for place, value in leaves(documents[LIMITS]))
+            if path == august and "no limits were carried over" not in report:
+                old.update((f"(thresholds) {place}", value) for place, value in leaves(documents[limits]))
             self.check_account(report, old)
             converted += 1
         self.assertGreater(converted, 50)

@@ -7,7 +7,7 @@ import shlex
 import shutil
 
 from harness import CliTest
-from test_migrate import leaves
+from test_migrate import leaves, read_account
 
 DRIVER = "/usr/lib/x86_64-linux-gnu/libibverbs/libbnxt_re-rdmav34.so"
 GATED = ("tflops_per_sec_per_gpu", "tokens_per_sec_per_gpu", "final_loss", "loss_decreased")
@@ -213,12 +213,13 @@ class MaxTextMigration(CliTest):
                 new.update((f"(thresholds) {path}", value) for path, value in leaves(self.limits))
                 old = dict(leaves(config))
                 old.update((f"(thresholds) {path}", value) for path, value in leaves(self.old_limits))
-                moved = dict(re.findall(r"^    (.+) -> (.+)$", self.said, re.M))
-                dropped = dict(re.findall(r"^    (\S+): (.+)$", self.said, re.M))
+                moved, dropped = read_account(self, self.said, old)
                 for path, value in old.items():
-                    place = moved.get(path, path)
+                    place = moved.get(path)
                     if path in dropped:
                         self.assertEqual("no such key" in dropped[path], path == "training.site_note", path)
+                    elif place is None:
+                        self.assertIn(value, new.values())
                     elif reworded.search(path):
                         self.assertIn(place, new)
                     elif re.fullmatch(r"sweeps\.[^.]+", place):  # it went into the key
