@@ -2,6 +2,8 @@
 
 static int64_t attention_weights(const ModelShape *model) {
     const int64_t hidden = model->hidden, width = query_width(model), rank = model->query_rank;
+    if (model->other_attention_weights)
+        return model->other_attention_weights;
     if (!model->latent_attention)
         return 2 * hidden * (width + model->kv_heads * model->head_size);
     const int64_t queries = width + model->heads * LATENT_ROTARY_SIZE;

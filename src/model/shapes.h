@@ -57,6 +57,8 @@ typedef struct {
     int64_t vocabulary;
     ExpertShape experts;
     int64_t query_rank; /* with latent attention; 0 if queries are not compressed */
+    /* A layer's, for attention of a kind that no formula covers; else 0. Only such a model's size is known. */
+    int64_t other_attention_weights;
     bool latent_attention;
     bool tied_embeddings; /* the trainers use one matrix as both the embedding and the output head */
 } ModelShape;

@@ -39,13 +39,12 @@ class Templates(CliTest):
         return path
 
     def test_each_is_sound_on_each_gpu(self):
-        notes = {V3: {"recent-maxtext"}, V4: {"not-checked"}}
         for name, (nodes, *_) in TEMPLATES.items():
             with self.subTest(name):
                 enforced = "--set=enforce_thresholds=true"
                 paths = [self.filled(name, enforced, gpu=gpu) for gpu in ("MI300X", "MI325X", "MI355X")]
                 rules = {finding["rule"] for finding in self.findings(*paths, "--strict", "--nodes", nodes)}
-                self.assertEqual(rules - {"memory-estimate"}, notes.get(name, set()))
+                self.assertEqual(rules - {"memory-estimate"}, {"recent-maxtext"} if name == V3 else set())
 
     def test_their_cells(self):
         for name, (nodes, batches, length, tokens, mesh) in TEMPLATES.items():
@@ -76,6 +75,14 @@ class Templates(CliTest):
         for name, saying in ((V3, "1, 2, 4, 7, 8"), (SINGLE, LLAMA), (LARGE, "4, 8, 16"), (V4, "4, 8, 16")):
             self.refused("copy", f"mi3xx_jaxmaxtext_{name}", "--output", "a.json", "--nodes", 3, saying=saying)
         self.assertEqual(self.files(), [])
+
+    def test_deepseek_v4_has_a_memory_bound_and_no_estimate(self):
+        path = self.filled(V4)
+        cell = self.json("show", path, "--nodes", 4)["cells"][0]
+        self.assertAlmostEqual(cell["memory"]["bound_gib"], 12 * 284e9 / 32 / 2**30, delta=0.5)
+        self.assertIsNone(cell["memory"]["estimate_gib"])
+        self.assertIn("memory-bound", [finding["rule"] for finding in self.findings(path, "--nodes", 1, status=1)])
+        self.refused("copy", f"mi3xx_jaxmaxtext_{V4}", "--gpu", "MI300X", "--nodes", 2, saying="run on 4, 8")
 
     def test_set_adds_a_setting_with_its_type(self):
         path = self.filled(LLAMA, "--set", f"{SETTINGS}.ici_tensor_parallelism=1")

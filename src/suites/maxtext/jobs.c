@@ -114,12 +114,13 @@ static void set_figures(const Config *config, Job *job) {
                              .micro_batch = training->per_device_batch_size,
                              .sequence = training->max_target_length,
                              .steps = training->steps};
-    job->model = model && model->weights != WEIGHTS_DEEPSEEK4 ? model->shape : NULL;
+    job->model = model ? model->shape : NULL;
     job->precision = precision_of(job->from.precision);
     job->micro_batch = whole_number(job->from.micro_batch, DEFAULT_BATCH);
     job->sequence = whole_number(job->from.sequence, DEFAULT_LENGTH);
     job->steps = value_integer(job->from.steps);
-    job->flops_per_token = job->model && job->sequence ? flops_per_token(job->model, job->sequence) : 0;
+    const bool has_cost = job->model && !job->model->other_attention_weights;
+    job->flops_per_token = has_cost && job->sequence ? flops_per_token(job->model, job->sequence) : 0;
     job->peak_tflops = config->gpu && job->precision ? config->gpu->peak_tflops[job->precision->width] : 0;
 }
 

@@ -171,6 +171,8 @@ static bool read_policy(const Job *job, unsigned *keeps) {
 }
 
 static bool is_like_measured_runs(const Job *job, double capacity_factor) {
+    if (job->model->other_attention_weights)
+        return false;
     if (job->model->experts.routed && (job_setting_number(job, "sparse_matmul", 1) != 0 || capacity_factor <= 0))
         return false;
     return is_set_to(job, "dtype", "bfloat16", "bfloat16") && is_set_to(job, "attention", "", "cudnn_flash_te") &&

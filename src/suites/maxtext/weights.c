@@ -2,11 +2,19 @@
 
 #include "base/str.h"
 
-/* Its attention is of a kind that the formulas for cost and memory do not cover. */
-static const ModelShape DEEPSEEK_V4 = {"DeepSeek V4",     .layers = 43,         .hidden = 4096,
-                                       .ffn = 2048,       .heads = 64,          .kv_heads = 1,
-                                       .head_size = 512,  .vocabulary = 129280, .experts = {.routed = 256, .ffn = 2048},
-                                       .query_rank = 1024};
+/* Its attention counts wq_a, wq_b, wkv, o_a and o_b alone, so its size errs low, as a bound must. */
+static const ModelShape DEEPSEEK_V4 = {.title = "DeepSeek V4",
+                                       .layers = 43,
+                                       .hidden = 4096,
+                                       .ffn = 2048,
+                                       .heads = 64,
+                                       .kv_heads = 1,
+                                       .head_size = 512,
+                                       .vocabulary = 129280,
+                                       .experts = {.routed = 256, .ffn = 2048, .shared_ffn = 2048},
+                                       .query_rank = 1024,
+                                       .other_attention_weights =
+                                           4096 * 1024 + 1024 * 64 * 512 + 4096 * 512 + 8 * 4096 * 1024 + 8192 * 4096};
 enum { V4_OUTPUT_GROUPS = 8, V4_OUTPUT_RANK = 1024 };
 
 static const MaxTextModel MODELS[] = {
