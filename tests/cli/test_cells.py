@@ -293,6 +293,8 @@ class PropertyTest(CellTest):
                 self.cvsconf("copy", path.stem, "-o", f"{path.stem}/", "--remove-cell", key, "--add-cell", key)
                 for copied in (self.folder / path.stem).glob("*threshold.json"):
                     new, old = (json.loads(file.read_text())[key] for file in (copied, path.parent / copied.name))
+                    if "deepseek-v4" in path.name:  # no formula gives its FLOPs, and so its token rate
+                        old["training.tokens_per_sec_per_gpu"] = {"kind": "info", "optional": True}
                     self.assertEqual(list(new), list(old))
                     for metric, spec in old.items():
                         value = spec.pop("value", 0)  # some were rounded further down by hand
