@@ -43,12 +43,12 @@ void job_resolve(const Config *config, Job *job, const TrainParams *params, Back
     MegatronJob *own = arena_alloc(arena, sizeof *own);
     *own = (MegatronJob){*params, .backend = backend};
     *job = (Job){job->kind, job->cell, own, .cannot_start = job->cannot_start, .cp = 1, .ep = 1};
-    job->from = (JobSources){params->precision,
-                             params->micro_batch_size,
-                             params->global_batch_size,
-                             params->sequence_length,
-                             params->training_iterations,
-                             params->tensor_parallelism,
+    job->from = (JobSources){.precision = params->precision,
+                             .micro_batch = params->micro_batch_size,
+                             .global_batch = params->global_batch_size,
+                             .sequence = params->sequence_length,
+                             .steps = params->training_iterations,
+                             .tp = params->tensor_parallelism,
                              .pp = params->pipeline_parallelism};
     job->precision = precision_named(value_string(params->precision));
     job->micro_batch = value_integer(params->micro_batch_size);
