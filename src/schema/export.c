@@ -47,13 +47,15 @@ static void add_in_any_case(Text *pattern, const char *const *words) {
 }
 
 static const char *pattern_of(Arena *arena, const Field *field) {
+    if (field->pattern)
+        return field->pattern;
     Text words = text_new(arena);
     if (field->type == FIELD_BOOL) {
         add_in_any_case(&words, TRUE_WORDS);
         add_in_any_case(&words, FALSE_WORDS);
         return arena_format(arena, "^(%s)$", text_string(&words));
     }
-    if (field->flags & FIELD_ANY_CASE) {
+    if ((field->flags & FIELD_ANY_CASE) && field->choices) {
         add_in_any_case(&words, field->choices);
         add_in_any_case(&words, (const char *const[]){field->later_choice, NULL});
         return arena_format(arena, "^\\s*(%s)\\s*$", text_string(&words));

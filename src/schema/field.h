@@ -87,6 +87,7 @@ struct Field {
     /* For JSON Schema alone: the known keys that have no row, until NULL; and what every key must match. */
     const char *(*other_key)(size_t index);
     const char *key_pattern;
+    const char *pattern; /* the same: what a string must match, where a suite reads it more strictly than its type */
 };
 
 extern const Field STRING_ITEM;

@@ -14,7 +14,7 @@ Job *job_add(Config *config, JobKind kind, const Cell *cell) {
 const char *job_id(Arena *arena, const Job *job) {
     if (job->kind != JOB_CELL)
         return job->kind == JOB_SMOKE ? "smoke" : "ckpt_save";
-    char *id = arena_string(arena, job->cell->key);
+    char *id = arena_string(arena, job->cell->id ? job->cell->id : job->cell->key);
     for (char *c = id; *c; c++) {
         if (!is_alphanumeric(*c) && !is_one_of(*c, "._-"))
             *c = '_';

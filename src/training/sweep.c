@@ -53,6 +53,18 @@ void sweep_declare(Config *config, const Value *cells) {
         *map_slot(config->arena, &sweep->by_key, sweep->declared[i].key) = &sweep->declared[i];
 }
 
+void sweep_rekey(Config *config, Cell *cell, const char *key) {
+    Sweep *sweep = config->sweep;
+    *map_slot(config->arena, &sweep->by_key, cell->key) = NULL;
+    cell->id = cell->key;
+    cell->key = key;
+    void **slot = map_slot(config->arena, &sweep->by_key, key);
+    const Cell *twin = *slot;
+    if (!twin || !twin->runs)
+        *slot = cell;
+    sweep->by_loose_key = (Map){0};
+}
+
 static int by_text(const void *a, const void *b) {
     return strcmp(*(char *const *)a, *(char *const *)b);
 }

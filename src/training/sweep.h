@@ -8,6 +8,7 @@ struct Config;
 
 typedef struct {
     const char *key;
+    const char *id;    /* where CVS files its results under another key than the declared one: that one; else NULL */
     const Value *body; /* NULL for the default cell of a config that declares none */
 
     const char *renamed;    /* the right spelling of a faulty key, or NULL */
@@ -36,6 +37,9 @@ void sweep_declare(struct Config *config, const Value *cells);
 
 /* Picks the cells that `runs` names; with none, all of them. */
 void sweep_select(struct Config *config, const Value *runs);
+
+/* Once the runs are picked: gives a cell the key that its thresholds and results have. The declared one is its `id`. */
+void sweep_rekey(struct Config *config, Cell *cell, const char *key);
 
 /* The one cell that `key` is but for letter case, order and spaces, or NULL. */
 Cell *sweep_find_loosely(struct Config *config, const char *key);

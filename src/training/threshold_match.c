@@ -182,7 +182,9 @@ void thresholds_match(Config *config) {
     for (size_t i = 0; i < thresholds->count; i++)
         pair_loosely(config, &thresholds->cells[i]);
     for (size_t i = 0; i < config->sweep->declared_count; i++) {
-        const Cell *cell = &config->sweep->declared[i];
+        Cell *cell = &config->sweep->declared[i];
+        if (cell->id && cell->runs) /* it may share its key, and so its limits, with a declared cell */
+            cell->limits = ((const Cell *)map_get(&config->sweep->by_key, cell->key))->limits;
         if (cell->limits && !cell->runs)
             thresholds->cells[cell->limits - thresholds->cells].idle = true;
     }

@@ -27,25 +27,9 @@ static bool is_truthy(const JsonNode *node) {
     return node->type == CVSCONF_BOOL ? str_equal(node->text, "true") : node->text[0] || node->child;
 }
 
-/* CVS drops a volume only for the lower-case spelling, and passes any other on to Docker. */
-static bool is_unfilled_volume(const JsonNode *volume) {
-    return strstr(volume->text, CHANGEME);
-}
-
-static bool is_unfilled_folder(const JsonNode *member) {
-    return member->key && str_equal(member->key, "checkpoint_dir") && holds_changeme(member->text);
-}
-
 void drop_checkpoint_placeholders(Config *config) {
-    JsonNode *checkpoint = member_meant(config->root, "checkpoint");
-    if (is_truthy(member_meant(checkpoint, "enforce")))
-        return;
-    JsonNode *volumes = member_meant(config->root, "container");
-    volumes = member_meant(member_meant(member_meant(volumes, "runtime"), "args"), "volumes");
-    if (checkpoint)
-        json_remove_if(checkpoint, is_unfilled_folder);
-    if (volumes)
-        json_remove_if(volumes, is_unfilled_volume);
+    if (!is_truthy(member_meant(member_meant(config->root, "checkpoint"), "enforce")))
+        drop_unfilled_checkpoint(config);
 }
 
 int64_t last_checkpoint(const Checkpoint *checkpoint) {

@@ -7,20 +7,6 @@
 
 enum { NEEDED = FIELD_REQUIRED | FIELD_NOT_EMPTY };
 
-static const Field PATHS_FIELDS[] = {
-    {FIELD(Paths, hf_token_file), FIELD_STRING, NEEDED, .about = ABOUT_TOKEN_FILE,
-     .example = "\"/home/{user-id}/.hf_token\""},
-    {FIELD(Paths, log_dir), FIELD_STRING, NEEDED, .about = ABOUT_LOG_DIR,
-     .example = "\"/home/{user-id}/LOGS/megatron\""},
-    {FIELD(Paths, scripts_dir), FIELD_STRING, NEEDED,
-     .about = "a folder for CVS's scripts alone, which every job deletes",
-     .example = "\"/home/{user-id}/SCRIPTS/megatron\""},
-    {FIELD(Paths, data_cache_dir), FIELD_STRING, NEEDED, .about = "a folder for the data cache that all nodes share",
-     .example = "\"/home/{user-id}/cache\""},
-    {FIELD(Paths, rocm_dir), FIELD_STRING, 0, "", .about = "where ROCm is installed; empty lets CVS find it"},
-};
-static const Block PATHS_BLOCK = BLOCK(Paths, PATHS_FIELDS);
-
 static const Field TRAIN_FIELDS[] = {
     {FIELD(TrainParams, model_name), FIELD_STRING, NEEDED, .about = "the model as Primus names it",
      .example = "\"llama3.1_8B\"", .most = NAME_MAX},
@@ -50,27 +36,7 @@ static const Field TRAIN_FIELDS[] = {
 static const Block TRAIN_BLOCK = {TRAIN_FIELDS, COUNT_OF(TRAIN_FIELDS) - 1, sizeof(TrainParams)};
 static const Block BODY_BLOCK = BLOCK(TrainParams, TRAIN_FIELDS);
 
-static const Field SMOKE_FIELDS[] = {
-    {FIELD(Smoke, enabled), FIELD_BOOL, 0, "true", .about = "whether the smoke test runs"},
-    {FIELD(Smoke, iters), FIELD_INT, 0, "10", .about = "the smoke test's steps"},
-    {FIELD(Smoke, micro_batch_size), FIELD_COUNT_STRING, FIELD_EMPTY_IS_DEFAULT, "1",
-     .about = "the smoke and checkpoint tests' micro batch"},
-    {FIELD(Smoke, global_batch_size), FIELD_COUNT_STRING, FIELD_MAY_BE_EMPTY, "",
-     .about = "their global batch; empty is 8 in a single config and 16 in a distributed one"},
-    {FIELD(Smoke, precision), FIELD_STRING, FIELD_EMPTY_IS_DEFAULT, "BF16", .about = "their precision"},
-};
-static const Block SMOKE_BLOCK = BLOCK(Smoke, SMOKE_FIELDS);
-
-static const Field CHECKPOINT_FIELDS[] = {
-    {FIELD(Checkpoint, enforce), FIELD_BOOL, 0, "false", .about = "whether the checkpoint test runs; it needs Primus"},
-    {FIELD(Checkpoint, save_interval), FIELD_INT, 0, "20", .about = "the steps between checkpoints"},
-    {FIELD(Checkpoint, save_iters), FIELD_INT, 0, "21", .about = "the step at which the saving run stops"},
-    {FIELD(Checkpoint, resume_iters), FIELD_INT, 0, "25", .about = "the step at which the resumed run stops"},
-    {FIELD(Checkpoint, loss_rtol), FIELD_NUMBER, FIELD_NOT_NEGATIVE, "0.05",
-     .about = "the share by which the loss may rise on resuming"},
-    {FIELD(Checkpoint, checkpoint_dir), FIELD_STRING, 0, "", .about = "a folder for checkpoints that all nodes share",
-     .example = "\"/mnt/shared/checkpoints\""},
-};
+static const Field CHECKPOINT_FIELDS[] = {CHECKPOINT_ROWS(0, "whether the checkpoint test runs; it needs Primus")};
 static const Block CHECKPOINT_BLOCK = BLOCK(Checkpoint, CHECKPOINT_FIELDS);
 
 static const Field BODY = {.type = FIELD_OBJECT,
@@ -79,13 +45,7 @@ static const Field BODY = {.type = FIELD_OBJECT,
                            .example = "{}",
                            .block = &BODY_BLOCK};
 
-static const Field SWEEP_FIELDS[] = {
-    {FIELD(SweepFields, combinations), FIELD_OBJECT, FIELD_NO_COMMENTS,
-     .about = "the cells, each under a key MBS=<count>,GBS=<count>,PRECISION=<word>", .most = LIMIT_CELLS,
-     .item = &BODY, .key_pattern = "^(MBS=[0-9]+,GBS=[0-9]+,PRECISION=[A-Za-z0-9_.-]+|default)$"},
-    {FIELD(SweepFields, runs), FIELD_LIST, 0, "", .about = "the keys of the cells to run, in order",
-     .most = LIMIT_CELLS, .item = &STRING_ITEM},
-};
+static const Field SWEEP_FIELDS[] = {SWEEP_ROWS(0, &BODY)};
 static const Block SWEEP_BLOCK = BLOCK(SweepFields, SWEEP_FIELDS);
 
 static const Field ROOT_FIELDS[] = {

@@ -2,12 +2,8 @@
 #ifndef CVSCONF_SUITES_MEGATRON_FIELDS_H
 #define CVSCONF_SUITES_MEGATRON_FIELDS_H
 
-#include "config/fields.h"
 #include "suites/megatron/script_variables.h"
-
-typedef struct {
-    const Value *self, *hf_token_file, *log_dir, *scripts_dir, *data_cache_dir, *rocm_dir;
-} Paths;
+#include "training/blocks.h"
 
 typedef struct {
     const Value *self, *model_name, *tokenizer_model, *model_size, *sequence_length, *tensor_parallelism,
@@ -15,18 +11,6 @@ typedef struct {
         *precision, *primus_cli_overrides;
     const Value *name; /* of a combination's body alone */
 } TrainParams;
-
-typedef struct {
-    const Value *self, *enabled, *iters, *micro_batch_size, *global_batch_size, *precision;
-} Smoke;
-
-typedef struct {
-    const Value *self, *enforce, *save_interval, *save_iters, *resume_iters, *loss_rtol, *checkpoint_dir;
-} Checkpoint;
-
-typedef struct {
-    const Value *self, *combinations, *runs;
-} SweepFields;
 
 typedef struct {
     Common common;

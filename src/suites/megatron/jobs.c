@@ -28,19 +28,10 @@ TrainParams smoke_params(const Config *config) {
     return params;
 }
 
-/* This default depends on the mode, so the field table cannot give it. */
-static void fill_smoke_batch(Config *config) {
-    Value *batch = (Value *)megatron_fields(config)->smoke.global_batch_size;
-    if (usable(batch) && !batch->text[0]) {
-        batch->text = config->distributed ? "16" : "8";
-        batch->integer = config->distributed ? 16 : 8;
-    }
-}
-
 void megatron_resolve(Config *config) {
     const MegatronFields *fields = megatron_fields(config);
     config_set_mode_by_name(config);
-    fill_smoke_batch(config);
+    smoke_fill_batch(config, &fields->smoke);
     read_script_variables(config->arena, fields->common.container.env.self, (ScriptVariable *)fields->script_variables);
     read_cells(config);
     jobs_reserve(config);

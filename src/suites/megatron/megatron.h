@@ -4,6 +4,7 @@
 
 #include "suites/megatron/families.h"
 #include "suites/megatron/fields.h"
+#include "training/batch_key.h"
 #include "training/job.h"
 
 extern const Suite MEGATRON_SUITE;
@@ -54,9 +55,6 @@ bool checkpoint_test_runs(const Config *config);
 /* cells.c: declares the cells, each with its TrainParams, and picks those that run. */
 void read_cells(Config *config);
 const TrainParams *cell_params(const Cell *cell);
-
-/* cells.c: the key of a cell, from its three parts. */
-const char *sweep_key(Arena *arena, const char *micro_batch, const char *global_batch, const char *precision);
 
 /* jobs.c */
 void megatron_resolve(Config *config);

@@ -3,6 +3,7 @@
 #define CVSCONF_SUITES_MEGATRON_SCRIPT_VARIABLES_H
 
 #include "schema/value.h"
+#include "training/blocks.h"
 
 typedef enum {
     /* Lists, whose entries are counted. */
@@ -31,8 +32,6 @@ typedef enum {
 } ScriptVariableId;
 
 #define READS(variable) (1U << (variable))
-
-enum { MOST_GPUS_PER_NODE = 1024 };
 
 typedef struct {
     const Value *value; /* NULL if it is absent or empty, which leaves the script's default */

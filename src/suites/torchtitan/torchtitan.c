@@ -1,7 +1,46 @@
 #include "suites/torchtitan/torchtitan.h"
 
+#include "config/mode.h"
+#include "container/runtime_checks.h"
+#include "suites/torchtitan/checks.h"
+#include "suites/torchtitan/metrics.h"
+
+/* clang-format off */
+static const Check *const CHECKS[] = {
+    /* One on a line, in the order in which they run. */
+    &CHECK_MODE_BY_NAME,
+    &CHECK_TITAN_CELLS,
+    &CHECK_TITAN_MODEL,
+    &CHECK_TITAN_SETTINGS,
+    &CHECK_TORCH_DEBUG,
+    NULL,
+};
+/* clang-format on */
+
+static bool is_shm_size(const JsonNode *member) {
+    return member->key && str_equal(member->key, "shm_size");
+}
+
+/* The checkpoint test has to be off, so its placeholders never matter. All of AMD's templates have shm_size, which some
+ * CVS versions drop: nothing may rest on it. */
+static void drop_unused(Config *config) {
+    JsonNode *args = member_meant(member_meant(member_meant(config->root, "container"), "runtime"), "args");
+    drop_unfilled_checkpoint(config);
+    if (args)
+        json_remove_if(args, is_shm_size);
+}
+
 const Suite TORCHTITAN_SUITE = {
     .name = "torchtitan",
     .modes = {"torchtitan_single", "torchtitan_distributed"},
     .recognition = &TORCHTITAN_RECOGNITION,
+    .root = &TORCHTITAN_ROOT,
+    .metrics = &TORCHTITAN_METRICS,
+
+    .resolve = titan_resolve,
+    .checks = CHECKS,
+    .takes_any_threshold_name = true,
+
+    .drop_unused = drop_unused,
+    .image_example = "\"rocm/primus:TAG\"",
 };

@@ -1,10 +1,60 @@
-/* CVS's TorchTitan suites. Their configs are recognised, but not checked. */
+/* The TorchTitan suite. */
 #ifndef CVSCONF_SUITES_TORCHTITAN_TORCHTITAN_H
 #define CVSCONF_SUITES_TORCHTITAN_TORCHTITAN_H
 
-#include "config/suite.h"
+#include "suites/torchtitan/fields.h"
+#include "suites/torchtitan/models.h"
+#include "training/batch_key.h"
+#include "training/job.h"
 
 extern const Suite TORCHTITAN_SUITE;
 extern const struct Recognition TORCHTITAN_RECOGNITION;
+
+typedef struct {
+    TitanParams params; /* train_params with the body over them, and the cell's batches and precision */
+    BatchKey key;       /* unless it is the default cell */
+} TitanCell;
+
+/* The value of DP that takes the GPUs which the other degrees leave. */
+enum { DP_REST = -1 };
+
+/* What a TorchTitan job has beyond any other. Its Job has the shape, which is NULL if the model's name is an error. */
+typedef struct {
+    TitanParams params;      /* with the job's own batches, precision and iterations */
+    const TitanModel *model; /* that CVS asks for; NULL if model_name cannot be read */
+    int64_t dp;              /* a count or DP_REST; 0 if unknown */
+} TitanJob;
+
+static inline const TitanFields *titan_fields(const Config *config) {
+    return (const TitanFields *)config->common;
+}
+
+static inline const TitanCell *titan_cell(const Cell *cell) {
+    return cell->detail;
+}
+
+static inline const TitanJob *titan_job(const Job *job) {
+    return job->detail;
+}
+
+/* values.c: these read what CVS pastes into the TOML file, and mark a value that it would not take as faulty. */
+void titan_read_params(const Config *config, const TitanParams *params);
+void titan_read_count(const Config *config, const Value *value);
+
+/* foreign_keys.c: Megatron's keys, in train_params or in a body. */
+bool titan_report_foreign_key(Diag *diag, const Value *object, const JsonNode *member);
+void titan_forget_foreign_settings(const Config *config, const Value *object, TitanParams *params);
+
+/* cells.c: declares the cells, and picks those that run. */
+void titan_read_cells(Config *config);
+
+/* jobs.c */
+void titan_resolve(Config *config);
+
+/* jobs.c: train_params as the smoke test has them, whether or not it is enabled. */
+TitanParams titan_smoke_params(const Config *config);
+
+/* jobs.c: fills `job`, of which only the kind and the cell are kept, from `params`. */
+void titan_job_resolve(const Config *config, Job *job, const TitanParams *params);
 
 #endif

@@ -1,0 +1,58 @@
+/* Settings that can be read, and yet do not do what they say. */
+#include "base/quote.h"
+#include "suites/torchtitan/checks.h"
+
+static void check_gpu(const Config *config) {
+    const Value *name = config->common->gpu_name;
+    if (usable(name) && !config->gpu)
+        finding_help(config_note(config, &RULE_NOT_CHECKED, name,
+                                 "cvsconf has no figures for the GPU %s, so memory and speed are not checked",
+                                 quoted(config->arena, name->text)),
+                     "it has them for %s", word_list(config->arena, GPU_NAMES, "and"));
+}
+
+static void check_network_switch(const Config *config) {
+    const Value *value = titan_fields(config)->verify_network_errors;
+    if (!is_on(value) || str_equal(value->text, "True"))
+        return;
+    Finding *finding =
+        config_warning(config, &RULE_MISREAD_SWITCH, value, "CVS reads %s as off: this suite minds the letter case",
+                       quoted(config->arena, value->text));
+    finding_edit(finding_help(finding, "write \"True\""), finding->place, "\"True\"");
+}
+
+static void check_settings(const Config *config) {
+    check_gpu(config);
+    check_network_switch(config);
+}
+
+static void check_precision(const Config *config, const Job *job) {
+    const Value *precision = job->from.precision;
+    if (!usable(precision) || str_equal_any_case(precision->text, "BF16"))
+        return;
+    const bool float8 = str_equal_any_case(precision->text, "FP8");
+    Finding *finding = config_warning(config, &RULE_UNSUPPORTED_PRECISION, precision,
+                                      "this would train in BF16, and report BF16's figures as %s",
+                                      quoted(config->arena, precision->text));
+    finding_note(finding, float8 ? "CVS sets a float8 option, but never turns the conversion on"
+                                 : "CVS always asks TorchTitan for bfloat16");
+    finding_help(finding, job->cell ? "use BF16, or take the cell out" : "use BF16");
+}
+
+static void check_job_settings(const Config *config, const Job *job) {
+    const TitanParams *params = &titan_job(job)->params;
+    check_precision(config, job);
+    if (usable(params->lr) && params->lr->number == 0)
+        finding_help(
+            config_warning(config, &RULE_BAD_VALUE, params->lr, "with a learning rate of 0 the loss cannot fall"),
+            "write a rate above 0, such as \"3e-4\"");
+    if (value_is(params->activation_checkpointing, "memory_budget") && is_off(params->compile))
+        finding_help(
+            config_error(config, &RULE_BAD_VALUE, JOB_BLAME(job, params->activation_checkpointing, params->compile),
+                         "activation_checkpointing memory_budget needs compile; TorchTitan would stop at its start"),
+            "set compile to \"true\", or use selective, full or none");
+}
+
+const Check CHECK_TITAN_SETTINGS = {.of_config = check_settings,
+                                    .of_job = check_job_settings,
+                                    .rules = {&RULE_NOT_CHECKED, &RULE_UNSUPPORTED_PRECISION}};
