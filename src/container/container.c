@@ -5,9 +5,10 @@
 const Rule RULE_RESERVED_KEY = {
     .name = "reserved-key",
     .severity = CVSCONF_ERROR,
+    .sometimes = AS_WARNING,
     .summary = "a key that must not be set",
     .why = "CVS sets NNODES from the cluster file, and it reads variables from container.env, not from the runtime's "
-           "args.",
+           "args. A TorchTitan config may have NNODES: there it is a warning if it is not the node count.",
     .wrong = "\"env\": {\"NNODES\": \"2\", \"NCCL_DEBUG\": \"WARN\"}",
     .right = "\"env\": {\"NCCL_DEBUG\": \"WARN\"}",
     .evidence = {{"ROCm/cvs", "25f1367e", "docs/reference/configuration-files/training/megatron.rst", ONLY_READ},

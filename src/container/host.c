@@ -14,7 +14,7 @@ static const Rule RULE_HOST_TOKEN = {
     .summary = "with --host, a token file that is not there",
     .why = "Without its Hugging Face token, CVS's Megatron suite skips all training and fails nothing. From commit "
            "12052040 of CVS, Megatron-LM fails and Primus goes on without one. cvsconf only "
-           "looks whether the file exists, and never reads it. For MaxText it is a warning.",
+           "looks whether the file exists, and never reads it. For MaxText and TorchTitan it is a warning.",
     .wrong = "\"hf_token_file\": \"/home/{user-id}/hf_token\"",
     .right = "\"hf_token_file\": \"/home/{user-id}/.hf_token\"",
     .evidence = {{"ROCm/cvs", "dddd9143", "cvs/tests/training/megatron/conftest.py", ONLY_READ}},

@@ -7,4 +7,9 @@
 
 extern const Check CHECK_TITAN_CELLS, CHECK_TITAN_MODEL, CHECK_TITAN_SETTINGS;
 
+extern const Check CHECK_TITAN_PATHS, CHECK_TITAN_VARIABLES, CHECK_TITAN_CLUSTER_VARIABLES;
+
+/* variables.c: torchtitan_root, nic_type or training_iterations; a variable of its name, if train_params lacks it. */
+const Value *titan_setting_in_effect(const Config *config, const Value *setting);
+
 #endif

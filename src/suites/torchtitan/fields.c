@@ -98,7 +98,7 @@ static const Field ROOT_FIELDS[] = {
     THRESHOLD_FIELDS(0),
     {FIELD(TitanFields, paths), FIELD_OBJECT, FIELD_REQUIRED | FIELD_CLOSED,
      .about = "the files and folders in the containers", .block = &PATHS_BLOCK},
-    CONTAINER_FIELD,
+    CONTAINER_WITH_SHM_SIZE_FIELD,
     {FIELD(TitanFields, train_params), FIELD_OBJECT, FIELD_REQUIRED | FIELD_UNCHECKED,
      .about = "the model and how it is trained", .block = &TRAIN_BLOCK, .report_unknown = titan_report_foreign_key},
     {FIELD(TitanFields, verify_network_errors), FIELD_BOOL_STRING, 0, "False",

@@ -1,6 +1,7 @@
 #include "suites/torchtitan/torchtitan.h"
 
 #include "config/mode.h"
+#include "container/container.h"
 #include "container/runtime_checks.h"
 #include "suites/torchtitan/checks.h"
 #include "suites/torchtitan/metrics.h"
@@ -12,6 +13,10 @@ static const Check *const CHECKS[] = {
     &CHECK_TITAN_CELLS,
     &CHECK_TITAN_MODEL,
     &CHECK_TITAN_SETTINGS,
+    &CHECK_TITAN_PATHS,
+    &CHECK_TITAN_CLUSTER_VARIABLES,
+    &CHECK_TITAN_VARIABLES,
+    &CHECK_MASTER_IS_ANY_HOST,
     &CHECK_TORCH_DEBUG,
     NULL,
 };
@@ -40,6 +45,8 @@ const Suite TORCHTITAN_SUITE = {
     .resolve = titan_resolve,
     .checks = CHECKS,
     .takes_any_threshold_name = true,
+    .runs_without_token = true,
+    .exports_own_network = true,
 
     .drop_unused = drop_unused,
     .image_example = "\"rocm/primus:TAG\"",
