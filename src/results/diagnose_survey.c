@@ -47,6 +47,13 @@ static const char *after_any(const Line *line, const char *const *texts) {
     return NULL;
 }
 
+static int64_t read_number(const char *text) {
+    int64_t value = 0;
+    const char *at = after_integer(text + strspn(text, " ."), &value);
+    at = at && *at == '/' ? after_integer(at + 1, &value) : at;
+    return at ? value : 0;
+}
+
 static void note_line(Survey *survey, const Line *line, const FoundLog *log) {
     const Trainer *trainer = survey->trainer;
     if (after_any(line, trainer->step_texts) && (!survey->step_log || survey->step_log == log)) {
@@ -58,10 +65,8 @@ static void note_line(Survey *survey, const Line *line, const FoundLog *log) {
     survey->has_exit_text |= after_any(line, trainer->exit_texts) != NULL;
     for (size_t i = 0; i < FACTS && !line->torn; i++) {
         const char *at = after_any(line, trainer->labels[i]);
-        int64_t value = 0;
-        at = at ? after_integer(at + strspn(at, " ."), &value) : NULL;
-        at = at && *at == '/' ? after_integer(at + 1, &value) : at;
-        if (at && value > 0 && value <= LIMIT_COUNT)
+        const int64_t value = at ? (trainer->readers[i] ? trainer->readers[i] : read_number)(at) : 0;
+        if (value > 0 && value <= LIMIT_COUNT)
             survey->facts[i] = value;
     }
 }

@@ -8,6 +8,9 @@
 /* With the node's number after it, this is a folder in the job's. */
 #define NODE_FOLDER "out-node"
 
+/* A `node_log` for the suites that call it training.log. */
+const char *training_log_of_node(Arena *arena, const char *folder, int64_t node);
+
 /* A spec that `calibrate` is about to write. */
 typedef struct {
     Kind kind; /* KIND_MIN, KIND_MAX or KIND_INFO */

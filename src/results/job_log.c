@@ -14,6 +14,10 @@ const char *log_dir_in_effect(Arena *arena, const Config *config, const Options 
     return options->logs ? options->logs : config->suite->logs->log_dir(arena, config);
 }
 
+const char *training_log_of_node(Arena *arena, const char *folder, int64_t node) {
+    return arena_format(arena, "%s/" NODE_FOLDER "%lld/training.log", folder, (long long)node);
+}
+
 static int64_t nodes_on_disk(Arena *arena, const char *folder) {
     const Folder listing = folder_read(arena, folder);
     int64_t nodes = 1, index;

@@ -53,6 +53,14 @@ static void begin_rerun(Log *log, uint64_t step_offset) {
         fail_on_error(log, start_up.error, start_up.error_offset, start_up.error_is_message);
 }
 
+void log_begin_rerun(Log *log, const Line *line) {
+    begin_rerun(log, line->offset);
+}
+
+bool line_has_error_text(const Line *line) {
+    return line->keyword->group == GROUP_ERROR_TEXTS;
+}
+
 Row *log_step_of_run(Log *log, const Line *line, int64_t step, bool begins_run) {
     if (begins_run && log->steps.count > 0)
         begin_rerun(log, line->offset);
@@ -113,7 +121,7 @@ static bool take_line(void *data, const Line *line) {
     log->grammar->read_line(log, line);
     const bool after_end = had_ended && log->runs == runs;
     const char *message = matcher->match ? matcher->match(matcher->data, line) : NULL;
-    if (message || line->keyword->group == GROUP_ERROR_TEXTS)
+    if (message || line_has_error_text(line))
         take_error(log, line, message ? message : line->keyword->text, message != NULL, after_end);
     return true;
 }

@@ -75,6 +75,8 @@ struct LogGrammar {
      * has no step, and to which run the error text between two belongs. */
     KeywordGroup start_texts;
     size_t columns;
+    /* Then each node's log tells its own runs apart, and the loss may be in another than the one with the figures. */
+    bool steps_on_every_node;
 
     /* Returns the log's `detail`, as it is before a run's first line. */
     void *(*start)(Arena *arena);
@@ -110,6 +112,12 @@ bool log_step_begins_run(const Log *log, int64_t step);
 
 /* As log_step(), where the grammar itself tells whether the step begins another run. */
 Row *log_step_of_run(Log *log, const Line *line, int64_t step, bool begins_run);
+
+/* For grammars: another run begins at a line that is no step. All that was read is dropped, as by log_step(). */
+void log_begin_rerun(Log *log, const Line *line);
+
+/* Whether a line that read_line() is given holds one of the grammar's error_texts. */
+bool line_has_error_text(const Line *line);
 
 /* For grammars: fails the run at `line`, unless it has failed already for as grave a reason. */
 void log_fail(Log *log, const Line *line, FailureKind kind, const char *format, ...) PRINTF_LIKE(4, 5);

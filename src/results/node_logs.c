@@ -1,5 +1,6 @@
 #include "results/node_logs.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/str.h"
@@ -93,7 +94,59 @@ static void read_whole_logs(Survey *survey) {
     }
 }
 
+static void blame_if_graver(Survey *survey, size_t index, const Log *log) {
+    const Failure *failure = &survey->figures.failure;
+    if (!has_failed(&log->failure) || (has_failed(failure) && failure->kind <= log->failure.kind))
+        return;
+    blame(survey, index, &log->failure, log->failure_offset);
+    if (!survey->nan.seen) {
+        survey->nan = log->not_finite;
+        survey->nan_log = index;
+    }
+}
+
+static bool has_loss(const Log *log) {
+    for (size_t i = 0; i < log->steps.count; i++) {
+        if (!isnan(series_row(&log->steps, i)->values[COLUMN_LOSS]))
+            return true;
+    }
+    return false;
+}
+
+static void copy_losses(const Series *to, const Series *from) {
+    for (size_t i = 0; i < to->count; i++) {
+        Row *row = series_row(to, i);
+        const Row *source = series_find(from, row->step);
+        row->values[COLUMN_LOSS] = source ? source->values[COLUMN_LOSS] : NAN;
+    }
+}
+
+/* Only the last stage of a pipeline knows the loss. The log that gives it must hold a good run too. */
+static void take_losses_from_later_node(Survey *survey) {
+    for (size_t i = survey->run->count - 1; i > survey->run->with_figures; i--) {
+        open_log(survey, i);
+        const Log log = read_open_log(survey, survey->scratch);
+        if (!has_loss(&log) && !log.not_finite.seen)
+            continue;
+        copy_losses(&survey->figures.steps, &log.steps);
+        /* Error text is searched for later, in order of node. */
+        if (log.failure.kind > FAILURE_ERROR_TEXT)
+            blame_if_graver(survey, i, &log);
+        return;
+    }
+    Text notices = text_to_sink(survey->arena, survey->run->notices);
+    if (!has_failed(&survey->figures.failure))
+        text_line(&notices, "cvsconf: warning: the loss is not checked: neither %s nor a later node's log has one",
+                  survey->run->logs[survey->run->with_figures].path);
+    text_flush(&notices);
+}
+
 static void fail_on_error_text(Survey *survey, size_t index, const LogSigns *found) {
+    if (survey->run->grammar->steps_on_every_node) {
+        const Log log = read_open_log(survey, survey->scratch);
+        blame_if_graver(survey, index, &log);
+        return;
+    }
     const int64_t node = survey->run->logs[index].node;
     const char *whose =
         node == NO_NODE ? "another log" : arena_format(survey->arena, "node %lld's log", (long long)node);
@@ -142,7 +195,7 @@ static void search_open_log(Survey *survey, size_t index) {
     /* Few logs have better evidence than those before them. Only these are read again, to leave out earlier runs. */
     if ((is_better(&last, &survey->best) || is_better(&earlier, &survey->best)) &&
         (scope.run_offset = run_offset_of(survey, index)) > 0) {
-        if (!found.error_text)
+        if (!found.error_text || survey->run->grammar->steps_on_every_node)
             earlier.evidence.kind = CAUSE_UNKNOWN;
         else if (earlier.evidence.kind == CAUSE_UNKNOWN)
             earlier.evidence = found.last;
@@ -226,6 +279,8 @@ static Survey survey_logs(Arena *arena, const NodeLogs *run) {
     survey.nan = survey.figures.not_finite;
     if (run->every_log_is_whole)
         read_whole_logs(&survey);
+    if (run->grammar->steps_on_every_node && survey.figures.steps.count > 0 && !has_loss(&survey.figures))
+        take_losses_from_later_node(&survey);
     if (has_failed(&survey.figures.failure) || (run->count > 1 && !run->every_log_is_whole))
         search_logs(&survey);
     show_progress(&survey, run->count);

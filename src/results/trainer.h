@@ -20,6 +20,8 @@ typedef struct Trainer {
 
     /* The labels before a setting's number. Spaces and dots may come between; of "7/8" the second counts. */
     const char *const *labels[FACTS];
+    /* Optional, where more than a number follows the label: works the setting out from that text, or returns 0. */
+    int64_t (*readers[FACTS])(const char *text);
 
     bool wraps_another;     /* its log holds that trainer's texts too */
     bool steps_state_total; /* else only FACT_STEPS does */

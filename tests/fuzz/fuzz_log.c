@@ -19,6 +19,11 @@
     "\"train_params\": {\"maxtext_config\": {\"model_name\": \"llama3.1-8b\"}}, "                                      \
     "\"error_patterns\": {\"own\": \"out of m.mory|a\\\\.b..\"}}\f{\"default\": {}}"
 
+#define TORCHTITAN_CONFIG                                                                                              \
+    "{\"gpu_name\": \"MI355X\", \"container\": {\"image\": \"rocm/primus\"}, \"paths\": {}, "                          \
+    "\"train_params\": {\"model_name\": \"llama3_1_8b\"}, \"sweep\": {\"combinations\": {\"default\": "                \
+    "{\"name\": \"a\"}}, \"runs\": [\"default\"]}}\f{\"MBS=1,GBS=16,PRECISION=BF16\": {}}"
+
 enum { ITERATIONS = 3 };
 
 static void judge(Arena *arena, const char *path, const char *text, int64_t steps) {
@@ -60,5 +65,7 @@ void fuzz(Arena *arena, Bytes input) {
     judge(arena, path, arena_format(arena, CONFIG, "primus"), ITERATIONS);
     judge(arena, path, MAXTEXT_CONFIG, ITERATIONS);
     judge(arena, path, MAXTEXT_CONFIG, 0);
+    judge(arena, path, TORCHTITAN_CONFIG, ITERATIONS);
+    judge(arena, path, TORCHTITAN_CONFIG, 0);
     REQUIRE(close(fd) == 0);
 }

@@ -29,10 +29,6 @@ static const char *job_folder(Arena *arena, const Job *job, const char *log_dir)
     return megatron_log_folder(arena, job, log_dir, job_id(arena, job));
 }
 
-static const char *node_log(Arena *arena, const char *folder, int64_t node) {
-    return arena_format(arena, "%s/" NODE_FOLDER "%lld/training.log", folder, (long long)node);
-}
-
 /* The figure is a share of the GPU's memory, so a limit of 1 or more could never fail. */
 static void drop_limit_of_all_memory(CalibratedSpec *spec, const Config *config, const Measurement *measured) {
     (void)config;
@@ -54,7 +50,7 @@ const LogFormat MEGATRON_LOGS = {
     .grammar = grammar,
     .log_dir = configured_log_dir,
     .job_folder = job_folder,
-    .node_log = node_log,
+    .node_log = training_log_of_node,
     .figures_on_last_node = true,
     .reads_smoke_log = true,
     .trainers = MEGATRON_TRAINERS,

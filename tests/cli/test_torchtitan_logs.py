@@ -1,0 +1,230 @@
+"""gate, diagnose and calibrate on made-up TorchTitan logs."""
+
+import json
+import random
+import shutil
+
+from harness import CliTest
+
+CELL = "MBS=2,GBS=128,PRECISION=BF16"
+THRESHOLDS = "limits_threshold.json"
+TOKENS_PER_GPU = 128 * 8192 / 8
+LAUNCH = "W0901 run.py:803] Setting OMP_NUM_THREADS environment variable for each process to be 1 in default\n"
+REPORT = "torch.distributed.elastic.multiprocessing.errors.ChildFailedError: \n"
+MESH = "Building device mesh with parallelism: pp=1, dp_replicate=1, dp_shard=4, cp=1, tp=2, ep=4, etp=1"
+
+
+def line(rank, text):
+    return f"{'' if rank is None else f'[rank{rank}]:'}[titan] 2026-09-01 10:00:41,087 - root - INFO - {text}\n"
+
+
+def start(ranks=(0, 1), total=30, mesh=MESH):
+    settings = f"local batch size 2, global batch size 128, sequence length 8192, total steps {total} (warmup 10)"
+    texts = ("Starting job: test", mesh, f"Trainer is initialized with {settings}", "Training starts at step 1")
+    return "".join(line(rank, text) for text in texts for rank in ranks)
+
+
+def step(number, rank=0, **changes):
+    """Step 1 compiles, and the rate then rises from 10,100 tokens/s."""
+    fields = {"loss": f"{12 - number / 10:8.5f}", "grad_norm": " 6.1250", "memory": "61.20GiB(21.25%)"}
+    fields.update(tps=f"{1000 if number == 1 else 10000 + 10 * number:,}", tflops="464.97", mfu="18.60%")
+    text = "  ".join(f"\x1b[32m{label}: {value}" for label, value in {**fields, **changes}.items())
+    return line(rank, f"\x1b[31mstep: {number:2}  {text}\x1b[39m")
+
+
+def steps(numbers=(1, 10, 20, 30), ranks=(0, 1), **changes):
+    return "".join(step(number, rank, **changes) for number in numbers for rank in ranks)
+
+
+GOOD = start() + steps()
+
+
+class TorchTitanRunTest(CliTest):
+    def setUp(self):
+        super().setUp()
+        self.configure()
+        self.limits(tokens_per_sec={"kind": "min", "value": 5000})
+
+    def configure(self, base="torchtitan-single", total=30, **changes):
+        self.config = self.fixture(
+            base,
+            gpu_name="MI355X",
+            threshold_json=THRESHOLDS,
+            train_params={"model_name": "llama3_1_8b", "training_iterations": total, "data_parallel_shard_degree": -1},
+            sweep={"combinations": {CELL: {"name": "test"}}, "runs": [CELL]},
+            **changes,
+        )
+
+    def limits(self, **specs):
+        self.write(THRESHOLDS, json.dumps({CELL: {f"training.{name}": spec for name, spec in specs.items()}}))
+
+    def logs(self, *texts):
+        shutil.rmtree(self.folder / "logs", ignore_errors=True)
+        for node, text in enumerate(texts):
+            self.write(f"logs/torchtitan-logs/MBS_2_GBS_128_PRECISION_BF16/out-node{node}/training.log", text)
+
+    def cell(self, *texts, status=0):
+        self.logs(*texts)
+        return self.json("gate", self.config, "--logs", "logs", status=status)["cells"][0]
+
+    def metrics(self, *texts):
+        return {name.removeprefix("training."): value for name, value in self.cell(*texts)["metrics"].items()}
+
+    def fails(self, reason, *texts):
+        failure = self.cell(*texts, status=1)["failure"]
+        self.assertEqual(failure["reason"], reason)
+        return failure
+
+    def report(self, *texts, status=0):
+        self.logs(*texts)
+        return " ".join(self.cvsconf("gate", self.config, "--logs", "logs", status=status).stdout.split())
+
+
+class Figures(TorchTitanRunTest):
+    def test_the_last_line_of_the_highest_step_counts(self):
+        metrics = self.metrics(GOOD + step(30, 2, tps="12,345", tflops="1,002.50") + step(20, 3, tps="7"))
+        expected = {"tokens_per_sec": 12345, "loss": 9, "mem_usage_gb": 61.2, "tflops": 1002.5, "grad_norm": 6.125}
+        self.assertEqual({name: metrics[name] for name in expected}, expected)
+
+    def test_step_times_leave_out_the_first_tenth(self):
+        self.assertAlmostEqual(self.metrics(GOOD)["step_time_p50_ms"], 1000 * TOKENS_PER_GPU / 10200, 3)
+
+    def test_time_to_target_counts_the_steps_between_lines(self):
+        self.configure(convergence={"target_value": 10})
+        metrics = self.metrics(GOOD)
+        self.assertEqual(metrics["steps_to_target"], 20)
+        self.assertAlmostEqual(metrics["time_to_target_seconds"], TOKENS_PER_GPU * (1e-3 + 9 / 10100 + 10 / 10200), 3)
+
+    def test_other_lines_are_no_steps(self):
+        others = ("validate step: 30  loss: nan  tps: 1", "global_step: 30 loss: nan", "step: 1 is saved")
+        self.assertEqual(self.metrics(GOOD + "".join(line(0, text) for text in others)), self.metrics(GOOD))
+
+    def test_ranks_may_lag_be_unnamed_or_share_a_line(self):
+        for text in (
+            start([0]) + step(1) + start([1]) + steps((10, 20), [0]) + steps(ranks=[1]) + step(30),
+            start([None] * 2) + steps(ranks=[None] * 2),
+            start() + steps((1, 10, 20)) + step(20, 2).rstrip() + step(30),
+            GOOD.rstrip(),
+        ):
+            self.assertEqual(self.metrics(text), self.metrics(GOOD))
+
+
+class Failures(TorchTitanRunTest):
+    def test_any_figure_that_is_not_finite(self):
+        for change in ({"loss": "nan"}, {"grad_norm": "-inf"}, {"memory": "nanGiB(0%)"}, {"tps": "INF"}):
+            text = steps((1,)) + step(10, **change) + steps((10, 20, 30))
+            self.assertEqual(self.fails("not-finite", text)["line"], 3)
+        self.assertIn("CVS may accept this run", self.report(text, status=1))
+
+    def test_error_text_in_any_case_and_place(self):
+        text = line(1, "gpu hang") + GOOD + "more\n" * 1000
+        self.assertEqual(self.fails("error-text", text)["line"], 1)
+        self.assertIn("only the last 1,000 lines", self.report(text, status=1))
+
+    def test_other_ranks_starting_do_not_hide_an_error(self):
+        self.fails("error-text", LAUNCH + start([0]) + line(0, "NCCL ERROR") + start([1]) + steps())
+
+    def test_a_last_step_that_is_never_printed(self):
+        self.assertNotIn("never", self.fails("ended-early", steps((1, 10, 20)))["message"])
+        self.configure(total=25)
+        self.assertIn("CVS would never have seen the end", self.fails("ended-early", steps((1, 10, 20)))["message"])
+
+    def test_only_the_last_run_counts(self):
+        for earlier in (steps(loss="nan"), start() + REPORT, LAUNCH + REPORT + LAUNCH, start([None]) + REPORT):
+            self.assertEqual(self.metrics(earlier + GOOD), self.metrics(GOOD))
+        for rerun in (LAUNCH, start([1]), start([None]), step(1, 1), steps((1, 10, 20)), step(1)[:75]):
+            self.fails("ended-early", GOOD + rerun)
+
+
+class Nodes(TorchTitanRunTest):
+    EARLY_STAGE = start() + steps(loss="-1.00000")
+
+    def setUp(self):
+        super().setUp()
+        self.configure("torchtitan-distributed")
+
+    def test_a_pipelines_constant_is_no_loss(self):
+        text = "".join(step(number, 1) + step(number, 0, loss="-2.0") for number in (1, 10, 20, 30))
+        self.assertEqual(self.metrics(text)["loss"], 9)
+        self.assertIn("CVS would fail the loss slope", self.report(text))
+        self.fails("ended-early", text.replace(step(30, 1), ""))
+
+    def test_losses_come_from_the_highest_node_that_has_some(self):
+        metrics = self.metrics(self.EARLY_STAGE, steps(loss="1.0"), steps(tps="7"), self.EARLY_STAGE)
+        self.assertEqual((metrics["loss"], metrics["tokens_per_sec"]), (9, 10300))
+
+    def test_the_node_with_the_losses_must_finish(self):
+        self.assertIn("out-node1", self.fails("not-finite", self.EARLY_STAGE, steps(loss="nan"))["file"])
+        self.fails("ended-early", self.EARLY_STAGE, steps((1, 10)))
+
+    def test_a_run_without_any_loss_is_named(self):
+        self.logs(self.EARLY_STAGE, self.EARLY_STAGE)
+        self.assertIn("the loss is not checked", self.cvsconf("gate", self.config, "--logs", "logs").stderr)
+
+    def test_error_text_of_another_nodes_last_run(self):
+        self.assertIn("out-node1", self.fails("error-text", GOOD, GOOD + REPORT, REPORT)["file"])
+        self.assertIn("out-node0", self.fails("error-text", GOOD + REPORT, REPORT)["file"])
+        self.assertIsNone(self.cell(GOOD, start() + REPORT + GOOD)["failure"])
+
+    def test_nothing_turns_a_failing_run_into_a_pass(self):
+        self.limits(tokens_per_sec={"kind": "min", "value": 5000}, loss={"kind": "max", "value": 10.5})
+        so_far = start() + steps((1, 10, 20))
+        failing = (
+            so_far,
+            so_far + steps([30], tps="4,999"),
+            so_far + steps([30], loss="10.60000"),
+            so_far + steps([30], grad_norm="nan"),
+            start() + REPORT,
+            start() + line(1, "NCCL timeout") + steps(),
+            start() + steps((1, 10, 20), [1]) + steps(ranks=[0], loss="-1.0") + step(30, 1, loss="10.60000"),
+        )
+        chance = random.Random(14)
+        for _ in range(150):
+            text = chance.choice(failing)
+            if chance.random() < 0.6:
+                text = text[: chance.randrange(chance.choice((100, len(text) - 200)), len(text))]
+            prefix = chance.choice(("", "", "0: ", "node-a | "))
+            text = chance.choice(("", GOOD, GOOD + REPORT, LAUNCH + GOOD)) + chance.choice(("", LAUNCH)) + text
+            text = "".join(prefix + part for part in text.splitlines(keepends=True))
+            other = chance.choice((GOOD, "", REPORT, so_far, steps(loss="nan"), self.EARLY_STAGE))
+            with self.subTest(text=text[-400:], other=other[-100:]):
+                self.assertFalse(self.cell(text, other, status=1)["passed"])
+
+
+class Diagnose(TorchTitanRunTest):
+    def run_of(self, text, status=0):
+        return self.json("diagnose", self.write("run.log", text), status=status)["runs"][0]
+
+    def test_the_settings_come_from_the_log(self):
+        for mesh in (MESH, "Building 2-D device mesh with ['dp_shard', 'tp'], [4, 2]"):
+            run = self.run_of(start(mesh=mesh) + steps())
+            self.assertEqual((run["trainer"], run["gpus"], run["global_batch_size"]), ("torchtitan", 8, 128))
+            self.assertEqual(run["metrics"], self.cell(GOOD)["metrics"])
+
+    def test_the_end_is_unknown_without_the_planned_steps(self):
+        self.assertTrue(self.run_of(steps())["end_unknown"])
+        self.assertFalse(self.run_of(steps() + line(0, "Training completed"))["end_unknown"])
+        self.assertEqual(self.run_of(start(total=40) + steps(), status=1)["failure"]["reason"], "ended-early")
+
+    def test_a_run_that_dies_before_its_first_step(self):
+        run = self.run_of(start() + "[rank1]:torch.OutOfMemoryError: HIP out of memory\n" + REPORT, status=1)
+        self.assertEqual((run["trainer"], run["failure"]["cause"]), ("torchtitan", "out-of-memory"))
+
+
+class Calibrate(TorchTitanRunTest):
+    def kinds(self, text):
+        self.logs(text)
+        self.cvsconf("calibrate", self.config, "--logs", "logs", "--output", THRESHOLDS, "--force")
+        self.cvsconf("validate", "--strict", self.config)
+        self.cvsconf("gate", self.config, "--logs", "logs")
+        specs = json.loads(self.read(THRESHOLDS))[CELL]
+        return {name.removeprefix("training."): spec["kind"] for name, spec in specs.items()}
+
+    def test_the_file_passes_its_own_run_and_fails_a_slower(self):
+        expected = {"tokens_per_sec": "min", "mem_usage_gb": "max", "tflops": "min", "step_time_p50_ms": "max"}
+        self.assertEqual(self.kinds(GOOD), expected)
+        self.cell(steps(tps="9,000"), status=1)
+
+    def test_limits_that_could_not_fail_are_only_recorded(self):
+        kinds = self.kinds(steps(memory="280.00GiB(97.2%)", tflops="0.00"))
+        self.assertEqual((kinds["mem_usage_gb"], kinds["tflops"]), ("info", "info"))
