@@ -118,7 +118,8 @@ static void note_missing_steps(const Examination *exam) {
             add_note(exam, "nothing shows the trainer; if cvsconf does not know it, it cannot see its steps");
         return;
     }
-    if (survey->format->every_log_is_whole || survey->trainer->grammar->steps_on_every_node || !merely_stops(&run->measured.failure))
+    if (survey->format->every_log_is_whole || survey->trainer->grammar->steps_on_every_node ||
+        !merely_stops(&run->measured.failure))
         return;
     add_note(exam, arena_format(exam->arena,
                                 "%s prints its steps on the %s node only; if that node's log is elsewhere, diagnose "

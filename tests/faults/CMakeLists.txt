@@ -16,6 +16,7 @@ function(add_fault_tests kind)
 endfunction()
 
 set(others plan-megatron plan-maxtext faulty-megatron faulty-maxtext gate gate-site diagnose calibrate calibrate-runs copy-fitted)
+list(APPEND others gate-pipeline diagnose-pipeline)
 set(writers calibrate-output fix copy copy-force copy-site)
 list(APPEND others layouts-megatron layouts-maxtext)
 list(APPEND writers migrate migrate-force)

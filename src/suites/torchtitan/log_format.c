@@ -14,7 +14,7 @@ static const LogGrammar *grammar(const Job *job) {
 }
 
 static const char *configured_log_dir(Arena *arena, const Config *config) {
-    return shell_sees(arena, path_in_effect(config, torchtitan_fields(config)->paths.log_dir)->text);
+    return shell_sees(arena, path_in_effect(config, titan_fields(config)->paths.log_dir)->text);
 }
 
 static const char *job_folder(Arena *arena, const Job *job, const char *log_dir) {

@@ -158,10 +158,14 @@ static const char *why_unfinished(const Log *log) {
                    : NULL;
     if (!planned)
         return arena_format(log->arena, "the run ends at step %u, and nothing says that this was its last", last);
-    const char *gap = last > planned ? arena_format(log->arena, "the run goes on to step %u, without a line for step "
-                                                                "%lld, which was to be its last", last, planned)
-                                     : arena_format(log->arena, "the last step in the log is %u, and the run was to "
-                                                                "reach %lld", last, planned);
+    const char *gap = last > planned ? arena_format(log->arena,
+                                                    "the run goes on to step %u, without a line for step "
+                                                    "%lld, which was to be its last",
+                                                    last, planned)
+                                     : arena_format(log->arena,
+                                                    "the last step in the log is %u, and the run was to "
+                                                    "reach %lld",
+                                                    last, planned);
     if (planned == 1 || planned % PRINTS_EVERY == 0)
         return gap;
     return str_concat(log->arena, gap, "; ",
