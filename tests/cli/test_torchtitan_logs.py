@@ -68,7 +68,8 @@ class TorchTitanRunTest(CliTest):
         return self.json("gate", self.config, "--logs", "logs", status=status)["cells"][0]
 
     def metrics(self, *texts):
-        return {name.removeprefix("training."): value for name, value in self.cell(*texts)["metrics"].items()}
+        checks = self.cell(*texts)["metrics"]
+        return {name.removeprefix("training."): check["value"] for name, check in checks.items()}
 
     def fails(self, reason, *texts):
         failure = self.cell(*texts, status=1)["failure"]
@@ -164,7 +165,7 @@ class Nodes(TorchTitanRunTest):
     def test_error_text_of_another_nodes_last_run(self):
         self.assertIn("out-node1", self.fails("error-text", GOOD, GOOD + REPORT, REPORT)["file"])
         self.assertIn("out-node0", self.fails("error-text", GOOD + REPORT, REPORT)["file"])
-        self.assertIsNone(self.cell(GOOD, start() + REPORT + GOOD)["failure"])
+        self.assertTrue(self.cell(GOOD, start() + REPORT + GOOD)["passed"])
 
     def test_nothing_turns_a_failing_run_into_a_pass(self):
         self.limits(tokens_per_sec={"kind": "min", "value": 5000}, loss={"kind": "max", "value": 10.5})
@@ -199,7 +200,7 @@ class Diagnose(TorchTitanRunTest):
         for mesh in (MESH, "Building 2-D device mesh with ['dp_shard', 'tp'], [4, 2]"):
             run = self.run_of(start(mesh=mesh) + steps())
             self.assertEqual((run["trainer"], run["gpus"], run["global_batch_size"]), ("torchtitan", 8, 128))
-            self.assertEqual(run["metrics"], self.cell(GOOD)["metrics"])
+            self.assertEqual(run["metrics"], {f"training.{name}": v for name, v in self.metrics(GOOD).items()})
 
     def test_the_end_is_unknown_without_the_planned_steps(self):
         self.assertTrue(self.run_of(steps())["end_unknown"])
