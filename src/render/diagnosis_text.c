@@ -45,7 +45,8 @@ static void write_loss(const Measurement *measured, Text *out) {
 static void write_figures(const DiagnosedRun *run, Text *out) {
     for (size_t i = 0; run->metrics && i < run->metrics->count; i++) {
         const Metric *metric = &run->metrics->metrics[i];
-        if (!isnan(run->measured.metrics[i]))
+        /* The line for the loss follows. */
+        if (!isnan(run->measured.metrics[i]) && !str_equal(metric->name, METRIC_PREFIX "loss"))
             write_figure(metric->name + strlen(METRIC_PREFIX),
                          figure_text(out->arena, run->measured.metrics[i], metric->unit), out);
     }

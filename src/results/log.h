@@ -38,8 +38,9 @@ typedef struct {
     Series evals; /* they have only COLUMN_LOSS */
     void *detail; /* the grammar's own */
     Failure failure;
-    uint64_t failure_offset; /* in the file; the line is counted once the log is read */
-    bool reached_end;        /* for the grammar to set, at the last step that was planned */
+    uint64_t failure_offset;    /* in the file; the line is counted once the log is read */
+    bool reached_end;           /* for the grammar to set, at the last step that was planned */
+    const char *early_end_help; /* the grammar's advice, if it can tell why the last step is missing */
 
     size_t runs;                /* in the log; all else here is of the last */
     uint64_t run_offset;        /* where it begins: what lies before is an earlier run's */

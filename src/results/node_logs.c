@@ -242,6 +242,8 @@ static void settle_cause(Survey *survey) {
     cause_set_lines(cause, survey->file, offset, &best->evidence.quote,
                     has_figures ? survey->figures.run_offset : best->run_offset);
     cause_describe(survey->arena, failure, kind, survey->run);
+    if (kind == CAUSE_UNKNOWN && failure->kind == FAILURE_ENDED_EARLY && survey->figures.early_end_help)
+        cause->help = survey->figures.early_end_help;
     if (is_nan_figure && survey->nan.step != NO_STEP)
         cause->help =
             arena_format(survey->arena, "it began at step %lld; %s", (long long)survey->nan.step, cause->help);

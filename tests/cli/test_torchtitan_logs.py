@@ -128,7 +128,9 @@ class Failures(TorchTitanRunTest):
     def test_a_last_step_that_is_never_printed(self):
         self.assertNotIn("never", self.fails("ended-early", steps((1, 10, 20)))["message"])
         self.configure(total=25)
-        self.assertIn("CVS would never have seen the end", self.fails("ended-early", steps((1, 10, 20)))["message"])
+        failure = self.fails("ended-early", steps((1, 10, 20)))
+        self.assertIn("CVS would never have seen the end", failure["message"])
+        self.assertIn("a multiple of 10", failure["help"])
 
     def test_only_the_last_run_counts(self):
         for earlier in (steps(loss="nan"), start() + REPORT, LAUNCH + REPORT + LAUNCH, start([None]) + REPORT):

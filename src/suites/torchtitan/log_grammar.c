@@ -148,6 +148,15 @@ static void read_line(Log *log, const Line *line) {
     titan_cvs_take_line(log, line);
 }
 
+static void finish(Log *log, LogFile *file) {
+    const int64_t planned = log->settings->steps;
+    const int64_t last_printed = planned > 0 && planned < PRINTS_EVERY ? 1 : planned - planned % PRINTS_EVERY;
+    if (!log->reached_end && log->steps.count > 0 &&
+        series_row(&log->steps, log->steps.count - 1)->step == last_printed)
+        log->early_end_help = "make the number of steps (training_iterations) a multiple of 10, and run again";
+    titan_cvs_finish(log, file);
+}
+
 static const char *why_unfinished(const Log *log) {
     const TitanLog *detail = log->detail;
     const long long planned = log->settings->steps;
@@ -181,7 +190,7 @@ const LogGrammar TORCHTITAN_GRAMMAR = {
     .start = start,
     .start_whole_log = titan_cvs_start,
     .read_line = read_line,
-    .finish = titan_cvs_finish,
+    .finish = finish,
     .why_unfinished = why_unfinished,
     .measure = titan_measure,
     .read_as_cvs = titan_cvs_read,

@@ -4,6 +4,7 @@
 #include "container/container.h"
 #include "container/runtime_checks.h"
 #include "suites/torchtitan/checks.h"
+#include "suites/torchtitan/log_format.h"
 #include "suites/torchtitan/metrics.h"
 
 /* clang-format off */
@@ -41,6 +42,7 @@ const Suite TORCHTITAN_SUITE = {
     .recognition = &TORCHTITAN_RECOGNITION,
     .root = &TORCHTITAN_ROOT,
     .metrics = &TORCHTITAN_METRICS,
+    .logs = &TORCHTITAN_LOGS,
 
     .resolve = titan_resolve,
     .checks = CHECKS,
