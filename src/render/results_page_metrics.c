@@ -14,7 +14,7 @@ static const char *title_word(const char *word) {
         char word[8], written[8];
     } words[] = {{"gpu", "GPU"},    {"hip", "HIP"},     {"rocm", "ROCm"}, {"lm", "LM"}, {"tflops", "TFLOP"},
                  {"mem", "memory"}, {"sec", "second"},  {"ms", ""},       {"pct", ""},  {"seconds", ""},
-                 {"p50", "(p50)"},  {"mean", "(mean)"}, {"p95", "(p95)"}};
+                 {"p50", "(p50)"},  {"mean", "(mean)"}, {"p95", "(p95)"}, {"gb", ""}};
     for (size_t i = 0; i < COUNT_OF(words); i++) {
         if (str_equal(word, words[i].word))
             return words[i].written;
@@ -30,6 +30,8 @@ static const char *metric_title(Arena *arena, const Metric *metric) {
         text_printf(&text, "%s%s", text.size && word[0] ? " " : "", word);
     }
     char *title = text_string(&text);
+    if (str_equal(title, "TFLOP"))
+        return "Throughput";
     title[0] = str_upper(arena, title)[0];
     return title;
 }
