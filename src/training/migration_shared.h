@@ -21,4 +21,20 @@ void nested_container(NewConfig *config, const JsonNode *settings, const char *n
 /* Gives `metric` of a threshold cell the limit `old` of a result_dict, which may be a number in a string. */
 void carry_limit(NewValue *cell, const char *metric, const char *kind, const JsonNode *old);
 
+/* migration_settings.c: `settings` is the block `config`. */
+
+#define ONLY_DISTRIBUTED "only a distributed job used it"
+
+/* The token file and the folders, which default to the user's home. Refuses a config without the block. */
+void migrate_paths(NewConfig *config, const JsonNode *settings);
+
+/* For a key that the job still reads, but only from container.env. */
+void carry_unless_default(NewValue *env, const JsonNode *old, const char *usual);
+
+/* For an old job that set the GID index to 3 with a Broadcom nic_type, which is the default. */
+void keep_broadcom_gid_index(NewValue *env, const JsonNode *settings);
+
+/* For an old job with no smoke test and no check of the loss curve, which are now on by default. */
+void switch_off_newer_tests(NewConfig *config);
+
 #endif

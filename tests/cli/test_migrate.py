@@ -141,7 +141,7 @@ class CommandTest(MigrateTest):
         current = self.fixture(into="old")
         report = self.migrate("old")
         self.assertIn(f"{current} is already in the current format", report)
-        self.assertIn("2 configs migrated into 4, 1 already current, 2 other JSON files passed over", report)
+        self.assertIn("4 configs migrated into 8, 1 already current, 2 other JSON files passed over", report)
 
     def test_nothing_to_convert(self):
         self.assertIn("already in the current format", self.migrate(self.fixture()))
@@ -271,6 +271,9 @@ class AccountTest(MigrateTest):
 
     def test_every_old_value_is_accounted_for(self):
         self.check_disturbed(AUGUST, LIMITS, NESTED)
+
+    def test_every_old_torchtitan_value_is_accounted_for(self):
+        self.check_disturbed(*(f"old/torchtitan_{name}.json" for name in ("lab", "limits", "nested")))
 
     def check_disturbed(self, august, limits, nested):
         rng = random.Random(13)

@@ -119,7 +119,9 @@ static void prepare_old_copy(Arena *arena) {
 }
 
 static void prepare_older(Arena *arena) {
-    static const char *const NAMES[] = {"megatron_lab_distributed.json", "lab_limits.json", "nested.json"};
+    static const char *const NAMES[] = {
+        "megatron_lab_distributed.json", "lab_limits.json",        "nested.json",
+        "torchtitan_lab.json",           "torchtitan_limits.json", "torchtitan_nested.json"};
     for (size_t i = 0; i < COUNT_OF(NAMES); i++)
         write_file(arena, path_join(arena, "older", NAMES[i]),
                    read_file(arena, path_join(arena, TESTS_DIR "/data/older", NAMES[i])));
@@ -267,7 +269,7 @@ const Job JOBS[] = {
      "run/mi325x_threshold.json", .options = {OPTION(LOGS, "run"), OPTION(FORCE, "")}},
     {"fix", prepare_faulty, validate, "faulty/llama_single.json", "llama_single.json and faulty/mi325x_threshold.json",
      "faulty", .options = {OPTION(FIX, "")}},
-    {"migrate", prepare_older, migrate, "older", "2 configs migrated into 4", "new/folder", .options = {{0}}},
+    {"migrate", prepare_older, migrate, "older", "4 configs migrated into 8", "new/folder", .options = {{0}}},
     {"migrate-force", prepare_migrated, migrate, "older/megatron_lab_distributed.json", "1 config migrated", "new",
      .options = {OPTION(FORCE, "")}},
     {"edit", prepare_shared, edit_config, "megatron", "changed megatron/other.json", "megatron",

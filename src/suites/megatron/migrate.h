@@ -9,7 +9,6 @@ void megatron_convert_august(Migration *migration);
 void megatron_convert_nested(Migration *migration);
 
 /* migrate_settings.c: the block `config`, which both have. `devices` points to the key that gave NCCL_IB_HCA. */
-void migrate_paths(NewConfig *config, const JsonNode *settings);
 void migrate_variables(NewConfig *config, const JsonNode *settings, const char *devices, bool distributed);
 void migrate_training(NewConfig *config, const JsonNode *settings, const JsonNode *model);
 

@@ -17,13 +17,6 @@ static const Mapping BATCHES[] = {
     {0},
 };
 
-/* The old job had neither test, and both are on by default. */
-static const Mapping NEWER_TESTS[] = {
-    {NULL, "/smoke/enabled", .fallback = "false"},
-    {NULL, "/loss_curve/enforce", .fallback = "false"},
-    {0},
-};
-
 static const char *model_name(const char *old) {
     for (size_t i = 0; i < COUNT_OF(MODEL_NAMES); i++) {
         if (str_equal(old, MODEL_NAMES[i].old))
@@ -80,12 +73,11 @@ static void convert_job(NewConfig *config, bool distributed) {
     const char *precision = precision_used(migration, written);
     new_from(new_string(new_member(params, "precision"), precision), written);
 
-    apply_mappings(config->root, NULL, NEWER_TESTS);
+    switch_off_newer_tests(config);
     NewValue *cell = new_json(new_member(config->thresholds, add_sweep(config, precision)), "{}");
     migrate_result_dict(cell, json_get(config->part, "result_dict"), "min");
 }
 
 void megatron_convert_nested(Migration *migration) {
     nested_each_config(migration, convert_job);
-    migration_note(migration, "smoke.enabled and loss_curve.enforce are false, as the old job had neither test");
 }

@@ -4,17 +4,7 @@
 #include "suites/megatron/migrate.h"
 #include "training/thresholds.h"
 
-#define ONLY_DISTRIBUTED "only a distributed job used it"
 #define INTERFACE "a network interface of the nodes, as `ip link` names it"
-
-static const Mapping PATHS[] = {
-    {"/hf_token_file", "/paths/hf_token_file", .needed = "the file that holds your Hugging Face token"},
-    {"/log_dir", "/paths/log_dir", .fallback = "\"/home/{user-id}/LOGS\""},
-    {"/scripts_dir", "/paths/scripts_dir", .fallback = "\"/home/{user-id}/SCRIPTS\""},
-    {"/data_cache_dir", "/paths/data_cache_dir", .fallback = "\"/home/{user-id}/cache\""},
-    {"/rocm_dir", .to = "/paths/rocm_dir"},
-    {0},
-};
 
 static const Mapping SINGLE_VARIABLES[] = {
     {"/nccl_socket_ifname", "/NCCL_SOCKET_IFNAME", .needed = INTERFACE},
@@ -73,30 +63,6 @@ static const char *const SCRIPTS[] = {"examples/llama/train_llama3.sh",
                                       "examples/qwen3/train_qwen3.sh",
                                       "examples/qwen2/train_qwen2.sh",
                                       NULL};
-
-void migrate_paths(NewConfig *config, const JsonNode *settings) {
-    if (!json_is(settings, CVSCONF_OBJECT))
-        migration_refuse(config->root->migration, settings, settings ? "is not an object" : "has no block `config`");
-    apply_mappings(config->root, settings, PATHS);
-}
-
-/* The job still reads such a key, but only from container.env. */
-static void carry_unless_default(NewValue *env, const JsonNode *old, const char *usual) {
-    if (old && str_equal(old->text, usual))
-        migration_drop(env->migration, old, "it is still CVS's default");
-    else if (old)
-        carry(new_member(env, old->key), old);
-}
-
-static void keep_broadcom_gid_index(NewValue *env, const JsonNode *settings) {
-    const char *card = json_string(json_get(settings, "nic_type"));
-    const JsonNode *index = json_get(settings, "nccl_ib_gid_index");
-    if (!index || str_equal(index->text, "3") ||
-        (card && !str_contains_any_case(card, "thor") && !str_contains_any_case(card, "broadcom")))
-        return;
-    new_string(new_member(env, "NCCL_IB_GID_INDEX"), "3");
-    migration_drop(env->migration, index, "with a Broadcom nic_type, the old job used 3 instead");
-}
 
 static void migrate_single_variables(NewValue *env, const JsonNode *settings) {
     const JsonNode *master = json_get(settings, "master_address");

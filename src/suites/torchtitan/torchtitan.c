@@ -1,5 +1,7 @@
 #include "suites/torchtitan/torchtitan.h"
 
+#include "suites/torchtitan/migrate.h"
+
 #include "config/mode.h"
 #include "container/container.h"
 #include "container/runtime_checks.h"
@@ -36,10 +38,17 @@ static void drop_unused(Config *config) {
         json_remove_if(args, is_shm_size);
 }
 
+static const Converter CONVERTERS[] = {
+    {AUGUST_FORMAT, titan_convert_august},
+    {NESTED_FORMAT, titan_convert_nested},
+    {0},
+};
+
 const Suite TORCHTITAN_SUITE = {
     .name = "torchtitan",
     .modes = {"torchtitan_single", "torchtitan_distributed"},
     .recognition = &TORCHTITAN_RECOGNITION,
+    .converters = CONVERTERS,
     .root = &TORCHTITAN_ROOT,
     .metrics = &TORCHTITAN_METRICS,
     .logs = &TORCHTITAN_LOGS,

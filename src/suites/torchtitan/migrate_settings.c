@@ -1,0 +1,116 @@
+/* What TorchTitan's older formats share. Each fallback is a default of both old jobs. */
+#include "base/str.h"
+#include "config/document.h"
+#include "suites/torchtitan/migrate.h"
+#include "training/thresholds.h"
+
+static const Mapping SETTINGS[] = {
+    {"/training_iterations", "/train_params/training_iterations", .as_string = true},
+    {"/torchtitan_root", .to = "/train_params/torchtitan_root"},
+    {"/nic_type", .to = "/train_params/nic_type"},
+    {"/master_address", .to = "/container/env/MASTER_ADDR"},
+    {"/nnodes", .dropped = "the cluster file now gives the node count"},
+    {"/distributed_training", .dropped = "the file's name now tells the mode"},
+    {"/nccl_ib_hca", .dropped = "the old job never exported it; nccl_ib_hca_list chose the devices"},
+    {0},
+};
+
+static const Mapping NETWORK[] = {
+    {"/nccl_ib_hca_list", .to = "/container/env/NCCL_IB_HCA"},
+    {"/nccl_socket_ifname", .to = "/container/env/NCCL_SOCKET_IFNAME"},
+    {"/gloo_socket_ifname", .to = "/container/env/GLOO_SOCKET_IFNAME"},
+    {"/nccl_ib_gid_index", "/container/env/NCCL_IB_GID_INDEX", "\"3\"", .as_string = true},
+    {"/nccl_debug", "/container/env/NCCL_DEBUG", .fallback = "\"ERROR\""},
+    {0},
+};
+
+static const Mapping MODEL[] = {
+    {"/sequence_length", "/sequence_length", "\"8192\"", .as_string = true},
+    {"/data_parallel_shard_degree", "/data_parallel_shard_degree", "\"8\"", .as_string = true},
+    {"/tensor_parallel_degree", "/tensor_parallel_degree", "\"1\"", .as_string = true},
+    {"/pipeline_parallel_degree", "/pipeline_parallel_degree", "\"1\"", .as_string = true},
+    {"/context_parallel_degree", "/context_parallel_degree", "\"1\"", .as_string = true},
+    {"/expert_parallel_degree", "/expert_parallel_degree", "\"1\"", .as_string = true},
+    {"/activation_checkpointing", "/activation_checkpointing", .fallback = "\"selective\""},
+    {"/compile", "/compile", "\"false\"", .as_string = true},
+    {"/dataset", "/dataset", .fallback = "\"c4\""},
+    {"/training_iterations", .dropped = "the old job read it from the block config alone"},
+    {"/torchtitan_root", .dropped = "the old job read it from the block config alone"},
+    {"/nic_type", .dropped = "the old job read it from the block config alone"},
+    {0},
+};
+
+/* The old job compared its switches with this string, so JSON's true was off. */
+static bool was_on(const JsonNode *old) {
+    return json_string(old) && str_equal(old->text, "True");
+}
+
+/* Unless `old` is still to fill in. */
+static void switch_off(NewValue *to, const JsonNode *old) {
+    if (old && (holds_changeme(old->text) || str_equal_any_case(old->text, "false"))) {
+        carry_as_string(to, old);
+        return;
+    }
+    new_string(to, "False");
+    migration_drop(to->migration, old, "only the string \"True\" switched it on, so it is now \"False\"");
+}
+
+static void migrate_switches(NewConfig *config, const JsonNode *settings) {
+    Migration *migration = config->root->migration;
+    const JsonNode *verify = json_get(settings, "verify_network_errors");
+    (was_on(verify) ? carry : switch_off)(new_member(config->root, "verify_network_errors"), verify);
+
+    const JsonNode *generated = json_get(settings, "use_generated_config");
+    if (!generated || was_on(generated)) {
+        migration_drop(migration, generated, "it is still CVS's default");
+        return;
+    }
+    switch_off(new_at(config->root, "/container/env/use_generated_config"), generated);
+    migration_note(migration,
+                   "use_generated_config is off, so the old job asked for a TOML file of TorchTitan's own, and "
+                   "not for your batches and degrees. Today's CVS does not find that file. To train with your "
+                   "values, remove container.env.use_generated_config, and calibrate the limits anew");
+}
+
+static void migrate_network(NewConfig *config, const JsonNode *settings, bool distributed) {
+    Migration *migration = config->root->migration;
+    const JsonNode *pattern = json_get(settings, "hca_id_pattern");
+    if (distributed) {
+        apply_mappings(config->root, settings, NETWORK);
+        carry_unless_default(new_at(config->root, "/container/env"), pattern, "bnxt_|rocep");
+        return;
+    }
+    for (const Mapping *row = NETWORK; row->from; row++)
+        migration_drop(migration, json_at(settings, row->from), ONLY_DISTRIBUTED);
+    migration_drop(migration, pattern, ONLY_DISTRIBUTED);
+}
+
+void titan_migrate_settings(NewConfig *config, const JsonNode *model, bool distributed) {
+    const JsonNode *settings = json_get(config->root->migration->old, "config");
+    apply_mappings(new_member(config->root, "train_params"), model, MODEL);
+    apply_mappings(config->root, settings, SETTINGS);
+    migrate_network(config, settings, distributed);
+    migrate_switches(config, settings);
+    switch_off_newer_tests(config);
+}
+
+void titan_keep_gpu(NewConfig *config, const char *name, const JsonNode *old) {
+    NewValue *gpu = new_member(config->root, "gpu_name");
+    if (gpu->needed && name && name[0])
+        new_from(new_string(gpu, name), old);
+}
+
+void titan_migrate_limits(NewValue *cell, const JsonNode *limits) {
+    Migration *migration = cell->migration;
+    migration_drop(migration, limits, "the old job measured no such figure");
+    JSON_EACH (limit, json_is(limits, CVSCONF_OBJECT) ? limits : NULL) {
+        const bool is_cost = str_listed(limit->key, STRINGS("loss", "mem_usage_gb"));
+        if (is_cost || str_equal(limit->key, "tokens_per_sec"))
+            carry_limit(cell, str_concat(migration->arena, METRIC_PREFIX, limit->key, ""), "min", limit);
+        if (is_cost)
+            migration_note(
+                migration,
+                "the old job failed a run whose %s was below its limit, so that is a min; you may want a max",
+                limit->key);
+    }
+}
