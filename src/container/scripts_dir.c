@@ -150,8 +150,7 @@ void check_volumes_in_scripts(const Config *config, const Value *scripts) {
                          DELETES "%s the target of a volume; all that is in %s on the hosts would be deleted",
                          str_equal(volume->normal_target, normal) ? "is" : "holds",
                          quoted(config->arena, volume->source)),
-                     "use a folder for this alone, such as %s",
-                     quoted(config->arena, path_join(config->arena, volume->normal_target, "scripts")));
+                     "use a folder for this alone, such as %s", own_folder(config));
         return;
     }
 }

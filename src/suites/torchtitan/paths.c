@@ -136,6 +136,10 @@ static void check_assets(const Config *config, const Job *job) {
                                              "shell; the job would not find its tokenizer",
                                              hazard),
                      "remove it: this value needs no quotes");
+    } else if (!assets->text[0]) {
+        finding_help(config_report_exclusive(config, &RULE_ASSETS_PATH, CVSCONF_WARNING, assets,
+                                             "CVS passes an empty hf_assets_path on, and it names no tokenizer"),
+                     "delete the key, to use the tokenizer that CVS downloads");
     } else if (assets->text[0] == '/' && root && is_in_no_volume(config, assets->text) &&
                !path_within(path_normal(arena, assets->text), path_normal(arena, root))) {
         advise_mount(config,

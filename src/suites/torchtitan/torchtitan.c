@@ -25,19 +25,6 @@ static const Check *const CHECKS[] = {
 };
 /* clang-format on */
 
-static bool is_shm_size(const JsonNode *member) {
-    return member->key && str_equal(member->key, "shm_size");
-}
-
-/* The checkpoint test has to be off, so its placeholders never matter. All of AMD's templates have shm_size, which some
- * CVS versions drop: nothing may rest on it. */
-static void drop_unused(Config *config) {
-    JsonNode *args = member_meant(member_meant(member_meant(config->root, "container"), "runtime"), "args");
-    drop_unfilled_checkpoint(config);
-    if (args)
-        json_remove_if(args, is_shm_size);
-}
-
 static const Converter CONVERTERS[] = {
     {AUGUST_FORMAT, titan_convert_august},
     {NESTED_FORMAT, titan_convert_nested},
@@ -59,6 +46,6 @@ const Suite TORCHTITAN_SUITE = {
     .runs_without_token = true,
     .exports_own_network = true,
 
-    .drop_unused = drop_unused,
+    .drop_unused = drop_unfilled_checkpoint,
     .image_example = "\"rocm/primus:TAG\"",
 };

@@ -85,6 +85,15 @@ static void check_setting_override(const Config *config, const Value *setting) {
                      "delete it, and keep the value in train_params.%s", setting->key);
 }
 
+static void check_master_alias(const Config *config) {
+    const Value *variable = variable_named(config, "master_address");
+    if (usable(variable) && !is_from_cluster(variable))
+        finding_help(
+            config_report_exclusive(config, &RULE_PATH_OVERRIDE, CVSCONF_WARNING, variable,
+                                    "CVS takes this variable for MASTER_ADDR, unless the config sets that too"),
+            "keep the address in MASTER_ADDR alone");
+}
+
 static void check_generated_config(const Config *config) {
     const Value *variable = variable_named(config, "use_generated_config");
     if (usable(variable) && !is_from_cluster(variable) && !str_equal(variable->text, "True"))
@@ -116,6 +125,7 @@ static void check_env(const Config *config) {
     check_setting_override(config, fields->train_params.training_iterations);
     check_setting_override(config, fields->train_params.torchtitan_root);
     check_setting_override(config, fields->train_params.nic_type);
+    check_master_alias(config);
     check_generated_config(config);
     check_broadcom(config);
 }
