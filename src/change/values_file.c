@@ -32,7 +32,7 @@ static bool take_key(Setting *setting, const char *key) {
 static void take_section(Setting *setting) {
     Section *section = &setting->section;
     const Suite *suite;
-    for (size_t i = 0; !section->suite && (suite = known_suite_at(i)); i++) {
+    for (size_t i = 0; !section->suite && (suite = suite_at(i)); i++) {
         section->single = take_key(setting, suite->modes[0]);
         section->distributed = !section->single && take_key(setting, suite->modes[1]);
         if (section->single || section->distributed || take_key(setting, suite->name))

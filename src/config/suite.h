@@ -22,8 +22,6 @@ typedef struct Suite {
     const char *name;
     const char *modes[2]; /* its single and its distributed suite */
     const struct Recognition *recognition;
-
-    /* A suite that ends here is recognised, and said not to be checked. */
     const Field *root; /* its struct starts with Common */
     const struct MetricSet *metrics;
 

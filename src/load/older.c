@@ -53,7 +53,7 @@ Identity recognise_older(const JsonNode *root, const char *file_name) {
         return identity;
     Fit best = FITS_NOT;
     const Suite *suite;
-    for (size_t i = 0; (suite = known_suite_at(i)); i++) {
+    for (size_t i = 0; (suite = suite_at(i)); i++) {
         for (const OlderFormat *format = suite->recognition->older_formats; format && format->name; format++) {
             const Fit fit = format_fit(suite, format, root, file_name);
             if (fit > best) {

@@ -160,10 +160,7 @@ static Identity recognise_by_words(const char *name, const Source *source) {
 }
 
 static Identity training_config(FileKind kind, const JsonNode *root, const char *name, const Suite *asked) {
-    const Suite *suite = suite_of_config(root, name, asked);
-    if (suite_is_checked(suite))
-        return (Identity){kind, .suite = suite};
-    return (Identity){FILE_UNCHECKED_CONFIG, suite, .name = suite->name, .title = suite->recognition->title};
+    return (Identity){kind, .suite = suite_of_config(root, name, asked)};
 }
 
 bool looks_like_values(const JsonNode *root, const Suite *suite) {

@@ -9,16 +9,8 @@
 /* In the order in which help and messages name them. */
 static const Suite *const SUITES[] = {&MEGATRON_SUITE, &MAXTEXT_SUITE, &TORCHTITAN_SUITE};
 
-const Suite *known_suite_at(size_t index) {
-    return index < COUNT_OF(SUITES) ? SUITES[index] : NULL;
-}
-
 const Suite *suite_at(size_t index) {
-    for (size_t i = 0; i < COUNT_OF(SUITES); i++) {
-        if (suite_is_checked(SUITES[i]) && index-- == 0)
-            return SUITES[i];
-    }
-    return NULL;
+    return index < COUNT_OF(SUITES) ? SUITES[index] : NULL;
 }
 
 const Suite *suite_named(const char *name) {

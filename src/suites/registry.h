@@ -4,21 +4,13 @@
 
 #include "config/config.h"
 
-/* A suite that has no fields is only recognised. */
-static inline bool suite_is_checked(const Suite *suite) {
-    return suite->root;
-}
-
-/* Every suite, checked or not; NULL past the last. */
-const Suite *known_suite_at(size_t index);
-
-/* The suites that are checked; NULL past the last. */
+/* NULL past the last. */
 const Suite *suite_at(size_t index);
 
-/* The checked suite that has this name, or a mode of this name; NULL if none does. */
+/* The suite that has this name, or a mode of this name; NULL if none does. */
 const Suite *suite_named(const char *name);
 
-/* The names of the modes of the checked suites, ending with NULL. */
+/* The names of the modes of the suites, ending with NULL. */
 const char *const *suite_modes(Arena *arena);
 
 /* The suite that a file's name mentions first, or NULL. */

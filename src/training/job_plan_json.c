@@ -5,6 +5,14 @@
 #include "training/memory.h"
 #include "training/plan.h"
 
+void plan_put_params(JsonWriter *writer, const void *params) {
+    const Block *block = (*(const Value *const *)params)->field->block;
+    json_open(writer, "train_params", '{');
+    for (const Field *field = block->fields; field < block->fields + block->count; field++)
+        value_write(writer, field->key, *(const Value *const *)((const char *)params + field->offset));
+    json_close(writer, '}');
+}
+
 static void put_logs(JsonWriter *writer, Arena *arena, const Config *config, const PlanParts *parts, const Job *job) {
     json_open(writer, "logs", '[');
     for (int64_t node = 0; parts->log_path && (node == 0 || node < config->nodes); node++)
@@ -25,7 +33,13 @@ static void put_groups(JsonWriter *writer, Arena *arena, const Config *config, c
     json_close(writer, '}');
 }
 
-static void put_launch(JsonWriter *writer, const Config *config, const Job *job) {
+static int64_t parameters_of(const PlanParts *parts, const Job *job) {
+    if (!job->model || !job->model->hidden)
+        return 0;
+    return parts->parameters ? parts->parameters(job) : model_parameters(job->model);
+}
+
+static void put_launch(JsonWriter *writer, const Config *config, const PlanParts *parts, const Job *job) {
     const JobPlan plan = job_plan(config, job);
     json_open_inline(writer, "parallel", '{');
     json_put_count(writer, "tp", job->tp);
@@ -38,7 +52,7 @@ static void put_launch(JsonWriter *writer, const Config *config, const Job *job)
     json_put_count(writer, "sequence_length", job->sequence);
     json_put_count(writer, "gradient_accumulation_steps", plan.accumulation);
     json_put_count(writer, "tokens_per_step", job->global_batch * job->sequence);
-    json_put_count(writer, "parameters", job->model && job->model->hidden ? model_parameters(job->model) : 0);
+    json_put_count(writer, "parameters", parameters_of(parts, job));
     json_put_number(writer, "flops_per_token", job->flops_per_token > 0 ? job->flops_per_token : NAN);
     plan_put_memory(writer, config, job);
 }
@@ -58,7 +72,9 @@ static void put_job(JsonWriter *writer, Arena *arena, const Config *config, cons
         parts->put_settings(writer, job);
     if (job->cell)
         plan_put_thresholds(writer, job->cell);
-    put_launch(writer, config, job);
+    put_launch(writer, config, parts, job);
+    if (parts->put_launch)
+        parts->put_launch(writer, arena, job);
     put_groups(writer, arena, config, job);
     put_logs(writer, arena, config, parts, job);
     json_close(writer, '}');

@@ -65,9 +65,9 @@ static void write_details(Arena *arena, const Config *config, const PlanParts *p
         plan_add_overrides(&table, job->cell);
         plan_add_gates(&table, config, job->cell);
     }
+    const int64_t node = config->nodes > 1 && !parts->steps_on_each_node ? config->nodes - 1 : 0;
     if (parts->log_path)
-        plan_add(&table, config->nodes > 1 ? "log with the steps" : "log",
-                 parts->log_path(arena, config, job, config->nodes > 1 ? config->nodes - 1 : 0));
+        plan_add(&table, node ? "log with the steps" : "log", parts->log_path(arena, config, job, node));
     plan_write_section(&table, out);
 }
 

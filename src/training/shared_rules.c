@@ -31,7 +31,9 @@ const Rule RULE_UNKNOWN_MODEL = {
     .summary = "a model that the backend cannot start",
     .why = "Megatron-LM picks its script from a family name in tokenizer_model, and has Llama 3 in the sizes 8 and 70. "
            "Primus opens a recipe named after model_name, to the letter. CVS waits 40 minutes or more for a job that "
-           "never starts. A name that Primus does not ship is a warning, since an image may add it.",
+           "never starts. A name that Primus does not ship is a warning, since an image may add it. For a TorchTitan "
+           "model that it does not know, CVS trains llama3_3_70b. Its job file suits only a TorchTitan from 30 "
+           "September 2025 to release 0.2.2, which a config cannot show.",
     .wrong = "\"model_name\": \"llama3.1_8b\"",
     .right = "\"model_name\": \"llama3.1_8B\"",
     .evidence = {{"ROCm/Megatron-LM", "32d5d428", "examples/llama/train_llama3.sh", WAS_RUN},

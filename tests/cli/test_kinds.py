@@ -13,7 +13,6 @@ OTHER_SUITES = {
     "health": {"rvs": {}},
     "mori": {"mori_dir": "/mori"},
     "inference": {"gpu_name": "MI300X", "paths": {}, "container": {}, "sweeps": {}, "server_params": {}},
-    "torchtitan": TITAN,
 }
 
 
@@ -46,8 +45,8 @@ class SuiteTest(KindTest):
             ("torchtitan.json", {"model_name": "deepseek_v2_lite"}, True),
             ("a.json", {"model_name": "deepseek_v2_lite"}, False),
         ):
-            _, skipped = self.outcome(self.put(name, {"train_params": params}), status=0 if is_titan else 1)
-            self.assertEqual(skipped, {name: "torchtitan"} if is_titan else {}, params)
+            (file,) = self.json("validate", self.put(name, {"train_params": params}), status=1)["files"]
+            self.assertEqual(file["suite"], "torchtitan_single" if is_titan else "megatron_single", params)
 
     def test_the_option_outweighs_a_model_but_not_own_keys(self):
         config = self.put("a.json", {"train_params": {"model_name": "qwen3_32b"}})
@@ -68,7 +67,7 @@ class OtherSuiteTest(KindTest):
         self.assertTrue(self.cvsconf("validate", "a.json").stdout.endswith("\na.json: not checked\n"))
 
     def test_it_cannot_be_shown_or_gated(self):
-        self.assertIn("does not check", self.cvsconf("show", self.put("a.json", TITAN), status=1).stderr)
+        self.assertIn("does not check", self.cvsconf("show", self.put("a.json", {"rccl": {}}), status=1).stderr)
         self.assertEqual(self.cvsconf("gate", "a.json", status=1).stdout, "")
 
     def test_placeholders_count_only_where_it_is_named(self):
@@ -80,11 +79,11 @@ class OtherSuiteTest(KindTest):
 
     def test_the_summary_counts_by_kind(self):
         self.fixture()
-        for name, kind in (("a", "rccl"), ("b", "torchtitan"), ("c", "rccl")):
+        for name, kind in (("a", "rccl"), ("b", "mori"), ("c", "rccl")):
             self.put(f"{name}.json", OTHER_SUITES[kind])
         self.assertEqual(
             self.cvsconf("validate", ".").stdout.splitlines()[-1],
-            "1 config: 1 ok, 0 not; 0 errors, 0 warnings; 3 files skipped (2 rccl, 1 torchtitan)",
+            "1 config: 1 ok, 0 not; 0 errors, 0 warnings; 3 files skipped (2 rccl, 1 mori)",
         )
 
     def test_common_words_of_other_programs(self):

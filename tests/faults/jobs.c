@@ -70,6 +70,18 @@ static void prepare_faulty_maxtext(Arena *arena) {
     edit(arena, "mesh/mi325x_threshold.json", "tokens_per", "token_per");
 }
 
+static void prepare_torchtitan(Arena *arena) {
+    install(arena, "torchtitan-distributed", "titan");
+    edit(arena, "titan/llama_distributed.json", "\"MBS=2,GBS=128,PRECISION=BF16\": {",
+         "\"default\": {\"micro_batch_size\": \"2\", \"global_batch_size\": \"128\", \"lr\": 0.125, ");
+    edit(arena, "titan/llama_distributed.json", "MBS=2,GBS=128,PRECISION=BF16", "default");
+}
+
+static void prepare_faulty_torchtitan(Arena *arena) {
+    install(arena, "torchtitan-single", "titan");
+    edit(arena, "titan/llama_single.json", "\"llama3_1_8b\"", "\"llama3_8b\", \"fsdp\": 1, \"lr\": \".0003\"");
+}
+
 static void prepare_run(Arena *arena) {
     install(arena, "megatron-single", "run");
     edit(arena, "run/mi325x_threshold.json", "100", "500.25");
@@ -250,6 +262,10 @@ const Job JOBS[] = {
     {"faulty-megatron", prepare_faulty, validate, "faulty", "[unknown-key]", .options = {OPTION(DIFF, "")}},
     {"faulty-maxtext", prepare_faulty_maxtext, validate_as_sarif, "mesh/llama.json", "mesh-size",
      .options = {OPTION(STRICT, "")}},
+    {"plan-torchtitan", prepare_torchtitan, plan, "titan/llama_distributed.json", "0.125",
+     .options = {OPTION(NODES, "2")}},
+    {"faulty-torchtitan", prepare_faulty_torchtitan, validate, "titan", "[unknown-model]",
+     .options = {OPTION(DIFF, "")}},
     {"layouts-megatron", prepare_megatron, layouts, "megatron/llama_distributed.json", ",TP=1,PP=1",
      .options = {OPTION(CLUSTER_FILE, "cluster.json")}},
     {"layouts-maxtext", prepare_maxtext, layouts, "maxtext/llama.json",

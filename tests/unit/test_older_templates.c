@@ -20,7 +20,7 @@ static bool is_in_catalog(const char *path) {
 
 TEST(each_row_names_templates_that_exist) {
     const Suite *suite;
-    for (size_t i = 0; (suite = known_suite_at(i)); i++) {
+    for (size_t i = 0; (suite = suite_at(i)); i++) {
         for (const ModelTemplates *row = suite->recognition->templates; row && row->model; row++) {
             for (int distributed = 0; distributed < 2; distributed++) {
                 const char *path = name_of(arena, suite, row, distributed);

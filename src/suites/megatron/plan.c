@@ -8,12 +8,7 @@ static const char *job_name(const Job *job) {
 }
 
 static void put_train_params(JsonWriter *writer, const Job *job) {
-    const Block *block = megatron_job(job)->params.self->field->block;
-    json_open(writer, "train_params", '{');
-    for (size_t i = 0; i < block->count; i++)
-        value_write(writer, block->fields[i].key,
-                    *(const Value *const *)((const char *)&megatron_job(job)->params + block->fields[i].offset));
-    json_close(writer, '}');
+    plan_put_params(writer, &megatron_job(job)->params);
 }
 
 static const char *log_path(Arena *arena, const Config *config, const Job *job, int64_t node) {
@@ -21,7 +16,7 @@ static const char *log_path(Arena *arena, const Config *config, const Job *job, 
     return logs->node_log(arena, logs->job_folder(arena, job, logs->log_dir(arena, config)), node);
 }
 
-static const PlanParts PARTS = {job_name, put_train_params, log_path};
+static const PlanParts PARTS = {.name = job_name, .put_settings = put_train_params, .log_path = log_path};
 
 void megatron_write_json(const Config *config, JsonWriter *writer) {
     jobs_write_json(config, &PARTS, writer);

@@ -46,6 +46,8 @@ const Suite TORCHTITAN_SUITE = {
     .runs_without_token = true,
     .exports_own_network = true,
 
+    .write_json = titan_write_json,
+    .write_text = titan_write_text,
     .drop_unused = drop_unfilled_checkpoint,
     .image_example = "\"rocm/primus:TAG\"",
 };

@@ -48,6 +48,10 @@ void titan_forget_foreign_settings(const Config *config, const Value *object, Ti
 /* cells.c: declares the cells, and picks those that run. */
 void titan_read_cells(Config *config);
 
+/* plan.c */
+void titan_write_json(const Config *config, JsonWriter *writer);
+void titan_write_text(const Config *config, Text *out);
+
 /* jobs.c */
 void titan_resolve(Config *config);
 
