@@ -46,7 +46,7 @@ static void put_launch(JsonWriter *writer, const Config *config, const PlanParts
     json_put_count(writer, "pp", job->pp);
     json_put_count(writer, "dp", plan.replicas);
     json_put_count(writer, "ep", job->ep);
-    if (job->cp != 1 || job->from.cp)
+    if (job->cp != 1 || parts->always_cp)
         json_put_count(writer, "cp", job->cp);
     json_close(writer, '}');
     json_put_count(writer, "sequence_length", job->sequence);

@@ -8,19 +8,26 @@
 #define ANY_CASE_SWITCH "^([Tt][Rr][Uu][Ee]|[Ff][Aa][Ll][Ss][Ee]|[01])$"
 #define LABEL(member)                                                                                                  \
     { FIELD(TitanParams, member), FIELD_ANY, .about = "a label, which no job uses" }
+#define IGNORED(member)                                                                                                \
+    { FIELD(TitanParams, member), FIELD_ANY, .about = "ignored here: CVS takes it from train_params" }
 
 /* train_params has all but the last rows, and a cell's body all but the first. */
-enum { ROWS_NOT_IN_BODY = 3, ROWS_ONLY_IN_BODY = 4 };
+enum { ROWS_NOT_IN_BODY = 6, ROWS_ONLY_IN_BODY = 7 };
 
 static const Field PARAMS_FIELDS[] = {
+    {FIELD(TitanParams, training_iterations), FIELD_COUNT, 0, "30", .about = "the training steps, a multiple of 10",
+     .example = "\"20\"", .pattern = COUNT},
+    {FIELD(TitanParams, torchtitan_root), FIELD_STRING, FIELD_NOT_EMPTY, "/workspace/Primus/third_party/torchtitan",
+     .about = "where the image has TorchTitan", .example = "\"/workspace/Primus/third_party/torchtitan\"",
+     .most = PATH_MAX},
+    {FIELD(TitanParams, nic_type), FIELD_STRING, 0, "thor2",
+     .about = "the network card; a name with broadcom or thor gets CVS's Broadcom set-up", .example = "\"thor2\""},
     LABEL(micro_batch_size),
     LABEL(global_batch_size),
     LABEL(precision),
 
     {FIELD(TitanParams, model_name), FIELD_STRING, 0, DEFAULT_TITAN_MODEL, .about = "the model as CVS names it",
      .example = "\"llama3_1_8b\"", .most = NAME_MAX},
-    {FIELD(TitanParams, training_iterations), FIELD_COUNT, 0, "30", .about = "the training steps, a multiple of 10",
-     .example = "\"20\"", .pattern = COUNT},
     {FIELD(TitanParams, sequence_length), FIELD_COUNT, 0, "8192", .about = "the tokens in a sample",
      .example = "\"8192\"", .pattern = COUNT},
     {FIELD(TitanParams, data_parallel_shard_degree), FIELD_STRING_OR_NUMBER, 0, "8",
@@ -54,17 +61,15 @@ static const Field PARAMS_FIELDS[] = {
     {FIELD(TitanParams, hf_assets_path), FIELD_STRING,
      .about = "the folder of the tokenizer; without it, the one that CVS downloads to",
      .example = "\"/mnt/shared/Llama-3.1-8B\"", .most = PATH_MAX},
-    {FIELD(TitanParams, torchtitan_root), FIELD_STRING, FIELD_NOT_EMPTY, "/workspace/Primus/third_party/torchtitan",
-     .about = "where the image has TorchTitan", .example = "\"/workspace/Primus/third_party/torchtitan\"",
-     .most = PATH_MAX},
-    {FIELD(TitanParams, nic_type), FIELD_STRING, 0, "thor2",
-     .about = "the network card; a name with broadcom or thor gets CVS's Broadcom set-up", .example = "\"thor2\""},
     LABEL(hf_model_name),
     LABEL(tokenizer_model),
     LABEL(tokenizer_path),
     LABEL(model_size),
     LABEL(result_dict),
 
+    IGNORED(training_iterations),
+    IGNORED(torchtitan_root),
+    IGNORED(nic_type),
     {FIELD(TitanParams, micro_batch_size), FIELD_COUNT, .about = "the samples that a replica takes at once",
      .example = "\"1\"", .pattern = COUNT},
     {FIELD(TitanParams, global_batch_size), FIELD_COUNT, .about = "the samples in a step, over all nodes",
