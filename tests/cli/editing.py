@@ -28,6 +28,16 @@ class EditTest(CliTest):
         self.refused("edit", *arguments, saying=saying)
         self.assertEqual(self.state(), before)
 
+    def torchtitan(self, cells=None, into=".", **params):
+        """A distributed config with these cells. A parameter that is None is left to its default."""
+        path = self.fixture("torchtitan-distributed", into)
+        config, cells = self.load(path), cells or {CELL: {}}
+        config["sweep"] = {"combinations": {cell: {"name": "a", **cells[cell]} for cell in cells}, "runs": list(cells)}
+        config["train_params"] = {k: v for k, v in {**config["train_params"], **params}.items() if v is not None}
+        limits = {"training.tokens_per_sec": {"kind": "min", "value": 40}}
+        self.save(f"{into}/{config['threshold_json']}", dict.fromkeys(cells, limits))
+        return self.save(path, config)
+
     def megatron(self, cells=None, limits=None, into=".", **params):
         """A distributed config with these cells, each with these limits."""
         path = self.fixture("megatron-distributed", into)

@@ -34,6 +34,19 @@ class NodesTest(EditTest):
                 self.resize(path, 3)
                 self.assertEqual(self.load(path)["sweep"]["runs"], [key(new)])
 
+    def test_a_fixed_dp_is_not_changed_and_the_refusal_says_what_to_set(self):
+        path, setting = self.torchtitan(data_parallel_shard_degree=None), "train_params.data_parallel_shard_degree=-1"
+        self.refused_whole(path, "--nodes", 3, saying=f"--set {setting}")
+        self.cvsconf("edit", path, "--nodes", 3, "--set", setting)
+        self.cvsconf("validate", "--strict", path, "--nodes", 3)
+        self.assertEqual(self.load(path)["sweep"]["runs"], [key(144)])
+        path = self.torchtitan({CELL: {"data_parallel_shard_degree": "8"}})
+        self.refused_whole(path, "--nodes", 2, saying=f"to -1 in the cell {CELL}")
+
+    def test_other_layouts_are_those_that_the_trainer_takes(self):
+        path = self.torchtitan(model_name="qwen3_32b", tensor_parallel_degree="8", context_parallel_degree="2")
+        self.refused_whole(path, "--nodes", 3, saying="TP 4 x PP 1 x CP 2")
+
     def test_cell_is_renamed_everywhere(self):
         path = self.megatron({CELL: {"training_iterations": "30"}, key(96): {}})
         self.resize(path, 3)
@@ -140,6 +153,24 @@ class NodesPropertyTest(EditTest):
         )
         return self.save(path, config)
 
+    def random_torchtitan(self, rng):
+        def degrees():
+            sizes = {
+                "data_parallel_shard": (-1, -1, -1, 2, 8),
+                "tensor_parallel": (1, 2, 8),
+                "context_parallel": (1, 2),
+            }
+            sizes.update(pipeline_parallel=(1, 1, 2), expert_parallel=(1, 1, 16))
+            return {f"{name}_degree": str(rng.choice(values)) for name, values in sizes.items()}
+
+        cells = {}
+        for _ in range(rng.randint(1, 3)):
+            micro = rng.choice((2, 3, 4))
+            cells[key(micro * rng.choice((1, 8, 12, 20, 64, 100)), micro)] = degrees() if rng.random() < 0.3 else {}
+        path = self.torchtitan(cells, model_name=rng.choice(("llama3_1_8b", "llama3_1_405b")), **degrees())
+        smoke = {"micro_batch_size": "2", "global_batch_size": rng.choice(("", "8", "40"))}
+        return self.save(path, {**self.load(path), "smoke": rng.choice((smoke, {"enabled": False}))})
+
     def error_rules(self, *arguments):
         command = [CVSCONF, "validate", "--format", "json", *map(str, arguments)]
         report = json.loads(subprocess.run(command, cwd=self.folder, env=environment(), capture_output=True).stdout)
@@ -171,3 +202,6 @@ class NodesPropertyTest(EditTest):
 
     def test_maxtext(self):
         self.check(self.random_maxtext, 2, 80)
+
+    def test_torchtitan(self):
+        self.check(self.random_torchtitan, 3, 120)

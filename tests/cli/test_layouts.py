@@ -97,6 +97,43 @@ class Layouts(CliTest):
                 checked += 1
         self.assertGreater(checked, 15)
 
+    def torchtitan(self, micro_batch=2, curve=False, **params):
+        def change(config):
+            config["train_params"].update(params)
+            config["loss_curve"] = {"enforce": curve}
+
+        path = self.change(self.fixture("torchtitan-distributed", "own"), change)
+        for name in (path, "own/mi355x_threshold.json"):
+            self.write(name, self.read(name).replace("MBS=2,", f"MBS={micro_batch},"))
+        return path
+
+    def test_each_row_of_torchtitan_validates_once_added_and_keeps_the_micro_batch(self):
+        chance, checked = random.Random(14), 0
+        for _ in range(14):
+            nodes, size = chance.choice([1, 2, 3, 4, 8]), chance.choice([1, 2, 4])
+            path = self.torchtitan(
+                size,
+                chance.random() < 0.3,
+                model_name=chance.choice(["llama3_1_8b", "llama3_1_405b", "qwen3_32b"]),
+                data_parallel_shard_degree=chance.choice(["-1", "-1", "4"]),
+                context_parallel_degree=chance.choice("112"),
+            )
+            rows = json.loads(self.cvsconf_of_any_status("layouts", path, "--nodes", nodes, "--format", "json"))
+            for row in chance.sample(rows["layouts"], min(3, len(rows["layouts"]))):
+                self.assertEqual((row["micro_batch_size"], row["estimate_gib"]), (size, None))
+                self.assertEqual(self.brought_by(path, nodes, row["edit"]), set(), row)
+                checked += 1
+        self.assertGreater(checked, 15)
+
+    def test_torchtitan_says_what_limits_its_rows(self):
+        path = self.torchtitan()
+        self.assertEqual(sizes(self.rows(path, 2)), [(tp, pp) for tp in (1, 2, 4, 8) for pp in (1, 2)])
+        self.assertIn("no estimate of TorchTitan's memory", self.words(path, "--nodes", 2))
+        self.assertIn("4 of 288 GiB", self.words(path, "--nodes", 2))
+        path = self.torchtitan(data_parallel_shard_degree="8")
+        self.assertEqual(sizes(self.rows(path, 2)), [(1, 2), (2, 1)])
+        self.assertIn("set data_parallel_shard_degree to -1", self.words(path, "--nodes", 2))
+
     def test_maxtext_gets_the_largest_batch_on_its_mesh(self):
         path = self.fixture("maxtext", "own")
         self.assertEqual(self.rows(path, 1)[0]["estimate_gib"], None)

@@ -183,9 +183,22 @@ TEST(no_setting_that_ran_gets_a_warning) {
     assert_string_equal(text_string(&text), "76 11 0 0; 0 0 2 0; 39 21 0 0; 0 8 11 0; ");
 }
 
+TEST(no_bound_of_torchtitan_is_above_a_measurement) {
+    const Bytes data = read_file(arena, TESTS_DIR "/data/memory_runs.json");
+    const JsonNode *rows = json_get(json_parse_trusted(arena, "the data", data), "torchtitan");
+    assert_int_equal(cvsconf_value_count(rows), 26);
+    JSON_EACH (row, rows) {
+        const ModelShape shape = shape_of(row);
+        const double bound = sharded_state_gib(&shape, is(row, "dtype", "float32") ? 4 : 2, count(row, "gpus", 1));
+        const double limit = number(row, is(row, "outcome", "ran") ? "reserved_gib" : "gpu_gib");
+        if (fabs(bound - number(json_get(row, "formulas"), "bound_gib")) > 0.06 || bound > 0.75 * limit)
+            fail_test("%s has a bound of %.2f GiB", json_get(row, "id")->text, bound);
+    }
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {BENCH_TEST(the_formulas_agree_with_a_separate_implementation),
-                                       BENCH_TEST(the_errors_are_as_documented),
-                                       BENCH_TEST(no_setting_that_ran_gets_a_warning)};
+    const struct CMUnitTest tests[] = {
+        BENCH_TEST(the_formulas_agree_with_a_separate_implementation), BENCH_TEST(the_errors_are_as_documented),
+        BENCH_TEST(no_bound_of_torchtitan_is_above_a_measurement), BENCH_TEST(no_setting_that_ran_gets_a_warning)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -11,5 +11,6 @@ extern const Check CHECK_TITAN_PATHS, CHECK_TITAN_VARIABLES, CHECK_TITAN_CLUSTER
 
 /* variables.c: torchtitan_root, nic_type or training_iterations; a variable of its name, if train_params lacks it. */
 const Value *titan_setting_in_effect(const Config *config, const Value *setting);
+extern const Check CHECK_TITAN_STEPS, CHECK_TITAN_DEGREES, CHECK_TITAN_JUDGING;
 
 #endif

@@ -12,13 +12,14 @@ static void resolve_model(Job *job, TitanJob *own) {
     if (own->model->missing || titan_model_like(name) != own->model)
         return;
     job->model = &MODEL_SHAPES[own->model->shape];
+    job->memory = &TITAN_MEMORY;
     job->flops_per_token = (double)own->model->flops_per_token;
 }
 
 void titan_job_resolve(const Config *config, Job *job, const TitanParams *params) {
     TitanJob *own = arena_alloc(config->arena, sizeof *own);
     *own = (TitanJob){*params, .dp = value_integer(params->data_parallel_shard_degree)};
-    *job = (Job){job->kind, job->cell, own, .fsdp = true};
+    *job = (Job){job->kind, job->cell, own, .fsdp = true, .experts_ignore_tp = true, .sizes_suit = titan_sizes_suit};
     job->from = (JobSources){.precision = params->precision,
                              .micro_batch = params->micro_batch_size,
                              .global_batch = params->global_batch_size,
@@ -28,7 +29,8 @@ void titan_job_resolve(const Config *config, Job *job, const TitanParams *params
                              .tp = params->tensor_parallel_degree,
                              .pp = params->pipeline_parallel_degree,
                              .cp = params->context_parallel_degree,
-                             .ep = params->expert_parallel_degree};
+                             .ep = params->expert_parallel_degree,
+                             .uneven_experts = params->expert_parallel_degree};
     job->micro_batch = value_integer(job->from.micro_batch);
     job->global_batch = value_integer(job->from.global_batch);
     job->sequence = value_integer(job->from.sequence);

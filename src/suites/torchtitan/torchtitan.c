@@ -8,6 +8,7 @@
 #include "suites/torchtitan/checks.h"
 #include "suites/torchtitan/log_format.h"
 #include "suites/torchtitan/metrics.h"
+#include "training/checks.h"
 
 /* clang-format off */
 static const Check *const CHECKS[] = {
@@ -16,6 +17,12 @@ static const Check *const CHECKS[] = {
     &CHECK_TITAN_CELLS,
     &CHECK_TITAN_MODEL,
     &CHECK_TITAN_SETTINGS,
+    &CHECK_TITAN_STEPS,
+    &CHECK_TITAN_DEGREES,
+    &CHECK_SPLITS,
+    &CHECK_MEMORY_BOUND,
+    &CHECK_JUDGING,
+    &CHECK_TITAN_JUDGING,
     &CHECK_TITAN_PATHS,
     &CHECK_TITAN_CLUSTER_VARIABLES,
     &CHECK_TITAN_VARIABLES,

@@ -37,6 +37,12 @@ static inline const TitanJob *titan_job(const Job *job) {
     return job->detail;
 }
 
+/* memory.c */
+extern const struct MemoryModel TITAN_MEMORY;
+
+/* degrees.c: whether the job's TP and PP suit its model, sequence and micro batch. */
+bool titan_sizes_suit(const Job *job);
+
 /* values.c: these read what CVS pastes into the TOML file, and mark a value that it would not take as faulty. */
 void titan_read_params(const Config *config, const TitanParams *params);
 void titan_read_count(const Config *config, const Value *value);
