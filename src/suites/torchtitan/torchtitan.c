@@ -49,6 +49,7 @@ const Suite TORCHTITAN_SUITE = {
 
     .resolve = titan_resolve,
     .checks = CHECKS,
+    .usual_key = titan_usual_key,
     .takes_any_threshold_name = true,
     .runs_without_token = true,
     .exports_own_network = true,

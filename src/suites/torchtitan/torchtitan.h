@@ -37,6 +37,9 @@ static inline const TitanJob *titan_job(const Job *job) {
     return job->detail;
 }
 
+/* usual_key.c */
+const char *titan_usual_key(const Config *config);
+
 /* memory.c */
 extern const struct MemoryModel TITAN_MEMORY;
 
