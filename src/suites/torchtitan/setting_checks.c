@@ -1,6 +1,8 @@
 /* Settings that can be read, and yet do not do what they say. */
+#include "base/path.h"
 #include "base/quote.h"
 #include "suites/torchtitan/checks.h"
+#include "training/thresholds.h"
 
 static void check_gpu(const Config *config) {
     const Value *name = config->common->gpu_name;
@@ -9,6 +11,17 @@ static void check_gpu(const Config *config) {
                                  "cvsconf has no figures for the GPU %s, so memory and speed are not checked",
                                  quoted(config->arena, name->text)),
                      "it has them for %s", word_list(config->arena, GPU_NAMES, "and"));
+}
+
+/* The shared check compares only GPUs that cvsconf knows. */
+static void check_threshold_gpu(const Config *config) {
+    const Value *name = config->common->gpu_name, *file = config->common->threshold_json;
+    const Gpu *other = usable(name) && !config->gpu && usable(file) ? gpu_of_file(path_name(file->text)) : NULL;
+    if (other && !strstr(name->text, other->name))
+        finding_help(config_warning(config, &RULE_THRESHOLD_GPU, file,
+                                    "the threshold file is for %s, but gpu_name is %s; the wrong limits would apply",
+                                    other->name, quoted(config->arena, name->text)),
+                     "give this GPU a threshold file of its own, or correct gpu_name");
 }
 
 static void check_network_switch(const Config *config) {
@@ -23,6 +36,7 @@ static void check_network_switch(const Config *config) {
 
 static void check_settings(const Config *config) {
     check_gpu(config);
+    check_threshold_gpu(config);
     check_network_switch(config);
 }
 
