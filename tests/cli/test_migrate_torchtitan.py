@@ -55,7 +55,9 @@ class AugustTest(TorchTitanTest):
     def test_what_cannot_run_is_left_to_validate(self):
         original = self.read(AUGUST)
         for old, new, word in (
+            (": 40,", ": 25,", "25"),
             ('"llama3_1_8b"', '"mixtral_8x22b"', "mixtral"),
+            ('"use_generated_config": "True"', '"use_generated_config": "False"', "use_generated_config"),
         ):
             self.write("old/torchtitan_distributed.json", original.replace(old, new))
             self.cvsconf("migrate", "old/torchtitan_distributed.json", "-o", "new", "--force")
