@@ -69,7 +69,25 @@ const Entry *catalog_distributed(const Entry *single) {
     return entry ? entry : same_model(single, true, NULL);
 }
 
+/* `file` may leave out the folders at the start of `path`. */
+static bool names_path(const char *file, const char *path) {
+    const size_t rest = strlen(path) - strlen(file);
+    return str_ends(path, file) && (rest == 0 || path[rest - 1] == '/');
+}
+
+static void refuse_missing(Arena *arena, const char *name, const char *file) {
+    for (const MissingTemplate *missing = MISSING_TEMPLATES; missing->path; missing++) {
+        const char *stem = arena_copy(arena, missing->path, strlen(missing->path) - strlen(".json"));
+        if (names_path(file, missing->path) || names_path(file, str_concat(arena, stem, "_threshold.json", "")))
+            arena_fail(arena, CVSCONF_BAD_ARGUMENT,
+                       "there is no template %s: %s, so AMD's template of that name cannot run; `cvsconf list %s` "
+                       "shows those that can",
+                       quoted(arena, name), missing->why, path_folder(arena, missing->path));
+    }
+}
+
 static _Noreturn void fail_to_find(Arena *arena, const char *name, const char *file) {
+    refuse_missing(arena, name, file);
     Suggestion suggestion = {.word = path_name(file)};
     const char *part = arena_copy(arena, suggestion.word, strlen(suggestion.word) - strlen(".json"));
     const char *containing[3] = {0};
@@ -92,9 +110,8 @@ static const char *file_meant(Arena *arena, const char *name) {
 
 const CatalogFile *catalog_lookup(Arena *arena, const char *name) {
     const char *file = file_meant(arena, name);
-    const char *tail = str_concat(arena, "/", file, "");
     for (const CatalogFile *each = CATALOG_FILES; each->path; each++) {
-        if (str_equal(each->path, file) || str_ends(each->path, tail))
+        if (names_path(file, each->path))
             return each;
     }
     return NULL;

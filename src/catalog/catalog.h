@@ -33,9 +33,15 @@ typedef struct {
     const Adaptation *adaptations; /* for that GPU; the last has no name */
 } Entry;
 
-/* embed.cmake writes these, sorted by path. The last has no path, or no file. */
+/* One of AMD's templates that cannot run, so that we have none of its name. */
+typedef struct {
+    const char *path, *why;
+} MissingTemplate;
+
+/* embed.cmake writes these, the first two sorted by path. The last has no path, or no file. */
 extern const CatalogFile CATALOG_FILES[];
 extern const Entry CATALOG[];
+extern const MissingTemplate MISSING_TEMPLATES[];
 
 /* By its path or its file name, with or without ".json". For any other name the first is NULL, and the second fails the
  * work. */

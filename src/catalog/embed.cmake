@@ -8,6 +8,7 @@
 #   adapted env NAME = VALUE      sets a variable of container.env; a VALUE with a placeholder only replaces one.
 #                                 The thresholds are the first GPU's, renamed. A template is not adapted if another
 #                                 of its model and mode serves that GPU.
+#   missing FILE.json = TEXT      at the top: one of AMD's templates that is left out, and why
 #   [FILE.json]                   starts a template
 #   model = NAME
 #   mode = single                 or distributed
@@ -50,6 +51,8 @@ foreach(manifest IN LISTS manifests)
       string(APPEND adaptations "{\"${CMAKE_MATCH_1}\", NULL}, ")
     elseif(NOT template AND line MATCHES "^adapted env (${WORD}) = ([-A-Za-z0-9_.,<> ]+)$")
       string(APPEND adaptations "{\"${CMAKE_MATCH_1}\", \"${CMAKE_MATCH_2}\"}, ")
+    elseif(NOT template AND line MATCHES "^missing (${WORD}\\.json) = ([-A-Za-z0-9_., ]+)$")
+      string(APPEND missing "    {\"${folder}/${CMAKE_MATCH_1}\", \"${CMAKE_MATCH_2}\"},\n")
     elseif(line MATCHES "^\\[(${WORD})\\]$")
       set(template "${folder}/${CMAKE_MATCH_1}")
       if(${template}.named)
@@ -107,4 +110,5 @@ foreach(path IN LISTS paths)
   endif()
 endforeach()
 file(WRITE "${OUTPUT}" "#include \"catalog/catalog.h\"\n${arrays}const CatalogFile CATALOG_FILES[] = {\n${files}    {0}};\n"
-                       "const Entry CATALOG[] = {\n${entries}    {0}};\n")
+                       "const Entry CATALOG[] = {\n${entries}    {0}};\n"
+                       "const MissingTemplate MISSING_TEMPLATES[] = {\n${missing}    {0}};\n")

@@ -99,6 +99,7 @@ static bool plan_addition(CellPlan *plan, const char *key) {
     if (typed.key && !plan->format->free_keys && !str_equal(cell->key, typed.key)) {
         text_line(draft->changes, "renamed the cell %s to %s, as CVS spells it", cell->key, typed.key);
         cell->key = typed.key;
+        cell->limits_key = NULL;
     }
     cell->added = cell->runs = true;
     *map_slot(draft->arena, &draft->added_cells, cell->key) = (void *)cell->key;

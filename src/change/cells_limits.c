@@ -9,10 +9,21 @@ typedef struct {
     Draft *file;
     Text *changes; /* a template's files are alike, so only the first is told of */
     Map entries;   /* by a cell's key: the member that holds its limits */
+    Map floored;   /* the keys that got floors, which two cells may share */
 } LimitsFile;
 
 static bool needs_limits(const CellPlan *plan, const PlannedCell *cell) {
     return !cell->removed && (cell->runs || plan->draft->suite->metrics->every_declared);
+}
+
+static const char *limits_key(const PlannedCell *cell) {
+    return cell->limits_key ? cell->limits_key : cell->key;
+}
+
+/* The default cell may share its limits with another, and keeps them when that one goes. */
+static const PlannedCell *owner_of_limits(const CellPlan *plan, const char *key) {
+    const PlannedCell *cell = map_get(&plan->by_key, DEFAULT_CELL);
+    return cell && needs_limits(plan, cell) && str_equal(limits_key(cell), key) ? cell : cell_plan_find(plan, key);
 }
 
 static void keep_as_comment(const LimitsFile *limits, const JsonNode *entry) {
@@ -27,43 +38,47 @@ static void keep_as_comment(const LimitsFile *limits, const JsonNode *entry) {
 
 static void match_entry(LimitsFile *limits, const JsonNode *entry) {
     Draft *file = limits->file;
-    const PlannedCell *cell = cell_plan_find(limits->plan, entry->key);
-    const bool exact = cell && str_equal(cell->key, entry->key);
+    const PlannedCell *cell = owner_of_limits(limits->plan, entry->key);
+    const bool exact = cell && str_equal(limits_key(cell), entry->key);
     if (cell && cell->removed) {
         draft_remove(file, entry);
     } else if (!cell || !needs_limits(limits->plan, cell) ||
-               (!exact && (map_get(&limits->entries, cell->key) || draft_member(file, file->root, cell->key)))) {
+               (!exact &&
+                (map_get(&limits->entries, limits_key(cell)) || draft_member(file, file->root, limits_key(cell))))) {
         if (entry->type == CVSCONF_OBJECT)
             keep_as_comment(limits, entry);
     } else {
-        *map_slot(file->arena, &limits->entries, cell->key) = (void *)entry;
+        *map_slot(file->arena, &limits->entries, limits_key(cell)) = (void *)entry;
         if (exact)
             return;
-        draft_rename(file, entry, cell->key);
-        text_line(limits->changes, "renamed the limits of %s to %s", entry->key, cell->key);
+        draft_rename(file, entry, limits_key(cell));
+        text_line(limits->changes, "renamed the limits of %s to %s", entry->key, limits_key(cell));
     }
 }
 
 /* `source` is filled in when first needed, since that loads the config. */
-static void give_floors(const LimitsFile *limits, const PlannedCell *cell, FloorSource *source, int64_t nodes) {
+static void give_floors(LimitsFile *limits, const PlannedCell *cell, FloorSource *source, int64_t nodes) {
     ConfigDraft *draft = limits->plan->draft;
-    const JsonNode *entry = map_get(&limits->entries, cell->key);
+    const JsonNode *entry = map_get(&limits->entries, limits_key(cell));
+    if (map_get(&limits->floored, limits_key(cell)))
+        return;
     if (entry && entry->child && !cell->new_limits) {
         if (cell->added && !cell->body && !cell->implicit)
-            text_line(limits->changes, "kept the limits that the threshold file had for %s", cell->key);
+            text_line(limits->changes, "kept the limits that the threshold file had for %s", limits_key(cell));
         return;
     }
     if (entry && !cell->added)
         return;
     if (!source->draft)
         *source = floor_source(draft, nodes);
-    const Floors floors = floors_for(source, cell->key);
+    const Floors floors = floors_for(source, limits_key(cell));
     if (entry)
         draft_replace(limits->file, entry, floors.json);
     else
-        draft_append(limits->file, limits->file->root, cell->key, floors.json);
-    *map_slot(draft->arena, &draft->floored_cells, cell->key) = (void *)cell->key;
-    text_line(limits->changes, "gave %s uncalibrated floors%s: %s", cell->key,
+        draft_append(limits->file, limits->file->root, limits_key(cell), floors.json);
+    *map_slot(draft->arena, &limits->floored, limits_key(cell)) = (void *)cell;
+    *map_slot(draft->arena, &draft->floored_cells, limits_key(cell)) = (void *)limits_key(cell);
+    text_line(limits->changes, "gave %s uncalibrated floors%s: %s", limits_key(cell),
               entry         ? " in place of its limits"
               : cell->added ? ""
                             : ", as it had no limits",

@@ -13,7 +13,9 @@ PlannedCell *cell_plan_declare(CellPlan *plan, const char *key, const JsonNode *
     *cell = (PlannedCell){.key = key, .body = body};
     ARENA_PUSH(arena, plan->cells, plan->count, cell);
     index_cell(arena, &plan->by_key, key, cell);
-    const char *proper = typed_key_read(arena, plan->format, key).key;
+    if (body && plan->format->default_limits_key && str_equal(key, DEFAULT_CELL))
+        cell->limits_key = plan->format->default_limits_key(arena, body);
+    const char *proper = typed_key_read(arena, plan->format, cell->limits_key ? cell->limits_key : key).key;
     if (proper)
         index_cell(arena, &plan->by_proper_key, proper, cell);
     return cell;

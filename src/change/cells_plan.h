@@ -6,9 +6,10 @@
 #include "change/config_draft.h"
 
 typedef struct {
-    const char *key;      /* that it is to have */
-    const JsonNode *body; /* NULL if it is not declared yet */
-    TypedKey typed;       /* by which it was added */
+    const char *key;        /* that it is to have */
+    const char *limits_key; /* NULL unless the threshold file has it under another */
+    const JsonNode *body;   /* NULL if it is not declared yet */
+    TypedKey typed;         /* by which it was added */
     bool runs, removed, added;
     bool implicit;   /* it is the default cell of a config that declares none */
     bool new_body;   /* all of its body is to be written */

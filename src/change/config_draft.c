@@ -81,7 +81,8 @@ void config_draft_rename_cells(ConfigDraft *draft, const Map *new_keys) {
 void config_draft_plan_rename(ConfigDraft *draft, Map *new_keys, Map *taken, const char *key, const char *new_key) {
     const JsonNode *cells = json_at(draft->config.root, draft->suite->sweep_format->cells);
     const bool stays = draft_member(&draft->config, cells, new_key) && !map_get(new_keys, new_key);
-    if (stays || map_get(taken, new_key))
+    const char *other = map_get(taken, new_key); /* a cell with the same key stays its twin */
+    if (stays || (other && !str_equal(other, key)))
         arena_fail(draft->arena, CVSCONF_BAD_ARGUMENT,
                    "%s: two cells would become %s; keep one of them, as with --remove-cell %s; nothing was written",
                    draft->path, new_key, shell_word(draft->arena, key));

@@ -76,6 +76,18 @@ static const char *moved(int64_t from, int64_t to) {
     return to > from ? "raised" : "lowered";
 }
 
+/* For a cell whose key is made from its body. */
+static void set_batch_in_body(ConfigDraft *draft, const char *declared_key, int64_t batch) {
+    Draft *config = &draft->config;
+    const JsonNode *body = json_get(json_at(config->root, draft->suite->sweep_format->cells), declared_key);
+    const JsonNode *written = json_get(body, "global_batch_size");
+    const char *json = arena_format(draft->arena, "\"%lld\"", (long long)batch);
+    if (written)
+        draft_replace(config, written, json);
+    else
+        draft_append(config, body, "global_batch_size", json);
+}
+
 static void resize_cell(Resizing *resizing, size_t index) {
     ConfigDraft *draft = resizing->draft;
     const Config *config = resizing->readings.configs[0];
@@ -83,7 +95,10 @@ static void resize_cell(Resizing *resizing, size_t index) {
     ResizedCell cell = {index, job->cell->key, 0, resizing->nodes};
     if (has_global_batch(config))
         cell.global_batch = moved_batch(resizing, job, common_replicas(resizing, index));
-    if (cell.global_batch && cell.global_batch != job->global_batch && job->from.global_batch->in_key) {
+    if (cell.global_batch && cell.global_batch != job->global_batch &&
+        (job->from.global_batch->in_key || job->cell->id)) {
+        if (job->cell->id)
+            set_batch_in_body(draft, job->cell->id, cell.global_batch);
         cell.key = draft->suite->sweep_format->key_with_batch(draft->arena, job, job->micro_batch, cell.global_batch);
         config_draft_plan_rename(draft, &resizing->new_keys, &resizing->taken_keys, job->cell->key, cell.key);
         text_line(draft->changes, "%s the batch of the cell %s, which is now %s",

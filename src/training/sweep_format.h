@@ -39,6 +39,9 @@ typedef struct SweepFormat {
     bool empty_runs_mean_all;
     bool needs_cells; /* a config that declares none has no default cell */
 
+    /* Optional, where a declared cell named "default" has its limits under another key: that key, from its body. */
+    const char *(*default_limits_key)(Arena *arena, const JsonNode *body);
+
     const char *name_member; /* optional: the member of a body that names its cell, which no other cell inherits */
     /* Optional, where a body must have that member: its text for a new cell of the config `root`. */
     const char *(*cell_name)(Arena *arena, const JsonNode *root, const char *key);

@@ -9,6 +9,7 @@ from harness import CVSCONF, ROOT, CliTest, environment
 IMAGES = {
     "megatron-lm": "rocm/megatron-lm:v25.8",
     "primus": "rocm/primus:v25.9",
+    "torchtitan": "rocm/primus:v25.10",
     "maxtext": "rocm/jax-training:maxtext-v26.4",
 }
 SITE = {
@@ -77,7 +78,9 @@ class CopyPassesTest(CliTest):
     def test_a_copy_for_mi355x_names_no_other_gpu_or_card(self):
         self.cvsconf("copy", "--all", "--gpu", "MI355X", "--output", "site")
         for path in self.files():
-            self.assertNotRegex(self.read(path), "(?i)MI300X|MI325X|bnxt", path)
+            # For TorchTitan, CVS takes the cards to be Broadcom's on any GPU.
+            cards = "" if "torchtitan" in path else "|bnxt"
+            self.assertNotRegex(self.read(path), f"(?i)MI300X|MI325X{cards}", path)
         maxtext = json.loads(self.read("site/mi3xx_jaxmaxtext_llama-3.3-70b_distributed.json"))
         self.assertEqual(maxtext["container"]["env"]["RCCL_WARP_SPEED_AUTO"], "0")
 

@@ -8,9 +8,9 @@ static const Value *own_or_default(Arena *arena, const Cell *cell, const char *k
 
 /* It takes nothing from train_params. */
 static BatchKey read_default_batches(Arena *arena, const Cell *cell) {
-    return (BatchKey){.micro_batch = own_or_default(arena, cell, "micro_batch_size", "1"),
-                      .global_batch = own_or_default(arena, cell, "global_batch_size", "16"),
-                      .precision = own_or_default(arena, cell, "precision", "BF16")};
+    return (BatchKey){.micro_batch = own_or_default(arena, cell, "micro_batch_size", DEFAULT_CELL_MICRO_BATCH),
+                      .global_batch = own_or_default(arena, cell, "global_batch_size", DEFAULT_CELL_GLOBAL_BATCH),
+                      .precision = own_or_default(arena, cell, "precision", DEFAULT_CELL_PRECISION)};
 }
 
 static void read_cell(BatchKeyReader *reader, Cell *cell, TitanCell *own) {

@@ -49,6 +49,8 @@ const Suite TORCHTITAN_SUITE = {
 
     .resolve = titan_resolve,
     .checks = CHECKS,
+    .sweep_format = &TORCHTITAN_SWEEP_FORMAT,
+    .site_values = &TORCHTITAN_SITE_VALUES,
     .usual_key = titan_usual_key,
     .takes_any_threshold_name = true,
     .runs_without_token = true,

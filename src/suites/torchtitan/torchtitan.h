@@ -9,6 +9,13 @@
 
 extern const Suite TORCHTITAN_SUITE;
 extern const struct Recognition TORCHTITAN_RECOGNITION;
+extern const struct SweepFormat TORCHTITAN_SWEEP_FORMAT;
+extern const struct SiteValues TORCHTITAN_SITE_VALUES;
+
+/* What the cell named "default" has unless its body says otherwise. */
+#define DEFAULT_CELL_MICRO_BATCH "1"
+#define DEFAULT_CELL_GLOBAL_BATCH "16"
+#define DEFAULT_CELL_PRECISION "BF16"
 
 typedef struct {
     TitanParams params; /* train_params with the body over them, and the cell's batches and precision */
