@@ -101,6 +101,7 @@ class SiteTest(CliTest):
         self.write("site.json", json.dumps(values))
         changes = ["--gpu", gpu, "--cluster_file", "c.json", "--values", "site.json"]
         changes += ["--set", f"container.image={IMAGES['maxtext']}"]
+        changes += ["--set", f"torchtitan.container.image={IMAGES['torchtitan']}"] if gpu == "MI355X" else []
         return self.cvsconf("copy", "--all", *changes, "--output", folder, status=status).stdout
 
     def check_site(self, gpu, nodes, backend):
