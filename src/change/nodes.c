@@ -192,7 +192,7 @@ void change_nodes(ConfigDraft *draft, int64_t nodes, bool may_lower) {
         resizing.nodes = 1;
     }
     keep_backends_that_run(&resizing, all);
-    if (draft->cannot_run || !draft->suite->sweep_format)
+    if (resizing.readings.count == 0 || !draft->suite->sweep_format)
         return;
     resize(&resizing);
     if (!draft->is_template)
