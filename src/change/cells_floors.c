@@ -89,6 +89,8 @@ Floors floors_for(const FloorSource *source, const char *key) {
     for (const Floor *floor = draft->suite->sweep_format->floors; floor->metric; floor++) {
         const Metric *metric = metric_named(draft->suite->metrics, floor->metric);
         const char *spec = floor->spec ? floor->spec : spec_json(draft, metric, speed);
+        if (floor->ungated_in_pipeline && job && job->pp > 1)
+            spec = "{\"kind\": \"info\"}";
         if (!spec || (floor->distributed_only && !source->readings.configs[0]->distributed))
             continue;
         text_printf(&specs, "%s\"%s\": %s", specs.size ? ", " : "{", floor->metric, spec);

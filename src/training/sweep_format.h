@@ -20,6 +20,7 @@ typedef struct {
     const char *metric;
     const char *spec; /* as JSON; NULL to work it out from the metric's quantity and the uncalibrated TFLOP/s */
     bool distributed_only;
+    bool ungated_in_pipeline; /* CVS misreads the metric with PP above 1, so there it is only recorded */
 } Floor;
 
 typedef struct SweepFormat {

@@ -28,7 +28,7 @@ static const char *cell_name(Arena *arena, const JsonNode *root, const char *key
 
 static const Floor FLOORS[] = {
     {.metric = "training.tokens_per_sec"},
-    {"training.loss", .spec = "{\"kind\": \"max\", \"value\": 15}"},
+    {"training.loss", .spec = "{\"kind\": \"max\", \"value\": 15}", .ungated_in_pipeline = true},
     {"training.tflops", .spec = INFO},
     {"training.mem_usage_gb", .spec = INFO},
     {"training.scaling_efficiency_pct", INFO, .distributed_only = true},
