@@ -32,7 +32,7 @@ CVSCONF_API bool cvsconf_config_valid(const cvsconf_config *config);
 CVSCONF_API const char *cvsconf_config_suite(const cvsconf_config *config);
 
 /* The resolved config and its cells, as the tree that `show --format json` prints. CVSCONF_BAD_INPUT if the config
- * has errors of format; errors that would only show at launch do not stop it. */
+ * has format errors; errors that would only show at launch do not stop it. */
 CVSCONF_API cvsconf_status cvsconf_config_plan(cvsconf_context *context, cvsconf_config *config,
                                                const cvsconf_value **plan);
 

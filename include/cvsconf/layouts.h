@@ -11,7 +11,7 @@ extern "C" {
 typedef struct cvsconf_layouts cvsconf_layouts;
 
 /* A distributed config must have been loaded with the option NODES or CLUSTER_FILE, or the status is
- * CVSCONF_BAD_ARGUMENT. Errors of format are CVSCONF_BAD_INPUT, except in its cells and its threshold file. Finding no
+ * CVSCONF_BAD_ARGUMENT. Format errors are CVSCONF_BAD_INPUT, except in its cells and its threshold file. Finding no
  * layout is CVSCONF_OK. The result may outlive the config and the context. */
 CVSCONF_API cvsconf_status cvsconf_layouts_new(cvsconf_context *context, const cvsconf_config *config,
                                                cvsconf_layouts **layouts);

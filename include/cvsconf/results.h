@@ -1,6 +1,6 @@
 /* Judging a finished run, and taking thresholds from a good one.
  *
- * A config of a suite whose logs cannot be read is CVSCONF_UNSUPPORTED. One with errors of format is CVSCONF_BAD_INPUT,
+ * A config of a suite whose logs cannot be read is CVSCONF_UNSUPPORTED. One with format errors is CVSCONF_BAD_INPUT,
  * and those errors go to the notices; what would only have shown at launch does not matter any more. */
 #ifndef CVSCONF_RESULTS_H
 #define CVSCONF_RESULTS_H

@@ -1,4 +1,4 @@
-/* The validate command: one report over many configs, mended first if that is asked for. */
+/* The validate command: one report over many configs, fixed first if that is asked for. */
 #include "api/api.h"
 #include "base/str.h"
 #include "load/fix.h"
@@ -66,10 +66,10 @@ static void save(Arena *arena, void *fixes) {
     fixes_save(arena, fixes);
 }
 
-/* Returns whether the files are now as `mending` has them. One that cannot be written does not stop the others. */
+/* Returns whether the files are now as `fixing` has them. One that cannot be written does not stop the others. */
 static bool save_fixes(Validation *validation, Arena *arena, Fixes *fixes) {
     Text told = text_held_for(&validation->notices);
-    text_line(&told, "cvsconf: mended %zu finding%s in %s", fixes->finding_count, plural(fixes->finding_count),
+    text_line(&told, "cvsconf: fixed %zu finding%s in %s", fixes->finding_count, plural(fixes->finding_count),
               changed_files(arena, fixes));
     text_flush(&validation->out);
     const cvsconf_status status = arena_try(arena, save, fixes);
@@ -126,7 +126,7 @@ static void validate(Arena *arena, void *data) {
     report_end(&validation->report, validation->failures == 0);
     if (validation->failures > 0)
         arena_fail(arena, validation->failure, "%zu path%s could not be %s", validation->failures,
-                   plural(validation->failures), validation->failure == CVSCONF_READ_FAILED ? "checked" : "mended");
+                   plural(validation->failures), validation->failure == CVSCONF_READ_FAILED ? "checked" : "fixed");
     validation->valid = validation->report.invalid == 0;
 }
 

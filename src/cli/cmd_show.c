@@ -21,7 +21,7 @@ const Command SHOW_COMMAND = {
     .summary = "print the resolved config and what it would launch",
     .description = "Prints the config with its defaults filled in and its placeholders resolved, then the launch plan "
                    "of each job, and then the container's command line and the `cvs run` line, quoted for a shell. "
-                   "Findings go to stderr. A config with errors of format is not shown.",
+                   "Findings go to stderr. A config with format errors is not shown.",
     .examples = "cvsconf show my_distributed.json --nodes 2",
     .run = run,
 };

@@ -55,7 +55,7 @@ const Flag FLAGS[FLAG_COUNT] = {
                      .option = CVSCONF_OPTION_IGNORE, A_RULE, .repeats = true},
     [FLAG_HOST] = {"--host", NULL, "also look for the token file, the interfaces and the HCAs on this machine",
                    .option = CVSCONF_OPTION_HOST},
-    [FLAG_FIX] = {"--fix", NULL, "mend each finding that has exactly one right answer, and report the rest",
+    [FLAG_FIX] = {"--fix", NULL, "fix each finding that has exactly one right answer, and report the rest",
                   .option = CVSCONF_OPTION_FIX},
     [FLAG_DIFF] = {"--diff", NULL, "print the changes as a patch, and write nothing", .option = CVSCONF_OPTION_DIFF},
     [FLAG_CHANGED] = {"--changed", NULL, "for commit hooks: take each PATH as a changed file of any kind",

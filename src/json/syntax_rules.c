@@ -16,8 +16,9 @@ const Rule RULE_JSON_SYNTAX = {
     .name = "json-syntax",
     .severity = CVSCONF_ERROR,
     .summary = "text that is not JSON",
-    .why = "CVS stops at the first slip of grammar: a missing comma or bracket, text without quotes, a lone backslash, "
-           "a leading zero, or a no-break space pasted from a web page.",
+    .why =
+        "CVS stops at the first fault of grammar: a missing comma or bracket, text without quotes, a lone backslash, "
+        "a leading zero, or a no-break space pasted from a web page.",
     .wrong = "\"iters\": 010\n\"enabled\": true",
     .right = "\"iters\": 10,\n\"enabled\": true",
     .evidence = {{"ROCm/cvs", "e846de8d", "cvs/lib/training/megatron/utils/training_config_loader.py", WAS_RUN},

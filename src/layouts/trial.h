@@ -21,7 +21,7 @@ typedef struct {
     bool replaces;            /* the config has this key with another body */
 } Trial;
 
-/* Fails the work if the config has errors of format, other than in its cells and its threshold file. */
+/* Fails the work if the config has format errors, other than in its cells and its threshold file. */
 TrialBase trial_base(const Config *config, RuleList ignored);
 
 /* `key` is as --add-cell takes it. The result lives in `arena`. */

@@ -27,7 +27,7 @@ FileRead file_from_memory(Arena *arena, const char *bytes, size_t size);
 
 Config *load_config(Arena *arena, Options *options, Load *load);
 
-/* Fails the work unless the config can be planned: it is a config, with no error of format. */
+/* Fails the work unless the config can be planned: it is a config, with no format error. */
 void require_loaded(Arena *arena, const Config *config);
 
 #endif

@@ -91,6 +91,6 @@ const char *config_summary(Arena *arena, const Config *config) {
     else if (is_cluster_file(config) && config->cluster.nodes)
         text_printf(&text, " (cluster file, %s)", nodes_text(arena, config->cluster.nodes));
     if (findings->fixable)
-        text_printf(&text, "; --fix would mend %zu finding%s", findings->fixable, plural(findings->fixable));
+        text_printf(&text, "; --fix would correct %zu finding%s", findings->fixable, plural(findings->fixable));
     return text_string(&text);
 }

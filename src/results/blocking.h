@@ -9,7 +9,7 @@ typedef struct {
     size_t count;
 } BlockingFindings;
 
-/* The errors of format, and whatever left a value or a spec unusable, even if it is silenced. */
+/* The format errors, and whatever left a value or a spec unusable, even if it is silenced. */
 BlockingFindings blocking_findings(Arena *arena, const Config *config, bool calibrating);
 
 #endif

@@ -1,4 +1,4 @@
-"""Sound configs, and seeded copies of them with only such faults as --fix must mend."""
+"""Valid configs, and seeded copies of them with only such faults as --fix must fix."""
 
 import json
 import random
@@ -104,8 +104,8 @@ def documents(base):
 
 class DamageTest(CliTest):
     def damage(self, count, kinds=KINDS):
-        """Writes `count` damaged configs; returns their paths, and the sound bytes of every file."""
-        configs, sound, done = [], {}, Counter()
+        """Writes `count` damaged configs; returns their paths, and the valid bytes of every file."""
+        configs, valid, done = [], {}, Counter()
         for seed in range(count):
             base = BASES[seed % len(BASES)]
             some = random.Random(seed).sample(kinds, 1 + seed % len(kinds))
@@ -114,12 +114,12 @@ class DamageTest(CliTest):
             (self.folder / folder).mkdir(parents=True)
             files = documents(base)
             for name, value in files.items():
-                sound[str(folder / name)] = clean.file(value)
+                valid[str(folder / name)] = clean.file(value)
                 (self.folder / folder / name).write_bytes(faulty.file(value))
             configs.append(str(folder / next(iter(files))))
             done += faulty.done
         self.assertEqual(set(done), set(kinds))
-        return configs, sound
+        return configs, valid
 
     def contents(self):
         return {path: (self.folder / path).read_bytes() for path in self.files()}

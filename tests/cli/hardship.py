@@ -11,7 +11,7 @@ HANG_GUARD_SECONDS = 120
 
 
 class HardshipTest(RunTest):
-    """Starts with a sound config and the log of a good run."""
+    """Starts with a valid config and the log of a good run."""
 
     program = CVSCONF
     limits_of_process = {}

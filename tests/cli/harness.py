@@ -64,7 +64,7 @@ class CliTest(unittest.TestCase):
         return [finding for file in report["files"] for finding in file["diagnostics"]]
 
     def fixture(self, base="megatron-single", into=".", **changes):
-        """Copies a sound config and its threshold file, sets root keys, and returns the config's path."""
+        """Copies a valid config and its threshold file, sets root keys, and returns the config's path."""
         shutil.copytree(FIXTURES / base, self.folder / into, dirs_exist_ok=True)
         name = next(path.name for path in (FIXTURES / base).glob("*.json") if not path.name.endswith("threshold.json"))
         path = str(Path(into) / name)

@@ -46,12 +46,12 @@ class ChangedTest(CliTest):
         for name in SUITES:
             self.assertEqual(self.checked(self.write(f"{name}.schema.json", self.cvsconf("schema", name).stdout)), [])
 
-    def test_fix_mends_the_threshold_file(self):
+    def test_fix_fixes_the_threshold_file(self):
         self.fixture()
-        sound = self.read(THRESHOLDS)
+        valid = self.read(THRESHOLDS)
         self.replace(THRESHOLDS, "100}", "100,}")
         self.cvsconf("validate", "--changed", "--fix", THRESHOLDS)
-        self.assertEqual(self.read(THRESHOLDS), sound)
+        self.assertEqual(self.read(THRESHOLDS), valid)
 
     def test_a_missing_file_is_not_passed_over(self):
         self.assertIn("gone.json", self.cvsconf("validate", "--changed", "gone.json", status=2).stderr)

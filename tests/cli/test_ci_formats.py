@@ -46,7 +46,7 @@ class GithubTest(Mixed):
             self.assertIn(finding["message"], message)
             self.assertIn(finding["help"], message)
 
-    def test_a_sound_config_prints_nothing(self):
+    def test_a_valid_config_prints_nothing(self):
         self.assertEqual(list(self.annotations(self.fixture())), [])
 
     def test_findings_past_the_limit_are_counted(self):
@@ -107,7 +107,7 @@ class SarifTest(Mixed, DamageTest):
             self.assertIn(finding["message"], result["message"]["text"])
             self.assertEqual("fixes" in result, finding["fixable"])
 
-    def test_a_sound_config_has_no_result(self):
+    def test_a_valid_config_has_no_result(self):
         self.assertEqual(self.sarif(self.fixture())["runs"][0]["results"], [])
 
     def test_an_absolute_path_is_a_file_uri(self):
@@ -116,7 +116,7 @@ class SarifTest(Mixed, DamageTest):
         self.assertEqual(result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"], path.as_uri())
 
     def test_its_fixes_bring_back_every_byte(self):
-        configs, sound = self.damage(75, [kind for kind in KINDS if not kind.startswith("utf-16")])
+        configs, valid = self.damage(75, [kind for kind in KINDS if not kind.startswith("utf-16")])
         failing = self.write("failing.json", "{}")  # keeps the exit status the same in every round
         for _ in range(6):
             results = self.sarif(*configs, failing, status=1)["runs"][0]["results"]
@@ -124,7 +124,7 @@ class SarifTest(Mixed, DamageTest):
             if not fixes:
                 break
             self.apply(fixes)
-        self.assert_contents({**sound, failing: b"{}"})
+        self.assert_contents({**valid, failing: b"{}"})
 
     @unittest.skipUnless(SARIF_SCHEMA, "set SARIF_SCHEMA to the path of the official SARIF 2.1.0 schema")
     def test_meets_the_official_schema(self):

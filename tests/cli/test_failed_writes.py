@@ -73,7 +73,7 @@ class FileTest(HardshipTest):
                 self.assertEqual(self.contents(), before)
 
     def test_a_file_size_limit(self):
-        # The mended threshold file is below it, and its config is not.
+        # The fixed threshold file is below it, and its config is not.
         self.assert_nothing_is_written("file too large", limits={resource.RLIMIT_FSIZE: 128})
 
     def test_a_read_only_folder(self):

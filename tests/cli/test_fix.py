@@ -23,12 +23,12 @@ GUESSES = {
     "two spellings of one cell": (f'"{CELL}": {{}}', f'"{CELL}": {{}}, "{CELL.lower()}": {{}}'),
     "a repeated key": ('"name": "llama"', '"name": "llama", "name": "other"'),
     "a comment": ('"gpu_name"', '/* ours */ "gpu_name"'),
-    "a deletion that the slip disarms": ("/home/{user-id}/scripts", "/home/<user-id>"),
+    "a deletion that the typo disarms": ("/home/{user-id}/scripts", "/home/<user-id>"),
     "a space inside a path": ("/scripts", "/my scripts"),
 }
 
 
-class Mending(DamageTest):
+class Fixing(DamageTest):
     def faulty(self, *faults, **options):
         path = self.fixture(**options)
         for old, new in faults:
@@ -36,27 +36,27 @@ class Mending(DamageTest):
         return path
 
 
-class FixTest(Mending):
+class FixTest(Fixing):
     def test_brings_back_every_byte_and_then_rests(self):
-        configs, sound = self.damage(150)
+        configs, valid = self.damage(150)
         self.cvsconf("validate", "--strict", "--fix", *configs)
-        self.assert_contents(sound)
-        inodes = [(self.folder / path).stat().st_ino for path in sound]
+        self.assert_contents(valid)
+        inodes = [(self.folder / path).stat().st_ino for path in valid]
         self.assertEqual(self.cvsconf("validate", "--strict", "--fix", *configs).stderr, "")
-        self.assertEqual([(self.folder / path).stat().st_ino for path in sound], inodes)
+        self.assertEqual([(self.folder / path).stat().st_ino for path in valid], inodes)
 
     def test_renames_a_near_miss_metric(self):
         path = self.fixture()
         thresholds = self.json("show", path)["config"]["threshold_json"]
-        sound = self.read(thresholds)
+        valid = self.read(thresholds)
         self.replace(thresholds, "throughput", "througput")
         self.cvsconf("validate", "--strict", "--fix", path)
-        self.assertEqual(self.read(thresholds), sound)
+        self.assertEqual(self.read(thresholds), valid)
 
     def test_finds_damaged_configs_in_a_folder(self):
-        _, sound = self.damage(75)
+        _, valid = self.damage(75)
         self.cvsconf("validate", "--fix", ".")
-        self.assert_contents(sound)
+        self.assert_contents(valid)
 
     def test_never_guesses(self):
         paths = [self.faulty(fault, into=name) for name, fault in GUESSES.items()]
@@ -66,14 +66,14 @@ class FixTest(Mending):
         for file in report["files"]:
             self.assertEqual({finding["fixable"] for finding in file["diagnostics"]}, {False}, file["path"])
 
-    def test_a_cell_is_mended_where_alone_it_is_misspelt(self):
+    def test_a_cell_is_fixed_where_alone_it_is_misspelt(self):
         paths = [self.fixture(into=name) for name in ("combinations", "runs", "thresholds")]
-        sound = self.contents()
+        valid = self.contents()
         self.replace(paths[0], f'"{CELL}":', f'"{CELL.lower()}":')
         self.replace(paths[1], f'["{CELL}"]', '["GBS=128,MBS=2,PRECISION=BF16"]')
         self.replace(f"thresholds/{THRESHOLDS}", CELL, CELL.replace(",", ", "))
         self.cvsconf("validate", "--strict", "--fix", *paths)
-        self.assert_contents(sound)
+        self.assert_contents(valid)
 
     def test_quotes_inside_single_quotes_keep_their_meaning(self):
         path = self.faulty(('"gpu_name"', """'_a': 'say "it\\'s"', "gpu_name\""""))
@@ -82,16 +82,16 @@ class FixTest(Mending):
 
     def test_keeps_the_mode_and_a_link(self):
         path = self.fixture()
-        sound = self.read(path)
+        valid = self.read(path)
         self.replace(path, *COMMA)
         target = (self.folder / path).rename(self.folder / "target")
         target.chmod(0o604)
         (self.folder / path).symlink_to("target")
         self.cvsconf("validate", "--fix", path)
         self.assertEqual((os.readlink(self.folder / path), target.stat().st_mode & 0o7777), ("target", 0o604))
-        self.assertEqual((self.read("target"), self.files()), (sound, [path, THRESHOLDS, "target"]))
+        self.assertEqual((self.read("target"), self.files()), (valid, [path, THRESHOLDS, "target"]))
 
-    def test_a_silenced_rule_is_not_mended(self):
+    def test_a_silenced_rule_is_not_fixed(self):
         by_key = self.faulty(USER, COMMA, into="key", _cvsconf_ignore=["angle-user-id"])
         by_flag = self.faulty(USER, COMMA, into="flag")
         for path, flags in ((by_key, ()), (by_flag, ("--ignore", "angle-user-id"))):
@@ -106,14 +106,14 @@ class FixTest(Mending):
         )
         self.assertNotIn("--fix", self.cvsconf("validate", path, status=1).stdout)
 
-    def test_a_plain_run_counts_what_fix_then_mends(self):
+    def test_a_plain_run_counts_what_fix_then_fixes(self):
         path = self.faulty(COMMA, USER, GUESSES["a site's value"])
         before = self.contents()
-        self.assertIn("--fix would mend 2 findings", self.cvsconf("validate", path, status=1).stdout)
+        self.assertIn("--fix would correct 2 findings", self.cvsconf("validate", path, status=1).stdout)
         fixable = {finding["rule"] for finding in self.findings(path, status=1) if finding["fixable"]}
         self.assertEqual(fixable, {"trailing-comma", "angle-user-id"})
         self.assert_contents(before)
-        self.assertIn(f"mended 2 findings in {path}", self.cvsconf("validate", "--fix", path, status=1).stderr)
+        self.assertIn(f"fixed 2 findings in {path}", self.cvsconf("validate", "--fix", path, status=1).stderr)
 
     def test_refusals_write_nothing(self):
         path = self.faulty(COMMA)
@@ -124,7 +124,7 @@ class FixTest(Mending):
         self.assert_contents(before)
 
 
-class DiffTest(Mending):
+class DiffTest(Fixing):
     def diff_and_patch(self, *paths):
         before = self.contents()
         # The patch of a UTF-16 file is not UTF-8, so the bytes are taken as they come.
@@ -138,18 +138,18 @@ class DiffTest(Mending):
         self.assertEqual(patched.returncode, 0, patched.stdout[-2000:] + patched.stderr)
 
     def test_the_patch_brings_back_every_byte(self):
-        configs, sound = self.damage(150)
+        configs, valid = self.damage(150)
         self.diff_and_patch(*configs)
-        self.assert_contents(sound)
+        self.assert_contents(valid)
 
     def test_odd_names_and_a_shared_threshold_file(self):
         path = self.fixture(into='a "b"\\\té')
         twin = self.write(path.replace("llama", "twin"), self.read(path))
-        sound = self.contents()
+        valid = self.contents()
         self.replace(path, *COMMA)
         self.replace(path.replace("llama_single.json", THRESHOLDS), "100}", "100,}")
         self.diff_and_patch(f"./{path}", self.folder / twin)
-        self.assert_contents(sound)
+        self.assert_contents(valid)
 
     def test_findings_go_to_stderr(self):
         self.assertEqual(self.cvsconf("validate", "--diff", self.fixture()).stdout, "")

@@ -176,7 +176,7 @@ class Checkpoint(RunTest):
         for first in (1, 8, 10):
             self.assertIn(f"starts at step {first}, not at 9", self.resume(first=first, status=1)["message"])
 
-    def test_both_runs_must_be_sound_and_have_the_loss(self):
+    def test_both_runs_must_be_valid_and_have_the_loss(self):
         self.assertIn("ckpt_resume", self.gate(status=1)["checkpoint"]["message"])
         self.log(step(8, total=9), "ckpt_save")
         self.assertIn("ckpt_save", self.resume(status=1)["message"])

@@ -38,7 +38,7 @@ class Templates(CliTest):
         self.cvsconf("copy", f"mi3xx_jaxmaxtext_{name}", "--output", path, "--gpu", gpu, *sets, *options)
         return path
 
-    def test_each_is_sound_on_each_gpu(self):
+    def test_each_is_valid_on_each_gpu(self):
         for name, (nodes, *_) in TEMPLATES.items():
             with self.subTest(name):
                 enforced = "--set=enforce_thresholds=true"

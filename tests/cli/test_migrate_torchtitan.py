@@ -57,7 +57,6 @@ class AugustTest(TorchTitanTest):
         for old, new, word in (
             (": 40,", ": 25,", "25"),
             ('"llama3_1_8b"', '"mixtral_8x22b"', "mixtral"),
-            ('"use_generated_config": "True"', '"use_generated_config": "False"', "use_generated_config"),
         ):
             self.write("old/torchtitan_distributed.json", original.replace(old, new))
             self.cvsconf("migrate", "old/torchtitan_distributed.json", "-o", "new", "--force")

@@ -102,9 +102,9 @@ class SchemaTest(CliTest):
         for base in BASES:
             name = "jaxmaxtext" if base == "maxtext" else "megatron"
             places = [place for place, _ in fields(validator(name).schema)]
-            sound = self.read(self.fixture(base, into=base))
+            valid = self.read(self.fixture(base, into=base))
             for number in range(400):
-                config = json.loads(sound)
+                config = json.loads(valid)
                 put(config, choose(places), choose(SPELLINGS))
                 path = self.write(f"{base}/{number}_{base.split('-')[-1]}.json", json.dumps(config))
                 written[path] = name, config

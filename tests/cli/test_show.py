@@ -20,7 +20,7 @@ class ShowTest(CliTest):
         folder = "/home/operator/logs/megatron-logs/MBS_2_GBS_128_PRECISION_BF16"
         self.assertEqual(cell["logs"], [f"{folder}/out-node{node}/training.log" for node in (0, 1)])
 
-    def test_the_resolved_config_is_itself_sound(self):
+    def test_the_resolved_config_is_itself_valid(self):
         config = self.json("show", self.fixture())["config"]
         again = self.json("show", self.fixture(**config))["config"]
         self.assertEqual((again, self.findings("llama_single.json")), (config, []))

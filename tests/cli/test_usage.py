@@ -18,7 +18,7 @@ class UsageTest(CliTest):
     def test_version(self):
         self.assertRegex(self.cvsconf("--version").stdout, r"\Acvsconf \d+\.\d+\.\d+\n\Z")
 
-    def test_slips_get_a_suggestion(self):
+    def test_typos_get_a_suggestion(self):
         self.refused("valdiate", saying='"validate"')
         self.refused("validate", "a.json", "--strcit", saying="--strict")
         self.refused("validate", "a.json", "--format", "jsno", saying="json")

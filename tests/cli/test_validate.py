@@ -14,7 +14,7 @@ class OperandTest(CliTest):
     def paths(self, *arguments, **options):
         return [file["path"] for file in self.json("validate", *arguments, **options)["files"]]
 
-    def test_a_sound_config_prints_one_line(self):
+    def test_a_valid_config_prints_one_line(self):
         result = self.cvsconf("validate", "--strict", self.fixture())
         self.assertRegex(result.stdout, r"\Allama_single\.json: .*\n\Z")
         self.assertEqual(result.stderr, "")

@@ -56,7 +56,7 @@ static void prepare_maxtext(Arena *arena) {
     edit(arena, "maxtext/llama.json", "\"hardware\"", "\"learning_rate\": 0.125, \"hardware\"");
 }
 
-/* Both files have something to mend, and the config has more that cannot be mended. */
+/* Both files have something to fix, and the config has more that cannot be fixed. */
 static void prepare_faulty(Arena *arena) {
     install(arena, "megatron-single", "faulty");
     edit(arena, "faulty/llama_single.json", "true,", "True, \"loss_curv\": {}, \"gpus_per_node\": 2.5,");

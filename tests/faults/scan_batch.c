@@ -42,15 +42,15 @@ static void scan(Arena *arena, void *data) {
     const FileRead file = {.content = {bytes, size}};
     const JsonNode *root = json_parse(&diag, source_new(arena, "input.json", SOURCE_CONFIG, file));
     const Findings findings = findings_list(&diag, (RuleList){0});
-    bool sound = root;
+    bool valid = root;
     printf("{\"rules\":[");
     for (size_t i = 0; i < findings.count; i++) {
         const cvsconf_finding *finding = findings.items[i];
         printf("%s\"%s\"", i ? "," : "", cvsconf_finding_rule(finding));
-        sound = sound && finding->rule == &RULE_REPEATED_KEY;
+        valid = valid && finding->rule == &RULE_REPEATED_KEY;
     }
     putchar(']');
-    if (sound) {
+    if (valid) {
         printf(",\"value\":");
         print_value(root);
     }

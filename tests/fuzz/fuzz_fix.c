@@ -2,7 +2,7 @@
 #include "fuzz.h"
 #include "load/fix.h"
 
-static bool is_sound_json(Arena *arena, Bytes text) {
+static bool is_valid_json(Arena *arena, Bytes text) {
     Diag diag = {.arena = arena};
     return json_parse(&diag, source_new(arena, "a.json", SOURCE_CONFIG, (FileRead){.content = text})) && !diag.reported;
 }
@@ -16,7 +16,7 @@ void fuzz(Arena *arena, Bytes input) {
     for (const Change *change = fixes.changes; change < fixes.changes + SOURCE_ROLES; change++) {
         if (!change->path)
             continue;
-        REQUIRE(is_sound_json(arena, change->after) || !is_sound_json(arena, change->before));
+        REQUIRE(is_valid_json(arena, change->after) || !is_valid_json(arena, change->before));
         Text patch = text_new(arena);
         write_patch(change, &patch);
     }

@@ -1,4 +1,4 @@
-/* cJSON reads whatever the scanner lets through, and a sound document survives being written and read again. */
+/* cJSON reads whatever the scanner lets through, and a valid document survives being written and read again. */
 #include "config/document.h"
 #include "diag/findings.h"
 #include "fuzz.h"

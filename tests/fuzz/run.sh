@@ -11,14 +11,14 @@ shift 2
 seed() {
     local config thresholds
     mkdir -p "$build/runs/templates"
-    for config in "$here"/../../configs/training/*/mi3xx_*.json; do
+    for config in "$here"/../../configs/training/*/*_{single,distributed}.json; do
         thresholds=${config/mi3xx_/mi325x_}
         sed -e 's/ <changeme>//; /"gpu_name"/s/<changeme>/MI325X/; s/<changeme>/20/g; /"_.*comment"/d; s/^ *//' -e '$s/$/\f/' \
             "$config" | cat - "${thresholds%.json}_threshold.json" >"$build/runs/templates/$(basename "$config")"
     done
     {
-        grep -ho 'FIELD([A-Za-z]*, [A-Za-z_0-9]*' "$here"/../../src/*/fields.c | sed 's/.* //; s/.*/"\\"&\\":"/'
-        grep -ho '"[A-Za-z{<][-A-Za-z0-9_ ./:(){}<>]\{2,60\}"' "$here"/../../src/{results/step_line,*/model,*/axes,*/metrics,suite/placeholders}.c
+        grep -ho 'FIELD([A-Za-z]*, [A-Za-z_0-9]*' "$here"/../../src/{config/fields,training/blocks,suites/*/fields}.c | sed 's/.* //; s/.*/"\\"&\\":"/'
+        grep -ho '"[A-Za-z{<][-A-Za-z0-9_ ./:(){}<>]\{2,60\}"' "$here"/../../src/{results/cause*,suites/*/{log_*,metrics,axes,families,models},config/placeholders}.c
     } | sort -u >"$build/runs/words"
 }
 

@@ -3,7 +3,7 @@
  *     run_cases FILE...               each case is one test
  *     run_cases --coverage FILE...    each rule must have a case for each of its severities, and one that `passes` it
  *
- * A case starts from a sound config, edits it, and lists exactly the findings that it must get, in any order. A line
+ * A case starts from a valid config, edits it, and lists exactly the findings that it must get, in any order. A line
  * is one step, and one that starts with # is a comment. Steps before the first case are taken in every case.
  *
  *     case TITLE                     starts a case

@@ -63,7 +63,7 @@ typedef struct {
 uint64_t random_next(Random *random);
 size_t random_below(Random *random, size_t bound);
 
-/* fixture.c: a sound config with its threshold file, from a folder of tests/fixtures. */
+/* fixture.c: a valid config with its threshold file, from a folder of tests/fixtures. */
 typedef struct {
     const char *name;
     Bytes content;

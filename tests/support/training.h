@@ -15,7 +15,7 @@ typedef struct {
     bool primus, fp8, fsdp, recompute, small_gpu;
 } Training;
 
-/* Sound in all but the division of GPUs and batches, and memory. Its node count is unknown. */
+/* Valid in all but the division of GPUs and batches, and memory. Its node count is unknown. */
 Training random_training(Random *random);
 
 const char *training_text(Arena *arena, const Training *training);

@@ -67,9 +67,9 @@ static void follow(Bench *bench, Tally *tally, const Training *training, const c
     for (rest = rest ? rest + strlen(PHRASES[kind]) : ""; is_digit(rest[0]); tally->followed[kind]++) {
         char *end;
         const int number = (int)strtol(rest, &end, 10);
-        const Training mended = changed(*training, finding, kind, number);
-        if (still_has(load_training(bench, &mended), finding))
-            text_line(&tally->faults, "\"%s%d\" does not mend \"%s\" on %d nodes of %d GPUs, smoke batch %d: %s",
+        const Training fixed = changed(*training, finding, kind, number);
+        if (still_has(load_training(bench, &fixed), finding))
+            text_line(&tally->faults, "\"%s%d\" does not fix \"%s\" on %d nodes of %d GPUs, smoke batch %d: %s",
                       PHRASES[kind], number, cvsconf_finding_message(finding), training->nodes, training->gpus_per_node,
                       training->smoke_batch, training_text(bench->arena, training));
         rest = str_starts(end, " or ") ? end + strlen(" or ") : "";
@@ -95,7 +95,7 @@ static void follow_all(Bench *bench, Tally *tally, const Training *training) {
     }
 }
 
-TEST(following_the_help_mends_the_fault) {
+TEST(following_the_help_fixes_the_fault) {
     Random random = {7};
     Tally tally = {.faults = text_new(arena)};
     for (int round = 0; round < ROUNDS; round++) {
@@ -115,6 +115,6 @@ TEST(following_the_help_mends_the_fault) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {BENCH_TEST(following_the_help_mends_the_fault)};
+    const struct CMUnitTest tests[] = {BENCH_TEST(following_the_help_fixes_the_fault)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

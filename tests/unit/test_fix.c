@@ -42,7 +42,7 @@ TEST(a_finding_gives_its_edits) {
     assert_true(!cvsconf_fix_edit_file(NULL) && !cvsconf_fix_edit_start(NULL) && !cvsconf_fix_edit_end(NULL));
 }
 
-TEST(validating_mends_but_loading_does_not) {
+TEST(validating_fixes_but_loading_does_not) {
     const char *path = write_with_log_dir(arena, "\"/home/<user-id>/logs\"").config.name;
     set_option(bench, CVSCONF_OPTION_FIX, "1");
     assert_int_equal(cvsconf_finding_count(load_path(bench, path)), 1);
@@ -72,7 +72,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         BENCH_TEST(only_a_finding_with_one_answer_is_fixable),
         BENCH_TEST(a_finding_gives_its_edits),
-        BENCH_TEST(validating_mends_but_loading_does_not),
+        BENCH_TEST(validating_fixes_but_loading_does_not),
         BENCH_TEST(a_patch_goes_to_the_sink_and_findings_to_the_notices),
         BENCH_TEST(a_schema_needs_a_known_name_and_a_sink_that_works),
     };

@@ -46,12 +46,12 @@ TEST(columns_count_code_points) {
 
 TEST(a_damaged_text_gives_a_tree_or_a_finding_inside_it) {
     static const char DAMAGE[] = "{}[]\",:\\/*'#\n 0-eTN\xEF\xFF";
-    const Bytes sound = fixture_read(arena, "megatron-single").config.content;
+    const Bytes valid = fixture_read(arena, "megatron-single").config.content;
     Random random = {3};
     Arena *scratch = arena_child(arena);
     for (int i = 0; i < 2000; i++, arena_clear(scratch)) {
-        const size_t size = i % 4 ? sound.size : 1 + random_below(&random, sound.size);
-        char *text = arena_copy(scratch, sound.bytes, size);
+        const size_t size = i % 4 ? valid.size : 1 + random_below(&random, valid.size);
+        char *text = arena_copy(scratch, valid.bytes, size);
         for (int k = 0; k < i % 3; k++)
             text[random_below(&random, size)] = DAMAGE[random_below(&random, sizeof DAMAGE)];
         Findings findings;

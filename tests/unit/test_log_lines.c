@@ -51,7 +51,7 @@ static void expect_failure(const Run *run, Bytes log, const char *expected) {
         fail_test("\"%s\" instead of \"%s\" for: %.300s", found, expected, log.bytes);
 }
 
-/* Each of `lines` is tried as lines 2 and 3 of a run that is otherwise sound. */
+/* Each of `lines` is tried as lines 2 and 3 of a run that is otherwise valid. */
 static void expect_of_each(Bench *bench, const char *const *lines, size_t count, const char *expected) {
     for (int primus = 0; primus < 2; primus++) {
         const Run run = run_new(bench, primus);
@@ -128,10 +128,10 @@ TEST(the_gravest_reason_is_given) {
         expect_failure(&run, bytes_of(cases[i][0]), cases[i][1]);
 }
 
-/* The lines of a sound run: its steps, an evaluation, and a summary. */
+/* The lines of a valid run: its steps, an evaluation, and a summary. */
 enum { EVAL_LINE = STEPS, SUMMARY_LINE, LINES };
 
-static const char *sound_line(const Run *run, size_t index) {
+static const char *valid_line(const Run *run, size_t index) {
     if (index >= STEPS)
         return index == EVAL_LINE ? " validation loss at iteration 15 | lm loss value: 8.512345E+00 |"
                                   : "tokens/GPU/s: 5432.1";
@@ -145,17 +145,17 @@ static const char *sound_line(const Run *run, size_t index) {
 }
 
 /* All of them but the one at `omitted`. */
-static Text sound_log(const Run *run, size_t omitted) {
+static Text valid_log(const Run *run, size_t omitted) {
     Text log = text_new(run->bench->arena);
     for (size_t i = 0; i < LINES; i++) {
         if (i != omitted)
-            text_printf(&log, "%s\n", sound_line(run, i));
+            text_printf(&log, "%s\n", valid_line(run, i));
     }
     return log;
 }
 
-static const char *sound_report(const Run *run) {
-    Text log = sound_log(run, LINES);
+static const char *valid_report(const Run *run) {
+    Text log = valid_log(run, LINES);
     const char *json = report(run, text_bytes(&log));
     assert_contains(json, "\"training.steps_to_target\": {\"value\": 15");
     return json;
@@ -190,7 +190,7 @@ static void approach_block_end(Text *log, size_t distance) {
 
 TEST(noise_order_and_repeats_change_no_result) {
     const Run runs[] = {run_new(bench, false), run_new(bench, true)};
-    const char *const expected[] = {sound_report(&runs[0]), sound_report(&runs[1])};
+    const char *const expected[] = {valid_report(&runs[0]), valid_report(&runs[1])};
     Random random = {11};
     for (size_t round = 0; round < 100; round++) {
         const Run *run = &runs[round % 2];
@@ -199,9 +199,9 @@ TEST(noise_order_and_repeats_change_no_result) {
         for (size_t i = 0; i < LINES; i++) {
             if (i == straddler)
                 approach_block_end(&log, random_below(&random, 300));
-            add_noisy_line(&log, &random, sound_line(run, i * stride % LINES));
+            add_noisy_line(&log, &random, valid_line(run, i * stride % LINES));
             if (random_below(&random, 4) == 0)
-                add_noisy_line(&log, &random, sound_line(run, i * stride % LINES));
+                add_noisy_line(&log, &random, valid_line(run, i * stride % LINES));
         }
         assert_string_equal(report(run, text_bytes(&log)), expected[round % 2]);
     }
@@ -221,11 +221,11 @@ TEST(a_line_is_cut_at_its_limit_and_still_counts_as_one) {
     const Run run = run_new(bench, false);
     const size_t lengths[] = {LONGEST_LINE, LONGEST_LINE + 1, (size_t)3 * LONGEST_LINE + 5};
     for (size_t i = 0; i < COUNT_OF(lengths); i++) {
-        Text log = sound_log(&run, STEPS - 1);
-        text_add(&log, sound_line(&run, STEPS - 1));
+        Text log = valid_log(&run, STEPS - 1);
+        text_add(&log, valid_line(&run, STEPS - 1));
         text_repeat(&log, 'x', lengths[i]);
         text_add(&log, " GPU Hang\n");
-        assert_string_equal(report(&run, text_bytes(&log)), sound_report(&run));
+        assert_string_equal(report(&run, text_bytes(&log)), valid_report(&run));
         text_add(&log, "GPU Reset\n");
         expect_failure(&run, text_bytes(&log), "error-text 23");
     }
@@ -233,10 +233,10 @@ TEST(a_line_is_cut_at_its_limit_and_still_counts_as_one) {
 
 TEST(a_hole_of_nuls_hides_no_line) {
     const Run run = run_new(bench, false);
-    Text log = sound_log(&run, STEPS - 1);
+    Text log = valid_log(&run, STEPS - 1);
     text_repeat(&log, '\0', (size_t)2 * LONGEST_LINE);
-    text_printf(&log, "%s\n", sound_line(&run, STEPS - 1));
-    assert_string_equal(report(&run, text_bytes(&log)), sound_report(&run));
+    text_printf(&log, "%s\n", valid_line(&run, STEPS - 1));
+    assert_string_equal(report(&run, text_bytes(&log)), valid_report(&run));
 }
 
 /* A failure's cause quotes the last line, however it is cut. */
@@ -247,9 +247,9 @@ static bool same_up_to_cause(const char *first, const char *second) {
 
 /* Wherever the last line is cut, it counts in full or not at all. */
 static void expect_harmless_tears(const Run *run, size_t index, bool repeated) {
-    Text log = sound_log(run, repeated ? LINES : index);
-    const char *without = report(run, text_bytes(&log)), *with = sound_report(run);
-    for (const char *c = sound_line(run, index); *c; c++) {
+    Text log = valid_log(run, repeated ? LINES : index);
+    const char *without = report(run, text_bytes(&log)), *with = valid_report(run);
+    for (const char *c = valid_line(run, index); *c; c++) {
         text_add_char(&log, *c);
         const char *torn = report(run, text_bytes(&log));
         if (!same_up_to_cause(torn, without))
@@ -268,9 +268,9 @@ TEST(a_torn_last_line_gives_no_wrong_figure) {
 
 TEST(a_whole_last_step_needs_no_newline) {
     const Run run = run_new(bench, false);
-    Text log = sound_log(&run, STEPS - 1);
-    text_add(&log, sound_line(&run, STEPS - 1));
-    assert_string_equal(report(&run, text_bytes(&log)), sound_report(&run));
+    Text log = valid_log(&run, STEPS - 1);
+    text_add(&log, valid_line(&run, STEPS - 1));
+    assert_string_equal(report(&run, text_bytes(&log)), valid_report(&run));
 }
 
 int main(void) {

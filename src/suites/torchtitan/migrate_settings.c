@@ -65,11 +65,10 @@ static void migrate_switches(NewConfig *config, const JsonNode *settings) {
         migration_drop(migration, generated, "it is still CVS's default");
         return;
     }
-    switch_off(new_at(config->root, "/container/env/use_generated_config"), generated);
+    migration_drop(migration, generated, "it asked for a TOML file that TorchTitan no longer ships");
     migration_note(migration,
-                   "use_generated_config is off, so the old job asked for a TOML file of TorchTitan's own, and "
-                   "not for your batches and degrees. Today's CVS does not find that file. To train with your "
-                   "values, remove container.env.use_generated_config, and calibrate the limits anew");
+                   "use_generated_config was off, so the old job ran a TOML file of TorchTitan's own, and not your "
+                   "batches and degrees. The new job trains with yours: check them, and calibrate the limits anew");
 }
 
 static void migrate_network(NewConfig *config, const JsonNode *settings, bool distributed) {
