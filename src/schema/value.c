@@ -75,7 +75,10 @@ void value_write(JsonWriter *writer, const char *key, const Value *value) {
     case FIELD_SCALAR:
     case FIELD_STRING_OR_OBJECT:
     case FIELD_ANY:
-        json_put_node(writer, key, value->node);
+        if (value->node)
+            json_put_node(writer, key, value->node);
+        else
+            json_put_string(writer, key, value->text);
         break;
     case FIELD_LIST:
     case FIELD_OBJECT:

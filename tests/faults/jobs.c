@@ -96,7 +96,7 @@ static void prepare_run(Arena *arena) {
 
 /* A pipeline, whose second node has the loss. Each log holds two runs. */
 static void prepare_pipeline_run(Arena *arena) {
-    install(arena, "torchtitan-distributed", "titan");
+    install(arena, "torchtitan-distributed", "pipeline");
     for (int node = 0; node < 2; node++) {
         Text log = text_new(arena);
         text_add(&log, "[rank0]:Training starts at step 1\nNCCL ERROR\n[rank0]:Training starts at step 1\n");
@@ -104,7 +104,7 @@ static void prepare_pipeline_run(Arena *arena) {
             text_printf(&log, "[rank0]:step: %d  loss: %d.25  tps: 11,482  mfu: 26.60%%\n", step, node ? 5 : -1);
         write_file(
             arena,
-            arena_format(arena, "titan/torchtitan-logs/MBS_2_GBS_128_PRECISION_BF16/out-node%d/training.log", node),
+            arena_format(arena, "pipeline/torchtitan-logs/MBS_2_GBS_128_PRECISION_BF16/out-node%d/training.log", node),
             text_bytes(&log));
     }
 }
@@ -272,9 +272,9 @@ const Job JOBS[] = {
      "--add-cell BS=", .options = {OPTION(NODES, "2")}},
     {"gate", prepare_run, gate, "run/llama_single.json", "\"passed\": false", .options = {OPTION(LOGS, "run")}},
     {"diagnose", prepare_runs, diagnose, "run", "1 of 2 runs", .options = {OPTION(CLUSTER_FILE, "cluster.json")}},
-    {"gate-pipeline", prepare_pipeline_run, gate, "titan/llama_distributed.json", "5.25",
-     .options = {OPTION(LOGS, "titan")}},
-    {"diagnose-pipeline", prepare_pipeline_run, diagnose, "titan", "5.25", .options = {{0}}},
+    {"gate-pipeline", prepare_pipeline_run, gate, "pipeline/llama_distributed.json", "5.25",
+     .options = {OPTION(LOGS, "pipeline")}},
+    {"diagnose-pipeline", prepare_pipeline_run, diagnose, "pipeline", "5.25", .options = {{0}}},
     {"gate-site", prepare_site, gate_site, "run", "0 of 3 configs passed",
      .options = {OPTION(LOGS, "run"), OPTION(BASELINE, "run")}},
     {"calibrate", prepare_run, calibrate, "run/llama_single.json", "400.2",
