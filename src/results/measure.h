@@ -1,4 +1,4 @@
-/* From a log to metrics: the parts that every grammar's measure() can use. docs/results.md gives the definitions. */
+/* From a log to metrics: the parts that every grammar's measure() can use. docs/gate.md gives the definitions. */
 #ifndef CVSCONF_RESULTS_MEASURE_H
 #define CVSCONF_RESULTS_MEASURE_H
 

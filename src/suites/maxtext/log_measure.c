@@ -1,4 +1,4 @@
-/* From a MaxText log to its metrics, and to what CVS makes of it. docs/maxtext-results.md gives the definitions. */
+/* From a MaxText log to its metrics, and to what CVS makes of it. docs/maxtext.md gives the definitions. */
 #include <math.h>
 
 #include "results/statistics.h"

@@ -1,4 +1,4 @@
-/* From a Megatron-LM or Primus log to its metrics. docs/results.md gives the definitions. */
+/* From a Megatron-LM or Primus log to its metrics. docs/megatron.md gives the definitions. */
 #include <math.h>
 
 #include "results/statistics.h"
