@@ -67,7 +67,7 @@ typedef struct Suite {
     /* Which of a site's values it has a use for; see training/site_values.h. */
     const struct SiteValues *site_values;
 
-    /* Lets `migrate` convert its older formats; see training/migration.h. */
+    /* Lets `migrate` convert its older formats; see conversion/migration.h. */
     const struct Converter *converters;
 
     /* With `sweep_format`, gives `layouts`: the key of a cell with the config's own batches and precision. */

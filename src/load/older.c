@@ -4,8 +4,8 @@
 #include "base/quote.h"
 #include "base/str.h"
 #include "config/mode.h"
+#include "conversion/migration.h"
 #include "suites/registry.h"
-#include "training/migration.h"
 
 const Rule RULE_OLDER_FORMAT = {
     .name = "older-format",

@@ -2,7 +2,7 @@
 #ifndef CVSCONF_RENDER_CALIBRATION_H
 #define CVSCONF_RENDER_CALIBRATION_H
 
-#include "results/calibration.h"
+#include "calibrate/calibration.h"
 
 /* The figures of several runs, and every warning. One good run alone gets no line. */
 void calibration_write_text(const Calibration *calibration, Text *out);

@@ -2,7 +2,7 @@
 #ifndef CVSCONF_SUITES_MAXTEXT_MIGRATE_H
 #define CVSCONF_SUITES_MAXTEXT_MIGRATE_H
 
-#include "training/migration_shared.h"
+#include "conversion/shared.h"
 
 /* migrate.c */
 void maxtext_convert_august(Migration *migration);

@@ -1,9 +1,9 @@
 /* Megatron's August format: a combination has a name of the user's, and its batch and precision in its body. */
 #include "base/quote.h"
 #include "base/str.h"
+#include "conversion/sweep.h"
 #include "suites/megatron/megatron.h"
 #include "suites/megatron/migrate.h"
-#include "training/migration_sweep.h"
 
 static const Mapping ROOT[] = {
     {"/loss_curve/sample_every", .to = "/loss_curve/sample_every"},

@@ -1,6 +1,6 @@
 /* TorchTitan's August format. Its job is today's, with the settings in the blocks config and model_params. */
+#include "conversion/sweep.h"
 #include "suites/torchtitan/migrate.h"
-#include "training/migration_sweep.h"
 #include "training/thresholds.h"
 
 #define NEVER_READ "the old job never read it"

@@ -2,7 +2,7 @@
 #include "base/limits.h"
 #include "base/str.h"
 #include "config/document.h"
-#include "training/migration.h"
+#include "conversion/migration.h"
 
 /* A nested config repeats its shared part in every new one, so the result can be far larger than the input. */
 static void spend(Migration *migration, size_t bytes) {

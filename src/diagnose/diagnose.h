@@ -1,8 +1,8 @@
 /* What became of the runs whose logs lie at some paths, told without a config. */
-#ifndef CVSCONF_RESULTS_DIAGNOSE_H
-#define CVSCONF_RESULTS_DIAGNOSE_H
+#ifndef CVSCONF_DIAGNOSE_DIAGNOSE_H
+#define CVSCONF_DIAGNOSE_DIAGNOSE_H
 
-#include "results/diagnose_survey.h"
+#include "diagnose/survey.h"
 
 /* With OUTCOME_UNKNOWN nothing has failed, but the logs cannot show that the run reached its end. */
 typedef enum { OUTCOME_FAILED, OUTCOME_UNKNOWN, OUTCOME_FINISHED, OUTCOMES } RunOutcome;
@@ -32,7 +32,7 @@ typedef struct {
 Diagnosis diagnose_paths(Arena *arena, const LogFormat *const *formats, const Options *options,
                          const char *const *paths, size_t count);
 
-/* diagnose_run.c */
+/* run.c */
 typedef struct {
     const Surveyor *surveyor;
     const char **hosts; /* by node */

@@ -1,9 +1,9 @@
 /* The sweep of an August format whose combinations have a name of the user's, with batches and precision in the body.
  */
-#ifndef CVSCONF_TRAINING_MIGRATION_SWEEP_H
-#define CVSCONF_TRAINING_MIGRATION_SWEEP_H
+#ifndef CVSCONF_CONVERSION_SWEEP_H
+#define CVSCONF_CONVERSION_SWEEP_H
 
-#include "training/migration.h"
+#include "conversion/migration.h"
 
 typedef struct {
     const char *precision; /* of a combination that names none, if model_params names none either */

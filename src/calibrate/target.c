@@ -2,7 +2,7 @@
 #include "base/path.h"
 #include "base/save.h"
 #include "base/str.h"
-#include "results/calibration.h"
+#include "calibrate/calibration.h"
 
 void calibration_check_target(const Config *config, const char *path) {
     Arena *arena = config->arena;

@@ -1,6 +1,6 @@
 /* Limits that stand a margin beyond one or more good runs. docs/calibrate.md gives the definitions. */
-#ifndef CVSCONF_RESULTS_CALIBRATION_H
-#define CVSCONF_RESULTS_CALIBRATION_H
+#ifndef CVSCONF_CALIBRATE_CALIBRATION_H
+#define CVSCONF_CALIBRATE_CALIBRATION_H
 
 #include "results/format.h"
 
@@ -52,10 +52,10 @@ static inline const char *cell_key(const Calibration *calibration, size_t cell) 
     return calibration->config->sweep->runs[cell]->key;
 }
 
-/* calibration_runs.c: reads the runs. It fails the work unless all are good, and on the same number of nodes. */
+/* runs.c: reads the runs. It fails the work unless all are good, and on the same number of nodes. */
 Calibration calibration_read(const Config *config, const Options *options, Text *notices);
 
-/* calibration_limits.c: finds the outliers, and sets the limits from the other runs. */
+/* limits.c: finds the outliers, and sets the limits from the other runs. */
 void calibration_set_limits(Calibration *calibration);
 
 /* The spec that this run alone would get. It must have the figure. */
@@ -64,11 +64,11 @@ CalibratedSpec spec_of_run(const Calibration *calibration, const CalibrationRun 
 /* By how many percent of the median the run is worse than that; NAN if the median is 0. */
 double outlier_worse_pct(const Calibration *calibration, const CalibrationRun *run, Outlier outlier);
 
-/* calibration_file.c */
+/* file.c */
 void calibration_write_file(const Calibration *calibration, Text *out);
 void calibration_put_spec(const Calibration *calibration, JsonWriter *writer, const char *key, CalibratedSpec spec);
 
-/* calibration_target.c: fails the work if `path` cannot take the file. */
+/* target.c: fails the work if `path` cannot take the file. */
 void calibration_check_target(const Config *config, const char *path);
 
 /* Writes the file, and says what the config still needs for it to apply. */

@@ -1,8 +1,8 @@
 /* `migrate`: from configs in older formats to new files in a folder. */
-#ifndef CVSCONF_CHANGE_MIGRATE_H
-#define CVSCONF_CHANGE_MIGRATE_H
+#ifndef CVSCONF_MIGRATE_MIGRATE_H
+#define CVSCONF_MIGRATE_MIGRATE_H
 
-#include "training/migration_account.h"
+#include "conversion/account.h"
 
 /* Writes all the files or none, and tells `out` what became of each old value. */
 void migrate_configs(const char *const *paths, size_t count, const char *folder, bool force, Text *out);

@@ -3,7 +3,7 @@
 #include "base/path.h"
 #include "base/quote.h"
 #include "base/str.h"
-#include "results/diagnose.h"
+#include "diagnose/diagnose.h"
 #include "results/error_texts.h"
 #include "results/node_logs.h"
 

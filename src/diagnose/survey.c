@@ -1,4 +1,4 @@
-#include "results/diagnose_survey.h"
+#include "diagnose/survey.h"
 
 #include "base/file.h"
 #include "base/limits.h"

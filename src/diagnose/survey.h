@@ -1,8 +1,8 @@
 /* A first pass over a run's logs: which trainer wrote them, and what they state of the run's settings. */
-#ifndef CVSCONF_RESULTS_DIAGNOSE_SURVEY_H
-#define CVSCONF_RESULTS_DIAGNOSE_SURVEY_H
+#ifndef CVSCONF_DIAGNOSE_SURVEY_H
+#define CVSCONF_DIAGNOSE_SURVEY_H
 
-#include "results/diagnose_find.h"
+#include "diagnose/find.h"
 
 typedef struct {
     const Trainer *trainer; /* NULL if nothing tells */

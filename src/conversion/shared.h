@@ -1,8 +1,8 @@
 /* What the older formats of several suites have in common. */
-#ifndef CVSCONF_TRAINING_MIGRATION_SHARED_H
-#define CVSCONF_TRAINING_MIGRATION_SHARED_H
+#ifndef CVSCONF_CONVERSION_SHARED_H
+#define CVSCONF_CONVERSION_SHARED_H
 
-#include "training/migration.h"
+#include "conversion/migration.h"
 
 /* Adds the one config of an August format, with gpu_name and enforce_thresholds; it drops the format's two tags. */
 NewConfig *august_add_config(Migration *migration, const char *model);
@@ -21,7 +21,7 @@ void nested_container(NewConfig *config, const JsonNode *settings, const char *n
 /* Gives `metric` of a threshold cell the limit `old` of a result_dict, which may be a number in a string. */
 void carry_limit(NewValue *cell, const char *metric, const char *kind, const JsonNode *old);
 
-/* migration_settings.c: `settings` is the block `config`. */
+/* settings.c: `settings` is the block `config`. */
 
 #define ONLY_DISTRIBUTED "only a distributed job used it"
 

@@ -1,6 +1,6 @@
 /* What `migrate` says of one old config, starting with what the user must do. It names places and never values, which
  * may be secrets. */
-#include "change/migrate_report.h"
+#include "migrate/report.h"
 
 #include "base/limits.h"
 #include "base/path.h"

@@ -1,10 +1,10 @@
 /* A migration's new configs and their names, its notes and its reasons. */
-#include "training/migration.h"
+#include "conversion/migration.h"
 
 #include "base/path.h"
 #include "base/str.h"
 #include "config/mode.h"
-#include "training/migration_account.h"
+#include "conversion/account.h"
 
 enum { MOST_CONFIGS = 1000, LONGEST_NAME_PART = 60, LONGEST_KEPT_NAME = 200 };
 

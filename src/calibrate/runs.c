@@ -1,7 +1,7 @@
 /* The runs that limits are taken from. */
 #include "base/file.h"
 #include "base/map.h"
-#include "results/calibration.h"
+#include "calibrate/calibration.h"
 #include "results/job_log.h"
 
 enum { DEFAULT_MARGIN_PCT = 5 };

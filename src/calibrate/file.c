@@ -1,6 +1,6 @@
 /* The new threshold file, with what it carries over from the old one. */
 #include "base/str.h"
-#include "results/calibration.h"
+#include "calibrate/calibration.h"
 #include "training/calibrated.h"
 
 /* How a template says that its limits were not measured. */

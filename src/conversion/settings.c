@@ -1,6 +1,6 @@
 /* The block `config` of the older formats that have one. */
 #include "base/str.h"
-#include "training/migration_shared.h"
+#include "conversion/shared.h"
 
 static const Mapping PATHS[] = {
     {"/hf_token_file", "/paths/hf_token_file", .needed = "the file that holds your Hugging Face token"},

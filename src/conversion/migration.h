@@ -1,8 +1,8 @@
 /* Converting a config of an older format. A suite builds the new files from the old values, and says why it leaves a
  * value out. The account is read off the finished files, so a value that a suite forgets or overwrites is still listed
  * as dropped. A comment that it does not place moves to the root of the new file. */
-#ifndef CVSCONF_TRAINING_MIGRATION_H
-#define CVSCONF_TRAINING_MIGRATION_H
+#ifndef CVSCONF_CONVERSION_MIGRATION_H
+#define CVSCONF_CONVERSION_MIGRATION_H
 
 #include "config/recognition.h"
 #include "config/suite.h"

@@ -3,7 +3,7 @@
 
 #include "base/file.h"
 #include "base/str.h"
-#include "results/diagnose_find.h"
+#include "diagnose/find.h"
 
 enum { HEAD_BYTES = 4096 };
 

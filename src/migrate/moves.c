@@ -1,6 +1,6 @@
 /* The "carried over" part of a migration's report, with one line for the values that moved together. */
 #include "base/str.h"
-#include "change/migrate_report.h"
+#include "migrate/report.h"
 
 /* Where an old value or block went. Its dropped values, and comments that left it, are not counted. */
 typedef struct {

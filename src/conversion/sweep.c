@@ -1,4 +1,4 @@
-#include "training/migration_sweep.h"
+#include "conversion/sweep.h"
 
 #include "base/number.h"
 #include "base/quote.h"

@@ -1,4 +1,4 @@
-#include "results/diagnose.h"
+#include "diagnose/diagnose.h"
 
 #include "base/file.h"
 #include "config/cluster.h"

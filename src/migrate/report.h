@@ -1,8 +1,8 @@
 /* What the parts of a migration's report share. */
-#ifndef CVSCONF_CHANGE_MIGRATE_REPORT_H
-#define CVSCONF_CHANGE_MIGRATE_REPORT_H
+#ifndef CVSCONF_MIGRATE_REPORT_H
+#define CVSCONF_MIGRATE_REPORT_H
 
-#include "change/migrate.h"
+#include "migrate/migrate.h"
 
 typedef struct {
     const Migration *migration;
@@ -15,7 +15,7 @@ void section_add(Section *section, const char *subject, const char *separator, c
 /* Marks a place in a threshold file as such. */
 const char *in_file(Arena *arena, bool thresholds, const char *place);
 
-/* migrate_moves.c */
+/* moves.c */
 void report_moves(const Migration *migration, Account account, Text *out);
 
 #endif

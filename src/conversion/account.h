@@ -1,8 +1,8 @@
 /* The end of a migration: the new files' text, and what became of each old value. */
-#ifndef CVSCONF_TRAINING_MIGRATION_ACCOUNT_H
-#define CVSCONF_TRAINING_MIGRATION_ACCOUNT_H
+#ifndef CVSCONF_CONVERSION_ACCOUNT_H
+#define CVSCONF_CONVERSION_ACCOUNT_H
 
-#include "training/migration.h"
+#include "conversion/migration.h"
 
 /* Of an old value that holds no others. */
 typedef struct {

@@ -1,4 +1,4 @@
-#include "training/migration_account.h"
+#include "conversion/account.h"
 
 #include "base/str.h"
 

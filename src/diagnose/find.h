@@ -1,6 +1,6 @@
 /* Finds the files that may be logs, and groups the logs of a job's nodes. */
-#ifndef CVSCONF_RESULTS_DIAGNOSE_FIND_H
-#define CVSCONF_RESULTS_DIAGNOSE_FIND_H
+#ifndef CVSCONF_DIAGNOSE_FIND_H
+#define CVSCONF_DIAGNOSE_FIND_H
 
 #include "base/map.h"
 #include "results/format.h"
@@ -44,7 +44,7 @@ void candidate_sort(Candidate *candidate);
 /* The candidate with a log for every node that has a folder beside its own. Those that are added may not exist. */
 Candidate with_other_nodes(Arena *arena, const Candidate *candidate, const LogFormat *format);
 
-/* diagnose_file.c: what a file's name and first bytes show. */
+/* file.c: what a file's name and first bytes show. */
 bool named_like_log(const char *name);
 bool named_like_source(const char *name);
 

@@ -1,4 +1,4 @@
-#include "training/migration_shared.h"
+#include "conversion/shared.h"
 
 #include "base/number.h"
 #include "base/str.h"

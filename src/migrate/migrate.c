@@ -1,4 +1,4 @@
-#include "change/migrate.h"
+#include "migrate/migrate.h"
 
 #include <sys/stat.h>
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/number.h"
-#include "results/calibration.h"
+#include "calibrate/calibration.h"
 #include "results/statistics.h"
 
 enum { LEAST_RUNS_FOR_OUTLIERS = 3 };

@@ -1,4 +1,4 @@
-#include "results/diagnose_find.h"
+#include "diagnose/find.h"
 
 #include <stdlib.h>
 
