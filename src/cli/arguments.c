@@ -1,4 +1,5 @@
 #include <string.h>
+#include <unistd.h>
 
 #include "cli.h"
 
@@ -134,11 +135,16 @@ static int check_operands(const Call *call) {
     return EXIT_DONE;
 }
 
+/* pre-commit appends the changed files with no "--" before them, and one may be named -x.json. */
+static bool is_changed_file(const Call *call, const char *word) {
+    return call->values[FLAG_CHANGED] && find_flag(word) == FLAG_COUNT && access(word, F_OK) == 0;
+}
+
 int parse_arguments(Call *call, char **arguments) {
     int status = EXIT_DONE;
     for (bool flags_ended = false; *arguments && status == EXIT_DONE;) {
         const char *word = *arguments;
-        if (flags_ended || word[0] != '-' || word[1] == '\0')
+        if (flags_ended || word[0] != '-' || word[1] == '\0' || is_changed_file(call, word))
             status = take_word(call, *arguments++);
         else if (strcmp(word, "--") == 0)
             flags_ended = *arguments++;
