@@ -35,23 +35,19 @@ Choices operand_choices(const Command *command) {
     return choices_of(command->completion, NULL);
 }
 
-/* Every schema but the last, which is that of threshold files, is a suite's. */
-static const char *suite_name(size_t index) {
-    return cvsconf_choice(CVSCONF_CHOICES_SCHEMA, index + 1) ? cvsconf_choice(CVSCONF_CHOICES_SCHEMA, index) : NULL;
-}
-
 Description describe_command(const Command *command) {
     Description description;
     const char *text = command->description;
-    const char *mark = strstr(text, SUITE_NAMES);
+    const char *mark = strstr(text, SCHEMA_NAMES);
     (void)snprintf(description.text, sizeof description.text, "%.*s", mark ? (int)(mark - text) : (int)strlen(text),
                    text);
     if (!mark)
         return description;
-    for (size_t i = 0; suite_name(i); i++) {
-        const char *separator = suite_name(i + 1) ? ", " : " or ";
-        append(description.text, sizeof description.text, i ? separator : "", suite_name(i));
+    for (size_t i = 0; cvsconf_choice(CVSCONF_CHOICES_SCHEMA, i); i++) {
+        const char *separator = cvsconf_choice(CVSCONF_CHOICES_SCHEMA, i + 1) ? ", " : " or ";
+        append(description.text, sizeof description.text, i ? separator : "",
+               cvsconf_choice(CVSCONF_CHOICES_SCHEMA, i));
     }
-    append(description.text, sizeof description.text, "", mark + strlen(SUITE_NAMES));
+    append(description.text, sizeof description.text, "", mark + strlen(SCHEMA_NAMES));
     return description;
 }

@@ -132,13 +132,13 @@ typedef struct {
 Choices flag_choices(const Command *command, size_t flag);
 Choices operand_choices(const Command *command);
 
-#define SUITE_NAMES "{suites}"
+#define SCHEMA_NAMES "{schemas}"
 
 typedef struct {
     char text[4096];
 } Description;
 
-/* The command's description, with "a, b or c" in place of SUITE_NAMES. */
+/* The command's description, with "a, b or c" in place of SCHEMA_NAMES. */
 Description describe_command(const Command *command);
 
 /* arguments.c: fills `call`, and returns EXIT_DONE unless it has reported bad usage. */

@@ -16,13 +16,13 @@ static int run(Call *call) {
 const Command CALIBRATE_COMMAND = {
     .name = "calibrate",
     .summary = "write thresholds from good runs",
-    .description = "Measures a run as gate does, and writes a threshold file whose limits stand a margin beyond it, to "
-                   "stdout or to the file DEST. It keeps the old file's comments, and the specs that it has no "
+    .description = "Measures a run as gate does, and writes a threshold file to stdout or to DEST. Each limit leaves a "
+                   "margin from the measured figure. It keeps the old file's comments, and the limits that it has no "
                    "measurement for. It refuses a failed run.\n"
-                   "Repeat --logs for several runs: each limit then stands beyond the worst, and each run's figures go "
-                   "to stderr. Of three or more, a run that is worse than the median by more than the margin is named "
-                   "and left out. With one run from each node, that finds the slow node.",
-    .examples = "cvsconf calibrate my_distributed.json --logs LOGS/megatron --margin 3 --output site_threshold.json\n"
+                   "Repeat --logs for several runs: the limits then come from the worst. Of three or more, a run that "
+                   "is worse than the median by more than the margin is named and left out. With one run from each "
+                   "node, that finds the slow node.",
+    .examples = "cvsconf calibrate my_distributed.json --margin 3 -o site_threshold.json\n"
                 "cvsconf calibrate my_single.json --logs node-a --logs node-b --logs node-c",
     .several_runs = true,
     .operands = "CONFIG",

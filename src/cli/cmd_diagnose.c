@@ -21,7 +21,7 @@ const Command DIAGNOSE_COMMAND = {
     .completion = A_FILE,
     .flags = TAKES(CLUSTER_FILE),
     .formats = "text json",
-    .summary = "tell from its logs alone why a run failed, or how fast it was",
+    .summary = "tell from logs alone why a run failed, or how fast it was",
     .description =
         "Each PATH is a log, a node's folder, a job's folder, or a folder with many jobs below it. No config "
         "is needed: the trainer and the settings are taken from the logs. A failed run is shown with its "

@@ -20,7 +20,7 @@ const Command GATE_COMMAND = {
     .completion = A_FILE,
     .flags = TAKES_CONTEXT | TAKES(LOGS) | TAKES(BASELINE),
     .formats = "text json junit markdown html",
-    .summary = "judge finished runs from their logs",
+    .summary = "judge finished runs against their thresholds",
     .description =
         "Reads each cell's logs, computes the metrics, and applies the thresholds, the loss curve and the checkpoint "
         "test. A run that left no log, stopped early, or met an error or a NaN fails its cell, and the cause is given "
@@ -29,6 +29,6 @@ const Command GATE_COMMAND = {
         "gate, and the others are still judged. --logs and --baseline name the folder that stands for paths.log_dir, "
         "or one above it. A baseline changes no verdict.",
     .examples = "cvsconf gate my_distributed.json --cluster_file cluster.json\n"
-                "cvsconf gate configs/ --logs LOGS --baseline LOGS.old --format html > report.html",
+                "cvsconf gate site/ --logs LOGS --baseline LOGS.old --format html >report.html",
     .run = run,
 };

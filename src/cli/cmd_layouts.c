@@ -25,7 +25,7 @@ const Command LAYOUTS_COMMAND = {
     .completion = A_FILE,
     .flags = TAKES_CONTEXT | TAKES(IGNORE),
     .formats = "text json",
-    .summary = "list the TP, PP and batches that a config can run on its nodes",
+    .summary = "list the parallel sizes and batches that fit your nodes",
     .description = "For each TP and PP that passes every check, prints the largest micro batch with no memory warning, "
                    "the global batch nearest the config's, and the memory estimate; for MaxText, the largest batch on "
                    "its mesh. It predicts no speed. A distributed config needs --nodes or --cluster_file. The exit "

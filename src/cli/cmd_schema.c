@@ -12,8 +12,8 @@ const Command SCHEMA_COMMAND = {
     .completion = A_SCHEMA,
     .summary = "print a JSON Schema for an editor",
     .description =
-        "Prints JSON Schema 2020-12, with descriptions and defaults, for the configs of a suite (NAME is " SUITE_NAMES
-        ") or for threshold files (thresholds). It knows keys and types; all else is for validate.",
+        "Prints JSON Schema 2020-12, with descriptions and defaults, for one kind of file. NAME is " SCHEMA_NAMES
+        ". A schema checks keys and types; validate checks the rest.",
     .examples = "cvsconf schema megatron > megatron.schema.json",
     .run = run,
 };

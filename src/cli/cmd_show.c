@@ -19,9 +19,9 @@ const Command SHOW_COMMAND = {
     .flags = TAKES_CONTEXT | TAKES(IGNORE),
     .formats = "text json",
     .summary = "print the resolved config and what it would launch",
-    .description = "Prints the config with its defaults filled in and its placeholders resolved, then the launch plan "
-                   "of each job, and then the container's command line and the `cvs run` line, quoted for a shell. "
-                   "Findings go to stderr. A config with format errors is not shown.",
+    .description = "Prints the config with its defaults filled in and its placeholders resolved, the launch plan of "
+                   "each job, the container's command line and the `cvs run` line. Findings go to stderr. A config "
+                   "with an error in its syntax, keys or types is not shown.",
     .examples = "cvsconf show my_distributed.json --nodes 2",
     .run = run,
 };

@@ -2,7 +2,18 @@
 
 #include "cli.h"
 
-enum { WIDTH = 100, FLAG_COLUMN = 28 };
+enum { WIDTH = 79, FLAG_COLUMN = 26 };
+
+/* Each heading stands before its first command in COMMANDS. */
+static const struct {
+    const Command *first;
+    const char *heading;
+} GROUPS[] = {
+    {&LIST_COMMAND, "Get a config, and change it"},
+    {&VALIDATE_COMMAND, "Check it, before `cvs run`"},
+    {&GATE_COMMAND, "Judge the run, from its logs"},
+    {&MIGRATE_COMMAND, "Less often"},
+};
 
 void print_wrapped(const char *text, size_t length, size_t indent, FILE *stream) {
     size_t column = indent;
@@ -40,14 +51,22 @@ FlagText describe_flag(const Command *command, size_t id) {
     return text;
 }
 
-void print_overview(FILE *stream) {
-    (void)fprintf(stream, "cvsconf: %s\n\nUsage: cvsconf COMMAND [OPERAND...] [FLAG...]\n\nCommands:\n", SUMMARY);
-    for (const Command *const *command = COMMANDS; *command; command++)
+static void print_commands(FILE *stream) {
+    size_t group = 0;
+    for (const Command *const *command = COMMANDS; *command; command++) {
+        if (group < COUNT_OF(GROUPS) && GROUPS[group].first == *command)
+            (void)fprintf(stream, "\n%s:\n", GROUPS[group++].heading);
         (void)fprintf(stream, "  %-11s%s\n", (*command)->name, (*command)->summary);
+    }
+}
+
+void print_overview(FILE *stream) {
+    (void)fprintf(stream, "cvsconf: %s\n\nUsage: cvsconf COMMAND [OPERAND...] [FLAG...]\n", SUMMARY);
+    print_commands(stream);
     (void)fputs("\nExample:\n"
                 "  cvsconf copy mi3xx_megatron_llama-3.1-8b_single --gpu MI300X\n"
                 "  cvsconf validate mi3xx_megatron_llama-3.1-8b_single.json\n\n"
-                "`cvsconf COMMAND --help` describes a command, and `cvsconf --version` prints the version.\n\n"
+                "`cvsconf COMMAND --help` describes a command; --version prints the version.\n\n"
                 "Exit status:\n",
                 stream);
     for (size_t i = 0; i < COUNT_OF(EXIT_MEANINGS); i++) {

@@ -10,10 +10,11 @@ const char *const EXIT_MEANINGS[3] = {
         "The job could not be done: bad usage, an unreadable operand, a refused or failed write, no memory.",
 };
 
+/* In the order of a config's life, with the rarer commands last. */
 const Command *const COMMANDS[] = {
-    &LIST_COMMAND,      &LIST_DIRS_COMMAND, &COPY_COMMAND,    &EDIT_COMMAND,   &MIGRATE_COMMAND,
-    &VALIDATE_COMMAND,  &SHOW_COMMAND,      &LAYOUTS_COMMAND, &GATE_COMMAND,   &DIAGNOSE_COMMAND,
-    &CALIBRATE_COMMAND, &MESH_COMMAND,      &EXPLAIN_COMMAND, &SCHEMA_COMMAND, NULL};
+    &LIST_COMMAND,    &COPY_COMMAND, &EDIT_COMMAND,     &VALIDATE_COMMAND,  &SHOW_COMMAND,
+    &EXPLAIN_COMMAND, &GATE_COMMAND, &DIAGNOSE_COMMAND, &CALIBRATE_COMMAND, &MIGRATE_COMMAND,
+    &LAYOUTS_COMMAND, &MESH_COMMAND, &SCHEMA_COMMAND,   &LIST_DIRS_COMMAND, NULL};
 
 const Flag FLAGS[FLAG_COUNT] = {
     [FLAG_ALL] = {"--all", NULL, "copy every template under --output; with changes, every one that can run",
@@ -31,14 +32,14 @@ const Flag FLAGS[FLAG_COUNT] = {
     [FLAG_UNSET] = {"--unset", "DOTTED.KEY", "remove a value", .option = CVSCONF_OPTION_UNSET, .repeats = true},
     [FLAG_ADD_CELL] = {"--add-cell", "KEY", "add a cell to the sweep and the threshold file",
                        .option = CVSCONF_OPTION_ADD_CELL, .repeats = true},
-    [FLAG_REMOVE_CELL] = {"--remove-cell", "KEY", "remove a cell from both", .option = CVSCONF_OPTION_REMOVE_CELL,
-                          .repeats = true},
+    [FLAG_REMOVE_CELL] = {"--remove-cell", "KEY", "remove a cell from the sweep and the threshold file",
+                          .option = CVSCONF_OPTION_REMOVE_CELL, .repeats = true},
     [FLAG_USER] = {"--user", "NAME", "who {user-id} stands for", .option = CVSCONF_OPTION_USER},
-    [FLAG_SUITE] = {"--suite", "NAME", "the CVS suite, if the file's name and content are not to decide",
+    [FLAG_SUITE] = {"--suite", "NAME", "the CVS suite; by default the file's content and name decide",
                     .option = CVSCONF_OPTION_SUITE, A_SUITE},
     [FLAG_LOGS] = {"--logs", "DIR", "where the logs are, in place of paths.log_dir", .option = CVSCONF_OPTION_LOGS,
                    A_FOLDER},
-    [FLAG_MARGIN] = {"--margin", "PERCENT", "how far the limits stand beyond the worst run; 5 by default",
+    [FLAG_MARGIN] = {"--margin", "PERCENT", "the room between the worst run and the limits; 5 by default",
                      .option = CVSCONF_OPTION_MARGIN},
     [FLAG_BASELINE] = {"--baseline", "DIR", "an earlier run's logs, to compare each metric with",
                        .option = CVSCONF_OPTION_BASELINE, A_FOLDER},
