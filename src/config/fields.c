@@ -21,8 +21,8 @@ static const Field ARGS_FIELDS[] = {
     {FIELD(RuntimeArgs, registry), FIELD_ANY, .about = "the login for a private registry, as an object"},
     {FIELD(RuntimeArgs, env), FIELD_ANY, .about = "not allowed here: variables belong in container.env"},
     /* Last, since not every suite knows it. */
-    {FIELD(RuntimeArgs, shm_size), FIELD_STRING_OR_NUMBER,
-     .about = "the size of /dev/shm, which some CVS versions drop", .example = "\"128G\""},
+    {FIELD(RuntimeArgs, shm_size), FIELD_STRING_OR_NUMBER, .about = "the size of /dev/shm, which CVS e846de8d drops",
+     .example = "\"128G\""},
 };
 static const Block ARGS_BLOCK = {ARGS_FIELDS, COUNT_OF(ARGS_FIELDS) - 1, sizeof(RuntimeArgs)};
 static const Block ARGS_WITH_SHM_SIZE_BLOCK = BLOCK(RuntimeArgs, ARGS_FIELDS);
@@ -36,7 +36,7 @@ static bool report_later_option(Diag *diag, const Value *args, const JsonNode *m
     Finding *finding = diag_report(diag, &RULE_UNKNOWN_KEY, idle ? CVSCONF_NOTE : CVSCONF_WARNING,
                                    json_key_place(diag->arena, member), "CVS e846de8d would ignore \"%s\"%s",
                                    member->key, idle ? ", which does nothing beside ipc host anyway" : "");
-    finding_note(finding, "CVS versions after that commit read %s", sizes_memory ? "shm_size" : "user");
+    finding_note(finding, "CVS versions after e846de8d read %s", sizes_memory ? "shm_size" : "user");
     finding_help(finding, sizes_memory && !idle ? "set ipc to host, unless your CVS reads shm_size"
                                                 : "delete it, unless your CVS reads it");
     return true;

@@ -15,9 +15,8 @@ static const Rule RULE_PIPELINE_LAYERS = {
 };
 
 static void report_conflict(const Config *config, const Value *blamed, const char *fault, const char *help) {
-    finding_help(
-        config_warning(config, &RULE_MAXTEXT_SETTING, blamed, "%s; recent MaxText versions would refuse this", fault),
-        "%s", help);
+    finding_help(config_warning(config, &RULE_MAXTEXT_SETTING, blamed, "%s; MaxText e591f30c would refuse this", fault),
+                 "%s", help);
 }
 
 static bool is_empty(const Value *value) {

@@ -80,7 +80,8 @@ static const Field TRAINING_FIELDS[] = {
      .about = "whether the eval batch's reshard is compiled before the clock starts"},
     {FIELD(Training, eval_cache_prefill_in_background), FIELD_BOOL,
      .about = "whether a thread reads the eval data once, to fill its cache"},
-    {FIELD(Training, ici_sequence_parallelism), FIELD_INT, FIELD_SIGNED, .about = "an axis of older MaxText versions"},
+    {FIELD(Training, ici_sequence_parallelism), FIELD_INT, FIELD_SIGNED,
+     .about = "an axis that MaxText e591f30c no longer has"},
     {FIELD(Training, dcn_sequence_parallelism), FIELD_INT, FIELD_SIGNED, .about = "the same axis across nodes"},
     AXIS_ROWS(AXIS_FIELDS) SHAPE_ROWS(SHAPE_FIELD)};
 static const Block TRAINING_BLOCK = BLOCK(Training, TRAINING_FIELDS);

@@ -21,8 +21,9 @@ static const Rule RULE_DROPPED_AXIS = {
     .name = "dropped-axis",
     .severity = CVSCONF_WARNING,
     .summary = "a size on an axis that the mesh lacks",
-    .why = "A preset replaces the mesh's axes, and MaxText drops the size of any other without a word. Recent versions "
-           "have no sequence axis at all.",
+    .why =
+        "A preset replaces the mesh's axes, and MaxText drops the size of any other without a word. MaxText e591f30c "
+        "has no sequence axis at all.",
     .wrong = "\"custom_mesh_and_rule\": \"pure-fsdp\", \"ici_tensor_parallelism\": 2",
     .right = "\"custom_mesh_and_rule\": \"\", \"ici_tensor_parallelism\": 2",
     .evidence = {{"AI-Hypercomputer/maxtext", "e591f30c", "src/maxtext/configs/types.py", WAS_RUN}},
@@ -74,7 +75,7 @@ static void check_sequence_axis(const Config *config, const Value *size) {
     if (usable(size) && size->integer != 1)
         finding_help(
             config_report_exclusive(config, &RULE_DROPPED_AXIS, CVSCONF_WARNING, size,
-                                    "recent MaxText versions have no sequence axis, so the mesh is not what this says"),
+                                    "MaxText e591f30c has no sequence axis, so the mesh is not what this says"),
             "use the context axis, or write 1");
 }
 

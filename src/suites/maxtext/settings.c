@@ -23,11 +23,11 @@ const Rule RULE_MAXTEXT_SETTING = {
 const Rule RULE_RECENT_MAXTEXT = {
     .name = "recent-maxtext",
     .severity = CVSCONF_NOTE,
-    .summary = "a setting that older MaxText versions lack",
+    .summary = "a setting that needs MaxText 451b3bc5",
     .why = "The two eval start-up flags and the two fsdp-as-dp-for-attn presets are in MaxText from commit 451b3bc5. "
            "An older one refuses them.",
     .wrong = "\"eval_cache_prefill_in_background\": true, with an older image",
-    .right = "the same with train_params.maxtext_branch on a recent MaxText",
+    .right = "the same with train_params.maxtext_branch on MaxText 451b3bc5",
     .evidence = {{"AI-Hypercomputer/maxtext", "451b3bc5",
                   "src/maxtext/configs/custom_mesh_and_rule/fsdp-as-dp-for-attn-rf.yml", ONLY_READ}},
 };
@@ -125,7 +125,7 @@ static void check_setting_keys(const Config *config) {
 }
 
 void note_recent(const Config *config, const Value *value, const char *feature) {
-    finding_help(config_note(config, &RULE_RECENT_MAXTEXT, value, "%s needs a recent MaxText", feature),
+    finding_help(config_note(config, &RULE_RECENT_MAXTEXT, value, "%s needs a MaxText as recent as 451b3bc5", feature),
                  "check that the image's MaxText has commit 451b3bc5");
 }
 

@@ -18,7 +18,7 @@ typedef struct {
     ModelShapeId shape;        /* unless it is `missing` */
     int64_t parameters;        /* as TorchTitan builds it */
     int64_t flops_per_token;   /* without attention, so a floor */
-    char other_repository[20]; /* that some CVS versions download instead, or "" */
+    char other_repository[20]; /* that CVS dddd9143 downloads instead, or "" */
     bool missing;              /* TorchTitan has no such model */
     bool downloads_weights;
     bool larger_tokenizer; /* the repository's has more words than the model */
