@@ -1,0 +1,118 @@
+"""The commands of the README, the guide and the documented hook run, and print what the pages show."""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+
+from harness import CVSCONF, ROOT, CliTest, environment
+
+README = (ROOT / "README.md").read_text()
+GUIDE = (ROOT / "docs/guide.md").read_text()
+FAILURE = re.compile(r": error: |^FAILED", re.MULTILINE)
+
+
+def blocks(page):
+    """The language and the text of each fenced block."""
+    return re.findall(r"^```(\w+)\n(.*?)^```$", page, re.MULTILINE | re.DOTALL)
+
+
+class PageTest(CliTest):
+    """The folder is laid out as a built checkout."""
+
+    def setUp(self):
+        super().setUp()
+        shutil.copytree(ROOT / "docs/site", self.folder / "docs/site")
+        self.place = "."
+        (self.folder / "build").mkdir()
+        (self.folder / "build/cvsconf").symlink_to(CVSCONF)
+
+    def check(self, command, shown):
+        """A command must fail exactly if the page shows a failure. A line of three dots stands for any lines."""
+        result = subprocess.run(
+            command,
+            shell=True,
+            cwd=self.folder / self.place,
+            env=environment(PATH=f"{self.folder / 'build'}{os.pathsep}{os.environ['PATH']}"),
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+            timeout=120,
+        )
+        pattern = "".join(r"(?:.*\n)*?" if line == "..." else re.escape(line) + "\n" for line in shown.splitlines())
+        self.assertTrue(re.fullmatch(pattern, result.stdout), f"$ {command}\n{result.stdout}\nThe page has:\n{shown}")
+        self.assertEqual(result.returncode, 1 if FAILURE.search(shown) else 0, command)
+
+
+class ReadmeTest(PageTest):
+    def test_the_first_command_prints_what_is_shown(self):
+        (_, command), (_, shown), (_, test) = blocks(README)[:3]
+        self.assertRegex(command, r"\A\./dev run .*\n\Z")
+        self.check(command.replace("./dev run", "cvsconf"), shown)
+        self.assertEqual(test, "./dev test\n")
+
+    def test_it_names_every_command_and_page(self):
+        for command in re.findall(r"^  ([a-z-]+)  ", self.cvsconf("--help").stdout, re.MULTILINE):
+            self.assertIn(f"`{command}`", README)
+        listed = re.findall(r"^\| \[.*?\]\(docs/(.*?)\)", README, re.MULTILINE)
+        self.assertEqual(sorted(listed), sorted(page.name for page in (ROOT / "docs").glob("*.md")))
+
+
+class GuideTest(PageTest):
+    def test_every_step_prints_what_is_shown(self):
+        steps = iter(blocks(GUIDE))
+        for language, text in steps:
+            if language == "python":
+                self.check(shlex.join([sys.executable, "-c", text]), next(steps)[1])
+                continue
+            self.assertEqual(language, "console")
+            for step in re.split(r"^\$ ", text, flags=re.MULTILINE)[1:]:
+                command, shown = step.split("\n", 1)
+                if command.startswith("cd "):
+                    self.place = command.removeprefix("cd ")
+                else:
+                    self.check(command, shown)
+        self.assertIn("<svg", self.read("build/site/report.html"))
+
+
+class HookTest(CliTest):
+    """pre-commit runs a hook's entry, then its args, then the changed files."""
+
+    def setUp(self):
+        super().setUp()
+        shutil.copytree(ROOT / "docs/site", self.folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns("old"))
+        page = (ROOT / "docs/integrations.md").read_text()
+        self.hook = re.search(r"entry: cvsconf (.*)", page)[1].split() + re.search(r"args: \[(.*)\]", page)[1].split(
+            ", "
+        )
+
+    def test_the_documented_hook_knows_the_nodes(self):
+        for changed in ("llama.json", "llama_threshold.json", "cluster.json"):
+            self.assertIn("over 4 nodes", self.cvsconf(*self.hook, changed, status=1).stdout)
+        self.cvsconf("edit", "llama.json", "--nodes", 4)
+        self.cvsconf(*self.hook, "llama.json", "values.json")
+
+    def test_the_documented_hook_takes_no_file_for_a_flag(self):
+        for name in ("-x.json", "--user=x.json"):
+            self.write(name, self.read("llama.json"))
+            self.assertIn(f"{name}:44:26: error", self.cvsconf(*self.hook, name, status=1).stdout)
+
+    def test_the_shipped_hooks_take_a_file_that_starts_with_a_dash(self):
+        self.write("-x.json", self.read("llama.json"))
+        entries = re.findall(r"entry: (?:dev run|cvsconf) (.*)", (ROOT / ".pre-commit-hooks.yaml").read_text())
+        self.assertEqual(len(entries), 2)
+        for entry in entries:
+            self.assertIn("-x.json:44:26", self.cvsconf(*entry.split(), "--nodes", 4, "-x.json", status=1).stdout)
+            self.refused(*entry.split(), "--strcit", "-x.json", saying='"--strict"')
+
+
+class HelpTest(CliTest):
+    def test_help_fits_80_columns(self):
+        overview = self.cvsconf("--help").stdout
+        commands = re.findall(r"^  ([a-z-]+)  ", overview, re.MULTILINE)
+        self.assertEqual(commands[:4], ["list", "copy", "edit", "validate"])
+        self.assertRegex(overview, r"\nLess often:\n  migrate ")
+        for text in [overview, *(self.cvsconf(command, "--help").stdout for command in commands)]:
+            self.assertEqual([line for line in text.splitlines() if len(line) > 80], [])
