@@ -60,7 +60,7 @@ def find_by_heading(text, heading, pattern):
 
 class Agreement(CliTest):
     def helped(self):
-        commands = re.search(r"Commands:\n(.*?)\n\n", self.cvsconf("--help").stdout, re.DOTALL)[1]
+        commands = self.cvsconf("--help").stdout.split("Example:")[0]
         names = [line.split()[0] for line in commands.splitlines()]
         return {name: set(re.findall(r"(?m)^  --([\w-]+)", self.cvsconf(name, "--help").stdout)) for name in names}
 
