@@ -83,7 +83,7 @@ static void check_memory_limit(const Config *config, const Job *job, const Spec 
         finding = report_gate(config, spec->kind == KIND_MAX ? &RULE_GATE_CANNOT_FAIL : &RULE_GATE_CANNOT_PASS, spec,
                               "an %s has %.0f GiB of memory, so this limit cannot %s", config->gpu->name, all,
                               spec->kind == KIND_MAX ? "fail" : "pass");
-    else if (spec->kind != KIND_MIN && spec->value + slack < least)
+    else if (spec->kind != KIND_MIN && least > 0 && spec->value + slack < least)
         finding = report_gate(config, &RULE_GATE_CANNOT_PASS, spec,
                               "%s needs at least %.1f GiB of memory on each GPU, so this limit cannot pass",
                               job->model->title, least);
