@@ -1,5 +1,7 @@
 #include "change/node_limits.h"
 
+#include <math.h>
+
 #include "base/limits.h"
 #include "base/number.h"
 #include "training/calibrated.h"
@@ -114,7 +116,12 @@ static void scale_spec(ConfigDraft *draft, const Spec *spec, const char *key, do
         return;
     const bool upwards = spec->kind == KIND_MAX;
     const double exact = spec->value * factor * (upwards ? 1 - NOISE : 1 + NOISE);
-    const char *text = number_text(draft->arena, round_outwards(exact, upwards));
+    const double scaled = round_outwards(exact, upwards);
+    if (!isfinite(scaled) || scaled <= 0)
+        arena_fail(draft->arena, CVSCONF_BAD_ARGUMENT,
+                   "%s: %s of %s is %s, which cannot be rescaled; correct it first; nothing was written",
+                   thresholds->source->path, spec->metric->name, key, limit->text);
+    const char *text = number_text(draft->arena, scaled);
     text_line(draft->changes, "rescaled %s of %s from %s, for %s, to %s", spec->metric->name, key, limit->text,
               nodes_text(draft->arena, nodes), text);
     draft_replace(thresholds, limit, text);

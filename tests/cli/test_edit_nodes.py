@@ -64,6 +64,11 @@ class NodesTest(EditTest):
         self.resize(path, 8)
         self.assertEqual((self.limit(256), self.limit(256, TOKENS)), (4000, 700))
 
+    def test_a_limit_that_would_overflow_is_refused(self):
+        path = self.megatron({key(256): {}}, step_time(1.7e308))
+        self.save(THRESHOLDS, {"_calibration": CALIBRATION, **self.load(THRESHOLDS)})
+        self.refused_whole(path, "--nodes", 2, saying="cannot be rescaled")
+
     def test_a_guess_at_the_old_nodes_is_made_once(self):
         path = self.megatron({key(128): {}}, step_time(4000))
         self.resize(path, 16)
