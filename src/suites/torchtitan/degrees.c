@@ -129,12 +129,21 @@ static bool leaves_stages_empty(const Job *job) {
     return job->micro_batch && job->micro_batch < job->pp;
 }
 
+static bool has_same_fault(const Job *job, const Job *other) {
+    return other->from.pp == job->from.pp && leaves_stages_empty(other);
+}
+
 /* The jobs of train_params share a degree. Where that is too large for several of them, it is the one fault. */
 static bool is_one_of_several(const Config *config, const Job *job) {
     if (job->cell && job->from.pp->owner == job->cell->body)
         return false;
-    for (const Job *other = config->jobs; other < config->jobs + config->job_count; other++) {
-        if (other != job && other->from.pp == job->from.pp && leaves_stages_empty(other))
+    /* Later jobs come first, so that only the last with the fault searches from the start. */
+    for (const Job *later = job + 1; later < config->jobs + config->job_count; later++) {
+        if (has_same_fault(job, later))
+            return true;
+    }
+    for (const Job *earlier = config->jobs; earlier < job; earlier++) {
+        if (has_same_fault(job, earlier))
             return true;
     }
     return false;
