@@ -60,8 +60,7 @@ def find_by_heading(text, heading, pattern):
 
 class Agreement(CliTest):
     def helped(self):
-        commands = self.cvsconf("--help").stdout.split("Example:")[0]
-        names = [line.split()[0] for line in commands.splitlines()]
+        names = re.findall(r"(?m)^  ([a-z-]+)  ", self.cvsconf("--help").stdout)
         return {name: set(re.findall(r"(?m)^  --([\w-]+)", self.cvsconf(name, "--help").stdout)) for name in names}
 
     def test_every_description_has_the_commands_and_flags_of_the_help(self):
