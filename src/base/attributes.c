@@ -56,5 +56,8 @@ bool attributes_write(int fd, const Attributes *attributes) {
     /* The ACL comes last, since it may take away the right to set the others. */
     if (acl)
         return write_one(fd, acl);
-    return fgetxattr(fd, ACL_NAME, NULL, 0) <= 0 || fremovexattr(fd, ACL_NAME) == 0;
+    /* An ACL inherited from the folder would let in users whom the old file kept out. */
+    if (fgetxattr(fd, ACL_NAME, NULL, 0) >= 0)
+        return fremovexattr(fd, ACL_NAME) == 0;
+    return errno == ENODATA || errno == ENOTSUP || errno == ENOSYS;
 }
