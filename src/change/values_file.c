@@ -4,6 +4,7 @@
 #include "base/utf8.h"
 #include "change/values.h"
 #include "suites/registry.h"
+#include "json/syntax_rules.h"
 
 enum { LONGEST_PATH = 4096 };
 
@@ -74,6 +75,19 @@ static void add_members(Arena *arena, Settings *settings, Map *seen, const JsonN
     }
 }
 
+/* CVS never reads a values file, so what it would do with one is left out. */
+static _Noreturn void refuse_syntax(Arena *arena, const char *path, const Finding *fault) {
+    const char *about_cvs = strstr(fault->message, "; CVS ");
+    const int length = (int)(about_cvs ? (size_t)(about_cvs - fault->message) : strlen(fault->message));
+    arena_fail(arena, CVSCONF_BAD_ARGUMENT, "%s:%u: %.*s%s%s", path, fault->from.line, length, fault->message,
+               fault->help ? "; " : "", fault->help ? fault->help : "");
+}
+
+/* A byte order mark or UTF-16, which the parser has already read past. */
+static bool is_decoded(const Finding *finding) {
+    return finding->rule == &RULE_ENCODING && finding->edits;
+}
+
 static const JsonNode *read_object(Arena *arena, const char *path) {
     const FileRead file = file_read(arena, path);
     if (file.fault)
@@ -81,10 +95,10 @@ static const JsonNode *read_object(Arena *arena, const char *path) {
     Diag diag = {.arena = arena};
     const JsonNode *root = json_parse(&diag, source_new(arena, path, SOURCE_CONFIG, file));
     const Findings findings = findings_list(&diag, (RuleList){0});
-    if (findings.count) {
-        const Finding *fault = findings.items[0];
-        arena_fail(arena, CVSCONF_BAD_ARGUMENT, "%s:%u: %s%s%s", path, fault->from.line, fault->message,
-                   fault->help ? "; " : "", fault->help ? fault->help : "");
+    const bool is_blank = file.content.size == 0 || strspn(file.content.bytes, " \t\r\n") == file.content.size;
+    for (size_t i = 0; i < findings.count && !is_blank; i++) {
+        if (!is_decoded(findings.items[i]))
+            refuse_syntax(arena, path, findings.items[i]);
     }
     if (!json_is(root, CVSCONF_OBJECT))
         arena_fail(arena, CVSCONF_BAD_ARGUMENT,

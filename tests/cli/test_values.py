@@ -54,6 +54,28 @@ class ValuesTest(CliTest):
     def steps(self, name):
         return [body.get("training_iterations") for body in self.at(name, "sweep.combinations").values()]
 
+    def test_a_values_file_is_read_as_windows_saves_it(self):
+        for encoding in ("utf-8-sig", "utf-16", "utf-16-be", "utf-32"):
+            with self.subTest(encoding):
+                text = '{\r\n"container.env.NOTE": "Zoë-%s"}\r\n' % encoding
+                (self.folder / "site.values").write_bytes(text.encode(encoding))
+                self.copy([SINGLE], "--values", "site.values")
+                self.assertEqual(self.at(SINGLE, "container.env.NOTE"), f"Zoë-{encoding}")
+
+    def test_a_broken_values_file_is_not_blamed_on_cvs(self):
+        rows = [
+            (b'{"a": 1,}', "site.values:1: a comma after the last item; delete the comma\n"),
+            (b'\xef\xbb\xbf{"a": 1,}', "site.values:1: a comma after the last item; delete the comma\n"),
+            (b'{"a": "\xe9"}', "site.values:1: the byte 0xE9 is not UTF-8; save"),
+            (b"{\0\0\xd8}\0", "site.values:1: the file is saved as UTF-16; save"),
+            (b"", "site.values:1: a values file must be a JSON object"),
+            (b" \n", "site.values:1: a values file must be a JSON object"),
+        ]
+        for content, saying in rows:
+            with self.subTest(content):
+                (self.folder / "site.values").write_bytes(content)
+                self.refused("copy", SINGLE, "--values", "site.values", saying=saying)
+
     def test_a_value_takes_the_type_of_its_field(self):
         rows = [
             (ITERATIONS, 20, "20"),
