@@ -15,15 +15,22 @@ function(add_fault_tests kind)
   endforeach()
 endfunction()
 
-set(others plan-megatron plan-maxtext faulty-megatron faulty-maxtext gate gate-site diagnose calibrate calibrate-runs copy-fitted)
-list(APPEND others gate-pipeline diagnose-pipeline)
-set(writers calibrate-output fix copy copy-force copy-site)
-list(APPEND others layouts-megatron layouts-maxtext plan-torchtitan faulty-torchtitan)
-list(APPEND writers migrate migrate-force)
-list(APPEND others edit-diff)
-list(APPEND writers edit edit-shared)
-add_fault_tests(allocations WRAP malloc calloc realloc strdup free opendir newlocale JOBS ${writers} ${others})
-add_fault_tests(writes WRAP open write fsync close link rename mkdir fchmod JOBS ${writers})
+set(readers
+    plan-megatron plan-maxtext plan-torchtitan faulty-megatron faulty-maxtext faulty-torchtitan load-memory
+    layouts-megatron layouts-maxtext gate gate-site gate-pipeline judge diagnose diagnose-pipeline calibrate
+    calibrate-runs edit-diff list explain schema mesh)
+set(writers
+    calibrate-output fix copy copy-fitted copy-force copy-several copy-site migrate migrate-force edit edit-shared
+    edit-attributes edit-values)
+# copy-all writes as copy-site does, and so many files that a mishap at each call would take minutes.
+add_fault_tests(allocations WRAP malloc calloc realloc strdup free opendir newlocale JOBS ${writers} ${readers} copy-all)
+set(printers ${writers} ${readers} copy-all)
+list(REMOVE_ITEM printers calibrate-output faulty-torchtitan) # they give only notices
+add_fault_tests(sinks JOBS ${printers})
+add_fault_tests(writes JOBS ${writers}
+                WRAP open write fsync close link rename mkdir fchmod listxattr getxattr fgetxattr fsetxattr fremovexattr)
+add_test(NAME faults/jobs COMMAND Python3::Interpreter -B -m unittest test_jobs
+         WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
 
 add_executable(test_threads test_threads.c)
 target_link_libraries(test_threads PRIVATE test_jobs Threads::Threads)

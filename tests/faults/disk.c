@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 
 #include "base/path.h"
 
@@ -9,6 +10,18 @@ static unsigned long hash_of(Bytes content) {
     unsigned long hash = content.size;
     for (size_t i = 0; i < content.size; i++)
         hash = hash * 131 + (unsigned char)content.bytes[i];
+    return hash;
+}
+
+/* A sum, since the order of the names is the file system's choice. */
+static unsigned long hash_of_attributes(const char *path) {
+    char names[1024], value[1024];
+    unsigned long hash = 0;
+    const ssize_t size = llistxattr(path, names, sizeof names);
+    for (const char *name = names; name - names < size; name += strlen(name) + 1) {
+        const ssize_t length = lgetxattr(path, name, value, sizeof value);
+        hash += hash_of(bytes_of(name)) ^ hash_of((Bytes){value, length > 0 ? (size_t)length : 0});
+    }
     return hash;
 }
 
@@ -20,7 +33,8 @@ static void describe(Text *state, const char *path) {
         const bool is_folder = folder.entries[i].is_folder;
         struct stat status;
         assert_int_equal(lstat(entry, &status), 0);
-        text_printf(state, "%s\t%o %lx\n", entry, status.st_mode, is_folder ? 0 : hash_of(read_file(arena, entry)));
+        text_printf(state, "%s\t%o %lx %lx\n", entry, status.st_mode, hash_of_attributes(entry),
+                    is_folder ? 0 : hash_of(read_file(arena, entry)));
         if (is_folder)
             describe(state, entry);
     }

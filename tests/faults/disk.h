@@ -4,7 +4,7 @@
 
 #include "jobs.h"
 
-/* A line for each file and folder: its path, a tab, its mode and a hash of its bytes. */
+/* A line for each file and folder: its path, a tab, its mode, and hashes of its attributes and its bytes. */
 const char *disk_state(Arena *arena);
 
 /* A job's undisturbed course. */

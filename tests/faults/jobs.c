@@ -1,6 +1,7 @@
 #include "jobs.h"
 
 #include <stdio.h>
+#include <sys/xattr.h>
 
 #include "base/path.h"
 
@@ -8,7 +9,7 @@ struct Run {
     const Job *job;
     cvsconf_context *context;
     cvsconf_config *config;
-    cvsconf_sink sink;
+    cvsconf_sink sink, notices;
 };
 
 static bool keep(void *user, const char *bytes, size_t size) {
@@ -18,6 +19,11 @@ static bool keep(void *user, const char *bytes, size_t size) {
     memcpy(outcome->output + outcome->size, bytes, size);
     outcome->size += size;
     return true;
+}
+
+static bool keep_or_refuse(void *user, const char *bytes, size_t size) {
+    Outcome *outcome = user;
+    return ++outcome->writes != outcome->refused_write && keep(user, bytes, size);
 }
 
 static void edit(Arena *arena, const char *path, const char *old, const char *new) {
@@ -51,6 +57,22 @@ static void prepare_shared(Arena *arena) {
     write_file(arena, "megatron/other.json", read_file(arena, "megatron/llama_distributed.json"));
 }
 
+/* The config has an attribute and an ACL. Its threshold file has none, and must not inherit the folder's. */
+static void prepare_attributes(Arena *arena) {
+    /* Version 2, then a tag, rights and an id for each of: the owner, user 7, the group, the mask and the others. */
+    static const char ACL[] = "\2\0\0\0"
+                              "\1\0\6\0\377\377\377\377"
+                              "\2\0\4\0\7\0\0\0"
+                              "\4\0\4\0\377\377\377\377"
+                              "\20\0\4\0\377\377\377\377"
+                              "\40\0\4\0\377\377\377\377";
+    install(arena, "megatron-distributed", "marked");
+    /* On a file system that refuses these, the job is a plain edit. */
+    (void)setxattr("marked/llama_distributed.json", "user.owner", "ann", strlen("ann"), 0);
+    (void)setxattr("marked/llama_distributed.json", "system.posix_acl_access", ACL, sizeof ACL - 1, 0);
+    (void)setxattr("marked", "system.posix_acl_default", ACL, sizeof ACL - 1, 0);
+}
+
 static void prepare_maxtext(Arena *arena) {
     install(arena, "maxtext", "maxtext");
     edit(arena, "maxtext/llama.json", "\"hardware\"", "\"learning_rate\": 0.125, \"hardware\"");
@@ -75,6 +97,11 @@ static void prepare_torchtitan(Arena *arena) {
     edit(arena, "titan/llama_distributed.json", "\"MBS=2,GBS=128,PRECISION=BF16\": {",
          "\"default\": {\"micro_batch_size\": \"2\", \"global_batch_size\": \"128\", \"lr\": 0.125, ");
     edit(arena, "titan/llama_distributed.json", "MBS=2,GBS=128,PRECISION=BF16", "default");
+}
+
+static void prepare_values(Arena *arena) {
+    prepare_torchtitan(arena);
+    write_file(arena, "values.json", bytes_of("{\"container\": {\"name\": \"mine\"}, \"paths.log_dir\": \"/logs\"}"));
 }
 
 static void prepare_faulty_torchtitan(Arena *arena) {
@@ -188,6 +215,11 @@ static cvsconf_status copy(Run *run) {
     return cvsconf_copy(run->context, run->job->operand, run->job->destination, &run->sink);
 }
 
+static cvsconf_status copy_several(Run *run) {
+    const char *const names[] = {run->job->operand, "mi3xx_megatron_llama-3.1-8b_single"};
+    return cvsconf_copy_several(run->context, names, COUNT_OF(names), run->job->destination, &run->sink);
+}
+
 static cvsconf_status copy_site(Run *run) {
     return cvsconf_copy_all(run->context, run->job->destination, &run->sink);
 }
@@ -234,7 +266,8 @@ static cvsconf_status layouts(Run *run) {
 }
 
 static cvsconf_status gate_site(Run *run) {
-    static const cvsconf_format formats[] = {CVSCONF_FORMAT_TEXT, CVSCONF_FORMAT_JUNIT};
+    static const cvsconf_format formats[] = {CVSCONF_FORMAT_TEXT, CVSCONF_FORMAT_JUNIT, CVSCONF_FORMAT_MARKDOWN,
+                                             CVSCONF_FORMAT_HTML};
     const char *const paths[] = {run->job->operand, "faulty", "absent.json"};
     cvsconf_results *results = NULL;
     const cvsconf_value *tree;
@@ -250,6 +283,63 @@ static cvsconf_status gate_site(Run *run) {
 static cvsconf_status calibrate(Run *run) {
     const cvsconf_status status = load(run);
     return status ? status : cvsconf_calibrate(run->context, run->config, run->job->destination, &run->sink);
+}
+
+static cvsconf_status calibrate_runs(Run *run) {
+    cvsconf_calibration *calibration = NULL;
+    cvsconf_status status = load(run);
+    if (status == CVSCONF_OK)
+        status = cvsconf_calibrate_runs(run->context, run->config, NULL, &run->sink, &calibration);
+    cvsconf_calibration_free(calibration);
+    return status;
+}
+
+static cvsconf_status judge(Run *run) {
+    static const char *const names[] = {"training.throughput_per_gpu"};
+    static const double values[] = {321.5};
+    cvsconf_results *results = NULL;
+    cvsconf_status status = load(run);
+    if (status == CVSCONF_OK)
+        status = cvsconf_judge(run->context, run->config, "MBS=2,GBS=128,PRECISION=BF16", names, values, 1, &results);
+    if (status == CVSCONF_OK)
+        status = cvsconf_write_results(run->context, results, CVSCONF_FORMAT_JSON, &run->sink);
+    cvsconf_results_free(results);
+    return status;
+}
+
+static cvsconf_status load_memory(Run *run) {
+    static const char config[] = "{\"gpu_name\": 'MI325X', \"threshold_json\": \"t.json\", \"sweep\": {},}";
+    static const char thresholds[] = "{\"MBS=2\": {}}";
+    const cvsconf_status status = cvsconf_load_memory(run->context, run->job->operand, config, strlen(config),
+                                                      thresholds, strlen(thresholds), &run->config);
+    return status ? status : cvsconf_write_findings(run->context, run->config, CVSCONF_FORMAT_GITHUB, &run->sink);
+}
+
+static cvsconf_status list(Run *run) {
+    cvsconf_status status = cvsconf_list(run->context, run->job->operand, CVSCONF_FORMAT_TEXT, &run->sink);
+    if (status == CVSCONF_OK)
+        status = cvsconf_list(run->context, run->job->operand, CVSCONF_FORMAT_JSON, &run->sink);
+    return status ? status : cvsconf_list_dirs(run->context, NULL, &run->sink);
+}
+
+static cvsconf_status explain(Run *run) {
+    const cvsconf_status status = cvsconf_explain(run->context, NULL, CVSCONF_FORMAT_TEXT, &run->sink);
+    return status ? status : cvsconf_explain(run->context, run->job->operand, CVSCONF_FORMAT_TEXT, &run->sink);
+}
+
+static cvsconf_status schema(Run *run) {
+    return cvsconf_write_schema(run->context, run->job->operand, &run->sink);
+}
+
+static cvsconf_status mesh(Run *run) {
+    cvsconf_mesh *made = NULL;
+    cvsconf_status status = cvsconf_mesh_new(run->context, run->job->operand, "ep", &made);
+    if (status == CVSCONF_OK)
+        status = cvsconf_write_mesh(run->context, made, CVSCONF_FORMAT_TEXT, &run->sink);
+    if (status == CVSCONF_OK)
+        status = cvsconf_write_mesh(run->context, made, CVSCONF_FORMAT_JSON, &run->sink);
+    cvsconf_mesh_free(made);
+    return status;
 }
 
 #define OPTION(name, value)                                                                                            \
@@ -279,7 +369,7 @@ const Job JOBS[] = {
      .options = {OPTION(LOGS, "run"), OPTION(BASELINE, "run")}},
     {"calibrate", prepare_run, calibrate, "run/llama_single.json", "400.2",
      .options = {OPTION(LOGS, "run"), OPTION(MARGIN, "2.5")}},
-    {"calibrate-runs", prepare_run, calibrate, "run/llama_single.json", "389.9",
+    {"calibrate-runs", prepare_run, calibrate_runs, "run/llama_single.json", "389.9",
      .options = {OPTION(RUN_LOGS, "run"), OPTION(RUN_LOGS, "./run")}},
     {"calibrate-output", prepare_run, calibrate, "run/llama_single.json", "mi325x_threshold.json",
      "run/mi325x_threshold.json", .options = {OPTION(LOGS, "run"), OPTION(FORCE, "")}},
@@ -301,11 +391,24 @@ const Job JOBS[] = {
      .options = {OPTION(GPU, "MI355X"), OPTION(NODES, "3")}},
     {"copy-force", prepare_old_copy, copy, TEMPLATE, "old/mi300x_megatron_llama-3.1-8b_distributed_threshold.json",
      "old", .options = {OPTION(FORCE, "")}},
+    {"copy-several", prepare_nothing, copy_several, TEMPLATE, "8b_single.json", "both", .options = {{0}}},
+    {"copy-all", prepare_nothing, copy_site, NULL, "every", "every", .options = {{0}}},
+    {"edit-attributes", prepare_attributes, edit_config, "marked", "marked/mi325x_threshold.json", "marked",
+     .options = {OPTION(NODES, "3")}},
+    {"edit-values", prepare_values, edit_config, "titan", "changed titan/", "titan",
+     .options = {OPTION(VALUES, "values.json"), OPTION(UNSET, "container.env.NCCL_DEBUG")}},
+    {"judge", prepare_run, judge, "run/llama_single.json", "321.5", .options = {{0}}},
+    {"load-memory", prepare_nothing, load_memory, "megatron_single.json", "::error file=megatron_single.json",
+     .options = {{0}}},
+    {"list", prepare_nothing, list, "training/megatron", TEMPLATE, .options = {{0}}},
+    {"explain", prepare_nothing, explain, "unknown-key", "mesh-size", .options = {{0}}},
+    {"schema", prepare_nothing, schema, "megatron", "\"micro_batch_size\"", .options = {{0}}},
+    {"mesh", prepare_nothing, mesh, "dp=2,ep=4,tp=2", "[9 11 13 15]", .options = {OPTION(GPUS_PER_NODE, "4")}},
 };
 const size_t JOB_COUNT = COUNT_OF(JOBS);
 
 static cvsconf_status configure(Run *run) {
-    cvsconf_set_notices(run->context, &run->sink);
+    cvsconf_set_notices(run->context, &run->notices);
     cvsconf_status status = cvsconf_set_option(run->context, CVSCONF_OPTION_USER, "tester");
     for (size_t i = 0; status == CVSCONF_OK && run->job->options[i].value; i++)
         status = cvsconf_set_option(run->context, run->job->options[i].name, run->job->options[i].value);
@@ -313,8 +416,9 @@ static cvsconf_status configure(Run *run) {
 }
 
 void job_run(const Job *job, Outcome *outcome) {
-    Run run = {job, cvsconf_context_new(), NULL, {.write = keep, .user = outcome}};
-    outcome->size = 0;
+    Run run = {
+        job, cvsconf_context_new(), NULL, {.write = keep_or_refuse, .user = outcome}, {.write = keep, .user = outcome}};
+    outcome->size = outcome->writes = 0;
     outcome->status = run.context ? configure(&run) : CVSCONF_NO_MEMORY;
     if (outcome->status == CVSCONF_OK)
         outcome->status = job->act(&run);

@@ -8,6 +8,8 @@
 typedef struct {
     cvsconf_status status;
     char error[512];
+    size_t refused_write; /* the caller sets it: the sink refuses this write, counted from 1 */
+    size_t writes;
     size_t size;
     char output[256 * 1024];
 } Outcome;

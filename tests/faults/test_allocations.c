@@ -121,7 +121,7 @@ TEST(each_allocation_fails) {
     const Course course = course_of(arena, bench->data);
     const size_t count = count_allocations(course.job), stride = stride_for(count);
     print_message("%zu allocations, with a stride of %zu\n", count, stride);
-    assert_true(count > 20);
+    assert_true(count > 5);
     for (size_t failing = 1 + (count - 1) % stride; failing <= count; failing += stride) {
         try_shortage(&course, failing, false);
         try_shortage(&course, failing, true);

@@ -99,6 +99,26 @@ WRAP(int, fchmod, int fd, mode_t mode) {
     return fails("fchmod") ? -1 : real_fchmod(fd, mode);
 }
 
+WRAP(ssize_t, listxattr, const char *path, char *names, size_t size) {
+    return fails("listxattr") ? -1 : real_listxattr(path, names, size);
+}
+
+WRAP(ssize_t, getxattr, const char *path, const char *name, void *value, size_t size) {
+    return fails("getxattr") ? -1 : real_getxattr(path, name, value, size);
+}
+
+WRAP(ssize_t, fgetxattr, int fd, const char *name, void *value, size_t size) {
+    return fails("fgetxattr") ? -1 : real_fgetxattr(fd, name, value, size);
+}
+
+WRAP(int, fsetxattr, int fd, const char *name, const void *value, size_t size, int flags) {
+    return fails("fsetxattr") ? -1 : real_fsetxattr(fd, name, value, size, flags);
+}
+
+WRAP(int, fremovexattr, int fd, const char *name) {
+    return fails("fremovexattr") ? -1 : real_fremovexattr(fd, name);
+}
+
 static bool says(const Outcome *outcome, const char *words) {
     return strstr(outcome->error, words) || strstr(outcome->output, words);
 }
