@@ -9,12 +9,26 @@ static void put_text(JsonWriter *json, const char *key, const char *text) {
     json_close(json, '}');
 }
 
+/* In a message {0} is a placeholder, so a literal brace is doubled (section 3.11.5). A file's content is no message. */
+static void put_message(JsonWriter *json, Arena *arena, const char *key, const char *message) {
+    Text text = text_new(arena);
+    for (const char *c = message; *c;) {
+        const size_t plain = strcspn(c, "{}");
+        text_printf(&text, "%.*s", (int)plain, c);
+        c += plain;
+        if (*c)
+            text_add(&text, *c++ == '{' ? "{{" : "}}");
+    }
+    put_text(json, key, text_string(&text));
+}
+
 static void put_rule(JsonWriter *json, const Rule *rule) {
+    Arena *arena = json->out->arena;
     json_open(json, NULL, '{');
     json_put_string(json, "id", rule->name);
-    put_text(json, "shortDescription", rule->summary);
-    put_text(json, "fullDescription", rule->why);
-    put_text(json, "help", arena_format(json->out->arena, "Wrong:\n%s\n\nRight:\n%s", rule->wrong, rule->right));
+    put_message(json, arena, "shortDescription", rule->summary);
+    put_message(json, arena, "fullDescription", rule->why);
+    put_message(json, arena, "help", arena_format(arena, "Wrong:\n%s\n\nRight:\n%s", rule->wrong, rule->right));
     json_open_inline(json, "defaultConfiguration", '{');
     json_put_string(json, "level", severity_name(rule->severity));
     json_close(json, '}');
@@ -105,7 +119,7 @@ static void put_fix(JsonWriter *json, Arena *arena, const Config *config, const 
         return;
     json_open(json, "fixes", '[');
     json_open(json, NULL, '{');
-    put_text(json, "description", finding->help);
+    put_message(json, arena, "description", finding->help);
     json_open(json, "artifactChanges", '[');
     for (size_t role = 0; role < SOURCE_ROLES; role++)
         put_change(json, arena, finding, config->sources[role]);
@@ -120,7 +134,7 @@ static void add(Report *report, const Config *config) {
         json_put_string(json, "ruleId", finding->rule->name);
         json_put_integer(json, "ruleIndex", index_of(report->rules, finding->rule));
         json_put_string(json, "level", severity_name(finding->severity));
-        put_text(json, "message", finding_in_full(report->scratch, finding));
+        put_message(json, report->scratch, "message", finding_in_full(report->scratch, finding));
         json_open(json, "locations", '[');
         json_open(json, NULL, '{');
         json_open(json, "physicalLocation", '{');

@@ -104,8 +104,22 @@ class SarifTest(Mixed, DamageTest):
             self.assertEqual(unquote(place["artifactLocation"]["uri"]), finding["file"])
             region = [place["region"][name] for name in ("startLine", "startColumn", "endLine", "endColumn")]
             self.assertEqual(region, [finding[name] for name in ("line", "column", "end_line", "end_column")])
-            self.assertIn(finding["message"], result["message"]["text"])
+            self.assertIn(finding["message"], result["message"]["text"].format())
             self.assertEqual("fixes" in result, finding["fixable"])
+
+    def test_braces_are_doubled_in_messages_and_not_in_inserted_text(self):
+        path = self.fixture(**{"{0}}": 1})
+        self.replace(path, '"WARN"', "'{WARN}'")
+        (run,) = self.sarif(path, status=1)["runs"]
+        fixes = [fix for result in run["results"] for fix in result.get("fixes", [])]
+        messages = [result["message"] for result in run["results"]] + [fix["description"] for fix in fixes]
+        for rule in run["tool"]["driver"]["rules"]:
+            messages += [rule["shortDescription"], rule["fullDescription"], rule["help"]]
+        for message in messages:
+            self.assertNotRegex(re.sub(r"{{|}}", "", message["text"]), "[{}]")
+        self.apply(fixes)
+        self.assertIn('"{WARN}"', self.read(path))
+        self.assertIn("{{0}}}}", str(self.sarif(path, status=1)["runs"][0]["results"]))
 
     def test_a_valid_config_has_no_result(self):
         self.assertEqual(self.sarif(self.fixture())["runs"][0]["results"], [])
