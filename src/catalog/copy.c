@@ -153,7 +153,8 @@ void catalog_copy(const Options *options, const char *const *names, size_t count
                    destination);
     require_mode(&copy);
     make_changes(copy.drafts, copy.count, options);
-    for (size_t i = 0; i < count; i++) {
+    /* With --force or --output, a template's name means the template, whatever file has that name too. */
+    for (size_t i = 0; i < count && !options->force && !destination; i++) {
         const size_t index = index_of(&copy, catalog_entry_of(files[i]));
         refuse_changed_namesake(arena, names[i], files[i]->content,
                                 index < copy.count ? draft_text(&copy.drafts[index].config) : files[i]->content);

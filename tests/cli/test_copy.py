@@ -53,12 +53,19 @@ class CopyTest(CliTest):
     def test_a_file_of_the_user_is_refused_in_favour_of_edit(self):
         names = [self.write(name, "{}") for name in ("mine.json", CONFIG, f"megatron/{CONFIG}", MI325X)]
         for operand in (*names, "./mine.json", f"./{CONFIG}", f"./{NAME}", "mine", self.folder / CONFIG):
-            for force in ([], ["--force"]):
+            for force in [[]] if operand in names[1:] else [[], ["--force"]]:
                 refusal = self.cvsconf("copy", operand, *force, status=2)
                 self.assertIn("cvsconf edit", refusal.stderr)
                 self.assertNotIn("--force", refusal.stderr)
         self.refused("copy", NAME, saying="cvsconf edit")
         self.assertEqual({name: self.read(name) for name in self.files()}, dict.fromkeys(names, "{}"))
+
+    def test_force_or_output_takes_a_name_for_the_template(self):
+        self.write(CONFIG, "{}")
+        self.cvsconf("copy", CONFIG, "--output", "fresh/")
+        self.assertEqual(self.read(CONFIG), "{}")
+        self.cvsconf("copy", CONFIG, "--force")
+        self.assertEqual(self.read(CONFIG), self.read(f"fresh/{CONFIG}"))
 
     def test_the_same_copy_can_be_made_twice(self):
         self.cvsconf("copy", CONFIG, "--gpu", "MI300X")
