@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(cvsconf VERSION 1.0.0 LANGUAGES C
+project(cvsconf VERSION 1.1.0 LANGUAGES C
         DESCRIPTION "Checker for the training configs of AMD's Cluster Validation Suite")
 set(MANUAL_DATE 2026-12-25) # of this version, for the man pages
 
@@ -16,6 +16,10 @@ set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 add_compile_definitions(_DEFAULT_SOURCE)
+if(CMAKE_SIZEOF_VOID_P EQUAL 4)
+  # Else a file over 2 GiB, one with a large inode number or one dated after 2038 cannot be opened or listed.
+  add_compile_definitions(_FILE_OFFSET_BITS=64 _TIME_BITS=64)
+endif()
 add_compile_options(-Wall -Wextra -Wconversion -Wshadow)
 if(CVSCONF_WERROR)
   add_compile_options(-Werror)

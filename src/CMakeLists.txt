@@ -22,14 +22,9 @@ endif()
 add_library(cvsconf SHARED $<TARGET_OBJECTS:cvsconf_objects>)
 set_target_properties(cvsconf PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 
-# Linked into one object first, so that internal names are local and cannot clash with those of a user's program.
+include(install/join_objects.cmake)
 set(joined "${CMAKE_CURRENT_BINARY_DIR}/cvsconf.o")
-add_custom_command(
-  OUTPUT "${joined}"
-  COMMAND "${CMAKE_LINKER}" -r -o "${joined}" $<TARGET_OBJECTS:cvsconf_objects>
-  COMMAND "${CMAKE_OBJCOPY}" --localize-hidden "${joined}"
-  DEPENDS cvsconf_objects $<TARGET_OBJECTS:cvsconf_objects>
-  COMMAND_EXPAND_LISTS VERBATIM)
+join_objects(cvsconf_objects "${joined}")
 add_library(cvsconf_static STATIC "${joined}")
 set_target_properties(cvsconf_static PROPERTIES OUTPUT_NAME cvsconf LINKER_LANGUAGE C)
 

@@ -27,12 +27,12 @@ static const char *irregular(mode_t mode) {
     return S_ISFIFO(mode) ? "it is a pipe (FIFO), not a regular file" : "it is a device, not a regular file";
 }
 
-int file_open(Arena *arena, const char *path, size_t *size, const char **fault) {
+int file_open(Arena *arena, const char *path, uint64_t *size, const char **fault) {
     struct stat status = {0};
     const int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
     const int code = fd >= 0 && fstat(fd, &status) == 0 ? 0 : errno;
     if (code == 0 && S_ISREG(status.st_mode)) {
-        *size = (size_t)status.st_size;
+        *size = (uint64_t)status.st_size;
         return fd;
     }
     if (fd >= 0)
@@ -68,7 +68,7 @@ static void close_descriptor(void *fd) {
 
 FileRead file_read(Arena *arena, const char *path) {
     FileRead file = {.content = {"", 0}};
-    size_t size = 0;
+    uint64_t size = 0;
     int *fd = arena_alloc(arena, sizeof *fd);
     void **open_file = arena_defer(arena, close_descriptor);
     *fd = file_open(arena, path, &size, &file.fault);
@@ -77,7 +77,7 @@ FileRead file_read(Arena *arena, const char *path) {
     *open_file = fd;
     file.too_large = size > LIMIT_FILE_BYTES;
     if (!file.too_large)
-        file = read_all(arena, *fd, size);
+        file = read_all(arena, *fd, (size_t)size);
     *open_file = NULL;
     close(*fd);
     return file;

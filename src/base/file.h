@@ -13,7 +13,7 @@ typedef struct {
 } FileRead;
 
 /* Opens a regular file without ever blocking. On failure it returns -1 and sets `fault`. */
-int file_open(Arena *arena, const char *path, size_t *size, const char **fault);
+int file_open(Arena *arena, const char *path, uint64_t *size, const char **fault);
 
 FileRead file_read(Arena *arena, const char *path);
 FileRead file_read_stdin(Arena *arena);

@@ -54,7 +54,7 @@ static bool is_binary(const char *bytes, size_t size) {
 const char *why_not_text(Arena *arena, const char *path) {
     char head[HEAD_BYTES + 1] = {0};
     const char *fault = NULL;
-    size_t size;
+    uint64_t size;
     const int fd = file_open(arena, path, &size, &fault);
     if (fd < 0)
         return fault;

@@ -38,7 +38,7 @@ static Lines lines_of(Arena *arena, Bytes text) {
 }
 
 static uint32_t id_of(const LineTable *table, const char *bytes, size_t size) {
-    for (size_t id = hash_bytes(bytes, size) % table->capacity;; id = (id + 1) % table->capacity) {
+    for (size_t id = (size_t)(hash_bytes(bytes, size) % table->capacity);; id = (id + 1) % table->capacity) {
         DistinctLine *slot = &table->slots[id];
         if (!slot->bytes)
             *slot = (DistinctLine){.bytes = bytes, .size = size};

@@ -221,8 +221,8 @@ static void show_progress(LogFile *log, uint64_t read, bool done) {
         return;
     text_add(&log->progress, "\r\033[K");
     if (!done)
-        text_say(&log->progress, DIM, "reading the log: %llu of %zu MiB", (unsigned long long)(read >> 20),
-                 log->size >> 20);
+        text_say(&log->progress, DIM, "reading the log: %llu of %llu MiB", (unsigned long long)(read >> 20),
+                 (unsigned long long)(log->size >> 20));
     text_flush(&log->progress);
 }
 

@@ -20,7 +20,7 @@ typedef struct {
     Arena *arena;
     const char *path;
     int fd;
-    size_t size;
+    uint64_t size;
     const char *fault;    /* why it could not be read, or NULL */
     Text progress;        /* shown if it is a terminal */
     char *buffer, *clean; /* log_scan()'s, kept for the next file */

@@ -14,7 +14,9 @@ from harness import CVSCONF, ROOT, CliTest, environment
 BUILD = Path(CVSCONF).parent
 CACHE = dict(re.findall(r"(?m)^(\w+):\w+=(.*)$", (BUILD / "CMakeCache.txt").read_text()))
 CC, CMAKE = CACHE["CMAKE_C_COMPILER"], CACHE["CMAKE_COMMAND"]
-SANITIZE = [f"-fsanitize={CACHE['CVSCONF_SANITIZE']}"] if CACHE["CVSCONF_SANITIZE"] else []
+# A program needs the library's CPU and sanitizers. It is not built with -flto: the library must not ask for that.
+FLAGS = [flag for flag in CACHE["CMAKE_C_FLAGS"].split() if flag.startswith("-m")]
+FLAGS += [f"-fsanitize={CACHE['CVSCONF_SANITIZE']}"] if CACHE["CVSCONF_SANITIZE"] else []
 EXAMPLE = ROOT / "docs/example.c"
 SYMBOLS = (ROOT / "src/install/symbols.txt").read_text().split()
 
@@ -94,18 +96,16 @@ class Install(CliTest):
     def test_a_program_builds_with_pkg_config(self):
         self.assertEqual(self.pkg_config("--modversion"), self.cvsconf("--version").stdout.split()[1:])
         program = self.folder / "example"
-        run(CC, *SANITIZE, EXAMPLE, *self.pkg_config("--cflags", "--libs"), "-o", program)
+        run(CC, *FLAGS, EXAMPLE, *self.pkg_config("--cflags", "--libs"), "-o", program)
         self.assert_example_works(program, shared=True)
         static = self.pkg_config("--cflags", "--libs", "--static")
-        run(CC, *SANITIZE, EXAMPLE, *(flag.replace("-lcvsconf", "-l:libcvsconf.a") for flag in static), "-o", program)
+        run(CC, *FLAGS, EXAMPLE, *(flag.replace("-lcvsconf", "-l:libcvsconf.a") for flag in static), "-o", program)
         self.assert_example_works(program, shared=False)
 
     def test_a_program_builds_with_find_package(self):
         self.write("CMakeLists.txt", CONSUMER)
         build = self.folder / "build"
-        run(
-            CMAKE, "-S", self.folder, "-B", build, f"-DCMAKE_PREFIX_PATH={self.prefix}", CC=CC, CFLAGS="".join(SANITIZE)
-        )
+        run(CMAKE, "-S", self.folder, "-B", build, f"-DCMAKE_PREFIX_PATH={self.prefix}", CC=CC, CFLAGS=" ".join(FLAGS))
         run(CMAKE, "--build", build)
         self.assert_example_works(build / "with_cvsconf", shared=True)
         self.assert_example_works(build / "with_static", shared=False)
