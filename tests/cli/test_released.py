@@ -83,7 +83,10 @@ class Interface(Site):
 class Files(Site):
     def test_its_copies_are_valid(self):
         self.cvsconf("validate", "--strict", CONFIGS[0])
-        self.cvsconf("validate", "--strict", *CONFIGS[1:], "--cluster_file", "cluster.json")
+        self.cvsconf("validate", "--strict", CONFIGS[1], "--cluster_file", "cluster.json")
+        # Its MaxText threshold files lack two limits that CVS demands once thresholds are enforced: a warning.
+        findings = self.findings(CONFIGS[2], "--cluster_file", "cluster.json")
+        self.assertEqual({finding["rule"] for finding in findings}, {"threshold-cells"})
 
     def test_every_calibrated_limit_is_judged(self):
         limits = json.loads(self.read(CALIBRATED))
