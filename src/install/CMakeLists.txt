@@ -37,8 +37,10 @@ function(generate file destination program argument)
 endfunction()
 
 configure_file(manual/cvsconf.5.in prose.5 @ONLY)
-add_executable(cvsconf-format-manual manual/format.c ../cli/generate/roff.c)
+add_executable(cvsconf-format-manual manual/format.c manual/type_name.c ../cli/generate/roff.c)
 target_link_libraries(cvsconf-format-manual PRIVATE cvsconf_objects)
+add_executable(cvsconf-fields-page manual/fields_page.c manual/type_name.c)
+target_link_libraries(cvsconf-fields-page PRIVATE cvsconf_objects)
 
 add_custom_target(cvsconf_manuals ALL)
 generate(cvsconf.1 "${CMAKE_INSTALL_MANDIR}/man1" cvsconf-generate man)

@@ -5,48 +5,13 @@
 
 #include "base/str.h"
 #include "cli/generate/roff.h"
+#include "config/cluster_fields.h"
 #include "suites/registry.h"
 #include "training/thresholds.h"
+#include "type_name.h"
 
 #define MARK ".\\\" fields "
 #define put(...) ((void)printf(__VA_ARGS__))
-
-/* Without a default case, a new type is a compiler warning. */
-static const char *type_name(FieldType type) {
-    switch (type) {
-    case FIELD_STRING_OR_NUMBER:
-        return "string or number";
-    case FIELD_STRING:
-        return "string";
-    case FIELD_BOOL:
-        return "bool";
-    case FIELD_JSON_BOOL:
-        return "true or false";
-    case FIELD_BOOL_STRING:
-        return "\"True\" or \"False\"";
-    case FIELD_INT:
-        return "int";
-    case FIELD_NUMBER:
-        return "number";
-    case FIELD_COUNT:
-        return "count";
-    case FIELD_COUNT_STRING:
-        return "count, quoted";
-    case FIELD_SWITCH:
-        return "switch";
-    case FIELD_SCALAR:
-        return "string, number or bool";
-    case FIELD_STRING_OR_OBJECT:
-        return "string or object";
-    case FIELD_LIST:
-        return "list";
-    case FIELD_OBJECT:
-        return "object";
-    case FIELD_ANY:
-        break;
-    }
-    return "any value";
-}
 
 /* A list's items are set apart, so that a line can break between them. */
 static void write_default(const Field *field) {
@@ -90,11 +55,13 @@ static void write_heading(const char *suite_name) {
     put(" CONFIG\n");
 }
 
-/* Writes the table that a mark asks for: a suite's by its name, that of a threshold's "spec", or those of the "other
- * suites", which have no section in the prose. `written` has a bit for each suite. */
+/* Writes the table that a mark asks for: a suite's by its name, that of a threshold's "spec" or of the "cluster" file,
+ * or those of the "other suites", which have no section in the prose. `written` has a bit for each suite. */
 static void write_table(const char *name, uint64_t *written) {
     if (str_equal(name, "spec"))
         write_members(&SPEC_FIELD, "");
+    if (str_equal(name, "cluster"))
+        write_members(&CLUSTER_ROOT, "");
     const Suite *suite;
     for (size_t i = 0; (suite = suite_at(i)); i++) {
         const bool is_other = str_equal(name, "other suites") && !(*written >> i & 1);
