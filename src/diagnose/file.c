@@ -4,16 +4,9 @@
 #include "base/file.h"
 #include "base/str.h"
 #include "diagnose/find.h"
+#include "results/compression.h"
 
 enum { HEAD_BYTES = 4096 };
-
-static const struct {
-    char ending[5], magic[7], unpack[8];
-} PACKINGS[] = {{".gz", "\x1f\x8b", "gunzip"},
-                {".xz", "\3757zXZ", "unxz"},
-                {".zst", "\x28\xb5\x2f\xfd", "unzstd"},
-                {".bz2", "BZh9", "bunzip2"},
-                {".zip", "PK\3\4", "unzip"}};
 
 static bool has_ending(const char *name, const char *const *endings) {
     const char *dot = strrchr(name, '.');
@@ -32,13 +25,6 @@ bool named_like_source(const char *name) {
                                           "cpp",  "ipynb", "patch", "idx", "safetensors", "bin",  "pt",  "so",
                                           "o",    "a",     "js",    "svg", "distcp",      "diff", NULL};
     return has_ending(name, endings);
-}
-
-const char *name_when_unpacked(Arena *arena, const char *name) {
-    for (size_t i = 0; i < COUNT_OF(PACKINGS); i++)
-        if (str_ends(name, PACKINGS[i].ending))
-            return arena_copy(arena, name, strlen(name) - strlen(PACKINGS[i].ending));
-    return name;
 }
 
 /* A log may have holes of NULs, colour codes and some stray bytes. Random bytes are a tenth control characters. */
@@ -60,8 +46,8 @@ const char *why_not_text(Arena *arena, const char *path) {
         return fault;
     const ssize_t got = pread(fd, head, HEAD_BYTES, 0);
     close(fd);
-    for (size_t i = 0; i < COUNT_OF(PACKINGS); i++)
-        if (str_starts(head, PACKINGS[i].magic))
-            return arena_format(arena, "it is compressed; unpack it with %s", PACKINGS[i].unpack);
+    const char *unpacker = unpacker_for(head);
+    if (unpacker)
+        return arena_format(arena, "it is compressed; unpack it with %s", unpacker);
     return got > 0 && is_binary(head, (size_t)got) ? "it is a binary file, not a log" : NULL;
 }

@@ -7,6 +7,7 @@
 #include "base/number.h"
 #include "base/path.h"
 #include "base/str.h"
+#include "results/compression.h"
 
 /* Where a file stands among a job's logs. */
 typedef struct {

@@ -48,9 +48,6 @@ Candidate with_other_nodes(Arena *arena, const Candidate *candidate, const LogFo
 bool named_like_log(const char *name);
 bool named_like_source(const char *name);
 
-/* The name without the ending of a compressed file; the name itself if it has none. */
-const char *name_when_unpacked(Arena *arena, const char *name);
-
 /* NULL for a regular file of text. */
 const char *why_not_text(Arena *arena, const char *path);
 

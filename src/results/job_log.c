@@ -4,6 +4,7 @@
 #include "base/limits.h"
 #include "base/number.h"
 #include "base/str.h"
+#include "results/compression.h"
 #include "results/missing_log.h"
 #include "results/node_logs.h"
 

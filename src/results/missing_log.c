@@ -3,33 +3,13 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/str.h"
+#include "results/compression.h"
 
 enum { MOST_NAMED = 3, MOST_FOLDERS = 64 };
 
-static const struct {
-    char suffix[5], magic[6], unpacker[8];
-} COMPRESSIONS[] = {{".gz", "\x1f\x8b", "gunzip"}, {".zst", "\x28\xb5\x2f\xfd", "unzstd"}, {".xz", "\3757zXZ", "unxz"},
-                    {".bz2", "BZh9", "bunzip2"},   {".lz4", "\x04\x22\x4d\x18", "unlz4"},  {".zip", "PK\3\4", "unzip"}};
-
 const char *log_unpacker(LogFile *file) {
-    char start[sizeof COMPRESSIONS[0].magic] = "";
-    if (file->fault || log_read_at(file, start, sizeof start - 1, 0) == 0)
-        return NULL;
-    for (size_t i = 0; i < COUNT_OF(COMPRESSIONS); i++) {
-        if (str_starts(start, COMPRESSIONS[i].magic))
-            return COMPRESSIONS[i].unpacker;
-    }
-    return NULL;
-}
-
-const char *compressed_log_hint(Arena *arena, const char *path) {
-    for (size_t i = 0; i < COUNT_OF(COMPRESSIONS); i++) {
-        const char *packed = str_concat(arena, path, COMPRESSIONS[i].suffix, "");
-        if (file_exists(packed))
-            return arena_format(arena, "%s is compressed: unpack it with %s", path_name(packed),
-                                COMPRESSIONS[i].unpacker);
-    }
-    return NULL;
+    char head[LONGEST_MAGIC + 1] = "";
+    return !file->fault && log_read_at(file, head, LONGEST_MAGIC, 0) > 0 ? unpacker_for(head) : NULL;
 }
 
 typedef struct {

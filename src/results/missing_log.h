@@ -7,9 +7,6 @@
 /* The program that unpacks the file, if it is compressed. */
 const char *log_unpacker(LogFile *file);
 
-/* A clause on a compressed file that is named after `path`. */
-const char *compressed_log_hint(Arena *arena, const char *path);
-
 /* A clause that names the logs nearest to `path`. The search stays in `top`, and is short. */
 const char *nearby_logs_hint(Arena *arena, const char *path, const char *top);
 

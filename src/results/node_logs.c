@@ -6,6 +6,7 @@
 #include "base/str.h"
 #include "results/cause_advice.h"
 #include "results/cause_search.h"
+#include "results/compression.h"
 #include "results/missing_log.h"
 
 enum { PROGRESS_EVERY = 16, MOST_MISSING_NAMED = 10 };

@@ -99,6 +99,10 @@ class FindingTest(DiagnoseTest):
         for operand, reason in (("pipe.log", "FIFO"), ("core", "binary"), ("old.log.gz", "gunzip"), ("self", "link")):
             self.refused("diagnose", f"site/{operand}", saying=reason)
 
+    def test_lz4_is_known_as_it_is_to_gate(self):
+        (self.folder / "old.log.lz4").write_bytes(b"\x04\x22\x4d\x18" + steps().encode())
+        self.refused("diagnose", "old.log.lz4", saying="unlz4")
+
     def test_what_is_no_log_is_refused(self):
         self.refused("diagnose", "absent", saying="no such file")
         self.refused("diagnose", self.fixture(), saying="it is no training log")
