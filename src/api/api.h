@@ -33,6 +33,15 @@ static inline void api_require(Arena *arena, const void *argument, const char *n
         arena_fail(arena, CVSCONF_BAD_ARGUMENT, "%s must not be NULL", name);
 }
 
+/* The operands of a call. */
+typedef struct {
+    const char *const *items;
+    size_t count;
+} Paths;
+
+/* Fails the work unless there is at least one, and none is NULL. */
+void api_require_paths(Arena *arena, const char *const *paths, size_t count);
+
 /* The status of a call that lacks an argument which it needs before any work can start. */
 cvsconf_status api_refuse_null(cvsconf_context *context);
 

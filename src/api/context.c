@@ -74,6 +74,12 @@ cvsconf_status api_run(cvsconf_context *context, ArenaWork *work, void *data, bo
     return status;
 }
 
+void api_require_paths(Arena *arena, const char *const *paths, size_t count) {
+    api_require(arena, count ? paths : NULL, "the list of paths");
+    for (size_t i = 0; i < count; i++)
+        api_require(arena, paths[i], "a path");
+}
+
 static void refuse_null(Arena *arena, void *data) {
     api_require(arena, data, "an argument");
 }

@@ -42,9 +42,7 @@ static void run_diagnose(Arena *arena, void *data) {
     const DiagnoseCall *call = data;
     const Options *options = &call->context->options;
     api_require(arena, call->result, "the place for the result");
-    api_require(arena, call->count ? call->paths : NULL, "the list of paths");
-    for (size_t i = 0; i < call->count; i++)
-        api_require(arena, call->paths[i], "a path");
+    api_require_paths(arena, call->paths, call->count);
     cvsconf_diagnosis *handle = arena_alloc(arena, sizeof *handle);
     handle->arena = arena;
     handle->diagnosis = diagnose_paths(arena, log_formats(arena), options, call->paths, call->count);

@@ -8,15 +8,8 @@
 #include "config/document.h"
 #include "render/report.h"
 
-typedef struct {
-    const char *const *paths;
-    size_t count;
-} Paths;
-
 static void check_arguments(Arena *arena, const Paths *paths, const Options *options) {
-    api_require(arena, paths->count ? paths->paths : NULL, "the list of paths");
-    for (size_t i = 0; i < paths->count; i++)
-        api_require(arena, paths->paths[i], "a path");
+    api_require_paths(arena, paths->items, paths->count);
     if (!options_have_changes(options))
         arena_fail(arena, CVSCONF_BAD_ARGUMENT, "no change was asked for");
 }
@@ -120,7 +113,7 @@ static void edit(const Command *command, Text *out) {
     const Paths *paths = command->subject;
     const Options *options = &command->context->options;
     check_arguments(arena, paths, options);
-    const OwnedConfigs owned = open_owned_configs(arena, options, paths->paths, paths->count);
+    const OwnedConfigs owned = open_owned_configs(arena, options, paths->items, paths->count);
     make_changes(owned.drafts, owned.count, options);
     require_all_can_run(arena, owned);
     place_owned_thresholds(arena, owned);

@@ -146,9 +146,7 @@ static cvsconf_results *gate_file(Arena *arena, SiteCall *call) {
 static void gate_paths(Arena *arena, void *data) {
     SiteCall *call = data;
     api_require(arena, call->result, "the place for the result");
-    api_require(arena, call->path_count ? call->paths : NULL, "the list of paths");
-    for (size_t i = 0; i < call->path_count; i++)
-        api_require(arena, call->paths[i], "a path");
+    api_require_paths(arena, call->paths, call->path_count);
     call->options = call->context->options;
     call->options.changed = false;
     const bool one_file = call->path_count == 1 && (str_equal(call->paths[0], "-") || !file_is_folder(call->paths[0]));

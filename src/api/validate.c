@@ -102,12 +102,11 @@ static void check_config(Visitor *visitor, Arena *arena, const Load *load, const
 
 static void check_arguments(Arena *arena, const Validation *validation) {
     const Options *options = &validation->context->options;
-    api_require(arena, validation->count ? validation->paths : NULL, "the list of paths");
+    api_require_paths(arena, validation->paths, validation->count);
     if (options->diff && (options->fix || validation->format != CVSCONF_FORMAT_TEXT))
         arena_fail(arena, CVSCONF_BAD_ARGUMENT,
                    "--diff prints a patch and writes nothing, so it goes with neither --fix nor --format");
     for (size_t i = 0; i < validation->count; i++) {
-        api_require(arena, validation->paths[i], "a path");
         if ((options->fix || options->diff) && str_equal(validation->paths[i], "-"))
             arena_fail(arena, CVSCONF_BAD_ARGUMENT, "--fix and --diff need a file, not standard input");
     }

@@ -22,12 +22,8 @@ static const char *name_from(const char *folder, const char *target) {
 
 /* With an empty threshold_json, CVS takes the only threshold file beside the config. */
 static bool has_other_sibling(Arena *arena, const char *folder, const char *name) {
-    const Folder listing = folder_read(arena, folder);
-    for (size_t i = 0; i < listing.count; i++) {
-        if (str_ends(listing.entries[i].name, THRESHOLDS_SUFFIX) && !str_equal(listing.entries[i].name, name))
-            return true;
-    }
-    return false;
+    const ThresholdNames beside = threshold_names_in(folder_read(arena, folder));
+    return beside.count > 1 || (beside.count == 1 && !str_equal(beside.first, name));
 }
 
 static void say_what_the_config_needs(const Config *config, const char *path, Text *notices) {

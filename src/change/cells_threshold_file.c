@@ -18,11 +18,8 @@ static _Noreturn void refuse(const ConfigDraft *draft, const char *why) {
 /* With no name in the config, CVS takes the only threshold file beside it. */
 static const char *name_after_config(const ConfigDraft *draft) {
     Arena *arena = draft->arena;
-    const Folder folder = folder_read(arena, path_folder(arena, draft->path));
-    for (size_t i = 0; i < folder.count; i++) {
-        if (str_ends(folder.entries[i].name, THRESHOLDS_SUFFIX))
-            refuse(draft, "threshold_json names none, and none of those beside the config can be taken for it");
-    }
+    if (threshold_names_in(folder_read(arena, path_folder(arena, draft->path))).count > 0)
+        refuse(draft, "threshold_json names none, and none of those beside the config can be taken for it");
     const char *name = path_name(draft->path);
     const size_t stem = strlen(name) - (str_ends(name, ".json") ? strlen(".json") : 0);
     return str_concat(arena, arena_copy(arena, name, stem), "_", THRESHOLDS_SUFFIX);

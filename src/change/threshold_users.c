@@ -43,14 +43,8 @@ static void add_user(ThresholdUsers *users, const char *path, const char *name) 
 }
 
 static const char *sole_threshold_file(Arena *arena, const char *path) {
-    const Folder folder = folder_read(arena, path_folder(arena, path));
-    const char *name = NULL;
-    size_t count = 0;
-    for (size_t i = 0; i < folder.count; i++) {
-        if (str_ends(folder.entries[i].name, THRESHOLDS_SUFFIX) && count++ == 0)
-            name = folder.entries[i].name;
-    }
-    return count == 1 ? name : NULL;
+    const ThresholdNames beside = threshold_names_in(folder_read(arena, path_folder(arena, path)));
+    return beside.count == 1 ? beside.first : NULL;
 }
 
 void threshold_users_add(ThresholdUsers *users, const char *path, const char *name) {

@@ -32,8 +32,7 @@ typedef struct {
 /* values_file.c: all that the options ask for, by rank. */
 Settings settings_read(Arena *arena, const Options *options);
 
-/* values_file.c: where it was asked for, to start a message with. */
-const char *setting_origin(Arena *arena, const Setting *setting);
+/* values_file.c: fails the work, saying where the setting was asked for. */
 _Noreturn void setting_refuse(Arena *arena, const Setting *setting, const char *reason);
 
 enum { MOST_NEW_KEYS = 16 };

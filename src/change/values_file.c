@@ -13,7 +13,7 @@ static unsigned line_of(Arena *arena, const JsonNode *node) {
     return source_position(node->source, node->key ? node->key_start : node->start).line;
 }
 
-const char *setting_origin(Arena *arena, const Setting *setting) {
+static const char *setting_origin(Arena *arena, const Setting *setting) {
     const char *path = quoted(arena, setting->typed);
     if (setting->node)
         return arena_format(arena, "%s:%u: %s", setting->node->source->path, line_of(arena, setting->node), path);

@@ -31,13 +31,6 @@ static const char *real_folder(Arena *arena, const char *folder) {
     return file_real_path(arena, folder[0] ? folder : ".");
 }
 
-static int64_t node_of_folder(const char *folder) {
-    const char *name = path_name(folder);
-    int64_t node;
-    const bool numbered = str_starts(name, NODE_FOLDER) && parse_digits(name + strlen(NODE_FOLDER), &node);
-    return numbered && node < LIMIT_NODES ? node : NO_NODE;
-}
-
 static bool is_name_of_node_log(const Finder *finder, const char *name, int64_t node) {
     for (const LogFormat *const *format = finder->formats; *format; format++)
         if (str_equal(name, path_name((*format)->node_log(finder->arena, "", node))))

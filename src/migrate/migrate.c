@@ -81,13 +81,8 @@ static const char *thresholds_path(Arena *arena, const JsonNode *root) {
     const char *name = str_trimmed(arena, written ? written : "");
     if (name[0])
         return path_join(arena, folder, name);
-    const Folder siblings = folder_read(arena, folder);
-    size_t count = 0;
-    for (size_t i = 0; i < siblings.count; i++) {
-        if (str_ends(siblings.entries[i].name, THRESHOLDS_SUFFIX) && count++ == 0)
-            name = siblings.entries[i].name;
-    }
-    return count == 1 ? path_join(arena, folder, name) : NULL;
+    const ThresholdNames beside = threshold_names_in(folder_read(arena, folder));
+    return beside.count == 1 ? path_join(arena, folder, beside.first) : NULL;
 }
 
 static const JsonNode *read_thresholds(Work *work, Migration *migration) {

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/str.h"
+#include "base/utf8.h"
 
 enum { WINDOW = 128 * 1024, LINES_BEFORE = 3, LINES_AFTER = 2, SHORTEST_TOKEN = 30 };
 
@@ -27,18 +28,14 @@ static void hide_tokens(char *text) {
     }
 }
 
-static bool continues_character(char c) {
-    return ((unsigned char)c & 0xC0) == 0x80;
-}
-
 void quote_line(Quote *quote, const char *line, const char *keyword) {
     const size_t room = sizeof quote->text - sizeof "......";
     const char *found = keyword ? strstr(line, keyword) : NULL;
     const char *start = found && (size_t)(found - line) + strlen(keyword) > room ? found - room / 4 : line;
-    while (start > line && start < found && (continues_character(*start) || is_alphanumeric(start[-1])))
+    while (start > line && start < found && (utf8_continues(*start) || is_alphanumeric(start[-1])))
         start++;
     size_t length = strnlen(start, room);
-    while (length > room - 4 && continues_character(start[length]))
+    while (length > room - 4 && utf8_continues(start[length]))
         length--;
     (void)snprintf(quote->text, sizeof quote->text, "%s%.*s%s", start > line ? "..." : "", (int)length, start,
                    start[length] ? "..." : "");

@@ -8,6 +8,9 @@
 /* With the node's number after it, this is a folder in the job's. */
 #define NODE_FOLDER "out-node"
 
+/* The node that a folder's name stands for, or NO_NODE. */
+int64_t node_of_folder(const char *folder);
+
 /* A `node_log` for the suites that call it training.log. */
 const char *training_log_of_node(Arena *arena, const char *folder, int64_t node);
 

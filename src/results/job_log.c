@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/limits.h"
 #include "base/number.h"
+#include "base/path.h"
 #include "base/str.h"
 #include "results/compression.h"
 #include "results/missing_log.h"
@@ -15,20 +16,30 @@ const char *log_dir_in_effect(Arena *arena, const Config *config, const Options 
     return options->logs ? options->logs : config->suite->logs->log_dir(arena, config);
 }
 
+const char *job_log_path(Arena *arena, const Config *config, const Job *job, int64_t node) {
+    const LogFormat *logs = config->suite->logs;
+    return logs->node_log(arena, logs->job_folder(arena, job, logs->log_dir(arena, config)), node);
+}
+
 const char *training_log_of_node(Arena *arena, const char *folder, int64_t node) {
     return arena_format(arena, "%s/" NODE_FOLDER "%lld/training.log", folder, (long long)node);
 }
 
+int64_t node_of_folder(const char *folder) {
+    const char *name = path_name(folder);
+    int64_t node;
+    const bool numbered = str_starts(name, NODE_FOLDER) && parse_digits(name + strlen(NODE_FOLDER), &node);
+    return numbered && node < LIMIT_NODES ? node : NO_NODE;
+}
+
 static int64_t nodes_on_disk(Arena *arena, const char *folder) {
     const Folder listing = folder_read(arena, folder);
-    int64_t nodes = 1, index;
+    int64_t last = 0;
     for (size_t i = 0; i < listing.count; i++) {
-        const char *name = listing.entries[i].name;
-        if (str_starts(name, NODE_FOLDER) && parse_digits(name + strlen(NODE_FOLDER), &index) && index < LIMIT_NODES &&
-            index >= nodes)
-            nodes = index + 1;
+        const int64_t node = node_of_folder(listing.entries[i].name);
+        last = node > last ? node : last;
     }
-    return nodes;
+    return last + 1;
 }
 
 static double number_or_zero(const Value *value) {

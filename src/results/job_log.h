@@ -7,6 +7,9 @@
 /* --logs, else the config's own. */
 const char *log_dir_in_effect(Arena *arena, const Config *config, const Options *options);
 
+/* Where CVS writes a node's log of the job. */
+const char *job_log_path(Arena *arena, const Config *config, const Job *job, int64_t node);
+
 /* Each cell's run, in the order of the sweep. */
 Measurement *measure_cells(Arena *arena, const Config *config, const Options *options);
 

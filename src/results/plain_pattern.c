@@ -1,6 +1,7 @@
 #include "results/plain_pattern.h"
 
 #include "base/str.h"
+#include "base/utf8.h"
 
 static const char *longest_literal(const char *text, size_t length) {
     const char *longest = text;
@@ -33,17 +34,13 @@ PlainPattern plain_pattern_read(Arena *arena, const char *expression) {
     }
 }
 
-static bool continues_character(char byte) {
-    return ((unsigned char)byte & 0xC0) == 0x80;
-}
-
 static bool matches_at(const Alternative *alternative, const char *at) {
     for (size_t i = 0; i < alternative->length; i++) {
         const char wanted = alternative->text[i];
-        if (*at == '\0' || (wanted ? to_lower(*at) != wanted : continues_character(*at)))
+        if (*at == '\0' || (wanted ? to_lower(*at) != wanted : utf8_continues(*at)))
             return false;
         at++;
-        while (!wanted && continues_character(*at))
+        while (!wanted && utf8_continues(*at))
             at++;
     }
     return true;

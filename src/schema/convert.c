@@ -193,7 +193,7 @@ static const char *expectation(Arena *arena, const Field *field) {
     return field->flags & FIELD_NOT_NEGATIVE ? "a number of 0 or more" : phrases[field->type];
 }
 
-static const char *found(Arena *arena, const JsonNode *node) {
+const char *node_in_message(Arena *arena, const JsonNode *node) {
     if (node->type == CVSCONF_STRING)
         return quoted(arena, node->text);
     return node->type < CVSCONF_ARRAY ? arena_format(arena, "%.40s", node->text) : json_type_name(node);
@@ -206,9 +206,9 @@ static Finding *report(const Reader *reader, const Rule *rule, const Value *valu
     if (field->type == FIELD_SWITCH)
         effect = "anything but 1 silently leaves it off";
     const bool of_length = field->type == FIELD_STRING && !field->choices && rule == &RULE_BAD_VALUE;
-    const char *fault =
-        of_length ? (value->text[strspn(value->text, " ")] ? "is too long" : "is empty")
-                  : arena_format(arena, "must be %s, not %s", expectation(arena, field), found(arena, value->node));
+    const char *fault = of_length ? (value->text[strspn(value->text, " ")] ? "is too long" : "is empty")
+                                  : arena_format(arena, "must be %s, not %s", expectation(arena, field),
+                                                 node_in_message(arena, value->node));
     Finding *finding = diag_report(reader->diag, rule, reader->severity, value_place(arena, value), "%s %s; %s",
                                    value_name(arena, value), fault, effect);
     if (field->example)

@@ -13,6 +13,9 @@ bool convert_node(const Reader *reader, Value *value);
 /* Whether `field` takes `node`, as it is or once its quotes or a space at its end are fixed. */
 bool suits_field(Arena *arena, const Field *field, const JsonNode *node);
 
+/* A scalar as it is written, cut short; or else its type. */
+const char *node_in_message(Arena *arena, const JsonNode *node);
+
 void report_wrong_type(const Reader *reader, const Value *value);
 
 /* Lets `finding` delete the spaces that the string `node` ends with, if it is written with any. */

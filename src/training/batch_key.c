@@ -79,3 +79,8 @@ void report_empty_runs(Config *config, const Value *runs, const char *effect, bo
                  quoted(config->arena, first ? first->key : "MBS=1,GBS=128,PRECISION=BF16"));
     config->sweep->runs_unknown = true;
 }
+
+const char *batch_key_of_job(Arena *arena, const Job *job, int64_t micro_batch, int64_t global_batch) {
+    return sweep_key(arena, arena_format(arena, "%lld", (long long)micro_batch),
+                     arena_format(arena, "%lld", (long long)global_batch), job->from.precision->text);
+}

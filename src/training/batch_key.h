@@ -4,6 +4,7 @@
 
 #include "base/str.h"
 #include "config/config.h"
+#include "training/job.h"
 #include "training/sweep.h"
 
 typedef enum { KEY_RIGHT, KEY_UNREADABLE, KEY_BAD_COUNT, KEY_MISSPELT, KEY_PRECISION_MISSPELT } KeyFault;
@@ -28,6 +29,9 @@ static inline bool is_default_cell(const Cell *cell) {
 
 /* The key of a cell, from its three parts. */
 const char *sweep_key(Arena *arena, const char *micro_batch, const char *global_batch, const char *precision);
+
+/* The same for the job's cell with other batches, as SweepFormat.key_with_batch. */
+const char *batch_key_of_job(Arena *arena, const Job *job, int64_t micro_batch, int64_t global_batch);
 
 /* Of any cell but the default one. Sets its `renamed`. */
 BatchKey batch_key_read(BatchKeyReader *reader, Cell *cell);

@@ -66,8 +66,9 @@ int64_t calibrated_nodes(const Thresholds *thresholds) {
     return nodes;
 }
 
-bool metric_depends_on_nodes(const Config *config, const Job *job, const Metric *metric, int64_t nodes,
-                             int64_t other_nodes) {
+/* Whether a good run's figure differs between the two node counts. Metric.with_more_nodes says which way. */
+static bool metric_depends_on_nodes(const Config *config, const Job *job, const Metric *metric, int64_t nodes,
+                                    int64_t other_nodes) {
     return metric->with_more_nodes != FIGURE_STAYS &&
            job_gpus(config, job, nodes) != job_gpus(config, job, other_nodes);
 }

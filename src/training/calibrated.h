@@ -16,10 +16,6 @@ const char *rescaled_sentence(Arena *arena, const char *sentence, int64_t nodes)
 /* The node count that the comment says the limits are for; 0 if there is none, or `calibrate` did not write it. */
 int64_t calibrated_nodes(const Thresholds *thresholds);
 
-/* Whether a good run's figure differs between the two node counts. Metric.with_more_nodes says which way. */
-bool metric_depends_on_nodes(const Config *config, const Job *job, const Metric *metric, int64_t nodes,
-                             int64_t other_nodes);
-
 extern const Check CHECK_CALIBRATED_NODES;
 
 #endif

@@ -12,7 +12,8 @@ bool job_is_placeable(const Job *job, const Hardware *hardware) {
            job_gpus_per_node(job, hardware);
 }
 
-int64_t job_replica_gpus(const Job *job) {
+/* TP x PP x CP: the GPUs that hold one replica. INT64_MAX if it is past that. */
+static int64_t job_replica_gpus(const Job *job) {
     return saturating_product(job->tp * job->pp, job->cp);
 }
 
@@ -39,7 +40,7 @@ int64_t job_replicas(const Job *job, const Hardware *hardware, int64_t nodes) {
     return !job->fixed_dp || job->fixed_dp == replicas ? replicas : 0;
 }
 
-int64_t job_fixed_gpus(const Job *job) {
+static int64_t job_fixed_gpus(const Job *job) {
     return saturating_product(job->fixed_dp, job_replica_gpus(job));
 }
 

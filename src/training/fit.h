@@ -9,9 +9,6 @@ enum { UNEVEN_GPUS = 1, UNEVEN_EXPERTS = 2, UNEVEN_BATCH = 4, TOO_BIG = 8 };
 
 bool job_is_placeable(const Job *job, const Hardware *hardware);
 
-/* TP x PP x CP: the GPUs that hold one replica. INT64_MAX if it is past that. */
-int64_t job_replica_gpus(const Job *job);
-
 /* The GPUs that hold one copy of the experts. */
 int64_t job_expert_gpus(const Job *job);
 
@@ -22,8 +19,7 @@ const char *job_experts_text(Arena *arena, const Job *job);
 /* DP; 0 if it is unknown, or the GPUs do not divide. */
 int64_t job_replicas(const Job *job, const Hardware *hardware, int64_t nodes);
 
-/* With a fixed DP: the GPUs that the job takes, and the one node count that has them, or 0. */
-int64_t job_fixed_gpus(const Job *job);
+/* With a fixed DP: the one node count that has the GPUs which the job takes, or 0. */
 int64_t job_fixed_nodes(const Job *job, const Hardware *hardware);
 
 /* A copy whose DP takes the GPUs that the other sizes leave. */

@@ -36,8 +36,6 @@ size_t job_groups(Arena *arena, const Config *config, const Job *job, Domains gr
 JobPlan job_plan(const Config *config, const Job *job) {
     const Hardware *hardware = &config->hardware;
     JobPlan plan = {.replicas = job->fixed_dp ? job->fixed_dp : job_replicas(job, hardware, config->nodes)};
-    if (!config->nodes)
-        plan.replicas = job->fixed_dp;
     if (plan.replicas && job->micro_batch && job->global_batch % (job->micro_batch * plan.replicas) == 0)
         plan.accumulation = job->global_batch / (job->micro_batch * plan.replicas);
     return plan;

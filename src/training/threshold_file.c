@@ -36,24 +36,27 @@ static Folder folder_of(Config *config, const char *path) {
     return folder_read(config->arena, path_folder(config->arena, path));
 }
 
-static const char *sole_sibling(Config *config) {
-    const Folder folder = folder_of(config, config->sources[SOURCE_CONFIG]->path);
-    const char *names[2] = {0};
-    size_t count = 0;
+ThresholdNames threshold_names_in(Folder folder) {
+    ThresholdNames names = {0};
     for (size_t i = 0; i < folder.count; i++) {
-        if (str_ends(folder.entries[i].name, THRESHOLDS_SUFFIX) && count++ < COUNT_OF(names))
-            names[count - 1] = folder.entries[i].name;
+        if (str_ends(folder.entries[i].name, THRESHOLDS_SUFFIX) && names.count++ < 2)
+            *(names.first ? &names.second : &names.first) = folder.entries[i].name;
     }
-    if (count == 1)
-        return names[0];
+    return names;
+}
+
+static const char *sole_sibling(Config *config) {
+    const ThresholdNames names = threshold_names_in(folder_of(config, config->sources[SOURCE_CONFIG]->path));
+    if (names.count == 1)
+        return names.first;
     Finding *finding =
         config_error(config, &RULE_THRESHOLD_FILE, config->common->threshold_json,
                      "threshold_json names no file, and %zu files beside the config end in " THRESHOLDS_SUFFIX
                      "; CVS needs exactly one",
-                     count);
-    if (count > 1)
-        finding_help(finding, "name the one to use, such as %s or %s", quoted(config->arena, names[0]),
-                     quoted(config->arena, names[1]));
+                     names.count);
+    if (names.count > 1)
+        finding_help(finding, "name the one to use, such as %s or %s", quoted(config->arena, names.first),
+                     quoted(config->arena, names.second));
     else
         finding_help(finding, "put the threshold file beside the config, or write its path in threshold_json");
     finding_refused(finding, true);

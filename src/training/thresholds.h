@@ -2,6 +2,7 @@
 #ifndef CVSCONF_TRAINING_THRESHOLDS_H
 #define CVSCONF_TRAINING_THRESHOLDS_H
 
+#include "base/file.h"
 #include "schema/value.h"
 
 struct Config;
@@ -77,6 +78,13 @@ extern const Field SPEC_FIELD;
 
 /* Finds and reads the file, checks its specs, and matches its cells with the sweep's. */
 void thresholds_load(struct Config *config);
+
+/* The names in `folder` that end in THRESHOLDS_SUFFIX. With an empty threshold_json, CVS needs exactly one. */
+typedef struct {
+    const char *first, *second;
+    size_t count;
+} ThresholdNames;
+ThresholdNames threshold_names_in(Folder folder);
 
 /* An error while thresholds are enforced, else a warning. */
 cvsconf_severity threshold_severity(const struct Config *config);

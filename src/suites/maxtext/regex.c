@@ -4,6 +4,7 @@
 
 #include "base/map.h"
 #include "base/str.h"
+#include "base/utf8.h"
 
 #define ESCAPE(mark) "for the character itself, write \\\\" mark " in JSON"
 #define OCTAL "01234567"
@@ -79,7 +80,7 @@ static long read_code(Regex *regex, int base, size_t least, size_t most) {
 static long read_literal(Regex *regex) {
     const unsigned char lead = (unsigned char)*regex->at++;
     long code = lead < 0x80 ? lead : lead & (lead < 0xE0 ? 0x1F : lead < 0xF0 ? 0x0F : 0x07);
-    for (int i = 0; i < 3 && lead >= 0x80 && (*regex->at & 0xC0) == 0x80; i++)
+    for (int i = 0; i < 3 && lead >= 0x80 && utf8_continues(*regex->at); i++)
         code = code << 6 | (*regex->at++ & 0x3F);
     return code;
 }

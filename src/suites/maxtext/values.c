@@ -3,6 +3,7 @@
 #include "base/quote.h"
 #include "base/str.h"
 #include "base/suggest.h"
+#include "schema/convert.h"
 #include "suites/maxtext/known_keys.h"
 #include "suites/maxtext/maxtext.h"
 #include "suites/maxtext/yaml.h"
@@ -78,12 +79,6 @@ static void advise_on_choices(Finding *finding, const char *choices, const char 
                                  : "check it against the MaxText in the image");
 }
 
-static const char *found_text(Arena *arena, const JsonNode *node) {
-    if (node->type == CVSCONF_STRING)
-        return quoted(arena, node->text);
-    return node->type < CVSCONF_ARRAY ? arena_format(arena, "%.40s", node->text) : json_type_name(node);
-}
-
 static void report_value(const Config *config, const Value *setting, SettingType type, Yaml yaml) {
     static const char *const phrases[] = {[SETTING_BOOL] = "true or false",
                                           [SETTING_INT] = "a whole number",
@@ -96,7 +91,7 @@ static void report_value(const Config *config, const Value *setting, SettingType
                                                : choices ? &RULE_MAXTEXT_SETTING
                                                          : &RULE_WRONG_TYPE,
                                                error_if(certain), setting, "%s cannot be %s; MaxText would refuse it%s",
-                                               setting->key, found_text(config->arena, setting->node),
+                                               setting->key, node_in_message(config->arena, setting->node),
                                                certain ? "" : ", unless the image's version takes it");
     if (choices)
         advise_on_choices(finding, choices, yaml.text);
@@ -179,7 +174,7 @@ static bool check_for_loader(const Config *config, const Value *setting) {
         return false;
     Finding *finding =
         config_error(config, &RULE_WRONG_TYPE, setting, "%s must be a string, not %s; CVS would refuse the file",
-                     setting->key, found_text(config->arena, node));
+                     setting->key, node_in_message(config->arena, node));
     finding_help(finding_refused(finding, true), "write %s, or delete it", is_dtype ? "\"bfloat16\"" : "a path");
     return true;
 }

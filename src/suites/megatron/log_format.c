@@ -9,10 +9,6 @@
 #include "suites/megatron/megatron.h"
 #include "suites/megatron/metrics.h"
 
-static bool runs_on_primus(const Job *job) {
-    return megatron_job(job)->backend == BACKEND_PRIMUS;
-}
-
 static const LogGrammar *grammar(const Job *job) {
     return runs_on_primus(job) ? &PRIMUS_GRAMMAR : &MEGATRON_LM_GRAMMAR;
 }

@@ -43,6 +43,10 @@ static inline const MegatronJob *megatron_job(const Job *job) {
     return job->detail;
 }
 
+static inline bool runs_on_primus(const Job *job) {
+    return megatron_job(job)->backend == BACKEND_PRIMUS;
+}
+
 /* megatron.c */
 Backend megatron_backend(const Config *config);
 
@@ -58,9 +62,6 @@ const TrainParams *cell_params(const Cell *cell);
 
 /* jobs.c */
 void megatron_resolve(Config *config);
-
-/* jobs.c: train_params as the smoke test has them, whether or not it is enabled. */
-TrainParams smoke_params(const Config *config);
 
 /* jobs.c: the value that names a model which only Primus can train, or NULL. */
 const Value *names_primus_only_model(const TrainParams *params);

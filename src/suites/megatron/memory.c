@@ -3,19 +3,15 @@
 #include "suites/megatron/megatron.h"
 #include "training/fit.h"
 
-static bool is_primus(const Job *job) {
-    return megatron_job(job)->backend == BACKEND_PRIMUS;
-}
-
 static bool is_llama_script(const Job *job) {
     const Family *family = megatron_job(job)->family;
-    return !is_primus(job) && family && family->is_llama;
+    return !runs_on_primus(job) && family && family->is_llama;
 }
 
 /* An unknown precision is taken as the one that needs least. */
 static MegatronWorkload workload_of(const Job *job, int64_t replicas) {
     const MegatronJob *own = megatron_job(job);
-    const unsigned narrow_gradients = is_primus(job) ? MX_FORMATS : FP16 | MXFP4;
+    const unsigned narrow_gradients = runs_on_primus(job) ? MX_FORMATS : FP16 | MXFP4;
     return (MegatronWorkload){.model = job->model,
                               .micro_batch = job->micro_batch,
                               .global_batch = job->global_batch,
@@ -47,9 +43,9 @@ static Memory figures(const Job *job, const Hardware *hardware, int64_t nodes) {
     /* The bound must hold for other versions of the scripts and recipes too. */
     if (work.recomputed_layers > 0)
         work.recomputed_layers = job->model->layers;
-    if (!is_primus(job))
+    if (!runs_on_primus(job))
         work.gradient_bytes = 2;
-    if (!is_primus(job) && !is_llama_script(job))
+    if (!runs_on_primus(job) && !is_llama_script(job))
         work.micro_batch = 0;
     return (Memory){megatron_memory(&work, NULL).bound_gib, estimate};
 }
@@ -61,7 +57,7 @@ static const char *layout_text(Arena *arena, const Job *job, const Hardware *har
 
 /* Megatron-LM's scripts reset TP under FSDP, and those of expert models may ignore it. */
 static void try_tensor_parallelism(MemoryAdvice *advice, Job job) {
-    if (!is_primus(&job) && (job.fsdp || job.model->experts.routed))
+    if (!runs_on_primus(&job) && (job.fsdp || job.model->experts.routed))
         return;
     /* A variable or an override that overrules the field would overrule the advice too. */
     const Value *field = megatron_job(&job)->params.tensor_parallelism;

@@ -27,8 +27,4 @@ static inline const Metric *metric_of(MetricId id) {
     return &MEGATRON_METRICS.metrics[id];
 }
 
-static inline MetricId metric_id(const Metric *metric) {
-    return (MetricId)(metric - MEGATRON_METRICS.metrics);
-}
-
 #endif

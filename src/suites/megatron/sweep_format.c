@@ -1,11 +1,7 @@
 #include "suites/megatron/sweep_format.h"
 
 #include "suites/megatron/megatron.h"
-
-static const char *key_with_batch(Arena *arena, const Job *job, int64_t micro_batch, int64_t global_batch) {
-    return sweep_key(arena, arena_format(arena, "%lld", (long long)micro_batch),
-                     arena_format(arena, "%lld", (long long)global_batch), job->from.precision->text);
-}
+#include "training/batch_key.h"
 
 static const Floor FLOORS[] = {
     {.metric = "training.throughput_per_gpu"},
@@ -19,7 +15,7 @@ static const Floor FLOORS[] = {
 const SweepFormat MEGATRON_SWEEP_FORMAT = {
     .cells = "/sweep/combinations",
     .runs = "/sweep/runs",
-    .key_with_batch = key_with_batch,
+    .key_with_batch = batch_key_of_job,
     .batch_blocks = (const char *const[]){"train_params", "smoke", NULL},
     .settings = "/train_params",
     .parts = {{"MBS", "micro_batch_size", .required = true},

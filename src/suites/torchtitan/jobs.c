@@ -16,7 +16,8 @@ static void resolve_model(Job *job, TitanJob *own) {
     job->flops_per_token = (double)own->model->flops_per_token;
 }
 
-void titan_job_resolve(const Config *config, Job *job, const TitanParams *params) {
+/* jobs.c: fills `job`, of which only the kind and the cell are kept, from `params`. */
+static void titan_job_resolve(const Config *config, Job *job, const TitanParams *params) {
     TitanJob *own = arena_alloc(config->arena, sizeof *own);
     *own = (TitanJob){*params, .dp = value_integer(params->data_parallel_shard_degree)};
     *job = (Job){job->kind, job->cell, own, .fsdp = true, .experts_ignore_tp = true, .sizes_suit = titan_sizes_suit};
@@ -45,7 +46,8 @@ void titan_job_resolve(const Config *config, Job *job, const TitanParams *params
     resolve_model(job, own);
 }
 
-TitanParams titan_smoke_params(const Config *config) {
+/* jobs.c: train_params as the smoke test has them, whether or not it is enabled. */
+static TitanParams titan_smoke_params(const Config *config) {
     const TitanFields *fields = titan_fields(config);
     TitanParams params = fields->train_params;
     params.micro_batch_size = fields->smoke.micro_batch_size;

@@ -24,8 +24,4 @@ static inline const Metric *titan_metric(TitanMetricId id) {
     return &TORCHTITAN_METRICS.metrics[id];
 }
 
-static inline TitanMetricId titan_metric_id(const Metric *metric) {
-    return (TitanMetricId)(metric - TORCHTITAN_METRICS.metrics);
-}
-
 #endif

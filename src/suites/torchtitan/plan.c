@@ -1,5 +1,6 @@
 /* What `show` says of a TorchTitan job beyond any other's: above all, the TOML file that CVS writes for it. */
 #include "results/format.h"
+#include "results/job_log.h"
 #include "suites/torchtitan/torchtitan.h"
 #include "training/job_plan.h"
 
@@ -95,13 +96,13 @@ static int64_t parameters(const Job *job) {
     return titan_job(job)->model->parameters;
 }
 
-static const char *log_path(Arena *arena, const Config *config, const Job *job, int64_t node) {
-    const LogFormat *logs = config->suite->logs;
-    return logs->node_log(arena, logs->job_folder(arena, job, logs->log_dir(arena, config)), node);
-}
-
-static const PlanParts PARTS = {job_name,          put_train_params,          log_path, put_toml, parameters,
-                                .always_cp = true, .steps_on_each_node = true};
+static const PlanParts PARTS = {.name = job_name,
+                                .put_settings = put_train_params,
+                                .log_path = job_log_path,
+                                .put_launch = put_toml,
+                                .parameters = parameters,
+                                .always_cp = true,
+                                .steps_on_each_node = true};
 
 void titan_write_json(const Config *config, JsonWriter *writer) {
     jobs_write_json(config, &PARTS, writer);

@@ -1,10 +1,6 @@
 #include "training/sweep_format.h"
 #include "suites/torchtitan/torchtitan.h"
-
-static const char *key_with_batch(Arena *arena, const Job *job, int64_t micro_batch, int64_t global_batch) {
-    return sweep_key(arena, arena_format(arena, "%lld", (long long)micro_batch),
-                     arena_format(arena, "%lld", (long long)global_batch), job->from.precision->text);
-}
+#include "training/batch_key.h"
 
 static const char *text_or(const JsonNode *object, const char *key, const char *fallback) {
     const JsonNode *member = json_get(object, key);
@@ -38,7 +34,7 @@ static const Floor FLOORS[] = {
 const SweepFormat TORCHTITAN_SWEEP_FORMAT = {
     .cells = "/sweep/combinations",
     .runs = "/sweep/runs",
-    .key_with_batch = key_with_batch,
+    .key_with_batch = batch_key_of_job,
     .batch_blocks = (const char *const[]){"smoke", NULL},
     .settings = "/train_params",
     .parts = {{"MBS", "micro_batch_size", .required = true},

@@ -71,10 +71,4 @@ void titan_write_text(const Config *config, Text *out);
 /* jobs.c */
 void titan_resolve(Config *config);
 
-/* jobs.c: train_params as the smoke test has them, whether or not it is enabled. */
-TitanParams titan_smoke_params(const Config *config);
-
-/* jobs.c: fills `job`, of which only the kind and the cell are kept, from `params`. */
-void titan_job_resolve(const Config *config, Job *job, const TitanParams *params);
-
 #endif
