@@ -9,13 +9,10 @@
 #define ENV "container.env."
 
 /* What a single config needs only if it says so. An HCA list or a baseline can even make it a distributed one. */
-static const char *const NETWORK_KEYS[] = {ENV "NCCL_IB_HCA",
-                                           ENV "NCCL_SOCKET_IFNAME",
-                                           ENV "GLOO_SOCKET_IFNAME",
-                                           ENV "NCCL_IB_GID_INDEX",
-                                           ENV "JAX_COORDINATOR_PORT",
-                                           "scaling_baseline",
-                                           NULL};
+static const char *const NETWORK_KEYS[] = {ENV "NCCL_IB_HCA",        ENV "NCCL_SOCKET_IFNAME",
+                                           ENV "GLOO_SOCKET_IFNAME", ENV "NCCL_IB_GID_INDEX",
+
+                                           "scaling_baseline",       NULL};
 
 static bool starts_with_any(const char *text, const char *const *starts) {
     while (starts && *starts && !str_starts(text, *starts))
@@ -89,9 +86,15 @@ static const char *why_not_this_backend(const Receiver *receiver, const JsonNode
                : arena_format(draft->arena, "CVS would run %s in this image, on which the config has errors", backend);
 }
 
+static bool image_serves(Arena *arena, const char *image, const Suite *suite) {
+    const SiteValues *site = suite->site_values;
+    return !is_image_of_other_suite(arena, image, suite) &&
+           !(site && site->lacks_trainer && site->lacks_trainer(arena, image));
+}
+
 static const char *why_not_this_image(const Receiver *receiver, const Target *target, const Setting *setting) {
     const ConfigDraft *draft = receiver->draft;
-    if (!setting->section.suite && !image_serves(draft->arena, target->text, draft->suite->name))
+    if (!setting->section.suite && !image_serves(draft->arena, target->text, draft->suite))
         return arena_format(draft->arena, "the image is not for %s, whose own goes under %s.container.image",
                             draft->suite->name, draft->suite->name);
     const JsonNode *image = target->new_count ? NULL : target->slot->written;

@@ -28,8 +28,9 @@ const char *container_command(Arena *arena, const Config *config, const char *ga
 /* image_purpose.c: one of these two, or "" if it is not known. */
 const char *gpu_architecture(const Config *config);
 
-/* image_purpose.c: false if the image's name says that it is made for other suites. */
-bool image_serves(Arena *arena, const char *image, const char *suite);
+/* image_purpose.c: the name without its tag and digest; and whether AMD makes the image for another suite. */
+const char *image_repository(Arena *arena, const char *image);
+bool is_image_of_other_suite(Arena *arena, const char *image, const Suite *suite);
 
 /* nccl_tuning.c */
 void check_nccl_algorithms(const Config *config, const Value *variable, const char *text);

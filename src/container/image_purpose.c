@@ -20,9 +20,11 @@ static const struct {
     char gpu_prefix[8], architecture[8];
 } ARCHITECTURES[] = {{"MI300", GFX942}, {"MI308", GFX942}, {"MI325", GFX942}, {"MI35", GFX950}};
 
-static const struct {
+typedef struct {
     char repository[24], suite[16];
-} SUITE_IMAGES[] = {
+} SuiteImage;
+
+static const SuiteImage SUITE_IMAGES[] = {
     {"rocm/jax-training", "jaxmaxtext"}, {"rocm/megatron-lm", "megatron"}, {"rocm/pytorch-training", "torchtitan"}};
 
 const char *gpu_architecture(const Config *config) {
@@ -51,28 +53,32 @@ static const char *repository_end(const char *image) {
     return slash ? slash + strcspn(slash, ":@") : image + strcspn(image, ":@");
 }
 
-bool image_serves(Arena *arena, const char *image, const char *suite) {
-    const char *repository = arena_copy(arena, image, (size_t)(repository_end(image) - image));
-    for (size_t i = 0; i < COUNT_OF(SUITE_IMAGES); i++) {
-        if (str_ends(repository, SUITE_IMAGES[i].repository))
-            return str_equal(SUITE_IMAGES[i].suite, suite);
+const char *image_repository(Arena *arena, const char *image) {
+    return arena_copy(arena, image, (size_t)(repository_end(image) - image));
+}
+
+/* The row of an image that is made for another suite, or NULL. */
+static const SuiteImage *other_suites_image(Arena *arena, const char *image, const Suite *suite) {
+    const char *repository = image_repository(arena, image);
+    for (const SuiteImage *row = SUITE_IMAGES; row < SUITE_IMAGES + COUNT_OF(SUITE_IMAGES); row++) {
+        if (str_ends(repository, row->repository) && !str_equal(row->suite, suite->name))
+            return row;
     }
-    /* Primus's README sends MaxText to rocm/jax-training. */
-    const bool names_jax = str_contains_any_case(image, "maxtext") || str_contains_any_case(image, "jax");
-    return !str_ends(repository, "rocm/primus") || names_jax || !str_equal(suite, "jaxmaxtext");
+    return NULL;
+}
+
+bool is_image_of_other_suite(Arena *arena, const char *image, const Suite *suite) {
+    return other_suites_image(arena, image, suite);
 }
 
 static void check_purpose(const Config *config, const Value *image, const char *text) {
     const char *end = repository_end(text);
-    const char *repository = arena_copy(config->arena, text, (size_t)(end - text));
-    for (size_t i = 0; i < COUNT_OF(SUITE_IMAGES); i++) {
-        if (str_ends(repository, SUITE_IMAGES[i].repository) && !str_equal(SUITE_IMAGES[i].suite, config->suite->name))
-            finding_help(config_report_exclusive(config, &RULE_IMAGE_MISMATCH, CVSCONF_WARNING, image,
-                                                 "%s is AMD's image for %s, and may lack the trainer of %s",
-                                                 SUITE_IMAGES[i].repository, SUITE_IMAGES[i].suite,
-                                                 config->suite->name),
-                         "use an image for %s", config->suite->name);
-    }
+    const SuiteImage *other = other_suites_image(config->arena, text, config->suite);
+    if (other)
+        finding_help(config_report_exclusive(config, &RULE_IMAGE_MISMATCH, CVSCONF_WARNING, image,
+                                             "%s is AMD's image for %s, and may lack the trainer of %s",
+                                             other->repository, other->suite, config->suite->name),
+                     "use an image for %s", config->suite->name);
     const char *architecture = gpu_architecture(config);
     const char *tag = arena_copy(config->arena, end, strcspn(end, "@"));
     if (architecture[0] && names_only_others(tag, architecture))

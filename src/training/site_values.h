@@ -11,6 +11,9 @@ typedef struct SiteValues {
     /* Optional: the dotted keys that a single config has no use for. */
     const char *const *distributed_keys;
 
+    /* Optional: whether an image that serves other suites lacks this one's trainer. */
+    bool (*lacks_trainer)(Arena *arena, const char *image);
+
     /* A JSON pointer to the block that a cell's body overrides, and the keys of it that a cell's key decides. */
     const char *cell_defaults;
     const char *const *decided_by_key;
