@@ -42,7 +42,12 @@ cvsconf_status cvsconf_load(cvsconf_context *context, const char *path, cvsconf_
 
 cvsconf_status cvsconf_load_memory(cvsconf_context *context, const char *name, const char *bytes, size_t size,
                                    const char *thresholds, size_t thresholds_size, cvsconf_config **config) {
-    return start_load((LoadCall){context, name, true, {bytes, size}, {thresholds, thresholds_size}, config});
+    return start_load((LoadCall){.context = context,
+                                 .name = name,
+                                 .in_memory = true,
+                                 .bytes = {bytes, size},
+                                 .thresholds = {thresholds, thresholds_size},
+                                 .result = config});
 }
 
 void cvsconf_config_free(cvsconf_config *config) {

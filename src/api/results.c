@@ -114,7 +114,14 @@ cvsconf_status cvsconf_gate(cvsconf_context *context, const cvsconf_config *conf
 
 cvsconf_status cvsconf_judge(cvsconf_context *context, const cvsconf_config *config, const char *cell,
                              const char *const *names, const double *values, size_t count, cvsconf_results **results) {
-    return start_gate((GateCall){context, config, results, true, cell, names, values, count});
+    return start_gate((GateCall){.context = context,
+                                 .config = config,
+                                 .results = results,
+                                 .supplied = true,
+                                 .cell = cell,
+                                 .names = names,
+                                 .values = values,
+                                 .count = count});
 }
 
 void cvsconf_results_free(cvsconf_results *results) {

@@ -157,6 +157,10 @@ cvsconf_status cvsconf_gate_paths(cvsconf_context *context, const char *const *p
                                   cvsconf_results **results) {
     if (results)
         *results = NULL;
-    SiteCall call = {{add_config, ignore_skipped, note_unreadable}, context, paths, count, .result = results};
+    SiteCall call = {.visitor = {add_config, ignore_skipped, note_unreadable},
+                     .context = context,
+                     .paths = paths,
+                     .path_count = count,
+                     .result = results};
     return api_run(context, gate_paths, &call, true);
 }

@@ -131,12 +131,12 @@ static void validate(Arena *arena, void *data) {
 
 cvsconf_status cvsconf_validate(cvsconf_context *context, const char *const *paths, size_t count, cvsconf_format format,
                                 const cvsconf_sink *sink, bool *valid) {
-    Validation validation = {{check_config, note_skipped, note_failure},
-                             context,
-                             paths,
-                             count,
-                             format,
-                             sink,
+    Validation validation = {.visitor = {check_config, note_skipped, note_failure},
+                             .context = context,
+                             .paths = paths,
+                             .count = count,
+                             .format = format,
+                             .sink = sink,
                              .failure = CVSCONF_READ_FAILED};
     const cvsconf_status status = api_run(context, validate, &validation, false);
     if (valid)

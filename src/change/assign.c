@@ -132,7 +132,11 @@ static void take_new(Walk *walk) {
 }
 
 Target target_find(Arena *arena, Slot *root, const Setting *setting) {
-    Walk walk = {arena, setting, setting->path, setting->node || setting->removes ? '\0' : '=', {.slot = root}};
+    Walk walk = {.arena = arena,
+                 .setting = setting,
+                 .rest = setting->path,
+                 .end = setting->node || setting->removes ? '\0' : '=',
+                 .target = {.slot = root}};
     Target *target = &walk.target;
     for (Slot *child; walk.rest[0] != walk.end && (child = take_written(&walk, slot_open(arena, target->slot)));)
         target->slot = child;

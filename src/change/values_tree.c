@@ -23,7 +23,8 @@ Slot *slot_root(Arena *arena, const Draft *draft, const Field *root) {
 
 static Slot *add_child(Arena *arena, Slot *parent, const char *key, const JsonNode *value) {
     Slot *child = arena_alloc(arena, sizeof *child);
-    *child = (Slot){parent, key, field_inside(parent->field, key), .value = value, .rank = parent->rank};
+    *child = (Slot){
+        .parent = parent, .key = key, .field = field_inside(parent->field, key), .value = value, .rank = parent->rank};
     ARENA_PUSH(arena, parent->children, parent->count, child);
     const char *name = key ? key : json_string(value);
     if (name) {
@@ -59,7 +60,12 @@ static const JsonNode *parsed(Arena *arena, const char *json) {
 }
 
 void slot_set(Arena *arena, Slot *slot, const char *json, int rank) {
-    *slot = (Slot){slot->parent, slot->key, slot->field, slot->written, parsed(arena, json), .rank = rank};
+    *slot = (Slot){.parent = slot->parent,
+                   .key = slot->key,
+                   .field = slot->field,
+                   .written = slot->written,
+                   .value = parsed(arena, json),
+                   .rank = rank};
 }
 
 Slot *slot_put(Arena *arena, Slot *container, const char *key, const char *json, int rank) {

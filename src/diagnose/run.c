@@ -66,19 +66,23 @@ static Measurement measure_with(const Examination *exam, RunSettings settings) {
         logs[i] = (NodeLog){log->path, log->node, has_host ? exam->examiner->hosts[log->node] : NULL};
     }
     return measure_node_logs(exam->arena,
-                             &(NodeLogs){logs, exam->logs.count, log_with_figures(exam),
+                             &(NodeLogs){.logs = logs,
+                                         .count = exam->logs.count,
+                                         .with_figures = log_with_figures(exam),
                                          .every_log_is_whole = survey->format && survey->format->every_log_is_whole,
                                          .grammar = survey->trainer ? survey->trainer->grammar : &UNKNOWN_TRAINER,
-                                         .settings = &settings, .folder = exam->logs.job_folder,
+                                         .settings = &settings,
+                                         .folder = exam->logs.job_folder,
                                          .notices = exam->examiner->notices});
 }
 
 /* No job was asked for, so none can be another: the batch has changed during the run, as when it ramps up. */
 static Measurement measure_steps(const Examination *exam, int64_t steps) {
     const int64_t *facts = exam->survey.facts;
-    const Measurement measured =
-        measure_with(exam, (RunSettings){steps, .gpus = facts[FACT_GPUS], .global_batch = facts[FACT_GLOBAL_BATCH],
-                                         .sequence = facts[FACT_SEQUENCE]});
+    const Measurement measured = measure_with(exam, (RunSettings){.steps = steps,
+                                                                  .gpus = facts[FACT_GPUS],
+                                                                  .global_batch = facts[FACT_GLOBAL_BATCH],
+                                                                  .sequence = facts[FACT_SEQUENCE]});
     return measured.failure.kind == FAILURE_OTHER_JOB ? measure_with(exam, (RunSettings){.steps = steps}) : measured;
 }
 
@@ -202,9 +206,12 @@ static void describe_run(const Examination *exam) {
 bool examine_run(Arena *arena, Arena *scratch, const Examiner *examiner, const Candidate *candidate,
                  DiagnosedRun *run) {
     *run = (DiagnosedRun){.outcome = OUTCOME_FINISHED};
-    Examination exam = {
-        arena, scratch, examiner, *candidate, survey_logs(scratch, examiner->surveyor, candidate, examiner->notices),
-        run};
+    Examination exam = {.arena = arena,
+                        .scratch = scratch,
+                        .examiner = examiner,
+                        .logs = *candidate,
+                        .survey = survey_logs(scratch, examiner->surveyor, candidate, examiner->notices),
+                        .run = run};
     const Survey *survey = &exam.survey;
     if (!is_worth_measuring(candidate, survey))
         return false;

@@ -58,9 +58,9 @@ static const char *failing_test(Arena *arena, const Config *config) {
 static void add_row(Search *search, const Trial *trial, const char *key) {
     const Config *config = trial->config;
     const Job *job = trial->job;
-    LayoutRow row = {job->tp,
-                     job->pp,
-                     job_replicas(job, &config->hardware, config->nodes),
+    LayoutRow row = {.tp = job->tp,
+                     .pp = job->pp,
+                     .dp = job_replicas(job, &config->hardware, config->nodes),
                      .micro_batch = job->micro_batch,
                      .global_batch = job->global_batch,
                      .precision =
@@ -216,12 +216,12 @@ Layouts find_layouts(const Config *config, RuleList ignored) {
     search.usual_key = usual_key(config);
     const Trial usual = try_cell(arena, &search.base, search.usual_key);
     const Job *job = usual.job;
-    search.layouts = (Layouts){keep(&search, config->sources[SOURCE_CONFIG]->path),
-                               config_suite_name(config),
-                               config_backend(config),
-                               job && job->model ? job->model->title : NULL,
-                               keep(&search, value_string(config->common->gpu_name)),
-                               config->nodes,
+    search.layouts = (Layouts){.path = keep(&search, config->sources[SOURCE_CONFIG]->path),
+                               .suite = config_suite_name(config),
+                               .backend = config_backend(config),
+                               .model = job && job->model ? job->model->title : NULL,
+                               .gpu = keep(&search, value_string(config->common->gpu_name)),
+                               .nodes = config->nodes,
                                .gpus_per_node = config->hardware.gpus_per_node};
     if (job && job->from.tp)
         try_all_sizes(&search, usual.config, job);

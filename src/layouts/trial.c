@@ -48,7 +48,10 @@ static const CellPlan *read_cells(const Config *config) {
     Arena *arena = config->arena;
     const Source *source = config->sources[SOURCE_CONFIG];
     ConfigDraft *draft = arena_alloc(arena, sizeof *draft);
-    *draft = (ConfigDraft){arena, source->path, config->suite, .config = draft_new(arena, source->path, source->text)};
+    *draft = (ConfigDraft){.arena = arena,
+                           .path = source->path,
+                           .suite = config->suite,
+                           .config = draft_new(arena, source->path, source->text)};
     CellPlan *plan = arena_alloc(arena, sizeof *plan);
     *plan = cell_plan_read(draft);
     find_shared_members(plan);
@@ -114,7 +117,10 @@ static void remember_findings(TrialBase *base, const Config *config, bool of_job
 TrialBase trial_base(const Config *config, RuleList ignored) {
     require_usable(config);
     const CellPlan *cells = read_cells(config);
-    TrialBase base = {config, cells, without_cells(cells, cells->declares_cells), .cluster = with_one_host(config)};
+    TrialBase base = {.config = config,
+                      .cells = cells,
+                      .text = without_cells(cells, cells->declares_cells),
+                      .cluster = with_one_host(config)};
     base.options = (Options){.user = config->user,
                              .cluster_file = base.cluster.path,
                              .suite = config_suite_name(config),
@@ -168,7 +174,11 @@ static void remove_other_cells(ConfigDraft *draft) {
 Trial try_cell(Arena *arena, const TrialBase *base, const char *key) {
     const char *path = base->config->sources[SOURCE_CONFIG]->path;
     Text changes = text_new(arena);
-    ConfigDraft draft = {arena, path, base->config->suite, draft_new(arena, path, base->text), .changes = &changes};
+    ConfigDraft draft = {.arena = arena,
+                         .path = path,
+                         .suite = base->config->suite,
+                         .config = draft_new(arena, path, base->text),
+                         .changes = &changes};
     restore_cell(&draft, base, key);
     Trial trial = {.replaces = add_cell(&draft, key, base->config->nodes)};
     remove_other_cells(&draft);

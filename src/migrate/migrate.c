@@ -118,8 +118,12 @@ static const char *thresholds_name(Arena *arena, const NewConfig *config) {
 static void convert(Work *work, const Identity *identity, const JsonNode *root) {
     Arena *arena = work->arena;
     Migration *migration = arena_alloc(arena, sizeof *migration);
-    *migration = (Migration){arena, identity->suite,       identity->format,
-                             root,  .names = &work->names, .distributed = older_is_distributed(identity->format, root)};
+    *migration = (Migration){.arena = arena,
+                             .suite = identity->suite,
+                             .format = identity->format,
+                             .old = root,
+                             .names = &work->names,
+                             .distributed = older_is_distributed(identity->format, root)};
     if (identity->format->framework)
         migration->old_thresholds = read_thresholds(work, migration);
     converter_for(identity->suite, identity->format)->convert(migration);

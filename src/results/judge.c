@@ -81,7 +81,11 @@ bool check_is_listed(const CellResult *cell, size_t metric) {
 }
 
 Results results_of(const Config *config, CellResult *cells, size_t count, CheckpointResult checkpoint) {
-    Results results = {config, cells, count, checkpoint, count > 0 && checkpoint.status != STATUS_FAIL};
+    Results results = {.config = config,
+                       .cells = cells,
+                       .count = count,
+                       .checkpoint = checkpoint,
+                       .passed = count > 0 && checkpoint.status != STATUS_FAIL};
     for (size_t i = 0; i < count; i++)
         results.passed &= cells[i].passed;
     return results;

@@ -105,7 +105,11 @@ static void take_error(Log *log, const Line *line, const char *error, bool is_me
     StartUp *start_up = &log->start_up;
     log->has_error_text = true;
     if (start_up->texts_seen && !start_up->error)
-        *start_up = (StartUp){start_up->texts_seen, start_up->offset, error, is_message, line->offset};
+        *start_up = (StartUp){.texts_seen = start_up->texts_seen,
+                              .offset = start_up->offset,
+                              .error = error,
+                              .error_is_message = is_message,
+                              .error_offset = line->offset};
     if (!after_end || !log->grammar->ignores_errors_at_exit)
         fail_on_error(log, error, line->offset, is_message);
 }

@@ -15,10 +15,19 @@ static const char *const SEQUENCE[] = {" seq_length ..", NULL};
     .labels = {[FACT_GPUS] = GPUS, [FACT_GLOBAL_BATCH] = BATCH, [FACT_SEQUENCE] = SEQUENCE}
 
 const Trainer MEGATRON_TRAINERS[] = {
-    {"megatron-lm", "Megatron-LM", &MEGATRON_LM_GRAMMAR, "megatron-logs/", SHARED,
+    {.name = "megatron-lm",
+     .title = "Megatron-LM",
+     .grammar = &MEGATRON_LM_GRAMMAR,
+     .folder = "megatron-logs/",
+     SHARED,
      .own_texts = STRINGS("using world size:", "pretrain_gpt.py", "megatron/training/", "megatron/core/",
                           "initialize megatron", "[after training is done]", "mem usages:", "tokens/GPU/s:")},
-    {"primus", "Primus", &PRIMUS_GRAMMAR, "primus-logs/", SHARED, .wraps_another = true,
+    {.name = "primus",
+     .title = "Primus",
+     .grammar = &PRIMUS_GRAMMAR,
+     .folder = "primus-logs/",
+     SHARED,
+     .wraps_another = true,
      .own_texts = STRINGS("][rank-", "primus launcher", "primus/cli/", "primus/modules/", "primus/backends/",
                           "torchrun finished successfully", "(tokens/s/GPU)", "tokens/s/GPU inst", "hip mem usage",
                           "rocm mem usage")},

@@ -65,7 +65,8 @@ void titan_read_cells(Config *config) {
     if (!fields->combinations->first) {
         if (usable(fields->combinations))
             report_no_cells(config, fields->combinations);
-        *sweep = (Sweep){fields->combinations, sweep->declared, .runs = sweep->runs, .runs_unknown = true};
+        *sweep = (Sweep){
+            .cells = fields->combinations, .declared = sweep->declared, .runs = sweep->runs, .runs_unknown = true};
         return;
     }
     TitanCell *cells = arena_array(config->arena, sweep->declared_count, sizeof *cells);

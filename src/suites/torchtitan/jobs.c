@@ -20,7 +20,12 @@ static void resolve_model(Job *job, TitanJob *own) {
 static void titan_job_resolve(const Config *config, Job *job, const TitanParams *params) {
     TitanJob *own = arena_alloc(config->arena, sizeof *own);
     *own = (TitanJob){*params, .dp = value_integer(params->data_parallel_shard_degree)};
-    *job = (Job){job->kind, job->cell, own, .fsdp = true, .experts_ignore_tp = true, .sizes_suit = titan_sizes_suit};
+    *job = (Job){.kind = job->kind,
+                 .cell = job->cell,
+                 .detail = own,
+                 .fsdp = true,
+                 .experts_ignore_tp = true,
+                 .sizes_suit = titan_sizes_suit};
     job->from = (JobSources){.precision = params->precision,
                              .micro_batch = params->micro_batch_size,
                              .global_batch = params->global_batch_size,
