@@ -18,7 +18,7 @@ static void add_job(Config *config, JobKind kind, const Cell *cell, const TrainP
                         names_primus_only_model(params);
 }
 
-/* jobs.c: train_params as the smoke test has them, whether or not it is enabled. */
+/* train_params as the smoke test has them, whether or not it is enabled. */
 static TrainParams smoke_params(const Config *config) {
     const MegatronFields *fields = megatron_fields(config);
     TrainParams params = fields->train_params;

@@ -16,7 +16,7 @@ static void resolve_model(Job *job, TitanJob *own) {
     job->flops_per_token = (double)own->model->flops_per_token;
 }
 
-/* jobs.c: fills `job`, of which only the kind and the cell are kept, from `params`. */
+/* Fills `job`, of which only the kind and the cell are kept, from `params`. */
 static void titan_job_resolve(const Config *config, Job *job, const TitanParams *params) {
     TitanJob *own = arena_alloc(config->arena, sizeof *own);
     *own = (TitanJob){*params, .dp = value_integer(params->data_parallel_shard_degree)};
@@ -51,7 +51,7 @@ static void titan_job_resolve(const Config *config, Job *job, const TitanParams 
     resolve_model(job, own);
 }
 
-/* jobs.c: train_params as the smoke test has them, whether or not it is enabled. */
+/* train_params as the smoke test has them, whether or not it is enabled. */
 static TitanParams titan_smoke_params(const Config *config) {
     const TitanFields *fields = titan_fields(config);
     TitanParams params = fields->train_params;
