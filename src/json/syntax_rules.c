@@ -29,7 +29,7 @@ const Rule RULE_JSON_COMMENT = {
     .name = "json-comment",
     .severity = CVSCONF_ERROR,
     .summary = "a comment in the style of C or of a shell",
-    .why = "JSON has no comments. CVS passes over a root key that starts with an underscore, so that is where a remark "
+    .why = "JSON has no comments. CVS ignores a root key that starts with an underscore, so that is where a remark "
            "goes.",
     .wrong = "\"gpu_name\": \"MI325X\", // rack 7",
     .right = "\"_comment\": \"rack 7\",\n\"gpu_name\": \"MI325X\",",

@@ -10,7 +10,7 @@ const Rule RULE_NOT_A_CONFIG = {
     .severity = CVSCONF_ERROR,
     .summary = "a file of another kind, given as a config",
     .why = "A threshold file is checked through the config that names it; beside a config, or in a folder, it is "
-           "passed over. Only validate takes a cluster file by itself.",
+           "skipped. Only validate takes a cluster file by itself.",
     .wrong = "cvsconf show cluster.json",
     .right = "cvsconf show my_distributed.json --cluster_file cluster.json",
 };

@@ -8,8 +8,8 @@ const Rule RULE_UNKNOWN_RULE = {
     .name = "unknown-rule",
     .severity = CVSCONF_WARNING,
     .summary = "a silenced rule that does not exist",
-    .why = "A config can silence rules for itself with a list under the root key _cvsconf_ignore, which CVS passes "
-           "over as a comment. What CVS's loader would refuse cannot be silenced.",
+    .why = "A config can silence rules for itself with a list under the root key _cvsconf_ignore, which CVS "
+           "takes for a comment. What CVS's loader would refuse cannot be silenced.",
     .wrong = "\"_cvsconf_ignore\": [\"memory-estimates\"]",
     .right = "\"_cvsconf_ignore\": [\"memory-estimate\"]",
 };

@@ -23,7 +23,7 @@ const Rule RULE_UNKNOWN_KEY = {
     .sometimes = AS_WARNING | AS_NOTE,
     .summary = "a key that CVS does not know",
     .why = "In some blocks CVS refuses an unknown key. Elsewhere it ignores the key and uses a default, so a misspelt "
-           "setting silently measures something else. There it is an error if it is a near miss of a known key, and "
+           "setting silently measures something else. There it is an error if it looks like a typo of a known key, and "
            "else a warning.",
     .wrong = "\"enforce_threshold\": false",
     .right = "\"enforce_thresholds\": false",

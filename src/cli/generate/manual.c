@@ -3,6 +3,7 @@
 #include "roff.h"
 
 static const char LAST_SECTIONS[] = ".SH ENVIRONMENT\n"
+                                    ".TP\n.B COLUMNS\nThe width of a terminal that does not report its own.\n"
                                     ".TP\n.B NO_COLOR\nTurns colour off, unless \\-\\-color always is given.\n"
                                     ".TP\n.BR LOGNAME \", \" USER\n"
                                     "Who {user\\-id} stands for, if neither \\-\\-user nor the cluster file says.\n"
