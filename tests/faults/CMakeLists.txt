@@ -41,6 +41,11 @@ target_link_libraries(test_host PRIVATE test_support)
 target_link_options(test_host PRIVATE "LINKER:--wrap=malloc,--wrap=realloc,--wrap=strdup,--wrap=free")
 add_test(NAME faults/host COMMAND test_host)
 
+add_executable(test_attributes test_attributes.c)
+target_link_libraries(test_attributes PRIVATE test_support)
+target_link_options(test_attributes PRIVATE "LINKER:--wrap=listxattr,--wrap=fgetxattr,--wrap=fsetxattr")
+add_test(NAME faults/attributes COMMAND test_attributes)
+
 add_executable(scan_batch scan_batch.c)
 target_link_libraries(scan_batch PRIVATE test_support)
 add_test(NAME faults/scanner COMMAND Python3::Interpreter -B -m unittest test_scanner
