@@ -67,6 +67,9 @@ typedef enum cvsconf_option {
 
 enum { CVSCONF_SINK_COLOR = 1, CVSCONF_SINK_TERMINAL = 2 };
 
+/* A flag that has text for people fitted to so many columns, up to 65535. Without it no line is wrapped. */
+#define CVSCONF_SINK_WIDTH(columns) ((unsigned)(columns) << 16)
+
 /* Where output goes. `write` returns false to end the call with CVSCONF_WRITE_FAILED. */
 typedef struct cvsconf_sink {
     bool (*write)(void *user, const char *bytes, size_t size);
@@ -82,6 +85,9 @@ CVSCONF_API const char *cvsconf_version(void);
 /* NULL when memory runs out. */
 CVSCONF_API cvsconf_context *cvsconf_context_new(void);
 CVSCONF_API void cvsconf_context_free(cvsconf_context *context);
+
+/* Writes one line, such as cvsconf_error()'s, as the library writes its own: escaped, and wrapped to the sink. */
+CVSCONF_API cvsconf_status cvsconf_write_line(cvsconf_context *context, const char *line, const cvsconf_sink *sink);
 
 /* Checks and copies `value`. NULL restores the default. */
 CVSCONF_API cvsconf_status cvsconf_set_option(cvsconf_context *context, cvsconf_option option, const char *value);

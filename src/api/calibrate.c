@@ -54,7 +54,7 @@ static void run_calibrate(Arena *arena, void *data) {
         refuse_any_config(arena, config, call->path);
         calibration_check_target(config, call->path);
     }
-    Text notices = text_to_sink(arena, &options->notices);
+    Text notices = text_for_people(arena, &options->notices);
     Calibration calibration = calibration_read(config, options, &notices);
     calibration_set_limits(&calibration);
     calibration_write_text(&calibration, &notices);

@@ -95,11 +95,22 @@ void api_require_plain_format(Arena *arena, cvsconf_format format) {
 
 static void run_command(Arena *arena, void *data) {
     const Command *command = data;
-    Text out = text_to_sink(arena, command->sink);
+    Text out = text_for_people(arena, command->sink);
+    if (command->format != CVSCONF_FORMAT_TEXT)
+        text_for_programs(&out);
     command->run(command, &out);
     text_flush(&out);
 }
 
 cvsconf_status api_write(Command command) {
     return api_run(command.context, run_command, &command, false);
+}
+
+static void write_line(const Command *command, Text *out) {
+    api_require(out->arena, command->subject, "the line");
+    text_line(out, "%s", (const char *)command->subject);
+}
+
+cvsconf_status cvsconf_write_line(cvsconf_context *context, const char *line, const cvsconf_sink *sink) {
+    return api_write((Command){write_line, context, sink, .subject = line});
 }

@@ -27,7 +27,7 @@ static const LogFormat *const *log_formats(Arena *arena) {
 
 /* Without any run, the last of them is the call's own failure. */
 static void tell_unread(Arena *arena, const Diagnosis *diagnosis, const cvsconf_sink *sink) {
-    Text notices = text_to_sink(arena, sink);
+    Text notices = text_for_people(arena, sink);
     for (size_t i = 0; i < diagnosis->unread_count; i++) {
         const Unread *unread = &diagnosis->unread[i];
         if (diagnosis->count == 0 && i + 1 == diagnosis->unread_count)

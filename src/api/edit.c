@@ -42,10 +42,17 @@ static const Config *load_edited(const ConfigDraft *draft, int64_t nodes) {
 static void tell_changes(const ConfigDraft *draft, FileChanges files, bool only_shown, Text *out) {
     if (files.count == 0)
         text_line(out, "nothing to change in %s", draft->path);
+    const bool config_changes = files.count > 0 && str_equal(files.items[files.count - 1].path, draft->path);
+    if (files.count > 0 && !config_changes) {
+        text_say(out, BOLD, "for %s", draft->path);
+        text_add(out, ", which stays as it is:\n");
+    }
     for (size_t i = files.count; i-- > 0;) {
-        const bool is_new = !files.items[i].before.bytes;
+        const bool is_new = !files.items[i].before.bytes, is_config = config_changes && i + 1 == files.count;
         const char *done = is_new ? "wrote" : "changed", *planned = is_new ? "would write" : "would change";
-        text_say(out, BOLD, "%s %s", only_shown ? planned : done, files.items[i].path);
+        text_say(out, is_config ? BOLD : PLAIN, "%s%s ", is_config ? "" : "  ", only_shown ? planned : done);
+        text_mark(out, WRAP_NEVER);
+        text_say(out, is_config ? BOLD : PLAIN, "%s", files.items[i].path);
         text_add_char(out, '\n');
     }
     for (char *rest = text_string(draft->changes), *line; (line = str_split(&rest, '\n')) && line[0];)
@@ -55,14 +62,13 @@ static void tell_changes(const ConfigDraft *draft, FileChanges files, bool only_
 /* Placeholders are many and alike, so they are left to one table. Returns whether there are any. */
 static bool tell_findings(const Config *config, Text *out) {
     const char *path = config->sources[SOURCE_CONFIG]->path;
-    const size_t printed = printed_findings(config);
+    Finding *const *printed = findings_to_print(out->arena, config);
     bool has_placeholder = false;
-    for (size_t i = 0; i < config->findings.count; i++) {
-        const Finding *finding = config->findings.items[i];
-        if (finding->rule == &RULE_UNFILLED_PLACEHOLDER && finding->place.source == config->sources[SOURCE_CONFIG])
+    for (size_t i = 0; i < printed_findings(config); i++) {
+        if (printed[i]->rule == &RULE_UNFILLED_PLACEHOLDER && printed[i]->place.source == config->sources[SOURCE_CONFIG])
             has_placeholder = true;
-        else if (i < printed)
-            write_finding(finding, out);
+        else
+            write_finding(printed[i], out);
     }
     text_line(out, "%s: %s", path, config_summary(out->arena, config));
     return has_placeholder;
@@ -117,7 +123,7 @@ static void edit(const Command *command, Text *out) {
     make_changes(owned.drafts, owned.count, options);
     require_all_can_run(arena, owned);
     place_owned_thresholds(arena, owned);
-    Text notices = text_to_sink(arena, &options->notices);
+    Text notices = text_for_people(arena, &options->notices);
     Text *reader = options->diff ? &notices : out;
     Text told = text_held_for(reader);
     const FileChanges changes = sum_up(arena, owned, options, &told);

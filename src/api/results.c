@@ -31,7 +31,7 @@ void api_require_judgeable(Arena *arena, const Config *config, const cvsconf_sin
         arena_fail(arena, CVSCONF_UNSUPPORTED, "%s is a %s config: judging its runs is not supported", path,
                    config->suite->name);
     const BlockingFindings blocking = blocking_findings(arena, config, calibrating);
-    Text notices = text_to_sink(arena, sink);
+    Text notices = text_for_people(arena, sink);
     for (size_t i = 0; i < blocking.count && i < LIMIT_PRINTED_FINDINGS; i++)
         write_finding(blocking.items[i], &notices);
     text_flush(&notices);

@@ -39,7 +39,7 @@ static void note_unreadable(Visitor *visitor, const char *path, const char *mess
     SiteCall *call = (SiteCall *)visitor;
     add_entry(call, path, message);
     call->handle->incomplete = true;
-    Text notice = text_to_sink(call->arena, &call->options.notices);
+    Text notice = text_for_people(call->arena, &call->options.notices);
     text_line(&notice, "cvsconf: %s", message);
     text_flush(&notice);
 }

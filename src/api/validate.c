@@ -116,8 +116,8 @@ static void validate(Arena *arena, void *data) {
     Validation *validation = data;
     Options *options = &validation->context->options;
     check_arguments(arena, validation);
-    validation->out = text_to_sink(arena, validation->sink);
-    validation->notices = text_to_sink(arena, &options->notices);
+    validation->out = text_for_people(arena, validation->sink);
+    validation->notices = text_for_people(arena, &options->notices);
     validation->report = report_begin(options->diff ? &validation->notices : &validation->out, validation->format);
     validation->shared = shared_thresholds_new(arena, options, validation->paths, validation->count);
     visit_configs(arena, options, validation->paths, validation->count, &validation->visitor);

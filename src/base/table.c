@@ -1,16 +1,31 @@
 #include "base/table.h"
 
 #include "base/str.h"
-#include "base/utf8.h"
 
 /* A longer cell pushes its own row aside rather than widening every row. */
-enum { WIDEST_COLUMN = 80, GAP = 2 };
+enum { WIDEST_COLUMN = 80, GAP = 2, LEAST_ROOM_FOR_PROSE = 32 };
 
 typedef struct TableCell {
     const char *text;
     size_t width;
     Style style;
 } TableCell;
+
+typedef struct {
+    size_t width;
+    bool starts_line; /* each row goes on in a line below, from this column */
+} Column;
+
+static size_t visible_width(Arena *arena, const char *text) {
+    const char *plain = text;
+    while (*plain >= ' ' && *plain <= '~' && *plain != '#')
+        plain++;
+    if (!*plain)
+        return (size_t)(plain - text);
+    Text visible = text_new(arena);
+    text_add_visible(&visible, text, strlen(text));
+    return display_width(text_string(&visible), visible.size);
+}
 
 Table table_new(Arena *arena, const char *heading) {
     Table table = {.arena = arena};
@@ -26,7 +41,7 @@ void table_add(Table *table, const char *format, ...) {
     va_start(arguments, format);
     const char *text = arena_vformat(table->arena, format, arguments);
     va_end(arguments);
-    const TableCell cell = {text, utf8_length(text, strlen(text)), PLAIN};
+    const TableCell cell = {text, visible_width(table->arena, text), PLAIN};
     ARENA_PUSH(table->arena, table->cells, table->count, cell);
 }
 
@@ -34,27 +49,76 @@ void table_style(Table *table, Style style) {
     table->cells[table->count - 1].style = style;
 }
 
-static void write_row(const Table *table, const TableCell *row, const size_t *widths, size_t indent, Text *out) {
-    size_t padding = indent;
-    for (size_t column = 0; column < table->columns; column++) {
-        const TableCell *cell = &row[column];
-        if (cell->width > 0) {
-            text_repeat(out, ' ', padding);
-            text_say(out, cell->style, "%s", cell->text);
-            padding = 0;
+static Column *measure_columns(const Table *table) {
+    Column *columns = arena_array(table->arena, table->columns, sizeof *columns);
+    for (size_t i = 0; i < table->count; i++) {
+        const size_t width = table->cells[i].width;
+        Column *column = &columns[i % table->columns];
+        if (width > column->width && width <= WIDEST_COLUMN)
+            column->width = width;
+    }
+    return columns;
+}
+
+static size_t width_of(const Column *columns, size_t count) {
+    size_t width = 0;
+    for (size_t i = 0; i < count; i++)
+        width += columns[i].width + (i ? GAP : 0);
+    return width;
+}
+
+/* A long last column wraps by itself. Other tables give the first column a line, and the rest as many as they need. */
+static void fold_columns(Column *columns, size_t count, size_t room) {
+    const bool ends_in_prose = count <= 3 && width_of(columns, count - 1) <= room;
+    if (ends_in_prose || width_of(columns, count) <= room)
+        return;
+    for (size_t i = 1, first = 1; i < count; i++) {
+        columns[i].starts_line = i == 1 || GAP + width_of(columns + first, i + 1 - first) > room;
+        first = columns[i].starts_line ? i : first;
+    }
+}
+
+/* Whether a last cell that starts at `at` is better off in a line of its own than wrapped in what is left. */
+static bool goes_below(const TableCell *cell, size_t at, size_t width) {
+    return width && at + cell->width > width &&
+           (at + LEAST_ROOM_FOR_PROSE > width || at + strcspn(cell->text, " ") > width);
+}
+
+static void write_row(const Table *table, const TableCell *row, const Column *columns, size_t indent, Text *out) {
+    size_t written = 0, at = indent;
+    bool below = false;
+    for (size_t i = 0; i < table->columns; i++) {
+        const TableCell *cell = &row[i];
+        const bool last = i + 1 == table->columns;
+        if (columns[i].starts_line || (last && i > 0 && goes_below(cell, at, text_width(out)))) {
+            at = indent + (columns[i].starts_line ? GAP : 2 * GAP);
+            below = true;
         }
-        padding += GAP + (cell->width < widths[column] ? widths[column] - cell->width : 0);
+        if (cell->width > 0) {
+            if (below && written > 0) {
+                text_add_char(out, '\n');
+                written = 0;
+            }
+            below = false;
+            text_repeat(out, ' ', at - written);
+            if (last)
+                text_mark(out, WRAP_ALIGN);
+            text_say(out, cell->style, "%s", cell->text);
+            written = at + cell->width;
+        }
+        at += GAP + (cell->width < columns[i].width ? columns[i].width : cell->width);
     }
     text_add_char(out, '\n');
 }
 
+bool table_fits(const Table *table, size_t indent, const Text *out) {
+    return !text_width(out) || indent + width_of(measure_columns(table), table->columns) <= text_width(out);
+}
+
 void table_write(const Table *table, size_t indent, Text *out) {
-    size_t *widths = arena_array(table->arena, table->columns, sizeof *widths);
-    for (size_t i = 0; i < table->count; i++) {
-        const size_t width = table->cells[i].width;
-        if (width > widths[i % table->columns] && width <= WIDEST_COLUMN)
-            widths[i % table->columns] = width;
-    }
+    Column *columns = measure_columns(table);
+    if (text_width(out))
+        fold_columns(columns, table->columns, text_width(out) - indent);
     for (size_t i = 0; i < table->count; i += table->columns)
-        write_row(table, &table->cells[i], widths, indent, out);
+        write_row(table, &table->cells[i], columns, indent, out);
 }

@@ -20,6 +20,10 @@ void table_add(Table *table, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Styles the cell that was added last. */
 void table_style(Table *table, Style style);
 
+/* Whether each row would take one line. */
+bool table_fits(const Table *table, size_t indent, const Text *out);
+
+/* Where `out` has a width, a row that is too long for it takes several lines. */
 void table_write(const Table *table, size_t indent, Text *out);
 
 #endif

@@ -20,15 +20,38 @@ Text text_to_sink(Arena *arena, const cvsconf_sink *sink) {
     return (Text){.arena = arena, .sink = sink && sink->write ? *sink : (cvsconf_sink){.write = discard}};
 }
 
+Text text_for_people(Arena *arena, const cvsconf_sink *sink) {
+    Text text = text_to_sink(arena, sink);
+    text.for_people = true;
+    return text;
+}
+
+void text_for_programs(Text *text) {
+    text->for_people = false;
+}
+
+size_t text_width(const Text *text) {
+    return text->for_people ? sink_width(&text->sink) : 0;
+}
+
+void text_mark(Text *text, WrapMark mark) {
+    if (text_width(text))
+        text_add_char(text, (char)mark);
+}
+
 void text_flush(Text *text) {
     const size_t size = text->size;
     text->size = 0;
-    if (size > 0 && !text->sink.write(text->sink.user, text->bytes, size))
+    if (size == 0)
+        return;
+    text->bytes[size] = '\0';
+    if (text->for_people ? !write_for_people(&text->sink, text->bytes, size)
+                         : !text->sink.write(text->sink.user, text->bytes, size))
         arena_fail(text->arena, CVSCONF_WRITE_FAILED, "cannot write the output");
 }
 
 Text text_held_for(const Text *out) {
-    return (Text){.arena = out->arena, .sink.flags = out->sink.flags};
+    return (Text){.arena = out->arena, .sink.flags = out->sink.flags, .for_people = out->for_people};
 }
 
 void text_release(Text *held, Text *out) {
@@ -43,7 +66,7 @@ bool text_on_terminal(const Text *text) {
 
 /* Makes `size` more bytes part of the text, with room for a NUL after them. */
 static char *extend(Text *text, size_t size) {
-    if (text->size >= FLUSH_SIZE && text->sink.write)
+    if (text->size >= FLUSH_SIZE && text->sink.write && (!text->for_people || text->bytes[text->size - 1] == '\n'))
         text_flush(text);
     if (text->size + size >= text->capacity) {
         const size_t capacity = text->size + size + (text->capacity ? text->capacity : FIRST_CAPACITY);
@@ -112,7 +135,7 @@ void text_printf(Text *text, const char *format, ...) {
     va_end(arguments);
 }
 
-/* Not decoding ASCII saves 1% of validate's instructions. */
+/* Not decoding ASCII saves 1% of validate's instructions. CI runners take "##[" anywhere in a line for a command. */
 void text_add_visible(Text *text, const char *bytes, size_t size) {
     const char *const end = bytes + size;
     const char *plain = bytes;
@@ -120,7 +143,7 @@ void text_add_visible(Text *text, const char *bytes, size_t size) {
         uint32_t point = (unsigned char)*bytes;
         const bool ascii = point >= ' ' && point <= '~';
         const size_t length = ascii ? 1 : utf8_decode(bytes, &point);
-        if (ascii || (length > 0 && !utf8_is_hidden(point))) {
+        if (ascii ? point != '[' || bytes - plain < 2 || !str_starts(bytes - 2, "##") : length > 0 && !utf8_is_hidden(point)) {
             bytes += length;
             continue;
         }
@@ -153,16 +176,30 @@ void text_line(Text *text, const char *format, ...) {
     text_add_char(text, '\n');
 }
 
-void text_paragraph(Text *text, size_t indent, const char *words) {
-    text_paragraph_within(text, indent, PARAGRAPH_WIDTH, words);
+void text_labelled(Text *text, size_t indent, const char *label, const char *words) {
+    text_say(text, PLAIN, "%*s%s", (int)indent, "", label);
+    text_mark(text, WRAP_ALIGN);
+    text_line(text, "%s", words);
 }
 
-void text_paragraph_within(Text *text, size_t indent, size_t width, const char *words) {
+void text_whole_line(Text *text, size_t indent, const char *line) {
+    text_repeat(text, ' ', indent);
+    text_mark(text, WRAP_NEVER);
+    text_line(text, "%s", line);
+}
+
+void text_command(Text *text, const char *label, const char *command) {
+    text_add(text, label);
+    text_mark(text, WRAP_COMMAND);
+    text_line(text, "%s", command);
+}
+
+void text_paragraph(Text *text, size_t indent, const char *words) {
     while (*words) {
         size_t length = strcspn(words, " ");
         while (words[length]) {
             const size_t longer = length + 1 + strcspn(words + length + 1, " ");
-            if (indent + longer > width)
+            if (indent + longer > PARAGRAPH_WIDTH)
                 break;
             length = longer;
         }

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "base/arena.h"
+#include "base/wrap.h"
 
 typedef struct {
     Arena *arena;
@@ -13,6 +13,7 @@ typedef struct {
     size_t size;
     size_t capacity;
     cvsconf_sink sink;
+    bool for_people;
 } Text;
 
 typedef struct {
@@ -27,6 +28,18 @@ Text text_new(Arena *arena);
 /* With a NULL sink the text goes nowhere. Finish with text_flush(). */
 Text text_to_sink(Arena *arena, const cvsconf_sink *sink);
 void text_flush(Text *text);
+
+/* The same for lines that people read, which base/wrap.h fits to the sink. */
+Text text_for_people(Arena *arena, const cvsconf_sink *sink);
+
+/* Takes that back, before a format such as JSON is written. */
+void text_for_programs(Text *text);
+
+/* The columns that a line has; 0 if it is not wrapped. */
+size_t text_width(const Text *text);
+
+/* Says how the current line is to be wrapped, if it is. */
+void text_mark(Text *text, WrapMark mark);
 
 /* Text in the style of `out`, to be sent there later by text_release(), which needs no memory. */
 Text text_held_for(const Text *out);
@@ -51,9 +64,17 @@ void text_add_visible(Text *text, const char *bytes, size_t size);
 void text_say(Text *text, Style style, const char *format, ...) PRINTF_LIKE(3, 4);
 void text_line(Text *text, const char *format, ...) PRINTF_LIKE(2, 3);
 
-/* Says `words` in lines of at most 100 columns, or of `width`. */
+/* A line of `label`, such as "help: ", and `words`, which stay to the right of it when they wrap. */
+void text_labelled(Text *text, size_t indent, const char *label, const char *words);
+
+/* A line that is never wrapped, such as a path alone. */
+void text_whole_line(Text *text, size_t indent, const char *line);
+
+/* A line of `label` and a command, which can be pasted into a shell even if it is wrapped. */
+void text_command(Text *text, const char *label, const char *command);
+
+/* Says `words` in lines of at most 100 columns, for a page of Markdown. */
 void text_paragraph(Text *text, size_t indent, const char *words);
-void text_paragraph_within(Text *text, size_t indent, size_t width, const char *words);
 
 /* Adds `item` as number `index` of `count` in a list such as "a, b or c". */
 void text_list_item(Text *text, size_t index, size_t count, const char *conjunction, const char *item);

@@ -13,6 +13,9 @@ size_t utf8_encode(uint32_t point, char bytes[4]);
 /* The code points in `size` bytes. */
 size_t utf8_length(const char *bytes, size_t size);
 
+/* The columns that a terminal gives it: two in the scripts of East Asia and for emoji, none for an accent. */
+size_t utf8_columns(uint32_t point);
+
 /* A control character, or one that shows as nothing or as a plain space, or that reorders the text around it. */
 bool utf8_is_hidden(uint32_t point);
 

@@ -1,6 +1,7 @@
 #include "base/path.h"
 #include "base/save.h"
 #include "base/str.h"
+#include "catalog/shared_lines.h"
 #include "catalog/template.h"
 #include "change/changes.h"
 #include "change/next_steps.h"
@@ -61,12 +62,13 @@ static Save prepare(const Copy *copy) {
 
 static void tell_written(const SavedFile *files, size_t count, Text *out) {
     for (const SavedFile *file = files; file < files + count; file++)
-        text_line(out, file->unchanged ? "kept %s, which is the same" : "wrote %s", file->path);
+        text_whole_line(out, 0, arena_format(out->arena, file->unchanged ? "kept %s, which is the same" : "wrote %s", file->path));
 }
 
 static void tell_copy(const Copy *copy, Text *out) {
     const Config **configs = arena_array(copy->arena, copy->count, sizeof(const Config *));
     const SavedFile *file = copy->files;
+    const SharedLines shared = shared_lines_of(copy->arena, copy->drafts, copy->site ? copy->count : 0);
     for (size_t i = 0; i < copy->count; i++) {
         const ConfigDraft *draft = &copy->drafts[i];
         configs[i] = load_at_site(draft, copy->entries[i], copy->options);
@@ -74,10 +76,11 @@ static void tell_copy(const Copy *copy, Text *out) {
         tell_written(file + draft->threshold_count, 1, out);
         tell_written(file, draft->threshold_count, out);
         file += draft->threshold_count + 1;
-        text_add(out, text_string(draft->changes));
+        tell_own_lines(&shared, draft, out);
         tell_warnings(draft, configs[i], out);
     }
     tell_written(file, copy->file_count - (size_t)(file - copy->files), out);
+    tell_shared_lines(&shared, out);
     if (copy->left_out && copy->left_out[0])
         text_printf(out, "\nLeft out, as they cannot run here:\n%s", copy->left_out);
     if (copy->count)

@@ -1,3 +1,4 @@
+#include "base/map.h"
 #include "base/path.h"
 #include "base/quote.h"
 #include "base/str.h"
@@ -65,6 +66,38 @@ static void add_words(Table *table, const char *const *words) {
     table_add(table, "%s", text_string(&text));
 }
 
+static const char *group_title(Arena *arena, const Entry *entry) {
+    return str_concat(arena, path_folder(arena, entry->file->path), ", for ", word_list(arena, entry->backends, "or"));
+}
+
+static void write_group(const Entry *first, const char *title, Text *out) {
+    Table table = {.arena = out->arena, .columns = 2};
+    for (const Entry *entry = first; entry->file; entry++) {
+        if (!str_equal(group_title(out->arena, entry), title))
+            continue;
+        table_add(&table, "%s", path_name(entry->file->path));
+        add_words(&table, entry_gpu_names(out->arena, entry));
+    }
+    text_say(out, BOLD, "%s", title);
+    text_add_char(out, '\n');
+    table_write(&table, 2, out);
+}
+
+/* For a terminal that is too narrow for the table. A template's name tells its model and mode, and `copy` takes it. */
+static void list_in_groups(const char *folder, Text *out) {
+    Map written = {0};
+    bool first = true;
+    for (const Entry *entry = CATALOG; entry->file; entry++) {
+        const char *title = group_title(out->arena, entry);
+        if (!is_listed(entry, folder) || map_get(&written, title))
+            continue;
+        *map_slot(out->arena, &written, title) = out;
+        text_add(out, first ? "" : "\n");
+        first = false;
+        write_group(entry, title, out);
+    }
+}
+
 static void list_text(const char *folder, Text *out) {
     Table table = table_new(out->arena, "template|model|GPUs|mode|backends");
     for (const Entry *entry = CATALOG; entry->file; entry++) {
@@ -76,7 +109,10 @@ static void list_text(const char *folder, Text *out) {
         table_add(&table, "%s", mode_name(entry));
         add_words(&table, entry->backends);
     }
-    table_write(&table, 0, out);
+    if (table_fits(&table, 0, out))
+        table_write(&table, 0, out);
+    else
+        list_in_groups(folder, out);
 }
 
 void catalog_list(const char *folder, cvsconf_format format, Text *out) {

@@ -104,7 +104,7 @@ void tell_run_commands(const Config *const *configs, size_t count, const Options
             continue;
         text_add(out, heading);
         heading = "";
-        text_line(out, "  %s", config_run_command(out->arena, configs[i], options->cluster_file));
+        text_command(out, "  ", config_run_command(out->arena, configs[i], options->cluster_file));
         single_on_several |= !configs[i]->distributed && configs[i]->cluster.nodes > 1;
     }
     if (single_on_several)
@@ -114,7 +114,9 @@ void tell_run_commands(const Config *const *configs, size_t count, const Options
 static void tell_validate_command(const Config *const *configs, size_t count, const char *folder,
                                   const Options *options, Text *out) {
     Arena *arena = out->arena;
-    text_add(out, "\nNext: cvsconf validate --strict");
+    text_add(out, "\nNext: ");
+    text_mark(out, WRAP_COMMAND);
+    text_add(out, "cvsconf validate --strict");
     for (size_t i = 0; i < (folder ? 1 : count); i++)
         text_say(out, PLAIN, " %s", shell_path(arena, folder ? folder : configs[i]->sources[SOURCE_CONFIG]->path));
     if (options->cluster_file)

@@ -1,10 +1,14 @@
 #include <errno.h>
+#include <limits.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "cli.h"
+
+enum { USUAL_WIDTH = 80 };
 
 static bool write_stream(void *user, const char *bytes, size_t size) {
     Stream *stream = user;
@@ -21,6 +25,15 @@ static bool write_stream(void *user, const char *bytes, size_t size) {
     return true;
 }
 
+static unsigned terminal_width(int fd) {
+    struct winsize size;
+    if (ioctl(fd, TIOCGWINSZ, &size) == 0 && size.ws_col > 0)
+        return size.ws_col;
+    const char *columns = getenv("COLUMNS");
+    const long width = columns ? strtol(columns, NULL, 10) : 0;
+    return width > 0 && width <= USHRT_MAX ? (unsigned)width : USUAL_WIDTH;
+}
+
 cvsconf_sink stream_sink(Stream *stream, const char *color) {
     const char *no_color = getenv("NO_COLOR");
     const char *term = getenv("TERM");
@@ -29,7 +42,22 @@ cvsconf_sink stream_sink(Stream *stream, const char *color) {
     if (color && strcmp(color, "auto") != 0)
         colored = strcmp(color, "always") == 0;
     return (cvsconf_sink){write_stream, stream,
-                          (terminal ? CVSCONF_SINK_TERMINAL : 0U) | (colored ? CVSCONF_SINK_COLOR : 0U)};
+                          (terminal ? CVSCONF_SINK_TERMINAL | CVSCONF_SINK_WIDTH(terminal_width(stream->fd)) : 0U) | (colored ? CVSCONF_SINK_COLOR : 0U)};
+}
+
+/* Without the memory to wrap the line, it is printed as it is. */
+static void print_error(const char *message, const char *cause) {
+    const size_t size = sizeof "cvsconf: : " + strlen(message) + strlen(cause);
+    char *line = malloc(size);
+    cvsconf_context *context = line ? cvsconf_context_new() : NULL;
+    Stream stream = {STDERR_FILENO, 0};
+    const cvsconf_sink sink = stream_sink(&stream, "never");
+    if (line)
+        (void)snprintf(line, size, "cvsconf: %s%s%s", message, cause[0] ? ": " : "", cause);
+    if (cvsconf_write_line(context, line, &sink) != CVSCONF_OK)
+        (void)fprintf(stderr, "cvsconf: %s%s%s\n", message, cause[0] ? ": " : "", cause);
+    cvsconf_context_free(context);
+    free(line);
 }
 
 int usage_error(const Command *command, const char *format, ...) {
@@ -38,11 +66,13 @@ int usage_error(const Command *command, const char *format, ...) {
     va_start(arguments, format);
     (void)vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    (void)fputs("cvsconf: ", stderr);
     /* No command or flag is spelt outside ASCII, and a look-alike dash is worth seeing. */
+    char ascii[4 * sizeof message] = "";
+    char *end = ascii;
     for (const char *c = message; *c; c++)
-        (void)fprintf(stderr, *c >= ' ' && *c <= '~' ? "%c" : "\\x%02x", (unsigned char)*c);
-    (void)fprintf(stderr, "\nSee `cvsconf %s%s--help`.\n", command ? command->name : "", command ? " " : "");
+        end += snprintf(end, sizeof "\\xff", *c >= ' ' && *c <= '~' ? "%c" : "\\x%02x", (unsigned char)*c);
+    print_error(ascii, "");
+    (void)fprintf(stderr, "See `cvsconf %s%s--help`.\n", command ? command->name : "", command ? " " : "");
     return EXIT_TROUBLE;
 }
 
@@ -52,8 +82,7 @@ int conclude(const Call *call, cvsconf_status status) {
     const int error = call->streams[0].error;
     /* A reader that has seen enough, as `head` does, needs no message. */
     if (error != EPIPE)
-        (void)fprintf(stderr, "cvsconf: %s%s%s\n", cvsconf_error(call->context), error ? ": " : "",
-                      error ? strerror(error) : "");
+        print_error(cvsconf_error(call->context), error ? strerror(error) : "");
     return status == CVSCONF_BAD_INPUT ? EXIT_FAULTS : EXIT_TROUBLE;
 }
 

@@ -6,6 +6,7 @@
 #include "diagnose/diagnose.h"
 #include "results/error_texts.h"
 #include "results/node_logs.h"
+#include "results/secrets.h"
 
 typedef struct {
     Arena *arena, *scratch;
@@ -223,5 +224,6 @@ bool examine_run(Arena *arena, Arena *scratch, const Examiner *examiner, const C
     if (!is_run(&exam))
         return false;
     describe_run(&exam);
+    failure_hide_secrets(arena, NULL, &run->measured.failure);
     return true;
 }

@@ -69,6 +69,7 @@ void write_patch(const Change *change, Text *out) {
                           : diff_lines(arena, before, change->after);
     if (diff.count == 0)
         return;
+    text_for_programs(out);
     const char *name = name_for_patch(arena, change->path);
     write_name("---", change->before.bytes ? str_concat(arena, "a/", name, "") : "/dev/null", out);
     write_name("+++", str_concat(arena, "b/", name, ""), out);

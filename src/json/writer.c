@@ -82,6 +82,7 @@ void json_close_all(JsonWriter *writer, const char *brackets) {
 }
 
 JsonWriter json_open_output(Text *out) {
+    text_for_programs(out);
     JsonWriter writer = {.out = out};
     json_open(&writer, NULL, '{');
     json_put_integer(&writer, "version", 1);

@@ -244,10 +244,12 @@ static void summarise(Work *work) {
               plural(others));
     const char *folder = shell_word(work->arena, work->folder);
     if (work->placeholders)
-        text_line(&work->report, "Fill in the %zu place%s marked " CHANGEME ", then run: cvsconf validate %s",
-                  work->placeholders, plural(work->placeholders), folder);
+        text_printf(&work->report, "Fill in the %zu place%s marked " CHANGEME ", then run:", work->placeholders,
+                    plural(work->placeholders));
     else if (work->converted)
-        text_line(&work->report, "Nothing is left to fill in. Run: cvsconf validate %s", folder);
+        text_add(&work->report, "Nothing is left to fill in. Run:");
+    if (work->placeholders || work->converted)
+        text_command(&work->report, text_width(&work->report) ? "\n  " : " ", str_concat(work->arena, "cvsconf validate ", folder, ""));
 }
 
 void migrate_configs(const char *const *paths, size_t count, const char *folder, bool force, Text *out) {

@@ -24,7 +24,7 @@ static void write_outline(const DiagnosedRun *run, Text *out) {
         add_part(&parts, arena_format(arena, "global batch %lld", (long long)facts[FACT_GLOBAL_BATCH]));
     add_part(&parts,
              run->last_step == NO_STEP ? "no step" : arena_format(arena, "last step %lld", (long long)run->last_step));
-    write_wrapped("run: ", text_string(&parts), INDENT, out);
+    text_labelled(out, INDENT, "run: ", text_string(&parts));
 }
 
 static void write_figure(const char *name, const char *value, Text *out) {
@@ -66,7 +66,7 @@ static void write_run(const DiagnosedRun *run, Text *out) {
     if (run->outcome != OUTCOME_FAILED)
         write_figures(run, out);
     for (size_t i = 0; i < run->note_count; i++)
-        write_wrapped("note: ", run->notes[i], INDENT, out);
+        text_labelled(out, INDENT, "note: ", run->notes[i]);
 }
 
 static const char *cause_name(const DiagnosedRun *run) {

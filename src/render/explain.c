@@ -7,7 +7,7 @@
 
 static void write_example(const char *example, Text *out) {
     for (char *rest = arena_string(out->arena, example); rest;)
-        text_line(out, "    %s", str_split(&rest, '\n'));
+        text_whole_line(out, 4, str_split(&rest, '\n'));
 }
 
 /* "error, sometimes warning" and the like. */
@@ -45,7 +45,10 @@ static void write_facts(const Rule *rule, const char *bullet, Text *out) {
 
 static void write_body(const Rule *rule, const char *gap, Text *out) {
     text_add_char(out, '\n');
-    text_paragraph(out, 0, rule->why);
+    if (out->for_people)
+        text_labelled(out, 0, "", rule->why);
+    else
+        text_paragraph(out, 0, rule->why);
     text_add_char(out, '\n');
     text_say(out, RED, "Wrong:");
     text_add(out, gap);

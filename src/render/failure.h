@@ -11,9 +11,6 @@ const char *failure_headline(Arena *arena, const Failure *failure);
 /* The headline, the line that shows the cause, why the run does not count, and the advice. */
 void failure_write_text(const Failure *failure, size_t indent, Text *out);
 
-/* Says `label`, such as "help: ", and `words` in lines of at most 80 columns, broken only at spaces. */
-void write_wrapped(const char *label, const char *words, size_t indent, Text *out);
-
 /* The member "failure", which is null if the run did not fail. */
 void failure_put_json(JsonWriter *json, const Failure *failure);
 

@@ -1,26 +1,6 @@
 #include "base/str.h"
 #include "render/failure.h"
 
-enum { LINE_WIDTH = 80 };
-
-void write_wrapped(const char *label, const char *words, size_t indent, Text *out) {
-    const size_t start = indent + strlen(label);
-    for (bool first = true; *words; first = false) {
-        size_t length = strcspn(words, " ");
-        while (words[length]) {
-            const size_t longer = length + 1 + strcspn(words + length + 1, " ");
-            if (start + longer > LINE_WIDTH)
-                break;
-            length = longer;
-        }
-        text_repeat(out, ' ', first ? indent : start);
-        text_add(out, first ? label : "");
-        text_add_visible(out, words, length);
-        text_add_char(out, '\n');
-        words += length + strspn(words + length, " ");
-    }
-}
-
 /* With "unknown", the reason says more than the cause. */
 static bool cause_is_known(const Cause *cause) {
     return cause->name && !str_equal(cause->name, "unknown");
@@ -52,45 +32,61 @@ const char *failure_headline(Arena *arena, const Failure *failure) {
 
 /* A path stands alone on its line, so that it can be copied or clicked. */
 static void write_place(const char *file, uint64_t line, size_t indent, Text *out) {
-    if (!file)
-        return;
-    text_repeat(out, ' ', indent);
-    if (line)
-        text_line(out, "%s:%llu", file, (unsigned long long)line);
-    else
-        text_line(out, "%s", file);
+    if (file)
+        text_whole_line(out, indent, line ? arena_format(out->arena, "%s:%llu", file, (unsigned long long)line) : file);
 }
 
 static void write_evidence(const LogLine *evidence, size_t indent, Text *out) {
     if (!evidence->text)
         return;
     write_place(evidence->file, evidence->line, indent, out);
-    write_wrapped("> ", evidence->text, indent, out);
+    text_labelled(out, indent, "> ", evidence->text);
 }
 
-static void write_reason(const Failure *failure, size_t indent, Text *out) {
+/* Whether the evidence is in the failure's log, and at its line if it has one. */
+static bool is_at_evidence(const Failure *failure) {
     const LogLine *evidence = &failure->cause.evidence;
-    const char *label = str_concat(out->arena, failure_reason(failure), ": ", "");
-    const bool same_place = evidence->text && evidence->file && failure->file &&
-                            str_equal(evidence->file, failure->file) &&
-                            (!failure->line || failure->line == evidence->line);
-    write_wrapped(label, failure->message ? failure->message : reason_summary(failure), indent, out);
-    if (!same_place)
-        write_place(failure->file, failure->line, indent, out);
+    return evidence->text && evidence->file && failure->file && str_equal(evidence->file, failure->file) &&
+           (!failure->line || failure->line == evidence->line);
+}
+
+static void write_reason(const Failure *failure, const char *label, size_t indent, Text *out) {
+    text_labelled(out, indent, label,
+                  arena_format(out->arena, "%s [%s]", failure->message ? failure->message : reason_summary(failure),
+                               failure_reason(failure)));
+}
+
+/* The reason follows only if it adds something: an error text at the cause's line is that line again. */
+static void write_known_cause(const Failure *failure, size_t indent, Text *out) {
+    const Cause *cause = &failure->cause;
+    const char *headline = failure_headline(out->arena, failure);
+    text_labelled(out, indent, "cause: ",
+                  cause_is_known(cause) ? arena_format(out->arena, "%s [%s]", headline, cause->name) : headline);
+    write_evidence(&cause->evidence, indent + 2, out);
+    const bool repeats = is_at_evidence(failure) && failure->line;
+    if (cause->of_smoke_test || repeats)
+        return;
+    write_reason(failure, "also: ", indent, out);
+    if (!is_at_evidence(failure))
+        write_place(failure->file, failure->line, indent + 2, out);
+}
+
+/* Here the evidence is merely the log's last line, which tells something only of a run that stops without a word. */
+static void write_unknown_cause(const Failure *failure, size_t indent, Text *out) {
+    const bool just_stops = !failure->line && (failure->kind == FAILURE_ENDED_EARLY || failure->kind == FAILURE_NO_LOG);
+    const bool quotes = just_stops && failure->cause.evidence.text;
+    write_reason(failure, "cause: ", indent, out);
+    if (!quotes || !is_at_evidence(failure))
+        write_place(failure->file, failure->line, indent + 2, out);
+    if (!quotes)
+        return;
+    text_labelled(out, indent, "note: ", "the log ends with this line");
+    write_evidence(&failure->cause.evidence, indent + 2, out);
 }
 
 void failure_write_text(const Failure *failure, size_t indent, Text *out) {
     const Cause *cause = &failure->cause;
-    const bool known = cause_is_known(cause);
-    const char *headline = failure_headline(out->arena, failure);
-    write_wrapped("cause: ", known ? arena_format(out->arena, "%s [%s]", headline, cause->name) : headline, indent,
-                  out);
-    if (known || cause->of_smoke_test)
-        write_evidence(&cause->evidence, indent + 2, out);
-    if (!cause->of_smoke_test)
-        write_reason(failure, indent + 2, out);
-    if (!known && !cause->of_smoke_test)
-        write_evidence(&cause->evidence, indent + 2, out);
+    (cause_is_known(cause) || cause->of_smoke_test ? write_known_cause : write_unknown_cause)(failure, indent, out);
     if (cause->help)
-        write_wrapped("help: ", cause->help, indent, out);
+        text_labelled(out, indent, "help: ", cause->help);
 }

@@ -4,8 +4,6 @@
 #include "base/quote.h"
 #include "base/str.h"
 
-enum { WIDTH = 80 };
-
 static void put_gib(JsonWriter *writer, const char *key, double gib) {
     json_put_number(writer, key, gib > 0 ? gib : NAN);
 }
@@ -44,7 +42,7 @@ void layouts_write_json(const Layouts *layouts, Text *out) {
 }
 
 static void say(Text *out, const char *words) {
-    text_paragraph_within(out, 0, WIDTH, words);
+    text_labelled(out, 0, "", words);
 }
 
 static void write_heading(const Layouts *layouts, Text *out) {
@@ -118,14 +116,7 @@ static void write_edit_line(const Layouts *layouts, Text *out) {
     else
         text_line(out, "To add a row as a cell, here that of TP %lld and PP %lld:", (long long)row->tp,
                   (long long)row->pp);
-    const char *command = str_concat(arena, "  cvsconf edit ", shell_config_path(arena, layouts->path), "");
-    const char *change = str_concat(arena, " --add-cell ", shell_word(arena, row->key), "");
-    if (strlen(command) + strlen(change) <= WIDTH) {
-        text_line(out, "%s%s", command, change);
-        return;
-    }
-    text_line(out, "%s \\", command);
-    text_line(out, "   %s", change);
+    text_command(out, "  ", arena_format(arena, "cvsconf edit %s --add-cell %s", shell_config_path(arena, layouts->path), shell_word(arena, row->key)));
 }
 
 void layouts_write_text(const Layouts *layouts, Text *out) {

@@ -11,6 +11,8 @@ Report report_begin(Text *out, cvsconf_format format) {
                                                   [CVSCONF_FORMAT_SARIF] = &SARIF_REPORT};
     if ((size_t)format >= COUNT_OF(formats))
         arena_fail(out->arena, CVSCONF_BAD_ARGUMENT, "findings cannot be written in that format");
+    if (format != CVSCONF_FORMAT_TEXT)
+        text_for_programs(out);
     return (Report){.format = formats[format], .out = out, .scratch = arena_child(out->arena)};
 }
 
@@ -33,6 +35,7 @@ void report_add(Report *report, const Config *config) {
     report->errors += config->findings.errors;
     report->warnings += config->findings.warnings;
     report->omitted += config->findings.count - printed_findings(config);
+    report->printed = findings_to_print(report->scratch, config);
     report->format->add(report, config);
     arena_clear(report->scratch);
     if (text_on_terminal(report->out))
@@ -60,6 +63,25 @@ void report_end(Report *report, bool complete) {
 
 size_t printed_findings(const Config *config) {
     return config->findings.count < LIMIT_PRINTED_FINDINGS ? config->findings.count : LIMIT_PRINTED_FINDINGS;
+}
+
+Finding *const *findings_to_print(Arena *arena, const Config *config) {
+    const Findings *all = &config->findings;
+    if (all->count <= LIMIT_PRINTED_FINDINGS)
+        return all->items;
+    size_t places[CVSCONF_ERROR + 1] = {0}, left = LIMIT_PRINTED_FINDINGS;
+    for (int severity = CVSCONF_ERROR; severity >= CVSCONF_NOTE; left -= places[severity--]) {
+        for (size_t i = 0; i < all->count && places[severity] < left; i++)
+            places[severity] += (int)all->items[i]->severity == severity;
+    }
+    Finding **printed = (Finding **)arena_array(arena, LIMIT_PRINTED_FINDINGS, sizeof(Finding *));
+    for (size_t i = 0, count = 0; i < all->count; i++) {
+        if (places[all->items[i]->severity] > 0) {
+            places[all->items[i]->severity]--;
+            printed[count++] = all->items[i];
+        }
+    }
+    return printed;
 }
 
 static void add_scope(Text *text, const Config *config) {

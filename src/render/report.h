@@ -20,6 +20,7 @@ struct Report {
     const ReportFormat *format;
     Text *out;
     Arena *scratch; /* cleared after each config */
+    Finding *const *printed; /* of the config that is being added */
     JsonWriter json;
     RuleList rules; /* that SARIF has listed */
     size_t configs, invalid, errors, warnings, omitted;
@@ -46,6 +47,9 @@ const char *finding_in_full(Arena *arena, const Finding *finding);
 
 /* How many of a config's findings are printed; the rest are only counted. */
 size_t printed_findings(const Config *config);
+
+/* Those findings, in their order. Past the limit, notes are left out first and errors last. */
+Finding *const *findings_to_print(Arena *arena, const Config *config);
 
 /* The line that sums a config up, without its name. */
 const char *config_summary(Arena *arena, const Config *config);

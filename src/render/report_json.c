@@ -50,7 +50,7 @@ static void add(Report *report, const Config *config) {
     plan_put_node_counts(json, config);
     json_open(json, "diagnostics", '[');
     for (size_t i = 0; i < printed; i++)
-        put_finding(json, config->findings.items[i]);
+        put_finding(json, report->printed[i]);
     json_close(json, ']');
     json_put_integer(json, "omitted", (int64_t)(config->findings.count - printed));
     json_close(json, '}');

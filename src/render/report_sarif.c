@@ -129,7 +129,7 @@ static void put_fix(JsonWriter *json, Arena *arena, const Config *config, const 
 static void add(Report *report, const Config *config) {
     JsonWriter *json = &report->json;
     for (size_t i = 0; i < printed_findings(config); i++) {
-        const Finding *finding = config->findings.items[i];
+        const Finding *finding = report->printed[i];
         json_open(json, NULL, '{');
         json_put_string(json, "ruleId", finding->rule->name);
         json_put_integer(json, "ruleIndex", index_of(report->rules, finding->rule));

@@ -2,8 +2,13 @@
 #include "base/utf8.h"
 #include "render/report.h"
 
-/* Of a long line, so many bytes are shown before the fault, and from it on. */
-enum { BYTES_BEFORE = 70, BYTES_AFTER = 110 };
+/* Of a long line, so many bytes at most are shown before the fault, and from it on. */
+enum { BYTES_BEFORE = 70, BYTES_AFTER = 110, TAB_WIDTH = 4, ELLIPSIS = sizeof "..." - 1 };
+
+/* The part of a source line that is shown, with the fault from `start`. */
+typedef struct {
+    const char *from, *start, *to;
+} Excerpt;
 
 static Style severity_style(cvsconf_severity severity) {
     return severity == CVSCONF_ERROR ? RED : severity == CVSCONF_WARNING ? YELLOW : CYAN;
@@ -13,47 +18,74 @@ static bool breaks_line(char c) {
     return c == '\n' || c == '\r';
 }
 
-/* Whether a terminal gives the code point two cells, as it does the scripts of East Asia and emoji. */
-static bool is_wide(uint32_t point) {
-    return (point >= 0x2E80 && point <= 0xD7A3) || (point >= 0xF900 && point <= 0xFAFF) ||
-           (point >= 0xFF01 && point <= 0xFF60) || (point >= 0x1F300 && point <= 0x3FFFD);
-}
-
 /* Adds bytes of a source line, and returns how many cells they take. */
 static size_t add_excerpt(Text *line, const char *from, const char *to) {
     const size_t before = line->size;
     for (const char *tab; (tab = memchr(from, '\t', (size_t)(to - from))); from = tab + 1) {
         text_add_visible(line, from, (size_t)(tab - from));
-        text_add(line, "    ");
+        text_repeat(line, ' ', TAB_WIDTH);
     }
     text_add_visible(line, from, (size_t)(to - from));
-    size_t width = 0;
-    uint32_t point;
-    for (const char *c = text_string(line) + before; *c; width += is_wide(point) ? 2 : 1) {
-        const size_t length = utf8_decode(c, &point);
-        c += length ? length : 1;
+    return display_width(text_string(line) + before, line->size - before);
+}
+
+static size_t excerpt_width(Text *scratch, const char *from, const char *to) {
+    scratch->size = 0;
+    return add_excerpt(scratch, from, to);
+}
+
+static bool is_cut_before(Bytes text, const char *from) {
+    return from > text.bytes && !breaks_line(from[-1]);
+}
+
+static bool is_cut_after(Bytes text, const char *to) {
+    return to < text.bytes + text.size && !breaks_line(*to);
+}
+
+/* Drops characters until the rest fits in `room`, keeping twice as much from the fault on as before it. */
+static void narrow_excerpt(Arena *arena, Bytes text, Excerpt *part, size_t room) {
+    Text scratch = text_new(arena);
+    while (part->from < part->to) {
+        const size_t before = excerpt_width(&scratch, part->from, part->start);
+        const size_t after = excerpt_width(&scratch, part->start, part->to);
+        const size_t cuts = (size_t)is_cut_before(text, part->from) + (size_t)is_cut_after(text, part->to);
+        if (before + (after ? after : 1) + cuts * ELLIPSIS <= room)
+            return;
+        if (before > after / 2) {
+            while (++part->from < part->start && utf8_continues(*part->from))
+                continue;
+        } else {
+            while (--part->to > part->start && utf8_continues(*part->to))
+                continue;
+        }
     }
-    return width;
+}
+
+static Excerpt find_excerpt(Bytes text, const char *start) {
+    const char *from = start, *to = start;
+    while (is_cut_before(text, from) && (start - from < BYTES_BEFORE || utf8_continues(*from)))
+        from--;
+    while (is_cut_after(text, to) && (to - start < BYTES_AFTER || utf8_continues(*to)))
+        to++;
+    return (Excerpt){from, start, to};
 }
 
 static void write_excerpt(const Finding *finding, int margin, Text *out) {
     const Bytes text = finding->place.source->shown;
-    const char *const text_end = text.bytes + text.size;
-    const char *const start = text.bytes + finding->place.start;
-    const char *from = start, *to = start;
-    while (from > text.bytes && !breaks_line(from[-1]) && (start - from < BYTES_BEFORE || utf8_continues(*from)))
-        from--;
-    while (to < text_end && !breaks_line(*to) && (to - start < BYTES_AFTER || utf8_continues(*to)))
-        to++;
+    Excerpt part = find_excerpt(text, text.bytes + finding->place.start);
+    if (text_width(out))
+        narrow_excerpt(out->arena, text, &part, text_width(out) - (size_t)margin - strlen(" | "));
+    const char *const from = part.from, *const start = part.start, *const to = part.to;
     const char *end = text.bytes + finding->place.end < to ? text.bytes + finding->place.end : to;
     Text line = text_new(out->arena);
-    text_add(&line, from > text.bytes && !breaks_line(from[-1]) ? "..." : "");
+    text_add(&line, is_cut_before(text, from) ? "..." : "");
     const size_t cut = line.size;
     const size_t indent = cut + add_excerpt(&line, from, start);
     const size_t width = add_excerpt(&line, start, end);
     add_excerpt(&line, end, to);
     text_say(out, BLUE, "%*u |", margin, finding->from.line);
-    text_line(out, " %s%s", text_string(&line), to < text_end && !breaks_line(*to) ? "..." : "");
+    text_mark(out, WRAP_NEVER);
+    text_line(out, " %s%s", text_string(&line), is_cut_after(text, to) ? "..." : "");
     Text caret = text_new(out->arena);
     text_add_char(&caret, '^');
     text_repeat(&caret, '~', width ? width - 1 : 0);
@@ -67,7 +99,7 @@ static void write_remark(const char *label, const char *remark, int margin, Text
         return;
     text_say(out, BLUE, "%*s =", margin, "");
     text_say(out, BOLD, " %s:", label);
-    text_line(out, " %s", remark);
+    text_labelled(out, 1, "", remark);
 }
 
 void write_finding(const Finding *finding, Text *out) {
@@ -87,7 +119,7 @@ static void add(Report *report, const Config *config) {
     const char *path = config->sources[SOURCE_CONFIG]->path;
     const size_t printed = printed_findings(config);
     for (size_t i = 0; i < printed; i++)
-        write_finding(config->findings.items[i], report->out);
+        write_finding(report->printed[i], report->out);
     if (config->findings.count > printed)
         text_line(report->out, "%s: %zu more findings are not shown, past the limit of %zu", path,
                   config->findings.count - printed, printed);

@@ -93,7 +93,7 @@ static Case run_case(Arena *arena, const CellResult *cell) {
     if (cell->measured.runs_in_log > 1)
         text_line(&details, "note: the log holds %zu runs, and only the last one counted", cell->measured.runs_in_log);
     for (size_t i = 0; i < cell->cvs_remark_count; i++)
-        write_wrapped("note: ", cell->cvs_remarks[i], 0, &details);
+        text_labelled(&details, 0, "note: ", cell->cvs_remarks[i]);
     if (!has_failed(failure))
         return (Case){"run", STATUS_PASS, "finished", text_string(&details)};
     return (Case){"run", STATUS_FAIL, str_concat(arena, failure_reason(failure), ": ", failure_text(arena, failure)),

@@ -78,7 +78,4 @@ static inline Status config_status(const ConfigResults *entry) {
     return pass_if(entry->results && entry->results->passed);
 }
 
-/* results_page_secrets.c: `text` with asterisks for passwords and access tokens. `config` may be NULL. */
-const char *without_secrets(Arena *arena, const Config *config, const char *text);
-
 #endif

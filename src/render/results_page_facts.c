@@ -2,6 +2,7 @@
 
 #include "base/str.h"
 #include "render/results_page.h"
+#include "results/secrets.h"
 
 enum { MOST_NODES_LISTED = 16 };
 
@@ -177,7 +178,7 @@ Facts failure_facts(Arena *arena, const Config *config, const Failure *failure) 
     Facts facts = {0};
     add_fact(arena, &facts, "What to do", help, FACT_ADVICE);
     add_fact(arena, &facts, "Cause", cause->name ? cause->name : failure_reason(failure), FACT_LITERAL);
-    add_fact(arena, &facts, "Detail", failure->message ? without_secrets(arena, config, failure->message) : NULL,
+    add_fact(arena, &facts, "Detail", without_secrets(arena, config, failure->message),
              FACT_PHRASE);
     add_fact(arena, &facts, "Log",
              evidence->text ? place_text(arena, evidence->file, evidence->line)

@@ -1,6 +1,7 @@
 /* The verdicts of a report, each in a sentence. */
 #include "base/str.h"
 #include "render/results_page.h"
+#include "results/secrets.h"
 
 const char *verdict_word(Status status) {
     static const char words[][9] = {[STATUS_SKIPPED] = "Skipped",

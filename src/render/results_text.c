@@ -5,8 +5,8 @@
 #include "render/failure.h"
 #include "render/results.h"
 
-/* The columns that are left of 80 for a row's name, value and limit. */
-enum { INDENT = 2, ROOM_FOR_FIGURES = 55, MOST_NODES_LISTED = 8 };
+/* ROW_WITHOUT_FIGURES is the width of a row but for its name, value and limit. */
+enum { INDENT = 2, ROW_WITHOUT_FIGURES = 25, PLOT_LABELS = 22, MOST_NODES_LISTED = 8 };
 
 typedef struct {
     const char *name, *value, *limit;
@@ -47,19 +47,23 @@ static const char *limit_text(Arena *arena, const Spec *spec, const CellResult *
     return str_concat(arena, spec_text(arena, spec), unjudgeable ? ", which is missing" : "", "");
 }
 
-static size_t room_for_limits(const CheckRow *rows, size_t count) {
+static size_t room_for_limits(const CheckRow *rows, size_t count, size_t width) {
+    if (width == 0)
+        return SIZE_MAX;
     size_t name = 0, value = 0;
     for (const CheckRow *row = rows; row < rows + count; row++) {
         name = strlen(row->name) > name ? strlen(row->name) : name;
         value = strlen(row->value) > value ? strlen(row->value) : value;
     }
-    const size_t least = strlen("see below");
-    return name + value + least < ROOM_FOR_FIGURES ? ROOM_FOR_FIGURES - name - value : least;
+    const size_t least = strlen("see below"), taken = name + value + ROW_WITHOUT_FIGURES;
+    /* Otherwise the name has a line to itself. */
+    const size_t used = taken + least <= width ? taken : taken - name;
+    return used + least < width ? width - used : least;
 }
 
 /* A limit that would make its row wrap is written below the table. */
 static void write_rows(const CheckRow *rows, size_t count, Text *out) {
-    const size_t room = room_for_limits(rows, count);
+    const size_t room = room_for_limits(rows, count, text_width(out));
     Table table = table_new(out->arena, "metric|value|limit|margin|verdict");
     for (const CheckRow *row = rows; row < rows + count; row++) {
         const char *const columns[] = {row->name, row->value, strlen(row->limit) > room ? "see below" : row->limit,
@@ -71,7 +75,7 @@ static void write_rows(const CheckRow *rows, size_t count, Text *out) {
     table_write(&table, INDENT, out);
     for (const CheckRow *row = rows; row < rows + count; row++) {
         if (strlen(row->limit) > room)
-            write_wrapped("limit: ", str_concat(out->arena, row->name, " ", row->limit), INDENT, out);
+            text_labelled(out, INDENT, "limit: ", str_concat(out->arena, row->name, " ", row->limit));
     }
 }
 
@@ -105,8 +109,12 @@ static void write_plot(const Measurement *measured, Text *out) {
         low = losses[i] < low ? losses[i] : low;
         high = losses[i] > high ? losses[i] : high;
     }
+    const size_t points = measured->plot_count, width = text_width(out);
+    const size_t room = width > PLOT_LABELS + 2 ? width - PLOT_LABELS : 2;
+    const size_t shown = width && room < points ? room : points;
     text_printf(out, "  loss %.4g ", losses[0]);
-    for (size_t i = 0; i < measured->plot_count; i++) {
+    for (size_t bar = 0; bar < shown; bar++) {
+        const size_t i = shown > 1 ? bar * (points - 1) / (shown - 1) : 0;
         const double height = high > low ? (losses[i] / 2 - low / 2) / (high / 2 - low / 2) : 0;
         text_add(out, bars[height > 0 && height <= 1 ? (size_t)(height * 7 + 0.5) : 0]);
     }
@@ -136,9 +144,9 @@ static void write_what_was_judged(const Measurement *measured, Text *out) {
     text_line(out, "  judged: %zu log%s of %lld node%s%s", searched, plural(searched), (long long)measured->nodes,
               plural((size_t)measured->nodes), finished ? ", with the figures from" : "");
     if (finished)
-        text_line(out, "    %s", measured->failure.file);
+        text_whole_line(out, 2 * (size_t)INDENT, measured->failure.file);
     if (measured->nodes_without_log_count > 0)
-        write_wrapped("note: ", nodes_without_log_text(arena, measured), INDENT, out);
+        text_labelled(out, INDENT, "note: ", nodes_without_log_text(arena, measured));
     if (measured->runs_in_log > 1)
         text_line(out, "  note: the log holds %zu runs, and only the last one counted", measured->runs_in_log);
 }
@@ -163,16 +171,14 @@ static void write_baseline(const CellResult *cell, Text *out) {
     const Failure *failure = &baseline->failure;
     text_add_char(out, '\n');
     if (has_failed(failure))
-        write_wrapped("baseline: ",
-                      str_concat(out->arena,
+        text_labelled(out, INDENT, "baseline: ", str_concat(out->arena,
                                  failure->kind == FAILURE_NO_LOG ? "none, as " : "none, as that run failed: ",
-                                 failure_headline(out->arena, failure), ""),
-                      INDENT, out);
+                                 failure_headline(out->arena, failure), ""));
     else
         text_line(out, "  baseline: the run on %lld node%s in", (long long)baseline->nodes,
                   plural((size_t)baseline->nodes));
     if (failure->file)
-        text_line(out, "    %s", failure->file);
+        text_whole_line(out, 2 * (size_t)INDENT, failure->file);
     if (!has_failed(failure))
         write_changes(cell, out);
 }
@@ -188,11 +194,10 @@ static void write_cell(const Config *config, const CellResult *cell, Text *out) 
         write_plot(measured, out);
     }
     if (failure->kind == FAILURE_NO_LOG && !failure->cause.help)
-        write_wrapped("help: ", "if the logs are elsewhere, pass --logs with the folder that stands for paths.log_dir",
-                      INDENT, out);
+        text_labelled(out, INDENT, "help: ", "if the logs are elsewhere, pass --logs with the folder that stands for paths.log_dir");
     write_what_was_judged(measured, out);
     for (size_t i = 0; i < cell->cvs_remark_count; i++)
-        write_wrapped("note: ", cell->cvs_remarks[i], INDENT, out);
+        text_labelled(out, INDENT, "note: ", cell->cvs_remarks[i]);
     if (cell->baseline && !has_failed(failure))
         write_baseline(cell, out);
     text_add_char(out, '\n');
@@ -212,7 +217,7 @@ static void write_smoke_test(const Results *results, Text *out) {
             failure_write_text(&cell->measured.failure, INDENT, out);
             text_line(out, "  these cells have no log because of it, and fail:");
         }
-        text_line(out, "    %s", cell->job->cell->key);
+        text_whole_line(out, 2 * (size_t)INDENT, cell->job->cell->key);
     }
     if (stopped > 0)
         text_add_char(out, '\n');
@@ -238,7 +243,7 @@ void results_write_text(const Results *results, Text *out) {
     }
     if (checkpoint->status != STATUS_SKIPPED) {
         write_heading("checkpoint", checkpoint->status, out);
-        write_wrapped("", checkpoint->message, INDENT, out);
+        text_labelled(out, INDENT, "", checkpoint->message);
         text_add_char(out, '\n');
     }
     write_outcome(results->passed, out);
@@ -253,7 +258,7 @@ static void write_config(const ConfigResults *entry, Text *out) {
     if (entry->results)
         results_write_text(entry->results, out);
     else
-        write_wrapped("not judged: ", entry->why_not, 0, out);
+        text_labelled(out, 0, "not judged: ", entry->why_not);
     text_add_char(out, '\n');
 }
 

@@ -78,7 +78,9 @@ void show_text(const Config *config, Text *out) {
     else
         jobs_write_text(config, &(PlanParts){0}, out);
     plan_section(out, config->nodes ? "Container" : "Container (N is the number of nodes)");
-    text_printf(out, "  %s\n", container_command(out->arena, config, " \\\n    "));
+    char *rest = arena_format(out->arena, "  %s", container_command(out->arena, config, " \\\n    "));
+    while (rest)
+        text_whole_line(out, 0, str_split(&rest, '\n'));
     plan_section(out, "To run on the cluster");
-    text_line(out, "  %s", run_command(out->arena, config));
+    text_command(out, "  ", run_command(out->arena, config));
 }

@@ -38,7 +38,7 @@ static const char *failed_rank_summary(Arena *arena, const char *line) {
 }
 
 /* Where the logs name no cause, the reason of the failure may still say what to do. */
-static void describe_unknown(Cause *cause, FailureKind reason) {
+static void describe_unknown(Cause *cause, FailureKind reason, bool at_a_line) {
     if (reason == FAILURE_NO_LOG) {
         cause->summary = "there is no log to read";
         cause->help = "check that the job was started, and that --logs names the folder that CVS wrote to";
@@ -50,6 +50,8 @@ static void describe_unknown(Cause *cause, FailureKind reason) {
         cause->help = "steps are skipped when gradients overflow; try BF16, or a lower loss scale";
     } else if (reason == FAILURE_ERROR_TEXT) {
         cause->help = "read the log around its error text";
+    } else if (reason == FAILURE_ENDED_EARLY && at_a_line) {
+        cause->help = "read the log around that line";
     }
 }
 
@@ -61,5 +63,5 @@ void cause_describe(Arena *arena, Failure *failure, CauseKind kind, const NodeLo
     cause->summary = summary ? summary : CAUSES[kind].summary;
     cause->help = help ? help : CAUSES[kind].help;
     if (kind == CAUSE_UNKNOWN)
-        describe_unknown(cause, failure->kind);
+        describe_unknown(cause, failure->kind, failure->line > 0);
 }

@@ -1,9 +1,10 @@
 /* Has each job's log read, measured and judged. */
 #include "results/job_log.h"
 #include "results/site.h"
+#include "results/secrets.h"
 
 void warn_before_judging(Arena *arena, const Config *config, const Options *options) {
-    Text notices = text_to_sink(arena, &options->notices);
+    Text notices = text_for_people(arena, &options->notices);
     if (config->suite->logs->warn)
         config->suite->logs->warn(arena, config, &notices);
     text_flush(&notices);
@@ -48,5 +49,6 @@ const Results *gate_logs(Arena *arena, const Config *config, const Options *opti
     Results *results = arena_alloc(arena, sizeof *results);
     *results = results_of(config, cells, config->sweep->run_count,
                           format->judge_checkpoint ? format->judge_checkpoint(arena, config, &own) : NO_CHECKPOINT);
+    results->checkpoint.message = without_secrets(arena, config, results->checkpoint.message);
     return results;
 }

@@ -8,6 +8,7 @@
 #include "results/compression.h"
 #include "results/missing_log.h"
 #include "results/node_logs.h"
+#include "results/secrets.h"
 
 /* Looking around lists a folder with an entry for each cell, so doing it for every cell would take quadratic time. */
 enum { CELLS_WITH_HINTS = 100 };
@@ -165,5 +166,7 @@ Measurement *measure_cells(Arena *arena, const Config *config, const Options *op
             cells[i].failure.message = str_concat(arena, cells[i].failure.message, "; the smoke test failed", "");
         }
     }
+    for (size_t i = 0; i < config->sweep->run_count; i++)
+        failure_hide_secrets(arena, config, &cells[i].failure);
     return cells;
 }

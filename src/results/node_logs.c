@@ -135,7 +135,7 @@ static void take_losses_from_later_node(RunReader *reader) {
             blame_if_graver(reader, i, &log);
         return;
     }
-    Text notices = text_to_sink(reader->arena, reader->run->notices);
+    Text notices = text_for_people(reader->arena, reader->run->notices);
     if (!has_failed(&reader->figures.failure))
         text_line(&notices, "cvsconf: warning: the loss is not checked: neither %s nor a later node's log has one",
                   reader->run->logs[reader->run->with_figures].path);
@@ -255,7 +255,7 @@ static void settle_cause(RunReader *reader) {
 
 /* The log that fails the run is named by the failure, and where there is no log at all, one name is enough. */
 static void name_missing_logs(const RunReader *reader) {
-    Text notices = text_to_sink(reader->arena, reader->run->notices);
+    Text notices = text_for_people(reader->arena, reader->run->notices);
     size_t count = 0;
     for (size_t i = 0; i < reader->missing_count && reader->missing_count < reader->run->count; i++) {
         const MissingLog *missing = &reader->missing[i];

@@ -1,7 +1,8 @@
 /* A report leaves the site, and a log may echo a command line or the environment. */
+#include "results/secrets.h"
+
 #include "base/passwords.h"
 #include "base/str.h"
-#include "render/results_page.h"
 
 #define WORD ALPHANUMERIC "_-"
 
@@ -76,6 +77,8 @@ static void hide_stated(char *text, const JsonNode *container) {
 }
 
 const char *without_secrets(Arena *arena, const Config *config, const char *text) {
+    if (!text)
+        return NULL;
     char *copy = arena_string(arena, text);
     if (config) {
         hide_stated(copy, config->root);
@@ -86,4 +89,19 @@ const char *without_secrets(Arena *arena, const Config *config, const char *text
     /* That takes "pass" for a key too, and would hide what follows "backward pass:". */
     const bool has_key = str_contains_any_case(copy, "passw") || str_contains_any_case(copy, "pass=");
     return has_key ? hide_passwords(arena, (Bytes){copy, strlen(copy)}).bytes : copy;
+}
+
+void failure_hide_secrets(Arena *arena, const Config *config, Failure *failure) {
+    Cause *cause = &failure->cause;
+    const char *evidence = without_secrets(arena, config, cause->evidence.text);
+    /* The cells of a failed smoke test share its lines. */
+    LogLine *context = cause->context_count ? arena_array(arena, cause->context_count, sizeof *context) : NULL;
+    for (size_t i = 0; i < cause->context_count; i++) {
+        const LogLine *line = &cause->context[i];
+        context[i] = *line;
+        context[i].text = line->text == cause->evidence.text ? evidence : without_secrets(arena, config, line->text);
+    }
+    cause->context = context;
+    cause->evidence.text = evidence;
+    failure->message = without_secrets(arena, config, failure->message);
 }
