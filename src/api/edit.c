@@ -65,7 +65,8 @@ static bool tell_findings(const Config *config, Text *out) {
     Finding *const *printed = findings_to_print(out->arena, config);
     bool has_placeholder = false;
     for (size_t i = 0; i < printed_findings(config); i++) {
-        if (printed[i]->rule == &RULE_UNFILLED_PLACEHOLDER && printed[i]->place.source == config->sources[SOURCE_CONFIG])
+        if (printed[i]->rule == &RULE_UNFILLED_PLACEHOLDER &&
+            printed[i]->place.source == config->sources[SOURCE_CONFIG])
             has_placeholder = true;
         else
             write_finding(printed[i], out);

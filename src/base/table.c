@@ -3,7 +3,7 @@
 #include "base/str.h"
 
 /* A longer cell pushes its own row aside rather than widening every row. */
-enum { WIDEST_COLUMN = 80, GAP = 2, LEAST_ROOM_FOR_PROSE = 32 };
+enum { WIDEST_COLUMN = 80, WIDEST_NUMBER = 8, GAP = 2, LEAST_ROOM_FOR_PROSE = 32 };
 
 typedef struct TableCell {
     const char *text;
@@ -67,21 +67,23 @@ static size_t width_of(const Column *columns, size_t count) {
     return width;
 }
 
-/* A long last column wraps by itself. Other tables give the first column a line, and the rest as many as they need. */
+/* A long last column wraps by itself. Other tables give a column of names a line, and the rest as many as they need. */
 static void fold_columns(Column *columns, size_t count, size_t room) {
     const bool ends_in_prose = count <= 3 && width_of(columns, count - 1) <= room;
     if (ends_in_prose || width_of(columns, count) <= room)
         return;
-    for (size_t i = 1, first = 1; i < count; i++) {
-        columns[i].starts_line = i == 1 || GAP + width_of(columns + first, i + 1 - first) > room;
+    for (size_t i = 1, first = 0; i < count; i++) {
+        columns[i].starts_line =
+            (i == 1 && columns[0].width > WIDEST_NUMBER) || GAP + width_of(columns + first, i + 1 - first) > room;
         first = columns[i].starts_line ? i : first;
     }
 }
 
 /* Whether a last cell that starts at `at` is better off in a line of its own than wrapped in what is left. */
 static bool goes_below(const TableCell *cell, size_t at, size_t width) {
-    return width && at + cell->width > width &&
-           (at + LEAST_ROOM_FOR_PROSE > width || at + strcspn(cell->text, " ") > width);
+    const size_t word = strcspn(cell->text, " ");
+    const bool word_fits_only_below = at + word > width && 2 * (size_t)GAP + word < width;
+    return width && at + cell->width > width && (at + LEAST_ROOM_FOR_PROSE > width || word_fits_only_below);
 }
 
 static void write_row(const Table *table, const TableCell *row, const Column *columns, size_t indent, Text *out) {

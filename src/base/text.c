@@ -143,7 +143,8 @@ void text_add_visible(Text *text, const char *bytes, size_t size) {
         uint32_t point = (unsigned char)*bytes;
         const bool ascii = point >= ' ' && point <= '~';
         const size_t length = ascii ? 1 : utf8_decode(bytes, &point);
-        if (ascii ? point != '[' || bytes - plain < 2 || !str_starts(bytes - 2, "##") : length > 0 && !utf8_is_hidden(point)) {
+        if (ascii ? point != '[' || bytes - plain < 2 || !str_starts(bytes - 2, "##")
+                  : length > 0 && !utf8_is_hidden(point)) {
             bytes += length;
             continue;
         }

@@ -136,7 +136,8 @@ static bool holds(const char *from, const char *to, char c) {
 static bool belongs_to_next(const char *word, const char *end, const char *next) {
     if (is_one_of(end[-1], ",;:.)") || *next == '-')
         return false;
-    return *word == '-' || is_one_of(end[-1], "<=>") || (is_one_of(*word, DIGITS) && is_one_of(end[-1], DIGITS));
+    const bool is_unit = (*next >= 'A' && *next <= 'Z') || str_starts(next, "ms") || str_starts(next, "tokens");
+    return *word == '-' || is_one_of(end[-1], "<=>") || (is_unit && is_one_of(*word, DIGITS));
 }
 
 /* As far as the text shows: "runs/May 3/a.json". */

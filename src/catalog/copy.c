@@ -62,7 +62,8 @@ static Save prepare(const Copy *copy) {
 
 static void tell_written(const SavedFile *files, size_t count, Text *out) {
     for (const SavedFile *file = files; file < files + count; file++)
-        text_whole_line(out, 0, arena_format(out->arena, file->unchanged ? "kept %s, which is the same" : "wrote %s", file->path));
+        text_whole_line(
+            out, 0, arena_format(out->arena, file->unchanged ? "kept %s, which is the same" : "wrote %s", file->path));
 }
 
 static void tell_copy(const Copy *copy, Text *out) {

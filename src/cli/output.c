@@ -42,7 +42,8 @@ cvsconf_sink stream_sink(Stream *stream, const char *color) {
     if (color && strcmp(color, "auto") != 0)
         colored = strcmp(color, "always") == 0;
     return (cvsconf_sink){write_stream, stream,
-                          (terminal ? CVSCONF_SINK_TERMINAL | CVSCONF_SINK_WIDTH(terminal_width(stream->fd)) : 0U) | (colored ? CVSCONF_SINK_COLOR : 0U)};
+                          (terminal ? CVSCONF_SINK_TERMINAL | CVSCONF_SINK_WIDTH(terminal_width(stream->fd)) : 0U) |
+                              (colored ? CVSCONF_SINK_COLOR : 0U)};
 }
 
 /* Without the memory to wrap the line, it is printed as it is. */

@@ -249,7 +249,8 @@ static void summarise(Work *work) {
     else if (work->converted)
         text_add(&work->report, "Nothing is left to fill in. Run:");
     if (work->placeholders || work->converted)
-        text_command(&work->report, text_width(&work->report) ? "\n  " : " ", str_concat(work->arena, "cvsconf validate ", folder, ""));
+        text_command(&work->report, text_width(&work->report) ? "\n  " : " ",
+                     str_concat(work->arena, "cvsconf validate ", folder, ""));
 }
 
 void migrate_configs(const char *const *paths, size_t count, const char *folder, bool force, Text *out) {

@@ -2,6 +2,7 @@
 
 #include "base/quote.h"
 #include "base/str.h"
+#include "base/table.h"
 #include "render/calibration.h"
 
 #define WARNING "cvsconf: warning: "
@@ -55,14 +56,49 @@ static void write_line(const Calibration *calibration, size_t cell, TableLine li
             text_say(out, style, "  %*s", (int)strlen(short_name(calibration, row)),
                      entry_text(calibration, line, cell, row));
     }
+    text_mark(out, WRAP_NEVER);
     text_say(out, style, "  %s%s", line.label, left_out ? " (left out)" : "");
     text_add_char(out, '\n');
+}
+
+static bool lines_fit(const Calibration *calibration, size_t cell, const Text *out) {
+    size_t width = strlen("  median");
+    for (size_t row = 0; row < calibration->format->calibration_count; row++) {
+        if (calibrated_metric(calibration, cell, row)->measured > 0)
+            width += strlen("  ") + strlen(short_name(calibration, row));
+    }
+    return !text_width(out) || width <= text_width(out);
+}
+
+static void add_figure(Table *table, const Calibration *calibration, size_t cell, size_t row, TableLine line) {
+    table_add(table, "%s", entry_text(calibration, line, cell, row));
+    table_add(table, "%s%s", line.label, line.run && line.run->left_out ? " (left out)" : "");
+}
+
+/* For a terminal that has no room for the metrics side by side. */
+static void write_metric(const Calibration *calibration, size_t cell, size_t row, Text *out) {
+    Table table = {.arena = out->arena, .columns = 2};
+    for (const CalibrationRun *run = calibration->runs; run < calibration->runs + calibration->run_count; run++)
+        add_figure(&table, calibration, cell, row, (TableLine){LINE_RUN, run->logs, run});
+    add_figure(&table, calibration, cell, row, (TableLine){LINE_MEDIAN, .label = "median"});
+    add_figure(&table, calibration, cell, row, (TableLine){LINE_SPREAD, .label = "spread"});
+    add_figure(&table, calibration, cell, row, (TableLine){LINE_LIMIT, .label = "limit"});
+    text_line(out, "  %s", short_name(calibration, row));
+    table_write(&table, 4, out);
 }
 
 static void write_table(const Calibration *calibration, size_t cell, Text *out) {
     text_say(out, BOLD, "%s", cell_key(calibration, cell));
     text_line(out, ": %zu runs on %s", calibration->run_count,
               nodes_text(out->arena, calibration->runs[0].cells[cell].measured.nodes));
+    if (!lines_fit(calibration, cell, out)) {
+        for (size_t row = 0; row < calibration->format->calibration_count; row++) {
+            if (calibrated_metric(calibration, cell, row)->measured > 0)
+                write_metric(calibration, cell, row, out);
+        }
+        text_add_char(out, '\n');
+        return;
+    }
     write_line(calibration, cell, (TableLine){LINE_HEADING, .label = "run"}, out);
     for (const CalibrationRun *run = calibration->runs; run < calibration->runs + calibration->run_count; run++)
         write_line(calibration, cell, (TableLine){LINE_RUN, run->logs, run}, out);

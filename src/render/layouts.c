@@ -4,6 +4,8 @@
 #include "base/quote.h"
 #include "base/str.h"
 
+enum { LEAST_WIDTH_FOR_BARS = 72 };
+
 static void put_gib(JsonWriter *writer, const char *key, double gib) {
     json_put_number(writer, key, gib > 0 ? gib : NAN);
 }
@@ -68,14 +70,14 @@ static bool has_only_bounds(const Layouts *layouts) {
     return true;
 }
 
-static void add_memory(Table *table, const MemoryUse *use, double gib) {
+static void add_memory(Table *table, const MemoryUse *use, double gib, bool with_bar) {
     if (gib <= 0)
         table_add(table, "unknown");
     else if (use->capacity_gib <= 0)
         table_add(table, "%.0f GiB", gib);
     else
-        table_add(table, "%s%3.0f of %.0f GiB", memory_bar(table->arena, use->memory, use->capacity_gib), gib,
-                  use->capacity_gib);
+        table_add(table, "%s%3.0f of %.0f GiB",
+                  with_bar ? memory_bar(table->arena, use->memory, use->capacity_gib) : "", gib, use->capacity_gib);
     table_style(table, use->verdict == MEMORY_TIGHT ? YELLOW : PLAIN);
 }
 
@@ -91,7 +93,8 @@ static void write_rows(const Layouts *layouts, Text *out) {
             add_count(&table, counts[i]);
         if (!has_sizes)
             add_count(&table, row->micro_batch);
-        add_memory(&table, &row->use, bounds ? row->use.memory.bound_gib : row->use.memory.estimate_gib);
+        add_memory(&table, &row->use, bounds ? row->use.memory.bound_gib : row->use.memory.estimate_gib,
+                   !text_width(out) || text_width(out) >= LEAST_WIDTH_FOR_BARS);
         table_add(&table, "%s%s", row->use.verdict == MEMORY_TIGHT ? "!" : "", row->replaces ? "*" : "");
         tight |= row->use.verdict == MEMORY_TIGHT;
         replaces |= row->replaces;
@@ -116,7 +119,9 @@ static void write_edit_line(const Layouts *layouts, Text *out) {
     else
         text_line(out, "To add a row as a cell, here that of TP %lld and PP %lld:", (long long)row->tp,
                   (long long)row->pp);
-    text_command(out, "  ", arena_format(arena, "cvsconf edit %s --add-cell %s", shell_config_path(arena, layouts->path), shell_word(arena, row->key)));
+    text_command(out, "  ",
+                 arena_format(arena, "cvsconf edit %s --add-cell %s", shell_config_path(arena, layouts->path),
+                              shell_word(arena, row->key)));
 }
 
 void layouts_write_text(const Layouts *layouts, Text *out) {

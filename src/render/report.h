@@ -19,7 +19,7 @@ typedef struct {
 struct Report {
     const ReportFormat *format;
     Text *out;
-    Arena *scratch; /* cleared after each config */
+    Arena *scratch;          /* cleared after each config */
     Finding *const *printed; /* of the config that is being added */
     JsonWriter json;
     RuleList rules; /* that SARIF has listed */

@@ -178,8 +178,7 @@ Facts failure_facts(Arena *arena, const Config *config, const Failure *failure) 
     Facts facts = {0};
     add_fact(arena, &facts, "What to do", help, FACT_ADVICE);
     add_fact(arena, &facts, "Cause", cause->name ? cause->name : failure_reason(failure), FACT_LITERAL);
-    add_fact(arena, &facts, "Detail", without_secrets(arena, config, failure->message),
-             FACT_PHRASE);
+    add_fact(arena, &facts, "Detail", without_secrets(arena, config, failure->message), FACT_PHRASE);
     add_fact(arena, &facts, "Log",
              evidence->text ? place_text(arena, evidence->file, evidence->line)
                             : place_text(arena, failure->file, failure->line),

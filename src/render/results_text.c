@@ -171,7 +171,8 @@ static void write_baseline(const CellResult *cell, Text *out) {
     const Failure *failure = &baseline->failure;
     text_add_char(out, '\n');
     if (has_failed(failure))
-        text_labelled(out, INDENT, "baseline: ", str_concat(out->arena,
+        text_labelled(out, INDENT, "baseline: ",
+                      str_concat(out->arena,
                                  failure->kind == FAILURE_NO_LOG ? "none, as " : "none, as that run failed: ",
                                  failure_headline(out->arena, failure), ""));
     else
@@ -194,7 +195,8 @@ static void write_cell(const Config *config, const CellResult *cell, Text *out) 
         write_plot(measured, out);
     }
     if (failure->kind == FAILURE_NO_LOG && !failure->cause.help)
-        text_labelled(out, INDENT, "help: ", "if the logs are elsewhere, pass --logs with the folder that stands for paths.log_dir");
+        text_labelled(out, INDENT,
+                      "help: ", "if the logs are elsewhere, pass --logs with the folder that stands for paths.log_dir");
     write_what_was_judged(measured, out);
     for (size_t i = 0; i < cell->cvs_remark_count; i++)
         text_labelled(out, INDENT, "note: ", cell->cvs_remarks[i]);

@@ -79,8 +79,11 @@ void show_text(const Config *config, Text *out) {
         jobs_write_text(config, &(PlanParts){0}, out);
     plan_section(out, config->nodes ? "Container" : "Container (N is the number of nodes)");
     char *rest = arena_format(out->arena, "  %s", container_command(out->arena, config, " \\\n    "));
-    while (rest)
-        text_whole_line(out, 0, str_split(&rest, '\n'));
+    while (rest) {
+        const char *line = str_split(&rest, '\n');
+        text_repeat(out, ' ', strspn(line, " "));
+        text_command(out, "", line + strspn(line, " "));
+    }
     plan_section(out, "To run on the cluster");
     text_command(out, "  ", run_command(out->arena, config));
 }

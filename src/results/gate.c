@@ -1,7 +1,7 @@
 /* Has each job's log read, measured and judged. */
 #include "results/job_log.h"
-#include "results/site.h"
 #include "results/secrets.h"
+#include "results/site.h"
 
 void warn_before_judging(Arena *arena, const Config *config, const Options *options) {
     Text notices = text_for_people(arena, &options->notices);
