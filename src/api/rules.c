@@ -20,6 +20,7 @@ static void explain(const Command *command, Text *out) {
 }
 
 static void schema(const Command *command, Text *out) {
+    text_for_programs(out);
     api_require(out->arena, command->name, "the schema's name");
     write_schema(command->name, out);
 }

@@ -49,12 +49,12 @@ void table_style(Table *table, Style style) {
     table->cells[table->count - 1].style = style;
 }
 
-static Column *measure_columns(const Table *table) {
+static Column *measure_columns(const Table *table, size_t widest) {
     Column *columns = arena_array(table->arena, table->columns, sizeof *columns);
     for (size_t i = 0; i < table->count; i++) {
         const size_t width = table->cells[i].width;
         Column *column = &columns[i % table->columns];
-        if (width > column->width && width <= WIDEST_COLUMN)
+        if (width > column->width && width <= widest)
             column->width = width;
     }
     return columns;
@@ -114,11 +114,15 @@ static void write_row(const Table *table, const TableCell *row, const Column *co
 }
 
 bool table_fits(const Table *table, size_t indent, const Text *out) {
-    return !text_width(out) || indent + width_of(measure_columns(table), table->columns) <= text_width(out);
+    return !text_width(out) ||
+           indent + width_of(measure_columns(table, WIDEST_COLUMN), table->columns) <= text_width(out);
 }
 
 void table_write(const Table *table, size_t indent, Text *out) {
-    Column *columns = measure_columns(table);
+    /* A few long labels must not take the room of every value. */
+    const size_t taken = indent + GAP + LEAST_ROOM_FOR_PROSE;
+    const bool tight = table->columns == 2 && text_width(out) > 2 * taken && !table_fits(table, indent, out);
+    Column *columns = measure_columns(table, tight ? text_width(out) - taken : WIDEST_COLUMN);
     if (text_width(out))
         fold_columns(columns, table->columns, text_width(out) - indent);
     for (size_t i = 0; i < table->count; i += table->columns)

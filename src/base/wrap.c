@@ -19,6 +19,7 @@ typedef struct {
     size_t indent; /* of its first line */
     size_t hang;   /* of the others */
     WrapMark mode;
+    bool has_text; /* since the last break */
 } Line;
 
 size_t sink_width(const cvsconf_sink *sink) {
@@ -70,15 +71,21 @@ static void put(Output *out, const char *bytes, size_t size) {
     out->size += size;
 }
 
-/* GitHub Actions obeys a line that starts with "::", after any spaces. Returns those colons, or NULL. */
-static const char *leading_colons(const char *at, const char *end) {
+static const char *first_seen(const char *at, const char *end) {
     while ((at = skip_unseen(at, end)) < end && *at == ' ')
         at++;
+    return at;
+}
+
+/* GitHub Actions obeys a line that starts with "::", after any spaces. Returns those colons, or NULL. */
+static const char *leading_colons(const char *at, const char *end) {
+    at = first_seen(at, end);
     return end - at >= 2 && at[0] == ':' && at[1] == ':' ? at : NULL;
 }
 
-static void put_words(Output *out, Line *line, const char *from, const char *to, bool starts_line) {
-    const char *colons = starts_line ? leading_colons(from, to) : NULL;
+static void put_words(Output *out, Line *line, const char *from, const char *to) {
+    const char *colons = line->has_text ? NULL : leading_colons(from, to);
+    line->has_text = line->has_text || first_seen(from, to) < to;
     for (const char *at = from; at < to; at++) {
         if (*at == WRAP_ALIGN)
             line->hang = line->column + display_width(from, (size_t)(at - from));
@@ -171,6 +178,7 @@ static const char *group_end(Line *line, const char *start) {
 static void start_next_line(Output *out, Line *line, size_t needed) {
     const char *ending = line->mode == WRAP_COMMAND ? " \\\n" : "\n";
     put(out, ending, strlen(ending));
+    line->has_text = false;
     line->column = line->hang;
     if (line->column + needed > line->width && line->column > line->indent + HANG)
         line->column = line->indent + HANG;
@@ -196,7 +204,7 @@ static void wrap_line(Output *out, const char *at, const char *end, size_t width
         const bool breaks = may_break && !in_vain && line.column + (size_t)(word - at) + needed > width;
         if (breaks)
             start_next_line(out, &line, needed);
-        put_words(out, &line, breaks ? word : at, stop, breaks || word == first);
+        put_words(out, &line, breaks ? word : at, stop);
         at = stop;
     }
 }
@@ -207,7 +215,7 @@ static void write_wrapped_lines(Output *out, const char *at, const char *end, si
         if (display_width(at, (size_t)(stop - at)) > width || leading_colons(at, stop))
             wrap_line(out, at, stop, width);
         else
-            put_words(out, &(Line){0}, at, stop, true);
+            put_words(out, &(Line){0}, at, stop);
         put(out, stop, stop < end);
         at = stop + (stop < end);
     }

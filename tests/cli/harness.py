@@ -1,10 +1,15 @@
 """What the command-line tests share. ctest names the programs under test in the environment."""
 
+import fcntl
 import json
 import os
+import pty
+import re
 import shutil
+import struct
 import subprocess
 import tempfile
+import termios
 import unittest
 from pathlib import Path
 
@@ -49,6 +54,22 @@ class CliTest(unittest.TestCase):
         result.stdout, result.stderr = result.stdout.decode(), result.stderr.decode()
         self.assertEqual(result.returncode, status, f"{arguments}\n{result.stdout[:3000]}{result.stderr[:3000]}")
         return result
+
+    def screen(self, width, *arguments, **env):
+        """What a terminal of that width is sent on both streams, without the colours."""
+        reader, terminal = pty.openpty()
+        fcntl.ioctl(terminal, termios.TIOCSWINSZ, struct.pack("4H", 24, width, 0, 0))
+        command = [CVSCONF, *map(str, arguments)]
+        with subprocess.Popen(command, cwd=self.folder, env=environment(**env), stdout=terminal, stderr=terminal):
+            os.close(terminal)
+            sent = b""
+            try:
+                while piece := os.read(reader, 65536):
+                    sent += piece
+            except OSError:
+                pass
+        os.close(reader)
+        return re.sub(r"\x1b\[[0-9;]*m", "", sent.decode()).replace("\r\n", "\n")
 
     def json(self, *arguments, **options):
         return json.loads(self.cvsconf(*arguments, "--format", "json", **options).stdout)

@@ -174,7 +174,7 @@ class VerdictTest(DiagnoseTest):
         self.assertRegex(text, rf"FAILED: job\n  cause: .*memory on node 1 \({host}\)")
         self.assertIn("job/out-node1/training.log:2\n", text)
         self.assertIn("0 of 2 runs finished; the end of 1 is unknown; 1 failed:\n    1 out-of-memory\n", text)
-        self.assertLessEqual(max(map(len, text.splitlines())), 80)
+        self.assertLessEqual(max(map(len, self.screen(80, "diagnose", "job", "open.log").splitlines())), 80)
 
     def test_a_name_stays_text(self):
         self.assertNotIn("\x1b", self.cvsconf("diagnose", self.write("a\x1b[2J.log", steps())).stdout)

@@ -171,6 +171,6 @@ class Telling(RunTest):
     def test_a_long_limit_does_not_make_its_row_wrap(self):
         self.limits(tokens_per_gpu={"kind": "min_ratio", "value": 0.125, "reference": THROUGHPUT})
         self.log(steps())
-        text = self.printed(status=0)
+        text = self.screen(80, "gate", self.config, "--logs", "logs")
         self.assertIn("limit: tokens_per_gpu >= 0.125 x throughput_per_gpu\n", text)
         self.assertLessEqual(max(map(len, text.splitlines())), 80)

@@ -19,6 +19,11 @@ def blocks(page):
     return re.findall(r"^```(\w+)\n(.*?)^```$", page, re.MULTILINE | re.DOTALL)
 
 
+def unwrapped(text):
+    """A page shows lines as a terminal wraps them, and a pipe gets them whole."""
+    return " ".join(text.replace("\\\n", "").split())
+
+
 class PageTest(CliTest):
     """The folder is laid out as a built checkout."""
 
@@ -41,8 +46,10 @@ class PageTest(CliTest):
             encoding="utf-8",
             timeout=120,
         )
-        pattern = "".join(r"(?:.*\n)*?" if line == "..." else re.escape(line) + "\n" for line in shown.splitlines())
-        self.assertTrue(re.fullmatch(pattern, result.stdout), f"$ {command}\n{result.stdout}\nThe page has:\n{shown}")
+        pattern = ".*".join(re.escape(unwrapped(part)) for part in re.split(r"(?m)^\.\.\.$", shown))
+        self.assertTrue(
+            re.fullmatch(pattern, unwrapped(result.stdout)), f"$ {command}\n{result.stdout}\nThe page has:\n{shown}"
+        )
         self.assertEqual(result.returncode, 1 if FAILURE.search(shown) else 0, command)
 
 

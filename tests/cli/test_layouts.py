@@ -40,7 +40,6 @@ class Layouts(CliTest):
 
     def text(self, *arguments, **options):
         text = self.cvsconf("layouts", *arguments, **options).stdout
-        self.assertLessEqual(max(map(len, text.splitlines())), 80, text)
         return text
 
     def words(self, *arguments, **options):

@@ -1,14 +1,10 @@
 """Text on a terminal of a given width, and in a pipe."""
 
-import fcntl
 import json
 import os
-import pty
 import re
 import shlex
-import struct
 import subprocess
-import termios
 import unicodedata
 import unittest
 
@@ -23,22 +19,6 @@ def columns(line):
 
 
 class TerminalTest(RunTest):
-    def screen(self, width, *arguments, **env):
-        """What a terminal of that width is sent on both streams, without the colours."""
-        reader, terminal = pty.openpty()
-        fcntl.ioctl(terminal, termios.TIOCSWINSZ, struct.pack("4H", 24, width, 0, 0))
-        command = [CVSCONF, *arguments]
-        with subprocess.Popen(command, cwd=self.folder, env=environment(**env), stdout=terminal, stderr=terminal):
-            os.close(terminal)
-            sent = b""
-            try:
-                while piece := os.read(reader, 65536):
-                    sent += piece
-            except OSError:
-                pass
-        os.close(reader)
-        return re.sub(r"\x1b\[[0-9;]*m", "", sent.decode()).replace("\r\n", "\n")
-
     def assert_fits(self, text, width):
         """Only what may not be broken is longer: a path, a quoted command, a word of a shell line."""
         self.assertNotRegex(text, "[\x00-\x09]")
@@ -121,7 +101,7 @@ class TerminalTest(RunTest):
             self.assertNotIn("hunter22", text)
 
     def test_the_limit_on_findings_keeps_the_only_error(self):
-        self.replace(self.config, "{", "{" + '"_same": 1,\n' * 1200)
+        self.replace(self.config, "{", "{" + "".join(f'"zzqx{number}": 1,\n' for number in range(1200)))
         text = self.read(self.config).rstrip()[:-1]
         self.write(self.config, text + ', "gpu_nam": 1}')
         report = self.json("validate", self.config, status=1)["files"][0]
@@ -129,6 +109,10 @@ class TerminalTest(RunTest):
         self.assertEqual([finding["severity"] for finding in report["diagnostics"]].count("error"), 1)
         for kind in ("text", "github", "sarif"):
             self.assertIn("gpu_nam", self.cvsconf("validate", self.config, "--format", kind, status=1).stdout)
+
+    def test_edit_names_the_config_of_a_threshold_file(self):
+        lines = self.cvsconf("edit", ".", "--add-cell", "MBS=1,GBS=64,PRECISION=FP8").stdout.splitlines()
+        self.assertRegex("\n".join(lines[:2]), r"^changed \S*llama_single.json\n  changed \S*threshold.json$")
 
     def test_a_site_says_once_what_its_configs_share(self):
         text = self.cvsconf("copy", "--all", "--output", "site", "--cluster_file", self.cluster()).stdout
