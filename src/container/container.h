@@ -7,6 +7,9 @@
 extern const Check CHECK_RUNTIME_ARGS, CHECK_CONTAINER, CHECK_IMAGE, CHECK_VOLUMES, CHECK_NETWORK, CHECK_ACCESS,
     CHECK_HOST, CHECK_VARIABLES, CHECK_LIMITS_AND_GROUPS, CHECK_IMAGE_PURPOSE;
 
+/* network.c: a suite that reads MASTER_ADDR lists one of these. The second takes an empty value for localhost. */
+extern const Check CHECK_MASTER, CHECK_MASTER_OR_LOCALHOST;
+
 /* master.c: a suite lists one of these, by where its nodes can meet. */
 extern const Check CHECK_MASTER_IS_FIRST_HOST, CHECK_MASTER_IS_ANY_HOST;
 

@@ -46,7 +46,7 @@ static void report_master(const Config *config, const Value *master, cvsconf_sev
 
 static void check_is_first(const Config *config, const Value *master, const char *name) {
     const JsonNode *first = json_first(config->cluster.hosts);
-    if (!first || !config->distributed || is_named(first, name) || is_loopback(name))
+    if (!first || !config->distributed || !name[0] || is_named(first, name) || is_loopback(name))
         return;
     if (host_named(config, name))
         report_master(config, master, CVSCONF_ERROR,

@@ -186,6 +186,21 @@ static void check_master(const Config *config, const Value *value, const char *t
         report_loopback(config, value, "a loopback address", value->field->about);
 }
 
+static void check_defaulted_master(const Config *config, const Value *value, const char *text) {
+    if (text[0])
+        check_master(config, value, text);
+    else
+        report_loopback(config, value, "no host, and so localhost", value->field->about);
+}
+
+static void check_master_variable(const Config *config) {
+    check_grammar(config, network_variable(config, config->common->container.env.MASTER_ADDR), check_master);
+}
+
+static void check_defaulted_master_variable(const Config *config) {
+    check_grammar(config, network_variable(config, config->common->container.env.MASTER_ADDR), check_defaulted_master);
+}
+
 static void check_network_variables(const Config *config) {
     const Env *env = &config->common->container.env;
     check_grammar(config, network_variable(config, env->NCCL_SOCKET_IFNAME), check_nccl_interfaces);
@@ -193,9 +208,10 @@ static void check_network_variables(const Config *config) {
     check_grammar(config, network_variable(config, env->NCCL_IB_HCA), check_hcas);
     check_grammar(config, network_variable(config, env->NCCL_IB_GID_INDEX), check_gid_index);
     check_grammar(config, network_variable(config, env->NCCL_DEBUG), check_debug_level);
-    check_grammar(config, network_variable(config, env->MASTER_ADDR), check_master);
 }
 
-const Check CHECK_NETWORK = {
-    .of_config = check_network_variables,
-    .rules = {&RULE_DEVICE_NAME, &RULE_LOOPBACK, &RULE_GID_INDEX, &RULE_NCCL_DEBUG, &RULE_MASTER_ADDRESS}};
+const Check CHECK_NETWORK = {.of_config = check_network_variables,
+                             .rules = {&RULE_DEVICE_NAME, &RULE_LOOPBACK, &RULE_GID_INDEX, &RULE_NCCL_DEBUG}};
+const Check CHECK_MASTER = {.of_config = check_master_variable, .rules = {&RULE_MASTER_ADDRESS, &RULE_LOOPBACK}};
+const Check CHECK_MASTER_OR_LOCALHOST = {.of_config = check_defaulted_master_variable,
+                                         .rules = {&RULE_MASTER_ADDRESS, &RULE_LOOPBACK}};
