@@ -86,7 +86,7 @@ typedef struct {
 static Bytes stage_bytes(const MegatronWorkload *work, const Stage *stage) {
     const Held held = held_weights(work, stage);
     const double saved = saved_bytes(work, stage), activations = saved + working_bytes(work, stage);
-    /* FSDP does not shard the quantised copy of the weights. Without FSDP its transpose is kept too. */
+    /* FSDP does not shard the quantised copy of the weights. Without FSDP its transpose is usually kept too. */
     const double quantised = work->quantised ? held.in_layers : 0;
     if (work->fsdp) {
         const double in_step =
@@ -96,8 +96,9 @@ static Bytes stage_bytes(const MegatronWorkload *work, const Stage *stage) {
     }
     const double state = (2 + work->gradient_bytes) * (held.in_layers + held.embeddings) + 12 * held.shard;
     const double head = stage->last ? (double)(work->model->vocabulary * work->model->hidden) / (double)work->tp : 0;
+    const double copies = work->no_transposed_copy ? 1 : 2;
     return (Bytes){state + SAVED_SHARE_IN_BOUND * saved,
-                   state + 2 * quantised + activations + 2 * held.one_layer + 2 * head};
+                   state + copies * quantised + activations + 2 * held.one_layer + 2 * head};
 }
 
 Memory megatron_memory(const MegatronWorkload *work, double *allocated_gib) {

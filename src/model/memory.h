@@ -28,7 +28,7 @@ typedef struct {
     int64_t recomputed_layers;                     /* in each stage */
     int gradient_bytes;
     bool quantised; /* in 8 or 4 bits */
-    bool fsdp, fused_loss, experts_ignore_tp;
+    bool fsdp, fused_loss, no_transposed_copy, experts_ignore_tp;
 } MegatronWorkload;
 
 /* `allocated_gib`, which may be NULL, gets PyTorch's peak, from which the estimate is scaled. */

@@ -32,7 +32,8 @@ typedef struct {
     /* For memory and speed. */
     bool shape_is_partial; /* job->model has only its layers and heads, so neither is worked out */
     int64_t recomputed_layers;
-    bool fused_loss; /* so a logit takes 2 bytes and not 6 */
+    bool fused_loss;         /* so a logit takes 2 bytes and not 6 */
+    bool no_transposed_copy; /* of the FP8 weights */
 } MegatronJob;
 
 static inline const MegatronFields *megatron_fields(const Config *config) {

@@ -29,6 +29,7 @@ static MegatronWorkload workload_of(const Job *job, int64_t replicas) {
                               .quantised = !job->precision || job->precision->width != BITS_16,
                               .fsdp = job->fsdp,
                               .fused_loss = own->fused_loss,
+                              .no_transposed_copy = own->no_transposed_copy,
                               .experts_ignore_tp = job->experts_ignore_tp};
 }
 

@@ -21,6 +21,7 @@ static void apply_recipe(Job *job, MegatronJob *own, PrimusJob *primus) {
     own->own_stage_layout = recipe->layout_stages;
     own->recomputed_layers = recipe->recomputed_layers;
     own->fused_loss = recipe->flags & RECIPE_FUSED_LOSS;
+    own->no_transposed_copy = recipe->flags & RECIPE_NO_TRANSPOSED_COPY;
     primus->warm_up = recipe->warm_up ? recipe->warm_up : RECIPE_WARM_UP;
     primus->decay = recipe->decay;
     primus->virtual_stages = recipe->virtual_stages;

@@ -14,7 +14,8 @@ enum {
     RECIPE_READS_MODEL = 1 << 5,    /* PRIMUS_MODEL */
     RECIPE_NO_GATHER_OVERLAP = 1 << 6,
     RECIPE_NO_SEQUENCE_PARALLELISM = 1 << 7,
-    RECIPE_FIXED_NAME = 1 << 8 /* PRIMUS_EXP_NAME does not change its exp_name */
+    RECIPE_FIXED_NAME = 1 << 8,        /* PRIMUS_EXP_NAME does not change its exp_name */
+    RECIPE_NO_TRANSPOSED_COPY = 1 << 9 /* no_fp8_weight_transpose_cache; with FSDP none is counted anyway */
 };
 
 /* What every recipe has, unless its row says otherwise. EP is 1 for a dense model. */
