@@ -174,6 +174,14 @@ static void check_on_nodes(const Config *config, const Job *job) {
         report_batch(config, job);
 }
 
+/* The last resort may take more nodes than these, so it does not name them. */
+static const char *size_advice(const Config *config, const Job *job, int64_t nodes) {
+    const char *advice = memory_advice(config, job, nodes);
+    if (advice == job->memory->last_resort)
+        return advice;
+    return arena_format(config->arena, "for %s, %s", nodes_text(config->arena, nodes), advice);
+}
+
 /* Helps a job that `nodes` would suit but for its batch or its size. */
 static void advise_on(const Config *config, const Job *job, Finding *finding, int64_t nodes) {
     const Hardware *hardware = &config->hardware;
@@ -182,7 +190,7 @@ static void advise_on(const Config *config, const Job *job, Finding *finding, in
     if (obstacles == UNEVEN_BATCH)
         finding_help(finding, "for %s, %s", on, batch_advice(config->arena, job, job_replicas(job, hardware, nodes)));
     else if (obstacles & TOO_BIG)
-        finding_help(finding, "for %s, %s", on, memory_advice(config, job, nodes));
+        finding_help(finding, "%s", size_advice(config, job, nodes));
     else
         finding_help(finding, "give it the TP and PP of the other jobs, or move it to a config of its own");
 }
