@@ -1,5 +1,5 @@
-/* Each value of a file is replaced in turn by one of another type, or removed. A command that changes the file must
- * then refuse with a reason and write nothing, or write JSON. */
+/* Each value of a file is replaced in turn by one of another type, or removed. A command must then do its work, or
+ * refuse with a reason and write nothing. */
 #include "base/path.h"
 #include "support/support.h"
 #include "json/json.h"
@@ -121,8 +121,50 @@ TEST(edit_gives_a_patch_or_a_reason) {
     assert_true(done > refused && refused > 0);
 }
 
+/* A valid config has a plan, and no config passes the gate without a log. */
+static void try_plan_and_gate(Bench *bench, Arena *arena) {
+    static const cvsconf_format FORMATS[] = {CVSCONF_FORMAT_HTML, CVSCONF_FORMAT_MARKDOWN, CVSCONF_FORMAT_TEXT};
+    cvsconf_context *context = bench->context;
+    cvsconf_config *config;
+    cvsconf_results *results = NULL;
+    const cvsconf_sink *sink = &capture_new(arena)->sink;
+    assert_int_equal(cvsconf_load(context, config_path, &config), CVSCONF_OK);
+    const cvsconf_format format = done % 2 ? CVSCONF_FORMAT_JSON : CVSCONF_FORMAT_TEXT;
+    assert_true(was_done(bench, cvsconf_write_plan(context, config, format, sink)) || !cvsconf_config_valid(config));
+    if (cvsconf_gate(context, config, &results) == CVSCONF_OK) {
+        assert_false(cvsconf_results_passed(results));
+        assert_int_equal(cvsconf_write_results(context, results, FORMATS[done % 3], sink), CVSCONF_OK);
+    }
+    cvsconf_results_free(results);
+    cvsconf_config_free(config);
+}
+
+TEST(a_changed_template_has_a_plan_or_an_error) {
+    static const char *const NAMES[] = {"mi3xx_megatron_llama-3.1-405b_distributed",
+                                        "mi3xx_jaxmaxtext_llama-3.3-70b_distributed"};
+    static const char *const FIXTURES[] = {"megatron-single", "megatron-distributed", "torchtitan-single",
+                                           "torchtitan-distributed", "maxtext"};
+    done = refused = 0;
+    write_file(arena, "logs/nothing", bytes_of(""));
+    set_option(bench, CVSCONF_OPTION_LOGS, "logs");
+    for (size_t i = 0; i < COUNT_OF(FIXTURES); i++) {
+        const Fixture fixture = fixture_read(arena, FIXTURES[i]);
+        fixture_write(arena, &fixture);
+        config_path = fixture.config.name;
+        try_file(bench, fixture.config.name, try_plan_and_gate);
+        try_file(bench, fixture.thresholds.name, try_plan_and_gate);
+    }
+    for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
+        assert_int_equal(cvsconf_copy(bench->context, NAMES[i], "site", NULL), CVSCONF_OK);
+        config_path = arena_format(arena, "site/%s.json", NAMES[i]);
+        try_file(bench, config_path, try_plan_and_gate);
+    }
+    assert_true(done > 0 && refused > 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {BENCH_TEST(migrate_writes_json_or_nothing),
-                                       BENCH_TEST(edit_gives_a_patch_or_a_reason)};
+                                       BENCH_TEST(edit_gives_a_patch_or_a_reason),
+                                       BENCH_TEST(a_changed_template_has_a_plan_or_an_error)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
