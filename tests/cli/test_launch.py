@@ -59,7 +59,7 @@ class Show(LaunchTest):
         piped = self.cvsconf("show", path).stdout
         self.assertIn(figures, piped)
         self.assertTrue(piped.isascii())
-        self.assertIn(f"{SOLID * 7}{SHADED * 6}{EMPTY * 7} {figures}", self.on_terminal("show", path))
+        self.assertIn(f"{SOLID * 7}{SHADED * 6}{EMPTY * 7} {figures}", self.screen(120, "show", path))
 
     def test_the_container_command_survives_a_shell(self):
         def edit(config):
