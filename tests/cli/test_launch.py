@@ -1,12 +1,10 @@
 """The launch plan in `show`, `copy --nodes` and `validate --host`."""
 
 import json
-import os
-import pty
 import shlex
 import subprocess
 
-from harness import CVSCONF, CliTest, environment
+from harness import CliTest
 
 SOLID, SHADED, EMPTY = "\u2588", "\u2592", "\u00b7"
 
@@ -20,20 +18,6 @@ class LaunchTest(CliTest):
 
 
 class Show(LaunchTest):
-    def on_terminal(self, *arguments):
-        reader, writer = pty.openpty()
-        self.addCleanup(os.close, reader)
-        output = b""
-        with subprocess.Popen([CVSCONF, *arguments], cwd=self.folder, env=environment(), stdout=writer) as process:
-            os.close(writer)
-            try:
-                while chunk := os.read(reader, 4096):
-                    output += chunk
-            except OSError:  # how Linux ends a terminal's output
-                pass
-        self.assertEqual(process.returncode, 0)
-        return output.decode()
-
     def test_jobs(self):
         sizes = {"tensor_parallelism": "2", "pipeline_parallelism": "4"}
         path = self.edited("megatron-distributed", lambda config: config["train_params"].update(sizes))
