@@ -150,6 +150,9 @@ void change_cells(ConfigDraft *drafts, size_t count, const Options *options, int
     CellPlan *plans = NULL;
     size_t plan_count = 0;
     for (ConfigDraft *draft = drafts; draft < drafts + count; draft++) {
+        if (count == 1 && !draft->suite->sweep_format)
+            arena_fail(draft->arena, CVSCONF_UNSUPPORTED,
+                       "cvsconf cannot change the cells of a %s config; nothing was written", draft->suite->name);
         if (draft->cannot_run || !draft->suite->sweep_format)
             continue;
         config_draft_apply(draft);
