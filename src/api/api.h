@@ -50,7 +50,8 @@ cvsconf_status api_refuse_null(cvsconf_context *context);
 const Config *api_config(Arena *arena, const cvsconf_config *config);
 
 /* The same, but it fails the work unless the config's runs can be judged. */
-const Config *require_judgeable(Arena *arena, cvsconf_context *context, const cvsconf_config *handle, bool calibrating);
+const Config *api_judgeable_config(Arena *arena, cvsconf_context *context, const cvsconf_config *handle,
+                                   bool calibrating);
 
 /* Fails the work unless `format` is text or JSON. */
 void api_require_plain_format(Arena *arena, cvsconf_format format);

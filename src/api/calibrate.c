@@ -48,7 +48,7 @@ static cvsconf_calibration *handle_of(Arena *arena, const Calibration *calibrati
 
 static void run_calibrate(Arena *arena, void *data) {
     const CalibrateCall *call = data;
-    const Config *config = require_judgeable(arena, call->context, call->config, true);
+    const Config *config = api_judgeable_config(arena, call->context, call->config, true);
     const Options *options = &call->context->options;
     if (call->path) {
         refuse_any_config(arena, config, call->path);

@@ -40,8 +40,8 @@ void api_require_judgeable(Arena *arena, const Config *config, const cvsconf_sin
                    blocking.count > 0 ? blocking.items[0]->place.source->path : path);
 }
 
-const Config *require_judgeable(Arena *arena, cvsconf_context *context, const cvsconf_config *handle,
-                                bool calibrating) {
+const Config *api_judgeable_config(Arena *arena, cvsconf_context *context, const cvsconf_config *handle,
+                                   bool calibrating) {
     const Config *config = api_config(arena, handle);
     api_require_judgeable(arena, config, &context->options.notices, calibrating);
     return config;
@@ -97,7 +97,7 @@ static cvsconf_results *judge_supplied(Arena *arena, const Config *config, const
 static void run_gate(Arena *arena, void *data) {
     const GateCall *call = data;
     api_require(arena, call->results, "the place for the result");
-    const Config *config = require_judgeable(arena, call->context, call->config, false);
+    const Config *config = api_judgeable_config(arena, call->context, call->config, false);
     *call->results =
         call->supplied ? judge_supplied(arena, config, call) : api_gate_one(arena, config, &call->context->options);
 }

@@ -5,6 +5,7 @@
 #include "base/str.h"
 #include "config/mode.h"
 #include "conversion/account.h"
+#include "training/thresholds.h"
 
 enum { MOST_CONFIGS = 1000, LONGEST_NAME_PART = 60, LONGEST_KEPT_NAME = 200 };
 
@@ -64,7 +65,7 @@ static bool take_name(Migration *migration, const char *name) {
 static const char *kept_name(const Migration *migration, const char *gpu, bool distributed) {
     const char *name = path_name(migration->old->source->path);
     const Gpu *named = gpu_of_file(name);
-    if (!str_ends(name, ".json") || str_ends(name, "threshold.json") || strlen(name) > LONGEST_KEPT_NAME ||
+    if (!str_ends(name, ".json") || str_ends(name, THRESHOLDS_SUFFIX) || strlen(name) > LONGEST_KEPT_NAME ||
         !strstr(name, migration->suite->name) || strchr(name, '{') || is_space(name[0]) ||
         mode_of_file_name(name) != (distributed ? MODE_DISTRIBUTED : MODE_SINGLE) ||
         (named && gpu && !str_equal_any_case(named->name, gpu)))

@@ -135,6 +135,9 @@ void august_sweep(NewConfig *config, const AugustSweep *rules) {
     Migration *migration = config->root->migration;
     const JsonNode *model = json_get(migration->old, "model_params");
     apply_mappings(config->root, model, OVERRIDDEN);
-    convert_sweep(&(August){migration, config, rules, old_text(model, "precision", rules->precision),
-                            members_by_key(migration->arena, migration->old_thresholds)});
+    convert_sweep(&(August){.migration = migration,
+                            .config = config,
+                            .rules = rules,
+                            .precision = old_text(model, "precision", rules->precision),
+                            .old_limits = members_by_key(migration->arena, migration->old_thresholds)});
 }

@@ -12,14 +12,21 @@ static void spend(Migration *migration, size_t bytes) {
 }
 
 static void reset(NewValue *value, char bracket) {
-    *value = (NewValue){value->migration,  value->parent,         .next = value->next,
-                        .key = value->key, .index = value->index, .bracket = bracket};
+    *value = (NewValue){.migration = value->migration,
+                        .parent = value->parent,
+                        .next = value->next,
+                        .key = value->key,
+                        .index = value->index,
+                        .bracket = bracket};
 }
 
 static NewValue *append(NewValue *parent, const char *key) {
     spend(parent->migration, sizeof(NewValue) + (key ? strlen(key) : 0));
     NewValue *value = arena_alloc(parent->migration->arena, sizeof *value);
-    *value = (NewValue){parent->migration, parent, .key = key, .index = parent->last ? parent->last->index + 1 : 0};
+    *value = (NewValue){.migration = parent->migration,
+                        .parent = parent,
+                        .key = key,
+                        .index = parent->last ? parent->last->index + 1 : 0};
     *(parent->last ? &parent->last->next : &parent->child) = value;
     parent->last = value;
     return value;

@@ -6,6 +6,7 @@
 #include "base/path.h"
 #include "base/str.h"
 #include "config/document.h"
+#include "training/thresholds.h"
 
 /* The lines for the placeholders of one new file. */
 typedef struct {
@@ -40,7 +41,7 @@ static void find_placeholders(Arena *arena, const NewValue *value, Placeholders 
 }
 
 static const char *path_of(Arena *arena, const char *folder, const NewConfig *config, bool thresholds) {
-    return path_join(arena, folder, str_concat(arena, config->name, thresholds ? "_threshold.json" : ".json", ""));
+    return path_join(arena, folder, str_concat(arena, config->name, thresholds ? "_" THRESHOLDS_SUFFIX : ".json", ""));
 }
 
 static size_t *tally_of(Arena *arena, Map *tallies, const char *line) {

@@ -5,7 +5,6 @@
 #include "suites/maxtext/migrate.h"
 
 #define SET_BY_CVS "CVS sets it for each node"
-#define ONLY_DISTRIBUTED "only a distributed job used it"
 #define NOT_EXPORTED "the old job never exported it; only env_vars could set it"
 
 /* Below env_vars. */

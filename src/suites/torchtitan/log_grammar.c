@@ -6,9 +6,7 @@
 
 #include "base/str.h"
 #include "results/error_texts.h"
-
-/* TorchTitan prints step 1 and the multiples of this, which CVS leaves at its default. */
-enum { PRINTS_EVERY = 10 };
+#include "suites/torchtitan/torchtitan.h"
 
 /* What a rank prints once, before its first step. */
 #define RANK_START_TEXTS                                                                                               \
@@ -150,7 +148,8 @@ static void read_line(Log *log, const Line *line) {
 
 static void finish(Log *log, LogFile *file) {
     const int64_t planned = log->settings->steps;
-    const int64_t last_printed = planned > 0 && planned < PRINTS_EVERY ? 1 : planned - planned % PRINTS_EVERY;
+    const int64_t last_printed =
+        planned > 0 && planned < STEPS_BETWEEN_LINES ? 1 : planned - planned % STEPS_BETWEEN_LINES;
     if (!log->reached_end && log->steps.count > 0 &&
         series_row(&log->steps, log->steps.count - 1)->step == last_printed)
         log->early_end_help = "make the number of steps (training_iterations) a multiple of 10, and run again";
@@ -175,7 +174,7 @@ static const char *why_unfinished(const Log *log) {
                                                     "the last step in the log is %u, and the run was to "
                                                     "reach %lld",
                                                     last, planned);
-    if (planned == 1 || planned % PRINTS_EVERY == 0)
+    if (planned == 1 || planned % STEPS_BETWEEN_LINES == 0)
         return gap;
     return str_concat(log->arena, gap, "; ",
                       "TorchTitan prints step 1 and every tenth, so CVS would never have seen the end");

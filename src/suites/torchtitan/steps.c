@@ -28,7 +28,7 @@ static const Rule RULE_CHECKPOINT_TEST = {
                  {"pytorch/torchtitan", "5fb7cc2e", "torchtitan/config/job_config.py", WAS_RUN}},
 };
 
-enum { STEPS_BETWEEN_LINES = 10, SECONDS_WAITED = 7200 };
+enum { SECONDS_WAITED = 7200 };
 
 static void report_unprinted(const Config *config, const Job *job) {
     const long long below = job->steps - job->steps % STEPS_BETWEEN_LINES, above = below + STEPS_BETWEEN_LINES;

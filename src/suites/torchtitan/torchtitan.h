@@ -17,6 +17,9 @@ extern const struct SiteValues TORCHTITAN_SITE_VALUES;
 #define DEFAULT_CELL_GLOBAL_BATCH "16"
 #define DEFAULT_CELL_PRECISION "BF16"
 
+/* TorchTitan prints step 1 and the multiples of this, which CVS leaves at its default. */
+enum { STEPS_BETWEEN_LINES = 10 };
+
 typedef struct {
     TitanParams params; /* train_params with the body over them, and the cell's batches and precision */
     BatchKey key;       /* unless it is the default cell */
