@@ -5,7 +5,8 @@ import unittest
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-ORDER = re.findall(r"^\| `(\w+)` \|", (ROOT / "docs/architecture.md").read_text(), re.MULTILINE)
+FOLDERS = (ROOT / "docs/architecture.md").read_text().split("\n## Folders\n")[1].split("\n## ")[0]
+ORDER = re.findall(r"^\| `(\w+)` \|", FOLDERS, re.MULTILINE)
 SUITES = {path.name for path in (ROOT / "src/suites").iterdir() if path.is_dir()}
 
 
