@@ -222,6 +222,7 @@ Layouts find_layouts(const Config *config, RuleList ignored) {
                                .model = job && job->model ? job->model->title : NULL,
                                .gpu = keep(&search, value_string(config->common->gpu_name)),
                                .nodes = config->nodes,
+                               .edit_takes_nodes = config->distributed && !config->findings.errors,
                                .gpus_per_node = config->hardware.gpus_per_node};
     if (job && job->from.tp)
         try_all_sizes(&search, usual.config, job);

@@ -19,7 +19,8 @@ typedef struct {
 typedef struct {
     const char *path, *suite, *backend, *model, *gpu;
     int64_t nodes, gpus_per_node;
-    LayoutRow *rows; /* by TP, then PP */
+    bool edit_takes_nodes; /* `edit` needs them for the limits, and would move no batch for them */
+    LayoutRow *rows;       /* by TP, then PP */
     size_t row_count;
     size_t example; /* the row with the config's own TP and PP, or else the first */
     const char **notes;

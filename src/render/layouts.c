@@ -119,9 +119,11 @@ static void write_edit_line(const Layouts *layouts, Text *out) {
     else
         text_line(out, "To add a row as a cell, here that of TP %lld and PP %lld:", (long long)row->tp,
                   (long long)row->pp);
+    const char *nodes =
+        layouts->edit_takes_nodes ? arena_format(arena, " --nodes %lld", (long long)layouts->nodes) : "";
     text_command(out, "  ",
-                 arena_format(arena, "cvsconf edit %s --add-cell %s", shell_config_path(arena, layouts->path),
-                              shell_word(arena, row->key)));
+                 arena_format(arena, "cvsconf edit %s --add-cell %s%s", shell_config_path(arena, layouts->path),
+                              shell_word(arena, row->key), nodes));
 }
 
 void layouts_write_text(const Layouts *layouts, Text *out) {

@@ -164,6 +164,14 @@ class Layouts(CliTest):
         self.assertIn("tensor_parallelism", self.read(path))
         self.cvsconf("validate", path, "--nodes", 2)
 
+    def test_the_last_line_adds_the_row_for_the_same_nodes(self):
+        path = self.megatron(tensor_parallelism="8", **LLAMA_70B)
+        line = self.text(path, "--nodes", 8).split(":\n")[-1].replace("\\\n", "")
+        told = self.cvsconf(*shlex.split(line)[1:]).stdout
+        self.assertIn("per GPU on 8 nodes", told)
+        self.assertNotIn("on 1 node", told)
+        self.assertNotIn("--nodes", self.text(path, "--nodes", 3).split(":\n")[-1])
+
     def test_a_row_whose_key_has_another_body_is_marked(self):
         path = self.megatron()
         self.assertNotIn("*", self.text(path, "--nodes", 3))
