@@ -43,6 +43,19 @@ class NodesTest(EditTest):
         path = self.torchtitan({CELL: {"data_parallel_shard_degree": "8"}})
         self.refused_whole(path, "--nodes", 2, saying=f"to -1 in the cell {CELL}")
 
+    def test_a_site_s_refusal_lists_the_configs_in_the_way(self):
+        self.megatron(into="site/good")
+        blocked = [self.torchtitan(into=f"site/{name}", data_parallel_shard_degree="8") for name in "ab"]
+        before = self.state()
+        lines = self.cvsconf("edit", "site", "--nodes", 3, status=2).stderr.splitlines()
+        self.assertEqual(self.state(), before)
+        self.assertIn("2 of 3 configs", lines[0])
+        self.assertEqual([line.split(": ")[0].strip() for line in lines[1:3]], blocked)
+        self.assertIn("move these out of the folder", lines[3])
+        for path in blocked:
+            (self.folder / path).unlink()
+        self.resize("site", 3)
+
     def test_other_layouts_are_those_that_the_trainer_takes(self):
         path = self.torchtitan(model_name="qwen3_32b", tensor_parallel_degree="8", context_parallel_degree="2")
         self.refused_whole(path, "--nodes", 3, saying="TP 4 x PP 1 x CP 2")
