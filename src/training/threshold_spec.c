@@ -103,6 +103,20 @@ static void offer_rename(Finding *finding, const MetricSet *set, const JsonNode 
         finding_edit(finding, finding->place, json_quoted(finding->arena, meant));
 }
 
+/* Another suite's name for TFLOP/s also holds tokens/s, as in AMD's TorchTitan files, so the unit decides. */
+static void offer_either_speed(Finding *finding, const MetricSet *set, const char *name) {
+    const Metric *tflops = NULL, *tokens = NULL;
+    for (const Metric *metric = set->metrics; metric < set->metrics + set->count; metric++) {
+        if (metric->quantity == QUANTITY_TFLOPS && metric->known_as && str_ends(name, metric->known_as))
+            tflops = metric;
+        if (metric->quantity == QUANTITY_TOKENS_PER_GPU)
+            tokens = metric;
+    }
+    if (tflops && tokens)
+        finding_help(finding, "write \"%s\" if the limit is in %s, or \"%s\" if it is in %s", tokens->name,
+                     tokens->unit, tflops->name, tflops->unit);
+}
+
 static const Metric *find_metric(Config *config, const JsonNode *node, const char *name) {
     const MetricSet *set = config->suite->metrics;
     const Metric *metric = metric_named(set, name);
@@ -117,6 +131,7 @@ static const Metric *find_metric(Config *config, const JsonNode *node, const cha
                                     quoted(arena, name)),
                         nearest_metric(arena, set, name), "`cvsconf explain unknown-metric` lists the metrics");
     finding->makes_unusable = !set->skips_missing;
+    offer_either_speed(finding, set, name);
     if (name == node->key)
         offer_rename(finding, set, node);
     return NULL;
