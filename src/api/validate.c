@@ -62,6 +62,17 @@ static const char *changed_files(Arena *arena, const Fixes *fixes) {
     return word_list(arena, names, "and");
 }
 
+static void list_fixed(const Fixes *fixes, Text *out) {
+    enum { MOST_LISTED = 20 };
+    for (size_t i = 0; i < fixes->finding_count && i < MOST_LISTED; i++) {
+        const Finding *finding = fixes->findings[i];
+        text_line(out, "  %s:%u: %s [%s]", finding->place.source->path, finding->from.line, finding->message,
+                  finding->rule->name);
+    }
+    if (fixes->finding_count > MOST_LISTED)
+        text_line(out, "  and %zu more", fixes->finding_count - MOST_LISTED);
+}
+
 static void save(Arena *arena, void *fixes) {
     fixes_save(arena, fixes);
 }
@@ -71,6 +82,7 @@ static bool save_fixes(Validation *validation, Arena *arena, Fixes *fixes) {
     Text told = text_held_for(&validation->notices);
     text_line(&told, "cvsconf: fixed %zu finding%s in %s", fixes->finding_count, plural(fixes->finding_count),
               changed_files(arena, fixes));
+    list_fixed(fixes, &told);
     text_flush(&validation->out);
     const cvsconf_status status = arena_try(arena, save, fixes);
     if (status == CVSCONF_NO_MEMORY)

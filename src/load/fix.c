@@ -9,7 +9,8 @@ enum { MOST_ROUNDS = 16 };
 typedef struct {
     const Edit **edits;
     size_t count;
-    size_t findings;
+    const Finding **findings;
+    size_t finding_count;
 } Round;
 
 /* Faults of syntax belong to no value, and so have no pointer. */
@@ -19,7 +20,8 @@ static Round collect(Arena *arena, const Findings *findings, bool syntax_only) {
         const Finding *finding = findings->items[i];
         if (syntax_only && finding->place.pointer[0])
             continue;
-        round.findings += finding->edits != NULL;
+        if (finding->edits)
+            ARENA_PUSH(arena, round.findings, round.finding_count, finding);
         for (const Edit *edit = finding->edits; edit; edit = edit->next)
             ARENA_PUSH(arena, round.edits, round.count, edit);
     }
@@ -48,7 +50,8 @@ static void apply(Arena *arena, const Round *round, Fixes *fixes, Load *load) {
         change->after = draft_text(&draft);
         load->files[role] = (Given){source->path, {.content = change->after}};
     }
-    fixes->finding_count += round->findings;
+    for (size_t i = 0; i < round->finding_count; i++)
+        ARENA_PUSH(arena, fixes->findings, fixes->finding_count, round->findings[i]);
 }
 
 Fixes apply_fixes(Arena *arena, Options *options, Load load, const Config *config) {

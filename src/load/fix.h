@@ -8,6 +8,7 @@
 typedef struct {
     const Config *config;         /* as it is after the changes */
     Change changes[SOURCE_ROLES]; /* without a path where the file needs none */
+    const Finding **findings;     /* those fixed, each placed in the text of its round */
     size_t finding_count;
 } Fixes;
 

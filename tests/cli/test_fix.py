@@ -115,6 +115,12 @@ class FixTest(Fixing):
         self.assert_contents(before)
         self.assertIn(f"fixed 2 findings in {path}", self.cvsconf("validate", "--fix", path, status=1).stderr)
 
+    def test_fix_lists_what_it_fixed(self):
+        path = self.faulty(COMMA, USER)
+        told = self.cvsconf("validate", "--fix", path).stderr
+        for rule in ("trailing-comma", "angle-user-id"):
+            self.assertRegex(told, rf"{path}:[1-9]\d*: .*\[{rule}\]")
+
     def test_refusals_write_nothing(self):
         path = self.faulty(COMMA)
         before = self.contents()
