@@ -35,6 +35,9 @@ class UsageTest(CliTest):
         self.refused("validate", "a.json", "--nodes=100001", saying="limit")
         self.refused("validate", "a.json", "--nodes=2", "--cluster_file=c.json", saying="not both")
 
+    def test_several_folders_after_one_logs_flag(self):
+        self.refused("calibrate", self.fixture(), "--logs", "a", "b", saying="put --logs before each folder")
+
     def test_flags_go_anywhere_until_two_dashes(self):
         self.write("--strict", self.read(self.fixture(owner="lab")))
         self.assertIn('"path": "--strict"', self.cvsconf("validate", "--format=json", "--", "--strict").stdout)
