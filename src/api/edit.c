@@ -18,19 +18,17 @@ static void require_all_can_run(Arena *arena, OwnedConfigs owned) {
     Text why = text_new(arena);
     size_t refused = 0;
     for (const ConfigDraft *draft = owned.drafts; draft < owned.drafts + owned.count; draft++) {
-        if (!draft->cannot_run)
-            continue;
-        if (owned.count == 1)
-            arena_fail(arena, CVSCONF_BAD_ARGUMENT, "%s: %s; nothing was written", draft->path, draft->cannot_run);
-        text_add_char(&why, '\n');
-        text_printf(&why, "  %s: %s", draft->path, draft->cannot_run);
-        refused++;
+        if (draft->cannot_run)
+            text_printf(&why, "%s: %s; ", draft->path, draft->cannot_run);
+        refused += draft->cannot_run != NULL;
     }
+    if (refused && refused < owned.count)
+        arena_fail(arena, CVSCONF_BAD_ARGUMENT,
+                   "%snothing was written. To change the other %zu of the %zu configs, name only those, or move the "
+                   "rest out of the folder",
+                   text_string(&why), owned.count - refused, owned.count);
     if (refused)
-        arena_fail(
-            arena, CVSCONF_BAD_ARGUMENT, "%zu of %zu configs cannot take the change, so nothing was written:%s%s",
-            refused, owned.count, text_string(&why),
-            refused < owned.count ? "\nTo change the others, name only them, or move these out of the folder." : "");
+        arena_fail(arena, CVSCONF_BAD_ARGUMENT, "%snothing was written", text_string(&why));
 }
 
 /* The config as `validate` will find it. A single one runs on one node, however many there are. */

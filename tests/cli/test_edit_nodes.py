@@ -46,12 +46,8 @@ class NodesTest(EditTest):
     def test_a_site_s_refusal_lists_the_configs_in_the_way(self):
         self.megatron(into="site/good")
         blocked = [self.torchtitan(into=f"site/{name}", data_parallel_shard_degree="8") for name in "ab"]
-        before = self.state()
-        lines = self.cvsconf("edit", "site", "--nodes", 3, status=2).stderr.splitlines()
-        self.assertEqual(self.state(), before)
-        self.assertIn("2 of 3 configs", lines[0])
-        self.assertEqual([line.split(": ")[0].strip() for line in lines[1:3]], blocked)
-        self.assertIn("move these out of the folder", lines[3])
+        for words in (*blocked, "the other 1 of the 3 configs", "move the rest out of the folder"):
+            self.refused_whole("site", "--nodes", 3, saying=words)
         for path in blocked:
             (self.folder / path).unlink()
         self.resize("site", 3)
