@@ -29,6 +29,17 @@ static const Rule RULE_GATE_CANNOT_FAIL = {
     .evidence = {{"ROCm/cvs", "dddd9143", "cvs/lib/utils/verdict.py", ONLY_READ}},
 };
 
+static const Rule RULE_GATE_REVERSED = {
+    .name = "gate-reversed",
+    .severity = CVSCONF_NOTE,
+    .summary = "a limit on speed that only a fast run fails",
+    .why = "A maximum on a rate, or a minimum on a step time, passes a run however slow it is. A metric has one spec, "
+           "so it has no limit on the other side.",
+    .wrong = "\"training.throughput_per_gpu\": {\"kind\": \"max\", \"value\": 400}",
+    .right = "\"training.throughput_per_gpu\": {\"kind\": \"min\", \"value\": 400}",
+    .evidence = {{"ROCm/cvs", "2d792e82", "cvs/lib/utils/verdict.py", ONLY_READ}},
+};
+
 #define report_gate(config, rule, spec, ...)                                                                           \
     diag_warning((config)->diag, rule, json_key_place((config)->arena, (spec)->node), __VA_ARGS__)
 
@@ -91,6 +102,20 @@ static void check_memory_limit(const Config *config, const Job *job, const Spec 
         finding_help(finding, "take the limit from a good run, in GiB for one GPU, or use the kind \"info\"");
 }
 
+static bool is_reversed(const Spec *spec) {
+    const Quantity quantity = spec->metric->quantity;
+    const bool is_rate = quantity == QUANTITY_TFLOPS || quantity == QUANTITY_TOKENS_PER_GPU;
+    return is_rate ? spec->kind == KIND_MAX : quantity == QUANTITY_STEP_MS && spec->kind == KIND_MIN;
+}
+
+static void report_reversed(const Config *config, const Spec *spec) {
+    const bool is_max = spec->kind == KIND_MAX;
+    finding_help(diag_report(config->diag, &RULE_GATE_REVERSED, CVSCONF_NOTE, json_key_place(config->arena, spec->node),
+                             "a %s on %s passes a slow run, and fails a fast one", is_max ? "maximum" : "minimum",
+                             spec->metric->name),
+                 "use the kind \"%s\"", is_max ? "min" : "max");
+}
+
 static void check_spec(const Config *config, const Job *job, const Spec *spec) {
     const bool is_floor = spec->kind == KIND_MIN || spec->kind == KIND_MIN_RATIO;
     const bool full_memory = spec->metric->quantity == QUANTITY_MEMORY_SHARE &&
@@ -109,6 +134,8 @@ static void check_spec(const Config *config, const Job *job, const Spec *spec) {
                      "take the limit from a good run, or use the kind \"info\"");
     else if (spec->metric->quantity == QUANTITY_MEMORY_GIB)
         check_memory_limit(config, job, spec);
+    else if (is_reversed(spec))
+        report_reversed(config, spec);
     else
         check_reach(config, job, spec);
 }
@@ -121,4 +148,5 @@ static void check_gates(const Config *config, const Job *job) {
     }
 }
 
-const Check CHECK_GATES = {.of_job = check_gates, .rules = {&RULE_GATE_CANNOT_PASS, &RULE_GATE_CANNOT_FAIL}};
+const Check CHECK_GATES = {.of_job = check_gates,
+                           .rules = {&RULE_GATE_CANNOT_PASS, &RULE_GATE_CANNOT_FAIL, &RULE_GATE_REVERSED}};
