@@ -1,6 +1,7 @@
 #include "disk.h"
 
 #include <fcntl.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
 
@@ -75,4 +76,8 @@ int count_descriptors(void) {
     for (int fd = 0; fd < DESCRIPTORS_IN_REACH; fd++)
         count += fcntl(fd, F_GETFD) >= 0;
     return count;
+}
+
+size_t stride_for(size_t calls, size_t most_in_full) {
+    return getenv("CVSCONF_EXHAUSTIVE") ? 1 : 1 + calls * calls / most_in_full / most_in_full;
 }

@@ -23,4 +23,8 @@ bool files_are_whole(Arena *arena, const Course *course, const char *state);
 /* Changes when a descriptor is left open. */
 int count_descriptors(void);
 
+/* The work grows with the square of the calls, so a job with `most_in_full` or more is sampled, unless
+ * CVSCONF_EXHAUSTIVE is set. */
+size_t stride_for(size_t calls, size_t most_in_full);
+
 #endif

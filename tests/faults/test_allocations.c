@@ -111,15 +111,9 @@ static size_t count_allocations(const Job *job) {
     return count;
 }
 
-/* The work grows with the square of the count, so the longest jobs are sampled unless CVSCONF_EXHAUSTIVE is set. */
-static size_t stride_for(size_t count) {
-    enum { LONGEST_IN_FULL = 1200 };
-    return getenv("CVSCONF_EXHAUSTIVE") ? 1 : 1 + count * count / LONGEST_IN_FULL / LONGEST_IN_FULL;
-}
-
 TEST(each_allocation_fails) {
     const Course course = course_of(arena, bench->data);
-    const size_t count = count_allocations(course.job), stride = stride_for(count);
+    const size_t count = count_allocations(course.job), stride = stride_for(count, 1200);
     print_message("%zu allocations, with a stride of %zu\n", count, stride);
     assert_true(count > 5);
     for (size_t failing = 1 + (count - 1) % stride; failing <= count; failing += stride) {

@@ -170,8 +170,16 @@ static const char *try_signal(Arena *arena, const Course *course, Trouble *plan)
     return str_equal(state, course->before) || str_equal(state, course->after) ? NULL : "half of the set is left";
 }
 
+static size_t count_calls(Arena *arena, const Course *course) {
+    Trouble never = {SIZE_MAX, .draft = -1};
+    assert_null(try_failure(arena, course, &never));
+    job_reset(course->job);
+    return never.calls;
+}
+
 static size_t count_faults(Arena *arena, const Course *course, Mishap mishap, bool no_links) {
-    for (size_t at = 1, faults = 0;; at++) {
+    const size_t stride = stride_for(count_calls(arena, course), 120);
+    for (size_t at = 1, faults = 0;; at += stride) {
         Trouble plan = {at, mishap, no_links, .draft = -1};
         const char *fault = (mishap >= IS_TERMINATED ? try_signal : try_failure)(arena, course, &plan);
         if (fault)
