@@ -106,8 +106,8 @@ static void check_config(Visitor *visitor, Arena *arena, const Load *load, const
         Fixes fixes = apply_fixes(arena, options, again, config);
         if (options->diff)
             add_to_patch(validation, &fixes);
-        else if (save_fixes(validation, arena, &fixes))
-            config = fixes.config;
+        const bool saved = !options->diff && save_fixes(validation, arena, &fixes);
+        config = saved ? fixes.config : config_before_fixes(options, again, &fixes);
     }
     report_add(&validation->report, config);
 }

@@ -1,7 +1,6 @@
 #include "base/arena.h"
 
 #include <setjmp.h>
-#include <stdalign.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,6 +12,9 @@ enum { CHUNK_SIZE = 0, OWN_BLOCK_SIZE = 0 };
 #else
 enum { CHUNK_SIZE = 60 * 1024, OWN_BLOCK_SIZE = 16 * 1024 };
 #endif
+
+/* Enough for pointers, 64-bit integers and doubles. Nothing wider is kept in an arena. */
+enum { ALIGNMENT = 8 };
 
 typedef struct Block {
     struct Block *next;
@@ -148,10 +150,14 @@ static bool has_own_block(size_t size) {
     return size + 1 > OWN_BLOCK_SIZE || size == SIZE_MAX;
 }
 
+static size_t aligned(size_t size) {
+    return (size + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
+}
+
 static void *take(Arena *arena, size_t size) {
     if (has_own_block(size))
         return resize_block(arena, NULL, size);
-    size = (size + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
+    size = aligned(size);
     if (size > arena->left) {
         arena->cursor = resize_block(arena, NULL, CHUNK_SIZE);
         arena->left = CHUNK_SIZE;
@@ -179,6 +185,25 @@ void *arena_grow(Arena *arena, void *memory, size_t size, size_t new_size) {
     if (has_own_block(size))
         return resize_block(arena, (Block *)((char *)memory - offsetof(Block, bytes)), new_size);
     return memcpy(take(arena, new_size), memory, size);
+}
+
+void arena_release(void *memory, size_t size) {
+    if (!memory || !has_own_block(size))
+        return;
+    Block *block = (Block *)((char *)memory - offsetof(Block, bytes));
+    *block->link = block->next;
+    if (block->next)
+        block->next->link = block->link;
+    free(block);
+}
+
+size_t arena_shrink(Arena *arena, void *memory, size_t size, size_t new_size) {
+    if (has_own_block(size) || (char *)memory + aligned(size) != arena->cursor)
+        return size;
+    const size_t spare = aligned(size) - aligned(new_size);
+    arena->cursor -= spare;
+    arena->left += spare;
+    return new_size;
 }
 
 char *arena_copy(Arena *arena, const char *bytes, size_t size) {

@@ -39,6 +39,12 @@ void *arena_array(Arena *arena, size_t count, size_t size) __attribute__((return
 /* Like realloc(): the added bytes are not zeroed. `size` is what `memory` was asked for with. */
 void *arena_grow(Arena *arena, void *memory, size_t size, size_t new_size) __attribute__((returns_nonnull));
 
+/* Frees `memory`, which may be NULL, ahead of its arena if it is large. `size` is what it was asked for with. */
+void arena_release(void *memory, size_t size);
+
+/* Gives back the end of `memory` if nothing has been allocated since. Returns the size that it now has. */
+size_t arena_shrink(Arena *arena, void *memory, size_t size, size_t new_size);
+
 /* Appends to an array that starts as NULL and has only ever grown this way. */
 #define ARENA_PUSH(arena, items, count, item)                                                                          \
     ((items) = arena_room(arena, (void *)(items), count, sizeof(__typeof__(*(items)))), (items)[(count)++] = (item))

@@ -79,6 +79,7 @@ static char *extend(Text *text, size_t size) {
 
 char *text_string(Text *text) {
     *extend(text, 0) = '\0';
+    text->capacity = arena_shrink(text->arena, text->bytes, text->capacity, text->size + 1);
     return text->bytes;
 }
 

@@ -127,6 +127,7 @@ static void drop_repeats(Diag *diag, JsonNode *object) {
             object->count--;
         }
     }
+    map_release(&last);
 }
 
 void settle_repeated_keys(Diag *diag, JsonNode *node) {

@@ -57,7 +57,7 @@ typedef struct {
     const JsonNode *paths;
     Map by_name; /* of Path */
     size_t depth;
-    size_t expanded; /* bytes, over the whole config */
+    size_t expanded, most_expanded; /* bytes, over the whole config */
 } Resolver;
 
 static void resolve_string(Resolver *resolver, JsonNode *node);
@@ -214,16 +214,17 @@ static bool resolve_text(Resolver *resolver, JsonNode *node) {
     }
     if (!node->parent->parent && has_flag(resolver, node, FIELD_LITERAL))
         return true;
-    const char *text = resolver->expanded <= LIMIT_EXPANSION_BYTES ? expand(resolver, node) : NULL;
+    const char *text = resolver->expanded <= resolver->most_expanded ? expand(resolver, node) : NULL;
     if (!text)
         return false;
     if (strstr(node->text, ANGLE_USER))
         report_angle_user(config, node);
     node->text = text;
     resolver->expanded += strlen(text);
-    if (resolver->expanded > LIMIT_EXPANSION_BYTES)
-        report_limit(resolver, node, "here the resolved strings together grow", LIMIT_EXPANSION_BYTES >> 20, "MiB");
-    return resolver->expanded <= LIMIT_EXPANSION_BYTES;
+    if (resolver->expanded > resolver->most_expanded)
+        report_limit(resolver, node, "here the resolved strings together grow", (int)(resolver->most_expanded >> 20),
+                     "MiB");
+    return resolver->expanded <= resolver->most_expanded;
 }
 
 static void resolve_string(Resolver *resolver, JsonNode *node) {
@@ -256,9 +257,17 @@ static void resolve_below(Resolver *resolver, const JsonNode *container) {
     }
 }
 
+/* In whole MiB. It grows with the file, so that a small one cannot ask for much memory. */
+static size_t expansion_limit(const Source *source) {
+    const size_t limit = ((source->text.size * LIMIT_EXPANSION_FACTOR >> 20) + 1) << 20;
+    return limit < LIMIT_EXPANSION_BYTES ? limit : LIMIT_EXPANSION_BYTES;
+}
+
 void resolve_placeholders(Config *config) {
     const JsonNode *paths = member_meant(config->root, "paths");
-    Resolver resolver = {.config = config, .paths = json_is(paths, CVSCONF_OBJECT) ? paths : NULL};
+    Resolver resolver = {.config = config,
+                         .paths = json_is(paths, CVSCONF_OBJECT) ? paths : NULL,
+                         .most_expanded = expansion_limit(config->root->source)};
     JSON_EACH (node, resolver.paths) {
         Path *path = arena_alloc(config->arena, sizeof *path);
         path->node = node;

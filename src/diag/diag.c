@@ -2,6 +2,7 @@
 #include "base/limits.h"
 #include "base/quote.h"
 #include "diag/reported.h"
+#include <string.h>
 
 static Reported *reported_of(Diag *diag) {
     if (!diag->reported)
@@ -9,34 +10,63 @@ static Reported *reported_of(Diag *diag) {
     return diag->reported;
 }
 
-static Finding *finding_for(Diag *diag, const Rule *rule, cvsconf_severity severity, Place place) {
+/* The store grows with the files, so that only one which is dense with faults fills it. */
+static bool is_full(Reported *reported, const Source *source) {
+    enum { FEWEST_STORED = 2 * LIMIT_PRINTED_FINDINGS, BYTES_PER_STORED = 64 };
+    reported->source_sizes[source->role] = source->text.size;
+    size_t size = 0;
+    for (size_t role = 0; role < SOURCE_ROLES; role++)
+        size += reported->source_sizes[role];
+    return reported->count >= FEWEST_STORED + size / BYTES_PER_STORED;
+}
+
+/* NULL while there is room. */
+static Tally *tally_if_full(Diag *diag, const Rule *rule, cvsconf_severity severity, Place place) {
+    Reported *reported = diag->reported;
+    if (!reported->overflow && is_full(reported, place.source))
+        reported->overflow = overflow_new(diag->arena);
+    return reported->overflow ? overflow_tally(reported->overflow, diag, rule, severity, place) : NULL;
+}
+
+static Finding *finding_for(Diag *diag, const Rule *rule, cvsconf_severity severity, Place place, bool *stored) {
     Reported *reported = reported_of(diag);
-    const char *key =
-        arena_format(diag->arena, "%s %d %u%s", rule->name, place.source->role, place.start, place.pointer);
-    void **slot = map_slot(diag->arena, &reported->by_rule_and_place, key);
-    Finding *earlier = *slot;
+    Tally *tally = tally_if_full(diag, rule, severity, place);
+    char *key = arena_format(diag->arena, "%s %d %u%s", rule->name, place.source->role, place.start, place.pointer);
+    Finding *earlier = map_get(&reported->by_rule_and_place, key);
+    *stored = earlier ? severity > earlier->severity : !tally || tally->stored < LIMIT_PRINTED_FINDINGS;
+    if (earlier || !*stored)
+        arena_shrink(diag->arena, key, strlen(key) + 1, 0);
     if (earlier)
-        return severity > earlier->severity ? earlier : &reported->repeat;
-    Finding *finding = *slot = arena_alloc(diag->arena, sizeof *finding);
+        return *stored ? earlier : &reported->repeat;
+    if (!*stored)
+        return overflow_count(reported->overflow, tally, place);
+    Finding *finding = arena_alloc(diag->arena, sizeof *finding);
+    *map_slot(diag->arena, &reported->by_rule_and_place, key) = finding;
     finding->order = reported->count;
     ARENA_PUSH(diag->arena, reported->findings, reported->count, finding);
+    if (tally) {
+        tally->stored++;
+        tally->last_stored = finding;
+    }
     return finding;
 }
 
 Finding *diag_report(Diag *diag, const Rule *rule, cvsconf_severity severity, Place place, const char *format, ...) {
-    Finding *finding = finding_for(diag, rule, severity, place);
+    bool stored;
+    Finding *finding = finding_for(diag, rule, severity, place, &stored);
     *finding = (Finding){.rule = rule,
                          .severity = severity,
                          .place = place,
                          .note = "",
                          .help = "",
                          .at_launch = diag->at_launch,
+                         .unstored = !stored,
                          .job = diag->job,
                          .order = finding->order,
                          .arena = diag->arena};
     va_list arguments;
     va_start(arguments, format);
-    finding->message = diag_is_repeat(diag, finding) ? "" : arena_vformat(diag->arena, format, arguments);
+    finding->message = finding->unstored ? "" : arena_vformat(diag->arena, format, arguments);
     va_end(arguments);
     return finding;
 }
@@ -44,7 +74,7 @@ Finding *diag_report(Diag *diag, const Rule *rule, cvsconf_severity severity, Pl
 Finding *finding_help(Finding *finding, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    finding->help = arena_vformat(finding->arena, format, arguments);
+    finding->help = finding->unstored ? "" : arena_vformat(finding->arena, format, arguments);
     va_end(arguments);
     return finding;
 }
@@ -52,7 +82,7 @@ Finding *finding_help(Finding *finding, const char *format, ...) {
 Finding *finding_note(Finding *finding, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    finding->note = arena_vformat(finding->arena, format, arguments);
+    finding->note = finding->unstored ? "" : arena_vformat(finding->arena, format, arguments);
     va_end(arguments);
     return finding;
 }
@@ -63,6 +93,9 @@ Finding *finding_refused(Finding *finding, bool refused) {
 }
 
 Finding *finding_edit(Finding *finding, Place place, const char *text) {
+    finding->has_unstored_edit = finding->unstored;
+    if (finding->unstored)
+        return finding;
     Edit *edit = arena_alloc(finding->arena, sizeof *edit);
     *edit = (Edit){place.source, place.start, place.end, text, finding->edits};
     finding->edits = edit;
@@ -71,7 +104,7 @@ Finding *finding_edit(Finding *finding, Place place, const char *text) {
 }
 
 Finding *finding_suggest(Finding *finding, const char *name, const char *otherwise) {
-    if (name)
+    if (name && !finding->unstored)
         return finding_help(finding, "did you mean %s?", quoted(finding->arena, name));
     return finding_help(finding, "%s", otherwise);
 }
@@ -88,7 +121,7 @@ Finding *finding_about(Finding *finding, const void *subject, bool exclusive) {
 }
 
 Finding *finding_explained_by(Finding *finding, const void *cause) {
-    if (cause)
+    if (cause && !finding->unstored)
         ARENA_PUSH(finding->arena, finding->causes, finding->cause_count, cause);
     return finding;
 }
@@ -107,7 +140,13 @@ void diag_forbid_rename(Diag *diag, Place place) {
 }
 
 bool diag_is_repeat(const Diag *diag, const Finding *finding) {
-    return finding == &diag->reported->repeat;
+    (void)diag;
+    return finding->unstored;
+}
+
+Counter diag_counter(Diag *diag, uint32_t offset) {
+    Overflow *overflow = diag->reported ? diag->reported->overflow : NULL;
+    return overflow ? overflow_counter(overflow, offset) : (Counter){0};
 }
 
 bool diag_wants_advice(const Diag *diag) {

@@ -21,12 +21,14 @@ typedef struct cvsconf_finding {
     const char *message;
     const char *note;
     const char *help;
-    Edit *edits;           /* the one right answer, if there is one */
-    bool refused;          /* CVS's loader would refuse the file */
-    bool at_launch;        /* the file loads, and the trouble comes later */
-    bool makes_unusable;   /* a value or a spec could not be read, so a run cannot be judged by it */
-    bool assumed;          /* see finding_assumed() */
-    bool exclusive;        /* see finding_about() */
+    Edit *edits;         /* the one right answer, if there is one */
+    bool refused;        /* CVS's loader would refuse the file */
+    bool at_launch;      /* the file loads, and the trouble comes later */
+    bool makes_unusable; /* a value or a spec could not be read, so a run cannot be judged by it */
+    bool assumed;        /* see finding_assumed() */
+    bool exclusive;      /* see finding_about() */
+    bool unstored;       /* it is a repeat, or is only counted; so it gets no texts and no edits */
+    bool has_unstored_edit;
     const struct Job *job; /* that was being checked, or NULL */
     const void *subject;
     const void **causes;
@@ -46,7 +48,8 @@ typedef struct {
 } Diag;
 
 /* A rule reports once for each place, at its highest severity, so jobs that share a value can each report its fault.
- * For a repeat the result is a finding that is never listed. */
+ * For a repeat the result is a finding that is never listed. So it is for one that is only counted, which happens when
+ * a file is dense with faults, and never to the first LIMIT_PRINTED_FINDINGS of a rule and severity. */
 Finding *diag_report(Diag *diag, const Rule *rule, cvsconf_severity severity, Place place, const char *format, ...)
     PRINTF_LIKE(5, 6) __attribute__((returns_nonnull));
 
@@ -87,6 +90,14 @@ void diag_forbid_rename(Diag *diag, Place place);
 
 /* Such a finding is never listed, so advice for it is not worth working out. */
 bool diag_is_repeat(const Diag *diag, const Finding *finding);
+
+/* Where findings like a certain one are counted. Both are NULL if that one is stored. */
+typedef struct {
+    size_t *count, *fixable;
+} Counter;
+
+/* For the latest finding, if it starts at `offset`. Adding to it saves making the texts of more such findings. */
+Counter diag_counter(Diag *diag, uint32_t offset);
 
 /* False once more findings are held than are ever printed: costly advice is then no longer worked out. */
 bool diag_wants_advice(const Diag *diag);

@@ -158,6 +158,8 @@ Findings findings_list(Diag *diag, RuleList silenced) {
     const Reported *reported = diag->reported;
     if (!reported)
         return (Findings){0};
+    if (reported->overflow)
+        overflow_settle(reported->overflow);
     Listing listing = start_listing(diag->arena, reported, silenced);
     listing.adds_notes = true;
     if (silenced.count > 0)
@@ -180,5 +182,7 @@ Findings findings_list(Diag *diag, RuleList silenced) {
         else if (listing.fates[finding->order] == SILENCED)
             findings.silenced_an_assumption |= finding->assumed;
     }
+    if (reported->overflow)
+        overflow_add_counts(reported->overflow, silenced, &findings);
     return findings;
 }

@@ -7,6 +7,7 @@
 typedef struct {
     Finding **items; /* in file order */
     size_t count;
+    size_t unstored; /* so many more are only counted, here and in the next line */
     size_t errors, warnings, format_errors, fixable;
     Finding **all; /* the same, the silenced ones, and the covered ones that make something unusable */
     size_t all_count;

@@ -2,7 +2,7 @@
 #ifndef CVSCONF_DIAG_REPORTED_H
 #define CVSCONF_DIAG_REPORTED_H
 
-#include "diag/diag.h"
+#include "diag/overflow.h"
 
 typedef struct Reported {
     Finding **findings;
@@ -11,6 +11,8 @@ typedef struct Reported {
     Map unfixable; /* by pointer */
     Map kept_keys; /* those that no fix may rename, by offset_key() */
     Finding repeat;
+    size_t source_sizes[SOURCE_ROLES]; /* of the files with findings */
+    Overflow *overflow;                /* NULL while every finding is stored */
 } Reported;
 
 static inline const char *offset_key(Arena *arena, const Source *source, uint32_t offset) {

@@ -23,6 +23,7 @@ typedef struct {
 typedef struct {
     DistinctLine *slots;
     size_t capacity;
+    uint64_t seed;
 } LineTable;
 
 static Lines lines_of(Arena *arena, Bytes text) {
@@ -38,7 +39,8 @@ static Lines lines_of(Arena *arena, Bytes text) {
 }
 
 static uint32_t id_of(const LineTable *table, const char *bytes, size_t size) {
-    for (size_t id = (size_t)(hash_bytes(bytes, size) % table->capacity);; id = (id + 1) % table->capacity) {
+    for (size_t id = (size_t)(hash_seeded(table->seed, bytes, size) % table->capacity);;
+         id = (id + 1) % table->capacity) {
         DistinctLine *slot = &table->slots[id];
         if (!slot->bytes)
             *slot = (DistinctLine){.bytes = bytes, .size = size};
@@ -48,7 +50,8 @@ static uint32_t id_of(const LineTable *table, const char *bytes, size_t size) {
 }
 
 static LineTable number_lines(Arena *arena, Side sides[SIDES]) {
-    LineTable table = {.capacity = (sides[OLD].lines.count + sides[NEW].lines.count) * 5 / 4 + 1};
+    LineTable table = {.capacity = (sides[OLD].lines.count + sides[NEW].lines.count) * 5 / 4 + 1,
+                       .seed = hash_new_seed()};
     table.slots = arena_array(arena, table.capacity, sizeof *table.slots);
     for (size_t which = 0; which < SIDES; which++) {
         Side *side = &sides[which];

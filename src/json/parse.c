@@ -7,22 +7,31 @@
 #include "json/json.h"
 #include "json/scanner.h"
 
+/* A larger tree of cJSON's is freed while ours is built, so that both are never held whole. */
+enum { MOST_VALUES_HELD_TWICE = 4096, NODES_AT_ONCE = 64 };
+
 typedef struct {
     const Scanner *scanner;
-    JsonNode *nodes;
+    Arena *arena;
+    JsonNode *nodes; /* those allocated and not yet used */
     size_t count;
+    bool frees_items;
 } Pairing;
 
 static void take_number(JsonNode *node, Arena *arena) {
+    static const char digits[10][2] = {"0", "1", "2", "3", "4", "5", "6", "7", "8", "9"};
+    const char *text = node->source->text.bytes + node->start;
+    const size_t size = node->end - node->start;
     node->type = CVSCONF_NUMBER;
-    node->text = arena_copy(arena, node->source->text.bytes + node->start, node->end - node->start);
+    node->text = size == 1 && !node->faulty ? digits[*text - '0'] : arena_copy(arena, text, size);
     if (!node->faulty)
         scan_number(node->text, &node->number);
 }
 
 static void take_plain_string(JsonNode *node, const Scanner *scanner) {
     node->type = CVSCONF_STRING;
-    node->text = arena_copy(scanner->diag->arena, scanner->text + node->start + 1, node->end - node->start - 2);
+    const size_t size = node->end - node->start - 2;
+    node->text = size ? arena_copy(scanner->diag->arena, scanner->text + node->start + 1, size) : "";
 }
 
 static void take_value(JsonNode *node, const cJSON *item) {
@@ -41,9 +50,22 @@ static void take_value(JsonNode *node, const cJSON *item) {
     }
 }
 
-static JsonNode *pair(Pairing *pairing, const cJSON *item, JsonNode *parent) {
+static JsonNode *new_node(Pairing *pairing) {
+    if (pairing->count++ % NODES_AT_ONCE == 0)
+        pairing->nodes = arena_grow(pairing->arena, NULL, 0, NODES_AT_ONCE * sizeof(JsonNode));
+    return pairing->nodes++;
+}
+
+static void copy_strings(Arena *arena, JsonNode *node, const cJSON *item) {
+    if (item->string)
+        node->key = arena_string(arena, item->string);
+    if (item->valuestring)
+        node->text = arena_string(arena, item->valuestring);
+}
+
+static JsonNode *pair(Pairing *pairing, cJSON *item, JsonNode *parent) {
     const JsonSpan *span = &pairing->scanner->spans[pairing->count];
-    JsonNode *node = &pairing->nodes[pairing->count++];
+    JsonNode *node = new_node(pairing);
     *node = (JsonNode){.source = pairing->scanner->source,
                        .parent = parent,
                        .key = item->string,
@@ -55,15 +77,20 @@ static JsonNode *pair(Pairing *pairing, const cJSON *item, JsonNode *parent) {
                        .faulty = span->faulty,
                        .faulty_key = span->faulty_key};
     if (span->is_number)
-        take_number(node, pairing->scanner->diag->arena);
+        take_number(node, pairing->arena);
     else if (span->is_plain_string)
         take_plain_string(node, pairing->scanner);
     else
         take_value(node, item);
+    if (pairing->frees_items)
+        copy_strings(pairing->arena, node, item);
     JsonNode **link = &node->child;
-    for (const cJSON *child = item->child; child; child = child->next) {
+    for (cJSON *child = item->child, *next; child; child = next) {
+        next = child->next;
         *link = pair(pairing, child, node);
         link = &(*link)->next;
+        if (pairing->frees_items)
+            cJSON_Delete(cJSON_DetachItemViaPointer(item, child));
     }
     return node;
 }
@@ -79,14 +106,14 @@ static bool is_read_from_source(const JsonSpan *span) {
 }
 
 /* The corrected text, with null for each value that is read from the source. */
-static Bytes text_for_cjson(const Scanner *scanner) {
+static Bytes text_for_cjson(const Scanner *scanner, Arena *arena) {
     static const char stand_in[] = "null";
     const JsonSpan *const spans_end = scanner->spans + scanner->count;
     const char *text = scanner->corrected ? scanner->corrected : scanner->text;
     size_t stand_ins = 0, copied = 0;
     for (const JsonSpan *span = scanner->spans; span < spans_end; span++)
         stand_ins += is_read_from_source(span);
-    char *const start = arena_grow(scanner->diag->arena, NULL, 0, scanner->size + stand_ins * strlen(stand_in) + 1);
+    char *const start = arena_grow(arena, NULL, 0, scanner->size + stand_ins * strlen(stand_in) + 1);
     char *end = start;
     for (const JsonSpan *span = scanner->spans; span < spans_end; span++) {
         if (!is_read_from_source(span))
@@ -102,12 +129,16 @@ static Bytes text_for_cjson(const Scanner *scanner) {
 static JsonNode *build_tree(const Scanner *scanner) {
     Arena *arena = scanner->diag->arena;
     void **tree = arena_defer(arena, release_tree);
-    const Bytes text = text_for_cjson(scanner);
+    const bool large = scanner->count > MOST_VALUES_HELD_TWICE;
+    Arena *scratch = large ? arena_child(arena) : arena;
+    const Bytes text = text_for_cjson(scanner, scratch);
     *tree = cJSON_ParseWithLength(text.bytes, text.size + 1);
     /* The scanner has passed the text, so only memory can be lacking. */
     if (!*tree)
         arena_exhausted(arena);
-    Pairing pairing = {scanner, arena_grow(arena, NULL, 0, scanner->count * sizeof(JsonNode)), 0};
+    if (large)
+        arena_clear(scratch);
+    Pairing pairing = {.scanner = scanner, .arena = arena, .frees_items = large};
     return pair(&pairing, *tree, NULL);
 }
 
@@ -122,7 +153,10 @@ JsonNode *json_parse(Diag *diag, Source *source) {
     scan_encoding(&scanner);
     if (!scanner.stopped)
         scan_document(&scanner);
-    return scanner.stopped ? NULL : build_tree(&scanner);
+    JsonNode *root = scanner.stopped ? NULL : build_tree(&scanner);
+    /* The array may have room for more, but if this much is large, so is the whole. */
+    arena_release(scanner.spans, scanner.count * sizeof *scanner.spans);
+    return root;
 }
 
 JsonNode *json_parse_trusted(Arena *arena, const char *name, Bytes text) {

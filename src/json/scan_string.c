@@ -203,13 +203,15 @@ static bool holds_special(const char *bytes) {
 
 bool scan_string(Scanner *scanner) {
     const char *start = scanner->text + scanner->at;
+    if (*start != '"')
+        return scan_unusual_string(scanner);
     const char *c = start + 1;
     for (const char *const end = scanner->text + scanner->size; end - c >= 8 && !holds_special(c);)
         c += 8;
     /* As a signed char, a byte of a longer UTF-8 sequence is below the space too. */
     while ((signed char)*c >= ' ' && *c != '"' && *c != '\\')
         c++;
-    if (*start != '"' || *c != '"')
+    if (*c != '"')
         return scan_unusual_string(scanner);
     scanner->at += (size_t)(c + 1 - start);
     return true;

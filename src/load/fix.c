@@ -3,8 +3,9 @@
 #include "base/save.h"
 #include "edit/splice.h"
 
-/* One fix can bring the next fault to light, as when a key is both single-quoted and misspelt. */
-enum { MOST_ROUNDS = 16 };
+/* One fix can bring the next fault to light, as when a key is both single-quoted and misspelt. And in a file
+ * that is dense with faults, a round fixes only the findings that are stored. */
+enum { MOST_ROUNDS = 32 };
 
 typedef struct {
     const Edit **edits;
@@ -38,17 +39,24 @@ static Draft draft_with_edits(Arena *arena, const Round *round, const Source *so
     return draft;
 }
 
+static Bytes copy_of(Arena *arena, Bytes text) {
+    return (Bytes){arena_copy(arena, text.bytes, text.size), text.size};
+}
+
 static void apply(Arena *arena, const Round *round, Fixes *fixes, Load *load) {
     for (size_t role = 0; role < SOURCE_ROLES; role++) {
         const Source *source = fixes->config->sources[role];
         Change *change = &fixes->changes[role];
-        const Draft draft = draft_with_edits(arena, round, source);
+        const Draft draft = draft_with_edits(fixes->config->arena, round, source);
         if (!draft_has_changes(&draft))
             continue;
+        const Bytes after = draft_text(&draft);
         if (!change->path)
-            *change = (Change){.path = source->path, .before = source->stored};
-        change->after = draft_text(&draft);
-        load->files[role] = (Given){source->path, {.content = change->after}};
+            *change = (Change){.path = arena_string(arena, source->path), .before = copy_of(arena, source->stored)};
+        else
+            arena_release((void *)change->after.bytes, change->after.size + 1);
+        change->after = copy_of(arena, after);
+        load->files[role] = (Given){change->path, {.content = change->after}};
     }
     for (size_t i = 0; i < round->finding_count; i++)
         ARENA_PUSH(arena, fixes->findings, fixes->finding_count, round->findings[i]);
@@ -56,17 +64,30 @@ static void apply(Arena *arena, const Round *round, Fixes *fixes, Load *load) {
 
 Fixes apply_fixes(Arena *arena, Options *options, Load load, const Config *config) {
     Fixes fixes = {.config = config};
+    Arena *const loaded = config->arena;
     for (int i = 0; i < MOST_ROUNDS; i++) {
         /* Syntax goes first, since other edits may lie inside the same strings. */
-        Round round = collect(arena, &fixes.config->findings, true);
+        Round round = collect(loaded, &fixes.config->findings, true);
         if (round.count == 0)
-            round = collect(arena, &fixes.config->findings, false);
+            round = collect(loaded, &fixes.config->findings, false);
         if (round.count == 0)
             break;
         apply(arena, &round, &fixes, &load);
-        fixes.config = without_harmful_fixes(load.shared, arena, load_config(arena, options, &load));
+        if (loaded != arena)
+            arena_clear(loaded);
+        fixes.config = without_harmful_fixes(load.shared, loaded, load_config(loaded, options, &load));
     }
     return fixes;
+}
+
+const Config *config_before_fixes(Options *options, Load load, const Fixes *fixes) {
+    Arena *loaded = fixes->config->arena;
+    for (size_t role = 0; role < SOURCE_ROLES; role++) {
+        if (fixes->changes[role].path)
+            load.files[role] = (Given){fixes->changes[role].path, {.content = fixes->changes[role].before}};
+    }
+    arena_clear(loaded);
+    return without_harmful_fixes(load.shared, loaded, load_config(loaded, options, &load));
 }
 
 void fixes_save(Arena *arena, const Fixes *fixes) {

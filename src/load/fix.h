@@ -15,6 +15,10 @@ typedef struct {
 /* Works in memory, from `config`, which `load` gave, until no finding has an edit left. */
 Fixes apply_fixes(Arena *arena, Options *options, Load load, const Config *config);
 
+/* If `config` has an arena of its own, apply_fixes() clears it for each round, so that one tree is held at a time. This
+ * then loads it again, in place of `fixes->config`. */
+const Config *config_before_fixes(Options *options, Load load, const Fixes *fixes);
+
 /* All the changed files or none. */
 void fixes_save(Arena *arena, const Fixes *fixes);
 

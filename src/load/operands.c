@@ -13,6 +13,7 @@ typedef struct {
 typedef struct {
     Arena *arena;
     Arena *scratch; /* of one config */
+    Arena *loaded;  /* of its load alone, which fixing it clears */
     Options *options;
     Visitor *visitor;
     FileRead cluster;         /* read once for all */
@@ -144,7 +145,8 @@ static void visit_path(Walk *walk, const char *path, Origin origin) {
     if (own->file.fault ||
         (plainly_thresholds(path, own->file.content) && put_off(walk, path, FILE_THRESHOLDS, origin)))
         return;
-    const Config *config = load_config(arena, walk->options, &load);
+    arena_clear(walk->loaded);
+    const Config *config = load_config(walk->loaded, walk->options, &load);
     const FileKind kind = load.identity.kind;
     if (put_off(walk, path, kind, origin) || (origin == FOUND_FOR_COMPANIONS && !uses_changed_file(walk, config)) ||
         !is_first_visit(walk, path))
@@ -195,7 +197,12 @@ static void visit_users_of_changed(Walk *walk) {
 }
 
 void visit_configs(Arena *arena, Options *options, const char *const *paths, size_t count, Visitor *visitor) {
-    Walk walk = {.arena = arena, .scratch = arena_child(arena), .options = options, .visitor = visitor};
+    Walk walk = {.arena = arena,
+                 .scratch = arena_child(arena),
+                 .loaded = arena_child(arena),
+                 .options = options,
+                 .visitor = visitor};
+    remember_threshold_folders(arena, options);
     /* A cluster file that is being fixed must be read anew for each config. */
     if (options->cluster_file && !options->fix)
         walk.cluster = cluster_read(arena, options->cluster_file);

@@ -48,7 +48,9 @@ static void read_needs(SharedThresholds *shared, const char *path, bool in_call)
     Load load = {.files[SOURCE_CONFIG] = {path, file_read(arena, path)}, .training_only = true};
     if (load.files[SOURCE_CONFIG].file.fault)
         return;
-    Options alone = {.user = shared->options->user, .suite = in_call ? shared->options->suite : NULL};
+    Options alone = {.user = shared->options->user,
+                     .suite = in_call ? shared->options->suite : NULL,
+                     .threshold_folders = shared->options->threshold_folders};
     const Config *config = load_config(arena, &alone, &load);
     if (!config->suite || !config->sources[SOURCE_THRESHOLDS])
         return;

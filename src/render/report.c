@@ -34,7 +34,7 @@ void report_add(Report *report, const Config *config) {
         report->skipped_with_findings++;
     report->errors += config->findings.errors;
     report->warnings += config->findings.warnings;
-    report->omitted += config->findings.count - printed_findings(config);
+    report->omitted += config->findings.count + config->findings.unstored - printed_findings(config);
     report->printed = findings_to_print(report->scratch, config);
     report->format->add(report, config);
     arena_clear(report->scratch);

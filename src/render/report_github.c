@@ -34,7 +34,8 @@ static void add(Report *report, const Config *config) {
         write_annotation(report->scratch, report->printed[i], report->out);
     if (config->findings.count > printed) {
         open_annotation("notice", config->sources[SOURCE_CONFIG]->path, report->out);
-        text_printf(report->out, "::%zu more findings are not shown\n", config->findings.count - printed);
+        text_printf(report->out, "::%zu more findings are not shown\n",
+                    config->findings.count + config->findings.unstored - printed);
     }
 }
 

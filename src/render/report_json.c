@@ -52,7 +52,7 @@ static void add(Report *report, const Config *config) {
     for (size_t i = 0; i < printed; i++)
         put_finding(json, report->printed[i]);
     json_close(json, ']');
-    json_put_integer(json, "omitted", (int64_t)(config->findings.count - printed));
+    json_put_integer(json, "omitted", (int64_t)(config->findings.count + config->findings.unstored - printed));
     json_close(json, '}');
 }
 

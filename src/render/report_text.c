@@ -122,7 +122,7 @@ static void add(Report *report, const Config *config) {
         write_finding(report->printed[i], report->out);
     if (config->findings.count > printed)
         text_line(report->out, "%s: %zu more findings are not shown, past the limit of %zu", path,
-                  config->findings.count - printed, printed);
+                  config->findings.count + config->findings.unstored - printed, printed);
     text_say(report->out, PLAIN, "%s: ", path);
     text_say(report->out,
              !config->valid              ? RED

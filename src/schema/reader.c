@@ -137,10 +137,24 @@ static void read_object(const Reader *reader, Value *value, void *target, bool s
     }
 }
 
+/* Items of one wrong type get the same finding. Once such findings are only counted, the items need no Value. */
 static void read_list(const Reader *reader, Value *value) {
+    const Field *field = value->field->item;
+    Counter by_type[CVSCONF_OBJECT + 1] = {0};
     Value **tail = &value->first;
-    JSON_EACH (item, value->node)
-        tail = append(tail, read_item(reader, value->field->item, value, item));
+    JSON_EACH (item, value->node) {
+        Counter *counter = &by_type[item->type];
+        if (counter->count && !item->faulty) {
+            ++*counter->count;
+            if (counter->fixable)
+                ++*counter->fixable;
+            continue;
+        }
+        Value *read = read_item(reader, field, value, item);
+        tail = append(tail, read);
+        if (!usable(read) && !item->faulty && field->type == FIELD_STRING && item->type != CVSCONF_STRING)
+            *counter = diag_counter(reader->diag, item->start);
+    }
 }
 
 static bool check_container(const Reader *reader, const Value *value) {

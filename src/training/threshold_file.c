@@ -32,8 +32,52 @@ const Rule RULE_THRESHOLD_GPU = {
                  {"ROCm/cvs", "25f1367e", "docs/reference/configuration-files/training/megatron.rst", ONLY_READ}},
 };
 
-static Folder folder_of(Config *config, const char *path) {
-    return folder_read(config->arena, path_folder(config->arena, path));
+/* Searching more names for a typo, for each config beside them, would take quadratic time. */
+enum { MOST_NAMES_TO_SUGGEST_FROM = 256 };
+
+typedef struct {
+    const char **names;
+    size_t count;
+} NameList;
+
+typedef struct ThresholdFolders {
+    Arena *arena;
+    Map by_path; /* of NameList */
+} ThresholdFolders;
+
+static void forget_folders(void *options) {
+    ((Options *)options)->threshold_folders = NULL;
+}
+
+void remember_threshold_folders(Arena *arena, Options *options) {
+    if (options->threshold_folders)
+        return;
+    *arena_defer(arena, forget_folders) = options;
+    options->threshold_folders = arena_alloc(arena, sizeof(ThresholdFolders));
+    options->threshold_folders->arena = arena;
+}
+
+static NameList *read_names(Arena *arena, Arena *scratch, const char *path) {
+    const Folder folder = folder_read(scratch, path);
+    NameList *found = arena_alloc(arena, sizeof *found);
+    for (size_t i = 0; i < folder.count; i++) {
+        if (str_ends(folder.entries[i].name, THRESHOLDS_SUFFIX))
+            ARENA_PUSH(arena, found->names, found->count, arena_string(arena, folder.entries[i].name));
+    }
+    return found;
+}
+
+static const NameList *names_beside(Config *config, const char *path) {
+    ThresholdFolders *folders = config->options->threshold_folders;
+    const char *folder = path_folder(config->arena, path);
+    if (!folders)
+        return read_names(config->arena, config->arena, folder);
+    NameList *found = map_get(&folders->by_path, folder);
+    if (!found) {
+        found = read_names(folders->arena, config->arena, folder);
+        *map_slot(folders->arena, &folders->by_path, arena_string(folders->arena, folder)) = found;
+    }
+    return found;
 }
 
 ThresholdNames threshold_names_in(Folder folder) {
@@ -46,17 +90,17 @@ ThresholdNames threshold_names_in(Folder folder) {
 }
 
 static const char *sole_sibling(Config *config) {
-    const ThresholdNames names = threshold_names_in(folder_of(config, config->sources[SOURCE_CONFIG]->path));
-    if (names.count == 1)
-        return names.first;
+    const NameList *found = names_beside(config, config->sources[SOURCE_CONFIG]->path);
+    if (found->count == 1)
+        return found->names[0];
     Finding *finding =
         config_error(config, &RULE_THRESHOLD_FILE, config->common->threshold_json,
                      "threshold_json names no file, and %zu files beside the config end in " THRESHOLDS_SUFFIX
                      "; CVS needs exactly one",
-                     names.count);
-    if (names.count > 1)
-        finding_help(finding, "name the one to use, such as %s or %s", quoted(config->arena, names.first),
-                     quoted(config->arena, names.second));
+                     found->count);
+    if (found->count > 1)
+        finding_help(finding, "name the one to use, such as %s or %s", quoted(config->arena, found->names[0]),
+                     quoted(config->arena, found->names[1]));
     else
         finding_help(finding, "put the threshold file beside the config, or write its path in threshold_json");
     finding_refused(finding, true);
@@ -67,11 +111,11 @@ static void report_unreadable(Config *config, const char *path, const char *faul
     Finding *finding = config_error(config, &RULE_THRESHOLD_FILE, config->common->threshold_json,
                                     "cannot read the threshold file %s: %s; CVS would refuse the config",
                                     quoted(config->arena, path), fault);
-    const Folder folder = folder_of(config, path);
+    const NameList *found = names_beside(config, path);
     Suggestion suggestion = {.word = path_name(path)};
-    for (size_t i = 0; i < folder.count; i++) {
-        if (str_ends(folder.entries[i].name, THRESHOLDS_SUFFIX) && !str_equal(folder.entries[i].name, suggestion.word))
-            suggestion_offer(&suggestion, folder.entries[i].name);
+    for (size_t i = 0; i < found->count && found->count <= MOST_NAMES_TO_SUGGEST_FROM; i++) {
+        if (!str_equal(found->names[i], suggestion.word))
+            suggestion_offer(&suggestion, found->names[i]);
     }
     if (strchr(path, '{'))
         finding_note(finding, "CVS does not resolve placeholders in threshold_json");

@@ -3,6 +3,7 @@
 #define CVSCONF_TRAINING_THRESHOLDS_H
 
 #include "base/file.h"
+#include "config/options.h"
 #include "schema/value.h"
 
 struct Config;
@@ -99,6 +100,9 @@ const char *spec_text(Arena *arena, const Spec *spec);
 
 /* The steps of thresholds_load(). */
 void threshold_file_open(struct Config *config);
+
+/* Until `arena` ends, loads with these options list a folder only once. No threshold file may be added meanwhile. */
+void remember_threshold_folders(Arena *arena, Options *options);
 void threshold_cell_read(struct Config *config, ThresholdCell *cell);
 void thresholds_match(struct Config *config);
 

@@ -10,8 +10,9 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+import growth
 from inputs import Sample
-from measure import compare, show
+from measure import compare, show, show_growth
 
 
 def answers(command: list[str]) -> bool:
@@ -41,12 +42,17 @@ def validate(binary: str, sample: Sample, count: int) -> None:
     show(f"{count:,} of a config with its threshold file", compare(commands, sample.folder, 3))
 
 
-def scale(binary: str, sample: Sample) -> None:
-    for kind in ("cells", "keys", "faults"):
-        commands = {
-            f"{count:,} {kind}": [binary, "validate", sample.with_many(kind, count)] for count in (10_000, 100_000)
-        }
-        show(f"Ten times the {kind}", compare(commands, sample.folder, 2, status=int(kind == "faults")))
+def scale(binary: str, sample: Sample, inputs: list[tuple[str, int, growth.Maker]]) -> None:
+    print("\n| Input | Small | Large | Time | Memory |\n|---|---|---|---|---|")
+    for name, most, make in inputs:
+        results = []
+        for count in (most // 10, most):
+            arguments = make(sample, count)
+            folder = sample.folder / arguments.pop(0) if "--changed" in arguments else sample.folder
+            # Some have faults, but each must be read: status 2 would be a refusal.
+            status = subprocess.run([binary, *arguments], cwd=folder, capture_output=True, check=False).returncode
+            results.append(compare({name: [binary, *arguments]}, folder, 0.5, min(abs(status), 1), rounds=2)[name])
+        show_growth(f"{most // 10:,} and {most:,} {name}", *results)
 
 
 def cells(binary: str, sample: Sample) -> None:
@@ -99,7 +105,8 @@ def main(binary: str, wanted: list[str]) -> None:
     parts: dict[str, Callable[[Sample], None]] = {
         "one": lambda sample: validate(binary, sample, 1),
         "many": lambda sample: validate(binary, sample, 1000),
-        "scale": lambda sample: scale(binary, sample),
+        "scale": lambda sample: scale(binary, sample, growth.IN_A_FILE),
+        "folders": lambda sample: scale(binary, sample, growth.IN_A_FOLDER),
         "cells": lambda sample: cells(binary, sample),
         "mesh": lambda sample: mesh(binary, sample),
         "log": lambda sample: log(binary, sample),

@@ -65,10 +65,20 @@ def compare(
     }
 
 
+def milliseconds(result: Result) -> str:
+    return f"{result.seconds * 1000:,.{2 if result.seconds < 0.01 else 0}f} ms"
+
+
 def show(title: str, results: dict[str, Result]) -> None:
-    """Prints each result, and its ratio to the first."""
+    """Prints a Markdown table of the results, each with its ratio to the first."""
     first = next(iter(results.values()))
-    print(f"\n{title}")
+    print(f"\n| {title} | Time | Memory |\n|---|---|---|")
     for name, result in results.items():
-        time = f"{result.seconds * 1000:10.2f} ms {result.seconds / first.seconds:7.2f}x"
-        print(f"  {name:22} {time} {result.mebibytes:8.1f} MiB {result.mebibytes / first.mebibytes:6.2f}x", flush=True)
+        ratio = "" if result is first else f" ({result.seconds / first.seconds:.2f}x)"
+        print(f"| {name} | {milliseconds(result)}{ratio} | {result.mebibytes:.1f} MiB |", flush=True)
+
+
+def show_growth(name: str, small: Result, large: Result) -> None:
+    cells = [f"{milliseconds(result)}, {result.mebibytes:.1f} MiB" for result in (small, large)]
+    ratios = f"{large.seconds / small.seconds:.1f}x | {large.mebibytes / small.mebibytes:.1f}x"
+    print(f"| {name} | {' | '.join(cells)} | {ratios} |", flush=True)

@@ -3,8 +3,10 @@
 import json
 import os
 import resource
+import subprocess
 import unittest
 
+import dense
 from hardship import HardshipTest
 from runs import CELL, THRESHOLDS, log_path, steps
 
@@ -107,7 +109,7 @@ class LimitTest(BoundedTest):
         self.replace(
             self.config, '"env": {', '"env": {' + "".join(f'"V{n}": "{{paths.rocm_dir}}",' for n in range(9000))
         )
-        self.refuses("validate", self.config, saying="64 MiB")
+        self.refuses("validate", self.config, saying="limit of 3 MiB")
 
     def test_cells(self):
         cells = [f"MBS=1,GBS={8 * n},PRECISION=FP8" for n in range(1, 100002)]
@@ -170,3 +172,45 @@ class AmplificationTest(BoundedTest):
         settings = {"model_name": "m" * 60_000}
         cells = {f"BS={i + 1}": {} for i in range(8000)}
         self.check({"train_params": {"maxtext_config": settings}, "sweeps": cells}, "too long")
+
+
+class DenseTest(BoundedTest):
+    """These take at most 100 times their size plus 8 MiB, of address space."""
+
+    def within_bound(self, place, unit, *flags, size=MIB, status=1):
+        self.configure()
+        name = {"config": self.config, "thresholds": THRESHOLDS, "cluster": self.cluster()}[place[0]]
+        self.write(name, dense.filled(self.read(name), place[1:], unit, size))
+        flags += ("--cluster_file", name) if place[0] == "cluster" else ()
+        limits = {resource.RLIMIT_AS: 100 * size + 8 * MIB}
+        return self.launch("validate", self.config, *flags, status=status, limits=limits, stderr=subprocess.DEVNULL)
+
+    def test_values(self):
+        for unit in ("0,", "[],", "{},", '"",', "[[[[[[[[0]]]]]]]],"):
+            with self.subTest(unit):
+                self.within_bound(dense.COMMENT, unit, status=0)
+
+    def test_faults(self):
+        shapes = [(dense.COMMENT, unit) for unit in ("#\n", "x,", "'',", "[0,],")]
+        shapes += [(dense.VOLUMES, "0,"), (dense.VOLUMES, "[],"), (dense.THRESHOLD_LIST, "0,")]
+        shapes += [(dense.CLUSTER_LIST, "#\n"), (("config",), '"*":"<changeme>",')]
+        shapes += [(dense.VARIABLES, '"*":0,'), (dense.VARIABLES, '"*":"{paths.long}",')]
+        for place, unit in shapes:
+            with self.subTest(unit, place=place):
+                self.within_bound(place, unit, size=300 * 1024)
+
+    def test_the_counts_are_true(self):
+        for place, unit in ((dense.COMMENT, "#\n"), (dense.VOLUMES, "0,")):
+            with self.subTest(unit):
+                text = self.within_bound(place, unit, size=100_000)
+                self.assertRegex(text, r"50,?000 errors")
+                self.assertRegex(text, r"49,?000 more")
+
+    def test_an_error_beside_many_warnings(self):
+        self.configure(**{"_cvsconf_ignore": [0] * 20000})
+        self.write(THRESHOLDS, "{")
+        self.refuses("validate", self.config, saying=r"20,?000 warnings")
+
+    def test_fixing(self):
+        self.within_bound(dense.COMMENT, "'',", "--fix", size=100_000, status=0)
+        self.assertEqual(set(json.loads(self.read(self.config))["_comment"]), {"", "/a:/a"})

@@ -81,10 +81,12 @@ static void check_folder(const Config *config, const Value *folder) {
 
 /* A quoted "false" turns the test off, yet is true where CVS decides whether these placeholders count. */
 const char *checkpoint_placeholder_help(const Config *config, const JsonNode *node) {
-    const char *enforce = json_string(member_meant(member_meant(config->root, "checkpoint"), "enforce"));
     const bool exemptible = node->key ? str_equal(node->key, "checkpoint_dir")
                                       : node->parent->key && str_equal(node->parent->key, "volumes");
-    return exemptible && enforce && str_find_any_case(enforce, FALSE_WORDS)
+    if (!exemptible)
+        return NULL;
+    const char *enforce = json_string(member_meant(member_meant(config->root, "checkpoint"), "enforce"));
+    return enforce && str_find_any_case(enforce, FALSE_WORDS)
                ? "write checkpoint.enforce as false, without quotes: only then does CVS pass over this"
                : NULL;
 }
