@@ -3,6 +3,7 @@
 import json
 import os
 import resource
+import runpy
 import subprocess
 import unittest
 
@@ -12,6 +13,7 @@ from runs import CELL, THRESHOLDS, log_path, steps
 
 MIB = 1024 * 1024
 RELEASE = os.environ.get("CVSCONF_RELEASE")
+COLLISIONS = os.path.join(os.path.dirname(__file__), "../bench/collisions.py")
 ODD_FILES = {
     "pipe": os.mkfifo,
     "device": lambda path: path.symlink_to("/dev/zero"),
@@ -214,3 +216,10 @@ class DenseTest(BoundedTest):
     def test_fixing(self):
         self.within_bound(dense.COMMENT, "'',", "--fix", size=100_000, status=0)
         self.assertEqual(set(json.loads(self.read(self.config))["_comment"]), {"", "/a:/a"})
+
+    def test_keys_that_collide_are_told_apart(self):
+        keys = runpy.run_path(COLLISIONS)["colliding_keys"](500)
+        members = "".join(f"{json.dumps(key)}: 0, " for key in [*keys, keys[0], keys[-1]])
+        self.write(self.config, "{" + members + self.read(self.config).lstrip()[1:])
+        text = self.refuses("validate", "--strict", self.config, saying="502 warnings")
+        self.assertEqual(text.count("[repeated-key]"), 2)
