@@ -176,6 +176,7 @@ class AmplificationTest(BoundedTest):
         self.check({"train_params": {"maxtext_config": settings}, "sweeps": cells}, "too long")
 
 
+@unittest.skipIf(RELEASE == os.environ.get("CVSCONF"), "the build for tests gives each allocation a block of its own")
 class DenseTest(BoundedTest):
     """These take at most 100 times their size plus 8 MiB, of address space."""
 
