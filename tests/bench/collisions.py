@@ -11,14 +11,14 @@ def quick_mix(state: int, word: int) -> int:
 
 
 def colliding_keys(count: int) -> list[str]:
-    """Keys of four blocks with one quick hash: the second word of a block undoes what the first did to the state."""
+    """Keys of two blocks with one quick hash: the second word of a block undoes what the first did to the state."""
 
     def blocks(state: int) -> Iterator[str]:
         for number in itertools.count():
-            first = b"%08x" % number
+            first = (b"%08x" % number)[::-1]
             second = quick_mix(state, int.from_bytes(first, "little")).to_bytes(8, "little")
             if second.isascii() and 0 not in second:
                 yield (first + second).decode()
 
-    choices = [list(itertools.islice(blocks(state), 22)) for state in (64, 0, 0, 0)]
+    choices = [list(itertools.islice(blocks(state), 448)) for state in (32, 0)]
     return ["".join(key) for key in itertools.islice(itertools.product(*choices), count)]
