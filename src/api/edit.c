@@ -107,7 +107,7 @@ static FileChanges sum_up(Arena *arena, OwnedConfigs owned, const Options *optio
             ARENA_PUSH(arena, all.items, all.count, files.items[k]);
     }
     for (size_t i = 0; i < owned.passed_over_count; i++)
-        text_line(told, "passed over %s, which holds only some of a config's values; name it to edit it",
+        text_line(told, "skipped %s, which holds only some of a config's values; name it to edit it",
                   owned.passed_over[i]);
     tell_what_is_left(configs, owned.count, options, told);
     return all;

@@ -239,7 +239,7 @@ static void summarise(Work *work) {
         others += !map_get(&work->originals, work->others[i]);
     const char *unconverted =
         work->unconverted ? arena_format(work->arena, ", %zu to rewrite from a template", work->unconverted) : "";
-    text_line(&work->report, "%zu config%s migrated into %zu%s, %zu already current, %zu other JSON file%s passed over",
+    text_line(&work->report, "%zu config%s migrated into %zu%s, %zu already current, %zu other JSON file%s skipped",
               work->converted, plural(work->converted), work->file_count / 2, unconverted, work->current, others,
               plural(others));
     const char *folder = shell_word(work->arena, work->folder);

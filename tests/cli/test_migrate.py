@@ -141,7 +141,7 @@ class CommandTest(MigrateTest):
         current = self.fixture(into="old")
         report = self.migrate("old")
         self.assertIn(f"{current} is already in the current format", report)
-        self.assertIn("4 configs migrated into 8, 1 already current, 2 other JSON files passed over", report)
+        self.assertIn("4 configs migrated into 8, 1 already current, 2 other JSON files skipped", report)
 
     def test_nothing_to_convert(self):
         self.assertIn("already in the current format", self.migrate(self.fixture()))

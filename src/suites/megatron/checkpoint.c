@@ -87,7 +87,7 @@ const char *checkpoint_placeholder_help(const Config *config, const JsonNode *no
         return NULL;
     const char *enforce = json_string(member_meant(member_meant(config->root, "checkpoint"), "enforce"));
     return enforce && str_find_any_case(enforce, FALSE_WORDS)
-               ? "write checkpoint.enforce as false, without quotes: only then does CVS pass over this"
+               ? "write checkpoint.enforce as false, without quotes: only then does CVS ignore this"
                : NULL;
 }
 
