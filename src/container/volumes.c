@@ -1,5 +1,6 @@
 #include "container/volumes.h"
 
+#include "base/limits.h"
 #include "base/path.h"
 #include "base/quote.h"
 #include "base/str.h"
@@ -28,9 +29,11 @@ void volumes_read(Config *config) {
     const bool misspelt =
         list->state == VALUE_ABSENT && !config->diag->assume_nothing && find_misspelling(list->owner, list->key);
     volumes->incomplete = list->state == VALUE_FAULTY || misspelt;
+    size_t empty = 0;
     VALUE_EACH (value, list) {
         volumes->incomplete |= !usable(value) || shell_expands(value->text);
-        if (usable(value))
+        /* An empty one is an error, and a flood of them is not worth its memory. */
+        if (usable(value) && (value->text[0] || empty++ < LIMIT_SHORT_ENTRIES))
             ARENA_PUSH(config->arena, volumes->items, volumes->count, parse_volume(config->arena, value));
     }
     config->volumes = volumes;

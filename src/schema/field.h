@@ -76,6 +76,7 @@ struct Field {
     const char *example;        /* as JSON */
     const char *const *choices; /* ending with NULL */
     int64_t most; /* of an integer, of a string's bytes, or of a list's or object's items; 0 is no limit of its own */
+    uint8_t least_entry_bytes; /* no valid entry is shorter, so a flood of such entries is not read */
     const Block *block;
     const Field *item; /* a list's items, or the members of an object that are not in `block` */
     /* Where an object takes any key: the known one that `key` seems to misspell, or NULL. */

@@ -1,5 +1,6 @@
 #include "schema/reader.h"
 
+#include "base/limits.h"
 #include "base/str.h"
 #include "schema/convert.h"
 #include "schema/keys.h"
@@ -157,15 +158,30 @@ static void read_list(const Reader *reader, Value *value) {
     }
 }
 
+/* Each entry that is read takes far more memory than so few bytes should. */
+static bool is_flooded(const Value *value) {
+    const JsonNode *node = value->node;
+    return node->count > LIMIT_SHORT_ENTRIES &&
+           (node->end - node->start) / node->count < value->field->least_entry_bytes;
+}
+
 static bool check_container(const Reader *reader, const Value *value) {
     const Field *field = value->field;
     if (value->node->type != (field->type == FIELD_LIST ? CVSCONF_ARRAY : CVSCONF_OBJECT)) {
         report_wrong_type(reader, value);
         return false;
     }
-    if (!field->most || value->node->count <= field->most)
-        return true;
     Arena *arena = reader->diag->arena;
+    const bool too_many = field->most && value->node->count > field->most;
+    if (!too_many && is_flooded(value)) {
+        finding_help(diag_refusal(reader->diag, &RULE_LIMIT, value_place(arena, value),
+                                  "%s has %u entries that are too short to be valid, past the limit of %d",
+                                  value_name(arena, value), value->node->count, LIMIT_SHORT_ENTRIES),
+                     "keep a few of them, and check again");
+        return false;
+    }
+    if (!too_many)
+        return true;
     finding_help(diag_refusal(reader->diag, &RULE_LIMIT, value_place(arena, value),
                               "%s has %u entries, past the limit of %lld", value_name(arena, value), value->node->count,
                               (long long)field->most),

@@ -47,6 +47,7 @@ extern const Block PATHS_BLOCK, SMOKE_BLOCK;
      FIELD_NO_COMMENTS | (flags),                                                                                      \
      .about = "the cells, each under a key MBS=<count>,GBS=<count>,PRECISION=<word>",                                  \
      .most = LIMIT_CELLS,                                                                                              \
+     .least_entry_bytes = 28,                                                                                          \
      .item = (body),                                                                                                   \
      .key_pattern = "^(MBS=[0-9]+,GBS=[0-9]+,PRECISION=[A-Za-z0-9_.-]+|default)$"},                                    \
     {                                                                                                                  \

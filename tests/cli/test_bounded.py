@@ -198,6 +198,7 @@ class DenseTest(BoundedTest):
         shapes += [(dense.VOLUMES, "0,"), (dense.VOLUMES, "[],"), (dense.THRESHOLD_LIST, "0,")]
         shapes += [(dense.CLUSTER_LIST, "#\n"), (("config",), '"*":"<changeme>",')]
         shapes += [(dense.VARIABLES, '"*":0,'), (dense.VARIABLES, '"*":"{paths.long}",')]
+        shapes += [(dense.VOLUMES, '"",'), (("config", "sweep", "combinations"), '"*":{},')]
         for place, unit in shapes:
             with self.subTest(unit, place=place):
                 self.within_bound(place, unit, size=300 * 1024)
