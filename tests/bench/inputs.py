@@ -28,7 +28,10 @@ CHATTER = [
     "[Rank {0}] memory (MB) | allocated: 84470.69 | max allocated: 140046.63 | reserved: 171836.0\n",
     "INFO:megatron.core.datasets.gpt_dataset: loading the document index of GPU worker {0} from the cache\n",
 ]
-PRIMUS_LINE = "[\x1b[32m20260101 10:00:00\x1b[0m][\x1b[36mrank-0/8\x1b[0m]\x1b[1m[INFO] \x1b[0m\x1b[1m[-utils.py:42] : {}\x1b[0m\n"
+PRIMUS_LINE = (
+    "[\x1b[32m20260101 10:00:00\x1b[0m][\x1b[36mrank-0/8\x1b[0m]"
+    "\x1b[1m[INFO] \x1b[0m\x1b[1m[-utils.py:42] : {}\x1b[0m\n"
+)
 LAST_WORDS = (
     "Traceback (most recent call last):\n"
     '  File "pretrain_gpt.py", line 300, in <module>\n'
