@@ -9,8 +9,7 @@ from runs import CELL, LOSS, OTHER_CELL, TIME, RunTest, log_path, step, steps
 OUT_OF_MEMORY = "torch.OutOfMemoryError: HIP out of memory."
 MARKUP = "<script>x</script> \"'><img src=a> &amp; a|b ``` [a](http://a.example) @someone #12 *a* :smile: www.a.example"
 TAGS = """html head meta title style body header main footer section article div h1 h2 h3 h4 p b strong small span
-a code
-pre mark dl dt dd ul li table thead tbody tr th td figure figcaption svg g path circle text wbr""".split()
+a code pre mark dl dt dd ul li table thead tbody tr th td figure figcaption svg g path circle text wbr""".split()
 
 
 class Page(HTMLParser):
