@@ -63,21 +63,17 @@ static const char *changed_files(Arena *arena, const Fixes *fixes) {
 }
 
 static void list_fixed(const Fixes *fixes, Text *out) {
-    enum { MOST_LISTED = 20 };
-    for (size_t i = 0; i < fixes->finding_count && i < MOST_LISTED; i++) {
-        const Finding *finding = fixes->findings[i];
-        text_line(out, "  %s:%u: %s [%s]", finding->place.source->path, finding->from.line, finding->message,
-                  finding->rule->name);
-    }
-    if (fixes->finding_count > MOST_LISTED)
-        text_line(out, "  and %zu more", fixes->finding_count - MOST_LISTED);
+    for (size_t i = 0; i < fixes->finding_count && i < MOST_FIXES_LISTED; i++)
+        text_line(out, "  %s", fixes->listed[i]);
+    if (fixes->finding_count > MOST_FIXES_LISTED)
+        text_line(out, "  and %zu more", fixes->finding_count - MOST_FIXES_LISTED);
 }
 
 static void save(Arena *arena, void *fixes) {
     fixes_save(arena, fixes);
 }
 
-/* Returns whether the files are now as `fixing` has them. One that cannot be written does not stop the others. */
+/* Returns whether the files are now as `fixes` has them. One that cannot be written does not stop the others. */
 static bool save_fixes(Validation *validation, Arena *arena, Fixes *fixes) {
     Text told = text_held_for(&validation->notices);
     text_line(&told, "cvsconf: fixed %zu finding%s in %s", fixes->finding_count, plural(fixes->finding_count),

@@ -58,8 +58,13 @@ static void apply(Arena *arena, const Round *round, Fixes *fixes, Load *load) {
         change->after = copy_of(arena, after);
         load->files[role] = (Given){change->path, {.content = change->after}};
     }
-    for (size_t i = 0; i < round->finding_count; i++)
-        ARENA_PUSH(arena, fixes->findings, fixes->finding_count, round->findings[i]);
+    for (size_t i = 0; i < round->finding_count; i++, fixes->finding_count++) {
+        const Finding *finding = round->findings[i];
+        if (fixes->finding_count < MOST_FIXES_LISTED)
+            fixes->listed[fixes->finding_count] =
+                arena_format(arena, "%s:%u: %s [%s]", finding->place.source->path, finding->from.line, finding->message,
+                             finding->rule->name);
+    }
 }
 
 Fixes apply_fixes(Arena *arena, Options *options, Load load, const Config *config) {

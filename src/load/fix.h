@@ -5,11 +5,13 @@
 #include "edit/patch.h"
 #include "load/load.h"
 
+enum { MOST_FIXES_LISTED = 20 };
+
 typedef struct {
     const Config *config;         /* as it is after the changes */
     Change changes[SOURCE_ROLES]; /* without a path where the file needs none */
-    const Finding **findings;     /* those fixed, each placed in the text of its round */
     size_t finding_count;
+    const char *listed[MOST_FIXES_LISTED]; /* a line for each of the first; the findings do not outlive their round */
 } Fixes;
 
 /* Works in memory, from `config`, which `load` gave, until no finding has an edit left. */

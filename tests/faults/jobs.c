@@ -328,7 +328,8 @@ static cvsconf_status explain(Run *run) {
 }
 
 static cvsconf_status schema(Run *run) {
-    return cvsconf_write_schema(run->context, run->job->operand, &run->sink);
+    const cvsconf_status status = cvsconf_write_line(run->context, "the schema:", &run->sink);
+    return status ? status : cvsconf_write_schema(run->context, run->job->operand, &run->sink);
 }
 
 static cvsconf_status mesh(Run *run) {
