@@ -84,7 +84,12 @@ def log(binary: str, sample: Sample) -> None:
 def searched_texts() -> list[str]:
     """The texts in the table of causes, which has nearly all the error texts too."""
     table = (Path(__file__).resolve().parents[2] / "src/results/causes.c").read_text()
-    return [text for row in re.findall(r'TEXTS\(("[^}]*)\)}', table) for text in re.findall(r'"([^"]+)"', row)]
+    texts = [
+        text for row in re.findall(r'STRINGS\(((?:\s*"[^"]+",?)+)', table) for text in re.findall(r'"([^"]+)"', row)
+    ]
+    if not texts:
+        raise SystemExit("found no text in the table of causes")
+    return texts
 
 
 def nodes(binary: str, sample: Sample) -> None:
