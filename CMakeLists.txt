@@ -31,6 +31,7 @@ endif()
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(CJSON REQUIRED IMPORTED_TARGET libcjson)
+pkg_check_modules(PCRE2 REQUIRED IMPORTED_TARGET libpcre2-8>=10.34)
 
 add_subdirectory(src)
 if(CVSCONF_TESTS)

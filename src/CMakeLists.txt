@@ -8,13 +8,13 @@ add_custom_command(
   DEPENDS ${templates} catalog/embed.cmake
   VERBATIM)
 
-file(GLOB sources CONFIGURE_DEPENDS */*.c suites/*/*.c)
+file(GLOB sources CONFIGURE_DEPENDS */*.c runs/*/*.c suites/*/*.c)
 list(FILTER sources EXCLUDE REGEX "/cli/[^/]*$")
 add_library(cvsconf_objects OBJECT ${sources} "${embedded}")
 set_target_properties(cvsconf_objects PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
 target_include_directories(cvsconf_objects PUBLIC . "${PROJECT_SOURCE_DIR}/include")
 target_compile_definitions(cvsconf_objects PRIVATE "CVSCONF_VERSION=\"${PROJECT_VERSION}\"")
-target_link_libraries(cvsconf_objects PUBLIC PkgConfig::CJSON)
+target_link_libraries(cvsconf_objects PUBLIC PkgConfig::CJSON PkgConfig::PCRE2)
 if(CVSCONF_TESTS)
   target_compile_definitions(cvsconf_objects PRIVATE CVSCONF_CHECKED_ARENA)
 endif()
@@ -34,6 +34,11 @@ foreach(library cvsconf cvsconf_static)
   set_target_properties(${library} PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}"
                                               ARCHIVE_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 endforeach()
+
+# The program takes PCRE2's archive where the system has one: loading the shared library would slow every start.
+find_library(PCRE2_FOR_PROGRAM NAMES libpcre2-8.a pcre2-8 HINTS ${PCRE2_LIBRARY_DIRS} ${PCRE2_LIBDIR})
+target_link_libraries(cvsconf PRIVATE ${PCRE2_LINK_LIBRARIES})
+target_link_libraries(cvsconf_static PRIVATE "$<BUILD_INTERFACE:${PCRE2_FOR_PROGRAM}>" $<INSTALL_INTERFACE:pcre2-8>)
 
 add_subdirectory(cli)
 add_subdirectory(install)

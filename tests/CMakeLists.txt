@@ -6,7 +6,7 @@ file(GLOB sources CONFIGURE_DEPENDS support/*.c)
 add_library(test_support STATIC ${sources} $<TARGET_OBJECTS:cvsconf_objects>)
 target_include_directories(test_support PUBLIC . $<TARGET_PROPERTY:cvsconf_objects,INTERFACE_INCLUDE_DIRECTORIES>)
 target_compile_definitions(test_support PUBLIC "TESTS_DIR=\"${CMAKE_CURRENT_SOURCE_DIR}\"")
-target_link_libraries(test_support PUBLIC PkgConfig::CMOCKA PkgConfig::CJSON m)
+target_link_libraries(test_support PUBLIC PkgConfig::CMOCKA PkgConfig::CJSON PkgConfig::PCRE2 m)
 
 file(GLOB files CONFIGURE_DEPENDS unit/test_*.c)
 foreach(file ${files})

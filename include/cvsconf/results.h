@@ -14,8 +14,8 @@ extern "C" {
 /* It borrows from its config, so free it first. */
 typedef struct cvsconf_results cvsconf_results;
 
-/* Reads each cell's log, and applies the thresholds. It obeys the options LOGS and BASELINE. A failed gate is
- * CVSCONF_OK. */
+/* Reads each cell's log, and applies the thresholds. It obeys the options LOGS, PARTIAL_LOGS and BASELINE. A failed
+ * gate is CVSCONF_OK. */
 CVSCONF_API cvsconf_status cvsconf_gate(cvsconf_context *context, const cvsconf_config *config,
                                         cvsconf_results **results);
 
@@ -44,9 +44,9 @@ CVSCONF_API cvsconf_status cvsconf_results_tree(cvsconf_context *context, cvscon
 CVSCONF_API cvsconf_status cvsconf_write_results(cvsconf_context *context, const cvsconf_results *results,
                                                  cvsconf_format format, const cvsconf_sink *sink);
 
-/* Writes a threshold file to `path`, or with NULL to the sink. It obeys the options LOGS, RUN_LOGS, MARGIN and FORCE. A
- * failed run is CVSCONF_BAD_INPUT, and so are runs on different numbers of nodes. Of the faults of the config's own
- * threshold file, only bad JSON stops it. */
+/* Writes a threshold file to `path`, or with NULL to the sink. It obeys the options LOGS, RUN_LOGS, PARTIAL_LOGS,
+ * MARGIN and FORCE. A failed run is CVSCONF_BAD_INPUT, and so are runs on different numbers of nodes. Of the faults of
+ * the config's own threshold file, only bad JSON stops it. */
 CVSCONF_API cvsconf_status cvsconf_calibrate(cvsconf_context *context, const cvsconf_config *config, const char *path,
                                              const cvsconf_sink *sink);
 

@@ -156,9 +156,13 @@ static void apply_option(Arena *arena, Options *options, cvsconf_option option, 
                   (option == CVSCONF_OPTION_CLUSTER_FILE && options->nodes)))
         arena_fail(arena, CVSCONF_BAD_ARGUMENT,
                    "give --cluster_file or --nodes, not both: the file has the node count");
-    bool *const switches[] = {[CVSCONF_OPTION_STRICT] = &options->strict, [CVSCONF_OPTION_FORCE] = &options->force,
-                              [CVSCONF_OPTION_HOST] = &options->host,     [CVSCONF_OPTION_FIX] = &options->fix,
-                              [CVSCONF_OPTION_DIFF] = &options->diff,     [CVSCONF_OPTION_CHANGED] = &options->changed};
+    bool *const switches[] = {[CVSCONF_OPTION_STRICT] = &options->strict,
+                              [CVSCONF_OPTION_FORCE] = &options->force,
+                              [CVSCONF_OPTION_HOST] = &options->host,
+                              [CVSCONF_OPTION_FIX] = &options->fix,
+                              [CVSCONF_OPTION_DIFF] = &options->diff,
+                              [CVSCONF_OPTION_CHANGED] = &options->changed,
+                              [CVSCONF_OPTION_PARTIAL_LOGS] = &options->partial_logs};
     if ((size_t)option < COUNT_OF(switches) && switches[option])
         *switches[option] = value;
     else

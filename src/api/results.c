@@ -8,9 +8,9 @@
 #include "base/str.h"
 #include "load/load.h"
 #include "render/report.h"
-#include "results/blocking.h"
-#include "results/format.h"
-#include "results/site.h"
+#include "runs/judge/blocking.h"
+#include "runs/judge/gate.h"
+#include "runs/judge/log_folders.h"
 
 typedef struct {
     cvsconf_context *context;
@@ -58,8 +58,11 @@ static cvsconf_results *handle_of_one(Arena *arena, const Results *results) {
 cvsconf_results *api_gate_one(Arena *arena, const Config *config, const Options *options) {
     require_log_folder(arena, "--logs", options->logs);
     require_log_folder(arena, "--baseline", options->baseline);
-    return handle_of_one(arena, gate_logs(arena, config, options, find_log_dirs(arena, &config, 1, options->logs)[0],
-                                          find_log_dirs(arena, &config, 1, options->baseline)[0]));
+    Results *results = gate_logs(arena, config, options, find_log_dirs(arena, &config, 1, options->logs)[0]);
+    fail_cells_on_shared_logs(arena, &results, 1);
+    if (options->baseline)
+        add_baseline(arena, results, options, find_log_dirs(arena, &config, 1, options->baseline)[0]);
+    return handle_of_one(arena, results);
 }
 
 static Measurement supplied_metrics(Arena *arena, const MetricSet *set, const GateCall *call) {

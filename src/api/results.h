@@ -3,7 +3,7 @@
 #define CVSCONF_API_RESULTS_H
 
 #include "api/api.h"
-#include "results/results.h"
+#include "runs/judge/results.h"
 
 struct cvsconf_results {
     Arena *arena;

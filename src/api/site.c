@@ -1,11 +1,12 @@
 /* The gate over several configs and folders. */
-#include "results/site.h"
+#include "runs/judge/log_folders.h"
 
 #include "api/results.h"
 #include "base/path.h"
 #include "base/str.h"
 #include "load/operands.h"
-#include "results/blocking.h"
+#include "runs/judge/blocking.h"
+#include "runs/judge/gate.h"
 
 typedef struct {
     Visitor visitor;
@@ -111,13 +112,13 @@ static void judge_site(Arena *arena, SiteCall *call) {
     SiteResults *site = &call->handle->site;
     const char **logs = find_log_dirs(arena, call->configs, call->count, call->options.logs);
     const char **baselines = find_log_dirs(arena, call->configs, call->count, call->options.baseline);
-    const char **shared = find_shared_logs(arena, call->configs, call->count, logs);
-    for (size_t i = 0; i < call->count; i++) {
-        ConfigResults *entry = &site->configs[call->places[i]];
-        entry->why_not = shared[i];
-        if (!shared[i])
-            entry->results = gate_logs(arena, call->configs[i], &call->options, logs[i], baselines[i]);
-    }
+    Results **results = arena_array(arena, call->count, sizeof(Results *));
+    for (size_t i = 0; i < call->count; i++)
+        site->configs[call->places[i]].results = results[i] =
+            gate_logs(arena, call->configs[i], &call->options, logs[i]);
+    fail_cells_on_shared_logs(arena, results, call->count);
+    for (size_t i = 0; call->options.baseline && i < call->count; i++)
+        add_baseline(arena, results[i], &call->options, baselines[i]);
     site->passed = true;
     for (size_t i = 0; i < site->count; i++)
         site->passed &= site->configs[i].results && site->configs[i].results->passed;

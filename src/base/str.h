@@ -7,6 +7,9 @@
 
 #include "base/arena.h"
 
+/* A list of strings that ends with NULL. */
+#define STRINGS(...) ((const char *const[]){__VA_ARGS__, 0})
+
 #define DIGITS "0123456789"
 #define LOWER_CASE "abcdefghijklmnopqrstuvwxyz"
 #define UPPER_CASE "ABCDEFGHIJKLMNOPQRSTUVWXYZ"

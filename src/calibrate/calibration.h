@@ -2,7 +2,7 @@
 #ifndef CVSCONF_CALIBRATE_CALIBRATION_H
 #define CVSCONF_CALIBRATE_CALIBRATION_H
 
-#include "results/format.h"
+#include "runs/judge/format.h"
 
 /* A figure that is worse than the runs' median by more than the margin. */
 typedef struct {
@@ -12,6 +12,7 @@ typedef struct {
 typedef struct {
     const char *logs;
     const CellResult *cells; /* in the order of the config's runs */
+    CheckpointResult checkpoint;
     Outlier *outliers;
     size_t outlier_count;
     bool left_out;

@@ -5,7 +5,7 @@
 
 #include "base/number.h"
 #include "calibrate/calibration.h"
-#include "results/statistics.h"
+#include "runs/read/series.h"
 
 enum { LEAST_RUNS_FOR_OUTLIERS = 3 };
 
@@ -31,10 +31,9 @@ CalibratedSpec spec_of_run(const Calibration *calibration, const CalibrationRun 
     if (rule->covers_cvs_reading && measured->cvs && isfinite(measured->cvs->metrics[rule->metric]))
         figure = worse_of(rule->kind, figure, measured->cvs->metrics[rule->metric]);
     /* CVS would fail a spec that it has no value for, so that of a derived figure is optional. */
-    const bool cvs_would_fail = measured->derived[rule->metric] && !calibration->format->metrics->skips_missing;
     CalibratedSpec spec = {.kind = rule->kind,
                            .limit = limit_for(rule->kind, figure, rule->without_margin ? 0 : calibration->margin_pct),
-                           .optional = rule->optional || cvs_would_fail};
+                           .optional = rule->optional || measured->derived[rule->metric]};
     if (rule->adjust)
         rule->adjust(&spec, calibration->config, measured);
     return spec;
@@ -112,7 +111,7 @@ static void set_spec(Calibration *calibration, size_t cell, size_t row, SortedVa
         metric->has_spec = true;
     }
     /* A run that lacks the figure must pass too. */
-    metric->spec.optional |= kept.count < calibration->kept_count && !calibration->format->metrics->skips_missing;
+    metric->spec.optional |= kept.count < calibration->kept_count;
     if (metric->has_spec && metric->spec.kind == KIND_INFO)
         metric->spec.limit = percentile(kept, 0.5);
 }

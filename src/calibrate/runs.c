@@ -2,7 +2,8 @@
 #include "base/file.h"
 #include "base/map.h"
 #include "calibrate/calibration.h"
-#include "results/job_log.h"
+#include "runs/judge/gate.h"
+#include "runs/judge/log_folders.h"
 
 enum { DEFAULT_MARGIN_PCT = 5 };
 
@@ -25,17 +26,17 @@ static void list_runs(Calibration *calibration, const Options *options, Text *no
 }
 
 static void measure_runs(Arena *arena, Calibration *calibration, const Options *options) {
-    Options of_run = *options;
-    warn_before_judging(arena, calibration->config, options);
-    for (size_t i = 0; i < calibration->run_count; i++) {
-        of_run.logs = calibration->runs[i].logs;
-        calibration->runs[i].cells = gate_cells(arena, calibration->config, &of_run);
+    if (calibration->run_count == 0)
+        ARENA_PUSH(arena, calibration->runs, calibration->run_count, (CalibrationRun){.logs = options->logs});
+    for (CalibrationRun *run = calibration->runs; run < calibration->runs + calibration->run_count; run++) {
+        require_log_folder(arena, "--logs", run->logs);
+        Results *results =
+            gate_logs(arena, calibration->config, options, find_log_dirs(arena, &calibration->config, 1, run->logs)[0]);
+        fail_cells_on_shared_logs(arena, &results, 1);
+        run->logs = run->logs ? run->logs : results->log_dir;
+        run->cells = results->cells;
+        run->checkpoint = results->checkpoint;
     }
-    if (calibration->run_count > 0)
-        return;
-    const CalibrationRun only = {log_dir_in_effect(arena, calibration->config, options),
-                                 .cells = gate_cells(arena, calibration->config, options)};
-    ARENA_PUSH(arena, calibration->runs, calibration->run_count, only);
 }
 
 static void report_failure(const char *key, const Failure *failure, Text *notices) {
@@ -47,16 +48,24 @@ static void report_failure(const char *key, const Failure *failure, Text *notice
                   (unsigned long long)cause->evidence.line);
 }
 
+/* A run is good if `gate` would fail it for nothing but a spec of the threshold file. */
 static void require_good_runs(const Calibration *calibration, Text *notices) {
     size_t failed = 0;
-    for (size_t run = 0; run < calibration->run_count; run++) {
-        for (size_t cell = 0; cell < calibration->cell_count; cell++) {
-            const Failure *failure = &calibration->runs[run].cells[cell].measured.failure;
-            if (!has_failed(failure))
-                continue;
-            report_failure(cell_key(calibration, cell), failure, notices);
-            failed++;
+    for (const CalibrationRun *run = calibration->runs; run < calibration->runs + calibration->run_count; run++) {
+        for (const CellResult *cell = run->cells; cell < run->cells + calibration->cell_count; cell++) {
+            const Measurement *measured = &cell->measured;
+            if (has_failed(&measured->failure))
+                report_failure(cell->job->cell->key, &measured->failure, notices);
+            else if (cell->loss_curve == STATUS_FAIL)
+                text_line(notices, "cvsconf: the loss curve of %s fails in %s, with %s", cell->job->cell->key,
+                          run->logs,
+                          measured->lacks_loss ? "no loss in the logs"
+                                               : arena_format(notices->arena, "a slope of %g", measured->slope));
+            failed += has_failed(&measured->failure) || cell->loss_curve == STATUS_FAIL;
         }
+        if (run->checkpoint.status == STATUS_FAIL)
+            text_line(notices, "cvsconf: the checkpoint test failed: %s", run->checkpoint.message);
+        failed += run->checkpoint.status == STATUS_FAIL;
     }
     text_flush(notices);
     if (failed > 0)

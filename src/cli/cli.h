@@ -26,6 +26,7 @@ typedef enum {
     FLAG_USER,
     FLAG_SUITE,
     FLAG_LOGS,
+    FLAG_PARTIAL_LOGS,
     FLAG_MARGIN,
     FLAG_BASELINE,
     FLAG_GROUP,

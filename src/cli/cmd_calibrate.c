@@ -29,6 +29,6 @@ const Command CALIBRATE_COMMAND = {
     .least = 1,
     .most = 1,
     .completion = A_FILE,
-    .flags = TAKES_CONTEXT | TAKES(LOGS) | TAKES(MARGIN) | TAKES(OUTPUT) | TAKES(FORCE),
+    .flags = TAKES_CONTEXT | TAKES(LOGS) | TAKES(PARTIAL_LOGS) | TAKES(MARGIN) | TAKES(OUTPUT) | TAKES(FORCE),
     .run = run,
 };

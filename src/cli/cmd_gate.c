@@ -18,13 +18,14 @@ const Command GATE_COMMAND = {
     .least = 1,
     .most = SIZE_MAX,
     .completion = A_FILE,
-    .flags = TAKES_CONTEXT | TAKES(LOGS) | TAKES(BASELINE),
+    .flags = TAKES_CONTEXT | TAKES(LOGS) | TAKES(PARTIAL_LOGS) | TAKES(BASELINE),
     .formats = "text json junit markdown html",
     .summary = "judge finished runs against their thresholds",
     .description =
         "Reads each cell's logs, computes the metrics, and applies the thresholds, the loss curve and the checkpoint "
-        "test. A run that left no log, stopped early, or met an error or a NaN fails its cell, and the cause is given "
-        "with its node and line. Without a node count, it is taken from the log folders.\n"
+        "test. A cell passes only if its logs show that every node is there, in one run, of this job, which ended "
+        "well. "
+        "A failure is given with its cause, node and line. Without a node count, it is taken from the logs.\n"
         "PATH is a config, or a folder, which is searched for configs. Of several, one that cannot be judged fails the "
         "gate, and the others are still judged. --logs and --baseline name the folder that stands for paths.log_dir, "
         "or one above it. A baseline changes no verdict.",

@@ -39,6 +39,8 @@ const Flag FLAGS[FLAG_COUNT] = {
                     .option = CVSCONF_OPTION_SUITE, A_SUITE},
     [FLAG_LOGS] = {"--logs", "DIR", "where the logs are, in place of paths.log_dir", .option = CVSCONF_OPTION_LOGS,
                    A_FOLDER},
+    [FLAG_PARTIAL_LOGS] = {"--partial-logs", NULL, "excuse absent logs, but for those with the figures or the loss",
+                           .option = CVSCONF_OPTION_PARTIAL_LOGS},
     [FLAG_MARGIN] = {"--margin", "PERCENT", "the room between the worst run and the limits; 5 by default",
                      .option = CVSCONF_OPTION_MARGIN},
     [FLAG_BASELINE] = {"--baseline", "DIR", "an earlier run's logs, to compare each metric with",

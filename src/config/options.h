@@ -31,6 +31,7 @@ typedef struct {
     bool has_margin;
     double margin_pct;
     const char *baseline;
+    bool partial_logs;
     struct ThresholdFolders *threshold_folders; /* see remember_threshold_folders(); no flag sets it */
     cvsconf_sink notices;
     char login[256]; /* from the password database, which is slow to ask: once is enough */

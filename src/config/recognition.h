@@ -3,9 +3,7 @@
 #ifndef CVSCONF_CONFIG_RECOGNITION_H
 #define CVSCONF_CONFIG_RECOGNITION_H
 
-#include <stdbool.h>
-
-#define STRINGS(...) ((const char *const[]){__VA_ARGS__, 0})
+#include "base/str.h"
 
 /* A format that CVS has left behind. What starts with "/" is a JSON pointer. */
 typedef struct {

@@ -42,7 +42,7 @@ typedef struct Suite {
 
     bool exports_own_network; /* a distributed job replaces the network variables that only the cluster file sets */
 
-    /* How its runs are read and judged; see results/format.h. Without it, `gate` and `calibrate` are unsupported. */
+    /* How its runs are read and judged; see runs/judge/format.h. Without it, `gate` and `calibrate` are unsupported. */
     const struct LogFormat *logs;
 
     /* Takes out of the tree what CVS drops, and rewrites what it reads as another value, before it looks for

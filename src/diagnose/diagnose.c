@@ -10,15 +10,14 @@ typedef struct {
     bool explained; /* something in it could not be read, and that is told already */
 } Operand;
 
-static void read_hosts(Arena *arena, const char *path, Examiner *examiner) {
+static const char **read_hosts(Arena *arena, const char *path) {
     Diag diag = {.arena = arena};
     const JsonNode *root = document_parse(&diag, source_new(arena, path, SOURCE_CLUSTER, cluster_read(arena, path)));
     const JsonNode *hosts = json_get(root, "node_dict");
     if (!json_is(hosts, CVSCONF_OBJECT) || hosts->count == 0)
         arena_fail(arena, CVSCONF_BAD_ARGUMENT, "the cluster file %s names no hosts; `cvsconf validate` tells why",
                    path);
-    JSON_EACH (host, hosts)
-        ARENA_PUSH(arena, examiner->hosts, examiner->host_count, host->key);
+    return json_keys(arena, hosts);
 }
 
 static Operand search_operand(Finder *finder, const char *path) {
@@ -31,7 +30,7 @@ static Operand search_operand(Finder *finder, const char *path) {
 }
 
 /* Returns whether the operand holds a run. */
-static bool examine_operand(Arena *arena, Arena *scratch, const Examiner *examiner, const Operand *operand,
+static bool examine_operand(Arena *arena, Arena *scratch, RunReader *reader, const Operand *operand,
                             Diagnosis *diagnosis) {
     bool holds_run = false;
     for (size_t i = 0; i < operand->count; i++) {
@@ -40,7 +39,7 @@ static bool examine_operand(Arena *arena, Arena *scratch, const Examiner *examin
             DiagnosedRun run;
             candidate_sort(candidate);
             candidate->examined = true;
-            candidate->is_run = examine_run(arena, scratch, examiner, candidate, &run);
+            candidate->is_run = examine_run(arena, scratch, reader, candidate, &run);
             arena_clear(scratch);
             if (candidate->is_run) {
                 ARENA_PUSH(arena, diagnosis->runs, diagnosis->count, run);
@@ -54,9 +53,9 @@ static bool examine_operand(Arena *arena, Arena *scratch, const Examiner *examin
 
 Diagnosis diagnose_paths(Arena *arena, const LogFormat *const *formats, const Options *options,
                          const char *const *paths, size_t count) {
-    Examiner examiner = {surveyor_new(arena, formats), .notices = &options->notices};
+    RunReader reader = run_reader_new(arena, formats, &options->notices);
     if (options->cluster_file)
-        read_hosts(arena, options->cluster_file, &examiner);
+        reader.hosts = read_hosts(arena, options->cluster_file);
 
     /* All are searched first, since a shell's pattern gives the nodes of one job as several operands. */
     Finder finder = {arena, .formats = formats};
@@ -67,7 +66,7 @@ Diagnosis diagnose_paths(Arena *arena, const LogFormat *const *formats, const Op
     Diagnosis diagnosis = {0};
     Arena *scratch = arena_child(arena);
     for (size_t i = 0; i < count; i++)
-        if (!examine_operand(arena, scratch, &examiner, &operands[i], &diagnosis) && !operands[i].explained)
+        if (!examine_operand(arena, scratch, &reader, &operands[i], &diagnosis) && !operands[i].explained)
             finder_add_unread(&finder, arena_string(arena, paths[i]),
                               file_is_folder(paths[i]) ? "it holds no training log" : "it is no training log", true);
     diagnosis.unread = finder.unread;

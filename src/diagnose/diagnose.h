@@ -2,7 +2,7 @@
 #ifndef CVSCONF_DIAGNOSE_DIAGNOSE_H
 #define CVSCONF_DIAGNOSE_DIAGNOSE_H
 
-#include "diagnose/survey.h"
+#include "diagnose/find.h"
 
 /* With OUTCOME_UNKNOWN nothing has failed, but the logs cannot show that the run reached its end. */
 typedef enum { OUTCOME_FAILED, OUTCOME_UNKNOWN, OUTCOME_FINISHED, OUTCOMES } RunOutcome;
@@ -14,10 +14,6 @@ typedef struct {
     RunOutcome outcome;
     Measurement measured;
     size_t logs;
-    int64_t last_step; /* as the trainer numbers it, or NO_STEP */
-    int64_t facts[FACTS];
-    const char **notes; /* what limits the verdict */
-    size_t note_count;
 } DiagnosedRun;
 
 typedef struct {
@@ -32,15 +28,18 @@ typedef struct {
 Diagnosis diagnose_paths(Arena *arena, const LogFormat *const *formats, const Options *options,
                          const char *const *paths, size_t count);
 
-/* run.c */
+/* What the reading of all the runs shares. */
 typedef struct {
-    const Surveyor *surveyor;
-    const char **hosts; /* by node */
-    size_t host_count;
-    const cvsconf_sink *notices;
-} Examiner;
+    Arena *arena;
+    LogFile *file;
+    struct KnownTrainer *trainers;
+    const LogReader *for_a_guess;
+    const char **hosts; /* by node, ending with NULL; or NULL */
+} RunReader;
+
+RunReader run_reader_new(Arena *arena, const LogFormat *const *formats, const cvsconf_sink *notices);
 
 /* False if the candidate turns out to be no run. */
-bool examine_run(Arena *arena, Arena *scratch, const Examiner *examiner, const Candidate *candidate, DiagnosedRun *run);
+bool examine_run(Arena *arena, Arena *scratch, RunReader *reader, const Candidate *candidate, DiagnosedRun *result);
 
 #endif

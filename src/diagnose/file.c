@@ -4,7 +4,7 @@
 #include "base/file.h"
 #include "base/str.h"
 #include "diagnose/find.h"
-#include "results/compression.h"
+#include "runs/read/compression.h"
 
 enum { HEAD_BYTES = 4096 };
 

@@ -7,7 +7,8 @@
 #include "base/number.h"
 #include "base/path.h"
 #include "base/str.h"
-#include "results/compression.h"
+#include "runs/judge/log_folders.h"
+#include "runs/read/compression.h"
 
 /* Where a file stands among a job's logs. */
 typedef struct {
@@ -85,6 +86,25 @@ static Candidate *add_log(Finder *finder, const char *path, const LogPosition *p
     return candidate;
 }
 
+/* Slurm writes one job to X.out and X.err. Returns the other of the two, if it is there to be read; else NULL. */
+static const char *slurm_sibling(Arena *arena, const char *path) {
+    const bool is_out = str_ends(path, ".out");
+    if (!is_out && !str_ends(path, ".err"))
+        return NULL;
+    const char *sibling =
+        arena_format(arena, "%.*s%s", (int)(strlen(path) - strlen("out")), path, is_out ? "err" : "out");
+    return why_not_text(arena, sibling) || file_is_same(path, sibling) ? NULL : sibling;
+}
+
+static Candidate *add_log_or_pair(Finder *finder, const char *path, const LogPosition *position) {
+    const char *sibling = position->job_folder ? NULL : slurm_sibling(finder->arena, path);
+    const bool is_second = sibling && str_ends(path, ".err");
+    Candidate *candidate = add_log(finder, is_second ? sibling : path, position);
+    if (sibling && candidate->count == 1)
+        ARENA_PUSH(finder->arena, candidate->logs, candidate->count, ((FoundLog){is_second ? path : sibling, NO_NODE}));
+    return candidate;
+}
+
 static void visit_file(Finder *finder, const char *path, bool in_searched_job) {
     Arena *arena = finder->arena;
     const char *unpacked = name_when_unpacked(arena, path);
@@ -93,7 +113,7 @@ static void visit_file(Finder *finder, const char *path, bool in_searched_job) {
     const LogPosition position = position_of(finder, path);
     const char *fault = why_not_text(arena, path);
     if (!fault)
-        add_log(finder, path, &position)->whole_job |= in_searched_job;
+        add_log_or_pair(finder, path, &position)->whole_job |= in_searched_job;
     else if (named_like_log(unpacked))
         finder_add_unread(finder, path, fault, position.named_by_cvs);
 }
@@ -150,7 +170,7 @@ void find_logs(Finder *finder, const char *operand) {
         return;
     }
     const LogPosition position = position_of(finder, path);
-    add_log(finder, path, &position)->given = true;
+    add_log_or_pair(finder, path, &position)->given = true;
 }
 
 static int by_node(const void *a, const void *b) {
@@ -159,7 +179,7 @@ static int by_node(const void *a, const void *b) {
 }
 
 void candidate_sort(Candidate *candidate) {
-    if (candidate->count > 1)
+    if (candidate->count > 1 && candidate->job_folder)
         qsort(candidate->logs, candidate->count, sizeof *candidate->logs, by_node);
 }
 

@@ -3,7 +3,7 @@
 #define CVSCONF_DIAGNOSE_FIND_H
 
 #include "base/map.h"
-#include "results/format.h"
+#include "runs/judge/format.h"
 
 typedef struct {
     const char *path;

@@ -48,7 +48,7 @@ Architecture: $(dpkg --print-architecture)
 Maintainer: ${CVSCONF_MAINTAINER:-The cvsconf authors}
 Installed-Size: $(du -sk "$tree/usr" | cut -f 1)
 Depends: $depends
-Suggests: libcjson-dev
+Suggests: libcjson-dev, libpcre2-dev
 Section: utils
 Priority: optional
 Description: checker for the training configs of AMD's Cluster Validation Suite
@@ -62,6 +62,7 @@ build_deb() {
     libraries=lib/$(dpkg-architecture -q DEB_HOST_MULTIARCH)
     stage "$tree/usr" -DCMAKE_INSTALL_LIBDIR="$libraries" -DCVSCONF_ZSH_COMPLETIONS=share/zsh/vendor-completions
     mv "$tree/usr/share/doc/cvsconf/"{LICENSE,copyright}
+    copy_licence "$tree/usr" libpcre2-8 libpcre2-8.so PCRE2 >/dev/null # the program holds a copy of it
     gzip -9n "$tree"/usr/share/man/man?/*
     write_control "$tree" "$libraries"
     local file
@@ -70,14 +71,21 @@ build_deb() {
     echo "$file"
 }
 
-# Debian has no static cJSON. The shared one gets a folder of its own, where it stands in for no other program's.
-bundle_cjson() {
-    local tree=$1 library soname owner
-    library=$(realpath "$(pkg-config --variable=libdir libcjson)/libcjson.so")
-    soname=$(objdump -p "$library" | awk '$1 == "SONAME" {print $2}')
+# copy_licence TREE MODULE LIBRARY TITLE prints the library's path.
+copy_licence() {
+    local library owner
+    library=$(realpath "$(pkg-config --variable=libdir "$2")/$3")
     owner=$(dpkg-query --search "$library" | cut -d : -f 1)
-    install -D -m 644 "$library" "$tree/lib/cvsconf/$soname"
-    install -m 644 "/usr/share/doc/$owner/copyright" "$tree/share/doc/cvsconf/LICENSE.cJSON"
+    install -m 644 "/usr/share/doc/$owner/copyright" "$1/share/doc/cvsconf/LICENSE.$4"
+    echo "$library"
+}
+
+# bundle TREE MODULE LIBRARY TITLE: a shared library gets a folder where it stands in for no other program's.
+bundle() {
+    local library soname
+    library=$(copy_licence "$@")
+    soname=$(objdump -p "$library" | awk '$1 == "SONAME" {print $2}')
+    install -D -m 644 "$library" "$1/lib/cvsconf/$soname"
 }
 
 build_tarball() {
@@ -85,7 +93,8 @@ build_tarball() {
     name=cvsconf-$(version)-linux-$(uname -m)
     stage "$work/$name" -DCMAKE_INSTALL_LIBDIR=lib -UCVSCONF_ZSH_COMPLETIONS \
         -DCMAKE_INSTALL_RPATH="\$ORIGIN/../lib/cvsconf"
-    bundle_cjson "$work/$name"
+    bundle "$work/$name" libcjson libcjson.so cJSON
+    bundle "$work/$name" libpcre2-8 libpcre2-8.so PCRE2
     tar -C "$work" --sort=name --owner=0 --group=0 --numeric-owner -czf "$output/$name.tar.gz" "$name"
     echo "$output/$name.tar.gz"
 }

@@ -140,3 +140,12 @@ Place json_place_below(Arena *arena, Place place, const char *key) {
     place.pointer = text_string(&pointer);
     return place;
 }
+
+const char **json_keys(Arena *arena, const JsonNode *object) {
+    const char **keys = NULL;
+    size_t count = 0;
+    JSON_EACH (member, object)
+        ARENA_PUSH(arena, keys, count, member->key);
+    ARENA_PUSH(arena, keys, count, NULL);
+    return keys;
+}

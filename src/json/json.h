@@ -49,6 +49,9 @@ JsonNode *json_get(const JsonNode *object, const char *key);
 JsonNode *json_at(const JsonNode *node, const char *pointer);
 const char *json_string(const JsonNode *node);
 
+/* The keys of an object, which may be NULL. They end with NULL. */
+const char **json_keys(Arena *arena, const JsonNode *object);
+
 /* Takes the children that `unwanted` picks out of the tree. */
 void json_remove_if(JsonNode *container, bool (*unwanted)(const JsonNode *));
 

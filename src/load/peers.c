@@ -5,7 +5,7 @@
 #include "base/str.h"
 #include "load/load.h"
 #include "load/search.h"
-#include "results/format.h"
+#include "runs/judge/format.h"
 #include "training/job.h"
 #include "training/thresholds.h"
 

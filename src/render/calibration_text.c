@@ -126,8 +126,9 @@ static void warn_of_log(const Calibration *calibration, const CalibrationRun *ru
     const char *name = cell_key(calibration, cell);
     if (calibration->run_count > 1)
         name = str_concat(out->arena, name, " in ", run->logs);
-    if (run->cells[cell].loss_curve == STATUS_FAIL ||
-        (!isnan(measured->slope) && !slope_passes(calibration->config, measured->slope)))
+    for (size_t i = 0; i < measured->note_count; i++)
+        text_line(out, "cvsconf: note: of %s, %s", name, measured->notes[i]);
+    if (!isnan(measured->slope) && !slope_passes(calibration->config, measured->slope))
         text_line(out, WARNING "the loss curve of %s fails, with a slope of %g; this may not be a good run", name,
                   measured->slope);
     if (measured->cvs_misreading)

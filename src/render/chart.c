@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/number.h"
-#include "results/results.h"
+#include "runs/judge/results.h"
 
 /* The picture, and the edges of the plot in it. */
 enum { WIDTH = 420, HEIGHT = 236, LEFT = 66, RIGHT = 398, TOP = 16, BOTTOM = 192 };

@@ -2,7 +2,7 @@
 #ifndef CVSCONF_RENDER_CHART_H
 #define CVSCONF_RENDER_CHART_H
 
-#include "results/measure.h"
+#include "runs/judge/measure.h"
 
 typedef enum { CHART_LOSS, CHART_STEP_TIME } ChartKind;
 

@@ -20,12 +20,12 @@ static void put_run(JsonWriter *json, const DiagnosedRun *run) {
     put_metrics(json, run);
     failure_put_json(json, &run->measured.failure);
     json_put_integer(json, "logs", (int64_t)run->logs);
-    json_put_number(json, "last_step", run->last_step == NO_STEP ? NAN : (double)run->last_step);
-    json_put_count(json, "gpus", run->facts[FACT_GPUS]);
-    json_put_count(json, "global_batch_size", run->facts[FACT_GLOBAL_BATCH]);
+    json_put_number(json, "last_step", run->measured.last_step == NO_STEP ? NAN : (double)run->measured.last_step);
+    json_put_count(json, "gpus", (int64_t)run->measured.settings[SETTING_GPUS]);
+    json_put_count(json, "global_batch_size", (int64_t)run->measured.settings[SETTING_GLOBAL_BATCH]);
     json_open(json, "notes", '[');
-    for (size_t i = 0; i < run->note_count; i++)
-        json_put_string(json, NULL, run->notes[i]);
+    for (size_t i = 0; i < run->measured.note_count; i++)
+        json_put_string(json, NULL, run->measured.notes[i]);
     json_close_all(json, "]}");
 }
 

@@ -13,17 +13,18 @@ static void add_part(Text *parts, const char *part) {
 static void write_outline(const DiagnosedRun *run, Text *out) {
     Arena *arena = out->arena;
     Text parts = text_new(arena);
-    const int64_t *facts = run->facts;
+    const long long gpus = (long long)run->measured.settings[SETTING_GPUS],
+                    batch = (long long)run->measured.settings[SETTING_GLOBAL_BATCH];
     add_part(&parts, run->trainer ? run->trainer->title : "unknown trainer");
-    if (run->logs > 1)
+    if (run->logs > 1 && run->measured.folder)
         add_part(&parts, arena_format(arena, "%zu nodes' logs", run->logs));
-    if (facts[FACT_GPUS])
-        add_part(&parts,
-                 arena_format(arena, "%lld GPU%s", (long long)facts[FACT_GPUS], plural((size_t)facts[FACT_GPUS])));
-    if (facts[FACT_GLOBAL_BATCH])
-        add_part(&parts, arena_format(arena, "global batch %lld", (long long)facts[FACT_GLOBAL_BATCH]));
-    add_part(&parts,
-             run->last_step == NO_STEP ? "no step" : arena_format(arena, "last step %lld", (long long)run->last_step));
+    if (gpus)
+        add_part(&parts, arena_format(arena, "%lld GPU%s", gpus, plural((size_t)gpus)));
+    if (batch)
+        add_part(&parts, arena_format(arena, "global batch %lld", batch));
+    add_part(&parts, run->measured.last_step == NO_STEP
+                         ? "no step"
+                         : arena_format(arena, "last step %lld", (long long)run->measured.last_step));
     text_labelled(out, INDENT, "run: ", text_string(&parts));
 }
 
@@ -65,14 +66,13 @@ static void write_run(const DiagnosedRun *run, Text *out) {
     write_outline(run, out);
     if (run->outcome != OUTCOME_FAILED)
         write_figures(run, out);
-    for (size_t i = 0; i < run->note_count; i++)
-        text_labelled(out, INDENT, "note: ", run->notes[i]);
+    for (size_t i = 0; i < run->measured.note_count; i++)
+        text_labelled(out, INDENT, "note: ", run->measured.notes[i]);
 }
 
 static const char *cause_name(const DiagnosedRun *run) {
     const Failure *failure = &run->measured.failure;
-    const char *name = failure->cause.name;
-    return name && !str_equal(name, "unknown") ? name : failure_reason(failure);
+    return failure->cause.is_known ? failure->cause.name : failure_reason(failure);
 }
 
 /* In the order of their first runs. */

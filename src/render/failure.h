@@ -2,7 +2,7 @@
 #ifndef CVSCONF_RENDER_FAILURE_H
 #define CVSCONF_RENDER_FAILURE_H
 
-#include "results/failure.h"
+#include "runs/judge/failure.h"
 #include "json/writer.h"
 
 /* The cause and its place in a few words: "a GPU ran out of memory on node 1 (gpu-b)". */

@@ -1,11 +1,6 @@
 #include "base/str.h"
 #include "render/failure.h"
 
-/* With "unknown", the reason says more than the cause. */
-static bool cause_is_known(const Cause *cause) {
-    return cause->name && !str_equal(cause->name, "unknown");
-}
-
 static const char *place_text(Arena *arena, const Cause *cause) {
     if (!cause->name || cause->node == NO_NODE)
         return "";
@@ -14,18 +9,10 @@ static const char *place_text(Arena *arena, const Cause *cause) {
     return arena_format(arena, " on node %lld", (long long)cause->node);
 }
 
-static const char *reason_summary(const Failure *failure) {
-    static const char summaries[][32] = {
-        [FAILURE_NO_LOG] = "there is no log",          [FAILURE_OTHER_JOB] = "the log is another job's",
-        [FAILURE_ERROR_TEXT] = "a log holds an error", [FAILURE_NOT_FINITE] = "a figure is NaN or infinite",
-        [FAILURE_ENDED_EARLY] = "the run ended early", [FAILURE_NOT_TRAINED] = "every step was skipped"};
-    return summaries[failure->kind];
-}
-
 const char *failure_headline(Arena *arena, const Failure *failure) {
     const Cause *cause = &failure->cause;
-    if (!cause_is_known(cause))
-        return cause->of_smoke_test ? "the smoke test failed" : reason_summary(failure);
+    if (!cause->is_known)
+        return cause->of_smoke_test ? "the smoke test failed" : failure_summary(failure);
     return str_concat(arena, cause->of_smoke_test ? "the smoke test failed: " : "",
                       cause->summary ? cause->summary : cause->name, place_text(arena, cause));
 }
@@ -52,7 +39,7 @@ static bool is_at_evidence(const Failure *failure) {
 
 static void write_reason(const Failure *failure, const char *label, size_t indent, Text *out) {
     text_labelled(out, indent, label,
-                  arena_format(out->arena, "%s [%s]", failure->message ? failure->message : reason_summary(failure),
+                  arena_format(out->arena, "%s [%s]", failure->message ? failure->message : failure_summary(failure),
                                failure_reason(failure)));
 }
 
@@ -60,10 +47,10 @@ static void write_reason(const Failure *failure, const char *label, size_t inden
 static void write_known_cause(const Failure *failure, size_t indent, Text *out) {
     const Cause *cause = &failure->cause;
     const char *headline = failure_headline(out->arena, failure);
-    text_labelled(out, indent, "cause: ",
-                  cause_is_known(cause) ? arena_format(out->arena, "%s [%s]", headline, cause->name) : headline);
+    text_labelled(out, indent,
+                  "cause: ", cause->is_known ? arena_format(out->arena, "%s [%s]", headline, cause->name) : headline);
     write_evidence(&cause->evidence, indent + 2, out);
-    const bool repeats = is_at_evidence(failure) && failure->line;
+    const bool repeats = is_at_evidence(failure) && failure->line && !strchr(failure->message, ';');
     if (cause->of_smoke_test || repeats)
         return;
     write_reason(failure, "also: ", indent, out);
@@ -86,7 +73,7 @@ static void write_unknown_cause(const Failure *failure, size_t indent, Text *out
 
 void failure_write_text(const Failure *failure, size_t indent, Text *out) {
     const Cause *cause = &failure->cause;
-    (cause_is_known(cause) || cause->of_smoke_test ? write_known_cause : write_unknown_cause)(failure, indent, out);
+    (cause->is_known || cause->of_smoke_test ? write_known_cause : write_unknown_cause)(failure, indent, out);
     if (cause->help)
         text_labelled(out, indent, "help: ", cause->help);
 }

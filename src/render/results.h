@@ -2,7 +2,7 @@
 #ifndef CVSCONF_RENDER_RESULTS_H
 #define CVSCONF_RENDER_RESULTS_H
 
-#include "results/results.h"
+#include "runs/judge/results.h"
 
 void results_write_text(const Results *results, Text *out);
 void results_write_json(const Results *results, Text *out);

@@ -24,6 +24,10 @@ static void put_what_was_judged(JsonWriter *json, const Measurement *measured) {
     json_put_integer(json, "logs_searched", (int64_t)measured->logs_searched);
     json_put_integers(json, "nodes_without_log", measured->nodes_without_log, measured->nodes_without_log_count);
     json_put_integer(json, "runs_in_log", (int64_t)measured->runs_in_log);
+    json_open(json, "notes", '[');
+    for (size_t i = 0; i < measured->note_count; i++)
+        json_put_string(json, NULL, measured->notes[i]);
+    json_close(json, ']');
     if (has_failed(&measured->failure))
         failure_put_json(json, &measured->failure);
 }

@@ -90,8 +90,8 @@ static Case run_case(Arena *arena, const CellResult *cell) {
     Text details = text_new(arena);
     if (has_failed(failure))
         failure_write_text(failure, 0, &details);
-    if (cell->measured.runs_in_log > 1)
-        text_line(&details, "note: the log holds %zu runs, and only the last one counted", cell->measured.runs_in_log);
+    for (size_t i = 0; i < cell->measured.note_count; i++)
+        text_labelled(&details, 0, "note: ", cell->measured.notes[i]);
     for (size_t i = 0; i < cell->cvs_remark_count; i++)
         text_labelled(&details, 0, "note: ", cell->cvs_remarks[i]);
     if (!has_failed(failure))

@@ -2,7 +2,7 @@
 #ifndef CVSCONF_RENDER_RESULTS_PAGE_H
 #define CVSCONF_RENDER_RESULTS_PAGE_H
 
-#include "results/results.h"
+#include "runs/judge/results.h"
 
 #define PAGE_TITLE "Training validation report"
 #define PAGE_LEGEND                                                                                                    \

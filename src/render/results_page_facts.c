@@ -2,9 +2,7 @@
 
 #include "base/str.h"
 #include "render/results_page.h"
-#include "results/secrets.h"
-
-enum { MOST_NODES_LISTED = 16 };
+#include "runs/judge/secrets.h"
 
 /* A fact that is not known is left out. */
 static void add_fact(Arena *arena, Facts *facts, const char *label, const char *value, FactKind kind) {
@@ -111,20 +109,6 @@ Facts cell_facts(Arena *arena, const CellResult *cell) {
     return facts;
 }
 
-static const char *nodes_without_log(Arena *arena, const Measurement *measured) {
-    const size_t count = measured->nodes_without_log_count;
-    Text text = text_new(arena);
-    for (size_t i = 0; i < count && i < MOST_NODES_LISTED; i++)
-        text_printf(&text, "%s%lld",
-                    i           ? ", "
-                    : count > 1 ? "nodes "
-                                : "node ",
-                    (long long)measured->nodes_without_log[i]);
-    if (count > MOST_NODES_LISTED)
-        text_printf(&text, " and %zu more", count - MOST_NODES_LISTED);
-    return text_string(&text);
-}
-
 static const char *searched_text(Arena *arena, const Measurement *measured) {
     const size_t logs = measured->logs_searched;
     if (logs == 0)
@@ -142,10 +126,13 @@ Facts log_facts(Arena *arena, const CellResult *cell) {
     add_fact(arena, &facts, "Folder", failed || !measured->failure.file ? measured->folder : NULL, FACT_LITERAL);
     add_fact(arena, &facts, "Figures from", failed ? NULL : measured->failure.file, FACT_LITERAL);
     add_fact(arena, &facts, "Searched for errors", searched_text(arena, measured), FACT_PHRASE);
-    add_fact(arena, &facts, "No log from", nodes_without_log(arena, measured), FACT_PHRASE);
-    if (measured->runs_in_log > 1)
-        add_fact(arena, &facts, "Runs in the log",
-                 arena_format(arena, "%zu, of which only the last counts", measured->runs_in_log), FACT_PHRASE);
+    add_fact(arena, &facts, "No log from",
+             measured->nodes_without_log_count
+                 ? node_list(arena, measured->nodes_without_log, measured->nodes_without_log_count)
+                 : NULL,
+             FACT_PHRASE);
+    for (size_t i = 0; i < measured->note_count; i++)
+        add_fact(arena, &facts, "Note", measured->notes[i], FACT_PHRASE);
     if (baseline && has_failed(&baseline->failure))
         add_fact(arena, &facts, "Baseline",
                  baseline->failure.kind == FAILURE_NO_LOG ? "it has no log of this cell"
@@ -172,11 +159,8 @@ static const char *place_text(Arena *arena, const char *file, uint64_t line) {
 Facts failure_facts(Arena *arena, const Config *config, const Failure *failure) {
     const Cause *cause = &failure->cause;
     const LogLine *evidence = &cause->evidence;
-    const char *help = cause->help;
-    if (!help && failure->kind == FAILURE_NO_LOG)
-        help = "if the logs are elsewhere, pass --logs with the folder that stands for paths.log_dir";
     Facts facts = {0};
-    add_fact(arena, &facts, "What to do", help, FACT_ADVICE);
+    add_fact(arena, &facts, "What to do", cause->help, FACT_ADVICE);
     add_fact(arena, &facts, "Cause", cause->name ? cause->name : failure_reason(failure), FACT_LITERAL);
     add_fact(arena, &facts, "Detail", without_secrets(arena, config, failure->message), FACT_PHRASE);
     add_fact(arena, &facts, "Log",

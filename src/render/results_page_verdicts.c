@@ -1,7 +1,7 @@
 /* The verdicts of a report, each in a sentence. */
 #include "base/str.h"
 #include "render/results_page.h"
-#include "results/secrets.h"
+#include "runs/judge/secrets.h"
 
 const char *verdict_word(Status status) {
     static const char words[][9] = {[STATUS_SKIPPED] = "Skipped",
@@ -12,19 +12,12 @@ const char *verdict_word(Status status) {
 }
 
 static const char *failure_outcome(Arena *arena, const Failure *failure) {
-    static const char kinds[][48] = {[FAILURE_NO_LOG] = "there is no log of this run",
-                                     [FAILURE_OTHER_JOB] = "the log is that of another job",
-                                     [FAILURE_ERROR_TEXT] = "the log reports an error",
-                                     [FAILURE_NOT_FINITE] = "a figure became NaN or infinite",
-                                     [FAILURE_ENDED_EARLY] = "the run ended before its last step",
-                                     [FAILURE_NOT_TRAINED] = "the model was not trained"};
     const Cause *cause = &failure->cause;
     Text text = text_new(arena);
     text_add(&text, cause->of_smoke_test ? "Not run, because the smoke test failed: "
-                    : failure->kind == FAILURE_NO_LOG || failure->kind == FAILURE_OTHER_JOB
-                        ? "The run cannot be judged: "
-                        : "The run failed: ");
-    text_add(&text, cause->summary ? cause->summary : kinds[failure->kind]);
+                    : failure->kind <= FAILURE_OTHER_JOB && !cause->is_known ? "The run cannot be judged: "
+                                                                             : "The run failed: ");
+    text_add(&text, cause->summary ? cause->summary : failure_summary(failure));
     if (cause->name && cause->node != NO_NODE)
         text_printf(&text, " (node %lld%s%s)", (long long)cause->node, cause->host ? ", " : "",
                     cause->host ? cause->host : "");

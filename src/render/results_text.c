@@ -6,7 +6,7 @@
 #include "render/results.h"
 
 /* ROW_WITHOUT_FIGURES is the width of a row but for its name, value and limit. */
-enum { INDENT = 2, ROW_WITHOUT_FIGURES = 25, PLOT_LABELS = 22, MOST_NODES_LISTED = 8 };
+enum { INDENT = 2, ROW_WITHOUT_FIGURES = 25, PLOT_LABELS = 22 };
 
 typedef struct {
     const char *name, *value, *limit;
@@ -91,11 +91,11 @@ static void write_checks(const Config *config, const CellResult *cell, Text *out
             rows[count++] = (CheckRow){short_name(metric), metric_text(arena, cell, i),
                                        limit_text(arena, check->spec, cell), check->margin, check->status};
     }
-    rows[count++] =
-        (CheckRow){"loss slope per step", figure_text(arena, measured->slope, ""),
-                   arena_format(arena, "%s %g",
-                                slope_must_be_below(config) ? "<" : "<=", config->common->loss_curve.max_slope->number),
-                   NAN, cell->loss_curve};
+    rows[count++] = (CheckRow){
+        "loss slope per step", measured->lacks_loss ? "no loss in the logs" : figure_text(arena, measured->slope, ""),
+        arena_format(arena, "%s %g",
+                     slope_must_be_below(config) ? "<" : "<=", config->common->loss_curve.max_slope->number),
+        NAN, cell->loss_curve};
     write_rows(rows, count, out);
 }
 
@@ -121,21 +121,7 @@ static void write_plot(const Measurement *measured, Text *out) {
     text_printf(out, " %.4g\n", losses[measured->plot_count - 1]);
 }
 
-static const char *nodes_without_log_text(Arena *arena, const Measurement *measured) {
-    const size_t all = measured->nodes_without_log_count;
-    const size_t listed = all > MOST_NODES_LISTED ? MOST_NODES_LISTED : all;
-    Text text = text_new(arena);
-    text_printf(&text, "there is no log of node%s ", plural(all));
-    for (size_t i = 0; i < listed; i++)
-        text_list_item(&text, i, listed + (all > listed), "and",
-                       arena_format(arena, "%lld", (long long)measured->nodes_without_log[i]));
-    if (all > listed)
-        text_printf(&text, " and %zu more", all - listed);
-    return text_string(&text);
-}
-
 static void write_what_was_judged(const Measurement *measured, Text *out) {
-    Arena *arena = out->arena;
     if (!measured->failure.file || measured->failure.kind == FAILURE_NO_LOG)
         return;
     const size_t searched = measured->logs_searched ? measured->logs_searched : 1;
@@ -145,10 +131,6 @@ static void write_what_was_judged(const Measurement *measured, Text *out) {
               plural((size_t)measured->nodes), finished ? ", with the figures from" : "");
     if (finished)
         text_whole_line(out, 2 * (size_t)INDENT, measured->failure.file);
-    if (measured->nodes_without_log_count > 0)
-        text_labelled(out, INDENT, "note: ", nodes_without_log_text(arena, measured));
-    if (measured->runs_in_log > 1)
-        text_line(out, "  note: the log holds %zu runs, and only the last one counted", measured->runs_in_log);
 }
 
 static void write_changes(const CellResult *cell, Text *out) {
@@ -194,10 +176,9 @@ static void write_cell(const Config *config, const CellResult *cell, Text *out) 
         write_checks(config, cell, out);
         write_plot(measured, out);
     }
-    if (failure->kind == FAILURE_NO_LOG && !failure->cause.help)
-        text_labelled(out, INDENT,
-                      "help: ", "if the logs are elsewhere, pass --logs with the folder that stands for paths.log_dir");
     write_what_was_judged(measured, out);
+    for (size_t i = 0; i < measured->note_count; i++)
+        text_labelled(out, INDENT, "note: ", measured->notes[i]);
     for (size_t i = 0; i < cell->cvs_remark_count; i++)
         text_labelled(out, INDENT, "note: ", cell->cvs_remarks[i]);
     if (cell->baseline && !has_failed(failure))
@@ -217,7 +198,7 @@ static void write_smoke_test(const Results *results, Text *out) {
         if (stopped++ == 0) {
             write_heading("smoke test", STATUS_FAIL, out);
             failure_write_text(&cell->measured.failure, INDENT, out);
-            text_line(out, "  these cells have no log because of it, and fail:");
+            text_line(out, "  these cells have no later run, and fail:");
         }
         text_whole_line(out, 2 * (size_t)INDENT, cell->job->cell->key);
     }

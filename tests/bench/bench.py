@@ -83,7 +83,7 @@ def log(binary: str, sample: Sample) -> None:
 
 def searched_texts() -> list[str]:
     """The texts in the table of causes, which has nearly all the error texts too."""
-    table = (Path(__file__).resolve().parents[2] / "src/results/causes.c").read_text()
+    table = (Path(__file__).resolve().parents[2] / "src/runs/read/texts.c").read_text()
     texts = [
         text for row in re.findall(r'STRINGS\(((?:\s*"[^"]+",?)+)', table) for text in re.findall(r'"([^"]+)"', row)
     ]

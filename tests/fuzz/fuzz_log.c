@@ -4,7 +4,7 @@
 
 #include "fuzz.h"
 #include "render/results.h"
-#include "results/format.h"
+#include "runs/judge/format.h"
 
 #define CONFIG                                                                                                         \
     "{\"gpu_name\": \"MI300X\", \"container\": {\"image\": \"%s\"}, \"convergence\": {\"target_value\": 7}, "          \

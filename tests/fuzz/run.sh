@@ -18,7 +18,7 @@ seed() {
     done
     {
         grep -ho 'FIELD([A-Za-z]*, [A-Za-z_0-9]*' "$here"/../../src/{config/fields,training/blocks,suites/*/fields}.c | sed 's/.* //; s/.*/"\\"&\\":"/'
-        grep -ho '"[A-Za-z{<][-A-Za-z0-9_ ./:(){}<>]\{2,60\}"' "$here"/../../src/{results/cause*,suites/*/{log_*,metrics,axes,families,models},config/placeholders}.c
+        grep -ho '"[A-Za-z{<][-A-Za-z0-9_ ./:(){}<>]\{2,60\}"' "$here"/../../src/{runs/read/texts,suites/*/{logs,metrics,axes,families,models},config/placeholders}.c
     } | sort -u >"$build/runs/words"
 }
 

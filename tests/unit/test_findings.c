@@ -1,5 +1,5 @@
 /* What a finding that is not listed still does. */
-#include "results/blocking.h"
+#include "runs/judge/blocking.h"
 #include "support/support.h"
 
 static const Rule RULE_COVER = {.name = "cover"}, RULE_COVERED = {.name = "covered"};

@@ -1,5 +1,5 @@
 /* The search for many texts at once, against the plain search for each in turn. */
-#include "results/keywords.h"
+#include "runs/read/keywords.h"
 #include "support/verdicts.h"
 
 enum { GROUPS = 4, MOST_TEXTS = 25 };

@@ -1,6 +1,6 @@
 #include "suites/maxtext/maxtext.h"
 
-#include "suites/maxtext/log_format.h"
+#include "suites/maxtext/logs.h"
 #include "suites/maxtext/metrics.h"
 #include "suites/maxtext/migrate.h"
 #include "suites/maxtext/sweep_format.h"

@@ -5,7 +5,7 @@
 #include "container/container.h"
 #include "container/runtime_checks.h"
 #include "suites/megatron/checks.h"
-#include "suites/megatron/log_format.h"
+#include "suites/megatron/logs.h"
 #include "suites/megatron/metrics.h"
 #include "suites/megatron/migrate.h"
 #include "suites/megatron/sweep_format.h"

@@ -1,6 +1,5 @@
 /* What `show` says of a Megatron job beyond any other's. */
-#include "results/format.h"
-#include "results/job_log.h"
+#include "runs/judge/log_folders.h"
 #include "suites/megatron/megatron.h"
 #include "training/job_plan.h"
 

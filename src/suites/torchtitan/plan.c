@@ -1,6 +1,5 @@
 /* What `show` says of a TorchTitan job beyond any other's: above all, the TOML file that CVS writes for it. */
-#include "results/format.h"
-#include "results/job_log.h"
+#include "runs/judge/log_folders.h"
 #include "suites/torchtitan/torchtitan.h"
 #include "training/job_plan.h"
 

@@ -6,7 +6,7 @@
 #include "container/container.h"
 #include "container/runtime_checks.h"
 #include "suites/torchtitan/checks.h"
-#include "suites/torchtitan/log_format.h"
+#include "suites/torchtitan/logs.h"
 #include "suites/torchtitan/metrics.h"
 #include "training/checks.h"
 

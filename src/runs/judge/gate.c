@@ -1,0 +1,414 @@
+#include "runs/judge/gate.h"
+
+#include <math.h>
+
+#include "base/file.h"
+#include "base/limits.h"
+#include "base/map.h"
+#include "base/number.h"
+#include "base/path.h"
+#include "base/quote.h"
+#include "base/str.h"
+#include "runs/judge/log_folders.h"
+#include "runs/judge/run.h"
+#include "runs/judge/secrets.h"
+#include "runs/read/compression.h"
+
+/* Looking around lists a folder with an entry for each cell, so doing it for every cell would take quadratic time. */
+enum { CELLS_WITH_HINTS = 100 };
+enum { SECONDS_AFTER_SMOKE_TEST = 60, SHOW_ALL = SHOW_EVERY_NODE | SHOW_ONE_RUN | SHOW_THIS_JOB };
+
+/* The judging of one config. */
+typedef struct {
+    Arena *arena;
+    Arena *scratch; /* for one job at a time */
+    const Config *config;
+    const LogFormat *format;
+    const Options *options;
+    const char *log_dir;
+    const LogReader *reader;
+    LogFile *file;
+    const char **hosts; /* ending with NULL */
+} Gate;
+
+/* A job's run. */
+
+/* To CVS a name that starts with "_" is no comment here, and an empty pattern is none. */
+static PatternList patterns_in(Arena *arena, const JsonNode *written) {
+    PatternList list = {0};
+    JSON_EACH (pattern, written) {
+        if (json_is(pattern, CVSCONF_STRING) && pattern->key && pattern->text[0])
+            ARENA_PUSH(arena, list.items, list.count, ((Pattern){pattern->key, pattern->text}));
+    }
+    return list;
+}
+
+static Gate gate_open(Arena *arena, Arena *reading, const Config *config, const Options *options, const char *log_dir) {
+    const LogFormat *format = config->suite->logs;
+    const JsonNode *patterns = format->error_patterns ? format->error_patterns(config) : NULL;
+    const ReaderSetup setup = {format->trainer_of ? format->trainer_of(config->jobs) : format->trainers,
+                               patterns_in(reading, patterns), .replaces_default_errors = patterns != NULL};
+    return (Gate){arena,
+                  arena_child(reading),
+                  config,
+                  format,
+                  options,
+                  log_dir,
+                  log_reader_new(reading, setup),
+                  log_file_new(reading, &options->notices),
+                  json_keys(reading, config->cluster.hosts)};
+}
+
+static double number_or_zero(const Value *value) {
+    return usable(value) ? value->number : 0;
+}
+
+static TargetMetric target_metric(const Value *name) {
+    if (!usable(name) || str_equal(name->text, "auto"))
+        return TARGET_AUTO;
+    return str_equal(name->text, "eval_loss") ? TARGET_EVAL_LOSS : TARGET_TRAIN_LOSS;
+}
+
+static RunSettings settings_of(const Gate *gate, const Job *job, int64_t steps) {
+    const Common *common = gate->config->common;
+    RunSettings settings = {
+        .job = {[SETTING_STEPS] = (double)steps,
+                [SETTING_GLOBAL_BATCH] = (double)job->global_batch,
+                [SETTING_MICRO_BATCH] = job->batch_may_differ ? 0 : (double)job->micro_batch,
+                [SETTING_SEQUENCE] = (double)job->sequence,
+                [SETTING_TP] = job->layout_may_differ ? 0 : (double)job->tp,
+                [SETTING_PP] = job->layout_may_differ ? 0 : (double)job->pp},
+        .sample_every = value_integer(common->loss_curve.sample_every),
+        .target_metric = target_metric(common->convergence.target_metric),
+        .target_loss = number_or_zero(common->convergence.target_value),
+        .baseline_tokens_per_second = number_or_zero(common->scaling_baseline.tokens_per_sec_total),
+        .baseline_nodes = value_integer(common->scaling_baseline.num_nodes),
+    };
+    if (gate->format->correct_settings)
+        gate->format->correct_settings(job, settings.job);
+    VALUE_EACH (milestone, common->loss_curve.milestone_steps)
+        ARENA_PUSH(gate->scratch, settings.milestones, settings.milestone_count, value_integer(milestone));
+    return settings;
+}
+
+/* The logs that are read already keep their records. */
+static void set_nodes(const Gate *gate, Run *run, const char *folder, int64_t nodes) {
+    NodeLog *logs = arena_array(gate->scratch, (size_t)nodes, sizeof *logs);
+    for (int64_t node = 0; node < nodes; node++)
+        logs[node] = (size_t)node < run->count
+                         ? run->logs[node]
+                         : (NodeLog){gate->format->node_log(gate->scratch, folder, node), .node = node};
+    run->logs = logs;
+    run->count = (size_t)nodes;
+    run->settings.nodes = nodes;
+    run->settings.job[SETTING_GPUS] = (double)job_gpus(gate->config, run->job, nodes);
+    /* Of a cluster with another number of hosts, it is not known which took part. */
+    run->hosts = gate->config->cluster.nodes == nodes ? gate->hosts : NULL;
+}
+
+/* The nodes that the logs' own count of GPUs makes, or 0. */
+static int64_t stated_nodes(Run *run) {
+    run_read(run);
+    const int64_t gpus = (int64_t)run_stated(run, SETTING_GPUS), per_node = job_gpus_per_node(run->job, run->hardware);
+    const bool tells =
+        per_node > 0 && gpus % per_node == 0 && gpus / per_node <= LIMIT_NODES && !run->job->nodes_train_alone;
+    return tells ? gpus / per_node : 0;
+}
+
+static Run *run_of_job(const Gate *gate, const Job *job, const char *folder, int64_t steps, unsigned to_show) {
+    const Config *config = gate->config;
+    Run *run = arena_alloc(gate->scratch, sizeof *run);
+    *run = (Run){gate->scratch,      gate->reader,
+                 gate->file,         .settings = settings_of(gate, job, steps),
+                 .to_show = to_show, .excuses_absent_logs = gate->options->partial_logs,
+                 .job = job,         .hardware = &config->hardware};
+    set_nodes(gate, run, folder, config->nodes ? config->nodes : nodes_on_disk(gate->scratch, folder));
+    const int64_t stated = config->nodes ? 0 : stated_nodes(run);
+    if (stated)
+        set_nodes(gate, run, folder, stated);
+    return run;
+}
+
+/* What lies on disk that the config does not expect, or NULL. */
+static const char *folder_hint(const Gate *gate, const Measurement *measured) {
+    Arena *arena = gate->scratch;
+    const Failure *failure = &measured->failure;
+    if (failure->kind == FAILURE_NO_LOG && !file_exists(failure->file) && !compressed_log_hint(arena, failure->file))
+        return nearby_logs_hint(arena, failure->file, gate->log_dir);
+    const int64_t on_disk = failure->kind == FAILURE_ENDED_EARLY ? nodes_on_disk(arena, measured->folder) : 0;
+    return on_disk > measured->nodes ? arena_format(arena, "the job's folder has logs of %lld nodes, not of %lld",
+                                                    (long long)on_disk, (long long)measured->nodes)
+                                     : NULL;
+}
+
+static Measurement measure_job(const Gate *gate, const Job *job, unsigned to_show) {
+    const char *folder = gate->format->job_folder(gate->arena, job, gate->log_dir);
+    Measurement measured = run_judge(gate->arena, run_of_job(gate, job, folder, job->steps, to_show));
+    measured.folder = folder;
+    const char *hint = job->cell && job - gate->config->jobs < CELLS_WITH_HINTS ? folder_hint(gate, &measured) : NULL;
+    if (hint)
+        measured.failure.message = str_concat(gate->arena, measured.failure.message, "; ", hint);
+    failure_hide_secrets(gate->arena, gate->config, &measured.failure);
+    arena_clear(gate->scratch);
+    return measured;
+}
+
+/* The smoke test. */
+
+/* It counts as failed only if its logs show that, and are not those of another config's smoke test. */
+static Measurement measure_smoke_test(const Gate *gate) {
+    const Config *config = gate->config;
+    const Job *job = &config->jobs[config->sweep->run_count];
+    if (job == config->jobs + config->job_count || job->kind != JOB_SMOKE ||
+        !file_is_folder(gate->format->job_folder(gate->scratch, job, gate->log_dir)))
+        return measurement_new();
+    Measurement smoke = measure_job(gate, job, SHOW_THIS_JOB);
+    Failure *failure = &smoke.failure;
+    const bool shows_nothing =
+        (failure->kind == FAILURE_NO_LOG || smoke.logs_searched == 0) && !failure->cause.is_known;
+    if (failure->kind == FAILURE_OTHER_JOB || shows_nothing)
+        return measurement_new();
+    failure->cause.of_smoke_test = true;
+    return smoke;
+}
+
+/* CVS runs no cell after a failed smoke test, and leaves the logs of earlier days where they are. */
+static void apply_smoke_test(Arena *arena, Measurement *cell, const Measurement *smoke) {
+    Failure *failure = &cell->failure;
+    if (!has_failed(&smoke->failure))
+        return;
+    if (cell->logs_searched == 0) {
+        failure->cause = smoke->failure.cause;
+        failure->message = str_concat(arena, failure->message, "; the smoke test failed", "");
+    } else if (seconds_between(smoke->ended, cell->ended) > SECONDS_AFTER_SMOKE_TEST) {
+        measurement_note(arena, cell, "the smoke test had failed before this run: %s",
+                         failure_text(arena, &smoke->failure));
+    } else if (!has_failed(failure) || failure->kind > FAILURE_SMOKE_FAILED) {
+        Failure stopped = smoke->failure;
+        stopped.kind = FAILURE_SMOKE_FAILED;
+        stopped.message = str_concat(arena, "the cell's logs are no newer than the smoke test, in which ",
+                                     smoke->failure.message, "");
+        measurement_fail(cell, stopped);
+    }
+}
+
+static CellResult *judge_cells(const Gate *gate) {
+    const Config *config = gate->config;
+    const Measurement smoke = measure_smoke_test(gate);
+    CellResult *cells = arena_array(gate->arena, config->sweep->run_count, sizeof *cells);
+    for (size_t i = 0; i < config->sweep->run_count; i++) {
+        Measurement measured = measure_job(gate, &config->jobs[i], SHOW_ALL);
+        apply_smoke_test(gate->arena, &measured, &smoke);
+        cells[i] = judge_cell(config, &config->jobs[i], measured);
+        add_cvs_remarks(gate->arena, config, &cells[i]);
+    }
+    return cells;
+}
+
+/* The checkpoint test. */
+
+/* The first step that has figures. Even a step 0 that the profiler hides shows that nothing was resumed. */
+static const Row *first_row(const Series *steps) {
+    for (size_t i = 0; i < steps->count; i++) {
+        const Row *row = series_row(steps, i);
+        if (row->step == 0 || !isnan(row->values[COLUMN_LOSS]) || !isnan(row->values[COLUMN_TIME_MS]))
+            return row;
+    }
+    return NULL;
+}
+
+/* Why a resumed run that has not failed does not carry on from the checkpoint, or NULL. */
+static const char *discontinuity(Arena *arena, const CheckpointTest *test, const CheckpointResult *result) {
+    const long long saved = test->saved_step;
+    if (isnan(result->first_step))
+        return "the resumed run has no step with figures";
+    if (test->max_load_seconds > 0 && result->load_seconds > test->max_load_seconds && result->first_step > 0)
+        return arena_format(arena, "the checkpoint took %.7g s to load, and max_load_seconds is %g",
+                            result->load_seconds, test->max_load_seconds);
+    if (!test->save_folder)
+        return result->first_step > 0
+                   ? NULL
+                   : arena_format(arena,
+                                  "the run starts at step 0, not at %lld, so it did not resume from the checkpoint",
+                                  saved);
+    if (result->first_step != (double)saved + 1)
+        return arena_format(arena, "the resumed run starts at step %.0f, not at %lld", result->first_step, saved + 1);
+    if (isnan(result->save_loss) || isnan(result->resume_loss))
+        return arena_format(arena, "the logs lack the loss of step %lld", isnan(result->save_loss) ? saved : saved + 1);
+    const double scale = magnitude(result->save_loss) > 1e-9 ? magnitude(result->save_loss) : 1e-9;
+    if (at_most(result->resume_loss, result->save_loss + test->loss_rtol * scale))
+        return NULL;
+    return arena_format(arena, "the loss rises from %g to %g on resuming, by more than loss_rtol %g", result->save_loss,
+                        result->resume_loss, test->loss_rtol);
+}
+
+static CheckpointResult judge_checkpoint(const Gate *gate) {
+    Arena *arena = gate->scratch;
+    const CheckpointTest test = gate->format->checkpoint_test
+                                    ? gate->format->checkpoint_test(arena, gate->config, gate->log_dir)
+                                    : (CheckpointTest){0};
+    CheckpointResult result = NO_CHECKPOINT;
+    result.times_load = test.load_seconds != NULL;
+    if (!test.job)
+        return result;
+
+    Failure failure = {0};
+    if (test.save_folder) {
+        Run *saving = run_of_job(gate, test.job, test.save_folder, test.save_steps, SHOW_ALL);
+        failure = run_judge(arena, saving).failure;
+        const Row *saved =
+            has_failed(&failure) ? NULL : series_find(&saving->figures->steps, (uint32_t)test.saved_step);
+        result.save_loss = saved ? saved->values[COLUMN_LOSS] : NAN;
+    }
+    Run *resuming = run_of_job(gate, test.job, test.resume_folder, test.resume_steps, SHOW_ALL);
+    const Measurement resumed = run_judge(arena, resuming);
+    const Row *first = first_row(&resuming->figures->steps);
+    failure = has_failed(&failure) ? failure : resumed.failure;
+    result.first_step = first ? (double)first->step : NAN;
+    result.resume_loss = first && !has_failed(&resumed.failure) ? first->values[COLUMN_LOSS] : NAN;
+    result.load_seconds = test.load_seconds ? test.load_seconds(resuming->figures) : NAN;
+
+    const char *fault = has_failed(&failure) ? failure_text(arena, &failure) : discontinuity(arena, &test, &result);
+    Text message = text_new(arena);
+    if (fault)
+        text_add(&message, fault);
+    else if (test.save_folder)
+        text_printf(&message, "the loss goes from %g to %g on resuming", result.save_loss, result.resume_loss);
+    else
+        text_printf(&message, "the run resumes at step %.0f", result.first_step);
+    if (!test.save_folder)
+        text_add(&message,
+                 "; loss_tolerance and max_save_seconds cannot be judged, since CVS deletes the saving run's log");
+    for (size_t i = 0; !fault && i < resumed.note_count; i++)
+        text_printf(&message, "; %s", resumed.notes[i]);
+    result.status = fault ? STATUS_FAIL : STATUS_PASS;
+    result.message = without_secrets(gate->arena, gate->config, text_string(&message));
+    return result;
+}
+
+Results *gate_logs(Arena *arena, const Config *config, const Options *options, const char *log_dir) {
+    Arena *reading = arena_child(arena);
+    const Gate gate = gate_open(arena, reading, config, options, log_dir);
+    CellResult *cells = judge_cells(&gate);
+    Results *results = arena_alloc(arena, sizeof *results);
+    *results = results_of(config, cells, config->sweep->run_count, judge_checkpoint(&gate));
+    results->log_dir = log_dir;
+    arena_clear(reading);
+    return results;
+}
+
+void add_baseline(Arena *arena, Results *results, const Options *options, const char *log_dir) {
+    Results *earlier = gate_logs(arena, results->config, options, log_dir);
+    fail_cells_on_shared_logs(arena, &earlier, 1);
+    for (size_t i = 0; i < results->count; i++)
+        results->cells[i].baseline = &earlier->cells[i].measured;
+}
+
+/* Logs that several cells would be judged on. */
+
+/* A cell that the logs in its folder do not rule out. */
+typedef struct Claim {
+    Results *results;
+    CellResult *cell;
+    uint64_t job;
+    bool owns_folder; /* the folder that was read has the name of this config's log_dir */
+    struct Claim *next;
+} Claim;
+
+/* Equal for the same job on the same image, whatever its limits and comments. */
+static uint64_t job_fingerprint(Arena *arena, const Config *config, const Job *job) {
+    Text text = text_new(arena);
+    JsonWriter writer = {.out = &text};
+    const JsonNode *const parts[] = {json_get(config->root, "train_params"), json_at(config->root, "/container/image"),
+                                     json_at(config->root, "/container/env"),
+                                     job->cell->body ? job->cell->body->node : NULL};
+    json_open(&writer, NULL, '[');
+    json_put_string(&writer, NULL, job->cell->key);
+    json_put_string(&writer, NULL, own_log_dir(arena, config));
+    json_put_string(&writer, NULL, value_string(config->common->gpu_name));
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        if (parts[i])
+            json_put_node(&writer, NULL, parts[i]);
+    }
+    json_close(&writer, ']');
+    return json_fingerprint(json_parse_trusted(arena, "a job", text_bytes(&text)));
+}
+
+/* Sets `other` to a claim of another job than the first's, among those that own the folder or among all. */
+static const Claim *first_claim(const Claim *claims, bool of_owners, const Claim **other) {
+    const Claim *first = NULL;
+    *other = NULL;
+    for (const Claim *claim = claims; claim && !*other; claim = claim->next) {
+        if (of_owners && !claim->owns_folder)
+            continue;
+        first = first ? first : claim;
+        *other = claim->job != first->job ? claim : NULL;
+    }
+    return first;
+}
+
+static void fail_claim(Arena *arena, const Claim *claim, const Claim *rival) {
+    const Config *config = claim->results->config;
+    const bool in_same_config = rival->results == claim->results;
+    Measurement measured = claim->cell->measured;
+    measurement_fail(
+        &measured,
+        (Failure){
+            FAILURE_OTHER_JOB, measured.folder,
+            .message = arena_format(
+                arena,
+                "%s would be judged on the same logs, and nothing in them tells which of the two jobs wrote them",
+                in_same_config ? quoted(arena, rival->cell->job->cell->key)
+                               : rival->results->config->sources[SOURCE_CONFIG]->path),
+            .cause = {
+                "unknown", .summary = "the log may be another job's", .node = NO_NODE,
+                .help =
+                    in_same_config
+                        ? "give the cells keys that differ in their letters or digits"
+                        : "keep each config's logs in a log_dir of its own, and give --logs the folder above those"}});
+    *claim->cell = judge_cell(config, claim->cell->job, measured);
+    claim->results->passed = false;
+}
+
+static void settle_claims(Arena *arena, Arena *scratch, Claim *claims) {
+    for (Claim *claim = claims; claim; claim = claim->next) {
+        const Results *results = claim->results;
+        claim->job = job_fingerprint(scratch, results->config, claim->cell->job);
+        claim->owns_folder = str_equal(path_name(own_log_dir(scratch, results->config)),
+                                       path_name(file_real_path(scratch, results->log_dir)));
+        arena_clear(scratch);
+    }
+    const Claim *other, *first = first_claim(claims, true, &other);
+    if (!first)
+        first = first_claim(claims, false, &other);
+    for (const Claim *claim = claims; claim; claim = claim->next) {
+        if (claim->job != first->job || other)
+            fail_claim(arena, claim, claim->job != first->job ? first : other);
+    }
+}
+
+void fail_cells_on_shared_logs(Arena *arena, Results *const *results, size_t count) {
+    Arena *scratch = arena_child(arena), *of_claim = arena_child(arena);
+    Map by_folder = {0};
+    Claim **lists = NULL;
+    size_t list_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        for (CellResult *cell = results[i]->cells; cell < results[i]->cells + results[i]->count; cell++) {
+            if (cell->measured.logs_searched == 0 || cell->measured.failure.kind == FAILURE_OTHER_JOB)
+                continue;
+            Claim *claim = arena_alloc(scratch, sizeof *claim);
+            void **last = map_slot(scratch, &by_folder, file_real_path(scratch, cell->measured.folder));
+            *claim = (Claim){results[i], .cell = cell};
+            if (*last)
+                ((Claim *)*last)->next = claim;
+            else
+                ARENA_PUSH(scratch, lists, list_count, claim);
+            *last = claim;
+        }
+    }
+    for (size_t i = 0; i < list_count; i++) {
+        if (lists[i]->next)
+            settle_claims(arena, of_claim, lists[i]);
+    }
+    arena_clear(scratch);
+}

@@ -1,0 +1,135 @@
+#include "runs/judge/log_folders.h"
+
+#include "base/file.h"
+#include "base/limits.h"
+#include "base/number.h"
+#include "base/path.h"
+#include "base/str.h"
+
+const char *job_log_path(Arena *arena, const Config *config, const Job *job, int64_t node) {
+    const LogFormat *logs = config->suite->logs;
+    return logs->node_log(arena, logs->job_folder(arena, job, logs->log_dir(arena, config)), node);
+}
+
+const char *training_log_of_node(Arena *arena, const char *folder, int64_t node) {
+    return arena_format(arena, "%s/" NODE_FOLDER "%lld/training.log", folder, (long long)node);
+}
+
+int64_t node_of_folder(const char *folder) {
+    const char *name = path_name(folder);
+    int64_t node;
+    const bool numbered = str_starts(name, NODE_FOLDER) && parse_digits(name + strlen(NODE_FOLDER), &node);
+    return numbered && node < LIMIT_NODES ? node : NO_NODE;
+}
+
+int64_t nodes_on_disk(Arena *arena, const char *folder) {
+    const Folder listing = folder_read(arena, folder);
+    int64_t last = 0;
+    for (size_t i = 0; i < listing.count; i++) {
+        const int64_t node = node_of_folder(listing.entries[i].name);
+        last = node > last ? node : last;
+    }
+    return last + 1;
+}
+
+void require_log_folder(Arena *arena, const char *flag, const char *folder) {
+    if (folder && !file_is_folder(folder))
+        arena_fail(arena, CVSCONF_READ_FAILED, "%s %s is no folder", flag, folder);
+}
+
+const char *own_log_dir(Arena *arena, const Config *config) {
+    return path_normal(arena, config->suite->logs->log_dir(arena, config));
+}
+
+static bool holds_a_job(Arena *arena, const Config *config, const char *log_dir) {
+    if (!file_is_folder(log_dir))
+        return false;
+    for (size_t i = 0; i < config->job_count; i++) {
+        if (file_is_folder(config->suite->logs->job_folder(arena, &config->jobs[i], log_dir)))
+            return true;
+    }
+    return false;
+}
+
+/* The longest end of `log_dir` under which `folder` holds one of the config's jobs, or NULL. */
+static const char *find_end(Arena *arena, const Config *config, const char *log_dir, const char *folder) {
+    Arena *scratch = arena_child(arena);
+    for (const char *end = log_dir + (log_dir[0] == '/'); *end; end += *end == '/') {
+        const bool found = !str_starts(end, "../") && holds_a_job(scratch, config, path_join(scratch, folder, end));
+        arena_clear(scratch);
+        if (found)
+            return end;
+        end += strcspn(end, "/");
+    }
+    return NULL;
+}
+
+/* `parent` is the start of a log_dir, with its last "/", that `folder` was seen to stand for; or NULL. */
+static const char *beside_the_others(Arena *arena, const char *log_dir, const char *parent, const char *folder) {
+    return parent && str_starts(log_dir, parent) ? path_join(arena, folder, log_dir + strlen(parent)) : folder;
+}
+
+const char **find_log_dirs(Arena *arena, const Config *const *configs, size_t count, const char *folder) {
+    const char **found = arena_array(arena, count, sizeof *found);
+    for (size_t i = 0; !folder && i < count; i++)
+        found[i] = configs[i]->suite->logs->log_dir(arena, configs[i]);
+    if (!folder)
+        return found;
+    if (count == 1 && holds_a_job(arena, configs[0], folder)) {
+        found[0] = folder;
+        return found;
+    }
+    const char *parent = NULL;
+    for (size_t i = 0; i < count; i++) {
+        const char *log_dir = own_log_dir(arena, configs[i]);
+        const char *end = find_end(arena, configs[i], log_dir, folder);
+        if (end)
+            found[i] = path_join(arena, folder, end);
+        if (end && !parent)
+            parent = arena_copy(arena, log_dir, (size_t)(end - log_dir));
+    }
+    /* A config that never ran must not be judged on stray logs at the top of the common folder. */
+    for (size_t i = 0; i < count; i++) {
+        if (!found[i])
+            found[i] = beside_the_others(arena, own_log_dir(arena, configs[i]), parent, folder);
+    }
+    return found;
+}
+
+enum { MOST_NAMED = 3, MOST_FOLDERS = 64 };
+
+typedef struct {
+    const char *paths[MOST_NAMED + 1]; /* they end with NULL */
+    size_t count;
+    size_t folders_read;
+} Nearby;
+
+static void collect_logs(Arena *arena, const char *folder, const char *missing, Nearby *nearby) {
+    const Folder listing = folder_read(arena, folder);
+    nearby->folders_read++;
+    for (size_t i = 0; i < listing.count && nearby->count < MOST_NAMED; i++) {
+        const FolderEntry *entry = &listing.entries[i];
+        const char *path = path_join(arena, folder, entry->name);
+        if (entry->is_folder && entry->name[0] != '.' && nearby->folders_read < MOST_FOLDERS)
+            collect_logs(arena, path, missing, nearby);
+        else if (!entry->is_folder && (str_ends(path, ".log") || strstr(entry->name, ".log.")) &&
+                 !str_equal(path, missing))
+            nearby->paths[nearby->count++] = path;
+    }
+}
+
+const char *nearby_logs_hint(Arena *arena, const char *path, const char *top) {
+    if (!file_is_folder(top))
+        return arena_format(arena, "there is no folder %s", top);
+    Nearby nearby = {0};
+    size_t top_length = strlen(top);
+    while (top_length > 1 && top[top_length - 1] == '/')
+        top_length--;
+    for (const char *folder = path; nearby.count == 0 && strlen(folder) > top_length;) {
+        folder = path_folder(arena, folder);
+        collect_logs(arena, folder, path, &nearby);
+    }
+    return nearby.count
+               ? str_concat(arena, "there are logs close by, such as ", word_list(arena, nearby.paths, "and"), "")
+               : NULL;
+}

@@ -1,0 +1,188 @@
+/* Holds a run's figures against their limits. */
+#include "runs/judge/results.h"
+
+#include <math.h>
+
+#include "base/number.h"
+#include "base/str.h"
+#include "runs/judge/format.h"
+
+/* A mean of equal values, or 100 + 10%, can miss its decimal value in the last bits. That is still on the limit. */
+static const double ROUNDING = 1e-12;
+
+const CheckpointResult NO_CHECKPOINT = {
+    .status = STATUS_SKIPPED, .save_loss = NAN, .resume_loss = NAN, .first_step = NAN, .load_seconds = NAN};
+
+bool at_most(double value, double limit) {
+    return value <= limit + magnitude(limit) * ROUNDING;
+}
+
+/* By how much the value is inside the limit, in the limit's own unit; NAN if that cannot be told. */
+static double room(const Spec *spec, const CellResult *cell) {
+    const double *metrics = cell->measured.metrics;
+    const double actual = metrics[metric_index(cell->metric_set, spec->metric)];
+    const double reference =
+        spec->reference ? metrics[metric_index(cell->metric_set, spec->reference)] : spec->reference_number;
+    switch (spec->kind) {
+    case KIND_MIN:
+        return actual - spec->value;
+    case KIND_MAX:
+        return spec->value - actual;
+    case KIND_WITHIN:
+        return magnitude(spec->value) * spec->tolerance_pct / 100 - magnitude(actual - spec->value);
+    default:
+        return reference == 0 ? NAN : actual / reference - spec->value;
+    }
+}
+
+static MetricCheck judge_metric(const CellResult *cell, size_t metric, bool enforced) {
+    const Spec *spec = spec_for(cell->job->cell->limits, &cell->metric_set->metrics[metric]);
+    const bool measured = !isnan(cell->measured.metrics[metric]);
+    MetricCheck check = {spec, measured ? STATUS_RECORDED : STATUS_SKIPPED, NAN};
+    if (!spec || spec->kind == KIND_INFO)
+        return check;
+    const double inside = room(spec, cell);
+    const bool on_limit = magnitude(inside) <= magnitude(spec->value) * ROUNDING;
+    if (spec->value != 0)
+        check.margin = on_limit ? 0 : inside / magnitude(spec->value);
+    if (enforced && (measured || !spec->optional))
+        check.status = on_limit || inside >= 0 ? STATUS_PASS : STATUS_FAIL;
+    return check;
+}
+
+bool slope_must_be_below(const Config *config) {
+    return config->suite->logs->slope_must_be_below;
+}
+
+bool slope_passes(const Config *config, double slope) {
+    const double limit = config->common->loss_curve.max_slope->number;
+    return slope_must_be_below(config) ? !at_most(limit, slope) : at_most(slope, limit);
+}
+
+static Status judge_slope(const Config *config, const Measurement *measured) {
+    const bool enforced = !is_off(config->common->loss_curve.enforce);
+    if (isnan(measured->slope))
+        return enforced && measured->lacks_loss ? STATUS_FAIL : STATUS_SKIPPED;
+    if (!enforced)
+        return STATUS_RECORDED;
+    return slope_passes(config, measured->slope) ? STATUS_PASS : STATUS_FAIL;
+}
+
+CellResult judge_cell(const Config *config, const Job *job, Measurement measured) {
+    const bool finished = !has_failed(&measured.failure);
+    CellResult cell = {.job = job,
+                       .metric_set = config->suite->logs->metrics,
+                       .measured = measured,
+                       .loss_curve = judge_slope(config, &measured)};
+    cell.passed = finished && cell.loss_curve != STATUS_FAIL;
+    for (size_t i = 0; i < cell.metric_set->count; i++) {
+        cell.checks[i] = judge_metric(&cell, i, finished && !is_off(config->common->enforce_thresholds));
+        cell.passed &= cell.checks[i].status != STATUS_FAIL;
+    }
+    return cell;
+}
+
+bool check_is_listed(const CellResult *cell, size_t metric) {
+    return cell->checks[metric].spec || !isnan(cell->measured.metrics[metric]);
+}
+
+Results results_of(const Config *config, CellResult *cells, size_t count, CheckpointResult checkpoint) {
+    Results results = {.config = config,
+                       .cells = cells,
+                       .count = count,
+                       .checkpoint = checkpoint,
+                       .passed = count > 0 && checkpoint.status != STATUS_FAIL};
+    for (size_t i = 0; i < count; i++)
+        results.passed &= cells[i].passed;
+    return results;
+}
+
+double baseline_figure(const CellResult *cell, size_t metric) {
+    return cell->baseline && !has_failed(&cell->baseline->failure) ? cell->baseline->metrics[metric] : NAN;
+}
+
+double baseline_change_pct(const CellResult *cell, size_t metric) {
+    const double now = cell->measured.metrics[metric], before = baseline_figure(cell, metric);
+    if (now == before)
+        return 0;
+    const double change = before == 0 ? NAN : 100 * (now - before) / magnitude(before);
+    return isfinite(change) ? change : NAN;
+}
+
+const char *status_name(Status status) {
+    static const char *const names[] = {"skipped", "recorded", "pass", "fail"};
+    return names[status];
+}
+
+const char *figure_text(Arena *arena, double value, const char *unit) {
+    if (isnan(value))
+        return "missing";
+    return arena_format(arena, magnitude(value) >= 1e5 && magnitude(value) < 1e15 ? "%.0f%s%s" : "%.6g%s%s", value,
+                        unit[0] ? " " : "", unit);
+}
+
+const char *metric_text(Arena *arena, const CellResult *cell, size_t metric) {
+    const char *why_missing = cell->measured.why_missing[metric];
+    return why_missing ? why_missing
+                       : figure_text(arena, cell->measured.metrics[metric], cell->metric_set->metrics[metric].unit);
+}
+
+/* Where CVS, reading the same log by its own rules, would come to another verdict. */
+
+static void add_remark(Arena *arena, CellResult *cell, const char *remark) {
+    ARENA_PUSH(arena, cell->cvs_remarks, cell->cvs_remark_count, remark);
+}
+
+static const char *reading_text(Arena *arena, double value, const char *unit) {
+    return isnan(value) ? "finds no figure" : str_concat(arena, "reads ", figure_text(arena, value, unit), "");
+}
+
+static const char *remark_text(Arena *arena, const char *name, bool cvs_fails, double theirs, double ours,
+                               const char *unit) {
+    if (isnan(theirs) && isnan(ours) && !cvs_fails)
+        return arena_format(arena, "CVS would skip %s, since the log has no such figure", name);
+    return arena_format(arena, "CVS would %s %s: it %s, and cvsconf %s", cvs_fails ? "fail" : "pass", name,
+                        reading_text(arena, theirs, unit), reading_text(arena, ours, unit));
+}
+
+static bool cvs_fails_metric(const Config *config, const CellResult *theirs, size_t metric) {
+    const Spec *spec = theirs->checks[metric].spec;
+    if (theirs->metric_set->skips_missing && isnan(theirs->measured.metrics[metric]))
+        return false;
+    /* CVS looks for the figure before it looks at the kind. */
+    if (spec && spec->kind == KIND_INFO && !spec->optional && !theirs->metric_set->info_may_be_absent)
+        return isnan(theirs->measured.metrics[metric]) && !is_off(config->common->enforce_thresholds);
+    return theirs->checks[metric].status == STATUS_FAIL;
+}
+
+static void compare_verdicts(Arena *arena, const Config *config, CellResult *cell) {
+    const Measurement *ours = &cell->measured;
+    Measurement read = *ours;
+    memcpy(read.metrics, ours->cvs->metrics, sizeof read.metrics);
+    read.slope = ours->cvs->slope;
+    read.lacks_loss = false;
+    const CellResult theirs = judge_cell(config, cell->job, read);
+    for (size_t i = 0; i < cell->metric_set->count; i++) {
+        const Metric *metric = &cell->metric_set->metrics[i];
+        const bool fails = cvs_fails_metric(config, &theirs, i);
+        if (fails != (cell->checks[i].status == STATUS_FAIL))
+            add_remark(arena, cell,
+                       remark_text(arena, metric->name + strlen(METRIC_PREFIX), fails, read.metrics[i],
+                                   ours->metrics[i], metric->unit));
+    }
+    const bool on_limit =
+        theirs.loss_curve == STATUS_PASS && read.slope == config->common->loss_curve.max_slope->number;
+    const bool fails = theirs.loss_curve == STATUS_FAIL || on_limit;
+    if (fails != (cell->loss_curve == STATUS_FAIL))
+        add_remark(arena, cell,
+                   str_concat(arena, remark_text(arena, "the loss slope", fails, read.slope, ours->slope, "per step"),
+                              on_limit ? "; CVS wants it below the limit, not on it" : "", ""));
+}
+
+void add_cvs_remarks(Arena *arena, const Config *config, CellResult *cell) {
+    const CvsReading *cvs = cell->measured.cvs;
+    if (cvs && cvs->verdict_differs)
+        add_remark(arena, cell, cvs->verdict_differs);
+    if (cvs && !has_failed(&cell->measured.failure))
+        compare_verdicts(arena, config, cell);
+}

@@ -1,0 +1,41 @@
+/* Searches for many fixed texts at once. The time depends on the shortest of them, and hardly on their number. */
+#ifndef CVSCONF_RUNS_READ_KEYWORDS_H
+#define CVSCONF_RUNS_READ_KEYWORDS_H
+
+#include <stdbool.h>
+
+#include "base/arena.h"
+
+typedef struct {
+    const char *text; /* an empty one is never found */
+    bool any_case;
+    int purpose; /* this and `index` are the caller's own */
+    size_t index;
+    size_t length;
+} Keyword;
+
+typedef struct {
+    Keyword *items;
+    size_t count;
+} KeywordList;
+
+/* Adds a copy of `like` for each of `texts`, which end with NULL and may be NULL. The texts are borrowed. */
+void keywords_add(Arena *arena, KeywordList *list, const char *const *texts, Keyword like);
+
+typedef struct Keywords Keywords;
+
+const Keywords *keywords_new(Arena *arena, KeywordList list);
+size_t keywords_count(const Keywords *keywords);
+
+/* Where a keyword starts, or NULL if there is none. No other lies wholly before that place. */
+const char *keywords_find(const Keywords *keywords, const char *start, const char *end);
+
+/* Lists the keywords that occur, each once and in the order of their list, and returns how many there are. `found` has
+ * room for keywords_count(). */
+size_t keywords_find_all(const Keywords *keywords, const char *start, const char *end, const Keyword **found);
+
+/* False if no keyword goes on after this byte, and if none has these two bytes side by side. */
+bool keywords_may_continue(const Keywords *keywords, char before);
+bool keywords_may_join(const Keywords *keywords, char before, char after);
+
+#endif

@@ -1,0 +1,58 @@
+/* Streams a log, and hands on only the lines that hold a keyword. */
+#ifndef CVSCONF_RUNS_READ_LINES_H
+#define CVSCONF_RUNS_READ_LINES_H
+
+#include "base/text.h"
+#include "runs/read/keywords.h"
+
+typedef struct {
+    const char *text; /* without colour codes and NUL bytes; a carriage return ends a line too */
+    size_t length;
+    uint64_t offset;                /* in the file */
+    bool torn;                      /* the file ends before the line does */
+    const Keyword *const *keywords; /* that it holds, in the order of their list */
+    size_t keyword_count;
+} Line;
+
+/* Returns whether it is to see the next line too, even if that holds no keyword. */
+typedef bool LineHandler(void *data, const Line *line);
+
+/* Reads one log after another. The last stays open until the arena ends. */
+typedef struct {
+    Arena *arena;
+    const char *path;
+    int fd;
+    uint64_t size;
+    double modified;      /* in seconds since 1970 */
+    const char *fault;    /* why it could not be read, or NULL */
+    Text progress;        /* shown if it is a terminal */
+    char *buffer, *clean; /* log_scan()'s, kept for the next file */
+} LogFile;
+
+LogFile *log_file_new(Arena *arena, const cvsconf_sink *notices);
+void log_open(LogFile *log, const char *path);
+
+typedef struct {
+    const Keywords *keywords;
+    const Keyword **found; /* room for keywords_count() */
+    LineHandler *handle;
+    void *data;
+    bool wants_first_line;
+    uint64_t max_bytes; /* 0 for the whole log */
+} Scan;
+
+void log_scan(LogFile *log, const Scan *scan);
+
+/* The offset from which `tail -n LINES` would print. */
+uint64_t log_tail_offset(const LogFile *file, size_t lines);
+
+/* Lines are counted only when one must be named, by reading up to it again. */
+uint64_t log_line_number(LogFile *log, uint64_t offset);
+
+/* 0 at the end, and after a failure. */
+size_t log_read_at(LogFile *log, char *bytes, size_t size, uint64_t offset);
+
+/* Drops colour codes and NUL bytes, and ends the text with a NUL, for which there must be room. Returns its length. */
+size_t line_clean(char *text, size_t length);
+
+#endif

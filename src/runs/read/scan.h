@@ -1,0 +1,23 @@
+/* Takes a line of a log apart. Each of these skips spaces first, and returns the end of what it read, or NULL. Given
+ * NULL it returns NULL, so calls can be chained. */
+#ifndef CVSCONF_RUNS_READ_SCAN_H
+#define CVSCONF_RUNS_READ_SCAN_H
+
+#include <stdint.h>
+
+const char *after_spaces(const char *at);
+const char *after_text(const char *at, const char *text);
+const char *after_integer(const char *at, int64_t *value);
+
+/* A number, or "nan" or "inf" with any sign and in any letter case. One that is not finite is given as NAN. */
+const char *after_figure(const char *at, double *value);
+
+/* What follows the first `text` from `at` on. */
+const char *after_found(const char *at, const char *text);
+
+enum { UNNAMED_PROCESS = 0 };
+
+/* A number below 2^26 for the process that the prefix between `start` and `end` names, or UNNAMED_PROCESS. */
+uint32_t process_of_prefix(const char *start, const char *end);
+
+#endif

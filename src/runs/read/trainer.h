@@ -1,0 +1,73 @@
+/* How one trainer writes its log. It says which lines there are, and passes no verdict on them. */
+#ifndef CVSCONF_RUNS_READ_TRAINER_H
+#define CVSCONF_RUNS_READ_TRAINER_H
+
+#include "runs/read/lines.h"
+#include "runs/read/run_settings.h"
+
+struct Log;
+struct Measurement;
+struct CvsReading;
+
+/* A text that a launch prints once, before its first step. When it comes again, another run has begun. */
+typedef struct {
+    const char *text;
+    bool states_setting;
+    JobSetting setting;
+    const char *label; /* that the setting's number follows, further on in the line; NULL if it follows `text` */
+    double (*read)(const char *after_text); /* optional, where it takes more to work the setting out */
+    bool by_each_rank;
+    bool may_recur; /* within one launch, so it only states its setting */
+} StartText;
+
+#define STATES(name) .states_setting = true, .setting = (name)
+
+enum { MAX_START_TEXTS = 32 };
+
+/* Each list ends with NULL or a row of zeros, and may be NULL itself. */
+typedef struct Trainer {
+    const char *name;  /* for programs: "megatron-lm" */
+    const char *title; /* for people: "Megatron-LM" */
+
+    /* How `diagnose` knows its logs. */
+    const char *folder;            /* in the path of every log that CVS writes for it */
+    const char *const *step_texts; /* in its step lines */
+    const char *const *own_texts;  /* elsewhere, and in no unrelated trainer's log */
+    bool wraps_another;            /* its log holds that trainer's texts too */
+
+    bool steps_on_every_node; /* else on the last node alone */
+    bool counts_from_zero;
+    int64_t steps_between_lines; /* where CVS has it print only so many; else 0 */
+    const char *pool_advice;     /* where it takes a pool of GPU memory, and RCCL runs out beside that */
+    const char *hang_advice;     /* where it does not run on PyTorch */
+
+    const StartText *start_texts;
+    const char *const *end_texts;      /* once it has left its loop, which may be early */
+    const char *const *stop_texts;     /* it leaves its loop on purpose, perhaps between two printed steps */
+    const char *const *finished_texts; /* its launcher vouches that all steps ran */
+    const char *const *abort_texts;    /* it gives up before its last step, without a traceback */
+
+    const char *const *error_texts;         /* CVS fails a run on these */
+    const char *const *default_error_texts; /* and on these, unless the config has patterns of its own */
+    bool errors_in_any_case;
+    bool errors_end_at_last_step; /* CVS stops looking for them there */
+    bool has_fatal_lines;         /* and it fails a run on a line of glog's severity F */
+    bool runs_without_torch;
+
+    /* Every line that read_line() needs holds one of these. The shortest decides how fast a log is read. */
+    const char *const *keywords;
+    size_t columns;
+    void *(*start)(Arena *arena);           /* returns a Log's `detail`, as it is before a run's first line */
+    void *(*start_whole_log)(Arena *arena); /* optional: returns its `whole_log` */
+    void (*read_line)(struct Log *log, const Line *line);
+    void (*finish)(struct Log *log, LogFile *file); /* optional: what can be told only after the last line */
+
+    /* Optional: fills in each step's time, where that takes the run's settings. */
+    void (*time_steps)(struct Log *log);
+    /* Fills in the metrics and the slope of a good run. */
+    void (*measure)(Arena *arena, struct Measurement *measurement, const struct Log *log);
+    /* Fills in what CVS would read, of a failed run too. */
+    void (*read_as_cvs)(struct CvsReading *reading, const struct Measurement *ours, const struct Log *log);
+} Trainer;
+
+#endif
