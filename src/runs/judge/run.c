@@ -386,6 +386,10 @@ static void add_notes(const Judge *judge) {
         measurement_note(arena, measured, "the log holds %zu runs, and only the last one counted", figures->runs);
     if (judge->verdict.kind != FAILURE_NONE)
         return;
+    if (figures->starts_after_steps)
+        measurement_note(
+            arena, measured,
+            "a start-up line follows the last step; if the job was launched again, that launch was not judged");
     measured->end_unknown = judge->planned_last == NO_STEP && !figures->stop.text;
     if (figures->last_step < judge->planned_last && figures->stop.text && !figures->finished.text)
         measurement_note(

@@ -142,6 +142,7 @@ static void take_start_text(Reading *reading, const Line *line, size_t index) {
         log->may_have_restarted &= *latest < (double)log->since_restart.run_offset;
         log_begin_rerun(log, line);
     } else if (!start->may_recur && log->steps.count > 0) {
+        log->record.starts_after_steps = true;
         log_expect_restart(log, line);
     }
     *latest = (double)line->offset;
@@ -175,7 +176,7 @@ Row *log_step(Log *log, const Line *line, int64_t step, bool begins_run) {
         log->record.first_step_offset = line->offset;
         log->record.first_step_date = date_of_line(line->text);
     }
-    log->may_have_restarted = false;
+    log->may_have_restarted = log->record.starts_after_steps = false;
     log->previous_step = step;
     return series_put(&log->steps, (uint32_t)step);
 }

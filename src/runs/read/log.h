@@ -41,6 +41,8 @@ typedef struct {
     bool has_loss, skipped_a_step, trained_a_step;
     Mark end, stop, finished, abort; /* see Trainer; the first three count only if no step follows */
 
+    bool starts_after_steps; /* a start text that is no repeat follows the last step */
+
     Mark error; /* an error text, or the message of a pattern */
     bool error_is_message;
     Mark unlisted_error; /* a default error text, which the config's patterns replace */
