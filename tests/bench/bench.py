@@ -1,6 +1,7 @@
 """bench.py BINARY [PART...]: cvsconf beside other tools, on the same files and in one run."""
 
 import itertools
+import json
 import os
 import re
 import shutil
@@ -84,9 +85,9 @@ def log(binary: str, sample: Sample) -> None:
 def searched_texts() -> list[str]:
     """The texts in the table of causes, which has nearly all the error texts too."""
     table = (Path(__file__).resolve().parents[2] / "src/runs/read/texts.c").read_text()
-    texts = [
-        text for row in re.findall(r'STRINGS\(((?:\s*"[^"]+",?)+)', table) for text in re.findall(r'"([^"]+)"', row)
-    ]
+    string = r'"(?:[^"\\]|\\.)+"'
+    rows = re.findall(rf"STRINGS\(((?:\s*{string},?)+)", table) + re.findall(rf"{{({string}), {string}}}", table)
+    texts = [json.loads(text) for row in rows for text in re.findall(string, row)]
     if not texts:
         raise SystemExit("found no text in the table of causes")
     return texts

@@ -17,13 +17,15 @@ endfunction()
 
 set(readers
     plan-megatron plan-maxtext plan-torchtitan faulty-megatron faulty-maxtext faulty-torchtitan load-memory
-    layouts-megatron layouts-maxtext gate gate-site gate-pipeline judge diagnose diagnose-pipeline calibrate
-    calibrate-runs edit-diff list explain schema mesh)
+    layouts-megatron layouts-maxtext gate gate-site gate-pipeline gate-patterns gate-smoke judge diagnose
+    diagnose-pipeline diagnose-pair calibrate calibrate-runs edit-diff list explain schema mesh)
 set(writers
     calibrate-output fix copy copy-fitted copy-force copy-several copy-site migrate migrate-force edit edit-shared
     edit-attributes edit-values)
 # copy-all writes as copy-site does, and so many files that a mishap at each call would take minutes.
-add_fault_tests(allocations WRAP malloc calloc realloc strdup free opendir newlocale JOBS ${writers} ${readers} copy-all)
+add_fault_tests(allocations JOBS ${writers} ${readers} copy-all
+                WRAP malloc calloc realloc strdup free opendir newlocale
+                     pcre2_compile_8 pcre2_match_data_create_8 pcre2_match_context_create_8 pcre2_match_8)
 set(printers ${writers} ${readers} copy-all)
 list(REMOVE_ITEM printers calibrate-output faulty-torchtitan) # they give only notices
 add_fault_tests(sinks JOBS ${printers})

@@ -127,13 +127,45 @@ static void prepare_pipeline_run(Arena *arena) {
     for (int node = 0; node < 2; node++) {
         Text log = text_new(arena);
         text_add(&log, "[rank0]:Training starts at step 1\nNCCL ERROR\n[rank0]:Training starts at step 1\n");
-        for (int step = 10; step <= 30; step += 10)
+        for (int step = 10; step <= 20; step += 10)
             text_printf(&log, "[rank0]:step: %d  loss: %d.25  tps: 11,482  mfu: 26.60%%\n", step, node ? 5 : -1);
         write_file(
             arena,
             arena_format(arena, "pipeline/torchtitan-logs/MBS_2_GBS_128_PRECISION_BF16/out-node%d/training.log", node),
             text_bytes(&log));
     }
+}
+
+/* Node 1's log is absent, node 2's has a line that a pattern matches, and the smoke test had failed a day before. */
+static void prepare_pattern_run(Arena *arena) {
+    install(arena, "maxtext", "patterns");
+    edit(arena, "patterns/llama.json", "\"sweeps\"",
+         "\"error_patterns\": {\"plain\": \"link (is )?down\", \"no literal\": \"^[a-c]{,2}[0-9]!\"}, \"sweeps\"");
+    Text log = text_new(arena);
+    for (int step = 0; step < 30; step++)
+        text_printf(&log, "I0102 10:00:00.0 7 a.py:1] completed step: %d, seconds: 2.000, loss: %d.250\n", step,
+                    40 - step);
+    write_file(arena, "patterns/jaxmaxtext/llama3.1-8b/BS_2/out-node0/training_node0.log", text_bytes(&log));
+    write_file(arena, "patterns/jaxmaxtext/llama3.1-8b/BS_2/out-node2/training_node2.log",
+               bytes_of(str_concat(arena, "link is up\nab7!\n", text_string(&log), "")));
+    write_file(arena, "patterns/jaxmaxtext/llama3.1-8b/SMOKE/out-node0/training_node0.log",
+               bytes_of("E0101 10:00:00.0 7 a.cc:1] RESOURCE_EXHAUSTED\n"));
+}
+
+/* A good run, beside a smoke test that failed after it. */
+static void prepare_failed_smoke(Arena *arena) {
+    install(arena, "torchtitan-single", "smoke");
+    write_file(arena, "smoke/torchtitan-logs/MBS_2_GBS_128_PRECISION_BF16/out-node0/training.log",
+               bytes_of("[titan] 2026-01-01 10:00:00,000 - step: 20  loss: 5.25  tps: 11,482  mfu: 26.60%\n"));
+    write_file(arena, "smoke/torchtitan-logs/smoke/out-node0/training.log",
+               bytes_of("[titan] 2026-01-08 10:00:00,000 - Starting job: smoke\nHIP out of memory\n"));
+}
+
+static void prepare_slurm_pair(Arena *arena) {
+    write_file(arena, "slurm/7.out", bytes_of(" iteration 1/20 | elapsed time per iteration (ms): 1200.5 |\n"));
+    write_file(arena, "slurm/7.err",
+               bytes_of("Traceback (most recent call last):\nRuntimeError:\nno kernel was built\n"
+                        "srun: error: node-b: task 1: Exited with exit code 1\n"));
 }
 
 static void prepare_runs(Arena *arena) {
@@ -366,6 +398,11 @@ const Job JOBS[] = {
     {"gate-pipeline", prepare_pipeline_run, gate, "pipeline/llama_distributed.json", "5.25",
      .options = {OPTION(LOGS, "pipeline")}},
     {"diagnose-pipeline", prepare_pipeline_run, diagnose, "pipeline", "5.25", .options = {{0}}},
+    {"gate-patterns", prepare_pattern_run, gate, "patterns/llama.json", "the error pattern \"no literal\"",
+     .options = {OPTION(LOGS, "patterns"), OPTION(PARTIAL_LOGS, "")}},
+    {"gate-smoke", prepare_failed_smoke, gate, "smoke/llama_single.json", "smoke-failed",
+     .options = {OPTION(LOGS, "smoke")}},
+    {"diagnose-pair", prepare_slurm_pair, diagnose, "slurm/7.out", "on node 1 (node-b)", .options = {{0}}},
     {"gate-site", prepare_site, gate_site, "run", "0 of 3 configs passed",
      .options = {OPTION(LOGS, "run"), OPTION(BASELINE, "run")}},
     {"calibrate", prepare_run, calibrate, "run/llama_single.json", "400.2",

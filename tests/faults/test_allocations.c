@@ -4,6 +4,8 @@
 #include <errno.h>
 #include <locale.h>
 #include <stdlib.h>
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <pcre2.h>
 
 #include "disk.h"
 #include "wrap.h"
@@ -60,6 +62,26 @@ WRAP(DIR *, opendir, const char *path) {
 
 WRAP(locale_t, newlocale, int mask, const char *name, locale_t base) {
     return denied() ? (locale_t)0 : real_newlocale(mask, name, base);
+}
+
+/* PCRE2 allocates inside its own library. These report a lack of memory as it would. */
+WRAP(pcre2_code *, pcre2_compile_8, PCRE2_SPTR pattern, size_t length, uint32_t options, int *error, size_t *offset,
+     pcre2_compile_context *context) {
+    *error = PCRE2_ERROR_HEAP_FAILED;
+    return denied() ? NULL : real_pcre2_compile_8(pattern, length, options, error, offset, context);
+}
+
+WRAP(pcre2_match_data *, pcre2_match_data_create_8, uint32_t pairs, pcre2_general_context *context) {
+    return denied() ? NULL : real_pcre2_match_data_create_8(pairs, context);
+}
+
+WRAP(pcre2_match_context *, pcre2_match_context_create_8, pcre2_general_context *context) {
+    return denied() ? NULL : real_pcre2_match_context_create_8(context);
+}
+
+WRAP(int, pcre2_match_8, const pcre2_code *code, PCRE2_SPTR line, size_t length, size_t start, uint32_t options,
+     pcre2_match_data *data, pcre2_match_context *context) {
+    return denied() ? PCRE2_ERROR_NOMEMORY : real_pcre2_match_8(code, line, length, start, options, data, context);
 }
 
 /* What was printed before memory ran out is the start of the right output, so it holds no false verdict. */

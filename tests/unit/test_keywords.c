@@ -2,7 +2,7 @@
 #include "runs/read/keywords.h"
 #include "support/verdicts.h"
 
-enum { GROUPS = 4, MOST_TEXTS = 25 };
+enum { MAX_KEYWORDS = 100 };
 
 /* Few letters, so that texts overlap and nearly match. "@`" and "[{" differ by the bit that letter case does. */
 static char *random_text(Arena *arena, Random *random, size_t length) {
@@ -13,71 +13,82 @@ static char *random_text(Arena *arena, Random *random, size_t length) {
     return text;
 }
 
-static const char *first_listed_plainly(const KeywordGroup *groups, const char *line, size_t *group) {
-    for (*group = 0; *group < GROUPS; ++*group) {
-        for (const char *const *text = groups[*group].texts; *text; text++) {
-            if (groups[*group].any_case ? str_contains_any_case(line, *text) : strstr(line, *text) != NULL)
-                return *text;
-        }
-    }
-    return NULL;
+static bool holds(const char *line, const Keyword *keyword) {
+    return keyword->any_case ? str_contains_any_case(line, keyword->text) : strstr(line, keyword->text) != NULL;
 }
 
-static void fill_groups(Arena *arena, Random *random, KeywordGroup *groups, size_t shortest) {
-    for (size_t group = 0; group < GROUPS; group++) {
-        const size_t count = 1 + random_below(random, MOST_TEXTS);
-        const char **texts = arena_array(arena, count + 1, sizeof *texts);
-        for (size_t i = 0; i < count; i++)
-            texts[i] = random_text(arena, random, shortest + random_below(random, 12));
-        groups[group] = (KeywordGroup){texts, group % 2 == 1};
-    }
+static bool holds_any(const char *line, KeywordList list) {
+    size_t i = 0;
+    while (i < list.count && !holds(line, &list.items[i]))
+        i++;
+    return i < list.count;
+}
+
+static KeywordList random_keywords(Arena *arena, Random *random, size_t shortest) {
+    KeywordList list = {0};
+    for (size_t count = 1 + random_below(random, MAX_KEYWORDS); list.count < count;)
+        keywords_add(arena, &list, STRINGS(random_text(arena, random, shortest + random_below(random, 12))),
+                     (Keyword){.any_case = list.count % 2 == 1, .index = list.count});
+    if (!list.items)
+        fail_test("no keyword was added");
+    return list;
 }
 
 /* Noise around a keyword that may be in upper case, or lack its last letter. */
-static const char *random_line(Arena *arena, Random *random, const KeywordGroup *groups) {
-    char *text = arena_string(arena, groups[random_below(random, GROUPS)].texts[0]);
+static const char *random_piece(Arena *arena, Random *random, KeywordList list) {
+    char *text = arena_string(arena, list.items[random_below(random, list.count)].text);
     text[strlen(text) - random_below(random, 2)] = '\0';
     const char *before = random_text(arena, random, random_below(random, 20));
     const char *after = random_text(arena, random, random_below(random, 2) ? 0 : random_below(random, 20));
     return str_concat(arena, before, random_below(random, 2) ? text : str_upper(arena, text), after);
 }
 
-static bool expect_as_plain_search(Arena *arena, const Keywords *keywords, const KeywordGroup *groups,
-                                   const char *line) {
-    size_t group;
-    const char *expected = first_listed_plainly(groups, line, &group), *end = line + strlen(line);
-    const Keyword *keyword = keywords_first_listed(keywords, line, end);
-    const char *place = keywords_find(keywords, line, end);
-    assert_ptr_equal(keyword ? keyword->text : NULL, expected);
-    assert_int_equal(place != NULL, expected != NULL);
-    if (!keyword || !place)
-        return false;
-    assert_int_equal(keyword->group, group);
-    assert_non_null(first_listed_plainly(groups, place, &group));
-    assert_null(first_listed_plainly(groups, arena_copy(arena, line, (size_t)(place - line)), &group));
-    return true;
+/* Returns how many keywords the line holds. */
+static size_t expect_as_plain_search(Arena *arena, const Keywords *keywords, KeywordList list, const char *line) {
+    const Keyword *found[MAX_KEYWORDS];
+    const char *end = line + strlen(line), *place = keywords_find(keywords, line, end);
+    const size_t count = keywords_find_all(keywords, line, end, found);
+    size_t expected = 0;
+    for (size_t i = 0; i < list.count; i++) {
+        if (holds(line, &list.items[i]) && (expected >= count || found[expected++]->index != i))
+            fail_test("\"%s\" is not listed in its place for \"%s\"", list.items[i].text, line);
+    }
+    assert_int_equal(count, expected);
+    assert_int_equal(place != NULL, count > 0);
+    if (place) {
+        assert_true(holds_any(place, list));
+        assert_false(holds_any(arena_copy(arena, line, (size_t)(place - line)), list));
+    }
+    return count;
 }
 
 TEST(it_finds_what_a_plain_search_finds) {
     Random random = {5};
-    size_t found = 0;
+    size_t with_some = 0, with_several = 0;
     for (size_t round = 0; round < 100; round++) {
-        KeywordGroup groups[GROUPS];
-        fill_groups(arena, &random, groups, 1 + round % 20);
-        const Keywords *keywords = keywords_new(arena, groups, GROUPS);
-        for (size_t i = 0; i < 100; i++)
-            found += expect_as_plain_search(arena, keywords, groups, random_line(arena, &random, groups));
+        const KeywordList list = random_keywords(arena, &random, 1 + round % 20);
+        const Keywords *keywords = keywords_new(arena, list);
+        for (size_t i = 0; i < 100; i++) {
+            const char *first = random_piece(arena, &random, list);
+            const char *line = str_concat(arena, first, i % 2 ? random_piece(arena, &random, list) : "", "");
+            const size_t count = expect_as_plain_search(arena, keywords, list, line);
+            with_some += count > 0;
+            with_several += count > 1;
+        }
     }
-    assert_in_range(found, 3000, 8000);
+    assert_true(with_some > 3000 && with_some < 8000 && with_several > 500);
 }
 
 TEST(a_keyword_must_lie_wholly_inside_the_range) {
     const char *line = "a GPU Hang";
-    const Keywords *keywords = keywords_new(arena, &(KeywordGroup){(const char *[]){"", "GPU Hang", NULL}, false}, 1);
+    KeywordList list = {0};
+    keywords_add(arena, &list, NULL, (Keyword){0});
+    assert_null(keywords_find(keywords_new(arena, list), line, line + 10));
+    keywords_add(arena, &list, STRINGS("", "GPU Hang"), (Keyword){0});
+    const Keywords *keywords = keywords_new(arena, list);
     assert_ptr_equal(keywords_find(keywords, line, line + 10), line + 2);
     assert_null(keywords_find(keywords, line, line + 9));
     assert_null(keywords_find(keywords, line + 3, line + 10));
-    assert_null(keywords_find(keywords_new(arena, &(KeywordGroup){0}, 1), line, line + 10));
 }
 
 int main(void) {

@@ -116,7 +116,8 @@ TEST(lines_that_only_look_bad_do_not) {
 
 TEST(the_gravest_reason_is_given) {
     static const char *const cases[][2] = {
-        {"", "ended-early null"},
+        {"", "no-log null"},
+        {"started\n", "ended-early null"},
         {STEP("lm loss: 5.0"), "ended-early null"},
         {" iteration 10/10 | lm loss: 5.0 |\n", "other-job 1"},
         {" iteration 20/30 | lm loss: 5.0 |\nGPU Hang\n", "other-job 1"},
