@@ -42,7 +42,7 @@ class CliTest(unittest.TestCase):
         self.addCleanup(shutil.rmtree, self.folder)
 
     def cvsconf(self, *arguments, status=0, stdin="", env=None, program=CVSCONF):
-        """Runs the program and checks its exit status. Its output must be UTF-8."""
+        """Runs the program and checks its exit status, which may be one of several. Its output must be UTF-8."""
         result = subprocess.run(
             [program, *map(str, arguments)],
             cwd=self.folder,
@@ -52,7 +52,8 @@ class CliTest(unittest.TestCase):
             timeout=120,
         )
         result.stdout, result.stderr = result.stdout.decode(), result.stderr.decode()
-        self.assertEqual(result.returncode, status, f"{arguments}\n{result.stdout[:3000]}{result.stderr[:3000]}")
+        allowed = (status,) if isinstance(status, int) else status
+        self.assertIn(result.returncode, allowed, f"{arguments}\n{result.stdout[:3000]}{result.stderr[:3000]}")
         return result
 
     def screen(self, width, *arguments, **env):

@@ -13,6 +13,7 @@ TFLOPS = "throughput per GPU (TFLOP/s/GPU)"
 COMPUTE = "compute per GPU (TFLOP/s/GPU)"
 TOKENS = "tokens per GPU (tokens/s/GPU)"
 LOSS = "lm loss"
+QUIET = "started\n"  # all that a node without steps has to say
 
 
 def step(number, changes=None, total=20):
@@ -61,6 +62,11 @@ class RunTest(CliTest):
 
     def log(self, text, name=CELL, node=0):
         return self.write(log_path(name, node, self.primus), text)
+
+    def last_log(self, text, nodes):
+        for node in range(nodes - 1):
+            self.log(QUIET, node=node)
+        return self.log(text, node=nodes - 1)
 
     def gate(self, *arguments, status=0):
         return self.json("gate", self.config, "--logs", "logs", *arguments, status=status)

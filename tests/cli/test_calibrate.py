@@ -2,7 +2,7 @@
 
 import json
 
-from runs import CELL, COMPUTE, LOSS, OTHER_CELL, TFLOPS, THRESHOLDS, TIME, TOKENS, RunTest, log_path, step, steps
+from runs import CELL, COMPUTE, OTHER_CELL, TFLOPS, THRESHOLDS, TIME, TOKENS, RunTest, log_path, step, steps
 
 SUMMARIES = "throughput per GPU: 824.93\nelapsed time per iteration: 19124.9\ntokens/GPU/s: 1000\nmem usages: 0.5\n"
 
@@ -10,7 +10,7 @@ SUMMARIES = "throughput per GPU: 824.93\nelapsed time per iteration: 19124.9\nto
 class Calibrate(RunTest):
     def setUp(self):
         super().setUp()
-        self.log(steps() + SUMMARIES)
+        self.log(steps(lambda n: {TIME: 19000.0}) + SUMMARIES)
 
     def calibrate(self, *arguments, status=0):
         return self.cvsconf("calibrate", self.config, "--logs", "logs", *arguments, status=status)
@@ -40,7 +40,7 @@ class Calibrate(RunTest):
 
     def test_what_cannot_gate_everywhere_is_optional(self):
         self.configure("megatron-distributed", scaling_baseline={"tokens_per_sec_total": 1000, "num_nodes": 1})
-        self.log(steps() + "mem usages: 0.96\n", node=1)
+        self.last_log(steps() + "mem usages: 0.96\n", nodes=2)
         written = self.calibrated()
         self.assertIn("2 nodes", written["_calibration"])
         # 128 x 8192 tokens in 1.11 s on 16 GPUs, less 5%, is 56089.4.
@@ -130,10 +130,9 @@ class Calibrate(RunTest):
         self.configure(gpus_per_node="many")
         self.assertIn("gpus_per_node", self.calibrate(status=1).stderr)
 
-    def test_warnings(self):
+    def test_a_figure_that_cvs_cannot_read_is_a_warning(self):
         self.configure(primus=True)
-        for fields, warning in [(lambda n: {LOSS: n}, "loss curve"), (lambda n: {COMPUTE: 600}, "compute per GPU")]:
-            self.log(steps(fields))
-            result = self.calibrate()
-            self.assertRegex(result.stderr, rf"\Acvsconf: warning: .*{warning}.*\n\Z")
-            self.assertIn(CELL, json.loads(result.stdout))
+        self.log(steps(lambda n: {COMPUTE: 600}))
+        result = self.calibrate()
+        self.assertRegex(result.stderr, r"\Acvsconf: warning: .*compute per GPU.*\n\Z")
+        self.assertIn(CELL, json.loads(result.stdout))

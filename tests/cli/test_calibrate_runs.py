@@ -5,7 +5,7 @@ import random
 import re
 import statistics
 
-from runs import CELL, OTHER_CELL, TFLOPS, THRESHOLDS, TIME, TOKENS, RunTest, log_path, step, steps
+from runs import CELL, OTHER_CELL, QUIET, TFLOPS, THRESHOLDS, TIME, TOKENS, RunTest, log_path, step, steps
 
 THROUGHPUT = "training.throughput_per_gpu"
 TEMPLATE_COMMENT = (
@@ -15,10 +15,13 @@ TEMPLATE_COMMENT = (
 
 class CalibrateTest(RunTest):
     def put(self, folder, text, cell=CELL, node=0):
-        self.write(log_path(cell, node, self.primus).replace("logs/", f"{folder}/", 1), text)
+        """The log of the last node, and of those before it."""
+        for each, said in enumerate([QUIET] * node + [text]):
+            self.write(log_path(cell, each, self.primus).replace("logs/", f"{folder}/", 1), said)
 
     def run_at(self, folder, tflops, time=1000, more="", **where):
-        self.put(folder, f"{steps()}throughput per GPU: {tflops}\nelapsed time per iteration: {time}\n{more}", **where)
+        summary = f"throughput per GPU: {tflops}\nelapsed time per iteration: {time}\n{more}"
+        self.put(folder, steps(lambda n: {TIME: time}) + summary, **where)
 
     def calibrate(self, folders, *arguments, status=0):
         logs = [word for folder in folders for word in ("--logs", folder)]

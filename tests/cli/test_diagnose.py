@@ -6,6 +6,7 @@ import random
 
 from harness import CliTest
 from runs import LOSS, TOKENS, step, steps
+from trainers import TrainerTest, with_each
 
 START = "using world size: 16, data-parallel size: 16\n  seq_length ...................... 8192\n"
 END = "[after training is done] datetime: 2026-05-11 03:10:00\n"
@@ -149,11 +150,20 @@ class VerdictTest(DiagnoseTest):
 
     def test_a_rerun_that_dies_fails_the_log(self):
         run = self.only(self.write("a.log", steps() + step(1) + step(2)), status=1)
-        self.assertEqual(run["notes"], ["the log holds 2 runs, and only the last counts"])
+        self.assertEqual(run["notes"], ["the log holds 2 runs, and only the last one counted"])
 
     def test_an_unprinted_last_step_is_explained(self):
         run = self.only(self.write("a.log", step(10, total=25) + step(20, total=25) + END), status=1)
         self.assertIn("between two that are printed", run["notes"][0])
+
+    def test_a_planned_exit_finishes_a_megatron_run_with_a_note(self):
+        so_far = step(1) + step(2)
+        for words in ("[exiting program at iteration 2]", "[exiting program after 235.5 minutes]"):
+            run = self.only(self.write("a.log", f"{so_far}{words} datetime: 2026-05-11 03:10:00\n"))
+            self.assertEqual((run["finished"], run["end_unknown"]), (True, False))
+            self.assertIn("no line for step 20", run["notes"][0])
+        text = so_far + "[exiting program after receiving SIGTERM.] datetime: 2026-05-11 03:10:00\n"
+        self.assertEqual(self.only(self.write("a.log", text), status=1)["failure"]["cause"], "killed")
 
     def test_without_a_total_the_end_is_unknown(self):
         run = self.only(self.write("a.log", maxtext()))
@@ -178,3 +188,42 @@ class VerdictTest(DiagnoseTest):
 
     def test_a_name_stays_text(self):
         self.assertNotIn("\x1b", self.cvsconf("diagnose", self.write("a\x1b[2J.log", steps())).stdout)
+
+
+class SlurmPairs(TrainerTest):
+    WARNINGS = "UserWarning: this is slow\nWARNING: destroy_process_group() was not called before program exit\n"
+
+    def runs(self, out, err, *operands, status=0):
+        self.write("slurm/7.out", out), self.write("slurm/7.err", err)
+        return self.json("diagnose", *operands, status=status)["runs"]
+
+    def whole(self):
+        return self.trainer.start(0) + "".join(self.trainer.steps(self.trainer.figures_node))
+
+    @with_each()
+    def test_the_two_files_are_one_run_however_they_are_named(self, trainer):
+        for texts in ((self.whole(), self.WARNINGS), (self.WARNINGS, self.whole())):
+            for operands in (["slurm"], ["slurm/7.out"], ["slurm/7.err"], ["slurm/7.err", "slurm/7.out"]):
+                with self.subTest(operands, out=texts[0][:20]):
+                    (run,) = self.runs(*texts, *operands)
+                    self.assertEqual((run["trainer"], run["end_unknown"], run["logs"]), (trainer.name, False, 2))
+                    self.assertEqual(run["notes"], ["7.out and 7.err were read as one run"])
+
+    @with_each()
+    def test_an_empty_sibling_fails_nothing(self, trainer):
+        for texts in ((self.whole(), ""), ("", self.whole())):
+            self.assertEqual([run["finished"] for run in self.runs(*texts, "slurm")], [True])
+
+    @with_each()
+    def test_the_steps_are_in_one_and_the_cause_in_the_other(self, trainer):
+        cut = self.whole()[: self.whole().rindex("loss")]
+        for out in (cut, self.whole()):
+            (run,) = self.runs(out, self.WARNINGS + "No space left on device\n", "slurm/7.out", status=1)
+            self.assertEqual(
+                (run["failure"]["cause"], run["failure"]["evidence"]["file"]), ("disk-full", "slurm/7.err")
+            )
+
+    @with_each()
+    def test_another_jobs_file_is_no_sibling(self, trainer):
+        self.write("slurm/8.err", OUT_OF_MEMORY)
+        self.assertEqual([run["finished"] for run in self.runs(self.whole(), "", "slurm", status=1)], [True, False])

@@ -60,7 +60,7 @@ class MegatronMetrics(MeasuringTest):
 
     def test_scaling_compares_tokens_per_node(self):
         self.configure("megatron-distributed", scaling_baseline={"tokens_per_sec_total": 100000, "num_nodes": 2})
-        self.log(steps() + "tokens/GPU/s: 5000\n", node=3)
+        self.last_log(steps() + "tokens/GPU/s: 5000\n", nodes=4)
         self.measures(self.gate("--nodes", 4)["cells"][0], scaling_efficiency_pct=80)
 
 
@@ -190,6 +190,12 @@ class Checkpoint(RunTest):
         root = ElementTree.fromstring(self.cvsconf(*command, "--format", "junit", status=1).stdout)
         self.assertIn("from 10 to 20", root.find("testsuite[@name='checkpoint']/testcase/failure").get("message"))
 
+    def test_calibrate_takes_no_run_whose_test_fails(self):
+        for loss, status in ((10, 0), (20, 1)):
+            self.resume(loss, status=status)
+            result = self.cvsconf("calibrate", self.config, "--logs", "logs", status=status)
+            self.assertEqual((not result.stdout, "the checkpoint test failed" in result.stderr), (status, status))
+
     def test_it_is_skipped_unless_enforced(self):
         self.configure(primus=True, checkpoint={**self.SETTINGS, "enforce": False})
         self.assertEqual(self.resume(20)["status"], "skipped")
@@ -199,13 +205,14 @@ class WhichLog(RunTest):
     def test_the_config_names_the_folder(self):
         self.replace(self.config, "/home/{user-id}/logs", str(self.folder / "logs"))
         path = self.log(steps())
-        self.log("GPU Hang\n", "smoke")
+        self.log(steps(total=10), "smoke")
         self.assertEqual(self.json("gate", self.config)["cells"][0]["log"], str(self.folder / path))
 
     def test_the_last_node_is_read(self):
         self.configure("megatron-distributed")
-        for node, text in [(0, ""), (1, steps()), (9, ""), (15, steps()), ("99.old", "")]:
-            self.log(text, node=node)
+        self.last_log(steps(), nodes=16)
+        self.last_log(steps(), nodes=2)
+        self.log("", node="99.old")
         for arguments, nodes in [([], 16), (["--nodes", 2], 2), (["--cluster_file", self.cluster()], 2)]:
             cell = self.gate(*arguments)["cells"][0]
             self.assertEqual((cell["nodes"], cell["log"]), (nodes, log_path(node=nodes - 1)))
@@ -243,7 +250,7 @@ class Refusals(RunTest):
 
     def test_launch_errors_do_not_matter(self):
         self.configure("megatron-distributed")
-        self.log(steps(), node=2)
+        self.last_log(steps(), nodes=3)
         self.cvsconf("validate", self.config, "--nodes", 3, status=1)
         self.assertTrue(self.gate("--nodes", 3)["passed"])
 

@@ -2,7 +2,7 @@
 
 import random
 
-from runs import LOSS, TFLOPS, TIME, RunTest, step, steps
+from runs import LOSS, QUIET, TFLOPS, TIME, RunTest, step, steps
 
 START = "W0511 run.py:803] Setting OMP_NUM_THREADS environment variable for each process to be 1 in default\n"
 DEATH = "torch.distributed.elastic.multiprocessing.errors.ChildFailedError:\n"
@@ -57,9 +57,13 @@ class Reruns(OneLogTest):
             self.configure(primus=primus)
             for rerun in (up_to(7), up_to(1), step(1)[:60], step(1)[:42], START, START + "Killed\n"):
                 with self.subTest(primus=primus, rerun=rerun[-40:]):
-                    self.assertEqual(self.reason(steps() + SUMMARY + FINISHED + rerun), "ended-early")
+                    self.assertEqual(self.reason(START + steps() + SUMMARY + FINISHED + rerun), "ended-early")
         self.assertEqual(self.reason(steps() + FINISHED + "[direct] torchrun exited with code 127\n"), "ended-early")
         self.assertEqual(self.reason(FINISHED + up_to(7)), "ended-early")
+
+    def test_a_start_up_line_that_is_no_repeat_begins_no_run_and_is_noted(self):
+        self.assertIn("a start-up line follows the last step", self.cell(steps() + START)["notes"][0])
+        self.assertEqual(self.reason("GPU Hang\n" + START + steps()), "error-text")
 
     def test_a_fresh_run_after_a_resumed_one(self):
         self.assertEqual(self.reason(steps(first=15) + up_to(7)), "ended-early")
@@ -79,6 +83,9 @@ class Failures(OneLogTest):
             failure = self.cell(text + DEATH, status=1)["failure"]
             self.assertEqual((failure["reason"], failure["line"]), ("other-job", 1))
             self.assertIn(words, failure["message"])
+
+    def test_a_planned_exit_does_not_finish_the_job_that_was_asked_for(self):
+        self.assertEqual(self.reason(up_to(7) + "[exiting program at iteration 7] datetime: now\n"), "ended-early")
 
     def test_skipped_steps(self):
         self.assertEqual(self.reason(steps(lambda n: SKIPPED)), "not-trained")
@@ -149,7 +156,7 @@ class NothingMakesABadRunPass(OneLogTest):
         chance = random.Random(13)
         self.configure("megatron-distributed")
         for turn in range(30):
-            texts = [chance.choice(["", START, FINISHED, steps()]) for _ in range(3)] + [steps()]
+            texts = [chance.choice([QUIET, START, FINISHED, steps()]) for _ in range(3)] + [steps()]
             if turn % 2:
                 texts[3] = "".join(self.bad_run(chance))
             texts[chance.randrange(3)] += chance.choice(PREFIXES) + chance.choice(

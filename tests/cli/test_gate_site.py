@@ -56,8 +56,10 @@ class Site(SiteTest):
     def test_one_log_does_not_pass_configs_with_different_log_dirs(self):
         self.log(steps())
         configs = self.json("gate", "site", "--logs", "logs", status=1)["configs"]
-        self.assertIn(self.b, configs[0]["error"])
-        self.assertIn(self.a, configs[1]["error"])
+        for config, other in zip(configs, (self.b, self.a)):
+            failure = config["cells"][0]["failure"]
+            self.assertEqual(failure["reason"], "other-job")
+            self.assertIn(other, failure["message"])
 
     def test_configs_with_one_log_dir_share_it(self):
         self.log(steps())

@@ -18,7 +18,7 @@ def includes(folder):
 
 class Layers(unittest.TestCase):
     def test_every_folder_of_code_is_in_the_table(self):
-        folders = {path.parent.name for path in ROOT.glob("src/*/*.c")}
+        folders = {path.relative_to(ROOT).parts[1] for path in ROOT.glob("src/*/**/*.c")}
         self.assertEqual(folders, set(ORDER))
 
     def test_a_folder_includes_only_those_below_it(self):
@@ -26,6 +26,11 @@ class Layers(unittest.TestCase):
             barred = set(ORDER if name == "cli" else ORDER[:index])
             for path, header in includes(ROOT / "src" / name):
                 self.assertNotIn(header.split("/")[0], barred, f"{path} includes {header}")
+
+    def test_the_reader_of_logs_does_not_include_the_judge(self):
+        headers = {header for _, header in includes(ROOT / "src/runs/read")}
+        self.assertIn("runs/read/log.h", headers)
+        self.assertEqual([header for header in headers if header.startswith("runs/judge/")], [])
 
     def test_only_the_registry_includes_a_suite(self):
         for path, header in includes(ROOT / "src"):

@@ -3,7 +3,7 @@
 import json
 import random
 
-from harness import CliTest
+from harness import ROOT, CliTest
 
 CELL = "BS=2"
 THRESHOLDS = "mi325x_threshold.json"
@@ -66,19 +66,37 @@ class MaxTextRunTest(CliTest):
 
 class Paths(MaxTextRunTest):
     def test_the_model_and_the_tag(self):
+        nameless = {"maxtext_config": {"base_config": "base.yml", "hardware": "gpu", "steps": STEPS}}
         for key, body, params, folder in (
-            ("BS=2,SL=4096,", {}, {"model_id": "mine"}, "mine/BS_2_SL_4096"),
+            ("BS=2,SL=4096,", {}, {"model_id": "mine"}, "llama3.1-8b/BS_2_SL_4096"),
             (CELL, {"model_name": "llama2-7b"}, {"model_id": "mine"}, "llama2-7b/BS_2"),
             ("--", {}, {}, "llama3.1-8b/default"),
+            (CELL, {}, {"model_id": "mine", **nameless}, "mine/BS_2"),
+            (CELL, {}, nameless, "model/BS_2"),
         ):
             self.configure(params=params, sweeps={key: body}, enforce_thresholds=False)
             path = self.log(steps(), folder=folder)
             self.assertEqual(self.gate()["cells"][0]["log"], path)
 
+    def test_a_deepseek_templates_folder_is_not_named_after_its_model_id(self):
+        templates = sorted(ROOT.glob("configs/training/*/*maxtext_deepseek*_distributed.json"))
+        self.assertTrue(templates)
+        for path in templates:
+            with self.subTest(path.name):
+                self.cvsconf("copy", path.stem, "--gpu", "MI325X", "--output", f"{path.stem}/")
+                config = f"{path.stem}/{path.name}"
+                self.write(config, self.read(config).replace(" <changeme>", "").replace("<changeme>", "1"))
+                params = json.loads(self.read(config))["train_params"]
+                cell = self.json("gate", config, "--logs", ".", status=1)["cells"][0]
+                self.assertEqual(cell["folder"].split("/")[-2], params["maxtext_config"]["model_name"])
+                self.assertNotEqual(params["model_id"], params["maxtext_config"]["model_name"])
+
     def test_two_jobs_in_one_folder(self):
         self.configure(sweeps={CELL: {}, "BS=2,": {}}, enforce_thresholds=False)
         self.log(steps())
-        self.assertIn('"BS=2" and "BS=2," both write to', self.said().stderr)
+        for cell, other in zip(self.gate(status=1)["cells"], ('"BS=2,"', '"BS=2"')):
+            self.assertEqual(cell["failure"]["reason"], "other-job")
+            self.assertIn(f"{other} would be judged on the same logs", cell["failure"]["message"])
 
     def test_every_node_must_finish_and_the_first_gives_the_figures(self):
         self.log(steps(seconds=8), node=1)
@@ -87,12 +105,12 @@ class Paths(MaxTextRunTest):
         failure = self.cell(steps(), status=1)["failure"]
         self.assertEqual((failure["reason"], failure["file"]), ("ended-early", path))
         self.log(steps(), node=1)
-        self.assertEqual(self.gate("--nodes", 3, status=1)["cells"][0]["failure"]["reason"], "no-log")
+        self.assertEqual(self.gate("--nodes", 3, status=1)["cells"][0]["failure"]["reason"], "missing-logs")
 
 
 class Failures(MaxTextRunTest):
     def test_error_text_counts_up_to_the_last_step(self):
-        for text in ("traceback (MOST recent call last):", "x F0914 10:12:57.97 7 a.cc:1] no", "sigsegv", "GPU Hang"):
+        for text in ("traceback (MOST recent call last):", "x F0914 10:12:57.97 7 a.cc:1] no", "sigsegv", "NCCL ERROR"):
             self.assertEqual(self.failure(steps({5: text + "\n" + step(5)})), ("error-text", 6))
             self.assertTrue(self.cell(steps() + text + "\n")["passed"])
         self.assertEqual(self.failure(steps({19: step(19, more=" core dumped")})), ("error-text", 20))
@@ -108,8 +126,9 @@ class Failures(MaxTextRunTest):
             self.assertEqual(self.failure(text + "\n" + steps()), ("error-text", 1))
         self.assertIn("_site", self.gate(status=1)["cells"][0]["failure"]["message"])
         self.assertEqual(self.failure("ImportError: x\n" + steps()), ("error-text", 1))
-        self.assertTrue(self.cell("GPU Hang\naxb|c\nlink dwn\nlost it\n" + steps())["passed"])
-        self.assertEqual(self.said().stderr.count('"hard" is not applied'), 1)
+        self.assertEqual(self.failure("lost  it\n" + steps()), ("error-text", 1))
+        (note,) = self.cell("GPU Hang\naxb|c\nlink dwn\nlostit\n" + steps())["notes"]
+        self.assertIn('"GPU Hang", which would fail the run but for', note)
 
     def test_figures_that_are_not_finite(self):
         for line in (
@@ -204,11 +223,11 @@ class Metrics(MaxTextRunTest):
             self.assertEqual((figures["eval_loss"], figures["steps_to_target"]), (8.5, 4))
             self.assertAlmostEqual(figures["time_to_target_seconds"], 56.1)
 
-    def test_a_missing_metric_is_skipped(self):
+    def test_a_missed_target_fails_its_limit(self):
         self.configure(convergence={"target_value": 1})
         self.limits(steps_to_target={"kind": "max", "value": 5})
-        self.assertEqual(self.cell(steps())["metrics"]["training.steps_to_target"]["status"], "skipped")
-        self.assertIn("target not reached", self.said().stdout)
+        self.assertEqual(self.cell(steps(), status=1)["metrics"]["training.steps_to_target"]["status"], "fail")
+        self.assertRegex(self.said(status=1).stdout, r"target not reached(.|\n)*CVS would skip steps_to_target")
 
     def test_a_flat_loss_curve_fails(self):
         self.configure(enforce_thresholds=False)
@@ -279,7 +298,16 @@ class Calibrate(MaxTextRunTest):
         self.assertRegex(said, "200 TFLOP/s.*180.8 TFLOP/s.*13 steps")
 
     def test_a_loss_that_did_not_fall_is_only_recorded(self):
+        self.configure(loss_curve={"enforce": False})
         specs, said = self.calibrate(steps(loss="7.100"))
         self.assertEqual(specs["loss_decreased"], ("info", 0))
         self.assertIn("loss_decreased", said)
-        self.assertIn("loss curve", said)
+
+    def test_a_failed_checkpoint_test_stops_it(self):
+        self.configure(checkpoint_resume={"enabled": True})
+        self.log(steps(first=6, total=12), folder="llama3.1-8b/CKPT")
+        self.calibrate(steps())
+        self.log(steps(total=12), folder="llama3.1-8b/CKPT")
+        result = self.cvsconf("calibrate", self.config, "--logs", "logs", status=1)
+        self.assertEqual(result.stdout, "")
+        self.assertIn("the checkpoint test failed: the run starts at step 0", result.stderr)

@@ -11,7 +11,7 @@ THRESHOLDS = "limits_threshold.json"
 TOKENS_PER_GPU = 128 * 8192 / 8
 LAUNCH = "W0901 run.py:803] Setting OMP_NUM_THREADS environment variable for each process to be 1 in default\n"
 REPORT = "torch.distributed.elastic.multiprocessing.errors.ChildFailedError: \n"
-MESH = "Building device mesh with parallelism: pp=1, dp_replicate=1, dp_shard=4, cp=1, tp=2, ep=4, etp=1"
+MESH = "Building device mesh with parallelism: pp=1, dp_replicate=1, dp_shard=8, cp=1, tp=1, ep=4, etp=1"
 
 
 def line(rank, text):
@@ -34,6 +34,10 @@ def step(number, rank=0, **changes):
 
 def steps(numbers=(1, 10, 20, 30), ranks=(0, 1), **changes):
     return "".join(step(number, rank, **changes) for number in numbers for rank in ranks)
+
+
+def at_speeds(speeds):
+    return "".join(step(number, tps=speed, tflops=speed / 20) for number, speed in speeds.items())
 
 
 GOOD = start() + steps()
@@ -61,7 +65,8 @@ class TorchTitanRunTest(CliTest):
     def logs(self, *texts):
         shutil.rmtree(self.folder / "logs", ignore_errors=True)
         for node, text in enumerate(texts):
-            self.write(f"logs/torchtitan-logs/MBS_2_GBS_128_PRECISION_BF16/out-node{node}/training.log", text)
+            if text is not None:
+                self.write(f"logs/torchtitan-logs/MBS_2_GBS_128_PRECISION_BF16/out-node{node}/training.log", text)
 
     def cell(self, *texts, status=0):
         self.logs(*texts)
@@ -82,10 +87,29 @@ class TorchTitanRunTest(CliTest):
 
 
 class Figures(TorchTitanRunTest):
-    def test_the_last_line_of_the_highest_step_counts(self):
-        metrics = self.metrics(GOOD + step(30, 2, tps="12,345", tflops="1,002.50") + step(20, 3, tps="7"))
-        expected = {"tokens_per_sec": 12345, "loss": 9, "mem_usage_gb": 61.2, "tflops": 1002.5, "grad_norm": 6.125}
+    def test_the_last_line_of_a_step_counts_and_the_highest_step_gives_the_loss(self):
+        late = step(30, 2, loss="8.5", tflops="2,000.00") + step(20, 3, loss="1", tps="10,234", tflops="1,002.50")
+        metrics = self.metrics(GOOD + late)
+        expected = {"tokens_per_sec": 10234, "loss": 8.5, "mem_usage_gb": 61.2, "tflops": 1002.5, "grad_norm": 6.125}
         self.assertEqual({name: metrics[name] for name in expected}, expected)
+
+    def test_speeds_are_the_median_after_the_first_step(self):
+        for speeds, median in (
+            ({1: 9000, 10: 6000, 20: 7000, 30: 100}, 6000),
+            ({1: 100, 10: 6000, 20: 7000, 30: 90000}, 7000),
+            ({1: 100, 10: 6000, 30: 7000}, 6500),
+            ({10: 100, 30: 7000}, 7000),
+            ({30: 8000}, 8000),
+        ):
+            with self.subTest(speeds):
+                metrics = self.metrics(at_speeds(speeds))
+                self.assertEqual((metrics["tokens_per_sec"], metrics["tflops"]), (median, median / 20))
+
+    def test_gate_says_where_the_last_step_would_give_cvs_another_verdict(self):
+        self.assertEqual(self.cell(GOOD)["cvs_remarks"], [])
+        for others, last, status, verdict in ((6000, 100, 0, "fail"), (100, 6000, 1, "pass")):
+            (remark,) = self.cell(at_speeds({1: 1, 10: others, 20: others, 30: last}), status=status)["cvs_remarks"]
+            self.assertRegex(remark, f"CVS would {verdict} tokens_per_sec: it reads {last} .* cvsconf reads {others} ")
 
     def test_step_times_leave_out_the_first_tenth(self):
         self.assertAlmostEqual(self.metrics(GOOD)["step_time_p50_ms"], 1000 * TOKENS_PER_GPU / 10200, 3)
@@ -134,13 +158,17 @@ class Failures(TorchTitanRunTest):
 
     def test_only_the_last_run_counts(self):
         for earlier in (steps(loss="nan"), start() + REPORT, LAUNCH + REPORT + LAUNCH, start([None]) + REPORT):
-            self.assertEqual(self.metrics(earlier + GOOD), self.metrics(GOOD))
+            with self.subTest(earlier=earlier[:100]):
+                self.assertEqual(self.metrics(earlier + GOOD), self.metrics(GOOD))
         for rerun in (LAUNCH, start([1]), start([None]), step(1, 1), steps((1, 10, 20)), step(1)[:75]):
-            self.fails("ended-early", GOOD + rerun)
+            with self.subTest(rerun=rerun[:100]):
+                self.fails("ended-early", LAUNCH + GOOD + rerun)
 
 
 class Nodes(TorchTitanRunTest):
-    EARLY_STAGE = start() + steps(loss="-1.00000")
+    START = start(mesh="")  # which leaves the number of nodes open
+    GOOD = START + steps()
+    EARLY_STAGE = START + steps(loss="-1.00000")
 
     def setUp(self):
         super().setUp()
@@ -154,42 +182,53 @@ class Nodes(TorchTitanRunTest):
 
     def test_losses_come_from_the_highest_node_that_has_some(self):
         metrics = self.metrics(self.EARLY_STAGE, steps(loss="1.0"), steps(tps="7"), self.EARLY_STAGE)
-        self.assertEqual((metrics["loss"], metrics["tokens_per_sec"]), (9, 10300))
+        self.assertEqual((metrics["loss"], metrics["tokens_per_sec"]), (9, 10200))
 
     def test_the_node_with_the_losses_must_finish(self):
         self.assertIn("out-node1", self.fails("not-finite", self.EARLY_STAGE, steps(loss="nan"))["file"])
         self.fails("ended-early", self.EARLY_STAGE, steps((1, 10)))
 
-    def test_a_run_without_any_loss_is_named(self):
+    def test_a_run_without_any_loss_fails_its_loss_curve(self):
+        cell = self.cell(self.EARLY_STAGE, self.EARLY_STAGE, status=1)
+        self.assertEqual((cell.get("failure"), cell["loss_curve"]), (None, {"slope": None, "status": "fail"}))
+
+    def test_partial_logs_do_not_excuse_the_stage_with_the_loss(self):
+        command = ["gate", self.config, "--logs", "logs", "--nodes", 3, "--partial-logs"]
         self.logs(self.EARLY_STAGE, self.EARLY_STAGE)
-        self.assertIn("the loss is not checked", self.cvsconf("gate", self.config, "--logs", "logs").stderr)
+        failure = self.json(*command, status=1)["cells"][0]["failure"]
+        self.assertEqual(failure["reason"], "missing-logs")
+        self.assertRegex(failure["message"], "node 2.* last stage prints the loss")
+        self.logs(self.EARLY_STAGE, None, self.GOOD)
+        self.assertEqual(self.json(*command)["cells"][0]["metrics"]["training.loss"]["value"], 9)
 
     def test_error_text_of_another_nodes_last_run(self):
-        self.assertIn("out-node1", self.fails("error-text", GOOD, GOOD + REPORT, REPORT)["file"])
-        self.assertIn("out-node0", self.fails("error-text", GOOD + REPORT, REPORT)["file"])
-        self.assertTrue(self.cell(GOOD, start() + REPORT + GOOD)["passed"])
+        self.assertIn("out-node1", self.fails("error-text", self.GOOD, self.GOOD + REPORT, REPORT)["file"])
+        self.assertIn("out-node0", self.fails("error-text", self.GOOD + REPORT, REPORT)["file"])
+        self.assertTrue(self.cell(self.GOOD, self.START + REPORT + self.GOOD)["passed"])
 
     def test_nothing_turns_a_failing_run_into_a_pass(self):
         self.limits(tokens_per_sec={"kind": "min", "value": 5000}, loss={"kind": "max", "value": 10.5})
-        so_far = start() + steps((1, 10, 20))
+        so_far = self.START + steps((1, 10, 20))
         failing = (
             so_far,
-            so_far + steps([30], tps="4,999"),
+            self.START + steps(tps="4,999"),
             so_far + steps([30], loss="10.60000"),
             so_far + steps([30], grad_norm="nan"),
-            start() + REPORT,
-            start() + line(1, "NCCL timeout") + steps(),
-            start() + steps((1, 10, 20), [1]) + steps(ranks=[0], loss="-1.0") + step(30, 1, loss="10.60000"),
+            self.START + REPORT,
+            self.START + line(1, "NCCL timeout") + steps(),
+            self.START + steps((1, 10, 20), [1]) + steps(ranks=[0], loss="-1.0") + step(30, 1, loss="10.60000"),
         )
+        good = self.GOOD
+        self.assertTrue(self.cell(good + REPORT + good, good)["passed"])
         chance = random.Random(14)
         for _ in range(150):
             text = chance.choice(failing)
             if chance.random() < 0.6:
                 text = text[: chance.randrange(chance.choice((100, len(text) - 200)), len(text))]
             prefix = chance.choice(("", "", "0: ", "node-a | "))
-            text = chance.choice(("", GOOD, GOOD + REPORT, LAUNCH + GOOD)) + chance.choice(("", LAUNCH)) + text
+            text = chance.choice(("", good, good + REPORT, LAUNCH + good)) + chance.choice(("", LAUNCH)) + text
             text = "".join(prefix + part for part in text.splitlines(keepends=True))
-            other = chance.choice((GOOD, "", REPORT, so_far, steps(loss="nan"), self.EARLY_STAGE))
+            other = chance.choice((good, good, good, "", REPORT, so_far, steps(loss="nan"), self.EARLY_STAGE))
             with self.subTest(text=text[-400:], other=other[-100:]):
                 self.assertFalse(self.cell(text, other, status=1)["passed"])
 
@@ -199,7 +238,10 @@ class Diagnose(TorchTitanRunTest):
         return self.json("diagnose", self.write("run.log", text), status=status)["runs"][0]
 
     def test_the_settings_come_from_the_log(self):
-        for mesh in (MESH, "Building 2-D device mesh with ['dp_shard', 'tp'], [4, 2]"):
+        for mesh in (
+            "device mesh with parallelism: pp=1, dp_replicate=1, dp_shard=4, cp=1, tp=2, ep=4",
+            "Building 2-D device mesh with ['dp_shard', 'tp'], [4, 2]",
+        ):
             run = self.run_of(start(mesh=mesh) + steps())
             self.assertEqual((run["trainer"], run["gpus"], run["global_batch_size"]), ("torchtitan", 8, 128))
             self.assertEqual(run["metrics"], {f"training.{name}": v for name, v in self.metrics(GOOD).items()})
@@ -208,6 +250,14 @@ class Diagnose(TorchTitanRunTest):
         self.assertTrue(self.run_of(steps())["end_unknown"])
         self.assertFalse(self.run_of(steps() + line(0, "Training completed"))["end_unknown"])
         self.assertEqual(self.run_of(start(total=40) + steps(), status=1)["failure"]["reason"], "ended-early")
+
+    def test_its_word_finishes_a_run_whose_last_step_is_not_printed_for_diagnose_alone(self):
+        text = start(total=35) + steps() + line(0, "Training completed")
+        run = self.run_of(text)
+        self.assertEqual((run["finished"], run["metrics"]["training.tokens_per_sec"]), (True, 10200))
+        self.assertRegex(run["notes"][0], "no line for step 35.*Training completed")
+        self.configure(total=35)
+        self.fails("ended-early", text)
 
     def test_a_run_that_dies_before_its_first_step(self):
         run = self.run_of(start() + "[rank1]:torch.OutOfMemoryError: HIP out of memory\n" + REPORT, status=1)
@@ -227,6 +277,12 @@ class Calibrate(TorchTitanRunTest):
         expected = {"tokens_per_sec": "min", "mem_usage_gb": "max", "tflops": "min", "step_time_p50_ms": "max"}
         self.assertEqual(self.kinds(GOOD), expected)
         self.cell(steps(tps="9,000"), status=1)
+
+    def test_a_limit_starts_from_the_worse_of_the_median_and_the_last_step(self):
+        for last, limits in ((6000, [5700, 285]), (20000, [9500, 475])):
+            self.kinds(at_speeds({1: 1, 10: 10000, 20: 10000, 30: last}))
+            specs = json.loads(self.read(THRESHOLDS))[CELL]
+            self.assertEqual([specs[f"training.{name}"]["value"] for name in ("tokens_per_sec", "tflops")], limits)
 
     def test_limits_that_could_not_fail_are_only_recorded(self):
         kinds = self.kinds(steps(memory="280.00GiB(97.2%)", tflops="0.00"))
