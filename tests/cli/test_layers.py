@@ -19,7 +19,7 @@ def includes(folder):
 class Layers(unittest.TestCase):
     def test_every_folder_of_code_is_in_the_table(self):
         folders = {path.relative_to(ROOT).parts[1] for path in ROOT.glob("src/*/**/*.c")}
-        self.assertEqual(folders, set(ORDER))
+        self.assertEqual(folders - {"install"}, set(ORDER))  # which holds build tools, and no part of the product
 
     def test_a_folder_includes_only_those_below_it(self):
         for index, name in enumerate(ORDER):
