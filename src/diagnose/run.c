@@ -134,13 +134,26 @@ static const char *choose_logs(Examination *exam) {
     return picked ? "what was given has no steps, so the logs of the job's other nodes were read too" : NULL;
 }
 
+/* Where only the last node prints steps: the nodes of the run whose GPUs the first log states, if a log shows that. */
+static int64_t nodes_by_steps(const Run *run) {
+    const double gpus = run->logs[0].record->stated[SETTING_GPUS].value;
+    for (const NodeLog *log = run->logs;
+         !run->reader->setup.trainer->steps_on_every_node && log < run->logs + run->count; log++) {
+        const double per_node = gpus / (double)(log->node + 1);
+        if (log->record->last_step != NO_STEP && (per_node == USUAL_GPUS_PER_NODE || per_node == FEWEST_GPUS_PER_NODE))
+            return log->node + 1;
+    }
+    return INT64_MAX;
+}
+
 /* CVS does not empty a job's folder, so a run on more nodes leaves logs above those of a later one. */
 static size_t leave_out_earlier_run(Run *run) {
     const size_t count = run->count;
     const LogRecord *first = run->logs[0].record;
+    const int64_t nodes = nodes_by_steps(run);
     for (const NodeLog *last = &run->logs[count - 1]; last->node > run->logs[0].node; last--) {
         const double gpus = last->record->stated[SETTING_GPUS].value, own = first->stated[SETTING_GPUS].value;
-        if (!is_of_earlier_run(last, run->logs) && !(own > 0 && gpus > own))
+        if (!is_of_earlier_run(last, run->logs) && !(own > 0 && gpus > own) && !(last->node >= nodes && gpus != own))
             break;
         run->count--;
     }

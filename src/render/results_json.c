@@ -61,6 +61,7 @@ static void put_cell(JsonWriter *json, const CellResult *cell) {
 
 static void put_results(JsonWriter *json, const Results *results) {
     json_put_bool(json, "passed", results->passed);
+    json_put_bool(json, "thresholds_enforced", results->config && !is_off(results->config->common->enforce_thresholds));
     json_open(json, "cells", '[');
     for (size_t i = 0; i < results->count; i++)
         put_cell(json, &results->cells[i]);

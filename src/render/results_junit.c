@@ -85,11 +85,13 @@ static Case metric_case(Arena *arena, const CellResult *cell, size_t id) {
     return (Case){metric->name, check->status, .message = text_string(&text)};
 }
 
-static Case run_case(Arena *arena, const CellResult *cell) {
+static Case run_case(Arena *arena, const Config *config, const CellResult *cell) {
     const Failure *failure = &cell->measured.failure;
     Text details = text_new(arena);
     if (has_failed(failure))
         failure_write_text(failure, 0, &details);
+    if (is_off(config->common->enforce_thresholds))
+        text_line(&details, "note: thresholds are not enforced");
     for (size_t i = 0; i < cell->measured.note_count; i++)
         text_labelled(&details, 0, "note: ", cell->measured.notes[i]);
     for (size_t i = 0; i < cell->cvs_remark_count; i++)
@@ -100,11 +102,11 @@ static Case run_case(Arena *arena, const CellResult *cell) {
                   text_string(&details)};
 }
 
-static void write_cell(const Group *group, const CellResult *cell, Text *out) {
+static void write_cell(const Group *group, const Config *config, const CellResult *cell, Text *out) {
     Arena *arena = out->arena;
     Case cases[MOST_METRICS + 2];
     size_t count = 0;
-    cases[count++] = run_case(arena, cell);
+    cases[count++] = run_case(arena, config, cell);
     for (size_t i = 0; i < cell->metric_set->count; i++) {
         if (check_is_listed(cell, i))
             cases[count++] = metric_case(arena, cell, i);
@@ -118,7 +120,7 @@ static void write_cell(const Group *group, const CellResult *cell, Text *out) {
 static void write_config(const char *path, const Results *results, bool in_site, Text *out) {
     const CheckpointResult *checkpoint = &results->checkpoint;
     for (const CellResult *cell = results->cells; cell < results->cells + results->count; cell++)
-        write_cell(&(Group){path, cell->job->cell->key, in_site}, cell, out);
+        write_cell(&(Group){path, cell->job->cell->key, in_site}, results->config, cell, out);
     if (checkpoint->status != STATUS_SKIPPED)
         write_suite(&(Group){path, "checkpoint", in_site},
                     &(Case){"continuity", checkpoint->status, .message = checkpoint->message}, 1, out);

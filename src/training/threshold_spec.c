@@ -130,7 +130,7 @@ static const Metric *find_metric(Config *config, const JsonNode *node, const cha
                                     "unknown metric %s; CVS never measures it, so it gates nothing or fails every run",
                                     quoted(arena, name)),
                         nearest_metric(arena, set, name), "`cvsconf explain unknown-metric` lists the metrics");
-    finding->makes_unusable = !set->skips_missing;
+    finding->makes_unusable = true;
     offer_either_speed(finding, set, name);
     if (name == node->key)
         offer_rename(finding, set, node);

@@ -7,7 +7,7 @@
 #include "runs/read/scan.h"
 #include "training/memory.h"
 
-enum { LINES_BEFORE = 3, LINES_AFTER = 2, LINES_OF_A_REPORT = 12, USUAL_GPUS_PER_NODE = 8 };
+enum { LINES_BEFORE = 3, LINES_AFTER = 2, LINES_OF_A_REPORT = 12 };
 
 typedef struct {
     Sign sign;
@@ -45,18 +45,11 @@ static void offer(PlacedSign *best, Sign sign, const NodeLog *log) {
         *best = (PlacedSign){sign, log};
 }
 
-static const NodeLog *newest_log(const Run *run) {
-    const NodeLog *newest = run->logs;
-    for (const NodeLog *log = run->logs; log < run->logs + run->count; log++)
-        newest = is_of_earlier_run(newest, log) || newest->record->fault ? log : newest;
-    return newest;
-}
-
 static PlacedSign first_sign(const Explanation *explanation) {
     const Run *run = explanation->run;
     const Verdict *ending = &explanation->ending;
     const LogRecord *blamed = ending->log->record;
-    const NodeLog *newest = explanation->verdict.kind == FAILURE_STALE_LOGS ? newest_log(run) : NULL;
+    const NodeLog *newest = explanation->verdict.kind == FAILURE_STALE_LOGS ? run_newest_log(run) : NULL;
     /* What a run prints as it exits explains nothing that went wrong before its last step. */
     const bool outlived_it =
         explanation->came_to_its_end && !blamed->signs.fatal.text && ending->offset <= blamed->last_step_offset;
@@ -69,6 +62,8 @@ static PlacedSign first_sign(const Explanation *explanation) {
         if (!outlived_it || (log == ending->log && sign.offset <= blamed->last_step_offset))
             offer(&latest, sign, log);
         offer(&early, signs->early, log);
+        if (signs->start_up.kind == TEXT_RDMA_LIBRARY)
+            offer(&early, signs->start_up, log);
     }
     if (ending->kind == FAILURE_NOT_FINITE)
         offer(&early, (Sign){"", ending->offset, TEXT_NOT_FINITE}, ending->log);
@@ -144,7 +139,7 @@ static bool blame_root_cause(Cause *cause, const Run *run, const NodeLog *log, c
     return true;
 }
 
-/* A task of Slurm's is a node, or one GPU if the line's rank has the task's number. */
+/* A task of Slurm's is a node, or one GPU if the line's rank has the task's number or the job has fewer nodes. */
 static void blame_in_shared_log(Cause *cause, const Run *run, const NodeLog *log) {
     const char *line = cause->evidence.text;
     int64_t rank = 0, task = 0, label = 0;
@@ -152,7 +147,8 @@ static void blame_in_shared_log(Cause *cause, const Run *run, const NodeLog *log
     if (blame_root_cause(cause, run, log, has_rank ? &rank : NULL))
         return;
     const Mark mark = log->record->failed_task;
-    const char *host = mark.text ? after_found(line_text_from(run->scratch, run, log, mark), mark.text) : NULL;
+    const char *report = !mark.text || strstr(line, mark.text) ? line : line_text_from(run->scratch, run, log, mark);
+    const char *host = mark.text ? after_found(report, mark.text) : NULL;
     const char *tasks = after_found(host, ": task");
     const bool has_task = tasks && after_integer(tasks + (*tasks == 's'), &task);
     const bool has_label = after_text(after_integer(line, &label), ": ");
@@ -160,7 +156,10 @@ static void blame_in_shared_log(Cause *cause, const Run *run, const NodeLog *log
         return;
     const int64_t own = has_label ? label : has_task ? task : rank;
     const bool is_of_that_task = has_task && task == own;
-    blame_host(cause, run, has_rank && rank == own ? rank / USUAL_GPUS_PER_NODE : own,
+    const double gpus = run->settings.job[SETTING_GPUS];
+    const bool is_a_gpu =
+        (has_rank && rank == own) || (gpus >= USUAL_GPUS_PER_NODE && (double)own >= gpus / FEWEST_GPUS_PER_NODE);
+    blame_host(cause, run, is_a_gpu ? own / USUAL_GPUS_PER_NODE : own,
                is_of_that_task ? word_at(run->scratch, host) : NULL);
 }
 
@@ -190,8 +189,9 @@ static bool is_bare_exception(Arena *arena, const char *line) {
 static void quote_lines(Cause *cause, const Run *run, Excerpt excerpt, Sign sign) {
     Arena *arena = run->scratch;
     for (size_t i = 0; sign.text && sign.kind == TEXT_NCCL_SETTING && i < LINES_OF_A_REPORT; i++) {
-        if (strstr(line_after(&excerpt, i), "Last error:") && line_after(&excerpt, i + 1)[0]) {
-            excerpt.at += i + 1;
+        const char *rest = after_spaces(after_found(line_after(&excerpt, i), "Last error:"));
+        if (rest) {
+            excerpt.at += i + (!*rest && line_after(&excerpt, i + 1)[0]);
             break;
         }
     }
@@ -264,7 +264,7 @@ static const char *help_for(const Run *run, PlacedSign first, TextKind kind, con
         return memory_help(arena, run);
     if (kind == TEXT_STUCK)
         return trainer->hang_advice ? trainer->hang_advice : hang_help(arena, line, usual);
-    if (kind == TEXT_NETWORK && peer)
+    if (kind == TEXT_FAILED_TRANSFER && peer)
         return arena_format(arena, "check the link to the peer at %.*s; %s", (int)strcspn(peer, "< "), peer, usual);
     if (kind == TEXT_NOT_FINITE && first.log->record->not_finite.figure[0] && step != NO_STEP)
         return arena_format(arena, "it began at step %lld; %s", (long long)step, usual);
@@ -311,7 +311,7 @@ static void describe_unknown(Failure *failure, const Explanation *explanation) {
                      .help = verdict->help     ? verdict->help
                              : stops_at_a_line ? "read the log around that line"
                                                : helps[verdict->kind]};
-    blame_node(cause, run, verdict->log->node);
+    blame_node(cause, run, verdict->kind == FAILURE_ERROR_TEXT && !failure->line ? NO_NODE : verdict->log->node);
     log_open(run->file, verdict->log->path);
     const uint64_t offset = verdict->offset != NO_OFFSET && verdict->kind != FAILURE_ENDED_EARLY
                                 ? verdict->offset

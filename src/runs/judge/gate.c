@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/file.h"
+#include "base/hash.h"
 #include "base/limits.h"
 #include "base/map.h"
 #include "base/number.h"
@@ -16,7 +17,11 @@
 
 /* Looking around lists a folder with an entry for each cell, so doing it for every cell would take quadratic time. */
 enum { CELLS_WITH_HINTS = 100 };
-enum { SECONDS_AFTER_SMOKE_TEST = 60, SHOW_ALL = SHOW_EVERY_NODE | SHOW_ONE_RUN | SHOW_THIS_JOB };
+enum {
+    SECONDS_AFTER_SMOKE_TEST = 60,
+    SECONDS_TO_COPY_LOGS = 3600,
+    SHOW_ALL = SHOW_EVERY_NODE | SHOW_ONE_RUN | SHOW_THIS_JOB
+};
 
 /* The judging of one config. */
 typedef struct {
@@ -84,8 +89,7 @@ static RunSettings settings_of(const Gate *gate, const Job *job, int64_t steps) 
         .baseline_tokens_per_second = number_or_zero(common->scaling_baseline.tokens_per_sec_total),
         .baseline_nodes = value_integer(common->scaling_baseline.num_nodes),
     };
-    if (gate->format->correct_settings)
-        gate->format->correct_settings(job, settings.job);
+
     VALUE_EACH (milestone, common->loss_curve.milestone_steps)
         ARENA_PUSH(gate->scratch, settings.milestones, settings.milestone_count, value_integer(milestone));
     return settings;
@@ -102,6 +106,8 @@ static void set_nodes(const Gate *gate, Run *run, const char *folder, int64_t no
     run->count = (size_t)nodes;
     run->settings.nodes = nodes;
     run->settings.job[SETTING_GPUS] = (double)job_gpus(gate->config, run->job, nodes);
+    if (gate->format->correct_settings)
+        gate->format->correct_settings(run->job, run->settings.job);
     /* Of a cluster with another number of hosts, it is not known which took part. */
     run->hosts = gate->config->cluster.nodes == nodes ? gate->hosts : NULL;
 }
@@ -141,9 +147,25 @@ static const char *folder_hint(const Gate *gate, const Measurement *measured) {
                                      : NULL;
 }
 
+/* Only the latest smoke test counts, though earlier ones may have left logs beside it. */
+static void forget_earlier_runs(Run *run) {
+    static const LogRecord absent = {.fault = "it is an earlier run's", .last_step = NO_STEP};
+    run_read(run);
+    const NodeLog newest = *run_newest_log(run);
+    while (is_of_earlier_run(&run->logs[run->count - 1], &newest))
+        run->count--;
+    for (NodeLog *log = run->logs; log < run->logs + run->count; log++) {
+        if (is_of_earlier_run(log, &newest))
+            *log = (NodeLog){log->path, log->node, &absent, true};
+    }
+}
+
 static Measurement measure_job(const Gate *gate, const Job *job, unsigned to_show) {
     const char *folder = gate->format->job_folder(gate->arena, job, gate->log_dir);
-    Measurement measured = run_judge(gate->arena, run_of_job(gate, job, folder, job->steps, to_show));
+    Run *run = run_of_job(gate, job, folder, job->steps, to_show);
+    if (!(to_show & SHOW_ONE_RUN))
+        forget_earlier_runs(run);
+    Measurement measured = run_judge(gate->arena, run);
     measured.folder = folder;
     const char *hint = job->cell && job - gate->config->jobs < CELLS_WITH_HINTS ? folder_hint(gate, &measured) : NULL;
     if (hint)
@@ -164,8 +186,9 @@ static Measurement measure_smoke_test(const Gate *gate) {
         return measurement_new();
     Measurement smoke = measure_job(gate, job, SHOW_THIS_JOB);
     Failure *failure = &smoke.failure;
-    const bool shows_nothing =
-        (failure->kind == FAILURE_NO_LOG || smoke.logs_searched == 0) && !failure->cause.is_known;
+    const bool may_be_elsewhere =
+        failure->kind == FAILURE_NO_LOG && (gate->options->partial_logs || smoke.last_step != NO_STEP);
+    const bool shows_nothing = (may_be_elsewhere || smoke.logs_searched == 0) && !failure->cause.is_known;
     if (failure->kind == FAILURE_OTHER_JOB || shows_nothing)
         return measurement_new();
     failure->cause.of_smoke_test = true;
@@ -252,23 +275,27 @@ static CheckpointResult judge_checkpoint(const Gate *gate) {
     if (!test.job)
         return result;
 
-    Failure failure = {0};
+    Measurement saved = measurement_new();
     if (test.save_folder) {
         Run *saving = run_of_job(gate, test.job, test.save_folder, test.save_steps, SHOW_ALL);
-        failure = run_judge(arena, saving).failure;
-        const Row *saved =
-            has_failed(&failure) ? NULL : series_find(&saving->figures->steps, (uint32_t)test.saved_step);
-        result.save_loss = saved ? saved->values[COLUMN_LOSS] : NAN;
+        saved = run_judge(arena, saving);
+        const Row *row =
+            has_failed(&saved.failure) ? NULL : series_find(&saving->figures->steps, (uint32_t)test.saved_step);
+        result.save_loss = row ? row->values[COLUMN_LOSS] : NAN;
     }
     Run *resuming = run_of_job(gate, test.job, test.resume_folder, test.resume_steps, SHOW_ALL);
     const Measurement resumed = run_judge(arena, resuming);
     const Row *first = first_row(&resuming->figures->steps);
-    failure = has_failed(&failure) ? failure : resumed.failure;
+    const Failure failure = has_failed(&saved.failure) ? saved.failure : resumed.failure;
+    const bool is_stale = test.save_folder && seconds_between(resumed.ended, saved.ended) > SECONDS_TO_COPY_LOGS;
     result.first_step = first ? (double)first->step : NAN;
     result.resume_loss = first && !has_failed(&resumed.failure) ? first->values[COLUMN_LOSS] : NAN;
     result.load_seconds = test.load_seconds ? test.load_seconds(resuming->figures) : NAN;
 
-    const char *fault = has_failed(&failure) ? failure_text(arena, &failure) : discontinuity(arena, &test, &result);
+    const char *fault = has_failed(&failure) ? failure_text(arena, &failure)
+                        : is_stale
+                            ? "the resumed run's logs are older than the saving run's, so they are of an earlier test"
+                            : discontinuity(arena, &test, &result);
     Text message = text_new(arena);
     if (fault)
         text_add(&message, fault);
@@ -279,8 +306,10 @@ static CheckpointResult judge_checkpoint(const Gate *gate) {
     if (!test.save_folder)
         text_add(&message,
                  "; loss_tolerance and max_save_seconds cannot be judged, since CVS deletes the saving run's log");
+    for (size_t i = 0; !fault && i < saved.note_count; i++)
+        text_printf(&message, "; of the saving run, %s", saved.notes[i]);
     for (size_t i = 0; !fault && i < resumed.note_count; i++)
-        text_printf(&message, "; %s", resumed.notes[i]);
+        text_printf(&message, "; of the resumed run, %s", resumed.notes[i]);
     result.status = fault ? STATUS_FAIL : STATUS_PASS;
     result.message = without_secrets(gate->arena, gate->config, text_string(&message));
     return result;
@@ -300,8 +329,11 @@ Results *gate_logs(Arena *arena, const Config *config, const Options *options, c
 void add_baseline(Arena *arena, Results *results, const Options *options, const char *log_dir) {
     Results *earlier = gate_logs(arena, results->config, options, log_dir);
     fail_cells_on_shared_logs(arena, &earlier, 1);
-    for (size_t i = 0; i < results->count; i++)
-        results->cells[i].baseline = &earlier->cells[i].measured;
+    for (size_t i = 0; i < results->count; i++) {
+        const Measurement *baseline = results->cells[i].baseline = &earlier->cells[i].measured;
+        for (size_t note = 0; !has_failed(&baseline->failure) && note < baseline->note_count; note++)
+            measurement_note(arena, &results->cells[i].measured, "of the baseline, %s", baseline->notes[note]);
+    }
 }
 
 /* Logs that several cells would be judged on. */
@@ -315,23 +347,31 @@ typedef struct Claim {
     struct Claim *next;
 } Claim;
 
-/* Equal for the same job on the same image, whatever its limits and comments. */
+static uint64_t mixed(uint64_t hash, const char *text) {
+    return hash_seeded(hash | 1, text, strlen(text));
+}
+
+/* Equal for equal settings, in any order and whether or not a number is quoted. A cell's `name` is only a label. */
+static uint64_t settings_fingerprint(const JsonNode *node) {
+    uint64_t hash = mixed(0, node ? node->text : "");
+    JSON_EACH (item, node) {
+        if (!json_is_comment(item) && !(item->key && str_equal(item->key, "name")))
+            hash += mixed(settings_fingerprint(item) + (item->key ? 0 : 2 * item->index), item->key ? item->key : "");
+    }
+    return hash;
+}
+
+/* Equal for the same job on the same image, whatever its limits. */
 static uint64_t job_fingerprint(Arena *arena, const Config *config, const Job *job) {
-    Text text = text_new(arena);
-    JsonWriter writer = {.out = &text};
     const JsonNode *const parts[] = {json_get(config->root, "train_params"), json_at(config->root, "/container/image"),
                                      json_at(config->root, "/container/env"),
                                      job->cell->body ? job->cell->body->node : NULL};
-    json_open(&writer, NULL, '[');
-    json_put_string(&writer, NULL, job->cell->key);
-    json_put_string(&writer, NULL, own_log_dir(arena, config));
-    json_put_string(&writer, NULL, value_string(config->common->gpu_name));
-    for (size_t i = 0; i < COUNT_OF(parts); i++) {
-        if (parts[i])
-            json_put_node(&writer, NULL, parts[i]);
-    }
-    json_close(&writer, ']');
-    return json_fingerprint(json_parse_trusted(arena, "a job", text_bytes(&text)));
+    uint64_t hash =
+        mixed(mixed(2 * (uint64_t)config->hardware.gpus_per_node, job->cell->key), own_log_dir(arena, config));
+    hash = mixed(hash, config->gpu ? config->gpu->name : "");
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        hash = mixed(hash + settings_fingerprint(parts[i]), "");
+    return hash;
 }
 
 /* Sets `other` to a claim of another job than the first's, among those that own the folder or among all. */

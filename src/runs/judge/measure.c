@@ -30,8 +30,7 @@ void measurement_fail(Measurement *measurement, Failure failure) {
 double seconds_between(LogTime earlier, LogTime later) {
     if (!earlier.in_text.month || !later.in_text.month)
         return later.of_file - earlier.of_file;
-    const LogDate anchor = earlier.in_text.year ? earlier.in_text : later.in_text;
-    return date_seconds(later.in_text, anchor) - date_seconds(earlier.in_text, anchor);
+    return seconds_between_dates(earlier.in_text, later.in_text);
 }
 
 static void plot_loss(Measurement *measurement, const Series *steps) {

@@ -121,6 +121,15 @@ bool is_of_earlier_run(const NodeLog *log, const NodeLog *other) {
            seconds_between(last_written(log), began) > QUIET_BEFORE_FIRST_STEP;
 }
 
+const NodeLog *run_newest_log(const Run *run) {
+    const NodeLog *newest = run->logs;
+    for (const NodeLog *log = run->logs; log < run->logs + run->count; log++) {
+        if (is_readable(log) && (!is_readable(newest) || seconds_between(last_written(newest), last_written(log)) > 0))
+            newest = log;
+    }
+    return newest;
+}
+
 /* What must be shown. Each of these returns whether the log fails the run. */
 
 static bool fail(Judge *judge, const NodeLog *log, FailureKind kind, uint64_t offset, const char *format, ...)
@@ -179,22 +188,26 @@ static const char *duration_text(Arena *arena, double seconds) {
 
 static bool reached_end(const Judge *judge, const NodeLog *log) {
     const LogRecord *record = log->record;
-    const bool by_its_word = record->stop.text && !(judge->run->to_show & SHOW_THIS_JOB);
-    return has_steps(log) && (record->last_step >= judge->planned_last || record->finished.text || by_its_word);
+    const bool by_its_word = record->stop.text ? !(judge->run->to_show & SHOW_THIS_JOB) : record->finished.text != NULL;
+    return has_steps(log) && (record->last_step >= judge->planned_last || (by_its_word && !record->abort.text));
 }
 
-/* The nodes of a run that has died may wait for hours before they say so. */
+/* The nodes of a run that has died may wait for hours before they say so. And where only its start-up has a date, the
+ * steps may have come hours later. */
 static bool is_stale(Judge *judge, const NodeLog *log) {
     const Measurement *measured = judge->measured;
     if (!is_readable(log) || log == judge->figures)
         return false;
     const LogTime written = last_written(log), ended = last_written(judge->figures);
     const bool by_text = written.in_text.month && ended.in_text.month;
-    const bool has_first_date = judge->figures->record->first_step_date.month;
+    const LogRecord *figures = judge->figures->record;
+    const bool has_first_date = figures->first_step_date.month;
     const double running =
         by_text && has_first_date ? seconds_between(measured->began, ended) : ended.of_file - measured->began.of_file;
-    const double after = seconds_between(ended, written), before = -after - (running > 0 ? running : 0);
-    const double latest = reached_end(judge, judge->figures) ? LATE_AFTER_LAST_STEP : QUIET_BEFORE_FIRST_STEP;
+    const bool dates_start_up = by_text && figures->last_date_offset < figures->first_step_offset;
+    const double after = seconds_between(ended, written) - (dates_start_up ? running : 0), before = -after - running;
+    const double latest =
+        reached_end(judge, judge->figures) && !dates_start_up ? LATE_AFTER_LAST_STEP : QUIET_BEFORE_FIRST_STEP;
     return (before > QUIET_BEFORE_FIRST_STEP || after > latest) &&
            fail(judge, log, FAILURE_STALE_LOGS, NO_OFFSET, "%s was last written %s %s step in node %lld's, by %s",
                 log_title(judge, log), duration_text(judge->arena, after > 0 ? after : before),
@@ -248,8 +261,10 @@ static bool error_counts(const Judge *judge, const NodeLog *log, Mark error) {
 static bool has_error(Judge *judge, const NodeLog *log) {
     const LogRecord *record = log->record;
     const char *unusable = judge->run->to_show & SHOW_EVERY_NODE ? judge->run->reader->patterns.fault : NULL;
-    if (unusable)
+    if (unusable) {
+        judge->verdict.help = "write that pattern so that both Python and PCRE2 take it";
         return fail(judge, log, FAILURE_ERROR_TEXT, NO_OFFSET, "%s", unusable);
+    }
     if (error_counts(judge, log, record->error))
         return fail(judge, log, FAILURE_ERROR_TEXT, record->error.offset, "%s",
                     record->error_is_message
@@ -291,6 +306,17 @@ static bool fail_without_last_step(Judge *judge, const NodeLog *log) {
                     : "");
 }
 
+/* Where every node prints steps, the others go on until they have to wait for this one. */
+static const NodeLog *first_to_stop(const Judge *judge, const NodeLog *log) {
+    const Run *run = judge->run;
+    for (const NodeLog *other = run->logs; judge->trainer->steps_on_every_node && other < run->logs + run->count;
+         other++) {
+        if (other->node != NO_NODE && is_readable(other) && other->record->last_step < log->record->last_step)
+            log = other;
+    }
+    return log;
+}
+
 static bool ends_early(Judge *judge, const NodeLog *log) {
     const LogRecord *record = log->record;
     const bool is_node = log->node != NO_NODE;
@@ -306,6 +332,8 @@ static bool ends_early(Judge *judge, const NodeLog *log) {
     if (record->abort.text)
         return fail(judge, log, FAILURE_ENDED_EARLY, record->abort.offset, "the run ends before its last step: \"%s\"",
                     line_text_from(judge->arena, judge->run, log, record->abort));
+    log = first_to_stop(judge, log);
+    record = log->record;
     if (has_steps(log))
         return fail_without_last_step(judge, log);
     return fail(judge, log, FAILURE_ENDED_EARLY, NO_OFFSET, "%s%s %s", record->runs > 1 ? "the last run in " : "",
@@ -358,17 +386,15 @@ static void describe_logs(const Judge *judge) {
     measured->nodes = run->settings.nodes;
     measured->runs_in_log = judge->figures->record->runs;
     memcpy(measured->settings, run->settings.job, sizeof measured->settings);
-    measured->ended = last_written(judge->figures);
-    measured->began =
-        (LogTime){judge->figures->record->first_step_date, measured->ended.of_file - (running > 0 ? running : 0)};
+    measured->ended = last_written(run_newest_log(run));
+    measured->began = (LogTime){judge->figures->record->first_step_date,
+                                judge->figures->record->modified - (running > 0 ? running : 0)};
     for (const NodeLog *log = run->logs; log < run->logs + run->count; log++) {
         measured->last_step =
             log->record->last_step > measured->last_step ? log->record->last_step : measured->last_step;
         measured->logs_searched += is_readable(log);
         if (!is_readable(log) && log->node != NO_NODE)
             ARENA_PUSH(judge->arena, measured->nodes_without_log, measured->nodes_without_log_count, log->node);
-        if (is_readable(log) && seconds_between(measured->ended, last_written(log)) > 0 && !is_readable(judge->figures))
-            measured->ended = last_written(log);
     }
 }
 
@@ -391,10 +417,11 @@ static void add_notes(const Judge *judge) {
             arena, measured,
             "a start-up line follows the last step; if the job was launched again, that launch was not judged");
     measured->end_unknown = judge->planned_last == NO_STEP && !figures->stop.text;
-    if (figures->last_step < judge->planned_last && figures->stop.text && !figures->finished.text)
+    if (figures->last_step < judge->planned_last)
         measurement_note(
             arena, measured, "the log has no line for step %lld, the last that was planned, but it says \"%s\"",
-            (long long)judge->planned_last, line_text_from(arena, judge->run, judge->figures, figures->stop));
+            (long long)judge->planned_last,
+            line_text_from(arena, judge->run, judge->figures, figures->stop.text ? figures->stop : figures->finished));
     for (const NodeLog *log = run->logs; log < run->logs + run->count; log++) {
         if (error_counts(judge, log, log->record->unlisted_error)) {
             measurement_note(arena, measured,

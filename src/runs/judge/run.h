@@ -12,6 +12,9 @@ typedef struct {
     bool is_absent;          /* the same */
 } NodeLog;
 
+/* For logs that come without a config. */
+enum { USUAL_GPUS_PER_NODE = 8, FEWEST_GPUS_PER_NODE = 4 };
+
 /* What is to be shown, besides that the run ended well. */
 enum {
     SHOW_EVERY_NODE = 1 << 0,
@@ -44,6 +47,8 @@ void run_read(Run *run);
 
 /* What the logs state of a setting; 0 if they state nothing, or several things. */
 double run_stated(const Run *run, JobSetting setting);
+
+const NodeLog *run_newest_log(const Run *run);
 
 /* Whether `log` was last written so long before `other` began that it cannot be of the same run. */
 bool is_of_earlier_run(const NodeLog *log, const NodeLog *other);

@@ -50,22 +50,23 @@ LogDate date_of_line(const char *line) {
     return labelled ? date_at(labelled) : (LogDate){0};
 }
 
-LogDate date_at_end(LogFile *file, bool *is_blank) {
+LogEnd log_end(LogFile *file) {
     char bytes[TAIL_BYTES + 1];
-    const uint64_t from = file->size > TAIL_BYTES ? file->size - TAIL_BYTES : 0;
-    size_t end = line_clean(bytes, log_read_at(file, bytes, TAIL_BYTES, from));
-    *is_blank = from == 0 && strspn(bytes, " \t\r\n") == end;
-    LogDate date = {0};
-    while (end > 0 && !date.month) {
-        size_t start = end;
-        while (start > 0 && bytes[start - 1] != '\n')
-            start--;
-        if (start > 0 || from == 0)
-            date = date_of_line(bytes + start);
-        end = start ? start - 1 : 0;
-        bytes[end] = '\0';
+    LogEnd found = {.is_blank = true};
+    for (uint64_t from = file->size; from > 0 && found.is_blank;) {
+        const size_t size = from < TAIL_BYTES ? (size_t)from : TAIL_BYTES;
+        from -= size;
+        for (size_t end = log_read_at(file, bytes, size, from), start; end > 0 && !found.date.month;
+             end = start ? start - 1 : 0) {
+            for (start = end; start > 0 && bytes[start - 1] != '\n';)
+                start--;
+            const size_t length = line_clean(bytes + start, end - start);
+            found.is_blank &= length == strspn(bytes + start, " \t\r");
+            found.date = start > 0 || from == 0 ? date_of_line(bytes + start) : (LogDate){0};
+            found.date_offset = from + start;
+        }
     }
-    return date;
+    return found;
 }
 
 static double seconds_in_year(LogDate date, int year) {
@@ -73,10 +74,15 @@ static double seconds_in_year(LogDate date, int year) {
            date.seconds;
 }
 
-double date_seconds(LogDate date, LogDate other) {
-    if (date.year)
-        return seconds_in_year(date, date.year);
-    const int year = other.year ? other.year : LEAP_YEAR;
-    const double ahead = seconds_in_year(date, year) - seconds_in_year(other, year);
-    return seconds_in_year(date, magnitude(ahead) <= HALF_A_YEAR ? year : ahead > 0 ? year - 1 : year + 1);
+static bool is_leap_day(LogDate date) {
+    return date.month == 2 && date.day == 29;
+}
+
+double seconds_between_dates(LogDate earlier, LogDate later) {
+    if (earlier.year && later.year)
+        return seconds_in_year(later, later.year) - seconds_in_year(earlier, earlier.year);
+    const int stated = earlier.year + later.year;
+    const int year = stated ? stated : is_leap_day(earlier) || is_leap_day(later) ? LEAP_YEAR : LEAP_YEAR + 1;
+    const double from = seconds_in_year(earlier, year), ahead = seconds_in_year(later, year) - from;
+    return magnitude(ahead) <= HALF_A_YEAR ? ahead : seconds_in_year(later, ahead > 0 ? year - 1 : year + 1) - from;
 }

@@ -15,11 +15,15 @@ typedef struct {
 
 LogDate date_of_line(const char *line);
 
-/* The last date in the log's last few kilobytes. `is_blank` is set if the log holds nothing but white space. */
-LogDate date_at_end(LogFile *file, bool *is_blank);
+typedef struct {
+    LogDate date; /* the last in the log's last few kilobytes of text */
+    uint64_t date_offset;
+    bool is_blank; /* the whole log is white space and NULs */
+} LogEnd;
 
-/* Seconds since 1970, as if the date were in UTC. A date without a year gets the one that puts it nearest to `other`.
- */
-double date_seconds(LogDate date, LogDate other);
+LogEnd log_end(LogFile *file);
+
+/* A date without a year gets the one that puts it nearest to the other. */
+double seconds_between_dates(LogDate earlier, LogDate later);
 
 #endif

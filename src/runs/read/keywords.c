@@ -158,22 +158,19 @@ static bool next_candidate(Search *search, uint64_t *sample) {
     return true;
 }
 
-/* Where the part's keyword starts, if the search's sample is that part of it; else NULL. */
-static const char *start_of_keyword(const Search *search, const Part *part, uint64_t sample) {
-    if (part->sample != sample || part->offset > search->next)
-        return NULL;
+/* Whether the search's sample is that part of its keyword. */
+static bool is_in_keyword(const Search *search, const Part *part, uint64_t sample) {
     const size_t at = search->next - part->offset;
-    return part->keyword->length <= search->size - at && is_at(part->keyword, search->bytes + at) ? search->bytes + at
-                                                                                                  : NULL;
+    return part->sample == sample && part->offset <= search->next && part->keyword->length <= search->size - at &&
+           is_at(part->keyword, search->bytes + at);
 }
 
 const char *keywords_find(const Keywords *keywords, const char *start, const char *end) {
     Search search = {keywords, start, (size_t)(end - start), 0};
     for (uint64_t sample; next_candidate(&search, &sample); search.next += keywords->stride) {
         for (const Part *part = keywords->chains[hash_of(sample) % CHAINS]; part; part = part->next) {
-            const char *found = start_of_keyword(&search, part, sample);
-            if (found)
-                return found;
+            if (is_in_keyword(&search, part, sample))
+                return start + search.next - part->offset;
         }
     }
     return NULL;
@@ -196,7 +193,7 @@ size_t keywords_find_all(const Keywords *keywords, const char *start, const char
     size_t count = 0;
     for (uint64_t sample; next_candidate(&search, &sample); search.next += keywords->stride) {
         for (const Part *part = keywords->chains[hash_of(sample) % CHAINS]; part; part = part->next) {
-            if (start_of_keyword(&search, part, sample))
+            if (is_in_keyword(&search, part, sample))
                 count = insert_in_order(found, count, part->keyword);
         }
     }

@@ -28,6 +28,8 @@ static const Trainer UNKNOWN_TRAINER = {.error_texts = TORCH_ERROR_TEXTS, .colum
 static const char *const FATAL_LINE_KEYWORDS[] = {"F01", "F02", "F03", "F04", "F05", "F06", "F07",
                                                   "F08", "F09", "F10", "F11", "F12", NULL};
 
+enum { ANY_PROCESS = 1 << 26 };
+
 /* The reading of one log. */
 typedef struct {
     const LogReader *reader;
@@ -129,23 +131,41 @@ static double read_setting(const StartText *start, const Line *line) {
     return start->read ? start->read(at) : scan_number(at + strspn(at, " ."), &value) ? value : 0;
 }
 
+static double *latest_start_line(Reading *reading, uint32_t process, size_t index) {
+    return series_put(&reading->start_lines, process * MAX_START_TEXTS + (uint32_t)index)->values;
+}
+
 /* A start text that comes again begins a run only if something has happened in between, since some launchers print each
- * line twice, and several nodes may write to one file. */
+ * line twice, and several nodes may write to one file. Where ranks cannot be told apart, it takes progress. Returns
+ * the offset of the line that is repeated, or NAN. */
+static double repeated_start_line(Reading *reading, const Line *line, size_t index) {
+    const StartText *start = &reading->log->trainer->start_texts[index];
+    const uint32_t process = process_of_prefix(line->text, strstr(line->text, start->text));
+    const bool is_named = process != UNNAMED_PROCESS;
+    const double own = *latest_start_line(reading, process, index);
+    const double latest =
+        isnan(own) ? *latest_start_line(reading, is_named ? UNNAMED_PROCESS : ANY_PROCESS, index) : own;
+    const bool is_told_apart = !isnan(own) && (is_named || !start->by_each_rank);
+    *latest_start_line(reading, process, index) = (double)line->offset;
+    *latest_start_line(reading, ANY_PROCESS, index) = (double)line->offset;
+    const uint64_t event = is_told_apart ? reading->last_event : reading->last_progress;
+    return latest >= (double)reading->log->record.run_offset && latest < (double)event ? latest : NAN;
+}
+
 static void take_start_text(Reading *reading, const Line *line, size_t index) {
     Log *log = reading->log;
     const StartText *start = &log->trainer->start_texts[index];
-    const uint32_t process = process_of_prefix(line->text, strstr(line->text, start->text));
-    double *latest = series_put(&reading->start_lines, process * MAX_START_TEXTS + (uint32_t)index)->values;
-    const uint64_t event =
-        start->by_each_rank && process == UNNAMED_PROCESS ? reading->last_progress : reading->last_event;
-    if (!start->may_recur && *latest >= (double)log->record.run_offset && *latest < (double)event) {
-        log->may_have_restarted &= *latest < (double)log->since_restart.run_offset;
+    const double repeated = start->may_recur ? NAN : repeated_start_line(reading, line, index);
+    if (!isnan(repeated)) {
+        log->may_have_restarted &= repeated < (double)log->since_restart.run_offset;
         log_begin_rerun(log, line);
     } else if (!start->may_recur && log->steps.count > 0) {
         log->record.starts_after_steps = true;
         log_expect_restart(log, line);
     }
-    *latest = (double)line->offset;
+
+    if (start->ends_set_up && log->steps.count == 0)
+        signs_set_aside(&log->record.signs);
     if (start->states_setting && !line->torn)
         log_state(log, line, start->setting, read_setting(start, line));
 }
@@ -154,7 +174,7 @@ static void take_start_text(Reading *reading, const Line *line, size_t index) {
 
 bool log_has_last_planned_step(const Log *log) {
     const double stated = log->record.stated[SETTING_STEPS].value;
-    const double planned = stated ? stated : log->settings->job[SETTING_STEPS];
+    const double planned = stated > 0 ? stated : log->settings->job[SETTING_STEPS];
     return planned > 0 && (double)(log->record.last_step + log->trainer->counts_from_zero) >= planned;
 }
 
@@ -276,6 +296,11 @@ static void take_texts(Reading *reading, const Line *line) {
         reading->last_progress = line->offset;
 }
 
+static void record_date(LogRecord *record, LogDate date, uint64_t offset) {
+    record->last_date = date.month ? date : record->last_date;
+    record->last_date_offset = date.month ? offset : record->last_date_offset;
+}
+
 /* A step is taken before the other texts of its line, so that an error on a rerun's first line is the rerun's. */
 static bool take_line(void *data, const Line *line) {
     Reading *reading = data;
@@ -288,8 +313,8 @@ static bool take_line(void *data, const Line *line) {
     const bool is_new_step = log->record.last_step != NO_STEP && log->record.last_step_offset == line->offset;
     if (is_new_step)
         reading->last_event = reading->last_progress = line->offset;
-    const LogDate date = is_new_step || at > 0 ? date_of_line(line->text) : (LogDate){0};
-    log->record.last_date = date.month ? date : log->record.last_date;
+    if (is_new_step || at > 0)
+        record_date(&log->record, date_of_line(line->text), line->offset);
     take_texts(reading, line);
     return reading->tracebacks.open > 0 || reading->reader->patterns.needs_every_line;
 }
@@ -305,8 +330,9 @@ Log *log_read(Arena *arena, const LogReader *reader, LogFile *file, const RunSet
     if (!file->fault) {
         log_scan(file, &(Scan){reader->keywords, reader->found, take_line, &reading, reader->patterns.needs_every_line,
                                reader->setup.max_bytes});
-        const LogDate date = date_at_end(file, &record->is_blank);
-        record->last_date = date.month ? date : record->last_date;
+        const LogEnd end = log_end(file);
+        record_date(record, end.date, end.date_offset);
+        record->is_blank = end.is_blank;
     }
     series_finish(&log->steps);
     series_finish(&log->evals);

@@ -31,6 +31,7 @@ typedef struct {
     bool is_blank;
     double modified; /* the file's time */
     LogDate first_step_date, last_date;
+    uint64_t last_date_offset;
 
     size_t runs;         /* in the log; all that follows is of the last */
     uint64_t run_offset; /* where that begins */

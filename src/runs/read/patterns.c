@@ -2,9 +2,11 @@
 
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
+#include <stdlib.h>
 
 #include "base/quote.h"
 #include "base/str.h"
+#include "base/utf8.h"
 
 /* Work is counted in bytes that the match moves over, plus STEP_WORK for each item of the pattern that it tries. The
  * limit lets a pattern try a dozen items at each byte of the longest line, and takes about half a second to reach. */
@@ -68,11 +70,18 @@ static const char *end_of_item(const char *at) {
     return *end ? end : end - 1;
 }
 
-/* Python reads "{,3}" as a repeat, and PCRE2 before 10.43 as text. */
-static const char *with_lower_bounds(Arena *arena, const char *expression) {
+/* PCRE2 would take Python's "\U000000e9" for text, and before 10.43 the repeat "{,3}" too. */
+static const char *in_pcre2_syntax(Arena *arena, const char *expression) {
     Text text = text_new(arena);
     for (const char *at = expression, *end; *at; at = end + 1) {
         end = end_of_item(at);
+        if (str_starts(at, "\\U") && strspn(at + 2, DIGITS "abcdefABCDEF") >= 8) {
+            char character[4];
+            text_add_bytes(&text, character,
+                           utf8_encode((uint32_t)strtoul(arena_copy(arena, at + 2, 8), NULL, 16), character));
+            end += 8;
+            continue;
+        }
         text_add_char(&text, *at);
         text_add(&text, *at == '{' && end > at && at[1] == ',' ? "0" : "");
         text_add_bytes(&text, at + 1, (size_t)(end - at));
@@ -116,7 +125,7 @@ static bool add_keywords(Arena *arena, const char *expression, KeywordList *keyw
 static pcre2_code *compile(Arena *arena, const Pattern *pattern, const char **fault) {
     const uint32_t options = PCRE2_CASELESS | PCRE2_UTF | PCRE2_UCP | PCRE2_MATCH_INVALID_UTF | PCRE2_ALT_BSUX |
                              PCRE2_AUTO_CALLOUT | PCRE2_NEVER_BACKSLASH_C;
-    const char *expression = with_lower_bounds(arena, pattern->expression);
+    const char *expression = in_pcre2_syntax(arena, pattern->expression);
     void **slot = arena_defer(arena, free_code);
     int error;
     size_t offset;

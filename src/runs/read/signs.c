@@ -5,7 +5,7 @@
 
 #define TRACEBACK "Traceback (most recent call last)"
 
-enum { LONGEST_TRACEBACK = 400 };
+enum { LONGEST_TRACEBACK = 5000 };
 
 /* A keyword's index is its kind, with the number of its pair from 1 above that. */
 enum { INDEX_TRACEBACK = TEXT_KIND_COUNT, INDEX_CHAIN, PAIR_SHIFT = 8, KIND_MASK = (1 << PAIR_SHIFT) - 1 };
@@ -87,7 +87,8 @@ LineSigns signs_of_line(Tracebacks *tracebacks, const Line *line, int purpose, u
         const size_t kind = keyword->index & KIND_MASK, pair = keyword->index >> PAIR_SHIFT;
         if (keyword->purpose != purpose)
             continue;
-        opens |= kind == INDEX_TRACEBACK;
+        /* torchrun's report repeats the traceback of the rank that failed. */
+        opens |= kind == INDEX_TRACEBACK && !strstr(line->text, "traceback : " TRACEBACK);
         chains |= kind == INDEX_CHAIN;
         /* A traceback shows the statement that raises, and then the exception with its message. */
         if (kind >= TEXT_KIND_COUNT || (pair && !strstr(line->text, KNOWN_TEXTS[kind].pairs[pair - 1].with)) ||
@@ -101,8 +102,11 @@ LineSigns signs_of_line(Tracebacks *tracebacks, const Line *line, int purpose, u
     shown.traceback = chains ? LINE_CHAINS_TRACEBACKS : follow_tracebacks(tracebacks, line, opens, &shown.exception);
     if (in_traceback && tracebacks->in_warning && has_warning_prefix(line->text))
         return (LineSigns){0};
-    if (is_harmless(&shown))
+    /* A setting may have any text, but two processes' lines may also be glued into one. */
+    if (is_harmless(&shown) && shown.sign.kind == TEXT_SETTING)
         shown.fatal = (Sign){0};
+    else if (is_harmless(&shown) && shown.fatal.text)
+        shown.sign = shown.fatal;
     return shown;
 }
 
@@ -122,16 +126,16 @@ static void keep_best(Sign *best, Sign sign) {
 static bool is_aftermath(const Signs *signs, Sign sign, const char *line) {
     const unsigned flags = KNOWN_TEXTS[sign.kind].flags;
     const bool has_raised = signs->exception.text && signs->exception.offset < sign.offset;
-    if ((flags & FOLLOWS_TIME_OUT && signs->timed_out) || (flags & FOLLOWS_EXCEPTION && has_raised))
+    const bool is_raised = flags & RAISED_AFTER_TIME_OUT && (strstr(line, "Error: ") || strstr(line, "Exception: "));
+    if (((flags & FOLLOWS_TIME_OUT || is_raised) && signs->timed_out) || (flags & FOLLOWS_EXCEPTION && has_raised))
         return true;
     if ((signs->sent_sigterm && str_equal(sign.text, "SIGTERM")) ||
         (signs->sent_sigkill && str_equal(sign.text, "SIGKILL")))
         return true;
-    /* A rank that lost its peer raises or aborts. Any other end, such as a segmentation fault, is its own. */
-    const bool lost_peer =
-        signs->effect.text && signs->effect.kind <= TEXT_LOST_PEER && signs->effect.kind != TEXT_STUCK;
-    return lost_peer && (strstr(line, "(exitcode: 1)") || strstr(line, "(exitcode: -6)") ||
-                         strstr(line, "error: Aborted") || sign.kind == TEXT_TASK_FAILED);
+    /* A rank that waits for a peer raises or aborts. Any other end, such as a segmentation fault, is its own. */
+    const bool lost_peer = signs->effect.text && signs->effect.kind <= TEXT_LOST_PEER;
+    return lost_peer && (strstr(line, "(exitcode: 1)") || strstr(line, "(exitcode: -6)") || strstr(line, "Aborted") ||
+                         sign.kind == TEXT_TASK_FAILED);
 }
 
 /* A traceback's first line stands for it until its exception comes. An exception that only tells of another process's
@@ -168,9 +172,9 @@ void signs_take_line(Signs *signs, const LineSigns *shown, const char *line) {
     signs->sent_sigkill |= sign.kind == TEXT_SENDS_SIGKILL;
     signs->timed_out |= (row->flags & IS_TIME_OUT) != 0;
     if (row->role != ROLE_HARMLESS)
-        keep_best(row->role == ROLE_EFFECT     ? &signs->effect
-                  : sign.kind == TEXT_START_UP ? &signs->start_up
-                                               : &signs->cause,
+        keep_best(row->role == ROLE_EFFECT          ? &signs->effect
+                  : row->flags & ONLY_WITHOUT_STEPS ? &signs->start_up
+                                                    : &signs->cause,
                   sign);
 }
 
@@ -182,14 +186,17 @@ Sign signs_latest(const Signs *signs, bool run_has_steps) {
     return best;
 }
 
-void signs_take_step(Signs *signs, bool finite) {
-    const Sign fatal = signs->fatal, latest = signs_latest(signs, true);
-    if (fatal.text && KNOWN_TEXTS[fatal.kind].flags & FATAL_ANYWHERE)
-        return;
-    signs->fatal = (Sign){0};
-    if (!finite)
-        return;
+void signs_set_aside(Signs *signs) {
+    const Sign latest = signs_latest(signs, true);
     if (latest.kind != TEXT_STUCK)
         keep_best(&signs->early, latest);
-    *signs = (Signs){.early = signs->early};
+    *signs = (Signs){.early = signs->early, .fatal = signs->fatal};
+}
+
+void signs_take_step(Signs *signs, bool finite) {
+    if (signs->fatal.text && KNOWN_TEXTS[signs->fatal.kind].flags & FATAL_ANYWHERE)
+        return;
+    signs->fatal = (Sign){0};
+    if (finite)
+        signs_set_aside(signs);
 }

@@ -54,6 +54,9 @@ static inline bool is_harmless(const LineSigns *shown) {
 
 void signs_take_line(Signs *signs, const LineSigns *shown, const char *line);
 
+/* The run has gone on in spite of the signs so far. */
+void signs_set_aside(Signs *signs);
+
 /* The run has gone on to another step, with or without finite figures. */
 void signs_take_step(Signs *signs, bool finite);
 

@@ -1,4 +1,5 @@
-/* The texts that show why a run failed, each marked as a cause, an effect or harmless. docs/diagnose.md lists them. */
+/* The texts that show why a run failed, each marked as a cause, an effect or harmless. docs/diagnose.md lists the
+ * causes. */
 #ifndef CVSCONF_RUNS_READ_TEXTS_H
 #define CVSCONF_RUNS_READ_TEXTS_H
 
@@ -6,6 +7,7 @@
 typedef enum {
     TEXT_SENDS_SIGKILL,
     TEXT_SENDS_SIGTERM,
+    TEXT_SETTING,
     TEXT_HARMLESS,
 
     TEXT_LIBRARY_OUT_OF_MEMORY,
@@ -18,6 +20,7 @@ typedef enum {
     TEXT_SHARED_MEMORY,
     TEXT_DISK_FULL,
     TEXT_RDMA_SETUP,
+    TEXT_RDMA_LIBRARY,
     TEXT_HOST_MEMORY,
     TEXT_NO_GPU,
     TEXT_GPU_DRIVER,
@@ -31,6 +34,7 @@ typedef enum {
     TEXT_KILLED,
     TEXT_TIME_LIMIT,
     TEXT_TERMINATED,
+    TEXT_FAILED_TRANSFER,
     TEXT_NETWORK,
 
     TEXT_WATCHDOG,
@@ -54,11 +58,13 @@ typedef enum { ROLE_CAUSE, ROLE_EFFECT, ROLE_HARMLESS } TextRole;
 
 enum {
     FATAL = 1 << 0,            /* after the last step it fails the run */
-    FATAL_WITH_TORCH = 1 << 1, /* the same, for the trainers that run on PyTorch */
+    FATAL_WITH_TORCH = 1 << 1, /* FATAL for the trainers that run on PyTorch */
     FATAL_ANYWHERE = 1 << 2,
     IS_TIME_OUT = 1 << 3,
-    FOLLOWS_TIME_OUT = 1 << 4,  /* after a time-out in the same log, it is that time-out's effect */
-    FOLLOWS_EXCEPTION = 1 << 5, /* the same after an exception */
+    FOLLOWS_TIME_OUT = 1 << 4,      /* after a time-out in the same log, it is that time-out's effect */
+    FOLLOWS_EXCEPTION = 1 << 5,     /* after an exception, it is that exception's effect */
+    RAISED_AFTER_TIME_OUT = 1 << 6, /* as an exception, it may be the effect of a time-out */
+    ONLY_WITHOUT_STEPS = 1 << 7,    /* it did not stop a run that has steps */
 };
 
 /* A text that counts only beside another in its line. */

@@ -17,7 +17,8 @@ typedef struct {
     const char *label; /* that the setting's number follows, further on in the line; NULL if it follows `text` */
     double (*read)(const char *after_text); /* optional, where it takes more to work the setting out */
     bool by_each_rank;
-    bool may_recur; /* within one launch, so it only states its setting */
+    bool ends_set_up; /* so nothing before it has stopped the run */
+    bool may_recur;   /* within one launch, so it only states its setting */
 } StartText;
 
 #define STATES(name) .states_setting = true, .setting = (name)

@@ -95,7 +95,7 @@ static const Field PARAMS_FIELDS[] = {
      .misspelling_of = maxtext_key_meant, .other_key = maxtext_key_at},
     {FIELD(MaxTextParams, xla_flags), FIELD_OBJECT, FIELD_UNCHECKED | FIELD_PASSES_COMMENTS,
      .about = "the flags that CVS joins into XLA_FLAGS", .item = &FLAG},
-    {FIELD(MaxTextParams, model_id), FIELD_STRING, 0, "", .about = "a label for reports, in place of model_name"},
+    {FIELD(MaxTextParams, model_id), FIELD_STRING, 0, "", .about = "a label for reports"},
     {FIELD(MaxTextParams, hf_model_id), FIELD_STRING, 0, "",
      .about = "the Hugging Face model whose tokenizer is downloaded"},
     {FIELD(MaxTextParams, tokenizer_path), FIELD_STRING, 0, "", .about = "where the tokenizer is kept"},

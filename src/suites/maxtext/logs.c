@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "base/limits.h"
 #include "base/path.h"
 #include "base/str.h"
 #include "container/shell.h"
@@ -500,6 +501,10 @@ static const JsonNode *error_patterns(const Config *config) {
 static void correct_settings(const Job *job, double settings[SETTING_COUNT]) {
     settings[SETTING_STEPS] = settings[SETTING_STEPS] > 0 ? settings[SETTING_STEPS] : DEFAULT_STEPS;
     settings[SETTING_MICRO_BATCH] = job_setting_number(job, "per_device_batch_size", (double)job->micro_batch);
+    const double batch = settings[SETTING_MICRO_BATCH] * settings[SETTING_GPUS];
+    if (batch > 0 && batch <= LIMIT_COUNT)
+        settings[SETTING_GLOBAL_BATCH] =
+            (double)(int64_t)batch * job_setting_number(job, "gradient_accumulation_steps", 1);
     settings[SETTING_TP] = job_setting_number(job, "ici_tensor_parallelism", 1);
     settings[SETTING_PP] = job_setting_number(job, "ici_pipeline_parallelism", 1);
     settings[SETTING_DCN_TP] = job_setting_number(job, "dcn_tensor_parallelism", 1);

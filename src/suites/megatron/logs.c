@@ -670,7 +670,7 @@ static void measure_the_rest(Arena *arena, Measurement *measurement, const Log *
     metrics[STEP_TIME_P50_MS] = percentile(times, 0.5);
     metrics[STEP_TIME_P95_MS] = percentile(times, 0.95);
     const double above_median_pct = 100 * (metrics[ELAPSED_TIME_PER_ITERATION] / metrics[STEP_TIME_P50_MS] - 1);
-    if (isfinite(above_median_pct) && magnitude(above_median_pct) > 10)
+    if (log->steps.count > 2 && isfinite(above_median_pct) && magnitude(above_median_pct) > 10)
         measurement_note(
             arena, measurement,
             "the step time is %.0f%% %s its median of %s: warm-up or a few unusual steps weigh on it, and on the rates",
@@ -717,15 +717,17 @@ static const char *const KEYWORDS[] = {
     LAUNCHER_FAILED, LAUNCHER_CRASHED,      MEAN_OF_NO_STEPS, NULL};
 static const char *const STEP_TEXTS[] = {"elapsed time per iteration (ms)", "| consumed samples:", "| lm loss:", NULL};
 static const char *const END_TEXTS[] = {"[after training is done]", LAUNCHER_FINISHED, NULL};
-static const char *const STOP_TEXTS[] = {"[exiting program at iteration", " minutes] datetime:", NULL};
+static const char *const STOP_TEXTS[] = {"[exiting program at iteration", "[exiting program after ", NULL};
+
+static const char *const ABORT_TEXTS[] = {"[exiting program after receiving", NULL};
 
 /* torchrun and Primus's launchers print the first three on every node. The others are from rank 0. */
 static const StartText START_TEXTS[] = {{.text = "Setting OMP_NUM_THREADS environment variable"},
                                         {.text = ")]: begin, time="},
                                         {.text = "[direct] PRIMUS_ARGS"},
                                         {"using world size:", STATES(SETTING_GPUS)},
-                                        {"using world size:", STATES(SETTING_TP), " tensor-model-parallel size:"},
-                                        {"using world size:", STATES(SETTING_PP), " pipeline-model-parallel size:"},
+                                        {"using world size:", STATES(SETTING_TP), "tensor-model-parallel size:"},
+                                        {"using world size:", STATES(SETTING_PP), "pipeline-model-parallel size:"},
                                         {.text = "-- arguments --"},
                                         {" global_batch_size ..", STATES(SETTING_GLOBAL_BATCH)},
                                         {" micro_batch_size ..", STATES(SETTING_MICRO_BATCH)},
@@ -736,13 +738,13 @@ static const StartText START_TEXTS[] = {{.text = "Setting OMP_NUM_THREADS enviro
                                         {" world_size ..", STATES(SETTING_GPUS)},
                                         {.text = "> initializing torch distributed"},
                                         {.text = "time to initialize megatron"},
-                                        {.text = "[before the start of training step]"},
+                                        {"[before the start of training step]", .ends_set_up = true},
                                         {0}};
 
 #define SHARED_BY_BOTH                                                                                                 \
     .step_texts = STEP_TEXTS, .start_texts = START_TEXTS, .end_texts = END_TEXTS, .stop_texts = STOP_TEXTS,            \
-    .error_texts = TORCH_ERROR_TEXTS, .keywords = KEYWORDS, .start = start, .start_whole_log = cvs_start,              \
-    .read_line = read_line, .finish = finish, .read_as_cvs = cvs_read
+    .abort_texts = ABORT_TEXTS, .error_texts = TORCH_ERROR_TEXTS, .keywords = KEYWORDS, .start = start,                \
+    .start_whole_log = cvs_start, .read_line = read_line, .finish = finish, .read_as_cvs = cvs_read
 
 static const Trainer TRAINERS[] = {
     {.name = "megatron-lm",
