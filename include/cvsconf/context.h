@@ -60,10 +60,13 @@ typedef enum cvsconf_option {
     CVSCONF_OPTION_BASELINE,
     CVSCONF_OPTION_RUN_LOGS, /* each call adds a run for calibrating; with any, LOGS is not used for that */
     CVSCONF_OPTION_VALUES,
-    CVSCONF_OPTION_UNSET,       /* each call adds a DOTTED.KEY */
-    CVSCONF_OPTION_ADD_CELL,    /* each call adds a key */
-    CVSCONF_OPTION_REMOVE_CELL, /* each call adds a key */
-    CVSCONF_OPTION_PARTIAL_LOGS /* switch */
+    CVSCONF_OPTION_UNSET,        /* each call adds a DOTTED.KEY */
+    CVSCONF_OPTION_ADD_CELL,     /* each call adds a key */
+    CVSCONF_OPTION_REMOVE_CELL,  /* each call adds a key */
+    CVSCONF_OPTION_PARTIAL_LOGS, /* switch */
+    CVSCONF_OPTION_FROM_NODES,
+    CVSCONF_OPTION_MAX_REGRESSION,
+    CVSCONF_OPTION_REVEAL /* switch */
 } cvsconf_option;
 
 enum { CVSCONF_SINK_COLOR = 1, CVSCONF_SINK_TERMINAL = 2 };

@@ -10,6 +10,11 @@
 /* A list of strings that ends with NULL. */
 #define STRINGS(...) ((const char *const[]){__VA_ARGS__, 0})
 
+typedef struct {
+    const char **items;
+    size_t count;
+} StringList;
+
 #define DIGITS "0123456789"
 #define LOWER_CASE "abcdefghijklmnopqrstuvwxyz"
 #define UPPER_CASE "ABCDEFGHIJKLMNOPQRSTUVWXYZ"

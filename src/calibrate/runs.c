@@ -11,8 +11,8 @@ enum { DEFAULT_MARGIN_PCT = 5 };
 static void list_runs(Calibration *calibration, const Options *options, Text *notices) {
     Arena *arena = notices->arena;
     Map seen = {0};
-    for (size_t i = 0; i < options->run_logs_count; i++) {
-        const char *logs = options->run_logs[i];
+    for (size_t i = 0; i < options->run_logs.count; i++) {
+        const char *logs = options->run_logs.items[i];
         void **first = map_slot(arena, &seen, file_real_path(arena, logs));
         if (*first) {
             text_line(notices, "cvsconf: warning: --logs %s is the same folder as --logs %s; it counts once", logs,
@@ -90,7 +90,7 @@ static void require_same_nodes(Arena *arena, const Calibration *calibration) {
 Calibration calibration_read(const Config *config, const Options *options, Text *notices) {
     Calibration calibration = {.config = config,
                                .format = config->suite->logs,
-                               .margin_pct = options->has_margin ? options->margin_pct : DEFAULT_MARGIN_PCT,
+                               .margin_pct = options->margin.given ? options->margin.value : DEFAULT_MARGIN_PCT,
                                .cell_count = config->sweep->run_count};
     list_runs(&calibration, options, notices);
     measure_runs(notices->arena, &calibration, options);

@@ -6,8 +6,8 @@
 
 bool options_have_changes(const Options *options) {
     return options->gpu || options->nodes || options->cluster_file || options->values_file ||
-           options->assignment_count || options->unset_count || options->added_cell_count ||
-           options->removed_cell_count;
+           options->assignments.count || options->unsets.count || options->added_cells.count ||
+           options->removed_cells.count;
 }
 
 Cluster target_cluster(Arena *arena, const Options *options) {

@@ -122,16 +122,16 @@ static void require_a_running_cell(const CellPlan *plan) {
 
 static void change_cells_of(CellPlan *plan, const Options *options, int64_t nodes) {
     bool used = false;
-    for (size_t i = 0; i < options->removed_cell_count; i++) {
-        if (can_remove(plan, options->removed_cells[i])) {
-            plan_removal(plan, options->removed_cells[i]);
+    for (size_t i = 0; i < options->removed_cells.count; i++) {
+        if (can_remove(plan, options->removed_cells.items[i])) {
+            plan_removal(plan, options->removed_cells.items[i]);
             used = true;
         }
     }
     find_shared_members(plan);
-    for (size_t i = 0; i < options->added_cell_count; i++) {
-        if (can_add(plan, options->added_cells[i])) {
-            plan_addition(plan, options->added_cells[i]);
+    for (size_t i = 0; i < options->added_cells.count; i++) {
+        if (can_add(plan, options->added_cells.items[i])) {
+            plan_addition(plan, options->added_cells.items[i]);
             used = true;
         }
     }
@@ -145,7 +145,7 @@ static void change_cells_of(CellPlan *plan, const Options *options, int64_t node
 }
 
 void change_cells(ConfigDraft *drafts, size_t count, const Options *options, int64_t nodes) {
-    if (options->added_cell_count + options->removed_cell_count == 0)
+    if (options->added_cells.count + options->removed_cells.count == 0)
         return;
     CellPlan *plans = NULL;
     size_t plan_count = 0;
@@ -160,13 +160,13 @@ void change_cells(ConfigDraft *drafts, size_t count, const Options *options, int
             open_owned_thresholds(draft); /* --set may have named another */
         ARENA_PUSH(draft->arena, plans, plan_count, cell_plan_read(draft));
     }
-    for (size_t i = 0; plans && i < options->removed_cell_count; i++) {
-        if (!some_plan(can_remove, plans, plan_count, options->removed_cells[i]))
-            refuse_removal(plans, plan_count, options->removed_cells[i]);
+    for (size_t i = 0; plans && i < options->removed_cells.count; i++) {
+        if (!some_plan(can_remove, plans, plan_count, options->removed_cells.items[i]))
+            refuse_removal(plans, plan_count, options->removed_cells.items[i]);
     }
-    for (size_t i = 0; plans && i < options->added_cell_count; i++) {
-        if (!some_plan(can_add, plans, plan_count, options->added_cells[i]))
-            refuse_addition(plans, options->added_cells[i]);
+    for (size_t i = 0; plans && i < options->added_cells.count; i++) {
+        if (!some_plan(can_add, plans, plan_count, options->added_cells.items[i]))
+            refuse_addition(plans, options->added_cells.items[i]);
     }
     for (size_t i = 0; i < plan_count; i++)
         change_cells_of(&plans[i], options, nodes);

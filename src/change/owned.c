@@ -58,8 +58,8 @@ static _Noreturn void refuse_broken(Arena *arena, const char *path, const char *
 }
 
 static bool may_change_thresholds(const Options *options) {
-    return options->gpu || options->nodes || options->cluster_file || options->added_cell_count ||
-           options->removed_cell_count;
+    return options->gpu || options->nodes || options->cluster_file || options->added_cells.count ||
+           options->removed_cells.count;
 }
 
 void open_owned_thresholds(ConfigDraft *draft) {

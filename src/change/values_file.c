@@ -135,7 +135,7 @@ Settings settings_read(Arena *arena, const Options *options) {
                 ARENA_PUSH(arena, all.items, all.count, in_file.items[i]);
         }
     }
-    add_flags(arena, &all, options->assignments, options->assignment_count, RANK_SET);
-    add_flags(arena, &all, options->unsets, options->unset_count, RANK_UNSET);
+    add_flags(arena, &all, options->assignments.items, options->assignments.count, RANK_SET);
+    add_flags(arena, &all, options->unsets.items, options->unsets.count, RANK_UNSET);
     return all;
 }

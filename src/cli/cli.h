@@ -18,6 +18,7 @@ typedef enum {
     FLAG_GPU,
     FLAG_CLUSTER_FILE,
     FLAG_NODES,
+    FLAG_FROM_NODES,
     FLAG_VALUES,
     FLAG_SET,
     FLAG_UNSET,
@@ -29,6 +30,9 @@ typedef enum {
     FLAG_PARTIAL_LOGS,
     FLAG_MARGIN,
     FLAG_BASELINE,
+    FLAG_MAX_REGRESSION,
+    FLAG_IN_PLACE,
+    FLAG_REVEAL,
     FLAG_GROUP,
     FLAG_WORLD,
     FLAG_RANKS,
@@ -45,7 +49,7 @@ typedef enum {
     FLAG_COUNT
 } FlagId;
 
-#define TAKES(flag) (UINT32_C(1) << FLAG_##flag)
+#define TAKES(flag) (UINT64_C(1) << FLAG_##flag)
 #define TAKES_CHANGES                                                                                                  \
     (TAKES(GPU) | TAKES(NODES) | TAKES(CLUSTER_FILE) | TAKES(VALUES) | TAKES(SET) | TAKES(UNSET) | TAKES(ADD_CELL) |   \
      TAKES(REMOVE_CELL))
@@ -85,7 +89,7 @@ typedef struct {
     const char *operands;
     size_t least, most; /* operands */
     Completion completion;
-    uint32_t flags;
+    uint64_t flags;
     bool several_runs;   /* --logs may be repeated */
     const char *formats; /* with spaces between them */
     const char *summary;

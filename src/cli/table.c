@@ -26,6 +26,8 @@ const Flag FLAGS[FLAG_COUNT] = {
                            "the CVS cluster file: it gives the user, the hosts and their number",
                            .option = CVSCONF_OPTION_CLUSTER_FILE, A_FILE, .alias = "--cluster-file"},
     [FLAG_NODES] = {"--nodes", "N", "the number of nodes", .option = CVSCONF_OPTION_NODES},
+    [FLAG_FROM_NODES] = {"--from-nodes", "N", "the number of nodes that limits without a record were set for",
+                         .option = CVSCONF_OPTION_FROM_NODES},
     [FLAG_SET] = {"--set", "DOTTED.KEY=VALUE", "set a value", .option = CVSCONF_OPTION_SET, .repeats = true},
     [FLAG_VALUES] = {"--values", "FILE", "a JSON object of values to set, nested or with dotted keys",
                      .option = CVSCONF_OPTION_VALUES, A_FILE},
@@ -45,6 +47,11 @@ const Flag FLAGS[FLAG_COUNT] = {
                      .option = CVSCONF_OPTION_MARGIN},
     [FLAG_BASELINE] = {"--baseline", "DIR", "an earlier run's logs, to compare each metric with",
                        .option = CVSCONF_OPTION_BASELINE, A_FOLDER},
+    [FLAG_MAX_REGRESSION] = {"--max-regression", "PERCENT",
+                             "fail a cell that is slower than its baseline by more than this",
+                             .option = CVSCONF_OPTION_MAX_REGRESSION},
+    [FLAG_IN_PLACE] = {"--in-place", NULL, "rewrite the threshold file that each config uses", .option = NO_OPTION},
+    [FLAG_REVEAL] = {"--reveal", NULL, "print secrets, in place of asterisks", .option = CVSCONF_OPTION_REVEAL},
     [FLAG_GROUP] = {"--group", "AXIS", "the axis along which ranks form a group; required", .option = NO_OPTION},
     [FLAG_WORLD] = {"--world", "N", "the number of ranks that the sizes must multiply to",
                     .option = CVSCONF_OPTION_WORLD},
@@ -69,6 +76,6 @@ const Flag FLAGS[FLAG_COUNT] = {
 };
 
 bool command_takes(const Command *command, size_t flag) {
-    const uint32_t flags = command->flags | TAKES(COLOR) | TAKES(HELP) | (command->formats ? TAKES(FORMAT) : 0);
+    const uint64_t flags = command->flags | TAKES(COLOR) | TAKES(HELP) | (command->formats ? TAKES(FORMAT) : 0);
     return flags >> flag & 1;
 }

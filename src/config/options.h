@@ -4,8 +4,14 @@
 
 #include <stdint.h>
 
+#include "base/str.h"
 #include "diag/rule.h"
 #include "model/gpu.h"
+
+typedef struct {
+    bool given;
+    double value;
+} Percentage;
 
 typedef struct {
     const char *user;
@@ -17,19 +23,17 @@ typedef struct {
     bool strict;
     bool force;
     bool host;
-    bool fix, diff, changed;
+    bool fix, diff, changed, reveal;
 
     RuleList ignored;
     const Gpu *gpu;
     const char *values_file;
-    const char **assignments, **unsets, **added_cells, **removed_cells;
-    size_t assignment_count, unset_count, added_cell_count, removed_cell_count;
+    StringList assignments, unsets, added_cells, removed_cells;
+    int64_t from_nodes;                        /* 0 if not given */
     const char *world, *ranks, *gpus_per_node; /* checked with the mesh that they belong to */
     const char *logs;
-    const char **run_logs;
-    size_t run_logs_count;
-    bool has_margin;
-    double margin_pct;
+    StringList run_logs;
+    Percentage margin, max_regression;
     const char *baseline;
     bool partial_logs;
     struct ThresholdFolders *threshold_folders; /* see remember_threshold_folders(); no flag sets it */

@@ -61,9 +61,9 @@ TEST(an_option_frees_its_old_value) {
     assert_int_equal(blocks, before);
     const Options *options = &bench->context->options;
     assert_string_equal(options->user, "ann");
-    assert_int_equal(options->assignment_count, 2);
-    assert_string_equal(options->assignments[0], "a=1");
-    assert_string_equal(options->assignments[1], "b=2");
+    assert_int_equal(options->assignments.count, 2);
+    assert_string_equal(options->assignments.items[0], "a=1");
+    assert_string_equal(options->assignments.items[1], "b=2");
 }
 
 static const char *watched_error(cvsconf_context *context) {
