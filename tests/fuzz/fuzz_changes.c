@@ -19,13 +19,13 @@ static void add_change(Arena *arena, Options *options, char flag, const char *va
     else if (flag == 'N')
         options->nodes = (int64_t)(strtoul(value, NULL, 10) % (LIMIT_NODES + 1));
     else if (flag == 'S')
-        ARENA_PUSH(arena, options->assignments, options->assignments.count, value);
+        ARENA_PUSH(arena, options->assignments.items, options->assignments.count, value);
     else if (flag == 'U')
-        ARENA_PUSH(arena, options->unsets, options->unsets.count, value);
+        ARENA_PUSH(arena, options->unsets.items, options->unsets.count, value);
     else if (flag == 'A')
-        ARENA_PUSH(arena, options->added_cells, options->added_cells.count, value);
+        ARENA_PUSH(arena, options->added_cells.items, options->added_cells.count, value);
     else if (flag == 'R')
-        ARENA_PUSH(arena, options->removed_cells, options->removed_cells.count, value);
+        ARENA_PUSH(arena, options->removed_cells.items, options->removed_cells.count, value);
 }
 
 static void change(Arena *arena, void *data) {
