@@ -36,7 +36,6 @@ typedef struct {
     bool has_baseline;
 } MetricRows;
 
-/* results_page_facts.c */
 Facts config_facts(Arena *arena, const Results *results);
 Facts cell_facts(Arena *arena, const CellResult *cell);
 Facts log_facts(Arena *arena, const CellResult *cell);
@@ -46,10 +45,8 @@ Facts failure_facts(Arena *arena, const Config *config, const Failure *failure);
 /* "Llama 3.1 8B on 2 nodes of 8 MI325X", as far as it is known. */
 const char *config_headline(Arena *arena, const Results *results);
 
-/* results_page_metrics.c */
 MetricRows metric_rows(Arena *arena, const Config *config, const CellResult *cell);
 
-/* results_page_verdicts.c */
 const char *verdict_word(Status status);
 const char *site_outcome(Arena *arena, const SiteResults *site);
 const char *config_outcome(Arena *arena, const ConfigResults *entry);
