@@ -24,7 +24,8 @@ typedef enum cvsconf_status {
     CVSCONF_READ_FAILED,
     CVSCONF_WRITE_FAILED,
     CVSCONF_FILE_EXISTS,
-    CVSCONF_UNSUPPORTED
+    CVSCONF_UNSUPPORTED,
+    CVSCONF_PARTLY_WRITTEN /* a write failed, and the files that the error names could not be put back */
 } cvsconf_status;
 
 typedef enum cvsconf_format {
@@ -74,7 +75,8 @@ enum { CVSCONF_SINK_COLOR = 1, CVSCONF_SINK_TERMINAL = 2 };
 /* A flag that has text for people fitted to so many columns, up to 65535. Without it no line is wrapped. */
 #define CVSCONF_SINK_WIDTH(columns) ((unsigned)(columns) << 16)
 
-/* Where output goes. `write` returns false to end the call with CVSCONF_WRITE_FAILED. */
+/* Where output goes. `write` returns false to end the call with CVSCONF_WRITE_FAILED. A call that has written its files
+ * by then only stops its output, and succeeds. */
 typedef struct cvsconf_sink {
     bool (*write)(void *user, const char *bytes, size_t size);
     void *user;

@@ -113,35 +113,48 @@ static FileChanges sum_up(Arena *arena, OwnedConfigs owned, const Options *optio
     return all;
 }
 
-static void save(Arena *arena, FileChanges changes) {
-    SavedFile *files = arena_array(arena, changes.count, sizeof *files);
-    for (size_t i = 0; i < changes.count; i++) {
-        const Change *change = &changes.items[i];
-        files[i] = (SavedFile){.path = change->path, .content = change->after, .original = change->before};
-    }
-    save_commit(save_prepare(arena, files, changes.count, true));
-}
-
-static void edit(const Command *command, Text *out) {
-    Arena *arena = out->arena;
-    const Paths *paths = command->subject;
-    const Options *options = &command->context->options;
-    check_arguments(arena, paths, options);
+static FileChanges work_out(Arena *arena, const Paths *paths, const Options *options, Text *told) {
     const OwnedConfigs owned = open_owned_configs(arena, options, paths->items, paths->count);
     make_changes(owned.drafts, owned.count, options);
     require_all_can_run(arena, owned);
     place_owned_thresholds(arena, owned);
-    Text notices = text_for_people(arena, &options->notices);
-    Text *reader = options->diff ? &notices : out;
-    Text told = text_held_for(reader);
-    const FileChanges changes = sum_up(arena, owned, options, &told);
-    for (size_t i = 0; options->diff && i < changes.count; i++)
+    return sum_up(arena, owned, options, told);
+}
+
+static void print_patch(const Paths *paths, const Options *options, Text *out) {
+    Text notices = text_for_people(out->arena, &options->notices);
+    Text told = text_held_for(&notices);
+    const FileChanges changes = work_out(out->arena, paths, options, &told);
+    for (size_t i = 0; i < changes.count; i++)
         write_patch(&changes.items[i], out);
     text_flush(out);
-    if (!options->diff && changes.count > 0)
-        save(arena, changes);
-    text_release(&told, reader);
-    text_flush(reader);
+    text_release(&told, &notices);
+}
+
+static void edit_in_place(const Paths *paths, const Options *options, Text *out) {
+    Arena *arena = out->arena;
+    Lock *lock = save_lock(arena, paths->items, paths->count, &options->notices);
+    Text told;
+    FileChanges changes;
+    SavedFile *files;
+    do {
+        told = text_held_for(out);
+        changes = work_out(arena, paths, options, &told);
+        files = arena_array(arena, changes.count, sizeof *files);
+        for (size_t i = 0; i < changes.count; i++) {
+            const Change *change = &changes.items[i];
+            files[i] = (SavedFile){.path = change->path, .content = change->after, .original = change->before};
+        }
+    } while (!save_lock_covers(lock, files, changes.count));
+    const Save save = save_prepare(lock, files, changes.count, true);
+    save_commit(save);
+    save_tell(save, &told, out);
+}
+
+static void edit(const Command *command, Text *out) {
+    const Options *options = &command->context->options;
+    check_arguments(out->arena, command->subject, options);
+    (options->diff ? print_patch : edit_in_place)(command->subject, options, out);
 }
 
 cvsconf_status cvsconf_edit(cvsconf_context *context, const char *const *paths, size_t count,

@@ -7,7 +7,7 @@ static void migrate(const Command *command, Text *out) {
     if (!operands->count || !command->path[0])
         arena_fail(out->arena, CVSCONF_BAD_ARGUMENT, "migrate needs a path to read and a folder to write to");
     api_require_paths(out->arena, operands->items, operands->count);
-    migrate_configs(operands->items, operands->count, command->path, command->context->options.force, out);
+    migrate_configs(operands->items, operands->count, command->path, &command->context->options, out);
 }
 
 cvsconf_status cvsconf_migrate(cvsconf_context *context, const char *const *paths, size_t count, const char *folder,

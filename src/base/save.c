@@ -1,3 +1,4 @@
+#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): for F_OFD_SETLK */
 #include "base/save.h"
 
 #include <errno.h>
@@ -17,6 +18,19 @@
 
 #define CHANGED_MEANWHILE "it has changed since it was read, so run the command again"
 
+enum { WAIT_NOTICE_MILLISECONDS = 2000, MAX_WAIT_SECONDS = 60, MAX_PAUSE_MILLISECONDS = 16 };
+
+/* A lock is on the name of a place. Each name stands for two bytes of the root folder, found by its hash: one says that
+ * the place is locked, and the other that something below it is. So any number of folders needs one descriptor and no
+ * lock file, a folder need not exist or be writable, and its own file system need not have locks. The locks are those
+ * of an open file, which keep threads apart too. */
+struct Lock {
+    Arena *arena;
+    const cvsconf_sink *notices;
+    int fd;
+    char *scope; /* "/a/b/" for all that is below that folder, or "/a/b/." for its own files; NULL at first */
+};
+
 /* One file on its way. Everything is allocated before the first change on disk, so only a system call can fail. */
 typedef struct Step {
     const SavedFile *file;
@@ -30,6 +44,104 @@ typedef struct Step {
     Bytes old_content; /* no bytes if it could not be read */
     bool exists, drafted, backed_up, placed, changed_meanwhile;
 } Step;
+
+static void unlock(const Lock *lock) {
+    (void)fcntl(lock->fd, F_OFD_SETLK, &(struct flock){.l_type = F_UNLCK});
+}
+
+/* Closing alone would leave the lock to a child that the host program has forked. */
+static void release_lock(void *data) {
+    const Lock *lock = data;
+    unlock(lock);
+    close(lock->fd);
+}
+
+/* A folder takes only shared locks, so a call sets its own and then looks for another's. Of two calls at once, at least
+ * one sees the other. Where the system refuses locks, none is seen, and has_no_other_writer() is the guard. */
+static bool try_lock(const Lock *lock) {
+    const size_t length = strlen(lock->scope);
+    for (size_t end = 1; end <= length; end++) {
+        const bool whole = end == length;
+        if (!whole && lock->scope[end - 1] != '/')
+            continue;
+        const off_t locked = (off_t)(hash_bytes(lock->scope, end) % (INT32_MAX / 2)) * 2, below = locked + 1;
+        struct flock own = {.l_type = F_RDLCK, .l_start = whole ? locked : below, .l_len = 1};
+        struct flock other = {.l_type = F_WRLCK, .l_start = locked, .l_len = whole ? 2 : 1};
+        if (fcntl(lock->fd, F_OFD_SETLK, &own) == 0 && fcntl(lock->fd, F_OFD_GETLK, &other) == 0 &&
+            other.l_type != F_UNLCK)
+            return false;
+    }
+    return true;
+}
+
+/* No call holds a lock while it waits, so there is no deadlock. The pauses differ, so that two do not meet again. */
+static void take_lock(const Lock *lock) {
+    const char *folder = path_normal(lock->arena, lock->scope);
+    unlock(lock);
+    for (long waited = 0; !try_lock(lock);) {
+        unlock(lock);
+        if (waited >= MAX_WAIT_SECONDS * 1000)
+            arena_fail(lock->arena, CVSCONF_WRITE_FAILED,
+                       "another cvsconf has kept files in %s locked for %d seconds; nothing was written", folder,
+                       MAX_WAIT_SECONDS);
+        const long pause = 1 + (long)(hash_new_seed() / 2 % MAX_PAUSE_MILLISECONDS);
+        if (waited < WAIT_NOTICE_MILLISECONDS && waited + pause >= WAIT_NOTICE_MILLISECONDS) {
+            Text notice = text_for_people(lock->arena, lock->notices);
+            text_line(&notice, "cvsconf: waiting for another cvsconf, which is changing files in %s", folder);
+            text_flush(&notice);
+        }
+        (void)nanosleep(&(struct timespec){.tv_nsec = pause * 1000 * 1000}, NULL);
+        waited += pause;
+    }
+}
+
+/* Makes the scope the least that also has `name` in `folder`. Returns whether it grew. */
+static bool add_to_scope(Lock *lock, const char *folder, const char *name) {
+    const char *real = file_resolved_path(lock->arena, folder);
+    char *added = str_concat(lock->arena, real, str_ends(real, "/") ? "" : "/", name), *scope = lock->scope;
+    if (!scope) {
+        lock->scope = added;
+        return true;
+    }
+    size_t shared = 0;
+    for (size_t i = 0; scope[i] && scope[i] == added[i]; i++)
+        shared = scope[i] == '/' ? i + 1 : shared;
+    const bool grows = scope[shared] && !str_equal(scope, added);
+    if (grows)
+        scope[shared] = '\0';
+    return grows;
+}
+
+/* A link's own folder counts too, since threshold_json is relative to it. */
+static bool add_file_to_scope(Lock *lock, const char *path) {
+    const bool grew = add_to_scope(lock, path_folder(lock->arena, path), ".");
+    return add_to_scope(lock, path_folder(lock->arena, file_real_path(lock->arena, path)), ".") || grew;
+}
+
+Lock *save_lock(Arena *arena, const char *const *paths, size_t count, const cvsconf_sink *notices) {
+    Lock *lock = arena_alloc(arena, sizeof *lock);
+    void **held = arena_defer(arena, release_lock);
+    *lock = (Lock){arena, notices, open("/", O_RDONLY | O_DIRECTORY | O_CLOEXEC), NULL};
+    *held = lock->fd >= 0 ? lock : NULL;
+    for (size_t i = 0; i < count; i++) {
+        if (file_is_folder(paths[i]))
+            add_to_scope(lock, paths[i], "");
+        else
+            add_file_to_scope(lock, paths[i]);
+    }
+    if (count > 0)
+        take_lock(lock);
+    return lock;
+}
+
+bool save_lock_covers(Lock *lock, const SavedFile *files, size_t count) {
+    bool grew = false;
+    for (size_t i = 0; i < count; i++)
+        grew |= add_file_to_scope(lock, files[i].path);
+    if (grew)
+        take_lock(lock);
+    return !grew;
+}
 
 static _Noreturn void fail_to_write(Arena *arena, const char *path, const char *reason) {
     arena_fail(arena, CVSCONF_WRITE_FAILED, "cannot write %s: %s; nothing was changed", path, reason);
@@ -147,29 +259,40 @@ static bool back_up(Step *step) {
            (step->old_content.bytes && write_new(step, step->backup, step->old_content, &step->backed_up));
 }
 
-/* The bytes are compared, since a time stamp can be too coarse to show a change. */
-static bool is_as_read(Step *step) {
-    if (!step->old_content.bytes)
-        return true;
-    const int fd = open(step->target, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-    step->changed_meanwhile = fd < 0 && errno == ENOENT;
+/* The bytes are compared, since a time stamp can be too coarse to show a change. `differs` stays false if the file
+ * cannot be read. */
+static bool holds(const char *path, Bytes content, bool *differs) {
+    const int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    *differs = fd < 0 && errno == ENOENT;
     if (fd < 0)
         return false;
     char block[4096];
     ssize_t got = 1;
-    for (Bytes rest = step->old_content; !step->changed_meanwhile && (got > 0 || (got < 0 && errno == EINTR));) {
+    for (Bytes rest = content; !*differs && (got > 0 || (got < 0 && errno == EINTR));) {
         got = read(fd, block, sizeof block);
         if (got < 0)
             continue;
         const size_t size = (size_t)got;
-        step->changed_meanwhile = size ? size > rest.size || memcmp(block, rest.bytes, size) != 0 : rest.size > 0;
-        if (!step->changed_meanwhile)
+        *differs = size ? size > rest.size || memcmp(block, rest.bytes, size) != 0 : rest.size > 0;
+        if (!*differs)
             rest = (Bytes){rest.bytes + size, rest.size - size};
     }
     const int code = errno;
     close(fd);
     errno = code;
-    return got == 0 && !step->changed_meanwhile;
+    return got == 0 && !*differs;
+}
+
+static bool is_as_read(Step *step) {
+    return !step->old_content.bytes || holds(step->target, step->old_content, &step->changed_meanwhile);
+}
+
+/* The lock does not reach another machine or container. But a call there has linked a backup to the file too, or else
+ * will see this one's, so no two go on to replace it. */
+static bool has_no_other_writer(Step *step) {
+    struct stat now;
+    step->changed_meanwhile = step->exists && stat(step->target, &now) == 0 && now.st_nlink > 2;
+    return !step->changed_meanwhile && is_as_read(step);
 }
 
 /* link() refuses a file that appeared since the plan was made; rename() is for file systems that have no links. */
@@ -182,11 +305,18 @@ static bool place(Step *step) {
     return step->placed;
 }
 
+/* A file that another program has written since is left as it is. */
+static bool take_back(const Step *step) {
+    bool differs;
+    return holds(step->target, step->file->content, &differs) &&
+           (step->exists ? rename(step->backup, step->target) : unlink(step->target)) == 0;
+}
+
 /* Returns false if the step was to be undone, and could not be. */
 static bool tidy(Step *step, bool undo) {
     if (step->drafted)
         unlink(step->draft);
-    if (undo && step->placed && (step->exists ? rename(step->backup, step->target) : unlink(step->target)) != 0)
+    if (undo && step->placed && !take_back(step))
         return false;
     if (step->backed_up)
         unlink(step->backup);
@@ -208,19 +338,20 @@ static const char *cause_of(Arena *arena, const Step *failed, int code) {
 }
 
 static _Noreturn void fail_half_way(const Save *save, const Step *failed, int code) {
-    Text left = text_new(save->arena);
+    Arena *arena = save->lock->arena;
+    Text left = text_new(arena);
     for (const Step *step = save->steps; step < save->steps + save->count; step++) {
         if (step->placed)
             text_printf(&left, "; %s is written%s%s", step->file->path, step->exists ? ", and its old text is in " : "",
                         step->exists ? step->backup : "");
     }
-    arena_fail(save->arena, CVSCONF_WRITE_FAILED, "cannot write %s: %s, and cannot undo the rest%s", failed->file->path,
-               cause_of(save->arena, failed, code), text_string(&left));
+    arena_fail(arena, CVSCONF_PARTLY_WRITTEN, "cannot write %s: %s, and cannot undo the rest%s", failed->file->path,
+               cause_of(arena, failed, code), text_string(&left));
 }
 
 /* Signals wait until the files are all in place or all gone, so that Ctrl-C leaves no half of a set. */
 void save_commit(Save save) {
-    static bool (*const phases[])(Step *) = {write_draft, back_up, place};
+    static bool (*const phases[])(Step *) = {write_draft, back_up, has_no_other_writer, place};
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &before);
@@ -234,11 +365,25 @@ void save_commit(Save save) {
         step->placed = !tidy(step, failed);
         undone &= !step->placed;
     }
+    unlock(save.lock);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (failed && !undone)
         fail_half_way(&save, failed, code);
     if (failed)
-        fail_to_write(save.arena, failed->file->path, cause_of(save.arena, failed, code));
+        fail_to_write(save.lock->arena, failed->file->path, cause_of(save.lock->arena, failed, code));
+}
+
+static void release_text(Arena *arena, void *data) {
+    (void)arena;
+    Text **texts = (Text **)data;
+    text_release(texts[0], texts[1]);
+}
+
+void save_tell(Save save, Text *told, Text *out) {
+    if (save.count > 0)
+        (void)arena_try(told->arena, release_text, (Text *[]){told, out});
+    else
+        text_release(told, out);
 }
 
 static bool same_bytes(Bytes a, Bytes b) {
@@ -259,8 +404,10 @@ static const SavedFile *first_with_target(Arena *arena, Map *targets, SavedFile 
     return first;
 }
 
-Save save_prepare(Arena *arena, SavedFile *files, size_t count, bool replace) {
-    Save save = {arena, arena_array(arena, count, sizeof(Step)), 0};
+Save save_prepare(Lock *lock, SavedFile *files, size_t count, bool replace) {
+    Arena *arena = lock->arena;
+    (void)save_lock_covers(lock, files, count);
+    Save save = {lock, arena_array(arena, count, sizeof(Step)), 0};
     Map targets = {0};
     for (size_t i = 0; i < count; i++) {
         SavedFile *file = &files[i];

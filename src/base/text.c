@@ -41,9 +41,9 @@ void text_mark(Text *text, WrapMark mark) {
 
 void text_flush(Text *text) {
     const size_t size = text->size;
-    text->size = 0;
-    if (size == 0)
+    if (size == 0 || !text->sink.write)
         return;
+    text->size = 0;
     text->bytes[size] = '\0';
     if (text->for_people ? !write_for_people(&text->sink, text->bytes, size)
                          : !text->sink.write(text->sink.user, text->bytes, size))

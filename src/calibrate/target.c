@@ -58,10 +58,10 @@ void calibration_save(const Calibration *calibration, const char *path, bool for
     const Source *read = calibration->config->sources[SOURCE_THRESHOLDS];
     if (read && !read->too_large && file_is_same(path, read->path))
         saved.original = read->stored;
-    const Save save = save_prepare(arena, &saved, 1, force);
+    const Save save = save_prepare(save_lock(arena, NULL, 0, &notices->sink), &saved, 1, force);
     Text told = text_held_for(notices);
     text_line(&told, saved.unchanged ? "kept %s, which is the same" : "wrote %s", path);
     say_what_the_config_needs(calibration->config, path, &told);
     save_commit(save);
-    text_release(&told, notices);
+    save_tell(save, &told, notices);
 }

@@ -55,9 +55,11 @@ static void add_files_of(Copy *copy, const ConfigDraft *draft) {
 }
 
 static Save prepare(const Copy *copy) {
+    Lock *lock = save_lock(copy->arena, NULL, 0, &copy->options->notices);
+    (void)save_lock_covers(lock, copy->files, copy->file_count);
     for (size_t i = copy->file_count; !copy->options->force && i-- > 0;)
         refuse_to_discard(copy->arena, copy->files[i].path, copy->files[i].content);
-    return save_prepare(copy->arena, copy->files, copy->file_count, copy->options->force);
+    return save_prepare(lock, copy->files, copy->file_count, copy->options->force);
 }
 
 static void tell_written(const SavedFile *files, size_t count, Text *out) {
@@ -93,7 +95,7 @@ static void write_copy(const Copy *copy, Text *out) {
     Text told = text_held_for(out);
     tell_copy(copy, &told);
     save_commit(save);
-    text_release(&told, out);
+    save_tell(save, &told, out);
 }
 
 static void refuse_standard_output(Arena *arena, const char *destination) {

@@ -6,7 +6,8 @@ static int run(Call *call) {
         return usage_error(call->command, "migrate needs --output DIR, a folder for the new files");
     const cvsconf_status status =
         cvsconf_migrate(call->context, call->operands, call->operand_count, output, &call->out);
-    return conclude(call, status) == EXIT_DONE ? EXIT_DONE : EXIT_TROUBLE;
+    const int exit_status = conclude(call, status);
+    return status == CVSCONF_BAD_INPUT ? EXIT_TROUBLE : exit_status;
 }
 
 const Command MIGRATE_COMMAND = {

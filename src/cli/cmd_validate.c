@@ -4,7 +4,8 @@ static int run(Call *call) {
     bool valid = false;
     const cvsconf_status status =
         cvsconf_validate(call->context, call->operands, call->operand_count, call->format, &call->out, &valid);
-    return status == CVSCONF_OK && !valid ? EXIT_FAULTS : conclude(call, status);
+    const int exit_status = conclude(call, status);
+    return status == CVSCONF_OK && !valid ? EXIT_FAULTS : exit_status;
 }
 
 const Command VALIDATE_COMMAND = {

@@ -78,13 +78,17 @@ int usage_error(const Command *command, const char *format, ...) {
 }
 
 int conclude(const Call *call, cvsconf_status status) {
-    if (status == CVSCONF_OK)
-        return EXIT_DONE;
     const int error = call->streams[0].error;
     /* A reader that has seen enough, as `head` does, needs no message. */
-    if (error != EPIPE)
-        print_error(cvsconf_error(call->context), error ? strerror(error) : "");
-    return status == CVSCONF_BAD_INPUT ? EXIT_FAULTS : EXIT_TROUBLE;
+    if (error && error != EPIPE)
+        print_error(status == CVSCONF_WRITE_FAILED ? "cannot write the output"
+                                                   : "the files are written, but the report on them is lost",
+                    strerror(error));
+    if (status == CVSCONF_OK)
+        return EXIT_DONE;
+    if (!error || status != CVSCONF_WRITE_FAILED)
+        print_error(cvsconf_error(call->context), "");
+    return status == CVSCONF_BAD_INPUT || status == CVSCONF_PARTLY_WRITTEN ? EXIT_FAULTS : EXIT_TROUBLE;
 }
 
 cvsconf_status load_operand(const Call *call, cvsconf_config **config) {

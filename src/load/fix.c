@@ -103,5 +103,5 @@ void fixes_save(Arena *arena, const Fixes *fixes) {
         if (change->path)
             files[count++] = (SavedFile){.path = change->path, .content = change->after, .original = change->before};
     }
-    save_commit(save_prepare(arena, files, count, true));
+    save_commit(save_prepare(save_lock(arena, NULL, 0, NULL), files, count, true));
 }

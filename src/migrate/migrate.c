@@ -253,7 +253,7 @@ static void summarise(Work *work) {
                      str_concat(work->arena, "cvsconf validate ", folder, ""));
 }
 
-void migrate_configs(const char *const *paths, size_t count, const char *folder, bool force, Text *out) {
+void migrate_configs(const char *const *paths, size_t count, const char *folder, const Options *options, Text *out) {
     Work work = {.arena = out->arena, .folder = folder, .report = text_held_for(out)};
     for (size_t i = 0; i < count; i++)
         visit_operand(&work, paths[i]);
@@ -267,7 +267,8 @@ void migrate_configs(const char *const *paths, size_t count, const char *folder,
     }
     refuse_to_touch_originals(&work);
     summarise(&work);
-    if (work.file_count)
-        save_commit(save_prepare(work.arena, work.files, work.file_count, force));
-    text_release(&work.report, out);
+    Lock *lock = save_lock(work.arena, NULL, 0, &options->notices);
+    const Save save = save_prepare(lock, work.files, work.file_count, options->force);
+    save_commit(save);
+    save_tell(save, &work.report, out);
 }

@@ -40,7 +40,7 @@ class OutputTest(HardshipTest):
 
     def test_a_copy_is_whole_though_its_summary_is_lost(self):
         with open("/dev/full", "wb") as full:
-            self.launch("copy", TEMPLATE, "-o", "blind", status=2, stdout=full)
+            self.launch("copy", TEMPLATE, "-o", "blind", status=0, stdout=full)
         self.launch("copy", TEMPLATE, "-o", "seen", status=0)
         blind, seen = ({p.name: p.read_bytes() for p in (self.folder / name).iterdir()} for name in ("blind", "seen"))
         self.assertEqual(blind, seen)

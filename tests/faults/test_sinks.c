@@ -1,4 +1,5 @@
-/* The caller's sink refuses each of a job's writes in turn. */
+/* The caller's sink refuses each of a job's writes in turn. A job that writes files tells of them afterwards, and
+ * then must not fail. */
 #include "disk.h"
 
 TEST(each_write_is_refused) {
@@ -9,12 +10,11 @@ TEST(each_write_is_refused) {
     for (size_t refused = 1; refused <= course.outcome->writes; refused++) {
         outcome.refused_write = refused;
         job_run(course.job, &outcome);
-        assert_int_equal(outcome.status, CVSCONF_WRITE_FAILED);
-        assert_contains(outcome.error, "write");
+        assert_int_equal(outcome.status, course.job->destination ? CVSCONF_OK : CVSCONF_WRITE_FAILED);
+        assert_contains(outcome.error, course.job->destination ? "" : "write");
         assert_int_equal(outcome.writes, refused);
         assert_int_equal(count_descriptors(), descriptors);
-        const char *state = disk_state(arena);
-        assert_true(str_equal(state, course.before) || str_equal(state, course.after));
+        assert_string_equal(disk_state(arena), course.after);
         job_reset(course.job);
     }
 }

@@ -29,12 +29,12 @@ TEST(replacing_keeps_the_mode_and_the_link) {
     write_file(arena, "real", bytes_of("old"));
     assert_true(chmod("real", 0640) == 0 && symlink("real", "link") == 0);
     SavedFile file = {.path = "link", .content = bytes_of("new")};
-    save_commit(save_prepare(arena, &file, 1, true));
+    save_commit(save_prepare(save_lock(arena, NULL, 0, NULL), &file, 1, true));
     assert_string_equal(read_file(arena, "real").bytes, "new");
     struct stat status;
     assert_true(stat("real", &status) == 0 && (status.st_mode & 0777) == 0640);
     assert_false(file.unchanged);
-    save_commit(save_prepare(arena, &file, 1, false));
+    save_commit(save_prepare(save_lock(arena, NULL, 0, NULL), &file, 1, false));
     assert_true(file.unchanged);
     assert_int_equal(folder_read(arena, "").count, 2);
 }
@@ -45,7 +45,7 @@ static void commit(Arena *arena, void *save) {
 }
 
 static void save_two(Arena *arena, void *files) {
-    save_commit(save_prepare(arena, files, 2, true));
+    save_commit(save_prepare(save_lock(arena, NULL, 0, NULL), files, 2, true));
 }
 
 TEST(a_file_that_changed_since_it_was_read_stops_the_whole_set) {
@@ -55,7 +55,7 @@ TEST(a_file_that_changed_since_it_was_read_stops_the_whole_set) {
         write_file(arena, "b", bytes_of("old"));
         SavedFile files[] = {{.path = "a", .content = bytes_of("new"), .original = bytes_of("old")},
                              {.path = "b", .content = bytes_of("new"), .original = bytes_of("old")}};
-        Save save = save_prepare(arena, files, 2, true);
+        Save save = save_prepare(save_lock(arena, NULL, 0, NULL), files, 2, true);
         write_file(arena, "b", bytes_of(edits[i]));
         assert_int_equal(arena_try(arena, commit, &save), CVSCONF_WRITE_FAILED);
         assert_contains(arena_failure(arena), "changed since it was read");
