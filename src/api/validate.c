@@ -14,12 +14,14 @@ typedef struct {
     const cvsconf_sink *sink;
     bool valid;
 
+    Options options; /* of one pass over the paths */
     Text out, notices;
     Report report;
     Map patched; /* the new text of each file that the patch has already */
     SharedThresholds *shared;
+    FileSet fixed;
+    Save save;
     size_t failures;
-    cvsconf_status failure;
 } Validation;
 
 static void tell(Validation *validation, const char *message) {
@@ -62,48 +64,30 @@ static const char *changed_files(Arena *arena, const Fixes *fixes) {
     return word_list(arena, names, "and");
 }
 
-static void list_fixed(const Fixes *fixes, Text *out) {
+static void tell_fixed(Arena *arena, const Fixes *fixes, Text *out) {
+    text_line(out, "cvsconf: fixed %zu finding%s in %s", fixes->finding_count, plural(fixes->finding_count),
+              changed_files(arena, fixes));
     for (size_t i = 0; i < fixes->finding_count && i < MOST_FIXES_LISTED; i++)
         text_line(out, "  %s", fixes->listed[i]);
     if (fixes->finding_count > MOST_FIXES_LISTED)
         text_line(out, "  and %zu more", fixes->finding_count - MOST_FIXES_LISTED);
 }
 
-static void save(Arena *arena, void *fixes) {
-    fixes_save(arena, fixes);
-}
-
-/* Returns whether the files are now as `fixes` has them. One that cannot be written does not stop the others. */
-static bool save_fixes(Validation *validation, Arena *arena, Fixes *fixes) {
-    Text told = text_held_for(&validation->notices);
-    text_line(&told, "cvsconf: fixed %zu finding%s in %s", fixes->finding_count, plural(fixes->finding_count),
-              changed_files(arena, fixes));
-    list_fixed(fixes, &told);
-    text_flush(&validation->out);
-    const cvsconf_status status = arena_try(arena, save, fixes);
-    if (status == CVSCONF_NO_MEMORY)
-        arena_exhausted(arena);
-    if (status != CVSCONF_OK) {
-        validation->failure = status;
-        note_failure(&validation->visitor, NULL, arena_failure(arena));
-        return false;
-    }
-    text_release(&told, &validation->notices);
-    return true;
-}
-
 static void check_config(Visitor *visitor, Arena *arena, const Load *load, const Config *config) {
     Validation *validation = (Validation *)visitor;
-    Options *options = &validation->context->options;
+    Options *options = &validation->options;
     config = without_harmful_fixes(validation->shared, arena, config);
     if ((options->fix || options->diff) && config->findings.fixable > 0) {
         Load again = *load;
         again.shared = validation->shared;
-        Fixes fixes = apply_fixes(arena, options, again, config);
-        if (options->diff)
+        const Fixes fixes = apply_fixes(arena, options, again, config);
+        if (options->diff) {
             add_to_patch(validation, &fixes);
-        const bool saved = !options->diff && save_fixes(validation, arena, &fixes);
-        config = saved ? fixes.config : config_before_fixes(options, again, &fixes);
+        } else {
+            keep_fixes(validation->out.arena, &validation->fixed, &fixes);
+            tell_fixed(arena, &fixes, &validation->notices);
+        }
+        config = options->diff ? config_before_fixes(options, again, &fixes) : fixes.config;
     }
     report_add(&validation->report, config);
 }
@@ -120,20 +104,68 @@ static void check_arguments(Arena *arena, const Validation *validation) {
     }
 }
 
-static void validate(Arena *arena, void *data) {
-    Validation *validation = data;
-    Options *options = &validation->context->options;
-    check_arguments(arena, validation);
-    validation->out = text_for_people(arena, validation->sink);
-    validation->notices = text_for_people(arena, &options->notices);
+/* With `fix`, the fixes are only kept in memory, and the report is held until they are saved. */
+static void check_all(Arena *arena, Validation *validation, bool fix) {
+    Options *options = &validation->options;
+    *options = validation->context->options;
+    options->fix = fix;
+    options->unsaved = fix ? &validation->fixed : NULL;
+    validation->fixed = (FileSet){0};
+    validation->failures = 0;
+    const Text out = text_for_people(arena, validation->sink), notices = text_for_people(arena, &options->notices);
+    validation->out = fix ? text_held_for(&out) : out;
+    validation->notices = fix ? text_held_for(&notices) : notices;
     validation->report = report_begin(options->diff ? &validation->notices : &validation->out, validation->format);
     validation->shared = shared_thresholds_new(arena, options, validation->paths, validation->count);
     visit_configs(arena, options, validation->paths, validation->count, &validation->visitor);
     text_flush(&validation->out);
     report_end(&validation->report, validation->failures == 0);
+}
+
+static void require_all_read(Arena *arena, const Validation *validation) {
     if (validation->failures > 0)
-        arena_fail(arena, validation->failure, "%zu path%s could not be %s", validation->failures,
-                   plural(validation->failures), validation->failure == CVSCONF_READ_FAILED ? "checked" : "fixed");
+        arena_fail(arena, CVSCONF_READ_FAILED, "%zu path%s could not be checked%s", validation->failures,
+                   plural(validation->failures), validation->context->options.fix ? ", so nothing was fixed" : "");
+}
+
+static void save_fixes(Arena *arena, void *data) {
+    Validation *validation = data;
+    const FileSet *fixed = &validation->fixed;
+    Lock *lock = save_lock(arena, validation->paths, validation->count, &validation->context->options.notices);
+    do {
+        check_all(arena, validation, true);
+        require_all_read(arena, validation);
+    } while (!save_lock_covers(lock, fixed->files, fixed->count));
+    validation->save = save_prepare(lock, fixed->files, fixed->count, true);
+    save_commit(validation->save);
+}
+
+/* If not all can be fixed, none is, and the report is of the files as they stand. */
+static void fix_all(Arena *arena, Validation *validation) {
+    Arena *attempt = arena_child(arena);
+    const cvsconf_status status = arena_try(attempt, save_fixes, validation);
+    if (status == CVSCONF_OK) {
+        Text notices = text_for_people(arena, &validation->options.notices),
+             out = text_to_sink(arena, validation->sink);
+        save_tell(validation->save, &validation->notices, &notices);
+        save_tell(validation->save, &validation->out, &out);
+        return;
+    }
+    const char *failure = arena_string(arena, arena_failure(attempt));
+    arena_clear(attempt);
+    if (status == CVSCONF_READ_FAILED || status == CVSCONF_WRITE_FAILED)
+        check_all(arena, validation, false);
+    arena_fail(arena, status, "%s", failure);
+}
+
+static void validate(Arena *arena, void *data) {
+    Validation *validation = data;
+    check_arguments(arena, validation);
+    if (validation->context->options.fix)
+        fix_all(arena, validation);
+    else
+        check_all(arena, validation, false);
+    require_all_read(arena, validation);
     validation->valid = validation->report.invalid == 0;
 }
 
@@ -144,8 +176,7 @@ cvsconf_status cvsconf_validate(cvsconf_context *context, const char *const *pat
                              .paths = paths,
                              .count = count,
                              .format = format,
-                             .sink = sink,
-                             .failure = CVSCONF_READ_FAILED};
+                             .sink = sink};
     const cvsconf_status status = api_run(context, validate, &validation, false);
     if (valid)
         *valid = validation.valid;

@@ -12,7 +12,6 @@
 #include <unistd.h>
 
 #include "base/attributes.h"
-#include "base/map.h"
 #include "base/path.h"
 #include "base/str.h"
 
@@ -44,6 +43,27 @@ typedef struct Step {
     Bytes old_content; /* no bytes if it could not be read */
     bool exists, drafted, backed_up, placed, changed_meanwhile;
 } Step;
+
+static Bytes copy_of(Arena *arena, Bytes text) {
+    return (Bytes){text.bytes ? arena_copy(arena, text.bytes, text.size) : NULL, text.size};
+}
+
+void file_set_put(Arena *arena, FileSet *set, SavedFile file) {
+    void **slot = map_slot(arena, &set->indexes, file_real_path(arena, file.path));
+    size_t *index = *slot;
+    if (!index) {
+        *slot = index = arena_alloc(arena, sizeof *index);
+        *index = set->count;
+        const SavedFile added = {arena_string(arena, file.path), .original = copy_of(arena, file.original)};
+        ARENA_PUSH(arena, set->files, set->count, added);
+    }
+    set->files[*index].content = copy_of(arena, file.content);
+}
+
+FileRead file_set_read(Arena *arena, const FileSet *set, const char *path) {
+    const size_t *index = set && set->count ? map_get(&set->indexes, file_real_path(arena, path)) : NULL;
+    return index ? (FileRead){.content = set->files[*index].content} : file_read(arena, path);
+}
 
 static void unlock(const Lock *lock) {
     (void)fcntl(lock->fd, F_OFD_SETLK, &(struct flock){.l_type = F_UNLCK});

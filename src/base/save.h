@@ -13,6 +13,7 @@
 #define CVSCONF_BASE_SAVE_H
 
 #include "base/file.h"
+#include "base/map.h"
 
 typedef struct {
     const char *path;
@@ -20,6 +21,19 @@ typedef struct {
     Bytes original; /* if `content` was made from this file, the bytes that were read: others are never replaced */
     bool unchanged; /* set by save_prepare(): the file already held these bytes */
 } SavedFile;
+
+/* Files that are changed in steps, and saved together. A zeroed set is empty. */
+typedef struct FileSet {
+    SavedFile *files;
+    size_t count;
+    Map indexes; /* by real path */
+} FileSet;
+
+/* Adds a copy of `file`. One that the set has already gets the new content, and keeps its place and its original. */
+void file_set_put(Arena *arena, FileSet *set, SavedFile file);
+
+/* Reads a file as it will be once `set`, which may be NULL, is saved. */
+FileRead file_set_read(Arena *arena, const FileSet *set, const char *path);
 
 typedef struct Lock Lock;
 

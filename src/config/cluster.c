@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "base/quote.h"
+#include "base/save.h"
 #include "base/str.h"
 #include "config/cluster_fields.h"
 #include "config/config.h"
@@ -134,7 +135,9 @@ void cluster_load(Config *config) {
     if (!path)
         return;
     FileRead file = config->given[SOURCE_CLUSTER].file;
-    if (!file.content.bytes)
+    if (!file.content.bytes && config->options->unsaved)
+        file = file_set_read(config->arena, config->options->unsaved, path);
+    if (!file.content.bytes || file.fault)
         file = cluster_read(config->arena, path);
     config_set_source(config, SOURCE_CLUSTER, path, file);
     const JsonNode *root = document_parse(config->diag, config->sources[SOURCE_CLUSTER]);

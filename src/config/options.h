@@ -37,6 +37,7 @@ typedef struct {
     const char *baseline;
     bool partial_logs;
     struct ThresholdFolders *threshold_folders; /* see remember_threshold_folders(); no flag sets it */
+    const struct FileSet *unsaved;              /* what --fix has changed so far, which is read in place of the disk */
     cvsconf_sink notices;
     char login[256]; /* from the password database, which is slow to ask: once is enough */
 } Options;

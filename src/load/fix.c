@@ -1,6 +1,5 @@
 #include "load/fix.h"
 
-#include "base/save.h"
 #include "edit/splice.h"
 
 /* One fix can bring the next fault to light, as when a key is both single-quoted and misspelt. And in a file
@@ -95,13 +94,10 @@ const Config *config_before_fixes(Options *options, Load load, const Fixes *fixe
     return without_harmful_fixes(load.shared, loaded, load_config(loaded, options, &load));
 }
 
-void fixes_save(Arena *arena, const Fixes *fixes) {
-    SavedFile files[SOURCE_ROLES];
-    size_t count = 0;
+void keep_fixes(Arena *arena, FileSet *set, const Fixes *fixes) {
     for (size_t role = SOURCE_ROLES; role-- > 0;) {
         const Change *change = &fixes->changes[role];
         if (change->path)
-            files[count++] = (SavedFile){.path = change->path, .content = change->after, .original = change->before};
+            file_set_put(arena, set, (SavedFile){change->path, change->after, .original = change->before});
     }
-    save_commit(save_prepare(save_lock(arena, NULL, 0, NULL), files, count, true));
 }

@@ -2,6 +2,7 @@
 #ifndef CVSCONF_LOAD_FIX_H
 #define CVSCONF_LOAD_FIX_H
 
+#include "base/save.h"
 #include "edit/patch.h"
 #include "load/load.h"
 
@@ -21,7 +22,7 @@ Fixes apply_fixes(Arena *arena, Options *options, Load load, const Config *confi
  * then loads it again, in place of `fixes->config`. */
 const Config *config_before_fixes(Options *options, Load load, const Fixes *fixes);
 
-/* All the changed files or none. */
-void fixes_save(Arena *arena, const Fixes *fixes);
+/* Puts the changed files into `set`, the config last. */
+void keep_fixes(Arena *arena, FileSet *set, const Fixes *fixes);
 
 #endif

@@ -1,6 +1,7 @@
 #include "load/operands.h"
 
 #include "base/path.h"
+#include "base/save.h"
 #include "base/str.h"
 #include "load/search.h"
 #include "training/thresholds.h"
@@ -135,7 +136,9 @@ static void visit_path(Walk *walk, const char *path, Origin origin) {
         return;
     if (str_equal(path, "-"))
         origin = NAMED_ALONE;
-    Load load = {.files = {[SOURCE_CONFIG] = read_operand(arena, path), [SOURCE_CLUSTER] = {.file = walk->cluster}},
+    const FileSet *unsaved = walk->options->unsaved;
+    const Given given = unsaved ? (Given){path, file_set_read(arena, unsaved, path)} : read_operand(arena, path);
+    Load load = {.files = {[SOURCE_CONFIG] = given, [SOURCE_CLUSTER] = {.file = walk->cluster}},
                  .training_only = !was_picked(origin),
                  .takes_cluster = origin == NAMED_ALONE || origin == UNUSED_NAMED_COMPANION,
                  .peers = walk->peers};

@@ -1,6 +1,7 @@
 /* Which file holds a config's thresholds. */
 #include "base/path.h"
 #include "base/quote.h"
+#include "base/save.h"
 #include "base/str.h"
 #include "base/suggest.h"
 #include "config/config.h"
@@ -149,7 +150,7 @@ void threshold_file_open(Config *config) {
         return;
     const char *path = path_join(arena, path_folder(arena, config->sources[SOURCE_CONFIG]->path), name);
     const bool same = given->file.content.bytes && (!given->path || str_equal(given->path, path));
-    const FileRead file = same ? given->file : file_read(arena, path);
+    const FileRead file = same ? given->file : file_set_read(arena, config->options->unsaved, path);
     if (file.fault) {
         report_unreadable(config, path, file.fault);
         return;
