@@ -16,6 +16,4 @@ const char *rescaled_sentence(Arena *arena, const char *sentence, int64_t nodes)
 /* The node count that the comment says the limits are for; 0 if there is none, or `calibrate` did not write it. */
 int64_t calibrated_nodes(const Thresholds *thresholds);
 
-extern const Check CHECK_CALIBRATED_NODES;
-
 #endif

@@ -1,7 +1,7 @@
 #include "training/checks.h"
 #include "container/container.h"
 #include "container/runtime_checks.h"
-#include "training/calibrated.h"
+#include "training/origins.h"
 
 const Check *const COMMON_CHECKS[] = {&CHECK_RUNTIME_ARGS,
                                       &CHECK_CONTAINER,
@@ -12,7 +12,7 @@ const Check *const COMMON_CHECKS[] = {&CHECK_RUNTIME_ARGS,
                                       &CHECK_SINGLE_ON_CLUSTER,
                                       &CHECK_HOST,
                                       &CHECK_GATES,
-                                      &CHECK_CALIBRATED_NODES,
+                                      &CHECK_LIMIT_ORIGINS,
                                       &CHECK_GPU_RUNTIME,
                                       &CHECK_SERIAL_LAUNCH,
                                       &CHECK_TRANSPORT,

@@ -6,8 +6,10 @@ void jobs_reserve(Config *config) {
 }
 
 Job *job_add(Config *config, JobKind kind, const Cell *cell) {
-    Job *job = &config->jobs[config->job_count++];
+    Job *job = cell && !cell->runs ? arena_alloc(config->arena, sizeof *job) : &config->jobs[config->job_count++];
     *job = (Job){.kind = kind, .cell = cell, .cp = 1, .ep = 1};
+    if (cell)
+        ((Cell *)cell)->job = job;
     return job;
 }
 

@@ -11,6 +11,7 @@ typedef enum { JOB_CELL, JOB_SMOKE, JOB_CHECKPOINT } JobKind;
 /* Where a job's figures were written, or belong. NULL where the suite has no such setting. */
 typedef struct {
     const Value *precision, *micro_batch, *global_batch, *sequence, *steps, *dp, *tp, *pp, *cp, *ep, *gpus_per_node;
+    const Value *model;          /* its name */
     const Value *uneven_batch;   /* what to blame if the global batch does not divide; NULL for that batch itself */
     const Value *uneven_experts; /* the same for the experts; NULL for whichever size leaves the remainder */
 } JobSources;
@@ -27,6 +28,7 @@ typedef struct Job {
     const Precision *precision;
     int64_t micro_batch, global_batch, sequence, steps;
     int64_t tp, pp, cp, ep;
+    int64_t mesh_tp, mesh_pp; /* in place of tp and pp, where the GPUs form a mesh and not groups */
     int64_t fixed_dp; /* 0 where DP takes the GPUs that the others leave. It is unknown if from.dp is not usable. */
     int64_t gpus_per_node;  /* that it trains on, where a variable overrules the config's; else 0 */
     bool nodes_train_alone; /* each has all the replicas, however many there are */
@@ -46,7 +48,8 @@ typedef struct Job {
 /* Makes room for the cells that run, and for the smoke and checkpoint tests. */
 void jobs_reserve(Config *config);
 
-/* The next job, with nothing known of it. `cell` is NULL for the two tests. */
+/* The next job, with nothing known of it. `cell` is NULL for the two tests. That of a cell which does not
+ * run is not among the config's. */
 Job *job_add(Config *config, JobKind kind, const Cell *cell);
 
 static inline bool job_has_batch(const Job *job) {

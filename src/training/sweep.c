@@ -111,6 +111,8 @@ void cell_offer_rename(const Cell *cell, Finding *finding) {
         rename_at(cell, finding, value_place(arena, cell->mentions[i]), cell->mentions[i]->text);
     if (cell->limits)
         rename_at(cell, finding, json_key_place(arena, cell->limits->node), cell->limits->node->key);
+    if (cell->limits && cell->limits->record)
+        rename_at(cell, finding, json_key_place(arena, cell->limits->record), cell->limits->record->key);
 }
 
 static const char *nearest_cell(const Config *config, const char *key) {

@@ -15,6 +15,7 @@ typedef struct {
     const Value **mentions; /* if it is `renamed`: the entries of runs that mean it */
     size_t mention_count;
     const struct ThresholdCell *limits; /* NULL if the threshold file has none for it */
+    const struct Job *job;              /* NULL unless it runs, or is idle and has limits all the same */
     const void *detail;                 /* the suite's own */
     bool runs;
 } Cell;

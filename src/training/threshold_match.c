@@ -82,6 +82,8 @@ static void pair_loosely(Config *config, ThresholdCell *limits) {
     pair(cell, limits);
     Finding *finding = report_misnamed(config, limits, cell);
     finding_edit(finding, finding->place, json_quoted(config->arena, cell->key));
+    if (limits->record)
+        finding_edit(finding, json_key_place(config->arena, limits->record), json_quoted(config->arena, cell->key));
 }
 
 /* Changing a batch size in the sweep alone leaves one cell missing and one spare, which is one fault. */

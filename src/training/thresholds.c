@@ -4,7 +4,7 @@
 #include "base/str.h"
 #include "config/config.h"
 #include "config/document.h"
-#include "training/sweep.h"
+#include "training/origins.h"
 
 cvsconf_severity threshold_severity(const Config *config) {
     return error_if(is_on(config->common->enforce_thresholds));
@@ -69,6 +69,7 @@ void thresholds_load(Config *config) {
         if (!json_is_comment(node))
             thresholds->cells[thresholds->count++].node = node;
     }
+    origins_index(config->arena, thresholds);
     for (size_t i = 0; i < thresholds->count; i++)
         threshold_cell_read(config, &thresholds->cells[i]);
     thresholds_match(config);

@@ -61,6 +61,7 @@ typedef struct {
 
 typedef struct ThresholdCell {
     const JsonNode *node;
+    const JsonNode *record; /* its line in the record of origins, or NULL */
     Spec *specs;
     size_t count;
     bool faulty;  /* the cell or one of its specs */
@@ -72,7 +73,10 @@ typedef struct Thresholds {
     const JsonNode *root; /* NULL unless the file could be parsed */
     ThresholdCell *cells;
     size_t count;
-    bool has_illegible_key; /* which may be that of any cell */
+    bool has_record;          /* of origins */
+    const JsonNode *sentence; /* what 1.0.0 and 1.1.0 wrote in place of a record, or NULL */
+    bool says_uncalibrated;   /* its comment is a template's */
+    bool has_illegible_key;   /* which may be that of any cell */
 } Thresholds;
 
 extern const Field SPEC_FIELD;

@@ -110,7 +110,8 @@ static const Precision *precision_of(const Value *quantization) {
 static void set_figures(const Config *config, Job *job) {
     const Training *training = training_of(job);
     const MaxTextModel *model = maxtext_model_named(value_string(training->model_name));
-    job->from = (JobSources){.precision = job_setting(job, "quantization"),
+    job->from = (JobSources){.model = training->model_name,
+                             .precision = job_setting(job, "quantization"),
                              .micro_batch = training->per_device_batch_size,
                              .sequence = training->max_target_length,
                              .steps = training->steps};
@@ -167,6 +168,13 @@ static const Map *members_by_key(Arena *arena, const Value *object) {
     return map;
 }
 
+/* 0 if it is unknown, or depends on the nodes. */
+static int64_t fixed_size(const Layout *layout, size_t axis) {
+    if (!layout->preset || !sizes_make(&layout->ici, layout->gpus_per_node) || layout->dcn.sizes[axis] == FILL)
+        return 0;
+    return saturating_product(size_in(&layout->ici, axis, layout->gpus_per_node), layout->dcn.sizes[axis]);
+}
+
 /* `cell` is the one whose settings the job has, or NULL. */
 static void add_job(Config *config, const Map *base_settings, JobKind kind, const Cell *cell) {
     const MaxTextFields *fields = maxtext_fields(config);
@@ -189,6 +197,8 @@ static void add_job(Config *config, const Map *base_settings, JobKind kind, cons
     own->layout = layout_of(&own->training, config->hardware.gpus_per_node);
     Job *job = job_add(config, kind, kind == JOB_CELL ? cell : NULL);
     job->detail = own;
+    job->mesh_tp = fixed_size(&own->layout, AXIS_tensor);
+    job->mesh_pp = fixed_size(&own->layout, AXIS_stage);
     set_figures(config, job);
 }
 
@@ -207,6 +217,11 @@ void maxtext_resolve(Config *config) {
     const Map *base_settings = members_by_key(config->arena, maxtext_fields(config)->train_params.maxtext_config.self);
     for (size_t i = 0; i < config->sweep->run_count; i++)
         add_job(config, base_settings, JOB_CELL, config->sweep->runs[i]);
+    for (const Cell *cell = config->sweep->declared; cell < config->sweep->declared + config->sweep->declared_count;
+         cell++) {
+        if (!cell->runs)
+            add_job(config, base_settings, JOB_CELL, cell);
+    }
     if (is_on(maxtext_fields(config)->smoke.enabled))
         add_job(config, base_settings, JOB_SMOKE, NULL);
     if (is_on(maxtext_fields(config)->checkpoint_resume.enabled) && config->sweep->run_count)

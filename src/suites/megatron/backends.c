@@ -43,7 +43,8 @@ void job_resolve(const Config *config, Job *job, const TrainParams *params, Back
     MegatronJob *own = arena_alloc(arena, sizeof *own);
     *own = (MegatronJob){*params, .backend = backend};
     *job = (Job){job->kind, job->cell, own, .cannot_start = job->cannot_start, .cp = 1, .ep = 1};
-    job->from = (JobSources){.precision = params->precision,
+    job->from = (JobSources){.model = params->model_name,
+                             .precision = params->precision,
                              .micro_batch = params->micro_batch_size,
                              .global_batch = params->global_batch_size,
                              .sequence = params->sequence_length,

@@ -26,7 +26,8 @@ static void titan_job_resolve(const Config *config, Job *job, const TitanParams 
                  .fsdp = true,
                  .experts_ignore_tp = true,
                  .sizes_suit = titan_sizes_suit};
-    job->from = (JobSources){.precision = params->precision,
+    job->from = (JobSources){.model = params->model_name,
+                             .precision = params->precision,
                              .micro_batch = params->micro_batch_size,
                              .global_batch = params->global_batch_size,
                              .sequence = params->sequence_length,

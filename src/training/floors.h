@@ -1,0 +1,19 @@
+/* The uncalibrated floors that a template gives a cell. */
+#ifndef CVSCONF_TRAINING_FLOORS_H
+#define CVSCONF_TRAINING_FLOORS_H
+
+#include "training/job.h"
+#include "training/thresholds.h"
+
+enum { FLOOR_TFLOPS = 100 };
+
+/* The tokens/s of one GPU at FLOOR_TFLOPS, rounded as the suite's templates have it. `flops_per_token` is above 0. */
+double token_floor(const Suite *suite, double flops_per_token);
+
+/* Whether the member `spec` of the cell's limits is what a template would have there, to the last digit. */
+bool is_floor(const Config *config, const Cell *cell, const JsonNode *spec);
+
+/* Whether a floor on tokens/s or the step time no longer follows from FLOOR_TFLOPS for the job. */
+bool floor_is_stale(const Config *config, const Job *job, const Spec *spec);
+
+#endif
