@@ -9,8 +9,8 @@
 #include "load/load.h"
 #include "render/report.h"
 #include "runs/judge/blocking.h"
+#include "runs/judge/format.h"
 #include "runs/judge/gate.h"
-#include "runs/judge/log_folders.h"
 
 typedef struct {
     cvsconf_context *context;
@@ -47,22 +47,24 @@ const Config *api_judgeable_config(Arena *arena, cvsconf_context *context, const
     return config;
 }
 
-static cvsconf_results *handle_of_one(Arena *arena, const Results *results) {
+void api_check_gate_options(Arena *arena, const Options *options) {
+    if (options->max_regression.given && !options->baseline)
+        arena_fail(arena, CVSCONF_BAD_ARGUMENT,
+                   "--max-regression needs --baseline, the logs of the run to compare with");
+}
+
+static cvsconf_results *handle_of_one(Arena *arena, const Config *config) {
     ConfigResults *only = arena_alloc(arena, sizeof *only);
-    *only = (ConfigResults){.path = results->config->sources[SOURCE_CONFIG]->path, .results = results};
+    *only = (ConfigResults){config->sources[SOURCE_CONFIG]->path, .config = config};
     cvsconf_results *handle = arena_alloc(arena, sizeof *handle);
-    *handle = (cvsconf_results){arena, {.configs = only, .count = 1, .passed = results->passed}, .one_config = true};
+    *handle = (cvsconf_results){arena, .site = {only, 1, .one_config = true}};
     return handle;
 }
 
 cvsconf_results *api_gate_one(Arena *arena, const Config *config, const Options *options) {
-    require_log_folder(arena, "--logs", options->logs);
-    require_log_folder(arena, "--baseline", options->baseline);
-    Results *results = gate_logs(arena, config, options, find_log_dirs(arena, &config, 1, options->logs)[0]);
-    fail_cells_on_shared_logs(arena, &results, 1);
-    if (options->baseline)
-        add_baseline(arena, results, options, find_log_dirs(arena, &config, 1, options->baseline)[0]);
-    return handle_of_one(arena, results);
+    cvsconf_results *handle = handle_of_one(arena, config);
+    gate_site(arena, &handle->site, options);
+    return handle;
 }
 
 static Measurement supplied_metrics(Arena *arena, const MetricSet *set, const GateCall *call) {
@@ -92,7 +94,10 @@ static cvsconf_results *judge_supplied(Arena *arena, const Config *config, const
         *cell = judge_cell(config, job, supplied_metrics(arena, config->suite->logs->metrics, call));
         Results *results = arena_alloc(arena, sizeof *results);
         *results = results_of(config, cell, 1, NO_CHECKPOINT);
-        return handle_of_one(arena, results);
+        cvsconf_results *handle = handle_of_one(arena, config);
+        handle->site.configs->results = results;
+        handle->site.passed = results->passed;
+        return handle;
     }
     arena_fail(arena, CVSCONF_BAD_ARGUMENT, "the config runs no cell %s", quoted(arena, call->cell));
 }
@@ -100,6 +105,8 @@ static cvsconf_results *judge_supplied(Arena *arena, const Config *config, const
 static void run_gate(Arena *arena, void *data) {
     const GateCall *call = data;
     api_require(arena, call->results, "the place for the result");
+    if (!call->supplied)
+        api_check_gate_options(arena, &call->context->options);
     const Config *config = api_judgeable_config(arena, call->context, call->config, false);
     *call->results =
         call->supplied ? judge_supplied(arena, config, call) : api_gate_one(arena, config, &call->context->options);
@@ -140,23 +147,15 @@ bool cvsconf_results_complete(const cvsconf_results *results) {
     return results && !results->incomplete;
 }
 
-typedef struct {
-    void (*of_site)(const SiteResults *site, Text *out);
-    void (*of_one_config)(const Results *results, Text *out); /* NULL if that is written as a site */
-} Writer;
-
 static void write_as(const cvsconf_results *handle, cvsconf_format format, Text *out) {
-    static const Writer writers[] = {[CVSCONF_FORMAT_TEXT] = {site_write_text, results_write_text},
-                                     [CVSCONF_FORMAT_JSON] = {site_write_json, results_write_json},
-                                     [CVSCONF_FORMAT_JUNIT] = {site_write_junit, results_write_junit},
-                                     [CVSCONF_FORMAT_MARKDOWN] = {results_write_markdown, NULL},
-                                     [CVSCONF_FORMAT_HTML] = {results_write_html, NULL}};
-    if ((size_t)format >= COUNT_OF(writers) || !writers[format].of_site)
+    static void (*const writers[])(const SiteResults *, Text *) = {[CVSCONF_FORMAT_TEXT] = results_write_text,
+                                                                   [CVSCONF_FORMAT_JSON] = results_write_json,
+                                                                   [CVSCONF_FORMAT_JUNIT] = results_write_junit,
+                                                                   [CVSCONF_FORMAT_MARKDOWN] = results_write_markdown,
+                                                                   [CVSCONF_FORMAT_HTML] = results_write_html};
+    if ((size_t)format >= COUNT_OF(writers) || !writers[format])
         arena_fail(out->arena, CVSCONF_BAD_ARGUMENT, "the format must be text, JSON, JUnit, Markdown or HTML");
-    if (handle->one_config && writers[format].of_one_config)
-        writers[format].of_one_config(handle->site.configs[0].results, out);
-    else
-        writers[format].of_site(&handle->site, out);
+    writers[format](&handle->site, out);
 }
 
 static void build_tree(Arena *arena, void *data) {

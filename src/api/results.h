@@ -8,13 +8,15 @@
 struct cvsconf_results {
     Arena *arena;
     SiteResults site;
-    bool one_config;      /* it was asked for alone, so it is written without a site around it */
     bool incomplete;      /* a path could not be read, or held no config */
     const JsonNode *tree; /* made when first asked for */
 };
 
 /* Fails the work unless the config's runs can be judged. The findings in the way go to `sink`. */
 void api_require_judgeable(Arena *arena, const Config *config, const cvsconf_sink *sink, bool calibrating);
+
+/* Fails the work if the options of a gate do not go together. */
+void api_check_gate_options(Arena *arena, const Options *options);
 
 /* Reads and judges the logs of a config that was asked for alone. */
 cvsconf_results *api_gate_one(Arena *arena, const Config *config, const Options *options);

@@ -1,6 +1,4 @@
 /* The gate over several configs and folders. */
-#include "runs/judge/log_folders.h"
-
 #include "api/results.h"
 #include "base/path.h"
 #include "base/str.h"
@@ -18,10 +16,7 @@ typedef struct {
     Arena *arena;
     Options options;
     cvsconf_results *handle;
-    Map seen;               /* by real path */
-    const Config **configs; /* those that can be judged */
-    size_t *places;         /* of each of them in the site */
-    size_t count;
+    Map seen; /* by real path */
 } SiteCall;
 
 typedef struct {
@@ -29,16 +24,17 @@ typedef struct {
     const Config *config;
 } Candidate;
 
-static void add_entry(SiteCall *call, const char *path, const char *why_not) {
+static void add_entry(SiteCall *call, const char *path, const Config *config, const char *why_not) {
     SiteResults *site = &call->handle->site;
     const ConfigResults entry = {.path = arena_string(call->arena, path),
+                                 .config = config,
                                  .why_not = why_not ? arena_string(call->arena, why_not) : NULL};
     ARENA_PUSH(call->arena, site->configs, site->count, entry);
 }
 
 static void note_unreadable(Visitor *visitor, const char *path, const char *message) {
     SiteCall *call = (SiteCall *)visitor;
-    add_entry(call, path, message);
+    add_entry(call, path, NULL, message);
     call->handle->incomplete = true;
     Text notice = text_for_people(call->arena, &call->options.notices);
     text_line(&notice, "cvsconf: %s", message);
@@ -100,40 +96,17 @@ static void add_config(Visitor *visitor, Arena *arena, const Load *load, const C
     /* Its threshold file has been read again, and may have changed. */
     if (kept)
         why_not = why_not_judgeable(call, arena, kept);
-    if (!why_not) {
-        size_t count = call->count;
-        ARENA_PUSH(call->arena, call->places, count, call->handle->site.count);
-        ARENA_PUSH(call->arena, call->configs, call->count, kept);
-    }
-    add_entry(call, given->path, why_not);
+    add_entry(call, given->path, why_not ? NULL : kept, why_not);
 }
 
-static void judge_site(Arena *arena, SiteCall *call) {
-    SiteResults *site = &call->handle->site;
-    const char **logs = find_log_dirs(arena, call->configs, call->count, call->options.logs);
-    const char **baselines = find_log_dirs(arena, call->configs, call->count, call->options.baseline);
-    Results **results = arena_array(arena, call->count, sizeof(Results *));
-    for (size_t i = 0; i < call->count; i++)
-        site->configs[call->places[i]].results = results[i] =
-            gate_logs(arena, call->configs[i], &call->options, logs[i]);
-    fail_cells_on_shared_logs(arena, results, call->count);
-    for (size_t i = 0; call->options.baseline && i < call->count; i++)
-        add_baseline(arena, results[i], &call->options, baselines[i]);
-    site->passed = true;
-    for (size_t i = 0; i < site->count; i++)
-        site->passed &= site->configs[i].results && site->configs[i].results->passed;
-}
-
-static cvsconf_results *gate_site(Arena *arena, SiteCall *call) {
-    require_log_folder(arena, "--logs", call->options.logs);
-    require_log_folder(arena, "--baseline", call->options.baseline);
+static cvsconf_results *gate_several(Arena *arena, SiteCall *call) {
     call->arena = arena;
     call->handle = arena_alloc(arena, sizeof *call->handle);
     call->handle->arena = arena;
     visit_configs(arena, &call->options, call->paths, call->path_count, &call->visitor);
     if (call->handle->site.count == 0)
         note_unreadable(&call->visitor, call->paths[0], "found no training config to judge");
-    judge_site(arena, call);
+    gate_site(arena, &call->handle->site, &call->options);
     return call->handle;
 }
 
@@ -150,8 +123,9 @@ static void gate_paths(Arena *arena, void *data) {
     api_require_paths(arena, call->paths, call->path_count);
     call->options = call->context->options;
     call->options.changed = false;
+    api_check_gate_options(arena, &call->options);
     const bool one_file = call->path_count == 1 && (str_equal(call->paths[0], "-") || !file_is_folder(call->paths[0]));
-    *call->result = one_file ? gate_file(arena, call) : gate_site(arena, call);
+    *call->result = one_file ? gate_file(arena, call) : gate_several(arena, call);
 }
 
 cvsconf_status cvsconf_gate_paths(cvsconf_context *context, const char *const *paths, size_t count,

@@ -35,6 +35,12 @@ static inline double magnitude(double value) {
     return value < 0 ? -value : value;
 }
 
+/* For qsort(). */
+static inline int compare_doubles(const void *a, const void *b) {
+    const double first = *(const double *)a, second = *(const double *)b;
+    return (first > second) - (first < second);
+}
+
 static inline int64_t greatest_common_divisor(int64_t a, int64_t b) {
     return b ? greatest_common_divisor(b, a % b) : a;
 }

@@ -114,17 +114,24 @@ static void write_row(const Table *table, const TableCell *row, const Column *co
 }
 
 bool table_fits(const Table *table, size_t indent, const Text *out) {
-    return !text_width(out) ||
-           indent + width_of(measure_columns(table, WIDEST_COLUMN), table->columns) <= text_width(out);
+    return !text_width(out) || indent + width_of(measure_columns(table, SIZE_MAX), table->columns) <= text_width(out);
 }
 
 void table_write(const Table *table, size_t indent, Text *out) {
+    table_write_with_notes(table, indent, NULL, NULL, out);
+}
+
+void table_write_with_notes(const Table *table, size_t indent, TableRowNotes *write_below, const void *data,
+                            Text *out) {
     /* A few long labels must not take the room of every value. */
     const size_t taken = indent + GAP + LEAST_ROOM_FOR_PROSE;
     const bool tight = table->columns == 2 && text_width(out) > 2 * taken && !table_fits(table, indent, out);
     Column *columns = measure_columns(table, tight ? text_width(out) - taken : WIDEST_COLUMN);
     if (text_width(out))
         fold_columns(columns, table->columns, text_width(out) - indent);
-    for (size_t i = 0; i < table->count; i += table->columns)
+    for (size_t i = 0; i < table->count; i += table->columns) {
         write_row(table, &table->cells[i], columns, indent, out);
+        if (write_below && i > 0)
+            write_below(data, i / table->columns - 1, out);
+    }
 }

@@ -26,4 +26,8 @@ bool table_fits(const Table *table, size_t indent, const Text *out);
 /* Where `out` has a width, a row that is too long for it takes several lines. */
 void table_write(const Table *table, size_t indent, Text *out);
 
+/* As table_write(), with the lines that `write_below` adds under each row. The row after the heading is number 0. */
+typedef void TableRowNotes(const void *data, size_t row, Text *out);
+void table_write_with_notes(const Table *table, size_t indent, TableRowNotes *write_below, const void *data, Text *out);
+
 #endif

@@ -29,11 +29,6 @@ typedef struct {
     Axis x, y;
 } Chart;
 
-static int compare_doubles(const void *a, const void *b) {
-    const double first = *(const double *)a, second = *(const double *)b;
-    return (first > second) - (first < second);
-}
-
 /* A step that compiles the model can take a hundred times as long as the rest. A loss, though, may truly fall to a
  * hundredth, so its start stays on the scale. */
 static double ceiling_of(Arena *arena, ChartKind kind, const Curve *curve) {

@@ -36,21 +36,25 @@ static void put_advice(Text *out, const char *advice) {
         put_part(out, str_split(&rest, '`'), code);
 }
 
-static const char *status_mark(Status status) {
-    return status == STATUS_PASS   ? "<span aria-hidden=\"true\">\u2713 </span>"
-           : status == STATUS_FAIL ? "<span aria-hidden=\"true\">\u2715 </span>"
-                                   : "";
+static const char *grade_class(Grade grade) {
+    return grade.uncalibrated ? "weak" : status_name(grade.status);
 }
 
-static void write_badge(Status status, const char *after, Text *out) {
-    text_printf(out, "<span class=\"badge %s\">%s%s</span>%s", status_name(status), status_mark(status),
-                verdict_word(status), after);
+static const char *grade_mark(Grade grade) {
+    return grade.status == STATUS_PASS   ? "<span aria-hidden=\"true\">\u2713 </span>"
+           : grade.status == STATUS_FAIL ? "<span aria-hidden=\"true\">\u2715 </span>"
+                                         : "";
 }
 
-static void write_heading(int level, const char *title, Status status, Text *out) {
+static void write_badge(Grade grade, const char *after, Text *out) {
+    text_printf(out, "<span class=\"badge %s\">%s%s</span>%s", grade_class(grade), grade_mark(grade), grade_word(grade),
+                after);
+}
+
+static void write_heading(int level, const char *title, Grade grade, Text *out) {
     text_printf(out, "<div class=\"heading\"><h%d>", level);
     put_name(out, title, arena_format(out->arena, "</h%d>", level));
-    write_badge(status, "</div>\n", out);
+    write_badge(grade, "</div>\n", out);
 }
 
 static void write_facts(const char *classes, Facts facts, Text *out) {
@@ -66,6 +70,12 @@ static void write_facts(const char *classes, Facts facts, Text *out) {
         text_add(out, "</dd></div>\n");
     }
     text_add(out, "</dl>\n");
+}
+
+static void write_stated_facts(Facts facts, Text *out) {
+    text_add(out, "<div class=\"stated\"><h4>" FROM_CONFIG_TITLE "</h4>\n");
+    write_facts("facts", facts, out);
+    text_add(out, "</div>\n");
 }
 
 static void write_failure(const Config *config, const CellResult *cell, Text *out) {
@@ -87,25 +97,24 @@ static void write_figure(const char *label, const char *figure, Text *out) {
 }
 
 static void write_metrics(const MetricRows *rows, Text *out) {
-    if (rows->count == 0)
-        return;
     text_printf(out,
                 "<table class=\"metrics\" aria-label=\"Metrics\"><thead><tr><th>Metric</th><th>Value</th><th>Limit</th>"
-                "<th>Margin</th>%s<th>Verdict</th></tr></thead><tbody>\n",
+                "<th>Origin</th><th>Margin</th>%s<th>Verdict</th></tr></thead><tbody>\n",
                 rows->has_baseline ? "<th>Baseline</th><th>Change</th>" : "");
     for (const MetricRow *row = rows->items; row < rows->items + rows->count; row++) {
         text_printf(out, "<tr class=\"%s\">", status_name(row->status));
         put(out, "<th scope=\"row\" title=\"", row->key, "\">");
         put(out, "", row->title, "</th>");
         write_figure("Value", row->value, out);
-        write_figure("Limit", row->limit, out);
+        write_figure("Limit", typeset_limit(out->arena, row->limit), out);
+        write_figure("Origin", row->origin, out);
         write_figure("Margin", row->margin, out);
         if (rows->has_baseline) {
             write_figure("Baseline", row->baseline, out);
             write_figure("Change", row->change, out);
         }
         text_add(out, "<td>");
-        write_badge(row->status, "</td></tr>\n", out);
+        write_badge(grade_of(row->status), "</td></tr>\n", out);
     }
     text_add(out, "</tbody></table>\n");
 }
@@ -113,9 +122,10 @@ static void write_metrics(const MetricRows *rows, Text *out) {
 static void write_charts(const CellResult *cell, Text *out) {
     if (cell->measured.curve_count == 0)
         return;
+    const Measurement *baseline = is_resized(cell) ? NULL : cell->baseline;
     text_add(out, "<div class=\"charts\">\n");
-    chart_write(CHART_LOSS, &cell->measured, cell->baseline, out);
-    chart_write(CHART_STEP_TIME, &cell->measured, cell->baseline, out);
+    chart_write(CHART_LOSS, &cell->measured, baseline, out);
+    chart_write(CHART_STEP_TIME, &cell->measured, baseline, out);
     text_add(out, "</div>\n");
 }
 
@@ -135,12 +145,12 @@ static void write_sources(const CellResult *cell, Text *out) {
 }
 
 static void write_cell(const Config *config, const CellResult *cell, Text *out) {
-    write_heading(3, cell->job->cell->key, pass_if(cell->passed), out);
+    write_heading(3, cell->job->cell->key, cell_grade(cell), out);
     if (has_failed(&cell->measured.failure))
         write_failure(config, cell, out);
     else
         put(out, cell->passed ? "<p>" : "<p class=\"failure\">", cell_outcome(out->arena, config, cell), "</p>\n");
-    write_facts("facts", cell_facts(out->arena, cell), out);
+    write_stated_facts(cell_facts(out->arena, cell), out);
     const MetricRows rows = metric_rows(out->arena, config, cell);
     write_metrics(&rows, out);
     write_charts(cell, out);
@@ -152,46 +162,74 @@ static void write_checkpoint(const Results *results, Text *out) {
     if (checkpoint->status == STATUS_SKIPPED)
         return;
     text_add(out, "<article>");
-    write_heading(3, "Checkpoint test", checkpoint->status, out);
+    write_heading(3, "Checkpoint test", grade_of(checkpoint->status), out);
     put(out, checkpoint->status == STATUS_FAIL ? "<p class=\"failure\">" : "<p>",
         checkpoint_outcome(out->arena, results), "</p>\n");
     write_facts("facts", checkpoint_facts(out->arena, checkpoint), out);
     text_add(out, "</article>\n");
 }
 
-static void open_summary(const char *subject, Text *out) {
-    text_printf(out,
-                "<div class=\"card\"><table class=\"summary\" aria-label=\"Summary\"><thead><tr><th>%s</th>"
-                "<th>Result</th><th>Verdict</th></tr></thead><tbody>\n",
-                subject);
+static void put_small(Text *out, const char *words) {
+    if (words[0]) {
+        text_add(out, " <small>");
+        put_name(out, words, "</small>");
+    }
 }
 
-static void write_cell_summary(const Results *results, size_t number, Text *out) {
-    open_summary("Cell", out);
-    for (size_t i = 0; i < results->count; i++) {
-        const CellResult *cell = &results->cells[i];
-        text_printf(out, "<tr><th scope=\"row\"><a href=\"#cell-%zu-%zu\">", number, i + 1);
-        put_name(out, cell->job->cell->key, "</a></th>");
-        put(out, "<td>", cell_outcome(out->arena, results->config, cell), "</td><td>");
-        write_badge(pass_if(cell->passed), "</td></tr>\n", out);
+/* The rows link to the elements whose ids are `prefix` and a number, from `first_number` on. */
+static void write_summary(const Summary *summary, const char *prefix, size_t first_number, Text *out) {
+    text_printf(out,
+                "<div class=\"card\"><table class=\"summary\" aria-label=\"Summary\"><thead><tr><th>%s</th>"
+                "<th>Result</th>%s%s%s<th>Verdict</th></tr></thead><tbody>\n",
+                summary->subject, shows_speed(summary) ? "<th>Speed per GPU</th>" : "",
+                summary->has_baseline ? "<th>Change</th>" : "", summary->has_median ? "<th>From median</th>" : "");
+    for (size_t i = 0; i < summary->count; i++) {
+        const SummaryRow *row = &summary->rows[i];
+        text_printf(out, "<tr><th scope=\"row\"><a href=\"#%s%zu\">", prefix, first_number + i);
+        put_name(out, row->title[0] ? row->title : row->name, "</a>");
+        put_small(out, row->title[0] ? row->name : "");
+        put(out, "</th><td>", row->outcome, "");
+        put_small(out, row->detail);
+        put_small(out, shows_speed(summary) && row->speed_of[0]
+                           ? str_concat(out->arena, "The speed is that of ", row->speed_of, ".")
+                           : "");
+        text_add(out, "</td>");
+        if (shows_speed(summary))
+            write_figure("Speed", row->speed, out);
+        if (summary->has_baseline)
+            write_figure("Change", row->change, out);
+        if (summary->has_median)
+            write_figure("From median", row->from_median, out);
+        text_add(out, "<td>");
+        write_badge(row->grade, "</td></tr>\n", out);
     }
     text_add(out, "</tbody></table></div>\n");
 }
 
-static void write_config(const ConfigResults *entry, size_t number, Text *out) {
+static void write_config(const SiteResults *site, const ConfigResults *entry, Text *out) {
+    Arena *arena = out->arena;
     const Results *results = entry->results;
+    const size_t number = (size_t)(entry - site->configs) + 1;
+    const char *title = results ? config_headline(arena, results) : entry->path;
     text_printf(out, "<section id=\"config-%zu\">", number);
-    write_heading(2, results ? config_headline(out->arena, results) : entry->path, config_status(entry), out);
+    write_heading(2, entry->logs ? str_concat(arena, entry->logs, ": ", title) : title, config_grade(entry), out);
     if (!results) {
-        put(out, "<p class=\"failure\">", config_outcome(out->arena, entry), "</p></section>\n");
+        put(out, "<p class=\"failure\">", config_outcome(arena, entry), "</p></section>\n");
         return;
     }
-    const char *caveat = config_caveat(results);
-    if (caveat)
+    const char *caveat = config_caveat(arena, results);
+    if (caveat[0])
         put(out, "<p class=\"note\">", caveat, "</p>\n");
-    write_facts("facts card", config_facts(out->arena, results), out);
-    if (results->count > 1)
-        write_cell_summary(results, number, out);
+    if (is_first_run(site, entry)) {
+        text_add(out, "<div class=\"card setup\">");
+        write_facts("facts", run_facts(arena, entry), out);
+        write_stated_facts(config_facts(arena, results), out);
+        text_add(out, "</div>\n");
+    }
+    if (results->count > 1) {
+        const Summary cells = cell_summary(arena, results);
+        write_summary(&cells, arena_format(arena, "cell-%zu-", number), 1, out);
+    }
     for (size_t i = 0; i < results->count; i++) {
         text_printf(out, "<article id=\"cell-%zu-%zu\">", number, i + 1);
         write_cell(results->config, &results->cells[i], out);
@@ -201,27 +239,19 @@ static void write_config(const ConfigResults *entry, size_t number, Text *out) {
     text_add(out, "</section>\n");
 }
 
-static void write_site_summary(const SiteResults *site, Text *out) {
-    text_add(out, "<section><h2>Summary</h2>\n");
-    open_summary("Config", out);
-    for (size_t i = 0; i < site->count; i++) {
-        const ConfigResults *entry = &site->configs[i];
-        const char *failure = first_failure(out->arena, entry->results), *caveat = config_caveat(entry->results);
-        text_printf(out, "<tr><th scope=\"row\"><a href=\"#config-%zu\">", i + 1);
-        put(out, "", entry->results ? config_headline(out->arena, entry->results) : entry->path, "</a>");
-        if (entry->results)
-            put(out, "<small>", entry->path, "</small>");
-        put(out, "</th><td>", config_outcome(out->arena, entry), "");
-        if (failure || caveat)
-            put(out, " <small>", failure ? failure : caveat, "</small>");
-        text_add(out, "</td><td>");
-        write_badge(config_status(entry), "</td></tr>\n", out);
+static void write_site_summaries(const SiteResults *site, Text *out) {
+    for (size_t first = 0; first < site->count;) {
+        const Summary summary = site_summary(out->arena, site, &site->configs[first]);
+        put(out, "<section><h2>",
+            site->run_count ? str_concat(out->arena, "Runs of ", site->configs[first].path, "") : "Summary", "</h2>\n");
+        write_summary(&summary, "config-", first + 1, out);
+        text_add(out, "</section>\n");
+        first += summary.count;
     }
-    text_add(out, "</tbody></table></div></section>\n");
 }
 
 static void write_head(const SiteResults *site, Text *out) {
-    const Status status = pass_if(site->passed);
+    const Grade grade = site_grade(site);
     const Results *only = site->count == 1 ? site->configs[0].results : NULL;
     text_printf(
         out,
@@ -229,21 +259,21 @@ static void write_head(const SiteResults *site, Text *out) {
         "<meta name=\"viewport\" content=\"width=device-width,initial-scale=1\">\n"
         "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none';style-src 'unsafe-inline'\">\n"
         "<title>%s: ",
-        verdict_word(status));
+        grade_word(grade));
     put(out, "", only ? config_headline(out->arena, only) : PAGE_TITLE, "</title>\n");
     html_write_style(out);
     text_printf(out, "</head><body><header><h1>" PAGE_TITLE "</h1>\n<p class=\"verdict %s\"><strong>%s%s</strong> ",
-                status_name(status), status_mark(status), verdict_word(status));
+                grade_class(grade), grade_mark(grade), grade_word(grade));
     put(out, "", site_outcome(out->arena, site), "</p></header>\n");
 }
 
 void results_write_html(const SiteResults *site, Text *out) {
     write_head(site, out);
     text_add(out, "<main>\n");
-    if (site->count > 1)
-        write_site_summary(site, out);
+    if (has_summary(site))
+        write_site_summaries(site, out);
     for (size_t i = 0; i < site->count; i++)
-        write_config(&site->configs[i], i + 1, out);
+        write_config(site, &site->configs[i], out);
     text_add(out, "</main>\n<footer><p>" PAGE_LEGEND " Written by cvsconf " CVSCONF_VERSION
                   ".</p></footer></body></html>\n");
 }

@@ -25,6 +25,10 @@ static const char LAYOUT[] =
     ".verdict.pass{border-color:var(--pass);background:var(--pass-fill)}.verdict.pass strong{color:var(--pass)}\n"
     ".verdict.fail,.failure{border-color:var(--fail);background:var(--fail-fill)}.verdict.fail "
     "strong{color:var(--fail)}\n"
+    ".verdict.weak{border-color:var(--note);background:var(--note-fill)}.verdict.weak strong{color:var(--note)}\n"
+    ".badge.weak{color:var(--note);background:var(--note-fill);font-weight:600}\n"
+    ".stated h4{margin-bottom:.3rem;font-style:italic;font-weight:400}\n"
+    ".setup .stated{margin-top:.9rem;padding-top:.7rem;border-top:1px solid var(--rule)}\n"
     ".note{padding-block:.6rem;border-color:var(--note);background:var(--note-fill)}\n"
     ".note h4,.failure dt{color:inherit}ul{padding-left:1.1rem}\n"
     ".badge{flex:none;padding:.1rem .55rem;border-radius:1rem;font-size:.8125rem;white-space:nowrap;color:var(--dim)}\n"
@@ -49,8 +53,9 @@ static const char TABLES_AND_CHARTS[] =
     ".metrics{font-size:.875rem;overflow-wrap:normal}.metrics tr>*+*{text-align:right}\n"
     ".metrics td[data-label=Value],.metrics td[data-label=Baseline]{white-space:nowrap}\n"
     ".metrics td[data-label=Value],.metrics .fail th{font-weight:600}\n"
-    ".metrics .fail td:nth-child(-n+4){color:var(--fail)}\n"
-    ".summary tbody th{width:40%}.summary small{display:block;color:var(--dim);font-size:.8125rem;font-weight:400}\n"
+    ".metrics .fail td:is(:nth-child(-n+3),[data-label=Margin]){color:var(--fail)}\n"
+    ".summary td[data-label]{white-space:nowrap}.summary tr>:nth-child(n+3){text-align:right}\n"
+    ".summary tbody th{width:30%}.summary small{display:block;color:var(--dim);font-size:.8125rem;font-weight:400}\n"
     ".charts{display:grid;grid-template-columns:repeat(auto-fit,minmax(min(19rem,100%),1fr));gap:1rem 1.5rem}\n"
     "figure{max-width:30rem}figure p,.key{font-size:.8125rem;color:var(--dim)}figure p span{display:block}\n"
     ".key{margin-left:.75rem;white-space:nowrap}.chart{display:block;width:100%;text-anchor:middle}\n"
@@ -69,13 +74,14 @@ static const char NARROW_AND_PRINT[] =
     ".metrics td[data-label]{grid-column:span 3;text-align:left;white-space:normal}\n"
     "td[data-label]::before{content:attr(data-label) ' ';font-size:.75rem;font-weight:400;color:var(--dim)}\n"
     ".metrics td[data-label=Value],.metrics td[data-label=Baseline]{grid-column:1/5}\n"
-    ".metrics td[data-label=Limit]{grid-column:1/5}\n"
+    ".metrics td[data-label=Limit],.metrics td[data-label=Origin]{grid-column:1/5}\n"
+    ".summary tr>td[data-label]{grid-column:span 3;text-align:left}.heading{flex-wrap:wrap;gap:.3rem 1rem}\n"
     ".metrics td[data-label=Margin],.metrics td[data-label=Change]{grid-column:5/7;text-align:right}}\n"
     "@page{margin:14mm}\n"
     "@media print{html{font-size:12.5px}body{max-width:none;padding:0;background:none}\n"
     "*{print-color-adjust:exact;-webkit-print-color-adjust:exact}a{color:inherit;text-decoration:none}\n"
     "article,tr,figure,.verdict,.note,.part,.facts,footer{break-inside:avoid}\n"
-    ".heading,h2,h4,.facts.card,section>.note{break-after:avoid}}\n";
+    ".heading,h2,h4,.setup,section>.note{break-after:avoid}}\n";
 
 void html_write_style(Text *out) {
     text_printf(out, "<style>\n%s%s%s%s</style>\n", COLORS, LAYOUT, TABLES_AND_CHARTS, NARROW_AND_PRINT);

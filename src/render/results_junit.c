@@ -1,8 +1,7 @@
-#include <math.h>
-
 #include "base/str.h"
 #include "render/failure.h"
 #include "render/results.h"
+#include "render/results_page.h"
 
 typedef struct {
     const char *name;
@@ -13,8 +12,8 @@ typedef struct {
 
 /* Where cases belong. GitLab tells them apart by their classname and name alone, so that holds both of these. */
 typedef struct {
-    const char *config;
-    const char *name; /* a cell's key, or "checkpoint" */
+    const char *config; /* its path, and in a table of runs the logs */
+    const char *name;   /* a cell's key, or "checkpoint" */
     bool in_site;
 } Group;
 
@@ -70,83 +69,77 @@ static void write_suite(const Group *group, const Case *cases, size_t count, Tex
     text_add(out, "  </testsuite>\n");
 }
 
-static Case metric_case(Arena *arena, const CellResult *cell, size_t id) {
-    const Metric *metric = &cell->metric_set->metrics[id];
-    const MetricCheck *check = &cell->checks[id];
-    const double change = baseline_change_pct(cell, id);
-    Text text = text_new(arena);
-    text_add(&text, figure_text(arena, cell->measured.metrics[id], metric->unit));
-    if (check->spec)
-        text_printf(&text, "; the limit is %s", spec_text(arena, check->spec));
-    if (cell->baseline)
-        text_printf(&text, "; the baseline is %s", figure_text(arena, baseline_figure(cell, id), metric->unit));
-    if (!isnan(change))
-        text_printf(&text, ", so the change is %+.1f%%", change);
-    return (Case){metric->name, check->status, .message = text_string(&text)};
+static Case metric_case(Arena *arena, const CellResult *cell, const MetricRow *row) {
+    Text text = text_new(arena), details = text_new(arena);
+    text_add(&text, row->value);
+    if (row->limit[0])
+        text_printf(&text, "; %s", limit_clause(arena, row));
+    if (row->baseline[0])
+        text_printf(&text, "; the baseline is %s", row->baseline);
+    if (row->change[0])
+        text_printf(&text, ", so the change is %s", row->change);
+    if (str_equal(row->name, "regression") && row->status != STATUS_SKIPPED)
+        text_line(&details, "%s", regression_outcome(arena, cell));
+    return (Case){row->name, row->status, text_string(&text), text_string(&details)};
 }
 
-static Case run_case(Arena *arena, const Config *config, const CellResult *cell) {
+static void add_detail(Text *details, const char *label, const char *words) {
+    if (words)
+        text_labelled(details, 0, label, words);
+}
+
+static Case run_case(Arena *arena, const Results *results, const CellResult *cell) {
     const Failure *failure = &cell->measured.failure;
     Text details = text_new(arena);
     if (has_failed(failure))
         failure_write_text(failure, 0, &details);
-    if (is_off(config->common->enforce_thresholds))
-        text_line(&details, "note: thresholds are not enforced");
+    if (is_off(results->config->common->enforce_thresholds))
+        add_detail(&details, "note: ", "thresholds are not enforced");
     for (size_t i = 0; i < cell->measured.note_count; i++)
-        text_labelled(&details, 0, "note: ", cell->measured.notes[i]);
+        add_detail(&details, "note: ", cell->measured.notes[i]);
     for (size_t i = 0; i < cell->cvs_remark_count; i++)
-        text_labelled(&details, 0, "note: ", cell->cvs_remarks[i]);
+        add_detail(&details, "note: ", cell->cvs_remarks[i]);
+    add_detail(&details, "speed: ", speed_comparison(arena, cell));
+    add_detail(&details, "baseline: ", why_no_baseline(arena, cell));
+    add_detail(&details, "ran: ", period_text(arena, &cell->measured));
+    write_config_lines(results, &details);
     if (!has_failed(failure))
-        return (Case){"run", STATUS_PASS, "finished", text_string(&details)};
+        return (Case){"run", STATUS_PASS,
+                      cell_grade(cell).uncalibrated ? "finished and passed, uncalibrated" : "finished",
+                      text_string(&details)};
     return (Case){"run", STATUS_FAIL, str_concat(arena, failure_reason(failure), ": ", failure_text(arena, failure)),
                   text_string(&details)};
 }
 
-static void write_cell(const Group *group, const Config *config, const CellResult *cell, Text *out) {
-    Arena *arena = out->arena;
-    Case cases[MOST_METRICS + 2];
-    size_t count = 0;
-    cases[count++] = run_case(arena, config, cell);
-    for (size_t i = 0; i < cell->metric_set->count; i++) {
-        if (check_is_listed(cell, i))
-            cases[count++] = metric_case(arena, cell, i);
-    }
-    cases[count++] =
-        (Case){"loss_curve", cell->loss_curve,
-               .message = str_concat(arena, "slope ", figure_text(arena, cell->measured.slope, "per step"), "")};
-    write_suite(group, cases, count, out);
+static void write_cell(const Group *group, const Results *results, const CellResult *cell, Text *out) {
+    const MetricRows rows = metric_rows(out->arena, results->config, cell);
+    Case cases[1 + COUNT_OF(rows.items)] = {run_case(out->arena, results, cell)};
+    for (size_t i = 0; i < rows.count; i++)
+        cases[1 + i] = metric_case(out->arena, cell, &rows.items[i]);
+    write_suite(group, cases, 1 + rows.count, out);
 }
 
-static void write_config(const char *path, const Results *results, bool in_site, Text *out) {
+static void write_config(const ConfigResults *entry, bool in_site, Text *out) {
+    const Results *results = entry->results;
+    const char *name = entry->logs ? str_concat(out->arena, entry->path, ": ", entry->logs) : entry->path;
+    if (!results) {
+        write_suite(&(Group){name, "config", in_site}, &(Case){"judged", STATUS_FAIL, .message = entry->why_not}, 1,
+                    out);
+        return;
+    }
     const CheckpointResult *checkpoint = &results->checkpoint;
     for (const CellResult *cell = results->cells; cell < results->cells + results->count; cell++)
-        write_cell(&(Group){path, cell->job->cell->key, in_site}, results->config, cell, out);
+        write_cell(&(Group){name, cell->job->cell->key, in_site}, results, cell, out);
     if (checkpoint->status != STATUS_SKIPPED)
-        write_suite(&(Group){path, "checkpoint", in_site},
+        write_suite(&(Group){name, "checkpoint", in_site},
                     &(Case){"continuity", checkpoint->status, .message = checkpoint->message}, 1, out);
 }
 
-static void open_document(const char *name, Text *out) {
+void results_write_junit(const SiteResults *site, Text *out) {
     text_add(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites");
-    add_attribute(out, "name", name);
+    add_attribute(out, "name", site->one_config ? site->configs->path : "cvsconf gate");
     text_add(out, ">\n");
-}
-
-void results_write_junit(const Results *results, Text *out) {
-    const char *path = results->config->sources[SOURCE_CONFIG]->path;
-    open_document(path, out);
-    write_config(path, results, false, out);
-    text_add(out, "</testsuites>\n");
-}
-
-void site_write_junit(const SiteResults *site, Text *out) {
-    open_document("cvsconf gate", out);
-    for (const ConfigResults *entry = site->configs; entry < site->configs + site->count; entry++) {
-        if (entry->results)
-            write_config(entry->path, entry->results, true, out);
-        else
-            write_suite(&(Group){entry->path, "config", true},
-                        &(Case){"judged", STATUS_FAIL, .message = entry->why_not}, 1, out);
-    }
+    for (size_t i = 0; i < site->count; i++)
+        write_config(&site->configs[i], !site->one_config || site->run_count > 0, out);
     text_add(out, "</testsuites>\n");
 }

@@ -1,10 +1,14 @@
 /* The report for a CI job's summary: GitHub's Markdown, with no HTML in it. */
+#include "base/str.h"
 #include "render/results.h"
 #include "render/results_markdown_text.h"
 #include "render/results_page.h"
 
-static const char *verdict(Status status) {
-    return status == STATUS_PASS ? "\u2705 Passed" : status == STATUS_FAIL ? "\u274c **Failed**" : verdict_word(status);
+static const char *verdict(Grade grade) {
+    return grade.uncalibrated            ? "\u26a0\ufe0f **Passed, uncalibrated**"
+           : grade.status == STATUS_PASS ? "\u2705 Passed"
+           : grade.status == STATUS_FAIL ? "\u274c **Failed**"
+                                         : grade_word(grade);
 }
 
 /* `before` and `after` are markup; `words` may be a user's. */
@@ -20,8 +24,8 @@ static void put_column(Text *out, const char *words) {
     text_add(out, " |");
 }
 
-static void start_row(Text *out, Status status, const char *name) {
-    text_printf(out, "| %s | ", verdict(status));
+static void start_row(Text *out, Grade grade, const char *name) {
+    text_printf(out, "| %s | ", verdict(grade));
     markdown_code(out, name, IN_TABLE);
     text_add(out, " |");
 }
@@ -50,14 +54,13 @@ static void write_failure(const Config *config, const Failure *failure, Text *ou
 }
 
 static void write_metrics(const MetricRows *rows, Text *out) {
-    if (rows->count == 0)
-        return;
-    text_printf(out, "\n| Verdict | Metric | Value | Limit | Margin |%s\n|:--|:--|--:|--:|--:|%s\n",
+    text_printf(out, "\n| Verdict | Metric | Value | Limit | Origin | Margin |%s\n|:--|:--|--:|--:|:--|--:|%s\n",
                 rows->has_baseline ? " Baseline | Change |" : "", rows->has_baseline ? "--:|--:|" : "");
     for (const MetricRow *row = rows->items; row < rows->items + rows->count; row++) {
-        start_row(out, row->status, row->key);
+        start_row(out, grade_of(row->status), row->key);
         put_column(out, row->value);
-        put_column(out, row->limit);
+        put_column(out, typeset_limit(out->arena, row->limit));
+        put_column(out, row->origin);
         put_column(out, row->margin);
         if (rows->has_baseline) {
             put_column(out, row->baseline);
@@ -68,7 +71,7 @@ static void write_metrics(const MetricRows *rows, Text *out) {
 }
 
 static void write_cell(const Config *config, const CellResult *cell, Text *out) {
-    text_printf(out, "\n### %s: ", verdict(pass_if(cell->passed)));
+    text_printf(out, "\n### %s: ", verdict(cell_grade(cell)));
     markdown_code(out, cell->job->cell->key, IN_PARAGRAPH);
     put(out, "\n\n", cell_outcome(out->arena, config, cell), "\n");
     if (has_failed(&cell->measured.failure))
@@ -80,52 +83,77 @@ static void write_cell(const Config *config, const CellResult *cell, Text *out) 
     write_facts(log_facts(out->arena, cell), out);
 }
 
-static void write_config(const ConfigResults *entry, Text *out) {
+static void write_summary(const Summary *summary, Text *out) {
+    const bool has_speed = shows_speed(summary);
+    text_printf(out, "\n| Verdict | %s |%s%s%s Result |\n|:--|:--|", summary->subject,
+                has_speed ? " Speed per GPU |" : "", summary->has_baseline ? " Change |" : "",
+                summary->has_median ? " From median |" : "");
+    for (int column = 0; column < has_speed + summary->has_baseline + summary->has_median; column++)
+        text_add(out, "--:|");
+    text_add(out, ":--|\n");
+    for (const SummaryRow *row = summary->rows; row < summary->rows + summary->count; row++) {
+        start_row(out, row->grade, row->name);
+        if (has_speed)
+            put_column(out, str_concat(out->arena, row->speed, row->speed_of[0] ? " in " : "", row->speed_of));
+        if (summary->has_baseline)
+            put_column(out, row->change);
+        if (summary->has_median)
+            put_column(out, row->from_median);
+        put_column(out, str_concat(out->arena, row->outcome, row->detail[0] ? " " : "", row->detail));
+        text_add_char(out, '\n');
+    }
+}
+
+static void write_config(const SiteResults *site, const ConfigResults *entry, Text *out) {
     const Results *results = entry->results;
-    text_printf(out, "\n## %s: ", verdict(config_status(entry)));
-    if (!results) {
+    text_printf(out, "\n## %s: ", verdict(config_grade(entry)));
+    if (results)
+        put(out, "", config_headline(out->arena, results), "");
+    else
         markdown_code(out, entry->path, IN_PARAGRAPH);
-        put(out, "\n\n", config_outcome(out->arena, entry), "\n");
+    if (entry->logs) {
+        text_add(out, ", in ");
+        markdown_code(out, entry->logs, IN_PARAGRAPH);
+    }
+    text_add_char(out, '\n');
+    if (!results) {
+        put(out, "\n", config_outcome(out->arena, entry), "\n");
         return;
     }
-    put(out, "", config_headline(out->arena, results), "\n");
-    const char *caveat = config_caveat(results);
-    if (caveat)
+    const char *caveat = config_caveat(out->arena, results);
+    if (caveat[0])
         put(out, "\n> **Note:** ", caveat, "\n");
-    write_facts(config_facts(out->arena, results), out);
-    text_add(out, results->count > 1 ? "\n| Verdict | Cell | Result |\n|:--|:--|:--|\n" : "");
-    for (size_t i = 0; results->count > 1 && i < results->count; i++) {
-        const CellResult *cell = &results->cells[i];
-        start_row(out, pass_if(cell->passed), cell->job->cell->key);
-        put_column(out, cell_outcome(out->arena, results->config, cell));
-        text_add_char(out, '\n');
+    if (is_first_run(site, entry)) {
+        write_facts(run_facts(out->arena, entry), out);
+        text_add(out, "\n" FROM_CONFIG_TITLE ":\n");
+        write_facts(config_facts(out->arena, results), out);
+    }
+    if (results->count > 1) {
+        const Summary cells = cell_summary(out->arena, results);
+        write_summary(&cells, out);
     }
     for (size_t i = 0; i < results->count; i++)
         write_cell(results->config, &results->cells[i], out);
     if (results->checkpoint.status != STATUS_SKIPPED) {
-        text_printf(out, "\n### %s: checkpoint test\n\n", verdict(results->checkpoint.status));
+        text_printf(out, "\n### %s: checkpoint test\n\n", verdict(grade_of(results->checkpoint.status)));
         put(out, "", checkpoint_outcome(out->arena, results), "\n");
         write_facts(checkpoint_facts(out->arena, &results->checkpoint), out);
     }
 }
 
-static void write_site_summary(const SiteResults *site, Text *out) {
-    text_add(out, "\n| Verdict | Config | Result |\n|:--|:--|:--|\n");
-    for (const ConfigResults *entry = site->configs; entry < site->configs + site->count; entry++) {
-        const char *failure = first_failure(out->arena, entry->results);
-        const char *detail = failure ? failure : config_caveat(entry->results);
-        start_row(out, config_status(entry), entry->path);
-        put_column(out, arena_format(out->arena, "%s%s%s", config_outcome(out->arena, entry), detail ? " " : "",
-                                     detail ? detail : ""));
-        text_add_char(out, '\n');
-    }
-}
-
 void results_write_markdown(const SiteResults *site, Text *out) {
-    text_printf(out, "# " PAGE_TITLE "\n\n%s: ", verdict(pass_if(site->passed)));
+    text_printf(out, "# " PAGE_TITLE "\n\n%s: ", verdict(site_grade(site)));
     put(out, "", site_outcome(out->arena, site), "\n");
-    if (site->count > 1)
-        write_site_summary(site, out);
+    for (size_t first = 0; has_summary(site) && first < site->count;) {
+        const Summary summary = site_summary(out->arena, site, &site->configs[first]);
+        if (site->run_count) {
+            text_add(out, "\nRuns of ");
+            markdown_code(out, site->configs[first].path, IN_PARAGRAPH);
+            text_add(out, ":\n");
+        }
+        write_summary(&summary, out);
+        first += summary.count;
+    }
     for (size_t i = 0; i < site->count; i++)
-        write_config(&site->configs[i], out);
+        write_config(site, &site->configs[i], out);
 }

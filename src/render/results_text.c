@@ -1,102 +1,69 @@
-#include <math.h>
-
 #include "base/str.h"
 #include "base/table.h"
 #include "render/failure.h"
 #include "render/results.h"
+#include "render/results_page.h"
 
-/* ROW_WITHOUT_FIGURES is the width of a row but for its name, value and limit. */
-enum { INDENT = 2, ROW_WITHOUT_FIGURES = 25, PLOT_LABELS = 22 };
+enum { INDENT = 2, DEEPER = 2 * INDENT, PLOT_LABELS = 22 };
 
-typedef struct {
-    const char *name, *value, *limit;
-    double margin;
-    Status status;
-} CheckRow;
-
-static Style status_style(Status status) {
-    return status == STATUS_FAIL ? RED : status == STATUS_PASS ? GREEN : DIM;
+static Style grade_style(Grade grade) {
+    return grade.uncalibrated ? YELLOW : grade.status == STATUS_FAIL ? RED : grade.status == STATUS_PASS ? GREEN : DIM;
 }
 
-static const char *verdict_text(Status status) {
-    return status == STATUS_FAIL ? "FAIL" : status_name(status);
+static const char *grade_text(Grade grade) {
+    return grade.uncalibrated ? "pass, uncalibrated" : grade.status == STATUS_FAIL ? "FAIL" : status_name(grade.status);
 }
 
-static void write_heading(const char *name, Status status, Text *out) {
+static void write_heading(const char *name, Grade grade, Text *out) {
     text_say(out, BOLD, "%s", name);
     text_add(out, ": ");
-    text_say(out, status_style(status), "%s", verdict_text(status));
+    text_say(out, grade_style(grade), "%s", grade_text(grade));
     text_add_char(out, '\n');
 }
 
-static const char *percent_text(Arena *arena, double percent) {
-    if (isnan(percent))
-        return "";
-    return arena_format(arena, percent > -1000 && percent < 1000 ? "%+.1f%%" : "%+.0e%%", percent);
+static void add_column(Table *table, bool is_shown, const char *words) {
+    if (is_shown)
+        table_add(table, "%s", words);
 }
 
-static const char *short_name(const Metric *metric) {
-    return metric->name + strlen(METRIC_PREFIX);
+static void add_grade(Table *table, Grade grade) {
+    table_add(table, "%s", grade_text(grade));
+    table_style(table, grade_style(grade));
 }
 
-static const char *limit_text(Arena *arena, const Spec *spec, const CellResult *cell) {
-    if (!spec)
-        return "";
-    const bool unjudgeable =
-        spec->reference && isnan(cell->measured.metrics[metric_index(cell->metric_set, spec->reference)]);
-    return str_concat(arena, spec_text(arena, spec), unjudgeable ? ", which is missing" : "", "");
-}
-
-static size_t room_for_limits(const CheckRow *rows, size_t count, size_t width) {
-    if (width == 0)
-        return SIZE_MAX;
-    size_t name = 0, value = 0;
-    for (const CheckRow *row = rows; row < rows + count; row++) {
-        name = strlen(row->name) > name ? strlen(row->name) : name;
-        value = strlen(row->value) > value ? strlen(row->value) : value;
+/* The narrow table has no columns for the limits, and no unit after a baseline's figure. */
+static Table metric_table(Arena *arena, const MetricRows *rows, bool wide) {
+    Table table = table_new(arena, arena_format(arena, "metric|value%s%s|verdict", wide ? "|limit|origin|margin" : "",
+                                                rows->has_baseline ? "|baseline|change" : ""));
+    for (const MetricRow *row = rows->items; row < rows->items + rows->count; row++) {
+        add_column(&table, true, row->key);
+        add_column(&table, true, row->value);
+        add_column(&table, wide, row->limit);
+        add_column(&table, wide, row->origin);
+        add_column(&table, wide, row->margin);
+        add_column(&table, rows->has_baseline,
+                   arena_copy(arena, row->baseline, strcspn(row->baseline, wide ? "" : " ")));
+        add_column(&table, rows->has_baseline, row->change);
+        add_grade(&table, grade_of(row->status));
     }
-    const size_t least = strlen("see below"), taken = name + value + ROW_WITHOUT_FIGURES;
-    /* Otherwise the name has a line to itself. */
-    const size_t used = taken + least <= width ? taken : taken - name;
-    return used + least < width ? width - used : least;
+    return table;
 }
 
-/* A limit that would make its row wrap is written below the table. */
-static void write_rows(const CheckRow *rows, size_t count, Text *out) {
-    const size_t room = room_for_limits(rows, count, text_width(out));
-    Table table = table_new(out->arena, "metric|value|limit|margin|verdict");
-    for (const CheckRow *row = rows; row < rows + count; row++) {
-        const char *const columns[] = {row->name, row->value, strlen(row->limit) > room ? "see below" : row->limit,
-                                       percent_text(out->arena, 100 * row->margin), verdict_text(row->status)};
-        for (size_t i = 0; i < COUNT_OF(columns); i++)
-            table_add(&table, "%s", columns[i]);
-        table_style(&table, status_style(row->status));
-    }
-    table_write(&table, INDENT, out);
-    for (const CheckRow *row = rows; row < rows + count; row++) {
-        if (strlen(row->limit) > room)
-            text_labelled(out, INDENT, "limit: ", str_concat(out->arena, row->name, " ", row->limit));
-    }
+static void write_limit_below(const void *data, size_t index, Text *out) {
+    const MetricRow *row = &((const MetricRows *)data)->items[index];
+    if (row->limit[0])
+        text_labelled(out, DEEPER, "", limit_clause(out->arena, row));
 }
 
-static void write_checks(const Config *config, const CellResult *cell, Text *out) {
-    Arena *arena = out->arena;
-    const Measurement *measured = &cell->measured;
-    CheckRow rows[MOST_METRICS + 1];
-    size_t count = 0;
-    for (size_t i = 0; i < cell->metric_set->count; i++) {
-        const MetricCheck *check = &cell->checks[i];
-        const Metric *metric = &cell->metric_set->metrics[i];
-        if (check_is_listed(cell, i) || measured->why_missing[i])
-            rows[count++] = (CheckRow){short_name(metric), metric_text(arena, cell, i),
-                                       limit_text(arena, check->spec, cell), check->margin, check->status};
-    }
-    rows[count++] = (CheckRow){
-        "loss slope per step", measured->lacks_loss ? "no loss in the logs" : figure_text(arena, measured->slope, ""),
-        arena_format(arena, "%s %g",
-                     slope_must_be_below(config) ? "<" : "<=", config->common->loss_curve.max_slope->number),
-        NAN, cell->loss_curve};
-    write_rows(rows, count, out);
+static void write_metrics(const Config *config, const CellResult *cell, Text *out) {
+    const MetricRows rows = metric_rows(out->arena, config, cell);
+    Table table = metric_table(out->arena, &rows, true);
+    const bool fits = table_fits(&table, INDENT, out);
+    if (!fits)
+        table = metric_table(out->arena, &rows, false);
+    table_write_with_notes(&table, INDENT, fits ? NULL : write_limit_below, &rows, out);
+    if (cell->regression.status == STATUS_FAIL)
+        text_labelled(out, INDENT, "regression: ", regression_outcome(out->arena, cell));
 }
 
 static void write_plot(const Measurement *measured, Text *out) {
@@ -121,6 +88,12 @@ static void write_plot(const Measurement *measured, Text *out) {
     text_printf(out, " %.4g\n", losses[measured->plot_count - 1]);
 }
 
+static void write_period(const Measurement *measured, size_t indent, Text *out) {
+    const char *period = period_text(out->arena, measured);
+    if (period)
+        text_labelled(out, indent, "ran: ", period);
+}
+
 static void write_what_was_judged(const Measurement *measured, Text *out) {
     if (!measured->failure.file || measured->failure.kind == FAILURE_NO_LOG)
         return;
@@ -130,59 +103,40 @@ static void write_what_was_judged(const Measurement *measured, Text *out) {
     text_line(out, "  judged: %zu log%s of %lld node%s%s", searched, plural(searched), (long long)measured->nodes,
               plural((size_t)measured->nodes), finished ? ", with the figures from" : "");
     if (finished)
-        text_whole_line(out, 2 * (size_t)INDENT, measured->failure.file);
-}
-
-static void write_changes(const CellResult *cell, Text *out) {
-    Arena *arena = out->arena;
-    Table table = table_new(arena, "metric|value|baseline|change");
-    for (size_t i = 0; i < cell->metric_set->count; i++) {
-        const Metric *metric = &cell->metric_set->metrics[i];
-        if (isnan(cell->measured.metrics[i]) && isnan(baseline_figure(cell, i)))
-            continue;
-        table_add(&table, "%s", short_name(metric));
-        table_add(&table, "%s", figure_text(arena, cell->measured.metrics[i], metric->unit));
-        table_add(&table, "%s", figure_text(arena, baseline_figure(cell, i), ""));
-        table_add(&table, "%s", percent_text(arena, baseline_change_pct(cell, i)));
-    }
-    table_write(&table, INDENT, out);
+        text_whole_line(out, DEEPER, measured->failure.file);
+    write_period(measured, DEEPER, out);
 }
 
 static void write_baseline(const CellResult *cell, Text *out) {
     const Measurement *baseline = cell->baseline;
-    const Failure *failure = &baseline->failure;
-    text_add_char(out, '\n');
-    if (has_failed(failure))
-        text_labelled(out, INDENT, "baseline: ",
-                      str_concat(out->arena,
-                                 failure->kind == FAILURE_NO_LOG ? "none, as " : "none, as that run failed: ",
-                                 failure_headline(out->arena, failure), ""));
+    const char *why_none = why_no_baseline(out->arena, cell);
+    if (why_none)
+        text_labelled(out, INDENT, "baseline: ", why_none);
     else
         text_line(out, "  baseline: the run on %lld node%s in", (long long)baseline->nodes,
                   plural((size_t)baseline->nodes));
-    if (failure->file)
-        text_whole_line(out, 2 * (size_t)INDENT, failure->file);
-    if (!has_failed(failure))
-        write_changes(cell, out);
+    if (baseline->failure.file)
+        text_whole_line(out, DEEPER, baseline->failure.file);
+    write_period(baseline, DEEPER, out);
 }
 
 static void write_cell(const Config *config, const CellResult *cell, Text *out) {
     const Measurement *measured = &cell->measured;
     const Failure *failure = &measured->failure;
-    write_heading(cell->job->cell->key, cell->passed ? STATUS_PASS : STATUS_FAIL, out);
+    write_heading(cell->job->cell->key, cell_grade(cell), out);
     if (has_failed(failure)) {
         failure_write_text(failure, INDENT, out);
     } else {
-        write_checks(config, cell, out);
+        write_metrics(config, cell, out);
         write_plot(measured, out);
     }
     write_what_was_judged(measured, out);
+    if (cell->baseline && !has_failed(failure))
+        write_baseline(cell, out);
     for (size_t i = 0; i < measured->note_count; i++)
         text_labelled(out, INDENT, "note: ", measured->notes[i]);
     for (size_t i = 0; i < cell->cvs_remark_count; i++)
         text_labelled(out, INDENT, "note: ", cell->cvs_remarks[i]);
-    if (cell->baseline && !has_failed(failure))
-        write_baseline(cell, out);
     text_add_char(out, '\n');
 }
 
@@ -196,28 +150,25 @@ static void write_smoke_test(const Results *results, Text *out) {
         if (!stopped_by_smoke_test(cell))
             continue;
         if (stopped++ == 0) {
-            write_heading("smoke test", STATUS_FAIL, out);
+            write_heading("smoke test", grade_of(STATUS_FAIL), out);
             failure_write_text(&cell->measured.failure, INDENT, out);
             text_line(out, "  these cells have no later run, and fail:");
         }
-        text_whole_line(out, 2 * (size_t)INDENT, cell->job->cell->key);
+        text_whole_line(out, DEEPER, cell->job->cell->key);
     }
     if (stopped > 0)
         text_add_char(out, '\n');
 }
 
-static size_t passed_cells(const Results *results) {
-    size_t passed = 0;
-    for (size_t i = 0; i < results->count; i++)
-        passed += results->cells[i].passed;
-    return passed;
+static void write_outcome(Grade grade, Text *out) {
+    text_say(out, grade_style(grade), "%s",
+             grade.status == STATUS_FAIL ? "FAILED"
+             : grade.uncalibrated        ? "passed, uncalibrated"
+                                         : "passed");
 }
 
-static void write_outcome(bool passed, Text *out) {
-    text_say(out, passed ? GREEN : RED, "%s", passed ? "passed" : "FAILED");
-}
-
-void results_write_text(const Results *results, Text *out) {
+static void write_config(const SiteResults *site, const ConfigResults *entry, Text *out) {
+    const Results *results = entry->results;
     const CheckpointResult *checkpoint = &results->checkpoint;
     write_smoke_test(results, out);
     for (size_t i = 0; i < results->count; i++) {
@@ -225,44 +176,105 @@ void results_write_text(const Results *results, Text *out) {
             write_cell(results->config, &results->cells[i], out);
     }
     if (checkpoint->status != STATUS_SKIPPED) {
-        write_heading("checkpoint", checkpoint->status, out);
+        write_heading("checkpoint", grade_of(checkpoint->status), out);
         text_labelled(out, INDENT, "", checkpoint->message);
         text_add_char(out, '\n');
     }
-    write_outcome(results->passed, out);
+    if (is_first_run(site, entry))
+        write_config_lines(results, out);
+    const CellResult *slowest = slowest_cell(results);
+    const char *speed = speed_comparison(out->arena, slowest);
+    if (speed)
+        text_labelled(out, 0, "speed: ",
+                      results->count > 1 ? str_concat(out->arena, speed, ", in ", slowest->job->cell->key) : speed);
+    if (config_grade(entry).uncalibrated && is_first_run(site, entry))
+        text_labelled(out, 0, "help: ",
+                      "nobody measured a template's limits; take them from a good run with `cvsconf calibrate`");
+    write_outcome(config_grade(entry), out);
     text_line(out, ": %zu of %zu cell%s passed%s%s", passed_cells(results), results->count, plural(results->count),
               checkpoint->status == STATUS_FAIL ? ", and the checkpoint test failed" : "",
               is_off(results->config->common->enforce_thresholds) ? "; thresholds are not enforced" : "");
 }
 
-static void write_config(const ConfigResults *entry, Text *out) {
-    text_say(out, BOLD, "== %s", entry->path);
-    text_add(out, "\n\n");
+static void write_path_heading(const char *label, const char *path, Text *out) {
+    text_mark(out, WRAP_NEVER);
+    text_say(out, BOLD, "== %s%s", label, path);
+    text_add_char(out, '\n');
+}
+
+static void write_entry(const SiteResults *site, const ConfigResults *entry, Text *out) {
+    if (!site->one_config)
+        write_path_heading("", entry->path, out);
+    if (entry->logs)
+        write_path_heading("--logs ", entry->logs, out);
+    text_add_char(out, '\n');
     if (entry->results)
-        results_write_text(entry->results, out);
+        write_config(site, entry, out);
     else
         text_labelled(out, 0, "not judged: ", entry->why_not);
     text_add_char(out, '\n');
 }
 
-void site_write_text(const SiteResults *site, Text *out) {
-    Table table = table_new(out->arena, "verdict|cells|config");
-    size_t passed = 0;
-    for (const ConfigResults *entry = site->configs; entry < site->configs + site->count; entry++) {
-        const Results *results = entry->results;
-        const Status status = results && results->passed ? STATUS_PASS : STATUS_FAIL;
-        write_config(entry, out);
-        table_add(&table, "%s", verdict_text(status));
-        table_style(&table, status_style(status));
-        if (results)
-            table_add(&table, "%zu of %zu", passed_cells(results), results->count);
-        else
-            table_add(&table, "not judged");
-        table_add(&table, "%s", entry->path);
-        passed += status == STATUS_PASS;
+typedef struct {
+    Summary summary;
+    const ConfigResults *entries;
+    bool has_paths; /* in a column; else each stands under its row */
+} SummaryLayout;
+
+static Table summary_table(Arena *arena, const SummaryLayout *layout) {
+    const Summary *summary = &layout->summary;
+    Table table = table_new(
+        arena, arena_format(arena, "verdict|cells%s%s%s%s%s", shows_speed(summary) ? "|speed per GPU" : "",
+                            summary->has_baseline ? "|change" : "", summary->has_median ? "|from median" : "",
+                            layout->has_paths ? "|" : "", layout->has_paths ? str_lower(arena, summary->subject) : ""));
+    for (size_t i = 0; i < summary->count; i++) {
+        const SummaryRow *row = &summary->rows[i];
+        const Results *results = layout->entries[i].results;
+        add_grade(&table, row->grade);
+        add_column(&table, true,
+                   results ? arena_format(arena, "%zu of %zu", passed_cells(results), results->count) : "not judged");
+        add_column(&table, shows_speed(summary), row->speed);
+        add_column(&table, summary->has_baseline, row->change);
+        add_column(&table, summary->has_median, row->from_median);
+        add_column(&table, layout->has_paths, row->name);
     }
-    table_write(&table, 0, out);
+    return table;
+}
+
+static void write_below_summary_row(const void *data, size_t index, Text *out) {
+    const SummaryLayout *layout = data;
+    const SummaryRow *row = &layout->summary.rows[index];
+    if (!layout->has_paths)
+        text_whole_line(out, INDENT, row->name);
+    if (shows_speed(&layout->summary) && row->speed_of[0])
+        text_labelled(out, INDENT, "the speed is that of ", row->speed_of);
+    if (layout->entries[index].logs && row->grade.status == STATUS_FAIL)
+        text_labelled(out, INDENT, "", row->detail[0] ? row->detail : row->outcome);
+}
+
+/* Returns how many entries it covers. */
+static size_t write_summary(const SiteResults *site, const ConfigResults *first, Text *out) {
+    SummaryLayout layout = {site_summary(out->arena, site, first), first, .has_paths = true};
+    Table table = summary_table(out->arena, &layout);
+    layout.has_paths = table_fits(&table, 0, out);
+    if (!layout.has_paths)
+        table = summary_table(out->arena, &layout);
+    if (site->run_count && !site->one_config)
+        text_whole_line(out, 0, first->path);
+    table_write_with_notes(&table, 0, write_below_summary_row, &layout, out);
     text_add_char(out, '\n');
-    write_outcome(site->passed, out);
-    text_line(out, ": %zu of %zu config%s passed", passed, site->count, plural(site->count));
+    return layout.summary.count;
+}
+
+void results_write_text(const SiteResults *site, Text *out) {
+    if (site->one_config && site->run_count == 0) {
+        write_config(site, site->configs, out);
+        return;
+    }
+    for (size_t i = 0; i < site->count; i++)
+        write_entry(site, &site->configs[i], out);
+    for (size_t i = 0; i < site->count;)
+        i += write_summary(site, &site->configs[i], out);
+    write_outcome(site_grade(site), out);
+    text_line(out, ": %s", site_count(out->arena, site));
 }

@@ -77,11 +77,12 @@ static void judge(Arena *arena, const Nodes *nodes, const Config *config, const 
     check_verdict(&run, &measured);
     CellResult cell = judge_cell(config, config->jobs, measured);
     add_cvs_remarks(arena, config, &cell);
-    const Results results = results_of(config, &cell, 1, NO_CHECKPOINT);
+    Results results = results_of(config, &cell, 1, NO_CHECKPOINT);
+    const SiteResults site = {&(ConfigResults){"fuzz.json", config, .results = &results}, 1, .one_config = true};
     Text out = text_to_sink(arena, &TERMINAL_SINK);
-    results_write_text(&results, &out);
-    results_write_json(&results, &out);
-    results_write_junit(&results, &out);
+    results_write_text(&site, &out);
+    results_write_json(&site, &out);
+    results_write_junit(&site, &out);
     text_flush(&out);
 }
 

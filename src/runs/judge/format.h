@@ -39,6 +39,7 @@ typedef struct {
 
 typedef struct LogFormat {
     const MetricSet *metrics; /* MOST_METRICS at most */
+    unsigned step_times; /* a bit for each metric that is the time of a usual step, which a high percentile is not */
     /* Of two that fit a log alike, `diagnose` takes the first. */
     const Trainer *trainers;
     size_t trainer_count;

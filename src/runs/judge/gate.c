@@ -1,6 +1,7 @@
 #include "runs/judge/gate.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "base/file.h"
 #include "base/hash.h"
@@ -14,6 +15,7 @@
 #include "runs/judge/run.h"
 #include "runs/judge/secrets.h"
 #include "runs/read/compression.h"
+#include "training/sweep_format.h"
 
 /* Looking around lists a folder with an entry for each cell, so doing it for every cell would take quadratic time. */
 enum { CELLS_WITH_HINTS = 100 };
@@ -34,6 +36,8 @@ typedef struct {
     const LogReader *reader;
     LogFile *file;
     const char **hosts; /* ending with NULL */
+    int64_t nodes;      /* 0 to take them from the logs */
+    int64_t nodes_now;  /* while a baseline is read: those of the run that it is for; else 0 */
 } Gate;
 
 /* A job's run. */
@@ -61,7 +65,8 @@ static Gate gate_open(Arena *arena, Arena *reading, const Config *config, const 
                   log_dir,
                   log_reader_new(reading, setup),
                   log_file_new(reading, &options->notices),
-                  json_keys(reading, config->cluster.hosts)};
+                  json_keys(reading, config->cluster.hosts),
+                  .nodes = config->nodes};
 }
 
 static double number_or_zero(const Value *value) {
@@ -121,6 +126,10 @@ static int64_t stated_nodes(Run *run) {
     return tells ? gpus / per_node : 0;
 }
 
+static bool has_batch_in_key(const Job *job) {
+    return job->from.global_batch && job->from.global_batch->in_key;
+}
+
 static Run *run_of_job(const Gate *gate, const Job *job, const char *folder, int64_t steps, unsigned to_show) {
     const Config *config = gate->config;
     Run *run = arena_alloc(gate->scratch, sizeof *run);
@@ -128,10 +137,15 @@ static Run *run_of_job(const Gate *gate, const Job *job, const char *folder, int
                  gate->file,         .settings = settings_of(gate, job, steps),
                  .to_show = to_show, .excuses_absent_logs = gate->options->partial_logs,
                  .job = job,         .hardware = &config->hardware};
-    set_nodes(gate, run, folder, config->nodes ? config->nodes : nodes_on_disk(gate->scratch, folder));
-    const int64_t stated = config->nodes ? 0 : stated_nodes(run);
+    set_nodes(gate, run, folder, gate->nodes ? gate->nodes : nodes_on_disk(gate->scratch, folder));
+    const int64_t stated = gate->nodes ? 0 : stated_nodes(run);
     if (stated)
         set_nodes(gate, run, folder, stated);
+    /* A batch moves with the nodes. One that is in the cell's key is known from the folder's name. */
+    if (gate->nodes_now && gate->nodes_now != run->settings.nodes && job->global_batch && !has_batch_in_key(job)) {
+        run_read(run);
+        run->settings.job[SETTING_GLOBAL_BATCH] = run_stated(run, SETTING_GLOBAL_BATCH);
+    }
     return run;
 }
 
@@ -167,7 +181,8 @@ static Measurement measure_job(const Gate *gate, const Job *job, unsigned to_sho
         forget_earlier_runs(run);
     Measurement measured = run_judge(gate->arena, run);
     measured.folder = folder;
-    const char *hint = job->cell && job - gate->config->jobs < CELLS_WITH_HINTS ? folder_hint(gate, &measured) : NULL;
+    const bool looks_around = job->cell && !gate->nodes_now && job - gate->config->jobs < CELLS_WITH_HINTS;
+    const char *hint = looks_around ? folder_hint(gate, &measured) : NULL;
     if (hint)
         measured.failure.message = str_concat(gate->arena, measured.failure.message, "; ", hint);
     failure_hide_secrets(gate->arena, gate->config, &measured.failure);
@@ -326,14 +341,113 @@ Results *gate_logs(Arena *arena, const Config *config, const Options *options, c
     return results;
 }
 
-void add_baseline(Arena *arena, Results *results, const Options *options, const char *log_dir) {
-    Results *earlier = gate_logs(arena, results->config, options, log_dir);
-    fail_cells_on_shared_logs(arena, &earlier, 1);
-    for (size_t i = 0; i < results->count; i++) {
-        const Measurement *baseline = results->cells[i].baseline = &earlier->cells[i].measured;
-        for (size_t note = 0; !has_failed(&baseline->failure) && note < baseline->note_count; note++)
-            measurement_note(arena, &results->cells[i].measured, "of the baseline, %s", baseline->notes[note]);
+/* An earlier run, which may have had another number of nodes. */
+
+/* A job's folder, and a number in its name that may be its global batch. */
+typedef struct {
+    int64_t batch;
+    double distance; /* from the batch of the cell that is being matched, as a ratio */
+} EarlierBatch;
+
+typedef struct {
+    EarlierBatch *items;
+    size_t count;
+} EarlierBatches;
+
+/* For each number in the name of each job's folder: under that name with 0 for the number, the numbers found there. */
+static Map index_job_folders(Arena *arena, const Gate *gate) {
+    const char *first = gate->format->job_folder(arena, gate->config->jobs, gate->log_dir);
+    const Folder listing = folder_read(arena, path_folder(arena, first));
+    Map index = {0};
+    for (size_t i = 0; i < listing.count; i++) {
+        const char *name = listing.entries[i].name;
+        for (const char *at = name, *end; *(at += strcspn(at, DIGITS)); at = end) {
+            EarlierBatch found = {0};
+            end = at + strspn(at, DIGITS);
+            if (!parse_count(arena_copy(arena, at, (size_t)(end - at)), &found.batch))
+                continue;
+            void **slot = map_slot(arena, &index, arena_format(arena, "%.*s0%s", (int)(at - name), name, end));
+            EarlierBatches *batches = *slot = *slot ? *slot : arena_alloc(arena, sizeof *batches);
+            ARENA_PUSH(arena, batches->items, batches->count, found);
+        }
     }
+    return index;
+}
+
+static int compare_distances(const void *a, const void *b) {
+    const EarlierBatch *first = a, *second = b;
+    const int order = compare_doubles(&first->distance, &second->distance);
+    return order ? order : (first->batch > second->batch) - (first->batch < second->batch);
+}
+
+static const Job *job_with_batch(const Gate *gate, const Job *job, int64_t batch) {
+    Cell *cell = memcpy(arena_alloc(gate->arena, sizeof *cell), job->cell, sizeof *cell);
+    Job *copy = memcpy(arena_alloc(gate->arena, sizeof *copy), job, sizeof *copy);
+    cell->key = gate->config->suite->sweep_format->key_with_batch(gate->arena, job, job->micro_batch, batch);
+    copy->cell = cell;
+    copy->global_batch = batch;
+    return copy;
+}
+
+/* The logs' own node count comes first, and then the config's, which leaves out what a larger run has left behind. With
+ * partial logs, a lower count shows no resize, so the order is the reverse. */
+static Measurement measure_earlier_job(const Gate *gate, const Job *job) {
+    Gate by_logs = *gate;
+    by_logs.nodes = gate->config->distributed ? 0 : gate->nodes;
+    const bool config_first = gate->options->partial_logs;
+    const Measurement first = measure_job(config_first ? gate : &by_logs, job, SHOW_ALL);
+    if (!has_failed(&first.failure) || by_logs.nodes == gate->nodes || (!config_first && first.nodes == gate->nodes))
+        return first;
+    const Measurement second = measure_job(config_first ? &by_logs : gate, job, SHOW_ALL);
+    return has_failed(&second.failure) ? first : second;
+}
+
+static bool is_of_job(const Measurement *measured) {
+    return measured->logs_searched > 0 && measured->failure.kind != FAILURE_OTHER_JOB;
+}
+
+/* The run in the cell's own folder. Failing that, the one on other nodes with its micro batch and precision and the
+ * nearest global batch, unless that is another cell's own. */
+static CellResult find_earlier_run(const Gate *gate, const Job *job, const Map *folders) {
+    const CellResult own = {job, .measured = measure_earlier_job(gate, job)};
+    if (is_of_job(&own.measured) || !has_batch_in_key(job) || !gate->config->suite->sweep_format)
+        return own;
+    const char *pattern = path_name(gate->format->job_folder(gate->scratch, job_with_batch(gate, job, 0), ""));
+    EarlierBatches *batches = map_get(folders, pattern);
+    if (!batches)
+        return own;
+    for (EarlierBatch *each = batches->items; each < batches->items + batches->count; each++) {
+        const double ratio = (double)each->batch / (double)job->global_batch;
+        each->distance = ratio < 1 ? 1 / ratio : ratio;
+    }
+    qsort(batches->items, batches->count, sizeof *batches->items, compare_distances);
+    for (size_t i = 0; i < batches->count; i++) {
+        const Job *earlier = job_with_batch(gate, job, batches->items[i].batch);
+        const Cell *owner = map_get(&gate->config->sweep->by_key, earlier->cell->key);
+        if (owner && owner->runs)
+            continue;
+        const Measurement measured = measure_earlier_job(gate, earlier);
+        if (is_of_job(&measured) && measured.nodes != gate->nodes_now)
+            return (CellResult){earlier, .measured = measured};
+    }
+    return own;
+}
+
+/* For each cell of `now`, only the job and the measurement of its run under `log_dir`. */
+static Results *read_baseline(Arena *arena, const Results *now, const Options *options, const char *log_dir) {
+    Arena *reading = arena_child(arena);
+    Gate gate = gate_open(arena, reading, now->config, options, log_dir);
+    const Measurement smoke = measure_smoke_test(&gate);
+    const Map folders = index_job_folders(reading, &gate);
+    Results *earlier = arena_alloc(arena, sizeof *earlier);
+    *earlier = (Results){now->config, log_dir, arena_array(arena, now->count, sizeof(CellResult)), .count = now->count};
+    for (size_t i = 0; i < now->count; i++) {
+        gate.nodes_now = now->cells[i].measured.nodes;
+        earlier->cells[i] = find_earlier_run(&gate, now->cells[i].job, &folders);
+        apply_smoke_test(arena, &earlier->cells[i].measured, &smoke);
+    }
+    arena_clear(reading);
+    return earlier;
 }
 
 /* Logs that several cells would be judged on. */
@@ -451,4 +565,64 @@ void fail_cells_on_shared_logs(Arena *arena, Results *const *results, size_t cou
             settle_claims(arena, of_claim, lists[i]);
     }
     arena_clear(scratch);
+}
+
+/* Several configs, and several runs of each. */
+
+static void add_baselines(Arena *arena, const Config *const *configs, Results *const *results, size_t count,
+                          const Options *options) {
+    const char **log_dirs = find_baseline_dirs(arena, configs, count, options->baseline);
+    Results **earlier = arena_array(arena, count, sizeof(Results *));
+    for (size_t i = 0; i < count; i++)
+        earlier[i] = read_baseline(arena, results[i], options, log_dirs[i]);
+    fail_cells_on_shared_logs(arena, earlier, count);
+    for (size_t i = 0; i < count; i++) {
+        for (size_t cell = 0; cell < results[i]->count; cell++)
+            compare_with_baseline(arena, results[i], &results[i]->cells[cell], &earlier[i]->cells[cell].measured,
+                                  options->max_regression);
+    }
+}
+
+/* The results of each config, in the one run whose logs are under `logs`. */
+static Results **gate_run(Arena *arena, const Config *const *configs, size_t count, const Options *options,
+                          const char *logs) {
+    const char **log_dirs = find_log_dirs(arena, configs, count, logs);
+    Results **results = arena_array(arena, count, sizeof(Results *));
+    for (size_t i = 0; i < count; i++)
+        results[i] = gate_logs(arena, configs[i], options, log_dirs[i]);
+    fail_cells_on_shared_logs(arena, results, count);
+    if (options->baseline)
+        add_baselines(arena, configs, results, count, options);
+    return results;
+}
+
+void gate_site(Arena *arena, SiteResults *site, const Options *options) {
+    require_log_folder(arena, "--logs", options->logs);
+    require_log_folder(arena, "--baseline", options->baseline);
+    const StringList folders = options->logs ? (StringList){0} : distinct_run_folders(arena, options);
+    const size_t runs = folders.count ? folders.count : 1;
+    const Config **configs = arena_array(arena, site->count, sizeof(Config *));
+    size_t count = 0;
+    for (size_t i = 0; i < site->count; i++) {
+        if (site->configs[i].config)
+            configs[count++] = site->configs[i].config;
+    }
+    ConfigResults *entries = arena_array(arena, site->count * runs, sizeof *entries);
+    site->passed = true;
+    for (size_t run = 0; run < runs; run++) {
+        const char *logs = folders.count ? folders.items[run] : NULL;
+        Results *const *next = gate_run(arena, configs, count, options, logs ? logs : options->logs);
+        for (size_t i = 0; i < site->count; i++) {
+            ConfigResults *entry = &entries[i * runs + run];
+            *entry = site->configs[i];
+            entry->logs = logs;
+            entry->results = entry->config ? *next++ : NULL;
+            site->passed &= entry->results && entry->results->passed;
+        }
+    }
+    for (size_t i = 0; folders.count && i < site->count; i++)
+        compare_runs(arena, &entries[i * runs], runs);
+    site->configs = entries;
+    site->count *= runs;
+    site->run_count = folders.count;
 }

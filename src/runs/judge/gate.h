@@ -10,7 +10,7 @@ Results *gate_logs(Arena *arena, const Config *config, const Options *options, c
 /* Fails each cell whose logs may as well be those of another job among `results`. */
 void fail_cells_on_shared_logs(Arena *arena, Results *const *results, size_t count);
 
-/* Gives each cell the figures of its run under `log_dir`. */
-void add_baseline(Arena *arena, Results *results, const Options *options, const char *log_dir);
+/* Judges the site's configs on the logs that the options name: one run or several, and a baseline. */
+void gate_site(Arena *arena, SiteResults *site, const Options *options);
 
 #endif

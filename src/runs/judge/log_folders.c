@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/limits.h"
+#include "base/map.h"
 #include "base/number.h"
 #include "base/path.h"
 #include "base/str.h"
@@ -37,9 +38,31 @@ void require_log_folder(Arena *arena, const char *flag, const char *folder) {
         arena_fail(arena, CVSCONF_READ_FAILED, "%s %s is no folder", flag, folder);
 }
 
+StringList distinct_run_folders(Arena *arena, const Options *options) {
+    Text notices = text_for_people(arena, &options->notices);
+    StringList folders = {0};
+    Map seen = {0};
+    for (size_t i = 0; i < options->run_logs.count; i++) {
+        char *folder = arena_string(arena, options->run_logs.items[i]);
+        require_log_folder(arena, "--logs", folder);
+        void **first = map_slot(arena, &seen, file_real_path(arena, folder));
+        if (*first) {
+            text_line(&notices, "cvsconf: warning: --logs %s is the same folder as --logs %s; it counts once", folder,
+                      (const char *)*first);
+            continue;
+        }
+        *first = folder;
+        ARENA_PUSH(arena, folders.items, folders.count, folder);
+    }
+    text_flush(&notices);
+    return folders;
+}
+
 const char *own_log_dir(Arena *arena, const Config *config) {
     return path_normal(arena, config->suite->logs->log_dir(arena, config));
 }
+
+typedef bool HoldsLogs(Arena *arena, const Config *config, const char *log_dir);
 
 static bool holds_a_job(Arena *arena, const Config *config, const char *log_dir) {
     if (!file_is_folder(log_dir))
@@ -51,11 +74,17 @@ static bool holds_a_job(Arena *arena, const Config *config, const char *log_dir)
     return false;
 }
 
-/* The longest end of `log_dir` under which `folder` holds one of the config's jobs, or NULL. */
-static const char *find_end(Arena *arena, const Config *config, const char *log_dir, const char *folder) {
+static bool holds_jobs_of_its_trainer(Arena *arena, const Config *config, const char *log_dir) {
+    return holds_a_job(arena, config, log_dir) ||
+           file_is_folder(path_folder(arena, config->suite->logs->job_folder(arena, config->jobs, log_dir)));
+}
+
+/* The longest end of `log_dir` under which `folder` holds the config's logs, or NULL. */
+static const char *find_end(Arena *arena, const Config *config, const char *log_dir, const char *folder,
+                            HoldsLogs *holds) {
     Arena *scratch = arena_child(arena);
     for (const char *end = log_dir + (log_dir[0] == '/'); *end; end += *end == '/') {
-        const bool found = !str_starts(end, "../") && holds_a_job(scratch, config, path_join(scratch, folder, end));
+        const bool found = !str_starts(end, "../") && holds(scratch, config, path_join(scratch, folder, end));
         arena_clear(scratch);
         if (found)
             return end;
@@ -69,20 +98,21 @@ static const char *beside_the_others(Arena *arena, const char *log_dir, const ch
     return parent && str_starts(log_dir, parent) ? path_join(arena, folder, log_dir + strlen(parent)) : folder;
 }
 
-const char **find_log_dirs(Arena *arena, const Config *const *configs, size_t count, const char *folder) {
+static const char **find_dirs(Arena *arena, const Config *const *configs, size_t count, const char *folder,
+                              HoldsLogs *holds) {
     const char **found = arena_array(arena, count, sizeof *found);
     for (size_t i = 0; !folder && i < count; i++)
         found[i] = configs[i]->suite->logs->log_dir(arena, configs[i]);
     if (!folder)
         return found;
-    if (count == 1 && holds_a_job(arena, configs[0], folder)) {
+    if (count == 1 && holds(arena, configs[0], folder)) {
         found[0] = folder;
         return found;
     }
     const char *parent = NULL;
     for (size_t i = 0; i < count; i++) {
         const char *log_dir = own_log_dir(arena, configs[i]);
-        const char *end = find_end(arena, configs[i], log_dir, folder);
+        const char *end = find_end(arena, configs[i], log_dir, folder, holds);
         if (end)
             found[i] = path_join(arena, folder, end);
         if (end && !parent)
@@ -94,6 +124,14 @@ const char **find_log_dirs(Arena *arena, const Config *const *configs, size_t co
             found[i] = beside_the_others(arena, own_log_dir(arena, configs[i]), parent, folder);
     }
     return found;
+}
+
+const char **find_log_dirs(Arena *arena, const Config *const *configs, size_t count, const char *folder) {
+    return find_dirs(arena, configs, count, folder, holds_a_job);
+}
+
+const char **find_baseline_dirs(Arena *arena, const Config *const *configs, size_t count, const char *folder) {
+    return find_dirs(arena, configs, count, folder, holds_jobs_of_its_trainer);
 }
 
 enum { MOST_NAMED = 3, MOST_FOLDERS = 64 };

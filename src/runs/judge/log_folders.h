@@ -29,6 +29,13 @@ void require_log_folder(Arena *arena, const char *flag, const char *folder);
  * each is the log_dir itself. */
 const char **find_log_dirs(Arena *arena, const Config *const *configs, size_t count, const char *folder);
 
+/* As find_log_dirs(), for an earlier run, whose cells may have had other keys. */
+const char **find_baseline_dirs(Arena *arena, const Config *const *configs, size_t count, const char *folder);
+
+/* The folders of several runs, each once, since one that counted twice would pull their median towards itself. It warns
+ * of a repeat, and fails the work for what is no folder. */
+StringList distinct_run_folders(Arena *arena, const Options *options);
+
 /* A clause that names the logs nearest to the missing `path`, or NULL. The search stays in `top`, and is short. */
 const char *nearby_logs_hint(Arena *arena, const char *path, const char *top);
 

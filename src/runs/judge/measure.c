@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <string.h>
+#include <time.h>
 
 Measurement measurement_new(void) {
     Measurement measurement = {.slope = NAN, .last_step = NO_STEP};
@@ -31,6 +32,36 @@ double seconds_between(LogTime earlier, LogTime later) {
     if (!earlier.in_text.month || !later.in_text.month)
         return later.of_file - earlier.of_file;
     return seconds_between_dates(earlier.in_text, later.in_text);
+}
+
+static const char *date_text(Arena *arena, LogDate date) {
+    return arena_format(arena, "%s-%02d-%02dT%02d:%02d:%02d", date.year ? arena_format(arena, "%04d", date.year) : "-",
+                        date.month, date.day, date.seconds / 3600, date.seconds / 60 % 60, date.seconds % 60);
+}
+
+/* NULL for a time that a log's absurd step times have put before 1970. */
+static const char *file_time_text(Arena *arena, double seconds) {
+    struct tm parts;
+    char text[32];
+    const bool is_date = seconds > 0 && seconds < 1e11 && gmtime_r(&(time_t){(time_t)seconds}, &parts) &&
+                         strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%SZ", &parts);
+    return is_date ? arena_string(arena, text) : NULL;
+}
+
+RunPeriod run_period(Arena *arena, const Measurement *measured) {
+    LogDate began = measured->began.in_text, ended = measured->last_date;
+    const bool has_steps = measured->last_step != NO_STEP;
+    if (measured->logs_searched == 0)
+        return (RunPeriod){0};
+    if (!ended.month || (has_steps && !began.month))
+        return (RunPeriod){has_steps ? file_time_text(arena, measured->began.of_file) : NULL,
+                           file_time_text(arena, measured->ended.of_file), false};
+    const int new_years = began.month > ended.month;
+    if (began.year && !ended.year)
+        ended.year = (int16_t)(began.year + new_years);
+    if (ended.year && !began.year)
+        began.year = (int16_t)(ended.year - new_years);
+    return (RunPeriod){began.month ? date_text(arena, began) : NULL, date_text(arena, ended), true};
 }
 
 static void plot_loss(Measurement *measurement, const Series *steps) {

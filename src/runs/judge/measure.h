@@ -47,6 +47,7 @@ typedef struct Measurement {
     int64_t last_step;              /* the highest in any log, or NO_STEP */
     double settings[SETTING_COUNT]; /* the job's, else those that the logs state */
     LogTime began, ended;           /* of the run: its first step, and when its logs were last written */
+    LogDate last_date;              /* the latest in the text of any log */
 
     /* What CVS's own parser makes of the same log; NULL if that was not worked out. */
     const struct CvsReading *cvs;
@@ -58,6 +59,16 @@ typedef struct CvsReading {
     bool averages_other_steps;
     const char *verdict_differs; /* NULL, or a sentence on why it would pass this failed run or fail this good one */
 } CvsReading;
+
+/* When a run took place, by one clock, in ISO 8601. A date from the logs' text has no zone, and "-" for a year that no
+ * log states. A file's time is in UTC. */
+typedef struct {
+    const char *began; /* its first step; NULL if it had none */
+    const char *ended; /* NULL if it left no log */
+    bool from_text;
+} RunPeriod;
+
+RunPeriod run_period(Arena *arena, const Measurement *measured);
 
 /* With nothing measured. */
 Measurement measurement_new(void);

@@ -2,7 +2,9 @@
 #include "runs/judge/results.h"
 
 #include <math.h>
+#include <stdlib.h>
 
+#include "base/file.h"
 #include "base/number.h"
 #include "base/str.h"
 #include "runs/judge/format.h"
@@ -38,7 +40,7 @@ static double room(const Spec *spec, const CellResult *cell) {
 static MetricCheck judge_metric(const CellResult *cell, size_t metric, bool enforced) {
     const Spec *spec = spec_for(cell->job->cell->limits, &cell->metric_set->metrics[metric]);
     const bool measured = !isnan(cell->measured.metrics[metric]);
-    MetricCheck check = {spec, measured ? STATUS_RECORDED : STATUS_SKIPPED, NAN};
+    MetricCheck check = {spec, NULL, measured ? STATUS_RECORDED : STATUS_SKIPPED, NAN};
     if (!spec || spec->kind == KIND_INFO)
         return check;
     const double inside = room(spec, cell);
@@ -68,12 +70,31 @@ static Status judge_slope(const Config *config, const Measurement *measured) {
     return slope_passes(config, measured->slope) ? STATUS_PASS : STATUS_FAIL;
 }
 
+static const Metric *metric_of_quantity(const MetricSet *set, Quantity quantity) {
+    for (const Metric *metric = set->metrics; metric < set->metrics + set->count; metric++) {
+        if (metric->quantity == quantity)
+            return metric;
+    }
+    return NULL;
+}
+
+/* Speeds are given in TFLOP/s, unless a run that they are compared with has only tokens/s. */
+static void suit_speed_to(CellResult *cell, const Measurement *run) {
+    const Metric *tokens = metric_of_quantity(cell->metric_set, QUANTITY_TOKENS_PER_GPU);
+    const bool lacks_speed = !cell->speed || isnan(run->metrics[metric_index(cell->metric_set, cell->speed)]);
+    if (lacks_speed && tokens && !isnan(run->metrics[metric_index(cell->metric_set, tokens)]))
+        cell->speed = tokens;
+}
+
 CellResult judge_cell(const Config *config, const Job *job, Measurement measured) {
     const bool finished = !has_failed(&measured.failure);
     CellResult cell = {.job = job,
                        .metric_set = config->suite->logs->metrics,
                        .measured = measured,
-                       .loss_curve = judge_slope(config, &measured)};
+                       .loss_curve = judge_slope(config, &measured),
+                       .speed = metric_of_quantity(config->suite->logs->metrics, QUANTITY_TFLOPS),
+                       .from_median_pct = NAN};
+    suit_speed_to(&cell, &measured);
     cell.passed = finished && cell.loss_curve != STATUS_FAIL;
     for (size_t i = 0; i < cell.metric_set->count; i++) {
         cell.checks[i] = judge_metric(&cell, i, finished && !is_off(config->common->enforce_thresholds));
@@ -97,18 +118,6 @@ Results results_of(const Config *config, CellResult *cells, size_t count, Checkp
     return results;
 }
 
-double baseline_figure(const CellResult *cell, size_t metric) {
-    return cell->baseline && !has_failed(&cell->baseline->failure) ? cell->baseline->metrics[metric] : NAN;
-}
-
-double baseline_change_pct(const CellResult *cell, size_t metric) {
-    const double now = cell->measured.metrics[metric], before = baseline_figure(cell, metric);
-    if (now == before)
-        return 0;
-    const double change = before == 0 ? NAN : 100 * (now - before) / magnitude(before);
-    return isfinite(change) ? change : NAN;
-}
-
 const char *status_name(Status status) {
     static const char *const names[] = {"skipped", "recorded", "pass", "fail"};
     return names[status];
@@ -125,6 +134,118 @@ const char *metric_text(Arena *arena, const CellResult *cell, size_t metric) {
     const char *why_missing = cell->measured.why_missing[metric];
     return why_missing ? why_missing
                        : figure_text(arena, cell->measured.metrics[metric], cell->metric_set->metrics[metric].unit);
+}
+
+/* A run beside its baseline, and beside other runs. */
+
+static bool is_rate_per_gpu(const Metric *metric) {
+    return metric->quantity == QUANTITY_TFLOPS || metric->quantity == QUANTITY_TOKENS_PER_GPU;
+}
+
+bool is_resized(const CellResult *cell) {
+    return cell->baseline && !has_failed(&cell->baseline->failure) && cell->measured.logs_searched > 0 &&
+           cell->baseline->nodes != cell->measured.nodes;
+}
+
+double baseline_figure(const CellResult *cell, size_t metric) {
+    const bool is_compared = cell->baseline && !has_failed(&cell->baseline->failure) &&
+                             (!is_resized(cell) || is_rate_per_gpu(&cell->metric_set->metrics[metric]));
+    return is_compared ? cell->baseline->metrics[metric] : NAN;
+}
+
+static double change_pct(double before, double now) {
+    if (now == before)
+        return 0;
+    const double change = before == 0 ? NAN : 100 * (now - before) / magnitude(before);
+    return isfinite(change) ? change : NAN;
+}
+
+double baseline_change_pct(const CellResult *cell, size_t metric) {
+    return change_pct(baseline_figure(cell, metric), cell->measured.metrics[metric]);
+}
+
+static Regression judge_regression(const LogFormat *format, const CellResult *cell, Percentage limit) {
+    Regression worst = {limit, STATUS_SKIPPED, NULL, NAN};
+    if (!limit.given || has_failed(&cell->measured.failure))
+        return worst;
+    for (size_t i = 0; i < cell->metric_set->count; i++) {
+        const Metric *metric = &cell->metric_set->metrics[i];
+        const double change = baseline_change_pct(cell, i);
+        const double worse = is_rate_per_gpu(metric) ? 0 - change : format->step_times >> i & 1 ? change : NAN;
+        if (!isnan(worse) && (!worst.metric || worse > worst.worse_pct)) {
+            worst.metric = metric;
+            worst.worse_pct = worse;
+        }
+    }
+    worst.status = at_most(100 + worst.worse_pct, 100 + limit.value) ? STATUS_PASS : STATUS_FAIL;
+    return worst;
+}
+
+void compare_with_baseline(Arena *arena, Results *results, CellResult *cell, const Measurement *baseline,
+                           Percentage max_regression) {
+    Measurement *measured = &cell->measured;
+    cell->baseline = baseline;
+    suit_speed_to(cell, baseline);
+    cell->regression = judge_regression(results->config->suite->logs, cell, max_regression);
+    cell->passed &= cell->regression.status != STATUS_FAIL;
+    results->passed &= cell->passed;
+    if (has_failed(&baseline->failure))
+        return;
+    if (is_resized(cell))
+        measurement_note(arena, measured,
+                         "the baseline ran on %lld node%s, not on %lld, so only rates per GPU are compared",
+                         (long long)baseline->nodes, plural((size_t)baseline->nodes), (long long)measured->nodes);
+    if (file_is_same(baseline->folder, measured->folder))
+        measurement_note(arena, measured, "the baseline is this very run, so the comparison shows nothing");
+    for (size_t i = 0; i < baseline->note_count; i++)
+        measurement_note(arena, measured, "of the baseline, %s", baseline->notes[i]);
+}
+
+double cell_speed(const CellResult *cell) {
+    return cell->speed ? cell->measured.metrics[metric_index(cell->metric_set, cell->speed)] : NAN;
+}
+
+double speed_change_pct(const CellResult *cell) {
+    return cell->speed ? baseline_change_pct(cell, metric_index(cell->metric_set, cell->speed)) : NAN;
+}
+
+static void compare_cell_in_runs(const ConfigResults *runs, size_t count, size_t index, double *room) {
+    CellResult *first = &runs->results->cells[index];
+    SortedValues speeds = {room, 0};
+    for (size_t run = 0; run < count; run++)
+        suit_speed_to(first, &runs[run].results->cells[index].measured);
+    for (size_t run = 0; run < count; run++) {
+        CellResult *cell = &runs[run].results->cells[index];
+        cell->speed = first->speed;
+        if (!isnan(cell_speed(cell)))
+            room[speeds.count++] = cell_speed(cell);
+    }
+    qsort(room, speeds.count, sizeof *room, compare_doubles);
+    for (size_t run = 0; speeds.count > 0 && run < count; run++) {
+        CellResult *cell = &runs[run].results->cells[index];
+        cell->from_median_pct = change_pct(percentile(speeds, 0.5), cell_speed(cell));
+    }
+}
+
+void compare_runs(Arena *arena, const ConfigResults *runs, size_t count) {
+    double *room = arena_array(arena, count, sizeof *room);
+    for (size_t i = 0; runs->results && i < runs->results->count; i++)
+        compare_cell_in_runs(runs, count, i, room);
+}
+
+static double standing(const CellResult *cell) {
+    const double percent = isnan(cell->from_median_pct) ? speed_change_pct(cell) : cell->from_median_pct;
+    return isnan(percent) ? INFINITY : percent;
+}
+
+const CellResult *slowest_cell(const Results *results) {
+    const CellResult *slowest = NULL;
+    for (size_t i = 0; results && i < results->count; i++) {
+        const CellResult *cell = &results->cells[i];
+        if (!isnan(cell_speed(cell)) && (!slowest || standing(cell) < standing(slowest)))
+            slowest = cell;
+    }
+    return slowest;
 }
 
 /* Where CVS, reading the same log by its own rules, would come to another verdict. */

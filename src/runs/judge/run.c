@@ -393,6 +393,9 @@ static void describe_logs(const Judge *judge) {
         measured->last_step =
             log->record->last_step > measured->last_step ? log->record->last_step : measured->last_step;
         measured->logs_searched += is_readable(log);
+        const LogDate date = log->record->last_date;
+        if (date.month && (!measured->last_date.month || seconds_between_dates(measured->last_date, date) > 0))
+            measured->last_date = date;
         if (!is_readable(log) && log->node != NO_NODE)
             ARENA_PUSH(judge->arena, measured->nodes_without_log, measured->nodes_without_log_count, log->node);
     }

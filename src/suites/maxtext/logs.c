@@ -602,6 +602,7 @@ static CheckpointTest checkpoint_test(Arena *arena, const Config *config, const 
 
 const LogFormat MAXTEXT_LOGS = {
     .metrics = &MAXTEXT_METRICS,
+    .step_times = 1U << METRIC_STEP_SECONDS | 1U << METRIC_STEP_MEAN_MS | 1U << METRIC_STEP_P50_MS,
     .trainers = &TRAINER,
     .trainer_count = 1,
     .error_patterns = error_patterns,

@@ -815,6 +815,7 @@ static CheckpointTest checkpoint_test(Arena *arena, const Config *config, const 
 
 const LogFormat MEGATRON_LOGS = {
     .metrics = &MEGATRON_METRICS,
+    .step_times = 1U << ELAPSED_TIME_PER_ITERATION | 1U << STEP_TIME_P50_MS,
     .trainers = TRAINERS,
     .trainer_count = COUNT_OF(TRAINERS),
     .trainer_of = trainer_of,

@@ -433,6 +433,7 @@ static const CalibrationRow CALIBRATION[] = {
 
 const LogFormat TORCHTITAN_LOGS = {
     .metrics = &TORCHTITAN_METRICS,
+    .step_times = 1U << TITAN_STEP_TIME_P50_MS,
     .log_dir = configured_log_dir,
     .job_folder = job_folder,
     .node_log = training_log_of_node,
