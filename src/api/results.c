@@ -92,6 +92,7 @@ static cvsconf_results *judge_supplied(Arena *arena, const Config *config, const
             continue;
         CellResult *cell = arena_alloc(arena, sizeof *cell);
         *cell = judge_cell(config, job, supplied_metrics(arena, config->suite->logs->metrics, call));
+        note_limits_of_other_job(arena, config, cell);
         Results *results = arena_alloc(arena, sizeof *results);
         *results = results_of(config, cell, 1, NO_CHECKPOINT);
         cvsconf_results *handle = handle_of_one(arena, config);

@@ -57,11 +57,11 @@ static void write_heading(int level, const char *title, Grade grade, Text *out) 
     write_badge(grade, "</div>\n", out);
 }
 
-static void write_facts(const char *classes, Facts facts, Text *out) {
+static void write_facts(const char *classes, PageFacts facts, Text *out) {
     if (facts.count == 0)
         return;
     text_printf(out, "<dl class=\"%s\">\n", classes);
-    for (const Fact *fact = facts.items; fact < facts.items + facts.count; fact++) {
+    for (const PageFact *fact = facts.items; fact < facts.items + facts.count; fact++) {
         put(out, "<div><dt>", fact->label, "</dt><dd>");
         if (fact->kind == FACT_ADVICE)
             put_advice(out, fact->value);
@@ -72,7 +72,7 @@ static void write_facts(const char *classes, Facts facts, Text *out) {
     text_add(out, "</dl>\n");
 }
 
-static void write_stated_facts(Facts facts, Text *out) {
+static void write_stated_facts(PageFacts facts, Text *out) {
     text_add(out, "<div class=\"stated\"><h4>" FROM_CONFIG_TITLE "</h4>\n");
     write_facts("facts", facts, out);
     text_add(out, "</div>\n");
@@ -136,7 +136,7 @@ static void write_sources(const CellResult *cell, Text *out) {
             put(out, "<li>", cell->cvs_remarks[i], "</li>\n");
         text_add(out, "</ul></div>\n");
     }
-    const Facts logs = log_facts(out->arena, cell);
+    const PageFacts logs = log_facts(out->arena, cell);
     if (logs.count > 0) {
         text_add(out, "<div class=\"part\"><h4>Logs judged</h4>\n");
         write_facts("list", logs, out);

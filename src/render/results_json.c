@@ -17,7 +17,7 @@ static void put_check(JsonWriter *json, const CellResult *cell, size_t metric) {
     json_put_string(json, "status", status_name(check->status));
     if (check->spec) {
         json_put_node(json, "spec", check->spec->node);
-        json_put_string(json, "limit_origin", check->origin);
+        json_put_string(json, "limit_origin", has_limit(check) ? origin_name(check->origin.origin) : NULL);
         json_put_number(json, "margin_pct", 100 * check->margin);
     }
     if (cell->baseline) {

@@ -101,6 +101,7 @@ static Case run_case(Arena *arena, const Results *results, const CellResult *cel
         add_detail(&details, "note: ", cell->cvs_remarks[i]);
     add_detail(&details, "speed: ", speed_comparison(arena, cell));
     add_detail(&details, "baseline: ", why_no_baseline(arena, cell));
+    add_detail(&details, "calibrated: ", calibration_text(arena, cell));
     add_detail(&details, "ran: ", period_text(arena, &cell->measured));
     write_config_lines(results, &details);
     if (!has_failed(failure))

@@ -30,9 +30,9 @@ static void start_row(Text *out, Grade grade, const char *name) {
     text_add(out, " |");
 }
 
-static void write_facts(Facts facts, Text *out) {
+static void write_facts(PageFacts facts, Text *out) {
     for (size_t i = 0; i < facts.count; i++) {
-        const Fact *fact = &facts.items[i];
+        const PageFact *fact = &facts.items[i];
         text_printf(out, "%s- **%s:** ", i ? "" : "\n", fact->label);
         if (fact->kind == FACT_ADVICE)
             markdown_advice(out, fact->value);

@@ -12,12 +12,12 @@ enum { MAX_HOSTS_LISTED = 256 };
 /* What ran, on what, and from which logs it was judged. */
 
 /* A fact that is not known is left out. */
-static void add_fact(Arena *arena, Facts *facts, const char *label, const char *value, FactKind kind) {
+static void add_fact(Arena *arena, PageFacts *facts, const char *label, const char *value, FactKind kind) {
     if (value && value[0])
-        ARENA_PUSH(arena, facts->items, facts->count, ((Fact){label, value, kind}));
+        ARENA_PUSH(arena, facts->items, facts->count, ((PageFact){label, value, kind}));
 }
 
-static void add_count(Arena *arena, Facts *facts, const char *label, int64_t count) {
+static void add_count(Arena *arena, PageFacts *facts, const char *label, int64_t count) {
     add_fact(arena, facts, label, count > 0 ? arena_format(arena, "%lld", (long long)count) : NULL, FACT_PHRASE);
 }
 
@@ -92,9 +92,9 @@ StatedSetup stated_setup(Arena *arena, const Results *results) {
                          image ? without_secrets(arena, NULL, image) : NULL};
 }
 
-Facts config_facts(Arena *arena, const Results *results) {
+PageFacts config_facts(Arena *arena, const Results *results) {
     const StatedSetup setup = stated_setup(arena, results);
-    Facts facts = {0};
+    PageFacts facts = {0};
     add_fact(arena, &facts, "Model", setup.model, FACT_PHRASE);
     add_fact(arena, &facts, "GPU", setup.gpu ? setup.gpu : "not stated", FACT_PHRASE);
     add_count(arena, &facts, "GPUs per node", results->config->hardware.gpus_per_node);
@@ -118,11 +118,11 @@ const char *hosts_text(Arena *arena, const Results *results) {
     return text_string(&text);
 }
 
-Facts run_facts(Arena *arena, const ConfigResults *entry) {
+PageFacts run_facts(Arena *arena, const ConfigResults *entry) {
     const Results *results = entry->results;
     const Source *limits = results->config->sources[SOURCE_THRESHOLDS];
     const char *nodes = node_range(arena, results);
-    Facts facts = {0};
+    PageFacts facts = {0};
     add_fact(arena, &facts, "Nodes", nodes ? nodes : "not known", FACT_PHRASE);
     add_fact(arena, &facts, "Hosts", hosts_text(arena, results), FACT_PHRASE);
     add_fact(arena, &facts, "Checkpoint test", results->checkpoint.status == STATUS_SKIPPED ? "not judged" : NULL,
@@ -146,9 +146,9 @@ void write_config_lines(const Results *results, Text *out) {
         text_labelled(out, 0, "hosts: ", hosts);
 }
 
-Facts cell_facts(Arena *arena, const CellResult *cell) {
+PageFacts cell_facts(Arena *arena, const CellResult *cell) {
     const Job *job = cell->job;
-    Facts facts = {0};
+    PageFacts facts = {0};
     add_fact(arena, &facts, "Architecture", architecture(cell), FACT_PHRASE);
     add_fact(arena, &facts, "Precision", job->precision ? job->precision->name : NULL, FACT_PHRASE);
     add_count(arena, &facts, "Micro batch", job->micro_batch);
@@ -187,6 +187,18 @@ const char *period_text(Arena *arena, const Measurement *measured) {
                         period.from_text ? ", by the logs' text" : " UTC, by the files' times");
 }
 
+const char *calibration_text(Arena *arena, const CellResult *cell) {
+    const CellRecord *record = &cell->record;
+    bool applies = false;
+    for (const MetricCheck *check = cell->checks; check < cell->checks + cell->metric_set->count; check++)
+        applies |= check->origin.origin == ORIGIN_MEASURED || check->origin.origin == ORIGIN_RESCALED;
+    if (!applies || record->runs == 0)
+        return NULL;
+    return arena_format(arena, "from %lld run%s%s%s, with a margin of %s%%", (long long)record->runs,
+                        plural((size_t)record->runs), record->date ? " on " : "", record->date ? record->date : "",
+                        number_text(arena, record->margin_pct));
+}
+
 const char *why_no_baseline(Arena *arena, const CellResult *cell) {
     const Failure *failure = cell->baseline ? &cell->baseline->failure : NULL;
     if (!failure || !has_failed(failure))
@@ -198,10 +210,10 @@ const char *why_no_baseline(Arena *arena, const CellResult *cell) {
                       failure_headline(arena, failure), "");
 }
 
-Facts log_facts(Arena *arena, const CellResult *cell) {
+PageFacts log_facts(Arena *arena, const CellResult *cell) {
     const Measurement *measured = &cell->measured, *baseline = cell->baseline;
     const bool failed = has_failed(&measured->failure);
-    Facts facts = {0};
+    PageFacts facts = {0};
     add_fact(arena, &facts, "Ran", period_text(arena, measured), FACT_PHRASE);
     add_fact(arena, &facts, "Folder", failed || !measured->failure.file ? measured->folder : NULL, FACT_LITERAL);
     add_fact(arena, &facts, "Figures from", failed ? NULL : measured->failure.file, FACT_LITERAL);
@@ -211,6 +223,7 @@ Facts log_facts(Arena *arena, const CellResult *cell) {
                  ? node_list(arena, measured->nodes_without_log, measured->nodes_without_log_count)
                  : NULL,
              FACT_PHRASE);
+    add_fact(arena, &facts, "Calibrated", calibration_text(arena, cell), FACT_PHRASE);
     add_fact(arena, &facts, "Baseline", why_no_baseline(arena, cell), FACT_PHRASE);
     if (baseline && !has_failed(&baseline->failure)) {
         add_fact(arena, &facts, "Baseline", baseline->failure.file, FACT_LITERAL);
@@ -221,8 +234,8 @@ Facts log_facts(Arena *arena, const CellResult *cell) {
     return facts;
 }
 
-Facts checkpoint_facts(Arena *arena, const CheckpointResult *checkpoint) {
-    Facts facts = {0};
+PageFacts checkpoint_facts(Arena *arena, const CheckpointResult *checkpoint) {
+    PageFacts facts = {0};
     add_fact(arena, &facts, "Loss when saved", figure_text(arena, checkpoint->save_loss, ""), FACT_PHRASE);
     add_fact(arena, &facts, "Loss when resumed", figure_text(arena, checkpoint->resume_loss, ""), FACT_PHRASE);
     return facts;
@@ -232,10 +245,10 @@ static const char *place_text(Arena *arena, const char *file, uint64_t line) {
     return file && line ? arena_format(arena, "%s:%llu", file, (unsigned long long)line) : file;
 }
 
-Facts failure_facts(Arena *arena, const Config *config, const Failure *failure) {
+PageFacts failure_facts(Arena *arena, const Config *config, const Failure *failure) {
     const Cause *cause = &failure->cause;
     const LogLine *evidence = &cause->evidence;
-    Facts facts = {0};
+    PageFacts facts = {0};
     add_fact(arena, &facts, "What to do", cause->help, FACT_ADVICE);
     add_fact(arena, &facts, "Cause", cause->name ? cause->name : failure_reason(failure), FACT_LITERAL);
     add_fact(arena, &facts, "Detail", without_secrets(arena, config, failure->message), FACT_PHRASE);
@@ -345,7 +358,7 @@ static MetricRow metric_row(Arena *arena, const CellResult *cell, size_t index) 
                        .title = metric_title(arena, metric),
                        .value = metric_text(arena, cell, index),
                        .limit = limit_text(arena, check->spec, cell),
-                       .origin = check->origin ? check->origin : "",
+                       .origin = has_limit(check) ? origin_name(check->origin.origin) : "",
                        .margin = percent_text(arena, 100 * check->margin),
                        .baseline = isnan(earlier) ? "" : figure_text(arena, earlier, metric->unit),
                        .change = percent_text(arena, baseline_change_pct(cell, index)),

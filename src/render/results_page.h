@@ -16,12 +16,12 @@ typedef enum { FACT_PHRASE, FACT_LITERAL, FACT_ADVICE } FactKind;
 typedef struct {
     const char *label, *value;
     FactKind kind;
-} Fact;
+} PageFact;
 
 typedef struct {
-    Fact *items;
+    PageFact *items;
     size_t count;
-} Facts;
+} PageFacts;
 
 /* What the config states, and no log shows. A member is NULL if it is not known. */
 typedef struct {
@@ -29,16 +29,17 @@ typedef struct {
 } StatedSetup;
 
 StatedSetup stated_setup(Arena *arena, const Results *results);
-Facts config_facts(Arena *arena, const Results *results); /* all from the config */
-Facts cell_facts(Arena *arena, const CellResult *cell);   /* all from the config */
-Facts run_facts(Arena *arena, const ConfigResults *entry);
-Facts log_facts(Arena *arena, const CellResult *cell);
-Facts checkpoint_facts(Arena *arena, const CheckpointResult *checkpoint);
-Facts failure_facts(Arena *arena, const Config *config, const Failure *failure);
+PageFacts config_facts(Arena *arena, const Results *results); /* all from the config */
+PageFacts cell_facts(Arena *arena, const CellResult *cell);   /* all from the config */
+PageFacts run_facts(Arena *arena, const ConfigResults *entry);
+PageFacts log_facts(Arena *arena, const CellResult *cell);
+PageFacts checkpoint_facts(Arena *arena, const CheckpointResult *checkpoint);
+PageFacts failure_facts(Arena *arena, const Config *config, const Failure *failure);
 
 /* Sentences without a capital or a full stop; NULL where there is nothing to say. */
 const char *period_text(Arena *arena, const Measurement *measured);
 const char *hosts_text(Arena *arena, const Results *results);
+const char *calibration_text(Arena *arena, const CellResult *cell); /* what its measured limits were taken from */
 const char *why_no_baseline(Arena *arena, const CellResult *cell);
 
 /* The lines that give a config's facts and hosts in plain text. */

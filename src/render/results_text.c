@@ -62,6 +62,9 @@ static void write_metrics(const Config *config, const CellResult *cell, Text *ou
     if (!fits)
         table = metric_table(out->arena, &rows, false);
     table_write_with_notes(&table, INDENT, fits ? NULL : write_limit_below, &rows, out);
+    const char *calibration = calibration_text(out->arena, cell);
+    if (calibration)
+        text_labelled(out, INDENT, "calibrated: ", calibration);
     if (cell->regression.status == STATUS_FAIL)
         text_labelled(out, INDENT, "regression: ", regression_outcome(out->arena, cell));
 }

@@ -591,6 +591,10 @@ static Results **gate_run(Arena *arena, const Config *const *configs, size_t cou
     for (size_t i = 0; i < count; i++)
         results[i] = gate_logs(arena, configs[i], options, log_dirs[i]);
     fail_cells_on_shared_logs(arena, results, count);
+    for (size_t i = 0; i < count; i++) {
+        for (size_t cell = 0; cell < results[i]->count; cell++)
+            note_limits_of_other_job(arena, configs[i], &results[i]->cells[cell]);
+    }
     if (options->baseline)
         add_baselines(arena, configs, results, count, options);
     return results;

@@ -37,12 +37,13 @@ static double room(const Spec *spec, const CellResult *cell) {
     }
 }
 
-static MetricCheck judge_metric(const CellResult *cell, size_t metric, bool enforced) {
+static MetricCheck judge_metric(Arena *arena, const CellResult *cell, size_t metric, bool enforced) {
     const Spec *spec = spec_for(cell->job->cell->limits, &cell->metric_set->metrics[metric]);
     const bool measured = !isnan(cell->measured.metrics[metric]);
-    MetricCheck check = {spec, NULL, measured ? STATUS_RECORDED : STATUS_SKIPPED, NAN};
-    if (!spec || spec->kind == KIND_INFO)
+    MetricCheck check = {spec, .status = measured ? STATUS_RECORDED : STATUS_SKIPPED, .margin = NAN};
+    if (!has_limit(&check))
         return check;
+    check.origin = limit_origin(arena, &cell->record, spec->node);
     const double inside = room(spec, cell);
     const bool on_limit = magnitude(inside) <= magnitude(spec->value) * ROUNDING;
     if (spec->value != 0)
@@ -91,16 +92,40 @@ CellResult judge_cell(const Config *config, const Job *job, Measurement measured
     CellResult cell = {.job = job,
                        .metric_set = config->suite->logs->metrics,
                        .measured = measured,
+                       .record = cell_record(config, job->cell),
                        .loss_curve = judge_slope(config, &measured),
                        .speed = metric_of_quantity(config->suite->logs->metrics, QUANTITY_TFLOPS),
                        .from_median_pct = NAN};
     suit_speed_to(&cell, &measured);
     cell.passed = finished && cell.loss_curve != STATUS_FAIL;
     for (size_t i = 0; i < cell.metric_set->count; i++) {
-        cell.checks[i] = judge_metric(&cell, i, finished && !is_off(config->common->enforce_thresholds));
+        cell.checks[i] = judge_metric(config->arena, &cell, i, finished && !is_off(config->common->enforce_thresholds));
         cell.passed &= cell.checks[i].status != STATUS_FAIL;
+        cell.met_template_limit |=
+            cell.checks[i].status == STATUS_PASS && cell.checks[i].origin.origin == ORIGIN_TEMPLATE;
     }
     return cell;
+}
+
+void note_limits_of_other_job(Arena *arena, const Config *config, CellResult *cell) {
+    Measurement *measured = &cell->measured;
+    const JobFacts facts = job_facts(config, cell->job->cell, measured->nodes);
+    const char *recorded = job_difference(arena, &cell->record.job, &facts);
+    bool is_for_other_job = false;
+    for (const MetricCheck *check = cell->checks; check < cell->checks + cell->metric_set->count; check++) {
+        const LimitOrigin *origin = &check->origin;
+        if (check->status != STATUS_PASS && check->status != STATUS_FAIL)
+            continue;
+        is_for_other_job |= recorded && origin->has_job && origin->origin != ORIGIN_TEMPLATE;
+        if (origin->nodes && measured->nodes && limit_depends_on_nodes(check->spec) &&
+            job_gpus(config, cell->job, origin->nodes) != job_gpus(config, cell->job, measured->nodes))
+            measurement_note(arena, measured, "the limit on %s was set for %s, but the job ran on %s",
+                             check->spec->metric->name + strlen(METRIC_PREFIX), nodes_text(arena, origin->nodes),
+                             nodes_text(arena, measured->nodes));
+    }
+    if (is_for_other_job)
+        measurement_note(arena, measured, "the limits were set for %s, but the job has %s", recorded,
+                         job_difference(arena, &facts, &cell->record.job));
 }
 
 bool check_is_listed(const CellResult *cell, size_t metric) {
@@ -192,9 +217,8 @@ void compare_with_baseline(Arena *arena, Results *results, CellResult *cell, con
     if (has_failed(&baseline->failure))
         return;
     if (is_resized(cell))
-        measurement_note(arena, measured,
-                         "the baseline ran on %lld node%s, not on %lld, so only rates per GPU are compared",
-                         (long long)baseline->nodes, plural((size_t)baseline->nodes), (long long)measured->nodes);
+        measurement_note(arena, measured, "the baseline ran on %s, not on %lld, so only rates per GPU are compared",
+                         nodes_text(arena, baseline->nodes), (long long)measured->nodes);
     if (file_is_same(baseline->folder, measured->folder))
         measurement_note(arena, measured, "the baseline is this very run, so the comparison shows nothing");
     for (size_t i = 0; i < baseline->note_count; i++)

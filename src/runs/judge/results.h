@@ -3,14 +3,13 @@
 #define CVSCONF_RUNS_JUDGE_RESULTS_H
 
 #include "runs/judge/measure.h"
-#include "training/job.h"
-#include "training/thresholds.h"
+#include "training/origins.h"
 
 typedef enum { STATUS_SKIPPED, STATUS_RECORDED, STATUS_PASS, STATUS_FAIL } Status;
 
 typedef struct {
     const Spec *spec;   /* NULL if it has none */
-    const char *origin; /* of its limit: "template" and so on; NULL if it has none */
+    LimitOrigin origin; /* of its limit, if it has one */
     Status status;
     double margin; /* how far inside its limit the value is, as a share of the limit; NAN if there is none */
 } MetricCheck;
@@ -30,6 +29,7 @@ typedef struct {
     MetricCheck checks[MOST_METRICS]; /* in the order of the set */
     Status loss_curve;
     bool passed;
+    CellRecord record;           /* of its limits */
     bool met_template_limit;     /* one that nobody measured */
     const Measurement *baseline; /* the same cell in an earlier run; NULL if none was given */
     Regression regression;
@@ -87,6 +87,13 @@ bool slope_must_be_below(const Config *config);
 bool slope_passes(const Config *config, double slope);
 CellResult judge_cell(const Config *config, const Job *job, Measurement measured);
 Results results_of(const Config *config, CellResult *cells, size_t count, CheckpointResult checkpoint);
+
+static inline bool has_limit(const MetricCheck *check) {
+    return check->spec && check->spec->kind != KIND_INFO;
+}
+
+/* Adds a note if a limit that was applied is recorded as for another job, or for other nodes. */
+void note_limits_of_other_job(Arena *arena, const Config *config, CellResult *cell);
 
 /* Whether a metric is listed: it was measured, or has a spec. */
 bool check_is_listed(const CellResult *cell, size_t metric);
