@@ -29,7 +29,7 @@ static void mark_carried(Audit *audit, const JsonNode *old, const NewValue *plac
     Outcome *outcome = *slot;
     if (!outcome) {
         *slot = outcome = arena_alloc(audit->arena, sizeof *outcome);
-        *outcome = (Outcome){old, place, config, NULL};
+        *outcome = (Outcome){old, place, .config = config};
     } else if (outcome->config != config) {
         outcome->config = NULL;
     }
@@ -76,17 +76,37 @@ static void move_comments(Audit *audit, const JsonNode *old, const NewConfig *ow
     }
 }
 
-static void list_outcomes(Audit *audit, const JsonNode *old, const char *reason) {
+/* A comment has moved to the root, whatever became of the block that it was in. */
+static bool keeps_a_value(const Audit *audit, const JsonNode *old) {
+    JSON_EACH (child, old) {
+        if (!json_is_comment(child) && keeps_a_value(audit, child))
+            return true;
+    }
+    return look_up(audit, &audit->carried, old);
+}
+
+/* Any part of a threshold file that is dropped whole is a loss. */
+static bool is_loss(const Audit *audit, const JsonNode *old) {
+    return look_up(audit, &audit->migration->losses, old) || (old->source->role == SOURCE_THRESHOLDS && old->parent &&
+                                                              !json_is_comment(old) && !keeps_a_value(audit, old));
+}
+
+static void list_outcomes(Audit *audit, const JsonNode *old, const char *reason, const JsonNode *loss) {
     const char *own = look_up(audit, &audit->migration->reasons, old);
     reason = own ? own : reason;
+    loss = !loss && is_loss(audit, old) ? old : loss;
     JSON_EACH (child, old)
-        list_outcomes(audit, child, reason);
+        list_outcomes(audit, child, reason, loss);
     if (old->child || !old->parent)
         return;
     const Outcome *carried = look_up(audit, &audit->carried, old);
     const bool empty = old->type == CVSCONF_OBJECT || old->type == CVSCONF_ARRAY;
-    const Outcome outcome = carried ? *carried : (Outcome){old, .reason = empty && !own ? "it is empty" : reason};
-    ARENA_PUSH(audit->arena, audit->account.outcomes, audit->account.count, outcome);
+    const Outcome dropped = {old, .reason = empty && !own && !loss ? "it is empty" : reason, .loss = loss};
+    ARENA_PUSH(audit->arena, audit->account.outcomes, audit->account.count, carried ? *carried : dropped);
+}
+
+static bool holds_cells_or_limits(const JsonNode *object) {
+    return object->key && str_listed(object->key, STRINGS("combinations", "result_dict"));
 }
 
 Account migration_account(Migration *migration, const JsonNode *const *repeated, size_t repeated_count) {
@@ -101,10 +121,11 @@ Account migration_account(Migration *migration, const JsonNode *const *repeated,
     const JsonNode *const files[] = {migration->old, migration->old_thresholds};
     for (size_t i = 0; i < COUNT_OF(files) && files[i]; i++) {
         move_comments(&audit, files[i], NULL);
-        list_outcomes(&audit, files[i], "the current format has no such key");
+        list_outcomes(&audit, files[i], "the current format has no such key", NULL);
     }
     for (size_t i = 0; i < repeated_count; i++)
-        list_outcomes(&audit, repeated[i], "its key is written again, and CVS read only the last");
+        list_outcomes(&audit, repeated[i], "its key is written again, and CVS read only the last",
+                      holds_cells_or_limits(repeated[i]->parent) ? repeated[i] : NULL);
     return audit.account;
 }
 

@@ -10,6 +10,7 @@ typedef struct {
     const NewValue *place;   /* the first that it went to; NULL if it was dropped */
     const NewConfig *config; /* that has the place; NULL if several do */
     const char *reason;      /* why it was dropped */
+    const JsonNode *loss;    /* the cell or limit that it was dropped with; NULL if it is part of neither */
 } Outcome;
 
 typedef struct {

@@ -23,21 +23,38 @@ void migration_refuse(const Migration *migration, const JsonNode *old, const cha
                old->parent ? json_dotted(migration->arena, old) : "it", why);
 }
 
+static PRINTF_LIKE(3, 0) void add_line(Migration *migration, StringList *lines, const char *format, va_list arguments) {
+    char *line = arena_vformat(migration->arena, format, arguments);
+    void **seen = map_slot(migration->arena, &migration->noted, line);
+    if (!*seen)
+        ARENA_PUSH(migration->arena, lines->items, lines->count, line);
+    *seen = line;
+}
+
 void migration_note(Migration *migration, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    char *note = arena_vformat(migration->arena, format, arguments);
+    add_line(migration, &migration->notes, format, arguments);
     va_end(arguments);
-    void **seen = map_slot(migration->arena, &migration->noted, note);
-    if (!*seen)
-        ARENA_PUSH(migration->arena, migration->notes, migration->note_count, note);
-    *seen = note;
+}
+
+void migration_gap(Migration *migration, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    add_line(migration, &migration->gaps, format, arguments);
+    va_end(arguments);
 }
 
 void migration_drop(Migration *migration, const JsonNode *old, const char *reason) {
     void **slot = old ? map_slot(migration->arena, &migration->reasons, old_value_id(migration->arena, old)) : NULL;
     if (slot && !*slot)
         *slot = arena_string(migration->arena, reason);
+}
+
+void migration_lose(Migration *migration, const JsonNode *old, const char *reason) {
+    migration_drop(migration, old, reason);
+    if (old)
+        *map_slot(migration->arena, &migration->losses, old_value_id(migration->arena, old)) = migration;
 }
 
 /* A user's text as part of a file's name. It must not seem to tell the mode. */

@@ -40,9 +40,8 @@ typedef struct Migration {
     /* The rest is the engine's. */
     NewConfig **configs;
     size_t config_count;
-    const char **notes;
-    size_t note_count;
-    Map noted, reasons;
+    StringList notes, gaps;
+    Map noted, reasons, losses;
     Map *names; /* that the call has given out */
     size_t bytes;
 } Migration;
@@ -70,6 +69,14 @@ void migration_note(Migration *migration, const char *format, ...) PRINTF_LIKE(2
 /* The reason for whatever at or below `old` is not carried over. The nearest one counts, and of two the first.
  * Here and below, an `old` that is NULL is passed over. */
 void migration_drop(Migration *migration, const JsonNode *old, const char *reason);
+
+/* Like migration_drop(), for a cell or limits. They are named first in the report, as is all of a threshold file. */
+void migration_lose(Migration *migration, const JsonNode *old, const char *reason);
+
+/* Tells the user first of all, once, of limits that the new files lack because the old ones had none. */
+void migration_gap(Migration *migration, const char *format, ...) PRINTF_LIKE(2, 3);
+
+#define SET_LIMITS_ANEW "turn enforce_thresholds off for one run, and calibrate"
 
 /* These find or make a place. `pointer` is such as "/paths/log_dir", without escapes; "" is `object` itself. */
 NewValue *new_at(NewValue *object, const char *pointer);

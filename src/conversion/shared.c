@@ -1,8 +1,10 @@
 #include "conversion/shared.h"
 
 #include "base/number.h"
+#include "base/quote.h"
 #include "base/str.h"
 #include "config/document.h"
+#include "training/thresholds.h"
 
 /* The nested formats call the MI325X "mi325". */
 static const Gpu *gpu_meant(Arena *arena, const char *name) {
@@ -47,6 +49,12 @@ void august_container(NewConfig *config) {
         new_string(new_at(container, "/runtime/name"), "docker");
 }
 
+void note_cell_without_limits(Migration *migration, const char *key) {
+    if (migration->old_thresholds)
+        migration_gap(migration, "the cell %s has no limits. Write them, or " SET_LIMITS_ANEW,
+                      quoted(migration->arena, key));
+}
+
 static bool is_block(const JsonNode *node) {
     return node->key && !json_is_comment(node) && json_is(node, CVSCONF_OBJECT);
 }
@@ -63,12 +71,42 @@ static NewConfig *add_nested_config(Migration *migration, const JsonNode *part, 
     return config;
 }
 
+/* The nested formats had more placeholders than {user-id}. Some came from the cluster file. */
+static void rewrite_placeholders(NewValue *value) {
+    static const struct {
+        char old[20], current[20];
+    } PLACEHOLDERS[] = {{"{user}", "{user-id}"},
+                        {"{home}", "/home/{user-id}"},
+                        {"{home-mount-dir}", CHANGEME},
+                        {"{node-dir-name}", CHANGEME},
+                        {"{run_dir}", CHANGEME}};
+    Migration *migration = value->migration;
+    for (size_t i = 0; value->json && i < COUNT_OF(PLACEHOLDERS); i++) {
+        const char *old = PLACEHOLDERS[i].old, *rest = value->json;
+        if (!strstr(rest, old))
+            continue;
+        Text text = text_new(migration->arena);
+        for (const char *at; (at = strstr(rest, old)); rest = at + strlen(old)) {
+            text_add_bytes(&text, rest, (size_t)(at - rest));
+            text_add(&text, PLACEHOLDERS[i].current);
+        }
+        text_add(&text, rest);
+        value->json = text_string(&text);
+        migration_note(migration, "CVS no longer fills in %s, so it is now %s", old, PLACEHOLDERS[i].current);
+    }
+    for (NewValue *child = value->child; child; child = child->next)
+        rewrite_placeholders(child);
+}
+
 void nested_each_config(Migration *migration, void (*convert)(NewConfig *config, bool distributed)) {
     for (int distributed = 0; distributed < 2; distributed++) {
         JSON_EACH (model, json_at(migration->old, migration->format->models[distributed])) {
             JSON_EACH (part, is_block(model) ? model : NULL) {
-                if (is_block(part))
-                    convert(add_nested_config(migration, part, distributed), distributed);
+                if (!is_block(part))
+                    continue;
+                NewConfig *config = add_nested_config(migration, part, distributed);
+                convert(config, distributed);
+                rewrite_placeholders(config->root);
             }
         }
     }
@@ -97,10 +135,11 @@ void nested_container(NewConfig *config, const JsonNode *settings, const char *n
     }
 }
 
-void carry_limit(NewValue *cell, const char *metric, const char *kind, const JsonNode *old) {
+/* The limit may be a number in a string. */
+static void carry_limit(NewValue *cell, const JsonNode *old) {
     Arena *arena = cell->migration->arena;
-    NewValue *spec = new_member(cell, metric);
-    new_string(new_member(spec, "kind"), kind);
+    NewValue *spec = new_member(cell, str_concat(arena, METRIC_PREFIX, old->key, ""));
+    new_string(new_member(spec, "kind"), "min");
     NewValue *value = new_member(spec, "value");
     double number;
     if (parse_number(str_trimmed(arena, old->text), &number)) {
@@ -109,6 +148,27 @@ void carry_limit(NewValue *cell, const char *metric, const char *kind, const Jso
         new_from(new_changeme(value, "the limit, as a number without quotes"), old);
     } else {
         new_changeme(value, "the limit, as a number without quotes");
-        migration_drop(cell->migration, old, "it is not a number");
+        migration_lose(cell->migration, old, "it is not a number");
     }
+}
+
+void nested_limits(const NewConfig *config, NewValue *cell, const char *const *speeds, const char *const *costs) {
+    Migration *migration = cell->migration;
+    const JsonNode *limits = json_get(config->part, "result_dict");
+    if (!json_is(limits, CVSCONF_OBJECT))
+        migration_lose(migration, limits, "it is not an object");
+    JSON_EACH (limit, json_is(limits, CVSCONF_OBJECT) ? limits : NULL) {
+        const bool is_cost = str_listed(limit->key, costs);
+        if (is_cost || str_listed(limit->key, speeds))
+            carry_limit(cell, limit);
+        else if (!json_is_comment(limit))
+            migration_lose(migration, limit, "the old job measured no such figure");
+        if (is_cost)
+            migration_note(
+                migration,
+                "the old job failed a run whose %s was below its limit, so that is a min; you may want a max",
+                limit->key);
+    }
+    if (!cell->child)
+        migration_gap(migration, "%s.json has no limits, so any speed passes. Run it, and calibrate", config->name);
 }

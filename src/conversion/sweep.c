@@ -1,8 +1,8 @@
 #include "conversion/sweep.h"
 
 #include "base/number.h"
-#include "base/quote.h"
 #include "base/str.h"
+#include "conversion/shared.h"
 #include "training/batch_key.h"
 #include "training/thresholds.h"
 
@@ -38,10 +38,11 @@ static NewValue *add_cell(const August *august, const JsonNode *combination) {
         precision = august->rules->precision_used(migration, precision);
     NewValue *cell = new_member(new_at(august->config->root, "/sweep/combinations"),
                                 sweep_key(migration->arena, micro->text, global->text, precision));
-    migration_drop(migration, json_get(combination, "result_dict"), "limits came from the threshold file alone");
+    migration_lose(migration, json_get(combination, "result_dict"),
+                   "it was never enforced; limits came from the threshold file alone");
     if (new_is_set(cell)) {
         if (cell->origins[0] != micro)
-            migration_drop(migration, combination, "another combination has this batch and precision");
+            migration_lose(migration, combination, "another combination has this batch and precision");
         return cell;
     }
     new_from(new_json(cell, "{}"), micro);
@@ -55,12 +56,12 @@ static NewValue *add_cell(const August *august, const JsonNode *combination) {
 }
 
 static void carry_specs(NewValue *cell, const JsonNode *specs) {
-    new_json(cell, "{}");
-    JSON_EACH (spec, json_is(specs, CVSCONF_OBJECT) ? specs : NULL) {
+    new_from(new_json(cell, "{}"), specs->child ? NULL : specs);
+    JSON_EACH (spec, specs) {
         if (str_starts(spec->key, METRIC_PREFIX))
             carry_without_comments(new_member(cell, spec->key), spec);
     }
-    JSON_EACH (spec, json_is(specs, CVSCONF_OBJECT) ? specs : NULL) {
+    JSON_EACH (spec, specs) {
         if (str_starts(spec->key, METRIC_PREFIX) || json_is_comment(spec))
             continue;
         NewValue *place = new_member(cell, str_concat(cell->migration->arena, METRIC_PREFIX, spec->key, ""));
@@ -71,20 +72,20 @@ static void carry_specs(NewValue *cell, const JsonNode *specs) {
     }
 }
 
+static const JsonNode *old_limits_of(const August *august, const JsonNode *combination) {
+    return map_get(&august->old_limits,
+                   sweep_key(august->migration->arena, old_text(combination, "micro_batch_size", ""),
+                             old_text(combination, "global_batch_size", ""), old_text(combination, "precision", "")));
+}
+
 /* A cell with no limits at all stays out of the file, so that `validate` asks for them. */
 static void add_limits(const August *august, const JsonNode *combination, const char *key) {
-    const char *old_key =
-        sweep_key(august->migration->arena, old_text(combination, "micro_batch_size", ""),
-                  old_text(combination, "global_batch_size", ""), old_text(combination, "precision", ""));
-    const JsonNode *specs = map_get(&august->old_limits, old_key);
-    const JsonNode *inline_limits = json_get(combination, "result_dict");
-    NewValue *cell = new_member(august->config->thresholds, key);
-    if (specs)
-        carry_specs(cell, specs);
-    else if (inline_limits)
-        august->rules->carry_result_dict(cell, inline_limits);
+    const JsonNode *specs = old_limits_of(august, combination);
+    if (json_is(specs, CVSCONF_OBJECT))
+        carry_specs(new_member(august->config->thresholds, key), specs);
     else
-        migration_note(august->migration, "the cell %s has no limits", quoted(august->migration->arena, key));
+        note_cell_without_limits(august->migration, key);
+    migration_drop(august->migration, specs, "it is not a cell's limits");
 }
 
 static Map members_by_key(Arena *arena, const JsonNode *object) {
@@ -109,8 +110,10 @@ static void convert_sweep(const August *august) {
         const JsonNode *combination = map_get(&named, run->text);
         const char *key = combination ? add_cell(august, combination)->key : NULL;
         if (!key || map_get(&running, key)) {
-            migration_drop(migration, run,
+            migration_lose(migration, run,
                            key ? "an earlier run has this batch and precision" : "it names no combination");
+            migration_drop(migration, key ? old_limits_of(august, combination) : NULL,
+                           "an earlier run has this batch and precision, and its limits are kept");
             continue;
         }
         *map_slot(migration->arena, &running, key) = runs;
@@ -123,7 +126,7 @@ static void convert_sweep(const August *august) {
         if (!json_is_comment(combination))
             add_cell(august, combination);
     }
-    migration_drop(migration, migration->old_thresholds, "no run uses this cell");
+    migration_drop(migration, migration->old_thresholds, "no run uses this cell, so CVS would refuse its limits");
 }
 
 void august_sweep(NewConfig *config, const AugustSweep *rules) {

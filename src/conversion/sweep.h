@@ -9,8 +9,6 @@ typedef struct {
     const char *precision; /* of a combination that names none, if model_params names none either */
     /* Optional: today's word for what the old job did with `written`. */
     const char *(*precision_used)(Migration *migration, const char *written);
-    /* Gives a threshold cell the limits of a combination's result_dict. */
-    void (*carry_result_dict)(NewValue *cell, const JsonNode *limits);
     bool needs_names; /* a combination without a `name` gets its old key as one */
 } AugustSweep;
 

@@ -22,7 +22,8 @@ typedef struct {
     Map seen, originals; /* by file_id(); `originals` has their paths */
     const char **others; /* the file_id() of each file that is no config */
     SavedFile *files;
-    size_t file_count, other_count, converted, current, unconverted, placeholders;
+    size_t file_count, other_count, converted, current, unconverted;
+    LeftToDo left;
     const JsonNode **repeated; /* in the config at hand and its threshold file */
     size_t repeated_count;
 } Work;
@@ -89,9 +90,9 @@ static const JsonNode *read_thresholds(Work *work, Migration *migration) {
     Arena *arena = work->arena;
     const char *path = thresholds_path(arena, migration->old);
     if (!path || !file_exists(path)) {
-        migration_note(migration, "no limits were carried over: %s",
-                       path ? str_concat(arena, "the threshold file ", quoted(arena, path), " is missing")
-                            : "threshold_json names no file, and there is not exactly one beside the config");
+        migration_gap(migration, "no limits were carried over: %s. Restore it and migrate again, or " SET_LIMITS_ANEW,
+                      path ? str_concat(arena, "the threshold file ", quoted(arena, path), " is missing")
+                           : "threshold_json names no file, and there is not exactly one beside the config");
         return NULL;
     }
     const FileRead file = file_read(arena, path);
@@ -140,7 +141,7 @@ static void convert(Work *work, const Identity *identity, const JsonNode *root) 
         add_file(work, thresholds_name(arena, config), config->thresholds);
         add_file(work, str_concat(arena, config->name, ".json", ""), config->root);
     }
-    work->placeholders += report_migration(migration, account, work->folder, &work->report);
+    report_migration(migration, account, work->folder, &work->left, &work->report);
     work->converted++;
 }
 
@@ -242,15 +243,18 @@ static void summarise(Work *work) {
     text_line(&work->report, "%zu config%s migrated into %zu%s, %zu already current, %zu other JSON file%s skipped",
               work->converted, plural(work->converted), work->file_count / 2, unconverted, work->current, others,
               plural(others));
-    const char *folder = shell_word(work->arena, work->folder);
-    if (work->placeholders)
-        text_printf(&work->report, "Fill in the %zu place%s marked " CHANGEME ", then run:", work->placeholders,
-                    plural(work->placeholders));
+    const LeftToDo left = work->left;
+    if (left.with_losses)
+        text_line(&work->report, "Some cells or limits of %zu config%s were not carried over; see above.",
+                  left.with_losses, plural(left.with_losses));
+    if (left.placeholders)
+        text_printf(&work->report, "Fill in the %zu place%s marked " CHANGEME ", then run:", left.placeholders,
+                    plural(left.placeholders));
     else if (work->converted)
-        text_add(&work->report, "Nothing is left to fill in. Run:");
-    if (work->placeholders || work->converted)
+        text_add(&work->report, left.with_losses ? "Run:" : "Nothing is left to fill in. Run:");
+    if (work->converted)
         text_command(&work->report, text_width(&work->report) ? "\n  " : " ",
-                     str_concat(work->arena, "cvsconf validate ", folder, ""));
+                     str_concat(work->arena, "cvsconf validate ", shell_word(work->arena, work->folder), ""));
 }
 
 void migrate_configs(const char *const *paths, size_t count, const char *folder, const Options *options, Text *out) {

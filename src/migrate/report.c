@@ -83,18 +83,34 @@ static size_t list_placeholders(Section *section, const char *folder, bool thres
     return total;
 }
 
-static void list_dropped(Section *section, Account account) {
+static void list_outcome(Section *section, const JsonNode *old, const char *reason) {
     Arena *arena = section->out->arena;
+    section_add(section, in_file(arena, old->source->role == SOURCE_THRESHOLDS, json_dotted(arena, old)), ": ", reason);
+}
+
+/* Returns whether there are any. */
+static bool list_losses(Section *section, Account account) {
+    section->heading = "cells and limits that were not carried over";
+    for (size_t i = 0; i < section->migration->gaps.count; i++)
+        section_add(section, section->migration->gaps.items[i], "", "");
+    const JsonNode *last = NULL;
+    for (size_t i = 0; i < account.count; i++) {
+        const Outcome *outcome = &account.outcomes[i];
+        if (outcome->loss && outcome->loss != last)
+            list_outcome(section, last = outcome->loss, outcome->reason);
+    }
+    return !section->heading;
+}
+
+static void list_dropped(Section *section, Account account) {
     section->heading = "dropped";
     for (size_t i = 0; i < account.count; i++) {
-        const JsonNode *old = account.outcomes[i].old;
-        if (!account.outcomes[i].place)
-            section_add(section, in_file(arena, old->source->role == SOURCE_THRESHOLDS, json_dotted(arena, old)), ": ",
-                        account.outcomes[i].reason);
+        if (!account.outcomes[i].place && !account.outcomes[i].loss)
+            list_outcome(section, account.outcomes[i].old, account.outcomes[i].reason);
     }
 }
 
-size_t report_migration(const Migration *migration, Account account, const char *folder, Text *out) {
+void report_migration(const Migration *migration, Account account, const char *folder, LeftToDo *left, Text *out) {
     Arena *arena = out->arena;
     text_line(out, "%s: %s, in %s", migration->old->source->path, migration->suite->recognition->title,
               migration->format->name);
@@ -103,13 +119,13 @@ size_t report_migration(const Migration *migration, Account account, const char 
         text_line(out, "  wrote %s", path_of(arena, folder, migration->configs[i], true));
     }
     Section section = {migration, .out = out};
-    size_t placeholders = list_placeholders(&section, folder, false);
-    placeholders += list_placeholders(&section, folder, true);
+    left->with_losses += list_losses(&section, account);
+    left->placeholders += list_placeholders(&section, folder, false);
+    left->placeholders += list_placeholders(&section, folder, true);
     section.heading = "note";
-    for (size_t i = 0; i < migration->note_count; i++)
-        section_add(&section, migration->notes[i], "", "");
+    for (size_t i = 0; i < migration->notes.count; i++)
+        section_add(&section, migration->notes.items[i], "", "");
     list_dropped(&section, account);
     report_moves(migration, account, out);
     text_add_char(out, '\n');
-    return placeholders;
 }

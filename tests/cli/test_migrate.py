@@ -13,7 +13,13 @@ LIMITS = "old/lab_limits.json"
 NESTED = "old/nested.json"
 NEW = "new/megatron_lab_distributed"
 FAST, PLAIN = "MBS=2,GBS=128,PRECISION=FP8", "MBS=1,GBS=64,PRECISION=BF16"
+LOSSES = "cells and limits that were not carried over"
 REWORDED = r"(precision|threshold_json|gpu_arch|runs)\b|volume_dict|combinations.*batch_size|model_size"
+
+
+def losses(report):
+    """The part that follows the names of the new files."""
+    return re.search(rf"  wrote .*\n  {LOSSES}:\n((?:    .*\n)+)", report)[1]
 
 
 class MigrateTest(CliTest):
@@ -51,11 +57,16 @@ class AugustTest(MigrateTest):
         self.assertEqual(comments, ["rack 4", "short runs", "the first host"])
         self.assertEqual(self.load(f"{NEW}_threshold.json")["_comment"], "from the acceptance run")
 
-    def test_a_broadcom_card_used_gid_index_3(self):
-        self.replace(AUGUST, '"nic_type": "cx7",', "")
-        self.assertIn("config.nccl_ib_gid_index: with a Broadcom", self.migrate(AUGUST))
-        env = self.load(f"{NEW}.json")["container"]["env"]
-        self.assertEqual((env["NCCL_IB_GID_INDEX"], env["nic_type"]), ("3", "thor2"))
+    def test_only_a_nested_job_overrode_the_gid_index_of_a_broadcom_card(self):
+        for number, (path, index) in enumerate(
+            [(AUGUST, "1"), ("old/torchtitan_lab.json", "1"), (NESTED, "3"), ("old/torchtitan_nested.json", "3")]
+        ):
+            old = self.load(path)
+            old["config"].update(nic_type="thor2", nccl_ib_gid_index="1")
+            self.write(path, json.dumps(old))
+            self.cvsconf("migrate", path, "-o", number)
+            new = self.load(next((self.folder / str(number)).glob("*distributed.json")))
+            self.assertEqual(new["container"]["env"]["NCCL_IB_GID_INDEX"], index, path)
 
     def test_an_unknown_precision_trained_in_fp8(self):
         self.replace(AUGUST, '"BF16"', '"bf16"')
@@ -72,10 +83,40 @@ class AugustTest(MigrateTest):
         self.assertIn("config.nic_type: its key is written again", self.migrate(AUGUST))
         self.assertEqual(self.load(f"{NEW}.json")["container"]["env"]["nic_type"], "cx7")
 
-    def test_a_missing_threshold_file_leaves_an_error(self):
-        os.remove(self.folder / LIMITS)
-        self.assertIn("no limits were carried over", self.migrate(AUGUST))
-        self.cvsconf("validate", "new", status=1)
+    def test_a_missing_threshold_file_leaves_no_limits_and_an_error(self):
+        for number, path in enumerate([AUGUST, "old/torchtitan_lab.json"]):
+            old = self.load(path)
+            for combination in old["sweep"]["combinations"].values():
+                combination["result_dict"] = {"mem_usage": "0", "tokens_per_sec": "5"}
+            self.write(path, json.dumps({**old, "threshold_json": "absent.json", "enforce_thresholds": True}))
+            report = self.cvsconf("migrate", path, "-o", number).stdout
+            self.assertRegex(losses(report), r"^ +no limits were carried over(.|\n)*result_dict: it was never enforced")
+            self.assertNotIn("Nothing is left", report)
+            self.assertEqual(self.load(next((self.folder / str(number)).glob("*threshold.json"))), {})
+            self.cvsconf("validate", number, status=1)
+
+    def test_lost_cells_and_limits_are_named_first(self):
+        old, limits = self.load(AUGUST), self.load(LIMITS)
+        cells = old["sweep"]["combinations"]
+        cells["again"] = {**cells["fast"], "precision": "fp8"}
+        old["sweep"]["runs"] += ["again", "absent"]
+        limits["MBS=2,GBS=128,PRECISION=fp8"] = limits["MBS=1,GBS=32,PRECISION=FP8"] = limits[FAST]
+        del limits["MBS=1,GBS=64,PRECISION="]
+        self.write(AUGUST, json.dumps(old))
+        self.write(LIMITS, json.dumps(limits))
+        report = self.migrate(AUGUST)
+        expected = [
+            f'the cell "{PLAIN}" has no limits',
+            "sweep.combinations.again: another combination has",
+            "sweep.runs[2]: an earlier run has",
+            "sweep.runs[3]: it names no combination",
+            "(thresholds) MBS=2,GBS=128,PRECISION=fp8: an earlier run has",
+            "(thresholds) MBS=1,GBS=32,PRECISION=FP8: no run uses",
+        ]
+        for line, start in zip(losses(report).splitlines(), expected, strict=True):
+            self.assertTrue(line.strip().startswith(start), line)
+        self.assertNotRegex(report.partition("  dropped:")[2].partition("  carried over:")[0], "again|thresholds")
+        self.assertIn("Some cells or limits of 1 config were not carried over", report)
 
     def test_a_name_that_tells_the_wrong_mode_is_not_kept(self):
         os.rename(self.folder / AUGUST, self.folder / "old/megatron_single.json")
@@ -97,6 +138,19 @@ class NestedTest(MigrateTest):
         limits = self.load(f"new/{names[0]}_threshold.json")
         self.assertEqual(limits, {PLAIN: {"training.tokens_per_gpu": {"kind": "min", "value": 6100.5}}})
         self.cvsconf("validate", "new")
+
+    def test_a_limit_that_cannot_be_carried_over_is_named_first(self):
+        self.replace(NESTED, '"tokens_per_gpu": "900"', '"mfu": "40"')
+        self.replace(NESTED, '"6100.5"', '"high"')
+        named = losses(self.migrate(NESTED))
+        for line in ("70b_distributed.json has no limits", "mfu: the old job measured no", "gpu: it is not a number"):
+            self.assertIn(line, named)
+
+    def test_placeholders_that_cvs_has_given_up(self):
+        self.replace(NESTED, "/home/{user-id}/token", "{home}/{user}/{user}/{run_dir}")
+        self.assertIn("CVS no longer fills in {home}", self.migrate(NESTED))
+        path = self.load("new/mi300x_megatron_llama3_1_8b_single.json")["paths"]["hf_token_file"]
+        self.assertEqual(path, "/home/{user-id}/{user-id}/{user-id}/<changeme>")
 
     def test_names_do_not_collide(self):
         self.write("old/again.json", self.read(NESTED))
@@ -204,6 +258,9 @@ def read_account(test, report, old):
     sections = dict(re.findall(r"^  (carried over|dropped):\n((?:    .*\n)+)", report, re.M))
     dropped = dict(line[4:].split(": ", 1) for line in sections.get("dropped", "").splitlines())
     test.assertLessEqual(set(dropped), set(old))
+    for lost, reason in re.findall(r"^    (.+?): (.*)", losses(report) if LOSSES in report else "", re.M):
+        below = [path for path in old if is_below(path, lost) and not re.search(r"\._", path[len(lost) :])]
+        dropped.update(dict.fromkeys(below, reason))
     left = [path for path in old if path not in dropped]
     moved = {}
     pattern = r"^    (.+) -> (.+?)( in \S+)?(?: \((\d+) values\))?$"
@@ -292,7 +349,7 @@ class AccountTest(MigrateTest):
                 self.assertFalse((self.folder / "new").exists())
                 continue
             old = dict(leaves(documents[path]))
-            if path == august and "no limits were carried over" not in report:
+            if path == august and "no limits were carried over:" not in report:
                 old.update((f"(thresholds) {place}", value) for place, value in leaves(documents[limits]))
             self.check_account(report, old)
             converted += 1

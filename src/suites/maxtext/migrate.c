@@ -79,6 +79,11 @@ bool drop_overwritten_setting(Migration *migration, const JsonNode *setting) {
     return false;
 }
 
+/* The old loader read a switch from any of these words. */
+static bool was_false(const JsonNode *old) {
+    return old && str_find_any_case(old->text, STRINGS("false", "0", "off", "f", "n", "no"));
+}
+
 static void migrate_settings(NewValue *settings, const JsonNode *training) {
     Migration *migration = settings->migration;
     JSON_EACH (setting, old_of_type(migration, json_get(training, "maxtext_config"), CVSCONF_OBJECT)) {
@@ -86,6 +91,9 @@ static void migrate_settings(NewValue *settings, const JsonNode *training) {
             carry(new_member(settings, setting->key), setting);
     }
     apply_mappings(settings, training, SETTINGS);
+    const JsonNode *checkpoints = json_get(training, "enable_checkpointing");
+    if (was_false(checkpoints)) /* today any string is true */
+        new_from(new_json(new_member(settings, "enable_checkpointing"), "false"), checkpoints);
 }
 
 /* The old job tried train_script after the list. */
@@ -115,6 +123,7 @@ void maxtext_convert_august(Migration *migration) {
     const JsonNode *training = old_of_type(migration, json_get(migration->old, "training"), CVSCONF_OBJECT);
     if (!training)
         migration_refuse(migration, NULL, "has no block `training`");
+    migration->distributed = !was_false(json_get(training, "distributed")); /* whatever the file's name */
     NewConfig *config = august_add_config(migration, json_string(json_at(migration->old, "/model/id")));
     /* This suite takes any text for a GPU's name. */
     NewValue *gpu = new_member(config->root, "gpu_name");
@@ -130,7 +139,6 @@ void maxtext_convert_august(Migration *migration) {
     apply_mappings(config->root, training, TESTS);
     maxtext_migrate_sweeps(config, training);
 
-    const JsonNode *dmesg = json_get(training, "verify_dmesg");
-    if (dmesg && str_equal_any_case(dmesg->text, "false"))
+    if (was_false(json_get(training, "verify_dmesg")))
         migration_note(migration, "verify_dmesg was false, and the current format has no such switch");
 }

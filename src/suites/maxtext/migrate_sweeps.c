@@ -101,7 +101,7 @@ static void add_cells(Sweeps *sweeps, const JsonNode *list) {
         if (named->old == sweep)
             named->key = add_cell(sweeps, sweep);
         else
-            migration_drop(migration, sweep, "a later sweep has this name, and ran in its place");
+            migration_lose(migration, sweep, "a later sweep has this name, and ran in its place");
     }
 }
 
@@ -110,7 +110,8 @@ static void add_runs(const Sweeps *sweeps, const JsonNode *enabled) {
     JSON_EACH (name, enabled) {
         OldSweep *sweep = map_get(&sweeps->by_name, name->text);
         if (!sweep || sweep->runs) {
-            migration_drop(sweeps->migration, name, sweep ? "it is listed twice" : "it names no sweep");
+            (sweep ? migration_drop : migration_lose)(sweeps->migration, name,
+                                                      sweep ? "it is listed twice" : "it names no sweep");
             continue;
         }
         sweep->runs = true;
@@ -141,6 +142,13 @@ static void add_limits(const Sweeps *sweeps) {
         else if (!json_is_comment(cell))
             migration_drop(sweeps->migration, cell, "no sweep has this cell's name");
     }
+    const NewValue *cells = new_member(sweeps->config->root, "sweeps");
+    for (const NewValue *cell = cells->child; cell; cell = cell->next) {
+        if (!map_get(&sweeps->config->thresholds->members, cell->key))
+            note_cell_without_limits(sweeps->migration, cell->key);
+    }
+    if (!cells->child && !map_get(&sweeps->config->thresholds->members, DEFAULT_CELL))
+        note_cell_without_limits(sweeps->migration, DEFAULT_CELL);
 }
 
 void maxtext_migrate_sweeps(NewConfig *config, const JsonNode *training) {

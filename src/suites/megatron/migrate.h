@@ -12,7 +12,4 @@ void megatron_convert_nested(Migration *migration);
 void migrate_variables(NewConfig *config, const JsonNode *settings, const char *devices, bool distributed);
 void migrate_training(NewConfig *config, const JsonNode *settings, const JsonNode *model);
 
-/* migrate_settings.c: the limits of a result_dict. Step time and memory get `cost_kind`, and the rest "min". */
-void migrate_result_dict(NewValue *cell, const JsonNode *limits, const char *cost_kind);
-
 #endif

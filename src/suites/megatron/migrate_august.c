@@ -12,6 +12,10 @@ static const Mapping ROOT[] = {
     {"/loss_curve/enforce", .to = "/loss_curve/enforce"},
     {"/scaling_baseline/tokens_per_sec_total", .to = "/scaling_baseline/tokens_per_sec_total"},
     {"/scaling_baseline/num_nodes", .to = "/scaling_baseline/num_nodes"},
+    {"/gpus_per_node", .dropped = NEVER_READ},
+    {"/smoke", .dropped = NEVER_READ},
+    {"/convergence", .dropped = NEVER_READ},
+    {"/checkpoint", .dropped = NEVER_READ},
     {0},
 };
 
@@ -34,11 +38,7 @@ static const char *precision_used(Migration *migration, const char *written) {
     return "FP8";
 }
 
-static void carry_result_dict(NewValue *cell, const JsonNode *limits) {
-    migrate_result_dict(cell, limits, "max");
-}
-
-static const AugustSweep SWEEP = {"TE_FP8", precision_used, .carry_result_dict = carry_result_dict};
+static const AugustSweep SWEEP = {"TE_FP8", .precision_used = precision_used};
 
 void megatron_convert_august(Migration *migration) {
     const JsonNode *settings = json_get(migration->old, "config");

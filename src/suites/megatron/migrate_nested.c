@@ -63,6 +63,8 @@ static void convert_job(NewConfig *config, bool distributed) {
     migrate_paths(config, settings);
     nested_container(config, settings, "\"megatron_llama3.1_8b\"", "\"rocm/megatron-lm:v25.5_py312\"");
     migrate_variables(config, settings, "/nccl_ib_hca_list", distributed);
+    if (distributed)
+        keep_broadcom_gid_index(new_at(config->root, "/container/env"), settings);
 
     NewValue *params = new_member(config->root, "train_params");
     new_string(new_member(params, "model_name"), model_name(config->part->parent->key));
@@ -75,7 +77,8 @@ static void convert_job(NewConfig *config, bool distributed) {
 
     switch_off_newer_tests(config);
     NewValue *cell = new_json(new_member(config->thresholds, add_sweep(config, precision)), "{}");
-    migrate_result_dict(cell, json_get(config->part, "result_dict"), "min");
+    nested_limits(config, cell, STRINGS("throughput_per_gpu", "tokens_per_gpu"),
+                  STRINGS("elapsed_time_per_iteration", "mem_usage"));
 }
 
 void megatron_convert_nested(Migration *migration) {

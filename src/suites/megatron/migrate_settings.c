@@ -2,7 +2,6 @@
 #include "base/str.h"
 #include "config/address.h"
 #include "suites/megatron/migrate.h"
-#include "training/thresholds.h"
 
 #define INTERFACE "a network interface of the nodes, as `ip link` names it"
 
@@ -91,8 +90,6 @@ void migrate_variables(NewConfig *config, const JsonNode *settings, const char *
         migrate_single_variables(env, settings);
     }
     apply_mappings(env, settings, VARIABLES);
-    if (distributed)
-        keep_broadcom_gid_index(env, settings);
     carry_unless_default(env, json_get(settings, "megatron_root"), "/workspace/Megatron-LM");
 }
 
@@ -108,21 +105,4 @@ void migrate_training(NewConfig *config, const JsonNode *settings, const JsonNod
     if (image && str_contains_any_case(image, "primus"))
         migration_note(migration, "the old job ran Megatron-LM's scripts; with primus in the image's name, CVS now "
                                   "runs Primus");
-}
-
-void migrate_result_dict(NewValue *cell, const JsonNode *limits, const char *cost_kind) {
-    Migration *migration = cell->migration;
-    migration_drop(migration, limits, "the old job measured no such figure");
-    JSON_EACH (limit, json_is(limits, CVSCONF_OBJECT) ? limits : NULL) {
-        const bool is_cost = str_listed(limit->key, STRINGS("elapsed_time_per_iteration", "mem_usage"));
-        if (!is_cost && !str_listed(limit->key, STRINGS("throughput_per_gpu", "tokens_per_gpu")))
-            continue;
-        carry_limit(cell, str_concat(migration->arena, METRIC_PREFIX, limit->key, ""), is_cost ? cost_kind : "min",
-                    limit);
-        if (is_cost && str_equal(cost_kind, "min"))
-            migration_note(
-                migration,
-                "the old job failed a run whose %s was below its limit, so that is a min; you may want a max",
-                limit->key);
-    }
 }

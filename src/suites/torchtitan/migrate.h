@@ -15,7 +15,4 @@ void titan_migrate_settings(NewConfig *config, const JsonNode *model, bool distr
 /* TorchTitan's suites take any gpu_name, so one that cvsconf does not know need not be filled in. */
 void titan_keep_gpu(NewConfig *config, const char *name, const JsonNode *old);
 
-/* The limits of a result_dict. */
-void titan_migrate_limits(NewValue *cell, const JsonNode *limits);
-
 #endif

@@ -3,8 +3,6 @@
 #include "suites/torchtitan/migrate.h"
 #include "training/thresholds.h"
 
-#define NEVER_READ "the old job never read it"
-
 static const Mapping FOLDERS[] = {
     {"/log_dir", "/paths/log_dir", .fallback = "\"/tmp/logs\""},
     {"/scripts_dir", "/paths/scripts_dir", .fallback = "\"/tmp/scripts\""},
@@ -45,7 +43,7 @@ static const Mapping ROOT[] = {
     {0},
 };
 
-static const AugustSweep SWEEP = {"bf16", .carry_result_dict = titan_migrate_limits, .needs_names = true};
+static const AugustSweep SWEEP = {"bf16", .needs_names = true};
 
 /* The name suggests TFLOP/s, but AMD's files give tokens, so only the user can tell which metric a limit is for. */
 static void note_unmeasured_limits(const NewConfig *config) {

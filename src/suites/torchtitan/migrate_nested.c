@@ -73,12 +73,6 @@ static void migrate_model_name(NewValue *params, const JsonNode *part) {
                        quoted(migration->arena, part->parent->key), quoted(migration->arena, model));
 }
 
-/* The old job lowered its letter case, and today's does not. */
-static void lower_compile(NewValue *params, const JsonNode *old) {
-    if (old && (str_equal_any_case(old->text, "true") || str_equal_any_case(old->text, "false")))
-        new_from(new_string(new_member(params, "compile"), str_lower(params->migration->arena, old->text)), old);
-}
-
 static const char *batch_in_key(const JsonNode *old, const char *otherwise) {
     int64_t count;
     if (!old)
@@ -105,7 +99,7 @@ static void add_cell(NewConfig *config) {
         new_from(cell, micro);
         new_from(cell, global);
     }
-    titan_migrate_limits(limits, json_get(config->part, "result_dict"));
+    nested_limits(config, limits, STRINGS("tokens_per_sec"), STRINGS("loss", "mem_usage_gb"));
 }
 
 static void convert_job(NewConfig *config, bool distributed) {
@@ -118,7 +112,6 @@ static void convert_job(NewConfig *config, bool distributed) {
     NewValue *params = new_member(config->root, "train_params");
     migrate_model_name(params, config->part);
     titan_migrate_settings(config, config->part, distributed);
-    lower_compile(params, json_get(config->part, "compile"));
     apply_mappings(params, config->part, MODEL);
     apply_mappings(config->root, settings, SETTINGS);
 

@@ -2,7 +2,6 @@
 #include "base/str.h"
 #include "config/document.h"
 #include "suites/torchtitan/migrate.h"
-#include "training/thresholds.h"
 
 static const Mapping SETTINGS[] = {
     {"/training_iterations", "/train_params/training_iterations", .as_string = true},
@@ -84,9 +83,16 @@ static void migrate_network(NewConfig *config, const JsonNode *settings, bool di
     migration_drop(migration, pattern, ONLY_DISTRIBUTED);
 }
 
+/* The nested job lowered its letter case. Today's puts it into the TOML file as it is. */
+static void lower_compile(NewValue *params, const JsonNode *old) {
+    if (old && (str_equal_any_case(old->text, "true") || str_equal_any_case(old->text, "false")))
+        new_from(new_string(new_member(params, "compile"), str_lower(params->migration->arena, old->text)), old);
+}
+
 void titan_migrate_settings(NewConfig *config, const JsonNode *model, bool distributed) {
     const JsonNode *settings = json_get(config->root->migration->old, "config");
     apply_mappings(new_member(config->root, "train_params"), model, MODEL);
+    lower_compile(new_member(config->root, "train_params"), json_get(model, "compile"));
     apply_mappings(config->root, settings, SETTINGS);
     migrate_network(config, settings, distributed);
     migrate_switches(config, settings);
@@ -97,19 +103,4 @@ void titan_keep_gpu(NewConfig *config, const char *name, const JsonNode *old) {
     NewValue *gpu = new_member(config->root, "gpu_name");
     if (gpu->needed && name && name[0])
         new_from(new_string(gpu, name), old);
-}
-
-void titan_migrate_limits(NewValue *cell, const JsonNode *limits) {
-    Migration *migration = cell->migration;
-    migration_drop(migration, limits, "the old job measured no such figure");
-    JSON_EACH (limit, json_is(limits, CVSCONF_OBJECT) ? limits : NULL) {
-        const bool is_cost = str_listed(limit->key, STRINGS("loss", "mem_usage_gb"));
-        if (is_cost || str_equal(limit->key, "tokens_per_sec"))
-            carry_limit(cell, str_concat(migration->arena, METRIC_PREFIX, limit->key, ""), "min", limit);
-        if (is_cost)
-            migration_note(
-                migration,
-                "the old job failed a run whose %s was below its limit, so that is a min; you may want a max",
-                limit->key);
-    }
 }
