@@ -116,7 +116,7 @@ NewConfig *migration_add_config(Migration *migration, const JsonNode *part, cons
     if (!name || !take_name(migration, name))
         name = made_name(migration, gpu, model, distributed);
     NewConfig *config = arena_alloc(migration->arena, sizeof *config);
-    *config = (NewConfig){name, new_file(migration), new_file(migration), part};
+    *config = (NewConfig){name, new_file(migration), new_file(migration), .part = part};
     /* These come first in the file, whenever they get their values. */
     new_member(config->root, "gpu_name");
     new_member(config->root, "enforce_thresholds");

@@ -26,6 +26,10 @@ typedef struct {
     NewValue *root;   /* its threshold_json is set afterwards */
     NewValue *thresholds;
     const JsonNode *part; /* optional: the part of the old config that is this config's alone */
+    /* Where the old files say which job the limits were for, which is then the new config's: the old trainer, as
+     * config_backend() names it, and the nodes, or 0 if they are not stated. */
+    const char *limits_trainer;
+    int64_t limits_nodes;
 } NewConfig;
 
 /* Of one old config. */

@@ -1,5 +1,6 @@
 #include "conversion/shared.h"
 
+#include "base/limits.h"
 #include "base/number.h"
 #include "base/quote.h"
 #include "base/str.h"
@@ -98,6 +99,22 @@ static void rewrite_placeholders(NewValue *value) {
         rewrite_placeholders(child);
 }
 
+/* Limits that are still to fill in may come from any job. One nnodes served the single jobs too. */
+static void find_job_of_limits(NewConfig *config, bool distributed) {
+    const NewValue *cell = config->thresholds->child;
+    bool all_set = cell->child && !cell->needed;
+    for (const NewValue *spec = cell->child; spec; spec = spec->next)
+        all_set = all_set && !spec->last->needed;
+    if (!all_set)
+        config->limits_trainer = NULL;
+    const JsonNode *written = json_at(config->root->migration->old, "/config/nnodes");
+    int64_t nodes;
+    if (!distributed)
+        config->limits_nodes = 1;
+    else if (written && parse_count(written->text, &nodes) && nodes > 1 && nodes <= LIMIT_NODES)
+        config->limits_nodes = nodes;
+}
+
 void nested_each_config(Migration *migration, void (*convert)(NewConfig *config, bool distributed)) {
     for (int distributed = 0; distributed < 2; distributed++) {
         JSON_EACH (model, json_at(migration->old, migration->format->models[distributed])) {
@@ -107,6 +124,7 @@ void nested_each_config(Migration *migration, void (*convert)(NewConfig *config,
                 NewConfig *config = add_nested_config(migration, part, distributed);
                 convert(config, distributed);
                 rewrite_placeholders(config->root);
+                find_job_of_limits(config, distributed);
             }
         }
     }

@@ -14,7 +14,8 @@ void august_container(NewConfig *config);
 void note_cell_without_limits(Migration *migration, const char *key);
 
 /* Calls `convert` for each model_params.MODE.MODEL.GPU of a nested format, with a new config that has its gpu_name.
- * That object is the config's `part`, and its parent's key is the model. */
+ * That object is the config's `part`, and its parent's key is the model. `convert` adds one cell of limits, and sets
+ * `limits_trainer` if the new job is the old one. */
 void nested_each_config(Migration *migration, void (*convert)(NewConfig *config, bool distributed));
 
 /* The container of a nested format, from container_name, container_image and container_config in `settings`.

@@ -8,12 +8,13 @@
 #include "base/str.h"
 #include "config/document.h"
 #include "diag/findings.h"
+#include "load/load.h"
 #include "load/older.h"
 #include "load/search.h"
-#include "training/thresholds.h"
+#include "training/origins.h"
 
 typedef struct {
-    Arena *arena;
+    Arena *arena, *scratch;
     const char *folder;
     Text report;
     const char **left_out; /* a line for each config that is not converted; they end the report, to be seen */
@@ -107,9 +108,26 @@ static const JsonNode *read_thresholds(Work *work, Migration *migration) {
     return root;
 }
 
-static void add_file(Work *work, const char *name, const NewValue *root) {
-    const SavedFile file = {.path = path_join(work->arena, work->folder, name), .content = new_file_text(root)};
+static void add_file(Work *work, const char *name, Bytes content) {
+    const SavedFile file = {.path = path_join(work->arena, work->folder, name), .content = content};
     ARENA_PUSH(work->arena, work->files, work->file_count, file);
+}
+
+/* The threshold file, with a record of the job that its one cell is for, if the old files tell that. */
+static Bytes thresholds_text(Work *work, const NewConfig *new, const char *name, Bytes config_text) {
+    const Bytes text = new_file_text(new->thresholds);
+    if (!new->limits_trainer)
+        return text;
+    arena_clear(work->scratch);
+    Load load = {.files = {{name, {.content = config_text}}, {.file.content = text}}};
+    const Config *config = load_config(work->scratch, &(Options){.user = "user"}, &load);
+    const Cell *cell = config->sweep->run_count == 1 ? config->sweep->runs[0] : NULL;
+    if (!cell || !cell->limits)
+        return text;
+    NewLimits limits = {cell->key, ORIGIN_HAND, .record.job = job_facts(config, cell, new->limits_nodes)};
+    limits.record.job.of[FACT_TRAINER] = new->limits_trainer;
+    const Bytes recorded = with_origins(config, text, &limits, 1);
+    return (Bytes){arena_copy(work->arena, recorded.bytes, recorded.size), recorded.size};
 }
 
 static const char *thresholds_name(Arena *arena, const NewConfig *config) {
@@ -138,8 +156,10 @@ static void convert(Work *work, const Identity *identity, const JsonNode *root) 
     const Account account = migration_account(migration, work->repeated, work->repeated_count);
     for (size_t i = 0; i < migration->config_count; i++) {
         const NewConfig *config = migration->configs[i];
-        add_file(work, thresholds_name(arena, config), config->thresholds);
-        add_file(work, str_concat(arena, config->name, ".json", ""), config->root);
+        const char *name = str_concat(arena, config->name, ".json", "");
+        const Bytes text = new_file_text(config->root);
+        add_file(work, thresholds_name(arena, config), thresholds_text(work, config, name, text));
+        add_file(work, name, text);
     }
     report_migration(migration, account, work->folder, &work->left, &work->report);
     work->converted++;
@@ -258,7 +278,8 @@ static void summarise(Work *work) {
 }
 
 void migrate_configs(const char *const *paths, size_t count, const char *folder, const Options *options, Text *out) {
-    Work work = {.arena = out->arena, .folder = folder, .report = text_held_for(out)};
+    Work work = {
+        .arena = out->arena, .scratch = arena_child(out->arena), .folder = folder, .report = text_held_for(out)};
     for (size_t i = 0; i < count; i++)
         visit_operand(&work, paths[i]);
     for (size_t i = 0; i < work.left_out_count; i++)

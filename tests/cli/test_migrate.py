@@ -136,8 +136,24 @@ class NestedTest(MigrateTest):
         self.assertEqual(configs[1]["container"]["env"]["NCCL_IB_HCA"], "mlx5_2,mlx5_3")
         self.assertEqual(configs[0]["container"]["env"]["MASTER_ADDR"], "127.0.0.1")
         limits = self.load(f"new/{names[0]}_threshold.json")
-        self.assertEqual(limits, {PLAIN: {"training.tokens_per_gpu": {"kind": "min", "value": 6100.5}}})
+        self.assertEqual(limits[PLAIN], {"training.tokens_per_gpu": {"kind": "min", "value": 6100.5}})
         self.cvsconf("validate", "new")
+
+    def test_the_record_holds_only_what_the_old_files_say(self):
+        job = "gpu=MI325X model=llama3.1_70B layers=80 trainer=megatron-lm seq=8192 tp=8 pp=1"
+        original = self.read(NESTED)
+        for old, new, expected in (
+            ('"nnodes": "2"', '"nnodes": 4', [f"hand nodes=4 {job}"]),
+            ('"nnodes": "2",', "", [f"hand {job}"]),
+            ('"nnodes": "2"', '"nnodes": "1"', [f"hand {job}"]),
+            ("rocm/megatron-lm:v25.5_py310", "rocm/primus:v26.2", [f"hand nodes=2 {job}"]),
+            ('"900"', '"<changeme>"', []),
+        ):
+            self.write(NESTED, original.replace(old, new))
+            self.cvsconf("migrate", NESTED, AUGUST, "-o", "new", "--force")
+            limits = self.load("new/mi325x_megatron_llama3_1_70b_distributed_threshold.json")
+            self.assertEqual(list(limits.get("_origins", {}).values()), expected)
+        self.assertNotIn("_origins", self.load(f"{NEW}_threshold.json"))
 
     def test_a_limit_that_cannot_be_carried_over_is_named_first(self):
         self.replace(NESTED, '"tokens_per_gpu": "900"', '"mfu": "40"')

@@ -7,7 +7,7 @@ import shlex
 import shutil
 
 from harness import CliTest
-from test_migrate import leaves, read_account
+from test_migrate import leaves, losses, read_account
 
 DRIVER = "/usr/lib/x86_64-linux-gnu/libibverbs/libbnxt_re-rdmav34.so"
 GATED = ("tflops_per_sec_per_gpu", "tokens_per_sec_per_gpu", "final_loss", "loss_decreased")
@@ -252,7 +252,20 @@ class MaxTextMigration(CliTest):
     def test_an_enabled_name_without_a_sweep_is_dropped(self):
         new = self.migrate(august(enabled_sweep_list=["gone", "fast"]))
         self.assertEqual(new["runs"], ["BS=1,PRECISION=FP8,SL=4096"])
-        self.assertIn("training.enabled_sweep_list[0]", self.said)
+        self.assertIn("training.enabled_sweep_list[0]", losses(self.said))
+
+    def test_limits_without_a_sweep_and_a_sweep_without_limits_are_named_first(self):
+        self.migrate(august())
+        self.replace("old/mi325x_threshold.json", '"fast"', '"quick"')
+        named = losses(self.cvsconf("migrate", "old/llama.json", "-o", "other").stdout)
+        self.assertRegex(named, r'cell "BS=1,PRECISION=FP8,SL=4096" has no limits.*\n +\(thresholds\) quick: no sweep')
+
+    def test_switches_keep_the_meaning_that_the_old_loader_gave_them(self):
+        new = self.migrate(august(enable_checkpointing="False", distributed="no"))
+        self.assertIs(new["train_params"]["maxtext_config"]["enable_checkpointing"], False)
+        self.assertNotIn("NCCL_IB_HCA", new["container"]["env"])
+        path = self.write("old/jaxmaxtext_single.json", json.dumps(august()))
+        self.assertIn("_distributed.json", self.cvsconf("migrate", path, "-o", "other").stdout)
 
     def test_the_single_script_is_tried_last(self):
         new = self.migrate(august(train_script_paths=["/a.py"], train_script="/b.py"))

@@ -90,7 +90,7 @@ class NestedTest(TorchTitanTest):
         params = self.load(f"{QWEN}.json")["train_params"]
         self.assertEqual((params["compile"], params.get("hf_assets_path")), ("true", None))
         limits = {"MBS=1,GBS=16,PRECISION=BF16": {"training.loss": {"kind": "min", "value": 2}}}
-        self.assertEqual(self.load(f"{QWEN}_threshold.json"), limits)
+        self.assertLessEqual(limits.items(), self.load(f"{QWEN}_threshold.json").items())
         self.assertEqual(self.load(f"{LARGE}.json")["container"]["env"]["NCCL_IB_GID_INDEX"], "3")
 
     def test_a_batch_to_fill_in(self):

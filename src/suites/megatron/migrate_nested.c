@@ -77,6 +77,7 @@ static void convert_job(NewConfig *config, bool distributed) {
 
     switch_off_newer_tests(config);
     NewValue *cell = new_json(new_member(config->thresholds, add_sweep(config, precision)), "{}");
+    config->limits_trainer = "megatron-lm";
     nested_limits(config, cell, STRINGS("throughput_per_gpu", "tokens_per_gpu"),
                   STRINGS("elapsed_time_per_iteration", "mem_usage"));
 }

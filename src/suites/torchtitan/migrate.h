@@ -12,6 +12,9 @@ void titan_convert_nested(Migration *migration);
  * The caller then applies its format's defaults for the keys that are missing. */
 void titan_migrate_settings(NewConfig *config, const JsonNode *model, bool distributed);
 
+/* False if the old job ran a TOML file of TorchTitan's instead. */
+bool titan_used_own_settings(const JsonNode *settings);
+
 /* TorchTitan's suites take any gpu_name, so one that cvsconf does not know need not be filled in. */
 void titan_keep_gpu(NewConfig *config, const char *name, const JsonNode *old);
 

@@ -120,6 +120,8 @@ static void convert_job(NewConfig *config, bool distributed) {
     if (distributed)
         keep_broadcom_gid_index(env, settings);
     add_cell(config);
+    if (titan_used_own_settings(settings))
+        config->limits_trainer = migration->suite->name;
 }
 
 void titan_convert_nested(Migration *migration) {

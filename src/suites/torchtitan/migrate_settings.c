@@ -54,13 +54,18 @@ static void switch_off(NewValue *to, const JsonNode *old) {
     migration_drop(to->migration, old, "only the string \"True\" switched it on, so it is now \"False\"");
 }
 
+bool titan_used_own_settings(const JsonNode *settings) {
+    const JsonNode *generated = json_get(settings, "use_generated_config");
+    return !generated || was_on(generated);
+}
+
 static void migrate_switches(NewConfig *config, const JsonNode *settings) {
     Migration *migration = config->root->migration;
     const JsonNode *verify = json_get(settings, "verify_network_errors");
     (was_on(verify) ? carry : switch_off)(new_member(config->root, "verify_network_errors"), verify);
 
     const JsonNode *generated = json_get(settings, "use_generated_config");
-    if (!generated || was_on(generated)) {
+    if (titan_used_own_settings(settings)) {
         migration_drop(migration, generated, "it is still CVS's default");
         return;
     }
