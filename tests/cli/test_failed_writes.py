@@ -5,6 +5,7 @@ import resource
 import shutil
 
 from hardship import HardshipTest
+from harness import FIXTURES
 from runs import THRESHOLDS
 
 TEMPLATE = "mi3xx_megatron_llama-3.1-8b_single"
@@ -38,17 +39,58 @@ class OutputTest(HardshipTest):
             with self.subTest(arguments):
                 self.assertNotIn("cvsconf:", self.launch(*arguments, status=2, stdout=writer))
 
-    def test_a_copy_is_whole_though_its_summary_is_lost(self):
-        with open("/dev/full", "wb") as full:
-            self.launch("copy", TEMPLATE, "-o", "blind", status=0, stdout=full)
-        self.launch("copy", TEMPLATE, "-o", "seen", status=0)
-        blind, seen = ({p.name: p.read_bytes() for p in (self.folder / name).iterdir()} for name in ("blind", "seen"))
-        self.assertEqual(blind, seen)
-
     def test_a_full_stderr_changes_no_verdict(self):
         self.configure(enforce_threshold=False)
         with open("/dev/full", "wb") as full:
             self.launch("show", self.config, status=1, stderr=full)
+
+
+class WriterTest(HardshipTest):
+    def setUp(self):
+        super().setUp()
+        self.faulty = self.fixture(into="faulty")
+        self.replace(self.faulty, "true", "True")
+        self.replace(f"faulty/{THRESHOLDS}", "100}", "100,}")
+
+    def test_a_lost_report_is_no_failure_once_the_files_are_written(self):
+        reader, broken = os.pipe()
+        os.close(reader)
+        full, closed = os.open("/dev/full", os.O_WRONLY), os.open(os.devnull, os.O_RDONLY)
+        for number, descriptor in enumerate((full, closed, broken)):
+            self.addCleanup(os.close, descriptor)
+            for stream in ("stdout", "stderr"):
+                place = f"{stream}{number}"
+                shutil.copytree(self.folder / "faulty", self.folder / place)
+                for arguments in (
+                    ["validate", "--fix", place, "--format", "json"],
+                    ["edit", place, "--set", "container.name=other"],
+                    ["copy", TEMPLATE, "-o", place],
+                    ["migrate", FIXTURES.parent / "data/older", "-o", place],
+                    ["calibrate", self.config, "--logs", "logs", "-o", f"{place}/limits.json"],
+                ):
+                    with self.subTest(place=place, command=arguments[0]):
+                        before = self.contents()
+                        said = self.launch(*arguments, status=0, **{stream: descriptor})
+                        self.assertNotEqual(self.contents(), before)
+                        lost = stream == "stdout" and descriptor != broken and arguments[0] != "calibrate"
+                        self.assertEqual("the files are written, but" in said, lost)
+
+    def test_one_bad_operand_stops_every_fix(self):
+        locked = self.fixture(into="locked")
+        self.replace(locked, "true", "True")
+        (self.folder / locked).chmod(0o444)
+        before = self.contents()
+        for operand, cause in (("absent.json", "so nothing was fixed"), (locked, "nothing was changed")):
+            said = self.launch("validate", "--fix", self.faulty, operand, status=2)
+            self.assertIn(cause, said)
+            self.assertIn(f"{self.faulty}: 2 errors", said)
+            self.assertNotIn("cvsconf: fixed", said)
+            self.assertEqual(self.contents(), before)
+
+    def test_more_folders_than_descriptors(self):
+        configs = [self.fixture(into=f"site/{number}") for number in range(40)]
+        self.launch("edit", *configs, "--set", "container.name=other", status=0, limits={resource.RLIMIT_NOFILE: 8})
+        self.assertTrue(all('"other"' in self.read(config) for config in configs))
 
 
 class FileTest(HardshipTest):
@@ -84,3 +126,4 @@ class FileTest(HardshipTest):
             path.chmod(0o555 if path.is_dir() else 0o777)
             self.addCleanup(path.chmod, 0o700)
         self.assert_nothing_is_written("permission denied", **user)
+        self.assertIn("+++", self.launch("edit", self.config, "--set", "container.name=b", "--diff", status=0, **user))

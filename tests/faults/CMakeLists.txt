@@ -30,13 +30,19 @@ set(printers ${writers} ${readers} copy-all)
 list(REMOVE_ITEM printers calibrate-output faulty-torchtitan) # they give only notices
 add_fault_tests(sinks JOBS ${printers})
 add_fault_tests(writes JOBS ${writers}
-                WRAP open write fsync close link rename mkdir fchmod listxattr getxattr fgetxattr fsetxattr fremovexattr)
+                WRAP open write fsync close link rename mkdir fchmod fcntl
+                     listxattr getxattr fgetxattr fsetxattr fremovexattr)
 add_test(NAME faults/jobs COMMAND Python3::Interpreter -B -m unittest test_jobs
          WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
 
 add_executable(test_threads test_threads.c)
 target_link_libraries(test_threads PRIVATE test_jobs Threads::Threads)
 add_test(NAME faults/threads_and_locale COMMAND test_threads)
+
+add_executable(test_locks test_locks.c)
+target_link_libraries(test_locks PRIVATE test_support Threads::Threads)
+target_link_options(test_locks PRIVATE "LINKER:--wrap=fcntl,--wrap=nanosleep,--wrap=rename")
+add_test(NAME faults/locks COMMAND test_locks)
 
 add_executable(test_host test_host.c)
 target_link_libraries(test_host PRIVATE test_support)

@@ -102,8 +102,7 @@ static const char *fault_on_disk(const Course *course, const Outcome *outcome) {
         job_reset(course->job);
     if (outcome->status == CVSCONF_OK)
         return done ? NULL : "wrong files";
-    /* A job that has told of its files may still run out of memory in the rest of its report. */
-    return untouched || (done && strstr(outcome->output, course->job->telling)) ? NULL : "files changed unannounced";
+    return untouched ? NULL : "it failed, and files changed";
 }
 
 static void try_shortage(const Course *course, size_t failing, bool lasting) {

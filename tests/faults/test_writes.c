@@ -99,6 +99,14 @@ WRAP(int, fchmod, int fd, mode_t mode) {
     return fails("fchmod") ? -1 : real_fchmod(fd, mode);
 }
 
+WRAP(int, fcntl, int fd, int command, ...) {
+    va_list arguments;
+    va_start(arguments, command);
+    void *argument = va_arg(arguments, void *);
+    va_end(arguments);
+    return fails("fcntl") ? -1 : real_fcntl(fd, command, argument);
+}
+
 WRAP(ssize_t, listxattr, const char *path, char *names, size_t size) {
     return fails("listxattr") ? -1 : real_listxattr(path, names, size);
 }
@@ -127,9 +135,11 @@ static const char *fault_of_failure(Arena *arena, const Course *course, const Ou
     const char *state = disk_state(arena);
     if (outcome->status == CVSCONF_OK)
         return outcomes_equal(outcome, course->outcome) && str_equal(state, course->after) ? NULL : "a false success";
-    if (mishap == IS_CUT_SHORT || outcome->status != CVSCONF_WRITE_FAILED || !says(outcome, "no space left"))
+    const bool untouched = str_equal(state, course->before);
+    if (mishap == IS_CUT_SHORT || outcome->status != (untouched ? CVSCONF_WRITE_FAILED : CVSCONF_PARTLY_WRITTEN) ||
+        !says(outcome, "no space left"))
         return "a wrong status or reason";
-    if (str_equal(state, course->before))
+    if (untouched)
         return NULL;
     if (!files_are_whole(arena, course, state))
         return "a file is lost or torn";
