@@ -80,8 +80,9 @@ CVSCONF_API cvsconf_status cvsconf_write_plan(cvsconf_context *context, const cv
                                               cvsconf_format format, const cvsconf_sink *sink);
 
 /* The `validate` command over files and folders. `*valid` is true if every config is. A path that cannot be read is
- * named in a notice, the others are still checked, and the status is CVSCONF_READ_FAILED. Under the option DIFF the
- * sink gets the patch, and the findings go to the notices. */
+ * named in a notice, the others are still checked, and the status is CVSCONF_READ_FAILED. Under the option FIX
+ * all files are fixed or, with any failure, none. Under the option DIFF the sink gets the patch, and the findings go to
+ * the notices. */
 CVSCONF_API cvsconf_status cvsconf_validate(cvsconf_context *context, const char *const *paths, size_t count,
                                             cvsconf_format format, const cvsconf_sink *sink, bool *valid);
 
