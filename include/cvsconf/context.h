@@ -59,7 +59,7 @@ typedef enum cvsconf_option {
     CVSCONF_OPTION_DIFF,    /* switch */
     CVSCONF_OPTION_CHANGED, /* switch */
     CVSCONF_OPTION_BASELINE,
-    CVSCONF_OPTION_RUN_LOGS, /* each call adds a run for calibrating; with any, LOGS is not used for that */
+    CVSCONF_OPTION_RUN_LOGS, /* each call adds a run; calibrating prefers these to LOGS, and a gate the reverse */
     CVSCONF_OPTION_VALUES,
     CVSCONF_OPTION_UNSET,        /* each call adds a DOTTED.KEY */
     CVSCONF_OPTION_ADD_CELL,     /* each call adds a key */

@@ -14,8 +14,9 @@ extern "C" {
 /* It borrows from its config, so free it first. */
 typedef struct cvsconf_results cvsconf_results;
 
-/* Reads each cell's log, and applies the thresholds. It obeys the options LOGS, PARTIAL_LOGS and BASELINE. A failed
- * gate is CVSCONF_OK. */
+/* Reads each cell's log, and applies the thresholds. It obeys the options LOGS, PARTIAL_LOGS, BASELINE and
+ * MAX_REGRESSION, which needs a BASELINE. Without LOGS, it judges each run of RUN_LOGS, and the results are a table of
+ * runs. A failed gate is CVSCONF_OK. */
 CVSCONF_API cvsconf_status cvsconf_gate(cvsconf_context *context, const cvsconf_config *config,
                                         cvsconf_results **results);
 

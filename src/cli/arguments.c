@@ -75,7 +75,6 @@ static int take_flag(Call *call, char ***next) {
     if (differs && !flag->repeats && id != FLAG_LOGS)
         return given_twice(call, id);
     call->values[id] = value;
-    /* The command may be named later, so check_flags() decides whether it takes several runs. */
     if (id == FLAG_LOGS) {
         call->logs_differ |= differs;
         const cvsconf_status status = cvsconf_set_option(call->context, CVSCONF_OPTION_RUN_LOGS, value);
@@ -102,8 +101,6 @@ static int check_flags(Call *call) {
         [CVSCONF_FORMAT_SARIF] = "sarif", [CVSCONF_FORMAT_JUNIT] = "junit", [CVSCONF_FORMAT_MARKDOWN] = "markdown",
         [CVSCONF_FORMAT_HTML] = "html"};
     const Command *command = call->command;
-    if (call->logs_differ && !command->several_runs)
-        return given_twice(call, FLAG_LOGS);
     for (size_t flag = 0; flag < FLAG_COUNT; flag++) {
         const char *value = call->values[flag];
         if (!value)

@@ -23,7 +23,6 @@ const Command GATE_COMMAND = {
     .most = SIZE_MAX,
     .completion = A_FILE,
     .flags = TAKES_CONTEXT | TAKES(LOGS) | TAKES(PARTIAL_LOGS) | TAKES(BASELINE) | TAKES(MAX_REGRESSION),
-    .several_runs = true,
     .formats = "text json junit markdown html",
     .summary = "judge finished runs against their thresholds",
     .description =

@@ -1,5 +1,3 @@
-#include <math.h>
-
 #include "render/failure.h"
 #include "render/results.h"
 #include "render/results_page.h"
@@ -56,7 +54,7 @@ static void put_regression(JsonWriter *json, const Regression *regression) {
 }
 
 static void put_speed(JsonWriter *json, const CellResult *cell, bool among_runs) {
-    if (!cell || isnan(cell_speed(cell))) {
+    if (!cell) {
         json_put_null(json, "speed");
         return;
     }
@@ -71,7 +69,7 @@ static void put_speed(JsonWriter *json, const CellResult *cell, bool among_runs)
     json_close(json, '}');
 }
 
-static void put_cell(JsonWriter *json, const CellResult *cell, bool among_runs) {
+static void put_cell(JsonWriter *json, const CellResult *cell) {
     json_open(json, NULL, '{');
     json_put_string(json, "key", cell->job->cell->key);
     put_grade(json, cell_grade(cell));
@@ -88,8 +86,6 @@ static void put_cell(JsonWriter *json, const CellResult *cell, bool among_runs) 
     json_close(json, '}');
     if (cell->regression.limit.given)
         put_regression(json, &cell->regression);
-    if (among_runs)
-        put_speed(json, cell, true);
     json_open(json, "cvs_remarks", '[');
     for (size_t i = 0; i < cell->cvs_remark_count; i++)
         json_put_string(json, NULL, cell->cvs_remarks[i]);
@@ -124,7 +120,7 @@ static void put_config(JsonWriter *json, const ConfigResults *entry) {
     put_speed(json, slowest_cell(results), entry->logs != NULL);
     json_open(json, "cells", '[');
     for (size_t i = 0; i < results->count; i++)
-        put_cell(json, &results->cells[i], entry->logs != NULL);
+        put_cell(json, &results->cells[i]);
     json_close(json, ']');
     json_open(json, "checkpoint", '{');
     json_put_string(json, "status", status_name(results->checkpoint.status));

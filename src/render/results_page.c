@@ -604,8 +604,10 @@ Summary cell_summary(Arena *arena, const Results *results) {
 /* Why the config failed, or else what weakens its pass. */
 static const char *config_detail(Arena *arena, const Results *results) {
     for (const CellResult *cell = results->cells; cell < results->cells + results->count; cell++) {
-        if (!cell->passed)
-            return cell_outcome(arena, results->config, cell);
+        if (cell->passed)
+            continue;
+        const char *outcome = cell_outcome(arena, results->config, cell);
+        return results->count > 1 ? str_concat(arena, cell->job->cell->key, ": ", outcome) : outcome;
     }
     return results->passed ? config_caveat(arena, results) : checkpoint_outcome(arena, results);
 }

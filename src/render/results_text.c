@@ -249,10 +249,10 @@ static void write_below_summary_row(const void *data, size_t index, Text *out) {
     const SummaryRow *row = &layout->summary.rows[index];
     if (!layout->has_paths)
         text_whole_line(out, INDENT, row->name);
-    if (shows_speed(&layout->summary) && row->speed_of[0])
-        text_labelled(out, INDENT, "the speed is that of ", row->speed_of);
     if (layout->entries[index].logs && row->grade.status == STATUS_FAIL)
         text_labelled(out, INDENT, "", row->detail[0] ? row->detail : row->outcome);
+    if (shows_speed(&layout->summary) && row->speed_of[0])
+        text_labelled(out, INDENT, "the speed is that of ", row->speed_of);
 }
 
 /* Returns how many entries it covers. */

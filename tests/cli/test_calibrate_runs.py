@@ -110,11 +110,9 @@ class SeveralRuns(CalibrateTest):
         self.assertIn("(ended-early): c/", self.calibrate("abc", status=1).stderr)
         self.assertIn("d is no folder", self.calibrate("abd", status=2).stderr)
 
-    def test_only_calibrate_takes_several(self):
+    def test_the_runs_may_come_before_the_command(self):
         self.run_at("a", 400)
         self.run_at("b", 392)
-        self.refused("gate", self.config, "--logs", "a", "--logs", "b", saying="given twice")
-        self.cvsconf("gate", self.config, "--logs", "a", "--logs", "a")
         self.assertEqual(self.limit(self.cvsconf("--logs", "b", "--logs", "a", "calibrate", self.config)), 372.4)
 
     def test_gate_passes_each_run_that_was_kept(self):

@@ -273,7 +273,7 @@ class Output(RunTest):
         self.assertEqual((report["version"], report["passed"], report["checkpoint"]["status"]), (1, False, "skipped"))
         self.assertEqual(
             report["cells"][0]["metrics"]["training.tokens_per_gpu"],
-            {"value": 5000, "status": "fail", "spec": {"kind": "min", "value": 10000}, "margin_pct": -50},
+            dict(value=5000, status="fail", spec={"kind": "min", "value": 10000}, limit_origin="hand", margin_pct=-50),
         )
 
     def test_a_failed_run_fails_though_nothing_is_enforced(self):
@@ -287,7 +287,7 @@ class Output(RunTest):
     def test_the_table(self):
         text = self.printed()
         rows = [re.split(r"\s{2,}", line.strip()) for line in text.splitlines()]
-        self.assertEqual(rows[:2], [[f"{CELL}: FAIL"], ["metric", "value", "limit", "margin", "verdict"]])
+        self.assertEqual(rows[:2], [[f"{CELL}: FAIL"], ["metric", "value", "limit", "origin", "margin", "verdict"]])
         self.assertRegex(text, r"throughput_per_gpu +411 TFLOP/s +>= 300.* \+37\.0% +pass\n")
         self.assertRegex(text, r"tokens_per_gpu +5000 tokens/s +>= 10000.* -50\.0% +FAIL\n")
         self.assertRegex(text, r"mem_usage +missing .* skipped\n")

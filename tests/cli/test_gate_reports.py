@@ -77,17 +77,19 @@ class Contents(ReportTest):
         self.assertEqual(page.texts("p", "verdict pass"), ["✓ Passed 1 of 1 cell passed."])
         expected = {"Model": "llama3.1_8B", "GPU": "MI325X", "Nodes": "1", "Image": "rocm/megatron-lm:v25.9"}
         self.assertLessEqual({**expected, "Figures from": log_path()}.items(), page.facts().items())
-        self.assertIn(["Throughput per GPU", "411 TFLOP/s", "≥ 100", "+311.0%", "✓ Passed"], page.rows())
-        self.assertIn("| ✅ Passed | `throughput_per_gpu` | 411 TFLOP/s | ≥ 100 | +311.0% |\n", self.markdown())
+        self.assertIn(["Throughput per GPU", "411 TFLOP/s", "≥ 100", "hand", "+311.0%", "✓ Passed"], page.rows())
+        self.assertIn("| ✅ Passed | `throughput_per_gpu` | 411 TFLOP/s | ≥ 100 | hand | +311.0% |\n", self.markdown())
 
     def test_a_narrow_miss_is_named_and_keeps_its_sign(self):
         self.log(steps())
         self.limits(throughput_per_gpu={"kind": "min", "value": 411.1})
         page = self.page(status=1)
-        self.assertIn(["Throughput per GPU", "411 TFLOP/s", "≥ 411.1", "-0.02%", "✕ Failed"], page.rows())
-        sentence = "The run missed 1 of 2 limits: Throughput per GPU is 411 TFLOP/s, and must be ≥ 411.1."
+        self.assertIn(["Throughput per GPU", "411 TFLOP/s", "≥ 411.1", "hand", "-0.02%", "✕ Failed"], page.rows())
+        sentence = "The run missed 1 of 2 limits: Throughput per GPU is 411 TFLOP/s, and must be at least 411.1."
         self.assertEqual(page.texts("p", "failure"), [sentence])
         self.assertIn(sentence, self.markdown(status=1))
+        for form in ("text", "junit", "markdown"):
+            self.assertIn("-0.02%", self.report(form, status=1))
 
     def test_a_pass_without_enforced_limits_says_so(self):
         self.configure(enforce_thresholds=False)
@@ -118,14 +120,15 @@ class Contents(ReportTest):
         self.log(steps())
         page = self.page(status=1)
         self.assertEqual(page.facts()["Model"], "llama3.1-8b")
-        self.assertIn(["Final loss", "missing", "≤ 15", "", "Skipped"], page.rows())
+        self.assertIn(["Final loss", "missing", "≤ 15", "hand", "", "Skipped"], page.rows())
         self.assertIn("The run cannot be judged", page.texts("div", "failure")[0])
 
     def test_a_baseline_adds_two_columns_and_a_line(self):
         self.log(steps())
         self.write(log_path().replace("logs/", "old/", 1), steps(lambda n: {TIME: 1000.0}))
         page = self.page("--baseline", "old")
-        self.assertIn(["Elapsed time per iteration", "1110 ms", "", "", "1000 ms", "+11.0%", "Recorded"], page.rows())
+        row = ["Elapsed time per iteration", "1110 ms", "", "", "", "1000 ms", "+11.0%", "Recorded"]
+        self.assertIn(row, page.rows())
         self.assertEqual(len(page.heights(1, "baseline")), 20)
         self.assertIn("| 1000 ms | +11.0% |\n", self.markdown("--baseline", "old"))
 

@@ -119,9 +119,24 @@ class Baseline(SiteTest):
         check = self.json(*self.command)["cells"][0]["metrics"][THROUGHPUT]
         self.assertEqual((check["baseline"], check["change_pct"], check["status"]), (400, -25, "pass"))
         text = self.cvsconf(*self.command).stdout
-        self.assertRegex(text, r"throughput_per_gpu +300 TFLOP/s +400 +-25\.0%\n")
-        self.assertLessEqual(max(len(line) for line in text.splitlines() if "training.log" not in line), 80)
+        self.assertRegex(text, r"throughput_per_gpu +300 TFLOP/s +>= 100 +hand +\+200\.0% +400 TFLOP/s +-25\.0% +pass")
+        self.assertEqual(text.count("throughput_per_gpu"), 1)
         self.assertNotIn("baseline", self.json(*self.command[:4])["cells"][0]["metrics"][THROUGHPUT])
+
+    def test_one_earlier_log_is_not_the_baseline_of_two_jobs(self):
+        self.add("b")
+        self.ran("b")
+        self.write(log_path().replace("logs/", "OLD/", 1), at_speed(300))
+        self.assertEqual(self.verdicts("site", *self.command[2:], "--max-regression", 50, status=1), [False, False])
+
+    def test_a_resized_baseline_is_found_below_the_folder_that_is_named(self):
+        config = self.add("c", "megatron-distributed")
+        self.ran("c", "started\n"), self.ran("c", at_speed(300), node=1)
+        self.write(log_path(CELL.replace("128", "64")).replace("logs/", "OLD/megatron/c/", 1), at_speed(400))
+        for paths in ([config], ["site"]):
+            text = self.cvsconf("gate", *paths, *self.command[2:]).stdout
+            self.assertIn("speed: 300 TFLOP/s per GPU, -25.0% against the baseline", text)
+        self.assertRegex(text, rf"pass +1 of 1 +300 TFLOP/s +-25\.0% +{config}\n")
 
     def test_a_missing_or_failed_baseline_is_said(self):
         self.refused(*self.command, saying="--baseline OLD is no folder")
@@ -174,5 +189,5 @@ class Telling(RunTest):
         self.limits(tokens_per_gpu={"kind": "min_ratio", "value": 0.125, "reference": THROUGHPUT})
         self.log(steps())
         text = self.screen(80, "gate", self.config, "--logs", "logs")
-        self.assertIn("limit: tokens_per_gpu >= 0.125 x throughput_per_gpu\n", text)
+        self.assertIn("    the limit is >= 0.125 x throughput_per_gpu (hand), margin", text)
         self.assertLessEqual(max(map(len, text.splitlines())), 80)

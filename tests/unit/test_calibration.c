@@ -54,6 +54,32 @@ TEST(the_option_logs_keeps_only_its_last_value_and_serves_once_the_list_is_empti
     cvsconf_calibration_free(calibration);
 }
 
+static void expect_of_gate(Bench *bench, const cvsconf_config *config, const char *pointer, const char *expected) {
+    cvsconf_results *results = NULL;
+    const cvsconf_value *tree;
+    assert_int_equal(cvsconf_gate(bench->context, config, &results), CVSCONF_OK);
+    assert_int_equal(cvsconf_results_tree(bench->context, results, &tree), CVSCONF_OK);
+    assert_string_equal(verdict_at(tree, pointer), expected);
+    cvsconf_results_free(results);
+}
+
+TEST(the_gate_compares_the_same_runs_unless_logs_names_one) {
+    const Fixture fixture = fixture_read(bench->arena, "megatron-single");
+    const cvsconf_config *config = load_fixture(bench, &fixture);
+    cvsconf_results *results = NULL;
+    write_run(bench, "a", 500);
+    write_run(bench, "b", 300);
+    set_option(bench, CVSCONF_OPTION_RUN_LOGS, "a");
+    set_option(bench, CVSCONF_OPTION_RUN_LOGS, "b");
+    expect_of_gate(bench, config, "/runs/1/speed/from_median_pct", "-25");
+    set_option(bench, CVSCONF_OPTION_MAX_REGRESSION, "10");
+    assert_int_equal(cvsconf_gate(bench->context, config, &results), CVSCONF_BAD_ARGUMENT);
+    set_option(bench, CVSCONF_OPTION_BASELINE, "a");
+    expect_of_gate(bench, config, "/runs/1/cells/0/regression/status", "fail");
+    set_option(bench, CVSCONF_OPTION_LOGS, "a");
+    expect_of_gate(bench, config, "/passed", "true");
+}
+
 TEST(a_failed_call_gives_no_calibration) {
     cvsconf_calibration *calibration = NULL;
     assert_int_equal(cvsconf_calibrate_runs(bench->context, NULL, NULL, NULL, &calibration), CVSCONF_BAD_ARGUMENT);
