@@ -36,8 +36,9 @@ static bool is_plain_word(const char *word) {
     for (const char *c = word; *c; c++) {
         /* Inside a word, these make a host name, an address or an emoji. */
         const bool at_end = !c[1] || is_one_of(c[1], ",;)\"'");
+        const bool in_time = c > word && is_digit(c[-1]) && is_digit(c[1]) && is_digit(c[2]) && !is_alphanumeric(c[3]);
         const bool harmless = *c == '.'   ? at_end || (c > word && is_digit(c[-1]) && is_digit(c[1]))
-                              : *c == ':' ? at_end && c > word
+                              : *c == ':' ? in_time || (at_end && c > word)
                                           : is_one_of(*c, ",;()\"'%+-/=?");
         if (!harmless && !is_alphanumeric(*c) && (unsigned char)*c < 0x80)
             return false;

@@ -465,9 +465,8 @@ static const char *failure_outcome(Arena *arena, const Failure *failure) {
 const char *regression_outcome(Arena *arena, const CellResult *cell) {
     const Regression *regression = &cell->regression;
     if (!regression->metric)
-        return has_failed(&cell->baseline->failure)
-                   ? "It has no baseline, and a regression cannot be ruled out."
-                   : "It has no speed or step time in common with its baseline, and a regression cannot be ruled out.";
+        return has_failed(&cell->baseline->failure) ? "There is no baseline to compare the run with."
+                                                    : "The run has no speed or step time in common with its baseline.";
     if (regression->worse_pct <= 0)
         return "No speed or step time is worse than the baseline's.";
     return arena_format(arena, "%s is %s%% worse than the baseline's, and may be at most %s%% worse.",

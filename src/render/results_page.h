@@ -7,7 +7,7 @@
 #define PAGE_TITLE "Training validation report"
 #define PAGE_LEGEND                                                                                                    \
     "A cell is one training run of a config. The margin is how far a figure is inside (+) or outside (-) its limit. "  \
-    "A recorded figure is not held to a limit."
+    "The origin says where that limit came from. A recorded figure is not held to a limit."
 #define FROM_CONFIG_TITLE "From the config, not from the run"
 
 /* A literal is a name or a path. Advice is a phrase with commands between backticks. */
