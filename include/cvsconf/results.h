@@ -46,10 +46,19 @@ CVSCONF_API cvsconf_status cvsconf_write_results(cvsconf_context *context, const
                                                  cvsconf_format format, const cvsconf_sink *sink);
 
 /* Writes a threshold file to `path`, or with NULL to the sink. It obeys the options LOGS, RUN_LOGS, PARTIAL_LOGS,
- * MARGIN and FORCE. A failed run is CVSCONF_BAD_INPUT, and so are runs on different numbers of nodes. Of the faults of
- * the config's own threshold file, only bad JSON stops it. */
+ * MARGIN and FORCE. A failed run is CVSCONF_BAD_INPUT, and so are runs on different numbers of nodes or with speeds far
+ * apart. A path that another config uses is CVSCONF_BAD_ARGUMENT. Of the faults of the config's own threshold file,
+ * only bad JSON stops it. */
 CVSCONF_API cvsconf_status cvsconf_calibrate(cvsconf_context *context, const cvsconf_config *config, const char *path,
                                              const cvsconf_sink *sink);
+
+/* Rewrites the threshold file of each config among `paths`, or below those that are folders. A config that shares its
+ * file gets one of its own. Besides the options of cvsconf_calibrate() it obeys DIFF, as cvsconf_edit() does. The sink,
+ * which may be NULL, gets each old limit beside the new. A config is left as it is if it has errors, if its runs are
+ * refused, or if without FORCE a measured or hand-set limit would be looser by more than the margin. That is
+ * CVSCONF_OK: the others are written, the notices say why, and `complete` is false. */
+CVSCONF_API cvsconf_status cvsconf_calibrate_in_place(cvsconf_context *context, const char *const *paths, size_t count,
+                                                      const cvsconf_sink *sink, bool *complete);
 
 /* Each run's figures, the outliers and the limits. It may outlive its config and its context. */
 typedef struct cvsconf_calibration cvsconf_calibration;

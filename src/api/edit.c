@@ -140,11 +140,7 @@ static void edit_in_place(const Paths *paths, const Options *options, Text *out)
     do {
         told = text_held_for(out);
         changes = work_out(arena, paths, options, &told);
-        files = arena_array(arena, changes.count, sizeof *files);
-        for (size_t i = 0; i < changes.count; i++) {
-            const Change *change = &changes.items[i];
-            files[i] = (SavedFile){.path = change->path, .content = change->after, .original = change->before};
-        }
+        files = files_to_save(arena, changes);
     } while (!save_lock_covers(lock, files, changes.count));
     const Save save = save_prepare(lock, files, changes.count, true);
     save_commit(save);

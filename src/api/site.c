@@ -12,6 +12,7 @@ typedef struct {
     const char *const *paths;
     size_t path_count;
     cvsconf_results **result;
+    bool calibrating;
 
     Arena *arena;
     Options options;
@@ -34,6 +35,8 @@ static void add_entry(SiteCall *call, const char *path, const Config *config, co
 
 static void note_unreadable(Visitor *visitor, const char *path, const char *message) {
     SiteCall *call = (SiteCall *)visitor;
+    if (call->calibrating)
+        arena_fail(call->arena, CVSCONF_READ_FAILED, "%s; nothing was written", message);
     add_entry(call, path, NULL, message);
     call->handle->incomplete = true;
     Text notice = text_for_people(call->arena, &call->options.notices);
@@ -47,7 +50,7 @@ static void ignore_skipped(Visitor *visitor, const char *path, const char *kind)
 
 static void check_candidate(Arena *arena, void *data) {
     const Candidate *candidate = data;
-    api_require_judgeable(arena, candidate->config, &candidate->call->options.notices, false);
+    api_require_judgeable(arena, candidate->config, &candidate->call->options.notices, candidate->call->calibrating);
 }
 
 /* NULL if its runs can be judged. A report is read without stderr, so this names the first error too. */
@@ -58,7 +61,7 @@ static const char *why_not_judgeable(SiteCall *call, Arena *arena, const Config 
     const char *why = arena_failure(arena);
     if (status != CVSCONF_BAD_INPUT && status != CVSCONF_UNSUPPORTED)
         arena_fail(arena, status, "%s", why);
-    const BlockingFindings blocking = blocking_findings(arena, config, false);
+    const BlockingFindings blocking = blocking_findings(arena, config, call->calibrating);
     if (status == CVSCONF_UNSUPPORTED || blocking.count == 0)
         return why;
     const Finding *first = blocking.items[0];
@@ -92,20 +95,34 @@ static void add_config(Visitor *visitor, Arena *arena, const Load *load, const C
         return;
     *seen = call;
     const char *why_not = why_not_judgeable(call, arena, config);
-    const Config *kept = why_not ? NULL : load_to_keep(call, given);
+    const Config *kept = why_not && !call->calibrating ? NULL : load_to_keep(call, given);
     /* Its threshold file has been read again, and may have changed. */
-    if (kept)
+    if (!why_not)
         why_not = why_not_judgeable(call, arena, kept);
-    add_entry(call, given->path, why_not ? NULL : kept, why_not);
+    add_entry(call, given->path, why_not && !call->calibrating ? NULL : kept, why_not);
 }
 
-static cvsconf_results *gate_several(Arena *arena, SiteCall *call) {
+static void find_configs(Arena *arena, SiteCall *call) {
+    call->visitor = (Visitor){add_config, ignore_skipped, note_unreadable};
     call->arena = arena;
     call->handle = arena_alloc(arena, sizeof *call->handle);
     call->handle->arena = arena;
     visit_configs(arena, &call->options, call->paths, call->path_count, &call->visitor);
     if (call->handle->site.count == 0)
         note_unreadable(&call->visitor, call->paths[0], "found no training config to judge");
+}
+
+SiteResults api_site_to_calibrate(Arena *arena, const Options *options, Paths paths) {
+    /* The options must last as long as the arena. */
+    SiteCall *call = arena_alloc(arena, sizeof *call);
+    *call = (SiteCall){.paths = paths.items, .path_count = paths.count, .calibrating = true, .options = *options};
+    call->options.changed = call->options.fix = call->options.diff = false;
+    find_configs(arena, call);
+    return call->handle->site;
+}
+
+static cvsconf_results *gate_several(Arena *arena, SiteCall *call) {
+    find_configs(arena, call);
     gate_site(arena, &call->handle->site, &call->options);
     return call->handle;
 }
@@ -132,10 +149,6 @@ cvsconf_status cvsconf_gate_paths(cvsconf_context *context, const char *const *p
                                   cvsconf_results **results) {
     if (results)
         *results = NULL;
-    SiteCall call = {.visitor = {add_config, ignore_skipped, note_unreadable},
-                     .context = context,
-                     .paths = paths,
-                     .path_count = count,
-                     .result = results};
+    SiteCall call = {.context = context, .paths = paths, .path_count = count, .result = results};
     return api_run(context, gate_paths, &call, true);
 }

@@ -2,6 +2,7 @@
 #ifndef CVSCONF_CHANGE_OWNED_H
 #define CVSCONF_CHANGE_OWNED_H
 
+#include "base/save.h"
 #include "change/config_draft.h"
 #include "edit/patch.h"
 
@@ -41,5 +42,6 @@ typedef struct {
 /* owned_thresholds.c: the draft's files that differ from the disk, the config last. `seen` holds those of earlier
  * drafts, which are left out. */
 FileChanges owned_file_changes(const ConfigDraft *draft, Map *seen);
+SavedFile *files_to_save(Arena *arena, FileChanges changes);
 
 #endif

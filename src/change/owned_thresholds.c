@@ -133,3 +133,12 @@ FileChanges owned_file_changes(const ConfigDraft *draft, Map *seen) {
     add_change(draft->arena, &files, seen, (Change){draft->path, draft->stored, draft->config.source->text});
     return files;
 }
+
+SavedFile *files_to_save(Arena *arena, FileChanges changes) {
+    SavedFile *files = arena_array(arena, changes.count, sizeof *files);
+    for (size_t i = 0; i < changes.count; i++) {
+        const Change *change = &changes.items[i];
+        files[i] = (SavedFile){.path = change->path, .content = change->after, .original = change->before};
+    }
+    return files;
+}

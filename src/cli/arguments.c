@@ -127,10 +127,8 @@ static int check_operands(const Call *call) {
         return usage_error(command, "%s needs %s%s%s", command->name, command->operands,
                            choices.words[0] ? ", one of: " : "", choices.words);
     if (call->operand_count > command->most)
-        return usage_error(
-            command, "%s takes one operand, so \"%s\" is one too many%s", command->name, call->operands[command->most],
-            command->several_runs && call->values[FLAG_LOGS] ? "; for several runs, put --logs before each folder"
-                                                             : "");
+        return usage_error(command, "%s takes one operand, so \"%s\" is one too many", command->name,
+                           call->operands[command->most]);
     return EXIT_DONE;
 }
 

@@ -4,7 +4,7 @@
 
 #include "calibrate/calibration.h"
 
-/* The figures of several runs, and every warning. One good run alone gets no line. */
+/* The figures of several runs; then their failures, or each old limit beside the new and every warning. */
 void calibration_write_text(const Calibration *calibration, Text *out);
 
 void calibration_write_json(const Calibration *calibration, Text *out);

@@ -37,6 +37,8 @@ static const char *entry_text(const Calibration *calibration, TableLine line, si
     case LINE_HEADING:
         return short_name(calibration, row);
     case LINE_RUN:
+        if (run_fault(line.run, cell))
+            return str_concat(arena, "failed: ", run_fault(line.run, cell), "");
         return figure_text(arena, run_figure(calibration, line.run, cell, row), "");
     case LINE_MEDIAN:
         return figure_text(arena, metric->median, "");
@@ -47,11 +49,23 @@ static const char *entry_text(const Calibration *calibration, TableLine line, si
     }
 }
 
+static size_t width_of_figures(const Calibration *calibration, size_t cell) {
+    size_t width = 0;
+    for (size_t row = 0; row < calibration->format->calibration_count; row++) {
+        if (calibrated_metric(calibration, cell, row)->measured > 0)
+            width += strlen("  ") + strlen(short_name(calibration, row));
+    }
+    return width;
+}
+
 /* The label comes last, so a folder's name of any length leaves the columns in line. */
 static void write_line(const Calibration *calibration, size_t cell, TableLine line, Text *out) {
-    const bool left_out = line.run && line.run->left_out;
-    const Style style = left_out ? YELLOW : line.kind == LINE_HEADING ? DIM : PLAIN;
-    for (size_t row = 0; row < calibration->format->calibration_count; row++) {
+    const bool left_out = line.run && line.run->left_out, failed = line.run && run_fault(line.run, cell);
+    const Style style = failed ? RED : left_out ? YELLOW : line.kind == LINE_HEADING ? DIM : PLAIN;
+    if (failed)
+        text_say(out, style, "%*s", (int)width_of_figures(calibration, cell),
+                 str_concat(out->arena, "  ", entry_text(calibration, line, cell, 0), ""));
+    for (size_t row = 0; !failed && row < calibration->format->calibration_count; row++) {
         if (calibrated_metric(calibration, cell, row)->measured > 0)
             text_say(out, style, "  %*s", (int)strlen(short_name(calibration, row)),
                      entry_text(calibration, line, cell, row));
@@ -59,15 +73,6 @@ static void write_line(const Calibration *calibration, size_t cell, TableLine li
     text_mark(out, WRAP_NEVER);
     text_say(out, style, "  %s%s", line.label, left_out ? " (left out)" : "");
     text_add_char(out, '\n');
-}
-
-static bool lines_fit(const Calibration *calibration, size_t cell, const Text *out) {
-    size_t width = strlen("  median");
-    for (size_t row = 0; row < calibration->format->calibration_count; row++) {
-        if (calibrated_metric(calibration, cell, row)->measured > 0)
-            width += strlen("  ") + strlen(short_name(calibration, row));
-    }
-    return !text_width(out) || width <= text_width(out);
 }
 
 static void add_figure(Table *table, const Calibration *calibration, size_t cell, size_t row, TableLine line) {
@@ -82,16 +87,21 @@ static void write_metric(const Calibration *calibration, size_t cell, size_t row
         add_figure(&table, calibration, cell, row, (TableLine){LINE_RUN, run->logs, run});
     add_figure(&table, calibration, cell, row, (TableLine){LINE_MEDIAN, .label = "median"});
     add_figure(&table, calibration, cell, row, (TableLine){LINE_SPREAD, .label = "spread"});
-    add_figure(&table, calibration, cell, row, (TableLine){LINE_LIMIT, .label = "limit"});
+    if (!calibration->refusal)
+        add_figure(&table, calibration, cell, row, (TableLine){LINE_LIMIT, .label = "limit"});
     text_line(out, "  %s", short_name(calibration, row));
     table_write(&table, 4, out);
 }
 
 static void write_table(const Calibration *calibration, size_t cell, Text *out) {
+    const size_t width = width_of_figures(calibration, cell);
     text_say(out, BOLD, "%s", cell_key(calibration, cell));
-    text_line(out, ": %zu runs on %s", calibration->run_count,
-              nodes_text(out->arena, calibration->runs[0].cells[cell].measured.nodes));
-    if (!lines_fit(calibration, cell, out)) {
+    text_line(out, ": %zu runs%s", calibration->run_count,
+              calibration->refusal
+                  ? ""
+                  : str_concat(out->arena, " on ",
+                               nodes_text(out->arena, calibration->runs[0].cells[cell].measured.nodes), ""));
+    if (text_width(out) && width + strlen("  median") > text_width(out)) {
         for (size_t row = 0; row < calibration->format->calibration_count; row++) {
             if (calibrated_metric(calibration, cell, row)->measured > 0)
                 write_metric(calibration, cell, row, out);
@@ -99,13 +109,67 @@ static void write_table(const Calibration *calibration, size_t cell, Text *out) 
         text_add_char(out, '\n');
         return;
     }
-    write_line(calibration, cell, (TableLine){LINE_HEADING, .label = "run"}, out);
+    if (width > 0)
+        write_line(calibration, cell, (TableLine){LINE_HEADING, .label = "run"}, out);
     for (const CalibrationRun *run = calibration->runs; run < calibration->runs + calibration->run_count; run++)
         write_line(calibration, cell, (TableLine){LINE_RUN, run->logs, run}, out);
-    write_line(calibration, cell, (TableLine){LINE_MEDIAN, .label = "median"}, out);
-    write_line(calibration, cell, (TableLine){LINE_SPREAD, .label = "spread"}, out);
-    write_line(calibration, cell, (TableLine){LINE_LIMIT, .label = "limit"}, out);
+    if (width > 0) {
+        write_line(calibration, cell, (TableLine){LINE_MEDIAN, .label = "median"}, out);
+        write_line(calibration, cell, (TableLine){LINE_SPREAD, .label = "spread"}, out);
+    }
+    if (width > 0 && !calibration->refusal)
+        write_line(calibration, cell, (TableLine){LINE_LIMIT, .label = "limit"}, out);
     text_add_char(out, '\n');
+}
+
+static void add_limit(Table *table, const Calibration *calibration, size_t index, const Metric *metric,
+                      const CellRecord *record) {
+    Arena *arena = table->arena;
+    const ThresholdCell *limits = calibration->config->sweep->runs[index]->limits;
+    const Spec *old = spec_for(limits, metric);
+    const CalibratedMetric *new = new_spec_for(calibration, index, metric);
+    const bool is_faulty = !old && limits && json_get(limits->node, metric->name),
+               gates = old && old->kind != KIND_INFO;
+    if (!gates && !is_faulty && (!new || new->spec.kind == KIND_INFO))
+        return;
+    table_add(table, "%s", metric->name + strlen(METRIC_PREFIX));
+    table_add(table, "%s", old ? spec_text(arena, old) : is_faulty ? "invalid" : "none");
+    table_add(table, "%s", gates ? origin_name(limit_origin(arena, record, old->node).origin) : "");
+    table_add(table, "%s%s", new ? limit_text(arena, new) : "kept", new &&new->loosens ? " (looser)" : "");
+    table_style(table, new &&new->loosens ? YELLOW : PLAIN);
+}
+
+static void write_old_and_new(const Calibration *calibration, size_t cell, Text *out) {
+    const MetricSet *set = calibration->format->metrics;
+    const CellRecord record = cell_record(calibration->config, calibration->config->sweep->runs[cell]);
+    Table table = table_new(calibration->config->arena, "limit|old|origin|new");
+    for (size_t i = 0; i < set->count; i++)
+        add_limit(&table, calibration, cell, &set->metrics[i], &record);
+    text_say(out, BOLD, "%s", cell_key(calibration, cell));
+    text_line(out, ", on %s", nodes_text(table.arena, calibration->runs[0].cells[cell].measured.nodes));
+    table_write(&table, 2, out);
+}
+
+static void tell_failure(const char *key, const Failure *failure, Text *out) {
+    const Cause *cause = &failure->cause;
+    text_line(out, "cvsconf: %s failed (%s): %s", key, failure_reason(failure), failure_text(out->arena, failure));
+    if (cause->summary && cause->evidence.text)
+        text_line(out, "  cause: %s; see %s:%llu", cause->summary, cause->evidence.file,
+                  (unsigned long long)cause->evidence.line);
+}
+
+static void tell_failures(const Calibration *calibration, const CalibrationRun *run, Text *out) {
+    for (const CellResult *cell = run->cells; cell < run->cells + calibration->cell_count; cell++) {
+        const Measurement *measured = &cell->measured;
+        if (has_failed(&measured->failure))
+            tell_failure(cell->job->cell->key, &measured->failure, out);
+        else if (cell->loss_curve == STATUS_FAIL)
+            text_line(out, "cvsconf: the loss curve of %s fails in %s, with %s", cell->job->cell->key, run->logs,
+                      measured->lacks_loss ? "no loss in the logs"
+                                           : arena_format(out->arena, "a slope of %g", measured->slope));
+    }
+    if (run->checkpoint.status == STATUS_FAIL)
+        text_line(out, "cvsconf: the checkpoint test failed: %s", run->checkpoint.message);
 }
 
 /* The table has the rest, so the first of a run's outliers will do. */
@@ -134,8 +198,11 @@ static void warn_of_log(const Calibration *calibration, const CalibrationRun *ru
     if (measured->cvs_misreading)
         text_line(out, WARNING "the log of %s %s", name, measured->cvs_misreading);
     for (size_t row = 0; row < calibration->format->calibration_count; row++) {
-        const bool has_figure = !isnan(run_figure(calibration, run, cell, row));
-        const char *warning = has_figure ? spec_of_run(calibration, run, cell, row).warning : NULL;
+        const double figure = run_figure(calibration, run, cell, row);
+        const char *warning = figure > 0 ? spec_of_run(calibration, run, cell, row).warning : NULL;
+        if (figure <= 0)
+            text_line(out, WARNING "the log of %s gives %g for %s, which sets no limit; this may not be a good run",
+                      name, figure, short_name(calibration, row));
         if (warning)
             text_line(out, WARNING "the log of %s %s", name, warning);
     }
@@ -170,14 +237,6 @@ static void warn_of_unlike_pair(const Calibration *calibration, size_t cell, Tex
     }
 }
 
-static void warn_of_other_nodes(const Calibration *calibration, size_t cell, Text *out) {
-    const CellResult *cells = calibration->runs[0].cells;
-    if (cells[cell].measured.nodes != cells[0].measured.nodes)
-        text_line(out, WARNING "%s ran on %s, but %s on %s, which is what the file records",
-                  cell_key(calibration, cell), nodes_text(out->arena, cells[cell].measured.nodes),
-                  cell_key(calibration, 0), nodes_text(out->arena, cells[0].measured.nodes));
-}
-
 static void name_cells_that_do_not_run(const Calibration *calibration, Text *out) {
     const Sweep *sweep = calibration->config->sweep;
     const Thresholds *old = calibration->config->thresholds;
@@ -192,8 +251,10 @@ static void name_cells_that_do_not_run(const Calibration *calibration, Text *out
                       quoted(out->arena, cell->key));
     }
     for (size_t i = 0; i < old->count; i++) {
-        if (!carried[i])
-            text_line(out, WARNING "the old file's cell %s is dropped, because the config does not run it",
+        if (!carried[i] && old->cells[i].node->key)
+            text_line(out,
+                      "cvsconf: note: the old file's cell %s is dropped, because the config does not run it; any "
+                      "measured or hand-set limits of it stay under \"" ORIGINS_KEY "\"",
                       quoted(out->arena, old->cells[i].node->key));
     }
 }
@@ -201,10 +262,16 @@ static void name_cells_that_do_not_run(const Calibration *calibration, Text *out
 void calibration_write_text(const Calibration *calibration, Text *out) {
     for (size_t cell = 0; calibration->run_count > 1 && cell < calibration->cell_count; cell++)
         write_table(calibration, cell, out);
-    warn_of_runs(calibration, out);
+    for (size_t run = 0; run < calibration->run_count; run++)
+        tell_failures(calibration, &calibration->runs[run], out);
+    if (calibration->refusal)
+        return;
     for (size_t cell = 0; cell < calibration->cell_count; cell++) {
-        warn_of_unlike_pair(calibration, cell, out);
-        warn_of_other_nodes(calibration, cell, out);
+        if (!repeats_key(calibration, cell))
+            write_old_and_new(calibration, cell, out);
     }
+    warn_of_runs(calibration, out);
+    for (size_t cell = 0; cell < calibration->cell_count; cell++)
+        warn_of_unlike_pair(calibration, cell, out);
     name_cells_that_do_not_run(calibration, out);
 }

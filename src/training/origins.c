@@ -142,6 +142,8 @@ static CellRecord read_line(Arena *arena, const JsonNode *line) {
             record.job.nodes = nodes_in(arena, word);
         else if (str_equal(key, "runs"))
             record.runs = nodes_in(arena, word);
+        else if (str_equal(key, "unseen"))
+            record.unseen_nodes = nodes_in(arena, word);
         else if (str_equal(key, "date"))
             record.date = fact_word(arena, word);
         else if (str_equal(key, "margin"))
@@ -164,6 +166,8 @@ static const char *line_of(Arena *arena, const CellRecord *record) {
         text_printf(&line, " date=%s", record->date);
     if (record->runs)
         text_printf(&line, " runs=%lld margin=%g%%", (long long)record->runs, record->margin_pct);
+    if (record->unseen_nodes)
+        text_printf(&line, " unseen=%lld", (long long)record->unseen_nodes);
     if (record->job.nodes)
         text_printf(&line, " nodes=%lld", (long long)record->job.nodes);
     for (size_t i = 0; i < FACT_COUNT; i++) {

@@ -43,6 +43,7 @@ typedef struct {
     int64_t runs;     /* that were measured; 0 if there were none, and then there is no date and no margin */
     const char *date; /* as 2026-01-31; NULL if unknown */
     double margin_pct;
+    int64_t unseen_nodes; /* the most that one of those runs had without a log */
     LimitMark *marks;
     size_t mark_count;
 } CellRecord;

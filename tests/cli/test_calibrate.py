@@ -21,9 +21,12 @@ class Calibrate(RunTest):
     def test_limits_stand_five_percent_out(self):
         before = self.read(THRESHOLDS)
         result = self.calibrate()
-        self.assertEqual((result.stderr, self.read(THRESHOLDS)), ("", before))
+        self.assertEqual(self.read(THRESHOLDS), before)
+        self.assertRegex(result.stderr, r"throughput_per_gpu +>= 100 +hand +>= 783.6\n +tokens_per_gpu +none +>= 950\n")
         written = json.loads(result.stdout)
-        self.assertRegex(written.pop("_calibration"), r"MI325X, 1 node\b.* 5%")
+        self.assertRegex(
+            written.pop("_origins")[CELL], "^measured date=2026-05-11 runs=1 margin=5% nodes=1 gpu=MI325X "
+        )
         specs = {
             "training.throughput_per_gpu": {"kind": "min", "value": 783.6},
             "training.tokens_per_gpu": {"kind": "min", "value": 950},
@@ -42,7 +45,7 @@ class Calibrate(RunTest):
         self.configure("megatron-distributed", scaling_baseline={"tokens_per_sec_total": 1000, "num_nodes": 1})
         self.last_log(steps() + "mem usages: 0.96\n", nodes=2)
         written = self.calibrated()
-        self.assertIn("2 nodes", written["_calibration"])
+        self.assertIn("nodes=2", written["_origins"][CELL])
         # 128 x 8192 tokens in 1.11 s on 16 GPUs, less 5%, is 56089.4.
         self.assertEqual(written[CELL]["training.tokens_per_gpu"], {"kind": "min", "value": 56080, "optional": True})
         for name in ("training.mem_usage", "training.scaling_efficiency_pct"):
@@ -80,10 +83,22 @@ class Calibrate(RunTest):
         self.assertEqual({name: written[CELL][name] for name in kept}, kept)
         self.assertEqual(written[CELL]["training.throughput_per_gpu"], {"kind": "min", "value": 390.4})
 
+    def test_an_info_spec_replaces_no_limit_that_the_run_meets(self):
+        self.configure(scaling_baseline={"tokens_per_sec_total": 1000, "num_nodes": 1})
+        self.log(steps() + "mem usages: 0.96\n")
+        scaling = {"kind": "min", "value": 1e9}
+        for memory, kind in ((0.97, "max"), (0.95, "info")):
+            self.limits(mem_usage={"kind": "max", "value": memory}, scaling_efficiency_pct=scaling)
+            specs = self.calibrated()[CELL]
+            self.assertEqual(
+                (specs["training.mem_usage"]["kind"], specs["training.scaling_efficiency_pct"]), (kind, scaling)
+            )
+            self.calibrate("--in-place", status=int(kind == "info"))
+
     def test_cells_come_in_the_order_of_runs(self):
         self.configure_two_cells()
         self.log(steps(), OTHER_CELL)
-        self.assertEqual(list(self.calibrated()), ["_calibration", CELL, OTHER_CELL])
+        self.assertEqual(list(self.calibrated()), [CELL, OTHER_CELL, "_origins"])
 
     def test_one_failed_run_stops_it(self):
         self.configure_two_cells()
@@ -110,14 +125,14 @@ class Calibrate(RunTest):
         self.assertEqual(self.read(self.config), before)
 
     def test_the_old_file_need_not_exist_or_fit(self):
-        expected = self.calibrated()
+        expected = self.calibrated()[CELL]
         faulty = {CELL: {"training.tokens_per_gpu": {"kind": "least"}}}
         for old in ({}, {OTHER_CELL: {"training.grad_norm": {"kind": "info"}}}, faulty, {CELL: 3}, []):
             with self.subTest(old):
                 self.write(THRESHOLDS, json.dumps(old))
-                self.assertEqual(self.calibrated(), expected)
+                self.assertEqual(self.calibrated()[CELL], expected)
         (self.folder / THRESHOLDS).unlink()
-        self.assertEqual(self.calibrated(), expected)
+        self.assertEqual(self.calibrated()[CELL], expected)
 
     def test_bad_json_in_the_old_file_stops_it(self):
         for old in ("{", '{"_note": "mine",}', '{"_note": {"a": tru}}', '{"_note": [1, NaN]}'):
@@ -134,5 +149,5 @@ class Calibrate(RunTest):
         self.configure(primus=True)
         self.log(steps(lambda n: {COMPUTE: 600}))
         result = self.calibrate()
-        self.assertRegex(result.stderr, r"\Acvsconf: warning: .*compute per GPU.*\n\Z")
+        self.assertRegex(result.stderr, r"\ncvsconf: warning: .*compute per GPU.*\n\Z")
         self.assertIn(CELL, json.loads(result.stdout))

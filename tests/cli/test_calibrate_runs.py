@@ -39,7 +39,7 @@ class SeveralRuns(CalibrateTest):
         written = json.loads(result.stdout)
         self.assertEqual(self.limit(result), 372.4)
         self.assertEqual(written[CELL]["training.elapsed_time_per_iteration"]["value"], 1071)
-        self.assertIn("from 2 runs on MI325X, 1 node,", written["_calibration"])
+        self.assertIn("runs=2 margin=5% nodes=1", written["_origins"][CELL])
         for line in (r"400 .* 1020  a", r"392 .* 1000  b", r"396 .* 1010  median", r"2\.0% .*  spread"):
             self.assertRegex(result.stderr, rf"(?m)^ +{line}$")
         self.assertNotIn("warning", result.stderr)
@@ -50,10 +50,10 @@ class SeveralRuns(CalibrateTest):
         result = self.calibrate("abc")
         self.assertEqual(self.limit(result), 380)
         self.assertRegex(result.stderr, r"warning: b is left out: .*300 TFLOP/s is 25% worse than the median of 400")
-        self.assertIn("from 2 runs", result.stdout)
+        self.assertIn("runs=2", result.stdout)
 
     def test_a_fast_run_and_one_on_the_margin_are_kept(self):
-        for folder, tflops in zip("abc", (400, 380, 900)):
+        for folder, tflops in zip("abc", (400, 380, 422)):
             self.run_at(folder, tflops)
         result = self.calibrate("abc")
         self.assertEqual(self.limit(result), 361)
@@ -61,10 +61,35 @@ class SeveralRuns(CalibrateTest):
 
     def test_of_two_runs_none_is_left_out(self):
         self.run_at("a", 400)
-        self.run_at("b", 200)
-        result = self.calibrate("ab")
-        self.assertEqual(self.limit(result), 190)
+        self.run_at("b", 368)
+        result = self.calibrate("ab", "--margin", 0)
+        self.assertEqual(self.limit(result), 368)
         self.assertIn("a third would show", result.stderr)
+
+    def test_runs_whose_speeds_are_far_apart_are_refused(self):
+        for speeds, margin, limit in [
+            ((400, 100, 101), 5, None),
+            ((400, 100, 101), 37, None),
+            ((400, 100, 101), 37.5, 62.5),
+            ((400, 359), 5, None),
+            ((400, 360), 0, 360),
+            ((400, 0), 5, None),
+            ((400, 0, 401), 5, 380),
+        ]:
+            with self.subTest(speeds, margin=margin):
+                for folder, tflops in zip("abc", speeds):
+                    self.run_at(folder, tflops)
+                result = self.calibrate("abc"[: len(speeds)], "--margin", margin, status=int(limit is None))
+                if limit is None:
+                    self.assertRegex(
+                        result.stderr, rf"fastest is a, with 400 .* slowest b, with {speeds[1]} .*--margin"
+                    )
+                self.assertEqual(result.stdout and self.limit(result), limit or "")
+
+    def test_step_times_far_apart_are_refused_too(self):
+        self.run_at("a", 400, 2000, "tokens/GPU/s: 1000\n")
+        self.run_at("b", 400, 1000, "tokens/GPU/s: 1000\n")
+        self.assertIn("50% apart: the fastest is b, with 1000 ms", self.calibrate("ab", status=1).stderr)
 
     def test_a_run_that_is_slow_in_one_cell_is_left_out_of_all(self):
         self.configure_two_cells()
@@ -75,11 +100,11 @@ class SeveralRuns(CalibrateTest):
         self.assertEqual((self.limit(result), self.limit(result, OTHER_CELL)), (380, 475))
 
     def test_if_every_run_is_an_outlier_none_is_left_out(self):
-        self.run_at("a", 200, 1000, "mem usages: 0.5\n")
-        self.run_at("b", 400, 2000, "mem usages: 0.5\n")
+        self.run_at("a", 370, 1000, "mem usages: 0.5\n")
+        self.run_at("b", 400, 1080, "mem usages: 0.5\n")
         self.run_at("c", 400, 1000, "mem usages: 0.8\n")
         result = self.calibrate("abc")
-        self.assertEqual(self.limit(result), 190)
+        self.assertEqual(self.limit(result), 351.5)
         self.assertIn("none is left out", result.stderr)
 
     def test_a_figure_that_one_run_lacks_is_optional(self):
@@ -90,10 +115,10 @@ class SeveralRuns(CalibrateTest):
 
     def test_the_same_folder_counts_once(self):
         self.run_at("a", 400)
-        self.run_at("b", 200)
+        self.run_at("b", 368)
         (self.folder / "link").symlink_to("a")
         result = self.calibrate(["a", "./a/", "link", "a", "b"])
-        self.assertEqual((self.limit(result), result.stderr.count("it counts once")), (190, 3))
+        self.assertEqual((self.limit(result), result.stderr.count("it counts once")), (349.6, 3))
 
     def test_runs_on_different_node_counts_are_refused(self):
         self.configure("megatron-distributed")
@@ -107,7 +132,10 @@ class SeveralRuns(CalibrateTest):
         self.run_at("a", 400)
         self.run_at("b", 400)
         self.put("c", step(1))
-        self.assertIn("(ended-early): c/", self.calibrate("abc", status=1).stderr)
+        self.put("e", step(1) + "torch.OutOfMemoryError: HIP out of memory\n")
+        stderr = self.calibrate("abce", status=1).stderr
+        self.assertIn("(ended-early): c/", stderr)
+        self.assertRegex(stderr, r"400 .* b\n +failed: \S+  c\n +failed: out-of-memory  e\n +400 .* median\n")
         self.assertIn("d is no folder", self.calibrate("abd", status=2).stderr)
 
     def test_the_runs_may_come_before_the_command(self):
@@ -121,9 +149,9 @@ class SeveralRuns(CalibrateTest):
             self.configure(primus=chance.random() < 0.5)
             margin = chance.choice([0, 0, 0.01, 5, 30])
             scale = 10 ** chance.uniform(-1, 2)
-            speeds = {f"t{trial}-{i}": scale * chance.uniform(0.8, 1.1) for i in range(chance.randint(1, 5))}
+            speeds = {f"t{trial}-{i}": scale * chance.uniform(1, 1.1) for i in range(chance.randint(1, 5))}
             for folder, speed in speeds.items():
-                tokens = 77.7 * speed if chance.random() < 0.7 else None
+                tokens = 131.07 * speed if chance.random() < 0.7 else None
                 self.put(folder, steps(lambda n: {TIME: 1e6 / speed, TFLOPS: 4.11 * speed, TOKENS: tokens}))
             stderr = self.calibrate(speeds, "--margin", margin, "--output", THRESHOLDS, "--force").stderr
             left_out = re.findall(r"warning: (\S+) is left out", stderr)
@@ -150,15 +178,15 @@ class TheFile(CalibrateTest):
         stderr = self.calibrate("a", "--output", "limits/new.json").stderr
         self.assertIn("does not use limits/new.json yet", stderr)
         self.assertIn('"threshold_json": "limits/new.json"', stderr)
-        self.assertEqual(
-            self.calibrate("a", "--output", f"./{THRESHOLDS}", "--force").stderr, f"wrote ./{THRESHOLDS}\n"
+        self.assertRegex(
+            self.calibrate("a", "--output", f"./{THRESHOLDS}", "--force").stderr, rf"wrote ./{THRESHOLDS}\n\Z"
         )
 
     def test_a_file_that_the_config_waits_for_is_used(self):
         for name in (THRESHOLDS, ""):
             self.configure(threshold_json=name)
             (self.folder / THRESHOLDS).unlink()
-            self.assertEqual(self.calibrate("a", "--output", THRESHOLDS).stderr, f"wrote {THRESHOLDS}\n")
+            self.assertRegex(self.calibrate("a", "--output", THRESHOLDS).stderr, rf"wrote {THRESHOLDS}\n\Z")
         self.assertIn("CVS would refuse", self.calibrate("a", "--output", "second_threshold.json").stderr)
 
     def test_it_says_if_limits_are_not_enforced(self):
@@ -195,7 +223,25 @@ class TheFile(CalibrateTest):
             self.write("megatron_single_limits.json", text)
             self.calibrate("a", "--output", "megatron_single_limits.json", "--force")
 
+    def test_no_file_of_another_config_is_written(self):
+        config = json.loads(self.read(self.config))
+        for folder, name, output in [
+            (".", THRESHOLDS, THRESHOLDS),
+            (".", THRESHOLDS, "link.json"),
+            ("rack", "../later.json", "later.json"),
+            ("rack", "", "rack/new_threshold.json"),
+        ]:
+            with self.subTest(output):
+                other = self.write(f"{folder}/other.json", json.dumps({**config, "threshold_json": name}))
+                (self.folder / "link.json").symlink_to(THRESHOLDS)
+                before = self.files(), self.read(THRESHOLDS)
+                self.assertIn("--in-place", self.calibrate("a", "--output", output, "--force", status=2).stderr)
+                self.assertEqual((self.files(), self.read(THRESHOLDS)), before)
+                for path in (other, "link.json"):
+                    (self.folder / path).unlink()
+
     def test_validate_knows_the_node_count_that_was_written(self):
+        (self.folder / self.config).unlink()
         self.configure("megatron-distributed")
         self.run_at("two", 400, 9000, node=1)
         self.calibrate(["two"], "--output", THRESHOLDS, "--force")

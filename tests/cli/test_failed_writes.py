@@ -108,7 +108,8 @@ class FileTest(HardshipTest):
             ["copy", TEMPLATE, "--force"],
             ["copy", "--all", "--output", "all"],
             ["validate", "--fix", f"faulty/{self.config}"],
-            ["calibrate", self.config, "--logs", "logs", "--output", THRESHOLDS, "--force"],
+            ["calibrate", self.config, "--logs", "logs", "--output", "limits.json"],
+            ["calibrate", self.config, "--logs", "logs", "--in-place"],
         ):
             with self.subTest(arguments):
                 self.assertIn(cause, self.launch(*arguments, status=2, **options))

@@ -297,11 +297,11 @@ class Calibrate(MaxTextRunTest):
         self.assertEqual((specs["tflops_per_sec_per_gpu"], specs["step_time_seconds"]), (("min", 171.7), ("info", 2)))
         self.assertRegex(said, "200 TFLOP/s.*180.8 TFLOP/s.*13 steps")
 
-    def test_a_loss_that_did_not_fall_is_only_recorded(self):
+    def test_a_loss_that_did_not_fall_leaves_that_limit(self):
         self.configure(loss_curve={"enforce": False})
         specs, said = self.calibrate(steps(loss="7.100"))
-        self.assertEqual(specs["loss_decreased"], ("info", 0))
-        self.assertIn("loss_decreased", said)
+        self.assertEqual(specs["loss_decreased"], ("min", 1))
+        self.assertIn("gives 0 for loss_decreased", said)
 
     def test_a_failed_checkpoint_test_stops_it(self):
         self.configure(checkpoint_resume={"enabled": True})

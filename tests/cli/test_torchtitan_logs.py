@@ -286,4 +286,4 @@ class Calibrate(TorchTitanRunTest):
 
     def test_limits_that_could_not_fail_are_only_recorded(self):
         kinds = self.kinds(steps(memory="280.00GiB(97.2%)", tflops="0.00"))
-        self.assertEqual((kinds["mem_usage_gb"], kinds["tflops"]), ("info", "info"))
+        self.assertEqual((kinds["mem_usage_gb"], kinds.get("tflops")), ("info", None))

@@ -18,9 +18,10 @@ endfunction()
 set(readers
     plan-megatron plan-maxtext plan-torchtitan faulty-megatron faulty-maxtext faulty-torchtitan load-memory
     layouts-megatron layouts-maxtext gate gate-site gate-pipeline gate-patterns gate-smoke judge diagnose
-    diagnose-pipeline diagnose-pair calibrate calibrate-runs edit-diff list explain schema mesh)
+    diagnose-pipeline diagnose-pair calibrate calibrate-runs calibrate-diff edit-diff list explain schema mesh)
 set(writers
-    calibrate-output fix copy copy-fitted copy-force copy-several copy-site migrate migrate-force edit edit-shared
+    calibrate-output calibrate-in-place
+    fix copy copy-fitted copy-force copy-several copy-site migrate migrate-force edit edit-shared
     edit-attributes edit-values)
 # copy-all writes as copy-site does, and so many files that a mishap at each call would take minutes.
 add_fault_tests(allocations JOBS ${writers} ${readers} copy-all

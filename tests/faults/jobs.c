@@ -115,7 +115,7 @@ static void prepare_run(Arena *arena) {
     Text log = text_new(arena);
     for (int step = 1; step <= 20; step++)
         text_printf(&log,
-                    " iteration %d/20 | elapsed time per iteration (ms): 1200.5 |"
+                    " [2026-05-11 03:09:43] iteration %d/20 | elapsed time per iteration (ms): 1200.5 |"
                     " throughput per GPU (TFLOP/s/GPU): 410.5 | lm loss: %d.250000E+00 |\n",
                     step, 30 - step);
     write_file(arena, "run/megatron-logs/MBS_2_GBS_128_PRECISION_BF16/out-node0/training.log", text_bytes(&log));
@@ -179,6 +179,18 @@ static void prepare_runs(Arena *arena) {
 static void prepare_site(Arena *arena) {
     prepare_run(arena);
     prepare_faulty(arena);
+}
+
+/* Of four configs, one has errors, one never ran, one shares that one's limits, and one has no threshold file yet. */
+static void prepare_site_to_calibrate(Arena *arena) {
+    prepare_run(arena);
+    const Bytes config = read_file(arena, "run/llama_single.json");
+    write_file(arena, "run/new/llama_single.json", config);
+    write_file(arena, "run/idle_single.json", config);
+    write_file(arena, "run/faulty_single.json", config);
+    edit(arena, "run/idle_single.json", "GBS=128", "GBS=256");
+    edit(arena, "run/idle_single.json", "GBS=128", "GBS=256");
+    edit(arena, "run/faulty_single.json", "true,", "true, \"gpus_per_node\": 2.5,");
 }
 
 #define TEMPLATE "mi3xx_megatron_llama-3.1-8b_distributed"
@@ -326,6 +338,11 @@ static cvsconf_status calibrate_runs(Run *run) {
     return status;
 }
 
+static cvsconf_status calibrate_in_place(Run *run) {
+    bool complete;
+    return cvsconf_calibrate_in_place(run->context, &run->job->operand, 1, &run->sink, &complete);
+}
+
 static cvsconf_status judge(Run *run) {
     static const char *const names[] = {"training.throughput_per_gpu"};
     static const double values[] = {321.5};
@@ -414,6 +431,10 @@ const Job JOBS[] = {
      .options = {OPTION(RUN_LOGS, "run"), OPTION(RUN_LOGS, "./run")}},
     {"calibrate-output", prepare_run, calibrate, "run/llama_single.json", "mi325x_threshold.json",
      "run/mi325x_threshold.json", .options = {OPTION(LOGS, "run"), OPTION(FORCE, "")}},
+    {"calibrate-in-place", prepare_site_to_calibrate, calibrate_in_place, "run", "wrote run/new/mi325x_threshold.json",
+     "run", .options = {OPTION(LOGS, "run"), OPTION(FORCE, "")}},
+    {"calibrate-diff", prepare_site_to_calibrate, calibrate_in_place, "run", "+++ b/run/llama_single.json",
+     .options = {OPTION(LOGS, "run"), OPTION(FORCE, ""), OPTION(DIFF, "")}},
     {"fix", prepare_faulty, validate, "faulty/llama_single.json", "llama_single.json and faulty/mi325x_threshold.json",
      "faulty", .options = {OPTION(FIX, "")}},
     {"migrate", prepare_older, migrate, "older", "4 configs migrated into 8", "new/folder", .options = {{0}}},

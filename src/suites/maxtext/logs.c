@@ -552,15 +552,6 @@ static const char *node_log(Arena *arena, const char *folder, int64_t node) {
                         (long long)node);
 }
 
-static void only_record_rising_loss(CalibratedSpec *spec, const Config *config, const Measurement *measured) {
-    (void)config;
-    if (measured->metrics[METRIC_LOSS_DECREASED] != 0)
-        return;
-    spec->kind = KIND_INFO;
-    spec->warning = "ends with a loss that is not below its first, so loss_decreased is only recorded; this may not "
-                    "be a good run";
-}
-
 /* The few steps that make the difference are far from the rest, so no limit would suit both readings. */
 static void only_record_disputed_time(CalibratedSpec *spec, const Config *config, const Measurement *measured) {
     if (!measured->cvs || !measured->cvs->averages_other_steps)
@@ -580,7 +571,7 @@ static const CalibrationRow CALIBRATION[] = {
     {METRIC_TFLOPS, .kind = KIND_MIN, .covers_cvs_reading = true},
     {METRIC_TOKENS_PER_GPU, .kind = KIND_MIN, .covers_cvs_reading = true},
     {METRIC_FINAL_LOSS, .kind = KIND_MAX},
-    {METRIC_LOSS_DECREASED, .kind = KIND_MIN, .without_margin = true, .adjust = only_record_rising_loss},
+    {METRIC_LOSS_DECREASED, .kind = KIND_MIN, .without_margin = true},
     {METRIC_STEP_SECONDS, .kind = KIND_MAX, .adjust = only_record_disputed_time},
     {METRIC_SCALING, .kind = KIND_INFO},
 };

@@ -414,19 +414,11 @@ static void drop_limit_of_all_memory(CalibratedSpec *spec, const Config *config,
         spec->kind = KIND_INFO;
 }
 
-/* The figure has two decimals, so that of a tiny model is 0. */
-static void drop_floor_of_zero(CalibratedSpec *spec, const Config *config, const Measurement *measured) {
-    (void)config;
-    (void)measured;
-    if (spec->limit <= 0)
-        spec->kind = KIND_INFO;
-}
-
 /* Not the loss: runs have no fixed seed. Only some versions of CVS have the optional figures. */
 static const CalibrationRow CALIBRATION[] = {
     {TITAN_TOKENS_PER_SEC, .kind = KIND_MIN, .covers_cvs_reading = true},
     {TITAN_MEM_USAGE_GB, .kind = KIND_MAX, .adjust = drop_limit_of_all_memory},
-    {TITAN_TFLOPS, .kind = KIND_MIN, .optional = true, .covers_cvs_reading = true, .adjust = drop_floor_of_zero},
+    {TITAN_TFLOPS, .kind = KIND_MIN, .optional = true, .covers_cvs_reading = true},
     {TITAN_STEP_TIME_P50_MS, .kind = KIND_MAX, .optional = true},
     {TITAN_SCALING_EFFICIENCY_PCT, .kind = KIND_INFO, .optional = true},
 };
