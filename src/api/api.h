@@ -2,6 +2,7 @@
 #ifndef CVSCONF_API_API_H
 #define CVSCONF_API_API_H
 
+#include "base/secrets.h"
 #include "config/config.h"
 #include "cvsconf/cvsconf.h"
 
@@ -14,8 +15,8 @@ struct cvsconf_context {
 
 struct cvsconf_config {
     Arena *arena;
-    const Config *loaded; /* to read a field from; work that may allocate takes api_config() */
-    const JsonNode *plan; /* made when first asked for */
+    const Config *loaded;     /* to read a field from; work that may allocate takes api_config() */
+    const JsonNode *plans[2]; /* masked and revealed; each is made when first asked for */
 };
 
 /* Frees what cvsconf_set_option() has kept. */

@@ -63,26 +63,35 @@ const char *cvsconf_config_suite(const cvsconf_config *config) {
     return config ? config_suite_name(config->loaded) : NULL;
 }
 
+typedef struct {
+    cvsconf_config *config;
+    bool reveal;
+} PlanCall;
+
 static void build_plan(Arena *arena, void *data) {
-    cvsconf_config *config = data;
-    if (config->plan)
+    const PlanCall *call = data;
+    cvsconf_config *config = call->config;
+    if (config->plans[call->reveal])
         return;
     require_loaded(arena, config->loaded);
+    secrets_reveal(arena, call->reveal);
     Text text = text_new(arena);
     show_json(config->loaded, &text);
-    config->plan = json_parse_trusted(arena, "the plan", text_bytes(&text));
+    config->plans[call->reveal] = json_parse_trusted(arena, "the plan", text_bytes(&text));
 }
 
 cvsconf_status cvsconf_config_plan(cvsconf_context *context, cvsconf_config *config, const cvsconf_value **plan) {
     if (!config || !plan)
         return api_refuse_null(context);
-    const cvsconf_status status = api_run_in(context, config->arena, build_plan, config);
-    *plan = config->plan;
+    PlanCall call = {config, context && context->options.reveal};
+    const cvsconf_status status = api_run_in(context, config->arena, build_plan, &call);
+    *plan = config->plans[call.reveal];
     return status;
 }
 
 const Config *api_config(Arena *arena, const cvsconf_config *config) {
     api_require(arena, config, "the config");
+    secrets_inherit(arena, config->arena);
     Config *copy = arena_alloc(arena, sizeof *copy);
     *copy = *config->loaded;
     copy->arena = arena;
@@ -105,6 +114,7 @@ static void write_plan(const Command *command, Text *out) {
     const Config *config = api_config(out->arena, command->subject);
     api_require_plain_format(out->arena, command->format);
     require_loaded(out->arena, config);
+    secrets_reveal(out->arena, command->context->options.reveal);
     (command->format == CVSCONF_FORMAT_JSON ? show_json : show_text)(config, out);
 }
 

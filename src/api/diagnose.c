@@ -94,6 +94,7 @@ cvsconf_status cvsconf_diagnosis_tree(cvsconf_context *context, cvsconf_diagnosi
 static void write_diagnosis(const Command *command, Text *out) {
     const cvsconf_diagnosis *handle = command->subject;
     api_require(out->arena, handle, "the diagnosis");
+    secrets_inherit(out->arena, handle->arena);
     api_require_plain_format(out->arena, command->format);
     (command->format == CVSCONF_FORMAT_JSON ? diagnosis_write_json : diagnosis_write_text)(&handle->diagnosis, out);
 }

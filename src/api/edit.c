@@ -126,7 +126,7 @@ static void print_patch(const Paths *paths, const Options *options, Text *out) {
     Text told = text_held_for(&notices);
     const FileChanges changes = work_out(out->arena, paths, options, &told);
     for (size_t i = 0; i < changes.count; i++)
-        write_patch(&changes.items[i], out);
+        write_patch(&changes.items[i], out, &notices);
     text_flush(out);
     text_release(&told, &notices);
 }

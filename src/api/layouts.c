@@ -43,6 +43,7 @@ const cvsconf_value *cvsconf_layouts_tree(const cvsconf_layouts *layouts) {
 static void write_layouts(const Command *command, Text *out) {
     const cvsconf_layouts *layouts = command->subject;
     api_require(out->arena, layouts, "the layouts");
+    secrets_inherit(out->arena, layouts->arena);
     api_require_plain_format(out->arena, command->format);
     (command->format == CVSCONF_FORMAT_JSON ? layouts_write_json : layouts_write_text)(&layouts->found, out);
 }

@@ -179,6 +179,7 @@ cvsconf_status cvsconf_results_tree(cvsconf_context *context, cvsconf_results *r
 static void write_results(const Command *command, Text *out) {
     const cvsconf_results *handle = command->subject;
     api_require(out->arena, handle, "the results");
+    secrets_inherit(out->arena, handle->arena);
     write_as(handle, command->format, out);
 }
 

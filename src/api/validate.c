@@ -47,7 +47,7 @@ static void add_to_patch(Validation *validation, const Fixes *fixes) {
         void **seen = change->path ? map_slot(arena, &validation->patched, file_real_path(arena, change->path)) : NULL;
         if (seen && !*seen) {
             *seen = arena_copy(arena, change->after.bytes, change->after.size);
-            write_patch(change, &validation->out);
+            write_patch(change, &validation->out, &validation->notices);
         } else if (seen && !str_equal(*seen, change->after.bytes)) {
             tell(validation, str_concat(arena, "another config needs more changes to ", change->path,
                                         "; apply this patch, and run again"));
@@ -161,6 +161,7 @@ static void fix_all(Arena *arena, Validation *validation) {
 static void validate(Arena *arena, void *data) {
     Validation *validation = data;
     check_arguments(arena, validation);
+    secrets_postpone(arena);
     if (validation->context->options.fix)
         fix_all(arena, validation);
     else

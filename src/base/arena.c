@@ -29,7 +29,8 @@ typedef struct Cleanup {
 } Cleanup;
 
 struct Arena {
-    Arena *parent;
+    Arena *parent, *root;
+    Secrets *secrets;
     Block *blocks;
     Cleanup *cleanups;
     char *cursor;
@@ -41,6 +42,7 @@ struct Arena {
 };
 
 static void reset(Arena *arena) {
+    arena->secrets = NULL;
     arena->blocks = NULL;
     arena->cleanups = NULL;
     arena->cursor = (char *)arena->first_chunk;
@@ -51,7 +53,7 @@ static void reset(Arena *arena) {
 Arena *arena_new(void) {
     Arena *arena = malloc(sizeof *arena + CHUNK_SIZE);
     if (arena) {
-        *arena = (Arena){0};
+        *arena = (Arena){.root = arena};
         reset(arena);
     }
     return arena;
@@ -85,8 +87,21 @@ Arena *arena_child(Arena *parent) {
     if (!child)
         arena_exhausted(parent);
     child->parent = parent;
+    child->root = parent->root;
     *slot = child;
     return child;
+}
+
+Arena *arena_root(Arena *arena) {
+    return arena->root;
+}
+
+Secrets *arena_secrets(const Arena *arena) {
+    return arena->root->secrets;
+}
+
+void arena_set_secrets(Arena *root, Secrets *secrets) {
+    root->secrets = secrets;
 }
 
 cvsconf_status arena_try(Arena *arena, ArenaWork *work, void *data) {

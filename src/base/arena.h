@@ -14,6 +14,7 @@
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 typedef struct Arena Arena;
+typedef struct Secrets Secrets;
 typedef void ArenaWork(Arena *arena, void *data);
 
 /* NULL when memory runs out. */
@@ -23,6 +24,11 @@ void arena_free(Arena *arena);
 /* Scratch space that fails through its parent and is freed with it. */
 Arena *arena_child(Arena *parent);
 void arena_clear(Arena *arena);
+
+/* An arena and its children share what base/secrets.h knows: NULL at first, and then memory of their root. */
+Arena *arena_root(Arena *arena);
+Secrets *arena_secrets(const Arena *arena);
+void arena_set_secrets(Arena *root, Secrets *secrets);
 
 /* Runs `work`; the status is that of the arena_fail() that ended it, if any. Calls may nest. */
 cvsconf_status arena_try(Arena *arena, ArenaWork *work, void *data);

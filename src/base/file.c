@@ -11,6 +11,7 @@
 
 #include "base/limits.h"
 #include "base/path.h"
+#include "base/secrets.h"
 #include "base/str.h"
 
 const char *file_error(Arena *arena, int code) {
@@ -59,6 +60,7 @@ static FileRead read_all(Arena *arena, int fd, size_t expected) {
             return (FileRead){.content = {"", 0}, .too_large = true};
     }
     bytes[size] = '\0';
+    secrets_learn(arena, (Bytes){bytes, size});
     return (FileRead){.content = {bytes, size}};
 }
 

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "base/secrets.h"
 #include "base/str.h"
 #include "base/utf8.h"
 
@@ -137,7 +138,7 @@ void text_printf(Text *text, const char *format, ...) {
 }
 
 /* Not decoding ASCII saves 1% of validate's instructions. CI runners take "##[" anywhere in a line for a command. */
-void text_add_visible(Text *text, const char *bytes, size_t size) {
+void text_add_escaped(Text *text, const char *bytes, size_t size) {
     const char *const end = bytes + size;
     const char *plain = bytes;
     while (bytes < end) {
@@ -154,6 +155,10 @@ void text_add_visible(Text *text, const char *bytes, size_t size) {
         plain = bytes += length ? length : 1;
     }
     text_add_bytes(text, plain, (size_t)(bytes - plain));
+}
+
+void text_add_visible(Text *text, const char *bytes, size_t size) {
+    text_add_escaped(text, secrets_masked(text->arena, (Bytes){bytes, size}, IN_MESSAGE).bytes, size);
 }
 
 void text_say(Text *text, Style style, const char *format, ...) {

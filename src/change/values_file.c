@@ -1,5 +1,6 @@
 /* From the values file, --set and --unset to one list of settings. */
 #include "base/quote.h"
+#include "base/secrets.h"
 #include "base/str.h"
 #include "base/utf8.h"
 #include "change/values.h"
@@ -118,6 +119,7 @@ static bool is_utf8(const char *text) {
 static void add_flags(Arena *arena, Settings *settings, const char *const *texts, size_t count, int rank) {
     for (size_t i = 0; i < count; i++) {
         Setting setting = {texts[i], texts[i], .rank = rank, .removes = rank == RANK_UNSET};
+        secrets_learn_assignment(arena, texts[i]);
         if (!is_utf8(texts[i]))
             setting_refuse(arena, &setting, "it is not UTF-8");
         take_section(&setting);

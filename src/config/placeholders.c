@@ -1,8 +1,8 @@
 #include "config/placeholders.h"
 
 #include "base/limits.h"
-#include "base/passwords.h"
 #include "base/quote.h"
+#include "base/secrets.h"
 #include "base/str.h"
 #include "base/suggest.h"
 #include "config/document.h"
@@ -133,9 +133,9 @@ static bool names_required_path(const Resolver *resolver, const char *name) {
                      (resolver->paths && resolver->paths->count <= MOST_PATHS && member_meant(resolver->paths, name)));
 }
 
-/* A password may hold any text, and a root $schema is an editor's. */
+/* A secret may hold any text, and a root $schema is an editor's. */
 static bool may_hold_braces(const Resolver *resolver, const JsonNode *node) {
-    return has_flag(resolver, node, FIELD_FREE_BRACES) || is_password_key(node->key) ||
+    return has_flag(resolver, node, FIELD_FREE_BRACES) || is_secret(node->key, node->text) ||
            (!node->parent->parent && str_equal(node->key, "$schema"));
 }
 

@@ -1,5 +1,6 @@
 /* The docker run line, in the order in which CVS builds it. */
 #include "base/quote.h"
+#include "base/secrets.h"
 #include "base/str.h"
 #include "container/container.h"
 #include "container/shell.h"
@@ -33,9 +34,10 @@ static void add_variables(Line *line, const Config *config) {
     Arena *arena = line->text.arena;
     add_group(line, "-e GPUS=8 -e MULTINODE=true");
     VALUE_EACH (variable, config->common->container.env.self) {
-        if (usable(variable) && !str_equal(variable->key, "NNODES"))
-            add_option(line, "-e",
-                       shell_word(arena, str_concat(arena, variable->key, "=", shell_sees(arena, variable->text))));
+        if (!usable(variable) || str_equal(variable->key, "NNODES"))
+            continue;
+        const char *text = secrets_masked_value(arena, variable->key, variable->text);
+        add_option(line, "-e", shell_word(arena, str_concat(arena, variable->key, "=", shell_sees(arena, text))));
     }
     add_option(line, "-e", config->nodes ? arena_format(arena, "NNODES=%lld", (long long)config->nodes) : "NNODES=N");
 }

@@ -1,5 +1,5 @@
 #include "diag/findings.h"
-#include "base/passwords.h"
+#include "base/secrets.h"
 #include "diag/reported.h"
 #include <stdlib.h>
 #include <string.h>
@@ -111,29 +111,63 @@ static void locate(Arena *arena, Finding *finding) {
     finding->to = source_position(finding->place.source, finding->place.end);
 }
 
-static bool touches_password(const Source *source, size_t start, size_t end) {
-    end = end > start ? end : start + 1;
-    return source->shown.bytes && end <= source->text.size &&
-           memcmp(source->shown.bytes + start, source->text.bytes + start, end - start) != 0;
+/* The first run of masked bytes between `start` and `end`; empty if there is none. */
+static Place first_secret(const Source *source, uint32_t start, uint32_t end) {
+    const char *shown = source->shown.bytes, *text = source->text.bytes;
+    Place part = {.start = shown == text ? end : start};
+    while (part.start < end && shown[part.start] == text[part.start])
+        part.start++;
+    part.end = part.start;
+    while (part.end < end && shown[part.end] == '*')
+        part.end++;
+    return part;
 }
 
-/* A fault of syntax may quote the text, and a fix is printed in SARIF. */
-static void keep_passwords_out(Arena *arena, Finding *finding) {
-    Source *source = finding->place.source;
+static const char *text_at(Arena *arena, const Source *source, Place part) {
+    return arena_copy(arena, source->text.bytes + part.start, part.end - part.start);
+}
+
+static void mask_source(Arena *arena, Source *source) {
     if (!source->shown.bytes)
-        source->shown = hide_passwords(arena, source->text);
-    if (source->shown.bytes == source->text.bytes)
-        return;
-    for (Edit **link = &finding->edits; *link;) {
-        if (strlen((*link)->text) > 1 && touches_password((*link)->source, (*link)->start, (*link)->end))
-            *link = (*link)->next;
-        else
-            link = &(*link)->next;
+        source->shown = secrets_masked(arena, source->text, IN_FILE);
+}
+
+/* An edit is printed, and asterisks in it would be written into the file. So it becomes edits of what lies around each
+ * secret. Returns false if it does not keep the secrets as they are. */
+static bool edit_around_secrets(Arena *arena, Edit *edit) {
+    mask_source(arena, (Source *)edit->source);
+    for (Place part = first_secret(edit->source, edit->start, edit->end); part.start < part.end;
+         part = first_secret(edit->source, edit->start, edit->end)) {
+        const char *kept = strstr(edit->text, text_at(arena, edit->source, part));
+        if (!kept)
+            return strlen(edit->text) <= 1;
+        Edit *rest = arena_alloc(arena, sizeof *rest);
+        *rest = (Edit){edit->source, part.end, edit->end, kept + (part.end - part.start), edit->next};
+        *edit = (Edit){edit->source, edit->start, part.start,
+                       arena_copy(arena, edit->text, (size_t)(kept - edit->text)), rest};
+        edit = rest;
     }
-    if (!finding->place.pointer[0] && touches_password(source, finding->place.start, finding->place.end)) {
-        finding->message = arena_format(arena, "%s, in or after a password", finding->rule->summary);
+    return secrets_masked_string(arena, edit->text, IN_MESSAGE) == edit->text;
+}
+
+/* The public functions hand out a finding's texts as they are, so they are masked here. */
+static void mask_secrets(Arena *arena, Finding *finding) {
+    Source *source = finding->place.source;
+    mask_source(arena, source);
+    for (Edit *edit = finding->edits; edit && finding->edits; edit = edit->next)
+        finding->edits = edit_around_secrets(arena, edit) ? finding->edits : NULL;
+    const Place secret = first_secret(source, finding->place.start, finding->place.end);
+    /* A fault of syntax quotes the text where it starts. */
+    if (!finding->place.pointer[0] && secret.start == finding->place.start && secret.end > secret.start) {
+        finding->message = arena_format(arena, "%s, in or after a secret", finding->rule->summary);
         finding->note = "";
-        finding->help = "write the password in double quotes, with a backslash before each \" and \\ in it";
+        finding->help = "write the secret in double quotes, with a backslash before each \" and \\ in it";
+    }
+    const char **const texts[] = {&finding->message, &finding->note, &finding->help, &finding->place.pointer};
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        if (secret.end > secret.start)
+            *texts[i] = secrets_masked_quotations(arena, *texts[i], text_at(arena, source, secret));
+        *texts[i] = secrets_masked_string(arena, *texts[i], IN_MESSAGE);
     }
 }
 
@@ -174,9 +208,9 @@ Findings findings_list(Diag *diag, RuleList silenced) {
     for (size_t i = 0; i < findings.all_count; i++) {
         Finding *finding = findings.all[i];
         locate(diag->arena, finding);
-        keep_passwords_out(diag->arena, finding);
         if (is_fix_forbidden(diag->arena, reported, finding))
             finding->edits = NULL;
+        mask_secrets(diag->arena, finding);
         if (listing.fates[finding->order] == LISTED)
             add_listed(&findings, finding);
         else if (listing.fates[finding->order] == SILENCED)

@@ -21,7 +21,7 @@ typedef struct {
     Bytes text;      /* what offsets count in: the same, but UTF-16 is decoded */
     bool too_large;  /* and so not read */
     Position *marks; /* see source_index() */
-    Bytes shown;     /* `text` without its passwords; set once a finding in it is listed */
+    Bytes shown;     /* `text` with its secrets masked; set once a finding in it is listed */
 } Source;
 
 Source *source_new(Arena *arena, const char *path, SourceRole role, FileRead file);

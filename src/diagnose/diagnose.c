@@ -1,6 +1,7 @@
 #include "diagnose/diagnose.h"
 
 #include "base/file.h"
+#include "base/secrets.h"
 #include "config/cluster.h"
 #include "config/document.h"
 
@@ -14,6 +15,7 @@ static const char **read_hosts(Arena *arena, const char *path) {
     Diag diag = {.arena = arena};
     const JsonNode *root = document_parse(&diag, source_new(arena, path, SOURCE_CLUSTER, cluster_read(arena, path)));
     const JsonNode *hosts = json_get(root, "node_dict");
+    secrets_spare(arena, json_string(json_get(root, "username")));
     if (!json_is(hosts, CVSCONF_OBJECT) || hosts->count == 0)
         arena_fail(arena, CVSCONF_BAD_ARGUMENT, "the cluster file %s names no hosts; `cvsconf validate` tells why",
                    path);

@@ -5,7 +5,6 @@
 #include "base/quote.h"
 #include "base/str.h"
 #include "diagnose/diagnose.h"
-#include "runs/judge/secrets.h"
 
 /* The start of a log nearly always shows its trainer, and then the whole is read only once. */
 enum { BYTES_FOR_A_GUESS = 128 * 1024 };
@@ -248,6 +247,5 @@ bool examine_run(Arena *arena, Arena *scratch, RunReader *reader, const Candidat
     if (!is_run(&exam))
         return false;
     describe_run(&exam, choice, left_out);
-    failure_hide_secrets(arena, NULL, &result->measured.failure);
     return true;
 }

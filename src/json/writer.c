@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/number.h"
-#include "base/passwords.h"
+#include "base/secrets.h"
 #include "base/utf8.h"
 
 static void add_escape(Text *out, uint32_t point) {
@@ -39,13 +39,18 @@ static void break_line(JsonWriter *writer) {
     text_repeat(writer->out, ' ', 2 * writer->depth);
 }
 
+static const char *shown(const JsonWriter *writer, const char *name, const char *text) {
+    Arena *arena = writer->out->arena;
+    return writer->masks ? secrets_masked_string(arena, secrets_masked_value(arena, name, text), IN_MESSAGE) : text;
+}
+
 static void begin_item(JsonWriter *writer, const char *key) {
     if (writer->has_items)
         text_add(writer->out, writer->inline_depth ? ", " : ",");
     if (writer->depth > 0 && !writer->inline_depth)
         break_line(writer);
     if (key) {
-        add_string(writer->out, key);
+        add_string(writer->out, shown(writer, NULL, key));
         text_add(writer->out, ": ");
     }
     writer->has_items = true;
@@ -83,7 +88,7 @@ void json_close_all(JsonWriter *writer, const char *brackets) {
 
 JsonWriter json_open_output(Text *out) {
     text_for_programs(out);
-    JsonWriter writer = {.out = out};
+    JsonWriter writer = {.out = out, .masks = true};
     json_open(&writer, NULL, '{');
     json_put_integer(&writer, "version", 1);
     return writer;
@@ -105,7 +110,7 @@ void json_put_bool(JsonWriter *writer, const char *key, bool value) {
 void json_put_string(JsonWriter *writer, const char *key, const char *text) {
     begin_item(writer, key);
     if (text)
-        add_string(writer->out, text);
+        add_string(writer->out, shown(writer, key, text));
     else
         text_add(writer->out, "null");
 }
@@ -140,11 +145,17 @@ void json_put_integers(JsonWriter *writer, const char *key, const int64_t *value
     json_close(writer, ']');
 }
 
+/* The key of a member, or that of the list which an item is in. */
+static const char *name_of(const JsonNode *node) {
+    return node->key || !node->parent ? node->key : node->parent->key;
+}
+
 void json_put_node(JsonWriter *writer, const char *key, const JsonNode *node) {
     if (!node || node->faulty) {
         json_put_null(writer, key);
-    } else if (node->type < CVSCONF_ARRAY && is_password_key(node->key)) {
-        json_put_string(writer, key, "********");
+    } else if (node->type < CVSCONF_ARRAY && writer->masks && is_secret(name_of(node), node->text) &&
+               shown(writer, name_of(node), node->text) != node->text) {
+        json_put_string(writer, key, shown(writer, name_of(node), node->text));
     } else if (node->type == CVSCONF_STRING) {
         json_put_string(writer, key, node->text);
     } else if (node->type < CVSCONF_ARRAY) {

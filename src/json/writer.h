@@ -10,6 +10,7 @@ typedef struct {
     size_t depth;
     size_t inline_depth; /* from this depth on, if not 0, everything is on one line */
     bool has_items;
+    bool masks; /* secrets; never in a file that is written for CVS */
 } JsonWriter;
 
 /* `key` is NULL in an array and at the root. `bracket` is the opening or closing character itself. */
@@ -19,7 +20,7 @@ void json_close(JsonWriter *writer, char bracket);
 
 void json_close_all(JsonWriter *writer, const char *brackets);
 
-/* Opens a command's output, which starts with the version of its format. */
+/* Opens a command's output, which starts with the version of its format, and in which secrets are masked. */
 JsonWriter json_open_output(Text *out);
 
 void json_put_string(JsonWriter *writer, const char *key, const char *text); /* NULL is null */
@@ -32,7 +33,7 @@ void json_put_raw(JsonWriter *writer, const char *key, const char *json);
 void json_put_strings(JsonWriter *writer, const char *key, const char *const *texts); /* ending with NULL */
 void json_put_integers(JsonWriter *writer, const char *key, const int64_t *values, size_t count);
 
-/* A tree, without its comments, and with asterisks for a password. */
+/* A tree, without its comments. */
 void json_put_node(JsonWriter *writer, const char *key, const JsonNode *node);
 
 /* A member in its file's own layout, with only hidden characters escaped. */

@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "base/quote.h"
+#include "base/secrets.h"
 #include "base/str.h"
 #include "config/document.h"
 #include "config/user.h"
@@ -27,7 +28,9 @@ Load load_from_path(Arena *arena, const char *path) {
 FileRead file_from_memory(Arena *arena, const char *bytes, size_t size) {
     if (size > LIMIT_FILE_BYTES)
         return (FileRead){.content = {"", 0}, .too_large = true};
-    return (FileRead){.content = {arena_copy(arena, bytes, size), size}};
+    const Bytes content = {arena_copy(arena, bytes, size), size};
+    secrets_learn(arena, content);
+    return (FileRead){.content = content};
 }
 
 /* A load first resolves, and then checks. */
@@ -91,10 +94,21 @@ static Config *read_config(Diag *diag, Options *options, Load *load, const Confi
     return config;
 }
 
+/* Only a finding quotes the files of a config that `validate` checks. */
+static void learn_secrets(const Config *config) {
+    for (size_t role = 0; config->diag->reported && role < SOURCE_ROLES; role++) {
+        if (config->sources[role])
+            secrets_catch_up(config->arena, config->sources[role]->text);
+    }
+    secrets_spare(config->arena, config->user);
+    secrets_spare(config->arena, config->cluster.username);
+}
+
 Config *load_config(Arena *arena, Options *options, Load *load) {
     Diag diag = {.arena = arena};
     Config *config = read_config(&diag, options, load, NULL);
     const RuleList silenced = silenced_rules(config);
+    learn_secrets(config);
     config->findings = findings_list(&diag, silenced);
     if (config->findings.silenced_an_assumption) {
         diag.assume_nothing = true;

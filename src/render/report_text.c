@@ -22,10 +22,10 @@ static bool breaks_line(char c) {
 static size_t add_excerpt(Text *line, const char *from, const char *to) {
     const size_t before = line->size;
     for (const char *tab; (tab = memchr(from, '\t', (size_t)(to - from))); from = tab + 1) {
-        text_add_visible(line, from, (size_t)(tab - from));
+        text_add_escaped(line, from, (size_t)(tab - from));
         text_repeat(line, ' ', TAB_WIDTH);
     }
-    text_add_visible(line, from, (size_t)(to - from));
+    text_add_escaped(line, from, (size_t)(to - from));
     return display_width(text_string(line) + before, line->size - before);
 }
 
@@ -85,7 +85,7 @@ static void write_excerpt(const Finding *finding, int margin, Text *out) {
     add_excerpt(&line, end, to);
     text_say(out, BLUE, "%*u |", margin, finding->from.line);
     text_mark(out, WRAP_NEVER);
-    text_line(out, " %s%s", text_string(&line), is_cut_after(text, to) ? "..." : "");
+    text_printf(out, " %s%s\n", text_string(&line), is_cut_after(text, to) ? "..." : "");
     Text caret = text_new(out->arena);
     text_add_char(&caret, '^');
     text_repeat(&caret, '~', width ? width - 1 : 0);
@@ -123,7 +123,9 @@ static void add(Report *report, const Config *config) {
     if (config->findings.count > printed)
         text_line(report->out, "%s: %zu more findings are not shown, past the limit of %zu", path,
                   config->findings.count + config->findings.unstored - printed, printed);
-    text_say(report->out, PLAIN, "%s: ", path);
+    /* A path and a summary hold no secret, and this is all that a clean config prints. */
+    text_add_escaped(report->out, path, strlen(path));
+    text_add(report->out, ": ");
     text_say(report->out,
              !config->valid              ? RED
              : config->findings.warnings ? YELLOW

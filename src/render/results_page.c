@@ -5,7 +5,6 @@
 #include "base/number.h"
 #include "base/str.h"
 #include "render/failure.h"
-#include "runs/judge/secrets.h"
 
 enum { MAX_HOSTS_LISTED = 256 };
 
@@ -88,8 +87,7 @@ const char *config_headline(Arena *arena, const Results *results) {
 StatedSetup stated_setup(Arena *arena, const Results *results) {
     const Config *config = results->config;
     const char *image = value_string(config->common->container.image);
-    return (StatedSetup){model_title(results), gpu_title(config), config_backend(config),
-                         image ? without_secrets(arena, NULL, image) : NULL};
+    return (StatedSetup){model_title(results), gpu_title(config), config_backend(config), image};
 }
 
 PageFacts config_facts(Arena *arena, const Results *results) {
@@ -251,7 +249,7 @@ PageFacts failure_facts(Arena *arena, const Config *config, const Failure *failu
     PageFacts facts = {0};
     add_fact(arena, &facts, "What to do", cause->help, FACT_ADVICE);
     add_fact(arena, &facts, "Cause", cause->name ? cause->name : failure_reason(failure), FACT_LITERAL);
-    add_fact(arena, &facts, "Detail", without_secrets(arena, config, failure->message), FACT_PHRASE);
+    add_fact(arena, &facts, "Detail", failure->message, FACT_PHRASE);
     add_fact(arena, &facts, "Log",
              evidence->text ? place_text(arena, evidence->file, evidence->line)
                             : place_text(arena, failure->file, failure->line),
@@ -269,7 +267,7 @@ const QuotedLine *quoted_lines(Arena *arena, const Config *config, const Cause *
     for (size_t i = 0; i < *count; i++) {
         quoted[i].is_evidence = lines[i].line == cause->evidence.line;
         quoted[i].text = arena_format(arena, "%c %*llu  %s", quoted[i].is_evidence ? '>' : ' ', width,
-                                      (unsigned long long)lines[i].line, without_secrets(arena, config, lines[i].text));
+                                      (unsigned long long)lines[i].line, lines[i].text);
     }
     return quoted;
 }
@@ -523,8 +521,8 @@ size_t passed_cells(const Results *results) {
 const char *config_outcome(Arena *arena, const ConfigResults *entry) {
     const Results *results = entry->results;
     if (!results)
-        return str_concat(arena, "It could not be judged: ",
-                          without_secrets(arena, NULL, entry->why_not ? entry->why_not : "no reason is known"), "");
+        return str_concat(arena, "It could not be judged: ", entry->why_not ? entry->why_not : "no reason is known",
+                          "");
     const Status checkpoint = results->checkpoint.status;
     return arena_format(arena, "%zu of %zu cell%s passed.%s", passed_cells(results), results->count,
                         plural(results->count),
@@ -561,7 +559,7 @@ const char *checkpoint_outcome(Arena *arena, const Results *results) {
     const CheckpointResult *checkpoint = &results->checkpoint;
     return str_concat(arena,
                       checkpoint->status == STATUS_FAIL ? "The test failed: " : "The run was saved and resumed: ",
-                      without_secrets(arena, results->config, checkpoint->message), ".");
+                      checkpoint->message, ".");
 }
 
 /* Summaries: a row for each cell, config or run. */

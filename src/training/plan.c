@@ -1,5 +1,6 @@
 #include "training/plan.h"
 
+#include "base/secrets.h"
 #include "base/str.h"
 
 void plan_put_node_counts(JsonWriter *writer, const Config *config) {
@@ -63,9 +64,9 @@ void plan_add_gates(Table *table, const Config *config, const Cell *cell) {
 
 const char *plan_value_text(Arena *arena, const Value *value) {
     if (value->text[0] && value->field->type != FIELD_BOOL)
-        return value->text;
+        return secrets_masked_value(arena, value->key, value->text);
     Text text = text_new(arena);
-    JsonWriter writer = {.out = &text, .depth = 1, .inline_depth = 1};
+    JsonWriter writer = {.out = &text, .depth = 1, .inline_depth = 1, .masks = true};
     value_write(&writer, NULL, value);
     return text_string(&text);
 }

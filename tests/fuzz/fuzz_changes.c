@@ -38,8 +38,8 @@ static void change(Arena *arena, void *data) {
 static void check_result(Arena *arena, Bytes before, const Draft *draft) {
     const Change change = {"a.json", before, draft_text(draft)};
     REQUIRE(is_valid_object(arena, change.after));
-    Text patch = text_new(arena);
-    write_patch(&change, &patch);
+    Text patch = text_new(arena), notices = text_to_sink(arena, NULL);
+    write_patch(&change, &patch, &notices);
 }
 
 void fuzz(Arena *arena, Bytes input) {

@@ -17,7 +17,7 @@ void fuzz(Arena *arena, Bytes input) {
         if (!change->path)
             continue;
         REQUIRE(is_valid_json(arena, change->after) || !is_valid_json(arena, change->before));
-        Text patch = text_new(arena);
-        write_patch(change, &patch);
+        Text patch = text_new(arena), notices = text_to_sink(arena, NULL);
+        write_patch(change, &patch, &notices);
     }
 }

@@ -81,7 +81,7 @@ TEST(removing_cells_from_a_large_file_names_only_their_lines) {
 
 static const char *patch_of(Arena *arena, const char *old, const char *new) {
     Text out = text_new(arena);
-    write_patch(&(Change){"f", bytes_of(old), bytes_of(new)}, &out);
+    write_patch(&(Change){"f", bytes_of(old), bytes_of(new)}, &out, NULL);
     return text_string(&out);
 }
 
@@ -115,7 +115,7 @@ TEST(the_patch_program_applies_random_patches) {
         changes[i].before = thinned(arena, &random, lines, 2 + i % 30);
         changes[i].after = thinned(arena, &random, lines, 2 + i % 30);
         write_file(arena, changes[i].path, changes[i].before);
-        write_patch(&changes[i], &patch);
+        write_patch(&changes[i], &patch, NULL);
     }
     write_file(arena, "all.patch", text_bytes(&patch));
     char *arguments[] = {"patch", "-p1", "--silent", "--force", "--fuzz=0", "--input=all.patch", NULL};

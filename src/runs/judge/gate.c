@@ -13,7 +13,6 @@
 #include "base/str.h"
 #include "runs/judge/log_folders.h"
 #include "runs/judge/run.h"
-#include "runs/judge/secrets.h"
 #include "runs/read/compression.h"
 #include "training/sweep_format.h"
 
@@ -185,7 +184,6 @@ static Measurement measure_job(const Gate *gate, const Job *job, unsigned to_sho
     const char *hint = looks_around ? folder_hint(gate, &measured) : NULL;
     if (hint)
         measured.failure.message = str_concat(gate->arena, measured.failure.message, "; ", hint);
-    failure_hide_secrets(gate->arena, gate->config, &measured.failure);
     arena_clear(gate->scratch);
     return measured;
 }
@@ -326,7 +324,7 @@ static CheckpointResult judge_checkpoint(const Gate *gate) {
     for (size_t i = 0; !fault && i < resumed.note_count; i++)
         text_printf(&message, "; of the resumed run, %s", resumed.notes[i]);
     result.status = fault ? STATUS_FAIL : STATUS_PASS;
-    result.message = without_secrets(gate->arena, gate->config, text_string(&message));
+    result.message = text_string(&message);
     return result;
 }
 

@@ -1,14 +1,17 @@
 #include "runs/read/excerpt.h"
 
 #include "base/limits.h"
+#include "base/secrets.h"
 #include "base/str.h"
 #include "base/utf8.h"
 
 enum { REACH = 128 * 1024, LONGEST_QUOTE = 1017 };
 
-/* No word is cut in two, since half of a token would no longer be known for a secret. */
-const char *shortened_line(Arena *arena, const char *line, const char *keyword) {
-    const char *found = keyword ? strstr(line, keyword) : NULL;
+/* Secrets are masked first, since the cut could part one from its name. No word is cut in two. */
+const char *shortened_line(Arena *arena, const char *whole, const char *keyword) {
+    const char *const line = secrets_masked_string(arena, whole, IN_LOG);
+    const char *found = keyword ? strstr(whole, keyword) : NULL;
+    found = found ? line + (found - whole) : NULL;
     const char *start =
         found && (size_t)(found - line) + strlen(keyword) > LONGEST_QUOTE ? found - LONGEST_QUOTE / 4 : line;
     while (start > line && start < found && !is_space(start[-1]))

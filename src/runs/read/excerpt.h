@@ -24,7 +24,8 @@ Excerpt excerpt_around(Arena *arena, LogFile *file, uint64_t offset, uint64_t fl
 /* Where the last line starts that is not blank. */
 uint64_t last_line_offset(Arena *arena, LogFile *file);
 
-/* A long line is cut to the part around `keyword`, which may be NULL. */
-const char *shortened_line(Arena *arena, const char *line, const char *keyword);
+/* A line as it is quoted: without its secrets, and if it is long, cut to the part around `keyword`, which may be NULL.
+ */
+const char *shortened_line(Arena *arena, const char *whole, const char *keyword);
 
 #endif
