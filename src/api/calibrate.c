@@ -206,7 +206,7 @@ static bool print_patch(Paths paths, const Options *options, Text *out, Text *no
     SitePass pass = pass_over_site(paths, options, notices, notices);
     const bool complete = pass.refusals.size == 0;
     for (size_t i = 0; i < pass.changes.count; i++)
-        write_patch(&pass.changes.items[i], out);
+        write_patch(&pass.changes.items[i], out, notices);
     text_flush(out);
     text_release(&pass.told, notices);
     text_release(&pass.refusals, notices);

@@ -81,9 +81,9 @@ static void write_stated_facts(PageFacts facts, Text *out) {
 static void write_failure(const Config *config, const CellResult *cell, Text *out) {
     const Failure *failure = &cell->measured.failure;
     put(out, "<div class=\"failure\"><p><b>", cell_outcome(out->arena, config, cell), "</b></p>\n");
-    write_facts("list", failure_facts(out->arena, config, failure), out);
+    write_facts("list", failure_facts(out->arena, failure), out);
     size_t count;
-    const QuotedLine *lines = quoted_lines(out->arena, config, &failure->cause, &count);
+    const QuotedLine *lines = quoted_lines(out->arena, &failure->cause, &count);
     text_add(out, count ? "<pre>" : "");
     for (size_t i = 0; i < count; i++)
         put(out, lines[i].is_evidence ? "<mark>" : "<span>", lines[i].text,

@@ -99,7 +99,7 @@ static void put_cell(JsonWriter *json, const CellResult *cell) {
 }
 
 static void put_setup(JsonWriter *json, const Results *results) {
-    const StatedSetup setup = results->config ? stated_setup(json->out->arena, results) : (StatedSetup){0};
+    const StatedSetup setup = results->config ? stated_setup(results) : (StatedSetup){0};
     json_open(json, "from_config", '{');
     json_put_string(json, "model", setup.model);
     json_put_string(json, "gpu", setup.gpu);

@@ -43,10 +43,10 @@ static void write_facts(PageFacts facts, Text *out) {
 }
 
 /* Each line starts with its number, so none can close the block. */
-static void write_failure(const Config *config, const Failure *failure, Text *out) {
-    write_facts(failure_facts(out->arena, config, failure), out);
+static void write_failure(const Failure *failure, Text *out) {
+    write_facts(failure_facts(out->arena, failure), out);
     size_t count;
-    const QuotedLine *lines = quoted_lines(out->arena, config, &failure->cause, &count);
+    const QuotedLine *lines = quoted_lines(out->arena, &failure->cause, &count);
     text_add(out, count ? "\n```text\n" : "");
     for (size_t i = 0; i < count; i++)
         text_line(out, "%s", lines[i].text);
@@ -75,7 +75,7 @@ static void write_cell(const Config *config, const CellResult *cell, Text *out) 
     markdown_code(out, cell->job->cell->key, IN_PARAGRAPH);
     put(out, "\n\n", cell_outcome(out->arena, config, cell), "\n");
     if (has_failed(&cell->measured.failure))
-        write_failure(config, &cell->measured.failure, out);
+        write_failure(&cell->measured.failure, out);
     const MetricRows rows = metric_rows(out->arena, config, cell);
     write_metrics(&rows, out);
     for (size_t i = 0; i < cell->cvs_remark_count; i++)

@@ -84,14 +84,14 @@ const char *config_headline(Arena *arena, const Results *results) {
     return text_string(&text);
 }
 
-StatedSetup stated_setup(Arena *arena, const Results *results) {
+StatedSetup stated_setup(const Results *results) {
     const Config *config = results->config;
     const char *image = value_string(config->common->container.image);
     return (StatedSetup){model_title(results), gpu_title(config), config_backend(config), image};
 }
 
 PageFacts config_facts(Arena *arena, const Results *results) {
-    const StatedSetup setup = stated_setup(arena, results);
+    const StatedSetup setup = stated_setup(results);
     PageFacts facts = {0};
     add_fact(arena, &facts, "Model", setup.model, FACT_PHRASE);
     add_fact(arena, &facts, "GPU", setup.gpu ? setup.gpu : "not stated", FACT_PHRASE);
@@ -131,7 +131,7 @@ PageFacts run_facts(Arena *arena, const ConfigResults *entry) {
 }
 
 void write_config_lines(const Results *results, Text *out) {
-    const StatedSetup setup = stated_setup(out->arena, results);
+    const StatedSetup setup = stated_setup(results);
     const char *const parts[] = {setup.model, setup.gpu, setup.trainer, setup.image};
     const char *hosts = hosts_text(out->arena, results);
     Text stated = text_new(out->arena);
@@ -243,7 +243,7 @@ static const char *place_text(Arena *arena, const char *file, uint64_t line) {
     return file && line ? arena_format(arena, "%s:%llu", file, (unsigned long long)line) : file;
 }
 
-PageFacts failure_facts(Arena *arena, const Config *config, const Failure *failure) {
+PageFacts failure_facts(Arena *arena, const Failure *failure) {
     const Cause *cause = &failure->cause;
     const LogLine *evidence = &cause->evidence;
     PageFacts facts = {0};
@@ -257,7 +257,7 @@ PageFacts failure_facts(Arena *arena, const Config *config, const Failure *failu
     return facts;
 }
 
-const QuotedLine *quoted_lines(Arena *arena, const Config *config, const Cause *cause, size_t *count) {
+const QuotedLine *quoted_lines(Arena *arena, const Cause *cause, size_t *count) {
     const LogLine *lines = cause->context_count > 0 ? cause->context : &cause->evidence;
     *count = cause->context_count > 0 ? cause->context_count : cause->evidence.text != NULL;
     if (*count == 0)

@@ -28,13 +28,13 @@ typedef struct {
     const char *model, *gpu, *trainer, *image;
 } StatedSetup;
 
-StatedSetup stated_setup(Arena *arena, const Results *results);
+StatedSetup stated_setup(const Results *results);
 PageFacts config_facts(Arena *arena, const Results *results); /* all from the config */
 PageFacts cell_facts(Arena *arena, const CellResult *cell);   /* all from the config */
 PageFacts run_facts(Arena *arena, const ConfigResults *entry);
 PageFacts log_facts(Arena *arena, const CellResult *cell);
 PageFacts checkpoint_facts(Arena *arena, const CheckpointResult *checkpoint);
-PageFacts failure_facts(Arena *arena, const Config *config, const Failure *failure);
+PageFacts failure_facts(Arena *arena, const Failure *failure);
 
 /* Sentences without a capital or a full stop; NULL where there is nothing to say. */
 const char *period_text(Arena *arena, const Measurement *measured);
@@ -139,6 +139,6 @@ typedef struct {
     bool is_evidence;
 } QuotedLine;
 
-const QuotedLine *quoted_lines(Arena *arena, const Config *config, const Cause *cause, size_t *count);
+const QuotedLine *quoted_lines(Arena *arena, const Cause *cause, size_t *count);
 
 #endif
