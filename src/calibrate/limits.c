@@ -39,11 +39,6 @@ CalibratedSpec spec_of_run(const Calibration *calibration, const CalibrationRun 
     return spec;
 }
 
-static int compare_figures(const void *a, const void *b) {
-    const double first = *(const double *)a, second = *(const double *)b;
-    return (first > second) - (first < second);
-}
-
 /* Of the runs that are not left out so far. `room` has a place for each run. */
 static SortedValues sorted_figures(const Calibration *calibration, size_t cell, size_t row, double *room) {
     SortedValues sorted = {room, 0};
@@ -51,7 +46,7 @@ static SortedValues sorted_figures(const Calibration *calibration, size_t cell, 
         if (!run->left_out && !isnan(run_figure(calibration, run, cell, row)))
             room[sorted.count++] = run_figure(calibration, run, cell, row);
     }
-    qsort(room, sorted.count, sizeof *room, compare_figures);
+    qsort(room, sorted.count, sizeof *room, compare_doubles);
     return sorted;
 }
 

@@ -90,7 +90,6 @@ typedef struct {
     size_t least, most; /* operands */
     Completion completion;
     uint64_t flags;
-    bool several_runs;   /* --logs may be repeated */
     const char *formats; /* with spaces between them */
     const char *summary;
     const char *description; /* paragraphs, with a line break between them; see describe_command() */

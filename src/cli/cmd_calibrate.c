@@ -47,7 +47,6 @@ const Command CALIBRATE_COMMAND = {
     .examples = "cvsconf calibrate site/ --in-place --cluster_file cluster.json --logs LOGS\n"
                 "cvsconf calibrate my_distributed.json --margin 3 -o site_threshold.json\n"
                 "cvsconf calibrate my_single.json --logs node-a --logs node-b --logs node-c",
-    .several_runs = true,
     .operands = "PATH...",
     .least = 1,
     .most = SIZE_MAX,

@@ -620,7 +620,7 @@ Summary site_summary(Arena *arena, const SiteResults *site, const ConfigResults 
                                 config_grade(entry),
                                 config_outcome(arena, entry),
                                 results ? config_detail(arena, results) : "",
-                                .speed_of = slowest && results->count > 1 ? slowest->job->cell->key : ""};
+                                .speed_of = results && slowest && results->count > 1 ? slowest->job->cell->key : ""};
         add_summary_row(arena, &summary, row, slowest);
     }
     return summary;

@@ -17,7 +17,7 @@ endfunction()
 
 set(readers
     plan-megatron plan-maxtext plan-torchtitan faulty-megatron faulty-maxtext faulty-torchtitan load-memory
-    layouts-megatron layouts-maxtext gate gate-site gate-pipeline gate-patterns gate-smoke judge diagnose
+    layouts-megatron layouts-maxtext gate gate-site gate-runs gate-pipeline gate-patterns gate-smoke judge diagnose
     diagnose-pipeline diagnose-pair calibrate calibrate-runs calibrate-diff edit-diff list explain schema mesh)
 set(writers
     calibrate-output calibrate-in-place

@@ -92,6 +92,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         BENCH_TEST(the_figures_and_the_outliers_are_data),
         BENCH_TEST(the_option_logs_keeps_only_its_last_value_and_serves_once_the_list_is_emptied),
+        BENCH_TEST(the_gate_compares_the_same_runs_unless_logs_names_one),
         BENCH_TEST(a_failed_call_gives_no_calibration),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
