@@ -117,6 +117,15 @@ class EachSuite(TrainerTest):
             self.assertEqual((self.speed()["value"], self.origin(trainer.speed)), (100, "hand"))
 
     @with_each(TORCHTITAN)
+    def test_a_calibrated_template_is_no_longer_uncalibrated(self, trainer):
+        specs = {"training.tokens_per_sec": {"kind": "info"}, "training.loss": {"kind": "max", "value": 15}}
+        self.write(self.limits, json.dumps({"_comment": TEMPLATE_COMMENT, CELL: specs}))
+        self.assertIn("uncalibrated", self.cvsconf("gate", self.config, "--logs", "logs").stdout)
+        self.assertRegex(self.calibrate().stdout, "loss +<= 15 +template +kept")
+        self.assertNotIn("uncalibrated", self.cvsconf("gate", self.config, "--logs", "logs").stdout)
+        self.assertEqual(self.origin("loss"), "template")
+
+    @with_each(TORCHTITAN)
     def test_two_cells_with_one_key_get_limits_that_both_meet(self, trainer):
         default = {"name": "b", "micro_batch_size": "2", "global_batch_size": "128", "precision": "BF16"}
         self.config = self.configure(

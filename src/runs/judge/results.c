@@ -87,6 +87,16 @@ static void suit_speed_to(CellResult *cell, const Measurement *run) {
         cell->speed = tokens;
 }
 
+/* A template's bound on a figure that `calibrate` leaves alone, as TorchTitan's loss, leaves no measured cell
+ * uncalibrated. */
+static bool awaits_calibration(const Config *config, const CellResult *cell, size_t metric) {
+    const LogFormat *format = config->suite->logs;
+    bool would_be_set = cell->record.runs == 0;
+    for (size_t row = 0; row < format->calibration_count; row++)
+        would_be_set |= format->calibration[row].metric == metric;
+    return would_be_set && cell->checks[metric].origin.origin == ORIGIN_TEMPLATE;
+}
+
 CellResult judge_cell(const Config *config, const Job *job, Measurement measured) {
     const bool finished = !has_failed(&measured.failure);
     CellResult cell = {.job = job,
@@ -101,8 +111,7 @@ CellResult judge_cell(const Config *config, const Job *job, Measurement measured
     for (size_t i = 0; i < cell.metric_set->count; i++) {
         cell.checks[i] = judge_metric(config->arena, &cell, i, finished && !is_off(config->common->enforce_thresholds));
         cell.passed &= cell.checks[i].status != STATUS_FAIL;
-        cell.met_template_limit |=
-            cell.checks[i].status == STATUS_PASS && cell.checks[i].origin.origin == ORIGIN_TEMPLATE;
+        cell.met_template_limit |= cell.checks[i].status == STATUS_PASS && awaits_calibration(config, &cell, i);
     }
     return cell;
 }
