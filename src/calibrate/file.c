@@ -159,19 +159,19 @@ static void splice_comment(Draft *file, const JsonNode *comment) {
 /* Queues the fewest changes that give the object `old` the members of `wanted`, comments aside. */
 static void splice_members(Draft *file, const JsonNode *old, Draft *new_file, const JsonNode *wanted) {
     JSON_EACH (member, old) {
-        const JsonNode *new = draft_member(new_file, wanted, member->key);
+        const JsonNode *counterpart = draft_member(new_file, wanted, member->key);
         if (json_is_comment(member))
             splice_comment(file, member);
-        else if (!new)
+        else if (!counterpart)
             draft_remove(file, member);
-        else if (member->type == CVSCONF_OBJECT && new->type == CVSCONF_OBJECT && member->child)
-            splice_members(file, member, new_file, new);
-        else if (json_fingerprint(new) != json_fingerprint(member))
-            draft_replace(file, member, json_written(file->arena, new));
+        else if (member->type == CVSCONF_OBJECT && counterpart->type == CVSCONF_OBJECT && member->child)
+            splice_members(file, member, new_file, counterpart);
+        else if (json_fingerprint(counterpart) != json_fingerprint(member))
+            draft_replace(file, member, json_written(file->arena, counterpart));
     }
-    JSON_EACH (new, wanted) {
-        if (!draft_member(file, old, new->key))
-            draft_append(file, old, new->key, json_written(file->arena, new));
+    JSON_EACH (counterpart, wanted) {
+        if (!draft_member(file, old, counterpart->key))
+            draft_append(file, old, counterpart->key, json_written(file->arena, counterpart));
     }
 }
 

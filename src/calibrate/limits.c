@@ -174,13 +174,15 @@ static SpeedGap speed_gap(const Calibration *calibration, size_t cell, size_t ro
     double highest = 0, lowest = INFINITY;
     for (const CalibrationRun *run = calibration->runs; run < calibration->runs + calibration->run_count; run++) {
         const double figure = run->left_out ? NAN : run_figure(calibration, run, cell, row);
-        const double speed = !is_time ? figure : figure > 0 ? 1 / figure : NAN;
+        const double speed = figure <= 0 ? (is_time ? NAN : 0) : is_time ? 1 / figure : figure;
         if (speed > highest)
-            highest = speed, gap.fastest = run;
+            gap.fastest = run;
         if (speed < lowest)
-            lowest = speed, gap.slowest = run;
+            gap.slowest = run;
+        highest = gap.fastest == run ? speed : highest;
+        lowest = gap.slowest == run ? speed : lowest;
     }
-    gap.pct = gap.fastest && gap.slowest ? 100 * (1 - lowest / highest) : 0;
+    gap.pct = gap.fastest && gap.slowest && isfinite(highest) ? 100 * (1 - lowest / highest) : 0;
     return gap;
 }
 
@@ -199,11 +201,12 @@ static const char *unlike_speeds(const Calibration *calibration) {
     const char *unit = row_metric(calibration, widest.row)->unit;
     return arena_format(arena,
                         "the runs of %s are %.3g%% apart: the fastest is %s, with %s, and the slowest %s, with %s; "
-                        "leave out those that are not typical, or give a --margin above half of that",
+                        "leave out those that are not typical, or give a --margin of at least %g",
                         cell_key(calibration, widest.cell), widest.pct, widest.fastest->logs,
                         figure_text(arena, run_figure(calibration, widest.fastest, widest.cell, widest.row), unit),
                         widest.slowest->logs,
-                        figure_text(arena, run_figure(calibration, widest.slowest, widest.cell, widest.row), unit));
+                        figure_text(arena, run_figure(calibration, widest.slowest, widest.cell, widest.row), unit),
+                        round_outwards(widest.pct / 2, true));
 }
 
 /* The new specs against the old. */

@@ -127,16 +127,18 @@ static void add_limit(Table *table, const Calibration *calibration, size_t index
     Arena *arena = table->arena;
     const ThresholdCell *limits = calibration->config->sweep->runs[index]->limits;
     const Spec *old = spec_for(limits, metric);
-    const CalibratedMetric *new = new_spec_for(calibration, index, metric);
+    const CalibratedMetric *set = new_spec_for(calibration, index, metric);
     const bool is_faulty = !old && limits && json_get(limits->node, metric->name),
                gates = old && old->kind != KIND_INFO;
-    if (!gates && !is_faulty && (!new || new->spec.kind == KIND_INFO))
+    if (!gates && !is_faulty && (!set || set->spec.kind == KIND_INFO))
         return;
     table_add(table, "%s", metric->name + strlen(METRIC_PREFIX));
     table_add(table, "%s", old ? spec_text(arena, old) : is_faulty ? "invalid" : "none");
     table_add(table, "%s", gates ? origin_name(limit_origin(arena, record, old->node).origin) : "");
-    table_add(table, "%s%s", new ? limit_text(arena, new) : "kept", new &&new->loosens ? " (looser)" : "");
-    table_style(table, new &&new->loosens ? YELLOW : PLAIN);
+    table_add(table, "%s%s%s", set ? limit_text(arena, set) : "kept",
+              set && gates && set->spec.optional && !old->optional ? ", optional" : "",
+              set && set->loosens ? " (looser)" : "");
+    table_style(table, set && set->loosens ? YELLOW : PLAIN);
 }
 
 static void write_old_and_new(const Calibration *calibration, size_t cell, Text *out) {
