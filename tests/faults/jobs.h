@@ -26,7 +26,7 @@ typedef struct {
     struct {
         cvsconf_option name;
         const char *value;
-    } options[4];
+    } options[5]; /* ending with one that has no value */
 } Job;
 
 extern const Job JOBS[];
