@@ -6,9 +6,7 @@
 #include "change/cells_plan.h"
 #include "change/threshold_users.h"
 
-static void refuse_file_of_others(const Config *config, const char *path) {
-    Arena *arena = config->arena;
-    const char *own = config->sources[SOURCE_CONFIG]->path;
+static void refuse_file_of_others(Arena *arena, const char *own, const char *path) {
     ThresholdUsers users = {.arena = arena, .scratch = arena_child(arena)};
     *map_slot(arena, &users.excluded, file_real_path(arena, own)) = &users;
     threshold_users_search(&users, own, path);
@@ -27,6 +25,7 @@ static void refuse_file_of_others(const Config *config, const char *path) {
 
 void calibration_check_target(const Config *config, const char *path) {
     Arena *arena = config->arena;
+    const char *own = config->sources[SOURCE_CONFIG]->path;
     for (size_t role = 0; role < SOURCE_ROLES; role++) {
         if (role != SOURCE_THRESHOLDS && config->sources[role] && file_is_same(path, config->sources[role]->path))
             arena_fail(arena, CVSCONF_BAD_ARGUMENT,
@@ -34,7 +33,7 @@ void calibration_check_target(const Config *config, const char *path) {
     }
     if (file_is_folder(path))
         arena_fail(arena, CVSCONF_BAD_ARGUMENT, "%s is a folder; name the threshold file itself", path);
-    refuse_file_of_others(config, path);
+    refuse_file_of_others(arena, own, path);
 }
 
 /* What threshold_json must say to name `target`; both arguments are resolved. */

@@ -213,6 +213,15 @@ class Site(RunTest):
         self.assertRegex(self.calibrate(self.config).stdout, r">= 100 +template +>= 47.5\n")
         self.assertNotIn("Uncalibrated", self.read(THRESHOLDS))
 
+    def test_the_sentence_of_an_earlier_release_guards_its_limits_and_gives_way(self):
+        sentence = "Calibrated by cvsconf from a run on MI325X, 1 node, with a margin of 5%."
+        self.write(
+            THRESHOLDS, json.dumps({"_calibration": sentence, CELL: {THROUGHPUT: {"kind": "min", "value": 500}}})
+        )
+        self.assertRegex(self.calibrate(self.config, status=1).stdout, r">= 500 +measured +>= 390.4 \(looser\)")
+        self.calibrate(self.config, "--force")
+        self.assertEqual(list(json.loads(self.read(THRESHOLDS))), [CELL, "_origins"])
+
     def test_a_missing_or_empty_file_is_made(self):
         for name, text in ((THRESHOLDS, None), ("", None), (THRESHOLDS, "{}"), (THRESHOLDS, "[]")):
             self.configure(threshold_json=name)
