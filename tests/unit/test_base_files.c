@@ -48,6 +48,14 @@ static void save_two(Arena *arena, void *files) {
     save_commit(save_prepare(save_lock(arena, NULL, 0, NULL), files, 2, true));
 }
 
+/* The arena ends here, and with it the lock. */
+static void assert_refused(SavedFile *files, const char *reason) {
+    Arena *arena = arena_new();
+    assert_int_equal(arena_try(arena, save_two, files), CVSCONF_WRITE_FAILED);
+    assert_contains(arena_failure(arena), reason);
+    arena_free(arena);
+}
+
 TEST(a_file_that_changed_since_it_was_read_stops_the_whole_set) {
     static const char *const edits[] = {"olD", "ol", "older", ""};
     for (size_t i = 0; i < COUNT_OF(edits); i++) {
@@ -59,7 +67,7 @@ TEST(a_file_that_changed_since_it_was_read_stops_the_whole_set) {
         write_file(arena, "b", bytes_of(edits[i]));
         assert_int_equal(arena_try(arena, commit, &save), CVSCONF_WRITE_FAILED);
         assert_contains(arena_failure(arena), "changed since it was read");
-        assert_int_equal(arena_try(arena, save_two, files), CVSCONF_WRITE_FAILED);
+        assert_refused(files, "changed since it was read");
         assert_string_equal(read_file(arena, "a").bytes, "old");
         assert_string_equal(read_file(arena, "b").bytes, edits[i]);
         assert_int_equal(folder_read(arena, "").count, 2);
@@ -69,8 +77,7 @@ TEST(a_file_that_changed_since_it_was_read_stops_the_whole_set) {
 TEST(two_paths_to_one_file_need_the_same_text) {
     assert_int_equal(symlink(".", "here"), 0);
     SavedFile files[] = {{.path = "a", .content = bytes_of("one")}, {.path = "here/a", .content = bytes_of("two")}};
-    assert_int_equal(arena_try(arena, save_two, files), CVSCONF_WRITE_FAILED);
-    assert_contains(arena_failure(arena), "the same file as a");
+    assert_refused(files, "the same file as a");
     assert_false(file_exists("a"));
     files[1].content = files[0].content;
     save_two(arena, files);
