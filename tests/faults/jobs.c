@@ -184,13 +184,14 @@ static void prepare_site(Arena *arena) {
 /* Of four configs, one has errors, one never ran, one shares that one's limits, and one has no threshold file yet. */
 static void prepare_site_to_calibrate(Arena *arena) {
     prepare_run(arena);
-    const Bytes config = read_file(arena, "run/llama_single.json");
-    write_file(arena, "run/new/llama_single.json", config);
-    write_file(arena, "run/idle_single.json", config);
-    write_file(arena, "run/faulty_single.json", config);
-    edit(arena, "run/idle_single.json", "GBS=128", "GBS=256");
-    edit(arena, "run/idle_single.json", "GBS=128", "GBS=256");
-    edit(arena, "run/faulty_single.json", "true,", "true, \"gpus_per_node\": 2.5,");
+    install(arena, "megatron-single", "lab");
+    const Bytes config = read_file(arena, "lab/llama_single.json");
+    write_file(arena, "lab/new/llama_single.json", config);
+    write_file(arena, "lab/idle_single.json", config);
+    write_file(arena, "lab/faulty_single.json", config);
+    edit(arena, "lab/idle_single.json", "GBS=128", "GBS=256");
+    edit(arena, "lab/idle_single.json", "GBS=128", "GBS=256");
+    edit(arena, "lab/faulty_single.json", "true,", "true, \"gpus_per_node\": 2.5,");
 }
 
 #define TEMPLATE "mi3xx_megatron_llama-3.1-8b_distributed"
@@ -431,9 +432,9 @@ const Job JOBS[] = {
      .options = {OPTION(RUN_LOGS, "run"), OPTION(RUN_LOGS, "./run")}},
     {"calibrate-output", prepare_run, calibrate, "run/llama_single.json", "mi325x_threshold.json",
      "run/mi325x_threshold.json", .options = {OPTION(LOGS, "run"), OPTION(FORCE, "")}},
-    {"calibrate-in-place", prepare_site_to_calibrate, calibrate_in_place, "run", "wrote run/new/mi325x_threshold.json",
-     "run", .options = {OPTION(LOGS, "run"), OPTION(FORCE, "")}},
-    {"calibrate-diff", prepare_site_to_calibrate, calibrate_in_place, "run", "+++ b/run/llama_single.json",
+    {"calibrate-in-place", prepare_site_to_calibrate, calibrate_in_place, "lab", "wrote lab/new/mi325x_threshold.json",
+     "lab", .options = {OPTION(LOGS, "run"), OPTION(FORCE, "")}},
+    {"calibrate-diff", prepare_site_to_calibrate, calibrate_in_place, "lab", "+++ b/lab/llama_single.json",
      .options = {OPTION(LOGS, "run"), OPTION(FORCE, ""), OPTION(DIFF, "")}},
     {"fix", prepare_faulty, validate, "faulty/llama_single.json", "llama_single.json and faulty/mi325x_threshold.json",
      "faulty", .options = {OPTION(FIX, "")}},
