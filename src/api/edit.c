@@ -10,25 +10,21 @@
 
 static void check_arguments(Arena *arena, const Paths *paths, const Options *options) {
     api_require_paths(arena, paths->items, paths->count);
+    if (options->from_nodes && !options->nodes && !options->cluster_file)
+        arena_fail(arena, CVSCONF_BAD_ARGUMENT,
+                   "--from-nodes needs --nodes or --cluster_file, to rescale the limits to");
     if (!options_have_changes(options))
         arena_fail(arena, CVSCONF_BAD_ARGUMENT, "no change was asked for");
 }
 
-static void require_all_can_run(Arena *arena, OwnedConfigs owned) {
-    Text why = text_new(arena);
-    size_t refused = 0;
+static void require_all_can_run(Arena *arena, OwnedConfigs owned, const Options *options) {
+    StringList refusals = {0};
     for (const ConfigDraft *draft = owned.drafts; draft < owned.drafts + owned.count; draft++) {
         if (draft->cannot_run)
-            text_printf(&why, "%s: %s; ", draft->path, draft->cannot_run);
-        refused += draft->cannot_run != NULL;
+            ARENA_PUSH(arena, refusals.items, refusals.count, str_concat(arena, draft->path, ": ", draft->cannot_run));
     }
-    if (refused && refused < owned.count)
-        arena_fail(arena, CVSCONF_BAD_ARGUMENT,
-                   "%snothing was written. To change the other %zu of the %zu configs, name only those, or move the "
-                   "rest out of the folder",
-                   text_string(&why), owned.count - refused, owned.count);
-    if (refused)
-        arena_fail(arena, CVSCONF_BAD_ARGUMENT, "%snothing was written", text_string(&why));
+    if (refusals.count)
+        refuse_configs(arena, options, refusals, owned.count - refusals.count);
 }
 
 /* The config as `validate` will find it. A single one runs on one node, however many there are. */
@@ -116,7 +112,7 @@ static FileChanges sum_up(Arena *arena, OwnedConfigs owned, const Options *optio
 static FileChanges work_out(Arena *arena, const Paths *paths, const Options *options, Text *told) {
     const OwnedConfigs owned = open_owned_configs(arena, options, paths->items, paths->count);
     make_changes(owned.drafts, owned.count, options);
-    require_all_can_run(arena, owned);
+    require_all_can_run(arena, owned, options);
     place_owned_thresholds(arena, owned);
     return sum_up(arena, owned, options, told);
 }

@@ -1,6 +1,7 @@
 /* The order in which `copy` and `edit` make their changes. */
 #include "base/quote.h"
 #include "change/changes.h"
+#include "change/limits.h"
 #include "change/owned.h"
 #include "load/load.h"
 
@@ -24,16 +25,28 @@ Cluster target_cluster(Arena *arena, const Options *options) {
     return checked->cluster;
 }
 
-static void change_sweep(ConfigDraft *draft, const Options *options, int64_t nodes) {
-    const bool fits_memory = options->gpu && draft->is_template;
-    if (nodes)
-        change_nodes(draft, nodes, fits_memory);
+typedef struct {
+    ConfigDraft *draft;
+    const Options *options;
+    int64_t nodes;
+} Step;
+
+static void change_sweep(Arena *arena, void *data) {
+    (void)arena;
+    const Step *step = data;
+    ConfigDraft *draft = step->draft;
+    const bool fits_memory = step->options->gpu && draft->is_template;
+    if (step->nodes)
+        change_nodes(draft, step->nodes, fits_memory);
     if (fits_memory && !draft->cannot_run)
-        lower_micro_batches(draft, nodes);
+        lower_micro_batches(draft, step->nodes);
+    if (!draft->cannot_run)
+        limits_settle(draft, step->nodes, step->options->from_nodes);
 }
 
 void make_changes(ConfigDraft *drafts, size_t count, const Options *options) {
     for (ConfigDraft *draft = drafts; draft < drafts + count; draft++) {
+        limits_begin(draft);
         if (options->gpu)
             change_gpu(draft, options->gpu);
     }
@@ -42,13 +55,15 @@ void make_changes(ConfigDraft *drafts, size_t count, const Options *options) {
     const Cluster cluster = target_cluster(drafts->arena, options);
     const int64_t nodes = cluster.nodes;
     change_values(drafts, count, options, &cluster);
-    for (ConfigDraft *draft = drafts; draft < drafts + count && !draft->is_template; draft++) {
+    for (ConfigDraft *draft = drafts; draft < drafts + count; draft++) {
         config_draft_apply(draft);
-        open_owned_thresholds(draft); /* threshold_json may be among the values */
+        if (!draft->is_template)
+            open_owned_thresholds(draft); /* threshold_json may be among the values */
+        limits_read_origins(draft);
     }
     change_cells(drafts, count, options, nodes);
     for (ConfigDraft *draft = drafts; draft < drafts + count; draft++) {
         if (!draft->cannot_run)
-            change_sweep(draft, options, nodes);
+            config_draft_try(draft, count > 1, change_sweep, &(Step){draft, options, nodes});
     }
 }

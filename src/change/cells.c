@@ -4,7 +4,6 @@
 #include "base/suggest.h"
 #include "change/cells_plan.h"
 #include "change/changes.h"
-#include "change/owned.h"
 
 /* A key that is further than this from every cell's resembles none. */
 enum { MOST_EDITS = 12 };
@@ -58,7 +57,7 @@ static void plan_removal(CellPlan *plan, const char *key) {
     PlannedCell *cell = cell_plan_find(plan, key);
     cell = cell ? cell : cell_plan_declare(plan, key, NULL);
     if (!cell->removed)
-        text_line(plan->draft->changes, "removed the cell %s and its limits", cell->key);
+        text_line(plan->draft->changes, "removed the cell %s", cell->key);
     cell->removed = true;
 }
 
@@ -68,6 +67,7 @@ static void plan_new_cell(const CellPlan *plan, PlannedCell *cell, const TypedKe
     /* Limits that the threshold file has for the key were not set for the body that is typed with it. */
     cell->new_limits =
         cell->removed || !str_equal(typed_body_parts(plan, typed), typed_body_parts(plan, &(TypedKey){0}));
+    cell->was_removed = cell->removed;
     cell->removed = cell->implicit = false;
     const char *body = new_body_json(plan, cell);
     text_line(plan->draft->changes, "added the cell %s%s%s", cell->key, str_equal(body, "{}") ? "" : ", with ",
@@ -81,6 +81,11 @@ static bool plan_existing_cell(const CellPlan *plan, PlannedCell *cell, const Ty
         text_line(plan->draft->changes, "kept the cell %s, which is there already", cell->key);
         return false;
     }
+    if (cell->added)
+        arena_fail(plan->draft->arena, CVSCONF_BAD_ARGUMENT,
+                   "%s: --add-cell gives %s both %s and %s, and a config can hold a key only once; give one of them "
+                   "another batch; nothing was written",
+                   plan->draft->path, cell->key, present, wanted);
     text_line(plan->draft->changes, "replaced the cell %s and its limits: it had %s, and now has %s", cell->key,
               present, wanted);
     cell->typed = *typed;
@@ -101,11 +106,12 @@ static bool plan_addition(CellPlan *plan, const char *key) {
         cell->key = typed.key;
         cell->limits_key = NULL;
     }
-    cell->added = cell->runs = true;
     *map_slot(draft->arena, &draft->added_cells, cell->key) = (void *)cell->key;
     if (is_new)
         plan_new_cell(plan, cell, &typed);
-    return !is_new && plan_existing_cell(plan, cell, &typed);
+    const bool replaces = !is_new && plan_existing_cell(plan, cell, &typed);
+    cell->added = cell->runs = true;
+    return replaces;
 }
 
 /* With none, CVS refuses the file, or runs the default cell, or all those that were left out of runs. */
@@ -120,7 +126,17 @@ static void require_a_running_cell(const CellPlan *plan) {
                plan->draft->path);
 }
 
-static void change_cells_of(CellPlan *plan, const Options *options, int64_t nodes) {
+typedef struct {
+    CellPlan *plan;
+    const Options *options;
+    int64_t nodes;
+} CellChange;
+
+static void change_cells_of(Arena *arena, void *data) {
+    (void)arena;
+    const CellChange *change = data;
+    CellPlan *plan = change->plan;
+    const Options *options = change->options;
     bool used = false;
     for (size_t i = 0; i < options->removed_cells.count; i++) {
         if (can_remove(plan, options->removed_cells.items[i])) {
@@ -141,7 +157,7 @@ static void change_cells_of(CellPlan *plan, const Options *options, int64_t node
     write_planned_cells(plan);
     if (plan->draft->threshold_count == 0)
         start_threshold_file(plan->draft);
-    write_planned_limits(plan, nodes);
+    write_planned_limits(plan, change->nodes);
 }
 
 void change_cells(ConfigDraft *drafts, size_t count, const Options *options, int64_t nodes) {
@@ -156,8 +172,6 @@ void change_cells(ConfigDraft *drafts, size_t count, const Options *options, int
         if (draft->cannot_run || !draft->suite->sweep_format)
             continue;
         config_draft_apply(draft);
-        if (!draft->is_template)
-            open_owned_thresholds(draft); /* --set may have named another */
         ARENA_PUSH(draft->arena, plans, plan_count, cell_plan_read(draft));
     }
     for (size_t i = 0; plans && i < options->removed_cells.count; i++) {
@@ -169,16 +183,15 @@ void change_cells(ConfigDraft *drafts, size_t count, const Options *options, int
             refuse_addition(plans, options->added_cells.items[i]);
     }
     for (size_t i = 0; i < plan_count; i++)
-        change_cells_of(&plans[i], options, nodes);
+        config_draft_try(plans[i].draft, count > 1, change_cells_of, &(CellChange){&plans[i], options, nodes});
 }
 
-bool add_cell(ConfigDraft *draft, const char *key, int64_t nodes) {
+bool add_cell(ConfigDraft *draft, const char *key) {
     CellPlan plan = cell_plan_read(draft);
     if (!can_add(&plan, key))
         refuse_addition(&plan, key);
     find_shared_members(&plan);
     const bool replaced = plan_addition(&plan, key);
     write_planned_cells(&plan);
-    write_planned_limits(&plan, nodes);
     return replaced;
 }

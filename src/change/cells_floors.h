@@ -7,8 +7,8 @@
 typedef struct {
     const ConfigDraft *draft;
     Readings readings;
-    Map jobs;      /* those of the first reading, by their cell's key */
-    int64_t nodes; /* 0 if nothing names a count that suits all cells */
+    int64_t known_nodes; /* that the user or the record names; else 0 */
+    int64_t nodes;       /* 0 if nothing names a count that suits all cells */
 } FloorSource;
 
 typedef struct {
@@ -20,5 +20,8 @@ typedef struct {
 FloorSource floor_source(const ConfigDraft *draft, int64_t nodes);
 
 Floors floors_for(const FloorSource *source, const char *key);
+
+/* The spec for one metric, as JSON; NULL if a template has none. */
+const char *floor_of(const FloorSource *source, const char *key, const Metric *metric);
 
 #endif

@@ -1,16 +1,20 @@
-/* Puts the threshold files in step with the planned cells. Only limits that the user removed or replaced are lost. */
+/* Puts the threshold files in step with the planned cells. No limits but a template's floors are lost. */
+#include "base/quote.h"
 #include "base/str.h"
 #include "change/cells_floors.h"
 #include "change/cells_plan.h"
 #include "training/thresholds.h"
 
+/* A template's threshold files are alike, so the first is read, and each is changed. */
 typedef struct {
     const CellPlan *plan;
-    Draft *file;
-    Text *changes; /* a template's files are alike, so only the first is told of */
-    Map entries;   /* by a cell's key: the member that holds its limits */
-    Map floored;   /* the keys that got floors, which two cells may share */
-} LimitsFile;
+    ConfigDraft *draft;
+    int64_t nodes;
+    Map entries;          /* by a cell's key: the member that holds its limits */
+    Map settled;          /* the keys that have their limits, which two cells may share */
+    const Config *config; /* with the new cells; loaded when first needed, as are the floors */
+    FloorSource floors;
+} LimitsChange;
 
 static bool needs_limits(const CellPlan *plan, const PlannedCell *cell) {
     return !cell->removed && (cell->runs || plan->draft->suite->metrics->every_declared);
@@ -26,84 +30,135 @@ static const PlannedCell *owner_of_limits(const CellPlan *plan, const char *key)
     return cell && needs_limits(plan, cell) && str_equal(limits_key(cell), key) ? cell : cell_plan_find(plan, key);
 }
 
-static void keep_as_comment(const LimitsFile *limits, const JsonNode *entry) {
-    const char *key = entry->key;
-    do
-        key = str_concat(limits->file->arena, "_", key, "");
-    while (draft_member(limits->file, limits->file->root, key));
-    draft_rename(limits->file, entry, key);
-    text_line(limits->changes, "kept the limits of %s as the comment %s: no cell that runs has that key", entry->key,
-              key);
+static void keep_removed(const LimitsChange *change, const JsonNode *entry, bool is_stray) {
+    Origins *origins = change->draft->origins;
+    const size_t count = origins->removed_count;
+    origins_keep_removed(origins, entry);
+    const char *why = is_stray ? ": no cell that runs has that key" : "";
+    if (origins->removed_count > count)
+        text_line(change->draft->changes, "kept the limits of %s in " ORIGINS_KEY ", for when it is added again%s",
+                  entry->key, why);
+    else if (is_stray)
+        text_line(change->draft->changes, "dropped the floors of %s%s", entry->key, why);
 }
 
-static void match_entry(LimitsFile *limits, const JsonNode *entry) {
-    Draft *file = limits->file;
-    const PlannedCell *cell = owner_of_limits(limits->plan, entry->key);
-    const bool exact = cell && str_equal(limits_key(cell), entry->key);
-    if (cell && cell->removed) {
-        draft_remove(file, entry);
-    } else if (!cell || !needs_limits(limits->plan, cell) ||
-               (!exact &&
-                (map_get(&limits->entries, limits_key(cell)) || draft_member(file, file->root, limits_key(cell))))) {
-        if (entry->type == CVSCONF_OBJECT)
-            keep_as_comment(limits, entry);
-    } else {
-        *map_slot(file->arena, &limits->entries, limits_key(cell)) = (void *)entry;
-        if (exact)
+/* In each file: gives the entry `key` the key `new_key` or the limits `json`, or with neither removes it. */
+static void change_entry(const ConfigDraft *draft, const char *key, const char *new_key, const char *json) {
+    for (size_t i = 0; i < draft->threshold_count; i++) {
+        Draft *file = &draft->thresholds[i].draft;
+        const JsonNode *entry = draft_member(file, file->root, key);
+        if (new_key)
+            draft_rename(file, entry, new_key);
+        else if (!json)
+            draft_remove(file, entry);
+        else if (entry)
+            draft_replace(file, entry, json);
+        else
+            draft_append(file, file->root, key, json);
+    }
+}
+
+static void match_entry(LimitsChange *change, const JsonNode *entry) {
+    ConfigDraft *draft = change->draft;
+    Draft *file = &draft->thresholds[0].draft;
+    const PlannedCell *cell = owner_of_limits(change->plan, entry->key);
+    const char *key = cell ? limits_key(cell) : NULL;
+    const bool exact = cell && str_equal(key, entry->key);
+    if (!cell || !needs_limits(change->plan, cell) ||
+        (!exact && (map_get(&change->entries, key) || draft_member(file, file->root, key)))) {
+        const bool is_stray = !cell || !cell->removed;
+        if (is_stray && entry->type != CVSCONF_OBJECT)
             return;
-        draft_rename(file, entry, limits_key(cell));
-        text_line(limits->changes, "renamed the limits of %s to %s", entry->key, limits_key(cell));
+        keep_removed(change, entry, is_stray);
+        change_entry(draft, entry->key, NULL, NULL);
+        return;
     }
+    *map_slot(draft->arena, &change->entries, key) = (void *)entry;
+    if (exact)
+        return;
+    change_entry(draft, entry->key, key, NULL);
+    config_draft_move_cell(draft, entry->key, key, 0);
+    text_line(draft->changes, "renamed the limits of %s to %s", entry->key, key);
 }
 
-/* `source` is filled in when first needed, since that loads the config. */
-static void give_floors(LimitsFile *limits, const PlannedCell *cell, FloorSource *source, int64_t nodes) {
-    ConfigDraft *draft = limits->plan->draft;
-    const JsonNode *entry = map_get(&limits->entries, limits_key(cell));
-    if (map_get(&limits->floored, limits_key(cell)))
+static JobFacts facts_for(LimitsChange *change, const char *key) {
+    change->config = change->config ? change->config : config_draft_load(change->draft, 0);
+    const Cell *cell = map_get(&change->config->sweep->by_key, key);
+    return cell ? job_facts(change->config, cell, 0) : (JobFacts){0};
+}
+
+/* Whether the limits that the file has for an added cell stay. It fails the work where they would be lost. */
+static bool keeps_limits(LimitsChange *change, const PlannedCell *cell, const JsonNode *entry) {
+    ConfigDraft *draft = change->draft;
+    const CellRecord *record = origins_cell(draft->origins, limits_key(cell));
+    if (!cell->new_limits)
+        return entry->child || !cell->added;
+    if (cell->was_removed || has_only_floors(draft->arena, record, entry))
+        return false;
+    const JobFacts job = facts_for(change, limits_key(cell));
+    if (record->exists && record->job.of[FACT_TP] && !job_difference(draft->arena, &record->job, &job))
+        return true;
+    arena_fail(draft->arena, CVSCONF_BAD_ARGUMENT,
+               "%s: --add-cell would replace the measured or hand-set limits of %s; add --remove-cell %s, which keeps "
+               "them in the threshold file's record; nothing was written",
+               draft->path, cell->key, shell_word(draft->arena, cell->key));
+}
+
+static const char *new_floors(LimitsChange *change, const char *key, const JobFacts *job, const char *remark) {
+    ConfigDraft *draft = change->draft;
+    if (!change->floors.draft)
+        change->floors = floor_source(draft, change->nodes);
+    const Floors floors = floors_for(&change->floors, key);
+    CellRecord *record = origins_cell(draft->origins, key);
+    *record = (CellRecord){.job = *job};
+    record->job.nodes = change->floors.known_nodes;
+    JSON_EACH (spec, json_parse_trusted(draft->arena, "the floors", (Bytes){floors.json, strlen(floors.json)}))
+        record_mark(draft->arena, record, spec, (LimitOrigin){ORIGIN_TEMPLATE, true, .nodes = record->job.nodes});
+    text_line(draft->changes, "gave %s uncalibrated floors%s: %s", key, remark, floors.summary);
+    return floors.json;
+}
+
+static void give_limits(LimitsChange *change, const PlannedCell *cell) {
+    ConfigDraft *draft = change->draft;
+    const char *key = limits_key(cell);
+    const JsonNode *entry = map_get(&change->entries, key);
+    if (map_get(&change->settled, key))
         return;
-    if (entry && entry->child && !cell->new_limits) {
+    if (entry && keeps_limits(change, cell, entry)) {
         if (cell->added && !cell->body && !cell->implicit)
-            text_line(limits->changes, "kept the limits that the threshold file had for %s", limits_key(cell));
+            text_line(draft->changes, "kept the limits that the threshold file had for %s", key);
         return;
     }
-    if (entry && !cell->added)
-        return;
-    if (!source->draft)
-        *source = floor_source(draft, nodes);
-    const Floors floors = floors_for(source, limits_key(cell));
-    if (entry)
-        draft_replace(limits->file, entry, floors.json);
+    *map_slot(draft->arena, &change->settled, key) = (void *)cell;
+    const JobFacts job = facts_for(change, key);
+    if (entry) {
+        JsonNode renamed = *entry;
+        renamed.key = key;
+        origins_keep_removed(draft->origins, &renamed);
+    }
+    const char *json = origins_restore(draft->origins, key, &job);
+    if (json)
+        text_line(draft->changes, "gave %s the limits that it had when it was removed", key);
     else
-        draft_append(limits->file, limits->file->root, limits_key(cell), floors.json);
-    *map_slot(draft->arena, &limits->floored, limits_key(cell)) = (void *)cell;
-    *map_slot(draft->arena, &draft->floored_cells, limits_key(cell)) = (void *)limits_key(cell);
-    text_line(limits->changes, "gave %s uncalibrated floors%s: %s", limits_key(cell),
-              entry         ? " in place of its limits"
-              : cell->added ? ""
-                            : ", as it had no limits",
-              floors.summary);
+        json = new_floors(change, key, &job,
+                          entry         ? " in place of its limits"
+                          : cell->added ? ""
+                                        : ", as it had no limits");
+    change_entry(draft, entry ? entry->key : key, NULL, json);
 }
 
 void write_planned_limits(const CellPlan *plan, int64_t nodes) {
     ConfigDraft *draft = plan->draft;
-    Text unsaid = text_new(draft->arena);
-    FloorSource source = {0};
-    for (size_t i = 0; i < draft->threshold_count; i++) {
-        LimitsFile limits = {plan, &draft->thresholds[i].draft, .changes = i == 0 ? draft->changes : &unsaid};
-        if (limits.file->root->type != CVSCONF_OBJECT)
-            arena_fail(draft->arena, CVSCONF_BAD_ARGUMENT, "%s must be an object of cells, not %s; nothing was written",
-                       limits.file->source->path, json_type_name(limits.file->root));
-        JSON_EACH (entry, limits.file->root) {
-            if (!json_is_comment(entry))
-                match_entry(&limits, entry);
-        }
-        for (size_t k = 0; k < plan->count; k++) {
-            if (needs_limits(plan, plan->cells[k]))
-                give_floors(&limits, plan->cells[k], &source, nodes);
-        }
+    LimitsChange change = {plan, draft, .nodes = nodes};
+    JSON_EACH (entry, draft->thresholds[0].draft.root) {
+        if (!json_is_comment(entry))
+            match_entry(&change, entry);
     }
-    if (source.draft)
+    for (size_t i = 0; i < plan->count; i++) {
+        if (needs_limits(plan, plan->cells[i]))
+            give_limits(&change, plan->cells[i]);
+    }
+    if (change.floors.draft)
         text_line(draft->changes, "note: floors are not measured; after a good run, `cvsconf calibrate` sets limits");
     config_draft_apply(draft);
 }

@@ -11,10 +11,11 @@ typedef struct {
     const JsonNode *body;   /* NULL if it is not declared yet */
     TypedKey typed;         /* by which it was added */
     bool runs, removed, added;
-    bool implicit;   /* it is the default cell of a config that declares none */
-    bool new_body;   /* all of its body is to be written */
-    bool new_limits; /* any that it has are to be replaced */
-    bool listed;     /* in runs */
+    bool was_removed; /* and has been added again */
+    bool implicit;    /* it is the default cell of a config that declares none */
+    bool new_body;    /* all of its body is to be written */
+    bool new_limits;  /* any that it has are to be replaced */
+    bool listed;      /* in runs */
 } PlannedCell;
 
 typedef struct {

@@ -1,6 +1,7 @@
 #include "change/config_draft.h"
 #include "base/quote.h"
 #include "base/str.h"
+#include "change/cells_key.h"
 #include "load/load.h"
 #include "training/sweep_format.h"
 #include "json/writer.h"
@@ -16,23 +17,65 @@ const char *config_draft_threshold_name(const ConfigDraft *draft) {
     return json_is(name, CVSCONF_STRING) ? str_trimmed(draft->arena, name->text) : "";
 }
 
-static const Config *load_on(const ConfigDraft *draft, int64_t nodes, const char *backend) {
-    Options options = {.user = "user", .nodes = nodes, .assumed_backend = backend};
+static const Config *load_text(const ConfigDraft *draft, Bytes text, Options options) {
+    options.user = draft->context ? draft->context->user : "user";
     if (draft->context) {
-        options.user = draft->context->user;
         options.suite = draft->context->suite;
         options.cluster_file = draft->context->cluster_file;
         options.ignores_cluster_nodes = true;
     }
-    Load load = {.files = {{draft->path, {.content = draft_text(&draft->config)}}}};
+    Load load = {.files = {{draft->path, {.content = text}}}};
     if (draft->threshold_count > 0)
         load.files[SOURCE_THRESHOLDS] =
             (Given){draft->threshold_path, {.content = draft_text(&draft->thresholds[0].draft)}};
     return load_config(draft->arena, &options, &load);
 }
 
+static const Config *load_on(const ConfigDraft *draft, int64_t nodes, const char *backend) {
+    return load_text(draft, draft_text(&draft->config), (Options){.nodes = nodes, .assumed_backend = backend});
+}
+
 const Config *config_draft_load(const ConfigDraft *draft, int64_t nodes) {
     return load_on(draft, nodes, NULL);
+}
+
+const Config *config_draft_load_with_limits(const ConfigDraft *draft, Bytes text) {
+    return load_text(draft, text, (Options){.takes_given_thresholds = true});
+}
+
+const char *refusal_of(Arena *arena, ArenaWork *work, void *data) {
+    static const char ending[] = "; nothing was written";
+    const cvsconf_status status = arena_try(arena, work, data);
+    if (status == CVSCONF_OK)
+        return NULL;
+    const char *why = arena_failure(arena);
+    if (status == CVSCONF_NO_MEMORY)
+        arena_exhausted(arena);
+    if (status != CVSCONF_BAD_ARGUMENT)
+        arena_fail(arena, status, "%s", why);
+    return arena_copy(arena, why, strlen(why) - (str_ends(why, ending) ? strlen(ending) : 0));
+}
+
+void config_draft_try(ConfigDraft *draft, bool among_others, ArenaWork *change, void *data) {
+    if (!among_others || draft->is_template) {
+        change(draft->arena, data);
+        return;
+    }
+    const char *why = refusal_of(draft->arena, change, data), *named = str_concat(draft->arena, draft->path, ": ", "");
+    if (why)
+        draft->cannot_run = why + (str_starts(why, named) ? strlen(named) : 0);
+}
+
+void config_draft_move_cell(ConfigDraft *draft, const char *key, const char *new_key, int64_t old_batch) {
+    const MovedCell *earlier = map_get(&draft->moved_cells, key);
+    MovedCell *moved = arena_alloc(draft->arena, sizeof *moved);
+    *moved =
+        (MovedCell){earlier ? earlier->old_key : key, earlier && earlier->old_batch ? earlier->old_batch : old_batch};
+    *map_slot(draft->arena, &draft->moved_cells, new_key) = moved;
+    if (!draft->origins)
+        return;
+    const CellRecord record = *origins_cell(draft->origins, key);
+    *origins_cell(draft->origins, new_key) = record;
 }
 
 Readings config_draft_readings(const ConfigDraft *draft, int64_t nodes) {
@@ -78,7 +121,20 @@ void config_draft_rename_cells(ConfigDraft *draft, const Map *new_keys) {
         rename_among(&draft->thresholds[i].draft, draft->thresholds[i].draft.root, new_keys);
 }
 
-void config_draft_plan_rename(ConfigDraft *draft, Map *new_keys, Map *taken, const char *key, const char *new_key) {
+/* CVS refuses a body that repeats a part of its key with another value. */
+static void keep_body_in_step(ConfigDraft *draft, const JsonNode *body, const char *key, const char *new_key) {
+    const SweepFormat *format = draft->suite->sweep_format;
+    const TypedKey old = typed_key_read(draft->arena, format, key), new = typed_key_read(draft->arena, format, new_key);
+    for (size_t i = 0; i < MOST_KEY_PARTS; i++) {
+        const JsonNode *member = new.values[i] ? json_get(body, format->parts[i].setting) : NULL;
+        if (member && !(old.values[i] && str_equal(old.values[i], new.values[i])) && !format->parts[i].precisions)
+            draft_replace(&draft->config, member,
+                          member->type == CVSCONF_NUMBER ? new.values[i] : json_quoted(draft->arena, new.values[i]));
+    }
+}
+
+void config_draft_plan_rename(ConfigDraft *draft, Map *new_keys, Map *taken, const char *key, const char *new_key,
+                              int64_t old_batch) {
     const JsonNode *cells = json_at(draft->config.root, draft->suite->sweep_format->cells);
     const bool stays = draft_member(&draft->config, cells, new_key) && !map_get(new_keys, new_key);
     const char *other = map_get(taken, new_key); /* a cell with the same key stays its twin */
@@ -95,6 +151,8 @@ void config_draft_plan_rename(ConfigDraft *draft, Map *new_keys, Map *taken, con
                        "there; nothing was written",
                        draft->path, key, new_key, limits->source->path, new_key);
     }
+    keep_body_in_step(draft, draft_member(&draft->config, cells, key), key, new_key);
+    config_draft_move_cell(draft, key, new_key, old_batch);
     *map_slot(draft->arena, new_keys, key) = (void *)new_key;
     *map_slot(draft->arena, taken, new_key) = (void *)key;
 }

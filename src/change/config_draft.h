@@ -4,12 +4,18 @@
 
 #include "config/config.h"
 #include "edit/splice.h"
-#include "training/job.h"
+#include "training/origins.h"
 
 typedef struct {
     const Gpu *gpu; /* that it is for; NULL if unknown */
     Draft draft;
 } ThresholdDraft;
+
+/* What a cell was before it was renamed. */
+typedef struct {
+    const char *old_key;
+    int64_t old_batch; /* 0 unless its global batch has moved */
+} MovedCell;
 
 typedef struct {
     Arena *arena;
@@ -22,8 +28,15 @@ typedef struct {
     Text *changes;               /* a line for each change that the user did not spell out */
     bool is_template;
     Map added_cells;        /* by key: those that the user spelt out */
-    Map floored_cells;      /* by key: those that have just been given uncalibrated floors */
+    Map moved_cells;        /* of MovedCell, by the new key */
     const char *cannot_run; /* why it cannot run on the GPU or the nodes that were asked for, or NULL */
+
+    /* See limits.h. */
+    const Config *before;       /* as it was before any change, with its limits */
+    Origins *origins;           /* NULL until they are read */
+    int64_t recorded_nodes;     /* that all the recorded cells were for; else 0 */
+    Bytes unchanged_thresholds; /* the text that they were read from */
+    bool took_other_thresholds; /* threshold_json has come to name a file with limits of its own */
 
     const Options *context; /* optional: the user, the suite and the cluster file that its loads see */
 
@@ -43,6 +56,15 @@ void config_draft_apply(ConfigDraft *draft);
 /* The config as it now stands, on so many nodes or with 0 on any, whatever the cluster file has. */
 const Config *config_draft_load(const ConfigDraft *draft, int64_t nodes);
 
+/* The config `text` with the draft's first threshold file, whichever that text names. */
+const Config *config_draft_load_with_limits(const ConfigDraft *draft, Bytes text);
+
+/* Runs a change of the draft. If it is refused while `among_others`, the draft gets `cannot_run` instead. */
+void config_draft_try(ConfigDraft *draft, bool among_others, ArenaWork *change, void *data);
+
+/* Runs `work`, and returns why it was refused as a bad argument, or NULL. Any other failure is passed on. */
+const char *refusal_of(Arena *arena, ArenaWork *work, void *data);
+
 enum { MOST_READINGS = 4 };
 
 /* The same once for each backend that it may run on. All have the same cells, in the same order. */
@@ -53,11 +75,15 @@ typedef struct {
 
 Readings config_draft_readings(const ConfigDraft *draft, int64_t nodes);
 
+/* Notes that the limits and the record of a cell have gone to another key. `old_batch` is 0 unless its batch moved. */
+void config_draft_move_cell(ConfigDraft *draft, const char *key, const char *new_key, int64_t old_batch);
+
 /* Queues each cell in `new_keys` to get that key, wherever it is named; one whose new key is "" is removed. */
 void config_draft_rename_cells(ConfigDraft *draft, const Map *new_keys);
 
 /* Notes in `new_keys` that a cell is to be renamed, or fails the work if another cell would have the same key.
  * `taken` holds the new keys so far. */
-void config_draft_plan_rename(ConfigDraft *draft, Map *new_keys, Map *taken, const char *key, const char *new_key);
+void config_draft_plan_rename(ConfigDraft *draft, Map *new_keys, Map *taken, const char *key, const char *new_key,
+                              int64_t old_batch);
 
 #endif

@@ -80,7 +80,7 @@ static void lower_cells(ConfigDraft *draft, const Readings *readings, MemoryVerd
             continue;
         }
         const char *key = draft->suite->sweep_format->key_with_batch(draft->arena, job, batch, job->global_batch);
-        config_draft_plan_rename(draft, &new_keys, &taken, job->cell->key, key);
+        config_draft_plan_rename(draft, &new_keys, &taken, job->cell->key, key, 0);
         text_line(draft->changes, "lowered the micro batch of the cell %s to fit an %s's memory; it is now %s",
                   job->cell->key, first->gpu->name, key);
     }

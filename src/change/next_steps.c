@@ -35,13 +35,6 @@ static bool is_placeholder(const Config *config, const Finding *finding) {
     return finding->rule == &RULE_UNFILLED_PLACEHOLDER && finding->place.source == config->sources[SOURCE_CONFIG];
 }
 
-static size_t count_placeholders(const Config *config) {
-    size_t count = 0;
-    for (size_t i = 0; i < config->findings.count; i++)
-        count += is_placeholder(config, config->findings.items[i]);
-    return count;
-}
-
 static void add_advice(Arena *arena, OpenKey *open, const char *advice) {
     for (size_t i = 0; i < open->advice_count; i++) {
         if (str_equal(open->advice[i], advice))
@@ -100,7 +93,7 @@ void tell_run_commands(const Config *const *configs, size_t count, const Options
     const char *heading = "\nTo run on the cluster:\n";
     bool single_on_several = false;
     for (size_t i = 0; i < count; i++) {
-        if (!configs[i]->suite || count_placeholders(configs[i]))
+        if (!configs[i]->suite || configs[i]->findings.errors)
             continue;
         text_add(out, heading);
         heading = "";

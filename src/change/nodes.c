@@ -2,7 +2,6 @@
 #include "base/limits.h"
 #include "base/number.h"
 #include "change/changes.h"
-#include "change/node_limits.h"
 #include "change/nodes_refusal.h"
 #include "training/fit.h"
 #include "training/memory.h"
@@ -14,7 +13,6 @@ typedef struct {
     bool may_lower;
     Readings readings; /* on the backends that can run there */
     Map new_keys, taken_keys;
-    bool guessed_old_nodes;
 } Resizing;
 
 /* Without a GPU of its own, a template is judged by one of those that it has thresholds for. */
@@ -92,24 +90,17 @@ static void resize_cell(Resizing *resizing, size_t index) {
     ConfigDraft *draft = resizing->draft;
     const Config *config = resizing->readings.configs[0];
     const Job *job = &config->jobs[index];
-    ResizedCell cell = {index, job->cell->key, 0, resizing->nodes};
-    if (has_global_batch(config))
-        cell.global_batch = moved_batch(resizing, job, common_replicas(resizing, index));
-    if (cell.global_batch && cell.global_batch != job->global_batch &&
-        (job->from.global_batch->in_key || job->cell->id)) {
-        if (job->cell->id)
-            set_batch_in_body(draft, job->cell->id, cell.global_batch);
-        cell.key = draft->suite->sweep_format->key_with_batch(draft->arena, job, job->micro_batch, cell.global_batch);
-        config_draft_plan_rename(draft, &resizing->new_keys, &resizing->taken_keys, job->cell->key, cell.key);
-        text_line(draft->changes, "%s the batch of the cell %s, which is now %s",
-                  moved(job->global_batch, cell.global_batch), job->cell->key, cell.key);
-        if (map_get(&draft->added_cells, job->cell->key))
-            *map_slot(draft->arena, &draft->added_cells, cell.key) = (void *)cell.key;
-    }
-    if (draft->is_template || map_get(&draft->floored_cells, job->cell->key))
-        set_template_step_time(draft, &resizing->readings, &cell);
-    else
-        resizing->guessed_old_nodes |= rescale_limits(draft, config, &cell);
+    const int64_t batch = has_global_batch(config) ? moved_batch(resizing, job, common_replicas(resizing, index)) : 0;
+    if (!batch || batch == job->global_batch || (!job->from.global_batch->in_key && !job->cell->id))
+        return;
+    if (job->cell->id)
+        set_batch_in_body(draft, job->cell->id, batch);
+    const char *key = draft->suite->sweep_format->key_with_batch(draft->arena, job, job->micro_batch, batch);
+    config_draft_plan_rename(draft, &resizing->new_keys, &resizing->taken_keys, job->cell->key, key, job->global_batch);
+    text_line(draft->changes, "%s the batch of the cell %s, which is now %s", moved(job->global_batch, batch),
+              job->cell->key, key);
+    if (map_get(&draft->added_cells, job->cell->key))
+        *map_slot(draft->arena, &draft->added_cells, key) = (void *)key;
 }
 
 /* A block's batches are those of its own keys, with the parallel sizes of the last job. */
@@ -175,7 +166,6 @@ static void resize(Resizing *resizing) {
     const Config *config = resizing->readings.configs[0];
     for (size_t i = 0; i < config->sweep->run_count; i++)
         resize_cell(resizing, i);
-    note_rescaled(draft, config, resizing->nodes, resizing->guessed_old_nodes);
     config_draft_rename_cells(draft, &resizing->new_keys);
     config_draft_apply(draft);
     for (const char *const *block = draft->suite->sweep_format->batch_blocks; block && *block; block++)

@@ -16,6 +16,7 @@ typedef struct {
     OwnedConfigs configs;
     size_t found; /* with those that were reached twice */
     Map seen;     /* by real path */
+    StringList refusals;
 } Opening;
 
 static bool is_comment_or_mark(const Source *source, const Finding *finding) {
@@ -67,9 +68,14 @@ void open_owned_thresholds(ConfigDraft *draft) {
     const char *name = config_draft_threshold_name(draft);
     if (draft->threshold_name && str_equal(name, draft->threshold_name))
         return;
+    const char *old_path = draft->threshold_count ? draft->threshold_path : NULL;
+    const bool is_first = !draft->threshold_name;
     draft->threshold_name = name;
     draft->threshold_count = 0;
-    Source *source = config_draft_load(draft, 0)->sources[SOURCE_THRESHOLDS];
+    const Config *config = config_draft_load(draft, 0);
+    Source *source = config->sources[SOURCE_THRESHOLDS];
+    draft->before = is_first ? config : draft->before;
+    draft->took_other_thresholds |= !is_first && !(source && old_path && file_is_same(source->path, old_path));
     if (!source)
         return;
     const char *fault = NULL;
@@ -166,6 +172,44 @@ static void open_file(Opening *opening, const char *path, bool named) {
     add_draft(opening, path, identity.suite, source->stored);
 }
 
+typedef struct {
+    Opening *opening;
+    const char *path;
+    bool named;
+} FileToOpen;
+
+static void open_given_file(Arena *arena, void *data) {
+    (void)arena;
+    const FileToOpen *file = data;
+    open_file(file->opening, file->path, file->named);
+}
+
+/* Goes on after a file that is refused, so that all of them can be named. */
+static void try_file(Opening *opening, const char *path, bool named) {
+    const char *why = refusal_of(opening->arena, open_given_file, &(FileToOpen){opening, path, named});
+    if (!why)
+        return;
+    opening->found++;
+    ARENA_PUSH(opening->arena, opening->refusals.items, opening->refusals.count, why);
+}
+
+void refuse_configs(Arena *arena, const Options *options, StringList refusals, size_t others) {
+    const char *advice = others ? arena_format(arena,
+                                               ". To change the other %zu of the %zu configs, name only those, or "
+                                               "move the rest out of the folder",
+                                               others, others + refusals.count)
+                                : "";
+    const bool in_lines = refusals.count > 1 && options->notices.write;
+    Text text = in_lines ? text_for_people(arena, &options->notices) : text_new(arena);
+    for (size_t i = 0; i < refusals.count; i++)
+        (in_lines ? text_line : text_printf)(&text, "%s%s", refusals.items[i], in_lines ? "" : "; ");
+    if (!in_lines)
+        arena_fail(arena, CVSCONF_BAD_ARGUMENT, "%snothing was written%s", text_string(&text), advice);
+    text_flush(&text);
+    arena_fail(arena, CVSCONF_BAD_ARGUMENT, "these %zu configs cannot take the change; nothing was written%s",
+               refusals.count, advice);
+}
+
 static void open_folder(Opening *opening, const char *folder) {
     Search search = {0};
     search_folder(opening->arena, folder, &search);
@@ -174,7 +218,7 @@ static void open_folder(Opening *opening, const char *folder) {
         if (file->fault)
             arena_fail(opening->arena, CVSCONF_READ_FAILED, "cannot read %s: %s; nothing was written", file->path,
                        file->fault);
-        open_file(opening, file->path, false);
+        try_file(opening, file->path, false);
     }
     if (opening->found == before)
         arena_fail(opening->arena, CVSCONF_READ_FAILED, "found no config in %s; nothing was written", folder);
@@ -188,7 +232,9 @@ OwnedConfigs open_owned_configs(Arena *arena, const Options *options, const char
         if (file_is_folder(paths[i]))
             open_folder(&opening, paths[i]);
         else
-            open_file(&opening, paths[i], true);
+            try_file(&opening, paths[i], true);
     }
+    if (opening.refusals.count)
+        refuse_configs(arena, options, opening.refusals, opening.configs.count);
     return opening.configs;
 }

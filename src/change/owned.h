@@ -16,6 +16,9 @@ typedef struct {
 /* Each config among `paths`, or below those that are folders, once. One that cannot be changed fails the work. */
 OwnedConfigs open_owned_configs(Arena *arena, const Options *options, const char *const *paths, size_t count);
 
+/* Fails the work for configs that cannot take a change. Several get a line each among the notices. `others` could. */
+_Noreturn void refuse_configs(Arena *arena, const Options *options, StringList refusals, size_t others);
+
 /* Opens the threshold file that the config now names, unless that is open already. The draft has none if the file is
  * missing, or if it is broken and the options cannot change it. */
 void open_owned_thresholds(ConfigDraft *draft);

@@ -12,11 +12,6 @@ static const char *name_for_gpu(Arena *arena, const char *name, const Gpu *gpu) 
                       strchr(file, '_'));
 }
 
-static void note_old_limits(const ConfigDraft *draft, const Gpu *old, const Gpu *gpu) {
-    text_line(draft->changes, "note: the limits are still those for %s; run `cvsconf calibrate` after a good run on %s",
-              old->name, gpu->name);
-}
-
 static size_t count_cells(const JsonNode *root) {
     size_t count = 0;
     JSON_EACH (cell, root)
@@ -40,13 +35,11 @@ static bool has_same_cells(ConfigDraft *draft, const char *path) {
     return true;
 }
 
-static void change_threshold_file(ConfigDraft *draft, const Gpu *old, const Gpu *gpu) {
+static void change_threshold_file(ConfigDraft *draft, const Gpu *gpu) {
     Arena *arena = draft->arena;
     const char *name =
         draft->threshold_name[0] || !draft->threshold_count ? draft->threshold_name : path_name(draft->threshold_path);
     const Gpu *named = gpu_of_file(path_name(name));
-    if (!named && old && old != gpu && draft->threshold_count)
-        note_old_limits(draft, old, gpu);
     if (!named || named == gpu)
         return;
     const char *new_name = name_for_gpu(arena, name, gpu);
@@ -60,17 +53,16 @@ static void change_threshold_file(ConfigDraft *draft, const Gpu *old, const Gpu 
     }
     name_new_threshold_file(draft, new_name);
     text_line(draft->changes, "copied the thresholds for %s from %s, which is kept", gpu->name, name);
-    note_old_limits(draft, named, gpu);
 }
 
 void change_owned_gpu(ConfigDraft *draft, const Gpu *gpu) {
-    const Gpu *old = config_draft_load(draft, 0)->gpu;
+    const Gpu *old = draft->before->gpu;
     const JsonNode *written = json_get(draft->config.root, "gpu_name");
     if (old != gpu || !written) {
         set_top_string(draft, "gpu_name", gpu->name);
         text_line(draft->changes, "set gpu_name to %s", gpu->name);
     }
-    change_threshold_file(draft, old, gpu);
+    change_threshold_file(draft, gpu);
 }
 
 void note_cells_that_gpu_lacks(const ConfigDraft *draft, const Config *config) {

@@ -41,6 +41,12 @@ static bool would_disturb_lookups(Placing *placing, const char *new_path) {
     return str_ends(new_path, THRESHOLDS_SUFFIX) && *threshold_lookups_beside(&placing->users, new_path) > 0;
 }
 
+/* `file` is a real path. */
+static bool is_outside_folder(Arena *arena, const char *config, const char *file) {
+    const char *folder = path_folder(arena, config), *real = file_real_path(arena, folder[0] ? folder : ".");
+    return !str_starts(file, str_ends(real, "/") ? real : str_concat(arena, real, "/", ""));
+}
+
 /* NULL if the draft's thresholds can be written to `path`. */
 static const char *why_not_at(Placing *placing, const ConfigDraft *draft, const char *path, bool is_new) {
     Arena *arena = placing->arena;
@@ -54,6 +60,8 @@ static const char *why_not_at(Placing *placing, const ConfigDraft *draft, const 
         return arena_format(arena, "a config that names no threshold file would be misled by %s", path);
     if (is_new && name_is_taken(path))
         return arena_format(arena, "the name %s is taken", path);
+    if (!is_new && is_outside_folder(arena, draft->path, key))
+        return arena_format(arena, "%s is outside the config's folder, where other configs may use it", path);
     return has_hard_links(path) ? arena_format(arena, "%s has other hard links", path) : NULL;
 }
 

@@ -20,6 +20,7 @@ typedef struct {
     const char *assumed_backend; /* while the image is not filled in; no flag sets it */
     int64_t nodes;               /* 0 if not given */
     bool ignores_cluster_nodes;  /* `nodes` counts even beside a cluster file; no flag sets it */
+    bool takes_given_thresholds; /* those from memory count whatever threshold_json says; no flag sets it */
     bool strict;
     bool force;
     bool host;

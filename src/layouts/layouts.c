@@ -67,7 +67,8 @@ static void add_row(Search *search, const Trial *trial, const char *key) {
                          job->precision ? job->precision->name : keep(search, value_string(job->from.precision)),
                      .use = job_memory(job, &config->hardware, config->nodes),
                      .key = keep(search, key),
-                     .replaces = trial->replaces};
+                     .replaces = trial->replaces,
+                     .removes = trial->removes};
     if (!job->from.tp && job->memory)
         row.mesh = job->memory->layout_text(search->arena, job, &config->hardware, config->nodes);
     ARENA_PUSH(search->arena, search->layouts.rows, search->layouts.row_count, row);

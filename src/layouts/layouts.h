@@ -13,6 +13,7 @@ typedef struct {
     MemoryUse use;
     const char *key; /* as --add-cell takes it */
     bool replaces;   /* the config has this key with another body */
+    bool removes;    /* and with limits that only --remove-cell lets go */
 } LayoutRow;
 
 /* It borrows nothing from the config. */

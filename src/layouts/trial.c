@@ -162,6 +162,15 @@ static void restore_cell(ConfigDraft *draft, const TrialBase *base, const char *
                      json_written(draft->arena, cell->body));
 }
 
+static bool has_own_limits(Arena *arena, const TrialBase *base, const char *key) {
+    const char *proper = typed_key_read(arena, base->cells->format, key).key;
+    const Cell *cell = proper ? map_get(&base->config->sweep->by_key, proper) : NULL;
+    if (!cell || !cell->limits)
+        return false;
+    const CellRecord record = cell_record(base->config, cell);
+    return !has_only_floors(arena, &record, cell->limits->node);
+}
+
 static void remove_other_cells(ConfigDraft *draft) {
     Map new_keys = {0};
     JSON_EACH (cell, json_at(draft->config.root, draft->suite->sweep_format->cells)) {
@@ -180,7 +189,8 @@ Trial try_cell(Arena *arena, const TrialBase *base, const char *key) {
                          .config = draft_new(arena, path, base->text),
                          .changes = &changes};
     restore_cell(&draft, base, key);
-    Trial trial = {.replaces = add_cell(&draft, key, base->config->nodes)};
+    Trial trial = {.replaces = add_cell(&draft, key)};
+    trial.removes = trial.replaces && has_own_limits(arena, base, key);
     remove_other_cells(&draft);
     trial.config = load_text(arena, base, draft_text(&draft.config));
     trial.job = trial.config->job_count && trial.config->jobs[0].cell ? trial.config->jobs : NULL;

@@ -19,6 +19,7 @@ typedef struct {
     const Job *job;           /* of the cell; NULL if it has none */
     const Finding *objection; /* an error of the cell or a warning that it brings, or NULL */
     bool replaces;            /* the config has this key with another body */
+    bool removes;             /* and with limits that only --remove-cell lets go */
 } Trial;
 
 /* Fails the work if the config has format errors, other than in its cells and its threshold file. */

@@ -24,7 +24,7 @@ static void put_row(JsonWriter *writer, const LayoutRow *row) {
     put_gib(writer, "capacity_gib", row->use.capacity_gib);
     json_put_bool(writer, "tight", row->use.verdict == MEMORY_TIGHT);
     json_put_bool(writer, "replaces", row->replaces);
-    json_put_strings(writer, "edit", (const char *const[]){"--add-cell", row->key, NULL});
+    json_put_strings(writer, "edit", STRINGS("--add-cell", row->key, row->removes ? "--remove-cell" : NULL, row->key));
     json_close(writer, '}');
 }
 
@@ -119,11 +119,12 @@ static void write_edit_line(const Layouts *layouts, Text *out) {
     else
         text_line(out, "To add a row as a cell, here that of TP %lld and PP %lld:", (long long)row->tp,
                   (long long)row->pp);
+    const char *key = shell_word(arena, row->key);
     const char *nodes =
         layouts->edit_takes_nodes ? arena_format(arena, " --nodes %lld", (long long)layouts->nodes) : "";
     text_command(out, "  ",
-                 arena_format(arena, "cvsconf edit %s --add-cell %s%s", shell_config_path(arena, layouts->path),
-                              shell_word(arena, row->key), nodes));
+                 arena_format(arena, "cvsconf edit %s --add-cell %s%s%s%s", shell_config_path(arena, layouts->path),
+                              key, row->removes ? " --remove-cell " : "", row->removes ? key : "", nodes));
 }
 
 void layouts_write_text(const Layouts *layouts, Text *out) {

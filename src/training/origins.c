@@ -17,7 +17,8 @@
 
 enum { CHECKSUM_LENGTH = 5, MAX_FACT_LENGTH = 64, MAX_MARKS = 256 };
 
-/* The first letter is a mark's. */
+/* A mark starts with its origin's first letter, or with NO_JOB. */
+enum { NO_JOB = 'u' };
 static const char *const ORIGIN_NAMES[] = {"hand", "template", "measured", "rescaled"};
 
 static const struct {
@@ -93,45 +94,50 @@ static const char *checksum_of(Arena *arena, const JsonNode *spec) {
 LimitOrigin limit_origin(Arena *arena, const CellRecord *record, const JsonNode *spec) {
     const char *checksum = record->mark_count ? checksum_of(arena, spec) : NULL;
     for (size_t i = 0; i < record->mark_count; i++) {
-        const LimitMark *mark = &record->marks[i];
-        if (str_equal(mark->checksum, checksum) && mark->origin == ORIGIN_HAND && !mark->nodes)
-            return (LimitOrigin){ORIGIN_HAND};
-        if (str_equal(mark->checksum, checksum))
-            return (LimitOrigin){mark->origin, true, mark->nodes ? mark->nodes : record->job.nodes};
+        if (str_equal(record->marks[i].checksum, checksum))
+            return record->marks[i].origin;
     }
-    return (LimitOrigin){ORIGIN_HAND, record->exists, record->job.nodes};
+    return (LimitOrigin){ORIGIN_HAND, record->exists, .nodes = record->exists ? record->job.nodes : 0};
 }
 
+/* A limit without a mark is by hand, for the cell's job, so such a one needs none. */
 void record_mark(Arena *arena, CellRecord *record, const JsonNode *spec, LimitOrigin origin) {
-    const int64_t nodes = origin.nodes == record->job.nodes ? 0 : origin.nodes;
-    record->exists |= origin.has_job;
-    if (json_is_comment(spec) || (origin.origin == ORIGIN_HAND && origin.has_job && origin.nodes == record->job.nodes))
-        return;
-    ARENA_PUSH(arena, record->marks, record->mark_count, ((LimitMark){checksum_of(arena, spec), origin.origin, nodes}));
+    record->exists |= origin.has_job || origin.batch;
+    const bool is_usual =
+        origin.origin == ORIGIN_HAND && origin.has_job && origin.nodes == record->job.nodes && !origin.batch;
+    if (!json_is_comment(spec) && !is_usual && record->mark_count < MAX_MARKS)
+        ARENA_PUSH(arena, record->marks, record->mark_count, ((LimitMark){checksum_of(arena, spec), origin}));
 }
 
-/* 0 unless it is a node count. */
+/* The count that `text` starts with; 0 if there is none. */
+static int64_t count_in(Arena *arena, const char *text) {
+    int64_t count;
+    return parse_count(arena_copy(arena, text, strspn(text, DIGITS)), &count) ? count : 0;
+}
+
 static int64_t nodes_in(Arena *arena, const char *text) {
-    int64_t nodes;
-    return parse_count(arena_copy(arena, text, strspn(text, DIGITS)), &nodes) && nodes <= LIMIT_NODES ? nodes : 0;
+    const int64_t nodes = count_in(arena, text);
+    return nodes <= LIMIT_NODES ? nodes : 0;
 }
 
+/* A mark is the origin's letter, the checksum, "@NODES" unless they are the job's, and "/BATCH" if that has moved. */
 static void read_marks(Arena *arena, CellRecord *record, char *list) {
     for (char *word; (word = str_split(&list, ',')) && record->mark_count < MAX_MARKS;) {
-        const char *nodes = strchr(word, '@');
-        for (size_t i = 0; i < COUNT_OF(ORIGIN_NAMES); i++) {
-            if (word[0] == ORIGIN_NAMES[i][0])
-                ARENA_PUSH(arena, record->marks, record->mark_count,
-                           ((LimitMark){fact_word(arena, arena_copy(arena, word + 1, strcspn(word + 1, "@"))),
-                                        (Origin)i, nodes ? nodes_in(arena, nodes + 1) : 0}));
-        }
-        record->mark_count -= record->mark_count && !record->marks[record->mark_count - 1].checksum;
+        const char *nodes = strchr(word, '@'), *batch = strchr(word, '/');
+        LimitOrigin origin = {ORIGIN_HAND, word[0] != NO_JOB, .batch = batch ? count_in(arena, batch + 1) : 0};
+        origin.nodes = nodes ? nodes_in(arena, nodes + 1) : origin.has_job ? record->job.nodes : 0;
+        for (size_t i = 0; i < COUNT_OF(ORIGIN_NAMES); i++)
+            origin.origin = word[0] == ORIGIN_NAMES[i][0] ? (Origin)i : origin.origin;
+        if (word[0] && strspn(word + 1, DIGITS LOWER_CASE) == CHECKSUM_LENGTH)
+            ARENA_PUSH(arena, record->marks, record->mark_count,
+                       ((LimitMark){arena_copy(arena, word + 1, CHECKSUM_LENGTH), origin}));
     }
 }
 
 /* What cannot be read is unknown. */
 static CellRecord read_line(Arena *arena, const JsonNode *line) {
     CellRecord record = {.node = line};
+    char *marks = NULL;
     for (char *rest = arena_string(arena, line->text), *word; (word = str_split(&rest, ' '));) {
         const char *key = str_split(&word, '=');
         if (!word)
@@ -149,9 +155,10 @@ static CellRecord read_line(Arena *arena, const JsonNode *line) {
         else if (str_equal(key, "margin"))
             (void)scan_number(word, &record.margin_pct);
         else if (str_equal(key, "limits"))
-            read_marks(arena, &record, word);
+            marks = word;
         record.exists = true;
     }
+    read_marks(arena, &record, marks);
     return record;
 }
 
@@ -159,7 +166,7 @@ static CellRecord read_line(Arena *arena, const JsonNode *line) {
 static const char *line_of(Arena *arena, const CellRecord *record) {
     Origin summary = ORIGIN_HAND;
     for (size_t i = 0; i < record->mark_count; i++)
-        summary = record->marks[i].origin > summary ? record->marks[i].origin : summary;
+        summary = record->marks[i].origin.origin > summary ? record->marks[i].origin.origin : summary;
     Text line = text_new(arena);
     text_printf(&line, "\"%s", origin_name(summary));
     if (record->date)
@@ -175,10 +182,13 @@ static const char *line_of(Arena *arena, const CellRecord *record) {
             text_printf(&line, " %s=%s", FACTS[i].key, record->job.of[i]);
     }
     for (size_t i = 0; i < record->mark_count; i++) {
-        const LimitMark *mark = &record->marks[i];
-        text_printf(&line, "%s%c%s", i ? "," : " limits=", origin_name(mark->origin)[0], mark->checksum);
-        if (mark->nodes)
-            text_printf(&line, "@%lld", (long long)mark->nodes);
+        const LimitOrigin origin = record->marks[i].origin;
+        text_printf(&line, "%s%c%s", i ? "," : " limits=", origin.has_job ? origin_name(origin.origin)[0] : NO_JOB,
+                    record->marks[i].checksum);
+        if (origin.has_job && origin.nodes != record->job.nodes)
+            text_printf(&line, "@%lld", (long long)origin.nodes);
+        if (origin.batch)
+            text_printf(&line, "/%lld", (long long)origin.batch);
     }
     text_add(&line, "\"");
     return text_string(&line);
@@ -224,13 +234,13 @@ static CellRecord older_record(const Config *config, const Cell *cell) {
     record = all_floors ? (CellRecord){0} : record;
     JSON_EACH (spec, limits) {
         const Metric *metric = metric_named(config->suite->metrics, spec->key);
-        LimitOrigin origin = {record.runs ? ORIGIN_MEASURED : ORIGIN_HAND, record.node != NULL, record.job.nodes};
+        LimitOrigin origin = {record.runs ? ORIGIN_MEASURED : ORIGIN_HAND, record.node != NULL,
+                              .nodes = record.job.nodes};
         if (!record.runs && is_floor(config, cell, spec))
-            origin = (LimitOrigin){ORIGIN_TEMPLATE, true, record.job.nodes};
+            origin = (LimitOrigin){ORIGIN_TEMPLATE, true, .nodes = record.job.nodes};
         else if (record.node && strstr(sentence->text, RESCALED) && metric && metric->with_more_nodes != FIGURE_STAYS)
             origin.origin = ORIGIN_RESCALED;
-        if (record.mark_count < MAX_MARKS)
-            record_mark(arena, &record, spec, origin);
+        record_mark(arena, &record, spec, origin);
     }
     return record;
 }
@@ -262,6 +272,29 @@ CellRecord *origins_cell(Origins *origins, const char *key) {
     return *slot;
 }
 
+static void add_compact(Text *out, const JsonNode *node) {
+    if (node->type < CVSCONF_ARRAY) {
+        text_add(out, node->type == CVSCONF_STRING ? json_quoted(out->arena, node->text) : node->text);
+        return;
+    }
+    const char *brackets = node->type == CVSCONF_OBJECT ? "{}" : "[]";
+    text_add_char(out, brackets[0]);
+    JSON_EACH (child, node) {
+        text_add(out, child == node->child ? "" : ", ");
+        if (child->key)
+            text_printf(out, "%s: ", json_quoted(out->arena, child->key));
+        add_compact(out, child);
+    }
+    text_add_char(out, brackets[1]);
+}
+
+/* As JSON on one line. */
+static const char *compact(Arena *arena, const JsonNode *node) {
+    Text out = text_new(arena);
+    add_compact(&out, node);
+    return text_string(&out);
+}
+
 Origins origins_read(const Config *config) {
     Arena *arena = config->arena;
     const Thresholds *thresholds = config->thresholds;
@@ -278,35 +311,46 @@ Origins origins_read(const Config *config) {
         const char *key = json_string(json_get(item, "cell"));
         if (key && json_is(limits, CVSCONF_OBJECT))
             ARENA_PUSH(arena, origins.removed, origins.removed_count,
-                       ((RemovedCell){key, json_written(arena, limits),
+                       ((RemovedCell){key, compact(arena, limits),
                                       json_string(line) ? read_line(arena, line) : (CellRecord){0}}));
     }
     return origins;
 }
 
+bool has_only_floors(Arena *arena, const CellRecord *record, const JsonNode *limits) {
+    JSON_EACH (spec, limits && limits->type == CVSCONF_OBJECT ? limits : NULL) {
+        if (limit_origin(arena, record, spec).origin != ORIGIN_TEMPLATE)
+            return false;
+    }
+    return true;
+}
+
+/* Limits without a record get one, so that they come back only to the job that they left. */
 void origins_keep_removed(Origins *origins, const JsonNode *limits) {
     Arena *arena = origins->arena;
     CellRecord *record = origins_cell(origins, limits->key);
-    bool only_floors = true;
-    JSON_EACH (spec, limits->type == CVSCONF_OBJECT ? limits : NULL)
-        only_floors = only_floors && limit_origin(arena, record, spec).origin == ORIGIN_TEMPLATE;
-    if (!only_floors)
-        ARENA_PUSH(arena, origins->removed, origins->removed_count,
-                   ((RemovedCell){limits->key, json_written(arena, limits), *record}));
+    RemovedCell cell = {limits->key, .record = *record};
+    if (!has_only_floors(arena, record, limits)) {
+        cell.limits = compact(arena, limits);
+        if (!record->exists)
+            cell.record = (CellRecord){.job = record->job};
+        JSON_EACH (spec, record->exists ? NULL : limits)
+            record_mark(arena, &cell.record, spec, (LimitOrigin){ORIGIN_HAND});
+        ARENA_PUSH(arena, origins->removed, origins->removed_count, cell);
+    }
     *record = (CellRecord){0};
 }
 
-static const char *removed_json(Arena *arena, const RemovedCell *cell) {
-    const char *limits = cell->limits;
-    Text json = text_new(arena);
-    text_printf(&json, "{\"cell\": %s, \"record\": %s, \"limits\": ", json_quoted(arena, cell->key),
-                cell->record.exists ? line_of(arena, &cell->record) : "null");
-    for (size_t length; *limits; limits += length + strspn(limits + length, " \t\r\n")) {
-        length = strcspn(limits, "\r\n");
-        text_printf(&json, "%.*s%s", (int)length, limits, length && limits[length - 1] == ',' ? " " : "");
+const char *origins_restore(Origins *origins, const char *key, const JobFacts *job) {
+    for (size_t i = origins->removed_count; i-- > 0;) {
+        const RemovedCell cell = origins->removed[i];
+        if (!str_equal(cell.key, key) || job_difference(origins->arena, &cell.record.job, job))
+            continue;
+        memmove(&origins->removed[i], &origins->removed[i + 1], (--origins->removed_count - i) * sizeof cell);
+        *origins_cell(origins, key) = cell.record;
+        return cell.limits;
     }
-    text_add(&json, "}");
-    return text_string(&json);
+    return NULL;
 }
 
 /* Each cell has one line, whatever the layout of the limits. NULL if there is nothing to record. */
@@ -325,7 +369,9 @@ static const char *record_json(const Origins *origins, const JsonNode *root) {
     for (size_t i = 0; i < origins->removed_count; i++) {
         if (i == 0)
             text_printf(&json, "%s%s\"" REMOVED_KEY "\"%s", json.size ? "," : "{", inner, spacing.colon);
-        text_printf(&json, "%s%s%s%s", i ? "," : "[", inner, indent, removed_json(arena, &origins->removed[i]));
+        const RemovedCell *cell = &origins->removed[i];
+        text_printf(&json, "%s%s%s{\"cell\": %s, \"record\": %s, \"limits\": %s}", i ? "," : "[", inner, indent,
+                    json_quoted(arena, cell->key), line_of(arena, &cell->record), cell->limits);
     }
     if (origins->removed_count)
         text_printf(&json, "%s]", inner);
@@ -362,13 +408,13 @@ static void record_new_limits(Origins *origins, const JsonNode *limits, const Ne
     record->marks = NULL;
     record->mark_count = 0;
     JSON_EACH (spec, limits) {
-        LimitOrigin origin = {cell->origin, true, record->job.nodes};
+        LimitOrigin origin = {cell->origin, true, .nodes = record->job.nodes};
         if (cell->kept && str_listed(spec->key, cell->kept))
             origin = limit_origin(arena, &old, spec);
         /* A cell has one job, so a limit that is kept from another job, or from unknown nodes, is left with none. */
         if (cell->kept && str_listed(spec->key, cell->kept) && origin.origin != ORIGIN_TEMPLATE &&
             (!same_job || !origin.nodes))
-            origin = (LimitOrigin){ORIGIN_HAND};
+            origin = (LimitOrigin){ORIGIN_HAND, .batch = origin.batch};
         record_mark(arena, record, spec, origin);
     }
 }

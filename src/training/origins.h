@@ -28,11 +28,17 @@ JobFacts job_facts(const Config *config, const Cell *cell, int64_t nodes);
 /* What both know and disagree on, the nodes aside, as `a` has it: "sequence 8192, TP 8". NULL if there is nothing. */
 const char *job_difference(Arena *arena, const JobFacts *a, const JobFacts *b);
 
+typedef struct {
+    Origin origin;
+    bool has_job;  /* it is for the record's job */
+    int64_t nodes; /* that it is for; 0 if unknown */
+    int64_t batch; /* the global batch that it is for, if the cell's has moved since; else 0 */
+} LimitOrigin;
+
 /* One limit as cvsconf wrote it. */
 typedef struct {
     const char *checksum; /* of its metric and its spec */
-    Origin origin;        /* ORIGIN_HAND for a limit whose job is unknown */
-    int64_t nodes;        /* 0 if they are those of the cell's job */
+    LimitOrigin origin;
 } LimitMark;
 
 /* What a threshold file knows of one cell. All is zero where it knows nothing. */
@@ -47,12 +53,6 @@ typedef struct {
     LimitMark *marks;
     size_t mark_count;
 } CellRecord;
-
-typedef struct {
-    Origin origin;
-    bool has_job;  /* it is for the record's job */
-    int64_t nodes; /* that it is for; 0 if unknown */
-} LimitOrigin;
 
 /* Reading. `cell` is one of the config's sweep, and `spec` a member of its limits, such as Spec.node. */
 CellRecord cell_record(const Config *config, const Cell *cell);
@@ -84,6 +84,13 @@ CellRecord *origins_cell(Origins *origins, const char *key);
 
 /* Keeps the cell `limits` among the removed ones, unless it has only a template's floors, and forgets its record. */
 void origins_keep_removed(Origins *origins, const JsonNode *limits);
+
+/* Takes the limits that were last removed under this key for this job back, with their record; NULL if there are none.
+ */
+const char *origins_restore(Origins *origins, const char *key, const JobFacts *job);
+
+/* Whether the cell `limits` has none but a template's floors. */
+bool has_only_floors(Arena *arena, const CellRecord *record, const JsonNode *limits);
 
 /* Queues the record of the cells that `file` has, in place of the one that it had, unless they are the same. */
 void origins_write(const Origins *origins, Draft *file);
