@@ -30,16 +30,12 @@ static const PlannedCell *owner_of_limits(const CellPlan *plan, const char *key)
     return cell && needs_limits(plan, cell) && str_equal(limits_key(cell), key) ? cell : cell_plan_find(plan, key);
 }
 
-static void keep_removed(const LimitsChange *change, const JsonNode *entry, bool is_stray) {
-    Origins *origins = change->draft->origins;
-    const size_t count = origins->removed_count;
-    origins_keep_removed(origins, entry);
-    const char *why = is_stray ? ": no cell that runs has that key" : "";
-    if (origins->removed_count > count)
-        text_line(change->draft->changes, "kept the limits of %s in " ORIGINS_KEY ", for when it is added again%s",
-                  entry->key, why);
-    else if (is_stray)
-        text_line(change->draft->changes, "dropped the floors of %s%s", entry->key, why);
+/* Under `key`, which is how its cell would be added again. */
+static void keep_removed(const ConfigDraft *draft, const JsonNode *entry, const char *key, const char *why) {
+    if (origins_keep_removed(draft->origins, entry, key))
+        text_line(draft->changes, "kept the limits of %s in " ORIGINS_KEY ", for when it is added again%s", key, why);
+    else if (why[0])
+        text_line(draft->changes, "dropped the floors of %s%s", key, why);
 }
 
 /* In each file: gives the entry `key` the key `new_key` or the limits `json`, or with neither removes it. */
@@ -69,7 +65,7 @@ static void match_entry(LimitsChange *change, const JsonNode *entry) {
         const bool is_stray = !cell || !cell->removed;
         if (is_stray && entry->type != CVSCONF_OBJECT)
             return;
-        keep_removed(change, entry, is_stray);
+        keep_removed(draft, entry, is_stray ? entry->key : key, is_stray ? ": no cell that runs has that key" : "");
         change_entry(draft, entry->key, NULL, NULL);
         return;
     }
@@ -115,6 +111,13 @@ static const char *new_floors(LimitsChange *change, const char *key, const JobFa
     JSON_EACH (spec, json_parse_trusted(draft->arena, "the floors", (Bytes){floors.json, strlen(floors.json)}))
         record_mark(draft->arena, record, spec, (LimitOrigin){ORIGIN_TEMPLATE, true, .nodes = record->job.nodes});
     text_line(draft->changes, "gave %s uncalibrated floors%s: %s", key, remark, floors.summary);
+    for (size_t i = draft->origins->removed_count; i-- > 0;) {
+        const RemovedCell *other = &draft->origins->removed[i];
+        const char *difference =
+            str_equal(other->key, key) ? job_difference(draft->arena, &other->record.job, job) : NULL;
+        if (difference)
+            text_line(draft->changes, "note: " ORIGINS_KEY " keeps the limits that it had for %s", difference);
+    }
     return floors.json;
 }
 
@@ -131,11 +134,8 @@ static void give_limits(LimitsChange *change, const PlannedCell *cell) {
     }
     *map_slot(draft->arena, &change->settled, key) = (void *)cell;
     const JobFacts job = facts_for(change, key);
-    if (entry) {
-        JsonNode renamed = *entry;
-        renamed.key = key;
-        origins_keep_removed(draft->origins, &renamed);
-    }
+    if (entry)
+        origins_keep_removed(draft->origins, entry, key);
     const char *json = origins_restore(draft->origins, key, &job);
     if (json)
         text_line(draft->changes, "gave %s the limits that it had when it was removed", key);

@@ -13,6 +13,7 @@ static const double NOISE = 1e-12;
 typedef struct {
     ConfigDraft *draft;
     const Config *config; /* with all other changes made */
+    bool fits_nodes;      /* the user named some; `nodes` is 0 all the same for a single config */
     int64_t nodes, from_nodes;
     FloorSource floors; /* filled in when first needed, since that loads the config */
     Map reasons;        /* by reason_key(): why a limit changed */
@@ -104,6 +105,11 @@ static void work_out_floor(Settling *settling, SettledCell *cell, const Spec *sp
         return;
     const JsonNode *floor = json_parse_trusted(draft->arena, "a floor", (Bytes){json, strlen(json)});
     const JsonNode *value = json_get(floor, "value");
+    const Quantity quantity = spec->metric->quantity;
+    const bool is_unknown = !value && (quantity == QUANTITY_TOKENS_PER_GPU || quantity == QUANTITY_STEP_MS);
+    if (is_unknown && !work_differs(&cell->old_job, &cell->new_job) &&
+        !work_differs(&cell->record->job, &cell->new_job))
+        return;
     const bool same_kind = has_text(spec->node, "kind", json_get(floor, "kind")->text);
     cell->origins[spec->node->index].nodes = source.known_nodes;
     if (!same_kind || (value && value->number != spec->value))
@@ -201,7 +207,7 @@ static void settle_cell(Settling *settling, SettledCell *cell) {
     CellRecord *record = cell->record;
     const bool job_changes = job_difference(draft->arena, &cell->old_job, &cell->new_job);
     const bool is_stale = job_difference(draft->arena, &record->job, &cell->new_job);
-    const bool all_anew = job_changes || (is_stale && (settling->nodes || draft->is_template));
+    const bool all_anew = job_changes || (is_stale && settling->fits_nodes);
     for (const Spec *spec = cell->limits->specs; spec < cell->limits->specs + cell->limits->count; spec++) {
         const LimitOrigin origin = cell->origins[spec->node->index];
         const bool moves = settling->nodes && (origin.nodes != settling->nodes || cell->old_batch);
@@ -312,7 +318,8 @@ void limits_settle(ConfigDraft *draft, int64_t nodes, int64_t from_nodes) {
     tell_of_trainer(draft, config);
     if (draft->threshold_count == 0)
         return;
-    Settling settling = {draft, config, config->distributed ? nodes : 0, from_nodes, .notes = text_new(draft->arena)};
+    Settling settling = {
+        draft, config, nodes > 0, config->distributed ? nodes : 0, from_nodes, .notes = text_new(draft->arena)};
     const size_t count = config->thresholds->count;
     SettledCell *cells = arena_array(draft->arena, count, sizeof *cells);
     for (size_t i = 0; i < count; i++) {

@@ -9,6 +9,12 @@
 /* Each resize rounded a step time up to four digits. */
 static const double STEP_TIME_ROUNDING = 1.003;
 
+/* The templates whose floor on tokens/s does not come from flops_per_token(). */
+static const struct {
+    const char *model;
+    double tokens;
+} OTHER_TOKEN_FLOORS[] = {{"deepseek3-671b", 390}, {"deepseek4-284b", 1100}};
+
 double token_floor(const Suite *suite, double flops_per_token) {
     const double rate = FLOOR_TFLOPS * 1e12 / flops_per_token;
     if (!suite->sweep_format->coarse_token_floor || rate < 10 || rate > INT32_MAX)
@@ -51,6 +57,11 @@ static bool is_step_time_floor(const Config *config, const Job *job, double limi
 /* Before the record, a floor stayed that of the template's sequence when the config was given another. */
 static bool is_speed_floor(const Config *config, const Job *own, const JsonNode *spec, Quantity quantity) {
     static const int64_t sequences[] = {0, 4096, 8192};
+    for (size_t i = 0; own && quantity != QUANTITY_STEP_MS && i < COUNT_OF(OTHER_TOKEN_FLOORS); i++) {
+        if (value_is(own->from.model, OTHER_TOKEN_FLOORS[i].model) &&
+            plain_limit(spec, "min") == OTHER_TOKEN_FLOORS[i].tokens)
+            return true;
+    }
     for (size_t i = 0; own && i < (own->model ? COUNT_OF(sequences) : 1); i++) {
         Job job = *own;
         if (sequences[i]) {
@@ -81,13 +92,4 @@ bool is_floor(const Config *config, const Cell *cell, const JsonNode *spec) {
     const Quantity quantity = metric_named(config->suite->metrics, floor->metric)->quantity;
     return quantity == QUANTITY_TFLOPS ? plain_limit(spec, "min") == FLOOR_TFLOPS
                                        : is_speed_floor(config, cell->job, spec, quantity);
-}
-
-bool floor_is_stale(const Config *config, const Job *job, const Spec *spec) {
-    if (job->flops_per_token <= 0)
-        return false;
-    if (spec->metric->quantity == QUANTITY_STEP_MS)
-        return !is_step_time_floor(config, job, spec->value);
-    return spec->metric->quantity == QUANTITY_TOKENS_PER_GPU &&
-           spec->value != token_floor(config->suite, job->flops_per_token);
 }

@@ -13,7 +13,4 @@ double token_floor(const Suite *suite, double flops_per_token);
 /* Whether the member `spec` of the cell's limits is what a template would have there, to the last digit. */
 bool is_floor(const Config *config, const Cell *cell, const JsonNode *spec);
 
-/* Whether a floor on tokens/s or the step time no longer follows from FLOOR_TFLOPS for the job. */
-bool floor_is_stale(const Config *config, const Job *job, const Spec *spec);
-
 #endif

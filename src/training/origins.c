@@ -63,6 +63,10 @@ static bool facts_differ(const JobFacts *a, const JobFacts *b, size_t fact) {
     return a->of[fact] && b->of[fact] && !str_equal_any_case(a->of[fact], b->of[fact]);
 }
 
+bool work_differs(const JobFacts *a, const JobFacts *b) {
+    return facts_differ(a, b, FACT_MODEL) || facts_differ(a, b, FACT_LAYERS) || facts_differ(a, b, FACT_SEQUENCE);
+}
+
 const char *job_difference(Arena *arena, const JobFacts *a, const JobFacts *b) {
     const char *said = NULL;
     for (size_t i = 0; i < FACT_COUNT; i++) {
@@ -228,7 +232,7 @@ static CellRecord older_record(const Config *config, const Cell *cell) {
     if ((!sentence && !from_template) || limits->type != CVSCONF_OBJECT)
         return (CellRecord){0};
     CellRecord record = sentence ? read_sentence(arena, sentence) : (CellRecord){0};
-    bool all_floors = !from_template && limits->count > 1; /* as --add-cell left them among measured cells */
+    bool all_floors = limits->count > 1; /* as --add-cell left them among measured cells */
     JSON_EACH (spec, limits)
         all_floors = all_floors && is_floor(config, cell, spec);
     record = all_floors ? (CellRecord){0} : record;
@@ -326,10 +330,10 @@ bool has_only_floors(Arena *arena, const CellRecord *record, const JsonNode *lim
 }
 
 /* Limits without a record get one, so that they come back only to the job that they left. */
-void origins_keep_removed(Origins *origins, const JsonNode *limits) {
+bool origins_keep_removed(Origins *origins, const JsonNode *limits, const char *key) {
     Arena *arena = origins->arena;
     CellRecord *record = origins_cell(origins, limits->key);
-    RemovedCell cell = {limits->key, .record = *record};
+    RemovedCell cell = {key, .record = *record};
     if (!has_only_floors(arena, record, limits)) {
         cell.limits = compact(arena, limits);
         if (!record->exists)
@@ -339,6 +343,7 @@ void origins_keep_removed(Origins *origins, const JsonNode *limits) {
         ARENA_PUSH(arena, origins->removed, origins->removed_count, cell);
     }
     *record = (CellRecord){0};
+    return cell.limits != NULL;
 }
 
 const char *origins_restore(Origins *origins, const char *key, const JobFacts *job) {
@@ -425,7 +430,7 @@ Bytes with_origins(const Config *config, Bytes text, const NewLimits *cells, siz
     Draft file = draft_new(config->arena, "the new limits", text);
     for (const ThresholdCell *limits = old->cells; limits < old->cells + old->count; limits++) {
         if (limits->node->key && !draft_member(&file, file.root, limits->node->key))
-            origins_keep_removed(&origins, limits->node);
+            origins_keep_removed(&origins, limits->node, limits->node->key);
     }
     for (const NewLimits *cell = cells; cell < cells + count; cell++)
         record_new_limits(&origins, draft_member(&file, file.root, cell->key), cell);

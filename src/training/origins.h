@@ -28,6 +28,9 @@ JobFacts job_facts(const Config *config, const Cell *cell, int64_t nodes);
 /* What both know and disagree on, the nodes aside, as `a` has it: "sequence 8192, TP 8". NULL if there is nothing. */
 const char *job_difference(Arena *arena, const JobFacts *a, const JobFacts *b);
 
+/* Whether they disagree on the work that a token takes: the model or the sequence. */
+bool work_differs(const JobFacts *a, const JobFacts *b);
+
 typedef struct {
     Origin origin;
     bool has_job;  /* it is for the record's job */
@@ -82,8 +85,9 @@ Origins origins_read(const Config *config);
 /* The record of the cell `key`, to read or change; an empty one at first. */
 CellRecord *origins_cell(Origins *origins, const char *key);
 
-/* Keeps the cell `limits` among the removed ones, unless it has only a template's floors, and forgets its record. */
-void origins_keep_removed(Origins *origins, const JsonNode *limits);
+/* Keeps the cell `limits` among the removed ones as `key`, and forgets its record. Returns false, and does not keep it,
+ * if it has only a template's floors. */
+bool origins_keep_removed(Origins *origins, const JsonNode *limits, const char *key);
 
 /* Takes the limits that were last removed under this key for this job back, with their record; NULL if there are none.
  */

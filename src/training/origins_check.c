@@ -1,5 +1,4 @@
 /* Enforced limits that are for another job than the one that would run. */
-#include "training/floors.h"
 #include "training/origins.h"
 
 static const Rule RULE_CALIBRATED_NODES = {
@@ -21,7 +20,7 @@ static const Rule RULE_CALIBRATED_JOB = {
     .why =
         "CVS finds a cell's limits by its key, which does not name the GPU, the model, the trainer, the sequence, TP "
         "or PP. Once one of them changes, the limits fail a good run or pass a slow one. A template's floors are "
-        "reported only where they would come out differently.",
+        "reported only for another model or sequence.",
     .wrong = "\"" ORIGINS_KEY "\": {\"MBS=4,GBS=128,PRECISION=FP8\": \"measured seq=8192\"}, with a sequence of 2048",
     .right = "\"" ORIGINS_KEY "\": {\"MBS=4,GBS=128,PRECISION=FP8\": \"measured seq=2048\"}, with a sequence of 2048",
     .evidence = {{"ROCm/cvs", "e846de8d", "cvs/lib/training/megatron/utils/training_config_loader.py", ONLY_READ}},
@@ -33,13 +32,15 @@ bool limit_depends_on_nodes(const Spec *spec) {
            !(spec->reference && spec->reference->with_more_nodes == spec->metric->with_more_nodes);
 }
 
-static const char *remedy(const Config *config, Origin origin) {
+static void offer_remedy(const Config *config, Finding *finding, Origin origin) {
     const char *nodes = config->nodes ? arena_format(config->arena, "%lld", (long long)config->nodes) : "N";
-    return arena_format(config->arena,
-                        origin == ORIGIN_TEMPLATE
-                            ? "work the floors out anew: cvsconf edit CONFIG --nodes %s"
-                            : "take limits from a run of this job: cvsconf calibrate CONFIG --nodes %s --in-place",
-                        nodes);
+    if (origin == ORIGIN_TEMPLATE)
+        finding_help(finding, "work the floors out anew: cvsconf edit CONFIG --nodes %s", nodes);
+    else
+        finding_help(finding, "take limits from a run of this job: cvsconf calibrate CONFIG --nodes %s --in-place",
+                     nodes);
+    if (origin == ORIGIN_HAND)
+        finding_note(finding, "if you have set them for this job, correct this line");
 }
 
 static void check_nodes(const Config *config, const Job *job, const CellRecord *record) {
@@ -58,7 +59,7 @@ static void check_nodes(const Config *config, const Job *job, const CellRecord *
                          origin.origin == ORIGIN_MEASURED ? "calibrated on" : "set for",
                          nodes_text(arena, origin.nodes), nodes_text(arena, config->nodes), spec->metric->name,
                          too_strict ? "a good run may fail" : "a slow run may pass");
-        finding_help(finding, "%s", remedy(config, origin.origin));
+        offer_remedy(config, finding, origin.origin);
         return;
     }
 }
@@ -70,14 +71,16 @@ static void check_job(const Config *config, const Job *job, const CellRecord *re
     const char *recorded = job_difference(arena, &record->job, &facts);
     for (const Spec *spec = limits->specs; recorded && spec < limits->specs + limits->count; spec++) {
         const LimitOrigin origin = limit_origin(arena, record, spec->node);
+        const Quantity quantity = spec->metric->quantity;
+        const bool follows_work = quantity == QUANTITY_TOKENS_PER_GPU || quantity == QUANTITY_STEP_MS;
         if (spec->kind == KIND_INFO || !origin.has_job ||
-            (origin.origin == ORIGIN_TEMPLATE && !floor_is_stale(config, job, spec)))
+            (origin.origin == ORIGIN_TEMPLATE && !(follows_work && work_differs(&record->job, &facts))))
             continue;
         Finding *finding =
             diag_warning(config->diag, &RULE_CALIBRATED_JOB, json_place(arena, record->node),
                          "these limits were set for %s, but the job has %s; a good run may fail, or a slow one pass",
                          recorded, job_difference(arena, &facts, &record->job));
-        finding_help(finding, "%s", remedy(config, origin.origin));
+        offer_remedy(config, finding, origin.origin);
         return;
     }
 }

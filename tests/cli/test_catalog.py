@@ -97,6 +97,7 @@ class CatalogTest(CliTest):
             for path in template["thresholds"]:
                 cells = json.loads((ROOT / "configs" / path).read_text())
                 self.assertIn("uncalibrated", cells.pop("_comment").lower())
+                self.assertEqual(list(cells.pop("_origins")), config["sweep"]["runs"])
                 self.assertEqual(list(cells), config["sweep"]["runs"])
                 for cell in cells.values():
                     self.check_floors(cell, tokens, 1000 * batch / (tokens * gpus))

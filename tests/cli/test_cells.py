@@ -32,7 +32,7 @@ class CellTest(CliTest):
         return json.loads(self.read(self.config))
 
     def limits(self):
-        return json.loads(self.read(THRESHOLDS))
+        return {key: specs for key, specs in json.loads(self.read(THRESHOLDS)).items() if key != "_origins"}
 
     def contents(self):
         return {name: self.read(name) for name in self.files()}
@@ -101,14 +101,17 @@ class MegatronTest(CellTest):
         self.edit("--add-cell", CELL, "--add-cell", f"{CELL},TP=1,PP=1")
         self.assertEqual(self.contents(), before)
 
-    def test_another_body_replaces_the_cell_and_its_limits(self):
-        self.sweep({CELL: {"training_iterations": "30"}, NEW: {}})
+    def test_another_body_replaces_a_cell_that_has_only_floors(self):
+        self.sweep({CELL: {"training_iterations": "30"}, NEW: {}}, limits={NEW: MEASURED})
+        self.edit("--add-cell", CELL)
         self.assertIn(f"replaced the cell {CELL}", self.edit("--add-cell", f"{CELL},TP=2"))
         self.assertEqual(self.body(CELL), {"training_iterations": "30", "tensor_parallelism": "2"})
-        self.assertEqual(self.limits()[CELL]["training.throughput_per_gpu"]["value"], 100)
-        self.assertEqual(self.limits()[NEW], MEASURED)
         self.assertIn("replaced", self.edit("--add-cell", CELL))
         self.assertEqual(self.body(CELL), {"training_iterations": "30"})
+        self.refuses("--add-cell", f"{NEW},TP=2", saying=f"--remove-cell {NEW}")
+
+    def test_one_key_cannot_get_two_bodies(self):
+        self.refuses("--add-cell", f"{NEW},TP=2", "--add-cell", f"{NEW},TP=4", saying="both TP=2,PP=1 and TP=4,PP=1")
 
     def test_a_cell_that_is_declared_is_made_to_run(self):
         self.sweep({NEW: {"training_iterations": "30"}, CELL: {}}, [CELL])
@@ -163,7 +166,8 @@ class MegatronTest(CellTest):
         self.sweep({CELL: {}}, limits={NEW: MEASURED, THIRD: MEASURED})
         self.edit("--add-cell", NEW)
         self.assert_runs(CELL, NEW)
-        self.assertEqual((self.limits()[NEW], self.limits()[f"_{THIRD}"]), (MEASURED, MEASURED))
+        self.edit("--add-cell", THIRD)
+        self.assertEqual((self.limits()[NEW], self.limits()[THIRD]), (MEASURED, MEASURED))
 
     def test_a_key_that_is_left_over_can_be_removed(self):
         self.sweep({CELL: {}}, [CELL, NEW], {CELL: MEASURED, THIRD: MEASURED})

@@ -83,7 +83,7 @@ class CopyTest(CliTest):
         cells = ["MBS=4,GBS=128,PRECISION=FP8", "MBS=4,GBS=128,PRECISION=BF16"]
         self.assertEqual((config["gpu_name"], config["threshold_json"]), ("MI325X", MI325X))
         self.assertEqual((config["sweep"]["runs"], list(config["sweep"]["combinations"])), (cells, cells))
-        self.assertEqual(list(thresholds), ["_comment", *cells])
+        self.assertEqual(list(thresholds), ["_comment", *cells, "_origins"])
 
     def test_set_keeps_the_type_and_every_other_byte(self):
         changes = ["container.image=a:1", "smoke.iters=12", "enforce_thresholds=false", "train_params.model_size=70"]

@@ -249,7 +249,7 @@ class GpuTest(EditTest):
     def test_old_file_is_kept_and_used_again(self):
         path = self.megatron()
         before = self.state()
-        self.assertIn("still those for MI325X", self.cvsconf("edit", path, "--gpu", "MI300X").stdout)
+        self.assertIn("for another job: MI325X, not MI300X", self.cvsconf("edit", path, "--gpu", "MI300X").stdout)
         self.assertEqual(self.load(path)["threshold_json"], "mi300x_threshold.json")
         self.cvsconf("validate", path)
         self.replace("mi300x_threshold.json", "100", "90")

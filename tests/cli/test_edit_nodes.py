@@ -48,6 +48,8 @@ class NodesTest(EditTest):
         blocked = [self.torchtitan(into=f"site/{name}", data_parallel_shard_degree="8") for name in "ab"]
         for words in (*blocked, "the other 1 of the 3 configs", "move the rest out of the folder"):
             self.refused_whole("site", "--nodes", 3, saying=words)
+        lines = self.cvsconf("edit", "site", "--nodes", 3, status=2).stderr.splitlines()
+        self.assertEqual([line.split(": ")[0] for line in lines], [*blocked, "cvsconf"])
         for path in blocked:
             (self.folder / path).unlink()
         self.resize("site", 3)
@@ -66,7 +68,7 @@ class NodesTest(EditTest):
     def test_calibrated_limits_from_8_to_16_and_back(self):
         path = self.megatron({key(256): {}}, {**step_time(4000), TOKENS: {"kind": "min", "value": 700}})
         self.save(THRESHOLDS, {"_calibration": CALIBRATION, **self.load(THRESHOLDS)})
-        self.assertIn("calibrate again", self.resize(path, 16))
+        self.assertIn("is an estimate", self.resize(path, 16))
         self.assertEqual((self.limit(256), self.limit(256, TOKENS)), (2000, 700))
         self.assertNotIn("calibrated-nodes", [finding["rule"] for finding in self.findings(path, "--nodes", 16)])
         self.assertIn("nothing to change", self.resize(path, 16))
@@ -78,32 +80,16 @@ class NodesTest(EditTest):
         self.save(THRESHOLDS, {"_calibration": CALIBRATION, **self.load(THRESHOLDS)})
         self.refused_whole(path, "--nodes", 2, saying="cannot be rescaled")
 
-    def test_a_guess_at_the_old_nodes_is_made_once(self):
-        path = self.megatron({key(128): {}}, step_time(4000))
-        self.resize(path, 16)
-        self.assertEqual((self.limit(256), self.load(THRESHOLDS)["_calibration"]), (4000, "Rescaled to 16 nodes."))
-        self.assertIn("nothing to change", self.resize(path, 16))
-        self.resize(path, 8)
-        self.assertEqual((self.limit(256), self.load(THRESHOLDS)["_calibration"]), (8000, "Rescaled to 8 nodes."))
-
-    def test_limit_for_one_gpu_shows_the_old_nodes(self):
-        # On 64 GPUs, 128 sequences of 8192 tokens take 4096 ms at 4000 tokens a second.
-        limits = {**step_time(4096), TOKENS: {"kind": "min", "value": 4000}}
-        path = self.megatron(limits=limits, sequence_length="8192")
-        self.resize(path, 16)
-        self.assertEqual(self.limit(256), 4096)
-        self.resize(path, 8)
-        self.assertEqual((self.limit(256), self.limit(256, TOKENS)), (8192, 4000))
-
-    def test_moved_batch_shows_the_old_nodes(self):
-        path = self.megatron(limits=step_time(4000))
-        self.assertIn("raised the batch", self.resize(path, 16))
-        self.assertEqual(self.limit(256), 4000)
-
-    def test_limit_is_kept_if_nothing_shows_the_old_nodes(self):
-        path = self.megatron(limits=step_time(4000))
-        self.assertIn("nothing shows how many it was set for", self.resize(path, 4))
-        self.assertEqual(self.limit(128), 4000)
+    def test_a_body_that_repeats_the_batch_follows_it(self):
+        for make, old, new in (
+            (self.megatron, "128", "144"),
+            (self.megatron, 128, 144),
+            (self.torchtitan, "128", "144"),
+        ):
+            path = make({CELL: {"global_batch_size": old}})
+            self.cvsconf("edit", path, "--nodes", 3)
+            self.assertEqual(self.load(path)["sweep"]["combinations"][key(144)]["global_batch_size"], new)
+            self.assertNotIn("sweep-body", [finding["rule"] for finding in self.findings(path, "--nodes", 3)])
 
     def test_single_config_is_left_alone(self):
         path = self.fixture()

@@ -113,4 +113,6 @@ class Files(Site):
         del limits[CELLS[0]]
         (self.folder / "faulty_single.json").unlink()  # else the threshold file is shared, and stays as it is
         self.cvsconf("edit", CONFIGS[0], "--remove-cell", CELLS[0])
-        self.assertEqual(json.loads(self.read(CALIBRATED)), limits)
+        after = json.loads(self.read(CALIBRATED))
+        del limits["_calibration"], after["_origins"]
+        self.assertEqual(after, limits)

@@ -65,7 +65,7 @@ class TemplatesTest(EditTest):
         self.assertEqual(self.load(self.limits)[key(128)]["training.tokens_per_sec"]["value"], 2345)
         self.cvsconf("validate", "--strict", path, "--nodes", 2)
         self.cvsconf("edit", path, "--remove-cell", "default")
-        self.assertEqual(list(self.load(self.limits)), ["_comment", key(256)])
+        self.assertEqual(list(self.load(self.limits)), ["_comment", key(256), "_origins"])
         self.cvsconf("validate", "--strict", path, "--nodes", 2)
 
     def test_nodes_move_the_default_cells_batch_and_limits(self):

@@ -172,6 +172,8 @@ static const Map *members_by_key(Arena *arena, const Value *object) {
 static int64_t fixed_size(const Layout *layout, size_t axis) {
     if (!layout->preset || !sizes_make(&layout->ici, layout->gpus_per_node) || layout->dcn.sizes[axis] == FILL)
         return 0;
+    if (!layout->ici.sizes[axis]) /* the mesh lacks the axis */
+        return 1;
     return saturating_product(size_in(&layout->ici, axis, layout->gpus_per_node), layout->dcn.sizes[axis]);
 }
 

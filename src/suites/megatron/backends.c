@@ -10,6 +10,9 @@ static void resolve_for_either(const Config *config, Job *job, MegatronJob *own)
     MegatronJob other_own = *own;
     resolve_for_megatron_lm(config, job, own);
     resolve_for_primus(config, &other, &other_own);
+    /* Only Primus can train a model that Megatron-LM's scripts lack, so its work is known all the same. */
+    if (!job->model && other.model && !other_own.shape_is_partial && other.sequence)
+        job->flops_per_token = flops_per_token(other.model, other.sequence);
     job->model = job->model == other.model ? job->model : NULL;
     job->micro_batch = agreed(job->micro_batch, other.micro_batch);
     job->global_batch = agreed(job->global_batch, other.global_batch);
@@ -30,8 +33,8 @@ static void resolve_for_either(const Config *config, Job *job, MegatronJob *own)
 }
 
 static void resolve_costs(const Config *config, Job *job, const MegatronJob *own) {
-    job->flops_per_token =
-        job->model && !own->shape_is_partial && job->sequence ? flops_per_token(job->model, job->sequence) : 0;
+    if (job->model && !own->shape_is_partial && job->sequence)
+        job->flops_per_token = flops_per_token(job->model, job->sequence);
     if (own->backend == BACKEND_UNKNOWN)
         return;
     job->peak_tflops = config->gpu && job->precision ? config->gpu->peak_tflops[job->precision->width] : 0;
