@@ -45,34 +45,37 @@ static bool has_tflops_floor(const Config *config, const JsonNode *limits) {
 /* On some number of nodes that the job runs on. */
 static bool is_step_time_floor(const Config *config, const Job *job, double limit) {
     const int64_t gpus = job_gpus(config, job, 1);
-    const double on_one = gpus && limit > 0 ? tflops_for_step_time(job, gpus, 1) / FLOOR_TFLOPS : 0;
-    for (int64_t nodes = 1; nodes <= LIMIT_NODES && on_one * STEP_TIME_ROUNDING >= limit * (double)nodes; nodes++) {
-        if (on_one <= limit * (double)nodes * (1 + 1e-9))
-            return limit > 0 && (nodes == 1 || config->distributed) &&
-                   !(job_is_placeable(job, &config->hardware) && job_remainders(job, &config->hardware, nodes));
-    }
-    return false;
+    const double on_one = gpus > 0 && limit > 0 ? tflops_for_step_time(job, gpus, 1) / FLOOR_TFLOPS : 0;
+    if (on_one <= 0 || on_one / limit > LIMIT_NODES)
+        return false;
+    const int64_t nodes = (int64_t)(on_one / limit * STEP_TIME_ROUNDING);
+    return nodes > 0 && on_one <= limit * (double)nodes * (1 + 1e-9) && (nodes == 1 || config->distributed) &&
+           !(job_is_placeable(job, &config->hardware) && job_has_batch(job) &&
+             job_remainders(job, &config->hardware, nodes));
 }
 
-/* Before the record, a floor stayed that of the template's sequence when the config was given another. */
-static bool is_speed_floor(const Config *config, const Job *own, const JsonNode *spec, Quantity quantity) {
-    static const int64_t sequences[] = {0, 4096, 8192};
-    for (size_t i = 0; own && quantity != QUANTITY_STEP_MS && i < COUNT_OF(OTHER_TOKEN_FLOORS); i++) {
-        if (value_is(own->from.model, OTHER_TOKEN_FLOORS[i].model) &&
-            plain_limit(spec, "min") == OTHER_TOKEN_FLOORS[i].tokens)
+static bool is_token_floor(const Config *config, const Job *job, double limit) {
+    for (size_t i = 0; i < COUNT_OF(OTHER_TOKEN_FLOORS); i++) {
+        if (value_is(job->from.model, OTHER_TOKEN_FLOORS[i].model) && limit == OTHER_TOKEN_FLOORS[i].tokens)
             return true;
     }
-    for (size_t i = 0; own && i < (own->model ? COUNT_OF(sequences) : 1); i++) {
+    return job->flops_per_token > 0 && limit == token_floor(config->suite, job->flops_per_token);
+}
+
+/* When a config got another sequence, 1.0.0 and 1.1.0 left the template's in the work for a token, in the tokens of a
+ * step, or in both. */
+static bool is_speed_floor(const Config *config, const Job *own, const JsonNode *spec, Quantity quantity) {
+    const int64_t sequences[] = {own->sequence, 4096, 8192};
+    for (size_t i = 0; i < COUNT_OF(sequences); i++) {
         Job job = *own;
-        if (sequences[i]) {
-            job.sequence = sequences[i];
-            job.flops_per_token = flops_per_token(job.model, job.sequence);
-        }
-        if (job.flops_per_token > 0 &&
-            (quantity == QUANTITY_STEP_MS
-                 ? has_tflops_floor(config, spec->parent) && is_step_time_floor(config, &job, plain_limit(spec, "max"))
-                 : plain_limit(spec, "min") == token_floor(config->suite, job.flops_per_token)))
+        job.flops_per_token = i && job.model ? flops_per_token(job.model, sequences[i]) : job.flops_per_token;
+        if (quantity != QUANTITY_STEP_MS && is_token_floor(config, &job, plain_limit(spec, "min")))
             return true;
+        for (size_t k = 0; quantity == QUANTITY_STEP_MS && k < COUNT_OF(sequences); k++) {
+            job.sequence = sequences[k];
+            if (has_tflops_floor(config, spec->parent) && is_step_time_floor(config, &job, plain_limit(spec, "max")))
+                return true;
+        }
     }
     return false;
 }
@@ -91,5 +94,5 @@ bool is_floor(const Config *config, const Cell *cell, const JsonNode *spec) {
                                              config->arena, "a floor", (Bytes){floor->spec, strlen(floor->spec)}));
     const Quantity quantity = metric_named(config->suite->metrics, floor->metric)->quantity;
     return quantity == QUANTITY_TFLOPS ? plain_limit(spec, "min") == FLOOR_TFLOPS
-                                       : is_speed_floor(config, cell->job, spec, quantity);
+                                       : cell->job && is_speed_floor(config, cell->job, spec, quantity);
 }

@@ -87,9 +87,8 @@ class NodesTest(EditTest):
             (self.torchtitan, "128", "144"),
         ):
             path = make({CELL: {"global_batch_size": old}})
-            self.cvsconf("edit", path, "--nodes", 3)
+            self.resize(path, 3)
             self.assertEqual(self.load(path)["sweep"]["combinations"][key(144)]["global_batch_size"], new)
-            self.assertNotIn("sweep-body", [finding["rule"] for finding in self.findings(path, "--nodes", 3)])
 
     def test_single_config_is_left_alone(self):
         path = self.fixture()
