@@ -32,7 +32,7 @@ static const PlannedCell *owner_of_limits(const CellPlan *plan, const char *key)
 
 /* Under `key`, which is how its cell would be added again. */
 static void keep_removed(const ConfigDraft *draft, const JsonNode *entry, const char *key, const char *why) {
-    if (origins_keep_removed(draft->origins, entry, key))
+    if (origins_keep_removed(draft->origins, entry, key, job_facts_by_key(draft->before, entry->key)))
         text_line(draft->changes, "kept the limits of %s in " ORIGINS_KEY ", for when it is added again%s", key, why);
     else if (why[0])
         text_line(draft->changes, "dropped the floors of %s%s", key, why);
@@ -79,8 +79,7 @@ static void match_entry(LimitsChange *change, const JsonNode *entry) {
 
 static JobFacts facts_for(LimitsChange *change, const char *key) {
     change->config = change->config ? change->config : config_draft_load(change->draft, 0);
-    const Cell *cell = map_get(&change->config->sweep->by_key, key);
-    return cell ? job_facts(change->config, cell, 0) : (JobFacts){0};
+    return job_facts_by_key(change->config, key);
 }
 
 /* Whether the limits that the file has for an added cell stay. It fails the work where they would be lost. */
@@ -135,7 +134,7 @@ static void give_limits(LimitsChange *change, const PlannedCell *cell) {
     *map_slot(draft->arena, &change->settled, key) = (void *)cell;
     const JobFacts job = facts_for(change, key);
     if (entry)
-        origins_keep_removed(draft->origins, entry, key);
+        origins_keep_removed(draft->origins, entry, key, job_facts_by_key(draft->before, entry->key));
     const char *json = origins_restore(draft->origins, key, &job);
     if (json)
         text_line(draft->changes, "gave %s the limits that it had when it was removed", key);

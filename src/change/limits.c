@@ -37,11 +37,6 @@ void limits_begin(ConfigDraft *draft) {
         draft->before = config_draft_load_with_limits(draft, draft_text(&draft->config));
 }
 
-static JobFacts facts_of(const Config *config, const char *key) {
-    const Cell *cell = map_get(&config->sweep->by_key, key);
-    return cell ? job_facts(config, cell, 0) : (JobFacts){0};
-}
-
 /* An older record lacks most of the job. Its limits were in use for the config as it was, so they are for that. */
 static void complete_job(JobFacts *recorded, const JobFacts *job) {
     for (size_t i = 0; i < FACT_COUNT; i++)
@@ -62,7 +57,7 @@ void limits_read_origins(ConfigDraft *draft) {
     for (size_t i = 0; i < before->thresholds->count; i++) {
         const char *key = before->thresholds->cells[i].node->key;
         JobFacts *recorded = &origins_cell(draft->origins, key)->job;
-        const JobFacts job = facts_of(before, key);
+        const JobFacts job = job_facts_by_key(before, key);
         if (!draft->took_other_thresholds)
             complete_job(recorded, &job);
         nodes_agree &= !recorded->nodes || !draft->recorded_nodes || recorded->nodes == draft->recorded_nodes;
@@ -155,7 +150,8 @@ static void rescale(Settling *settling, const Spec *spec, double factor, int64_t
 static void fit_to_nodes(Settling *settling, const SettledCell *cell, const Spec *spec) {
     LimitOrigin *origin = &cell->origins[spec->node->index];
     if (!origin->nodes && settling->from_nodes) {
-        *origin = (LimitOrigin){origin->origin, true, settling->from_nodes, origin->batch};
+        origin->has_job = true;
+        origin->nodes = settling->from_nodes;
         settling->used_from_nodes = settling->record_changes = true;
     }
     if (!limit_depends_on_nodes(spec)) {
@@ -176,7 +172,7 @@ static void fit_to_nodes(Settling *settling, const SettledCell *cell, const Spec
         rescale(settling, spec, factor, origin->nodes);
     if (factor > 0)
         *origin = (LimitOrigin){magnitude(factor - 1) > NOISE ? ORIGIN_RESCALED : origin->origin, true,
-                                .nodes = settling->nodes};
+                                .nodes = settling->nodes, .outdated = origin->outdated};
 }
 
 /* Whether the cell has a limit that is no floor, with a recorded job or without one. */
@@ -219,12 +215,8 @@ static void settle_cell(Settling *settling, SettledCell *cell) {
     }
     if (job_changes)
         name_other_job(settling, cell);
-    const bool has_job = has_own_limit(cell, true);
-    if (cell->job && !has_job && (all_anew || !record->exists)) {
-        const int64_t nodes = record->job.nodes;
-        record->job = cell->new_job;
-        record->job.nodes = nodes;
-    }
+    if (cell->job && !has_own_limit(cell, true) && (all_anew || !is_stale || !record->exists))
+        memcpy(record->job.of, cell->new_job.of, sizeof record->job.of);
     const int64_t nodes = settling->nodes ? settling->nodes : record->job.nodes;
     settling->record_changes |=
         record->exists && (job_changes || (record->node && (all_anew || nodes != record->job.nodes)));
@@ -256,8 +248,8 @@ static SettledCell open_cell(const Settling *settling, const ThresholdCell *limi
                         key,
                         declared ? declared->job : NULL,
                         origins_cell(draft->origins, key),
-                        facts_of(draft->before, moved ? moved->old_key : key),
-                        facts_of(settling->config, key),
+                        job_facts_by_key(draft->before, moved ? moved->old_key : key),
+                        job_facts_by_key(settling->config, key),
                         moved ? moved->old_batch : 0,
                         .origins = arena_array(draft->arena, limits->node->count, sizeof(LimitOrigin))};
     JSON_EACH (spec, limits->node->type == CVSCONF_OBJECT ? limits->node : NULL)

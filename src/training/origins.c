@@ -59,6 +59,11 @@ JobFacts job_facts(const Config *config, const Cell *cell, int64_t nodes) {
         nodes};
 }
 
+JobFacts job_facts_by_key(const Config *config, const char *key) {
+    const Cell *cell = map_get(&config->sweep->by_key, key);
+    return cell ? job_facts(config, cell, 0) : (JobFacts){0};
+}
+
 static bool facts_differ(const JobFacts *a, const JobFacts *b, size_t fact) {
     return a->of[fact] && b->of[fact] && !str_equal_any_case(a->of[fact], b->of[fact]);
 }
@@ -107,8 +112,8 @@ LimitOrigin limit_origin(Arena *arena, const CellRecord *record, const JsonNode 
 /* A limit without a mark is by hand, for the cell's job, so such a one needs none. */
 void record_mark(Arena *arena, CellRecord *record, const JsonNode *spec, LimitOrigin origin) {
     record->exists |= origin.has_job || origin.batch;
-    const bool is_usual =
-        origin.origin == ORIGIN_HAND && origin.has_job && origin.nodes == record->job.nodes && !origin.batch;
+    const bool is_usual = origin.origin == ORIGIN_HAND && origin.has_job && origin.nodes == record->job.nodes &&
+                          !origin.batch && !origin.outdated;
     if (!json_is_comment(spec) && !is_usual && record->mark_count < MAX_MARKS)
         ARENA_PUSH(arena, record->marks, record->mark_count, ((LimitMark){checksum_of(arena, spec), origin}));
 }
@@ -124,11 +129,13 @@ static int64_t nodes_in(Arena *arena, const char *text) {
     return nodes <= LIMIT_NODES ? nodes : 0;
 }
 
-/* A mark is the origin's letter, the checksum, "@NODES" unless they are the job's, and "/BATCH" if that has moved. */
+/* A mark is the origin's letter, the checksum, "@NODES" unless they are the job's, "/BATCH" if that has moved, and "!"
+ * if it is outdated. */
 static void read_marks(Arena *arena, CellRecord *record, char *list) {
     for (char *word; (word = str_split(&list, ',')) && record->mark_count < MAX_MARKS;) {
         const char *nodes = strchr(word, '@'), *batch = strchr(word, '/');
         LimitOrigin origin = {ORIGIN_HAND, word[0] != NO_JOB, .batch = batch ? count_in(arena, batch + 1) : 0};
+        origin.outdated = strchr(word, '!');
         origin.nodes = nodes ? nodes_in(arena, nodes + 1) : origin.has_job ? record->job.nodes : 0;
         for (size_t i = 0; i < COUNT_OF(ORIGIN_NAMES); i++)
             origin.origin = word[0] == ORIGIN_NAMES[i][0] ? (Origin)i : origin.origin;
@@ -142,7 +149,8 @@ static void read_marks(Arena *arena, CellRecord *record, char *list) {
 static CellRecord read_line(Arena *arena, const JsonNode *line) {
     CellRecord record = {.node = line};
     char *marks = NULL;
-    for (char *rest = arena_string(arena, line->text), *word; (word = str_split(&rest, ' '));) {
+    for (char *rest = arena_string(arena, json_string(line) ? line->text : ""), *word;
+         (word = str_split(&rest, ' '));) {
         const char *key = str_split(&word, '=');
         if (!word)
             continue;
@@ -166,6 +174,15 @@ static CellRecord read_line(Arena *arena, const JsonNode *line) {
     return record;
 }
 
+static void add_job(Text *line, const JobFacts *job) {
+    if (job->nodes)
+        text_printf(line, " nodes=%lld", (long long)job->nodes);
+    for (size_t i = 0; i < FACT_COUNT; i++) {
+        if (job->of[i])
+            text_printf(line, " %s=%s", FACTS[i].key, job->of[i]);
+    }
+}
+
 /* The first word is for people: it names the origin that says most of the cell. */
 static const char *line_of(Arena *arena, const CellRecord *record) {
     Origin summary = ORIGIN_HAND;
@@ -179,12 +196,7 @@ static const char *line_of(Arena *arena, const CellRecord *record) {
         text_printf(&line, " runs=%lld margin=%g%%", (long long)record->runs, record->margin_pct);
     if (record->unseen_nodes)
         text_printf(&line, " unseen=%lld", (long long)record->unseen_nodes);
-    if (record->job.nodes)
-        text_printf(&line, " nodes=%lld", (long long)record->job.nodes);
-    for (size_t i = 0; i < FACT_COUNT; i++) {
-        if (record->job.of[i])
-            text_printf(&line, " %s=%s", FACTS[i].key, record->job.of[i]);
-    }
+    add_job(&line, &record->job);
     for (size_t i = 0; i < record->mark_count; i++) {
         const LimitOrigin origin = record->marks[i].origin;
         text_printf(&line, "%s%c%s", i ? "," : " limits=", origin.has_job ? origin_name(origin.origin)[0] : NO_JOB,
@@ -193,6 +205,7 @@ static const char *line_of(Arena *arena, const CellRecord *record) {
             text_printf(&line, "@%lld", (long long)origin.nodes);
         if (origin.batch)
             text_printf(&line, "/%lld", (long long)origin.batch);
+        text_add(&line, origin.outdated ? "!" : "");
     }
     text_add(&line, "\"");
     return text_string(&line);
@@ -311,12 +324,12 @@ Origins origins_read(const Config *config) {
                 cell_record(config, &(Cell){.limits = limits, .job = declared ? declared->job : NULL});
     }
     JSON_EACH (item, json_get(record, REMOVED_KEY)) {
-        const JsonNode *line = json_get(item, "record"), *limits = json_get(item, "limits");
+        const JsonNode *limits = json_get(item, "limits");
         const char *key = json_string(json_get(item, "cell"));
         if (key && json_is(limits, CVSCONF_OBJECT))
             ARENA_PUSH(arena, origins.removed, origins.removed_count,
-                       ((RemovedCell){key, compact(arena, limits),
-                                      json_string(line) ? read_line(arena, line) : (CellRecord){0}}));
+                       ((RemovedCell){key, compact(arena, limits), read_line(arena, json_get(item, "record")),
+                                      read_line(arena, json_get(item, "last_job")).job}));
     }
     return origins;
 }
@@ -330,10 +343,10 @@ bool has_only_floors(Arena *arena, const CellRecord *record, const JsonNode *lim
 }
 
 /* Limits without a record get one, so that they come back only to the job that they left. */
-bool origins_keep_removed(Origins *origins, const JsonNode *limits, const char *key) {
+bool origins_keep_removed(Origins *origins, const JsonNode *limits, const char *key, JobFacts last_job) {
     Arena *arena = origins->arena;
     CellRecord *record = origins_cell(origins, limits->key);
-    RemovedCell cell = {key, .record = *record};
+    RemovedCell cell = {key, .record = *record, .last_job = last_job};
     if (!has_only_floors(arena, record, limits)) {
         cell.limits = compact(arena, limits);
         if (!record->exists)
@@ -346,16 +359,33 @@ bool origins_keep_removed(Origins *origins, const JsonNode *limits, const char *
     return cell.limits != NULL;
 }
 
+static bool has_last_job(Arena *arena, const RemovedCell *cell) {
+    return job_difference(arena, &cell->record.job, &cell->last_job);
+}
+
 const char *origins_restore(Origins *origins, const char *key, const JobFacts *job) {
     for (size_t i = origins->removed_count; i-- > 0;) {
         const RemovedCell cell = origins->removed[i];
-        if (!str_equal(cell.key, key) || job_difference(origins->arena, &cell.record.job, job))
+        if (!str_equal(cell.key, key) ||
+            (job_difference(origins->arena, &cell.record.job, job) &&
+             (!has_last_job(origins->arena, &cell) || job_difference(origins->arena, &cell.last_job, job))))
             continue;
         memmove(&origins->removed[i], &origins->removed[i + 1], (--origins->removed_count - i) * sizeof cell);
         *origins_cell(origins, key) = cell.record;
         return cell.limits;
     }
     return NULL;
+}
+
+static void add_removed(Text *json, const RemovedCell *cell) {
+    Arena *arena = json->arena;
+    text_printf(json, "{\"cell\": %s, \"record\": %s", json_quoted(arena, cell->key), line_of(arena, &cell->record));
+    if (has_last_job(arena, cell)) {
+        Text job = text_new(arena);
+        add_job(&job, &cell->last_job);
+        text_printf(json, ", \"last_job\": \"%s\"", text_string(&job) + 1);
+    }
+    text_printf(json, ", \"limits\": %s}", cell->limits);
 }
 
 /* Each cell has one line, whatever the layout of the limits. NULL if there is nothing to record. */
@@ -374,9 +404,8 @@ static const char *record_json(const Origins *origins, const JsonNode *root) {
     for (size_t i = 0; i < origins->removed_count; i++) {
         if (i == 0)
             text_printf(&json, "%s%s\"" REMOVED_KEY "\"%s", json.size ? "," : "{", inner, spacing.colon);
-        const RemovedCell *cell = &origins->removed[i];
-        text_printf(&json, "%s%s%s{\"cell\": %s, \"record\": %s, \"limits\": %s}", i ? "," : "[", inner, indent,
-                    json_quoted(arena, cell->key), line_of(arena, &cell->record), cell->limits);
+        text_printf(&json, "%s%s%s", i ? "," : "[", inner, indent);
+        add_removed(&json, &origins->removed[i]);
     }
     if (origins->removed_count)
         text_printf(&json, "%s]", inner);
@@ -414,12 +443,10 @@ static void record_new_limits(Origins *origins, const JsonNode *limits, const Ne
     record->mark_count = 0;
     JSON_EACH (spec, limits) {
         LimitOrigin origin = {cell->origin, true, .nodes = record->job.nodes};
-        if (cell->kept && str_listed(spec->key, cell->kept))
+        if (cell->kept && str_listed(spec->key, cell->kept)) {
             origin = limit_origin(arena, &old, spec);
-        /* A cell has one job, so a limit that is kept from another job, or from unknown nodes, is left with none. */
-        if (cell->kept && str_listed(spec->key, cell->kept) && origin.origin != ORIGIN_TEMPLATE &&
-            (!same_job || !origin.nodes))
-            origin = (LimitOrigin){ORIGIN_HAND, .batch = origin.batch};
+            origin.outdated |= !same_job && origin.has_job && origin.origin != ORIGIN_TEMPLATE;
+        }
         record_mark(arena, record, spec, origin);
     }
 }
@@ -430,7 +457,8 @@ Bytes with_origins(const Config *config, Bytes text, const NewLimits *cells, siz
     Draft file = draft_new(config->arena, "the new limits", text);
     for (const ThresholdCell *limits = old->cells; limits < old->cells + old->count; limits++) {
         if (limits->node->key && !draft_member(&file, file.root, limits->node->key))
-            origins_keep_removed(&origins, limits->node, limits->node->key);
+            origins_keep_removed(&origins, limits->node, limits->node->key,
+                                 job_facts_by_key(config, limits->node->key));
     }
     for (const NewLimits *cell = cells; cell < cells + count; cell++)
         record_new_limits(&origins, draft_member(&file, file.root, cell->key), cell);

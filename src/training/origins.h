@@ -25,6 +25,9 @@ typedef struct {
 /* Of the config's cell on so many nodes. */
 JobFacts job_facts(const Config *config, const Cell *cell, int64_t nodes);
 
+/* Of the cell with that key, on unknown nodes. Nothing is known if the sweep lacks it. */
+JobFacts job_facts_by_key(const Config *config, const char *key);
+
 /* What both know and disagree on, the nodes aside, as `a` has it: "sequence 8192, TP 8". NULL if there is nothing. */
 const char *job_difference(Arena *arena, const JobFacts *a, const JobFacts *b);
 
@@ -36,6 +39,7 @@ typedef struct {
     bool has_job;  /* it is for the record's job */
     int64_t nodes; /* that it is for; 0 if unknown */
     int64_t batch; /* the global batch that it is for, if the cell's has moved since; else 0 */
+    bool outdated; /* it is left from an earlier job of the cell than the record's */
 } LimitOrigin;
 
 /* One limit as cvsconf wrote it. */
@@ -69,6 +73,7 @@ typedef struct {
     const char *key;
     const char *limits; /* as JSON */
     CellRecord record;
+    JobFacts last_job; /* that the cell had by then, which need not be the record's */
 } RemovedCell;
 
 /* A whole file's record, while it is being changed. */
@@ -87,7 +92,7 @@ CellRecord *origins_cell(Origins *origins, const char *key);
 
 /* Keeps the cell `limits` among the removed ones as `key`, and forgets its record. Returns false, and does not keep it,
  * if it has only a template's floors. */
-bool origins_keep_removed(Origins *origins, const JsonNode *limits, const char *key);
+bool origins_keep_removed(Origins *origins, const JsonNode *limits, const char *key, JobFacts last_job);
 
 /* Takes the limits that were last removed under this key for this job back, with their record; NULL if there are none.
  */

@@ -85,16 +85,30 @@ static void check_job(const Config *config, const Job *job, const CellRecord *re
     }
 }
 
+static void check_outdated(const Config *config, const Job *job, const CellRecord *record) {
+    const ThresholdCell *limits = job->cell->limits;
+    for (size_t i = 0; strchr(record->node->text, '!') && i < limits->count; i++) {
+        const Spec *spec = &limits->specs[i];
+        if (spec->kind != KIND_INFO && limit_origin(config->arena, record, spec->node).outdated)
+            finding_help(diag_warning(config->diag, &RULE_CALIBRATED_JOB, json_place(config->arena, spec->node),
+                                      "this limit was set for an earlier job, and calibrate had no figure for it; a "
+                                      "good run may fail, or a slow one pass"),
+                         "set it for this job or delete it; if it still holds, delete its ! in " ORIGINS_KEY);
+    }
+}
+
 static void check_origins(const Config *config) {
     const Thresholds *thresholds = config->thresholds;
     if (!is_on(config->common->enforce_thresholds) || (!thresholds->has_record && !thresholds->sentence))
         return;
     for (const Job *job = config->jobs; job < config->jobs + config->job_count && job->cell; job++) {
         const CellRecord record = cell_record(config, job->cell);
-        if (record.node && config->nodes)
+        if (!record.node)
+            continue;
+        if (config->nodes)
             check_nodes(config, job, &record);
-        if (record.node)
-            check_job(config, job, &record);
+        check_job(config, job, &record);
+        check_outdated(config, job, &record);
     }
 }
 

@@ -44,6 +44,26 @@ REFUSED = [
 
 
 class SetTest(CliTest):
+    def test_the_members_of_an_object_take_their_types(self):
+        path = self.fixture()
+        for setting, expected in (
+            ('container.env={"A": 1, "B": true}', {"A": "1", "B": "true"}),
+            ('container.runtime={"args": {"group_add": [44]}}', {"args": {"group_add": ["44"]}}),
+            ('container.runtime.args.group_add=[44, "video"]', ["44", "video"]),
+            ('smoke={"enabled": "false", "micro_batch_size": 1}', {"enabled": False, "micro_batch_size": "1"}),
+        ):
+            self.cvsconf("edit", path, "--set", setting)
+            value = json.loads(self.read(path))
+            for key in setting.partition("=")[0].split("."):
+                value = value[key]
+            self.assertEqual(value, expected)
+        for setting, fault in (
+            ('container.env={"A": [1]}', '"A" must be a string'),
+            ('container.env={"A": 1, "A": 2}', "twice"),
+            ('container={"imag": "a"}', '"image"'),
+        ):
+            self.refused("edit", path, "--set", setting, saying=fault)
+
     def test_a_value_lands_with_the_type_of_its_field(self):
         for template, assignment, keys, expected in ACCEPTED:
             with self.subTest(assignment):
