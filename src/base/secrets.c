@@ -196,23 +196,33 @@ static bool has_digits(const char *at, size_t count, int base, uint32_t *point) 
     return true;
 }
 
+/* The length of an escape of one byte, as a URL or a shell has them; or 0. */
+static size_t decode_byte(const char *at, uint32_t *byte) {
+    if (*at == '%' && has_digits(at + 1, 2, 16, byte))
+        return *byte == '%' && has_digits(at + 3, 2, 16, byte) ? 5 : 3;
+    return *at == '\\' && ((at[1] == 'x' && has_digits(at + 2, 2, 16, byte)) || has_digits(at + 1, 3, 8, byte)) ? 4 : 0;
+}
+
 /* The length of the character at `at`, which may be escaped as in JSON, a shell or a URL. */
 static size_t decode(const char *at, uint32_t *point) {
     *point = (unsigned char)*at;
-    if (*at == '%' && has_digits(at + 1, 2, 16, point))
-        return 3;
-    if (*at != '\\') {
-        const size_t length = *point < 0x80 ? 1 : utf8_decode(at, point);
-        return length ? length : 1;
+    size_t length = *point >= 0x80 ? utf8_decode(at, point) : decode_byte(at, point);
+    if (length && (*at == '%' || *at == '\\') && *point >= 0xC0) {
+        char bytes[5] = {(char)*point};
+        uint32_t byte;
+        for (size_t i = 1, more; i < 4 && (more = decode_byte(at + length, &byte)) && utf8_continues((char)byte); i++) {
+            bytes[i] = (char)byte;
+            length += more;
+        }
+        utf8_decode(bytes, point);
     }
-    if (at[1] == 'u' && has_digits(at + 2, 4, 16, point))
-        return 6;
-    if ((at[1] == 'x' && has_digits(at + 2, 2, 16, point)) || has_digits(at + 1, 3, 8, point))
-        return 4;
-    if (!is_one_of(at[1], "nrt"))
-        return 1;
+    length += length == 0;
+    if (*point == '\\' && at[length] == 'u' && has_digits(at + length + 1, 4, 16, point))
+        return length + 5;
+    if (*point != '\\' || !is_one_of(at[length], "nrt"))
+        return length;
     *point = '\n';
-    return 2;
+    return length + 1;
 }
 
 /* Takes the next unit; 0 at the end. A backslash is none, and each run of quotes and spaces is one GAP. */

@@ -1,5 +1,6 @@
 #include "render/show.h"
 
+#include "base/secrets.h"
 #include "base/str.h"
 #include "container/container.h"
 #include "training/job_plan.h"
@@ -79,11 +80,14 @@ void show_text(const Config *config, Text *out) {
         jobs_write_text(config, &(PlanParts){0}, out);
     plan_section(out, config->nodes ? "Container" : "Container (N is the number of nodes)");
     char *rest = arena_format(out->arena, "  %s", container_command(out->arena, config, " \\\n    "));
+    const bool has_secrets = strstr(secrets_masked_string(out->arena, rest, IN_MESSAGE), "***");
     while (rest) {
         const char *line = str_split(&rest, '\n');
         text_repeat(out, ' ', strspn(line, " "));
         text_command(out, "", line + strspn(line, " "));
     }
+    if (has_secrets)
+        text_line(out, "  Asterisks stand for secrets, which --reveal prints.");
     plan_section(out, "To run on the cluster");
     text_command(out, "  ", run_command(out->arena, config));
 }
