@@ -575,7 +575,8 @@ static Link link_of(const Search *search, Span name, NameKind kind) {
     const char *const spaces = closed && search->kind == IN_FILE ? " \t\r\n" : " \t";
     if (*sign == '=' && sign[1] != '=')
         return (Link){sign > name.to ? after_blanks(sign + 1) : sign + 1, .in_quotes = opened && !closed};
-    if (before == '/' || (kind == PASS && !closed && *name.from != '-'))
+    const bool is_rate = start - search->text.from >= 4 && str_starts(start - 4, "per ");
+    if (before == '/' || is_rate || (kind == PASS && !closed && *name.from != '-'))
         return (Link){0};
     /* Without a space it is more likely an image's tag or a line number. */
     const bool is_tight = !closed && kind != PASSWORD && search->kind != IN_LOG && is_alphanumeric(sign[1]);
@@ -610,12 +611,17 @@ static const char *take_login(Search *search, const char *at) {
 
 /* Words that a secret follows in a command or a header. */
 static const char *after_lead(const char *word) {
-    static const char *const leads[] = {"Bearer ", "Authorization: Basic ", "sshpass -p", "wandb login "};
-    for (size_t i = 0; i < COUNT_OF(leads); i++) {
-        if (*word == *leads[i] && str_starts(word, leads[i]))
-            return after_blanks(word + strlen(leads[i]));
-    }
-    return NULL;
+    const char *lead = *word == 'B'   ? "Bearer "
+                       : *word == 'A' ? "Authorization: Basic "
+                       : *word == 's' ? "sshpass -p"
+                       : *word == 'w' ? "wandb login "
+                                      : NULL;
+    return lead && word[1] == lead[1] && str_starts(word, lead) ? after_blanks(word + strlen(lead)) : NULL;
+}
+
+/* Most words are followed by the next, and passing over those halves the cost of the search. */
+static bool may_lead_to_value(Span word) {
+    return *word.to == ' ' ? *word.from == '-' || !is_alphanumeric(word.to[1]) : *word.to && *word.to != '/';
 }
 
 static const char *take_at_word(Search *search, Span word) {
@@ -624,6 +630,8 @@ static const char *take_at_word(Search *search, Span word) {
     const char *led = after_lead(word.from);
     if (led && *led != '-')
         return take_value(search, (Link){.value = led}, *word.from == 's' ? PASSWORD : TOKEN);
+    if (!may_lead_to_value(word))
+        return word.to;
     const NameKind kind = kind_of_name(word);
     const Link link = kind == NOT_SECRET ? (Link){0} : link_of(search, word, kind);
     return link.value ? take_value(search, link, kind) : word.to;
@@ -668,7 +676,8 @@ Bytes secrets_masked(Arena *arena, Bytes text, Surroundings kind) {
     if (secrets && secrets->revealed)
         return text;
     Search search = {arena, secrets && secrets->count ? secrets : NULL, without_nuls(arena, text), .kind = kind};
-    take_named(&search);
+    if (strpbrk(search.text.from, "=: \t\"'"))
+        take_named(&search);
     take_hugging_face_tokens(&search);
     if (search.known)
         mask_known(&search);

@@ -19,11 +19,12 @@ bool str_equal_any_case(const char *a, const char *b) {
 }
 
 bool str_contains_any_case(const char *text, const char *part) {
-    for (const char first = to_lower(part[0]); *text; text++) {
-        if ((to_lower(*text) == first || !first) && str_starts_any_case(text, part))
+    const char firsts[] = {part[0], (char)(is_letter(part[0]) ? part[0] ^ 0x20 : 0), '\0'};
+    for (const char *at = text; (at = strpbrk(at, firsts)); at++) {
+        if (str_starts_any_case(at, part))
             return true;
     }
-    return false;
+    return text[0] && !part[0];
 }
 
 bool str_consists_of(const char *text, const char *set) {

@@ -161,18 +161,29 @@ void text_add_visible(Text *text, const char *bytes, size_t size) {
     text_add_escaped(text, secrets_masked(text->arena, (Bytes){bytes, size}, IN_MESSAGE).bytes, size);
 }
 
-void text_say(Text *text, Style style, const char *format, ...) {
-    static const char codes[][8] = {[BOLD] = "1",      [DIM] = "2",     [RED] = "1;31",     [GREEN] = "1;32",
-                                    [YELLOW] = "1;33", [BLUE] = "1;34", [MAGENTA] = "1;35", [CYAN] = "1;36"};
-    const bool styled = style != PLAIN && (text->sink.flags & CVSCONF_SINK_COLOR);
-    if (styled)
+static void set_style(Text *text, Style style) {
+    static const char codes[][8] = {
+        [PLAIN] = "0",     [BOLD] = "1",    [DIM] = "2",        [RED] = "1;31", [GREEN] = "1;32",
+        [YELLOW] = "1;33", [BLUE] = "1;34", [MAGENTA] = "1;35", [CYAN] = "1;36"};
+    if (text->sink.flags & CVSCONF_SINK_COLOR)
         text_printf(text, "\033[%sm", codes[style]);
+}
+
+void text_add_styled(Text *text, Style style, const char *words) {
+    set_style(text, style);
+    text_add_escaped(text, words, strlen(words));
+    set_style(text, PLAIN);
+}
+
+void text_say(Text *text, Style style, const char *format, ...) {
+    if (style != PLAIN)
+        set_style(text, style);
     va_list arguments;
     va_start(arguments, format);
     add_formatted(text, text_add_visible, format, arguments);
     va_end(arguments);
-    if (styled)
-        text_add(text, "\033[0m");
+    if (style != PLAIN)
+        set_style(text, PLAIN);
 }
 
 void text_line(Text *text, const char *format, ...) {

@@ -59,8 +59,9 @@ void text_add_integer(Text *text, int64_t value);
 void text_repeat(Text *text, char c, size_t count);
 void text_printf(Text *text, const char *format, ...) PRINTF_LIKE(2, 3);
 
-/* Escapes whatever a terminal would act on, in a text that holds no secret or has been masked as a whole. */
+/* These escape whatever a terminal would act on, in a text that holds no secret or has been masked as a whole. */
 void text_add_escaped(Text *text, const char *bytes, size_t size);
+void text_add_styled(Text *text, Style style, const char *words);
 
 /* These are for people. They mask secrets and then escape, so any argument may be a user's text. */
 void text_add_visible(Text *text, const char *bytes, size_t size);

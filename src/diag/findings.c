@@ -150,7 +150,7 @@ static bool edit_around_secrets(Arena *arena, Edit *edit) {
     return secrets_masked_string(arena, edit->text, IN_MESSAGE) == edit->text;
 }
 
-/* The public functions hand out a finding's texts as they are, so they are masked here. */
+/* The public functions and the formats for programs give a finding's texts as they are, so they are masked here. */
 static void mask_secrets(Arena *arena, Finding *finding) {
     Source *source = finding->place.source;
     mask_source(arena, source);

@@ -1,10 +1,8 @@
 /* GitHub Actions' workflow commands. A user's text appears only inside one, and escaped, so it cannot start another. */
-#include "base/secrets.h"
 #include "base/str.h"
 #include "render/report.h"
 
 static void add_escaped(Text *out, const char *text, const char *special) {
-    text = secrets_masked_string(out->arena, text, IN_MESSAGE);
     while (*text) {
         const size_t plain = strcspn(text, special);
         text_add_escaped(out, text, plain);

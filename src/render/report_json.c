@@ -3,6 +3,7 @@
 
 static void begin(Report *report) {
     report->json = json_open_output(report->out);
+    report->json.masks = false; /* findings_list() has done that, and a clean config is spared the search */
     json_open(&report->json, "files", '[');
 }
 

@@ -45,7 +45,7 @@ static int64_t index_of(RuleList rules, const Rule *rule) {
 static void begin(Report *report) {
     const RuleList rules = report->rules = all_rules(report->out->arena);
     JsonWriter *json = &report->json;
-    *json = (JsonWriter){.out = report->out, .masks = true};
+    *json = (JsonWriter){.out = report->out};
     json_open(json, NULL, '{');
     json_put_string(json, "$schema", "https://json.schemastore.org/sarif-2.1.0.json");
     json_put_string(json, "version", "2.1.0");

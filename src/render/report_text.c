@@ -126,11 +126,11 @@ static void add(Report *report, const Config *config) {
     /* A path and a summary hold no secret, and this is all that a clean config prints. */
     text_add_escaped(report->out, path, strlen(path));
     text_add(report->out, ": ");
-    text_say(report->out,
-             !config->valid              ? RED
-             : config->findings.warnings ? YELLOW
-                                         : GREEN,
-             "%s", config_summary(report->scratch, config));
+    text_add_styled(report->out,
+                    !config->valid              ? RED
+                    : config->findings.warnings ? YELLOW
+                                                : GREEN,
+                    config_summary(report->scratch, config));
     text_add_char(report->out, '\n');
 }
 
