@@ -209,8 +209,11 @@ static void settle_cell(Settling *settling, SettledCell *cell) {
         const bool moves = settling->nodes && (origin.nodes != settling->nodes || cell->old_batch);
         if (origin.origin != ORIGIN_TEMPLATE && settling->nodes)
             fit_to_nodes(settling, cell, spec);
+        /* Until the image names the trainer, a floor may be impossible to work out. */
+        const bool was_open =
+            spec->kind == KIND_INFO && !cell->old_job.of[FACT_TRAINER] && cell->new_job.of[FACT_TRAINER];
         if (origin.origin == ORIGIN_TEMPLATE && cell->job &&
-            (all_anew || (moves && spec->metric->with_more_nodes != FIGURE_STAYS)))
+            (all_anew || was_open || (moves && spec->metric->with_more_nodes != FIGURE_STAYS)))
             work_out_floor(settling, cell, spec);
     }
     if (job_changes)
@@ -230,6 +233,7 @@ static void mark_cell(const Settling *settling, const SettledCell *cell) {
     CellRecord *record = cell->record;
     record->marks = NULL;
     record->mark_count = 0;
+    record->has_hand = false;
     JSON_EACH (spec, limits->type == CVSCONF_OBJECT ? limits : NULL) {
         LimitOrigin origin = cell->origins[spec->index];
         const Metric *metric = metric_named(settling->draft->suite->metrics, spec->key);

@@ -112,6 +112,7 @@ LimitOrigin limit_origin(Arena *arena, const CellRecord *record, const JsonNode 
 /* A limit without a mark is by hand, for the cell's job, so such a one needs none. */
 void record_mark(Arena *arena, CellRecord *record, const JsonNode *spec, LimitOrigin origin) {
     record->exists |= origin.has_job || origin.batch;
+    record->has_hand |= origin.origin == ORIGIN_HAND && !json_is_comment(spec);
     const bool is_usual = origin.origin == ORIGIN_HAND && origin.has_job && origin.nodes == record->job.nodes &&
                           !origin.batch && !origin.outdated;
     if (!json_is_comment(spec) && !is_usual && record->mark_count < MAX_MARKS)
@@ -147,7 +148,8 @@ static void read_marks(Arena *arena, CellRecord *record, char *list) {
 
 /* What cannot be read is unknown. */
 static CellRecord read_line(Arena *arena, const JsonNode *line) {
-    CellRecord record = {.node = line};
+    CellRecord record = {.node = line,
+                         .has_hand = json_string(line) && str_starts(line->text, origin_name(ORIGIN_HAND))};
     char *marks = NULL;
     for (char *rest = arena_string(arena, json_string(line) ? line->text : ""), *word;
          (word = str_split(&rest, ' '));) {
@@ -188,6 +190,7 @@ static const char *line_of(Arena *arena, const CellRecord *record) {
     Origin summary = ORIGIN_HAND;
     for (size_t i = 0; i < record->mark_count; i++)
         summary = record->marks[i].origin.origin > summary ? record->marks[i].origin.origin : summary;
+    summary = summary == ORIGIN_TEMPLATE && record->has_hand ? ORIGIN_HAND : summary;
     Text line = text_new(arena);
     text_printf(&line, "\"%s", origin_name(summary));
     if (record->date)
@@ -349,6 +352,7 @@ bool origins_keep_removed(Origins *origins, const JsonNode *limits, const char *
     RemovedCell cell = {key, .record = *record, .last_job = last_job};
     if (!has_only_floors(arena, record, limits)) {
         cell.limits = compact(arena, limits);
+        cell.record.has_hand = true;
         if (!record->exists)
             cell.record = (CellRecord){.job = record->job};
         JSON_EACH (spec, record->exists ? NULL : limits)

@@ -57,6 +57,7 @@ typedef struct {
     const char *date; /* as 2026-01-31; NULL if unknown */
     double margin_pct;
     int64_t unseen_nodes; /* the most that one of those runs had without a log */
+    bool has_hand;        /* some limit that was marked is by hand */
     LimitMark *marks;
     size_t mark_count;
 } CellRecord;

@@ -94,6 +94,13 @@ class TableTest(LimitsTest):
                 self.cvsconf("edit", path, "--remove-cell", cell, "--add-cell", cell)
                 self.assertEqual(self.thresholds(path), edited)
 
+    def test_floors_that_wait_for_the_image_come_with_it(self):
+        self.cvsconf("copy", TEMPLATE, "--gpu", "MI325X", "--output", "a_distributed.json")
+        for setting in ("train_params.sequence_length=2048", "container.image=rocm/megatron-lm:v25.9"):
+            self.cvsconf("edit", "a_distributed.json", "--set", setting)
+        direct = self.template("--set", "train_params.sequence_length=2048")
+        self.assertEqual(cells_of(self.thresholds("a_distributed.json")), cells_of(self.thresholds(direct)))
+
     def test_validate_names_floors_that_a_change_by_hand_has_outdated(self):
         path = self.template("--nodes", 4, "--set", "enforce_thresholds=true")
         self.replace(path, '"tensor_parallelism": "1"', '"tensor_parallelism": "2"')
