@@ -356,7 +356,7 @@ bool origins_keep_removed(Origins *origins, const JsonNode *limits, const char *
         if (!record->exists)
             cell.record = (CellRecord){.job = record->job};
         JSON_EACH (spec, record->exists ? NULL : limits)
-            record_mark(arena, &cell.record, spec, (LimitOrigin){ORIGIN_HAND});
+            record_mark(arena, &cell.record, spec, (LimitOrigin){.origin = ORIGIN_HAND});
         ARENA_PUSH(arena, origins->removed, origins->removed_count, cell);
     }
     *record = (CellRecord){0};

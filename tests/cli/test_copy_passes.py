@@ -73,7 +73,7 @@ class CopyPassesTest(CliTest):
         self.assertIn(f"to fit an MI300X's memory; it is now {cells[1]}", output)
         self.assertEqual(json.loads(self.read("a_single.json"))["sweep"]["runs"], cells)
         thresholds = json.loads(self.read("mi300x_megatron_llama-3.1-8b_single_threshold.json"))
-        self.assertEqual(list(thresholds), ["_comment", *cells])
+        self.assertEqual(list(thresholds), ["_comment", *cells, "_origins"])
 
     def test_a_copy_for_mi355x_names_no_other_gpu_or_card(self):
         self.cvsconf("copy", "--all", "--gpu", "MI355X", "--output", "site")
