@@ -551,8 +551,10 @@ static const char *take_value(Search *search, Link link, NameKind kind) {
         return value.to;
     if (known > value.to)
         value.to = known;
-    if (search->learns && value.from == link.value && end_of_word(value.from) < value.to)
-        remember(search->arena, (Span){value.from, end_of_word(value.from)});
+    /* Without quotes, the secret may be the first word alone. */
+    const char *space = memchr(value.from, ' ', length_of(value));
+    if (search->learns && value.from == link.value && space)
+        remember(search->arena, (Span){value.from, space});
     take(search, trimmed(value));
     return value.to;
 }
@@ -579,7 +581,8 @@ static Link link_of(const Search *search, Span name, NameKind kind) {
     if (before == '/' || is_rate || (kind == PASS && !closed && *name.from != '-'))
         return (Link){0};
     /* Without a space it is more likely an image's tag or a line number. */
-    const bool is_tight = !closed && kind != PASSWORD && search->kind != IN_LOG && is_alphanumeric(sign[1]);
+    const bool is_tight =
+        *sign == ':' && !closed && kind != PASSWORD && search->kind != IN_LOG && is_alphanumeric(sign[1]);
     if (*sign == ':' && sign[1] != ':' && !is_tight)
         return (Link){sign + 1 + strspn(sign + 1, spaces), closed, .may_be_prose = true};
     if (sign > end && str_starts(sign, "..."))
@@ -596,9 +599,12 @@ static Link link_of(const Search *search, Span name, NameKind kind) {
 static const char *take_login(Search *search, const char *at) {
     enum { LONGEST_LOGIN = 2048 };
     const char *colon = NULL, *sign = NULL;
+    bool has_slash = false;
     for (const char *c = at; c - at < LONGEST_LOGIN && *c && !is_space(*c) && *c != '"'; c++) {
-        if (*c == '/' && (sign || !colon || consists_of((Span){colon + 1, c}, DIGITS "]:\\")))
+        if (*c == '/' &&
+            (sign || !colon || c[-1] == ':' || (!has_slash && consists_of((Span){colon + 1, c}, DIGITS "]:\\"))))
             break;
+        has_slash |= *c == '/';
         colon = !colon && *c == ':' ? c : colon;
         sign = *c == '@' && !str_starts(c, "@sha256:") ? c : sign;
     }

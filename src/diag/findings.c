@@ -152,6 +152,7 @@ static bool edit_around_secrets(Arena *arena, Edit *edit) {
 
 /* The public functions and the formats for programs give a finding's texts as they are, so they are masked here. */
 static void mask_secrets(Arena *arena, Finding *finding) {
+    enum { MAX_SECRETS_IN_A_PLACE = 16 }; /* more than fit in what a message quotes */
     Source *source = finding->place.source;
     mask_source(arena, source);
     for (Edit *edit = finding->edits; edit && finding->edits; edit = edit->next)
@@ -165,8 +166,11 @@ static void mask_secrets(Arena *arena, Finding *finding) {
     }
     const char **const texts[] = {&finding->message, &finding->note, &finding->help, &finding->place.pointer};
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
-        if (secret.end > secret.start)
-            *texts[i] = secrets_masked_quotations(arena, *texts[i], text_at(arena, source, secret));
+        Place part = secret;
+        for (size_t count = 0; part.end > part.start && count < MAX_SECRETS_IN_A_PLACE; count++) {
+            *texts[i] = secrets_masked_quotations(arena, *texts[i], text_at(arena, source, part));
+            part = first_secret(source, part.end, finding->place.end);
+        }
         *texts[i] = secrets_masked_string(arena, *texts[i], IN_MESSAGE);
     }
 }

@@ -129,6 +129,25 @@ TEST(a_known_secret_recurs_as_far_as_it_can_be_told_from_other_text) {
     arena_free(later);
 }
 
+TEST(any_text_keeps_its_length_and_its_lines) {
+    static const char *const pieces[] = {"token",  "password", "--token", "\"",    "'",    "\\",  ":",   "=",
+                                         ",",      " ",        "\n",      "[",     "}",    "://", "@",   "hf_",
+                                         "a1b2c3", "%",        "%C3",     "\\u00", "\xE2", "$",   "...", "\u201C"};
+    Random random = {5};
+    for (size_t i = 0; i < 20000; i++) {
+        Arena *own = arena_new();
+        const char *text = "";
+        for (size_t count = random_below(&random, 12); count > 0; count--)
+            text = str_concat(own, text, pieces[random_below(&random, COUNT_OF(pieces))], "");
+        secrets_learn(own, bytes_of(text));
+        const char *masked = secrets_masked_string(own, text, (Surroundings)(i % 3));
+        assert_int_equal(strlen(masked), strlen(text));
+        for (size_t at = 0; text[at]; at++)
+            assert_true(masked[at] == text[at] || (masked[at] == '*' && text[at] != '\n'));
+        arena_free(own);
+    }
+}
+
 static const char *planned(Bench *bench, cvsconf_config *config, const char *pointer) {
     const cvsconf_value *plan;
     assert_int_equal(cvsconf_config_plan(bench->context, config, &plan), CVSCONF_OK);
@@ -158,6 +177,7 @@ int main(void) {
         BENCH_TEST(a_text_shows_its_own_secrets),
         BENCH_TEST(ordinary_text_stays),
         BENCH_TEST(a_known_secret_recurs_as_far_as_it_can_be_told_from_other_text),
+        BENCH_TEST(any_text_keeps_its_length_and_its_lines),
         BENCH_TEST(findings_and_trees_are_masked),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
