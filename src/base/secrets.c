@@ -563,35 +563,56 @@ static char byte_before(const Search *search, const char *at) {
     return (char)(at > search->text.from ? at[-1] : '\0');
 }
 
-/* NAME=value, "name": value, name: value, --name value, and Megatron's "name ..... value". */
-static Link link_of(const Search *search, Span name, NameKind kind) {
+/* A name with what surrounds it. */
+typedef struct {
+    Span name;
+    const char *start;   /* of the dotted path that it ends */
+    bool opened, closed; /* by quotes */
+    const char *end;     /* after its closing quote */
+    const char *sign;    /* the first thing that follows */
+} Mention;
+
+static Mention mention_of(const Search *search, Span name) {
     const char *start = name.from;
     while (name.from - start < UINT8_MAX &&
            (is_name_byte(byte_before(search, start)) || byte_before(search, start) == '.'))
         start--;
-    const char before = byte_before(search, start);
-    const bool opened = is_one_of(before, "\"'") || (signed char)before < 0;
+    const bool opened = is_one_of(byte_before(search, start), "\"'") || (signed char)byte_before(search, start) < 0;
     const char *closing = opened ? after_blanks(name.to) : name.to;
     const bool closed = quote_at(closing) && (closing == name.to || closing[quote_at(closing)] == ':');
-    const char *const end = closed ? closing + quote_at(closing) : name.to, *const sign = after_blanks(end);
-    const char *const spaces = closed && search->kind == IN_FILE ? " \t\r\n" : " \t";
+    const char *end = closed ? closing + quote_at(closing) : name.to;
+    return (Mention){name, start, opened, closed, end, after_blanks(end)};
+}
+
+/* The end of a path, "time per token" or "backward pass". */
+static bool is_ordinary_word(const Search *search, const Mention *mention, NameKind kind) {
+    const size_t per = strlen("per ");
+    return byte_before(search, mention->start) == '/' ||
+           ((size_t)(mention->start - search->text.from) >= per && str_starts(mention->start - per, "per ")) ||
+           (kind == PASS && !mention->closed && *mention->name.from != '-');
+}
+
+/* NAME=value, "name": value, name: value, --name value, and Megatron's "name ..... value". */
+static Link link_of(const Search *search, Span name, NameKind kind) {
+    const Mention mention = mention_of(search, name);
+    const char *const sign = mention.sign;
+    const bool closed = mention.closed, in_json = closed && search->kind == IN_FILE;
+    const char *const spaces = in_json ? " \t\r\n" : " \t";
     if (*sign == '=' && sign[1] != '=')
-        return (Link){sign > name.to ? after_blanks(sign + 1) : sign + 1, .in_quotes = opened && !closed};
-    const bool is_rate = start - search->text.from >= 4 && str_starts(start - 4, "per ");
-    if (before == '/' || is_rate || (kind == PASS && !closed && *name.from != '-'))
+        return (Link){sign > name.to ? after_blanks(sign + 1) : sign + 1, .in_quotes = mention.opened && !closed};
+    if (is_ordinary_word(search, &mention, kind))
         return (Link){0};
-    /* Without a space it is more likely an image's tag or a line number. */
-    const bool is_tight =
-        *sign == ':' && !closed && kind != PASSWORD && search->kind != IN_LOG && is_alphanumeric(sign[1]);
-    if (*sign == ':' && sign[1] != ':' && !is_tight)
+    /* Without a space after the colon, an image's tag or a line number is more likely. */
+    const bool needs_space = !closed && kind != PASSWORD && search->kind != IN_LOG;
+    if (*sign == ':' && sign[1] != ':' && !(needs_space && is_alphanumeric(sign[1])))
         return (Link){sign + 1 + strspn(sign + 1, spaces), closed, .may_be_prose = true};
-    if (sign > end && str_starts(sign, "..."))
+    if (sign > mention.end && str_starts(sign, "..."))
         return (Link){after_blanks(sign + strspn(sign, ".")), .may_be_prose = search->kind == IN_MESSAGE};
-    if (str_starts(name.from, "--") && (closed ? *sign == ',' : sign > end)) {
+    if (str_starts(name.from, "--") && (closed ? *sign == ',' : sign > mention.end)) {
         const char *value = sign + closed + strspn(sign + closed, spaces);
         return (Link){.value = value[quote_at(value)] == '-' ? NULL : value};
     }
-    const bool lacks_colon = opened && closed && search->kind == IN_FILE && !is_one_of(*sign, ",]}");
+    const bool lacks_colon = mention.opened && in_json && !is_one_of(*sign, ",]}");
     return (Link){lacks_colon ? sign + strspn(sign, "; \t") : NULL, .is_member = true};
 }
 

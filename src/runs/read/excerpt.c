@@ -11,10 +11,9 @@ enum { REACH = 128 * 1024, LONGEST_QUOTE = 1017 };
 const char *shortened_line(Arena *arena, const char *whole, const char *keyword) {
     const char *const line = secrets_masked_string(arena, whole, IN_LOG);
     const char *found = keyword ? strstr(whole, keyword) : NULL;
-    found = found ? line + (found - whole) : NULL;
-    const char *start =
-        found && (size_t)(found - line) + strlen(keyword) > LONGEST_QUOTE ? found - LONGEST_QUOTE / 4 : line;
-    while (start > line && start < found && !is_space(start[-1]))
+    const size_t offset = found ? (size_t)(found - whole) : 0;
+    const char *start = found && offset + strlen(keyword) > LONGEST_QUOTE ? line + offset - LONGEST_QUOTE / 4 : line;
+    while (start > line && start < line + offset && !is_space(start[-1]))
         start++;
     size_t length = strnlen(start, LONGEST_QUOTE);
     while (length > LONGEST_QUOTE - 4 && utf8_continues(start[length]))
