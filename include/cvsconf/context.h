@@ -67,7 +67,7 @@ typedef enum cvsconf_option {
     CVSCONF_OPTION_PARTIAL_LOGS, /* switch */
     CVSCONF_OPTION_FROM_NODES,
     CVSCONF_OPTION_MAX_REGRESSION,
-    CVSCONF_OPTION_REVEAL /* switch */
+    CVSCONF_OPTION_REVEAL /* switch; all other output than a plan has asterisks for secrets even so */
 } cvsconf_option;
 
 enum { CVSCONF_SINK_COLOR = 1, CVSCONF_SINK_TERMINAL = 2 };
