@@ -36,7 +36,7 @@ static void convert(Arena *arena, void *data) {
         REQUIRE(parse_object(arena, "new.json", SOURCE_THRESHOLDS, new_file_text(config->thresholds)));
     }
     Text out = text_to_sink(arena, &TERMINAL_SINK);
-    report_migration(migration, account, "new", &out);
+    report_migration(migration, account, "new", &(LeftToDo){0}, &out);
     text_flush(&out);
 }
 

@@ -34,12 +34,16 @@ static cvsconf_results *gate(const Run *run, Bytes log) {
     return results;
 }
 
+/* The JSON report without the run's times, which follow the clock and any stamp among the noise. */
 static const char *report(const Run *run, Bytes log) {
     Capture *out = capture_new(run->bench->arena);
     cvsconf_results *results = gate(run, log);
     assert_int_equal(cvsconf_write_results(run->bench->context, results, CVSCONF_FORMAT_JSON, &out->sink), CVSCONF_OK);
     cvsconf_results_free(results);
-    return captured(out);
+    const char *json = captured(out), *times = strstr(json, "\"began\"");
+    assert_non_null(times);
+    return str_concat(run->bench->arena, arena_copy(run->bench->arena, json, (size_t)(times - json)),
+                      strstr(times, "\"notes\""), "");
 }
 
 /* `expected` is the reason and the line. */
