@@ -101,7 +101,7 @@ PageFacts config_facts(Arena *arena, const Results *results) {
     return facts;
 }
 
-const char *hosts_text(Arena *arena, const Results *results) {
+static const char *hosts_text(Arena *arena, const Results *results) {
     const Cluster *cluster = &results->config->cluster;
     if (cluster->nodes == 0)
         return NULL;

@@ -38,7 +38,6 @@ PageFacts failure_facts(Arena *arena, const Failure *failure);
 
 /* Sentences without a capital or a full stop; NULL where there is nothing to say. */
 const char *period_text(Arena *arena, const Measurement *measured);
-const char *hosts_text(Arena *arena, const Results *results);
 const char *calibration_text(Arena *arena, const CellResult *cell); /* what its measured limits were taken from */
 const char *why_no_baseline(Arena *arena, const CellResult *cell);
 
