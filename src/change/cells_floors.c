@@ -12,8 +12,20 @@ typedef struct {
     int64_t nodes;
 } Speed;
 
+/* A user's config lists no backends, so while it has no image, each of its suite's counts too. */
+static void add_backends_of_suite(const ConfigDraft *draft, int64_t nodes, Readings *readings) {
+    if (draft->backends || !draft->suite->backends || usable(readings->configs[0]->common->container.image))
+        return;
+    ConfigDraft on_any = *draft;
+    on_any.backends = draft->suite->backends;
+    const Readings each = config_draft_readings(&on_any, nodes);
+    for (size_t i = 0; i < each.count && readings->count < MOST_READINGS; i++)
+        readings->configs[readings->count++] = each.configs[i];
+}
+
 FloorSource floor_source(const ConfigDraft *draft, int64_t nodes) {
     FloorSource source = {.draft = draft, .readings = config_draft_readings(draft, nodes)};
+    add_backends_of_suite(draft, nodes, &source.readings);
     const Config *config = source.readings.configs[0];
     source.known_nodes = !config->distributed ? 1 : nodes ? nodes : draft->recorded_nodes;
     source.nodes = source.known_nodes || config->fits.count == 0 ? source.known_nodes : config->fits.counts[0];

@@ -41,10 +41,11 @@ typedef struct {
     const Options *context; /* optional: the user, the suite and the cluster file that its loads see */
 
     /* Only of a user's config, which has one threshold file at most. */
-    Bytes stored;               /* its file as it was read */
-    const char *threshold_name; /* the threshold_json that `thresholds` was opened for */
-    const char *threshold_path; /* where they are to be written */
-    Bytes threshold_stored;     /* what that file holds; `bytes` is NULL if there is none yet */
+    Bytes stored;                        /* its file as it was read */
+    const char *threshold_name;          /* the threshold_json that `thresholds` was opened for */
+    const char *threshold_path;          /* where they are to be written */
+    const char *replaced_threshold_name; /* the user's threshold_json, once it is one of our choice; else NULL */
+    Bytes threshold_stored;              /* what that file holds; `bytes` is NULL if there is none yet */
 } ConfigDraft;
 
 /* What threshold_json now says, trimmed; "" if it names no file. Queued changes are not seen. */

@@ -16,10 +16,16 @@ typedef struct {
     bool fits_nodes;      /* the user named some; `nodes` is 0 all the same for a single config */
     int64_t nodes, from_nodes;
     FloorSource floors; /* filled in when first needed, since that loads the config */
-    Map reasons;        /* by reason_key(): why a limit changed */
+    Map replacements;   /* by spec_key() */
     Text notes;
     bool record_changes, rescaled, used_from_nodes;
 } Settling;
+
+/* A limit that was fitted to its job. */
+typedef struct {
+    const Spec *old;
+    const char *why;
+} Replacement;
 
 /* One cell of the threshold file on its way through a change. */
 typedef struct {
@@ -28,8 +34,9 @@ typedef struct {
     const Job *job; /* NULL if the sweep has none for it */
     CellRecord *record;
     JobFacts old_job, new_job;
-    int64_t old_batch;    /* 0 unless its batch has just moved */
-    LimitOrigin *origins; /* by a spec's index */
+    int64_t old_batch;      /* 0 unless its batch has just moved */
+    bool old_work_is_known; /* that a token took */
+    LimitOrigin *origins;   /* by a spec's index */
 } SettledCell;
 
 void limits_begin(ConfigDraft *draft) {
@@ -66,7 +73,7 @@ void limits_read_origins(ConfigDraft *draft) {
     draft->recorded_nodes = nodes_agree ? draft->recorded_nodes : 0;
 }
 
-static const char *reason_key(Arena *arena, const JsonNode *spec) {
+static const char *spec_key(Arena *arena, const JsonNode *spec) {
     return str_concat(arena, spec->key, " ", spec->parent->key);
 }
 
@@ -78,7 +85,9 @@ static void replace_spec(Settling *settling, const Spec *spec, const char *membe
         const JsonNode *node = json_get(draft_member(file, file->root, spec->node->parent->key), spec->node->key);
         draft_replace(file, member ? json_get(node, member) : node, json);
     }
-    *map_slot(draft->arena, &settling->reasons, reason_key(draft->arena, spec->node)) = (void *)why;
+    Replacement *replacement = arena_alloc(draft->arena, sizeof *replacement);
+    *replacement = (Replacement){spec, why};
+    *map_slot(draft->arena, &settling->replacements, spec_key(draft->arena, spec->node)) = replacement;
 }
 
 static bool has_text(const JsonNode *object, const char *key, const char *text) {
@@ -109,7 +118,7 @@ static void work_out_floor(Settling *settling, SettledCell *cell, const Spec *sp
     cell->origins[spec->node->index].nodes = source.known_nodes;
     if (!same_kind || (value && value->number != spec->value))
         replace_spec(settling, spec, same_kind ? "value" : NULL, same_kind ? value->text : json,
-                     "an uncalibrated floor");
+                     value ? "an uncalibrated floor" : "this job has no floor for it");
 }
 
 static int64_t gpus_on(const Settling *settling, const SettledCell *cell, int64_t nodes) {
@@ -203,15 +212,15 @@ static void settle_cell(Settling *settling, SettledCell *cell) {
     CellRecord *record = cell->record;
     const bool job_changes = job_difference(draft->arena, &cell->old_job, &cell->new_job);
     const bool is_stale = job_difference(draft->arena, &record->job, &cell->new_job);
+    /* Until the image names the trainer, a floor on which the trainers differ is the loosest of theirs, or none. */
+    const bool names_trainer = !cell->old_job.of[FACT_TRAINER] && cell->new_job.of[FACT_TRAINER];
     const bool all_anew = job_changes || (is_stale && settling->fits_nodes);
     for (const Spec *spec = cell->limits->specs; spec < cell->limits->specs + cell->limits->count; spec++) {
         const LimitOrigin origin = cell->origins[spec->node->index];
         const bool moves = settling->nodes && (origin.nodes != settling->nodes || cell->old_batch);
         if (origin.origin != ORIGIN_TEMPLATE && settling->nodes)
             fit_to_nodes(settling, cell, spec);
-        /* Until the image names the trainer, a floor may be impossible to work out. */
-        const bool was_open =
-            spec->kind == KIND_INFO && !cell->old_job.of[FACT_TRAINER] && cell->new_job.of[FACT_TRAINER];
+        const bool was_open = names_trainer && (spec->kind == KIND_INFO || !cell->old_work_is_known);
         if (origin.origin == ORIGIN_TEMPLATE && cell->job &&
             (all_anew || was_open || (moves && spec->metric->with_more_nodes != FIGURE_STAYS)))
             work_out_floor(settling, cell, spec);
@@ -248,6 +257,7 @@ static SettledCell open_cell(const Settling *settling, const ThresholdCell *limi
     const char *key = limits->node->key;
     const MovedCell *moved = map_get(&draft->moved_cells, key);
     const Cell *declared = map_get(&settling->config->sweep->by_key, key);
+    const Cell *old = map_get(&draft->before->sweep->by_key, moved ? moved->old_key : key);
     SettledCell cell = {limits,
                         key,
                         declared ? declared->job : NULL,
@@ -255,6 +265,7 @@ static SettledCell open_cell(const Settling *settling, const ThresholdCell *limi
                         job_facts_by_key(draft->before, moved ? moved->old_key : key),
                         job_facts_by_key(settling->config, key),
                         moved ? moved->old_batch : 0,
+                        old && old->job && old->job->flops_per_token > 0,
                         .origins = arena_array(draft->arena, limits->node->count, sizeof(LimitOrigin))};
     JSON_EACH (spec, limits->node->type == CVSCONF_OBJECT ? limits->node : NULL)
         cell.origins[spec->index] = limit_origin(draft->arena, cell.record, spec);
@@ -265,7 +276,20 @@ static const char *limit_text(Arena *arena, const Spec *spec) {
     return spec && spec->kind != KIND_INFO ? spec_text(arena, spec) : "none";
 }
 
-/* Each limit of a cell that was there before, and that is not what it was, however that came about. */
+/* `old` is NULL for an added cell, whose limit is compared with the one that it came with. */
+static void tell_if_changed(const Settling *settling, const ThresholdCell *old, const ThresholdCell *cell,
+                            const Metric *metric) {
+    Arena *arena = settling->draft->arena;
+    const Spec *spec = spec_for(cell, metric);
+    const Replacement *fitted = spec ? map_get(&settling->replacements, spec_key(arena, spec->node)) : NULL;
+    const Spec *earlier = old ? spec_for(old, metric) : fitted ? fitted->old : spec;
+    const char *was = limit_text(arena, earlier), *is = limit_text(arena, spec);
+    if (!str_equal(was, is))
+        text_line(settling->draft->changes, "%s of %s was %s, and is now %s%s%s", metric->name, cell->node->key, was,
+                  is, fitted ? ": " : "", fitted ? fitted->why : "");
+}
+
+/* Each limit that is not what it was, however that came about. */
 static void tell_changed_limits(const Settling *settling) {
     const ConfigDraft *draft = settling->draft;
     Arena *arena = draft->arena;
@@ -278,15 +302,8 @@ static void tell_changed_limits(const Settling *settling) {
         const MovedCell *moved = map_get(&draft->moved_cells, cell->node->key);
         const ThresholdCell *old = map_get(&old_cells, moved ? moved->old_key : cell->node->key);
         const MetricSet *set = draft->suite->metrics;
-        for (const Metric *metric = set->metrics; old && metric < set->metrics + set->count; metric++) {
-            const Spec *spec = spec_for(cell, metric);
-            const char *was = limit_text(arena, spec_for(old, metric)), *is = limit_text(arena, spec);
-            if (str_equal(was, is))
-                continue;
-            const char *why = spec ? map_get(&settling->reasons, reason_key(arena, spec->node)) : NULL;
-            text_line(draft->changes, "%s of %s was %s, and is now %s%s%s", metric->name, cell->node->key, was, is,
-                      why ? ": " : "", why ? why : "");
-        }
+        for (const Metric *metric = set->metrics; metric < set->metrics + set->count; metric++)
+            tell_if_changed(settling, old, cell, metric);
     }
 }
 
@@ -306,6 +323,10 @@ static void write_records(const ConfigDraft *draft, const SettledCell *cells, si
     }
 }
 
+static bool has_changed_thresholds(const ConfigDraft *draft) {
+    return draft->thresholds[0].draft.source->text.bytes != draft->unchanged_thresholds.bytes;
+}
+
 void limits_settle(ConfigDraft *draft, int64_t nodes, int64_t from_nodes) {
     config_draft_apply(draft);
     const Config *config = config_draft_load_with_limits(draft, draft_text(&draft->config));
@@ -323,7 +344,7 @@ void limits_settle(ConfigDraft *draft, int64_t nodes, int64_t from_nodes) {
         settle_cell(&settling, &cells[i]);
     }
     config_draft_apply(draft);
-    const bool limits_change = draft->thresholds[0].draft.source->text.bytes != draft->unchanged_thresholds.bytes;
+    const bool limits_change = has_changed_thresholds(draft);
     if (limits_change || draft->took_other_thresholds)
         tell_changed_limits(&settling);
     text_add(draft->changes, text_string(&settling.notes));
@@ -338,4 +359,6 @@ void limits_settle(ConfigDraft *draft, int64_t nodes, int64_t from_nodes) {
         mark_cell(&settling, &cells[i]);
     write_records(draft, cells, count);
     config_draft_apply(draft);
+    if (!limits_change && !draft->is_template && !draft->took_other_thresholds && has_changed_thresholds(draft))
+        text_line(draft->changes, "recorded the job in " ORIGINS_KEY "; no limit changes");
 }

@@ -71,6 +71,7 @@ void open_owned_thresholds(ConfigDraft *draft) {
     const char *old_path = draft->threshold_count ? draft->threshold_path : NULL;
     const bool is_first = !draft->threshold_name;
     draft->threshold_name = name;
+    draft->replaced_threshold_name = NULL;
     draft->threshold_count = 0;
     const Config *config = config_draft_load(draft, 0);
     Source *source = config->sources[SOURCE_THRESHOLDS];
@@ -105,6 +106,8 @@ void set_top_string(ConfigDraft *draft, const char *key, const char *text) {
 
 void name_new_threshold_file(ConfigDraft *draft, const char *name) {
     set_top_string(draft, "threshold_json", name);
+    if (!draft->replaced_threshold_name)
+        draft->replaced_threshold_name = draft->threshold_name;
     draft->threshold_name = name;
     draft->threshold_path = path_join(draft->arena, path_folder(draft->arena, draft->path), name);
     draft->threshold_stored = (Bytes){0};

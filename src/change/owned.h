@@ -29,7 +29,7 @@ void set_top_string(ConfigDraft *draft, const char *key, const char *text);
 /* Makes threshold_json name a file that is not there yet, and that the draft's thresholds are to be written to. */
 void name_new_threshold_file(ConfigDraft *draft, const char *name);
 
-/* owned_gpu.c: sets gpu_name, and takes the threshold file that is named for that GPU or else a copy of the old one. */
+/* owned_gpu.c: sets gpu_name, and names a threshold file for that GPU: one that is there, or a copy of the old. */
 void change_owned_gpu(ConfigDraft *draft, const Gpu *gpu);
 void note_cells_that_gpu_lacks(const ConfigDraft *draft, const Config *config);
 

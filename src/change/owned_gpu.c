@@ -12,47 +12,72 @@ static const char *name_for_gpu(Arena *arena, const char *name, const Gpu *gpu) 
                       strchr(file, '_'));
 }
 
-static size_t count_cells(const JsonNode *root) {
-    size_t count = 0;
-    JSON_EACH (cell, root)
-        count += !json_is_comment(cell);
-    return count;
-}
-
-/* A file with other cells belongs to another config, whatever its name. */
-static bool has_same_cells(ConfigDraft *draft, const char *path) {
+/* The config as it was, but with the threshold file at `path`. NULL if that cannot be read. */
+static const Config *with_other_file(const ConfigDraft *draft, const char *path) {
     const FileRead file = file_read(draft->arena, path);
     Diag diag = {.arena = draft->arena};
-    const JsonNode *other =
-        file.fault ? NULL : json_parse(&diag, source_new(draft->arena, path, SOURCE_THRESHOLDS, file));
-    Draft *own = &draft->thresholds[0].draft;
-    if (!json_is(other, CVSCONF_OBJECT) || count_cells(other) != count_cells(own->root))
-        return false;
-    JSON_EACH (cell, other) {
-        if (!json_is_comment(cell) && !draft_member(own, own->root, cell->key))
-            return false;
-    }
-    return true;
+    Source *source = file.fault ? NULL : source_new(draft->arena, path, SOURCE_THRESHOLDS, file);
+    if (!source || !json_is(json_parse(&diag, source), CVSCONF_OBJECT))
+        return NULL;
+    ConfigDraft trial = *draft;
+    trial.thresholds = &(ThresholdDraft){.draft = draft_new(draft->arena, path, source->text)};
+    return config_draft_load_with_limits(&trial, draft->stored);
 }
 
+static bool has_own_limits(const Config *config) {
+    Origins origins = origins_read(config);
+    for (size_t i = 0; i < config->thresholds->count; i++) {
+        const JsonNode *limits = config->thresholds->cells[i].node;
+        if (!has_only_floors(config->arena, origins_cell(&origins, limits->key), limits))
+            return true;
+    }
+    return origins.removed_count > 0;
+}
+
+typedef enum { OTHER_CELLS, OTHER_LIMITS, SAME_LIMITS } Likeness;
+
+static Likeness likeness_to(ConfigDraft *draft, const Config *other) {
+    if (!other || !other->suite || !draft->before->suite ||
+        other->thresholds->count != draft->before->thresholds->count)
+        return OTHER_CELLS;
+    Draft *file = &draft->thresholds[0].draft;
+    Likeness likeness = SAME_LIMITS;
+    for (size_t i = 0; i < other->thresholds->count; i++) {
+        const JsonNode *cell = other->thresholds->cells[i].node, *own = draft_member(file, file->root, cell->key);
+        if (!own)
+            return OTHER_CELLS;
+        likeness = json_fingerprint(own) == json_fingerprint(cell) ? likeness : OTHER_LIMITS;
+    }
+    return likeness;
+}
+
+/* The file that is named for the GPU is taken only where that costs no measured or hand-set limit. One with other cells
+ * belongs to another config, whatever its name. */
 static void change_threshold_file(ConfigDraft *draft, const Gpu *gpu) {
     Arena *arena = draft->arena;
-    const char *name =
-        draft->threshold_name[0] || !draft->threshold_count ? draft->threshold_name : path_name(draft->threshold_path);
+    const char *old_name = draft->threshold_name;
+    const char *name = old_name[0] || !draft->threshold_count ? old_name : path_name(draft->threshold_path);
     const Gpu *named = gpu_of_file(path_name(name));
     if (!named || named == gpu)
         return;
     const char *new_name = name_for_gpu(arena, name, gpu);
     const char *path = path_join(arena, path_folder(arena, draft->path), new_name);
-    if (!draft->threshold_count || has_same_cells(draft, path)) {
+    const Config *other = draft->threshold_count ? with_other_file(draft, path) : NULL;
+    const Likeness likeness = likeness_to(draft, other);
+    const bool offers_limits = likeness == OTHER_LIMITS && has_own_limits(other);
+    if (!draft->threshold_count || likeness == SAME_LIMITS || (offers_limits && !has_own_limits(draft->before))) {
         set_top_string(draft, "threshold_json", new_name);
         open_owned_thresholds(draft);
+        draft->replaced_threshold_name = old_name;
         text_line(draft->changes, "set threshold_json to %s%s", new_name,
-                  file_exists(path) ? ", which was there already, with limits of its own" : "");
+                  file_exists(path) ? ", which was there already" : "");
         return;
     }
     name_new_threshold_file(draft, new_name);
     text_line(draft->changes, "copied the thresholds for %s from %s, which is kept", gpu->name, name);
+    if (offers_limits)
+        text_line(draft->changes, "note: %s has other limits for these cells; to use those, --set %s", new_name,
+                  shell_word(arena, str_concat(arena, "threshold_json=", new_name, "")));
 }
 
 void change_owned_gpu(ConfigDraft *draft, const Gpu *gpu) {

@@ -104,6 +104,56 @@ static void place(Placing *placing, ConfigDraft *draft) {
         *writer = draft;
 }
 
+/* The other paths to the config from which its old threshold_json led to a file. CVS reads the name from the folder of
+ * the path that it is given, not from that of a link's target. */
+static StringList working_links(const Placing *placing, const ConfigDraft *draft) {
+    Arena *arena = placing->arena;
+    const char *real = file_real_path(arena, draft->path), *old_name = draft->replaced_threshold_name;
+    const char *own = threshold_file_named(arena, draft->path, old_name);
+    const StringList *found = map_get(&placing->users.links, real);
+    StringList links = {0};
+    for (size_t i = 0; i <= (found ? found->count : 0); i++) {
+        const char *link = i ? found->items[i - 1] : real, *file = threshold_file_named(arena, link, old_name);
+        if (!file || !file_exists(file))
+            continue;
+        if (!own || !str_equal(file, own))
+            arena_fail(arena, CVSCONF_BAD_ARGUMENT,
+                       "%s needs another threshold file, but it is the same file as %s, which would lose the limits in "
+                       "%s; replace the link with a copy; nothing was written",
+                       draft->path, link, file);
+        ARENA_PUSH(arena, links.items, links.count, link);
+    }
+    return links;
+}
+
+/* The first of `links` from which `name` does not lead to `file`, or NULL. */
+static const char *link_that_misses(Arena *arena, StringList links, const char *name, const char *file) {
+    for (size_t i = 0; i < links.count; i++) {
+        if (!str_equal(threshold_file_named(arena, links.items[i], name), file))
+            return links.items[i];
+    }
+    return NULL;
+}
+
+/* A relative name is tried first, since it survives a move of the site. */
+static void suit_name_to_links(const Placing *placing, ConfigDraft *draft) {
+    Arena *arena = placing->arena;
+    const char *file = threshold_file_key(arena, draft->threshold_path);
+    StringList links = working_links(placing, draft);
+    const char *link = link_that_misses(arena, links, draft->threshold_name, file);
+    if (!link)
+        return;
+    ARENA_PUSH(arena, links.items, links.count, draft->path);
+    const char *folder_and_name = path_name(file) - 1;
+    while (folder_and_name > file && folder_and_name[-1] != '/')
+        folder_and_name--;
+    const char *relative = str_concat(arena, "../", folder_and_name, "");
+    draft->threshold_name = link_that_misses(arena, links, relative, file) ? file : relative;
+    set_top_string(draft, "threshold_json", draft->threshold_name);
+    text_line(draft->changes, "set threshold_json to %s, so that %s, which is the same config, finds it too",
+              draft->threshold_name, link);
+}
+
 void place_owned_thresholds(Arena *arena, OwnedConfigs configs) {
     Placing placing = {.arena = arena, .users = {.arena = arena, .scratch = arena_child(arena)}};
     ThresholdUsers *users = &placing.users;
@@ -116,12 +166,14 @@ void place_owned_thresholds(Arena *arena, OwnedConfigs configs) {
             threshold_users_add(users, draft->path, draft->threshold_name);
     }
     for (const ConfigDraft *draft = configs.drafts; draft < end; draft++) {
-        if (changes_thresholds(draft))
+        if (changes_thresholds(draft) || (draft->threshold_count && draft->replaced_threshold_name))
             threshold_users_search(users, draft->path, draft->threshold_path);
     }
     for (ConfigDraft *draft = configs.drafts; draft < end; draft++) {
         if (changes_thresholds(draft))
             place(&placing, draft);
+        if (draft->threshold_count && draft->replaced_threshold_name)
+            suit_name_to_links(&placing, draft);
     }
 }
 

@@ -36,8 +36,7 @@ static bool is_first_search(ThresholdUsers *users, const char *kind, const char 
 
 static void add_user(ThresholdUsers *users, const char *path, const char *name) {
     Arena *arena = users->arena;
-    const char *file = path_join(arena, path_folder(arena, path), name);
-    void **slot = map_slot(arena, &users->by_file, threshold_file_key(arena, file));
+    void **slot = map_slot(arena, &users->by_file, threshold_file_named(arena, path, name));
     if (!*slot)
         *slot = arena_string(arena, path);
 }
@@ -45,6 +44,11 @@ static void add_user(ThresholdUsers *users, const char *path, const char *name) 
 static const char *sole_threshold_file(Arena *arena, const char *path) {
     const ThresholdNames beside = threshold_names_in(folder_read(arena, path_folder(arena, path)));
     return beside.count == 1 ? beside.first : NULL;
+}
+
+const char *threshold_file_named(Arena *arena, const char *path, const char *name) {
+    name = name[0] ? name : sole_threshold_file(arena, path);
+    return name ? threshold_file_key(arena, path_join(arena, path_folder(arena, path), name)) : NULL;
 }
 
 void threshold_users_add(ThresholdUsers *users, const char *path, const char *name) {
@@ -86,10 +90,18 @@ static const char *threshold_name_in(Arena *arena, const char *path) {
     return is_config || identity.kind == FILE_OLDER_CONFIG ? "" : NULL;
 }
 
+static void add_link(ThresholdUsers *users, const char *path) {
+    void **slot = map_slot(users->arena, &users->links, file_real_path(users->arena, path));
+    StringList *links = *slot = *slot ? *slot : arena_alloc(users->arena, sizeof *links);
+    ARENA_PUSH(users->arena, links->items, links->count, path);
+}
+
 static void search_file(ThresholdUsers *users, const char *path) {
     arena_clear(users->scratch);
-    if (map_get(&users->excluded, file_real_path(users->scratch, path)))
+    if (map_get(&users->excluded, file_real_path(users->scratch, path))) {
+        add_link(users, path);
         return;
+    }
     const char *name = threshold_name_in(users->scratch, path);
     if (name && !name[0])
         ++*threshold_lookups_beside(users, path);

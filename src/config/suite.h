@@ -56,6 +56,7 @@ typedef struct Suite {
 
     /* By default it is the suite's name. */
     const char *(*backend)(const struct Config *config);
+    const char *const *backends; /* among which the image chooses, ending with NULL */
 
     /* These write the cells for `show`. By default they are as training/job_plan.h writes them. */
     void (*write_json)(const struct Config *config, JsonWriter *writer);

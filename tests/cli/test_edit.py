@@ -214,6 +214,33 @@ class ThresholdFileTest(EditTest):
         os.link(self.folder / THRESHOLDS, self.folder / "elsewhere")
         self.assert_own_file(path, [])
 
+    def test_link_to_the_config_still_finds_its_limits(self):
+        for number, (folder, edits_link, change) in enumerate(
+            (
+                ("b", False, ("--nodes", 3)),
+                ("b", True, ("--nodes", 3)),
+                (".", False, ("--nodes", 3)),
+                ("b", False, ("--gpu", "MI300X")),
+            )
+        ):
+            with self.subTest(number):
+                path = self.megatron(into=f"site{number}/a")
+                self.sibling(path, f"site{number}/a/b.json")
+                link = self.folder / f"site{number}" / folder / os.path.basename(path)
+                link.parent.mkdir(exist_ok=True)
+                link.symlink_to(self.folder / path)
+                link.with_name(THRESHOLDS).symlink_to((self.folder / path).with_name(THRESHOLDS))
+                self.cvsconf("edit", link if edits_link else path, *change)
+                self.assertEqual(os.path.isabs(self.load(path)["threshold_json"]), folder == ".")
+                for config in (path, link):
+                    self.cvsconf("validate", config)
+
+    def test_link_to_the_config_with_other_limits_stops_a_new_name(self):
+        path = self.megatron(into="a")
+        self.write(f"b/{THRESHOLDS}", self.read(f"a/{THRESHOLDS}"))
+        (self.folder / "b/link.json").symlink_to(self.folder / path)
+        self.refused_whole(path, "--gpu", "MI300X", saying="replace the link with a copy")
+
     def test_broken_sibling(self):
         path = self.megatron()
         self.write("b.json", self.read(path)[:200])
@@ -252,9 +279,30 @@ class GpuTest(EditTest):
         self.assertIn("for another job: MI325X, not MI300X", self.cvsconf("edit", path, "--gpu", "MI300X").stdout)
         self.assertEqual(self.load(path)["threshold_json"], "mi300x_threshold.json")
         self.cvsconf("validate", path)
-        self.replace("mi300x_threshold.json", "100", "90")
         self.assertIn("was there already", self.cvsconf("edit", path, "--gpu", "MI325X").stdout)
         self.assertEqual({name: self.read(name) for name in before}, before)
+
+    def test_own_limits_outrank_those_of_a_file_for_that_gpu(self):
+        path = self.megatron()
+        self.write("mi300x_threshold.json", self.read(THRESHOLDS).replace("100", "90"))
+        other, own = self.read("mi300x_threshold.json"), self.load(THRESHOLDS)[CELL]
+        told = self.cvsconf("edit", path, "--gpu", "MI300X").stdout
+        self.assertIn("for another job: MI325X, not MI300X", told)
+        self.assertIn("--set threshold_json=mi300x_threshold.json", told)
+        self.assertEqual(self.load(self.load(path)["threshold_json"])[CELL], own)
+        self.assertEqual(self.read("mi300x_threshold.json"), other)
+
+    def test_floors_give_way_only_to_the_site_s_own_limits(self):
+        for value, is_taken in ((100, False), (90, True)):
+            path, other = (
+                f"{value}/a_distributed.json",
+                f"{value}/mi300x_megatron_llama-3.1-8b_distributed_threshold.json",
+            )
+            self.cvsconf("copy", "mi3xx_megatron_llama-3.1-8b_distributed", "--gpu", "MI300X", "--output", path)
+            self.cvsconf("edit", path, "--gpu", "MI325X", "--nodes", 2)
+            self.replace(other, '"value": 100', f'"value": {value}')
+            told = self.cvsconf("edit", path, "--gpu", "MI300X").stdout
+            self.assertEqual(("was there already" in told, "and is now" in told), (is_taken, is_taken), told)
 
     def test_file_of_another_config_is_not_taken(self):
         path = self.megatron()

@@ -96,8 +96,10 @@ class TableTest(LimitsTest):
 
     def test_floors_that_wait_for_the_image_come_with_it(self):
         self.cvsconf("copy", TEMPLATE, "--gpu", "MI325X", "--output", "a_distributed.json")
-        for setting in ("train_params.sequence_length=2048", "container.image=rocm/megatron-lm:v25.9"):
-            self.cvsconf("edit", "a_distributed.json", "--set", setting)
+        floors = cells_of(self.thresholds("a_distributed.json"))
+        self.cvsconf("edit", "a_distributed.json", "--set", "train_params.sequence_length=2048")
+        self.assertEqual(cells_of(self.thresholds("a_distributed.json")), floors)  # Primus would ignore the sequence
+        self.cvsconf("edit", "a_distributed.json", "--set", "container.image=rocm/megatron-lm:v25.9")
         direct = self.template("--set", "train_params.sequence_length=2048")
         self.assertEqual(cells_of(self.thresholds("a_distributed.json")), cells_of(self.thresholds(direct)))
 
@@ -131,6 +133,14 @@ class TableTest(LimitsTest):
             self.cvsconf("edit", path, "--nodes", 3, "--from-nodes", 2)
             self.assertEqual(self.load(THRESHOLDS)[key(144)][STEP_TIME], at_most(3000))
         self.refused_whole(path, "--from-nodes", 2, "--set", "container.name=a", saying="needs --nodes")
+
+    def test_a_limit_that_comes_back_on_other_nodes_is_printed(self):
+        path = self.megatron({CELL: {}, key(64): {}}, limits={STEP_TIME: at_most(4000)})
+        told = self.cvsconf("edit", path, "--nodes", 2, "--from-nodes", 2).stdout
+        self.assertIn("recorded the job in _origins; no limit changes", told)
+        self.cvsconf("edit", path, "--remove-cell", CELL)
+        told = self.cvsconf("edit", path, "--add-cell", CELL, "--nodes", 4).stdout
+        self.assertIn(f"{STEP_TIME} of {CELL} was <= 4000, and is now <= 2000: rescaled from 2 nodes", told)
 
     def test_a_limit_that_only_a_run_can_show_stays_for_its_nodes(self):
         path = self.torchtitan()

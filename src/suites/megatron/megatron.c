@@ -72,6 +72,7 @@ const Suite MEGATRON_SUITE = {
     .image_example = "\"rocm/primus:TAG\"",
     .placeholder_help = checkpoint_placeholder_help,
     .backend = backend,
+    .backends = STRINGS("megatron-lm", "primus"),
     .usual_key = megatron_usual_key,
     .write_json = megatron_write_json,
     .write_text = megatron_write_text,
