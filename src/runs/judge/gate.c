@@ -324,7 +324,7 @@ static CheckpointResult judge_checkpoint(const Gate *gate) {
     for (size_t i = 0; !fault && i < resumed.note_count; i++)
         text_printf(&message, "; of the resumed run, %s", resumed.notes[i]);
     result.status = fault ? STATUS_FAIL : STATUS_PASS;
-    result.message = text_string(&message);
+    result.message = arena_string(gate->arena, text_string(&message));
     return result;
 }
 
