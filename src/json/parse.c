@@ -51,8 +51,10 @@ static void take_value(JsonNode *node, const cJSON *item) {
 }
 
 static JsonNode *new_node(Pairing *pairing) {
+    const size_t left = pairing->scanner->count - pairing->count;
     if (pairing->count++ % NODES_AT_ONCE == 0)
-        pairing->nodes = arena_grow(pairing->arena, NULL, 0, NODES_AT_ONCE * sizeof(JsonNode));
+        pairing->nodes =
+            arena_grow(pairing->arena, NULL, 0, (left < NODES_AT_ONCE ? left : NODES_AT_ONCE) * sizeof(JsonNode));
     return pairing->nodes++;
 }
 
