@@ -34,10 +34,17 @@ typedef struct {
 /* `allocated_gib`, which may be NULL, gets PyTorch's peak, from which the estimate is scaled. */
 Memory megatron_memory(const MegatronWorkload *work, double *allocated_gib);
 
-/* A bound for a trainer that shards the weights, their gradients and both of Adam's moments over all its GPUs. */
-static inline double sharded_state_gib(const ModelShape *model, int bytes_each, int64_t gpus) {
-    return 4.0 * bytes_each * (double)model_parameters(model) / (double)gpus / GIB;
-}
+/* A job of TorchTitan's, which shards the weights, their gradients and Adam's moments over all its GPUs. */
+typedef struct {
+    const ModelShape *model;
+    int64_t gpus;
+    double tokens;     /* on each GPU; with 0, there are no activations */
+    double kept_share; /* of the layers, that are not recomputed */
+    int weight_bytes, logit_bytes;
+} TitanWorkload;
+
+/* The estimate is too rough to judge a job by. It errs on the high side, so that advice leaves room. */
+Memory titan_memory(const TitanWorkload *work);
 
 /* What a remat policy of MaxText keeps of each layer, besides its input. */
 enum { KEEPS_OUTPUT = 1, KEEPS_QKV = 2, KEEPS_CONTEXT = 4, KEEPS_FEED_FORWARD = 8 };

@@ -33,6 +33,8 @@ typedef struct MemoryModel {
     const char *why_no_estimate; /* NULL unless there never is one */
     const char *(*layout_text)(Arena *arena, const Job *job, const Hardware *hardware, int64_t nodes);
     void (*try_settings)(MemoryAdvice *advice, const Job *job); /* the suite's own ways; may be NULL */
+    /* Optional: stands in for this model while ways are tried. A job that only just passes a bound would not fit. */
+    const struct MemoryModel *for_advice;
 } MemoryModel;
 
 typedef struct {
@@ -61,6 +63,9 @@ const char *memory_advice(const Config *config, const Job *job, int64_t nodes);
 /* memory_advice.c, for try_settings(): whether a changed copy of the job would do, and how to say so. */
 bool advice_fits(const MemoryAdvice *advice, const Job *changed);
 void advice_add(MemoryAdvice *advice, const char *way);
+
+/* memory_advice.c: the largest micro batch below the job's own that would do; 0 if there is none. */
+int64_t advice_micro_batch(const MemoryAdvice *advice, Job job);
 
 /* memory_plan.c: a bar and a space. It is solid up to the bound, and shaded up to the estimate. */
 const char *memory_bar(Arena *arena, Memory memory, double capacity);

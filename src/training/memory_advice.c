@@ -14,13 +14,10 @@ void advice_add(MemoryAdvice *advice, const char *way) {
         advice->ways[advice->count++] = way;
 }
 
-static void try_micro_batch(MemoryAdvice *advice, Job job) {
-    const Config *config = advice->config;
+int64_t advice_micro_batch(const MemoryAdvice *advice, Job job) {
     const int64_t own = job.micro_batch;
-    job.micro_batch = largest_micro_batch(&job, &config->hardware, advice->nodes, advice->worst);
-    if (job.micro_batch && job.micro_batch < own && advice_fits(advice, &job))
-        advice_add(advice,
-                   arena_format(config->arena, "use a %s of %lld", job.memory->batch_name, (long long)job.micro_batch));
+    job.micro_batch = largest_micro_batch(&job, &advice->config->hardware, advice->nodes, advice->worst);
+    return job.micro_batch && job.micro_batch < own && advice_fits(advice, &job) ? job.micro_batch : 0;
 }
 
 static void try_more_nodes(MemoryAdvice *advice, const Job *job) {
@@ -39,11 +36,15 @@ static void try_more_nodes(MemoryAdvice *advice, const Job *job) {
     }
 }
 
-static void try_all(MemoryAdvice *advice, const Job *job) {
-    try_micro_batch(advice, *job);
-    if (job->memory->try_settings)
-        job->memory->try_settings(advice, job);
-    try_more_nodes(advice, job);
+static void try_all(MemoryAdvice *advice, Job job) {
+    if (job.memory->for_advice)
+        job.memory = job.memory->for_advice;
+    const long long batch = advice_micro_batch(advice, job);
+    if (batch)
+        advice_add(advice, arena_format(advice->config->arena, "use a %s of %lld", job.memory->batch_name, batch));
+    if (job.memory->try_settings)
+        job.memory->try_settings(advice, &job);
+    try_more_nodes(advice, &job);
 }
 
 const char *memory_advice(const Config *config, const Job *job, int64_t nodes) {
@@ -51,13 +52,13 @@ const char *memory_advice(const Config *config, const Job *job, int64_t nodes) {
         return job->memory->last_resort;
     const MemoryVerdict verdict = job_memory(job, &config->hardware, nodes).verdict;
     MemoryAdvice advice = {config, nodes, .worst = verdict == MEMORY_TIGHT ? MEMORY_FITS : MEMORY_TIGHT};
-    try_all(&advice, job);
+    try_all(&advice, *job);
     if (advice.count > 0)
         return word_list(config->arena, advice.ways, "or");
     /* A way that only trades the error for a warning is offered where there is no better one. */
     advice.worst = MEMORY_WARNING;
     if (verdict == MEMORY_ERROR)
-        try_all(&advice, job);
+        try_all(&advice, *job);
     return advice.count > 0 ? str_concat(config->arena, word_list(config->arena, advice.ways, "or"),
                                          "; even then it may run out", "")
                             : job->memory->last_resort;

@@ -183,22 +183,41 @@ TEST(no_setting_that_ran_gets_a_warning) {
     assert_string_equal(text_string(&text), "76 11 0 0; 0 0 2 0; 39 21 0 0; 0 8 11 0; ");
 }
 
-TEST(no_bound_of_torchtitan_is_above_a_measurement) {
+/* CVS can ask neither for checkpointing by operation nor for the chunked loss. They count as what needs least. */
+static Memory titan_figures(const JsonNode *row) {
+    const ModelShape shape = shape_of(row);
+    return titan_memory(&(TitanWorkload){
+        .model = &shape,
+        .gpus = count(row, "gpus", 1),
+        .tokens = number(row, "micro_batch") * number(row, "sequence") / number(row, "tp") / number(row, "cp"),
+        .kept_share = is(row, "checkpointing", "none"),
+        .weight_bytes = is(row, "dtype", "float32") ? 4 : 2,
+        .logit_bytes = 6 * is(row, "loss", "plain") + 2 * is(row, "loss", "compiled")});
+}
+
+TEST(torchtitan_runs_lie_between_the_bound_and_the_figure_for_advice) {
     const Bytes data = read_file(arena, TESTS_DIR "/data/memory_runs.json");
     const JsonNode *rows = json_get(json_parse_trusted(arena, "the data", data), "torchtitan");
-    assert_int_equal(cvsconf_value_count(rows), 26);
+    Errors bound = {.highest = -100}, advice = {.lowest = 100};
+    int failures_foreseen = 0;
     JSON_EACH (row, rows) {
-        const ModelShape shape = shape_of(row);
-        const double bound = sharded_state_gib(&shape, is(row, "dtype", "float32") ? 4 : 2, count(row, "gpus", 1));
-        const double limit = number(row, is(row, "outcome", "ran") ? "reserved_gib" : "gpu_gib");
-        if (fabs(bound - number(json_get(row, "formulas"), "bound_gib")) > 0.06 || bound > 0.75 * limit)
-            fail_test("%s has a bound of %.2f GiB", json_get(row, "id")->text, bound);
+        const Memory memory = titan_figures(row);
+        if (fabs(memory.bound_gib - number(json_get(row, "formulas"), "bound_gib")) > 0.06)
+            fail_test("%s has a bound of %.2f GiB", json_get(row, "id")->text, memory.bound_gib);
+        add_error(&bound, memory.bound_gib, number(row, "reserved_gib"));
+        if (!is(row, "checkpointing", "op"))
+            add_error(&advice, memory.estimate_gib, number(row, "reserved_gib"));
+        failures_foreseen += is(row, "outcome", "oom") && memory.estimate_gib > number(row, "gpu_gib");
     }
+    assert_string_equal(arena_format(arena, "%d: %+.0f to %+.0f; %d: from %+.0f; %d", bound.rows, bound.lowest,
+                                     bound.highest, advice.rows, advice.lowest, failures_foreseen),
+                        "38: -88 to -7; 24: from +10; 2");
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {
-        BENCH_TEST(the_formulas_agree_with_a_separate_implementation), BENCH_TEST(the_errors_are_as_documented),
-        BENCH_TEST(no_bound_of_torchtitan_is_above_a_measurement), BENCH_TEST(no_setting_that_ran_gets_a_warning)};
+    const struct CMUnitTest tests[] = {BENCH_TEST(the_formulas_agree_with_a_separate_implementation),
+                                       BENCH_TEST(the_errors_are_as_documented),
+                                       BENCH_TEST(torchtitan_runs_lie_between_the_bound_and_the_figure_for_advice),
+                                       BENCH_TEST(no_setting_that_ran_gets_a_warning)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,32 +1,77 @@
-/* The least GPU memory that a TorchTitan job takes. Published runs do not support an estimate. */
+/* The least GPU memory that a TorchTitan job takes, and the settings that would lower it. */
 #include "training/memory.h"
 #include "suites/torchtitan/checks.h"
 #include "training/fit.h"
 
 /* CVS sets the dtype bfloat16, which also holds for the gradients and the optimizer. */
-enum { BYTES_EACH = 2 };
+enum { WEIGHT_BYTES = 2 };
 
-static Memory figures(const Job *job, const Hardware *hardware, int64_t nodes) {
+/* The node counts that advice looks through for a job whose global batch must change too. */
+enum { MAX_COUNTS_TRIED = 64 };
+
+/* `selective` recomputes every second layer. What `memory_budget` keeps is up to the compiler, so none is counted. */
+static double kept_share(const Job *job) {
+    const Value *mode = titan_job(job)->params.activation_checkpointing;
+    return job->recompute ? 0 : value_is(mode, "none") ? 1 : value_is(mode, "selective") ? 0.5 : 0;
+}
+
+static Memory bound_and_estimate(const Job *job, const Hardware *hardware, int64_t nodes) {
     if (!job_replicas(job, hardware, nodes))
         return (Memory){0};
-    return (Memory){.bound_gib = sharded_state_gib(job->model, BYTES_EACH, job_gpus_on(job, hardware, nodes))};
+    /* No run with a pipeline was measured, so the activations of one are left out. */
+    const double tokens = job->pp > 1 ? 0 : (double)job->micro_batch * (double)job->sequence;
+    return titan_memory(&(TitanWorkload){.model = job->model,
+                                         .gpus = job_gpus_on(job, hardware, nodes),
+                                         .tokens = tokens / (double)job->tp / (double)job->cp,
+                                         .kept_share = kept_share(job),
+                                         .weight_bytes = WEIGHT_BYTES,
+                                         .logit_bytes = is_off(titan_job(job)->params.compile) ? 6 : 2});
+}
+
+static Memory bound_only(const Job *job, const Hardware *hardware, int64_t nodes) {
+    return (Memory){.bound_gib = bound_and_estimate(job, hardware, nodes).bound_gib};
 }
 
 static const char *layout_text(Arena *arena, const Job *job, const Hardware *hardware, int64_t nodes) {
-    return arena_format(arena, "the weights, gradients and optimizer state sharded over %lld GPUs",
-                        (long long)job_gpus_on(job, hardware, nodes));
+    Job without_batch = *job;
+    without_batch.micro_batch = 0;
+    return arena_format(arena, "%s; the weights, gradients and optimizer state take %.0f GiB of it",
+                        job_replica_text(arena, job), bound_only(&without_batch, hardware, nodes).bound_gib);
 }
 
-/* Only more GPUs help, and a fixed DP or the global batch may stand in their way. */
-static void try_settings(MemoryAdvice *advice, const Job *job) {
-    const Config *config = advice->config;
-    const Job changed = job_with_free_dp(job);
-    if (!job_has_batch(job))
+static void try_tensor_parallelism(MemoryAdvice *advice, Job job) {
+    for (job.tp *= 2; job.pp == 1 && job.tp && titan_sizes_suit(&job); job.tp *= 2) {
+        if (advice_fits(advice, &job)) {
+            advice_add(advice,
+                       arena_format(advice->config->arena, "set %s to %lld", job.from.tp->key, (long long)job.tp));
+            return;
+        }
+    }
+}
+
+static void try_recomputing(MemoryAdvice *advice, Job job) {
+    static const char way[] = "set activation_checkpointing to \"full\"";
+    job.recompute = true;
+    if (advice_fits(advice, &job)) {
+        advice_add(advice, way);
         return;
-    NodeCounts counts = job_node_counts(config->arena, &changed, &config->hardware);
+    }
+    job.micro_batch = advice->count ? 0 : advice_micro_batch(advice, job);
+    if (job.micro_batch)
+        advice_add(advice, arena_format(advice->config->arena, "%s and use a micro batch of %lld", way,
+                                        (long long)job.micro_batch));
+}
+
+/* The shared advice tries more nodes only where neither a fixed DP nor the global batch stands in their way. */
+static void try_nodes_with_changes(MemoryAdvice *advice, const Job *job) {
+    const Config *config = advice->config;
+    const Hardware *hardware = &config->hardware;
+    const Job changed = job_with_free_dp(job);
+    NodeCounts counts = job_node_counts(config->arena, &changed, hardware);
     const bool batch_divides = counts.count > 0;
     if (!batch_divides)
-        counts = job_node_counts_with_any_batch(config->arena, &changed, &config->hardware, 1);
+        counts = job_node_counts_with_any_batch(config->arena, &changed, hardware, MAX_COUNTS_TRIED);
+    counts = counts_with_memory(counts, &changed, hardware, advice->worst);
     if (!counts.count || (batch_divides && !job->fixed_dp))
         return;
     advice_add(advice, arena_format(config->arena, "%srun on %s%s",
@@ -35,13 +80,31 @@ static void try_settings(MemoryAdvice *advice, const Job *job) {
                                     batch_divides ? "" : ", with a global batch that divides over them"));
 }
 
+static void try_settings(MemoryAdvice *advice, const Job *job) {
+    try_recomputing(advice, *job);
+    try_tensor_parallelism(advice, *job);
+    if (job_has_batch(job))
+        try_nodes_with_changes(advice, job);
+}
+
+static const MemoryModel ADVICE_MEMORY = {
+    .figures = bound_and_estimate,
+    .bound_share = 1,
+    .estimate_share = 1,
+    .tight_above = 1,
+    .warning_above = 1,
+    .batch_name = "micro batch",
+    .try_settings = try_settings,
+};
+
 const MemoryModel TITAN_MEMORY = {
-    .figures = figures,
+    .figures = bound_only,
     .bound_share = 1,
     .estimate_share = 1,
     .batch_name = "micro batch",
-    .last_resort = "run it as a distributed config, on more nodes; no parallel degree lowers this",
-    .why_no_estimate = "cvsconf has no estimate of TorchTitan's memory, only a bound that no batch changes",
+    .last_resort = "more nodes, in a distributed config, lower the state; a larger TP or CP, a smaller micro batch "
+                   "and activation_checkpointing \"full\" lower the rest",
+    .why_no_estimate = "cvsconf has no estimate of TorchTitan's memory, only a lower bound",
     .layout_text = layout_text,
-    .try_settings = try_settings,
+    .for_advice = &ADVICE_MEMORY,
 };
