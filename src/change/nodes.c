@@ -48,22 +48,26 @@ static void keep_backends_that_run(Resizing *resizing, Readings all) {
     draft->cannot_run = resizing->readings.count ? NULL : why;
 }
 
-/* The replicas of job `index` on each backend all divide this. */
-static int64_t common_replicas(const Resizing *resizing, size_t index) {
+/* How many micro batches the global batch of job `index` must have a multiple of, to suit every backend. */
+static int64_t common_parts(const Resizing *resizing, size_t index) {
     int64_t common = 1;
     for (size_t i = 0; i < resizing->readings.count; i++) {
         const Config *config = resizing->readings.configs[i];
-        const int64_t replicas =
-            index < config->job_count ? job_replicas(&config->jobs[index], &config->hardware, resizing->nodes) : 1;
-        common = saturating_product(common / greatest_common_divisor(common, replicas), replicas);
+        if (index >= config->job_count)
+            continue;
+        const Job *job = &config->jobs[index];
+        const int64_t parts = job_replicas(job, &config->hardware, resizing->nodes) * job_micro_batch_group(job);
+        common = saturating_product(common / greatest_common_divisor(common, parts), parts);
     }
     return common;
 }
 
-static int64_t moved_batch(const Resizing *resizing, const Job *job, int64_t replicas) {
-    const int64_t batch = replicas > LIMIT_COUNT
-                              ? 0
-                              : (resizing->draft->is_template ? job_batch_above : job_batch_nearest)(job, replicas);
+/* The global batch of `written`, moved to suit the parallel sizes of job `index`. */
+static int64_t moved_batch(const Resizing *resizing, const Job *written, size_t index) {
+    const int64_t parts = common_parts(resizing, index);
+    const Job batches = {.micro_batch = written->micro_batch, .global_batch = written->global_batch};
+    const int64_t batch =
+        parts > LIMIT_COUNT ? 0 : (resizing->draft->is_template ? job_batch_above : job_batch_nearest)(&batches, parts);
     if (!batch)
         arena_fail(resizing->draft->arena, CVSCONF_BAD_ARGUMENT, "the global batch for so many nodes would be past %d",
                    LIMIT_COUNT);
@@ -90,7 +94,7 @@ static void resize_cell(Resizing *resizing, size_t index) {
     ConfigDraft *draft = resizing->draft;
     const Config *config = resizing->readings.configs[0];
     const Job *job = &config->jobs[index];
-    const int64_t batch = has_global_batch(config) ? moved_batch(resizing, job, common_replicas(resizing, index)) : 0;
+    const int64_t batch = has_global_batch(config) ? moved_batch(resizing, job, index) : 0;
     if (!batch || batch == job->global_batch || (!job->from.global_batch->in_key && !job->cell->id))
         return;
     if (job->cell->id)
@@ -112,7 +116,7 @@ static void resize_block(const Resizing *resizing, const char *name) {
                      .global_batch = value_integer(written)};
     if (!job_has_batch(&job))
         return;
-    const long long batch = moved_batch(resizing, &job, common_replicas(resizing, config->job_count - 1));
+    const long long batch = moved_batch(resizing, &job, config->job_count - 1);
     if (batch == job.global_batch)
         return;
     ConfigDraft *draft = resizing->draft;

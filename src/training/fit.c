@@ -78,12 +78,20 @@ static bool is_too_big(const Job *job, const Hardware *hardware, int64_t nodes) 
     return hardware->gpu && job_memory(job, hardware, nodes).verdict == MEMORY_ERROR;
 }
 
+int64_t job_micro_batch_group(const Job *job) {
+    return job->pp > 1 && job->pp < job->interleaves_below_pp ? job->pp : 1;
+}
+
+int64_t job_batch_unit(const Job *job, int64_t replicas) {
+    return saturating_product(job->micro_batch * replicas, job_micro_batch_group(job));
+}
+
 unsigned job_remainders(const Job *job, const Hardware *hardware, int64_t nodes) {
     const int64_t replicas = job_replicas(job, hardware, nodes);
     if (!replicas)
         return UNEVEN_GPUS;
     const unsigned batch =
-        job->micro_batch && job->global_batch % (job->micro_batch * replicas) != 0 ? UNEVEN_BATCH : 0;
+        job->micro_batch && job->global_batch % job_batch_unit(job, replicas) != 0 ? UNEVEN_BATCH : 0;
     if (job_gpus_on(job, hardware, nodes) % job_expert_gpus(job) != 0)
         return batch | UNEVEN_EXPERTS;
     return batch;
@@ -140,14 +148,14 @@ NodeCounts job_node_counts_with_any_batch(Arena *arena, const Job *job, const Ha
 }
 
 int64_t job_batch_above(const Job *job, int64_t replicas) {
-    const int64_t unit = job->micro_batch * replicas;
+    const int64_t unit = job_batch_unit(job, replicas);
     const int64_t batch = (job->global_batch + unit - 1) / unit * unit;
     return batch <= LIMIT_COUNT ? batch : 0;
 }
 
 int64_t job_batch_nearest(const Job *job, int64_t replicas) {
     const int64_t above = job_batch_above(job, replicas);
-    const int64_t below = job->global_batch - job->global_batch % (job->micro_batch * replicas);
+    const int64_t below = job->global_batch - job->global_batch % job_batch_unit(job, replicas);
     return below > 0 && (!above || job->global_batch - below < above - job->global_batch) ? below : above;
 }
 

@@ -41,6 +41,12 @@ NodeCounts job_node_counts(Arena *arena, const Job *job, const Hardware *hardwar
 /* The first `most` node counts on which some global batch would let the job run. */
 NodeCounts job_node_counts_with_any_batch(Arena *arena, const Job *job, const Hardware *hardware, size_t most);
 
+/* What the number of a replica's micro batches must be a multiple of: PP with virtual stages, and otherwise 1. */
+int64_t job_micro_batch_group(const Job *job);
+
+/* What the global batch must be a multiple of. */
+int64_t job_batch_unit(const Job *job, int64_t replicas);
+
 /* The least global batch from the job's own upwards that divides over `replicas`; 0 if it would be too large. */
 int64_t job_batch_above(const Job *job, int64_t replicas);
 

@@ -30,9 +30,10 @@ typedef struct Job {
     int64_t tp, pp, cp, ep;
     int64_t mesh_tp, mesh_pp; /* in place of tp and pp, where the GPUs form a mesh and not groups */
     int64_t fixed_dp; /* 0 where DP takes the GPUs that the others leave. It is unknown if from.dp is not usable. */
-    int64_t gpus_per_node;  /* that it trains on, where a variable overrules the config's; else 0 */
-    bool nodes_train_alone; /* each has all the replicas, however many there are */
-    bool experts_ignore_tp; /* TP does not split the experts */
+    int64_t interleaves_below_pp; /* a PP above 1 and below this has virtual stages; 0 if none has */
+    int64_t gpus_per_node;        /* that it trains on, where a variable overrules the config's; else 0 */
+    bool nodes_train_alone;       /* each has all the replicas, however many there are */
+    bool experts_ignore_tp;       /* TP does not split the experts */
     bool fsdp, recompute;
     bool memory_may_differ;                   /* a setting that cvsconf does not follow can lower it */
     bool batch_may_differ, layout_may_differ; /* the trainer may be given other figures than these */

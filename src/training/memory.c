@@ -60,11 +60,10 @@ int64_t largest_micro_batch(const Job *job, const Hardware *hardware, int64_t no
         trial.micro_batch = fitting + (too_big - fitting) / 2;
         *(job_memory(&trial, hardware, nodes).verdict <= worst ? &fitting : &too_big) = trial.micro_batch;
     }
-    const int64_t replicas = job_replicas(job, hardware, nodes);
-    /* If the global batch does not divide over the replicas, no micro batch can help that. */
-    const int64_t per_replica =
-        replicas && job->global_batch % replicas == 0 ? job->global_batch / replicas : job->global_batch;
-    return largest_divisor(per_replica, fitting);
+    const int64_t parts = job_replicas(job, hardware, nodes) * job_micro_batch_group(job);
+    /* If the global batch does not divide over the replicas and their virtual stages, no micro batch can help that. */
+    return largest_divisor(parts && job->global_batch % parts == 0 ? job->global_batch / parts : job->global_batch,
+                           fitting);
 }
 
 int64_t memory_nodes(const Config *config, const Job *job) {

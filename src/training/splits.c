@@ -26,10 +26,12 @@ static const Rule RULE_BATCH_SPLIT = {
     .summary = "a global batch that does not divide over the replicas",
     .why =
         "Each of the GPUs / (TP x PP x CP) replicas takes whole micro batches, and CVS never scales the global batch "
-        "with the nodes. This holds for the smoke test too, whose failure skips everything after it.",
+        "with the nodes. With Primus's virtual stages, a replica's micro batches must also be a multiple of PP. This "
+        "holds for the smoke test too, whose failure skips everything after it.",
     .wrong = "\"smoke\": {\"micro_batch_size\": \"1\", \"global_batch_size\": \"16\"}, on 32 replicas",
     .right = "\"smoke\": {\"micro_batch_size\": \"1\", \"global_batch_size\": \"32\"}",
-    .evidence = {{"NVIDIA/Megatron-LM", "d3528a21", "megatron/core/num_microbatches_calculator.py", WAS_RUN}},
+    .evidence = {{"NVIDIA/Megatron-LM", "d3528a21", "megatron/core/num_microbatches_calculator.py", WAS_RUN},
+                 {"NVIDIA/Megatron-LM", "d3528a21", "megatron/core/pipeline_parallel/schedules.py", WAS_RUN}},
 };
 
 const Rule RULE_NO_NODE_COUNT = {
@@ -60,7 +62,7 @@ static void advise(const Config *config, const Job *job, Finding *finding, const
 }
 
 static const char *batch_advice(Arena *arena, const Job *job, int64_t replicas) {
-    const long long below = job->global_batch - job->global_batch % (job->micro_batch * replicas);
+    const long long below = job->global_batch - job->global_batch % job_batch_unit(job, replicas);
     const long long above = job_batch_above(job, replicas);
     const char *where = job->from.global_batch->in_key ? " (in the key, in runs and in the threshold file)" : "";
     if (below && above)
@@ -84,10 +86,18 @@ static const Value *batch_value(const Job *job) {
 static void report_batch(const Config *config, const Job *job) {
     const Hardware *hardware = &config->hardware;
     const long long replicas = job_replicas(job, hardware, config->nodes);
+    const char *nodes = nodes_together(config, job, config->nodes);
+    const long long each = job->global_batch / (job->micro_batch * replicas);
     Finding *finding =
-        config_report(config, &RULE_BATCH_SPLIT, split_severity(job), batch_value(job),
-                      "the %s of %lld does not divide over %s; the job %s stop at start-up", batch_name(job),
-                      (long long)job->global_batch, nodes_together(config, job, config->nodes), split_would(job));
+        job->global_batch % (job->micro_batch * replicas) != 0
+            ? config_report(config, &RULE_BATCH_SPLIT, split_severity(job), batch_value(job),
+                            "the %s of %lld does not divide over %s; the job %s stop at start-up", batch_name(job),
+                            (long long)job->global_batch, nodes, split_would(job))
+            : config_report(config, &RULE_BATCH_SPLIT, split_severity(job), batch_value(job),
+                            "on %s the %s of %lld gives a replica %lld micro batch%s, and virtual stages need a "
+                            "multiple of PP %lld; the first step %s fail",
+                            nodes, batch_name(job), (long long)job->global_batch, each, each == 1 ? "" : "es",
+                            (long long)job->pp, split_would(job));
     finding_note(finding, "%lld GPUs / (%s) = %lld replica%s, each taking a micro batch of %lld",
                  (long long)job_gpus(config, job, config->nodes), job_replica_text(config->arena, job), replicas,
                  plural((size_t)replicas), (long long)job->micro_batch);
@@ -219,8 +229,9 @@ static void report_no_node_count(const Config *config, const Job *job, NodeCount
         finding_note(finding, "each node trains alone, and its %lld GPUs must divide into groups of %s",
                      (long long)job_gpus_per_node(job, hardware), job_experts_text(arena, job));
     else
-        finding_note(finding, "the global batch %lld must be a multiple of the micro batch %lld x GPUs / (%s)",
-                     (long long)job->global_batch, (long long)job->micro_batch, job_replica_text(arena, job));
+        finding_note(finding, "the global batch %lld must be a multiple of the micro batch %lld x GPUs / (%s)%s",
+                     (long long)job->global_batch, (long long)job->micro_batch, job_replica_text(arena, job),
+                     job_micro_batch_group(job) > 1 ? ", times PP for the virtual stages" : "");
     const NodeCounts candidates = before.count ? before : any_batch.count ? any_batch : dividing;
     if (candidates.count)
         advise_on(config, job, finding, candidates.counts[0]);

@@ -235,6 +235,7 @@ void resolve_for_primus(const Config *config, Job *job, MegatronJob *own) {
         job->tp = job->pp = job->steps = job->sequence = 0;
     resolve_schedule(job, primus);
     split_405b(job, own, primus);
+    job->interleaves_below_pp = primus->virtual_stages > 1 ? INT64_MAX : primus->layout_stages;
     job->recompute = own->recomputed_layers > 0;
     own->switches_known = primus->recipe && !own->own_stage_layout;
 }
