@@ -8,5 +8,6 @@ extern const Check CHECK_GPU_RUNTIME, CHECK_SERIAL_LAUNCH, CHECK_TRANSPORT;
 
 /* For the suites whose trainer is PyTorch's. */
 extern const Check CHECK_TORCH_DEBUG;
+extern const Check CHECK_TORCH_DEBUG_COALESCED; /* in its place, for a trainer with coalesced reduce-scatters */
 
 #endif

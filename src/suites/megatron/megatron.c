@@ -46,7 +46,7 @@ static const Check *const CHECKS[] = {
     &CHECK_MEGATRON_SHAPES,
     &CHECK_SPLITS,
     &CHECK_MEMORY,
-    &CHECK_TORCH_DEBUG,
+    &CHECK_TORCH_DEBUG_COALESCED,
     NULL,
 };
 

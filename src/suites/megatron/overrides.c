@@ -3,6 +3,8 @@
 #include "base/number.h"
 #include "base/str.h"
 
+enum { MAX_LAYOUT_ITEMS = 1 << 20 };
+
 static const char NAMES[OVERRIDE_COUNT][40] = {
     [OVERRIDE_MICRO_BATCH] = "micro_batch_size",
     [OVERRIDE_GLOBAL_BATCH] = "global_batch_size",
@@ -19,18 +21,34 @@ static const char NAMES[OVERRIDE_COUNT][40] = {
     [OVERRIDE_FIRST_STAGE] = "decoder_first_pipeline_num_layers",
     [OVERRIDE_LAST_STAGE] = "decoder_last_pipeline_num_layers",
     [OVERRIDE_VIRTUAL_STAGES] = "num_virtual_stages_per_pipeline_rank",
+    [OVERRIDE_VIRTUAL_STAGE_LAYERS] = "num_layers_per_virtual_pipeline_stage",
     [OVERRIDE_WARM_UP] = "lr_warmup_iters",
     [OVERRIDE_EXPERTS] = "num_experts",
+    [OVERRIDE_MTP_LAYERS] = "mtp_num_layers",
     [OVERRIDE_RECOMPUTED_LAYERS] = "recompute_num_layers",
+    [OVERRIDE_RATE] = "lr",
+    [OVERRIDE_MIN_RATE] = "min_lr",
+    [OVERRIDE_WARM_UP_FRACTION] = "lr_warmup_fraction",
     [OVERRIDE_LAYOUT] = "pipeline_model_parallel_layout",
     [OVERRIDE_RECOMPUTE_GRANULARITY] = "recompute_granularity",
     [OVERRIDE_RECOMPUTE_METHOD] = "recompute_method",
     [OVERRIDE_RECOMPUTE_LAYER_IDS] = "recompute_layer_ids",
+    [OVERRIDE_RECOMPUTE_ACTIVATIONS] = "recompute_activations",
     [OVERRIDE_FSDP] = "use_torch_fsdp2",
     [OVERRIDE_MEGATRON_FSDP] = "use_megatron_fsdp",
     [OVERRIDE_DISTRIBUTED_OPTIMIZER] = "use_distributed_optimizer",
     [OVERRIDE_GATHER_OVERLAP] = "overlap_param_gather",
+    [OVERRIDE_REDUCE_OVERLAP] = "overlap_grad_reduce",
     [OVERRIDE_SEQUENCE_PARALLELISM] = "sequence_parallel",
+    [OVERRIDE_BF16] = "bf16",
+    [OVERRIDE_FP16] = "fp16",
+    [OVERRIDE_HIDDEN] = "hidden_size",
+    [OVERRIDE_HEAD_SIZE] = "kv_channels",
+    [OVERRIDE_OPTIMIZER] = "optimizer",
+    [OVERRIDE_ATTENTION_BACKEND] = "attention_backend",
+    [OVERRIDE_MICRO_BATCH_GROUP] = "microbatch_group_size_per_vp_stage",
+    [OVERRIDE_ZERO_BUBBLE] = "patch_zero_bubble",
+    [OVERRIDE_PRIMUS_PIPELINE] = "patch_primus_pipeline",
 };
 
 /* By a part of the setting's name. */
@@ -42,7 +60,6 @@ static const struct {
     {"expert_tensor_parallel_size", CHANGES_LAYOUT},
     {"in_pipeline_split", CHANGES_LAYOUT},
     {"pipeline_manual_split", CHANGES_LAYOUT},
-    {"per_virtual_pipeline_stage", CHANGES_LAYOUT},
     {"_query_", CHANGES_LAYOUT | CHANGES_SHAPE},
     {"hidden_size", CHANGES_SHAPE},
     {"kv_channels", CHANGES_SHAPE},
@@ -54,7 +71,7 @@ static const struct {
     {"optimizer", CHANGES_MEMORY},
     {"grad", CHANGES_MEMORY},
     {"offload", CHANGES_MEMORY},
-    {"lr_warmup_fraction", CHANGES_SCHEDULE},
+    {"fp16", CHANGES_MEMORY},
 };
 
 typedef struct {
@@ -177,6 +194,55 @@ static const char *python_text(Arena *arena, const JsonNode *member) {
     }
 }
 
+/* Reads the *N at `*text`, if there is one; 1 if there is none. */
+static int64_t read_repeats(const char **text) {
+    if (**text != '*' || !is_digit((*text)[1]))
+        return 1;
+    int64_t repeats = 0;
+    while (is_digit(*++*text))
+        repeats = repeats < MAX_LAYOUT_ITEMS ? repeats * 10 + (**text - '0') : repeats;
+    return repeats;
+}
+
+static bool add_repeated(StageLayout *sum, StageLayout part, int64_t repeats) {
+    if (repeats >= MAX_LAYOUT_ITEMS)
+        return false;
+    sum->stages += part.stages * repeats;
+    sum->layers += part.layers * repeats;
+    sum->mtp_layers += part.mtp_layers * repeats;
+    return sum->stages + sum->layers + sum->mtp_layers <= MAX_LAYOUT_ITEMS;
+}
+
+/* Adds up the letters and bars at `*text`, each with its repeats. */
+static bool read_layout_items(const char **text, StageLayout *sum) {
+    bool within_limit = true;
+    while (within_limit && is_one_of(**text, "EtmL|")) {
+        const char item = *(*text)++;
+        within_limit = add_repeated(sum, (StageLayout){item == '|', item == 't', item == 'm'}, read_repeats(text));
+    }
+    return within_limit;
+}
+
+/* Megatron's notation, as in "Ettt|(tt|)*29,m|L": a bar ends a stage, and commas mean nothing. */
+static StageLayout read_layout(Arena *arena, const char *written) {
+    char *bare = arena_alloc(arena, strlen(written) + 1);
+    for (char *end = bare; *written; written++) {
+        if (*written != ',')
+            *end++ = *written;
+    }
+    const char *text = bare;
+    StageLayout sum = {.stages = 1};
+    while (read_layout_items(&text, &sum)) {
+        if (!*text)
+            return sum;
+        StageLayout group = {0};
+        if (*text++ != '(' || !read_layout_items(&text, &group) || *text++ != ')' || *text != '*' ||
+            !add_repeated(&sum, group, read_repeats(&text)))
+            break;
+    }
+    return (StageLayout){0};
+}
+
 const Overrides *overrides_read(Arena *arena, const Value *value) {
     static const Overrides none;
     if (!given(value) || !value->node)
@@ -194,6 +260,8 @@ const Overrides *overrides_read(Arena *arena, const Value *value) {
         if (!parse_count(override->value.text, &override->value.integer))
             override->value.integer = 0;
     }
+    if (parser.result->by_id[OVERRIDE_LAYOUT])
+        parser.result->layout = read_layout(arena, parser.result->by_id[OVERRIDE_LAYOUT]->value.text);
     ((Value *)value)->members = parser.result;
     return parser.result;
 }

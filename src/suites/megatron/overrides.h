@@ -22,20 +22,39 @@ typedef enum {
     OVERRIDE_FIRST_STAGE,
     OVERRIDE_LAST_STAGE,
     OVERRIDE_VIRTUAL_STAGES,
+    OVERRIDE_VIRTUAL_STAGE_LAYERS,
     /* Counts from 0. */
     OVERRIDE_WARM_UP,
     OVERRIDE_EXPERTS,
+    OVERRIDE_MTP_LAYERS,
     OVERRIDE_RECOMPUTED_LAYERS,
+    /* Numbers from 0. */
+    OVERRIDE_RATE,
+    OVERRIDE_MIN_RATE,
+    OVERRIDE_WARM_UP_FRACTION,
     /* Words and switches. */
     OVERRIDE_LAYOUT,
     OVERRIDE_RECOMPUTE_GRANULARITY,
     OVERRIDE_RECOMPUTE_METHOD,
     OVERRIDE_RECOMPUTE_LAYER_IDS,
+    OVERRIDE_RECOMPUTE_ACTIVATIONS,
     OVERRIDE_FSDP,
     OVERRIDE_MEGATRON_FSDP,
     OVERRIDE_DISTRIBUTED_OPTIMIZER,
     OVERRIDE_GATHER_OVERLAP,
+    OVERRIDE_REDUCE_OVERLAP,
     OVERRIDE_SEQUENCE_PARALLELISM,
+    OVERRIDE_BF16,
+    OVERRIDE_FP16,
+    /* Read only because they decide whether another rule applies. They are not checked themselves. */
+    OVERRIDE_FIRST_UNCHECKED,
+    OVERRIDE_HIDDEN = OVERRIDE_FIRST_UNCHECKED,
+    OVERRIDE_HEAD_SIZE,
+    OVERRIDE_OPTIMIZER,
+    OVERRIDE_ATTENTION_BACKEND,
+    OVERRIDE_MICRO_BATCH_GROUP,
+    OVERRIDE_ZERO_BUBBLE,
+    OVERRIDE_PRIMUS_PIPELINE,
     OVERRIDE_COUNT /* also any other name */
 } OverrideId;
 
@@ -45,7 +64,7 @@ enum {
     CHANGES_LAYOUT = 1 << 1,
     CHANGES_SHAPE = 1 << 2,
     CHANGES_MEMORY = 1 << 3,
-    CHANGES_SCHEDULE = 1 << 4
+    CHANGES_ANYTHING = 1 << 4 /* the shell adds words of its own */
 };
 
 typedef struct Override {
@@ -57,10 +76,16 @@ typedef struct Override {
     struct Override *next;
 } Override;
 
+/* What a pipeline_model_parallel_layout holds; all 0 if there is none, or it cannot be read. */
+typedef struct {
+    int64_t stages, layers, mtp_layers;
+} StageLayout;
+
 typedef struct {
     const Override *first;
     const Override *by_id[OVERRIDE_COUNT]; /* the last of each name, or NULL */
     unsigned changes;
+    StageLayout layout;
     const Value *broken; /* the first text that breaks the shell line, or NULL; then nothing else is filled in */
     char broken_by;
 } Overrides;

@@ -1,6 +1,8 @@
 /* What Primus makes of train_params: the recipe, then the variables that it reads, then the overrides. */
 #include "suites/megatron/primus.h"
 
+#include <math.h>
+
 #include "base/number.h"
 #include "base/str.h"
 #include "container/shell.h"
@@ -25,11 +27,18 @@ static void apply_recipe(Job *job, MegatronJob *own, PrimusJob *primus) {
     primus->warm_up = recipe->warm_up ? recipe->warm_up : RECIPE_WARM_UP;
     primus->decay = recipe->decay;
     primus->virtual_stages = recipe->virtual_stages;
-    primus->layout_stages = recipe->layout_stages;
-    primus->full_recompute = primus->has_recompute_method = primus->has_recomputed_layers =
-        recipe->flags & RECIPE_RECOMPUTE;
+    primus->rates = recipe_rates(recipe);
+    primus->mtp_layers = (recipe->flags & RECIPE_MTP) != 0;
+    if (recipe->layout_stages)
+        primus->layout = (StageLayout){recipe->layout_stages, job->model->layers, 0};
+    primus->hidden_of_heads = recipe_hidden_of_heads(recipe);
+    primus->full_recompute = recipe->flags & RECIPE_RECOMPUTE;
+    primus->recompute_by_ids = recipe->flags & RECIPE_RECOMPUTE_BY_IDS;
+    primus->has_recompute_method = primus->has_recomputed_layers = primus->full_recompute && !primus->recompute_by_ids;
     primus->distributed_optimizer = !job->fsdp;
-    primus->gather_overlap = !(recipe->flags & (RECIPE_FSDP | RECIPE_NO_GATHER_OVERLAP));
+    primus->reduce_overlap = !(recipe->flags & RECIPE_NO_OVERLAP);
+    primus->gather_overlap = primus->reduce_overlap && !job->fsdp;
+    primus->bf16 = true;
 }
 
 /* 0 if the variable holds no count. */
@@ -124,49 +133,60 @@ static void override_model(Arena *arena, Job *job, MegatronJob *own, PrimusJob *
         const bool experts_known = !by_id[OVERRIDE_EXPERTS] || !by_id[OVERRIDE_EXPERTS]->expands;
         job->model = model->layers && model->heads && experts_known ? model : NULL;
     }
+    if (primus->hidden_of_heads)
+        override_count(primus, OVERRIDE_HIDDEN, &primus->hidden_of_heads, NULL);
+    if (is_set_after(primus, OVERRIDE_HEAD_SIZE, false))
+        primus->hidden_of_heads = 0;
     primus->ep_without_experts = job->model && !job->model->experts.routed && job->ep > 1;
     if (primus->ep_without_experts)
         job->ep = 1;
 }
 
-/* 0 where the layout repeats stages, or is a list. */
-static int64_t count_stages(const Override *layout) {
-    const char *text = layout->value.text;
-    int64_t count = 1;
-    if (layout->expands || override_is_none(layout) || strpbrk(text, "([") || strstr(text, "|*"))
-        return 0;
-    for (; *text; text++)
-        count += *text == '|';
-    return count;
-}
-
-static void override_stages(MegatronJob *own, PrimusJob *primus) {
-    const Override *layout = primus->overrides->by_id[OVERRIDE_LAYOUT];
+static void override_stages(Job *job, MegatronJob *own, PrimusJob *primus) {
+    const Override *const *by_id = primus->overrides->by_id;
     override_count(primus, OVERRIDE_FIRST_STAGE, &own->first_stage_layers, &own->layers_from);
     override_count(primus, OVERRIDE_LAST_STAGE, &own->last_stage_layers, &own->layers_from);
     override_count(primus, OVERRIDE_VIRTUAL_STAGES, &primus->virtual_stages, NULL);
+    override_count(primus, OVERRIDE_VIRTUAL_STAGE_LAYERS, &primus->virtual_stage_layers, NULL);
+    override_count(primus, OVERRIDE_MTP_LAYERS, &primus->mtp_layers, NULL);
     own->own_stage_layout = is_set_after(primus, OVERRIDE_LAYOUT, own->own_stage_layout);
-    primus->layout_stages = layout ? count_stages(layout) : primus->layout_stages;
+    if (by_id[OVERRIDE_LAYOUT])
+        primus->layout = primus->overrides->layout;
+    for (OverrideId id = OVERRIDE_FIRST_STAGE; id <= OVERRIDE_VIRTUAL_STAGE_LAYERS; id++)
+        job->layout_may_differ |= by_id[id] && by_id[id]->expands;
 }
 
-static void override_switches(Job *job, MegatronJob *own, PrimusJob *primus) {
+static void override_recomputation(const Job *job, MegatronJob *own, PrimusJob *primus) {
     const Value *granularity = override_or(primus, OVERRIDE_RECOMPUTE_GRANULARITY, NULL);
-    const bool by_ids = is_set_after(primus, OVERRIDE_RECOMPUTE_LAYER_IDS, false);
-    primus->full_recompute = granularity ? value_is(granularity, "full") : primus->full_recompute;
-    primus->has_recompute_method =
-        by_ids || is_set_after(primus, OVERRIDE_RECOMPUTE_METHOD, primus->has_recompute_method);
-    primus->has_recomputed_layers =
-        by_ids || is_set_after(primus, OVERRIDE_RECOMPUTED_LAYERS, primus->has_recomputed_layers);
+    const bool new_ids = is_set_after(primus, OVERRIDE_RECOMPUTE_LAYER_IDS, false);
+    primus->selective_recompute =
+        switch_after(primus, OVERRIDE_RECOMPUTE_ACTIVATIONS, false) || value_is(granularity, "selective");
+    primus->full_recompute =
+        !primus->selective_recompute && (granularity ? value_is(granularity, "full") : primus->full_recompute);
+    primus->recompute_by_ids = is_set_after(primus, OVERRIDE_RECOMPUTE_LAYER_IDS, primus->recompute_by_ids);
+    primus->has_recompute_method = is_set_after(primus, OVERRIDE_RECOMPUTE_METHOD, primus->has_recompute_method);
+    primus->has_recomputed_layers = is_set_after(primus, OVERRIDE_RECOMPUTED_LAYERS, primus->has_recomputed_layers);
     override_count(primus, OVERRIDE_RECOMPUTED_LAYERS, &own->recomputed_layers, NULL);
-    if (job->model && (by_ids || value_is(override_or(primus, OVERRIDE_RECOMPUTE_METHOD, NULL), "uniform")))
+    if (job->model && (new_ids || value_is(override_or(primus, OVERRIDE_RECOMPUTE_METHOD, NULL), "uniform")))
         own->recomputed_layers = job->model->layers;
     if (!primus->full_recompute)
         own->recomputed_layers = 0;
+}
 
+static void override_switches(Job *job, PrimusJob *primus) {
     job->fsdp = switch_after(primus, OVERRIDE_FSDP, job->fsdp);
     primus->megatron_fsdp = switch_after(primus, OVERRIDE_MEGATRON_FSDP, false);
     primus->distributed_optimizer = switch_after(primus, OVERRIDE_DISTRIBUTED_OPTIMIZER, primus->distributed_optimizer);
     primus->gather_overlap = switch_after(primus, OVERRIDE_GATHER_OVERLAP, primus->gather_overlap);
+    primus->reduce_overlap = switch_after(primus, OVERRIDE_REDUCE_OVERLAP, primus->reduce_overlap || !primus->recipe);
+    primus->bf16 = switch_after(primus, OVERRIDE_BF16, primus->bf16);
+    primus->fp16 = switch_after(primus, OVERRIDE_FP16, false);
+}
+
+static void override_rate(const PrimusJob *primus, OverrideId id, double *rate) {
+    const Value *value = override_or(primus, id, NULL);
+    if (value && (!parse_number(value->text, rate) || *rate < 0))
+        *rate = NAN;
 }
 
 static void resolve_schedule(const Job *job, PrimusJob *primus) {
@@ -176,8 +196,10 @@ static void resolve_schedule(const Job *job, PrimusJob *primus) {
         primus->decay = job->steps;
     else if (decay)
         primus->decay = decay->value.integer;
-    if (primus->overrides->changes & CHANGES_SCHEDULE)
+    if (is_set_after(primus, OVERRIDE_WARM_UP_FRACTION, false))
         primus->decay = 0;
+    override_rate(primus, OVERRIDE_RATE, &primus->rates.peak);
+    override_rate(primus, OVERRIDE_MIN_RATE, &primus->rates.min);
 }
 
 static void apply_overrides(const Config *config, Job *job, MegatronJob *own, PrimusJob *primus) {
@@ -185,8 +207,9 @@ static void apply_overrides(const Config *config, Job *job, MegatronJob *own, Pr
     blame_batch(config, job, primus);
     override_sizes(job, own, primus);
     override_model(config->arena, job, own, primus);
-    override_stages(own, primus);
-    override_switches(job, own, primus);
+    override_stages(job, own, primus);
+    override_recomputation(job, own, primus);
+    override_switches(job, primus);
     job->batch_may_differ |= (changes & CHANGES_BATCH) != 0;
     job->layout_may_differ |= (changes & CHANGES_LAYOUT) != 0;
     job->memory_may_differ |= (changes & CHANGES_MEMORY) != 0;
@@ -212,10 +235,22 @@ static void split_405b(const Job *job, MegatronJob *own, const PrimusJob *primus
         override_or(primus, OVERRIDE_FIRST_STAGE, NULL) || override_or(primus, OVERRIDE_LAST_STAGE, NULL))
         return;
     const int64_t ends = end_stage_layers(stages);
-    if (job->pp == stages && (!job->model || job->model->layers == LAYERS_OF_405B))
+    const bool has_other_stages = own->own_stage_layout || primus->virtual_stages > 1 || primus->virtual_stage_layers;
+    if (job->pp == stages && !has_other_stages && (!job->model || job->model->layers == LAYERS_OF_405B))
         own->uneven_stages = ends > 0;
     else
         own->first_stage_layers = own->last_stage_layers = ends;
+}
+
+/* Primus's own schedules, and Megatron's with another group size, need no multiple of PP micro batches. */
+static int64_t interleaves_below_pp(const Job *job, const PrimusJob *primus) {
+    if (switch_after(primus, OVERRIDE_ZERO_BUBBLE, false) || switch_after(primus, OVERRIDE_PRIMUS_PIPELINE, false) ||
+        (is_set_after(primus, OVERRIDE_MICRO_BATCH_GROUP, false) &&
+         override_or(primus, OVERRIDE_MICRO_BATCH_GROUP, NULL)->integer != job->pp))
+        return 0;
+    if (primus->virtual_stage_layers)
+        return job->model ? job->model->layers / primus->virtual_stage_layers : 0;
+    return primus->virtual_stages > 1 ? INT64_MAX : primus->layout.stages;
 }
 
 void resolve_for_primus(const Config *config, Job *job, MegatronJob *own) {
@@ -225,6 +260,7 @@ void resolve_for_primus(const Config *config, Job *job, MegatronJob *own) {
     primus->named = recipe_find(shell_value(config->arena, own->params.model_name), config->gpu, job->precision);
     primus->recipe = primus->named && recipe_precisions(primus->named, config->gpu) ? primus->named : NULL;
     job->sequence = 0;
+    primus->rates = (LearningRates){NAN, NAN};
     if (primus->recipe)
         apply_recipe(job, own, primus);
     apply_variables(config, job, own, primus);
@@ -235,7 +271,8 @@ void resolve_for_primus(const Config *config, Job *job, MegatronJob *own) {
         job->tp = job->pp = job->steps = job->sequence = 0;
     resolve_schedule(job, primus);
     split_405b(job, own, primus);
-    job->interleaves_below_pp = primus->virtual_stages > 1 ? INT64_MAX : primus->layout_stages;
+    job->interleaves_below_pp = interleaves_below_pp(job, primus);
+    job->sizes_suit = primus_sizes_suit;
     job->recompute = own->recomputed_layers > 0;
     own->switches_known = primus->recipe && !own->own_stage_layout;
 }

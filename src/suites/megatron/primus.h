@@ -13,9 +13,12 @@ typedef struct PrimusJob {
 
     /* The recipe's settings after the overrides. */
     int64_t warm_up, decay; /* a decay of 0 is unknown */
-    int64_t virtual_stages, layout_stages;
-    bool full_recompute, has_recompute_method, has_recomputed_layers;
-    bool distributed_optimizer, gather_overlap, megatron_fsdp;
+    LearningRates rates;    /* NAN is unknown */
+    int64_t virtual_stages, virtual_stage_layers, mtp_layers;
+    StageLayout layout;
+    int64_t hidden_of_heads; /* see recipe_hidden_of_heads() */
+    bool full_recompute, selective_recompute, has_recompute_method, has_recomputed_layers, recompute_by_ids;
+    bool distributed_optimizer, gather_overlap, reduce_overlap, megatron_fsdp, bf16, fp16;
     bool ep_without_experts; /* the job's EP is then left at 1 */
 } PrimusJob;
 

@@ -6,16 +6,20 @@
 #include "suites/megatron/primus.h"
 #include "training/step_rules.h"
 
-static const Rule RULE_VIRTUAL_STAGES = {
-    .name = "virtual-stages",
-    .severity = CVSCONF_ERROR,
-    .summary = "a PP that does not suit the recipe's virtual stages",
-    .why = "Some of Primus's recipes, such as Grok's, interleave several virtual stages on each pipeline stage, or lay "
-           "out a fixed number of stages. They need a PP above 1 that shares those stages evenly.",
-    .wrong = "\"model_name\": \"grok1\", \"pipeline_parallelism\": \"1\"",
-    .right = "\"model_name\": \"grok1\", \"pipeline_parallelism\": \"4\"",
-    .evidence = {{"NVIDIA/Megatron-LM", "d3528a21", "megatron/training/arguments.py", WAS_RUN},
-                 {"AMD-AGI/Primus", "fd1eeabb", "examples/megatron/configs/MI300X/grok1-BF16-pretrain.yaml", WAS_RUN}},
+static const Rule RULE_MTP_STAGE = {
+    .name = "mtp-stage",
+    .severity = CVSCONF_WARNING,
+    .sometimes = AS_ERROR,
+    .summary = "a stage layout that does not place the multi-token-prediction layers",
+    .why = "A pipeline_model_parallel_layout needs one m for each of mtp_num_layers. MI355X's deepseek_v3 recipes have "
+           "none, though their model has one such layer. An image may hold a mended recipe, so it is an error only "
+           "where an override sets mtp_num_layers.",
+    .wrong = "\"gpu_name\": \"MI355X\", ... \"model_name\": \"deepseek_v3\"",
+    .right = "the same with \"primus_cli_overrides\": \"--mtp_num_layers None\"",
+    .evidence = {{"NVIDIA/Megatron-LM", "d3528a21", "megatron/core/transformer/pipeline_parallel_layer_layout.py",
+                  WAS_RUN},
+                 {"AMD-AGI/Primus", "fd1eeabb", "examples/megatron/configs/MI355X/deepseek_v3-BF16-pretrain.yaml",
+                  WAS_RUN}},
 };
 
 static const Rule RULE_CHECKPOINT_RECIPE = {
@@ -104,9 +108,10 @@ static void note_unchecked(const Config *config, const Job *job) {
                      "check by hand that TP divides the heads and PP the layers");
     else if (own->own_stage_layout)
         finding_help(config_note(config, &RULE_NOT_CHECKED, job->from.pp,
-                                 "a pipeline_model_parallel_layout places the layers, so their split and the memory go "
-                                 "unchecked"),
-                     "check by hand that the layout has all the layers");
+                                 "a pipeline_model_parallel_layout places the layers, so %s unchecked",
+                                 primus->layout.stages ? "the memory goes" : "their split and the memory go"),
+                     primus->layout.stages ? "start from the batch sizes of Primus's recipe"
+                                           : "check by hand that the layout has all the layers");
     else if (job->model && !job->model->hidden)
         finding_help(config_report_exclusive(config, &RULE_NOT_CHECKED, CVSCONF_NOTE, own->params.model_name,
                                              "cvsconf knows only this model's layers, heads and experts, so memory and "
@@ -124,32 +129,25 @@ static void check_fsdp(const Config *config, const Job *job) {
                      "set %s to 1", job->from.pp->key);
 }
 
-static void check_virtual_stages(const Config *config, const Job *job) {
+static void check_mtp_stage(const Config *config, const Job *job) {
     const MegatronJob *own = megatron_job(job);
     const PrimusJob *primus = own->primus;
-    const long long laid_out = primus->layout_stages;
-    const long long each = primus->virtual_stages;
-    const Value *cause = override_or(primus, laid_out ? OVERRIDE_LAYOUT : OVERRIDE_VIRTUAL_STAGES, job->from.pp);
-    const bool even = job->model && !own->first_stage_layers && !own->last_stage_layers && !job->layout_may_differ;
-    if (!job->pp)
+    const Override *wanted = primus->overrides->by_id[OVERRIDE_MTP_LAYERS];
+    const long long placed = primus->layout.mtp_layers;
+    if (!primus->layout.stages || placed == primus->mtp_layers || (wanted ? wanted->expands : !job->model))
         return;
-    if (laid_out > 1 && (job->pp == 1 || laid_out % job->pp != 0))
-        finding_help(config_report_exclusive(config, &RULE_VIRTUAL_STAGES, CVSCONF_ERROR, cause,
-                                             "the layout's %lld stages cannot run on PP %lld; the job would stop at "
-                                             "start-up",
-                                             laid_out, (long long)job->pp),
-                     "use a PP above 1 that divides %lld", laid_out);
-    else if (each > 1 && job->pp == 1)
-        finding_help(config_report_exclusive(config, &RULE_VIRTUAL_STAGES, CVSCONF_ERROR, cause,
-                                             "%lld virtual stages need a pipeline; the job would stop at start-up",
-                                             each),
-                     "set %s to 2 or more", job->from.pp->key);
-    else if (each > 1 && even && job->model->layers % job->pp == 0 && job->model->layers / job->pp % each != 0)
-        finding_help(config_report_exclusive(config, &RULE_VIRTUAL_STAGES, CVSCONF_ERROR, cause,
-                                             "a stage's %lld layers do not divide into %lld virtual stages; the job "
-                                             "would stop at start-up",
-                                             (long long)(job->model->layers / job->pp), each),
-                     "make PP x %lld a divisor of %lld", each, (long long)job->model->layers);
+    const Value *cause =
+        override_or(primus, OVERRIDE_MTP_LAYERS, override_or(primus, OVERRIDE_LAYOUT, own->params.model_name));
+    const bool certain = wanted && split_severity(job) == CVSCONF_ERROR;
+    finding_help(config_report_exclusive(config, &RULE_MTP_STAGE, error_if(certain), cause,
+                                         "the %slayout places %lld multi-token-prediction layer%s, and the model has "
+                                         "%lld; the job %s at start-up%s",
+                                         primus->overrides->by_id[OVERRIDE_LAYOUT] ? "" : "recipe's ", placed,
+                                         plural((size_t)placed), (long long)primus->mtp_layers,
+                                         wanted && !certain ? "may stop" : "stops",
+                                         wanted ? "" : " unless the image has another recipe"),
+                 "put \"--mtp_num_layers %s\" in primus_cli_overrides, or a layout with one m for each such layer",
+                 placed ? arena_format(config->arena, "%lld", placed) : "None");
 }
 
 static void check_schedule(const Config *config, const Job *job) {
@@ -186,12 +184,12 @@ static void check_job(const Config *config, const Job *job) {
     check_ignored(config, job);
     note_unchecked(config, job);
     check_fsdp(config, job);
-    check_virtual_stages(config, job);
+    check_mtp_stage(config, job);
     check_schedule(config, job);
     check_checkpoint_recipe(config, job);
 }
 
 const Check CHECK_PRIMUS = {.of_job = check_job,
                             .rules = {&RULE_UNKNOWN_MODEL, &RULE_NOT_CHECKED, &RULE_UNSUPPORTED_PRECISION,
-                                      &RULE_NO_EFFECT, &RULE_FSDP_PIPELINE, &RULE_VIRTUAL_STAGES, &RULE_TOO_FEW_STEPS,
+                                      &RULE_NO_EFFECT, &RULE_FSDP_PIPELINE, &RULE_MTP_STAGE, &RULE_TOO_FEW_STEPS,
                                       &RULE_CHECKPOINT_RECIPE}};

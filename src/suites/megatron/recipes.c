@@ -54,6 +54,9 @@ enum {
     FSDP = RECIPE_FSDP, FUSED = RECIPE_FUSED_LOSS, ENV_SEQ = RECIPE_READS_SEQUENCE, ENV_MODEL = RECIPE_READS_MODEL,
     ENV_ALL = RECIPE_READS_SEQUENCE | RECIPE_READS_EP | RECIPE_READS_MODEL
 };
+enum { RATES_USUAL, RATES_QWEN, RATES_GLM, RATES_MX };
+static const LearningRates RATES[] = {
+    [RATES_USUAL] = {1e-5, 0}, [RATES_QWEN] = {1e-4, 1e-5}, [RATES_GLM] = {2.2e-4, 2.2e-5}, [RATES_MX] = {8e-4, 8e-5}};
 #define RECOMPUTE(layers) RECIPE_RECOMPUTE, .recomputed_layers = (layers)
 
 /* examples/megatron/configs/<GPU>/<name>-<precision>-pretrain.yaml of AMD-AGI/Primus fd1eeabb, with the model files
@@ -64,28 +67,30 @@ static const PrimusRecipe RECIPES[] = {
     {"deepseek_v2_lite", ALL, BOTH, MODEL_DEEPSEEK_V2_LITE, 4096, 4096, .flags = FUSED | ENV_ALL},
     {"deepseek_v3", MI300X | MI325X, BOTH, MODEL_DEEPSEEK_V3, 4096, 4096, .flags = FUSED | ENV_ALL},
     {"deepseek_v3", MI355X, BOTH, MODEL_DEEPSEEK_V3, 4096, 4096,
-        .flags = FUSED | ENV_ALL | RECOMPUTE(2), .layout_stages = 32},
-    {"deepseek_v4_flash", MI355X, BOTH, DEEPSEEK_V4_FLASH, 4096, 4096, .flags = FUSED | ENV_ALL | RECOMPUTE(43)},
+        .flags = FUSED | ENV_ALL | RECIPE_MTP | RECIPE_RECOMPUTE_BY_IDS | RECOMPUTE(2), .layout_stages = 32},
+    {"deepseek_v4_flash", MI355X, BOTH, DEEPSEEK_V4_FLASH, 4096, 4096,
+        .flags = FUSED | ENV_ALL | RECIPE_MTP | RECOMPUTE(43)},
     {"glm5", MI355X, BF16, GLM5, 4096, 4096,
-        .flags = FUSED | ENV_SEQ | ENV_MODEL | RECIPE_NO_GATHER_OVERLAP | RECOMPUTE(8),
-        .warm_up = 200, .decay = 5000, .last_stage_layers = 8},
+        .flags = FUSED | ENV_SEQ | ENV_MODEL | RECIPE_NO_OVERLAP | RECOMPUTE(8),
+        .warm_up = 200, .decay = 5000, .rates = RATES_GLM, .last_stage_layers = 8},
     {"glm5", MI355X, FP8, GLM5, 4096, 4096,
-        .flags = FUSED | ENV_SEQ | ENV_MODEL | RECIPE_NO_GATHER_OVERLAP | RECOMPUTE(7),
-        .warm_up = 200, .decay = 5000, .last_stage_layers = 8},
+        .flags = FUSED | ENV_SEQ | ENV_MODEL | RECIPE_NO_OVERLAP | RECOMPUTE(7),
+        .warm_up = 200, .decay = 5000, .rates = RATES_GLM, .last_stage_layers = 8},
     {"gpt_oss_20B", MI300X, BOTH, GPT_OSS_20B, 4096, 4096, .flags = ENV_ALL},
     {"gpt_oss_20B", MI355X, BF16, GPT_OSS_20B, 4096, 4096, .flags = ENV_ALL},
     {"gpt_oss_20B", MI325X, BOTH, GPT_OSS_20B, 4096, 4096, .flags = FUSED | ENV_ALL},
     {"gpt_oss_20B", MI355X, FP8, GPT_OSS_20B, 4096, 4096, .flags = FUSED | ENV_ALL},
     {"gpt_oss_120B", MI355X, BOTH, GPT_OSS_120B, 4096, 4096, .flags = ENV_ALL | RECOMPUTE(4)},
-    {"grok1", ALL, BOTH, GROK1, 8192, 8192, .flags = RECOMPUTE(8), .virtual_stages = 4},
-    {"grok2", ALL, BOTH, GROK2, 8192, 8192, .flags = RECOMPUTE(8), .virtual_stages = 4},
+    {"grok1", ALL, BOTH, GROK1, 8192, 8192, .flags = RECOMPUTE(8), .virtual_stages = 4, .hidden = 6144},
+    {"grok2", ALL, BOTH, GROK2, 8192, 8192, .flags = RECOMPUTE(8), .virtual_stages = 4, .hidden = 8192},
     {"kimi_k2", MI355X, BOTH, KIMI_K2, 4096, 4096, .flags = FUSED | ENV_ALL},
     {"lfm2_8B_A1B", MI355X, BOTH, LFM2_8B_A1B, 4096, 4096, .flags = FUSED | ENV_ALL | RECOMPUTE(0)},
     {"llama2_7B", ALL, BOTH, MODEL_LLAMA2_7B, 4096, 4096, .flags = FUSED},
     {"llama2_13B", ALL, BOTH, MODEL_LLAMA2_13B, 4096, 4096, .flags = FUSED | RECOMPUTE(40)},
     {"llama2_70B", ALL, BOTH, MODEL_LLAMA2_70B, 4096, 4096, .flags = FSDP | FUSED | RECOMPUTE(80)},
     {"llama3.1_8B", ALL, BOTH, MODEL_LLAMA3_8B, 8192, 8192, .flags = FUSED},
-    {"llama3.1_8B", MI355X, MX_FORMATS, MODEL_LLAMA3_8B, 8192, 8192, .flags = FUSED, .warm_up = 128, .decay = 1199872},
+    {"llama3.1_8B", MI355X, MX_FORMATS, MODEL_LLAMA3_8B, 8192, 8192,
+        .flags = FUSED, .warm_up = 128, .decay = 1199872, .rates = RATES_MX},
     {"llama3.1_70B", MI300X, BOTH, MODEL_LLAMA3_70B, 8192, 8192, .flags = FSDP | FUSED | RECOMPUTE(80)},
     {"llama3.1_70B", MI355X, FP8, MODEL_LLAMA3_70B, 8192, 8192, .flags = FSDP | FUSED | RECOMPUTE(80)},
     {"llama3.1_70B", MI325X, BOTH, MODEL_LLAMA3_70B, 8192, 8192, .flags = FSDP | FUSED | RECOMPUTE(72)},
@@ -98,23 +103,24 @@ static const PrimusRecipe RECIPES[] = {
     {"llama3.3_70B", MI355X, BOTH, MODEL_LLAMA3_70B, 8192, 8192, .flags = FSDP | FUSED | RECOMPUTE(80)},
     {"llama3_8B", ALL, BOTH, MODEL_LLAMA3_8B, 8192, 8192, .flags = FUSED},
     {"llama3_70B", ALL, BOTH, MODEL_LLAMA3_70B, 8192, 8192, .flags = FSDP | FUSED | RECOMPUTE(80)},
-    {"llama4_17B16E", ALL, BOTH, LLAMA4_17B16E, 4096, 4096, .flags = ENV_ALL},
-    {"llama4_17B128E", ALL, BOTH, LLAMA4_17B128E, 4096, 4096, .flags = ENV_ALL},
+    {"llama4_17B16E", ALL, BOTH, LLAMA4_17B16E, 4096, 4096, .flags = ENV_ALL, .hidden = 5120},
+    {"llama4_17B128E", ALL, BOTH, LLAMA4_17B128E, 4096, 4096, .flags = ENV_ALL, .hidden = 5120},
     {"minimax_m2.5", MI355X, BOTH, MINIMAX_M2_5, 4096, 4096,
         .flags = FUSED | ENV_SEQ | ENV_MODEL | RECIPE_NO_SEQUENCE_PARALLELISM | RECOMPUTE(0),
-        .warm_up = 200, .decay = 5000, .layout_stages = 8},
-    {"mixtral_8x7B_v0.1", ALL, BOTH, MODEL_MIXTRAL_8X7B, 4096, 4096, .flags = FUSED},
-    {"mixtral_8x22B_v0.1", ALL, BOTH, MODEL_MIXTRAL_8X22B, 8192, 8192, .flags = FUSED | RECOMPUTE(0)},
+        .warm_up = 200, .decay = 5000, .rates = RATES_GLM, .layout_stages = 8},
+    {"mixtral_8x7B_v0.1", ALL, BOTH, MODEL_MIXTRAL_8X7B, 4096, 4096, .flags = FUSED, .hidden = 4096},
+    {"mixtral_8x22B_v0.1", ALL, BOTH, MODEL_MIXTRAL_8X22B, 8192, 8192, .flags = FUSED | RECOMPUTE(0), .hidden = 6144},
     {"qwen2.5_3B", ALL, BOTH, QWEN2_5_3B, 2048, 32768, .flags = FUSED | ENV_SEQ, .decay = 320000},
     {"qwen2.5_7B", ALL, BOTH, MODEL_QWEN2_7B, 2048, 131072, .flags = FUSED | ENV_SEQ, .decay = 320000},
     {"qwen2.5_14B", ALL, BOTH, QWEN2_5_14B, 2048, 131072,
-        .flags = FUSED | ENV_SEQ | RECIPE_NO_TRANSPOSED_COPY, .decay = 320000},
+        .flags = FUSED | ENV_SEQ | RECIPE_NO_TRANSPOSED_COPY, .decay = 320000, .rates = RATES_QWEN},
     {"qwen2.5_32B", ALL, BOTH, QWEN2_5_32B, 2048, 131072,
-        .flags = FSDP | FUSED | ENV_SEQ | RECOMPUTE(64), .decay = 320000},
+        .flags = FSDP | FUSED | ENV_SEQ | RECOMPUTE(64), .decay = 320000, .rates = RATES_QWEN},
     {"qwen2.5_72B", ALL, BOTH, MODEL_QWEN2_72B, 2048, 131072,
-        .flags = FSDP | FUSED | ENV_SEQ | RECOMPUTE(80), .decay = 320000},
+        .flags = FSDP | FUSED | ENV_SEQ | RECOMPUTE(80), .decay = 320000, .rates = RATES_QWEN},
     {"qwen3_4B", ALL, BOTH, MODEL_QWEN3_4B, 8192, 8192, .flags = FUSED},
-    {"qwen3_5_35B_A3B", MI300X | MI355X, BOTH, QWEN3_5_35B_A3B, 8192, 8192, .flags = ENV_ALL | RECOMPUTE(0)},
+    /* Qwen3.5 has no file for MI325X, and CVS then runs MI300X's. No other model needs that fallback. */
+    {"qwen3_5_35B_A3B", ALL, BOTH, QWEN3_5_35B_A3B, 8192, 8192, .flags = ENV_ALL | RECOMPUTE(0)},
     {"qwen3_8B", ALL, BOTH, MODEL_QWEN3_8B, 8192, 8192, .flags = 0},
     {"qwen3_14B", ALL, BOTH, MODEL_QWEN3_14B, 2048, 40960, .flags = FUSED | ENV_SEQ | RECIPE_NO_TRANSPOSED_COPY},
     {"qwen3_30B_A3B", MI300X, BOTH, MODEL_QWEN3_30B_A3B, 4096, 4096, .flags = ENV_ALL},
@@ -122,9 +128,10 @@ static const PrimusRecipe RECIPES[] = {
     {"qwen3_30B_A3B", MI355X, BOTH, MODEL_QWEN3_30B_A3B, 4096, 4096, .flags = FUSED | ENV_ALL | RECOMPUTE(5)},
     {"qwen3_30B_A3B", MI325X, FP8, MODEL_QWEN3_30B_A3B, 4096, 4096, .flags = FUSED | ENV_ALL | RECOMPUTE(4)},
     {"qwen3_32B", ALL, BOTH, MODEL_QWEN3_32B, 2048, 40960, .flags = FSDP | FUSED | ENV_SEQ | RECOMPUTE(64)},
-    {"qwen3_235B_A22B", MI300X | MI325X, BOTH, MODEL_QWEN3_235B_A22B, 2048, 131072, .flags = ENV_SEQ, .decay = 320000},
+    {"qwen3_235B_A22B", MI300X | MI325X, BOTH, MODEL_QWEN3_235B_A22B, 2048, 131072,
+        .flags = ENV_SEQ, .decay = 320000, .rates = RATES_QWEN},
     {"qwen3_235B_A22B", MI355X, BOTH, MODEL_QWEN3_235B_A22B, 4096, 4096,
-        .flags = FUSED | ENV_SEQ | RECOMPUTE(3), .decay = 320000, .layout_stages = 16},
+        .flags = FUSED | ENV_SEQ | RECOMPUTE(3), .decay = 320000, .rates = RATES_QWEN, .layout_stages = 16},
 };
 /* clang-format on */
 
@@ -168,6 +175,15 @@ unsigned recipe_precisions(const PrimusRecipe *recipe, const Gpu *gpu) {
 const ModelShape *recipe_shape(const PrimusRecipe *recipe) {
     return recipe->shape < MODEL_SHAPE_COUNT ? &MODEL_SHAPES[recipe->shape]
                                              : &OWN_SHAPES[recipe->shape - MODEL_SHAPE_COUNT];
+}
+
+LearningRates recipe_rates(const PrimusRecipe *recipe) {
+    return RATES[recipe->rates];
+}
+
+int64_t recipe_hidden_of_heads(const PrimusRecipe *recipe) {
+    const ModelShape *shape = recipe_shape(recipe);
+    return shape->experts.routed ? recipe->hidden : shape->hidden;
 }
 
 const char *recipe_nearest(const char *name) {

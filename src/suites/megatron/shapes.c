@@ -3,6 +3,7 @@
 #include "base/str.h"
 #include "schema/convert.h"
 #include "suites/megatron/checks.h"
+#include "suites/megatron/primus.h"
 #include "training/fit.h"
 #include "training/shape_rules.h"
 
@@ -17,6 +18,20 @@ static const Rule RULE_FP8_SHAPE = {
     .wrong = "\"sequence_length\": \"4097\", in FP8",
     .right = "\"sequence_length\": \"4096\"",
     .evidence = {{"ROCm/TransformerEngine", "ac80527d", "transformer_engine/pytorch/utils.py", ONLY_READ}},
+};
+
+static const Rule RULE_VIRTUAL_STAGES = {
+    .name = "virtual-stages",
+    .severity = CVSCONF_ERROR,
+    .sometimes = AS_WARNING,
+    .summary = "a PP or layers that do not suit Primus's virtual stages",
+    .why = "Some of Primus's recipes, such as Grok's, interleave several virtual stages on each pipeline stage, or lay "
+           "out a fixed number of stages; an override can do so too. They need a PP above 1 that shares those stages "
+           "evenly, and the layers of each pipeline stage must divide among its virtual stages.",
+    .wrong = "\"model_name\": \"grok1\", \"pipeline_parallelism\": \"1\"",
+    .right = "\"model_name\": \"grok1\", \"pipeline_parallelism\": \"4\"",
+    .evidence = {{"NVIDIA/Megatron-LM", "d3528a21", "megatron/training/arguments.py", WAS_RUN},
+                 {"NVIDIA/Megatron-LM", "d3528a21", "megatron/core/transformer/transformer_config.py", WAS_RUN}},
 };
 
 enum { MOST_ADVISED_SIZE = 128 };
@@ -47,6 +62,33 @@ static bool layers_divide(const Job *job) {
     return stages > 0 ? layers > 0 && layers % stages == 0 : stages == 0 && layers == 0;
 }
 
+/* The layers of a stage that has no number of its own; 0 if there is none, or they are unknown or uneven. */
+static int64_t middle_stage_layers(const Job *job) {
+    const int64_t stages = job->pp - own_stages(megatron_job(job));
+    return job->model && stages > 0 && layers_divide(job) ? other_layers(job) / stages : 0;
+}
+
+typedef enum { VIRTUAL_SUITS, VIRTUAL_LAYOUT, VIRTUAL_NO_PIPELINE, VIRTUAL_UNEVEN } VirtualFault;
+
+/* Why the job's PP does not suit its virtual stages. */
+static VirtualFault virtual_fault(const Job *job) {
+    if (!runs_on_primus(job))
+        return VIRTUAL_SUITS;
+    const PrimusJob *primus = megatron_job(job)->primus;
+    const int64_t layers = middle_stage_layers(job), each = primus->virtual_stage_layers;
+    if (primus->layout.stages)
+        return primus->layout.stages % job->pp != 0 || (job->pp == 1 && primus->layout.stages > 1) ? VIRTUAL_LAYOUT
+                                                                                                   : VIRTUAL_SUITS;
+    if (job->pp == 1 && (primus->virtual_stages > 1 || (each && layers > each)))
+        return VIRTUAL_NO_PIPELINE;
+    const int64_t divisor = each ? each : primus->virtual_stages;
+    return divisor && layers % divisor != 0 ? VIRTUAL_UNEVEN : VIRTUAL_SUITS;
+}
+
+static bool stages_suit(const Job *job) {
+    return (megatron_job(job)->own_stage_layout || layers_divide(job)) && virtual_fault(job) == VIRTUAL_SUITS;
+}
+
 /* The nearest sizes below and above the job's own that suit the model, and if `placed` its GPUs and batch too; NULL if
  * there is none. */
 static const char *nearest_sizes(const Config *config, const Job *job, ParallelSize which, bool placed) {
@@ -57,7 +99,7 @@ static const char *nearest_sizes(const Config *config, const Job *job, ParallelS
     long long below = 0;
     long long above = 0;
     for (*size = 1; *size <= most && *size <= MOST_ADVISED_SIZE && !above; ++*size) {
-        if ((which == SIZE_TP ? most % *size == 0 : layers_divide(&trial)) && (!placed || divides(config, &trial)))
+        if ((which == SIZE_TP ? most % *size == 0 : stages_suit(&trial)) && (!placed || divides(config, &trial)))
             *(*size < written ? &below : &above) = *size;
     }
     if (below && above)
@@ -72,7 +114,8 @@ static void advise_size(const Config *config, const Job *job, Finding *finding, 
     if (sizes)
         finding_help(finding, "use a %s_parallelism of %s", which == SIZE_TP ? "tensor" : "pipeline", sizes);
     else
-        finding_help(finding, "give the first and last stages fewer layers");
+        finding_help(finding, own_stages(megatron_job(job)) ? "give the first and last stages fewer layers"
+                                                            : "change the layers or the virtual stages");
 }
 
 static void check_layers(const Config *config, const Job *job) {
@@ -110,10 +153,81 @@ static void check_layers(const Config *config, const Job *job) {
                     SIZE_PP);
 }
 
+static void check_layout_layers(const Config *config, const Job *job) {
+    const PrimusJob *primus = megatron_job(job)->primus;
+    const Value *cause = override_or(primus, OVERRIDE_LAYERS, override_or(primus, OVERRIDE_LAYOUT, NULL));
+    const long long placed = primus->layout.layers;
+    if (cause && primus->layout.stages && job->model && placed != job->model->layers)
+        finding_help(config_report_exclusive(config, &RULE_LAYER_SPLIT, split_severity(job), cause,
+                                             "the %slayout places %lld layers, and the model has %lld; the job %s stop "
+                                             "at start-up",
+                                             primus->overrides->by_id[OVERRIDE_LAYOUT] ? "" : "recipe's ", placed,
+                                             (long long)job->model->layers, split_would(job)),
+                     "set pipeline_model_parallel_layout to one with a t for each layer, or to None");
+}
+
+/* The layers of a first or last stage must divide among the virtual stages, whatever PP is. */
+static void check_end_stage(const Config *config, const Job *job, OverrideId id, long long layers) {
+    const PrimusJob *primus = megatron_job(job)->primus;
+    const long long each = primus->virtual_stages;
+    const Value *cause = override_or(primus, id, override_or(primus, OVERRIDE_VIRTUAL_STAGES, NULL));
+    const char *end = id == OVERRIDE_FIRST_STAGE ? "first" : "last";
+    if (cause && each && layers % each != 0)
+        finding_help(config_report_exclusive(config, &RULE_VIRTUAL_STAGES, split_severity(job), cause,
+                                             "the %s stage's %lld layer%s cannot be divided into %lld virtual stages; "
+                                             "the job %s stop at start-up",
+                                             end, layers, plural((size_t)layers), each, split_would(job)),
+                     "make decoder_%s_pipeline_num_layers a multiple of %lld", end, each);
+}
+
+static const char *virtual_fault_text(Arena *arena, const Job *job, VirtualFault fault) {
+    const PrimusJob *primus = megatron_job(job)->primus;
+    const long long layers = middle_stage_layers(job), each = primus->virtual_stage_layers;
+    if (fault == VIRTUAL_LAYOUT)
+        return arena_format(arena, "the layout's %lld stages cannot run on PP %lld", (long long)primus->layout.stages,
+                            (long long)job->pp);
+    if (fault == VIRTUAL_NO_PIPELINE)
+        return "virtual stages need a pipeline";
+    return each ? arena_format(arena, "a stage's %lld layers do not divide into virtual stages of %lld", layers, each)
+                : arena_format(arena, "a stage's %lld layers do not divide into %lld virtual stages", layers,
+                               (long long)primus->virtual_stages);
+}
+
+static void check_virtual_stages(const Config *config, const Job *job) {
+    const MegatronJob *own = megatron_job(job);
+    const PrimusJob *primus = own->primus;
+    const VirtualFault fault = job->pp ? virtual_fault(job) : VIRTUAL_SUITS;
+    if (fault == VIRTUAL_SUITS)
+        return;
+    const OverrideId source = primus->layout.stages          ? OVERRIDE_LAYOUT
+                              : primus->virtual_stage_layers ? OVERRIDE_VIRTUAL_STAGE_LAYERS
+                                                             : OVERRIDE_VIRTUAL_STAGES;
+    const Value *cause = fault == VIRTUAL_UNEVEN && own->layers_from ? own->layers_from : job->from.pp;
+    Finding *finding = config_report_exclusive(config, &RULE_VIRTUAL_STAGES, split_severity(job),
+                                               override_or(primus, source, cause), "%s; the job %s stop at start-up",
+                                               virtual_fault_text(config->arena, job, fault), split_would(job));
+    if (fault == VIRTUAL_LAYOUT)
+        finding_help(finding, "use a PP above 1 that divides %lld", (long long)primus->layout.stages);
+    else if (fault == VIRTUAL_NO_PIPELINE)
+        finding_help(finding, "set %s to 2 or more", job->from.pp->key);
+    else
+        finding_help(finding, "choose PP and the layers so that each stage has a multiple of %lld",
+                     (long long)(primus->virtual_stage_layers ? primus->virtual_stage_layers : primus->virtual_stages));
+}
+
+static void check_primus_stages(const Config *config, const Job *job) {
+    check_layout_layers(config, job);
+    check_end_stage(config, job, OVERRIDE_FIRST_STAGE, megatron_job(job)->first_stage_layers);
+    check_end_stage(config, job, OVERRIDE_LAST_STAGE, megatron_job(job)->last_stage_layers);
+    check_virtual_stages(config, job);
+}
+
 static void check_experts(const Config *config, const Job *job) {
     const long long experts = job->model->experts.routed;
-    if (job->from.ep && job->ep && experts % job->ep != 0)
-        finding_help(config_report_exclusive(config, &RULE_BAD_VALUE, CVSCONF_ERROR, job->from.ep,
+    const Value *cause =
+        runs_on_primus(job) ? override_or(megatron_job(job)->primus, OVERRIDE_EXPERTS, job->from.ep) : job->from.ep;
+    if (cause && job->ep && experts % job->ep != 0)
+        finding_help(config_report_exclusive(config, &RULE_BAD_VALUE, CVSCONF_ERROR, cause,
                                              "the %lld experts of %s do not divide over EP %lld; the job would stop at "
                                              "start-up",
                                              experts, job->model->title, (long long)job->ep),
@@ -149,6 +263,11 @@ static bool sequence_is_chosen(const Job *job) {
 /* The GPUs of a TP group over which the tokens are split. */
 static int64_t sequence_parts(const Job *job) {
     return megatron_job(job)->no_sequence_parallelism ? 1 : job->tp;
+}
+
+bool primus_sizes_suit(const Job *job) {
+    return job->model->heads % job->tp == 0 && job->model->kv_heads % job->tp == 0 &&
+           job->sequence % sequence_parts(job) == 0 && !(job->fsdp && job->pp > 1) && stages_suit(job);
 }
 
 /* Names the nearest sequences that leave each GPU a multiple of `rows`, and that CP divides. */
@@ -230,6 +349,8 @@ static void check_sequence(const Config *config, const Job *job) {
 }
 
 static void check_shapes(const Config *config, const Job *job) {
+    if (runs_on_primus(job))
+        check_primus_stages(config, job);
     if (job->model) {
         check_layers(config, job);
         check_experts(config, job);
@@ -239,4 +360,5 @@ static void check_shapes(const Config *config, const Job *job) {
 }
 
 const Check CHECK_MEGATRON_SHAPES = {
-    .of_job = check_shapes, .rules = {&RULE_LAYER_SPLIT, &RULE_HEAD_SPLIT, &RULE_SEQUENCE_LENGTH, &RULE_FP8_SHAPE}};
+    .of_job = check_shapes,
+    .rules = {&RULE_LAYER_SPLIT, &RULE_VIRTUAL_STAGES, &RULE_HEAD_SPLIT, &RULE_SEQUENCE_LENGTH, &RULE_FP8_SHAPE}};

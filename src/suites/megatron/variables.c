@@ -1,8 +1,12 @@
 /* The variables that a Megatron config must have, one that it must not, and those that only Megatron reads. */
 #include "container/variables.h"
+#include <stdlib.h>
+
 #include "base/str.h"
 #include "container/container.h"
+#include "container/shell.h"
 #include "suites/megatron/checks.h"
+#include "suites/megatron/primus.h"
 
 static const Rule RULE_MAX_CONNECTIONS = {
     .name = "max-connections",
@@ -20,13 +24,16 @@ static const Rule RULE_ATTENTION_KERNEL = {
     .name = "attention-kernel",
     .severity = CVSCONF_WARNING,
     .sometimes = AS_ERROR,
-    .summary = "an attention kernel that a variable turns off",
+    .summary = "an attention kernel's variable that does not suit the trainer",
     .why = "Megatron sets NVTE_FLASH_ATTN, NVTE_FUSED_ATTN and NVTE_UNFUSED_ATTN from its attention backend, and "
-           "stops if one already has another value. Its default backend needs all three on. No backend has all three "
-           "off, so that is an error.",
+           "stops if one already has another value. Its default backend needs all three on; newer Llama 3 scripts ask "
+           "for the fused kernel alone. Primus from v26.5 accepts any values, but its image has the flash kernel off. "
+           "All three off is an error.",
     .wrong = "\"env\": {\"NVTE_FUSED_ATTN\": \"0\", \"NCCL_DEBUG\": \"WARN\"}",
     .right = "\"env\": {\"NCCL_DEBUG\": \"WARN\"}",
     .evidence = {{"NVIDIA/Megatron-LM", "d3528a21", "megatron/core/models/common/language_module/language_module.py",
+                  ONLY_READ},
+                 {"AMD-AGI/Primus", "fd1eeabb", "primus/backends/megatron/patches/attention_backend_patches.py",
                   ONLY_READ}},
 };
 
@@ -57,26 +64,83 @@ static bool is_set_to(const Config *config, const Value *variable, const char *v
     return text && str_equal(text, value);
 }
 
-static void check_attention_kernels(const Config *config) {
-    static const char names[][20] = {"NVTE_FLASH_ATTN", "NVTE_FUSED_ATTN", "NVTE_UNFUSED_ATTN"};
-    const Value *off[COUNT_OF(names)];
-    size_t count = 0;
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        off[count] = variable_named(config, names[i]);
-        count += is_set_to(config, off[count], "0");
+typedef enum { FLASH, FUSED, UNFUSED, KERNEL_COUNT } Kernel;
+
+/* As primus_version() gives them. The image sets NVTE_FLASH_ATTN=0 from the first; Primus takes any value from the
+ * second. */
+enum { PRIMUS_WITHOUT_FLASH = 2604, PRIMUS_WITHOUT_ASSERTION = 2605 };
+
+/* 2605 for rocm/primus:v26.5 and v26.5.1; 0 for another image, or a tag without a version. */
+static long primus_version(const Config *config) {
+    const char *image = shell_value(config->arena, config->common->container.image);
+    const char *repository = image ? image_repository(config->arena, image) : "";
+    if (!str_ends(repository, "rocm/primus") || !str_starts(image + strlen(repository), ":v"))
+        return 0;
+    char *end;
+    const long year = strtol(image + strlen(repository) + strlen(":v"), &end, 10);
+    const long release = *end == '.' ? strtol(end + 1, NULL, 10) : 0;
+    return year > 0 && year < 100 && release >= 0 && release < 100 ? year * 100 + release : 0;
+}
+
+static bool any_job(const Config *config, bool (*test)(const Job *)) {
+    for (size_t i = 0; i < config->job_count; i++) {
+        if (test(&config->jobs[i]))
+            return true;
     }
-    if (count == COUNT_OF(names)) {
-        finding_help(config_report_exclusive(config, &RULE_ATTENTION_KERNEL, CVSCONF_ERROR, off[0],
-                                             "all three attention kernels are turned off; Megatron would stop"),
-                     "delete %s, %s and %s", names[0], names[1], names[2]);
-        return;
-    }
-    for (size_t i = 0; i < count; i++)
-        finding_help(config_report_exclusive(config, &RULE_ATTENTION_KERNEL, CVSCONF_WARNING, off[i],
-                                             "%s turns off an attention kernel; Megatron stops if its attention "
-                                             "backend includes that one",
-                                             off[i]->key),
+    return false;
+}
+
+static bool runs_llama3_script(const Job *job) {
+    const MegatronJob *own = megatron_job(job);
+    return own->backend == BACKEND_MEGATRON_LM && own->script_model && own->script_model->family == LLAMA_3;
+}
+
+/* For a job on Primus. */
+static bool has_auto_backend(const Job *job) {
+    const Value *backend = override_or(megatron_job(job)->primus, OVERRIDE_ATTENTION_BACKEND, NULL);
+    return !backend || value_is(backend, "auto");
+}
+
+static void check_kernel(const Config *config, Kernel kernel, const Value *variable, long version) {
+    const bool off = is_set_to(config, variable, "0");
+    const char *effect = NULL;
+    if (off && version >= PRIMUS_WITHOUT_ASSERTION)
+        effect = kernel == FUSED ? "turns off the fused attention kernel, and the image has the flash one off; "
+                                   "Transformer Engine is left with at most its slow, unfused kernel"
+                                 : NULL;
+    else if (off && (kernel != FLASH || version < PRIMUS_WITHOUT_FLASH))
+        effect = "turns off an attention kernel; Megatron stops if its attention backend includes that one";
+    else if (kernel != FUSED && is_set_to(config, variable, "1") && any_job(config, runs_llama3_script) &&
+             !is_set_to(config, variable_named(config, "USE_FLASH_ATTN"), "1"))
+        effect = "turns on an attention kernel, and newer Llama 3 scripts ask for the fused one alone; Megatron then "
+                 "stops";
+    if (effect)
+        finding_help(config_report_exclusive(config, &RULE_ATTENTION_KERNEL, CVSCONF_WARNING, variable, "%s %s",
+                                             variable->key, effect),
                      "delete it: Megatron sets it from the backend");
+}
+
+static void check_attention_kernels(const Config *config) {
+    static const char names[KERNEL_COUNT][20] = {"NVTE_FLASH_ATTN", "NVTE_FUSED_ATTN", "NVTE_UNFUSED_ATTN"};
+    const Value *variables[KERNEL_COUNT];
+    size_t set = 0, off = 0;
+    for (Kernel kernel = FLASH; kernel < KERNEL_COUNT; kernel++) {
+        variables[kernel] = variable_named(config, names[kernel]);
+        set += variables[kernel] != NULL;
+        off += is_set_to(config, variables[kernel], "0");
+    }
+    const long version = set ? primus_version(config) : 0;
+    /* With a backend of the user's choice, Primus overwrites all three. */
+    if (!set || (version >= PRIMUS_WITHOUT_ASSERTION && config->job_count && !any_job(config, has_auto_backend)))
+        return;
+    if (off == KERNEL_COUNT)
+        finding_help(config_report_exclusive(config, &RULE_ATTENTION_KERNEL, CVSCONF_ERROR, variables[FLASH],
+                                             "all three attention kernels are turned off; Megatron would stop"),
+                     "delete %s, %s and %s", names[FLASH], names[FUSED], names[UNFUSED]);
+    for (Kernel kernel = FLASH; off < KERNEL_COUNT && kernel < KERNEL_COUNT; kernel++) {
+        if (variables[kernel])
+            check_kernel(config, kernel, variables[kernel], version);
+    }
 }
 
 static void check_connections(const Config *config, const Job *job) {
