@@ -74,12 +74,11 @@ static void plan_new_cell(const CellPlan *plan, PlannedCell *cell, const TypedKe
               str_equal(body, "{}") ? "" : body);
 }
 
-/* Returns whether that replaces the cell. */
-static bool plan_existing_cell(const CellPlan *plan, PlannedCell *cell, const TypedKey *typed) {
+static void plan_existing_cell(const CellPlan *plan, PlannedCell *cell, const TypedKey *typed) {
     const char *present = present_body_parts(plan, cell), *wanted = typed_body_parts(plan, typed);
     if (!typed->key || str_equal(present, wanted)) {
         text_line(plan->draft->changes, "kept the cell %s, which is there already", cell->key);
-        return false;
+        return;
     }
     if (cell->added)
         arena_fail(plan->draft->arena, CVSCONF_BAD_ARGUMENT,
@@ -92,10 +91,9 @@ static bool plan_existing_cell(const CellPlan *plan, PlannedCell *cell, const Ty
     cell->new_limits = true;
     cell->new_body |= !json_is(cell->body, CVSCONF_OBJECT);
     cell->implicit = false;
-    return true;
 }
 
-static bool plan_addition(CellPlan *plan, const char *key) {
+static void plan_addition(CellPlan *plan, const char *key) {
     ConfigDraft *draft = plan->draft;
     const TypedKey typed = typed_key_read(draft->arena, plan->format, key);
     PlannedCell *cell = cell_plan_find(plan, key);
@@ -109,9 +107,9 @@ static bool plan_addition(CellPlan *plan, const char *key) {
     *map_slot(draft->arena, &draft->added_cells, cell->key) = (void *)cell->key;
     if (is_new)
         plan_new_cell(plan, cell, &typed);
-    const bool replaces = !is_new && plan_existing_cell(plan, cell, &typed);
+    else
+        plan_existing_cell(plan, cell, &typed);
     cell->added = cell->runs = true;
-    return replaces;
 }
 
 /* With none, CVS refuses the file, or runs the default cell, or all those that were left out of runs. */
@@ -186,12 +184,11 @@ void change_cells(ConfigDraft *drafts, size_t count, const Options *options, int
         config_draft_try(plans[i].draft, count > 1, change_cells_of, &(CellChange){&plans[i], options, nodes});
 }
 
-bool add_cell(ConfigDraft *draft, const char *key) {
+void add_cell(ConfigDraft *draft, const char *key) {
     CellPlan plan = cell_plan_read(draft);
     if (!can_add(&plan, key))
         refuse_addition(&plan, key);
     find_shared_members(&plan);
-    const bool replaced = plan_addition(&plan, key);
+    plan_addition(&plan, key);
     write_planned_cells(&plan);
-    return replaced;
 }

@@ -26,8 +26,8 @@ void change_gpu(ConfigDraft *draft, const Gpu *gpu);
  * is refused. New limits are for `nodes`, which may be 0. */
 void change_cells(ConfigDraft *drafts, size_t count, const Options *options, int64_t nodes);
 
-/* cells.c: one --add-cell, in the config alone. Returns whether it replaced a cell that had another body. */
-bool add_cell(ConfigDraft *draft, const char *key);
+/* cells.c: one --add-cell, in the config alone. */
+void add_cell(ConfigDraft *draft, const char *key);
 
 /* nodes.c: moves each global batch that does not divide over the nodes: a template's upwards, and any other to the
  * nearest. With `may_lower`, a job need only fit in memory at a micro batch of 1. */

@@ -26,10 +26,11 @@ const Command LAYOUTS_COMMAND = {
     .flags = TAKES_CONTEXT | TAKES(IGNORE),
     .formats = "text json",
     .summary = "list the parallel sizes and batches that fit your nodes",
-    .description = "For each TP and PP that passes every check, prints the largest micro batch with no memory warning, "
-                   "the global batch nearest the config's, and the memory estimate; for MaxText, the largest batch on "
-                   "its mesh. It predicts no speed. A distributed config needs --nodes or --cluster_file. The exit "
-                   "status is 1 if there is no layout.",
+    .description = "For each TP and PP that passes every check, prints the config's global batch or the nearest that "
+                   "divides, the largest micro batch for it that gets no memory finding, and the memory estimate; for "
+                   "MaxText, the largest batch on its mesh. A layout with no such batch is left out, and counted. It "
+                   "predicts no speed. A distributed config needs --nodes or --cluster_file. The exit status is 1 if "
+                   "there is no layout.",
     .examples = "cvsconf layouts my_distributed.json --nodes 8",
     .run = run,
 };

@@ -1,74 +1,137 @@
 #include "layouts/batches.h"
 
+#include <stdlib.h>
+
 #include "base/limits.h"
-#include "base/number.h"
 #include "training/fit.h"
 #include "training/memory.h"
 
-/* How many micro batches are tried one by one, where halving cannot tell. */
-enum { MOST_SCANNED = 1024 };
+/* The coarsest rule wants a multiple of 32 tokens. */
+enum { MAX_BATCHES_TRIED = 32 };
 
 static bool is_overruled(const Value *from) {
     return from && !from->in_key;
 }
 
+/* A bound alone is far below what a job takes, so where a suite has a roomier figure for advice, that one chooses. */
+static MemoryUse advised_memory(const Config *config, Job job) {
+    if (job.memory && job.memory->for_advice)
+        job.memory = job.memory->for_advice;
+    return job_memory(&job, &config->hardware, config->nodes);
+}
+
+static double estimate_with(const Config *config, Job job, int64_t micro_batch) {
+    job.micro_batch = micro_batch;
+    job.global_batch = job.global_batch ? micro_batch * job_replicas(&job, &config->hardware, config->nodes) : 0;
+    return advised_memory(config, job).memory.estimate_gib;
+}
+
 const char *why_batch_is_kept(const Config *config, const Job *job) {
     if (is_overruled(job->from.micro_batch))
         return "another setting overrules the one in a cell's key";
-    if (job->memory && job->memory->why_no_estimate)
-        return job->memory->why_no_estimate;
     if (!config->gpu)
         return "the memory of this GPU is not known";
-    if (job_memory(job, &config->hardware, config->nodes).memory.estimate_gib <= 0)
+    const double least = estimate_with(config, *job, 1);
+    if (least <= 0)
         return "there is no memory estimate for this model and these settings";
+    if (job->pp > 1 && estimate_with(config, *job, LIMIT_COUNT) <= least)
+        return "with PP above 1 its share of the memory is not known";
     return NULL;
 }
 
-int64_t global_batch_for(const Config *config, const Job *job, int64_t micro_batch) {
-    const int64_t replicas = job_replicas(job, &config->hardware, config->nodes);
-    const int64_t unit = saturating_product(micro_batch, replicas);
-    if (!job->global_batch || !unit || unit > LIMIT_COUNT)
-        return 0;
-    if (is_overruled(job->from.global_batch))
-        return job->global_batch % unit == 0 ? job->global_batch : 0;
-    Job changed = *job;
-    changed.micro_batch = micro_batch;
-    return job_batch_nearest(&changed, replicas);
+static bool fits(const Config *config, const Job *job) {
+    const MemoryUse use = job_memory(job, &config->hardware, config->nodes);
+    return use.verdict == MEMORY_FITS && (use.capacity_gib <= 0 || use.memory.bound_gib <= use.capacity_gib);
 }
 
-static bool has_memory(const Config *config, Job job, int64_t micro_batch, int64_t global_batch) {
+typedef struct {
+    int64_t micro_batch;
+    int64_t rank; /* the lowest is the best */
+} Candidate;
+
+static int by_rank(const void *a, const void *b) {
+    const int64_t first = ((const Candidate *)a)->rank, second = ((const Candidate *)b)->rank;
+    return (first > second) - (first < second);
+}
+
+typedef struct {
+    Arena *arena;
+    const Config *config;
+    Job job; /* with the global batch to propose */
+    bool kept;
+    Candidate *items;
+    size_t count;
+} Candidates;
+
+/* Those that are advisable come first, the largest before the others; then the rest, from the smallest up. */
+static void add_candidate(Candidates *list, int64_t micro_batch) {
+    const Config *config = list->config;
+    Job job = list->job;
     job.micro_batch = micro_batch;
-    job.global_batch = global_batch;
-    return job_memory(&job, &config->hardware, config->nodes).verdict <= MEMORY_TIGHT;
+    if (job.global_batch && job_remainders(&job, &config->hardware, config->nodes) & UNEVEN_BATCH)
+        return;
+    const bool advisable = fits(config, &job) && (list->kept ? micro_batch <= list->job.micro_batch
+                                                             : advised_memory(config, job).verdict == MEMORY_FITS);
+    ARENA_PUSH(list->arena, list->items, list->count,
+               ((Candidate){micro_batch, advisable ? -micro_batch : micro_batch}));
 }
 
-static bool fits(const Config *config, const Job *job, int64_t micro_batch) {
-    const int64_t global_batch = global_batch_for(config, job, micro_batch);
-    return (global_batch || !job->global_batch) && has_memory(config, *job, micro_batch, global_batch);
-}
-
-/* With one micro batch in a step, a pipeline holds the least that it can. */
-static bool could_fit(const Config *config, const Job *job, int64_t micro_batch) {
-    const int64_t least = job->global_batch ? micro_batch * job_replicas(job, &config->hardware, config->nodes) : 0;
-    return least <= LIMIT_COUNT && has_memory(config, *job, micro_batch, least);
-}
-
-static int64_t last_by_halving(const Config *config, const Job *job, int64_t most,
-                               bool (*suits)(const Config *, const Job *, int64_t)) {
-    int64_t suiting = 0;
-    for (int64_t too_big = most + 1; too_big - suiting > 1;) {
-        const int64_t middle = suiting + (too_big - suiting) / 2;
-        *(suits(config, job, middle) ? &suiting : &too_big) = middle;
+static void add_divisors(Candidates *list, int64_t number) {
+    for (int64_t divisor = 1; divisor * divisor <= number; divisor++) {
+        if (number % divisor != 0)
+            continue;
+        add_candidate(list, divisor);
+        if (divisor * divisor < number)
+            add_candidate(list, number / divisor);
     }
-    return suiting;
 }
 
-/* A larger micro batch can need less memory, since fewer of them are in the pipeline at once. */
-int64_t largest_fitting_batch(const Config *config, const Job *job, int64_t most) {
-    most = last_by_halving(config, job, most, could_fit);
-    const int64_t found = last_by_halving(config, job, most, fits);
-    int64_t batch = most - found > MOST_SCANNED ? found + MOST_SCANNED : most;
-    while (batch > found && !fits(config, job, batch))
-        batch--;
-    return batch;
+/* Without a global batch any size will do, so the largest that fits is found by halving. */
+static void add_sizes(Candidates *list) {
+    Job job = list->job;
+    job.micro_batch = list->kept ? job.micro_batch : LIMIT_COUNT;
+    const int64_t largest = largest_micro_batch(&job, &list->config->hardware, list->config->nodes, MEMORY_FITS);
+    for (int64_t size = largest; size > 1 && size > largest - MAX_BATCHES_TRIED; size--)
+        add_candidate(list, size);
+    add_candidate(list, 1);
+}
+
+/* A global batch that is overruled, or that has no nearest one, stays as it is. */
+static int64_t nearest_global_batch(Job job, int64_t replicas) {
+    if (!is_overruled(job.from.micro_batch))
+        job.micro_batch = 1;
+    const bool can_move = job.global_batch && replicas && !is_overruled(job.from.global_batch);
+    const int64_t nearest = can_move ? job_batch_nearest(&job, replicas) : 0;
+    return nearest ? nearest : job.global_batch;
+}
+
+static Candidates ranked_candidates(Arena *arena, const Config *config, const Job *job) {
+    const int64_t replicas = job_replicas(job, &config->hardware, config->nodes);
+    Candidates list = {arena, config, *job, .kept = why_batch_is_kept(config, job)};
+    if (!job->micro_batch || (job->from.global_batch && !job->global_batch))
+        return list;
+    list.job.global_batch = nearest_global_batch(*job, replicas);
+    if (is_overruled(job->from.micro_batch))
+        add_candidate(&list, job->micro_batch);
+    else if (!job->global_batch)
+        add_sizes(&list);
+    else if (replicas)
+        add_divisors(&list, list.job.global_batch / replicas);
+    if (list.count > 1)
+        qsort(list.items, list.count, sizeof *list.items, by_rank);
+    return list;
+}
+
+Batches batches_to_try(Arena *arena, const Config *config, const Job *job) {
+    Candidates list = ranked_candidates(arena, config, job);
+    Batches batches = {.global_batch = list.job.global_batch};
+    for (size_t i = 0; i < list.count; i++) {
+        const int64_t size = list.job.micro_batch = list.items[i].micro_batch;
+        const bool fitting = fits(config, &list.job);
+        if (fitting && batches.count < MAX_BATCHES_TRIED)
+            ARENA_PUSH(arena, batches.micro_batches, batches.count, size);
+        else if (!fitting && batches.too_large_count < MAX_BATCHES_TRIED)
+            ARENA_PUSH(arena, batches.too_large, batches.too_large_count, size);
+    }
+    return batches;
 }

@@ -4,13 +4,18 @@
 
 #include "training/job.h"
 
+typedef struct {
+    int64_t *micro_batches; /* that divide `global_batch` and fit in memory, the best first */
+    size_t count;
+    int64_t *too_large; /* that divide it and do not fit, the smallest first */
+    size_t too_large_count;
+    int64_t global_batch; /* the job's own, or the nearest that divides; 0 in a suite that has none */
+} Batches;
+
 /* Why memory cannot choose the job's micro batch, as a phrase; NULL if it can. */
 const char *why_batch_is_kept(const Config *config, const Job *job);
 
-/* The global batch nearest the job's own that divides with this micro batch; 0 if there is none, or it has none. */
-int64_t global_batch_for(const Config *config, const Job *job, int64_t micro_batch);
-
-/* The largest micro batch up to `most` that gets no memory warning with that global batch; 0 if there is none. */
-int64_t largest_fitting_batch(const Config *config, const Job *job, int64_t most);
+/* A micro batch fits if it gets no memory finding, not even the note. */
+Batches batches_to_try(Arena *arena, const Config *config, const Job *job);
 
 #endif

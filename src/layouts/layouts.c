@@ -1,6 +1,5 @@
 #include "layouts/layouts.h"
 
-#include "base/limits.h"
 #include "base/str.h"
 #include "layouts/batches.h"
 #include "layouts/trial.h"
@@ -10,8 +9,7 @@
 enum {
     MOST_TP_OF_UNKNOWN_MODEL = 8,
     MOST_PP_OF_UNKNOWN_MODEL = 16,
-    END_STAGES = 2,         /* a trainer may give the embedding and the output a stage each */
-    MOST_BATCHES_TRIED = 32 /* the coarsest rule wants a multiple of 32 tokens */
+    END_STAGES = 2 /* a trainer may give the embedding and the output a stage each */
 };
 
 typedef struct {
@@ -23,6 +21,7 @@ typedef struct {
     const char *failing_test; /* what the smoke or checkpoint test would meet */
     const char *refusal;      /* why the layout that needs least memory is no row */
     double refused_gib;
+    bool own_sizes_left_out; /* the config's own TP and PP are among those that are counted */
 } Search;
 
 static const char *keep(const Search *search, const char *text) {
@@ -55,6 +54,18 @@ static const char *failing_test(Arena *arena, const Config *config) {
     return NULL;
 }
 
+static const char *const *edit_arguments(const Search *search, const Trial *trial, const char *key) {
+    const char **arguments = arena_array(search->arena, 2 * (MAX_REMOVED_CELLS + 1) + 1, sizeof *arguments);
+    size_t count = 0;
+    arguments[count++] = "--add-cell";
+    arguments[count++] = keep(search, key);
+    for (const char *const *removed = trial->removed; *removed; removed++) {
+        arguments[count++] = "--remove-cell";
+        arguments[count++] = keep(search, *removed);
+    }
+    return arguments;
+}
+
 static void add_row(Search *search, const Trial *trial, const char *key) {
     const Config *config = trial->config;
     const Job *job = trial->job;
@@ -66,9 +77,8 @@ static void add_row(Search *search, const Trial *trial, const char *key) {
                      .precision =
                          job->precision ? job->precision->name : keep(search, value_string(job->from.precision)),
                      .use = job_memory(job, &config->hardware, config->nodes),
-                     .key = keep(search, key),
-                     .replaces = trial->replaces,
-                     .removes = trial->removes};
+                     .edit = edit_arguments(search, trial, key),
+                     .replaces = trial->removed[0]};
     if (!job->from.tp && job->memory)
         row.mesh = job->memory->layout_text(search->arena, job, &config->hardware, config->nodes);
     ARENA_PUSH(search->arena, search->layouts.rows, search->layouts.row_count, row);
@@ -78,61 +88,68 @@ static void add_row(Search *search, const Trial *trial, const char *key) {
         search->failing_test = failing_test(search->arena, config);
 }
 
+static const char *refusal_text(Arena *arena, const Trial *trial, const MemoryUse *use) {
+    const Finding *finding = trial->objection ? trial->objection : trial->memory;
+    return finding ? finding_text(arena, finding)
+                   : arena_format(arena, "it needs at least %.0f of %.0f GiB on each GPU", use->memory.bound_gib,
+                                  use->capacity_gib);
+}
+
+/* Of the layouts that are no row, the one to tell of is the nearest to fitting; memory alone is the best reason. */
 static void note_refusal(Search *search, const Trial *trial) {
     const Job *job = trial->job;
-    const double gib = job ? job_memory(job, &trial->config->hardware, trial->config->nodes).memory.bound_gib : 0;
-    if (!trial->objection || (search->refusal && (gib <= 0 || (search->refused_gib > 0 && gib >= search->refused_gib))))
+    const MemoryUse use = job ? job_memory(job, &trial->config->hardware, trial->config->nodes) : (MemoryUse){0};
+    const double gib = use.memory.bound_gib;
+    const bool is_first_left_out = !trial->objection && !search->layouts.left_out;
+    const bool needs_less = gib > 0 && (search->refused_gib <= 0 || gib < search->refused_gib);
+    if (search->refusal && !is_first_left_out && (!needs_less || (trial->objection && search->layouts.left_out)))
         return;
     const bool placed = job && job->tp && job->pp;
     search->refused_gib = gib;
-    search->refusal = arena_format(
-        search->arena, "%s%s%s%s", placed ? "With " : "", placed ? job_replica_text(search->scratch, job) : "",
-        placed ? ": " : "The cell is refused: ", finding_text(search->scratch, trial->objection));
+    search->refusal = arena_format(search->arena, "%s%s%s%s", placed ? "With " : "",
+                                   placed ? job_replica_text(search->scratch, job) : "",
+                                   placed ? ": " : "The cell is refused: ", refusal_text(search->scratch, trial, &use));
 }
 
-static const char *key_for(const Search *search, const Trial *first, int64_t micro_batch, const char *sizes) {
-    const Job *job = first->job;
-    const int64_t global_batch = global_batch_for(first->config, job, micro_batch);
-    const char *key = first->config->suite->sweep_format->key_with_batch(
-        search->scratch, job, micro_batch, global_batch ? global_batch : job->global_batch);
-    return str_concat(search->scratch, key, sizes, "");
-}
-
-static bool same_objection(const Trial *a, const Trial *b) {
-    return a->objection && b->objection && str_equal(a->objection->message, b->objection->message);
-}
-
-/* `first` has the config's batches. Smaller ones than memory allows are tried while that changes the objection. */
-static void try_batches(Search *search, const Trial *first, const char *sizes) {
-    const Config *config = first->config;
-    const bool kept = why_batch_is_kept(config, first->job);
-    int64_t batch = kept ? first->job->micro_batch : largest_fitting_batch(config, first->job, LIMIT_COUNT);
-    Trial last = *first;
-    for (int tried = 0; tried < MOST_BATCHES_TRIED; tried++) {
-        const char *key = key_for(search, first, batch ? batch : 1, sizes);
-        const Trial trial = try_cell(search->scratch, &search->base, key);
-        if (trial.job && !trial.objection && batch) {
+/* `first` has the config's batches, and `sizes` is the end of its key. Returns whether only memory is in the way. */
+static bool try_batches(Search *search, const Trial *first, const char *sizes) {
+    Arena *scratch = search->scratch;
+    const Batches batches = batches_to_try(scratch, first->config, first->job);
+    Trial refused = *first;
+    for (size_t i = 0; i < batches.count + batches.too_large_count; i++) {
+        const bool fits = i < batches.count;
+        const char *key = first->config->suite->sweep_format->key_with_batch(
+            scratch, first->job, fits ? batches.micro_batches[i] : batches.too_large[i - batches.count],
+            batches.global_batch);
+        key = str_concat(scratch, key, sizes, "");
+        const Trial trial = try_cell(scratch, &search->base, key);
+        if (trial.job && !trial.objection && fits && !trial.memory) {
             add_row(search, &trial, key);
-            return;
+            return false;
         }
-        const bool stuck = kept || batch <= 1 || same_objection(&last, &trial);
-        last = trial;
-        if (stuck)
-            break;
-        batch = largest_fitting_batch(config, first->job, batch - 1);
+        if (trial.job && !trial.objection && !fits) {
+            note_refusal(search, &trial);
+            return true;
+        }
+        refused = i == 0 ? trial : refused;
     }
-    note_refusal(search, &last);
+    if (refused.objection)
+        note_refusal(search, &refused);
+    return false;
 }
 
 /* Sizes that do not reach the trainer as they are written make no layout. */
-static void try_sizes(Search *search, int64_t tp, int64_t pp) {
+static void try_sizes(Search *search, const Job *own, int64_t tp, int64_t pp) {
     arena_clear(search->scratch);
     const char *sizes = arena_format(search->scratch, ",TP=%lld,PP=%lld", (long long)tp, (long long)pp);
     const Trial first =
         try_cell(search->scratch, &search->base, str_concat(search->scratch, search->usual_key, sizes, ""));
     const Job *job = first.job;
-    if (job && job->tp == tp && job->pp == pp && job_replicas(job, &first.config->hardware, first.config->nodes))
-        try_batches(search, &first, sizes);
+    if (!job || job->tp != tp || job->pp != pp || !job_replicas(job, &first.config->hardware, first.config->nodes) ||
+        !try_batches(search, &first, sizes))
+        return;
+    search->layouts.left_out++;
+    search->own_sizes_left_out |= tp == own->tp && pp == own->pp;
 }
 
 static void try_all_sizes(Search *search, const Config *config, const Job *job) {
@@ -142,7 +159,7 @@ static void try_all_sizes(Search *search, const Config *config, const Job *job) 
     for (int64_t tp = 1; gpus && tp <= most_tp; tp++) {
         for (int64_t pp = 1; pp <= most_pp; pp++) {
             if (gpus % (tp * pp) == 0)
-                try_sizes(search, tp, pp);
+                try_sizes(search, job, tp, pp);
         }
     }
 }
@@ -157,7 +174,8 @@ static void try_own_sizes(Search *search, const Trial *usual) {
         place++;
     const size_t count = layouts->row_count;
     if (place == count || layouts->rows[place].tp != job->tp || layouts->rows[place].pp != job->pp) {
-        try_batches(search, usual, "");
+        if (!search->own_sizes_left_out && try_batches(search, usual, ""))
+            layouts->left_out++;
         if (layouts->row_count == count)
             return;
         const LayoutRow row = layouts->rows[count];
@@ -171,11 +189,16 @@ static void add_notes(Search *search, const Job *job) {
     Arena *arena = search->arena;
     const Config *config = search->base.config;
     const size_t errors = config->findings.errors;
-    if (!search->layouts.row_count)
+    const size_t left_out = search->layouts.left_out;
+    if (left_out)
         add_note(search,
-                 search->refusal ? search->refusal : "Even a micro batch of 1 would probably run out of memory");
+                 arena_format(
+                     arena, "%zu layout%s left out: even the smallest micro batch would be tight or run out of memory",
+                     left_out, left_out == 1 ? " is" : "s are"));
+    if (!search->layouts.row_count && search->refusal)
+        add_note(search, search->refusal);
     if (search->kept_batch)
-        add_note(search, str_concat(arena, "The micro batch is the config's, since ", search->kept_batch, ""));
+        add_note(search, str_concat(arena, "The micro batch stays near the config's, since ", search->kept_batch, ""));
     if (job && job->from.tp && !job->model)
         add_note(search, "The model is not known, so TP and PP are not checked against its heads and layers");
     if (job && job->fixed_dp)
@@ -186,6 +209,9 @@ static void add_notes(Search *search, const Job *job) {
         add_note(search, "This trainer runs on each node alone, so DP is that of one node");
     if (search->failing_test)
         add_note(search, search->failing_test);
+    if (search->layouts.row_count && search->base.needs_nodes && !search->base.takes_nodes)
+        add_note(search, "The config's other jobs cannot run on these nodes, so a new cell gets limits for the nodes "
+                         "that theirs are for");
     if (errors)
         add_note(search, arena_format(arena,
                                       "As it stands the config has %zu error%s, which `cvsconf validate` shows; a row "
@@ -217,19 +243,21 @@ Layouts find_layouts(const Config *config, RuleList ignored) {
     search.usual_key = usual_key(config);
     const Trial usual = try_cell(arena, &search.base, search.usual_key);
     const Job *job = usual.job;
-    search.layouts = (Layouts){.path = keep(&search, config->sources[SOURCE_CONFIG]->path),
-                               .suite = config_suite_name(config),
-                               .backend = config_backend(config),
-                               .model = job && job->model ? job->model->title : NULL,
-                               .gpu = keep(&search, value_string(config->common->gpu_name)),
-                               .nodes = config->nodes,
-                               .edit_takes_nodes = config->distributed && !config->findings.errors,
-                               .gpus_per_node = config->hardware.gpus_per_node};
+    search.layouts =
+        (Layouts){.path = keep(&search, config->sources[SOURCE_CONFIG]->path),
+                  .suite = config_suite_name(config),
+                  .backend = config_backend(config),
+                  .model = job && job->model ? job->model->title : NULL,
+                  .gpu = keep(&search, value_string(config->common->gpu_name)),
+                  .nodes = config->nodes,
+                  .edit_needs_nodes = search.base.takes_nodes && search.base.needs_nodes,
+                  .edit_takes_nodes = search.base.takes_nodes && (search.base.needs_nodes || !config->findings.errors),
+                  .gpus_per_node = config->hardware.gpus_per_node};
     if (job && job->from.tp)
         try_all_sizes(&search, usual.config, job);
     if (job)
         try_own_sizes(&search, &usual);
-    else
+    else if (usual.objection)
         note_refusal(&search, &usual);
     add_notes(&search, job);
     arena_clear(search.scratch);

@@ -11,19 +11,20 @@ typedef struct {
     int64_t micro_batch, global_batch;
     const char *precision;
     MemoryUse use;
-    const char *key; /* as --add-cell takes it */
-    bool replaces;   /* the config has this key with another body */
-    bool removes;    /* and with limits that only --remove-cell lets go */
+    const char *const *edit; /* the arguments that add it as a cell, but for --nodes; ending with NULL */
+    bool replaces;           /* its key is taken, so they remove a cell too */
 } LayoutRow;
 
 /* It borrows nothing from the config. */
 typedef struct {
     const char *path, *suite, *backend, *model, *gpu;
     int64_t nodes, gpus_per_node;
-    bool edit_takes_nodes; /* `edit` needs them for the limits, and would move no batch for them */
+    bool edit_needs_nodes; /* without --nodes, a new cell would get limits for other nodes */
+    bool edit_takes_nodes; /* it needs them, or they would move no batch */
     LayoutRow *rows;       /* by TP, then PP */
     size_t row_count;
-    size_t example; /* the row with the config's own TP and PP, or else the first */
+    size_t left_out; /* the layouts that only memory keeps from being rows */
+    size_t example;  /* the row with the config's own TP and PP, or else the first */
     const char **notes;
     size_t note_count;
 } Layouts;

@@ -3,6 +3,8 @@
 #include "base/str.h"
 #include "change/changes.h"
 #include "load/load.h"
+#include "training/memory.h"
+#include "training/thresholds.h"
 #include "json/writer.h"
 
 #define EXAMPLE_KEY "example"
@@ -44,16 +46,22 @@ static void replace_at(Draft *draft, const char *pointer, const char *json) {
         draft_replace(draft, node, json);
 }
 
-static const CellPlan *read_cells(const Config *config) {
+static ConfigDraft *draft_of(const Config *config) {
     Arena *arena = config->arena;
     const Source *source = config->sources[SOURCE_CONFIG];
     ConfigDraft *draft = arena_alloc(arena, sizeof *draft);
     *draft = (ConfigDraft){.arena = arena,
                            .path = source->path,
                            .suite = config->suite,
-                           .config = draft_new(arena, source->path, source->text)};
-    CellPlan *plan = arena_alloc(arena, sizeof *plan);
-    *plan = cell_plan_read(draft);
+                           .config = draft_new(arena, source->path, source->text),
+                           .changes = arena_alloc(arena, sizeof(Text))};
+    *draft->changes = text_new(arena);
+    return draft;
+}
+
+static const CellPlan *read_cells(const Config *config) {
+    CellPlan *plan = arena_alloc(config->arena, sizeof *plan);
+    *plan = cell_plan_read(draft_of(config));
     find_shared_members(plan);
     return plan;
 }
@@ -114,6 +122,29 @@ static void remember_findings(TrialBase *base, const Config *config, bool of_job
     }
 }
 
+static bool has_limits_for_other_nodes(const Config *config) {
+    for (const Job *job = config->jobs; job < config->jobs + config->job_count && job->cell; job++) {
+        const int64_t nodes = job->cell->limits ? cell_record(config, job->cell).job.nodes : 0;
+        if (nodes && nodes != config->nodes)
+            return true;
+    }
+    return false;
+}
+
+/* Does what --nodes would do beside an --add-cell, which first declares a default cell. */
+static void try_nodes(Arena *arena, void *data) {
+    (void)arena;
+    TrialBase *base = data;
+    ConfigDraft *draft = draft_of(base->config);
+    const CellPlan plan = cell_plan_read(draft);
+    if (!plan.declares_cells)
+        write_planned_cells(&plan);
+    change_nodes(draft, base->config->nodes, false);
+    base->takes_nodes = !draft->cannot_run;
+    if (base->takes_nodes && base->needs_nodes)
+        base->moved_cells = draft->moved_cells;
+}
+
 TrialBase trial_base(const Config *config, RuleList ignored) {
     require_usable(config);
     const CellPlan *cells = read_cells(config);
@@ -129,6 +160,9 @@ TrialBase trial_base(const Config *config, RuleList ignored) {
     remember_findings(&base, config, true);
     /* What comes of leaving out cells and hosts is no cell's fault either. */
     remember_findings(&base, load_text(config->arena, &base, without_cells(cells, false)), false);
+    base.needs_nodes = config->distributed && has_limits_for_other_nodes(config);
+    if (config->distributed && config->nodes)
+        (void)refusal_of(config->arena, try_nodes, &base);
     return base;
 }
 
@@ -140,35 +174,57 @@ static bool counts_against_cell(Arena *arena, const TrialBase *base, const Findi
            !map_get(&base->known_findings, identity(arena, finding));
 }
 
-static const Finding *worst_objection(Arena *arena, const TrialBase *base, const Findings *findings) {
-    const Finding *worst = NULL;
+static void find_objections(Arena *arena, const TrialBase *base, Trial *trial) {
+    const Findings *findings = &trial->config->findings;
     for (size_t i = 0; i < findings->count; i++) {
         const Finding *finding = findings->items[i];
-        if ((!worst || finding->severity > worst->severity) && counts_against_cell(arena, base, finding))
-            worst = finding;
+        if (is_memory_finding(finding) && finding->job == trial->job)
+            trial->memory = finding;
+        else if ((!trial->objection || finding->severity > trial->objection->severity) &&
+                 counts_against_cell(arena, base, finding))
+            trial->objection = finding;
     }
-    return worst;
 }
 
-/* A cell that has the key already passes its other members on to the one that replaces it. */
-static void restore_cell(ConfigDraft *draft, const TrialBase *base, const char *key) {
-    ConfigDraft borrowed = *base->cells->draft;
-    CellPlan cells = *base->cells;
-    borrowed.arena = draft->arena;
-    cells.draft = &borrowed;
-    const PlannedCell *cell = cell_plan_find(&cells, key);
-    if (cell && cell->body)
-        draft_append(&draft->config, json_at(draft->config.root, cells.format->cells), cell->key,
+/* A key is taken by a cell with another TP or PP, by limits without a cell, or by a cell that --nodes moves there. */
+static void find_cells_in_the_way(const TrialBase *base, const CellPlan *cells, const char *key, Trial *trial) {
+    const TypedKey typed = typed_key_read(cells->draft->arena, cells->format, key);
+    const PlannedCell *cell = cell_plan_find(cells, key);
+    const Thresholds *thresholds = base->config->thresholds;
+    bool has_key = cell;
+    for (size_t i = 0; !has_key && typed.key && i < thresholds->count; i++)
+        has_key = str_equal(thresholds->cells[i].node->key, typed.key);
+    const char **removed = trial->removed;
+    if (has_key && !str_equal(typed_body_parts(cells, &typed),
+                              cell ? present_body_parts(cells, cell) : typed_body_parts(cells, &(TypedKey){0})))
+        *removed++ = typed.key;
+    const MovedCell *moved = typed.key ? map_get(&base->moved_cells, typed.key) : NULL;
+    if (moved)
+        *removed = moved->old_key;
+}
+
+static void mark_removed(const CellPlan *cells, const char *const *keys, bool removed) {
+    for (; *keys; keys++) {
+        PlannedCell *cell = cell_plan_find(cells, *keys);
+        if (cell)
+            cell->removed = removed;
+    }
+}
+
+/* Gives the draft the body that the cell would start from: its own if it stays, or else what the cells share that do.
+ */
+static void prepare_body(ConfigDraft *draft, CellPlan *cells, const char *key, const char *const *removed) {
+    const PlannedCell *cell = cell_plan_find(cells, key);
+    mark_removed(cells, removed, true);
+    if (removed[0] && cells->declares_cells) {
+        find_shared_members(cells);
+        replace_at(&draft->config, cells->format->cells, example_cell_json(draft->arena, cells));
+        draft_apply(&draft->config);
+    }
+    if (cell && cell->body && !cell->removed)
+        draft_append(&draft->config, json_at(draft->config.root, cells->format->cells), cell->key,
                      json_written(draft->arena, cell->body));
-}
-
-static bool has_own_limits(Arena *arena, const TrialBase *base, const char *key) {
-    const char *proper = typed_key_read(arena, base->cells->format, key).key;
-    const Cell *cell = proper ? map_get(&base->config->sweep->by_key, proper) : NULL;
-    if (!cell || !cell->limits)
-        return false;
-    const CellRecord record = cell_record(base->config, cell);
-    return !has_only_floors(arena, &record, cell->limits->node);
+    mark_removed(cells, removed, false);
 }
 
 static void remove_other_cells(ConfigDraft *draft) {
@@ -188,12 +244,17 @@ Trial try_cell(Arena *arena, const TrialBase *base, const char *key) {
                          .suite = base->config->suite,
                          .config = draft_new(arena, path, base->text),
                          .changes = &changes};
-    restore_cell(&draft, base, key);
-    Trial trial = {.replaces = add_cell(&draft, key)};
-    trial.removes = trial.replaces && has_own_limits(arena, base, key);
+    ConfigDraft borrowed = *base->cells->draft;
+    CellPlan cells = *base->cells;
+    borrowed.arena = arena;
+    cells.draft = &borrowed;
+    Trial trial = {0};
+    find_cells_in_the_way(base, &cells, key, &trial);
+    prepare_body(&draft, &cells, key, trial.removed);
+    add_cell(&draft, key);
     remove_other_cells(&draft);
     trial.config = load_text(arena, base, draft_text(&draft.config));
     trial.job = trial.config->job_count && trial.config->jobs[0].cell ? trial.config->jobs : NULL;
-    trial.objection = worst_objection(arena, base, &trial.config->findings);
+    find_objections(arena, base, &trial);
     return trial;
 }

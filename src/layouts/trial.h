@@ -12,14 +12,19 @@ typedef struct {
     Options options;
     Given cluster;      /* the cluster file with only its first host */
     Map known_findings; /* those that the config has anyway, by rule and pointer */
+    bool needs_nodes;   /* the limits are recorded for other nodes, so a new cell's would be too without --nodes */
+    bool takes_nodes;   /* `edit --nodes` would not refuse the config */
+    Map moved_cells;    /* if it both needs and takes them: of MovedCell, by the key that --nodes gives the cell */
 } TrialBase;
+
+enum { MAX_REMOVED_CELLS = 2 };
 
 typedef struct {
     const Config *config;
     const Job *job;           /* of the cell; NULL if it has none */
-    const Finding *objection; /* an error of the cell or a warning that it brings, or NULL */
-    bool replaces;            /* the config has this key with another body */
-    bool removes;             /* and with limits that only --remove-cell lets go */
+    const Finding *objection; /* an error of the cell or a warning that it brings, memory aside; or NULL */
+    const Finding *memory;    /* on the cell's memory, or NULL */
+    const char *removed[MAX_REMOVED_CELLS + 1]; /* the cells that must make way for it, ending with NULL */
 } Trial;
 
 /* Fails the work if the config has format errors, other than in its cells and its threshold file. */

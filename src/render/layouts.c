@@ -10,7 +10,7 @@ static void put_gib(JsonWriter *writer, const char *key, double gib) {
     json_put_number(writer, key, gib > 0 ? gib : NAN);
 }
 
-static void put_row(JsonWriter *writer, const LayoutRow *row) {
+static void put_row(JsonWriter *writer, const Layouts *layouts, const LayoutRow *row) {
     json_open(writer, NULL, '{');
     json_put_count(writer, "tp", row->tp);
     json_put_count(writer, "pp", row->pp);
@@ -24,7 +24,14 @@ static void put_row(JsonWriter *writer, const LayoutRow *row) {
     put_gib(writer, "capacity_gib", row->use.capacity_gib);
     json_put_bool(writer, "tight", row->use.verdict == MEMORY_TIGHT);
     json_put_bool(writer, "replaces", row->replaces);
-    json_put_strings(writer, "edit", STRINGS("--add-cell", row->key, row->removes ? "--remove-cell" : NULL, row->key));
+    json_open_inline(writer, "edit", '[');
+    for (const char *const *argument = row->edit; *argument; argument++)
+        json_put_string(writer, NULL, *argument);
+    if (layouts->edit_needs_nodes) {
+        json_put_string(writer, NULL, "--nodes");
+        json_put_string(writer, NULL, arena_format(writer->out->arena, "%lld", (long long)layouts->nodes));
+    }
+    json_close(writer, ']');
     json_close(writer, '}');
 }
 
@@ -35,8 +42,9 @@ void layouts_write_json(const Layouts *layouts, Text *out) {
     json_put_integer(&writer, "nodes", layouts->nodes);
     json_open(&writer, "layouts", '[');
     for (size_t i = 0; i < layouts->row_count; i++)
-        put_row(&writer, &layouts->rows[i]);
+        put_row(&writer, layouts, &layouts->rows[i]);
     json_close(&writer, ']');
+    json_put_integer(&writer, "left_out", (int64_t)layouts->left_out);
     json_open(&writer, "notes", '[');
     for (size_t i = 0; i < layouts->note_count; i++)
         json_put_string(&writer, NULL, layouts->notes[i]);
@@ -78,7 +86,6 @@ static void add_memory(Table *table, const MemoryUse *use, double gib, bool with
     else
         table_add(table, "%s%3.0f of %.0f GiB",
                   with_bar ? memory_bar(table->arena, use->memory, use->capacity_gib) : "", gib, use->capacity_gib);
-    table_style(table, use->verdict == MEMORY_TIGHT ? YELLOW : PLAIN);
 }
 
 static void write_rows(const Layouts *layouts, Text *out) {
@@ -86,7 +93,7 @@ static void write_rows(const Layouts *layouts, Text *out) {
     const bool bounds = has_only_bounds(layouts);
     Table table = table_new(out->arena, str_concat(out->arena, has_sizes ? "TP|PP|DP|MBS|GBS|" : "Batch per GPU|",
                                                    bounds ? "Least memory" : "Memory estimate", " per GPU|"));
-    bool tight = false, replaces = false;
+    bool replaces = false;
     for (const LayoutRow *row = layouts->rows; row < layouts->rows + layouts->row_count; row++) {
         const int64_t counts[] = {row->tp, row->pp, row->dp, row->micro_batch, row->global_batch};
         for (size_t i = 0; has_sizes && i < COUNT_OF(counts); i++)
@@ -95,36 +102,44 @@ static void write_rows(const Layouts *layouts, Text *out) {
             add_count(&table, row->micro_batch);
         add_memory(&table, &row->use, bounds ? row->use.memory.bound_gib : row->use.memory.estimate_gib,
                    !text_width(out) || text_width(out) >= LEAST_WIDTH_FOR_BARS);
-        table_add(&table, "%s%s", row->use.verdict == MEMORY_TIGHT ? "!" : "", row->replaces ? "*" : "");
-        tight |= row->use.verdict == MEMORY_TIGHT;
+        table_add(&table, "%s", row->replaces ? "*" : "");
         replaces |= row->replaces;
     }
     table_write(&table, 2, out);
     text_add_char(out, '\n');
-    if (tight)
-        say(out, "! Tight, as tuned settings often are. If it runs out, lower the micro batch.");
     if (replaces)
-        say(out, "* The config has this key with another body: adding the row replaces that cell.");
+        say(out, "* The row's key is taken by another cell, which its --remove-cell removes.");
     say(out,
-        bounds ? "A job needs more than the least memory, so a row may still run out. The rows do not say what is fast."
+        bounds ? "A job needs more than the least memory, so the micro batches leave room where they can. The rows do "
+                 "not say what is fast."
                : "The rows say what fits, not what is fast.");
 }
 
-static void write_edit_line(const Layouts *layouts, Text *out) {
+static void write_edit_line(const Layouts *layouts, const LayoutRow *row, Text *out) {
     Arena *arena = out->arena;
-    const LayoutRow *row = &layouts->rows[layouts->example];
     text_add_char(out, '\n');
     if (layouts->row_count == 1)
         text_line(out, "To add it as a cell:");
     else
-        text_line(out, "To add a row as a cell, here that of TP %lld and PP %lld:", (long long)row->tp,
-                  (long long)row->pp);
-    const char *key = shell_word(arena, row->key);
-    const char *nodes =
-        layouts->edit_takes_nodes ? arena_format(arena, " --nodes %lld", (long long)layouts->nodes) : "";
-    text_command(out, "  ",
-                 arena_format(arena, "cvsconf edit %s --add-cell %s%s%s%s", shell_config_path(arena, layouts->path),
-                              key, row->removes ? " --remove-cell " : "", row->removes ? key : "", nodes));
+        text_line(out, "To add a row%s as a cell, here that of TP %lld and PP %lld:", row->replaces ? " with *" : "",
+                  (long long)row->tp, (long long)row->pp);
+    Text line = text_new(arena);
+    text_printf(&line, "cvsconf edit %s", shell_config_path(arena, layouts->path));
+    for (const char *const *argument = row->edit; *argument; argument++)
+        text_printf(&line, " %s", shell_word(arena, *argument));
+    if (layouts->edit_takes_nodes)
+        text_printf(&line, " --nodes %lld", (long long)layouts->nodes);
+    text_command(out, "  ", text_string(&line));
+}
+
+/* A line for a row whose key is taken, and one for a row whose key is free. The config's own layout comes last. */
+static void write_edit_lines(const Layouts *layouts, Text *out) {
+    const LayoutRow *example = &layouts->rows[layouts->example], *other = layouts->rows;
+    while (other < layouts->rows + layouts->row_count && other->replaces == example->replaces)
+        other++;
+    if (other < layouts->rows + layouts->row_count)
+        write_edit_line(layouts, other, out);
+    write_edit_line(layouts, example, out);
 }
 
 void layouts_write_text(const Layouts *layouts, Text *out) {
@@ -136,5 +151,5 @@ void layouts_write_text(const Layouts *layouts, Text *out) {
     for (size_t i = 0; i < layouts->note_count; i++)
         say(out, str_concat(out->arena, layouts->notes[i], ".", ""));
     if (layouts->row_count)
-        write_edit_line(layouts, out);
+        write_edit_lines(layouts, out);
 }

@@ -30,7 +30,6 @@ typedef struct MemoryModel {
     const char *pool_name;  /* what has that share; NULL for the GPU itself */
     const char *batch_name; /* as in "use a micro batch of 2" */
     const char *last_resort;
-    const char *why_no_estimate; /* NULL unless there never is one */
     const char *(*layout_text)(Arena *arena, const Job *job, const Hardware *hardware, int64_t nodes);
     void (*try_settings)(MemoryAdvice *advice, const Job *job); /* the suite's own ways; may be NULL */
     /* Optional: stands in for this model while ways are tried. A job that only just passes a bound would not fit. */
@@ -56,6 +55,9 @@ int64_t largest_micro_batch(const Job *job, const Hardware *hardware, int64_t no
 
 /* The node count that the job's memory is judged and shown for; 0 if there is none. */
 int64_t memory_nodes(const Config *config, const Job *job);
+
+/* memory_check.c: whether it is of the rules on a job's bound and estimate. */
+bool is_memory_finding(const Finding *finding);
 
 /* memory_advice.c: what would make the job fit on so many nodes. */
 const char *memory_advice(const Config *config, const Job *job, int64_t nodes);

@@ -27,6 +27,10 @@ static const Rule RULE_MEMORY_ESTIMATE = {
     .evidence = {{"NVIDIA/Megatron-LM", "d3528a21", "megatron/training/theoretical_memory_usage.py", ONLY_READ}},
 };
 
+bool is_memory_finding(const Finding *finding) {
+    return finding->rule == &RULE_MEMORY_BOUND || finding->rule == &RULE_MEMORY_ESTIMATE;
+}
+
 /* The cell's key, or the block that gives a test its batch. */
 static Place job_place(const Config *config, const Job *job) {
     const Value *root = config->common->self, *smoke = value_member(root, "smoke"), *batch = job->from.micro_batch;

@@ -20,6 +20,20 @@ CVSCONF = os.environ["CVSCONF"]
 SANITIZER_EXIT = 99
 # Each suite has a folder of templates.
 SUITES = sorted(path.name for path in (ROOT / "configs/training").iterdir() if path.is_dir())
+# With an image, these fill in every template.
+SITE_VALUES = {
+    "train_params.training_iterations": "20",
+    "container.env": {
+        "NCCL_IB_HCA": "bnxt_re0,bnxt_re1",
+        "NCCL_SOCKET_IFNAME": "eth0",
+        "GLOO_SOCKET_IFNAME": "eth0",
+        "NCCL_IB_GID_INDEX": "3",
+        "NCCL_IB_TC": "41",
+        "NCCL_IB_SL": "0",
+        "MASTER_ADDR": "192.0.2.1",
+        "NCCL_DEBUG": "WARN",
+    },
+}
 
 
 def environment(**overrides):

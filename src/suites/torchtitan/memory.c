@@ -104,7 +104,6 @@ const MemoryModel TITAN_MEMORY = {
     .batch_name = "micro batch",
     .last_resort = "more nodes, in a distributed config, lower the state; a larger TP or CP, a smaller micro batch "
                    "and activation_checkpointing \"full\" lower the rest",
-    .why_no_estimate = "cvsconf has no estimate of TorchTitan's memory, only a lower bound",
     .layout_text = layout_text,
     .for_advice = &ADVICE_MEMORY,
 };
