@@ -151,7 +151,7 @@ class ManyCellsTest(BoundedTest):
         keys = [f"MBS=1,GBS={8 * n},PRECISION=FP8" for n in range(1, 5001)]
         before = self.contents()
         self.launch("edit", self.config, *(f"--add-cell={key}" for key in keys), status=0)
-        self.assertEqual(list(json.loads(self.read(THRESHOLDS))), [CELL, *keys])
+        self.assertEqual([key for key in json.loads(self.read(THRESHOLDS)) if key != "_origins"], [CELL, *keys])
         self.launch("edit", self.config, *(f"--remove-cell={key}" for key in keys), status=0)
         self.assertEqual(self.contents(), before)
 
