@@ -6,9 +6,6 @@
 
 enum { MOST_NODES_LISTED = 1024 };
 
-/* MaxText's own. */
-enum { DEFAULT_BATCH = 12, DEFAULT_LENGTH = 2048 };
-
 static void narrow(NodeCounts *list, NodeRange range) {
     size_t kept = 0;
     for (size_t i = 0; i < list->count; i++) {
@@ -117,8 +114,8 @@ static void set_figures(const Config *config, Job *job) {
                              .steps = training->steps};
     job->model = model ? model->shape : NULL;
     job->precision = precision_of(job->from.precision);
-    job->micro_batch = whole_number(job->from.micro_batch, DEFAULT_BATCH);
-    job->sequence = whole_number(job->from.sequence, DEFAULT_LENGTH);
+    job->micro_batch = whole_number(job->from.micro_batch, MAXTEXT_DEFAULT_BATCH);
+    job->sequence = whole_number(job->from.sequence, MAXTEXT_DEFAULT_LENGTH);
     job->steps = value_integer(job->from.steps);
     const bool has_cost = job->model && !job->model->other_attention_weights;
     job->flops_per_token = has_cost && job->sequence ? flops_per_token(job->model, job->sequence) : 0;

@@ -9,6 +9,8 @@
 extern const Suite MAXTEXT_SUITE;
 extern const struct Recognition MAXTEXT_RECOGNITION;
 
+enum { MAXTEXT_DEFAULT_BATCH = 12, MAXTEXT_DEFAULT_LENGTH = 2048 };
+
 /* What a MaxText job has beyond any other. The smoke test has maxtext_config in BF16, with its own steps, batch and
  * length. The checkpoint test has a cell's settings, with smoke_model_overrides and its own steps on top. */
 typedef struct {
@@ -61,6 +63,7 @@ extern const Check CHECK_MAXTEXT_MEMORY;
 /* cells.c: declares the cells, each with the settings of its key as its detail, and picks those that run. */
 void maxtext_read_cells(Config *config);
 const char *maxtext_fp8_of_key(const char *gpu_name); /* the quantization that PRECISION=FP8 gives */
+extern const Check CHECK_MAXTEXT_LOG_FOLDERS;
 
 /* usual_key.c */
 const char *maxtext_usual_key(const Config *config);

@@ -10,10 +10,12 @@ const Rule RULE_MAXTEXT_SETTING = {
     .name = "maxtext-setting",
     .severity = CVSCONF_WARNING,
     .summary = "settings that MaxText cannot start with",
-    .why = "MaxText refuses a value that is not among a setting's choices, and some settings together, such as FP8 "
-           "with gradient accumulation, or packing with cudnn_flash_te and no max_segments_per_seq. It starts up for "
-           "GPUs only with hardware gpu. The steps and the batch must be above 0, and a profiler must start before the "
-           "last step. The image's version may differ, so these are warnings.",
+    .why =
+        "MaxText refuses a value that is not among a setting's choices, and some settings together: FP8 with gradient "
+        "accumulation, packing with a context axis, or a batch ramp-up that cannot reach the batch. Some attention "
+        "kernels cannot serve ROCm or the model. It starts up for GPUs only with hardware gpu. The steps and the "
+        "batch must be above 0, and a profiler must start before the last step. The image's version may differ, so "
+        "these are warnings.",
     .wrong = "\"attention\": \"cudnn_flash_te\"",
     .right = "\"attention\": \"cudnn_flash_te\", \"max_segments_per_seq\": 32",
     .evidence = {{"AI-Hypercomputer/maxtext", "e591f30c", "src/maxtext/configs/types.py", WAS_RUN},
