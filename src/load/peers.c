@@ -7,18 +7,8 @@
 #include "load/search.h"
 #include "runs/judge/format.h"
 #include "training/job.h"
+#include "training/shared_rules.h"
 #include "training/thresholds.h"
-
-const Rule RULE_SHARED_LOG = {
-    .name = "shared-log",
-    .severity = CVSCONF_WARNING,
-    .summary = "two configs that train different models into one log",
-    .why = "A log's path holds the cell's key but not the model, so the later run replaces the earlier one's log. "
-           "This is looked for when one call checks several configs of a folder.",
-    .wrong = "\"log_dir\": \"/home/{user-id}/LOGS\", for both Llama and DeepSeek",
-    .right = "\"log_dir\": \"/home/{user-id}/LOGS/llama-3.1-8b\"",
-    .evidence = {{"ROCm/cvs", "25f1367e", "cvs/lib/training/megatron/megatron_lib.py", ONLY_READ}},
-};
 
 const Rule RULE_NETWORK_OUTLIER = {
     .name = "network-outlier",

@@ -21,6 +21,6 @@ bool peers_include_distributed(Peers *peers);
 /* Compares a config that is being loaded with the others of its folder. */
 void check_against_peers(Peers *peers, const Config *config);
 
-extern const Rule RULE_SHARED_LOG, RULE_NETWORK_OUTLIER;
+extern const Rule RULE_NETWORK_OUTLIER;
 
 #endif

@@ -79,3 +79,17 @@ const Rule RULE_CHECKPOINT_STEPS = {
     .right = "\"save_interval\": 20, \"save_iters\": 21, \"resume_iters\": 25",
     .evidence = {{"ROCm/cvs", "0224c434", "cvs/tests/training/megatron/megatron_distributed.py", ONLY_READ}},
 };
+
+const Rule RULE_SHARED_LOG = {
+    .name = "shared-log",
+    .severity = CVSCONF_WARNING,
+    .summary = "two jobs that write to one log",
+    .why =
+        "The later run replaces the earlier one's log. Megatron's and TorchTitan's paths hold the cell's key but not "
+        "the model, which is looked for when one call checks several configs of a folder. MaxText's keep only the "
+        "key's letters and digits, and its two tests take the names SMOKE and CKPT.",
+    .wrong = "\"log_dir\": \"/home/{user-id}/LOGS\", for both Llama and DeepSeek",
+    .right = "\"log_dir\": \"/home/{user-id}/LOGS/llama-3.1-8b\"",
+    .evidence = {{"ROCm/cvs", "25f1367e", "cvs/lib/training/megatron/megatron_lib.py", ONLY_READ},
+                 {"ROCm/cvs", "e846de8d", "cvs/lib/training/jaxmaxtext/jaxmaxtext_training_lib.py", ONLY_READ}},
+};

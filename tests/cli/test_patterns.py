@@ -51,6 +51,7 @@ class Patterns(CliTest):
             patterns = {str(i): "".join(generator.choices(PIECES, k=generator.randint(1, 6))) for i in range(900)}
             findings = self.findings(self.fixture("maxtext", error_patterns=patterns), status=1)
             self.assertGreater(len(findings), 300)
+            findings = [finding for finding in findings if finding["severity"] == "error"]
             refused = {finding["pointer"].rpartition("/")[2] for finding in findings}
             for name, pattern in patterns.items():
                 if "(?x" not in pattern and "(?(" not in pattern:
@@ -79,6 +80,8 @@ class Matching(TrainerTest):
         (r"<x{,2}>", "<>", "<x{,2}>"),
         (r"<x{,}>", "<xxx>", "<x{,}>"),
         (r"<[{,2}]>", "<,>", "<0>"),
+        (r"<x{1, 2}>", "<x{1, 2}>", "<xx>"),
+        (r"<a\U0000002a[\U0001f600]>", "<a*\U0001f600>", "<aaU>"),
         (r"colou?r lost", "color lost", "colr lost"),
         (r"abcd*", "abc", "abd"),
         (r"[q-z]{3}\d{4}!", "XYZ1234!", "XYZ123!"),
@@ -124,6 +127,24 @@ class Matching(TrainerTest):
             with self.subTest(pattern):
                 self.assertEqual(self.first_match(pattern, lines), verdicts[-1])
         self.assertTrue(20 < verdicts.count(None) < 100)
+
+    @with_each(MAXTEXT)
+    def test_validate_warns_of_each_that_gate_cannot_compile(self, trainer):
+        chance = random.Random(3)
+        pieces = [*PIECES, "(?u)", "(?a:", "{70000}", "[:a:]", "[.a.]", "[=a=]", "\\N{BULLET}", "\\ud800", "(?(1)", ")"]
+        made = ("".join(chance.choices(pieces, k=chance.randint(1, 4))) + "zq" for _ in range(2500))
+        patterns = {
+            str(i): pattern for i, pattern in enumerate(made) if "|" not in pattern and not fails_a_good_run(pattern)
+        }
+        self.configure(error_patterns=patterns)
+        findings = self.findings(self.config, status=0)
+        self.assertGreater(sum("cannot compile" in finding["message"] for finding in findings), 20)
+        for finding in findings:
+            if finding["severity"] != "note":
+                del patterns[finding["pointer"].rpartition("/")[2]]
+        self.assertGreater(len(patterns), 300)
+        self.configure(error_patterns=patterns)
+        self.cell(status=0)
 
     @with_each(MAXTEXT)
     def test_it_counts_in_the_last_run_of_any_node_up_to_the_last_step(self, trainer):

@@ -70,18 +70,31 @@ static const char *end_of_item(const char *at) {
     return *end ? end : end - 1;
 }
 
-/* PCRE2 would take Python's "\U000000e9" for text, and before 10.43 the repeat "{,3}" too. */
+/* A character that could have a meaning of its own stays an escape. */
+static void add_long_escape(Text *text, const char *escape) {
+    const uint32_t code = (uint32_t)strtoul(arena_copy(text->arena, escape + 2, 8), NULL, 16);
+    char character[4];
+    if (code <= UINT16_MAX)
+        text_printf(text, "\\u%04x", code);
+    else
+        text_add_bytes(text, character, utf8_encode(code, character));
+}
+
+/* PCRE2 would take Python's "\U000000e9" for text, and before 10.43 the repeat "{,3}" too. Since then it would take the
+ * text "{1, 2}" for a repeat. */
 static const char *in_pcre2_syntax(Arena *arena, const char *expression) {
     Text text = text_new(arena);
+    const char *after_set = expression;
     for (const char *at = expression, *end; *at; at = end + 1) {
-        end = end_of_item(at);
+        if (*at == '[' && at >= after_set)
+            after_set = end_of_item(at) + 1;
+        end = *at == '\\' || at >= after_set ? end_of_item(at) : at;
         if (str_starts(at, "\\U") && strspn(at + 2, DIGITS "abcdefABCDEF") >= 8) {
-            char character[4];
-            text_add_bytes(&text, character,
-                           utf8_encode((uint32_t)strtoul(arena_copy(arena, at + 2, 8), NULL, 16), character));
+            add_long_escape(&text, at);
             end += 8;
             continue;
         }
+        text_add(&text, *at == '{' && end == at && is_one_of(at[1], DIGITS ", \t") ? "\\" : "");
         text_add_char(&text, *at);
         text_add(&text, *at == '{' && end > at && at[1] == ',' ? "0" : "");
         text_add_bytes(&text, at + 1, (size_t)(end - at));
@@ -122,35 +135,43 @@ static bool add_keywords(Arena *arena, const char *expression, KeywordList *keyw
     return sure;
 }
 
-static pcre2_code *compile(Arena *arena, const Pattern *pattern, const char **fault) {
+/* Sets `fault` to PCRE2's reason where it returns NULL. */
+static pcre2_code *compile(Arena *arena, const char *expression, const char **fault) {
     const uint32_t options = PCRE2_CASELESS | PCRE2_UTF | PCRE2_UCP | PCRE2_MATCH_INVALID_UTF | PCRE2_ALT_BSUX |
                              PCRE2_AUTO_CALLOUT | PCRE2_NEVER_BACKSLASH_C;
-    const char *expression = in_pcre2_syntax(arena, pattern->expression);
-    void **slot = arena_defer(arena, free_code);
+    expression = in_pcre2_syntax(arena, expression);
     int error;
     size_t offset;
-    *slot = pcre2_compile((PCRE2_SPTR)expression, PCRE2_ZERO_TERMINATED, options, &error, &offset, NULL);
-    if (*slot) {
-        (void)pcre2_jit_compile(*slot, PCRE2_JIT_COMPLETE); /* without it, matching is only slower */
-        return *slot;
-    }
+    pcre2_code *code = pcre2_compile((PCRE2_SPTR)expression, PCRE2_ZERO_TERMINATED, options, &error, &offset, NULL);
+    if (code)
+        return code;
     if (error == PCRE2_ERROR_HEAP_FAILED)
         arena_exhausted(arena);
     PCRE2_UCHAR why[256];
     pcre2_get_error_message(error, why, sizeof why);
-    if (!*fault)
-        *fault = arena_format(arena, "the error pattern %s does not compile, so the logs cannot be searched for it: %s",
-                              quoted(arena, pattern->name), (const char *)why);
+    *fault = arena_string(arena, (const char *)why);
     return NULL;
+}
+
+const char *pattern_compile_fault(Arena *arena, const char *expression) {
+    const char *fault = NULL;
+    pcre2_code_free(compile(arena, expression, &fault));
+    return fault;
 }
 
 PatternMatcher patterns_compile(Arena *arena, PatternList list, KeywordList *keywords, int purpose) {
     PatternMatcher matcher = {.state = list.count ? match_state_new(arena) : NULL};
     for (const Pattern *pattern = list.items; pattern && pattern < list.items + list.count; pattern++) {
-        const char *name = quoted(arena, pattern->name);
-        CompiledPattern compiled = {.code = compile(arena, pattern, &matcher.fault)};
+        const char *name = quoted(arena, pattern->name), *fault = NULL;
+        void **slot = arena_defer(arena, free_code);
+        CompiledPattern compiled = {.code = compile(arena, pattern->expression, &fault)};
+        *slot = compiled.code;
+        if (fault && !matcher.fault)
+            matcher.fault = arena_format(
+                arena, "the error pattern %s does not compile, so the logs cannot be searched for it: %s", name, fault);
         if (!compiled.code)
             continue;
+        (void)pcre2_jit_compile(compiled.code, PCRE2_JIT_COMPLETE); /* without it, matching is only slower */
         compiled.has_keywords = add_keywords(arena, pattern->expression, keywords,
                                              (Keyword){.any_case = true, .purpose = purpose, .index = matcher.count});
         compiled.matched = arena_format(arena, "the log matches the error pattern %s, which is %s", name,

@@ -23,6 +23,9 @@ typedef struct {
     struct MatchState *state;
 } PatternMatcher;
 
+/* PCRE2's reason why the expression does not compile, or NULL. */
+const char *pattern_compile_fault(Arena *arena, const char *expression);
+
 /* Adds to `keywords`, with that `purpose`, texts of which a line must hold one to match. */
 PatternMatcher patterns_compile(Arena *arena, PatternList list, KeywordList *keywords, int purpose);
 

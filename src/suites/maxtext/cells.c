@@ -1,7 +1,8 @@
-/* From the sweep's keys to settings. */
+/* From the sweep's keys to settings, and whether each job gets a log folder of its own. */
 #include "base/number.h"
 #include "base/quote.h"
 #include "base/str.h"
+#include "suites/maxtext/logs.h"
 #include "suites/maxtext/maxtext.h"
 
 static const Field QUANTIZATION = {.key = "quantization", .type = FIELD_STRING};
@@ -90,3 +91,33 @@ void maxtext_read_cells(Config *config) {
         sweep->declared[i].detail = read_key(config, &sweep->declared[i]);
     sweep_select(config, maxtext_fields(config)->runs);
 }
+
+/* The cells come before the tests, so `first` is a cell. */
+static void report_shared_folder(const Config *config, const Job *first, const Job *later, const char *folder) {
+    Arena *arena = config->arena;
+    const Cell *cell = later->cell ? later->cell : first->cell;
+    Finding *finding =
+        diag_warning(config->diag, &RULE_SHARED_LOG, json_key_place(arena, cell->body->node),
+                     "this cell and the %s get the same log folder; one would overwrite the other's logs%s",
+                     later->cell ? str_concat(arena, "cell ", quoted(arena, first->cell->key), "") : job_title(later),
+                     later->cell ? ", and gate would fail both" : "");
+    finding_note(finding, "both write to %s", folder);
+    finding_help(finding_explained_by(finding, cell->body),
+                 "change a letter or a digit of this key: here, in runs and in the threshold file");
+}
+
+static void check_log_folders(const Config *config) {
+    Map writers = {0};
+    for (Job *job = config->jobs; job < config->jobs + config->job_count; job++) {
+        if (training_of(job)->model_name->state == VALUE_FAULTY)
+            continue;
+        const char *folder = maxtext_folder_in_log_dir(config->arena, job);
+        void **first = map_slot(config->arena, &writers, folder);
+        if (*first)
+            report_shared_folder(config, *first, job, folder);
+        else
+            *first = job;
+    }
+}
+
+const Check CHECK_MAXTEXT_LOG_FOLDERS = {.of_config = check_log_folders, .rules = {&RULE_SHARED_LOG}};

@@ -539,12 +539,12 @@ static const char *job_tag(Arena *arena, const Job *job) {
     return tag.size ? text_string(&tag) : "default";
 }
 
-static const char *folder_in_log_dir(Arena *arena, const Job *job) {
+const char *maxtext_folder_in_log_dir(Arena *arena, const Job *job) {
     return arena_format(arena, "jaxmaxtext/%s/%s", model_label(job), job_tag(arena, job));
 }
 
 static const char *job_folder(Arena *arena, const Job *job, const char *log_dir) {
-    return path_join(arena, log_dir, folder_in_log_dir(arena, job));
+    return path_join(arena, log_dir, maxtext_folder_in_log_dir(arena, job));
 }
 
 static const char *node_log(Arena *arena, const char *folder, int64_t node) {

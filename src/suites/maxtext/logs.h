@@ -6,4 +6,6 @@
 
 extern const LogFormat MAXTEXT_LOGS;
 
+const char *maxtext_folder_in_log_dir(Arena *arena, const Job *job);
+
 #endif

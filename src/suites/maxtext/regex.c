@@ -27,6 +27,22 @@ static const RegexFault LOOSE_LOOK_BEHIND = {"a look-behind has no fixed width",
                                              "take *, + and ? out of it, and give its alternatives one length"};
 static const RegexFault NOT_FOLLOWED = {"", ""}; /* ends the reading, and is no fault */
 
+static const RegexFault POSIX_CLASS = {
+    "Python reads a class such as [:digit:] as a list of characters, and gate does not",
+    "write \\\\d, \\\\s, \\\\w or a range such as [a-z]; " ESCAPE("[")};
+static const RegexFault VERTICAL_TAB = {"Python reads \\v as a vertical tab, and gate as any vertical space",
+                                        "write \\\\x0b"};
+static const RegexFault ESCAPE_IN_COMMENT = {"gate ends a (?#...) at its first ), even after a backslash",
+                                             "take the ) out of the comment"};
+static const RegexFault SPANS_LINES = {"CVS lets this pattern span lines, but gate matches a line at a time",
+                                       "match a text that is on one line"};
+static const RegexFault UNSEEN_CHARACTER = {
+    "gate matches a line at a time, without its end and its colour codes, so it would miss this error",
+    "match a text that is on one line; for a line's start write (?m)^"};
+
+/* Beyond these, PCRE2 may find a pattern too large. */
+enum { MAX_PLAIN_LENGTH = 1000, MAX_PLAIN_COUNT = 65535 };
+
 enum { MOST_DEPTH = 100, MOST_REFERABLE = 99, CLASS = -1, UNKNOWN_CHARACTER = -2, UNBOUNDED = INT32_MAX };
 
 /* The characters that a part of the pattern can match. */
@@ -34,15 +50,17 @@ typedef struct {
     int64_t least, most;
     bool matches_empty;
     bool repeatable;
+    bool needs_unseen; /* each match holds a character that `gate` takes out of a line */
 } Part;
 
-static const Part CHARACTER = {1, 1, false, true}, ANCHOR = {0, 0, false, false}, NOTHING = {0, 0, true, false};
+static const Part CHARACTER = {1, 1, .repeatable = true}, ANCHOR = {0}, NOTHING = {.matches_empty = true};
 
 typedef struct {
     Arena *arena;
     const char *at;
     const char *start; /* past the flags and comments that the pattern starts with */
-    const RegexFault *fault;
+    const RegexFault *fault, *misread;
+    bool multiline, anchors_to_text, unusual;
     size_t depth, groups, references;
     bool closed[MOST_REFERABLE + 1];
     Map names;
@@ -54,6 +72,16 @@ static Part fail(Regex *regex, const RegexFault *fault) {
     regex->fault = regex->fault ? regex->fault : fault;
     regex->at = "";
     return ANCHOR;
+}
+
+static void note_misread(Regex *regex, const RegexFault *difference) {
+    regex->misread = regex->misread ? regex->misread : difference;
+}
+
+static Part character(long code) {
+    Part part = CHARACTER;
+    part.needs_unseen = code == '\n' || code == '\r' || code == '\033' || code == '\0';
+    return part;
 }
 
 static bool take(Regex *regex, const char *text) {
@@ -90,6 +118,9 @@ static long read_character(Regex *regex) {
     static const char letters[] = "abfnrtv", controls[] = "\a\b\f\n\r\t\v";
     if (!take(regex, "\\") || (*regex->at && !is_alphanumeric(*regex->at)))
         return read_literal(regex);
+    regex->unusual |= is_one_of(*regex->at, DIGITS "NuU");
+    if (*regex->at == 'v')
+        note_misread(regex, &VERTICAL_TAB);
     if (is_one_of(*regex->at, OCTAL))
         return read_code(regex, 8, 1, 3);
     if (str_starts(regex->at, "N{") && strchr(regex->at, '}')) {
@@ -108,16 +139,31 @@ static long read_character(Regex *regex) {
     return CLASS;
 }
 
+static bool is_posix_class(const char *text) {
+    return str_starts(text, "[:") && str_starts(text + 2 + strspn(text + 2, LOWER_CASE "^<>"), ":]");
+}
+
+/* PCRE2 also gives a meaning to [.a.] and [=a=]. */
+static long read_in_set(Regex *regex) {
+    regex->unusual |= *regex->at == '[';
+    if (is_posix_class(regex->at))
+        note_misread(regex, &POSIX_CLASS);
+    return read_character(regex);
+}
+
 static Part read_set(Regex *regex) {
+    regex->unusual |= is_one_of(*regex->at, ":.=");
+    if (is_posix_class(regex->at - 1))
+        note_misread(regex, &POSIX_CLASS);
     take(regex, "^");
     for (bool first = true; first || !take(regex, "]"); first = false) {
         if (!*regex->at)
             return fail(regex, &OPEN_SET);
-        const long low = read_character(regex);
+        const long low = read_in_set(regex);
         if (regex->at[0] != '-' || !regex->at[1] || regex->at[1] == ']')
             continue;
         regex->at++;
-        const long high = read_character(regex);
+        const long high = read_in_set(regex);
         if (low == CLASS || high == CLASS || (high >= 0 && high < low))
             return fail(regex, &BAD_RANGE);
     }
@@ -126,20 +172,20 @@ static Part read_set(Regex *regex) {
 
 static Part refer(Regex *regex, bool exists) {
     regex->references++;
-    return exists ? (Part){0, UNBOUNDED, false, true} : fail(regex, &BAD_REFERENCE);
+    regex->unusual = true;
+    return exists ? (Part){0, UNBOUNDED, .repeatable = true} : fail(regex, &BAD_REFERENCE);
 }
 
 /* Three octal digits are a character, and one or two digits a group's number. */
 static Part read_escape(Regex *regex) {
     const char *text = regex->at + 1;
     if (is_one_of(text[0], "AbBZz")) {
+        regex->anchors_to_text |= !is_one_of(text[0], "bB");
         regex->at += 2;
         return ANCHOR;
     }
-    if (!is_digit(text[0]) || text[0] == '0' || strspn(text, OCTAL) >= 3) {
-        read_character(regex);
-        return CHARACTER;
-    }
+    if (!is_digit(text[0]) || text[0] == '0' || strspn(text, OCTAL) >= 3)
+        return character(read_character(regex));
     const bool two = is_digit(text[1]);
     regex->at += two ? 3 : 2;
     return refer(regex, regex->closed[two ? (text[0] - '0') * 10 + text[1] - '0' : text[0] - '0']);
@@ -188,6 +234,9 @@ static Part read_flags(Regex *regex) {
     const bool global = on && !off && take(regex, ")");
     if (global && flags - 2 != regex->start)
         return fail(regex, &LATE_FLAGS);
+    regex->multiline |= memchr(flags, 'm', on) != NULL;
+    if (memchr(flags, 's', on) && strchr(regex->at, '.'))
+        note_misread(regex, &SPANS_LINES);
     if (memchr(flags, 'x', on))
         return fail(regex, &NOT_FOLLOWED);
     if (!global)
@@ -199,6 +248,7 @@ static Part read_flags(Regex *regex) {
 static Part read_group(Regex *regex) {
     if (!take(regex, "?"))
         return read_body(regex, ++regex->groups);
+    regex->unusual |= *regex->at != ':' && !str_starts(regex->at, "i)");
     if (take(regex, "=") || take(regex, "!"))
         return read_look(regex, false);
     if (take(regex, "<=") || take(regex, "<!"))
@@ -216,8 +266,12 @@ static Part read_group(Regex *regex) {
 static void skip_comments(Regex *regex) {
     const bool at_start = regex->at == regex->start;
     while (take(regex, "(?#")) {
-        while (*regex->at && *regex->at != ')')
+        regex->unusual = true;
+        while (*regex->at && *regex->at != ')') {
+            if (str_starts(regex->at, "\\)"))
+                note_misread(regex, &ESCAPE_IN_COMMENT);
             regex->at += regex->at[0] == '\\' && regex->at[1] ? 2 : 1;
+        }
         if (!take(regex, ")"))
             fail(regex, &OPEN_GROUP);
     }
@@ -256,10 +310,14 @@ static Part read_atom(Regex *regex) {
     if (*regex->at == '\\')
         return read_escape(regex);
     const long code = read_literal(regex);
-    return code == '^' || code == '$' ? ANCHOR : CHARACTER;
+    const bool is_anchor = code == '^' || code == '$';
+    regex->anchors_to_text |= is_anchor && !regex->multiline;
+    return is_anchor ? ANCHOR : character(code);
 }
 
 static Part read_item(Regex *regex) {
+    const bool is_group = *regex->at == '(';
+    const bool is_any_character = str_starts(regex->at, "[\\s\\S]") || str_starts(regex->at, "(.|\\n)");
     const Part atom = read_atom(regex);
     int64_t least, most;
     skip_comments(regex);
@@ -267,8 +325,13 @@ static Part read_item(Regex *regex) {
         return atom;
     if (most < least)
         return fail(regex, &BAD_COUNTS);
+    if (is_any_character)
+        note_misread(regex, &SPANS_LINES);
+    /* PCRE2 copies a group for each count. */
+    regex->unusual |= regex->at[-1] == '}' && (is_group || least > MAX_PLAIN_COUNT || most > MAX_PLAIN_COUNT);
     regex->at += is_one_of(*regex->at, "?+"); /* lazy or possessive */
-    return (Part){bounded(atom.least * least), bounded(atom.most * most), atom.matches_empty || least == 0, false};
+    return (Part){bounded(atom.least * least), bounded(atom.most * most), atom.matches_empty || least == 0,
+                  .needs_unseen = atom.needs_unseen && least > 0};
 }
 
 static Part read_sequence(Regex *regex) {
@@ -276,8 +339,10 @@ static Part read_sequence(Regex *regex) {
     for (skip_comments(regex); *regex->at && !is_one_of(*regex->at, "|)"); skip_comments(regex)) {
         const Part item = read_item(regex);
         sum = (Part){bounded(sum.least + item.least), bounded(sum.most + item.most),
-                     sum.matches_empty && item.matches_empty, false};
+                     sum.matches_empty && item.matches_empty, .needs_unseen = sum.needs_unseen || item.needs_unseen};
     }
+    if (sum.needs_unseen && regex->depth == 0)
+        note_misread(regex, &UNSEEN_CHARACTER);
     return sum;
 }
 
@@ -288,6 +353,7 @@ static Part read_alternatives(Regex *regex) {
         any.least = next.least < any.least ? next.least : any.least;
         any.most = next.most > any.most ? next.most : any.most;
         any.matches_empty |= next.matches_empty;
+        any.needs_unseen &= next.needs_unseen;
     }
     return any;
 }
@@ -297,5 +363,9 @@ RegexVerdict regex_check(Arena *arena, const char *pattern) {
     const Part whole = read_alternatives(&regex);
     if (*regex.at)
         fail(&regex, &STRAY_CLOSE);
-    return (RegexVerdict){regex.fault == &NOT_FOLLOWED ? NULL : regex.fault, !regex.fault && whole.matches_empty};
+    return (RegexVerdict){.fault = regex.fault == &NOT_FOLLOWED ? NULL : regex.fault,
+                          .matches_empty = !regex.fault && whole.matches_empty,
+                          .misread = regex.misread,
+                          .anchors_to_text = regex.anchors_to_text,
+                          .is_plain = !regex.fault && !regex.unusual && regex.at - pattern <= MAX_PLAIN_LENGTH};
 }

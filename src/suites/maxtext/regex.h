@@ -11,8 +11,11 @@ typedef struct {
 } RegexFault;
 
 typedef struct {
-    const RegexFault *fault; /* the first, or NULL */
-    bool matches_empty;      /* wherever it is tried */
+    const RegexFault *fault;   /* the first, or NULL */
+    bool matches_empty;        /* wherever it is tried */
+    const RegexFault *misread; /* the first part that `gate` would read in another way, or NULL */
+    bool anchors_to_text;      /* it has a ^ or $ without (?m), or a \A or \Z; to `gate`, each line is a text */
+    bool is_plain;             /* so PCRE2 is sure to compile it too */
 } RegexVerdict;
 
 /* It stops, with no fault, at verbose mode, at a conditional group and at very deep nesting. */
