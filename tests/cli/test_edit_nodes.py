@@ -34,6 +34,17 @@ class NodesTest(EditTest):
                 self.resize(path, 3)
                 self.assertEqual(self.load(path)["sweep"]["runs"], [key(new)])
 
+    def test_virtual_stages_get_a_multiple_of_pp_micro_batches(self):
+        sizes = {"tensor_parallelism": "1", "pipeline_parallelism": "4"}
+        path = self.megatron({key(128): {}}, model_name="grok1", **sizes)
+        self.cvsconf("edit", path, "--set", "container.image=rocm/primus:v26.5", "--nodes", 12)
+        self.cvsconf("validate", path, "--nodes", 12)
+        self.assertEqual(self.load(path)["sweep"]["runs"], [key(192)])
+        rows = json.loads(self.cvsconf("layouts", path, "--nodes", 16, "--format", "json").stdout)["layouts"]
+        self.assertIn((1, 4), [(row["tp"], row["pp"]) for row in rows])
+        for row in rows:
+            self.assertEqual(row["global_batch_size"] % (row["micro_batch_size"] * row["dp"] * row["pp"]), 0, row)
+
     def test_a_fixed_dp_is_not_changed_and_the_refusal_says_what_to_set(self):
         path, setting = self.torchtitan(data_parallel_shard_degree=None), "train_params.data_parallel_shard_degree=-1"
         self.refused_whole(path, "--nodes", 3, saying=f"--set {setting}")

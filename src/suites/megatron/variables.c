@@ -74,7 +74,7 @@ enum { PRIMUS_WITHOUT_FLASH = 2604, PRIMUS_WITHOUT_ASSERTION = 2605 };
 static long primus_version(const Config *config) {
     const char *image = shell_value(config->arena, config->common->container.image);
     const char *repository = image ? image_repository(config->arena, image) : "";
-    if (!str_ends(repository, "rocm/primus") || !str_starts(image + strlen(repository), ":v"))
+    if (!image || !str_ends(repository, "rocm/primus") || !str_starts(image + strlen(repository), ":v"))
         return 0;
     char *end;
     const long year = strtol(image + strlen(repository) + strlen(":v"), &end, 10);
