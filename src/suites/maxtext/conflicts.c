@@ -270,11 +270,11 @@ static void check_ramp_up(const Config *config, const Job *job) {
         return;
     const bool smoke = job->kind == JOB_SMOKE;
     const Value *enabled = job_setting(job, "enable_rampup_batch_size");
+    const Value *blamed = job->from.micro_batch;
+    if (!blamed->in_key)
+        blamed = SETTING_BLAME(job, blamed, enabled, job_setting(job, start_key), job_setting(job, step_key));
     report_conflict(
-        config,
-        smoke ? enabled
-              : SETTING_BLAME(job, job->from.micro_batch, enabled, job_setting(job, start_key),
-                              job_setting(job, step_key)),
+        config, smoke ? enabled : blamed,
         arena_format(arena, "a batch ramp-up from %s in steps of %s cannot rise to %s batch of %s",
                      number_text(arena, start), number_text(arena, step), smoke ? "the smoke test's" : "a",
                      number_text(arena, batch)),
