@@ -64,6 +64,10 @@ const Entry *catalog_for_gpu(const Entry *entry, const Gpu *gpu) {
     return same_model(entry, entry->distributed, gpu->name);
 }
 
+bool entry_adapts_to(const Entry *entry, const char *gpu) {
+    return str_listed(gpu, entry->adapted_gpus) && !same_model(entry, entry->distributed, gpu);
+}
+
 const Entry *catalog_distributed(const Entry *single) {
     const Entry *entry = same_model(single, true, single->gpus[0].gpu);
     return entry ? entry : same_model(single, true, NULL);

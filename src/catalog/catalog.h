@@ -26,11 +26,11 @@ typedef struct {
     const CatalogFile *file;
     const char *suite, *model;
     bool distributed;
-    bool example;                  /* it shows the format, and is not meant to be run as it is */
-    const char *const *backends;   /* ending with NULL */
-    const ServedGpu *gpus;         /* the last has no name */
-    const char *adapted_gpu;       /* one more that `copy --gpu` takes unless it has its own template, or NULL */
-    const Adaptation *adaptations; /* for that GPU; the last has no name */
+    bool example;                    /* it shows the format, and is not meant to be run as it is */
+    const char *const *backends;     /* ending with NULL */
+    const ServedGpu *gpus;           /* the last has no name */
+    const char *const *adapted_gpus; /* that `copy --gpu` takes too, unless they have a template; ending with NULL */
+    const Adaptation *adaptations;   /* for those GPUs; the last has no name */
 } Entry;
 
 /* One of AMD's templates that cannot run, so that we have none of its name. */
@@ -57,6 +57,9 @@ const Gpu *served_gpu(Arena *arena, const ServedGpu *served);
 
 bool entry_serves(const Entry *entry, const char *gpu);
 
+/* Whether `copy --gpu` adapts the template to a GPU that it does not serve. */
+bool entry_adapts_to(const Entry *entry, const char *gpu);
+
 /* Ending with NULL. */
 const char *const *entry_gpu_names(Arena *arena, const Entry *entry);
 
@@ -66,8 +69,9 @@ const Entry *catalog_for_gpu(const Entry *entry, const Gpu *gpu);
 /* The distributed template of the same suite and model, for the same GPUs if there is one; or NULL. */
 const Entry *catalog_distributed(const Entry *single);
 
-/* list.c */
-void catalog_list(const char *folder, cvsconf_format format, Text *out);
+/* list.c: `given` is a folder or words, and may be NULL. */
+void catalog_list(const char *given, cvsconf_format format, Text *out);
+void catalog_list_models(const char *given, cvsconf_format format, Text *out);
 void catalog_list_dirs(const char *folder, Text *out);
 
 /* copy.c */

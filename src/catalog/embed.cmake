@@ -3,7 +3,7 @@
 # Each folder of templates has a manifest.ini, which must name every JSON file in it:
 #
 #   suite = NAME                  as in the registry; once, at the top
-#   adapted gpu = MI355X          at the top, if `copy --gpu` adapts the templates to one more GPU; then
+#   adapted gpu = NAME NAME       at the top, if `copy --gpu` adapts the templates to more GPUs; then
 #   adapted drop = TEXT           drops the volumes that hold TEXT, and
 #   adapted env NAME = VALUE      sets a variable of container.env; a VALUE with a placeholder only replaces one.
 #                                 The thresholds are the first GPU's, renamed. A template is not adapted if another
@@ -40,13 +40,13 @@ foreach(manifest IN LISTS manifests)
   file(STRINGS "${ROOT}/${manifest}" lines REGEX "^[^#]" ENCODING UTF-8)
   set(suite "")
   set(template "")
-  set(adapted_gpu NULL)
+  set(adapted_gpus "")
   set(adaptations "")
   foreach(line IN LISTS lines)
     if(NOT template AND line MATCHES "^suite = (${WORD})$")
       set(suite "${CMAKE_MATCH_1}")
-    elseif(NOT template AND line MATCHES "^adapted gpu = ([A-Z0-9]+)$")
-      set(adapted_gpu "\"${CMAKE_MATCH_1}\"")
+    elseif(NOT template AND line MATCHES "^adapted gpu =(( [A-Z0-9]+)+)$")
+      string(REGEX REPLACE " ([A-Z0-9]+)" "\"\\1\", " adapted_gpus "${CMAKE_MATCH_1}")
     elseif(NOT template AND line MATCHES "^adapted drop = (${WORD})$")
       string(APPEND adaptations "{\"${CMAKE_MATCH_1}\", NULL}, ")
     elseif(NOT template AND line MATCHES "^adapted env (${WORD}) = ([-A-Za-z0-9_.,<> ]+)$")
@@ -61,7 +61,7 @@ foreach(manifest IN LISTS manifests)
       refer_to("${template}")
       set("${template}.file" "${reference}")
       set("${template}.suite" "${suite}")
-      set("${template}.adapted" "${adapted_gpu}, (const Adaptation[]){${adaptations}{0}}")
+      set("${template}.adapted" "(const char *const[]){${adapted_gpus}NULL}, (const Adaptation[]){${adaptations}{0}}")
       set(own_thresholds "")
     elseif(template AND line MATCHES "^(model = ${WORD}|mode = (single|distributed)|backends =( ${WORD})+|example = true)$")
       string(REGEX MATCH "^([a-z]+) = (.*)" line "${line}")

@@ -4,12 +4,8 @@
 #include "base/str.h"
 #include "config/document.h"
 
-static bool is_adapted_to(const Entry *entry, const Gpu *gpu) {
-    return entry->adapted_gpu && str_equal(entry->adapted_gpu, gpu->name) && !catalog_for_gpu(entry, gpu);
-}
-
 bool template_suits_gpu(const Entry *entry, const Gpu *gpu) {
-    return entry_serves(entry, gpu->name) || is_adapted_to(entry, gpu);
+    return entry_serves(entry, gpu->name) || entry_adapts_to(entry, gpu->name);
 }
 
 static _Noreturn void refuse_gpu(Arena *arena, const Entry *entry, const Gpu *gpu) {
@@ -89,7 +85,7 @@ ConfigDraft template_open(Arena *arena, const Entry *entry, const Gpu *gpu) {
                          .changes = arena_alloc(arena, sizeof(Text)),
                          .is_template = true};
     *draft.changes = text_new(arena);
-    if (gpu && is_adapted_to(entry, gpu)) {
+    if (gpu && entry_adapts_to(entry, gpu->name)) {
         adapt(&draft, entry, gpu);
         return draft;
     }

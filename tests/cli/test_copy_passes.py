@@ -35,7 +35,7 @@ def templates():
 
 def suits(name, entry, gpu):
     twin = name.replace("mi3xx", "mi355x")
-    return f"gpu {gpu}" in entry or (gpu == "MI355X" and twin not in dict(templates()))
+    return f"gpu {gpu}" in entry or "torchtitan" in name or (gpu == "MI355X" and twin not in dict(templates()))
 
 
 class CopyPassesTest(CliTest):
@@ -101,7 +101,7 @@ class SiteTest(CliTest):
         self.write("site.json", json.dumps(values))
         changes = ["--gpu", gpu, "--cluster_file", "c.json", "--values", "site.json"]
         changes += ["--set", f"container.image={IMAGES['maxtext']}"]
-        changes += ["--set", f"torchtitan.container.image={IMAGES['torchtitan']}"] if gpu == "MI355X" else []
+        changes += ["--set", f"torchtitan.container.image={IMAGES['torchtitan']}"]
         return self.cvsconf("copy", "--all", *changes, "--output", folder, status=status).stdout
 
     def check_site(self, gpu, nodes, backend):

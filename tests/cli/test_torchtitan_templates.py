@@ -44,8 +44,16 @@ class TemplatesTest(EditTest):
         for name in ("deepseek-v2-lite_single", "deepseek-v2-lite_distributed.json", "mixtral-8x22b_single_threshold"):
             self.refused("copy", f"mi355x_torchtitan_{name}", saying="TorchTitan lacks the model")
 
-    def test_another_gpu_is_refused(self):
-        self.refused("copy", "mi355x_torchtitan_qwen3-32b_single", "--gpu", "MI300X", saying="is for MI355X")
+    def test_copy_and_edit_adapt_a_template_to_another_gpu(self):
+        for gpu, command in (("MI300X", "copy"), ("MI325X", "edit")):
+            path = self.copy("qwen3-32b_distributed", "--force", *(("--gpu", gpu) if command == "copy" else ()))
+            if command == "edit":
+                self.cvsconf("edit", path, "--gpu", gpu)
+            limits = f"{gpu.lower()}_torchtitan_qwen3-32b_distributed_threshold.json"
+            self.assertEqual((self.load(path)["gpu_name"], self.load(path)["threshold_json"]), (gpu, limits))
+            self.assertIn(f"gpu={gpu}", self.read(limits))
+            self.assertEqual("MI355X" in self.read(path) + self.read(limits), command == "edit")
+            self.cvsconf("validate", "--strict", path, "--nodes", 2)
 
     def test_nodes_raise_the_batches(self):
         path = self.copy("llama-3.1-8b_distributed", "--nodes", 3)

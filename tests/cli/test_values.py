@@ -31,6 +31,7 @@ SITE = {
         VOLUMES: {"<changeme>:<changeme>": "/mnt/shared:/mnt/shared"},
     },
     "jaxmaxtext": {"container.image": JAX},
+    "torchtitan": {"container.image": PRIMUS},
 }
 
 
