@@ -11,9 +11,12 @@ extern "C" {
 /* The path of a config template, such as "training/megatron/NAME.json"; NULL past the last. */
 CVSCONF_API const char *cvsconf_template_path(size_t index);
 
-/* What `list` and `list-dirs` print. `folder` may be NULL. */
-CVSCONF_API cvsconf_status cvsconf_list(cvsconf_context *context, const char *folder, cvsconf_format format,
+/* What `list`, `list --models` and `list-dirs` print. `filter` is a folder of templates, or a word of a name in any
+ * letter case. It and `folder` may be NULL; one that matches nothing is CVSCONF_BAD_ARGUMENT. */
+CVSCONF_API cvsconf_status cvsconf_list(cvsconf_context *context, const char *filter, cvsconf_format format,
                                         const cvsconf_sink *sink);
+CVSCONF_API cvsconf_status cvsconf_list_models(cvsconf_context *context, const char *filter, cvsconf_format format,
+                                               const cvsconf_sink *sink);
 CVSCONF_API cvsconf_status cvsconf_list_dirs(cvsconf_context *context, const char *folder, const cvsconf_sink *sink);
 
 /* Writes a template and its threshold files to `destination`, a folder or a name that ends in ".json"; NULL is the

@@ -13,9 +13,19 @@ static void list(const Command *command, Text *out) {
     catalog_list(command->path, command->format, out);
 }
 
-cvsconf_status cvsconf_list(cvsconf_context *context, const char *folder, cvsconf_format format,
+cvsconf_status cvsconf_list(cvsconf_context *context, const char *filter, cvsconf_format format,
                             const cvsconf_sink *sink) {
-    return api_write((Command){list, context, sink, format, .path = folder});
+    return api_write((Command){list, context, sink, format, .path = filter});
+}
+
+static void list_models(const Command *command, Text *out) {
+    api_require_plain_format(out->arena, command->format);
+    catalog_list_models(command->path, command->format, out);
+}
+
+cvsconf_status cvsconf_list_models(cvsconf_context *context, const char *filter, cvsconf_format format,
+                                   const cvsconf_sink *sink) {
+    return api_write((Command){list_models, context, sink, format, .path = filter});
 }
 
 static void list_dirs(const Command *command, Text *out) {

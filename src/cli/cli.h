@@ -13,6 +13,7 @@ enum { EXIT_DONE, EXIT_FAULTS, EXIT_TROUBLE };
 
 typedef enum {
     FLAG_ALL,
+    FLAG_MODELS,
     FLAG_OUTPUT,
     FLAG_FORCE,
     FLAG_GPU,

@@ -20,6 +20,7 @@ const Command *const COMMANDS[] = {
 const Flag FLAGS[FLAG_COUNT] = {
     [FLAG_ALL] = {"--all", NULL, "copy every template under --output; with changes, every one that can run",
                   .option = NO_OPTION},
+    [FLAG_MODELS] = {"--models", NULL, "list the model names that each backend takes", .option = NO_OPTION},
     [FLAG_OUTPUT] = {"--output", "DEST", "where to write", .option = NO_OPTION, A_FILE, .alias = "-o"},
     [FLAG_FORCE] = {"--force", NULL, "replace files that exist", .option = CVSCONF_OPTION_FORCE},
     [FLAG_GPU] = {"--gpu", "GPU", "fit the config to this GPU", .option = CVSCONF_OPTION_GPU, A_GPU},

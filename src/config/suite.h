@@ -18,6 +18,18 @@ typedef struct {
     const Rule *rules[12]; /* that it reports; this is how `explain` and --ignore learn of a rule */
 } Check;
 
+/* A model that a backend takes without a finding. */
+typedef struct {
+    const char *backend, *name;
+    unsigned precisions;          /* bits, on the GPU that was asked about; 0 if it does not run there */
+    const char *tokenizer, *size; /* the tokenizer_model and model_size that choose it, where its name does not */
+} KnownModel;
+
+typedef struct {
+    KnownModel *items;
+    size_t count;
+} KnownModels;
+
 typedef struct Suite {
     const char *name;
     const char *modes[2]; /* its single and its distributed suite */
@@ -57,6 +69,9 @@ typedef struct Suite {
     /* By default it is the suite's name. */
     const char *(*backend)(const struct Config *config);
     const char *const *backends; /* among which the image chooses, ending with NULL */
+
+    /* Adds its models, for `list --models` and the schema: the same ones, in the same order, for any GPU. */
+    void (*add_models)(Arena *arena, const Gpu *gpu, KnownModels *models);
 
     /* These write the cells for `show`. By default they are as training/job_plan.h writes them. */
     void (*write_json)(const struct Config *config, JsonWriter *writer);

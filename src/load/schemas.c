@@ -59,6 +59,19 @@ static void write_cluster_schema(Text *out) {
     json_close(&writer, '}');
 }
 
+static const char *const *model_names(Arena *arena, const Suite *suite) {
+    if (!suite->add_models)
+        return NULL;
+    KnownModels models = {0};
+    suite->add_models(arena, gpu_named(GPU_NAMES[0]), &models);
+    const char **names = arena_array(arena, models.count + 1, sizeof *names);
+    for (size_t i = 0, count = 0; i < models.count; i++) {
+        if (!str_listed(models.items[i].name, names))
+            names[count++] = models.items[i].name;
+    }
+    return names;
+}
+
 static _Noreturn void refuse_name(Arena *arena, const char *name) {
     const char **names = NULL;
     size_t count = 0;
@@ -74,7 +87,8 @@ static _Noreturn void refuse_name(Arena *arena, const char *name) {
 void write_schema(const char *name, Text *out) {
     const Suite *suite = suite_named(name);
     if (suite)
-        export_config(out, suite->root, &(ExportOptions){suite->null_is_absent, all_rules(out->arena)});
+        export_config(out, suite->root,
+                      &(ExportOptions){suite->null_is_absent, all_rules(out->arena), model_names(out->arena, suite)});
     else if (str_equal(name, THRESHOLDS))
         write_thresholds_schema(out);
     else if (str_equal(name, CLUSTER))

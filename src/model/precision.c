@@ -15,11 +15,15 @@ const Precision *precision_named(const char *name) {
     return NULL;
 }
 
-const char *precision_list(Arena *arena, unsigned bits) {
-    const char *names[COUNT_OF(PRECISIONS) + 1] = {0};
+const char *const *precision_names(Arena *arena, unsigned bits) {
+    const char **names = arena_array(arena, COUNT_OF(PRECISIONS) + 1, sizeof *names);
     for (size_t i = 0, count = 0; i < COUNT_OF(PRECISIONS); i++) {
         if (bits & PRECISIONS[i].bit)
             names[count++] = PRECISIONS[i].name;
     }
-    return word_list(arena, names, "or");
+    return names;
+}
+
+const char *precision_list(Arena *arena, unsigned bits) {
+    return word_list(arena, precision_names(arena, bits), "or");
 }

@@ -16,7 +16,8 @@ typedef struct {
 /* In any letter case; NULL for NULL and for another word. */
 const Precision *precision_named(const char *name);
 
-/* The names of the precisions in `bits`, as "a, b or c". */
+/* The names of the precisions in `bits`: ending with NULL, and as "a, b or c". */
+const char *const *precision_names(Arena *arena, unsigned bits);
 const char *precision_list(Arena *arena, unsigned bits);
 
 #endif

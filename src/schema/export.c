@@ -145,6 +145,9 @@ void export_keywords(JsonWriter *writer, const Field *field, const ExportOptions
                           !(field->flags & (FIELD_REQUIRED | FIELD_ROOT | FIELD_NEVER_NULL));
     if (field->about)
         json_put_string(writer, "description", field_advice(arena, field));
+    /* An image may have other models, so the names are examples and no enum. */
+    if (options->model_names && field->key && str_equal(field->key, "model_name"))
+        json_put_strings(writer, "examples", options->model_names);
     /* The suite may take more spellings than the type has. */
     if (field->flags & FIELD_SUITE_REPORTS_TYPE)
         return;

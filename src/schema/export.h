@@ -5,8 +5,9 @@
 #include "schema/value.h"
 
 typedef struct {
-    bool null_is_absent; /* as in Reader */
-    RuleList rules;      /* that a config may silence */
+    bool null_is_absent;            /* as in Reader */
+    RuleList rules;                 /* that a config may silence */
+    const char *const *model_names; /* to offer for each model_name, ending with NULL; or NULL */
 } ExportOptions;
 
 /* Opens a schema document, which the caller closes. */

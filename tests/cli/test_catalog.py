@@ -3,7 +3,7 @@
 import json
 import subprocess
 
-from harness import ROOT, CliTest
+from harness import FIXTURES, ROOT, SUITES, CliTest
 
 TEMPLATES = ROOT / "configs/training/megatron"
 FLOPS_PER_TOKEN = {
@@ -69,6 +69,73 @@ class CatalogTest(CliTest):
     def test_mistyped_folder(self):
         for command in ("list", "list-dirs"):
             self.refused(command, "training/megatorn", saying='"training/megatron"')
+
+    def test_list_takes_a_word_of_a_name_or_model(self):
+        every = [template["path"] for template in self.json("list")["templates"]]
+        for word, parts in {
+            "qwen": ["qwen"],
+            "QWEN3_32B": ["qwen"],
+            "maxtext": ["jaxmaxtext"],
+            "llama3.1_8b": ["llama-3.1-8b"],
+            "Single 70b": ["70b", "single"],
+            "megatron": ["/megatron/"],
+        }.items():
+            expected = [path for path in every if all(part in path for part in parts)]
+            self.assertEqual([template["path"] for template in self.json("list", word)["templates"]], expected, word)
+            self.assertEqual(self.screen(60, "list", word).count(".json"), len(expected), word)
+        self.refused("list", "4b", saying='no template has "4b"')
+        self.refused("list", "qwn", saying='did you mean "qwen"')
+        self.refused("list", "--models", "nonesuch", saying='no model has "nonesuch"')
+        self.refused("list-dirs", "qwen", saying="no templates under")
+
+    def config_for(self, model, gpu, precisions):
+        """A config that has a cell for each precision."""
+        base = "maxtext" if model["backend"] == "maxtext" else f"{model['suite']}-distributed"
+        path = next(path for path in (FIXTURES / base).glob("*.json") if "threshold" not in path.name)
+        config = {**json.loads(path.read_text()), "gpu_name": gpu, "threshold_json": "", "enforce_thresholds": False}
+        params = config["train_params"]
+        if base == "maxtext":
+            params["maxtext_config"]["model_name"] = model["name"]
+            return config
+        params["model_name"] = model["name"]
+        params.update({key: model[key] for key in ("tokenizer_model", "model_size") if model[key]})
+        config["container"]["image"] = "rocm/megatron-lm:v25.9" if model["tokenizer_model"] else "rocm/primus:v26.2"
+        cells = {f"MBS=1,GBS=128,PRECISION={precision}": {"name": "cell"} for precision in precisions}
+        return {**config, "sweep": {"combinations": cells, "runs": list(cells)}}
+
+    def test_the_models_are_those_that_validate_takes(self):
+        models = self.json("list", "--models")["models"]
+        self.assertEqual({model["backend"] for model in models}, {"megatron-lm", "primus", "maxtext", "torchtitan"})
+        for number, model in enumerate(models):
+            self.assertEqual(list(model["precisions_by_gpu"]), model["gpus"])
+            for gpu in ("MI300X", "MI325X", "MI355X"):
+                listed = model["precisions_by_gpu"].get(gpu, [])
+                others = [name for name in ("BF16", "FP8", "MXFP8", "MXFP4") if name not in listed]
+                cases = [("listed", listed)] if listed else []
+                cases += [(name, [name]) for name in others if model["suite"] == "megatron"]
+                for label, precisions in cases:
+                    config = self.config_for(model, gpu, precisions)
+                    self.write(f"all/{number}_{gpu}_{label}_distributed.json", json.dumps(config))
+        for file in self.json("validate", "all", status=1)["files"]:
+            faults = [
+                finding["message"]
+                for finding in file["diagnostics"]
+                if finding["rule"] in ("unknown-model", "unsupported-precision", "model-mismatch", "sweep-key")
+                or finding["message"].startswith("model_name cannot be")
+            ]
+            self.assertEqual(bool(faults), "_listed_" not in file["path"], (file["path"], faults))
+
+    def test_the_text_and_the_schemas_have_the_same_models(self):
+        for suite in SUITES:
+            names = {model["name"] for model in self.json("list", "--models", suite)["models"]}
+            lines = self.cvsconf("list", "--models", suite).stdout.splitlines()
+            self.assertEqual({line.split()[0] for line in lines if line.startswith(" ")}, names | {"model_name"})
+            params = json.loads(self.cvsconf("schema", suite).stdout)["properties"]["train_params"]["properties"]
+            name = (params["maxtext_config"]["properties"] if "maxtext_config" in params else params)["model_name"]
+            self.assertCountEqual(name["examples"], names)
+            self.assertNotIn("enum", name)
+        rows = [line.split() for line in self.cvsconf("list", "--models", "primus 3.1_8b").stdout.splitlines()[2:]]
+        self.assertEqual([row[1:] for row in rows], [["BF16,FP8", "MI300X,MI325X,MI355X"], ["MXFP8,MXFP4", "MI355X"]])
 
     def test_each_template_fills_to_a_valid_config_on_each_gpu(self):
         configs = []

@@ -369,6 +369,8 @@ static cvsconf_status list(Run *run) {
     cvsconf_status status = cvsconf_list(run->context, run->job->operand, CVSCONF_FORMAT_TEXT, &run->sink);
     if (status == CVSCONF_OK)
         status = cvsconf_list(run->context, run->job->operand, CVSCONF_FORMAT_JSON, &run->sink);
+    if (status == CVSCONF_OK)
+        status = cvsconf_list_models(run->context, "8b", CVSCONF_FORMAT_TEXT, &run->sink);
     return status ? status : cvsconf_list_dirs(run->context, NULL, &run->sink);
 }
 

@@ -32,6 +32,7 @@ TEST(null_is_a_bad_argument) {
         cvsconf_validate(context, NULL, 1, TEXT, NULL, NULL),
         cvsconf_validate(context, (const char *const[]){NULL}, 1, TEXT, NULL, NULL),
         cvsconf_list(NULL, NULL, TEXT, NULL),
+        cvsconf_list_models(NULL, NULL, TEXT, NULL),
         cvsconf_list_dirs(NULL, NULL, NULL),
         cvsconf_copy(context, NULL, NULL, NULL),
         cvsconf_copy_all(context, NULL, NULL),
@@ -147,6 +148,7 @@ TEST(a_failing_sink_fails_the_call) {
         cvsconf_write_plan(context, config, TEXT, &FAILING_SINK),
         cvsconf_validate(context, &fixture.config.name, 1, TEXT, &FAILING_SINK, NULL),
         cvsconf_list(context, NULL, TEXT, &FAILING_SINK),
+        cvsconf_list_models(context, NULL, TEXT, &FAILING_SINK),
         cvsconf_list_dirs(context, NULL, &FAILING_SINK),
         cvsconf_explain(context, NULL, TEXT, &FAILING_SINK),
     };

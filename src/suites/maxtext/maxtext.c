@@ -1,5 +1,7 @@
 #include "suites/maxtext/maxtext.h"
 
+#include "base/str.h"
+#include "suites/maxtext/known_keys.h"
 #include "suites/maxtext/logs.h"
 #include "suites/maxtext/metrics.h"
 #include "suites/maxtext/migrate.h"
@@ -11,6 +13,16 @@
 static const char *backend(const Config *config) {
     (void)config;
     return "maxtext";
+}
+
+/* The precisions are those that a cell's key can name. "default" is no model, but the shape that the config gives. */
+static void add_models(Arena *arena, const Gpu *gpu, KnownModels *models) {
+    (void)gpu;
+    for (char *rest = arena_string(arena, maxtext_choices(SETTING_MODEL_NAME)), *name;
+         (name = str_split(&rest, ','));) {
+        if (!str_equal(name, "default"))
+            ARENA_PUSH(arena, models->items, models->count, ((KnownModel){"maxtext", name, .precisions = BF16 | FP8}));
+    }
 }
 
 static const Check *const CHECKS[] = {&CHECK_MAXTEXT_BLOCKS,
@@ -52,6 +64,7 @@ const Suite MAXTEXT_SUITE = {
     .site_values = &MAXTEXT_SITE_VALUES,
     .checks = CHECKS,
     .backend = backend,
+    .add_models = add_models,
     .usual_key = maxtext_usual_key,
     .write_json = maxtext_write_json,
     .write_text = maxtext_write_text,

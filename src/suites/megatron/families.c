@@ -27,30 +27,43 @@ static const Family FAMILIES[] = {
 };
 
 static const FamilyModel MODELS[] = {
-    {LLAMA_3, MODEL_LLAMA3_8B, "8b", "8", .ep = 1, .position_limit = 131072},
-    {LLAMA_3, MODEL_LLAMA3_70B, "70b", "70", .ep = 1, .position_limit = 131072},
-    {LLAMA_2, MODEL_LLAMA2_7B, "7b", "7", .ep = 1, .position_limit = 32000},
-    {LLAMA_2, MODEL_LLAMA2_13B, "13b", "13", .ep = 1, .position_limit = 32000},
-    {LLAMA_2, MODEL_LLAMA2_70B, "70b", "70", .ep = 1, .position_limit = 32000},
+    {LLAMA_3, MODEL_LLAMA3_8B, "8b", "8", .ep = 1, .position_limit = 131072, .name = "llama3.1_8B",
+     .tokenizer = "meta-llama/Llama-3.1-8B"},
+    {LLAMA_3, MODEL_LLAMA3_70B, "70b", "70", .ep = 1, .position_limit = 131072, .name = "llama3.3_70B",
+     .tokenizer = "meta-llama/Llama-3.3-70B-Instruct"},
+    {LLAMA_2, MODEL_LLAMA2_7B, "7b", "7", .ep = 1, .position_limit = 32000, .name = "llama2_7B",
+     .tokenizer = "meta-llama/Llama-2-7b-hf"},
+    {LLAMA_2, MODEL_LLAMA2_13B, "13b", "13", .ep = 1, .position_limit = 32000, .name = "llama2_13B",
+     .tokenizer = "meta-llama/Llama-2-13b-hf"},
+    {LLAMA_2, MODEL_LLAMA2_70B, "70b", "70", .ep = 1, .position_limit = 32000, .name = "llama2_70B",
+     .tokenizer = "meta-llama/Llama-2-70b-hf"},
     {DEEPSEEK, MODEL_DEEPSEEK_V2_LITE, "lite", .ep = 8, .fewest_steps = 5, .most_steps = 50, .sequence = 2048,
-     .variables = SEQ_LEN},
-    {MIXTRAL, MODEL_MIXTRAL_8X7B, "8x7b", "8x7B", .ep = 8, .position_limit = 32768, .fewest_steps = 5},
-    {MIXTRAL, MODEL_MIXTRAL_8X22B, "8x22b", "8x22B", .ep = 8, .position_limit = 65536, .fewest_steps = 5},
-    {QWEN2, MODEL_QWEN2_0_5B, "0.5b", "0.5", .ep = 1, .position_limit = 131072, .fewest_steps = 4},
-    {QWEN2, MODEL_QWEN2_1_5B, "1.5b", "1.5", .ep = 1, .position_limit = 131072, .fewest_steps = 4},
-    {QWEN2, MODEL_QWEN2_7B, "7b", "7", .ep = 1, .position_limit = 131072, .fewest_steps = 4},
-    {QWEN2, MODEL_QWEN2_72B, "72b", "72", .ep = 1, .position_limit = 131072, .fewest_steps = 4},
+     .variables = SEQ_LEN, .name = "deepseek_v2_lite", .tokenizer = "deepseek-ai/DeepSeek-V2-Lite"},
+    {MIXTRAL, MODEL_MIXTRAL_8X7B, "8x7b", "8x7B", .ep = 8, .position_limit = 32768, .fewest_steps = 5,
+     .name = "mixtral_8x7B_v0.1", .tokenizer = "mistralai/Mixtral-8x7B-v0.1"},
+    {MIXTRAL, MODEL_MIXTRAL_8X22B, "8x22b", "8x22B", .ep = 8, .position_limit = 65536, .fewest_steps = 5,
+     .name = "mixtral_8x22B_v0.1", .tokenizer = "mistralai/Mixtral-8x22B-v0.1"},
+    {QWEN2, MODEL_QWEN2_0_5B, "0.5b", "0.5", .ep = 1, .position_limit = 131072, .fewest_steps = 4,
+     .name = "qwen2.5_0.5B", .tokenizer = "Qwen/Qwen2.5-0.5B"},
+    {QWEN2, MODEL_QWEN2_1_5B, "1.5b", "1.5", .ep = 1, .position_limit = 131072, .fewest_steps = 4,
+     .name = "qwen2.5_1.5B", .tokenizer = "Qwen/Qwen2.5-1.5B"},
+    {QWEN2, MODEL_QWEN2_7B, "7b", "7", .ep = 1, .position_limit = 131072, .fewest_steps = 4, .name = "qwen2.5_7B",
+     .tokenizer = "Qwen/Qwen2.5-7B"},
+    {QWEN2, MODEL_QWEN2_72B, "72b", "72", .ep = 1, .position_limit = 131072, .fewest_steps = 4, .name = "qwen2.5_72B",
+     .tokenizer = "Qwen/Qwen2.5-72B"},
     {QWEN3, MODEL_QWEN3_4B, "4b", "4B", .ep = 1, .position_limit = 8192, .fewest_steps = 3, .sequence = 8192,
-     .variables = SEQ_LEN, .fused_loss = true},
+     .variables = SEQ_LEN, .fused_loss = true, .name = "qwen3_4B", .tokenizer = "Qwen/Qwen3-4B"},
     {QWEN3, MODEL_QWEN3_8B, "8b", "8B", .ep = 1, .position_limit = 8192, .fewest_steps = 3, .sequence = 8192,
-     .variables = SEQ_LEN},
-    {QWEN3, MODEL_QWEN3_14B, "14b", "14B", .ep = 1, .position_limit = 40960, .fewest_steps = 3, .fused_loss = true},
+     .variables = SEQ_LEN, .name = "qwen3_8B", .tokenizer = "Qwen/Qwen3-8B"},
+    {QWEN3, MODEL_QWEN3_14B, "14b", "14B", .ep = 1, .position_limit = 40960, .fewest_steps = 3, .fused_loss = true,
+     .name = "qwen3_14B", .tokenizer = "Qwen/Qwen3-14B"},
     {QWEN3, MODEL_QWEN3_32B, "32b", "32B", .ep = 1, .position_limit = 40960, .fewest_steps = 3, .fused_loss = true,
-     .always_fsdp = true},
+     .always_fsdp = true, .name = "qwen3_32B", .tokenizer = "Qwen/Qwen3-32B"},
     {QWEN3, MODEL_QWEN3_30B_A3B, "30b", "30B", "30B_A3B", .ep = 8, .position_limit = 4096, .fewest_steps = 3,
-     .variables = READS(VARIABLE_EP)},
+     .variables = READS(VARIABLE_EP), .name = "qwen3_30B_A3B", .tokenizer = "Qwen/Qwen3-30B-A3B"},
     {QWEN3, MODEL_QWEN3_235B_A22B, "235b", "235B", "235B_A22B", .ep = 8, .position_limit = 131072,
-     .variables = READS(VARIABLE_EP) | READS(VARIABLE_NUM_LAYERS) | READS(VARIABLE_NUM_EXPERTS)},
+     .variables = READS(VARIABLE_EP) | READS(VARIABLE_NUM_LAYERS) | READS(VARIABLE_NUM_EXPERTS),
+     .name = "qwen3_235B_A22B", .tokenizer = "Qwen/Qwen3-235B-A22B"},
     /* No script has these, but a name may mean them. */
     {LLAMA_3, MODEL_LLAMA3_1B, .mark = "1b"},
     {LLAMA_3, MODEL_LLAMA3_3B, .mark = "3b"},
@@ -102,6 +115,16 @@ const FamilyModel *family_model_of_size(const Family *family, const char *size) 
             return model;
     }
     return NULL;
+}
+
+void add_script_models(Arena *arena, const Gpu *gpu, KnownModels *models) {
+    for (const FamilyModel *model = MODELS; model < MODELS + COUNT_OF(MODELS); model++) {
+        const unsigned precisions = FAMILIES[model->family].precisions & (gpu->has_mx ? ~0U : ~(unsigned)MX_FORMATS);
+        const KnownModel known = {"megatron-lm", model->name, precisions, model->tokenizer,
+                                  model->size[0] ? model->size : NULL};
+        if (model->name[0])
+            ARENA_PUSH(arena, models->items, models->count, known);
+    }
 }
 
 const char *family_sizes(Arena *arena, const Family *family) {

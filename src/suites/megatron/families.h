@@ -2,6 +2,7 @@
 #ifndef CVSCONF_SUITES_MEGATRON_FAMILIES_H
 #define CVSCONF_SUITES_MEGATRON_FAMILIES_H
 
+#include "config/suite.h"
 #include "model/precision.h"
 #include "model/shapes.h"
 #include "suites/megatron/script_variables.h"
@@ -31,6 +32,7 @@ typedef struct {
     int sequence;                 /* where sequence_length is ignored: the default of SEQ_LEN */
     unsigned variables;           /* beyond its family's */
     bool fused_loss, always_fsdp;
+    char name[20], tokenizer[36]; /* a model_name and a tokenizer_model that mean it; empty if the script lacks it */
 } FamilyModel;
 
 /* Each gives NULL for NULL, and for what it does not know. */
@@ -39,6 +41,9 @@ const FamilyModel *family_model_named(const char *name); /* by a model_name or a
 
 /* The model that the family's script trains for this model_size, which may be NULL; NULL if it has none. */
 const FamilyModel *family_model_of_size(const Family *family, const char *size);
+
+/* Adds the models that a script has. */
+void add_script_models(Arena *arena, const Gpu *gpu, KnownModels *models);
 
 /* The sizes that a family's script has, as "a, b or c". */
 const char *family_sizes(Arena *arena, const Family *family);

@@ -8,6 +8,7 @@
 #include "suites/megatron/logs.h"
 #include "suites/megatron/metrics.h"
 #include "suites/megatron/migrate.h"
+#include "suites/megatron/recipes.h"
 #include "suites/megatron/sweep_format.h"
 #include "training/checks.h"
 
@@ -23,6 +24,11 @@ static const char *backend(const Config *config) {
     static const char *const names[] = {
         [BACKEND_UNKNOWN] = "unknown", [BACKEND_MEGATRON_LM] = "megatron-lm", [BACKEND_PRIMUS] = "primus"};
     return names[megatron_backend(config)];
+}
+
+static void add_models(Arena *arena, const Gpu *gpu, KnownModels *models) {
+    add_script_models(arena, gpu, models);
+    add_recipe_models(arena, gpu, models);
 }
 
 static const Check *const CHECKS[] = {
@@ -73,6 +79,7 @@ const Suite MEGATRON_SUITE = {
     .placeholder_help = checkpoint_placeholder_help,
     .backend = backend,
     .backends = STRINGS("megatron-lm", "primus"),
+    .add_models = add_models,
     .usual_key = megatron_usual_key,
     .write_json = megatron_write_json,
     .write_text = megatron_write_text,

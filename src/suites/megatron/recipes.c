@@ -192,3 +192,11 @@ const char *recipe_nearest(const char *name) {
         suggestion_offer(&suggestion, RECIPES[i].name);
     return suggestion.best;
 }
+
+void add_recipe_models(Arena *arena, const Gpu *gpu, KnownModels *models) {
+    for (const PrimusRecipe *row = RECIPES; row < RECIPES + COUNT_OF(RECIPES); row++) {
+        const KnownModel known = {"primus", row->name, .precisions = recipe_precisions(row, gpu)};
+        if (recipe_find(row->name, NULL, NULL) == row)
+            ARENA_PUSH(arena, models->items, models->count, known);
+    }
+}

@@ -2,6 +2,7 @@
 #ifndef CVSCONF_SUITES_MEGATRON_RECIPES_H
 #define CVSCONF_SUITES_MEGATRON_RECIPES_H
 
+#include "config/suite.h"
 #include "model/precision.h"
 #include "model/shapes.h"
 
@@ -60,5 +61,8 @@ LearningRates recipe_rates(const PrimusRecipe *recipe);
 int64_t recipe_hidden_of_heads(const PrimusRecipe *recipe);
 
 const char *recipe_nearest(const char *name);
+
+/* Adds each recipe's name once. */
+void add_recipe_models(Arena *arena, const Gpu *gpu, KnownModels *models);
 
 #endif

@@ -10,6 +10,17 @@
 #include "suites/torchtitan/metrics.h"
 #include "training/checks.h"
 
+/* Every precision trains in BF16. */
+static void add_models(Arena *arena, const Gpu *gpu, KnownModels *models) {
+    (void)gpu;
+    const TitanModel *model;
+    for (size_t i = 0; (model = titan_model_at(i)); i++) {
+        if (!model->missing)
+            ARENA_PUSH(arena, models->items, models->count,
+                       ((KnownModel){"torchtitan", model->name, .precisions = BF16}));
+    }
+}
+
 /* clang-format off */
 static const Check *const CHECKS[] = {
     /* One on a line, in the order in which they run. */
@@ -52,6 +63,7 @@ const Suite TORCHTITAN_SUITE = {
     .checks = CHECKS,
     .sweep_format = &TORCHTITAN_SWEEP_FORMAT,
     .site_values = &TORCHTITAN_SITE_VALUES,
+    .add_models = add_models,
     .usual_key = titan_usual_key,
     .takes_any_threshold_name = true,
     .runs_without_token = true,
