@@ -315,6 +315,14 @@ static Part read_atom(Regex *regex) {
     return is_anchor ? ANCHOR : character(code);
 }
 
+/* Most patterns are plain text, which is passed over at once. Its last character is left, as a repeat may follow. */
+static int64_t skip_plain_text(Regex *regex) {
+    const size_t length = strspn(regex->at, ALPHANUMERIC " _-:,;=/'");
+    const size_t skipped = length ? length - 1 : 0;
+    regex->at += skipped;
+    return (int64_t)skipped;
+}
+
 static Part read_item(Regex *regex) {
     const bool is_group = *regex->at == '(';
     const bool is_any_character = str_starts(regex->at, "[\\s\\S]") || str_starts(regex->at, "(.|\\n)");
@@ -337,9 +345,11 @@ static Part read_item(Regex *regex) {
 static Part read_sequence(Regex *regex) {
     Part sum = NOTHING;
     for (skip_comments(regex); *regex->at && !is_one_of(*regex->at, "|)"); skip_comments(regex)) {
+        const int64_t plain = skip_plain_text(regex);
         const Part item = read_item(regex);
-        sum = (Part){bounded(sum.least + item.least), bounded(sum.most + item.most),
-                     sum.matches_empty && item.matches_empty, .needs_unseen = sum.needs_unseen || item.needs_unseen};
+        sum = (Part){bounded(sum.least + plain + item.least), bounded(sum.most + plain + item.most),
+                     sum.matches_empty && !plain && item.matches_empty,
+                     .needs_unseen = sum.needs_unseen || item.needs_unseen};
     }
     if (sum.needs_unseen && regex->depth == 0)
         note_misread(regex, &UNSEEN_CHARACTER);
