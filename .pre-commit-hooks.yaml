@@ -1,16 +1,16 @@
-# Serial, because two builds must not share a folder, and a config and its threshold file are checked once together.
+# pre-commit tells a hook nothing of deleted files, so these check the whole site on every commit.
 - id: cvsconf
   name: cvsconf
-  description: Check changed CVS training configs, and those that use a changed threshold file. Builds cvsconf first.
-  entry: dev run validate --changed
+  description: Check every CVS config in the repository. Builds cvsconf first.
+  entry: dev run validate .
   language: script
-  types: [json]
-  require_serial: true
+  pass_filenames: false
+  always_run: true
 
 - id: cvsconf-system
   name: cvsconf
   description: The same check, with the cvsconf that is installed.
-  entry: cvsconf validate --changed
+  entry: cvsconf validate .
   language: system
-  types: [json]
-  require_serial: true
+  pass_filenames: false
+  always_run: true

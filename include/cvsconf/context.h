@@ -67,7 +67,10 @@ typedef enum cvsconf_option {
     CVSCONF_OPTION_PARTIAL_LOGS, /* switch */
     CVSCONF_OPTION_FROM_NODES,
     CVSCONF_OPTION_MAX_REGRESSION,
-    CVSCONF_OPTION_REVEAL /* switch; all other output than a plan has asterisks for secrets even so */
+    CVSCONF_OPTION_REVEAL, /* switch; all other output than a plan has asterisks for secrets even so */
+    /* What the command makes of the variable CLUSTER_FILE: a cluster file for when that option is not set. It is only
+     * context: it is not fixed, nothing is fitted to it, and a single-node config ignores its hosts. */
+    CVSCONF_OPTION_DEFAULT_CLUSTER_FILE
 } cvsconf_option;
 
 enum { CVSCONF_SINK_COLOR = 1, CVSCONF_SINK_TERMINAL = 2 };

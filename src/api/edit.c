@@ -10,9 +10,9 @@
 
 static void check_arguments(Arena *arena, const Paths *paths, const Options *options) {
     api_require_paths(arena, paths->items, paths->count);
-    if (options->from_nodes && !options->nodes && !options->cluster_file)
+    if (options->from_nodes && !target_cluster(arena, options).nodes)
         arena_fail(arena, CVSCONF_BAD_ARGUMENT,
-                   "--from-nodes needs --nodes or --cluster_file, to rescale the limits to");
+                   "--from-nodes needs --nodes, or a --cluster_file with hosts, to rescale the limits to");
     if (!options_have_changes(options))
         arena_fail(arena, CVSCONF_BAD_ARGUMENT, "no change was asked for");
 }
@@ -30,6 +30,8 @@ static void require_all_can_run(Arena *arena, OwnedConfigs owned, const Options 
 /* The config as `validate` will find it. A single one runs on one node, however many there are. */
 static const Config *load_edited(const ConfigDraft *draft, int64_t nodes) {
     const Config *config = config_draft_load(draft, nodes);
+    if (config->cluster.is_default && config->cluster.nodes && !nodes)
+        config = config_draft_load(draft, config->cluster.nodes);
     if (config->suite && !config->distributed && nodes > 1) {
         text_line(draft->changes, "note: it runs on one node, so its batches are left alone");
         config = config_draft_load(draft, 0);

@@ -137,17 +137,15 @@ static const struct {
     [CVSCONF_OPTION_PARTIAL_LOGS] = {offsetof(Options, partial_logs), set_switch, NULL},
     [CVSCONF_OPTION_FROM_NODES] = {offsetof(Options, from_nodes), set_nodes, "--from-nodes"},
     [CVSCONF_OPTION_MAX_REGRESSION] = {offsetof(Options, max_regression), set_percentage, "--max-regression"},
+    [CVSCONF_OPTION_DEFAULT_CLUSTER_FILE] = {offsetof(Options, default_cluster_file), set_text, "CLUSTER_FILE"},
     [CVSCONF_OPTION_REVEAL] = {offsetof(Options, reveal), set_switch, NULL},
 };
 
 static void apply_option(Arena *arena, Options *options, cvsconf_option option, const char *value) {
     if ((size_t)option >= COUNT_OF(OPTIONS))
         arena_fail(arena, CVSCONF_BAD_ARGUMENT, "there is no option %d", option);
-    if (value && ((option == CVSCONF_OPTION_NODES && options->cluster_file) ||
-                  (option == CVSCONF_OPTION_CLUSTER_FILE && options->nodes)))
-        arena_fail(arena, CVSCONF_BAD_ARGUMENT,
-                   "give --cluster_file or --nodes, not both: the file has the node count");
     OPTIONS[option].set(arena, OPTIONS[option].flag, value, (char *)options + OPTIONS[option].offset);
+    options->managed_nodes = options->cluster_file ? options->nodes : 0;
 }
 
 static OptionValue *copy_value(Arena *arena, const OptionCall *call) {

@@ -5,7 +5,10 @@
 #include "load/load.h"
 
 const Config *load_at_site(const ConfigDraft *draft, const Entry *entry, const Options *options) {
-    Options site = {.user = "user", .cluster_file = options->cluster_file, .nodes = options->nodes};
+    Options site = {.user = "user",
+                    .cluster_file = options->cluster_file,
+                    .nodes = options->nodes,
+                    .managed_nodes = options->managed_nodes};
     Load load = {.files = {{draft->path, {.content = draft_text(&draft->config)}}},
                  .beside_distributed = !entry->distributed};
     load.files[SOURCE_THRESHOLDS].file.content = draft_text(&draft->thresholds[0].draft);

@@ -14,15 +14,18 @@ bool options_have_changes(const Options *options) {
 Cluster target_cluster(Arena *arena, const Options *options) {
     if (!options->cluster_file)
         return (Cluster){.nodes = options->nodes};
-    Options alone = {.user = "user"};
-    Load load = {.files = {{options->cluster_file, cluster_read(arena, options->cluster_file)}}, .takes_cluster = true};
+    Options alone = {.user = "user", .cluster_file = options->cluster_file, .managed_nodes = options->managed_nodes};
+    Load load = {.files = {{options->cluster_file, cluster_read(arena, options->cluster_file)}}, .is_cluster = true};
     const Config *checked = load_config(arena, &alone, &load);
-    if (!checked->cluster.nodes)
+    Cluster cluster = checked->cluster;
+    cluster_require_hosts_within(arena, options->managed_nodes, cluster.node_dict);
+    if (cluster.managed ? !looks_like_cluster_file(cluster.root) : !cluster.nodes)
         arena_fail(
             arena, CVSCONF_BAD_ARGUMENT,
             "the hosts of the cluster file %s cannot be read, as `cvsconf validate %s` shows; nothing was written",
             options->cluster_file, shell_word(arena, options->cluster_file));
-    return checked->cluster;
+    cluster.nodes = cluster.managed ? cluster.managed_nodes : cluster.nodes;
+    return cluster;
 }
 
 typedef struct {

@@ -9,7 +9,7 @@
 bool options_have_changes(const Options *options);
 void make_changes(ConfigDraft *drafts, size_t count, const Options *options);
 
-/* apply.c: the cluster file's hosts, or only the count of --nodes, which is 0 if that is not given either. */
+/* apply.c: the cluster file's hosts, or without any, as in a job step, only the count of --nodes, which may be 0. */
 Cluster target_cluster(Arena *arena, const Options *options);
 
 /* values.c: --values, --set and --unset, each in the drafts that have a use for it, and then the cluster's address.

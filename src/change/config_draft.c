@@ -22,6 +22,8 @@ static const Config *load_text(const ConfigDraft *draft, Bytes text, Options opt
     if (draft->context) {
         options.suite = draft->context->suite;
         options.cluster_file = draft->context->cluster_file;
+        options.default_cluster_file = draft->context->default_cluster_file;
+        options.managed_nodes = draft->context->managed_nodes;
         options.ignores_cluster_nodes = true;
     }
     Load load = {.files = {{draft->path, {.content = text}}}};

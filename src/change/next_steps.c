@@ -114,7 +114,7 @@ static void tell_validate_command(const Config *const *configs, size_t count, co
         text_say(out, PLAIN, " %s", shell_path(arena, folder ? folder : configs[i]->sources[SOURCE_CONFIG]->path));
     if (options->cluster_file)
         text_say(out, PLAIN, " --cluster_file %s", shell_path(arena, options->cluster_file));
-    else if (options->nodes)
+    if (options->nodes)
         text_printf(out, " --nodes %lld", (long long)options->nodes);
     text_add_char(out, '\n');
 }

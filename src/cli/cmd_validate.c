@@ -20,7 +20,7 @@ const Command VALIDATE_COMMAND = {
     .description = "Checks each config with its threshold file. Each finding gives the place, what would happen and "
                    "what to type. PATH is a file, a folder to search for configs, or - for standard input.\n"
                    "With --cluster_file or --nodes, every job must divide and fit on that many nodes. With neither, "
-                   "the summary says which node counts would work.\n"
+                   "the summary says which node counts would work. Both together mean a Slurm or SPUR job step.\n"
                    "--fix changes only the faulty text, and the exit status is for what is left. --diff prints the "
                    "same fixes as a patch, and the findings on stderr.\n"
                    "With --changed, unrelated files are skipped, and a threshold file stands for the configs below the "

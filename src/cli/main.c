@@ -1,3 +1,4 @@
+#include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,6 +11,19 @@ static int finish_printing(void) {
         return EXIT_DONE;
     perror("cvsconf: cannot write the output");
     return EXIT_TROUBLE;
+}
+
+static cvsconf_status take_cluster_variable(const Call *call) {
+    const char *path = getenv("CLUSTER_FILE");
+    if (!path || !path[0] || !command_takes(call->command, FLAG_CLUSTER_FILE) || call->values[FLAG_CLUSTER_FILE] ||
+        call->values[FLAG_NODES])
+        return CVSCONF_OK;
+    char line[PATH_MAX + 128];
+    (void)snprintf(line, sizeof line, "cvsconf: CLUSTER_FILE names the cluster file %s%s", path,
+                   command_takes(call->command, FLAG_SET) ? "; only --cluster_file or --nodes fits a config to it"
+                                                          : "");
+    const cvsconf_status status = cvsconf_write_line(call->context, line, &call->err);
+    return status == CVSCONF_OK ? cvsconf_set_option(call->context, CVSCONF_OPTION_DEFAULT_CLUSTER_FILE, path) : status;
 }
 
 static int run(Call *call, char **arguments) {
@@ -31,7 +45,8 @@ static int run(Call *call, char **arguments) {
     call->out = stream_sink(&call->streams[0], call->values[FLAG_COLOR]);
     call->err = stream_sink(&call->streams[1], call->values[FLAG_COLOR]);
     cvsconf_set_notices(call->context, &call->err);
-    return call->command->run(call);
+    const cvsconf_status status = take_cluster_variable(call);
+    return status == CVSCONF_OK ? call->command->run(call) : conclude(call, status);
 }
 
 int main(int count, char **arguments) {

@@ -25,9 +25,11 @@ const Flag FLAGS[FLAG_COUNT] = {
     [FLAG_FORCE] = {"--force", NULL, "replace files that exist", .option = CVSCONF_OPTION_FORCE},
     [FLAG_GPU] = {"--gpu", "GPU", "fit the config to this GPU", .option = CVSCONF_OPTION_GPU, A_GPU},
     [FLAG_CLUSTER_FILE] = {"--cluster_file", "FILE",
-                           "the CVS cluster file: it gives the user, the hosts and their number",
+                           "the CVS cluster file: it gives the user, the hosts and their number; without it and "
+                           "--nodes, $CLUSTER_FILE names it",
                            .option = CVSCONF_OPTION_CLUSTER_FILE, A_FILE, .alias = "--cluster-file"},
-    [FLAG_NODES] = {"--nodes", "N", "the number of nodes", .option = CVSCONF_OPTION_NODES},
+    [FLAG_NODES] = {"--nodes", "N", "the number of nodes; beside a cluster file, of a Slurm or SPUR job step",
+                    .option = CVSCONF_OPTION_NODES},
     [FLAG_FROM_NODES] = {"--from-nodes", "N", "the number of nodes that limits without a record were set for",
                          .option = CVSCONF_OPTION_FROM_NODES},
     [FLAG_SET] = {"--set", "DOTTED.KEY=VALUE", "set a value", .option = CVSCONF_OPTION_SET, .repeats = true},

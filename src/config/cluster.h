@@ -7,9 +7,14 @@
 struct Config;
 
 typedef struct {
-    const char *username;  /* NULL if it names none */
-    const JsonNode *hosts; /* NULL unless they are valid */
-    int64_t nodes;         /* 0 unless the hosts are valid */
+    const JsonNode *root;      /* NULL without a file that holds an object */
+    const char *username;      /* NULL if it names none */
+    const JsonNode *node_dict; /* as it is written, or NULL */
+    const JsonNode *hosts;     /* in the order of their ranks; NULL unless they are valid, and the run is not managed */
+    int64_t nodes;             /* the number of `hosts` */
+    bool managed;          /* the run is a Slurm or SPUR job step, so the scheduler gives the nodes and their order */
+    int64_t managed_nodes; /* as in Options */
+    bool is_default;       /* it is the default_cluster_file of the options */
     JsonNode *container;
 } Cluster;
 
@@ -19,12 +24,25 @@ FileRead cluster_read(Arena *arena, const char *path);
 /* Loads the cluster file that the options name, if any. */
 void cluster_load(struct Config *config);
 
+/* Checks and counts the hosts, once it is known that the config uses them. */
+void cluster_read_hosts(struct Config *config);
+
 /* Checks a file that was given as the config, and has turned out to be a cluster file. */
 void cluster_check_alone(struct Config *config);
+
+/* For a command that reports no findings: fails the work if `node_dict` has more hosts than a managed run has nodes. */
+void cluster_require_hosts_within(Arena *arena, int64_t managed_nodes, const JsonNode *node_dict);
+
+/* False for what seems to be a file of another kind. A managed run needs no key, so a wrong path would pass otherwise.
+ */
+bool looks_like_cluster_file(const JsonNode *root);
+
+/* Reports each <changeme> in a cluster file. */
+void cluster_find_changeme(Diag *diag, const JsonNode *root);
 
 /* Adds to the config's container what only the cluster's has. */
 void cluster_merge_container(struct Config *config);
 
-extern const Rule RULE_CLUSTER_HOSTS;
+extern const Rule RULE_CLUSTER_HOSTS, RULE_MANAGED_RUN;
 
 #endif

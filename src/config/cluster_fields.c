@@ -18,11 +18,24 @@ const Rule RULE_CLUSTER_ADDRESS = {
                  {"ROCm/cvs", "dddd9143", "cvs/core/orchestrators/factory.py", ONLY_READ}},
 };
 
+const Rule RULE_CLUSTER_REMOVED_KEY = {
+    .name = "cluster-removed-key",
+    .severity = CVSCONF_ERROR,
+    .summary = "a key of the cluster file's container that CVS has removed",
+    .why =
+        "CVS's own example once had enabled and launch. lifetime has replaced both, and CVS stops at either, whatever "
+        "its value.",
+    .wrong = "\"container\": {\"enabled\": true, \"launch\": true}",
+    .right = "\"container\": {\"lifetime\": \"per_run\"}",
+    .evidence = {{"ROCm/cvs", "e846de8d", "cvs/core/orchestrators/factory.py", WAS_RUN}},
+};
+
 /* These tables fill no struct: they serve the search for typos, and the JSON Schema. */
 static const Field HOST_FIELDS[] = {
     {"vpc_ip", .type = FIELD_STRING, .about = "the address by which the other nodes reach this one"},
     {"bmc_ip", .type = FIELD_ANY, .about = "the address of its management controller, or NA"},
     {"rack_id", .type = FIELD_ANY, .about = "its entry in racks"},
+    {"agent_port", .type = FIELD_INT, .about = "the port of its agent, which CVS fills in for a job step"},
 };
 static const Block HOST_BLOCK = {HOST_FIELDS, COUNT_OF(HOST_FIELDS), 0};
 static const Field HOST = {.type = FIELD_OBJECT, .about = "a node, under its address or name", .block = &HOST_BLOCK};
@@ -30,18 +43,22 @@ static const Field HOST = {.type = FIELD_OBJECT, .about = "a node, under its add
 static const Field HEAD_FIELDS[] = {{"mgmt_ip", .type = FIELD_STRING, .about = "one of the hosts in node_dict"}};
 static const Block HEAD_BLOCK = {HEAD_FIELDS, COUNT_OF(HEAD_FIELDS), 0};
 
+#define NEEDED_FOR_SSH " (optional only in a job step)"
+
 static const Field ROOT_FIELDS[] = {
-    {"username", .type = FIELD_STRING, FIELD_REQUIRED, .about = "the login name on the nodes",
+    {"username", .type = FIELD_STRING, .about = "the login name on the nodes" NEEDED_FOR_SSH,
      .example = "\"{user-id}\""},
-    {"priv_key_file", .type = FIELD_STRING, FIELD_REQUIRED, .about = "the private SSH key for the nodes",
+    {"priv_key_file", .type = FIELD_STRING, .about = "the private SSH key for the nodes" NEEDED_FOR_SSH,
      .example = "\"/home/{user-id}/.ssh/id_rsa\""},
-    {"node_dict", .type = FIELD_OBJECT, FIELD_REQUIRED, .about = "the nodes, with rank 0 first",
+    {"node_dict", .type = FIELD_OBJECT, .about = "the nodes, with rank 0 first" NEEDED_FOR_SSH,
      .example = "{\"10.0.0.1\": {\"vpc_ip\": \"10.0.0.1\"}}", .item = &HOST, .key_pattern = "^[^_{][^{]*$"},
     {"password", .type = FIELD_ANY, .about = "the SSH password"},
     {"head_node_dict", .type = FIELD_OBJECT, .about = "the head node", .block = &HEAD_BLOCK},
     {"orchestrator", .type = FIELD_STRING, .about = "where commands run: baremetal or container"},
     {"container", .type = FIELD_OBJECT, .about = "defaults for each config's container"},
     {"env_vars", .type = FIELD_OBJECT, .about = "variables that are exported on each host before a command"},
+    {"parallel_handle", .type = FIELD_OBJECT, .about = "settings for running a command on many hosts at once"},
+    {"agent_token_file", .type = FIELD_STRING, .about = "the agents' token, which CVS fills in for a job step"},
     {"racks", .type = FIELD_ANY, .about = "the racks and their switches"},
     {"rack_groups", .type = FIELD_ANY, .about = "the earlier name of racks"},
     {"home_mount_dir_name", .type = FIELD_ANY, .about = "the value of {home-mount-dir}"},
@@ -71,11 +88,29 @@ static bool has_illegible_key(const JsonNode *object) {
     return false;
 }
 
-static void check_required(Diag *diag, const JsonNode *root, const Field *field) {
+bool lacks_node_dict(const Diag *diag, const JsonNode *root) {
+    const Value object = {.field = &CLUSTER_ROOT, .node = root, .state = VALUE_GIVEN};
+    return !has_illegible_key(root) && (diag->assume_nothing || !find_misspelling(&object, "node_dict"));
+}
+
+ClusterKeys count_cluster_keys(const JsonNode *root) {
+    ClusterKeys keys = {0};
+    JSON_EACH (member, json_is(root, CVSCONF_OBJECT) ? root : NULL) {
+        if (field_named(&CLUSTER_ROOT, member->key))
+            keys.known++;
+        else
+            keys.other += !json_is_comment(member) && !str_equal(member->key, "$schema");
+    }
+    return keys;
+}
+
+static void check_ssh_key(Diag *diag, const JsonNode *root, const Field *field, bool managed) {
     const JsonNode *node = json_get(root, field->key);
-    if (!node && !has_illegible_key(root)) {
+    if (!node && !managed && !has_illegible_key(root)) {
         const Value object = {.field = &CLUSTER_ROOT, .node = root, .state = VALUE_GIVEN};
-        finding_refused(report_missing(diag, CVSCONF_ERROR, &object, field, "CVS would refuse the cluster file"), true);
+        finding_note(report_missing(diag, CVSCONF_ERROR, &object, field,
+                                    "outside a Slurm or SPUR job step, CVS would refuse the cluster file"),
+                     "for a run in a job step, pass --nodes N beside --cluster_file");
     } else if (node && !node->faulty && field->type == FIELD_STRING && node->type != CVSCONF_STRING) {
         Finding *finding =
             diag_error(diag, &RULE_WRONG_TYPE, json_place(diag->arena, node),
@@ -85,11 +120,25 @@ static void check_required(Diag *diag, const JsonNode *root, const Field *field)
     }
 }
 
-void check_cluster_keys(Diag *diag, const JsonNode *root, const JsonNode *config) {
-    for (const Field *field = ROOT_FIELDS; field < ROOT_FIELDS + COUNT_OF(ROOT_FIELDS); field++) {
-        if (field->flags & FIELD_REQUIRED)
-            check_required(diag, json_get(config, field->key) ? config : root, field);
-    }
+/* A config always has a lifetime, if only its default, and that wins over the cluster file's. */
+static void report_removed_key(Diag *diag, const JsonNode *member, const JsonNode *launch) {
+    if (!member)
+        return;
+    const bool attaches = json_is(launch, CVSCONF_BOOL) && str_equal(launch->text, "false");
+    Finding *finding =
+        diag_refusal(diag, &RULE_CLUSTER_REMOVED_KEY, json_key_place(diag->arena, member),
+                     "lifetime has replaced container.%s; CVS would stop before the launch", member->key);
+    finding->at_launch = true;
+    finding_help(finding, attaches ? "delete it, and write \"lifetime\": \"no_launch\" in each config's container"
+                                   : "delete it: the default lifetime, \"per_run\", starts the container");
+}
+
+void check_cluster_keys(Diag *diag, const JsonNode *root, const JsonNode *config, bool managed) {
+    for (const char *const *key = STRINGS("username", "priv_key_file", "node_dict"); *key; key++)
+        check_ssh_key(diag, json_get(config, *key) ? config : root, field_named(&CLUSTER_ROOT, *key), managed);
+    const JsonNode *launch = json_at(root, "/container/launch");
+    report_removed_key(diag, json_at(root, "/container/enabled"), launch);
+    report_removed_key(diag, launch, launch);
     find_typos(diag, root, &CLUSTER_ROOT);
 }
 

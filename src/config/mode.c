@@ -44,6 +44,8 @@ void config_set_mode(Config *config, bool distributed) {
     config->distributed = distributed;
     config->hardware =
         (Hardware){value_integer(config->common->gpus_per_node), config->gpu, distributed ? LIMIT_NODES : 1};
+    if (distributed || !config->cluster.is_default)
+        cluster_read_hosts(config);
     config->nodes = distributed ? config_context_nodes(config) : 1;
 }
 

@@ -9,10 +9,11 @@ typedef enum { MODE_UNSTATED, MODE_SINGLE, MODE_DISTRIBUTED } Mode;
 Mode mode_of_file_name(const char *path);
 Mode config_mode_asked(const Config *config);
 
-/* Settles the mode, and with it the node count. */
+/* Settles the mode, and with it the hosts and the node count. A single-node config ignores a default cluster's hosts.
+ */
 void config_set_mode(Config *config, bool distributed);
 
-/* The same from the file's name, else from --suite, else from the content. CHECK_MODE_BY_NAME goes with it. */
+/* Settles the mode from the file's name, else from --suite, else from the content. CHECK_MODE_BY_NAME goes with it. */
 void config_set_mode_by_name(Config *config);
 
 /* Whether the options name another trainer's suite. `by` is the part of the file that says otherwise. */

@@ -16,9 +16,11 @@ typedef struct {
 typedef struct {
     const char *user;
     const char *cluster_file;
+    const char *default_cluster_file; /* counts without cluster_file, and only as context */
     const char *suite;
     const char *assumed_backend; /* while the image is not filled in; no flag sets it */
     int64_t nodes;               /* 0 if not given */
+    int64_t managed_nodes;       /* the user's --nodes beside --cluster_file, which is a scheduler's count; else 0 */
     bool ignores_cluster_nodes;  /* `nodes` counts even beside a cluster file; no flag sets it */
     bool takes_given_thresholds; /* those from memory count whatever threshold_json says; no flag sets it */
     bool strict;
@@ -42,5 +44,10 @@ typedef struct {
     cvsconf_sink notices;
     char login[256]; /* from the password database, which is slow to ask: once is enough */
 } Options;
+
+/* The cluster file that configs are loaded with, or NULL. */
+static inline const char *context_cluster_file(const Options *options) {
+    return options->cluster_file ? options->cluster_file : options->default_cluster_file;
+}
 
 #endif

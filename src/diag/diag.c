@@ -93,6 +93,8 @@ Finding *finding_refused(Finding *finding, bool refused) {
 }
 
 Finding *finding_edit(Finding *finding, Place place, const char *text) {
+    if (place.source->never_fixed)
+        return finding;
     finding->has_unstored_edit = finding->unstored;
     if (finding->unstored)
         return finding;

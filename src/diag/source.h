@@ -17,11 +17,12 @@ typedef struct {
 typedef struct {
     const char *path;
     SourceRole role;
-    Bytes stored;    /* as on disk */
-    Bytes text;      /* what offsets count in: the same, but UTF-16 is decoded */
-    bool too_large;  /* and so not read */
-    Position *marks; /* see source_index() */
-    Bytes shown;     /* `text` with its secrets masked; set once a finding in it is listed */
+    Bytes stored;     /* as on disk */
+    Bytes text;       /* what offsets count in: the same, but UTF-16 is decoded */
+    bool too_large;   /* and so not read */
+    Position *marks;  /* see source_index() */
+    Bytes shown;      /* `text` with its secrets masked; set once a finding in it is listed */
+    bool never_fixed; /* its findings get no edits */
 } Source;
 
 Source *source_new(Arena *arena, const char *path, SourceRole role, FileRead file);

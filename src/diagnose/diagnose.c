@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/secrets.h"
 #include "config/cluster.h"
+#include "config/cluster_fields.h"
 #include "config/document.h"
 
 typedef struct {
@@ -11,11 +12,15 @@ typedef struct {
     bool explained; /* something in it could not be read, and that is told already */
 } Operand;
 
-static const char **read_hosts(Arena *arena, const char *path) {
+/* NULL for a managed run, where the scheduler orders the hosts. */
+static const char **read_hosts(Arena *arena, const char *path, int64_t managed_nodes) {
     Diag diag = {.arena = arena};
     const JsonNode *root = document_parse(&diag, source_new(arena, path, SOURCE_CLUSTER, cluster_read(arena, path)));
     const JsonNode *hosts = json_get(root, "node_dict");
     secrets_spare(arena, json_string(json_get(root, "username")));
+    cluster_require_hosts_within(arena, managed_nodes, hosts);
+    if (root && (hosts ? managed_nodes > 0 : lacks_node_dict(&diag, root) && looks_like_cluster_file(root)))
+        return NULL;
     if (!json_is(hosts, CVSCONF_OBJECT) || hosts->count == 0)
         arena_fail(arena, CVSCONF_BAD_ARGUMENT, "the cluster file %s names no hosts; `cvsconf validate` tells why",
                    path);
@@ -56,8 +61,9 @@ static bool examine_operand(Arena *arena, Arena *scratch, RunReader *reader, con
 Diagnosis diagnose_paths(Arena *arena, const LogFormat *const *formats, const Options *options,
                          const char *const *paths, size_t count) {
     RunReader reader = run_reader_new(arena, formats, &options->notices);
-    if (options->cluster_file)
-        reader.hosts = read_hosts(arena, options->cluster_file);
+    if (context_cluster_file(options))
+        reader.hosts = read_hosts(arena, context_cluster_file(options), options->managed_nodes);
+    reader.hosts_are_default = !options->cluster_file;
 
     /* All are searched first, since a shell's pattern gives the nodes of one job as several operands. */
     Finder finder = {arena, .formats = formats};

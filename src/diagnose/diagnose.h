@@ -34,7 +34,8 @@ typedef struct {
     LogFile *file;
     struct KnownTrainer *trainers;
     const LogReader *for_a_guess;
-    const char **hosts; /* by node, ending with NULL; or NULL */
+    const char **hosts;     /* by node, ending with NULL; or NULL */
+    bool hosts_are_default; /* the user did not name them for these runs */
 } RunReader;
 
 RunReader run_reader_new(Arena *arena, const LogFormat *const *formats, const cvsconf_sink *notices);

@@ -87,6 +87,15 @@ static void guess_trainer(Examination *exam) {
     exam->known = best_fit(exam);
 }
 
+/* A default cluster's hosts are those of a run on all of them; a smaller one may have run on any. */
+static const char **hosts_of(const Examination *exam) {
+    const char **hosts = exam->reader->hosts;
+    int64_t count = 0;
+    while (hosts && hosts[count])
+        count++;
+    return !exam->reader->hosts_are_default || exam->logs.logs[exam->logs.count - 1].node + 1 == count ? hosts : NULL;
+}
+
 /* Reads the logs again while they turn out to be another trainer's. That ends, since `seen` only grows. */
 static void read_logs(Examination *exam) {
     for (const KnownTrainer *read_as = NULL; read_as != exam->known; exam->known = best_fit(exam)) {
@@ -97,8 +106,7 @@ static void read_logs(Examination *exam) {
         NodeLog *logs = arena_array(exam->scratch, exam->logs.count, sizeof *logs);
         for (size_t i = 0; i < exam->logs.count; i++)
             logs[i] = (NodeLog){exam->logs.logs[i].path, .node = exam->logs.logs[i].node};
-        exam->run =
-            (Run){exam->scratch, *reader, exam->reader->file, logs, exam->logs.count, .hosts = exam->reader->hosts};
+        exam->run = (Run){exam->scratch, *reader, exam->reader->file, logs, exam->logs.count, .hosts = hosts_of(exam)};
         run_read(&exam->run);
         for (size_t i = 0; i < exam->logs.count; i++)
             exam->seen |= logs[i].record->watched;

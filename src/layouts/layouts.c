@@ -222,8 +222,8 @@ static void add_notes(Search *search, const Job *job) {
 static void require_nodes(const Config *config) {
     if (!config->nodes)
         arena_fail(config->arena, CVSCONF_BAD_ARGUMENT,
-                   "%s is a distributed config, so its layouts depend on the nodes; pass --nodes N or --cluster_file "
-                   "FILE",
+                   "%s is a distributed config, so its layouts depend on the nodes; pass --nodes N, or a "
+                   "--cluster_file that has hosts",
                    config->sources[SOURCE_CONFIG]->path);
 }
 

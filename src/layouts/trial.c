@@ -153,7 +153,9 @@ TrialBase trial_base(const Config *config, RuleList ignored) {
                       .text = without_cells(cells, cells->declares_cells),
                       .cluster = with_one_host(config)};
     base.options = (Options){.user = config->user,
-                             .cluster_file = base.cluster.path,
+                             .cluster_file = config->cluster.is_default ? NULL : base.cluster.path,
+                             .default_cluster_file = base.cluster.path,
+                             .managed_nodes = config->cluster.managed_nodes,
                              .suite = config_suite_name(config),
                              .nodes = config->nodes,
                              .ignored = ignored};

@@ -53,16 +53,16 @@ static void check_config(Config *config, Peers *peers, bool beside_distributed) 
 static void check_document(Config *config, const Load *load) {
     const Identity *identity = &load->identity;
     const FileKind kind = identity->kind;
-    if (kind == FILE_CONFIG || kind == FILE_MAYBE_CONFIG) {
+    if (load->is_cluster ? json_is(config->root, CVSCONF_OBJECT) : kind == FILE_CLUSTER && load->takes_cluster) {
+        cluster_check_alone(config);
+    } else if (kind == FILE_CONFIG || kind == FILE_MAYBE_CONFIG) {
         config->suite = identity->suite;
         check_config(config, kind == FILE_CONFIG ? load->peers : NULL, load->beside_distributed);
-    } else if (kind == FILE_CLUSTER && load->takes_cluster) {
-        cluster_check_alone(config);
     } else if (kind == FILE_OLDER_CONFIG) {
         config->diag->reported = NULL;
         report_older_format(config, identity);
     } else if (load->training_only) {
-        return;
+        check_other_placeholders(config, identity);
     } else if (kind == FILE_UNCHECKED_CONFIG || kind == FILE_YAML) {
         check_other_file(config, identity);
     } else {

@@ -8,12 +8,13 @@
 
 typedef struct {
     Given files[SOURCE_ROLES]; /* the config's own must be given */
-    bool training_only;        /* of any other file than a training config, only the syntax is checked */
-    bool takes_cluster;        /* a cluster file is checked as one, and not refused for being no config */
-    bool beside_distributed;   /* without peers: the nodes are those of a distributed config that is not loaded */
-    Peers *peers;              /* the other configs of the call, or NULL */
-    SharedThresholds *shared;  /* for apply_fixes(), or NULL */
-    Identity identity;         /* set by the load */
+    bool training_only;       /* of any other file than a training config, only the syntax and <changeme> are checked */
+    bool takes_cluster;       /* a cluster file is checked as one, and not refused for being no config */
+    bool is_cluster;          /* the user has given it as the cluster file, so it is checked as one whatever it holds */
+    bool beside_distributed;  /* without peers: the nodes are those of a distributed config that is not loaded */
+    Peers *peers;             /* the other configs of the call, or NULL */
+    SharedThresholds *shared; /* for apply_fixes(), or NULL */
+    Identity identity;        /* set by the load */
 } Load;
 
 /* "-" is standard input. */

@@ -100,7 +100,7 @@ static bool is_reported(FileKind kind, const Config *config, Origin origin) {
     if (was_picked(origin) || kind == FILE_CONFIG || kind == FILE_OLDER_CONFIG)
         return true;
     if (kind == FILE_CLUSTER)
-        return config->findings.count > 0;
+        return config->findings.errors + config->findings.warnings > 0;
     return !config->valid && kind != FILE_MAYBE_CONFIG && kind != FILE_UNRELATED;
 }
 
@@ -143,7 +143,9 @@ static void visit_path(Walk *walk, const char *path, Origin origin) {
                  .takes_cluster = origin == NAMED_ALONE || origin == UNUSED_NAMED_COMPANION,
                  .peers = walk->peers};
     const Given *own = &load.files[SOURCE_CONFIG];
-    if (own->file.fault)
+    /* Most YAML in a folder is other programs', and is neither reported nor counted. */
+    const bool found_yaml = was_found(origin) && is_yaml_name(path);
+    if (own->file.fault && !found_yaml)
         visit_unreadable(walk, own, origin);
     if (own->file.fault ||
         (plainly_thresholds(path, own->file.content) && put_off(walk, path, FILE_THRESHOLDS, origin)))
@@ -151,6 +153,8 @@ static void visit_path(Walk *walk, const char *path, Origin origin) {
     arena_clear(walk->loaded);
     const Config *config = load_config(walk->loaded, walk->options, &load);
     const FileKind kind = load.identity.kind;
+    if (found_yaml && (kind != FILE_YAML || !load.identity.title))
+        return;
     if (put_off(walk, path, kind, origin) || (origin == FOUND_FOR_COMPANIONS && !uses_changed_file(walk, config)) ||
         !is_first_visit(walk, path))
         return;
@@ -172,7 +176,7 @@ static void visit_unused(Walk *walk, Paths companions, Origin origin) {
 }
 
 static void visit_folder(Walk *walk, const char *folder, Origin origin) {
-    Search search = {0};
+    Search search = {.with_yaml = origin == FOUND_IN_FOLDER};
     search_folder(walk->arena, folder, &search);
     const size_t before = walk->configs + walk->failures;
     walk->found_companions = (Paths){0};
@@ -207,10 +211,11 @@ void visit_configs(Arena *arena, Options *options, const char *const *paths, siz
                  .visitor = visitor};
     remember_threshold_folders(arena, options);
     /* A cluster file that is being fixed must be read anew for each config. */
-    if (options->cluster_file && !options->fix)
-        walk.cluster = cluster_read(arena, options->cluster_file);
-    if (options->cluster_file && options->changed)
-        walk.cluster_path = file_real_path(arena, options->cluster_file);
+    const char *cluster_file = context_cluster_file(options);
+    if (cluster_file && !options->fix)
+        walk.cluster = cluster_read(arena, cluster_file);
+    if (cluster_file && options->changed)
+        walk.cluster_path = file_real_path(arena, cluster_file);
     if (count > 1)
         walk.peers = peers_new(arena, options, walk.cluster);
     for (size_t i = 0; walk.peers && i < count; i++)

@@ -55,6 +55,15 @@ static void report_yaml_placeholders(Config *config, Source *source) {
     }
 }
 
+void check_other_placeholders(Config *config, const Identity *identity) {
+    if (identity->kind == FILE_UNCHECKED_CONFIG)
+        report_placeholders(config->diag, config->root);
+    else if (identity->kind == FILE_CLUSTER)
+        cluster_find_changeme(config->diag, config->root);
+    else if (identity->kind == FILE_YAML && identity->title)
+        report_yaml_placeholders(config, config->sources[SOURCE_CONFIG]);
+}
+
 static void check_yaml(Config *config, const Identity *identity, Place start) {
     if (strstr(start.source->text.bytes, "train_params:")) {
         finding_help(diag_refusal(config->diag, &RULE_NOT_A_CONFIG, start,
@@ -62,8 +71,7 @@ static void check_yaml(Config *config, const Identity *identity, Place start) {
                      "convert it to JSON");
         return;
     }
-    if (identity->title)
-        report_yaml_placeholders(config, start.source);
+    check_other_placeholders(config, identity);
     const char *message = identity->title ? arena_format(config->arena,
                                                          "this is a YAML config of CVS's %s suite; "
                                                          "only " CHANGEME " was looked for",
@@ -85,7 +93,7 @@ void check_other_file(Config *config, const Identity *identity) {
                                 "--suite %s contradicts the file's content, which says %s", config->options->suite,
                                 identity->title),
                      "leave --suite out, or use a template of that suite");
-    report_placeholders(diag, config->root);
+    check_other_placeholders(config, identity);
     finding_help(diag_report(diag, &RULE_NOT_CHECKED, CVSCONF_NOTE, start,
                              "this is a config of CVS's %s suite, which is not checked%s; "
                              "only its syntax and " CHANGEME " were",

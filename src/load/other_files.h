@@ -7,6 +7,9 @@
 /* The one finding for a parsed file that is no config. */
 void report_not_a_config(Config *config, FileKind kind);
 
+/* Reports each <changeme> in another suite's config or in a cluster file, and nothing in a file of any other kind. */
+void check_other_placeholders(Config *config, const Identity *identity);
+
 /* For FILE_UNCHECKED_CONFIG and FILE_YAML: reports each <changeme>, and notes that no more is checked. */
 void check_other_file(Config *config, const Identity *identity);
 

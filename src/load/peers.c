@@ -79,7 +79,7 @@ static const char *folder_key(Arena *arena, const char *path) {
 }
 
 void peers_add(Peers *peers, const char *path) {
-    if (str_equal(path, "-") || str_ends(path, THRESHOLDS_SUFFIX))
+    if (str_equal(path, "-") || str_ends(path, THRESHOLDS_SUFFIX) || (is_yaml_name(path) && !file_is_folder(path)))
         return;
     Arena *arena = peers->arena;
     arena_clear(peers->scratch);

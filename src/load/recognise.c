@@ -2,8 +2,10 @@
 
 #include "base/path.h"
 #include "base/str.h"
+#include "config/cluster_fields.h"
 #include "config/mode.h"
 #include "load/older.h"
+#include "load/search.h"
 #include "suites/registry.h"
 #include "training/sweep_format.h"
 #include "training/thresholds.h"
@@ -37,7 +39,7 @@ static const char *const INFERENCE_FRAMEWORKS[] = {"vllm", "sglang", "xdit", "at
 static const char *const TELLING_KEYS[] = {"gpu_name", "model_params", NULL};
 static const char *const USUAL_KEYS[] = {"paths", "container", "threshold_json", "sweep", "sweeps", NULL};
 
-static const char *const CLUSTER_KEYS[] = {"node_dict", "head_node_dict", "priv_key_file", NULL};
+static const char *const CLUSTER_KEYS[] = {"node_dict", "head_node_dict", "priv_key_file", "agent_token_file", NULL};
 
 static Identity unchecked(const OtherSuite *suite) {
     return (Identity){FILE_UNCHECKED_CONFIG, .name = suite->name, .title = suite->title};
@@ -131,9 +133,7 @@ bool plainly_thresholds(const char *path, Bytes text) {
 }
 
 bool is_yaml(const Source *source) {
-    const char *ending = strrchr(source->path, '.');
-    return ending && str_find_any_case(ending, STRINGS(".yaml", ".yml")) &&
-           source->text.bytes[strspn(source->text.bytes, SPACES)] != '{';
+    return is_yaml_name(source->path) && source->text.bytes[strspn(source->text.bytes, SPACES)] != '{';
 }
 
 static Identity recognise_yaml(const char *text) {
@@ -185,6 +185,18 @@ static Identity config_or_values(const JsonNode *root, const char *name, const S
     return identity;
 }
 
+/* A managed run's file may have only keys that other programs use too. */
+static bool has_cluster_keys(const JsonNode *root, const char *name) {
+    const char *orchestrator = json_string(json_get(root, "orchestrator"));
+    if (has_any(root, CLUSTER_KEYS) ||
+        (orchestrator && str_find_any_case(orchestrator, STRINGS("baremetal", "container"))))
+        return true;
+    if (!has_any(root, STRINGS("orchestrator", "env_vars", "parallel_handle")) && !str_equal(name, "cluster.json"))
+        return false;
+    const ClusterKeys keys = count_cluster_keys(root);
+    return root->type == CVSCONF_OBJECT && keys.known >= keys.other;
+}
+
 /* For an object that has no key which tells. */
 static Identity recognise_by_hints(const char *name, const JsonNode *root, bool well_formed, const Suite *asked) {
     if (member_meant(root, "train_params"))
@@ -208,7 +220,7 @@ Identity recognise(const Source *source, const JsonNode *root, bool well_formed,
     if (json_get(root, "train_params"))
         return config_or_values(root, name, asked);
     if (json_get(root, "node_dict") ||
-        (has_any(root, CLUSTER_KEYS) && !has_any(root, TELLING_KEYS) && !other_suite_of(root)))
+        (has_cluster_keys(root, name) && !has_any(root, TELLING_KEYS) && !other_suite_of(root)))
         return of_kind(FILE_CLUSTER);
     const OtherSuite *other = other_suite_of(root);
     if (other)

@@ -49,6 +49,8 @@ static const Rule *const READING_RULES[] = {&RULE_ENCODING,
                                             &RULE_NO_GATE,
                                             &RULE_CLUSTER_HOSTS,
                                             &RULE_CLUSTER_ADDRESS,
+                                            &RULE_CLUSTER_REMOVED_KEY,
+                                            &RULE_MANAGED_RUN,
                                             &RULE_SHARED_LOG,
                                             &RULE_NETWORK_OUTLIER,
                                             &RULE_UNKNOWN_RULE};

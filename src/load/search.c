@@ -13,10 +13,16 @@ typedef struct {
     size_t link_count;
 } Descent;
 
+bool is_yaml_name(const char *path) {
+    const char *ending = strrchr(path, '.');
+    return ending && str_find_any_case(ending, STRINGS(".yaml", ".yml"));
+}
+
 /* Beside a file, macOS keeps its attributes in "._name", and Emacs a lock in ".#name". */
-static bool is_json_name(const char *name) {
+static bool is_wanted(const Search *search, const char *name) {
     const char *ending = strrchr(name, '.');
-    return ending && str_equal_any_case(ending, ".json") && !str_starts(name, "._") && !str_starts(name, ".#");
+    return ending && (str_equal_any_case(ending, ".json") || (search->with_yaml && is_yaml_name(name))) &&
+           !str_starts(name, "._") && !str_starts(name, ".#");
 }
 
 static void enter(Descent *descent, const char *folder) {
@@ -32,7 +38,7 @@ static void enter(Descent *descent, const char *folder) {
     for (size_t i = 0; i < listing.count; i++) {
         const FolderEntry *entry = &listing.entries[i];
         const char *path = str_equal(folder, ".") ? entry->name : path_join(arena, folder, entry->name);
-        if (!entry->is_folder && is_json_name(entry->name))
+        if (!entry->is_folder && is_wanted(search, entry->name))
             ARENA_PUSH(arena, search->files, search->count, ((Found){path, NULL}));
         else if (entry->name[0] != '.' && entry->is_folder)
             enter(descent, path);

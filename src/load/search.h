@@ -12,7 +12,10 @@ typedef struct {
 typedef struct {
     Found *files;
     size_t count;
+    bool with_yaml; /* set by the caller, to have YAML files found too */
 } Search;
+
+bool is_yaml_name(const char *path);
 
 /* Adds them in order of name, and then those behind links to folders. No folder is entered twice, and no hidden one. */
 void search_folder(Arena *arena, const char *folder, Search *search);

@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "base/str.h"
+#include "training/checks.h"
 #include "training/sweep.h"
 
 Report report_begin(Text *out, cvsconf_format format) {
@@ -24,6 +25,25 @@ static bool is_unchecked(const Config *config) {
     return config->valid && !config->suite && !is_cluster_file(config);
 }
 
+/* Takes out of `printed` the notes that the report gives once for all its configs. */
+static void fold_notes(Report *report, const Config *config) {
+    Finding **kept = (Finding **)arena_array(report->scratch, report->printed_count, sizeof(Finding *));
+    size_t count = 0;
+    for (size_t i = 0; i < report->printed_count; i++) {
+        Finding *finding = report->printed[i];
+        const Rule *noted = finding->severity == CVSCONF_NOTE ? finding->rule : NULL;
+        if (noted == &RULE_SINGLE_ON_CLUSTER) {
+            report->singles++;
+            report->singles_managed = config->cluster.managed;
+        } else if (noted != &RULE_MANAGED_RUN || !report->told_managed_run) {
+            kept[count++] = finding;
+        }
+        report->told_managed_run |= noted == &RULE_MANAGED_RUN;
+    }
+    report->printed = kept;
+    report->printed_count = count;
+}
+
 void report_add(Report *report, const Config *config) {
     if (report->configs++ == 0 && report->format->begin)
         report->format->begin(report);
@@ -36,6 +56,9 @@ void report_add(Report *report, const Config *config) {
     report->warnings += config->findings.warnings;
     report->omitted += config->findings.count + config->findings.unstored - printed_findings(config);
     report->printed = findings_to_print(report->scratch, config);
+    report->printed_count = printed_findings(config);
+    if (report->format->folds_notes && report->printed_count > 0)
+        fold_notes(report, config);
     report->format->add(report, config);
     arena_clear(report->scratch);
     if (text_on_terminal(report->out))
@@ -45,6 +68,42 @@ void report_add(Report *report, const Config *config) {
 void report_skip(Report *report, const char *path, const char *kind) {
     Arena *arena = report->out->arena;
     ARENA_PUSH(arena, report->skipped, report->skipped_count, ((Skipped){arena_string(arena, path), kind}));
+}
+
+const char *single_node_line(const Report *report) {
+    const bool one = report->singles == 1;
+    return arena_format(report->scratch, "%zu single-node config%s checked for one node, and need%s %s [%s]",
+                        report->singles, one ? " was" : "s were", one ? "s" : "",
+                        report->singles_managed ? "a job step on one node" : "a cluster file with one host",
+                        RULE_SINGLE_ON_CLUSTER.name);
+}
+
+/* Such as "; 3 files skipped (2 inference, 1 rccl)". */
+static const char *skipped_summary(const Report *report) {
+    Arena *arena = report->scratch;
+    Text text = text_new(arena);
+    Map listed = {0};
+    for (size_t i = 0; i < report->skipped_count; i++) {
+        const char *kind = report->skipped[i].kind;
+        void **seen = map_slot(arena, &listed, kind);
+        if (*seen)
+            continue;
+        *seen = arena;
+        size_t count = 0;
+        for (size_t later = i; later < report->skipped_count; later++)
+            count += str_equal(report->skipped[later].kind, kind);
+        text_printf(&text, "%s%zu %s", i ? ", " : "", count, kind);
+    }
+    return arena_format(arena, "; %zu file%s skipped (%s)", report->skipped_count, plural(report->skipped_count),
+                        text_string(&text));
+}
+
+const char *report_counts(const Report *report) {
+    const size_t configs = report->configs - report->unchecked;
+    return arena_format(report->scratch, "%zu config%s: %zu ok, %zu not; %zu error%s, %zu warning%s%s", configs,
+                        plural(configs), configs - report->invalid, report->invalid, report->errors,
+                        plural(report->errors), report->warnings, plural(report->warnings),
+                        report->skipped_count ? skipped_summary(report) : "");
 }
 
 const char *finding_in_full(Arena *arena, const Finding *finding) {
@@ -112,6 +171,8 @@ const char *config_summary(Arena *arena, const Config *config) {
         add_scope(&text, config);
     else if (is_cluster_file(config) && config->cluster.nodes)
         text_printf(&text, " (cluster file, %s)", nodes_text(arena, config->cluster.nodes));
+    else if (is_cluster_file(config) && config->cluster.managed)
+        text_add(&text, " (cluster file of a job step)");
     if (findings->fixable)
         text_printf(&text, "; --fix would correct %zu finding%s", findings->fixable, plural(findings->fixable));
     return text_string(&text);

@@ -10,6 +10,7 @@ typedef struct {
     void (*begin)(Report *report);
     void (*add)(Report *report, const Config *config);
     void (*end)(Report *report);
+    bool folds_notes; /* a note that many configs share is written once */
 } ReportFormat;
 
 typedef struct {
@@ -21,6 +22,7 @@ struct Report {
     Text *out;
     Arena *scratch;          /* cleared after each config */
     Finding *const *printed; /* of the config that is being added */
+    size_t printed_count;
     JsonWriter json;
     RuleList rules; /* that SARIF has listed */
     size_t configs, invalid, errors, warnings, omitted;
@@ -28,6 +30,9 @@ struct Report {
     Skipped *skipped;
     size_t skipped_count;
     size_t skipped_with_findings; /* these are among `configs` too */
+    size_t singles;               /* whose note that they need one node is left to single_node_line() */
+    bool singles_managed;
+    bool told_managed_run;
 };
 
 extern const ReportFormat TEXT_REPORT, JSON_REPORT, GITHUB_REPORT, SARIF_REPORT;
@@ -41,6 +46,12 @@ void report_skip(Report *report, const char *path, const char *kind);
 
 /* A report of no file at all is written only if `complete`: otherwise it would read as a clean one. */
 void report_end(Report *report, bool complete);
+
+/* The line that stands for the notes of the single-node configs. */
+const char *single_node_line(const Report *report);
+
+/* The line that counts a report's configs, findings and skipped files. */
+const char *report_counts(const Report *report);
 
 /* A finding's message, note and help, each on a line. */
 const char *finding_in_full(Arena *arena, const Finding *finding);

@@ -30,7 +30,7 @@ static void write_annotation(Arena *arena, const Finding *finding, Text *out) {
 
 static void add(Report *report, const Config *config) {
     const size_t printed = printed_findings(config);
-    for (size_t i = 0; i < printed; i++)
+    for (size_t i = 0; i < report->printed_count; i++)
         write_annotation(report->scratch, report->printed[i], report->out);
     if (config->findings.count > printed) {
         open_annotation("notice", config->sources[SOURCE_CONFIG]->path, report->out);
@@ -39,4 +39,12 @@ static void add(Report *report, const Config *config) {
     }
 }
 
-const ReportFormat GITHUB_REPORT = {.add = add};
+/* GitHub shows only ten annotations of a kind, so a run with findings gets their count as a notice. */
+static void end(Report *report) {
+    if (report->singles)
+        text_line(report->out, "::notice::%s", single_node_line(report));
+    text_line(report->out, "%s%s", report->errors + report->warnings ? "::notice title=cvsconf::" : "",
+              report_counts(report));
+}
+
+const ReportFormat GITHUB_REPORT = {.add = add, .end = end, .folds_notes = true};

@@ -72,4 +72,4 @@ static void end(Report *report) {
     json_close(&report->json, '}');
 }
 
-const ReportFormat JSON_REPORT = {begin, add, end};
+const ReportFormat JSON_REPORT = {.begin = begin, .add = add, .end = end};

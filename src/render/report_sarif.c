@@ -153,4 +153,4 @@ static void end(Report *report) {
     json_close_all(&report->json, "}}]}");
 }
 
-const ReportFormat SARIF_REPORT = {begin, add, end};
+const ReportFormat SARIF_REPORT = {.begin = begin, .add = add, .end = end};

@@ -118,7 +118,7 @@ void write_finding(const Finding *finding, Text *out) {
 static void add(Report *report, const Config *config) {
     const char *path = config->sources[SOURCE_CONFIG]->path;
     const size_t printed = printed_findings(config);
-    for (size_t i = 0; i < printed; i++)
+    for (size_t i = 0; i < report->printed_count; i++)
         write_finding(report->printed[i], report->out);
     if (config->findings.count > printed)
         text_line(report->out, "%s: %zu more findings are not shown, past the limit of %zu", path,
@@ -134,32 +134,11 @@ static void add(Report *report, const Config *config) {
     text_add_char(report->out, '\n');
 }
 
-/* Such as "; 3 files skipped (2 inference, 1 rccl)". */
-static const char *skipped_summary(const Report *report) {
-    Arena *arena = report->scratch;
-    Text text = text_new(arena);
-    Map listed = {0};
-    for (size_t i = 0; i < report->skipped_count; i++) {
-        const char *kind = report->skipped[i].kind;
-        void **seen = map_slot(arena, &listed, kind);
-        if (*seen)
-            continue;
-        *seen = arena;
-        size_t count = 0;
-        for (size_t later = i; later < report->skipped_count; later++)
-            count += str_equal(report->skipped[later].kind, kind);
-        text_printf(&text, "%s%zu %s", i ? ", " : "", count, kind);
-    }
-    return arena_format(arena, "; %zu file%s skipped (%s)", report->skipped_count, plural(report->skipped_count),
-                        text_string(&text));
-}
-
 static void end(Report *report) {
-    const size_t configs = report->configs - report->unchecked;
+    if (report->singles)
+        text_line(report->out, "note: %s", single_node_line(report));
     if (report->configs > 1 || report->skipped_count > report->skipped_with_findings)
-        text_line(report->out, "%zu config%s: %zu ok, %zu not; %zu error%s, %zu warning%s%s", configs, plural(configs),
-                  configs - report->invalid, report->invalid, report->errors, plural(report->errors), report->warnings,
-                  plural(report->warnings), report->skipped_count ? skipped_summary(report) : "");
+        text_line(report->out, "%s", report_counts(report));
 }
 
-const ReportFormat TEXT_REPORT = {.add = add, .end = end};
+const ReportFormat TEXT_REPORT = {.add = add, .end = end, .folds_notes = true};

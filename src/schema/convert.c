@@ -303,8 +303,8 @@ static void check_spelling(const Reader *reader, Value *value) {
 
 bool convert_node(const Reader *reader, Value *value) {
     const JsonNode *node = value->node;
-    /* CVS does not type the cluster file's container, so a number there serves as text. */
-    const bool as_text = node->source->role == SOURCE_CLUSTER && node->type == CVSCONF_NUMBER;
+    /* CVS does not type the cluster file's container, so a number there serves as text, except in a list. */
+    const bool as_text = node->source->role == SOURCE_CLUSTER && node->type == CVSCONF_NUMBER && node->key;
     const Outcome outcome = convert(reader->diag->arena, value, as_text ? CVSCONF_STRING : node->type, node->text);
     if (outcome == WRONG_TYPE && (value->field->flags & FIELD_SUITE_REPORTS_TYPE))
         return false;

@@ -24,4 +24,6 @@ extern const Rule RULE_NO_NODE_COUNT;
 
 extern const Rule RULE_GATE_CANNOT_PASS;
 
+extern const Rule RULE_SINGLE_ON_CLUSTER;
+
 #endif

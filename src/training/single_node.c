@@ -2,7 +2,7 @@
 #include "training/checks.h"
 #include "training/job.h"
 
-static const Rule RULE_SINGLE_ON_CLUSTER = {
+const Rule RULE_SINGLE_ON_CLUSTER = {
     .name = "single-on-cluster",
     .severity = CVSCONF_ERROR,
     .sometimes = AS_WARNING | AS_NOTE,
@@ -27,11 +27,12 @@ static void check_node_count(const Config *config) {
     if (config->distributed || nodes <= 1)
         return;
     const Value *root = config->common->self;
+    const char *one_node = config->cluster.managed ? "a job step on one node" : "a cluster file that has one host";
     if (config->beside_distributed) {
         finding_help(config_note(config, &RULE_SINGLE_ON_CLUSTER, root,
                                  "this is a single-node config, so it was checked for one node and not for %lld",
                                  nodes),
-                     "run it with a cluster file that has one host");
+                     "it needs %s", one_node);
         return;
     }
     const bool alone = nodes_train_alone(config);
@@ -39,7 +40,7 @@ static void check_node_count(const Config *config) {
         config_report(config, &RULE_SINGLE_ON_CLUSTER, error_if(!alone), root,
                       "this is a single-node config, but there are %lld nodes; %s", nodes,
                       alone ? "they would not train together" : "each would take rank 0, and the job would stop"),
-        "use the distributed template, or a cluster file with one host");
+        "use the distributed template, or %s", one_node);
 }
 
 const Check CHECK_SINGLE_ON_CLUSTER = {.of_config = check_node_count, .rules = {&RULE_SINGLE_ON_CLUSTER}};

@@ -122,6 +122,7 @@ def main(binary: str, wanted: list[str]) -> None:
         raise SystemExit(f"the parts are: {' '.join(parts)}")
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
+        os.environ.pop("CLUSTER_FILE", None)
         Path("schema.json").write_bytes(
             subprocess.run([binary, "schema", "megatron"], capture_output=True, check=True).stdout
         )

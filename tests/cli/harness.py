@@ -34,6 +34,8 @@ SITE_VALUES = {
         "NCCL_DEBUG": "WARN",
     },
 }
+# An operator's own cluster must not reach any program that a test starts.
+os.environ.pop("CLUSTER_FILE", None)
 
 
 def environment(**overrides):

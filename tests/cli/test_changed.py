@@ -53,5 +53,10 @@ class ChangedTest(CliTest):
         self.cvsconf("validate", "--changed", "--fix", THRESHOLDS)
         self.assertEqual(self.read(THRESHOLDS), valid)
 
+    def test_a_file_may_start_with_a_dash(self):
+        self.write("-x.json", self.read(self.fixture()))
+        self.assertEqual(self.checked("-x.json"), ["-x.json"])
+        self.refused("validate", "--changed", "--strcit", "-x.json", saying='"--strict"')
+
     def test_a_missing_file_is_not_passed_over(self):
         self.assertIn("gone.json", self.cvsconf("validate", "--changed", "gone.json", status=2).stderr)

@@ -30,7 +30,8 @@ class GithubTest(Mixed):
     def annotations(self, *arguments, **options):
         lines = self.cvsconf("validate", "--format", "github", *arguments, **options).stdout
         self.assertNotRegex(lines, r"[\x00-\x09\x0b-\x1f]")
-        for line in lines.splitlines():
+        *lines, self.count = lines.splitlines()
+        for line in lines:
             self.assertRegex(line, f"^{ANNOTATION.pattern}")
             level, properties, message = ANNOTATION.match(line).groups()
             pairs = (pair.split("=", 1) for pair in properties.split(","))
@@ -46,8 +47,11 @@ class GithubTest(Mixed):
             self.assertIn(finding["message"], message)
             self.assertIn(finding["help"], message)
 
-    def test_a_valid_config_prints_nothing(self):
+    def test_it_ends_with_a_count(self):
         self.assertEqual(list(self.annotations(self.fixture())), [])
+        self.assertEqual(self.count, "1 config: 1 ok, 0 not; 0 errors, 0 warnings")
+        list(self.annotations(*self.mixed(), status=1))
+        self.assertEqual(self.count, "::notice title=cvsconf::2 configs: 1 ok, 1 not; 1 error, 1 warning")
 
     def test_findings_past_the_limit_are_counted(self):
         path = self.fixture(**{f"stray_key_{number}": 1 for number in range(1005)})

@@ -85,34 +85,22 @@ class GuideTest(PageTest):
 
 
 class HookTest(CliTest):
-    """pre-commit runs a hook's entry, then its args, then the changed files."""
+    """pre-commit runs a hook's entry and then its args. A commit that only deletes files runs it only under always_run."""
 
-    def setUp(self):
-        super().setUp()
-        shutil.copytree(ROOT / "docs/site", self.folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns("old"))
+    def test_each_hook_knows_the_nodes_and_sees_a_deleted_threshold_file(self):
         page = (ROOT / "docs/integrations.md").read_text()
-        self.hook = re.search(r"entry: cvsconf (.*)", page)[1].split() + re.search(r"args: \[(.*)\]", page)[1].split(
-            ", "
-        )
-
-    def test_the_documented_hook_knows_the_nodes(self):
-        for changed in ("llama.json", "llama_threshold.json", "cluster.json"):
-            self.assertIn("over 4 nodes", self.cvsconf(*self.hook, changed, status=1).stdout)
-        self.cvsconf("edit", "llama.json", "--nodes", 4)
-        self.cvsconf(*self.hook, "llama.json", "values.json")
-
-    def test_the_documented_hook_takes_no_file_for_a_flag(self):
-        for name in ("-x.json", "--user=x.json"):
-            self.write(name, self.read("llama.json"))
-            self.assertIn(f"{name}:44:26: error", self.cvsconf(*self.hook, name, status=1).stdout)
-
-    def test_the_shipped_hooks_take_a_file_that_starts_with_a_dash(self):
-        self.write("-x.json", self.read("llama.json"))
-        entries = re.findall(r"entry: (?:dev run|cvsconf) (.*)", (ROOT / ".pre-commit-hooks.yaml").read_text())
-        self.assertEqual(len(entries), 2)
-        for entry in entries:
-            self.assertIn("-x.json:44:26", self.cvsconf(*entry.split(), "--nodes", 4, "-x.json", status=1).stdout)
-            self.refused(*entry.split(), "--strcit", "-x.json", saying='"--strict"')
+        hooks = (page + (ROOT / ".pre-commit-hooks.yaml").read_text()).split("- id: ")[1:]
+        self.assertEqual(len(hooks), 3)
+        for hook in hooks:
+            self.assertRegex(hook, r"pass_filenames: false\s+always_run: true")
+            call = re.search(r"entry: (?:dev run|cvsconf) (.*)", hook)[1].split()
+            call += re.search(r"args: \[(.*)\]", page)[1].split(", ")
+            shutil.copytree(ROOT / "docs/site", self.folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns("old"))
+            self.assertIn("over 4 nodes", self.cvsconf(*call, status=1).stdout)
+            self.cvsconf("edit", "llama.json", "--nodes", 4)
+            self.cvsconf(*call)
+            os.unlink(self.folder / "llama_threshold.json")
+            self.assertIn("[threshold-file]", self.cvsconf(*call, status=1).stdout)
 
 
 class HelpTest(CliTest):

@@ -70,12 +70,22 @@ class OtherSuiteTest(KindTest):
         self.assertIn("does not check", self.cvsconf("show", self.put("a.json", {"rccl": {}}), status=1).stderr)
         self.assertEqual(self.cvsconf("gate", "a.json", status=1).stdout, "")
 
-    def test_placeholders_count_only_where_it_is_named(self):
+    def test_placeholders_count_wherever_it_is_found(self):
         config = self.fixture()
         self.put("r.json", {"rccl": {"_note": "fill <changeme> in", "nic": "<changeme>"}})
         found = [(finding["rule"], finding["pointer"]) for finding in self.findings("r.json", status=1)]
         self.assertEqual(found, [("not-checked", ""), ("unfilled-placeholder", "/rccl/nic")])
-        self.assertEqual(self.outcome("."), ([config], {"r.json": "rccl"}))
+        self.put("hosts.json", {"username": "<changeme>", "node_dict": {}})
+        self.write("aorta.yaml", "aorta_path: <changeme>\n")
+        self.put("values.json", {"container": {"image": "<changeme>"}})
+        self.write("other.yml", "train_params: <changeme>\n")
+        self.write("flow.yaml", '{"rccl": {a: <changeme>}}')
+        os.symlink("absent", self.folder / "gone.yml")
+        files = ["aorta.yaml", config, "r.json", "hosts.json"]
+        skipped = {"aorta.yaml": "aorta", "r.json": "rccl", "values.json": "unrelated"}
+        self.assertEqual(self.outcome(".", status=1), (files, skipped))
+        self.assertEqual(self.rules(".", "--suite=megatron_single", status=1), ["unfilled-placeholder"] * 3)
+        self.assertEqual(self.rules("--changed", "r.json", status=1), ["unfilled-placeholder"])
 
     def test_the_summary_counts_by_kind(self):
         self.fixture()
@@ -90,7 +100,8 @@ class OtherSuiteTest(KindTest):
         config = self.fixture()
         self.put("a.json", {"host": "localhost"})
         self.put("b.json", {"framework": "nextjs"})
-        self.assertEqual(self.outcome("."), ([config], {"a.json": "unrelated", "b.json": "unrelated"}))
+        self.put("c.json", {"env_vars": {"A": "<changeme>"}, "orchestrator": "swarm", "name": 1, "port": 2, "tag": 3})
+        self.assertEqual(self.outcome("."), ([config], dict.fromkeys(("a.json", "b.json", "c.json"), "unrelated")))
 
     def test_yaml(self):
         self.assertEqual(self.rules(self.write("a.yml", "jobs:\n  - a\n")), ["not-checked"])
@@ -176,8 +187,8 @@ class OlderTest(KindTest):
 
     def test_the_suite_the_format_and_its_cvs(self):
         for config, name, words, version in (
-            (nested("single_node"), "a.json", "Megatron config is in the legacy nested", "0.2.0"),
-            (nested("single_node", coordinator_ip=""), "megatron.json", "JAX config is in the legacy nested", "0.2.0"),
+            (nested("single_node"), "a.json", "Megatron config is in the legacy nested", "0.1.0"),
+            (nested("single_node", coordinator_ip=""), "megatron.json", "JAX config is in the legacy nested", "0.1.0"),
             (nested("single_node", torchtitan_root=""), "a.json", "TorchTitan config is in the legacy", "dddd9143"),
             (nested("single_node"), "torchtitan.json", "TorchTitan config is in the legacy", "dddd9143"),
             ({"framework": "torchtitan_single"}, "a.json", "TorchTitan config is in the August", "reference page"),

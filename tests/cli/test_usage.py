@@ -33,7 +33,7 @@ class UsageTest(CliTest):
         self.refused("validate", "a.json", "--nodes", saying="--nodes")
         self.refused("validate", "a.json", "--strict=yes", saying="--strict")
         self.refused("validate", "a.json", "--nodes=100001", saying="limit")
-        self.refused("validate", "a.json", "--nodes=2", "--cluster_file=c.json", saying="not both")
+        self.refused("diagnose", "logs", "--nodes=2", saying="only beside --cluster_file")
 
     def test_several_folders_after_one_logs_flag(self):
         self.refused("calibrate", self.fixture(), "--logs", "a", "b", saying="put --logs before each folder")

@@ -2,12 +2,15 @@
 #include "generate.h"
 #include "roff.h"
 
-static const char LAST_SECTIONS[] = ".SH ENVIRONMENT\n"
-                                    ".TP\n.B COLUMNS\nThe width of a terminal that does not report its own.\n"
-                                    ".TP\n.B NO_COLOR\nTurns colour off, unless \\-\\-color always is given.\n"
-                                    ".TP\n.BR LOGNAME \", \" USER\n"
-                                    "Who {user\\-id} stands for, if neither \\-\\-user nor the cluster file says.\n"
-                                    ".SH SEE ALSO\n.BR cvsconf (5)\n";
+static const char LAST_SECTIONS[] =
+    ".SH ENVIRONMENT\n"
+    ".TP\n.B CLUSTER_FILE\nThe cluster file, if neither \\-\\-cluster_file nor \\-\\-nodes is given.\n"
+    "It never makes copy or edit resize anything, and a single\\-node config ignores its hosts.\n"
+    ".TP\n.B COLUMNS\nThe width of a terminal that does not report its own.\n"
+    ".TP\n.B NO_COLOR\nTurns colour off, unless \\-\\-color always is given.\n"
+    ".TP\n.BR LOGNAME \", \" USER\n"
+    "Who {user\\-id} stands for, if neither \\-\\-user nor the cluster file says.\n"
+    ".SH SEE ALSO\n.BR cvsconf (5)\n";
 
 static void write_command(const Command *command) {
     put(".SS %s\n.B cvsconf %s\n", command->name, command->name);

@@ -16,8 +16,7 @@ static bool is_about_old_thresholds(const Finding *finding) {
 
 /* Of a cluster file, only the hosts are needed to read logs; its keys for logging in are not. */
 static bool is_about_logging_in(const Finding *finding) {
-    return finding->place.source->role == SOURCE_CLUSTER && finding->rule == &RULE_MISSING_KEY &&
-           !str_equal(finding->place.pointer, "/node_dict");
+    return finding->place.source->role == SOURCE_CLUSTER && finding->rule == &RULE_MISSING_KEY;
 }
 
 static bool is_blocking(const Config *config, const Finding *finding, bool listed, bool calibrating) {

@@ -4,7 +4,7 @@
 static const OlderFormat OLDER_FORMATS[] = {
     {AUGUST_FORMAT, AUGUST_CVS, .framework = "jaxmaxtext", .models = {"/model/id", "/model/id"},
      .mode = "/training/distributed"},
-    {NESTED_FORMAT, "CVS 0.1.0 and 0.2.0", .title = "JAX", .remark = "the jaxmaxtext suites have replaced the JAX ones",
+    {NESTED_FORMAT, "CVS 0.1.0", .title = "JAX", .remark = "the jaxmaxtext suites have replaced the JAX ones",
      .marks = STRINGS("/config/coordinator_ip", "/config/xla_flags"), .models = NESTED_MODELS},
     {0},
 };

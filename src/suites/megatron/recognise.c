@@ -4,7 +4,7 @@
 static const OlderFormat OLDER_FORMATS[] = {
     {AUGUST_FORMAT, AUGUST_CVS, .framework = "megatron", .marks = STRINGS("/gpu_arch"),
      .models = {"/model_params/model_name", "/model_params/model_name"}, .mode = "/framework"},
-    {NESTED_FORMAT, "CVS 0.1.0 and 0.2.0", .models = NESTED_MODELS},
+    {NESTED_FORMAT, "CVS 0.1.0", .models = NESTED_MODELS},
     {0},
 };
 
