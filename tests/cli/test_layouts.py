@@ -280,7 +280,7 @@ class Layouts(CliTest):
 
     def test_the_nodes_come_from_the_context(self):
         path = self.megatron()
-        self.refused("layouts", path, saying="pass --nodes N or --cluster_file FILE")
+        self.refused("layouts", path, saying="pass --nodes N, or a --cluster_file")
         self.assertEqual(self.json("layouts", path, "--cluster_file", self.cluster())["layouts"], self.rows(path, 2))
         self.assertEqual(self.json("layouts", self.fixture(into="single"))["nodes"], 1)
 
