@@ -54,7 +54,7 @@ CVSCONF_API size_t cvsconf_finding_column(const cvsconf_finding *finding);
 CVSCONF_API size_t cvsconf_finding_end_line(const cvsconf_finding *finding);
 CVSCONF_API size_t cvsconf_finding_end_column(const cvsconf_finding *finding);
 
-/* CVS's loader would refuse the file for this, so the finding cannot be ignored. */
+/* The finding cannot be ignored: every version of CVS would refuse the file for it, or a limit of cvsconf is past. */
 CVSCONF_API bool cvsconf_finding_refused(const cvsconf_finding *finding);
 
 /* It has exactly one right answer, which cvsconf_validate() writes under CVSCONF_OPTION_FIX. */

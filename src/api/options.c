@@ -59,7 +59,7 @@ static void set_suite(Arena *arena, const char *flag, const char *value, void *t
 }
 
 static void set_gpu(Arena *arena, const char *flag, const char *value, void *target) {
-    if (value && !gpu_named(value))
+    if (value && !str_find_any_case(value, GPU_NAMES))
         refuse_choice(arena, flag, value, GPU_NAMES);
     *(const Gpu **)target = gpu_named(value);
 }

@@ -1,5 +1,7 @@
 #include "base/str.h"
 
+#include "base/utf8.h"
+
 bool str_ends(const char *text, const char *suffix) {
     const size_t length = strlen(text);
     const size_t suffix_length = strlen(suffix);
@@ -43,12 +45,29 @@ const char *str_find_any_case(const char *text, const char *const *words) {
     return *words;
 }
 
+/* The bytes of the white space at `text`, or 0. */
+static size_t space_length(const char *text) {
+    static const uint32_t others[] = {0x85, 0xA0, 0x1680, 0x2028, 0x2029, 0x202F, 0x205F, 0x3000};
+    if ((unsigned char)*text < 0x80)
+        return is_space(*text);
+    uint32_t point;
+    const size_t length = utf8_decode(text, &point);
+    bool found = point >= 0x2000 && point <= 0x200A;
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        found |= point == others[i];
+    return found ? length : 0;
+}
+
 char *str_trimmed(Arena *arena, const char *text) {
-    while (is_space(*text))
-        text++;
+    while (space_length(text))
+        text += space_length(text);
     size_t length = strlen(text);
-    while (length > 0 && is_space(text[length - 1]))
-        length--;
+    for (size_t start = length; start-- > 0;) {
+        if (space_length(text + start) == length - start)
+            length = start;
+        else if (!utf8_continues(text[start]))
+            break;
+    }
     return arena_copy(arena, text, length);
 }
 

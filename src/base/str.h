@@ -67,7 +67,7 @@ bool str_listed(const char *text, const char *const *words);
 /* The entry of `words` that is `text` in any letter case, or NULL. */
 const char *str_find_any_case(const char *text, const char *const *words);
 
-char *str_trimmed(Arena *arena, const char *text);
+char *str_trimmed(Arena *arena, const char *text); /* as Python trims, so of no-break spaces too */
 char *str_upper(Arena *arena, const char *text);
 char *str_lower(Arena *arena, const char *text);
 char *str_concat(Arena *arena, const char *first, const char *second, const char *third);

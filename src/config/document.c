@@ -38,29 +38,23 @@ bool holds_changeme(const char *text) {
     return opening && str_contains_any_case(opening, CHANGEME);
 }
 
-bool contains_changeme(const JsonNode *node) {
-    JSON_EACH (child, node) {
-        if (contains_changeme(child))
-            return true;
-    }
-    return holds_changeme(node->text);
-}
-
-Finding *report_changeme(Diag *diag, JsonNode *node, const Field *field) {
+Finding *report_unfilled(Diag *diag, JsonNode *node, const Field *field, bool refused) {
     Arena *arena = diag->arena;
     const char *text = node->text;
-    /* CVS itself looks for the lower-case spelling, and never in a threshold file. */
-    const bool refused = node->source->role != SOURCE_THRESHOLDS &&
-                         (strstr(text, CHANGEME) || (field && (field->flags & FIELD_LITERAL)));
     node->faulty = true;
     Finding *finding = diag_error(diag, &RULE_UNFILLED_PLACEHOLDER, json_place(arena, node), "%s still holds %s; %s",
                                   json_dotted(arena, node), CHANGEME,
-                                  refused ? "CVS would refuse the file" : "CVS would use it as it stands");
+                                  refused ? "CVS would refuse the file" : "CVS would not fill it in");
     finding_makes_unusable(finding);
     const size_t before = strcspn(text, "<");
     if (before > 1 && str_equal(text + before - 1, " " CHANGEME))
         finding_note(finding, "if the example before it is right for you, delete \" %s\" with its space", CHANGEME);
     return finding_refused(finding_help(finding, "write %s", field_advice(arena, field)), refused);
+}
+
+/* CVS never looks for it in a threshold file. */
+Finding *report_changeme(Diag *diag, JsonNode *node, const Field *field) {
+    return report_unfilled(diag, node, field, node->source->role != SOURCE_THRESHOLDS);
 }
 
 static bool is_host(const JsonNode *member) {

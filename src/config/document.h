@@ -10,10 +10,10 @@
 /* In any letter case. */
 bool holds_changeme(const char *text);
 
-/* Whether `node` or any string below it holds <changeme>. */
-bool contains_changeme(const JsonNode *node);
-
 /* Reports a string that holds <changeme>, and marks it faulty. `field` says what belongs there, and may be NULL. */
+Finding *report_unfilled(Diag *diag, JsonNode *node, const Field *field, bool refused);
+
+/* report_unfilled() for a string of a cluster file or a threshold file. */
 Finding *report_changeme(Diag *diag, JsonNode *node, const Field *field);
 
 /* Of a key that is written twice only the last stays in the tree, as in Python. */

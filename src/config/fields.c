@@ -12,13 +12,19 @@ static const Field ARGS_FIELDS[] = {
     {FIELD(RuntimeArgs, network), FIELD_STRING, .about = "Docker's network mode", .example = "\"host\""},
     {FIELD(RuntimeArgs, ipc), FIELD_STRING, .about = "Docker's IPC mode", .example = "\"host\""},
     {FIELD(RuntimeArgs, privileged), FIELD_BOOL, FIELD_TRUTHY, .about = "whether the container is privileged"},
-    {FIELD(RuntimeArgs, volumes), FIELD_LIST, .about = "the host folders and files to mount", .item = &VOLUME},
-    {FIELD(RuntimeArgs, devices), FIELD_LIST, .about = "further host devices", .item = &STRING_ITEM},
-    {FIELD(RuntimeArgs, cap_add), FIELD_LIST, .about = "further Linux capabilities", .item = &STRING_ITEM},
-    {FIELD(RuntimeArgs, security_opt), FIELD_LIST, .about = "further security options", .item = &STRING_ITEM},
-    {FIELD(RuntimeArgs, group_add), FIELD_LIST, .about = "further groups to join", .item = &STRING_ITEM},
-    {FIELD(RuntimeArgs, ulimit), FIELD_LIST, .about = "further resource limits", .item = &STRING_ITEM},
-    {FIELD(RuntimeArgs, registry), FIELD_ANY, .about = "the login for a private registry, as an object"},
+    {FIELD(RuntimeArgs, volumes), FIELD_LIST, FIELD_NEVER_NULL, .about = "the host folders and files to mount",
+     .item = &VOLUME},
+    {FIELD(RuntimeArgs, devices), FIELD_LIST, FIELD_NEVER_NULL, .about = "further host devices", .item = &STRING_ITEM},
+    {FIELD(RuntimeArgs, cap_add), FIELD_LIST, FIELD_NEVER_NULL, .about = "further Linux capabilities",
+     .item = &STRING_ITEM},
+    {FIELD(RuntimeArgs, security_opt), FIELD_LIST, FIELD_NEVER_NULL, .about = "further security options",
+     .item = &STRING_ITEM},
+    {FIELD(RuntimeArgs, group_add), FIELD_LIST, FIELD_NEVER_NULL, .about = "further groups to join",
+     .item = &STRING_ITEM},
+    {FIELD(RuntimeArgs, ulimit), FIELD_LIST, FIELD_NEVER_NULL, .about = "further resource limits",
+     .item = &STRING_ITEM},
+    {FIELD(RuntimeArgs, registry), FIELD_ANY,
+     .about = "the login for a private registry: an object with username, password_file and, optionally, server"},
     {FIELD(RuntimeArgs, env), FIELD_ANY, .about = "not allowed here: variables belong in container.env"},
     /* Last, since not every suite knows it. */
     {FIELD(RuntimeArgs, shm_size), FIELD_STRING_OR_NUMBER, .about = "the size of /dev/shm, which CVS e846de8d drops",
@@ -45,8 +51,8 @@ static bool report_later_option(Diag *diag, const Value *args, const JsonNode *m
 static const char *const RUNTIMES[] = {"docker", NULL};
 
 #define RUNTIME_ROWS(args_block)                                                                                       \
-    {FIELD(Runtime, name), FIELD_STRING, FIELD_REQUIRED | FIELD_UNCHECKED, .about = "the container runtime",           \
-     .choices = RUNTIMES},                                                                                             \
+    {FIELD(Runtime, name), FIELD_STRING, FIELD_REQUIRED | FIELD_UNCHECKED | FIELD_LOWERED,                             \
+     .about = "the container runtime", .choices = RUNTIMES},                                                           \
     {                                                                                                                  \
         FIELD(Runtime, args), FIELD_OBJECT, FIELD_NEVER_NULL | FIELD_DROPS_UNKNOWN | FIELD_UNCHECKED,                  \
             .about = "options of docker run", .block = &(args_block), .report_unknown = report_later_option            \
@@ -100,10 +106,11 @@ const Block CONTAINER_BLOCK = BLOCK(Container, CONTAINER_FIELDS);
 static const Field CONTAINER_WITH_SHM_SIZE_FIELDS[] = {CONTAINER_ROWS(RUNTIME_WITH_SHM_SIZE_BLOCK)};
 const Block CONTAINER_WITH_SHM_SIZE_BLOCK = BLOCK(Container, CONTAINER_WITH_SHM_SIZE_FIELDS);
 
-static const Field STEP = {.type = FIELD_INT};
+static const Field STEP = {.type = FIELD_INT, .flags = FIELD_SIGNED};
 
 static const Field LOSS_CURVE_FIELDS[] = {
-    {FIELD(LossCurve, sample_every), FIELD_INT, 0, "10", .about = "the steps between samples of the loss"},
+    {FIELD(LossCurve, sample_every), FIELD_INT, FIELD_SIGNED, "10",
+     .about = "the steps between samples of the loss; 0 or less is every step"},
     {FIELD(LossCurve, milestone_steps), FIELD_LIST, FIELD_NEVER_NULL, "100,500,1000,5000",
      .about = "further steps to sample", .item = &STEP},
     {FIELD(LossCurve, max_slope), FIELD_NUMBER, 0, "0", .about = "the steepest rise of the loss per step that passes"},
@@ -123,6 +130,12 @@ const Block CONVERGENCE_BLOCK = BLOCK(Convergence, CONVERGENCE_FIELDS);
 static const Field SCALING_BASELINE_FIELDS[] = {
     {FIELD(ScalingBaseline, tokens_per_sec_total), FIELD_NUMBER, FIELD_NOT_NEGATIVE, "0",
      .about = "the baseline run's tokens/s over all its GPUs; 0 is off"},
-    {FIELD(ScalingBaseline, num_nodes), FIELD_INT, 0, "1", .about = "the baseline run's node count"},
+    {FIELD(ScalingBaseline, num_nodes), FIELD_INT, FIELD_SIGNED, "1",
+     .about = "the baseline run's node count; 0 is off"},
 };
 const Block SCALING_BASELINE_BLOCK = BLOCK(ScalingBaseline, SCALING_BASELINE_FIELDS);
+
+bool baseline_is_off(const ScalingBaseline *baseline) {
+    return (usable(baseline->tokens_per_sec_total) && baseline->tokens_per_sec_total->number <= 0) ||
+           (usable(baseline->num_nodes) && baseline->num_nodes->integer <= 0);
+}

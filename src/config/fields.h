@@ -50,6 +50,8 @@ typedef struct {
 extern const Block CONTAINER_BLOCK, CONTAINER_WITH_SHM_SIZE_BLOCK, LOSS_CURVE_BLOCK, CONVERGENCE_BLOCK,
     SCALING_BASELINE_BLOCK;
 
+bool baseline_is_off(const ScalingBaseline *baseline);
+
 /* Rows for a suite's root table. Where suites differ, they pass the flags. */
 #define THRESHOLD_FIELDS(enforce_flags)                                                                                \
     {FIELD(Common, enforce_thresholds), FIELD_BOOL, enforce_flags, "true",                                             \

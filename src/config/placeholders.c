@@ -204,15 +204,46 @@ static const char *expand(Resolver *resolver, const JsonNode *node) {
     return text_string(&out);
 }
 
+/* Whether the loader gives the node a type of which no text with <changeme> can be. */
+static bool is_typed_by_cvs(const Field *root, const JsonNode *node) {
+    const Field *field = field_of(root, node);
+    if (!field || field->since || (field->flags & FIELD_TRUTHY) ||
+        !(field->choices || field->type == FIELD_BOOL || field->type == FIELD_INT || field->type == FIELD_NUMBER))
+        return false;
+    while (node && field && !(field->flags & FIELD_UNCHECKED)) {
+        node = node->parent;
+        field = node ? field_of(root, node) : NULL;
+    }
+    return !node;
+}
+
+static bool loader_refuses_changeme(const Resolver *resolver, const JsonNode *node) {
+    const Suite *suite = resolver->config->suite;
+    if (node->source->role != SOURCE_CONFIG || has_flag(resolver, node, FIELD_LITERAL) ||
+        is_typed_by_cvs(suite->root, node))
+        return true;
+    /* The loader takes a string for the list of its letters, where it picks out the unfilled volumes. */
+    if (!suite->changeme_refused_in)
+        return strstr(node->text, CHANGEME) && !(node->key && str_equal(node->key, "volumes"));
+    const char *pointer = json_place(resolver->config->arena, node).pointer;
+    for (const char *const *start = suite->changeme_refused_in; *start; start++) {
+        if (str_starts(pointer, *start))
+            return true;
+    }
+    return false;
+}
+
 static bool resolve_text(Resolver *resolver, JsonNode *node) {
     Config *config = resolver->config;
     if (holds_changeme(node->text)) {
-        Finding *finding = report_changeme(config->diag, node, field_of(config->suite->root, node));
+        Finding *finding = report_unfilled(config->diag, node, field_of(config->suite->root, node),
+                                           loader_refuses_changeme(resolver, node));
         const char *help = config->suite->placeholder_help ? config->suite->placeholder_help(config, node) : NULL;
         finding_help(finding, "%s%s", help ? "" : "write ", help ? help : config_advice(config->arena, config, node));
         return false;
     }
-    if (!node->parent->parent && has_flag(resolver, node, FIELD_LITERAL))
+    /* Text in the place of `paths` has nothing to resolve from, and is left for the reader to report. */
+    if (!node->parent->parent && (has_flag(resolver, node, FIELD_LITERAL) || str_equal(node->key, "paths")))
         return true;
     const char *text = resolver->expanded <= resolver->most_expanded ? expand(resolver, node) : NULL;
     if (!text)
@@ -239,8 +270,17 @@ static void resolve_string(Resolver *resolver, JsonNode *node) {
     }
 }
 
+/* The loader minds the letter case. */
+static bool has_exact_changeme(const JsonNode *node) {
+    JSON_EACH (child, node) {
+        if (has_exact_changeme(child))
+            return true;
+    }
+    return strstr(node->text, CHANGEME);
+}
+
 static void check_nested_comment(Config *config, const JsonNode *comment) {
-    if (comment->parent->parent && !config->suite->drops_nested_comments && contains_changeme(comment))
+    if (comment->parent->parent && !config->suite->drops_nested_comments && has_exact_changeme(comment))
         finding_refused(report_comment(config->diag, comment, "refuse the file for the <changeme> in it"), true);
 }
 

@@ -50,6 +50,9 @@ typedef struct Suite {
     bool takes_any_threshold_name; /* so another GPU's prefix is only a warning */
     bool runs_without_token;       /* so a missing token file is only a warning */
 
+    /* The pointers below which alone its loader looks for <changeme>, and then in any letter case; ending with NULL. */
+    const char *const *changeme_refused_in;
+
     bool single_runs_on_each_node; /* so a single config with several nodes is only a warning */
 
     bool exports_own_network; /* a distributed job replaces the network variables that only the cluster file sets */

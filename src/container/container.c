@@ -1,6 +1,7 @@
 #include "container/container.h"
 #include "base/str.h"
 #include "container/shell.h"
+#include "container/volumes.h"
 
 const Rule RULE_RESERVED_KEY = {
     .name = "reserved-key",
@@ -23,6 +24,18 @@ static const Rule RULE_CONTAINER_NAME = {
     .wrong = "\"name\": \"team/run\"",
     .right = "\"name\": \"team_run\"",
     .evidence = {{"moby/moby", "b985e231", "daemon/names/names.go", ONLY_READ}},
+};
+
+static const Rule RULE_REGISTRY_LOGIN = {
+    .name = "registry-login",
+    .severity = CVSCONF_ERROR,
+    .summary = "a registry that CVS cannot log in to",
+    .why = "CVS logs in before it starts a container, with username and with the password in password_file, a file on "
+           "each node. It reads no password key. server is optional. There is no login when lifetime is no_launch, or "
+           "the cluster file's container has an image_tar.",
+    .wrong = "\"registry\": {\"username\": \"ci\"}",
+    .right = "\"registry\": {\"username\": \"ci\", \"password_file\": \"/home/{user-id}/.registry_token\"}",
+    .evidence = {{"ROCm/cvs", "dddd9143", "cvs/core/runtimes/docker.py", WAS_RUN}},
 };
 
 static void check_name(const Config *config, const Value *name, const char *text) {
@@ -53,11 +66,42 @@ static void check_lists(const Config *config, const RuntimeArgs *args) {
     }
 }
 
+static void check_login_key(const Config *config, const Value *registry, const Field *field) {
+    Arena *arena = config->arena;
+    const JsonNode *node = json_get(registry->node, field->key);
+    const bool is_set = json_is_truthy(node);
+    if ((node && node->faulty) || (is_set ? node->type == CVSCONF_STRING : !(field->flags & FIELD_REQUIRED)))
+        return;
+    const Place place =
+        node ? json_place(arena, node) : json_place_below(arena, json_place(arena, registry->node), field->key);
+    Finding *finding =
+        diag_error(config->diag, &RULE_REGISTRY_LOGIN, place,
+                   "the registry's %s %s; CVS could not log in, and would start no container", field->key,
+                   !node                          ? "is missing"
+                   : node->type == CVSCONF_STRING ? "is empty"
+                                                  : "must be a string");
+    finding_help(finding, "write \"%s\": %s", field->key, field_advice(arena, field));
+}
+
+static void check_registry(const Config *config, const Container *container) {
+    static const Field keys[] = {{"username", .flags = FIELD_REQUIRED, .about = "your name at the registry"},
+                                 {"password_file", .flags = FIELD_REQUIRED,
+                                  .about = "a file on each node that holds the password; CVS reads no password key"},
+                                 {"server", .about = "the registry's host; without it, Docker Hub"}};
+    const Value *registry = container->runtime.args.registry;
+    if (!given(registry) || registry->node->type != CVSCONF_OBJECT || !json_is_truthy(registry->node) ||
+        !starts_container(config) || json_get(container->self->node, "image_tar"))
+        return;
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        check_login_key(config, registry, &keys[i]);
+}
+
 static void check_container(const Config *config) {
     const Container *container = &config->common->container;
     check_shell_text(config, container->name);
     check_shell_text(config, container->image);
     check_lists(config, &container->runtime.args);
+    check_registry(config, container);
     VALUE_EACH (variable, container->env.self) {
         check_variable_name(config, variable);
         check_shell_text(config, variable);
@@ -68,7 +112,7 @@ static void check_container(const Config *config) {
 
 const Check CHECK_CONTAINER = {
     .of_config = check_container,
-    .rules = {&RULE_SHELL_TEXT, &RULE_TRAILING_SPACE, &RULE_SHELL_EXPANSION, &RULE_CONTAINER_NAME, &RULE_DEVICE_NAME}};
+    .rules = {&RULE_SHELL_TEXT, &RULE_SHELL_EXPANSION, &RULE_CONTAINER_NAME, &RULE_DEVICE_NAME, &RULE_REGISTRY_LOGIN}};
 
 static void check_runtime_args(const Config *config) {
     const RuntimeArgs *args = &config->common->container.runtime.args;
@@ -76,7 +120,7 @@ static void check_runtime_args(const Config *config) {
         finding_help(config_error(config, &RULE_RESERVED_KEY, args->env,
                                   "CVS does not read variables from container.runtime.args.env"),
                      "move them to container.env");
-    if (given(args->registry) && args->registry->node->type != CVSCONF_OBJECT)
+    if (given(args->registry) && json_is_truthy(args->registry->node) && args->registry->node->type != CVSCONF_OBJECT)
         finding_help(config_error(config, &RULE_WRONG_TYPE, args->registry,
                                   "registry must be an object, not %s; the login would fail",
                                   json_type_name(args->registry->node)),

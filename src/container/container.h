@@ -28,7 +28,7 @@ const char *container_command(Arena *arena, const Config *config, const char *ga
 #define GFX942 "gfx942"
 #define GFX950 "gfx950"
 
-/* image_purpose.c: one of these two, or "" if it is not known. */
+/* image_purpose.c: such as one of these two, or "" if it is not known. */
 const char *gpu_architecture(const Config *config);
 
 /* image_purpose.c: the name without its tag and digest; and whether AMD makes the image for another suite. */

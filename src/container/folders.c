@@ -9,11 +9,12 @@ const Rule RULE_UNMOUNTED_PATH = {
     .name = "unmounted-path",
     .severity = CVSCONF_WARNING,
     .sometimes = AS_ERROR,
-    .summary = "a folder that the host and the container do not share",
+    .summary = "a path that the host and the container do not share",
     .why = "CVS uses the same path on both sides, so the folder must be inside a writable volume whose source and "
            "target are equal. For scripts_dir it is an error: the job would never start. It is not checked when "
            "lifetime is no_launch. TorchTitan's jobs use their paths in the container alone, so any volume will do, "
-           "and scripts_dir needs none; there a read-only volume is the error.",
+           "and scripts_dir needs none; there a read-only volume is the error. From CVS 0.3.0 every suite reads the "
+           "token file in the container, from any volume.",
     .wrong = "\"log_dir\": \"/scratch/logs\", ... \"volumes\": [\"/scratch:/data\"]",
     .right = "\"log_dir\": \"/scratch/logs\", ... \"volumes\": [\"/scratch:/scratch\"]",
     .evidence = {{"ROCm/cvs", "25f1367e", "cvs/lib/training/megatron/megatron_lib.py", ONLY_READ},
@@ -82,6 +83,15 @@ void check_mounted(const Config *config, const Value *folder) {
         finding_help(config_report_exclusive(config, &RULE_UNMOUNTED_PATH, CVSCONF_WARNING, folder,
                                              "%s is in a read-only volume; the job could not write there", folder->key),
                      "drop :ro from that volume, or use another folder");
+}
+
+void check_in_volume(const Config *config, const Value *value, const char *effect) {
+    const char *path = shell_value(config->arena, value);
+    if (is_in_no_volume(config, path))
+        advise_mount(config,
+                     config_report_exclusive(config, &RULE_UNMOUNTED_PATH, CVSCONF_WARNING, value,
+                                             "%s is inside no volume's target; %s", value->key, effect),
+                     path);
 }
 
 void check_shared(const Config *config, const Value *folder) {

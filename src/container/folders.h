@@ -16,6 +16,12 @@ const char *normal_path_of(const Config *config, const Value *path);
 /* A folder that both the host and the container write to or read. */
 void check_mounted(const Config *config, const Value *folder);
 
+/* A path that only the container uses, so that any volume will do. `effect` ends the message. */
+void check_in_volume(const Config *config, const Value *value, const char *effect);
+
+/* The effect, for a suite that cannot go on without its token. */
+#define STOPS_WITHOUT_TOKEN "CVS 0.3.0 reads it in the container, and would fail the run"
+
 /* A folder that one node writes and the others read. */
 void check_shared(const Config *config, const Value *folder);
 

@@ -2,22 +2,26 @@
 #include <errno.h>
 #include <sys/stat.h>
 
+#include "base/path.h"
 #include "base/quote.h"
 #include "base/str.h"
 #include "container/container.h"
 #include "container/shell.h"
+#include "container/volumes.h"
 
 static const Rule RULE_HOST_TOKEN = {
     .name = "host-token",
     .severity = CVSCONF_ERROR,
     .sometimes = AS_WARNING,
     .summary = "with --host, a token file that is not there",
-    .why = "Without its Hugging Face token, CVS's Megatron suite skips all training and fails nothing. From commit "
-           "12052040 of CVS, Megatron-LM fails and Primus goes on without one. cvsconf only "
-           "looks whether the file exists, and never reads it. For MaxText and TorchTitan it is a warning.",
+    .why =
+        "CVS 0.3.0 reads the Hugging Face token in each node's container. Without it, Primus goes on with an empty "
+        "token and every other trainer's run fails. An older CVS skips all of Megatron's training, and fails nothing. "
+        "cvsconf only looks whether the file exists, and never reads it. For MaxText and TorchTitan it is a warning.",
     .wrong = "\"hf_token_file\": \"/home/{user-id}/hf_token\"",
     .right = "\"hf_token_file\": \"/home/{user-id}/.hf_token\"",
-    .evidence = {{"ROCm/cvs", "dddd9143", "cvs/tests/training/megatron/conftest.py", ONLY_READ}},
+    .evidence = {{"ROCm/cvs", "dddd9143", "cvs/tests/training/megatron/conftest.py", ONLY_READ},
+                 {"ROCm/cvs", "00674111", "CHANGELOG.md", ONLY_READ}},
 };
 
 static const Rule RULE_HOST_DEVICE = {
@@ -34,17 +38,30 @@ static const Rule RULE_HOST_DEVICE = {
 
 enum { MOST_NAMES_SHOWN = 12 };
 
+static int file_fault(const char *path) {
+    struct stat status;
+    return stat(path, &status) != 0 ? errno : S_ISDIR(status.st_mode) ? EISDIR : 0;
+}
+
+/* The file of this machine that the container sees at `path`. */
+static const char *behind_volume(const Config *config, const char *path) {
+    const Volume *volume = volume_holding(config, path);
+    return volume ? str_concat(config->arena, volume->normal_source,
+                               path_normal(config->arena, path) + strlen(volume->normal_target), "")
+                  : path;
+}
+
 static void check_token(const Config *config, const Value *token, cvsconf_severity severity) {
     const char *path = shell_value(config->arena, token);
     if (!path)
         return;
-    struct stat status;
-    const int code = stat(path, &status) != 0 ? errno : S_ISDIR(status.st_mode) ? EISDIR : 0;
-    if (code)
-        finding_help(config_report_exclusive(
-                         config, &RULE_HOST_TOKEN, code == EACCES ? CVSCONF_WARNING : severity, token,
-                         "the token file %s is not on this machine (%s); CVS may skip all training and fail nothing",
-                         quoted(config->arena, path), file_error(config->arena, code)),
+    const int code = file_fault(path);
+    if (code && file_fault(behind_volume(config, path)))
+        finding_help(config_report_exclusive(config, &RULE_HOST_TOKEN, code == EACCES ? CVSCONF_WARNING : severity,
+                                             token,
+                                             "the token file %s is not on this machine (%s); CVS 0.3.0 would fail the "
+                                             "run, or give Primus an empty token",
+                                             quoted(config->arena, path), file_error(config->arena, code)),
                      "save your Hugging Face token in that file, or correct the path");
 }
 

@@ -7,7 +7,8 @@ static const Rule RULE_IMAGE_MISMATCH = {
     .name = "image-mismatch",
     .severity = CVSCONF_WARNING,
     .summary = "an image for another GPU or suite",
-    .why = "A tag with gfx942 is built for MI300X and MI325X, and one with gfx950 for MI350X and MI355X. AMD also has "
+    .why = "A tag with gfx942 is built for MI300X and MI325X, one with gfx950 for MI350X and MI355X, and one with "
+           "gfx1250 for MI400X and MI455X. AMD also has "
            "an image for each trainer; Primus's serve Megatron and TorchTitan, and validate does not object to one "
            "elsewhere. Only the name is looked at.",
     .wrong = "\"gpu_name\": \"MI355X\", ... \"image\": \"rocm/megatron-lm:v25.9_gfx942\"",
@@ -18,7 +19,8 @@ static const Rule RULE_IMAGE_MISMATCH = {
 
 static const struct {
     char gpu_prefix[8], architecture[8];
-} ARCHITECTURES[] = {{"MI300", GFX942}, {"MI308", GFX942}, {"MI325", GFX942}, {"MI35", GFX950}};
+} ARCHITECTURES[] = {{"MI300", GFX942}, {"MI308", GFX942},    {"MI325", GFX942},
+                     {"MI35", GFX950},  {"MI400", "gfx1250"}, {"MI45", "gfx1250"}};
 
 typedef struct {
     char repository[24], suite[16];

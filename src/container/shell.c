@@ -19,18 +19,6 @@ const Rule RULE_SHELL_TEXT = {
                  {"ROCm/cvs", "25f1367e", "cvs/lib/training/megatron/megatron_lib.py", ONLY_READ}},
 };
 
-const Rule RULE_TRAILING_SPACE = {
-    .name = "trailing-space",
-    .severity = CVSCONF_WARNING,
-    .summary = "a value that ends with a space",
-    .why = "It is left when a placeholder is deleted from behind an example. It is harmless at the end of a shell "
-           "word, but not where CVS appends to the value or compares it.",
-    .wrong = "\"NCCL_IB_GID_INDEX\": \"3 \"",
-    .right = "\"NCCL_IB_GID_INDEX\": \"3\"",
-    .evidence = {{"ROCm/cvs", "25f1367e", "docs/reference/configuration-files/training/megatron.rst", ONLY_READ},
-                 {"ROCm/cvs", "25f1367e", "cvs/lib/training/megatron/megatron_lib.py", ONLY_READ}},
-};
-
 const Rule RULE_SHELL_EXPANSION = {
     .name = "shell-expansion",
     .severity = CVSCONF_WARNING,
@@ -42,13 +30,6 @@ const Rule RULE_SHELL_EXPANSION = {
     .evidence = {{"ROCm/cvs", "dddd9143", "cvs/core/runtimes/docker.py", ONLY_READ},
                  {"ROCm/cvs", "25f1367e", "cvs/lib/training/megatron/megatron_lib.py", ONLY_READ}},
 };
-
-static size_t without_trailing_spaces(const char *text) {
-    size_t length = strlen(text);
-    while (length > 0 && text[length - 1] == ' ')
-        length--;
-    return length;
-}
 
 static bool is_wrapped(const char *text, size_t length) {
     if (length < 2 || text[0] != text[length - 1])

@@ -24,6 +24,6 @@ void check_evaluated_text(const Config *config, const Value *value);
 void check_grammar(const Config *config, const Value *value,
                    void (*check)(const Config *config, const Value *value, const char *text));
 
-extern const Rule RULE_SHELL_TEXT, RULE_TRAILING_SPACE, RULE_SHELL_EXPANSION;
+extern const Rule RULE_SHELL_TEXT, RULE_SHELL_EXPANSION;
 
 #endif

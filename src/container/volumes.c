@@ -81,6 +81,10 @@ bool volumes_are_certain(const Config *config) {
     return starts_container(config) && !config->volumes->incomplete;
 }
 
+bool is_in_no_volume(const Config *config, const char *path) {
+    return path && volumes_are_certain(config) && !volume_holding(config, path);
+}
+
 Finding *explained_by_volumes(const Config *config, Finding *finding) {
     for (size_t i = 0; i < config->volumes->count; i++)
         finding_explained_by(finding, config->volumes->items[i].value);

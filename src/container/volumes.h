@@ -50,6 +50,9 @@ bool volumes_cover(const Config *config, const char *path);
 /* Whether a volume that seems to be missing surely is. */
 bool volumes_are_certain(const Config *config);
 
+/* Whether no volume's target can hold `path`, which may be NULL. */
+bool is_in_no_volume(const Config *config, const char *path);
+
 /* A finding that a volume is missing is not listed while one of the volumes has an error. */
 Finding *explained_by_volumes(const Config *config, Finding *finding);
 

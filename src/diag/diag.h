@@ -22,7 +22,7 @@ typedef struct cvsconf_finding {
     const char *note;
     const char *help;
     Edit *edits;         /* the one right answer, if there is one */
-    bool refused;        /* CVS's loader would refuse the file */
+    bool refused;        /* by the loader of every CVS that reads this format, so it cannot be silenced */
     bool at_launch;      /* the file loads, and the trouble comes later */
     bool makes_unusable; /* a value or a spec could not be read, so a run cannot be judged by it */
     bool assumed;        /* see finding_assumed() */

@@ -44,6 +44,11 @@ static inline bool json_is_comment(const JsonNode *node) {
     return node->key && node->key[0] == '_';
 }
 
+/* Whether Python takes it for true. `node` may be NULL. */
+static inline bool json_is_truthy(const JsonNode *node) {
+    return node && (node->type == CVSCONF_STRING ? node->text[0] != '\0' : node->number != 0 || node->count > 0);
+}
+
 /* These give NULL for NULL, and for what is not there. */
 JsonNode *json_get(const JsonNode *object, const char *key);
 JsonNode *json_at(const JsonNode *node, const char *pointer);

@@ -11,8 +11,9 @@ const Rule RULE_OLDER_FORMAT = {
     .name = "older-format",
     .severity = CVSCONF_ERROR,
     .summary = "a config in a format that CVS has left behind",
-    .why = "CVS has changed its training configs more than once, and today's suites refuse the older ones. The finding "
-           "names the suite, the format and the CVS that reads it, and the way to a current config.",
+    .why = "CVS has changed its training configs more than once, and release 0.3.0 refuses the older ones. The finding "
+           "names the suite, the format and the CVS that reads it, and the way to a current config. With the rule "
+           "silenced, such a config is not checked.",
     .wrong = "\"framework\": \"megatron_single\", \"gpu_arch\": \"MI325X\"",
     .right = "\"gpu_name\": \"MI325X\", \"train_params\": {...}",
     .evidence = {{"ROCm/cvs", "e846de8d", "cvs/lib/training/megatron/utils/training_config_loader.py", WAS_RUN},
@@ -172,9 +173,9 @@ const char *older_similar_template(Arena *arena, const Identity *identity, const
 void report_older_format(Config *config, const Identity *identity) {
     const OlderFormat *format = identity->format;
     const JsonNode *key = json_get(config->root, format->framework ? "framework" : "model_params");
-    Finding *finding = diag_refusal(config->diag, &RULE_OLDER_FORMAT, json_key_place(config->arena, key),
-                                    "this %s config is in %s; today's suites would refuse it",
-                                    format->title ? format->title : identity->suite->recognition->title, format->name);
+    Finding *finding = diag_error(config->diag, &RULE_OLDER_FORMAT, json_key_place(config->arena, key),
+                                  "this %s config is in %s; CVS 0.3.0 would refuse it",
+                                  format->title ? format->title : identity->suite->recognition->title, format->name);
     finding_note(finding, "it is read by %s%s%s", format->read_by, format->remark ? "; " : "",
                  format->remark ? format->remark : "");
     const char *advice = older_template_advice(config->arena, identity, config->root);

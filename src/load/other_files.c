@@ -34,7 +34,7 @@ void report_not_a_config(Config *config, FileKind kind) {
 
 static void report_placeholders(Diag *diag, JsonNode *node) {
     if (holds_changeme(node->text))
-        report_changeme(diag, node, NULL);
+        report_unfilled(diag, node, NULL, false);
     JSON_EACH (child, node) {
         if (!json_is_comment(child))
             report_placeholders(diag, child);

@@ -9,7 +9,7 @@ const Rule RULE_UNKNOWN_RULE = {
     .severity = CVSCONF_WARNING,
     .summary = "a silenced rule that does not exist",
     .why = "A config can silence rules for itself with a list under the root key _cvsconf_ignore, which CVS "
-           "takes for a comment. What CVS's loader would refuse cannot be silenced.",
+           "takes for a comment. What every version of CVS would refuse cannot be silenced.",
     .wrong = "\"_cvsconf_ignore\": [\"memory-estimates\"]",
     .right = "\"_cvsconf_ignore\": [\"memory-estimate\"]",
 };
@@ -28,11 +28,11 @@ static void silence(Diag *diag, RuleList *silenced, const JsonNode *name) {
                         diag_wants_advice(diag) ? rule_nearest(name->text) : NULL, "`cvsconf explain` lists the rules");
 }
 
-RuleList silenced_rules(const Config *config) {
+RuleList silenced_rules(const Config *config, bool is_older_config) {
     RuleList silenced = {0};
     for (size_t i = 0; i < config->options->ignored.count; i++)
         rule_list_add(config->arena, &silenced, config->options->ignored.items[i]);
-    JSON_EACH (member, config->suite ? config->root : NULL) {
+    JSON_EACH (member, config->suite || is_older_config ? config->root : NULL) {
         if (!str_equal(member->key, IGNORE_KEY) || member->faulty)
             continue;
         if (member->type != CVSCONF_ARRAY)

@@ -5,7 +5,7 @@
 #include "config/config.h"
 
 /* Those of the options and those of the config. It reports a name that is no rule's. */
-RuleList silenced_rules(const Config *config);
+RuleList silenced_rules(const Config *config, bool is_older_config);
 
 extern const Rule RULE_UNKNOWN_RULE;
 

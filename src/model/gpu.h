@@ -6,24 +6,22 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* name, template family, GiB, peak dense TFLOP/s at 16, 8 and 4 bits, whether it has the MX formats, NIC type */
-#define GPU_ROWS(ROW)                                                                                                  \
-    ROW("MI300X", "mi3xx", 192, {1307.4, 2614.9, 0}, false, "thor2")                                                   \
-    ROW("MI325X", "mi3xx", 256, {1307.4, 2614.9, 0}, false, "thor2")                                                   \
-    ROW("MI355X", "mi355x", 288, {2516.6, 5033.2, 10066.4}, true, "ainic")
-
 typedef enum { BITS_16, BITS_8, BITS_4, BIT_WIDTHS } BitWidth;
 
 typedef struct {
     const char *name;
-    const char *family;
+    const char *family; /* of the templates */
     double memory_gib;
-    double peak_tflops[BIT_WIDTHS];
+    double peak_tflops[BIT_WIDTHS]; /* dense; 0 if it is unknown, or the GPU lacks the width */
     bool has_mx;
-    const char *nic_type; /* what CVS takes the network card to be */
+    const char *nic_type;    /* what CVS takes the network card to be */
+    const char *gfx_version; /* as HSA_OVERRIDE_GFX_VERSION spells it */
+    int64_t per_node;
+    const char *cvs_commit; /* that has its template, if no release of CVS does; else NULL */
 } Gpu;
 
-extern const char *const GPU_NAMES[];
+/* The GPUs that CVS's releases and our templates serve, and those with a `cvs_commit`. Both end with NULL. */
+extern const char *const GPU_NAMES[], *const LATER_GPU_NAMES[];
 
 /* By name, in any letter case; NULL for NULL and for another name. */
 const Gpu *gpu_named(const char *name);

@@ -25,7 +25,7 @@ const Rule RULE_BAD_VALUE = {
     .sometimes = AS_WARNING,
     .summary = "a value outside what its field takes",
     .why = "It is empty, out of range, or none of the words that the field knows. Counts are plain digits: CVS passes "
-           "them to the trainer as they are.",
+           "them to the trainer as they are. A number of a test that is switched off is only a warning.",
     .wrong = "\"sequence_length\": \"8k\"",
     .right = "\"sequence_length\": \"8192\"",
     .evidence = {{"ROCm/cvs", "e846de8d", "cvs/lib/training/megatron/utils/training_config_loader.py", WAS_RUN},
@@ -44,6 +44,18 @@ const Rule RULE_MISREAD_SWITCH = {
                  {"ROCm/cvs", "25f1367e", "cvs/lib/training/megatron/primus_lib.py", ONLY_READ}},
 };
 
+const Rule RULE_TRAILING_SPACE = {
+    .name = "trailing-space",
+    .severity = CVSCONF_WARNING,
+    .summary = "a value that ends with a space",
+    .why = "It is left when a placeholder is deleted from behind an example. It is harmless at the end of a shell "
+           "word, but not where CVS appends to the value or compares it.",
+    .wrong = "\"NCCL_IB_GID_INDEX\": \"3 \"",
+    .right = "\"NCCL_IB_GID_INDEX\": \"3\"",
+    .evidence = {{"ROCm/cvs", "25f1367e", "docs/reference/configuration-files/training/megatron.rst", ONLY_READ},
+                 {"ROCm/cvs", "25f1367e", "cvs/lib/training/megatron/megatron_lib.py", ONLY_READ}},
+};
+
 typedef enum { CONVERTED, WRONG_TYPE, OUT_OF_RANGE } Outcome;
 
 static int64_t greatest(const Field *field) {
@@ -51,7 +63,6 @@ static int64_t greatest(const Field *field) {
 }
 
 static Outcome to_bool(Value *value, cvsconf_type type) {
-
     if (type == CVSCONF_NUMBER && parse_number(value->text, &value->number)) {
         value->integer = value->number == 1;
         return value->number == 0 || value->number == 1 ? CONVERTED : WRONG_TYPE;
@@ -60,13 +71,35 @@ static Outcome to_bool(Value *value, cvsconf_type type) {
     return value->integer || str_find_any_case(value->text, FALSE_WORDS) ? CONVERTED : WRONG_TYPE;
 }
 
-/* CVS's loader trims a quoted number. */
+/* As CVS's loader reads a quoted number: trimmed, and with single underscores inside it left out. */
+static const char *number_spelling(Arena *arena, const char *text) {
+    char *plain = str_trimmed(arena, text), *to = plain;
+    if (plain[0] == '_' || str_ends(plain, "_") || strstr(plain, "__"))
+        return plain;
+    for (const char *from = plain; *from; from++) {
+        if (*from != '_')
+            *to++ = *from;
+    }
+    *to = '\0';
+    return plain;
+}
+
 static bool read_number(Arena *arena, Value *value) {
-    return parse_number(value->text, &value->number) || parse_number(str_trimmed(arena, value->text), &value->number);
+    return parse_number(value->text, &value->number) ||
+           parse_number(number_spelling(arena, value->text), &value->number);
+}
+
+/* CVS's loader wants a digit on both sides of a dot. YAML, which reads the values that it passes on, does not. */
+static bool is_spelt_as_int(const Value *value) {
+    const char *text = value->text, *dot = strchr(text, '.');
+    const bool has_bare_dot = dot && (dot == text || !is_digit(dot[-1]) || !is_digit(dot[1]));
+    if (has_bare_dot && ((value->field->flags & FIELD_CHECKED) || checked_by_cvs_inside(value->owner)))
+        return false;
+    return !strpbrk(text, "eE");
 }
 
 static Outcome to_int(Arena *arena, Value *value, cvsconf_type type) {
-    if (!read_number(arena, value) || (type == CVSCONF_STRING && strpbrk(value->text, "eE")))
+    if (!read_number(arena, value) || (type == CVSCONF_STRING && !is_spelt_as_int(value)))
         return WRONG_TYPE;
     if (magnitude(value->number) > LIMIT_COUNT)
         return OUT_OF_RANGE;
@@ -83,8 +116,8 @@ static Outcome to_count(Value *value) {
     return parse_count(value->text, &value->integer) ? CONVERTED : OUT_OF_RANGE;
 }
 
-static bool is_later_choice(const Value *value) {
-    return value->field->later_choice && str_equal(value->text, value->field->later_choice);
+static bool is_choice(const Field *field, const char *text) {
+    return str_listed(text, field->choices) || (field->later_choices && str_listed(text, field->later_choices));
 }
 
 static Outcome to_string(Arena *arena, Value *value) {
@@ -93,8 +126,10 @@ static Outcome to_string(Arena *arena, Value *value) {
         return OUT_OF_RANGE;
     if (field->flags & FIELD_ANY_CASE)
         value->text = str_upper(arena, str_trimmed(arena, value->text));
+    if (field->flags & FIELD_LOWERED)
+        value->text = str_lower(arena, value->text);
     if (field->choices)
-        return str_listed(value->text, field->choices) || is_later_choice(value) ? CONVERTED : OUT_OF_RANGE;
+        return is_choice(field, value->text) ? CONVERTED : OUT_OF_RANGE;
     return (field->flags & FIELD_NOT_EMPTY) && value->text[strspn(value->text, " ")] == '\0' ? OUT_OF_RANGE : CONVERTED;
 }
 
@@ -118,11 +153,27 @@ static bool takes(FieldType field, cvsconf_type type) {
     return taken[field] & 1 << type;
 }
 
+size_t without_trailing_spaces(const char *text) {
+    size_t length = strlen(text);
+    while (length > 0 && text[length - 1] == ' ')
+        length--;
+    return length;
+}
+
+/* A count goes through Python's int(), a shell line or a TOML file, none of which minds a space after it. */
+static bool has_harmless_space(const Field *field, const char *text) {
+    return (field->type == FIELD_COUNT || field->type == FIELD_COUNT_STRING || field->type == FIELD_SWITCH ||
+            (field->flags & FIELD_NUMERIC)) &&
+           text[0] != ' ' && str_ends(text, " ");
+}
+
 static Outcome convert(Arena *arena, Value *value, cvsconf_type type, const char *text) {
     if (value->field->type == FIELD_SWITCH && type == CVSCONF_BOOL && str_equal(text, "false"))
         return convert(arena, value, CVSCONF_STRING, "0");
     if ((value->field->flags & FIELD_EMPTY_IS_DEFAULT) && type == CVSCONF_STRING && !text[0])
         text = value->field->fallback;
+    if (has_harmless_space(value->field, text))
+        text = arena_copy(arena, text, without_trailing_spaces(text));
     value->text = text;
     if (!takes(value->field->type, type))
         return WRONG_TYPE;
@@ -165,7 +216,47 @@ static bool checked_by_cvs(const Value *value) {
         return false;
     if (value->field->type != FIELD_OBJECT && (value->field->flags & FIELD_UNCHECKED))
         return false;
-    return checked_by_cvs_inside(value->owner);
+    const Value *owner = value->owner;
+    const bool picked = owner && (value->field->flags & owner->field->flags & FIELD_CHECKED);
+    return checked_by_cvs_inside(picked ? owner->owner : owner);
+}
+
+static bool is_number(const Field *field) {
+    return field->type == FIELD_INT || field->type == FIELD_NUMBER;
+}
+
+/* What the loader converts, though cvsconf takes it for a mistake. */
+static bool is_converted_by_cvs(Arena *arena, const Value *value) {
+    const JsonNode *node = value->node;
+    const Field *field = value->field;
+    if (field->flags & FIELD_TRUTHY)
+        return true;
+    if (field->flags & FIELD_FALSY_LOADS)
+        return !json_is_truthy(node);
+    if (field->type != FIELD_NUMBER || node->type == CVSCONF_BOOL)
+        return is_number(field) && node->type == CVSCONF_BOOL;
+    const char *text = number_spelling(arena, node->text);
+    double infinite;
+    const char *end = scan_number(text, &infinite);
+    return (end && !*end) || str_find_any_case(text + is_one_of(*text, "+-"), STRINGS("inf", "infinity", "nan"));
+}
+
+static bool loader_refuses_type(Arena *arena, const Value *value) {
+    return checked_by_cvs(value) && !is_converted_by_cvs(arena, value);
+}
+
+/* Whether the switch that the value's field depends on is off. */
+static bool is_unused(Arena *arena, const Value *value) {
+    const char *key = value->field->used_if;
+    if (!key || magnitude(value->number) >= (double)INT64_MAX) /* the loader refuses such an int */
+        return false;
+    const JsonNode *node = member_meant(value->owner->node, key);
+    /* The loader drops a folder, whatever its type, before it has read "false" as false. */
+    if (!is_number(value->field) && json_is_truthy(node))
+        return false;
+    Value flag = {.field = field_named(value->owner->field, key)};
+    return convert_text(arena, &flag, node ? node->type : CVSCONF_STRING, node ? node->text : flag.field->fallback) &&
+           !flag.integer;
 }
 
 static const char *expectation(Arena *arena, const Field *field) {
@@ -199,25 +290,38 @@ const char *node_in_message(Arena *arena, const JsonNode *node) {
     return node->type < CVSCONF_ARRAY ? arena_format(arena, "%.40s", node->text) : json_type_name(node);
 }
 
+static const char *effect_of(Arena *arena, const Value *value, bool refused, bool unused) {
+    const Field *field = value->field;
+    if (unused)
+        return arena_format(arena, "it is unused while %s is false", field->used_if);
+    if (refused)
+        return field->since ? arena_format(arena, "CVS %s would refuse the file", field->since)
+                            : "CVS would refuse the file";
+    if (is_number(field) && value->node->type == CVSCONF_BOOL)
+        return json_is_truthy(value->node) ? "it would be read as 1" : "it would be read as 0";
+    return field->type == FIELD_SWITCH ? "anything but 1 silently leaves it off"
+                                       : "CVS would fail on it, or misread it";
+}
+
 static Finding *report(const Reader *reader, const Rule *rule, const Value *value, bool refused) {
     Arena *arena = reader->diag->arena;
     const Field *field = value->field;
-    const char *effect = refused ? "CVS would refuse the file" : "CVS would load it, and then fail or misread it";
-    if (field->type == FIELD_SWITCH)
-        effect = "anything but 1 silently leaves it off";
+    const bool unused = !refused && is_unused(arena, value);
     const bool of_length = field->type == FIELD_STRING && !field->choices && rule == &RULE_BAD_VALUE;
     const char *fault = of_length ? (value->text[strspn(value->text, " ")] ? "is too long" : "is empty")
                                   : arena_format(arena, "must be %s, not %s", expectation(arena, field),
                                                  node_in_message(arena, value->node));
-    Finding *finding = diag_report(reader->diag, rule, reader->severity, value_place(arena, value), "%s %s; %s",
-                                   value_name(arena, value), fault, effect);
+    Finding *finding =
+        diag_report(reader->diag, rule, unused ? CVSCONF_WARNING : reader->severity, value_place(arena, value),
+                    "%s %s; %s", value_name(arena, value), fault, effect_of(arena, value, refused, unused));
     if (field->example)
         finding_help(finding, "write %s", field_advice(arena, field));
     else if (field->fallback && field->fallback[0] && field->type != FIELD_LIST)
         finding_help(finding, "write %s; the default is %s", expectation(arena, field), field->fallback);
     else
         finding_help(finding, "write %s", expectation(arena, field));
-    return finding_refused(finding_makes_unusable(finding), refused);
+    finding->makes_unusable = !unused;
+    return finding_refused(finding, refused && !field->since);
 }
 
 static bool needs_only_quotes(const Value *value) {
@@ -258,12 +362,12 @@ void report_wrong_type(const Reader *reader, const Value *value) {
     /* Python's spelling of a literal has a finding already. */
     if (node->type <= CVSCONF_BOOL && !str_starts(node->source->text.bytes + node->start, node->text))
         return;
-    Finding *finding = report(reader, &RULE_WRONG_TYPE, value, checked_by_cvs(value));
+    Finding *finding = report(reader, &RULE_WRONG_TYPE, value, loader_refuses_type(reader->diag->arena, value));
     if (needs_only_quotes(value))
         finding_edit(finding, finding->place, json_quoted(reader->diag->arena, node->text));
     if (finding->edits || (node->type == CVSCONF_BOOL && value->field->type == FIELD_STRING))
         finding_help(finding, "quote it: \"%.40s\"", node->text);
-    else if (node->type == CVSCONF_NULL && (value->field->fallback || value->field->type == FIELD_OBJECT) &&
+    else if (node->type == CVSCONF_NULL && (value->field->fallback || value->field->type >= FIELD_LIST) &&
              value->owner && !(value->field->flags & FIELD_REQUIRED))
         finding_help(finding, "delete it, or write %s", expectation(reader->diag->arena, value->field));
     fix_if_only_space(finding, value);
@@ -280,12 +384,11 @@ static void report_bad_value(const Reader *reader, const Value *value) {
 /* Some values convert, and yet may not do what they say. */
 static void check_spelling(const Reader *reader, Value *value) {
     Arena *arena = reader->diag->arena;
-    if (is_later_choice(value)) {
-        finding_help(
-            diag_warning(reader->diag, &RULE_BAD_VALUE, value_place(arena, value),
-                         "%s needs CVS %s or later, and is refused before that; nothing that depends on it is checked",
-                         value->text, value->field->later_cvs),
-            "make sure that your CVS has a template for it, or write %s", expectation(arena, value->field));
+    if (has_harmless_space(value->field, value->node->text)) {
+        Finding *finding =
+            diag_warning(reader->diag, &RULE_TRAILING_SPACE, value_place(arena, value),
+                         "%s ends with a space, which stays in the text that CVS passes on", value_name(arena, value));
+        fix_trailing_space(finding_help(finding_explained_by(finding, value), "delete the space"), value->node);
     } else if (value->field->type == FIELD_BOOL_STRING) {
         value->integer = str_equal_any_case(value->text, "true");
         if (!value->integer && !str_equal_any_case(value->text, "false"))

@@ -18,6 +18,9 @@ const char *node_in_message(Arena *arena, const JsonNode *node);
 
 void report_wrong_type(const Reader *reader, const Value *value);
 
+/* The length of `text` up to the spaces that it ends with. */
+size_t without_trailing_spaces(const char *text);
+
 /* Lets `finding` delete the spaces that the string `node` ends with, if it is written with any. */
 void fix_trailing_space(Finding *finding, const JsonNode *node);
 

@@ -4,8 +4,9 @@
 #include "base/str.h"
 #include "schema/reader.h"
 
-#define ANY_NUMBER "^\\s*[+-]?([0-9]+\\.?[0-9]*|\\.[0-9]+)([eE][+-]?[0-9]+)?\\s*$"
-#define WHOLE_NUMBER "^\\s*[+-]?([0-9]+\\.?0*|\\.0+)\\s*$"
+#define GROUPED "[0-9](_?[0-9])*"
+#define ANY_NUMBER "^\\s*[+-]?(" GROUPED "\\.?(_?[0-9])*|\\." GROUPED ")([eE][+-]?[0-9]+)?\\s*$"
+#define WHOLE_NUMBER "^\\s*[+-]?" GROUPED "(\\.0*)?\\s*$"
 
 /* A pattern binds only strings and a range only numbers, so one schema can serve both spellings of a value. */
 static const struct {
@@ -18,9 +19,9 @@ static const struct {
     [FIELD_BOOL_STRING] = {"\"string\"", NULL},
     [FIELD_INT] = {"[\"integer\", \"string\"]", WHOLE_NUMBER},
     [FIELD_NUMBER] = {"[\"number\", \"string\"]", ANY_NUMBER},
-    [FIELD_COUNT] = {"[\"string\", \"integer\"]", "^0*[1-9][0-9]{0,9}$"},
-    [FIELD_COUNT_STRING] = {"\"string\"", "^0*[1-9][0-9]{0,9}$"},
-    [FIELD_SWITCH] = {"[\"string\", \"integer\", \"boolean\"]", "^[01]$"},
+    [FIELD_COUNT] = {"[\"string\", \"integer\"]", "^0*[1-9][0-9]{0,9} *$"},
+    [FIELD_COUNT_STRING] = {"\"string\"", "^0*[1-9][0-9]{0,9} *$"},
+    [FIELD_SWITCH] = {"[\"string\", \"integer\", \"boolean\"]", "^[01] *$"},
     [FIELD_SCALAR] = {"[\"string\", \"number\", \"boolean\"]", NULL},
     [FIELD_STRING_OR_NUMBER] = {"[\"string\", \"number\"]", NULL},
     [FIELD_STRING_OR_OBJECT] = {"[\"string\", \"object\"]", NULL},
@@ -39,7 +40,7 @@ JsonWriter export_open(Text *out, const char *title) {
 
 /* JSON Schema's patterns have no flag for letter case. */
 static void add_in_any_case(Text *pattern, const char *const *words) {
-    for (; *words; words++) {
+    for (; words && *words; words++) {
         text_add(pattern, pattern->size ? "|" : "");
         for (const char *c = *words; *c; c++)
             text_printf(pattern, is_letter(*c) ? "[%c%c]" : "%c", is_letter(*c) ? *c & ~0x20 : *c, to_lower(*c));
@@ -55,10 +56,10 @@ static const char *pattern_of(Arena *arena, const Field *field) {
         add_in_any_case(&words, FALSE_WORDS);
         return arena_format(arena, "^(%s)$", text_string(&words));
     }
-    if ((field->flags & FIELD_ANY_CASE) && field->choices) {
+    if ((field->flags & (FIELD_ANY_CASE | FIELD_LOWERED)) && field->choices) {
         add_in_any_case(&words, field->choices);
-        add_in_any_case(&words, (const char *const[]){field->later_choice, NULL});
-        return arena_format(arena, "^\\s*(%s)\\s*$", text_string(&words));
+        add_in_any_case(&words, field->later_choices);
+        return arena_format(arena, field->flags & FIELD_ANY_CASE ? "^\\s*(%s)\\s*$" : "^(%s)$", text_string(&words));
     }
     if ((field->flags & (FIELD_MAY_BE_EMPTY | FIELD_EMPTY_IS_DEFAULT)) && TYPES[field->type].pattern)
         return str_concat(arena, "^$|", TYPES[field->type].pattern, "");
@@ -156,8 +157,9 @@ void export_keywords(JsonWriter *writer, const Field *field, const ExportOptions
     if (pattern)
         json_put_string(writer, "pattern", pattern);
     if (field->choices)
-        json_put_strings(writer, field->flags & FIELD_ANY_CASE ? "examples" : "enum", field->choices);
-    put_range(writer, field);
+        json_put_strings(writer, field->flags & (FIELD_ANY_CASE | FIELD_LOWERED) ? "examples" : "enum", field->choices);
+    if (!field->used_if)
+        put_range(writer, field);
     if (field->type == FIELD_SWITCH)
         json_put_raw(writer, "not", "{\"const\": true}");
     if (field->fallback)

@@ -43,6 +43,10 @@ enum {
     /* A comment inside is no comment to CVS: in a suite that does not drop nested ones, or in any suite. */
     FIELD_NO_COMMENTS = 1 << 12,
     FIELD_PASSES_COMMENTS = 1 << 13,
+    FIELD_LOWERED = 1 << 15,     /* lower-cased before it is compared */
+    FIELD_NUMERIC = 1 << 16,     /* text that the suite reads as a number, so a space at its end does no harm */
+    FIELD_CHECKED = 1 << 17,     /* on a row and on its FIELD_UNCHECKED object: the loader does check this one */
+    FIELD_FALSY_LOADS = 1 << 18, /* the loader takes false, 0, "" and the like for an empty object or list */
     FIELD_EMPTY_IS_DEFAULT = 1 << 20,
     FIELD_NEVER_NULL = 1 << 21,         /* even where null stands for another block that is absent */
     FIELD_SUITE_REPORTS_TYPE = 1 << 22, /* a value of another type is faulty, and a check of the suite reports it */
@@ -83,8 +87,10 @@ struct Field {
     const char *(*misspelling_of)(const char *key);
     /* Reports an unknown key of the object `value` in its own words, and returns whether it has. */
     bool (*report_unknown)(Diag *diag, const struct Value *value, const JsonNode *member);
-    const char *later_choice; /* one more of `choices`, that only a later CVS takes */
-    const char *later_cvs;    /* the commit that brought it */
+    const char *const *later_choices; /* that are taken too, but never offered; a check of the suite warns of them */
+    const char *since; /* the release of CVS from which the loader checks it, where an earlier one may not */
+    const char
+        *used_if; /* the key of a switch beside it; while that is off, a value that the loader takes does no harm */
     /* For JSON Schema alone: the known keys that have no row, until NULL; and what every key must match. */
     const char *(*other_key)(size_t index);
     const char *key_pattern;

@@ -9,8 +9,9 @@ const Rule RULE_NESTED_COMMENT = {
     .name = "nested-comment",
     .severity = CVSCONF_WARNING,
     .summary = "a comment where CVS does not take it for one",
-    .why = "CVS's reference page calls every key that starts with an underscore a comment, but its Megatron loader "
-           "drops only those at the root. In most blocks it refuses one, and some blocks pass it on as a setting.",
+    .why = "CVS's reference page calls every key that starts with an underscore a comment, but before 19c33936 its "
+           "loader drops only those at the root, and refuses one in most blocks. In every version, a block that takes "
+           "any key, such as container.env or sweep.combinations, reads a comment as one of its entries.",
     .wrong = "\"smoke\": {\"_note\": \"short\", \"iters\": 5}",
     .right = "\"_smoke_note\": \"short\",\n\"smoke\": {\"iters\": 5}",
     .evidence = {{"ROCm/cvs", "e846de8d", "cvs/lib/training/megatron/utils/training_config_loader.py", WAS_RUN},
@@ -37,7 +38,8 @@ const Rule RULE_MISSING_KEY = {
     .sometimes = AS_WARNING,
     .summary = "a required key that is not there",
     .why = "CVS refuses the config, or falls back on a value made for another cluster. The cluster file's container "
-           "may supply the variables of container.env. In a threshold file that is not enforced it is a warning.",
+           "may supply the variables of container.env. It is a warning in a threshold file that is not enforced, and "
+           "for the variables of a single-node config.",
     .wrong = "\"runtime\": {}",
     .right = "\"runtime\": {\"name\": \"docker\"}",
     .evidence = {{"ROCm/cvs", "e846de8d", "cvs/lib/training/megatron/utils/training_config_loader.py", WAS_RUN},
@@ -119,10 +121,13 @@ const Field *report_unknown_key(const Reader *reader, const Value *object, const
     if (settle_special_key(diag, object, member))
         return NULL;
     const bool error = closed || (near.field && !(flags & FIELD_DROPS_UNKNOWN));
-    const bool refused = closed || (error && near.absent && (near.field->flags & FIELD_REQUIRED));
+    const bool needed = error && near.absent && (near.field->flags & FIELD_REQUIRED);
+    const bool refused = closed || (needed && checked_by_cvs_inside(object));
     Finding *finding = diag_report(diag, &RULE_UNKNOWN_KEY, error_if(error), json_key_place(diag->arena, member),
                                    "unknown key %s; CVS would %s", quoted(diag->arena, member->key),
-                                   refused ? "refuse the file" : "ignore it");
+                                   refused  ? "refuse the file"
+                                   : needed ? "ignore it, and then fail"
+                                            : "ignore it");
     finding_refused(finding, refused);
     if (!near.field)
         advise_on_stray_key(reader, finding, object->field, member->key);
@@ -177,13 +182,14 @@ Finding *report_comment(Diag *diag, const JsonNode *comment, const char *effect)
 }
 
 void check_comment(const Reader *reader, const Value *object, const JsonNode *comment) {
-    const unsigned flags = object->field->flags;
-    if (flags & FIELD_PASSES_COMMENTS) {
-        report_comment(reader->diag, comment, "pass it on as a setting");
-    } else if ((flags & (FIELD_CLOSED | FIELD_NO_COMMENTS)) && !reader->drops_nested_comments) {
-        const bool passed_on =
-            object->field->item && object->field->item->type == FIELD_STRING && comment->type == CVSCONF_STRING;
-        finding_refused(report_comment(reader->diag, comment, passed_on ? "pass it to Docker" : "refuse the file"),
-                        !passed_on);
-    }
+    const Field *field = object->field;
+    const bool passes = field->flags & FIELD_PASSES_COMMENTS;
+    if (!passes && (reader->drops_nested_comments || !(field->flags & (FIELD_CLOSED | FIELD_NO_COMMENTS))))
+        return;
+    if (field->flags & FIELD_CLOSED)
+        report_comment(reader->diag, comment, "refuse the file, unless your CVS has commit 19c33936");
+    else if (checked_by_cvs_inside(object) && (field->item->type != FIELD_STRING || comment->type != CVSCONF_STRING))
+        finding_refused(report_comment(reader->diag, comment, "refuse the file"), true);
+    else
+        report_comment(reader->diag, comment, passes ? "pass it on as a setting" : "pass it to Docker");
 }

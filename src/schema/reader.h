@@ -38,6 +38,6 @@ Finding *report_comment(Diag *diag, const JsonNode *comment, const char *effect)
 
 extern const Rule RULE_NESTED_COMMENT, RULE_UNKNOWN_KEY, RULE_MISSING_KEY;
 
-extern const Rule RULE_WRONG_TYPE, RULE_BAD_VALUE, RULE_MISREAD_SWITCH;
+extern const Rule RULE_WRONG_TYPE, RULE_BAD_VALUE, RULE_MISREAD_SWITCH, RULE_TRAILING_SPACE;
 
 #endif

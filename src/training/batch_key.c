@@ -28,6 +28,18 @@ static bool split_key(Arena *arena, const char *key, const char *parts[PARTS]) {
     return count == PARTS && parts[MICRO_BATCH] && parts[GLOBAL_BATCH] && parts[PRECISION];
 }
 
+/* The loader wants these three names, and after each any text without a comma. */
+static bool loader_takes(const char *key) {
+    static const char *const names[PARTS] = {"MBS=", ",GBS=", ",PRECISION="};
+    for (size_t i = 0; i < PARTS; i++) {
+        const size_t length = strlen(names[i]);
+        if (!str_starts(key, names[i]) || !key[length] || key[length] == ',')
+            return false;
+        key += length + strcspn(key + length, ",");
+    }
+    return !*key;
+}
+
 /* `text` is NULL where the key cannot be read. */
 static const Value *value_in_key(Arena *arena, const Cell *cell, const Field *field, const char *text) {
     Value *value = schema_value(arena, field, cell->body, text ? text : "");
@@ -47,19 +59,20 @@ static KeyFault read_key(const BatchKeyReader *reader, const Cell *cell, BatchKe
         *values[i] = value_in_key(arena, cell, field_named(cell->body->field, rows[i]), split ? parts[i] : NULL);
     if (!split)
         return KEY_UNREADABLE;
-    own->exact = str_equal(cell->key, sweep_key(arena, parts[MICRO_BATCH], parts[GLOBAL_BATCH], parts[PRECISION]));
+    const bool exact =
+        str_equal(cell->key, sweep_key(arena, parts[MICRO_BATCH], parts[GLOBAL_BATCH], parts[PRECISION]));
     if (!usable(own->micro_batch) || !usable(own->global_batch))
         return KEY_BAD_COUNT;
     const Precision *known = precision_named(parts[PRECISION]);
-    if (own->exact && (!known || reader->precision_in_any_case || str_equal(known->name, parts[PRECISION])))
+    if (exact && (!known || reader->precision_in_any_case || str_equal(known->name, parts[PRECISION])))
         return KEY_RIGHT;
     own->proper = sweep_key(arena, parts[MICRO_BATCH], parts[GLOBAL_BATCH], known ? known->name : parts[PRECISION]);
-    return own->exact ? KEY_PRECISION_MISSPELT : KEY_MISSPELT;
+    return exact ? KEY_PRECISION_MISSPELT : KEY_MISSPELT;
 }
 
 BatchKey batch_key_read(BatchKeyReader *reader, Cell *cell) {
     const Config *config = reader->config;
-    BatchKey key = {0};
+    BatchKey key = {.loads = loader_takes(cell->key)};
     key.fault = read_key(reader, cell, &key);
     const Cell *rival = key.proper ? map_get(&reader->taken, key.proper) : NULL;
     if (rival)

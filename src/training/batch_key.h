@@ -12,7 +12,7 @@ typedef enum { KEY_RIGHT, KEY_UNREADABLE, KEY_BAD_COUNT, KEY_MISSPELT, KEY_PRECI
 typedef struct {
     const Value *micro_batch, *global_batch, *precision;
     KeyFault fault;
-    bool exact;         /* the key has CVS's order, case and spacing */
+    bool loads;         /* CVS's loader takes the key, whatever the trainer makes of its parts */
     const char *proper; /* a misspelt key as it should be */
 } BatchKey;
 

@@ -32,9 +32,9 @@ static Finding *report_key(const Config *config, const Cell *cell, const BatchKe
         return report_precision_spelling(config, key->precision, precision_named(key->precision->text)->name);
     Finding *finding = diag_error(config->diag, &RULE_SWEEP_KEY, json_key_place(config->arena, cell->body->node),
                                   "the key %s %s; CVS would %s", quoted(config->arena, cell->key), faults[key->fault],
-                                  key->exact ? "pass it to the trainer as it is" : "refuse the file");
+                                  key->loads ? "pass it to the trainer as it is" : "refuse the file");
     finding->makes_unusable = key->fault != KEY_MISSPELT;
-    return finding_help(finding_refused(finding, !key->exact), "write it like \"MBS=4,GBS=128,PRECISION=BF16\"");
+    return finding_help(finding_refused(finding, !key->loads), "write it like \"MBS=4,GBS=128,PRECISION=BF16\"");
 }
 
 /* The finding is about the cell, and so explains those on its entry in runs and on its thresholds. */
@@ -50,7 +50,7 @@ static void check_key(const Config *config, const Cell *cell, const BatchKey *ke
 static Finding *check_repeat(const Config *config, const Value *in_body, const Value *in_key) {
     if (!usable(in_body))
         return NULL;
-    const bool differs = !str_equal(in_body->text, in_key->text);
+    const bool differs = !str_equal(in_body->node->text, in_key->text);
     Finding *finding =
         config_report(config, &RULE_SWEEP_BODY, error_if(differs), in_body, "%s %s the key, which says %s%s",
                       in_body->key, differs ? "contradicts" : "only repeats", quoted(config->arena, in_key->text),
@@ -59,7 +59,8 @@ static Finding *check_repeat(const Config *config, const Value *in_body, const V
 }
 
 static void check_body(const Config *config, const Cell *cell, const BatchKey *key) {
-    if (!usable(key->micro_batch) || !usable(key->global_batch))
+    /* CVS compares the body with the parts as they are written, and those of such a key have been trimmed. */
+    if (!usable(key->micro_batch) || !usable(key->global_batch) || (key->loads && key->fault == KEY_MISSPELT))
         return;
     check_repeat(config, value_member(cell->body, "micro_batch_size"), key->micro_batch);
     check_repeat(config, value_member(cell->body, "global_batch_size"), key->global_batch);

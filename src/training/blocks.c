@@ -20,7 +20,7 @@ const Block PATHS_BLOCK = BLOCK(Paths, PATHS_FIELDS);
 
 static const Field SMOKE_FIELDS[] = {
     {FIELD(Smoke, enabled), FIELD_BOOL, 0, "true", .about = "whether the smoke test runs"},
-    {FIELD(Smoke, iters), FIELD_INT, 0, "10", .about = "the smoke test's steps"},
+    {FIELD(Smoke, iters), FIELD_INT, 0, "10", .about = "the smoke test's steps", .used_if = "enabled"},
     {FIELD(Smoke, micro_batch_size), FIELD_COUNT_STRING, FIELD_EMPTY_IS_DEFAULT, "1",
      .about = "the smoke and checkpoint tests' micro batch"},
     {FIELD(Smoke, global_batch_size), FIELD_COUNT_STRING, FIELD_MAY_BE_EMPTY, "",

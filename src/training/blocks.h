@@ -26,18 +26,28 @@ enum { MOST_GPUS_PER_NODE = 1024 };
 extern const Block PATHS_BLOCK, SMOKE_BLOCK;
 
 /* The rows of `checkpoint`. Where suites differ, they pass the flags of its steps and the meaning of `enforce`. */
-#define CHECKPOINT_ROWS(step_flags, about_enforce)                                                                     \
-    {FIELD(Checkpoint, enforce), FIELD_BOOL, 0, "false", .about = (about_enforce)},                                    \
-        {FIELD(Checkpoint, save_interval), FIELD_INT, step_flags, "20", .about = "the steps between checkpoints"},     \
-        {FIELD(Checkpoint, save_iters), FIELD_INT, step_flags, "21",                                                   \
-         .about = "the step at which the saving run stops"},                                                           \
-        {FIELD(Checkpoint, resume_iters), FIELD_INT, step_flags, "25",                                                 \
-         .about = "the step at which the resumed run stops"},                                                          \
-        {FIELD(Checkpoint, loss_rtol), FIELD_NUMBER, FIELD_NOT_NEGATIVE, "0.05",                                       \
-         .about = "the share by which the loss may rise on resuming"},                                                 \
-    {                                                                                                                  \
-        FIELD(Checkpoint, checkpoint_dir), FIELD_STRING, 0, "",                                                        \
-            .about = "a folder for checkpoints that all nodes share", .example = "\"/mnt/shared/checkpoints\""         \
+#define CHECKPOINT_ROWS(step_flags, about_enforce)                                                                      \
+    {FIELD(Checkpoint, enforce), FIELD_BOOL, 0, "false", .about = (about_enforce)},                                     \
+        {FIELD(Checkpoint, save_interval),         FIELD_INT,           step_flags, "20",                               \
+         .about = "the steps between checkpoints", .used_if = "enforce"},                                               \
+        {FIELD(Checkpoint, save_iters), FIELD_INT, step_flags, "21", .about = "the step at which the saving run stops", \
+         .used_if = "enforce"},                                                                                         \
+        {FIELD(Checkpoint, resume_iters),                                                                               \
+         FIELD_INT,                                                                                                     \
+         step_flags,                                                                                                    \
+         "25",                                                                                                          \
+         .about = "the step at which the resumed run stops",                                                            \
+         .used_if = "enforce"},                                                                                         \
+        {FIELD(Checkpoint, loss_rtol),                                                                                  \
+         FIELD_NUMBER,                                                                                                  \
+         FIELD_NOT_NEGATIVE,                                                                                            \
+         "0.05",                                                                                                        \
+         .about = "the share by which the loss may rise on resuming",                                                   \
+         .used_if = "enforce"},                                                                                         \
+    {                                                                                                                   \
+        FIELD(Checkpoint, checkpoint_dir), FIELD_STRING, FIELD_UNCHECKED, "",                                           \
+            .used_if = "enforce", .about = "a folder for checkpoints that all nodes share",                             \
+            .example = "\"/mnt/shared/checkpoints\""                                                                    \
     }
 
 /* The rows of `sweep`, with the flags of both and the field of a cell's body. */

@@ -4,7 +4,7 @@
 
 static void check_baseline(const Config *config) {
     const Value *tokens = config->common->scaling_baseline.tokens_per_sec_total;
-    if (!config->distributed && usable(tokens) && tokens->number > 0)
+    if (!config->distributed && usable(tokens) && !baseline_is_off(&config->common->scaling_baseline))
         finding_help(
             config_warning(config, &RULE_NO_EFFECT, tokens, "a scaling baseline means nothing in a single-node config"),
             "delete scaling_baseline, or use the distributed template");

@@ -6,7 +6,7 @@ const Rule RULE_LAYER_SPLIT = {
     .sometimes = AS_NOTE | AS_WARNING,
     .summary = "layers that do not divide into the pipeline stages",
     .why = "Megatron gives each stage the same number of layers, but for a first or last stage that Primus gives a "
-           "number of its own. For 405B it is a note: CVS from 12052040 splits its 126 layers unevenly. TorchTitan "
+           "number of its own. For 405B it is a note: CVS 0.3.0 splits its 126 layers unevenly. TorchTitan "
            "splits any layers, into at most two more stages than there are layers.",
     .wrong = "\"pipeline_parallelism\": \"3\", for 80 layers",
     .right = "\"pipeline_parallelism\": \"4\"",

@@ -13,11 +13,12 @@ const Rule RULE_THRESHOLD_FILE = {
     .severity = CVSCONF_ERROR,
     .summary = "a threshold file that cannot be found",
     .why = "threshold_json is a path from the config's folder. If it is empty, exactly one file beside the config must "
-           "end in threshold.json. CVS needs the file even when thresholds are not enforced.",
+           "end in threshold.json. CVS needs the file even when thresholds are not enforced. For a missing file that "
+           "has the name of one of AMD's, a recent CVS takes AMD's own; only then can the error be silenced.",
     .wrong = "\"threshold_json\": \"mi300x_threshold\"",
     .right = "\"threshold_json\": \"mi300x_threshold.json\"",
     .evidence = {{"ROCm/cvs", "e846de8d", "cvs/lib/training/megatron/utils/training_config_loader.py", WAS_RUN},
-                 {"ROCm/cvs", "dddd9143", "cvs/lib/utils/config_loader.py", ONLY_READ}},
+                 {"ROCm/cvs", "5c8a1de4", "cvs/lib/utils/config_loader.py", ONLY_READ}},
 };
 
 const Rule RULE_THRESHOLD_GPU = {
@@ -26,11 +27,43 @@ const Rule RULE_THRESHOLD_GPU = {
     .sometimes = AS_WARNING,
     .summary = "thresholds of another GPU",
     .why = "CVS does not compare the file's name with gpu_name, so a slow cluster can pass on an older GPU's limits. "
-           "For MaxText it is a warning.",
+           "It is a warning for MaxText and TorchTitan, and on MI400X and MI455X.",
     .wrong = "\"gpu_name\": \"MI325X\", \"threshold_json\": \"mi300x_threshold.json\"",
     .right = "\"gpu_name\": \"MI325X\", \"threshold_json\": \"mi325x_threshold.json\"",
     .evidence = {{"ROCm/cvs", "e846de8d", "cvs/lib/training/megatron/utils/training_config_loader.py", WAS_RUN},
                  {"ROCm/cvs", "25f1367e", "docs/reference/configuration-files/training/megatron.rst", ONLY_READ}},
+};
+
+/* The training suites' threshold files in CVS's package, each named GPU_RUN_threshold.json. */
+static const struct {
+    char run[44], gpus[36];
+} AMD_FILES[] = {
+    {"megatron_deepseek-v2-lite_distributed", "mi300x mi325x"},
+    {"megatron_deepseek-v2-lite_single", "mi300x mi325x"},
+    {"megatron_llama-3.1-405b_distributed", "mi300x mi325x"},
+    {"megatron_llama-3.1-8b_distributed", "mi300x mi325x"},
+    {"megatron_llama-3.1-8b_single", "mi300x mi325x mi355x mi400x mi455x"},
+    {"megatron_llama-3.3-70b_distributed", "mi300x mi325x"},
+    {"megatron_llama-3.3-70b_single", "mi300x mi325x mi355x"},
+    {"jaxmaxtext_deepseek-v2-lite_distributed", "mi300x mi325x mi355x"},
+    {"jaxmaxtext_deepseek-v4-284b_distributed", "mi325x"},
+    {"jaxmaxtext_llama-3.1-405b_distributed", "mi325x mi355x"},
+    {"jaxmaxtext_llama-3.1-70b_distributed", "mi300x"},
+    {"jaxmaxtext_llama-3.1-70b_single", "mi300x mi35x"},
+    {"jaxmaxtext_llama-3.1-8b_distributed", "mi300x mi325x mi355x"},
+    {"jaxmaxtext_llama-3.3-70b_distributed", "mi300x mi325x mi355x"},
+    {"jaxmaxtext_llama-3.3-70b_single", "mi300x"},
+    {"torchtitan_deepseek-v2-lite_distributed", "mi355x"},
+    {"torchtitan_deepseek-v2-lite_single", "mi355x"},
+    {"torchtitan_llama-3.1-405b_distributed", "mi355x"},
+    {"torchtitan_llama-3.1-70b_distributed", "mi355x"},
+    {"torchtitan_llama-3.1-8b_distributed", "mi355x"},
+    {"torchtitan_llama-3.1-8b_single", "mi355x"},
+    {"torchtitan_llama-3.3-70b_distributed", "mi355x"},
+    {"torchtitan_llama-3.3-70b_single", "mi355x"},
+    {"torchtitan_mixtral-8x22b_single", "mi355x"},
+    {"torchtitan_qwen3-32b_distributed", "mi355x"},
+    {"torchtitan_qwen3-32b_single", "mi355x"},
 };
 
 /* Searching more names for a typo, for each config beside them, would take quadratic time. */
@@ -108,10 +141,25 @@ static const char *sole_sibling(Config *config) {
     return NULL;
 }
 
+static bool is_shipped_by_amd(Arena *arena, const char *name) {
+    const size_t prefix = strcspn(name, "_");
+    for (size_t i = 0; name[prefix] && i < COUNT_OF(AMD_FILES); i++) {
+        if (str_equal(name + prefix, str_concat(arena, "_", AMD_FILES[i].run, "_" THRESHOLDS_SUFFIX)))
+            return strstr(str_concat(arena, " ", AMD_FILES[i].gpus, " "),
+                          str_concat(arena, " ", arena_copy(arena, name, prefix), " "));
+    }
+    return false;
+}
+
 static void report_unreadable(Config *config, const char *path, const char *fault) {
-    Finding *finding = config_error(config, &RULE_THRESHOLD_FILE, config->common->threshold_json,
-                                    "cannot read the threshold file %s: %s; CVS would refuse the config",
-                                    quoted(config->arena, path), fault);
+    const bool falls_back =
+        (!file_exists(path) || file_is_folder(path)) && is_shipped_by_amd(config->arena, path_name(path));
+    Finding *finding =
+        config_error(config, &RULE_THRESHOLD_FILE, config->common->threshold_json,
+                     "cannot read the threshold file %s: %s; %s", quoted(config->arena, path), fault,
+                     falls_back ? "CVS 5c8a1de4 would fall back on AMD's file of that name, and gate on AMD's limits"
+                                : "CVS would refuse the config");
+    finding_refused(finding_makes_unusable(finding), !falls_back);
     const NameList *found = names_beside(config, path);
     Suggestion suggestion = {.word = path_name(path)};
     for (size_t i = 0; i < found->count && found->count <= MOST_NAMES_TO_SUGGEST_FROM; i++) {
@@ -120,7 +168,7 @@ static void report_unreadable(Config *config, const char *path, const char *faul
     }
     if (strchr(path, '{'))
         finding_note(finding, "CVS does not resolve placeholders in threshold_json");
-    finding_suggest(finding_refused(finding, true), suggestion.best,
+    finding_suggest(finding, suggestion.best,
                     "write its path from the config's folder; it must exist even if thresholds are not enforced");
 }
 
@@ -128,8 +176,9 @@ static void check_gpu_prefix(Config *config, const char *name) {
     const Gpu *other = gpu_of_file(name);
     if (!other || !config->gpu || other == config->gpu)
         return;
-    Finding *finding = config_report(config, &RULE_THRESHOLD_GPU, error_if(!config->suite->takes_any_threshold_name),
-                                     config->common->threshold_json,
+    /* AMD itself starts a new GPU on an older one's limits. */
+    const bool certain = !config->suite->takes_any_threshold_name && !config->gpu->cvs_commit;
+    Finding *finding = config_report(config, &RULE_THRESHOLD_GPU, error_if(certain), config->common->threshold_json,
                                      "the threshold file is for %s, but gpu_name is %s; the wrong limits would apply",
                                      other->name, config->gpu->name);
     const char *own = str_concat(config->arena, str_lower(config->arena, config->gpu->name), strchr(name, '_'), "");

@@ -116,6 +116,7 @@ class Host(LaunchTest):
     def test_the_token_must_exist_and_is_never_shown(self):
         def edit(config):
             config["paths"]["hf_token_file"] = str(self.folder / "token")
+            config["container"]["runtime"]["args"]["volumes"].append(f"{self.folder}:{self.folder}")
             config["container"]["env"].update(NCCL_SOCKET_IFNAME="lo", GLOO_SOCKET_IFNAME="lo")
 
         path = self.edited("megatron-single", edit)

@@ -80,6 +80,7 @@ static TargetMetric target_metric(const Value *name) {
 
 static RunSettings settings_of(const Gate *gate, const Job *job, int64_t steps) {
     const Common *common = gate->config->common;
+    const int64_t sample_every = value_integer(common->loss_curve.sample_every);
     RunSettings settings = {
         .job = {[SETTING_STEPS] = (double)steps,
                 [SETTING_GLOBAL_BATCH] = (double)job->global_batch,
@@ -87,7 +88,7 @@ static RunSettings settings_of(const Gate *gate, const Job *job, int64_t steps) 
                 [SETTING_SEQUENCE] = (double)job->sequence,
                 [SETTING_TP] = job->layout_may_differ ? 0 : (double)job->tp,
                 [SETTING_PP] = job->layout_may_differ ? 0 : (double)job->pp},
-        .sample_every = value_integer(common->loss_curve.sample_every),
+        .sample_every = sample_every > 0 ? sample_every : 1,
         .target_metric = target_metric(common->convergence.target_metric),
         .target_loss = number_or_zero(common->convergence.target_value),
         .baseline_tokens_per_second = number_or_zero(common->scaling_baseline.tokens_per_sec_total),

@@ -68,23 +68,30 @@ static void check_resume_cell(const Config *config, const Value *named) {
                      "%s, or leave it empty", cell ? "add it to runs" : "write a key of sweeps");
 }
 
-static bool is_null_model_id(const JsonNode *member) {
-    return json_is(member, CVSCONF_NULL) && member->key && str_equal(member->key, "model_id");
+/* The loader reads these only where it has no other value, so whatever else they hold does no harm. */
+static bool is_passed_over(const JsonNode *member) {
+    if (member->type == CVSCONF_STRING || member->faulty)
+        return false;
+    if (str_equal(member->key, "tokenizer_path"))
+        return json_is_truthy(json_at(member->parent, "/maxtext_config/tokenizer_path"));
+    return str_equal(member->key, "model_id") && !json_is_truthy(member);
+}
+
+static bool is_blank_env(const JsonNode *member) {
+    return str_equal(member->key, "env") && member->type != CVSCONF_OBJECT && !json_is_truthy(member);
 }
 
 void maxtext_settle_blanks(Config *config) {
     JsonNode *enforce = json_get(config->root, "enforce_thresholds"), *params = json_get(config->root, "train_params");
-    JsonNode *every = json_get(json_get(config->root, "loss_curve"), "sample_every");
     if (json_is(enforce, CVSCONF_NULL)) {
         enforce->type = CVSCONF_BOOL;
         enforce->text = "false";
     }
-    if (json_is(every, CVSCONF_NUMBER) && every->number == 0) {
-        every->number = 1;
-        every->text = "1";
-    }
     if (json_is(params, CVSCONF_OBJECT))
-        json_remove_if(params, is_null_model_id);
+        json_remove_if(params, is_passed_over);
+    JsonNode *container = json_get(config->root, "container");
+    if (json_is(container, CVSCONF_OBJECT))
+        json_remove_if(container, is_blank_env);
 }
 
 static void check_blocks(const Config *config) {
@@ -102,6 +109,7 @@ static void check_paths(const Config *config) {
     check_shell_text(config, paths->temp_dir);
     check_mounted(config, paths->log_dir);
     check_mounted(config, paths->models_dir);
+    check_in_volume(config, paths->hf_token_file, STOPS_WITHOUT_TOKEN);
 }
 
 const Check CHECK_MAXTEXT_PATHS = {.of_config = check_paths, .rules = {&RULE_UNMOUNTED_PATH}};

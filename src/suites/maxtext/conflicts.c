@@ -135,7 +135,7 @@ static void check_loading(const Config *config, const Job *job) {
     if (!is_path(path) || job->kind == JOB_CHECKPOINT)
         return;
     const Value *enabled = value_member(training_of(job)->self, "enable_checkpointing");
-    if (!enabled || (usable(enabled) && !is_truthy(enabled->node)))
+    if (!enabled || (usable(enabled) && !json_is_truthy(enabled->node)))
         report_conflict(config, path, "loading a checkpoint needs enable_checkpointing",
                         "set enable_checkpointing to true in maxtext_config");
 }

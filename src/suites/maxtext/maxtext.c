@@ -52,6 +52,7 @@ const Suite MAXTEXT_SUITE = {
     .image_example = "\"rocm/jax-training:TAG\"",
     .drops_nested_comments = true,
     .null_is_absent = true,
+    .changeme_refused_in = STRINGS("/container/env/", "/train_params/xla_flags/"),
     .loads_unknown_runs = true,
     .takes_any_threshold_name = true,
     .runs_without_token = true,

@@ -74,10 +74,7 @@ void read_unknown_settings(Config *config);
 /* settings.c: whether CVS replaces the setting in maxtext_config, or in a layer on top of it. */
 bool cvs_overwrites(const char *key, bool in_body);
 
-/* values.c: as Python's bool() has it. */
-bool is_truthy(const JsonNode *node);
-
-/* blocks.c: rewrites in the tree the null and the 0 that CVS gives a meaning. */
+/* blocks.c: rewrites in the tree the null that CVS gives a meaning, and takes out what it passes over. */
 void maxtext_settle_blanks(Config *config);
 
 extern const Check CHECK_MAXTEXT_VALUES, CHECK_MAXTEXT_CONFLICTS, CHECK_MAXTEXT_STEPS;

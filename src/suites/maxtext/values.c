@@ -154,11 +154,7 @@ static void check_value(const Config *config, const Value *setting) {
                                          : "correct it, or put single quotes inside the double ones");
 }
 
-bool is_truthy(const JsonNode *node) {
-    return node->type == CVSCONF_STRING ? node->text[0] != '\0' : node->number != 0 || node->count > 0;
-}
-
-/* CVS's loader reads three of maxtext_config's settings itself. Returns whether that settles this one. */
+/* CVS's loader reads four of maxtext_config's settings itself. Returns whether that settles this one. */
 static bool check_for_loader(const Config *config, const Value *setting) {
     const JsonNode *node = setting->node;
     if (str_equal(setting->key, "enable_checkpointing")) {
@@ -170,12 +166,17 @@ static bool check_for_loader(const Config *config, const Value *setting) {
         return true;
     }
     const bool is_dtype = str_equal(setting->key, "dtype"), is_path = str_equal(setting->key, "tokenizer_path");
-    if (node->type == CVSCONF_STRING || !(is_dtype || (is_path && is_truthy(node))))
+    const bool is_label =
+        str_equal(setting->key, "model_name") && !json_is_truthy(maxtext_fields(config)->train_params.model_id->node);
+    if (node->type == CVSCONF_STRING || !(is_dtype || is_label || (is_path && json_is_truthy(node))))
         return false;
     Finding *finding =
         config_error(config, &RULE_WRONG_TYPE, setting, "%s must be a string, not %s; CVS would refuse the file",
                      setting->key, node_in_message(config->arena, node));
-    finding_help(finding_refused(finding, true), "write %s, or delete it", is_dtype ? "\"bfloat16\"" : "a path");
+    finding_help(finding_refused(finding, true), "write %s, or delete it",
+                 is_dtype  ? "\"bfloat16\""
+                 : is_path ? "a path"
+                           : field_advice(config->arena, setting->field));
     return true;
 }
 
@@ -197,7 +198,7 @@ static void check_values(const Config *config) {
     }
     if (is_on(fields->checkpoint_resume.enabled))
         check_layer(config, fields->checkpoint_resume.smoke_model_overrides.self, false);
-    if (given(fields->train_params.tokenizer_path) && !(path && is_truthy(path->node)))
+    if (given(fields->train_params.tokenizer_path) && !(path && json_is_truthy(path->node)))
         check_value(config, fields->train_params.tokenizer_path);
 }
 

@@ -17,18 +17,9 @@ static const Rule RULE_CHECKPOINT_DIR = {
     .evidence = {{"ROCm/cvs", "0224c434", "cvs/tests/training/megatron/megatron_distributed.py", ONLY_READ}},
 };
 
-/* As Python sees the value before CVS has given it a type. */
-static bool is_truthy(const JsonNode *node) {
-    double number;
-    if (!node || node->type == CVSCONF_NULL)
-        return false;
-    if (node->type == CVSCONF_NUMBER)
-        return !parse_number(node->text, &number) || number != 0;
-    return node->type == CVSCONF_BOOL ? str_equal(node->text, "true") : node->text[0] || node->child;
-}
-
+/* CVS looks at `enforce` before it has given it a type. */
 void drop_checkpoint_placeholders(Config *config) {
-    if (!is_truthy(member_meant(member_meant(config->root, "checkpoint"), "enforce")))
+    if (!json_is_truthy(member_meant(member_meant(config->root, "checkpoint"), "enforce")))
         drop_unfilled_checkpoint(config);
 }
 

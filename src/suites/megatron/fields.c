@@ -29,9 +29,9 @@ static const Field TRAIN_FIELDS[] = {
      .example = "\"128\""},
     {FIELD(TrainParams, precision), FIELD_STRING, .about = "the precision to train in", .example = "\"BF16\""},
     {FIELD(TrainParams, primus_cli_overrides), FIELD_STRING_OR_OBJECT,
-     .about = "further arguments for Primus, in CVS versions after e846de8d"},
+     .about = "further arguments for Primus, from CVS 0.3.0"},
     /* Last, since train_params itself does not have it. */
-    {FIELD(TrainParams, name), FIELD_STRING, .about = "a label for the cell"},
+    {FIELD(TrainParams, name), FIELD_STRING, FIELD_CHECKED, .about = "a label for the cell"},
 };
 static const Block TRAIN_BLOCK = {TRAIN_FIELDS, COUNT_OF(TRAIN_FIELDS) - 1, sizeof(TrainParams)};
 static const Block BODY_BLOCK = BLOCK(TrainParams, TRAIN_FIELDS);
@@ -40,18 +40,19 @@ static const Field CHECKPOINT_FIELDS[] = {CHECKPOINT_ROWS(0, "whether the checkp
 static const Block CHECKPOINT_BLOCK = BLOCK(Checkpoint, CHECKPOINT_FIELDS);
 
 static const Field BODY = {.type = FIELD_OBJECT,
-                           .flags = FIELD_UNCHECKED,
+                           .flags = FIELD_UNCHECKED | FIELD_CHECKED | FIELD_FALSY_LOADS,
                            .about = "what this cell changes in train_params",
                            .example = "{}",
                            .block = &BODY_BLOCK};
 
-static const Field SWEEP_FIELDS[] = {SWEEP_ROWS(0, &BODY)};
+static const Field SWEEP_FIELDS[] = {SWEEP_ROWS(FIELD_FALSY_LOADS, &BODY)};
 static const Block SWEEP_BLOCK = BLOCK(SweepFields, SWEEP_FIELDS);
 
 static const Field ROOT_FIELDS[] = {
     {FIELD(Common, gpu_name), FIELD_STRING, FIELD_REQUIRED | FIELD_ANY_CASE, .about = "the cluster's GPU",
-     .choices = GPU_NAMES, .later_choice = "MI455X", .later_cvs = "9853f809"},
-    {FIELD(Common, gpus_per_node), FIELD_INT, 0, "8", .about = ABOUT_GPUS_PER_NODE, .most = MOST_GPUS_PER_NODE},
+     .choices = GPU_NAMES, .later_choices = LATER_GPU_NAMES},
+    {FIELD(Common, gpus_per_node), FIELD_INT, 0, "8", .about = ABOUT_GPUS_PER_NODE, .most = MOST_GPUS_PER_NODE,
+     .since = "0.3.0"},
     THRESHOLD_FIELDS(0),
     {FIELD(MegatronFields, paths), FIELD_OBJECT, FIELD_REQUIRED | FIELD_CLOSED,
      .about = "the files and folders on the nodes", .block = &PATHS_BLOCK},
@@ -65,7 +66,7 @@ static const Field ROOT_FIELDS[] = {
     RESULT_FIELDS(FIELD_CLOSED),
     {FIELD(MegatronFields, checkpoint), FIELD_OBJECT, FIELD_CLOSED,
      .about = "the test that saves a checkpoint and resumes", .block = &CHECKPOINT_BLOCK},
-    {FIELD(MegatronFields, sweep), FIELD_OBJECT, FIELD_CLOSED,
+    {FIELD(MegatronFields, sweep), FIELD_OBJECT, FIELD_CLOSED | FIELD_FALSY_LOADS,
      .about = "the cells to measure; without it, train_params is one", .block = &SWEEP_BLOCK},
 };
 static const Block ROOT_BLOCK = BLOCK(MegatronFields, ROOT_FIELDS);

@@ -117,5 +117,6 @@ static bool has_memory_variable(const Config *config) {
 void resolve_memory(const Config *config, Job *job, const MegatronJob *own) {
     const bool known = job->model && !own->shape_is_partial && own->switches_known;
     job->memory = known && job->tp && job->pp && job->cp && job->ep ? &MEGATRON_MEMORY : NULL;
-    job->memory_may_differ |= job->memory && has_memory_variable(config);
+    /* A GPU that no release of CVS has is judged by the recipe of an older one. */
+    job->memory_may_differ |= job->memory && (has_memory_variable(config) || (config->gpu && config->gpu->cvs_commit));
 }

@@ -10,7 +10,8 @@ static void check_paths(const Config *config) {
     const Value *cache = check_path_override(config, paths->data_cache_dir);
     const Value *scripts = check_path_override(config, paths->scripts_dir);
     const Value *checkpoints = fields->checkpoint.checkpoint_dir;
-    const Value *const others[] = {logs, cache, check_path_override(config, paths->hf_token_file), checkpoints};
+    const Value *token = check_path_override(config, paths->hf_token_file);
+    const Value *const others[] = {logs, cache, token, checkpoints};
     check_path_override(config, paths->rocm_dir);
     if (megatron_backend(config) == BACKEND_MEGATRON_LM) {
         check_evaluated_text(config, logs);
@@ -23,6 +24,10 @@ static void check_paths(const Config *config) {
     check_mounted(config, logs);
     check_mounted(config, cache);
     check_shared(config, cache);
+    check_in_volume(config, token,
+                    megatron_backend(config) == BACKEND_PRIMUS
+                        ? "CVS 0.3.0 reads it in the container, and would go on with an empty token"
+                        : STOPS_WITHOUT_TOKEN);
     VALUE_EACH (path, paths->self)
         check_shell_text(config, path);
     if (is_on(fields->checkpoint.enforce) && config->distributed) {

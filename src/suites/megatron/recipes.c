@@ -136,7 +136,7 @@ static const PrimusRecipe RECIPES[] = {
 /* clang-format on */
 
 static unsigned gpu_bits(const Gpu *gpu) {
-    if (!gpu)
+    if (!gpu || gpu->cvs_commit)
         return ALL;
     return str_equal(gpu->name, "MI300X")   ? MI300X
            : str_equal(gpu->name, "MI325X") ? MI325X

@@ -141,7 +141,7 @@ static void check_layers(const Config *config, const Job *job) {
                     SIZE_PP);
     else if (own->uneven_stages && job->pp <= model->layers)
         finding_help(config_note(config, &RULE_LAYER_SPLIT, pp,
-                                 "%lld layers do not divide into %lld stages; CVS from 12052040 splits them unevenly",
+                                 "%lld layers do not divide into %lld stages; CVS 0.3.0 splits them unevenly",
                                  (long long)model->layers, (long long)job->pp),
                      "if the job stops on the layer count, update CVS");
     else

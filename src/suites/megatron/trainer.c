@@ -8,9 +8,10 @@ const Rule RULE_NEEDS_PRIMUS = {
     .name = "needs-primus",
     .severity = CVSCONF_ERROR,
     .sometimes = AS_WARNING,
-    .summary = "a model that only distributed Primus can train",
+    .summary = "a model or GPU that needs Primus",
     .why = "Megatron-LM's scripts have no Llama 3.1 405B, and one node cannot hold it. Their DeepSeek trains on "
-           "each node alone, so several nodes are a warning. CVS picks Primus when the "
+           "each node alone, so several nodes are a warning. So is Megatron-LM on MI400X or MI455X. CVS picks Primus "
+           "when the "
            "image's name contains \"primus\".",
     .wrong = "\"image\": \"rocm/megatron-lm:v25.9\", ... \"model_name\": \"llama3.1_405B\"",
     .right = "\"image\": \"rocm/primus:v25.10\", ... \"model_name\": \"llama3.1_405B\"",
@@ -58,7 +59,23 @@ static void check_trainer(const Config *config, const Job *job) {
             job->cell ? "take this cell out of runs and out of the threshold file" : "use BF16 or FP8");
 }
 
-const Check CHECK_MEGATRON_TRAINER = {.of_job = check_trainer, .rules = {&RULE_UNSUPPORTED_PRECISION}};
+static void check_later_gpu(const Config *config) {
+    const Gpu *gpu = config->gpu;
+    if (!gpu || !gpu->cvs_commit)
+        return;
+    finding_help(
+        config_warning(config, &RULE_BAD_VALUE, config->common->gpu_name,
+                       "%s needs a CVS that has its template, such as %s; one without it would refuse the file",
+                       gpu->name, gpu->cvs_commit),
+        "make sure that your CVS has that template, or write %s", word_list(config->arena, GPU_NAMES, "or"));
+    if (megatron_backend(config) == BACKEND_MEGATRON_LM)
+        finding_help(config_warning(config, &RULE_NEEDS_PRIMUS, config->common->container.image,
+                                    "CVS supports %s only on Primus; this image is Megatron-LM's", gpu->name),
+                     "use a container.image with \"primus\" in its name");
+}
+
+const Check CHECK_MEGATRON_TRAINER = {
+    .of_config = check_later_gpu, .of_job = check_trainer, .rules = {&RULE_UNSUPPORTED_PRECISION}};
 
 static void check_primus_only(const Config *config, const Job *job) {
     const MegatronJob *own = megatron_job(job);

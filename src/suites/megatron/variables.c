@@ -2,6 +2,8 @@
 #include "container/variables.h"
 #include <stdlib.h>
 
+#include "base/number.h"
+#include "base/quote.h"
 #include "base/str.h"
 #include "container/container.h"
 #include "container/shell.h"
@@ -37,18 +39,62 @@ static const Rule RULE_ATTENTION_KERNEL = {
                   ONLY_READ}},
 };
 
+static const Rule RULE_GPUS_PER_NODE = {
+    .name = "gpus-per-node",
+    .severity = CVSCONF_WARNING,
+    .summary = "a number of GPUs in a node that is in doubt",
+    .why = "CVS works out the totals of tokens/s from gpus_per_node, and Primus starts GPUS_PER_NODE processes. CVS "
+           "2e02c773 passes the first on as the second, and older versions keep them apart. An MI400X or MI455X node "
+           "has 4 GPUs, and not the default 8.",
+    .wrong = "\"gpus_per_node\": 8, ... \"GPUS_PER_NODE\": \"4\"",
+    .right = "\"gpus_per_node\": 4, ... \"GPUS_PER_NODE\": \"4\"",
+    .evidence = {{"ROCm/cvs", "2e02c773",
+                  "cvs/input/config_file/training/megatron/mi400x_megatron_llama-3.1-8b_single.json", ONLY_READ}},
+};
+
+static void check_gpus_per_node(const Config *config) {
+    const Value *field = config->common->gpus_per_node, *variable = variable_named(config, "GPUS_PER_NODE");
+    const char *text = variable_text(config, variable);
+    const Gpu *gpu = config->gpu;
+    int64_t count;
+    if (given(field) && text && !(parse_count(text, &count) && count == field->integer))
+        finding_help(
+            config_report_exclusive(
+                config, &RULE_GPUS_PER_NODE, CVSCONF_WARNING, variable,
+                "GPUS_PER_NODE is %s, but gpus_per_node is %lld; which wins depends on whether CVS has 2e02c773",
+                quoted(config->arena, text), (long long)field->integer),
+            "give both the same number");
+    else if (gpu && gpu->cvs_commit && value_integer(field) > gpu->per_node)
+        finding_help(config_warning(config, &RULE_GPUS_PER_NODE, field,
+                                    "gpus_per_node is %lld, but an %s node has %lld GPUs; the job would ask for more",
+                                    (long long)field->integer, gpu->name, (long long)gpu->per_node),
+                     "write \"gpus_per_node\": %lld", (long long)gpu->per_node);
+}
+
+/* A single node needs none of these, but a misspelt one was meant to be there. */
+static void check_listed_variable(const Config *config, const Value *variable) {
+    const bool needed = config->distributed || has_misspelt_variable(config, variable->key);
+    const bool template_has_it = !config->gpu || !config->gpu->cvs_commit;
+    if (variable->state == VALUE_ABSENT && (needed || template_has_it))
+        report_missing(config->diag, error_if(needed), variable->owner, variable->field,
+                       "CVS's reference page requires it, though jobs start without it");
+}
+
+static void check_distributed_variable(const Config *config, const Value *variable) {
+    if (variable->state == VALUE_ABSENT && config->distributed)
+        report_missing(config->diag, CVSCONF_ERROR, variable->owner, variable->field,
+                       "CVS would fall back on a value made for another cluster");
+}
+
 static void check_env(const Config *config) {
     const Env *env = &config->common->container.env;
-    const Value *const needed[] = {env->NCCL_SOCKET_IFNAME, env->GLOO_SOCKET_IFNAME, env->NCCL_IB_GID_INDEX,
-                                   env->NCCL_DEBUG,         env->MASTER_ADDR,        env->NCCL_IB_HCA};
-    const size_t distributed_only = 2;
-    for (size_t i = 0; i < COUNT_OF(needed) - (config->distributed ? 0 : distributed_only); i++) {
-        if (needed[i]->state == VALUE_ABSENT)
-            report_missing(config->diag, CVSCONF_ERROR, env->self, needed[i]->field,
-                           i < COUNT_OF(needed) - distributed_only
-                               ? "CVS's reference page requires it, though jobs start without it"
-                               : "CVS would fall back on a value made for another cluster");
-    }
+    check_listed_variable(config, env->NCCL_SOCKET_IFNAME);
+    check_listed_variable(config, env->GLOO_SOCKET_IFNAME);
+    check_listed_variable(config, env->NCCL_IB_GID_INDEX);
+    check_listed_variable(config, env->NCCL_DEBUG);
+    check_distributed_variable(config, env->MASTER_ADDR);
+    check_distributed_variable(config, env->NCCL_IB_HCA);
+    check_gpus_per_node(config);
     const Value *nodes = value_member(env->self, "NNODES");
     if (usable(nodes))
         finding_help(
@@ -57,7 +103,8 @@ static void check_env(const Config *config) {
             "delete it");
 }
 
-const Check CHECK_MEGATRON_ENV = {.of_config = check_env, .of_format = true, .rules = {&RULE_RESERVED_KEY}};
+const Check CHECK_MEGATRON_ENV = {
+    .of_config = check_env, .of_format = true, .rules = {&RULE_RESERVED_KEY, &RULE_GPUS_PER_NODE}};
 
 static bool is_set_to(const Config *config, const Value *variable, const char *value) {
     const char *text = variable_text(config, variable);

@@ -37,6 +37,11 @@ static void read_cell(BatchKeyReader *reader, Cell *cell, TitanCell *own) {
     }
 }
 
+/* CVS keeps a space at the end of a count. */
+static const char *as_written(const Value *value) {
+    return value->node ? value->node->text : value->text;
+}
+
 /* Its thresholds and results go by its batches, like any other cell's. */
 static void rekey_default_cell(Config *config) {
     Cell *cell = map_get(&config->sweep->by_key, DEFAULT_CELL);
@@ -45,7 +50,8 @@ static void rekey_default_cell(Config *config) {
     const BatchKey *key = &titan_cell(cell)->key;
     if (usable(cell->body) && usable(key->micro_batch) && usable(key->global_batch) && usable(key->precision))
         sweep_rekey(config, cell,
-                    sweep_key(config->arena, key->micro_batch->text, key->global_batch->text, key->precision->text));
+                    sweep_key(config->arena, as_written(key->micro_batch), as_written(key->global_batch),
+                              key->precision->text));
     else
         config->sweep->runs_unknown = true;
 }

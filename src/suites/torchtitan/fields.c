@@ -4,7 +4,7 @@
 
 #include "suites/torchtitan/torchtitan.h"
 
-#define COUNT "^[1-9][0-9]{0,9}$"
+#define COUNT "^[1-9][0-9]{0,9} *$"
 #define ANY_CASE_SWITCH "^([Tt][Rr][Uu][Ee]|[Ff][Aa][Ll][Ss][Ee]|[01])$"
 #define LABEL(member)                                                                                                  \
     { FIELD(TitanParams, member), FIELD_ANY, .about = "a label, which no job uses" }
@@ -30,9 +30,9 @@ static const Field PARAMS_FIELDS[] = {
      .example = "\"llama3_1_8b\"", .most = NAME_MAX},
     {FIELD(TitanParams, sequence_length), FIELD_COUNT, 0, "8192", .about = "the tokens in a sample",
      .example = "\"8192\"", .pattern = COUNT},
-    {FIELD(TitanParams, data_parallel_shard_degree), FIELD_STRING_OR_NUMBER, 0, "8",
+    {FIELD(TitanParams, data_parallel_shard_degree), FIELD_STRING_OR_NUMBER, FIELD_NUMERIC, "8",
      .about = "the GPUs that share a batch (DP); -1 takes those that the other degrees leave", .example = "\"-1\"",
-     .pattern = "^-1$|" COUNT},
+     .pattern = "^-1 *$|" COUNT},
     {FIELD(TitanParams, tensor_parallel_degree), FIELD_COUNT, 0, "1", .about = "the GPUs that share each layer (TP)",
      .pattern = COUNT},
     {FIELD(TitanParams, pipeline_parallel_degree), FIELD_COUNT, 0, "1", .about = "the pipeline stages (PP)",
@@ -52,10 +52,10 @@ static const Field PARAMS_FIELDS[] = {
      .pattern = ANY_CASE_SWITCH},
     {FIELD(TitanParams, precompute_float8_dynamic_scale_for_fsdp), FIELD_SCALAR, 0, "false",
      .about = "a float8 option, which has no effect under CVS", .example = "\"false\"", .pattern = ANY_CASE_SWITCH},
-    {FIELD(TitanParams, lr), FIELD_STRING_OR_NUMBER, 0, "3e-4", .about = "the learning rate", .example = "\"3e-4\"",
-     .pattern = "^[+-]?(0|[1-9][0-9]*)(\\.[0-9]+)?([eE][+-]?[0-9]+)?$"},
-    {FIELD(TitanParams, warmup_steps), FIELD_STRING_OR_NUMBER, 0, "200",
-     .about = "the steps over which the learning rate rises", .example = "\"10\"", .pattern = "^0$|" COUNT},
+    {FIELD(TitanParams, lr), FIELD_STRING_OR_NUMBER, FIELD_NUMERIC, "3e-4", .about = "the learning rate",
+     .example = "\"3e-4\"", .pattern = "^[+-]?(0|[1-9][0-9]*)(\\.[0-9]+)?([eE][+-]?[0-9]+)? *$"},
+    {FIELD(TitanParams, warmup_steps), FIELD_STRING_OR_NUMBER, FIELD_NUMERIC, "200",
+     .about = "the steps over which the learning rate rises", .example = "\"10\"", .pattern = "^0 *$|" COUNT},
     {FIELD(TitanParams, dataset), FIELD_STRING, 0, "c4", .about = "the data set: c4, c4_test or c4_validation",
      .example = "\"c4\""},
     {FIELD(TitanParams, hf_assets_path), FIELD_STRING,

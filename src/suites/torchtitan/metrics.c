@@ -29,7 +29,7 @@ static bool is_switched_off(const Value *value) {
 }
 
 static const char *why_absent(const Config *config, const Metric *metric) {
-    if (metric->needs == NEEDS_BASELINE && is_switched_off(config->common->scaling_baseline.tokens_per_sec_total))
+    if (metric->needs == NEEDS_BASELINE && baseline_is_off(&config->common->scaling_baseline))
         return "needs a scaling_baseline above 0";
     if (metric->needs == NEEDS_TARGET && is_switched_off(config->common->convergence.target_value))
         return "needs a convergence.target_value above 0";

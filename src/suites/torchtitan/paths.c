@@ -81,19 +81,6 @@ static void check_writable(const Config *config, const Value *folder) {
             "drop ro from that volume, or use another folder");
 }
 
-static bool is_in_no_volume(const Config *config, const char *path) {
-    return path && volumes_are_certain(config) && !volume_holding(config, path);
-}
-
-static void check_in_volume(const Config *config, const Value *value, const char *effect) {
-    const char *path = shell_value(config->arena, value);
-    if (is_in_no_volume(config, path))
-        advise_mount(config,
-                     config_report_exclusive(config, &RULE_UNMOUNTED_PATH, CVSCONF_WARNING, value,
-                                             "%s is inside no volume's target; %s", value->key, effect),
-                     path);
-}
-
 /* No job uses data_cache_dir or rocm_dir, so their text reaches no shell. */
 static void check_paths(const Config *config) {
     const Paths *paths = &titan_fields(config)->paths;
@@ -107,7 +94,7 @@ static void check_paths(const Config *config) {
     check_writable(config, scripts);
     check_writable(config, logs);
     check_in_volume(config, logs, "the logs would be lost with the container");
-    check_in_volume(config, token, "a CVS that reads it in the container would stop");
+    check_in_volume(config, token, STOPS_WITHOUT_TOKEN);
     const Value *const pasted[] = {logs, scripts, token, root_of(config)};
     for (size_t i = 0; i < COUNT_OF(pasted); i++)
         check_shell_text(config, pasted[i]);

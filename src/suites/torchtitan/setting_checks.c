@@ -6,10 +6,10 @@
 
 static void check_gpu(const Config *config) {
     const Value *name = config->common->gpu_name;
-    if (usable(name) && !config->gpu)
-        finding_help(config_note(config, &RULE_NOT_CHECKED, name,
-                                 "cvsconf has no figures for the GPU %s, so memory and speed are not checked",
-                                 quoted(config->arena, name->text)),
+    if (usable(name) && (!config->gpu || config->gpu->peak_tflops[BITS_16] == 0))
+        finding_help(config_note(config, &RULE_NOT_CHECKED, name, "cvsconf has no %s for the GPU %s, so %s not checked",
+                                 config->gpu ? "peak rate" : "figures", quoted(config->arena, name->text),
+                                 config->gpu ? "speed is" : "memory and speed are"),
                      "it has them for %s", word_list(config->arena, GPU_NAMES, "and"));
 }
 

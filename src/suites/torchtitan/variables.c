@@ -20,7 +20,7 @@ static const Rule RULE_CLUSTER_VARIABLE = {
     .wrong = "\"NCCL_SOCKET_IFNAME\": \"eno1\", in the cluster file's container.env",
     .right = "\"NCCL_SOCKET_IFNAME\": \"eno1\", in the config's container.env",
     .evidence = {{"ROCm/cvs", "5c8a1de4", "cvs/lib/training/torchtitan/utils/training_config_loader.py", ONLY_READ},
-                 {"ROCm/cvs", "b748b293", "cvs/lib/training/torchtitan/torchtitan_lib.py", ONLY_READ}},
+                 {"ROCm/cvs", "3951552f", "cvs/lib/training/torchtitan/torchtitan_lib.py", ONLY_READ}},
 };
 
 static const Rule RULE_GENERATED_CONFIG = {
@@ -32,7 +32,7 @@ static const Rule RULE_GENERATED_CONFIG = {
     .wrong = "\"env\": {\"use_generated_config\": \"False\", \"NCCL_DEBUG\": \"WARN\"}",
     .right = "\"env\": {\"NCCL_DEBUG\": \"WARN\"}",
     .evidence = {{"ROCm/cvs", "5c8a1de4", "cvs/lib/training/torchtitan/utils/training_config_loader.py", ONLY_READ},
-                 {"ROCm/cvs", "b748b293", "cvs/lib/training/torchtitan/torchtitan_lib.py", ONLY_READ}},
+                 {"ROCm/cvs", "3951552f", "cvs/lib/training/torchtitan/torchtitan_lib.py", ONLY_READ}},
 };
 
 #define BROADCOM_LIBRARY "libbnxt_re-rdmav34.so.host"
