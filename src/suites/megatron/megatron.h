@@ -27,7 +27,7 @@ typedef struct {
     bool no_sequence_parallelism;
     int64_t first_stage_layers, last_stage_layers; /* 0 unless that stage has a number of its own */
     bool own_stage_layout;                         /* the recipe places each layer itself */
-    bool uneven_stages;                            /* CVS from 12052040 splits the layers over any number of stages */
+    bool uneven_stages;                            /* CVS 0.3.0 splits the layers over any number of stages */
 
     /* For memory and speed. */
     bool shape_is_partial; /* job->model has only its layers and heads, so neither is worked out */

@@ -228,7 +228,7 @@ static int64_t end_stage_layers(int64_t stages) {
     return best;
 }
 
-/* CVS from 12052040 does this by model_size and the written PP, whatever the recipe and the overrides are. */
+/* CVS 0.3.0 does this by model_size and the written PP, whatever the recipe and the overrides are. */
 static void split_405b(const Job *job, MegatronJob *own, const PrimusJob *primus) {
     const int64_t stages = value_integer(own->params.pipeline_parallelism);
     if (!value_is(own->params.model_size, "405") || !stages || LAYERS_OF_405B % stages == 0 ||
