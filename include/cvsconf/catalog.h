@@ -31,7 +31,8 @@ CVSCONF_API cvsconf_status cvsconf_copy_several(cvsconf_context *context, const 
                                                 const char *destination, const cvsconf_sink *sink);
 
 /* Writes every template, unchanged and in its folders, under `folder`. With options that change a config, it writes
- * instead, flat in `folder`, each template that can then run, and tells the sink of those that cannot. */
+ * instead, flat in `folder`, each template that then gets no error or memory warning, and tells the sink of the others.
+ */
 CVSCONF_API cvsconf_status cvsconf_copy_all(cvsconf_context *context, const char *folder, const cvsconf_sink *sink);
 
 #ifdef __cplusplus

@@ -16,7 +16,7 @@ const Config *load_at_site(const ConfigDraft *draft, const Entry *entry, const O
 
 /* For each, why it does not belong among a site's configs, or NULL. */
 const char **reasons_to_leave_out(const ConfigDraft *drafts, const Entry *const *entries, size_t count,
-                                  const Options *options);
+                                  const Options *given);
 
 /* A note for each rule that will warn of it. */
 void tell_warnings(const ConfigDraft *draft, const Config *at_site, Text *out);

@@ -91,17 +91,19 @@ size_t tell_placeholders(const Config *const *configs, size_t count, Text *out) 
 
 void tell_run_commands(const Config *const *configs, size_t count, const Options *options, Text *out) {
     const char *heading = "\nTo run on the cluster:\n";
-    bool single_on_several = false;
+    bool site_has_nodes = options->nodes > 1, needs_advice = false;
+    for (size_t i = 0; i < count; i++)
+        site_has_nodes |= configs[i]->distributed && configs[i]->nodes != 1;
     for (size_t i = 0; i < count; i++) {
         if (!configs[i]->suite || configs[i]->findings.errors)
             continue;
         text_add(out, heading);
         heading = "";
-        text_command(out, "  ", config_run_command(out->arena, configs[i], options->cluster_file));
-        single_on_several |= !configs[i]->distributed && configs[i]->cluster.nodes > 1;
+        text_command(out, "  ", config_run_command(out->arena, configs[i], site_has_nodes));
+        needs_advice |= config_needs_one_host_file(configs[i], site_has_nodes);
     }
-    if (single_on_several)
-        text_add(out, "For a single config, name a cluster file that has one host.\n");
+    if (needs_advice)
+        text_line(out, ONE_HOST_ADVICE);
 }
 
 static void tell_validate_command(const Config *const *configs, size_t count, const char *folder,

@@ -50,9 +50,19 @@ const char *config_suite_name(const Config *config) {
     return config->suite ? config->suite->modes[config->distributed] : NULL;
 }
 
-const char *config_run_command(Arena *arena, const Config *config, const char *cluster_file) {
+bool config_needs_one_host_file(const Config *config, bool site_has_nodes) {
+    if (config->distributed)
+        return false;
+    if (!config->sources[SOURCE_CLUSTER])
+        return site_has_nodes || config->given_several_nodes;
+    return config->cluster.node_dict && config->cluster.node_dict->count > 1;
+}
+
+const char *config_run_command(Arena *arena, const Config *config, bool site_has_nodes) {
+    const Source *cluster = config->sources[SOURCE_CLUSTER];
+    const char *file = cluster ? cluster->path : "cluster.json";
     return arena_format(arena, "cvs run %s --cluster_file %s --config_file %s", config_suite_name(config),
-                        shell_path(arena, cluster_file ? cluster_file : "cluster.json"),
+                        shell_path(arena, config_needs_one_host_file(config, site_has_nodes) ? ONE_HOST_FILE : file),
                         shell_config_path(arena, config->sources[SOURCE_CONFIG]->path));
 }
 

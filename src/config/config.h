@@ -34,8 +34,9 @@ typedef struct Config {
     const Gpu *gpu;       /* NULL if unknown */
     Hardware hardware;    /* set with the mode */
     bool distributed;
-    bool beside_distributed; /* it is a single config, and the nodes are those of others that the call checks */
-    int64_t nodes;           /* that the jobs run on; 0 if unknown */
+    bool given_several_nodes; /* by the context, whatever its mode */
+    bool beside_distributed;  /* it is a single config, and the nodes are those of others that the call checks */
+    int64_t nodes;            /* that the jobs run on; 0 if unknown */
 
     /* The folders above this one fill these in. */
     const struct Volumes *volumes;
@@ -73,8 +74,15 @@ const Value *config_path(const Config *config, const char *key);
 /* "megatron_single" and the like, or NULL. */
 const char *config_suite_name(const Config *config);
 
-/* The shell line that has CVS run it. With `cluster_file` NULL, that is cluster.json. */
-const char *config_run_command(Arena *arena, const Config *config, const char *cluster_file);
+#define ONE_HOST_FILE "one_host.json"
+#define ONE_HOST_ADVICE "A single-node config needs a cluster file with one host; " ONE_HOST_FILE " stands for that."
+
+/* Whether it is a single-node config, and the cluster file at hand has several hosts. Where none is given,
+ * `site_has_nodes` says that the user's own is likely to. */
+bool config_needs_one_host_file(const Config *config, bool site_has_nodes);
+
+/* The shell line that has CVS run it: with its cluster file, or cluster.json, or else ONE_HOST_FILE. */
+const char *config_run_command(Arena *arena, const Config *config, bool site_has_nodes);
 
 /* The trainer that CVS starts. */
 const char *config_backend(const Config *config);

@@ -46,6 +46,7 @@ void config_set_mode(Config *config, bool distributed) {
         (Hardware){value_integer(config->common->gpus_per_node), config->gpu, distributed ? LIMIT_NODES : 1};
     if (distributed || !config->cluster.is_default)
         cluster_read_hosts(config);
+    config->given_several_nodes = config_context_nodes(config) > 1;
     config->nodes = distributed ? config_context_nodes(config) : 1;
 }
 

@@ -9,11 +9,6 @@
 /* A block or list that is no longer than this goes on one line. */
 enum { ONE_LINE = 84 };
 
-static const char *run_command(Arena *arena, const Config *config) {
-    const Source *cluster = config->sources[SOURCE_CLUSTER];
-    return config_run_command(arena, config, cluster ? cluster->path : NULL);
-}
-
 void show_json(const Config *config, Text *out) {
     JsonWriter writer = json_open_output(out);
     json_put_string(&writer, "suite", config_suite_name(config));
@@ -26,7 +21,7 @@ void show_json(const Config *config, Text *out) {
     else
         jobs_write_json(config, &(PlanParts){0}, &writer);
     json_put_string(&writer, "container_command", container_command(out->arena, config, " "));
-    json_put_string(&writer, "run_command", run_command(out->arena, config));
+    json_put_string(&writer, "run_command", config_run_command(out->arena, config, false));
     json_close(&writer, '}');
 }
 
@@ -89,5 +84,7 @@ void show_text(const Config *config, Text *out) {
     if (has_secrets)
         text_line(out, "  Asterisks stand for secrets, which --reveal prints.");
     plan_section(out, "To run on the cluster");
-    text_command(out, "  ", run_command(out->arena, config));
+    text_command(out, "  ", config_run_command(out->arena, config, false));
+    if (config_needs_one_host_file(config, false))
+        text_line(out, "  " ONE_HOST_ADVICE);
 }

@@ -4,7 +4,7 @@ import json
 import re
 import subprocess
 
-from harness import CVSCONF, ROOT, CliTest, environment
+from harness import CVSCONF, ROOT, SITE_VALUES, CliTest, environment
 
 IMAGES = {
     "megatron-lm": "rocm/megatron-lm:v25.8",
@@ -12,16 +12,7 @@ IMAGES = {
     "torchtitan": "rocm/primus:v25.10",
     "maxtext": "rocm/jax-training:maxtext-v26.4",
 }
-SITE = {
-    "NCCL_IB_HCA": "bnxt_re0,bnxt_re1",
-    "NCCL_SOCKET_IFNAME": "eth0",
-    "GLOO_SOCKET_IFNAME": "eth0",
-    "NCCL_IB_GID_INDEX": "3",
-    "NCCL_IB_TC": "41",
-    "NCCL_IB_SL": "0",
-    "MASTER_ADDR": "10.0.0.1",
-    "NCCL_DEBUG": "WARN",
-}
+SITE = SITE_VALUES["container.env"]
 EIGHT_B = "mi3xx_megatron_llama-3.1-8b_single"
 
 
@@ -108,27 +99,62 @@ class SiteTest(CliTest):
         folder = f"{gpu}-{nodes}-{backend}"
         output = self.copy_site(folder, gpu, nodes, IMAGES[backend])
         self.assertIn("No placeholder is left", output)
-        written = re.findall(r"cvs run \w+ --cluster_file c.json --config_file .*/(.*)", output)
+        lines = re.findall(r"cvs run (\w+) --cluster_file (\S+) --config_file .*/(.*)", output)
+        for suite, cluster, _ in lines:
+            self.assertEqual(cluster, "one_host.json" if nodes > 1 and suite.endswith("single") else "c.json")
+        written = [name for _, _, name in lines]
         left_out = re.findall(r"^  (\S+\.json): ", output, re.MULTILINE)
         suiting = [name for name, entry in templates() if "example" not in entry and suits(name, entry, gpu)]
         self.assertCountEqual(written + left_out, suiting)
         self.assertCountEqual(
             [path.name for path in (self.folder / folder).iterdir() if "threshold" not in path.name], written
         )
-        self.assertTrue(any("single" in name for name in written))
+        self.assertEqual([name for name in left_out if not re.search("405b|deepseek", name)], [])
+        suggested = re.search(r"Next: cvsconf (validate --strict .*)", output)[1]
+        self.cvsconf(*suggested.split())
         noted = [part.split()[1] for part in output.split("\n\n") if "\nnote: " in part]
-        for context in ([], ["--cluster_file", "c.json"]):
-            for file in self.json("validate", folder, *context)["files"]:
-                if any(finding["severity"] == "warning" for finding in file["diagnostics"]):
-                    self.assertIn(file["path"], noted)
+        for file in self.json("validate", folder)["files"]:
+            if any(finding["severity"] == "warning" for finding in file["diagnostics"]):
+                self.assertIn(file["path"], noted)
         return left_out
 
-    def test_each_site_validates_and_accounts_for_every_template(self):
+    def test_each_site_passes_strict_and_accounts_for_every_template(self):
         for gpu in ("MI300X", "MI325X", "MI355X"):
-            for nodes in (1, 2, 3, 8, 16):
-                for backend in ("megatron-lm", "primus"):
+            for nodes in range(1, 17):
+                for backend in ("megatron-lm", "primus") if nodes in (1, 2, 3, 8) else ("primus",):
                     with self.subTest(gpu=gpu, nodes=nodes, backend=backend):
                         self.check_site(gpu, nodes, backend)
+
+    def test_a_template_that_would_get_a_memory_warning_is_named_before_it_is_filled_in(self):
+        name = "mi3xx_megatron_llama-3.1-405b_distributed.json"
+        for *changes, advice in [
+            ("--gpu", "MI300X", "--nodes", 8, "run on [0-9]+ nodes"),
+            ("--gpu", "MI300X", "give --nodes"),
+            ("--nodes", 4, "an MI325X has"),
+        ]:
+            output = self.cvsconf("copy", "--all", *changes, "--output", "site", "--force").stdout
+            self.assertRegex(output, rf"\n  {name}: .*{advice}.*\[memory-estimate\]")
+            self.assertNotIn(f"site/{name}", self.files())
+
+    def test_a_single_config_is_never_run_with_many_hosts(self):
+        self.copy_site("site", "MI325X", 4, IMAGES["primus"])
+        hosts = json.loads(self.read("c.json"))
+        self.write("one.json", json.dumps({**hosts, "node_dict": {"node-0": hosts["node_dict"]["node-0"]}}))
+        for name in (EIGHT_B, "mi3xx_jaxmaxtext_llama-3.1-70b_single", "mi355x_torchtitan_qwen3-32b_single"):
+            for command in (["show"], ["edit", "--set", "container.env.NCCL_DEBUG=ERROR"]):
+                for context, env, expected in [
+                    (["--cluster_file", "c.json"], {}, "one_host.json"),
+                    ([], {"CLUSTER_FILE": "c.json"}, "one_host.json"),
+                    (["--nodes", 4], {}, "one_host.json"),
+                    (["--cluster_file", "one.json"], {}, "one.json"),
+                ]:
+                    told = self.cvsconf(*command, f"site/{name}.json", *context, env=env, status=(0, 1)).stdout
+                    self.assertEqual(re.findall(r"cvs run \w+ --cluster_file (\S+)", told), [expected], context)
+                    self.assertEqual("stands for that" in told, expected == "one_host.json")
+        self.write("cluster.json", self.read("c.json"))
+        values = ["--gpu", "MI325X", "--values", "site.json"]
+        told = self.cvsconf("copy", EIGHT_B, *values, env={"CLUSTER_FILE": "cluster.json"}).stdout
+        self.assertIn("--cluster_file one_host.json", told)
 
     def test_what_the_image_cannot_serve_is_named(self):
         needing_primus = [
