@@ -64,8 +64,9 @@ static void tell_changes(const ConfigDraft *draft, FileChanges files, bool only_
         text_printf(out, "  %s\n", line);
 }
 
-/* Placeholders are many and alike, so they are left to one table. Returns whether there are any. */
-static bool tell_findings(const Config *config, Text *out) {
+/* Placeholders are many and alike, so they are left to one table. Returns whether there are any. What the cluster
+ * file is for is said only with the `first` config. */
+static bool tell_findings(const Config *config, bool first, Text *out) {
     const char *path = config->sources[SOURCE_CONFIG]->path;
     Finding *const *printed = findings_to_print(out->arena, config);
     bool has_placeholder = false;
@@ -73,7 +74,7 @@ static bool tell_findings(const Config *config, Text *out) {
         if (printed[i]->rule == &RULE_UNFILLED_PLACEHOLDER &&
             printed[i]->place.source == config->sources[SOURCE_CONFIG])
             has_placeholder = true;
-        else
+        else if (first || printed[i]->rule != &RULE_MANAGED_RUN || printed[i]->severity != CVSCONF_NOTE)
             write_finding(printed[i], out);
     }
     text_line(out, "%s: %s", path, config_summary(out->arena, config));
@@ -84,7 +85,7 @@ static void tell_what_is_left(const Config *const *configs, size_t count, const 
     bool has_placeholder = false;
     text_add_char(out, '\n');
     for (size_t i = 0; i < count; i++)
-        has_placeholder |= tell_findings(configs[i], out);
+        has_placeholder |= tell_findings(configs[i], i == 0, out);
     if (has_placeholder)
         tell_placeholders(configs, count, out);
     if (!options->diff)

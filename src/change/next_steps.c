@@ -91,7 +91,7 @@ size_t tell_placeholders(const Config *const *configs, size_t count, Text *out) 
 
 void tell_run_commands(const Config *const *configs, size_t count, const Options *options, Text *out) {
     const char *heading = "\nTo run on the cluster:\n";
-    bool site_has_nodes = options->nodes > 1, needs_advice = false;
+    bool site_has_nodes = options->nodes > 1, needs_advice = false, managed = false;
     for (size_t i = 0; i < count; i++)
         site_has_nodes |= configs[i]->distributed && configs[i]->nodes != 1;
     for (size_t i = 0; i < count; i++) {
@@ -101,9 +101,12 @@ void tell_run_commands(const Config *const *configs, size_t count, const Options
         heading = "";
         text_command(out, "  ", config_run_command(out->arena, configs[i], site_has_nodes));
         needs_advice |= config_needs_one_host_file(configs[i], site_has_nodes);
+        managed |= configs[i]->cluster.managed;
     }
     if (needs_advice)
         text_line(out, ONE_HOST_ADVICE);
+    if (managed)
+        text_line(out, JOB_STEP_ADVICE);
 }
 
 static void tell_validate_command(const Config *const *configs, size_t count, const char *folder,

@@ -7,8 +7,8 @@ const char *const EXIT_MEANINGS[3] = {
     [EXIT_DONE] = "Done, and no error. Warnings count only under --strict.",
     [EXIT_FAULTS] = "The input has errors, a gate or a run failed, or a failed write could not be undone.",
     [EXIT_TROUBLE] =
-        "The job could not be done: bad usage, an unreadable operand, a refused or failed write, no memory. "
-        "No file was written.",
+        ("The job could not be done: bad usage, an unreadable operand, a refused or failed write, no memory. "
+         "No file was written."),
 };
 
 /* In the order of a config's life, with the rarer commands last. */

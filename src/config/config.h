@@ -76,6 +76,7 @@ const char *config_suite_name(const Config *config);
 
 #define ONE_HOST_FILE "one_host.json"
 #define ONE_HOST_ADVICE "A single-node config needs a cluster file with one host; " ONE_HOST_FILE " stands for that."
+#define JOB_STEP_ADVICE "Start it with srun, one task on each node, and add a --workspace folder that the nodes share."
 
 /* Whether it is a single-node config, and the cluster file at hand has several hosts. Where none is given,
  * `site_has_nodes` says that the user's own is likely to. */

@@ -87,4 +87,6 @@ void show_text(const Config *config, Text *out) {
     text_command(out, "  ", config_run_command(out->arena, config, false));
     if (config_needs_one_host_file(config, false))
         text_line(out, "  " ONE_HOST_ADVICE);
+    if (config->cluster.managed)
+        text_line(out, "  " JOB_STEP_ADVICE);
 }

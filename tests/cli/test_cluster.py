@@ -140,7 +140,9 @@ class ManagedTest(SiteTest):
 
     def test_without_a_count_nothing_is_resized_and_the_logs_give_it(self):
         context = ("--cluster_file", self.write("slurm.json", json.dumps(MANAGED)))
-        self.assertIn("nothing to change", self.cvsconf("edit", "llama.json", *context).stdout)
+        self.write("twin.json", self.read("llama.json"))
+        said = self.cvsconf("edit", "llama.json", "twin.json", *context).stdout
+        self.assertEqual([said.count(words) for words in ("nothing to change", "[managed-run]", "srun")], [2, 1, 1])
         self.refused("edit", "llama.json", *context, "--from-nodes=2", saying="needs --nodes")
         self.cvsconf("gate", "llama.json", "--logs=logs/tuesday", *context)
         self.assertIsNone(self.failed_host(*context))
@@ -188,6 +190,7 @@ class VariableTest(SiteTest):
     def test_a_single_node_run_ignores_its_hosts(self):
         single = self.fixture(into="single")
         self.assertEqual(self.findings(single, env=self.ENV), [])
+        self.assertNotIn("cluster.json", self.json("show", single, env=self.ENV)["run_command"])
         self.assertTrue(self.json("layouts", single, env=self.ENV)["layouts"])
         self.assertEqual(self.failed_host(env=self.ENV), "node-b")
         self.replace("cluster.json", '"node-a": {', '"{spare}": {}, "node-a": {')

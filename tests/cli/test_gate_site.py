@@ -94,7 +94,7 @@ class Site(SiteTest):
         command = ["site", "--logs", "LOGS", "--user", "ada", "--cluster_file", "hosts.json"]
         self.write("hosts.json", json.dumps({"node_dict": {"node-a": {}}}))
         self.assertEqual(self.verdicts(*command), [True, True])
-        self.write("hosts.json", json.dumps({"username": "ada"}))
+        self.write("hosts.json", json.dumps({"node_dict": {}}))
         self.assertEqual(self.verdicts(*command, status=1), [False, False])
 
     def test_the_summary_and_junit_tell_the_configs_apart(self):

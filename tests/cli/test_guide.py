@@ -85,7 +85,7 @@ class GuideTest(PageTest):
 
 
 class HookTest(CliTest):
-    """pre-commit runs a hook's entry and then its args. A commit that only deletes files runs it only under always_run."""
+    """pre-commit runs a hook's entry and its args. For a commit that only deletes, that takes always_run."""
 
     def test_each_hook_knows_the_nodes_and_sees_a_deleted_threshold_file(self):
         page = (ROOT / "docs/integrations.md").read_text()
