@@ -25,30 +25,19 @@ enum { MOST_GPUS_PER_NODE = 1024 };
 
 extern const Block PATHS_BLOCK, SMOKE_BLOCK;
 
+#define CHECKPOINT_ROW(member, ...)                                                                                    \
+    { FIELD(Checkpoint, member), __VA_ARGS__, .used_if = "enforce" }
+
 /* The rows of `checkpoint`. Where suites differ, they pass the flags of its steps and the meaning of `enforce`. */
-#define CHECKPOINT_ROWS(step_flags, about_enforce)                                                                      \
-    {FIELD(Checkpoint, enforce), FIELD_BOOL, 0, "false", .about = (about_enforce)},                                     \
-        {FIELD(Checkpoint, save_interval),         FIELD_INT,           step_flags, "20",                               \
-         .about = "the steps between checkpoints", .used_if = "enforce"},                                               \
-        {FIELD(Checkpoint, save_iters), FIELD_INT, step_flags, "21", .about = "the step at which the saving run stops", \
-         .used_if = "enforce"},                                                                                         \
-        {FIELD(Checkpoint, resume_iters),                                                                               \
-         FIELD_INT,                                                                                                     \
-         step_flags,                                                                                                    \
-         "25",                                                                                                          \
-         .about = "the step at which the resumed run stops",                                                            \
-         .used_if = "enforce"},                                                                                         \
-        {FIELD(Checkpoint, loss_rtol),                                                                                  \
-         FIELD_NUMBER,                                                                                                  \
-         FIELD_NOT_NEGATIVE,                                                                                            \
-         "0.05",                                                                                                        \
-         .about = "the share by which the loss may rise on resuming",                                                   \
-         .used_if = "enforce"},                                                                                         \
-    {                                                                                                                   \
-        FIELD(Checkpoint, checkpoint_dir), FIELD_STRING, FIELD_UNCHECKED, "",                                           \
-            .used_if = "enforce", .about = "a folder for checkpoints that all nodes share",                             \
-            .example = "\"/mnt/shared/checkpoints\""                                                                    \
-    }
+#define CHECKPOINT_ROWS(step_flags, about_enforce)                                                                     \
+    {FIELD(Checkpoint, enforce), FIELD_BOOL, 0, "false", .about = (about_enforce)},                                    \
+        CHECKPOINT_ROW(save_interval, FIELD_INT, step_flags, "20", "the steps between checkpoints"),                   \
+        CHECKPOINT_ROW(save_iters, FIELD_INT, step_flags, "21", "the step at which the saving run stops"),             \
+        CHECKPOINT_ROW(resume_iters, FIELD_INT, step_flags, "25", "the step at which the resumed run stops"),          \
+        CHECKPOINT_ROW(loss_rtol, FIELD_NUMBER, FIELD_NOT_NEGATIVE, "0.05",                                            \
+                       "the share by which the loss may rise on resuming"),                                            \
+        CHECKPOINT_ROW(checkpoint_dir, FIELD_STRING, FIELD_UNCHECKED, "",                                              \
+                       "a folder for checkpoints that all nodes share", "\"/mnt/shared/checkpoints\"")
 
 /* The rows of `sweep`, with the flags of both and the field of a cell's body. */
 #define SWEEP_ROWS(flags, body)                                                                                        \

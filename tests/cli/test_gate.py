@@ -118,6 +118,12 @@ class Loss(MeasuringTest):
         curve = self.curve({1: 7}, sample_every=100, milestone_steps=[1, 500])
         self.assertAlmostEqual(curve["slope"], (-5 * -2 + 12 * -2) / (49 + 25 + 144))
 
+    def test_an_interval_of_zero_or_less_samples_every_step(self):
+        every_step = self.curve({15: 1}, sample_every=1)
+        self.assertNotEqual(every_step, self.curve({15: 1}))
+        for interval in (0, -3):
+            self.assertEqual(self.curve({15: 1}, sample_every=interval), every_step)
+
     def test_the_limit_of_the_slope(self):
         rising = {n: n / 4 for n in range(21)}
         self.assertEqual(self.curve({}), {"slope": 0, "status": "pass"})
