@@ -264,6 +264,11 @@ static void check_model(const Config *config, const Job *job, const PrimusJob *p
                         arena_format(config->arena, "%lld attention heads do not divide the hidden size of %lld",
                                      (long long)job->model->heads, hidden),
                         "use a number of heads that does, or set kv_channels");
+    else if (job->model && job->model->heads % job->model->kv_heads != 0)
+        report_conflict(config, primus, IDS(OVERRIDE_KV_HEADS, OVERRIDE_HEADS),
+                        arena_format(config->arena, "%lld attention heads do not divide into %lld KV groups",
+                                     (long long)job->model->heads, (long long)job->model->kv_heads),
+                        "make num_query_groups a divisor of num_attention_heads");
 }
 
 static void check_stage_settings(const Config *config, const MegatronJob *own, const PrimusJob *primus) {

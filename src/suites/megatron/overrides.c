@@ -14,6 +14,7 @@ static const char NAMES[OVERRIDE_COUNT][40] = {
     [OVERRIDE_POSITION_LIMIT] = "max_position_embeddings",
     [OVERRIDE_LAYERS] = "num_layers",
     [OVERRIDE_HEADS] = "num_attention_heads",
+    [OVERRIDE_KV_HEADS] = "num_query_groups",
     [OVERRIDE_TP] = "tensor_model_parallel_size",
     [OVERRIDE_PP] = "pipeline_model_parallel_size",
     [OVERRIDE_CP] = "context_parallel_size",
@@ -40,6 +41,7 @@ static const char NAMES[OVERRIDE_COUNT][40] = {
     [OVERRIDE_GATHER_OVERLAP] = "overlap_param_gather",
     [OVERRIDE_REDUCE_OVERLAP] = "overlap_grad_reduce",
     [OVERRIDE_SEQUENCE_PARALLELISM] = "sequence_parallel",
+    [OVERRIDE_GROUPED_QUERIES] = "group_query_attention",
     [OVERRIDE_BF16] = "bf16",
     [OVERRIDE_FP16] = "fp16",
     [OVERRIDE_HIDDEN] = "hidden_size",
@@ -60,7 +62,7 @@ static const struct {
     {"expert_tensor_parallel_size", CHANGES_LAYOUT},
     {"in_pipeline_split", CHANGES_LAYOUT},
     {"pipeline_manual_split", CHANGES_LAYOUT},
-    {"_query_", CHANGES_LAYOUT | CHANGES_SHAPE},
+    {"_query_", CHANGES_SHAPE},
     {"hidden_size", CHANGES_SHAPE},
     {"kv_channels", CHANGES_SHAPE},
     {"vocab_size", CHANGES_SHAPE},
@@ -150,21 +152,61 @@ static const char *scan_word(const char *c, char *word, bool *expands, char *fau
     return quote ? NULL : c;
 }
 
-static void read_text(Parser *parser, const JsonNode *node, const char *text) {
+static size_t count_spaces(const char *text, const char *end) {
+    size_t count = 0;
+    for (; text < end; text++)
+        count += *text == ' ';
+    return count;
+}
+
+/* Escapes and placeholders move a string's bytes, so a word is found in the file by the spaces before it. */
+static bool spaces_match_file(const JsonNode *node, const char *text) {
+    const char *file = node->source->text.bytes;
+    return node->type == CVSCONF_STRING && !strchr(text, '\t') &&
+           count_spaces(text, text + strlen(text)) == count_spaces(file + node->start, file + node->end);
+}
+
+/* Gives the offset in the file after `count` more spaces from `offset`, or else that of the closing quote. */
+static uint32_t after_spaces(const JsonNode *node, uint32_t offset, size_t count) {
+    while (count && offset < node->end - 1)
+        count -= node->source->text.bytes[offset++] == ' ';
+    return offset;
+}
+
+/* A rule reports once for each place, so each override in a string needs a place of its own. */
+static void set_span(Parser *parser, Override *override, uint32_t start, uint32_t end) {
+    JsonNode *part = arena_alloc(parser->arena, sizeof *part);
+    *part = *override->value.node;
+    if (override->value.node == parser->written.node)
+        part->start = start;
+    part->end = end;
+    override->value.node = part;
+}
+
+static void read_text(Parser *parser, const JsonNode *node, const char *text, bool has_spans) {
     char *word = arena_alloc(parser->arena, strlen(text) + 1);
+    uint32_t offset = node->start + 1;
     parser->written.node = node;
-    /* A word that starts with # starts a comment. */
-    while (!parser->result->broken && *(text += strspn(text, " \t")) && *text != '#') {
+    while (!parser->result->broken) {
+        const char *start = text + strspn(text, " \t");
+        /* A word that starts with # starts a comment. */
+        if (!*start || *start == '#')
+            return;
+        const uint32_t word_start = after_spaces(node, offset, count_spaces(text, start));
         bool expands = false;
         char fault;
-        text = scan_word(text, word, &expands, &fault);
+        text = scan_word(start, word, &expands, &fault);
         if (!text) {
             *parser->result = (Overrides){.broken = &add(parser, NULL, "", false)->value, .broken_by = fault};
             return;
         }
+        const Override *before = parser->last, *waiting = parser->waiting;
         char *next = word + strlen(word) + 1;
         read_word(parser, word, expands);
         word = next;
+        offset = after_spaces(node, word_start, count_spaces(start, text) + 1) - (*text == ' ');
+        if (has_spans && (waiting || parser->last != before))
+            set_span(parser, parser->last, word_start, offset);
     }
 }
 
@@ -251,10 +293,10 @@ const Overrides *overrides_read(Arena *arena, const Value *value) {
         return value->members;
     Parser parser = {arena, arena_alloc(arena, sizeof(Overrides)),
                      .written = {value->field, .owner = value->owner, .state = VALUE_GIVEN}};
-    read_text(&parser, value->node, value->text);
+    read_text(&parser, value->node, value->text, spaces_match_file(value->node, value->text));
     JSON_EACH (member, value->node) {
         if (!json_is_comment(member) && !member->faulty)
-            read_text(&parser, member, arena_format(arena, "--%s %s", member->key, python_text(arena, member)));
+            read_text(&parser, member, arena_format(arena, "--%s %s", member->key, python_text(arena, member)), false);
     }
     for (Override *override = (Override *)parser.result->first; override; override = override->next) {
         if (!parse_count(override->value.text, &override->value.integer))

@@ -15,6 +15,7 @@ typedef enum {
     OVERRIDE_POSITION_LIMIT,
     OVERRIDE_LAYERS,
     OVERRIDE_HEADS,
+    OVERRIDE_KV_HEADS,
     OVERRIDE_TP,
     OVERRIDE_PP,
     OVERRIDE_CP,
@@ -44,6 +45,7 @@ typedef enum {
     OVERRIDE_GATHER_OVERLAP,
     OVERRIDE_REDUCE_OVERLAP,
     OVERRIDE_SEQUENCE_PARALLELISM,
+    OVERRIDE_GROUPED_QUERIES,
     OVERRIDE_BF16,
     OVERRIDE_FP16,
     /* Read only because they decide whether another rule applies. They are not checked themselves. */

@@ -118,20 +118,32 @@ static void override_sizes(Job *job, MegatronJob *own, const PrimusJob *primus) 
     own->no_sequence_parallelism = !switch_after(primus, OVERRIDE_SEQUENCE_PARALLELISM, !own->no_sequence_parallelism);
 }
 
+/* Without group_query_attention each head has its own keys and values, whatever num_query_groups says. */
+static void override_heads(ModelShape *model, const PrimusJob *primus) {
+    const bool was_grouped = model->kv_heads != model->heads;
+    const Override *groups = primus->overrides->by_id[OVERRIDE_KV_HEADS];
+    override_count(primus, OVERRIDE_HEADS, &model->heads, NULL);
+    if (!switch_after(primus, OVERRIDE_GROUPED_QUERIES, was_grouped) ||
+        (groups ? override_is_none(groups) : !was_grouped))
+        model->kv_heads = model->heads;
+    else
+        override_count(primus, OVERRIDE_KV_HEADS, &model->kv_heads, NULL);
+}
+
 static void override_model(Arena *arena, Job *job, MegatronJob *own, PrimusJob *primus) {
     const Override *const *by_id = primus->overrides->by_id;
-    if (job->model && (by_id[OVERRIDE_LAYERS] || by_id[OVERRIDE_HEADS] || by_id[OVERRIDE_EXPERTS])) {
+    const Override *grouped = by_id[OVERRIDE_GROUPED_QUERIES];
+    const bool new_heads = by_id[OVERRIDE_HEADS] || by_id[OVERRIDE_KV_HEADS] || grouped;
+    if (job->model && (by_id[OVERRIDE_LAYERS] || new_heads || by_id[OVERRIDE_EXPERTS])) {
         ModelShape *model = arena_alloc(arena, sizeof *model);
         *model = *job->model;
         override_count(primus, OVERRIDE_LAYERS, &model->layers, &own->layers_from);
-        override_count(primus, OVERRIDE_HEADS, &model->heads, NULL);
+        override_heads(model, primus);
         override_count(primus, OVERRIDE_EXPERTS, &model->experts.routed, NULL);
-        if (job->model->kv_heads == job->model->heads)
-            model->kv_heads = model->heads;
-        own->shape_is_partial |=
-            by_id[OVERRIDE_HEADS] || by_id[OVERRIDE_EXPERTS] || model->layers <= model->experts.dense_layers;
+        own->shape_is_partial |= new_heads || by_id[OVERRIDE_EXPERTS] || model->layers <= model->experts.dense_layers;
         const bool experts_known = !by_id[OVERRIDE_EXPERTS] || !by_id[OVERRIDE_EXPERTS]->expands;
-        job->model = model->layers && model->heads && experts_known ? model : NULL;
+        const bool heads_known = model->heads && model->kv_heads && !(grouped && grouped->expands);
+        job->model = model->layers && heads_known && experts_known ? model : NULL;
     }
     if (primus->hidden_of_heads)
         override_count(primus, OVERRIDE_HIDDEN, &primus->hidden_of_heads, NULL);
