@@ -241,7 +241,7 @@ void catalog_list_dirs(const char *folder, Text *out) {
     }
 }
 
-/* A model with its precisions on each of GPU_NAMES. */
+/* A model with its precisions on each of the listed GPUs. */
 typedef struct {
     const Suite *suite;
     KnownModel model;
@@ -250,6 +250,7 @@ typedef struct {
 
 typedef struct {
     ListedModel *items;
+    const char **gpus;
     size_t count, gpu_count;
 } ListedModels;
 
@@ -267,7 +268,7 @@ static void add_models_of(ListedModels *listed, const Suite *suite, const Filter
     Arena *arena = filter->arena;
     KnownModels *on_gpu = arena_array(arena, listed->gpu_count, sizeof *on_gpu);
     for (size_t gpu = 0; gpu < listed->gpu_count; gpu++)
-        suite->add_models(arena, gpu_named(GPU_NAMES[gpu]), &on_gpu[gpu]);
+        suite->add_models(arena, gpu_named(listed->gpus[gpu]), &on_gpu[gpu]);
     for (size_t i = 0; i < on_gpu->count; i++) {
         const ListedModel model = {suite, on_gpu->items[i], arena_array(arena, listed->gpu_count, sizeof(unsigned))};
         for (size_t gpu = 0; gpu < listed->gpu_count; gpu++)
@@ -283,7 +284,7 @@ static const char *const *gpus_with(Arena *arena, const ListedModels *listed, co
     const char **names = arena_array(arena, listed->gpu_count + 1, sizeof *names);
     for (size_t gpu = 0, count = 0; gpu < listed->gpu_count; gpu++) {
         if (model->precisions[gpu] && (model->precisions[gpu] & precisions) == precisions)
-            names[count++] = GPU_NAMES[gpu];
+            names[count++] = listed->gpus[gpu];
     }
     return names;
 }
@@ -310,21 +311,26 @@ static void list_models_json(const ListedModels *listed, Text *out) {
         json_open(&json, "precisions_by_gpu", '{');
         for (size_t gpu = 0; gpu < listed->gpu_count; gpu++) {
             if (model->precisions[gpu])
-                json_put_strings(&json, GPU_NAMES[gpu], precision_names(out->arena, model->precisions[gpu]));
+                json_put_strings(&json, listed->gpus[gpu], precision_names(out->arena, model->precisions[gpu]));
         }
         json_close_all(&json, "}}");
     }
     json_close_all(&json, "]}");
 }
 
-/* A row for the precisions of the first GPU that has any, and one more for each GPU that adds some. */
+/* Those of the model's precisions that exactly the same GPUs have as `precision`. */
+static unsigned precisions_like(const ListedModels *listed, const ListedModel *model, unsigned precision) {
+    unsigned alike = ~0U;
+    for (size_t gpu = 0; gpu < listed->gpu_count; gpu++)
+        alike &= model->precisions[gpu] & precision ? model->precisions[gpu] : ~model->precisions[gpu];
+    return alike;
+}
+
+/* A row for each set of GPUs that share some precisions. */
 static void add_model_rows(Table *table, const ListedModels *listed, const ListedModel *listed_model) {
     const KnownModel *model = &listed_model->model;
-    unsigned told = 0;
-    for (size_t gpu = 0; gpu < listed->gpu_count; gpu++) {
-        const unsigned more = listed_model->precisions[gpu] & ~told;
-        if (!more)
-            continue;
+    for (unsigned untold = all_precisions(listed, listed_model); untold;) {
+        const unsigned more = precisions_like(listed, listed_model, untold & ~(untold - 1));
         table_add(table, "%s", model->name);
         add_words(table, precision_names(table->arena, more));
         add_words(table, gpus_with(table->arena, listed, listed_model, more));
@@ -332,7 +338,7 @@ static void add_model_rows(Table *table, const ListedModels *listed, const Liste
             table_add(table, "%s", model->tokenizer);
             table_add(table, "%s", model->size ? model->size : "");
         }
-        told |= more;
+        untold &= ~more;
     }
 }
 
@@ -355,8 +361,10 @@ static void list_models_text(const ListedModels *listed, Text *out) {
 void catalog_list_models(const char *given, cvsconf_format format, Text *out) {
     const Filter filter = filter_of(out->arena, given);
     ListedModels listed = {0};
-    while (GPU_NAMES[listed.gpu_count])
-        listed.gpu_count++;
+    for (const char *const *name = GPU_NAMES; *name; name++)
+        ARENA_PUSH(out->arena, listed.gpus, listed.gpu_count, *name);
+    for (const char *const *name = LATER_GPU_NAMES; *name; name++)
+        ARENA_PUSH(out->arena, listed.gpus, listed.gpu_count, *name);
     const Suite *suite;
     for (size_t i = 0; (suite = suite_at(i)); i++) {
         if (suite->add_models)

@@ -135,7 +135,16 @@ class CatalogTest(CliTest):
             self.assertCountEqual(name["examples"], names)
             self.assertNotIn("enum", name)
         rows = [line.split() for line in self.cvsconf("list", "--models", "primus 3.1_8b").stdout.splitlines()[2:]]
-        self.assertEqual([row[1:] for row in rows], [["BF16,FP8", "MI300X,MI325X,MI355X"], ["MXFP8,MXFP4", "MI355X"]])
+        self.assertEqual(
+            {row[1]: row[2] for row in rows},
+            {
+                "BF16": "MI300X,MI325X,MI355X,MI400X,MI455X",
+                "FP8": "MI300X,MI325X,MI355X,MI400X",
+                "MXFP8,MXFP4": "MI355X,MI400X",
+            },
+        )
+        newest = [model for model in self.json("list", "--models")["models"] if "MI455X" in model["gpus"]]
+        self.assertEqual([(model["backend"], model["name"]) for model in newest], [("primus", "llama3.1_8B")])
 
     def test_each_template_fills_to_a_valid_config_on_each_gpu(self):
         configs = []

@@ -17,11 +17,11 @@ static const char *backend(const Config *config) {
 
 /* The precisions are those that a cell's key can name. "default" is no model, but the shape that the config gives. */
 static void add_models(Arena *arena, const Gpu *gpu, KnownModels *models) {
-    (void)gpu;
+    const unsigned precisions = gpu->cvs_commit ? 0 : BF16 | FP8;
     for (char *rest = arena_string(arena, maxtext_choices(SETTING_MODEL_NAME)), *name;
          (name = str_split(&rest, ','));) {
         if (!str_equal(name, "default"))
-            ARENA_PUSH(arena, models->items, models->count, ((KnownModel){"maxtext", name, .precisions = BF16 | FP8}));
+            ARENA_PUSH(arena, models->items, models->count, ((KnownModel){"maxtext", name, .precisions = precisions}));
     }
 }
 

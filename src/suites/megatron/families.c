@@ -120,7 +120,7 @@ const FamilyModel *family_model_of_size(const Family *family, const char *size) 
 void add_script_models(Arena *arena, const Gpu *gpu, KnownModels *models) {
     for (const FamilyModel *model = MODELS; model < MODELS + COUNT_OF(MODELS); model++) {
         const unsigned precisions = FAMILIES[model->family].precisions & (gpu->has_mx ? ~0U : ~(unsigned)MX_FORMATS);
-        const KnownModel known = {"megatron-lm", model->name, precisions, model->tokenizer,
+        const KnownModel known = {"megatron-lm", model->name, gpu->cvs_commit ? 0 : precisions, model->tokenizer,
                                   model->size[0] ? model->size : NULL};
         if (model->name[0])
             ARENA_PUSH(arena, models->items, models->count, known);

@@ -193,9 +193,18 @@ const char *recipe_nearest(const char *name) {
     return suggestion.best;
 }
 
+/* No recipe is published for a GPU that is newer than CVS's releases, so only what AMD's template runs is offered. */
+static unsigned offered_precisions(const PrimusRecipe *recipe, const Gpu *gpu) {
+    if (!gpu->cvs_commit)
+        return recipe_precisions(recipe, gpu);
+    if (!str_equal(recipe->name, "llama3.1_8B"))
+        return 0;
+    return str_equal(gpu->name, "MI400X") ? BOTH | MX_FORMATS : BF16;
+}
+
 void add_recipe_models(Arena *arena, const Gpu *gpu, KnownModels *models) {
     for (const PrimusRecipe *row = RECIPES; row < RECIPES + COUNT_OF(RECIPES); row++) {
-        const KnownModel known = {"primus", row->name, .precisions = recipe_precisions(row, gpu)};
+        const KnownModel known = {"primus", row->name, .precisions = offered_precisions(row, gpu)};
         if (recipe_find(row->name, NULL, NULL) == row)
             ARENA_PUSH(arena, models->items, models->count, known);
     }
