@@ -13,17 +13,11 @@ static bool is_overruled(const Value *from) {
     return from && !from->in_key;
 }
 
-/* A bound alone is far below what a job takes, so where a suite has a roomier figure for advice, that one chooses. */
-static MemoryUse advised_memory(const Config *config, Job job) {
-    if (job.memory && job.memory->for_advice)
-        job.memory = job.memory->for_advice;
-    return job_memory(&job, &config->hardware, config->nodes);
-}
-
 static double estimate_with(const Config *config, Job job, int64_t micro_batch) {
     job.micro_batch = micro_batch;
     job.global_batch = job.global_batch ? micro_batch * job_replicas(&job, &config->hardware, config->nodes) : 0;
-    return advised_memory(config, job).memory.estimate_gib;
+    const Memory memory = job_memory(&job, &config->hardware, config->nodes).memory;
+    return larger(memory.estimate_gib, memory.ample_gib);
 }
 
 const char *why_batch_is_kept(const Config *config, const Job *job) {
@@ -70,8 +64,7 @@ static void add_candidate(Candidates *list, int64_t micro_batch) {
     job.micro_batch = micro_batch;
     if (job.global_batch && job_remainders(&job, &config->hardware, config->nodes) & UNEVEN_BATCH)
         return;
-    const bool advisable = fits(config, &job) && (list->kept ? micro_batch <= list->job.micro_batch
-                                                             : advised_memory(config, job).verdict == MEMORY_FITS);
+    const bool advisable = fits(config, &job) && (!list->kept || micro_batch <= list->job.micro_batch);
     ARENA_PUSH(list->arena, list->items, list->count,
                ((Candidate){micro_batch, advisable ? -micro_batch : micro_batch}));
 }

@@ -47,6 +47,6 @@ Memory maxtext_memory(const MaxTextWorkload *work) {
     const double working =
         work->tokens * larger(4 * (double)model->vocabulary, BACKWARD_FACTOR * token_activations(work));
     /* The weights and Adam's two moments are always there, and the gradients at the peak. */
-    return (Memory){(3 * weights + SAVED_SHARE_IN_BOUND * saved) / GIB,
-                    work->tokens > 0 ? (4 * weights + saved + 4 * gathered + working) / GIB : 0};
+    return (Memory){.bound_gib = (3 * weights + SAVED_SHARE_IN_BOUND * saved) / GIB,
+                    .estimate_gib = work->tokens > 0 ? (4 * weights + saved + 4 * gathered + working) / GIB : 0};
 }

@@ -115,5 +115,6 @@ Memory megatron_memory(const MegatronWorkload *work, double *allocated_gib) {
     if (allocated_gib)
         *allocated_gib = most.peak / GIB;
     const bool split = work->tp > 1 || work->pp > 1 || work->ep > 1;
-    return (Memory){most.bound / GIB, SLACK * most.peak / GIB + RUNTIME_GIB + (split ? COMMUNICATORS_GIB : 0)};
+    return (Memory){.bound_gib = most.bound / GIB,
+                    .estimate_gib = SLACK * most.peak / GIB + RUNTIME_GIB + (split ? COMMUNICATORS_GIB : 0)};
 }

@@ -17,6 +17,7 @@ static inline double larger(double a, double b) {
 typedef struct {
     double bound_gib; /* that the job cannot stay under */
     double estimate_gib;
+    double ample_gib; /* where there is no estimate: a figure that no published run was above */
 } Memory;
 
 /* A job of Megatron's trainer. */

@@ -1,7 +1,7 @@
 /* How TorchTitan uses memory. Sizes are in bytes, on one GPU. */
 #include "model/memory.h"
 
-/* Chosen so that the estimate is above the published runs: the loss's copies of a logit, and all that is fixed. */
+/* Chosen so that the ample figure is above the published runs: the loss's copies of a logit, and all that is fixed. */
 static const double AMPLE_LOGIT_BYTES = 20, AMPLE_SPARE_GIB = 20;
 
 Memory titan_memory(const TitanWorkload *work) {
@@ -14,6 +14,6 @@ Memory titan_memory(const TitanWorkload *work) {
     /* No run of a model with experts was measured, so its bound takes every layer as recomputed. */
     const double least = inputs + (experts ? 0 : kept) + work->logit_bytes * vocabulary;
     const double ample = inputs + kept + AMPLE_LOGIT_BYTES * vocabulary;
-    return (Memory){(state + SAVED_SHARE_IN_BOUND * work->tokens * least) / GIB,
-                    (state + work->tokens * ample) / GIB + AMPLE_SPARE_GIB};
+    return (Memory){.bound_gib = (state + SAVED_SHARE_IN_BOUND * work->tokens * least) / GIB,
+                    .ample_gib = (state + work->tokens * ample) / GIB + AMPLE_SPARE_GIB};
 }

@@ -109,10 +109,9 @@ static void write_rows(const Layouts *layouts, Text *out) {
     text_add_char(out, '\n');
     if (replaces)
         say(out, "* The row's key is taken by another cell, which its --remove-cell removes.");
-    say(out,
-        bounds ? "A job needs more than the least memory, so the micro batches leave room where they can. The rows do "
-                 "not say what is fast."
-               : "The rows say what fits, not what is fast.");
+    say(out, bounds ? "A job needs more than the least memory, so the micro batches leave room. The rows do not "
+                      "say what is fast."
+                    : "The rows say what fits, not what is fast.");
 }
 
 static void write_edit_line(const Layouts *layouts, const LayoutRow *row, Text *out) {

@@ -9,7 +9,6 @@ extern const Check CHECK_SINGLE_ON_CLUSTER;
 extern const Check *const COMMON_CHECKS[];
 
 extern const Check CHECK_GATES, CHECK_MEMORY;
-extern const Check CHECK_MEMORY_BOUND; /* in its place, for a suite that has no estimate */
 
 /* For a suite whose runs have no eval loss, and whose single mode has no scaling. */
 extern const Check CHECK_JUDGING;

@@ -19,7 +19,7 @@ MemoryUse job_memory(const Job *job, const Hardware *hardware, int64_t nodes) {
         use.verdict = job->memory_may_differ || split_severity(job) != CVSCONF_ERROR ? MEMORY_WARNING : MEMORY_ERROR;
     else if (use.memory.estimate_gib > model->warning_above * use.capacity_gib)
         use.verdict = MEMORY_WARNING;
-    else if (use.memory.estimate_gib > model->tight_above * use.capacity_gib)
+    else if (use.memory.estimate_gib > model->tight_above * use.capacity_gib || use.memory.ample_gib > use.capacity_gib)
         use.verdict = MEMORY_TIGHT;
     return use;
 }

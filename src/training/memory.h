@@ -32,8 +32,6 @@ typedef struct MemoryModel {
     const char *last_resort;
     const char *(*layout_text)(Arena *arena, const Job *job, const Hardware *hardware, int64_t nodes);
     void (*try_settings)(MemoryAdvice *advice, const Job *job); /* the suite's own ways; may be NULL */
-    /* Optional: stands in for this model while ways are tried. A job that only just passes a bound would not fit. */
-    const struct MemoryModel *for_advice;
 } MemoryModel;
 
 typedef struct {

@@ -37,8 +37,6 @@ static void try_more_nodes(MemoryAdvice *advice, const Job *job) {
 }
 
 static void try_all(MemoryAdvice *advice, Job job) {
-    if (job.memory->for_advice)
-        job.memory = job.memory->for_advice;
     const long long batch = advice_micro_batch(advice, job);
     if (batch)
         advice_add(advice, arena_format(advice->config->arena, "use a %s of %lld", job.memory->batch_name, batch));
@@ -50,8 +48,11 @@ static void try_all(MemoryAdvice *advice, Job job) {
 const char *memory_advice(const Config *config, const Job *job, int64_t nodes) {
     if (!diag_wants_advice(config->diag))
         return job->memory->last_resort;
-    const MemoryVerdict verdict = job_memory(job, &config->hardware, nodes).verdict;
-    MemoryAdvice advice = {config, nodes, .worst = verdict == MEMORY_TIGHT ? MEMORY_FITS : MEMORY_TIGHT};
+    const MemoryUse use = job_memory(job, &config->hardware, nodes);
+    const MemoryVerdict verdict = use.verdict;
+    /* Without an estimate, a job that only just passes the bound is no worse than tight, yet it would not fit. */
+    const bool must_fit = verdict == MEMORY_TIGHT || use.memory.ample_gib > 0;
+    MemoryAdvice advice = {config, nodes, .worst = must_fit ? MEMORY_FITS : MEMORY_TIGHT};
     try_all(&advice, *job);
     if (advice.count > 0)
         return word_list(config->arena, advice.ways, "or");

@@ -20,8 +20,8 @@ static const Rule RULE_MEMORY_ESTIMATE = {
     .sometimes = AS_NOTE,
     .summary = "a job that probably does not fit in memory",
     .why = "The estimated peak is over 8% more than the GPU has, or for MaxText over 6% more than XLA's pool. It is a "
-           "note where the job is only tight, as AMD's own tuned settings often are. docs/memory.md compares the "
-           "estimate with published measurements.",
+           "note where the job is only tight, as AMD's own tuned settings often are, and where a TorchTitan "
+           "job, which has no estimate, may not fit. docs/memory.md compares the figures with published measurements.",
     .wrong = "\"MBS=4,GBS=128,PRECISION=BF16\", for Llama 3.1 8B on an MI300X",
     .right = "\"MBS=2,GBS=128,PRECISION=BF16\"",
     .evidence = {{"NVIDIA/Megatron-LM", "d3528a21", "megatron/training/theoretical_memory_usage.py", ONLY_READ}},
@@ -57,6 +57,10 @@ static Finding *report(const Config *config, const Job *job, const MemoryUse *us
         return diag_report(config->diag, &RULE_MEMORY_BOUND, error_if(certain), place,
                            "%s needs at least %.0f GiB of memory on each GPU, and %s; %s %s run out", job->model->title,
                            use->memory.bound_gib, room, subject, certain ? "would" : "may");
+    if (use->memory.ample_gib > 0)
+        return diag_report(config->diag, &RULE_MEMORY_ESTIMATE, CVSCONF_NOTE, place,
+                           "%s needs from %.0f to about %.0f GiB of memory on each GPU, and %s; %s may not fit",
+                           job->model->title, use->memory.bound_gib, use->memory.ample_gib, room, subject);
     return diag_report(config->diag, &RULE_MEMORY_ESTIMATE, tight ? CVSCONF_NOTE : CVSCONF_WARNING, place,
                        "the memory estimate is %.0f GiB on each GPU, and %s; %s %s", use->memory.estimate_gib, room,
                        subject, tight ? "is tight, as tuned settings often are" : "would probably run out");
@@ -74,7 +78,8 @@ static void report_with_advice(const Config *config, const Job *job, const Memor
     }
     if (diag_is_repeat(config->diag, finding))
         return;
-    const double other = use->over_bound ? use->memory.estimate_gib : use->memory.bound_gib;
+    const double other =
+        use->over_bound || use->memory.ample_gib > 0 ? use->memory.estimate_gib : use->memory.bound_gib;
     finding_note(finding, "that is on %s, with %s%s", nodes_text(arena, nodes),
                  job->memory->layout_text(arena, job, &config->hardware, nodes),
                  other > 0
@@ -96,5 +101,4 @@ static void check_memory(const Config *config) {
     }
 }
 
-const Check CHECK_MEMORY_BOUND = {.of_config = check_memory, .rules = {&RULE_MEMORY_BOUND}};
 const Check CHECK_MEMORY = {.of_config = check_memory, .rules = {&RULE_MEMORY_BOUND, &RULE_MEMORY_ESTIMATE}};

@@ -156,6 +156,14 @@ class Layouts(CliTest):
                 checked += 1
         self.assertGreater(checked, 15)
 
+    def test_without_a_pipeline_the_next_micro_batch_of_torchtitan_gets_a_finding(self):
+        path = self.torchtitan()
+        rows = [row for row in self.rows(path, 2) if row["pp"] == 1]
+        self.assertEqual(len(rows), 4)
+        for row in rows:
+            key = f"MBS={2 * row['micro_batch_size']},{row['edit'][1].split(',', 1)[1]}"
+            self.assertEqual(self.cell_findings(path, 2, ["--add-cell", key]), {"memory-estimate"}, row)
+
     def test_torchtitan_says_what_limits_its_rows(self):
         path = self.torchtitan()
         batches = {(row["tp"], row["pp"]): row["micro_batch_size"] for row in self.rows(path, 2)}

@@ -206,8 +206,8 @@ TEST(torchtitan_runs_lie_between_the_bound_and_the_figure_for_advice) {
             fail_test("%s has a bound of %.2f GiB", json_get(row, "id")->text, memory.bound_gib);
         add_error(&bound, memory.bound_gib, number(row, "reserved_gib"));
         if (!is(row, "checkpointing", "op"))
-            add_error(&advice, memory.estimate_gib, number(row, "reserved_gib"));
-        failures_foreseen += is(row, "outcome", "oom") && memory.estimate_gib > number(row, "gpu_gib");
+            add_error(&advice, memory.ample_gib, number(row, "reserved_gib"));
+        failures_foreseen += is(row, "outcome", "oom") && memory.ample_gib > number(row, "gpu_gib");
     }
     assert_string_equal(arena_format(arena, "%d: %+.0f to %+.0f; %d: from %+.0f; %d", bound.rows, bound.lowest,
                                      bound.highest, advice.rows, advice.lowest, failures_foreseen),

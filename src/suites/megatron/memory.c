@@ -48,7 +48,7 @@ static Memory figures(const Job *job, const Hardware *hardware, int64_t nodes) {
         work.gradient_bytes = 2;
     if (!runs_on_primus(job) && !is_llama_script(job))
         work.micro_batch = 0;
-    return (Memory){megatron_memory(&work, NULL).bound_gib, estimate};
+    return (Memory){.bound_gib = megatron_memory(&work, NULL).bound_gib, .estimate_gib = estimate};
 }
 
 static const char *layout_text(Arena *arena, const Job *job, const Hardware *hardware, int64_t nodes) {

@@ -1,4 +1,4 @@
-/* The least GPU memory that a TorchTitan job takes, and the settings that would lower it. */
+/* The GPU memory that a TorchTitan job takes, and the settings that would lower it. */
 #include "training/memory.h"
 #include "suites/torchtitan/checks.h"
 #include "training/fit.h"
@@ -15,7 +15,7 @@ static double kept_share(const Job *job) {
     return job->recompute ? 0 : value_is(mode, "none") ? 1 : value_is(mode, "selective") ? 0.5 : 0;
 }
 
-static Memory bound_and_estimate(const Job *job, const Hardware *hardware, int64_t nodes) {
+static Memory figures(const Job *job, const Hardware *hardware, int64_t nodes) {
     if (!job_replicas(job, hardware, nodes))
         return (Memory){0};
     /* No run with a pipeline was measured, so the activations of one are left out. */
@@ -28,15 +28,11 @@ static Memory bound_and_estimate(const Job *job, const Hardware *hardware, int64
                                          .logit_bytes = is_off(titan_job(job)->params.compile) ? 6 : 2});
 }
 
-static Memory bound_only(const Job *job, const Hardware *hardware, int64_t nodes) {
-    return (Memory){.bound_gib = bound_and_estimate(job, hardware, nodes).bound_gib};
-}
-
 static const char *layout_text(Arena *arena, const Job *job, const Hardware *hardware, int64_t nodes) {
     Job without_batch = *job;
     without_batch.micro_batch = 0;
     return arena_format(arena, "%s; the weights, gradients and optimizer state take %.0f GiB of it",
-                        job_replica_text(arena, job), bound_only(&without_batch, hardware, nodes).bound_gib);
+                        job_replica_text(arena, job), figures(&without_batch, hardware, nodes).bound_gib);
 }
 
 static void try_tensor_parallelism(MemoryAdvice *advice, Job job) {
@@ -87,23 +83,13 @@ static void try_settings(MemoryAdvice *advice, const Job *job) {
         try_nodes_with_changes(advice, job);
 }
 
-static const MemoryModel ADVICE_MEMORY = {
-    .figures = bound_and_estimate,
-    .bound_share = 1,
-    .estimate_share = 1,
-    .tight_above = 1,
-    .warning_above = 1,
-    .batch_name = "micro batch",
-    .try_settings = try_settings,
-};
-
 const MemoryModel TITAN_MEMORY = {
-    .figures = bound_only,
+    .figures = figures,
     .bound_share = 1,
     .estimate_share = 1,
     .batch_name = "micro batch",
     .last_resort = "more nodes, in a distributed config, lower the state; a larger TP or CP, a smaller micro batch "
                    "and activation_checkpointing \"full\" lower the rest",
     .layout_text = layout_text,
-    .for_advice = &ADVICE_MEMORY,
+    .try_settings = try_settings,
 };

@@ -12,12 +12,11 @@
 
 /* Every precision trains in BF16. */
 static void add_models(Arena *arena, const Gpu *gpu, KnownModels *models) {
-    (void)gpu;
     const TitanModel *model;
     for (size_t i = 0; (model = titan_model_at(i)); i++) {
         if (!model->missing)
             ARENA_PUSH(arena, models->items, models->count,
-                       ((KnownModel){"torchtitan", model->name, .precisions = BF16}));
+                       ((KnownModel){"torchtitan", model->name, .precisions = gpu->cvs_commit ? 0 : BF16}));
     }
 }
 
@@ -31,7 +30,7 @@ static const Check *const CHECKS[] = {
     &CHECK_TITAN_STEPS,
     &CHECK_TITAN_DEGREES,
     &CHECK_SPLITS,
-    &CHECK_MEMORY_BOUND,
+    &CHECK_MEMORY,
     &CHECK_JUDGING,
     &CHECK_TITAN_JUDGING,
     &CHECK_TITAN_PATHS,
