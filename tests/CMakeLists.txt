@@ -39,6 +39,13 @@ foreach(file ${files})
   set_tests_properties(cli/${name} PROPERTIES ENVIRONMENT "${environment}")
 endforeach()
 
+file(GLOB files CONFIGURE_DEPENDS golden/*.golden)
+foreach(file ${files})
+  get_filename_component(name "${file}" NAME_WE)
+  add_test(NAME golden/${name} COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/golden/run.py" ${name})
+  set_tests_properties(golden/${name} PROPERTIES ENVIRONMENT "${environment};CVSCONF_CASES=$<TARGET_FILE:run_cases>")
+endforeach()
+
 file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(list ${lists})
   get_filename_component(folder "${list}" DIRECTORY)

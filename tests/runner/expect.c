@@ -123,3 +123,36 @@ void check_outcome(Trial *trial, const Case *spec, cvsconf_config *config) {
             fail_step(trial, "the verdict is the other one");
     }
 }
+
+/* The first findings of a flood stand for the rest. */
+enum { MAX_RECORDS = 30 };
+
+static const char *file_label(const Trial *trial, const char *path) {
+    static const char *const LABELS[] = {[CONFIG] = "", [THRESHOLDS] = "thresholds:", [CLUSTER] = "cluster:"};
+    for (size_t role = 0; role < ROLE_COUNT; role++) {
+        if (trial->files[role].name && str_equal(path, trial->files[role].name))
+            return LABELS[role];
+    }
+    return str_concat(trial->bench->arena, path, ":", "");
+}
+
+const char *finding_records(const Trial *trial, const char *title, const cvsconf_config *config) {
+    Text out = text_new(trial->bench->arena);
+    for (size_t i = 0; i < cvsconf_finding_count(config) && i < MAX_RECORDS; i++) {
+        const cvsconf_finding *finding = cvsconf_finding_at(config, i);
+        text_printf(&out, "\036%s\037[%s] %s%s\037%s\037%s\037%s\037", title, cvsconf_finding_rule(finding),
+                    SEVERITIES[cvsconf_finding_severity(finding)], cvsconf_finding_refused(finding) ? ", refused" : "",
+                    cvsconf_finding_note(finding), cvsconf_finding_help(finding), cvsconf_finding_message(finding));
+        text_printf(&out, "%s%s %s-%zu:%zu", file_label(trial, cvsconf_finding_file(finding)),
+                    cvsconf_finding_pointer(finding), position_of(trial->bench->arena, finding),
+                    cvsconf_finding_end_line(finding), cvsconf_finding_end_column(finding));
+        if (cvsconf_finding_fixable(finding))
+            text_add(&out, " fix");
+        for (const cvsconf_fix_edit *edit = cvsconf_finding_first_edit(finding); edit;
+             edit = cvsconf_fix_edit_next(edit))
+            text_printf(&out, " %s%zu-%zu=«%s»", file_label(trial, cvsconf_fix_edit_file(edit)),
+                        cvsconf_fix_edit_start(edit), cvsconf_fix_edit_end(edit), cvsconf_fix_edit_text(edit));
+        text_add_char(&out, '\035');
+    }
+    return text_string(&out);
+}

@@ -2,6 +2,7 @@
  *
  *     run_cases FILE...               each case is one test
  *     run_cases --coverage FILE...    each rule must have a case for each of its severities, and one that `passes` it
+ *     run_cases --findings FILE...    prints the findings in full, for tests/golden/run.py
  *
  * A case starts from a valid config, edits it, and lists exactly the findings that it must get, in any order. A line
  * is one step, and one that starts with # is a comment. Steps before the first case are taken in every case.
@@ -38,6 +39,8 @@
  * `passes` counts towards coverage only in a near neighbour of a case that gets the rule's finding: both have a step of
  * their own with the same POINTER, the same OLD or the same option. So copy a failing case and correct its value. It
  * must expect no error, and not silence the rule. Every case is also held to support/invariants.h. */
+#include <stdio.h>
+
 #include "api/api.h"
 #include "runner/runner.h"
 #include "support/invariants.h"
@@ -56,33 +59,52 @@ static void check_case_invariants(const Trial *trial, const cvsconf_config *conf
         fail_test("%s", text_string(&faults));
 }
 
-TEST(run_case) {
-    const Case *spec = bench->data;
+static Trial prepare_trial(Bench *bench, const Case *spec) {
     Trial trial = {.bench = bench};
     for (size_t i = 0; i < spec->count; i++) {
         trial.step = &spec->steps[i];
         if (!take_edit(&trial) && !take_option(&trial) && !is_expectation(trial.step))
             fail_step(&trial, "there is no such step");
     }
+    return trial;
+}
+
+TEST(run_case) {
+    const Case *spec = bench->data;
+    Trial trial = prepare_trial(bench, spec);
     cvsconf_config *config = load_trial(&trial);
     check_outcome(&trial, spec, config);
     check_case_invariants(&trial, config);
 }
 
-static int run_all(Arena *arena, const Cases *all) {
+/* A case with `host` is left out, since its findings tell of the machine. */
+TEST(print_case) {
+    const Case *spec = bench->data;
+    for (size_t i = 0; i < spec->count; i++) {
+        if (str_equal(spec->steps[i].verb, "host"))
+            return;
+    }
+    Trial trial = prepare_trial(bench, spec);
+    const char *records = finding_records(&trial, strchr(spec->title, ' '), load_trial(&trial));
+    assert_true(fputs(replace_all(arena, records, bench->folder, "$PWD"), stdout) >= 0);
+}
+
+static int run_all(Arena *arena, const Cases *all, CMUnitTestFunction test) {
     struct CMUnitTest *tests = arena_array(arena, all->count, sizeof *tests);
     for (size_t i = 0; i < all->count; i++)
-        tests[i] = (struct CMUnitTest){all->cases[i].title, run_case, bench_setup, bench_teardown, &all->cases[i]};
+        tests[i] = (struct CMUnitTest){all->cases[i].title, test, bench_setup, bench_teardown, &all->cases[i]};
     return _cmocka_run_group_tests("cases", tests, all->count, NULL, NULL);
 }
 
 int main(int argc, char **argv) {
     Arena *arena = arena_new();
     const bool coverage = argc > 1 && str_equal(argv[1], "--coverage");
+    const bool findings = argc > 1 && str_equal(argv[1], "--findings");
     Cases all = {0};
-    for (int i = coverage ? 2 : 1; i < argc; i++)
+    for (int i = coverage || findings ? 2 : 1; i < argc; i++)
         read_cases(arena, argv[i], &all.cases, &all.count);
-    const bool failed = all.count == 0 || (coverage ? run_coverage(&all) : run_all(arena, &all)) != 0;
+    const bool failed =
+        all.count == 0 || (coverage ? run_coverage(&all) : run_all(arena, &all, findings ? print_case : run_case)) != 0;
     arena_free(arena);
     return failed;
 }

@@ -49,6 +49,8 @@ _Noreturn void fail_step(const Trial *trial, const char *why);
 bool is_finding(const Step *step);
 bool is_expectation(const Step *step);
 void check_outcome(Trial *trial, const Case *spec, cvsconf_config *config);
+/* Each record is between the bytes 0x1e and 0x1d, with 0x1f between title, rule, note, help, message and place. */
+const char *finding_records(const Trial *trial, const char *title, const cvsconf_config *config);
 
 /* coverage.c: returns how many of its tests fail. */
 int run_coverage(Cases *all);
