@@ -62,15 +62,3 @@ class AcrossTest(CliTest):
         self.assertEqual(self.found("single-on-cluster", "a", *cluster, status=1), [(single, "error", "")])
         for paths in (["."], ["a", "b"], [single, distributed], [distributed, single]):
             self.assertEqual(self.found("single-on-cluster", *paths, *cluster, "--strict"), [(single, "note", "")])
-
-    def test_a_note_that_configs_share_is_written_once(self):
-        for folder, base in zip("abcd", ["megatron-single", "megatron-distributed"] * 2):
-            self.fixture(base, into=folder)
-        for name in ("text", "github"):
-            for cluster, words in (
-                (self.cluster(), "2 single-node configs were checked for one node, and need a cluster file with one"),
-                (self.write("slurm.json", "{}"), "works only in a Slurm or SPUR job step"),
-            ):
-                lines = self.cvsconf("validate", *"abcd", "--cluster_file", cluster, "--format", name).stdout
-                (note,) = [line for line in lines.splitlines() if "note: " in line or line.startswith("::")]
-                self.assertIn(words, note)

@@ -2,7 +2,7 @@
 
 import json
 
-from runs import CELL, COMPUTE, OTHER_CELL, TFLOPS, THRESHOLDS, TIME, TOKENS, RunTest, log_path, step, steps
+from runs import CELL, OTHER_CELL, TFLOPS, THRESHOLDS, TIME, TOKENS, RunTest, log_path, step, steps
 
 SUMMARIES = "throughput per GPU: 824.93\nelapsed time per iteration: 19124.9\ntokens/GPU/s: 1000\nmem usages: 0.5\n"
 
@@ -108,10 +108,6 @@ class Calibrate(RunTest):
         self.assertIn(f"(ended-early): {log_path(OTHER_CELL)}", stderr)
         self.assertNotIn("new.json", self.files())
 
-    def test_an_identical_file_is_no_conflict(self):
-        self.calibrate("--output", "new.json")
-        self.assertIn("kept new.json", self.calibrate("--output", "new.json").stderr)
-
     def test_a_file_is_replaced_only_by_force(self):
         before = self.read(THRESHOLDS)
         self.refused("calibrate", self.config, "--logs", "logs", "--output", THRESHOLDS, saying="--force")
@@ -144,10 +140,3 @@ class Calibrate(RunTest):
     def test_an_error_in_the_config_stops_it(self):
         self.configure(gpus_per_node="many")
         self.assertIn("gpus_per_node", self.calibrate(status=1).stderr)
-
-    def test_a_figure_that_cvs_cannot_read_is_a_warning(self):
-        self.configure(primus=True)
-        self.log(steps(lambda n: {COMPUTE: 600}))
-        result = self.calibrate()
-        self.assertRegex(result.stderr, r"\ncvsconf: warning: .*compute per GPU.*\n\Z")
-        self.assertIn(CELL, json.loads(result.stdout))

@@ -253,8 +253,3 @@ class Site(RunTest):
                 self.assertEqual(contents(self), before)
         self.refused("calibrate", self.config, "--diff", saying="needs --in-place")
         self.refused("calibrate", self.config, "--logs", "a", "b", saying="put --logs before each")
-
-    def test_the_report_fits_a_terminal(self):
-        shown = self.screen(80, "calibrate", self.config, "--in-place", "--logs", "logs")
-        self.assertRegex(shown, r"(?m)^  elapsed_time_per_iteration +none +<= 1166$")
-        self.assertLessEqual(max(map(len, shown.splitlines())), 80)

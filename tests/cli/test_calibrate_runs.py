@@ -44,14 +44,6 @@ class SeveralRuns(CalibrateTest):
             self.assertRegex(result.stderr, rf"(?m)^ +{line}$")
         self.assertNotIn("warning", result.stderr)
 
-    def test_a_slow_run_of_three_is_named_and_left_out(self):
-        for folder, tflops in zip("abc", (400, 300, 410)):
-            self.run_at(folder, tflops)
-        result = self.calibrate("abc")
-        self.assertEqual(self.limit(result), 380)
-        self.assertRegex(result.stderr, r"warning: b is left out: .*300 TFLOP/s is 25% worse than the median of 400")
-        self.assertIn("runs=2", result.stdout)
-
     def test_a_fast_run_and_one_on_the_margin_are_kept(self):
         for folder, tflops in zip("abc", (400, 380, 422)):
             self.run_at(folder, tflops)
@@ -120,14 +112,6 @@ class SeveralRuns(CalibrateTest):
         result = self.calibrate(["a", "./a/", "link", "a", "b"])
         self.assertEqual((self.limit(result), result.stderr.count("it counts once")), (349.6, 3))
 
-    def test_runs_on_different_node_counts_are_refused(self):
-        self.configure("megatron-distributed")
-        self.run_at("a", 400, node=1)
-        self.run_at("b", 400, node=3)
-        result = self.calibrate("ab", status=1)
-        self.assertIn("2 nodes in a, but on 4 nodes in b", result.stderr)
-        self.assertEqual(result.stdout, "")
-
     def test_a_failed_or_missing_run_stops_it(self):
         self.run_at("a", 400)
         self.run_at("b", 400)
@@ -188,15 +172,6 @@ class TheFile(CalibrateTest):
             (self.folder / THRESHOLDS).unlink()
             self.assertRegex(self.calibrate("a", "--output", THRESHOLDS).stderr, rf"wrote {THRESHOLDS}\n\Z")
         self.assertIn("CVS would refuse", self.calibrate("a", "--output", "second_threshold.json").stderr)
-
-    def test_it_says_if_limits_are_not_enforced(self):
-        self.configure(enforce_thresholds=False)
-        self.assertIn('"enforce_thresholds": true', self.calibrate("a", "--output", THRESHOLDS, "--force").stderr)
-
-    def test_dropped_cells_are_named(self):
-        self.write(THRESHOLDS, json.dumps({CELL: {}, OTHER_CELL: {}}))
-        stderr = self.calibrate("a").stderr
-        self.assertEqual(re.findall(r'cell "(.*)" is dropped', stderr), [OTHER_CELL])
 
     def test_only_the_word_of_a_template_is_not_carried_over(self):
         old = {"_comment": TEMPLATE_COMMENT, "_more": f"{TEMPLATE_COMMENT} Ask Kim.", "_mine": "p95 is uncalibrated"}

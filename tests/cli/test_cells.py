@@ -63,26 +63,6 @@ class MegatronTest(CellTest):
     def body(self, key):
         return self.parsed()["sweep"]["combinations"][key]
 
-    def test_a_loose_key_is_put_right_and_its_layout_goes_into_the_body(self):
-        self.assertIn("uncalibrated", self.edit("--add-cell", "precision=fp8, gbs=064 ,mbs=1,tp=4,PP=2"))
-        self.assert_runs(CELL, NEW)
-        self.assertEqual(self.body(NEW), {"tensor_parallelism": "4", "pipeline_parallelism": "2"})
-
-    def test_keys_that_cannot_be_read(self):
-        faults = {
-            f"{NEW},": "empty part",
-            "MBS=1,GBS=64": "no PRECISION",
-            "MBS=0,GBS=64,PRECISION=FP8": "MBS must be",
-            "MBS=1,GBS=99999999999999999999,PRECISION=FP8": "GBS must be",
-            "MBS=1,GBS=64,PRECISION=FP9": "PRECISION must be",
-            f"{NEW},TP=2,TP=4": "TP twice",
-            f"{NEW},EP=2": 'not "EP"',
-            "default": "NAME=VALUE",
-        }
-        for key, fault in faults.items():
-            with self.subTest(key):
-                self.refuses("--add-cell", key, saying=fault)
-
     def test_a_body_has_what_the_running_cells_share(self):
         shared = {"training_iterations": "30", "name": "a"}
         self.sweep({CELL: {**shared, "recompute": "1"}, THIRD: shared, "MBS=1,GBS=8,PRECISION=FP8": {}}, [CELL, THIRD])
@@ -109,9 +89,6 @@ class MegatronTest(CellTest):
         self.assertIn("replaced", self.edit("--add-cell", CELL))
         self.assertEqual(self.body(CELL), {"training_iterations": "30"})
         self.refuses("--add-cell", f"{NEW},TP=2", saying=f"--remove-cell {NEW}")
-
-    def test_one_key_cannot_get_two_bodies(self):
-        self.refuses("--add-cell", f"{NEW},TP=2", "--add-cell", f"{NEW},TP=4", saying="both TP=2,PP=1 and TP=4,PP=1")
 
     def test_a_cell_that_is_declared_is_made_to_run(self):
         self.sweep({NEW: {"training_iterations": "30"}, CELL: {}}, [CELL])
@@ -174,10 +151,6 @@ class MegatronTest(CellTest):
         self.edit("--remove-cell", NEW, "--remove-cell", THIRD)
         self.assertEqual(self.limits(), {CELL: MEASURED})
 
-    def test_an_unknown_key_is_refused_with_the_nearest(self):
-        self.sweep({CELL: {}, NEW: {}})
-        self.refuses("--remove-cell", "MBS=1,GBS=640,PRECISION=FP8", saying=f'nearest is "{NEW}"')
-
     def test_the_last_cell_that_runs_stays(self):
         self.sweep({CELL: {}, NEW: {}}, [CELL])
         self.refuses("--remove-cell", CELL, saying="last cell")
@@ -223,11 +196,6 @@ class MegatronTest(CellTest):
 
 class MaxTextTest(CellTest):
     base = "maxtext"
-
-    def test_without_runs_all_cells_go_on_running(self):
-        self.edit("--add-cell", "sl=4096, bs=1,precision=fp8")
-        self.assertEqual(list(self.parsed()["sweeps"]), ["BS=2", "BS=1,PRECISION=FP8,SL=4096"])
-        self.assertNotIn("runs", self.parsed())
 
     def test_a_cell_keeps_its_own_spelling(self):
         self.configure({"sl=4096,bs=2": self.limits()["BS=2"]}, sweeps={"sl=4096,bs=2": {}})

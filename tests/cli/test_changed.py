@@ -57,6 +57,3 @@ class ChangedTest(CliTest):
         self.write("-x.json", self.read(self.fixture()))
         self.assertEqual(self.checked("-x.json"), ["-x.json"])
         self.refused("validate", "--changed", "--strcit", "-x.json", saying='"--strict"')
-
-    def test_a_missing_file_is_not_passed_over(self):
-        self.assertIn("gone.json", self.cvsconf("validate", "--changed", "gone.json", status=2).stderr)

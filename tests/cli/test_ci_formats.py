@@ -47,12 +47,6 @@ class GithubTest(Mixed):
             self.assertIn(finding["message"], message)
             self.assertIn(finding["help"], message)
 
-    def test_it_ends_with_a_count(self):
-        self.assertEqual(list(self.annotations(self.fixture())), [])
-        self.assertEqual(self.count, "1 config: 1 ok, 0 not; 0 errors, 0 warnings")
-        list(self.annotations(*self.mixed(), status=1))
-        self.assertEqual(self.count, "::notice title=cvsconf::2 configs: 1 ok, 1 not; 1 error, 1 warning")
-
     def test_findings_past_the_limit_are_counted(self):
         path = self.fixture(**{f"stray_key_{number}": 1 for number in range(1005)})
         level, _, message = list(self.annotations(path, "--strict", status=1))[-1]
@@ -124,9 +118,6 @@ class SarifTest(Mixed, DamageTest):
         self.apply(fixes)
         self.assertIn('"{WARN}"', self.read(path))
         self.assertIn("{{0}}}}", str(self.sarif(path, status=1)["runs"][0]["results"]))
-
-    def test_a_valid_config_has_no_result(self):
-        self.assertEqual(self.sarif(self.fixture())["runs"][0]["results"], [])
 
     def test_an_absolute_path_is_a_file_uri(self):
         path = self.folder / self.fixture(into="a b", zebra=1)

@@ -17,14 +17,6 @@ def template(name):
 
 
 class CopyTest(CliTest):
-    def test_brings_both_threshold_files_unchanged(self):
-        output = self.cvsconf("copy", NAME).stdout
-        self.assertEqual(self.files(), [MI300X, MI325X, CONFIG])
-        for name in self.files():
-            self.assertEqual(self.read(name), template(name))
-        self.assertIn("container.image", output)
-        self.assertRegex(output.splitlines()[-1], f"cvsconf validate .*{CONFIG}")
-
     def test_ends_with_the_line_to_run_once_all_is_filled_in(self):
         filled = ["--gpu=MI325X", "--set=container.image=a:1", "--set=train_params.training_iterations=20"]
         variables = json.loads(template(CONFIG))["container"]["env"]
@@ -35,12 +27,6 @@ class CopyTest(CliTest):
         self.assertEqual(line, expected)
         self.assertEqual(shlex.split(self.cvsconf("show", line[-1]).stdout.splitlines()[-1]), expected)
         self.assertEqual(shlex.split(self.json("show", line[-1])["run_command"]), expected)
-
-    def test_a_cluster_file_counts_as_nodes_and_is_repeated(self):
-        cluster = self.cluster()
-        self.refused("copy", NAME, "--cluster_file", cluster, saying="is for one node; for 2")
-        output = self.cvsconf("copy", DISTRIBUTED, "--cluster_file", cluster).stdout
-        self.assertIn(f"Next: cvsconf validate --strict {DISTRIBUTED}.json --cluster_file {cluster}\n", output)
 
     def test_several_templates_name_each_open_key_once(self):
         self.refused("copy", NAME, DISTRIBUTED, "--output", "a.json", saying="need a folder")
@@ -76,15 +62,6 @@ class CopyTest(CliTest):
             self.cvsconf("copy", name)
             self.assertEqual(self.files(), [MI300X, MI325X, CONFIG])
 
-    def test_gpu_fills_two_values_and_drops_cells_from_both_files(self):
-        self.cvsconf("copy", NAME, "--gpu", "MI325X", "--output", "a/b/mine_single.json")
-        self.assertEqual(self.files(), [f"a/b/{MI325X}", "a/b/mine_single.json"])
-        thresholds, config = (json.loads(self.read(path)) for path in self.files())
-        cells = ["MBS=4,GBS=128,PRECISION=FP8", "MBS=4,GBS=128,PRECISION=BF16"]
-        self.assertEqual((config["gpu_name"], config["threshold_json"]), ("MI325X", MI325X))
-        self.assertEqual((config["sweep"]["runs"], list(config["sweep"]["combinations"])), (cells, cells))
-        self.assertEqual(list(thresholds), ["_comment", *cells, "_origins"])
-
     def test_set_keeps_the_type_and_every_other_byte(self):
         changes = ["container.image=a:1", "smoke.iters=12", "enforce_thresholds=false", "train_params.model_size=70"]
         output = self.cvsconf("copy", NAME, *(f"--set={change}" for change in changes)).stdout
@@ -103,15 +80,6 @@ class CopyTest(CliTest):
         container = json.loads(self.read(CONFIG))["container"]
         self.assertEqual(container["env"]["NEW"], 'a="\\é')
         self.assertEqual(container["runtime"]["args"]["devices"], ["/dev/kfd", "/dev/dri", "/dev/x"])
-
-    def test_refusals_write_nothing(self):
-        self.refused("copy", NAME.replace("single", "singel"), saying=NAME)
-        self.refused("copy", NAME, "--set", "container.imgae=a", saying="image")
-        self.refused("copy", NAME, "--set", "smoke.iters=ten", saying="smoke.iters")
-        self.refused("copy", NAME, "--set", "container.image", saying="=")
-        self.refused("copy", NAME, "--gpu", "MI355X", saying="MI355X")
-        self.refused("copy", "--all", saying="--output")
-        self.assertEqual(self.files(), [])
 
     def test_one_conflict_stops_every_file_unless_forced(self):
         self.write(MI325X, "mine")

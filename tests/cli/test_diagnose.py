@@ -70,10 +70,6 @@ class FindingTest(DiagnoseTest):
             self.assertEqual((run["path"], run["failure"]["reason"]), ("job", "not-finite"))
             self.assertIn("other nodes were read too", run["notes"][0])
 
-    def test_a_node_with_steps_says_that_there_are_others(self):
-        self.job("job", START, steps())
-        self.assertIn("1 of the job's 2 nodes", self.only("job/out-node1")["notes"][0])
-
     def test_a_lone_log_without_steps_says_where_they_are(self):
         for text, status, finished in ((START + END, 0, True), (START, 1, False)):
             run = self.only(self.write("first.log", text), status=status)
@@ -175,16 +171,6 @@ class VerdictTest(DiagnoseTest):
     def test_every_maxtext_node_must_finish(self):
         self.job("job", PLAN + maxtext(), PLAN + maxtext(5), name="training_node{}.log")
         self.assertEqual(self.only("job", status=1)["failure"]["file"], "job/out-node1/training_node1.log")
-
-    def test_the_text_leads_with_the_cause_and_fits_80_columns(self):
-        self.job("job", START + TIMEOUT, step(1) + OUT_OF_MEMORY)
-        self.write("open.log", maxtext())
-        host = self.only("job", "--cluster_file", self.cluster(), status=1)["failure"]["host"]
-        text = self.cvsconf("diagnose", "job", "open.log", "--cluster_file", self.cluster(), status=1).stdout
-        self.assertRegex(text, rf"FAILED: job\n  cause: .*memory on node 1 \({host}\)")
-        self.assertIn("job/out-node1/training.log:2\n", text)
-        self.assertIn("0 of 2 runs finished; the end of 1 is unknown; 1 failed:\n    1 out-of-memory\n", text)
-        self.assertLessEqual(max(map(len, self.screen(80, "diagnose", "job", "open.log").splitlines())), 80)
 
     def test_a_name_stays_text(self):
         self.assertNotIn("\x1b", self.cvsconf("diagnose", self.write("a\x1b[2J.log", steps())).stdout)

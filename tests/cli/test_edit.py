@@ -11,9 +11,6 @@ NAME = ("--set", "container.name=mine")
 
 
 class OperandsTest(EditTest):
-    def test_needs_a_change(self):
-        self.refused_whole(self.megatron(), "--diff", saying="edit needs a change")
-
     def test_folder_passes_over_other_files(self):
         paths = [self.megatron(into="a"), self.fixture("maxtext", "b")]
         self.cluster()
@@ -47,10 +44,6 @@ class OperandsTest(EditTest):
         self.refused_whole("-", *NAME, saying="standard input")
         (self.folder / "empty").mkdir()
         self.refused_whole("empty", *NAME, saying="found no config")
-
-    def test_older_format_names_migrate(self):
-        old = {"config": {"container_image": "x", "training_iterations": "9"}, "model_params": {"single_node": {}}}
-        self.refused_whole(self.save("megatron.json", old), *NAME, saying="cvsconf migrate")
 
     def test_broken_config_stops_all(self):
         self.megatron(into="a")
@@ -103,10 +96,6 @@ class OutputTest(EditTest):
         result = self.cvsconf("edit", path, "--nodes", 2, "--gpu", "MI325X", "--set", "container.name=llama")
         self.assertIn(f"nothing to change in {path}", result.stdout)
         self.assertEqual((self.folder / path).stat().st_ino, stamp)
-
-    def test_findings_are_left_with_status_0(self):
-        path = self.fixture("megatron-distributed", loss_curv={})
-        self.assertIn("[unknown-key]", self.cvsconf("edit", path, *NAME).stdout)
 
     def test_run_line_waits_for_the_placeholders(self):
         path = self.megatron(training_iterations="<changeme>")

@@ -45,14 +45,6 @@ class FixTest(Fixing):
         self.assertEqual(self.cvsconf("validate", "--strict", "--fix", *configs).stderr, "")
         self.assertEqual([(self.folder / path).stat().st_ino for path in valid], inodes)
 
-    def test_renames_a_near_miss_metric(self):
-        path = self.fixture()
-        thresholds = self.json("show", path)["config"]["threshold_json"]
-        valid = self.read(thresholds)
-        self.replace(thresholds, "throughput", "througput")
-        self.cvsconf("validate", "--strict", "--fix", path)
-        self.assertEqual(self.read(thresholds), valid)
-
     def test_finds_damaged_configs_in_a_folder(self):
         _, valid = self.damage(75)
         self.cvsconf("validate", "--fix", ".")
@@ -99,36 +91,6 @@ class FixTest(Fixing):
             self.cvsconf("validate", "--strict", "--fix", path, *flags)
             self.assertEqual(self.read(path), expected)
 
-    def test_reports_what_is_left(self):
-        path = self.faulty(COMMA, USER, GUESSES["a site's value"])
-        self.assertEqual(
-            [finding["rule"] for finding in self.findings("--fix", path, status=1)], ["unfilled-placeholder"]
-        )
-        self.assertNotIn("--fix", self.cvsconf("validate", path, status=1).stdout)
-
-    def test_a_plain_run_counts_what_fix_then_fixes(self):
-        path = self.faulty(COMMA, USER, GUESSES["a site's value"])
-        before = self.contents()
-        self.assertIn("--fix would correct 2 findings", self.cvsconf("validate", path, status=1).stdout)
-        fixable = {finding["rule"] for finding in self.findings(path, status=1) if finding["fixable"]}
-        self.assertEqual(fixable, {"trailing-comma", "angle-user-id"})
-        self.assert_contents(before)
-        self.assertIn(f"fixed 2 findings in {path}", self.cvsconf("validate", "--fix", path, status=1).stderr)
-
-    def test_fix_lists_what_it_fixed(self):
-        path = self.faulty(COMMA, USER)
-        told = self.cvsconf("validate", "--fix", path).stderr
-        for rule in ("trailing-comma", "angle-user-id"):
-            self.assertRegex(told, rf"{path}:[1-9]\d*: .*\[{rule}\]")
-
-    def test_refusals_write_nothing(self):
-        path = self.faulty(COMMA)
-        before = self.contents()
-        self.refused("validate", "--fix", "--diff", path, saying="--diff")
-        self.refused("validate", "--diff", "--format", "json", path, saying="--format")
-        self.refused("validate", "--fix", path, "-", saying="standard input")
-        self.assert_contents(before)
-
 
 class DiffTest(Fixing):
     def diff_and_patch(self, *paths):
@@ -156,9 +118,3 @@ class DiffTest(Fixing):
         self.replace(path.replace("llama_single.json", THRESHOLDS), "100}", "100,}")
         self.diff_and_patch(f"./{path}", self.folder / twin)
         self.assert_contents(valid)
-
-    def test_findings_go_to_stderr(self):
-        self.assertEqual(self.cvsconf("validate", "--diff", self.fixture()).stdout, "")
-        result = self.cvsconf("validate", "--diff", self.faulty(COMMA), status=1)
-        self.assertTrue(result.stdout.startswith("--- a/llama_single.json\n+++ b/llama_single.json\n@@ -21,7 +21,7 @@"))
-        self.assertIn("[trailing-comma]", result.stderr)

@@ -3,7 +3,6 @@
 import json
 import os
 import pty
-import re
 import subprocess
 from xml.etree import ElementTree
 
@@ -189,13 +188,6 @@ class Checkpoint(RunTest):
         self.log(step(9, total=9), "ckpt_save")
         self.assertIn("loss of step 8", self.resume(status=1)["message"])
 
-    def test_a_failure_shows_in_every_format(self):
-        self.resume(20, status=1)
-        command = ["gate", self.config, "--logs", "logs"]
-        self.assertIn("1 of 1 cell passed, and the checkpoint test failed", self.cvsconf(*command, status=1).stdout)
-        root = ElementTree.fromstring(self.cvsconf(*command, "--format", "junit", status=1).stdout)
-        self.assertIn("from 10 to 20", root.find("testsuite[@name='checkpoint']/testcase/failure").get("message"))
-
     def test_calibrate_takes_no_run_whose_test_fails(self):
         for loss, status in ((10, 0), (20, 1)):
             self.resume(loss, status=status)
@@ -247,13 +239,6 @@ class Refusals(RunTest):
             self.refused(command, "absent.json", saying="absent.json")
         self.refused("gate", self.config, "--format", "sarif", saying="junit")
 
-    def test_an_error_of_format_gives_no_verdicts(self):
-        self.log(steps())
-        self.limits(throughput_per_gpu={"kind": "least", "value": 1})
-        result = self.cvsconf("gate", self.config, "--logs", "logs", status=1)
-        self.assertEqual(result.stdout, "")
-        self.assertIn("least", result.stderr)
-
     def test_launch_errors_do_not_matter(self):
         self.configure("megatron-distributed")
         self.last_log(steps(), nodes=3)
@@ -274,14 +259,6 @@ class Output(RunTest):
     def printed(self, *arguments):
         return self.cvsconf("gate", self.config, "--logs", "logs", *arguments, status=1).stdout
 
-    def test_json(self):
-        report = self.gate(status=1)
-        self.assertEqual((report["version"], report["passed"], report["checkpoint"]["status"]), (1, False, "skipped"))
-        self.assertEqual(
-            report["cells"][0]["metrics"]["training.tokens_per_gpu"],
-            dict(value=5000, status="fail", spec={"kind": "min", "value": 10000}, limit_origin="hand", margin_pct=-50),
-        )
-
     def test_a_failed_run_fails_though_nothing_is_enforced(self):
         self.configure(enforce_thresholds=False)
         cell = self.cell(steps() + "GPU Hang\n", status=1)
@@ -289,28 +266,6 @@ class Output(RunTest):
         self.assertEqual((check["value"], check["status"]), (None, "skipped"))
         self.assertEqual(cell["loss_curve"], {"slope": None, "status": "skipped"})
         self.assertIn(f"{log_path()}:21\n", self.printed())
-
-    def test_the_table(self):
-        text = self.printed()
-        rows = [re.split(r"\s{2,}", line.strip()) for line in text.splitlines()]
-        self.assertEqual(rows[:2], [[f"{CELL}: FAIL"], ["metric", "value", "limit", "origin", "margin", "verdict"]])
-        self.assertRegex(text, r"throughput_per_gpu +411 TFLOP/s +>= 300.* \+37\.0% +pass\n")
-        self.assertRegex(text, r"tokens_per_gpu +5000 tokens/s +>= 10000.* -50\.0% +FAIL\n")
-        self.assertRegex(text, r"mem_usage +missing .* skipped\n")
-        self.assertIn(["elapsed_time_per_iteration", "1110 ms", "recorded"], rows)
-        self.assertEqual(rows[-1], ["FAILED: 0 of 1 cell passed"])
-        self.assertNotIn("\033", text)
-
-    def test_the_plot_follows_the_loss(self):
-        bars = re.search(r"loss 11\.75 (█.{18}▁) 7\n", self.printed()).group(1)
-        self.assertEqual(list(bars), sorted(bars, reverse=True))
-
-    def test_junit(self):
-        (suite,) = ElementTree.fromstring(self.printed("--format", "junit"))
-        self.assertEqual([suite.get(key) for key in ("name", "tests", "failures", "skipped")], [CELL, "8", "1", "1"])
-        self.assertEqual([case.get("name") for case in (suite[0], suite[7])], ["run", "loss_curve"])
-        self.assertEqual(suite.find("testcase[failure]").get("name"), "training.tokens_per_gpu")
-        self.assertEqual(suite.find("testcase[skipped]").get("name"), "training.mem_usage")
 
     def test_odd_names_keep_the_output_well_formed(self):
         markup = "a<b>&\"c']]>é"

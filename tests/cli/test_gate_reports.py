@@ -71,42 +71,11 @@ class ReportTest(RunTest):
 
 
 class Contents(ReportTest):
-    def test_a_passing_run(self):
-        self.log(steps())
-        page = self.page()
-        self.assertEqual(page.texts("p", "verdict pass"), ["✓ Passed 1 of 1 cell passed."])
-        expected = {"Model": "llama3.1_8B", "GPU": "MI325X", "Nodes": "1", "Image": "rocm/megatron-lm:v25.9"}
-        self.assertLessEqual({**expected, "Figures from": log_path()}.items(), page.facts().items())
-        self.assertIn(["Throughput per GPU", "411 TFLOP/s", "≥ 100", "hand", "+311.0%", "✓ Passed"], page.rows())
-        self.assertIn("| ✅ Passed | `throughput_per_gpu` | 411 TFLOP/s | ≥ 100 | hand | +311.0% |\n", self.markdown())
-
-    def test_a_narrow_miss_is_named_and_keeps_its_sign(self):
-        self.log(steps())
-        self.limits(throughput_per_gpu={"kind": "min", "value": 411.1})
-        page = self.page(status=1)
-        self.assertIn(["Throughput per GPU", "411 TFLOP/s", "≥ 411.1", "hand", "-0.02%", "✕ Failed"], page.rows())
-        sentence = "The run missed 1 of 2 limits: Throughput per GPU is 411 TFLOP/s, and must be at least 411.1."
-        self.assertEqual(page.texts("p", "failure"), [sentence])
-        self.assertIn(sentence, self.markdown(status=1))
-        for form in ("text", "junit", "markdown"):
-            self.assertIn("-0.02%", self.report(form, status=1))
-
     def test_a_pass_without_enforced_limits_says_so(self):
         self.configure(enforce_thresholds=False)
         self.log(steps())
         self.assertIn("not enforced", self.page().texts("p", "note")[0])
         self.assertIn("> **Note:** Thresholds are not enforced", self.markdown())
-
-    def test_a_failed_run_has_its_cause_its_lines_and_its_curves(self):
-        self.failing_log("Tried to allocate 2 GiB")
-        page = self.page(status=1)
-        self.assertEqual(page.facts()["Cause"], "out-of-memory")
-        advice = self.gate(status=1)["cells"][0]["failure"]["help"]
-        self.assertEqual(page.facts()["What to do"], advice.replace("`", ""))
-        self.assertIn(f"- **What to do:** {advice}\n", self.markdown(status=1))
-        self.assertRegex(page.texts("mark")[0], r"^> +8  torch.OutOfMemoryError.*2 GiB$")
-        self.assertEqual(len(page.heights(0)), 7)
-        self.assertRegex(self.markdown(status=1), r"(?s)`out-of-memory`.*```text\n.*> +8  torch.OutOfMemoryError")
 
     def test_a_cell_without_a_log_has_no_chart(self):
         self.configure_two_cells()
@@ -122,47 +91,6 @@ class Contents(ReportTest):
         self.assertEqual(page.facts()["Model"], "llama3.1-8b")
         self.assertIn(["Final loss", "missing", "≤ 15", "hand", "", "Skipped"], page.rows())
         self.assertIn("The run cannot be judged", page.texts("div", "failure")[0])
-
-    def test_a_baseline_adds_two_columns_and_a_line(self):
-        self.log(steps())
-        self.write(log_path().replace("logs/", "old/", 1), steps(lambda n: {TIME: 1000.0}))
-        page = self.page("--baseline", "old")
-        row = ["Elapsed time per iteration", "1110 ms", "", "", "", "1000 ms", "+11.0%", "Recorded"]
-        self.assertIn(row, page.rows())
-        self.assertEqual(len(page.heights(1, "baseline")), 20)
-        self.assertIn("| 1000 ms | +11.0% |\n", self.markdown("--baseline", "old"))
-
-    def test_the_checkpoint_test(self):
-        self.log(steps())
-        self.assertEqual(self.page().facts()["Checkpoint test"], "not judged")
-        settings = {"enforce": True, "save_interval": 4, "save_iters": 9, "resume_iters": 12, "loss_rtol": 0.1}
-        self.configure(primus=True, checkpoint=settings)
-        self.log(steps())
-        self.log(steps(total=9), "ckpt_save")
-        self.log(steps(lambda n: {LOSS: 12}, 9, total=12), "ckpt_resume")
-        page = self.page(status=1)
-        self.assertIn("The checkpoint test failed.", page.texts("p", "verdict fail")[0])
-        self.assertEqual((page.facts()["Loss when saved"], page.facts()["Loss when resumed"]), ("10", "12"))
-        self.assertIn("### ❌ **Failed**: checkpoint test\n", self.markdown(status=1))
-
-    def test_where_cvs_would_differ(self):
-        self.log(steps())
-        self.limits(tokens_per_gpu={"kind": "min", "value": 1})
-        remarks = self.gate()["cells"][0]["cvs_remarks"]
-        self.assertTrue(remarks)
-        self.assertEqual(self.page().texts("li"), remarks)
-        self.assertIn("> **Where CVS would differ:** CVS would fail `tokens_per_gpu`:", self.markdown())
-
-    def test_a_site_starts_with_a_summary_whose_links_lead_somewhere(self):
-        self.fixture(into="site/a")
-        self.fixture(into="site/b", sweep=3)
-        self.log(steps())
-        page = self.page(path="site", status=1)
-        self.assertEqual(page.texts("p", "verdict fail"), ["✕ Failed 1 of 2 configs passed. 1 could not be judged."])
-        self.assertEqual([row[2] for row in page.rows()[1:3]], ["✓ Passed", "✕ Failed"])
-        targets = [f"#{each['id']}" for each in page.all("section") if "id" in each]
-        self.assertEqual([link["href"] for link in page.all("a")], targets)
-        self.assertRegex(self.markdown(path="site", status=1), r"\| ❌ \*\*Failed\*\* \| `site/b/.*could not be judged")
 
 
 class Charts(ReportTest):

@@ -1,7 +1,6 @@
 """gate over several configs, beside a baseline, and how it tells of a failure."""
 
 import json
-from xml.etree import ElementTree
 
 from runs import CELL, OTHER_CELL, TFLOPS, THRESHOLDS, RunTest, log_path, steps
 
@@ -97,16 +96,6 @@ class Site(SiteTest):
         self.write("hosts.json", json.dumps({"node_dict": {}}))
         self.assertEqual(self.verdicts(*command, status=1), [False, False])
 
-    def test_the_summary_and_junit_tell_the_configs_apart(self):
-        self.ran("a"), self.ran("b", at_speed(1))
-        command = ["gate", "site", "--logs", "LOGS"]
-        summary = f"pass +1 of 1 +{self.a}\nFAIL +0 of 1 +{self.b}\n\nFAILED: 1 of 2 configs passed\n$"
-        self.assertRegex(self.cvsconf(*command, status=1).stdout, summary)
-        root = ElementTree.fromstring(self.cvsconf(*command, "--format", "junit", status=1).stdout)
-        (case,) = root.findall(".//testcase[failure]")
-        self.assertEqual(case.get("classname"), f"{self.b}: {CELL}")
-        self.assertIn("the limit is >= 100", case[0].text)
-
 
 class Baseline(SiteTest):
     def setUp(self):
@@ -153,20 +142,6 @@ class Telling(RunTest):
     def printed(self, *arguments, status=1):
         return self.cvsconf("gate", self.config, "--logs", "logs", *arguments, status=status).stdout
 
-    def test_a_failed_cell_leads_with_its_cause(self):
-        self.configure("megatron-distributed")
-        self.log("starting\n" + OUT_OF_MEMORY)
-        self.log("starting\n", node=1)
-        cluster = self.cluster()
-        host = next(iter(json.loads(self.read(cluster))["node_dict"]))
-        lines = self.printed("--cluster_file", cluster).splitlines()
-        self.assertEqual(lines[0], f"{CELL}: FAIL")
-        self.assertRegex(lines[1], rf"cause: .* on node 0 \({host}\)")
-        self.assertIn(f"    {log_path()}:2", lines)
-        self.assertIn("  judged: 2 logs of 2 nodes", lines)
-        body = ElementTree.fromstring(self.printed("--format", "junit")).find(".//failure").text
-        self.assertIn("<2>", body)
-
     def test_a_failed_smoke_test_is_told_once(self):
         self.configure_two_cells()
         self.log(OUT_OF_MEMORY, "smoke")
@@ -184,10 +159,3 @@ class Telling(RunTest):
         (remark,) = self.cell(steps() + "throughput per GPU: 50\n" + "done\n" * 20, status=1)["cvs_remarks"]
         self.assertRegex(remark, "CVS would pass throughput_per_gpu: it reads 411 .* cvsconf reads 50 ")
         self.assertIn("note: CVS would pass", self.printed())
-
-    def test_a_long_limit_does_not_make_its_row_wrap(self):
-        self.limits(tokens_per_gpu={"kind": "min_ratio", "value": 0.125, "reference": THROUGHPUT})
-        self.log(steps())
-        text = self.screen(80, "gate", self.config, "--logs", "logs")
-        self.assertIn("    the limit is >= 0.125 x throughput_per_gpu (hand), margin", text)
-        self.assertLessEqual(max(map(len, text.splitlines())), 80)

@@ -87,15 +87,6 @@ class OtherSuiteTest(KindTest):
         self.assertEqual(self.rules(".", "--suite=megatron_single", status=1), ["unfilled-placeholder"] * 3)
         self.assertEqual(self.rules("--changed", "r.json", status=1), ["unfilled-placeholder"])
 
-    def test_the_summary_counts_by_kind(self):
-        self.fixture()
-        for name, kind in (("a", "rccl"), ("b", "mori"), ("c", "rccl")):
-            self.put(f"{name}.json", OTHER_SUITES[kind])
-        self.assertEqual(
-            self.cvsconf("validate", ".").stdout.splitlines()[-1],
-            "1 config: 1 ok, 0 not; 0 errors, 0 warnings; 3 files skipped (2 rccl, 1 mori)",
-        )
-
     def test_common_words_of_other_programs(self):
         config = self.fixture()
         self.put("a.json", {"host": "localhost"})

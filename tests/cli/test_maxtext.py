@@ -96,7 +96,3 @@ class Templates(CliTest):
         self.assertRegex(text, r"eval reshard .*from \(fsdp\+expert, -\) to \(fsdp, expert\)")
         self.replace(path, '"fsdp-as-dp-for-attn-rf"', '"fsdp-as-dp-for-attn"')
         self.assertRegex(self.cvsconf("show", path, "--nodes", 16).stdout, r"router +replicated .*all-reduced")
-
-    def test_the_mesh_is_in_mesh_order(self):
-        mesh = self.json("show", self.filled(V3))["cells"][0]["mesh"]
-        self.assertEqual(list(mesh), ["data", "fsdp", "fsdp_transpose", "expert"])

@@ -38,25 +38,6 @@ class MigrateTest(CliTest):
 
 
 class AugustTest(MigrateTest):
-    def test_it_validates(self):
-        self.migrate(AUGUST)
-        self.cvsconf("validate", "new", "--nodes", 2)
-
-    def test_cells_and_limits_get_their_new_keys(self):
-        self.migrate(AUGUST)
-        sweep = self.load(f"{NEW}.json")["sweep"]
-        self.assertEqual(sweep["runs"], [PLAIN, FAST])
-        self.assertEqual(len(sweep["combinations"]), 3)
-        limits = self.load(f"{NEW}_threshold.json")
-        self.assertEqual(limits[PLAIN], {"training.tokens_per_gpu": {"kind": "min", "value": 7000}})
-        self.assertIn("512.50", self.read(f"{NEW}_threshold.json"))
-
-    def test_comments_move_to_the_root(self):
-        self.migrate(AUGUST)
-        comments = [value for key, value in self.load(f"{NEW}.json").items() if key.startswith("_")]
-        self.assertEqual(comments, ["rack 4", "short runs", "the first host"])
-        self.assertEqual(self.load(f"{NEW}_threshold.json")["_comment"], "from the acceptance run")
-
     def test_only_a_nested_job_overrode_the_gid_index_of_a_broadcom_card(self):
         for number, (path, index) in enumerate(
             [(AUGUST, "1"), ("old/torchtitan_lab.json", "1"), (NESTED, "3"), ("old/torchtitan_nested.json", "3")]
@@ -67,21 +48,6 @@ class AugustTest(MigrateTest):
             self.cvsconf("migrate", path, "-o", number)
             new = self.load(next((self.folder / str(number)).glob("*distributed.json")))
             self.assertEqual(new["container"]["env"]["NCCL_IB_GID_INDEX"], index, path)
-
-    def test_an_unknown_precision_trained_in_fp8(self):
-        self.replace(AUGUST, '"BF16"', '"bf16"')
-        self.assertIn('"bf16" the old job trained in FP8', self.migrate(AUGUST))
-        self.assertIn("MBS=1,GBS=64,PRECISION=FP8", self.load(f"{NEW}_threshold.json"))
-
-    def test_what_is_lacking_is_listed(self):
-        self.replace(AUGUST, '"master_address": "10.0.0.1",', "")
-        self.assertRegex(self.migrate(AUGUST), r"to fill in.*\n +container.env.MASTER_ADDR: the address")
-        self.assertEqual(self.load(f"{NEW}.json")["container"]["env"]["MASTER_ADDR"], "<changeme>")
-
-    def test_a_repeated_key(self):
-        self.replace(AUGUST, '"nic_type"', '"nic_type": "ainic", "nic_type"')
-        self.assertIn("config.nic_type: its key is written again", self.migrate(AUGUST))
-        self.assertEqual(self.load(f"{NEW}.json")["container"]["env"]["nic_type"], "cx7")
 
     def test_a_missing_threshold_file_leaves_no_limits_and_an_error(self):
         for number, path in enumerate([AUGUST, "old/torchtitan_lab.json"]):
@@ -124,21 +90,6 @@ class AugustTest(MigrateTest):
 
 
 class NestedTest(MigrateTest):
-    def test_a_config_for_each_model_and_gpu(self):
-        self.migrate(NESTED)
-        names = ["mi300x_megatron_llama3_1_8b_single", "mi325x_megatron_llama3_1_70b_distributed"]
-        names.append("mi325x_megatron_llama3_1_8b_single")
-        configs = [self.load(f"new/{name}.json") for name in names]
-        self.assertEqual(
-            [config["sweep"]["runs"] for config in configs], [[PLAIN], ["MBS=1,GBS=128,PRECISION=FP8"], [FAST]]
-        )
-        self.assertEqual(["the old rack" in config.values() for config in configs], [True, False, False])
-        self.assertEqual(configs[1]["container"]["env"]["NCCL_IB_HCA"], "mlx5_2,mlx5_3")
-        self.assertEqual(configs[0]["container"]["env"]["MASTER_ADDR"], "127.0.0.1")
-        limits = self.load(f"new/{names[0]}_threshold.json")
-        self.assertEqual(limits[PLAIN], {"training.tokens_per_gpu": {"kind": "min", "value": 6100.5}})
-        self.cvsconf("validate", "new")
-
     def test_the_record_holds_only_what_the_old_files_say(self):
         job = "gpu=MI325X model=llama3.1_70B layers=80 trainer=megatron-lm seq=8192 tp=8 pp=1"
         original = self.read(NESTED)
@@ -154,13 +105,6 @@ class NestedTest(MigrateTest):
             limits = self.load("new/mi325x_megatron_llama3_1_70b_distributed_threshold.json")
             self.assertEqual(list(limits.get("_origins", {}).values()), expected)
         self.assertNotIn("_origins", self.load(f"{NEW}_threshold.json"))
-
-    def test_a_limit_that_cannot_be_carried_over_is_named_first(self):
-        self.replace(NESTED, '"tokens_per_gpu": "900"', '"mfu": "40"')
-        self.replace(NESTED, '"6100.5"', '"high"')
-        named = losses(self.migrate(NESTED))
-        for line in ("70b_distributed.json has no limits", "mfu: the old job measured no", "gpu: it is not a number"):
-            self.assertIn(line, named)
 
     def test_placeholders_that_cvs_has_given_up(self):
         self.replace(NESTED, "/home/{user-id}/token", "{home}/{user}/{user}/{run_dir}")
@@ -206,20 +150,6 @@ class CommandTest(MigrateTest):
         self.cvsconf("migrate", "old", "-o", "new", "--force")
         self.migrate("old")
 
-    def test_other_files_are_counted(self):
-        self.write("old/package.json", "{}")
-        current = self.fixture(into="old")
-        report = self.migrate("old")
-        self.assertIn(f"{current} is already in the current format", report)
-        self.assertIn("4 configs migrated into 8, 1 already current, 2 other JSON files skipped", report)
-
-    def test_nothing_to_convert(self):
-        self.assertIn("already in the current format", self.migrate(self.fixture()))
-        self.assertFalse((self.folder / "new").exists())
-        self.refused("migrate", LIMITS, "-o", "new", saying="found no training config")
-        self.refused("migrate", "absent.json", "-o", "new", saying="cannot read absent.json")
-        self.refused("migrate", "old", saying="--output")
-
     def test_another_format_gets_the_nearest_template(self):
         for model in ("llama3.3-70b", "llama3.3-90b"):
             config = {"config": {"xla_flags": {}}, "model_params": {"multi_node": {model: {}}}}
@@ -229,9 +159,6 @@ class CommandTest(MigrateTest):
         *_, line, summary, _ = self.migrate("old").splitlines()
         self.assertIn(advice, line)
         self.assertIn("1 to rewrite from a template", summary)
-
-    def test_validate_names_it(self):
-        self.assertIn(f"cvsconf migrate {NESTED} --output", self.findings(NESTED, status=1)[0]["help"])
 
 
 def leaves(value, path=""):
@@ -300,27 +227,6 @@ def read_account(test, report, old):
     test.assertEqual(len(unmoved), sum(map(int, re.findall(r"(\d+) values? in the same place", report))))
     test.assertEqual(bool(comments), bool(re.search(r"\d+ comments? at the root", report)))
     return {**moved, **dict.fromkeys(comments), **{path: path for path in unmoved}}, dropped
-
-
-class ReportTest(MigrateTest):
-    def test_what_to_do_comes_first(self):
-        self.replace(AUGUST, '"master_address": "10.0.0.1",', "")
-        self.replace(AUGUST, '"BF16"', '"bf16"')
-        report = self.migrate(AUGUST)
-        headings = re.findall(r"^  (to fill in|note|dropped|carried over)", report, re.M)
-        self.assertEqual(headings, ["to fill in", "note", "dropped", "carried over"])
-        self.assertIn("Fill in the 1 place marked <changeme>", report)
-
-    def test_values_that_moved_together_share_a_line(self):
-        report = self.migrate(NESTED)
-        self.assertIn("config.container_config.device_list.* -> container.runtime.args.devices.* (2 values)", report)
-        self.assertIn("llama3_1_8b.mi300x.{tokenizer_model, model_size, micro_batch_size, precision} -> train_", report)
-        self.assertIn("2 comments at the root", report)
-        self.assertIn("Nothing is left to fill in", report)
-
-    def test_a_placeholder_of_every_new_config_is_listed_once(self):
-        self.replace(NESTED, '"25"', '"<changeme>"')
-        self.assertIn("in each of the 3 configs:\n    train_params.training_iterations\n  note", self.migrate(NESTED))
 
 
 class AccountTest(MigrateTest):

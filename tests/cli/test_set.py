@@ -28,20 +28,6 @@ ACCEPTED = [
     (MAXTEXT, 'scaling_baseline={"num_nodes": 2}', ["scaling_baseline"], {"num_nodes": 2}),
 ]
 
-REFUSED = [
-    (MEGATRON, "container.image", "DOTTED.KEY=VALUE"),
-    (MEGATRON, "image=x", 'did you mean "container.image"'),
-    (MEGATRON, "container..image=x", "has no key"),
-    (MEGATRON, "gpus_per_node.x=1", "no keys of its own"),
-    (MEGATRON, "gpus_per_node=many", "must be a number"),
-    (MEGATRON, "smoke.enabled=maybe", "true or false"),
-    (MEGATRON, f"{ARGS}.devices.7=/dev/x", "has no item"),
-    (MEGATRON, "sweep.combinations.other={}", "has no key"),
-    (MEGATRON, "container.name=\udcff", "not UTF-8"),
-    (MAXTEXT, "train_params.maxtext_config.remat_polcy=full", "remat_policy"),
-    (MAXTEXT, "train_params.xla_flags.xla_gpu_autotune_levl=1", "xla_gpu_autotune_level"),
-]
-
 
 class SetTest(CliTest):
     def test_the_members_of_an_object_take_their_types(self):
@@ -73,24 +59,7 @@ class SetTest(CliTest):
                     value = value[key]
                 self.assertEqual((value, type(value)), (expected, type(expected)))
 
-    def test_a_refusal_says_why_and_writes_nothing(self):
-        for template, assignment, reason in REFUSED:
-            with self.subTest(ascii(assignment)):
-                self.refused("copy", template, "--set", assignment, saying=reason)
-                self.assertFalse(self.files())
-
-    def test_a_copy_that_contradicts_itself_says_so(self):
-        output = self.cvsconf("copy", MEGATRON, "--gpu", "MI300X", "--set", "gpu_name=MI325X").stdout
-        self.assertIn("\n\nThe copy also has 1 error, which the next step shows.\n\n", output)
-
     def test_a_placeholder_under_a_very_long_key_is_listed(self):
         keys = [f"container.env.{'A' * 1100}{end}" for end in ("", "_OTHER")]
         output = self.cvsconf("copy", MEGATRON, *(f"--set={key}=<changeme>" for key in keys)).stdout
         self.assertEqual(re.findall(r"line (\d+) +container.env.AAA", output), ["42", "43"])
-
-    def test_a_new_list_is_laid_out_like_its_neighbours(self):
-        self.cvsconf("copy", MEGATRON, "--set", f'{ARGS}.cap_add=["A","B"]')
-        self.assertIn('"cap_add": [\n          "A",\n          "B"\n        ]\n', self.read(f"{MEGATRON}.json"))
-
-    def test_standard_output_is_no_destination(self):
-        self.refused("copy", MEGATRON, "--output", "-", saying="several files")

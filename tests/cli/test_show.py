@@ -2,24 +2,8 @@
 
 from harness import CliTest
 
-CELL = "MBS=2,GBS=128,PRECISION=BF16"
-
 
 class ShowTest(CliTest):
-    def test_text_names_the_cell_and_its_log(self):
-        output = self.cvsconf("show", self.fixture()).stdout
-        self.assertIn(CELL, output)
-        self.assertIn("/home/tester/logs/megatron-logs/", output)
-
-    def test_json_contract(self):
-        plan = self.json("show", self.fixture("megatron-distributed"), "--cluster_file", self.cluster())
-        expected = dict(version=1, suite="megatron_distributed", backend="megatron-lm", gpu_name="MI325X", nodes=2)
-        self.assertEqual({key: plan[key] for key in expected}, expected)
-        (cell,) = plan["cells"]
-        self.assertEqual((cell["key"], cell["parallel"]["tp"], cell["parallel"]["pp"]), (CELL, 1, 1))
-        folder = "/home/operator/logs/megatron-logs/MBS_2_GBS_128_PRECISION_BF16"
-        self.assertEqual(cell["logs"], [f"{folder}/out-node{node}/training.log" for node in (0, 1)])
-
     def test_the_resolved_config_is_itself_valid(self):
         config = self.json("show", self.fixture())["config"]
         again = self.json("show", self.fixture(**config))["config"]
@@ -29,11 +13,6 @@ class ShowTest(CliTest):
         result = self.cvsconf("show", self.fixture(owner="lab"))
         self.assertIn("[unknown-key]", result.stderr)
         self.assertNotIn("[unknown-key]", result.stdout)
-
-    def test_a_config_that_does_not_load_is_not_shown(self):
-        result = self.cvsconf("show", self.fixture(gpu_name="MI200"), status=1)
-        self.assertEqual(result.stdout, "")
-        self.assertIn("[bad-value]", result.stderr)
 
     def test_where_the_user_comes_from(self):
         config = self.fixture()

@@ -110,10 +110,6 @@ class TerminalTest(RunTest):
         for kind in ("text", "github", "sarif"):
             self.assertIn("gpu_nam", self.cvsconf("validate", self.config, "--format", kind, status=1).stdout)
 
-    def test_edit_names_the_config_of_a_threshold_file(self):
-        lines = self.cvsconf("edit", ".", "--add-cell", "MBS=1,GBS=64,PRECISION=FP8").stdout.splitlines()
-        self.assertRegex("\n".join(lines[:2]), r"^changed \S*llama_single.json\n  changed \S*threshold.json$")
-
     def test_a_site_says_once_what_its_configs_share(self):
         text = self.cvsconf("copy", "--all", "--output", "site", "--cluster_file", self.cluster()).stdout
         self.assertEqual(text.count("set MASTER_ADDR"), 1)

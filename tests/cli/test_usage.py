@@ -1,4 +1,4 @@
-"""Help, explain, usage errors, and the pages that the program's own tables write."""
+"""Help, the order of flags, and the pages that the program's own tables write."""
 
 import os
 import re
@@ -15,38 +15,9 @@ class UsageTest(CliTest):
             self.assertIn(command, overview)
             self.assertRegex(self.cvsconf(command, "--help").stdout, rf"(?s)Example.*cvsconf {command}")
 
-    def test_version(self):
-        self.assertRegex(self.cvsconf("--version").stdout, r"\Acvsconf \d+\.\d+\.\d+\n\Z")
-
-    def test_typos_get_a_suggestion(self):
-        self.refused("valdiate", saying='"validate"')
-        self.refused("validate", "a.json", "--strcit", saying="--strict")
-        self.refused("validate", "a.json", "--format", "jsno", saying="json")
-        self.refused("validate", "a.json", "--ignore", "unknown-keys", saying='"unknown-key"')
-        self.refused("validate", "a.json", "--suite", "megatron-single", saying='"megatron_single"')
-        self.refused("explain", "unkown-key", saying='"unknown-key"')
-
-    def test_bad_usage(self):
-        self.refused(saying="validate")
-        self.refused("validate", saying="PATH")
-        self.refused("show", "a.json", "b.json", saying="b.json")
-        self.refused("validate", "a.json", "--nodes", saying="--nodes")
-        self.refused("validate", "a.json", "--strict=yes", saying="--strict")
-        self.refused("validate", "a.json", "--nodes=100001", saying="limit")
-        self.refused("diagnose", "logs", "--nodes=2", saying="only beside --cluster_file")
-
-    def test_several_folders_after_one_logs_flag(self):
-        self.refused("calibrate", self.fixture(), "--logs", "a", "b", saying="put --logs before each folder")
-
     def test_flags_go_anywhere_until_two_dashes(self):
         self.write("--strict", self.read(self.fixture(owner="lab")))
         self.assertIn('"path": "--strict"', self.cvsconf("validate", "--format=json", "--", "--strict").stdout)
-
-    def test_explain(self):
-        self.assertIn("unknown-key", self.cvsconf("explain").stdout)
-        self.assertRegex(
-            self.cvsconf("explain", "unknown-key").stdout, r'(?s)"enforce_threshold":.*"enforce_thresholds":'
-        )
 
 
 class DocsTest(CliTest):

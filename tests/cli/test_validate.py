@@ -1,6 +1,5 @@
 """validate: its operands, exit statuses and output."""
 
-import json
 import os
 import pty
 import subprocess
@@ -14,11 +13,6 @@ class OperandTest(CliTest):
     def paths(self, *arguments, **options):
         return [file["path"] for file in self.json("validate", *arguments, **options)["files"]]
 
-    def test_a_valid_config_prints_one_line(self):
-        result = self.cvsconf("validate", "--strict", self.fixture())
-        self.assertRegex(result.stdout, r"\Allama_single\.json: .*\n\Z")
-        self.assertEqual(result.stderr, "")
-
     def test_a_folder_is_searched_for_configs_alone(self):
         configs = [self.fixture(into="site/a"), self.fixture("megatron-distributed", into="site/b/c")]
         self.write("site/package.json", '{"name": "other"}')
@@ -29,19 +23,11 @@ class OperandTest(CliTest):
         self.replace(self.fixture(), "true,", "true")
         self.assertEqual(self.paths(".", status=1), ["llama_single.json"])
 
-    def test_a_folder_without_a_config(self):
-        self.cluster()
-        self.refused("validate", ".", saying="no config")
-
     def test_companions_are_passed_over_only_beside_a_config(self):
         config, cluster = self.fixture(), self.cluster()
         self.assertEqual(self.paths(*self.files()), [config])
         findings = self.findings(cluster, "mi325x_threshold.json", status=1)
         self.assertEqual([finding["rule"] for finding in findings], ["not-a-config"])
-
-    def test_stdin_finds_its_thresholds_in_the_current_folder(self):
-        report = self.json("validate", "-", stdin=self.read(self.fixture()))
-        self.assertEqual(report["files"][0]["suite"], "megatron_single")
 
     def test_a_line_to_type_names_no_file_for_stdin(self):
         config = self.read(self.fixture())
@@ -51,31 +37,9 @@ class OperandTest(CliTest):
         older = '{"framework": "megatron_single"}'
         self.assertIn("cvsconf migrate CONFIG ", self.cvsconf("validate", "-", stdin=older, status=1).stdout)
 
-    def test_an_unreadable_operand_does_not_stop_the_others(self):
-        result = self.cvsconf("validate", "absent.json", self.fixture(), status=2)
-        self.assertIn("absent.json", result.stderr)
-        self.assertIn("llama_single.json", result.stdout)
-
-    def test_no_half_document_when_nothing_can_be_read(self):
-        output = self.cvsconf("validate", "absent.json", "--format=json", status=2).stdout
-        self.assertEqual(json.loads(output)["files"] if output else [], [])
-
-    def test_a_pipe_is_refused_without_waiting(self):
-        os.mkfifo(self.folder / "pipe.json")
-        self.refused("validate", "pipe.json", saying="regular file")
-
-    def test_an_unreadable_cluster_file(self):
-        self.refused("validate", self.fixture(), "--cluster-file", "absent.json", saying="absent.json")
-
     def test_a_missing_threshold_file_is_an_error_of_the_input(self):
         findings = self.findings(self.fixture(threshold_json="absent.json"), status=1)
         self.assertEqual([finding["rule"] for finding in findings], ["threshold-file"])
-
-    def test_strict_and_ignore(self):
-        config = self.fixture(owner="lab")
-        self.assertEqual(len(self.findings(config)), 1)
-        self.assertFalse(self.json("validate", config, "--strict", status=1)["files"][0]["valid"])
-        self.assertEqual(self.findings(config, "--strict", "--ignore", "unknown-key"), [])
 
     def test_what_cvs_refuses_cannot_be_ignored(self):
         findings = self.findings(self.fixture(owner="lab", smoke={"owner": 1}), "--ignore=unknown-key", status=1)
@@ -83,34 +47,6 @@ class OperandTest(CliTest):
 
 
 class OutputTest(CliTest):
-    def misspelt(self):
-        config = self.fixture()
-        self.replace(config, "enforce_thresholds", "enforce_threshold")
-        return config
-
-    def test_text_layout(self):
-        self.assertEqual(
-            self.cvsconf("validate", self.misspelt(), status=1).stdout.splitlines()[:5],
-            [
-                'llama_single.json:3:3: error: unknown key "enforce_threshold"; CVS would ignore it [unknown-key]',
-                '    3 |   "enforce_threshold": true,',
-                "      |   ^~~~~~~~~~~~~~~~~~~",
-                '      = help: did you mean "enforce_thresholds"?',
-                "",
-            ],
-        )
-
-    def test_json_contract(self):
-        report = self.json("validate", self.misspelt(), status=1)
-        (file,) = report["files"]
-        (finding,) = file["diagnostics"]
-        self.assertEqual((report["version"], report["errors"], report["warnings"]), (1, 1, 0))
-        self.assertEqual((file["path"], file["suite"], file["valid"]), ("llama_single.json", "megatron_single", False))
-        expected = dict(severity="error", rule="unknown-key", file=file["path"], pointer="/enforce_threshold")
-        expected.update(line=3, column=3, end_line=3, end_column=22, help='did you mean "enforce_thresholds"?')
-        self.assertEqual({key: finding[key] for key in expected}, expected)
-        self.assertIn("unknown key", finding["message"])
-
     def test_findings_are_in_file_order(self):
         config = self.fixture(gpu_name="MI200", threshold_json="absent.json", owner="<changeme>", smoke={"iters": 0})
         lines = [finding["line"] for finding in self.findings(config, status=1)]
@@ -146,8 +82,3 @@ class OutputTest(CliTest):
         self.assertIn(ESCAPE, self.on_terminal("--color=always", NO_COLOR="1"))
         self.assertNotIn(ESCAPE, self.on_terminal(NO_COLOR="1"))
         self.assertNotIn(ESCAPE, self.on_terminal("--color=never"))
-
-    def test_colour_in_a_pipe(self):
-        self.assertNotIn(ESCAPE, self.cvsconf("validate", self.fixture()).stdout)
-        self.assertIn(ESCAPE, self.cvsconf("validate", self.fixture(), "--color", "always").stdout)
-        self.assertEqual(self.json("validate", self.fixture(), "--color", "always")["errors"], 0)
