@@ -4,12 +4,12 @@ file(GLOB_RECURSE templates CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/configs/*.j
 add_custom_command(
   OUTPUT "${embedded}"
   COMMAND "${CMAKE_COMMAND}" "-DROOT=${PROJECT_SOURCE_DIR}/configs" "-DOUTPUT=${embedded}" -P
-          "${CMAKE_CURRENT_SOURCE_DIR}/catalog/embed.cmake"
-  DEPENDS ${templates} catalog/embed.cmake
+          "${CMAKE_CURRENT_SOURCE_DIR}/commands/list/embed.cmake"
+  DEPENDS ${templates} commands/list/embed.cmake
   VERBATIM)
 
-file(GLOB sources CONFIGURE_DEPENDS */*.c runs/*/*.c suites/*/*.c)
-list(FILTER sources EXCLUDE REGEX "/cli/[^/]*$")
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.c)
+list(FILTER sources EXCLUDE REGEX "^(cli|install)/")
 add_library(cvsconf_objects OBJECT ${sources} "${embedded}")
 set_target_properties(cvsconf_objects PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
 target_include_directories(cvsconf_objects PUBLIC . "${PROJECT_SOURCE_DIR}/include")

@@ -2,7 +2,7 @@
 #ifndef CVSCONF_CONFIG_CLUSTER_H
 #define CVSCONF_CONFIG_CLUSTER_H
 
-#include "json/json.h"
+#include "document/json/json.h"
 
 struct Config;
 

@@ -4,7 +4,7 @@
 #include "base/str.h"
 #include "base/suggest.h"
 #include "config/address.h"
-#include "schema/reader.h"
+#include "document/schema/reader.h"
 
 const Rule RULE_CLUSTER_ADDRESS = {
     .name = "cluster-address",

@@ -2,7 +2,7 @@
 #ifndef CVSCONF_CONFIG_CLUSTER_FIELDS_H
 #define CVSCONF_CONFIG_CLUSTER_FIELDS_H
 
-#include "schema/field.h"
+#include "document/schema/field.h"
 
 extern const Field CLUSTER_ROOT;
 

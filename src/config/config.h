@@ -6,9 +6,9 @@
 #include "config/fields.h"
 #include "config/options.h"
 #include "config/suite.h"
-#include "diag/findings.h"
-#include "model/node_counts.h"
-#include "schema/reader.h"
+#include "document/findings/findings.h"
+#include "document/schema/reader.h"
+#include "training/model/node_counts.h"
 
 /* A file that is given from memory. Where `bytes` is NULL, the file is read. */
 typedef struct {

@@ -3,7 +3,7 @@
 #include "base/quote.h"
 #include "base/str.h"
 #include "config/cluster.h"
-#include "schema/reader.h"
+#include "document/schema/reader.h"
 
 const Rule RULE_REPEATED_KEY = {
     .name = "repeated-key",

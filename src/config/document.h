@@ -2,7 +2,7 @@
 #ifndef CVSCONF_CONFIG_DOCUMENT_H
 #define CVSCONF_CONFIG_DOCUMENT_H
 
-#include "schema/field.h"
+#include "document/schema/field.h"
 
 #define CHANGEME "<changeme>"
 #define ANGLE_USER "<user-id>"

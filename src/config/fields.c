@@ -3,7 +3,7 @@
 #include "base/str.h"
 #include "base/suggest.h"
 #include "config/variable_names.h"
-#include "schema/reader.h"
+#include "document/schema/reader.h"
 
 static const Field VOLUME = {
     .type = FIELD_STRING, .about = "a mount as SOURCE:TARGET", .example = "\"/mnt/shared:/mnt/shared\""};

@@ -2,7 +2,7 @@
 #ifndef CVSCONF_CONFIG_FIELDS_H
 #define CVSCONF_CONFIG_FIELDS_H
 
-#include "schema/value.h"
+#include "document/schema/value.h"
 
 typedef struct {
     const Value *self, *network, *ipc, *privileged, *volumes, *devices, *cap_add, *security_opt, *group_add, *ulimit,

@@ -5,8 +5,8 @@
 #include <stdint.h>
 
 #include "base/str.h"
-#include "diag/rule.h"
-#include "model/gpu.h"
+#include "document/findings/rule.h"
+#include "training/model/gpu.h"
 
 typedef struct {
     bool given;

@@ -3,9 +3,9 @@
 #define CVSCONF_CONFIG_SUITE_H
 
 #include "base/text.h"
-#include "model/gpu.h"
-#include "schema/field.h"
-#include "json/writer.h"
+#include "document/json/writer.h"
+#include "document/schema/field.h"
+#include "training/model/gpu.h"
 
 struct Config;
 struct Job;
@@ -76,17 +76,17 @@ typedef struct Suite {
     /* Adds its models, for `list --models` and the schema: the same ones, in the same order, for any GPU. */
     void (*add_models)(Arena *arena, const Gpu *gpu, KnownModels *models);
 
-    /* These write the cells for `show`. By default they are as training/job_plan.h writes them. */
+    /* These write the cells for `show`. By default they are as training/jobs/job_plan.h writes them. */
     void (*write_json)(const struct Config *config, JsonWriter *writer);
     void (*write_text)(const struct Config *config, Text *out);
 
-    /* Lets cells be renamed and batches be changed; see training/sweep_format.h. */
+    /* Lets cells be renamed and batches be changed; see training/jobs/sweep_format.h. */
     const struct SweepFormat *sweep_format;
 
-    /* Which of a site's values it has a use for; see training/site_values.h. */
+    /* Which of a site's values it has a use for; see training/jobs/site_values.h. */
     const struct SiteValues *site_values;
 
-    /* Lets `migrate` convert its older formats; see conversion/migration.h. */
+    /* Lets `migrate` convert its older formats; see suites/conversion/migration.h. */
     const struct Converter *converters;
 
     /* With `sweep_format`, gives `layouts`: the key of a cell with the config's own batches and precision. */

@@ -6,13 +6,13 @@
 #include "base/str.h"
 #include "config/document.h"
 #include "config/user.h"
-#include "container/volumes.h"
 #include "load/older.h"
 #include "load/other_files.h"
 #include "load/silence.h"
 #include "suites/registry.h"
-#include "training/checks.h"
-#include "training/thresholds.h"
+#include "training/container/volumes.h"
+#include "training/jobs/checks.h"
+#include "training/limits/thresholds.h"
 
 Given read_operand(Arena *arena, const char *path) {
     return str_equal(path, "-") ? (Given){STDIN_PATH, file_read_stdin(arena)} : (Given){path, file_read(arena, path)};

@@ -4,7 +4,7 @@
 #include "base/quote.h"
 #include "base/str.h"
 #include "config/mode.h"
-#include "conversion/migration.h"
+#include "suites/conversion/migration.h"
 #include "suites/registry.h"
 
 const Rule RULE_OLDER_FORMAT = {

@@ -4,7 +4,7 @@
 #include "base/save.h"
 #include "base/str.h"
 #include "load/search.h"
-#include "training/thresholds.h"
+#include "training/limits/thresholds.h"
 
 typedef struct {
     const char **paths;

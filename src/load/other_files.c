@@ -3,7 +3,7 @@
 #include "base/str.h"
 #include "config/document.h"
 #include "config/mode.h"
-#include "training/shared_rules.h"
+#include "training/jobs/shared_rules.h"
 
 const Rule RULE_NOT_A_CONFIG = {
     .name = "not-a-config",

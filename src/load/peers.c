@@ -6,9 +6,9 @@
 #include "load/load.h"
 #include "load/search.h"
 #include "runs/judge/format.h"
-#include "training/job.h"
-#include "training/shared_rules.h"
-#include "training/thresholds.h"
+#include "training/jobs/job.h"
+#include "training/jobs/shared_rules.h"
+#include "training/limits/thresholds.h"
 
 const Rule RULE_NETWORK_OUTLIER = {
     .name = "network-outlier",

@@ -7,8 +7,8 @@
 #include "load/older.h"
 #include "load/search.h"
 #include "suites/registry.h"
-#include "training/sweep_format.h"
-#include "training/thresholds.h"
+#include "training/jobs/sweep_format.h"
+#include "training/limits/thresholds.h"
 
 #define SPACES " \t\r\n"
 

@@ -10,9 +10,9 @@
 #include "load/peers.h"
 #include "load/silence.h"
 #include "suites/registry.h"
-#include "training/checks.h"
-#include "training/shared_rules.h"
-#include "training/thresholds.h"
+#include "training/jobs/checks.h"
+#include "training/jobs/shared_rules.h"
+#include "training/limits/thresholds.h"
 #include <stdlib.h>
 
 /* What a load reports while it reads the files, in any suite. */

@@ -4,8 +4,8 @@
 #include "base/str.h"
 #include "load/load.h"
 #include "load/search.h"
-#include "training/job.h"
-#include "training/thresholds.h"
+#include "training/jobs/job.h"
+#include "training/limits/thresholds.h"
 
 struct SharedThresholds {
     Arena *arena, *scratch;

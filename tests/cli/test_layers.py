@@ -40,7 +40,7 @@ class Layers(unittest.TestCase):
 
     def test_only_diag_reads_what_was_reported(self):
         for path, header in includes(ROOT / "src"):
-            if header == "diag/reported.h":
+            if header == "document/findings/reported.h":
                 self.assertEqual(path.parent.name, "diag")
 
     def test_the_public_headers_include_nothing_from_src(self):

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "config/document.h"
-#include "diag/findings.h"
-#include "json/json.h"
+#include "document/findings/findings.h"
+#include "document/json/json.h"
 
 static void print_string(const char *text) {
     putchar('"');

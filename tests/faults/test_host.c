@@ -2,7 +2,7 @@
 #include <locale.h>
 #include <stdlib.h>
 
-#include "api/api.h"
+#include "commands/call.h"
 #include "support/support.h"
 #include "wrap.h"
 

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "base/limits.h"
-#include "change/changes.h"
-#include "edit/patch.h"
+#include "commands/edit/changes.h"
+#include "document/splice/patch.h"
 #include "fuzz.h"
 
 static bool is_valid_object(Arena *arena, Bytes text) {

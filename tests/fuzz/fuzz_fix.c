@@ -1,6 +1,6 @@
 /* Fixing comes to an end, and never breaks JSON that was valid. */
+#include "commands/validate/fix.h"
 #include "fuzz.h"
-#include "load/fix.h"
 
 static bool is_valid_json(Arena *arena, Bytes text) {
     Diag diag = {.arena = arena};

@@ -1,6 +1,6 @@
 /* cJSON reads whatever the scanner lets through, and a valid document survives being written and read again. */
 #include "config/document.h"
-#include "diag/findings.h"
+#include "document/findings/findings.h"
 #include "fuzz.h"
 
 static void drop_comments(JsonNode *node) {

@@ -3,8 +3,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "commands/gate/output.h"
 #include "fuzz.h"
-#include "render/results.h"
 #include "runs/judge/format.h"
 #include "runs/judge/run.h"
 

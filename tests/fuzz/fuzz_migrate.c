@@ -1,8 +1,8 @@
 /* A migration is refused, or it gives valid JSON and one outcome for each old value. */
+#include "commands/migrate/migrate.h"
 #include "config/document.h"
 #include "fuzz.h"
 #include "load/older.h"
-#include "migrate/migrate.h"
 
 static JsonNode *parse_object(Arena *arena, const char *path, SourceRole role, Bytes text) {
     Diag diag = {.arena = arena};

@@ -1,6 +1,6 @@
 /* A key as the cell's, the run's and the threshold's name, each of which may differ, in both suites. */
+#include "commands/validate/fix.h"
 #include "fuzz.h"
-#include "load/fix.h"
 
 #define CONTAINER "\"container\": {\"name\": \"run\", \"image\": \"rocm/x\", \"runtime\": {\"name\": \"docker\"}}"
 

@@ -17,7 +17,7 @@ seed() {
             "$config" | cat - "${thresholds%.json}_threshold.json" >"$build/runs/templates/$(basename "$config")"
     done
     {
-        grep -ho 'FIELD([A-Za-z]*, [A-Za-z_0-9]*' "$here"/../../src/{config/fields,training/blocks,suites/*/fields}.c | sed 's/.* //; s/.*/"\\"&\\":"/'
+        grep -ho 'FIELD([A-Za-z]*, [A-Za-z_0-9]*' "$here"/../../src/{config/fields,training/jobs/blocks,suites/*/fields}.c | sed 's/.* //; s/.*/"\\"&\\":"/'
         grep -ho '"[A-Za-z{<][-A-Za-z0-9_ ./:(){}<>]\{2,60\}"' "$here"/../../src/{runs/read/texts,suites/*/{logs,metrics,axes,families,models},config/placeholders}.c
     } | sort -u >"$build/runs/words"
 }

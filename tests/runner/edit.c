@@ -1,7 +1,7 @@
 /* The steps that prepare a case: edits to its files, and options. */
 #include <stdlib.h>
 
-#include "edit/splice.h"
+#include "document/splice/splice.h"
 #include "runner/runner.h"
 
 void fail_step(const Trial *trial, const char *why) {

@@ -1,7 +1,7 @@
 /* The steps that judge a case: its findings, its plan and its verdict. */
 #include "base/path.h"
+#include "document/json/writer.h"
 #include "runner/runner.h"
-#include "json/writer.h"
 
 static const char *const SEVERITIES[] = {
     [CVSCONF_NOTE] = "note", [CVSCONF_WARNING] = "warning", [CVSCONF_ERROR] = "error", NULL};

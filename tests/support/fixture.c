@@ -1,7 +1,7 @@
 #include "base/path.h"
-#include "edit/splice.h"
+#include "document/json/writer.h"
+#include "document/splice/splice.h"
 #include "support/support.h"
-#include "json/writer.h"
 
 Fixture fixture_read(Arena *arena, const char *base) {
     const char *path = path_join(arena, TESTS_DIR "/fixtures", base);

@@ -1,7 +1,7 @@
 #include "support/invariants.h"
 
 #include "load/rule_list.h"
-#include "training/checks.h"
+#include "training/jobs/checks.h"
 
 enum { SHUFFLES = 3 };
 

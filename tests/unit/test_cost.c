@@ -1,8 +1,8 @@
 /* Parameters, arithmetic and memory, as the plan gives them. */
 #include <math.h>
 
-#include "model/cost.h"
 #include "support/training.h"
+#include "training/model/cost.h"
 
 static const cvsconf_value *cell_of(Bench *bench, const Training *training) {
     return cvsconf_value_at(plan_of(bench, load_training(bench, training)), "/cells/0");

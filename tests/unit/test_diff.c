@@ -2,8 +2,8 @@
 #include <spawn.h>
 #include <sys/wait.h>
 
-#include "edit/diff.h"
-#include "edit/patch.h"
+#include "document/splice/diff.h"
+#include "document/splice/patch.h"
 #include "support/support.h"
 
 extern char **environ;

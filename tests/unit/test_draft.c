@@ -1,7 +1,7 @@
 /* Queued changes to a document. */
-#include "edit/splice.h"
+#include "document/json/writer.h"
+#include "document/splice/splice.h"
 #include "support/support.h"
-#include "json/writer.h"
 
 typedef struct {
     enum { END, REPLACE, RENAME, REMOVE, APPEND } verb;

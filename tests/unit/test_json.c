@@ -1,9 +1,9 @@
 /* The scanner, the tree, splicing and the writer. */
 #include <math.h>
 
-#include "diag/findings.h"
+#include "document/findings/findings.h"
+#include "document/json/writer.h"
 #include "support/support.h"
-#include "json/writer.h"
 
 static JsonNode *parse(Arena *arena, Bytes text, Findings *findings) {
     Diag diag = {.arena = arena};

@@ -1,9 +1,9 @@
 /* The memory formulas against public runs. docs/memory.md quotes the figures that are asserted here. */
 #include <math.h>
 
-#include "model/memory.h"
+#include "document/json/json.h"
 #include "support/support.h"
-#include "json/json.h"
+#include "training/model/memory.h"
 
 static const ModelShape DEEPSEEK_V2 = {"DeepSeek V2",
                                        .layers = 60,

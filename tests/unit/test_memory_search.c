@@ -1,6 +1,6 @@
 /* The searches for a node count and a micro batch, on a job whose memory is easy to work out. */
 #include "support/support.h"
-#include "training/memory.h"
+#include "training/jobs/memory.h"
 
 static int evaluations;
 

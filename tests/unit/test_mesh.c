@@ -1,5 +1,5 @@
 /* Domains against TransformerEngine's and Megatron's own output, and against their definition on random meshes. */
-#include "edit/splice.h"
+#include "document/splice/splice.h"
 #include "support/support.h"
 
 enum { ROUNDS = 300, MOST_AXES = 4, MOST_SIZE = 5, MOST_RANKS = 625 };

@@ -1,5 +1,5 @@
 /* The templates to which a suite points its older configs are those of its manifest. */
-#include "catalog/catalog.h"
+#include "commands/list/catalog.h"
 #include "config/recognition.h"
 #include "suites/registry.h"
 #include "support/support.h"

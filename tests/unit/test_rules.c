@@ -1,11 +1,11 @@
 /* What each rule says of itself, and the invariants of findings on randomly damaged configs. */
 #include <stdio.h>
 
-#include "api/api.h"
-#include "edit/splice.h"
+#include "commands/call.h"
+#include "document/json/writer.h"
+#include "document/splice/splice.h"
 #include "load/rule_list.h"
 #include "support/invariants.h"
-#include "json/writer.h"
 
 enum { ROUNDS = 300, MOST_FAULTS = 5 };
 

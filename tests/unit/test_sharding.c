@@ -1,7 +1,7 @@
 /* MaxText's weights against flax's and JAX's own output, and fits_nodes against validating on each count. */
-#include "edit/splice.h"
+#include "document/json/writer.h"
+#include "document/splice/splice.h"
 #include "support/training.h"
-#include "json/writer.h"
 
 enum { ROUNDS = 80, MOST_NODES = 16 };
 

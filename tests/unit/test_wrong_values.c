@@ -1,8 +1,8 @@
 /* Each value of a file is replaced in turn by one of another type, or removed. A command must then do its work, or
  * refuse with a reason and write nothing. */
 #include "base/path.h"
+#include "document/json/json.h"
 #include "support/support.h"
-#include "json/json.h"
 
 static const char *const WRONG[] = {"null", "\"\"", "0", "[]", "{}", "true", "\"a b\"", "[{}]", "{\"a\": 1}"};
 

@@ -5,7 +5,7 @@
 #include "base/str.h"
 #include "config/cluster_fields.h"
 #include "suites/registry.h"
-#include "training/thresholds.h"
+#include "training/limits/thresholds.h"
 #include "type_name.h"
 
 #define put(...) ((void)printf(__VA_ARGS__))

@@ -7,7 +7,7 @@
 #include "cli/generate/roff.h"
 #include "config/cluster_fields.h"
 #include "suites/registry.h"
-#include "training/thresholds.h"
+#include "training/limits/thresholds.h"
 #include "type_name.h"
 
 #define MARK ".\\\" fields "

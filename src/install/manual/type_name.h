@@ -2,7 +2,7 @@
 #ifndef CVSCONF_INSTALL_MANUAL_TYPE_NAME_H
 #define CVSCONF_INSTALL_MANUAL_TYPE_NAME_H
 
-#include "schema/field.h"
+#include "document/schema/field.h"
 
 const char *type_name(FieldType type);
 

@@ -1,7 +1,7 @@
 #include "runs/judge/blocking.h"
 
 #include "base/str.h"
-#include "training/thresholds.h"
+#include "training/limits/thresholds.h"
 
 static bool in_threshold_file(const Finding *finding) {
     return finding->place.source->role == SOURCE_THRESHOLDS;

@@ -5,7 +5,7 @@
 #include "base/str.h"
 #include "runs/read/excerpt.h"
 #include "runs/read/scan.h"
-#include "training/memory.h"
+#include "training/jobs/memory.h"
 
 enum { LINES_BEFORE = 3, LINES_AFTER = 2, LINES_OF_A_REPORT = 12 };
 

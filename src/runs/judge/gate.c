@@ -14,7 +14,7 @@
 #include "runs/judge/log_folders.h"
 #include "runs/judge/run.h"
 #include "runs/read/compression.h"
-#include "training/sweep_format.h"
+#include "training/jobs/sweep_format.h"
 
 /* Looking around lists a folder with an entry for each cell, so doing it for every cell would take quadratic time. */
 enum { CELLS_WITH_HINTS = 100 };

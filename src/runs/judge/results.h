@@ -3,7 +3,7 @@
 #define CVSCONF_RUNS_JUDGE_RESULTS_H
 
 #include "runs/judge/measure.h"
-#include "training/origins.h"
+#include "training/limits/origins.h"
 
 typedef enum { STATUS_SKIPPED, STATUS_RECORDED, STATUS_PASS, STATUS_FAIL } Status;
 

@@ -3,7 +3,7 @@
 #define CVSCONF_RUNS_JUDGE_RUN_H
 
 #include "runs/judge/measure.h"
-#include "training/job.h"
+#include "training/jobs/job.h"
 
 typedef struct {
     const char *path;        /* it need not exist */

@@ -2,9 +2,9 @@
 #include "base/quote.h"
 #include "base/str.h"
 #include "config/mode.h"
-#include "container/folders.h"
-#include "container/shell.h"
 #include "suites/maxtext/maxtext.h"
+#include "training/container/folders.h"
+#include "training/container/shell.h"
 
 static void check_mode(const Config *config, const Value *hcas) {
     const Mode asked = config_mode_asked(config);

@@ -1,9 +1,9 @@
 /* Variables that keep JAX from reaching its GPUs or its coordinator. */
 #include "base/quote.h"
 #include "base/str.h"
-#include "container/shell.h"
-#include "container/variables.h"
 #include "suites/maxtext/maxtext.h"
+#include "training/container/shell.h"
+#include "training/container/variables.h"
 
 static const Rule RULE_JAX_PLATFORM = {
     .name = "jax-platform",

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "json/json.h"
+#include "document/json/json.h"
 
 #define CHOICES(name, words) SETTING_##name,
 typedef enum {

@@ -6,11 +6,11 @@
 #include "base/limits.h"
 #include "base/path.h"
 #include "base/str.h"
-#include "container/shell.h"
 #include "runs/judge/log_folders.h"
 #include "runs/read/scan.h"
 #include "suites/maxtext/maxtext.h"
 #include "suites/maxtext/metrics.h"
+#include "training/container/shell.h"
 
 #define STEP_OPENING "completed step:"
 #define HIDDEN_STEP_OPENING "completed profiler activation/deactivation step:"

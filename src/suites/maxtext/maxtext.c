@@ -6,7 +6,7 @@
 #include "suites/maxtext/metrics.h"
 #include "suites/maxtext/migrate.h"
 #include "suites/maxtext/sweep_format.h"
-#include "training/checks.h"
+#include "training/jobs/checks.h"
 
 #define NAME "jaxmaxtext"
 

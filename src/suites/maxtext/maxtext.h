@@ -3,8 +3,8 @@
 #define CVSCONF_SUITES_MAXTEXT_MAXTEXT_H
 
 #include "suites/maxtext/layout.h"
-#include "training/job.h"
-#include "training/shared_rules.h"
+#include "training/jobs/job.h"
+#include "training/jobs/shared_rules.h"
 
 extern const Suite MAXTEXT_SUITE;
 extern const struct Recognition MAXTEXT_RECOGNITION;

@@ -1,5 +1,5 @@
 /* How much of XLA's memory pool a MaxText job takes, and the settings that would lower it. */
-#include "training/memory.h"
+#include "training/jobs/memory.h"
 #include "base/number.h"
 #include "base/str.h"
 #include "suites/maxtext/maxtext.h"

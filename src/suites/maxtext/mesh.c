@@ -2,7 +2,7 @@
 #include "base/quote.h"
 #include "base/str.h"
 #include "suites/maxtext/maxtext.h"
-#include "training/checks.h"
+#include "training/jobs/checks.h"
 
 static const Rule RULE_MESH_SIZE = {
     .name = "mesh-size",

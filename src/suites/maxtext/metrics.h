@@ -2,7 +2,7 @@
 #ifndef CVSCONF_SUITES_MAXTEXT_METRICS_H
 #define CVSCONF_SUITES_MAXTEXT_METRICS_H
 
-#include "training/thresholds.h"
+#include "training/limits/thresholds.h"
 
 /* The first four need a spec in every cell. */
 enum {

@@ -2,7 +2,7 @@
 #ifndef CVSCONF_SUITES_MAXTEXT_MIGRATE_H
 #define CVSCONF_SUITES_MAXTEXT_MIGRATE_H
 
-#include "conversion/shared.h"
+#include "suites/conversion/shared.h"
 
 /* migrate.c */
 void maxtext_convert_august(Migration *migration);

@@ -4,7 +4,7 @@
 #include "config/document.h"
 #include "suites/maxtext/maxtext.h"
 #include "suites/maxtext/migrate.h"
-#include "training/sweep.h"
+#include "training/jobs/sweep.h"
 
 typedef struct {
     const JsonNode *old;

@@ -1,7 +1,7 @@
 /* The cells as `show --format json` gives them. */
 #include "suites/maxtext/maxtext.h"
-#include "training/memory.h"
-#include "training/plan.h"
+#include "training/jobs/memory.h"
+#include "training/jobs/plan.h"
 
 static void put_settings(JsonWriter *writer, Arena *arena, const Job *job) {
     const Value *const layers[] = {training_of(job)->self, settings_from_key(job), job->cell->body};

@@ -1,7 +1,7 @@
 /* The cells as `show` prints them. */
 #include "suites/maxtext/maxtext.h"
-#include "training/memory.h"
-#include "training/plan.h"
+#include "training/jobs/memory.h"
+#include "training/jobs/plan.h"
 
 static const char *shape_text(Arena *arena, const int64_t *shape, size_t rank) {
     Text text = text_new(arena);

@@ -1,7 +1,7 @@
-#include "training/site_values.h"
+#include "training/jobs/site_values.h"
 #include "base/str.h"
-#include "container/container.h"
 #include "suites/maxtext/maxtext.h"
+#include "training/container/container.h"
 
 /* Primus's README sends MaxText to rocm/jax-training. */
 static bool lacks_trainer(Arena *arena, const char *image) {

@@ -1,7 +1,7 @@
 /* Whether a job reaches its last step, logs it, and has steps enough to be measured. */
 #include "base/str.h"
 #include "suites/maxtext/maxtext.h"
-#include "training/step_rules.h"
+#include "training/jobs/step_rules.h"
 
 static const Rule RULE_WARM_UP_MEASURED = {
     .name = "warm-up-measured",

@@ -1,10 +1,10 @@
 /* The variables that only a MaxText job reads. */
-#include "container/variables.h"
+#include "training/container/variables.h"
 #include "base/number.h"
 #include "base/str.h"
-#include "container/container.h"
-#include "container/shell.h"
 #include "suites/maxtext/maxtext.h"
+#include "training/container/container.h"
+#include "training/container/shell.h"
 
 static const Rule RULE_MEMORY_FRACTION = {
     .name = "memory-fraction",

@@ -2,8 +2,8 @@
 #ifndef CVSCONF_SUITES_MAXTEXT_WEIGHTS_H
 #define CVSCONF_SUITES_MAXTEXT_WEIGHTS_H
 
-#include "model/shapes.h"
 #include "suites/maxtext/axes.h"
+#include "training/model/shapes.h"
 
 /* The keys of maxtext_config that a model's own file sets. */
 #define SHAPE_ROWS(ROW)                                                                                                \

@@ -3,8 +3,8 @@
 
 #include "base/quote.h"
 #include "base/str.h"
-#include "container/shell.h"
-#include "container/variables.h"
+#include "training/container/shell.h"
+#include "training/container/variables.h"
 
 #define NAME_CHARACTERS LOWER_CASE DIGITS "_"
 #define SEPARATORS " \t\r\n"

@@ -2,7 +2,7 @@
 #ifndef CVSCONF_SUITES_MAXTEXT_YAML_H
 #define CVSCONF_SUITES_MAXTEXT_YAML_H
 
-#include "json/json.h"
+#include "document/json/json.h"
 
 typedef enum { YAML_NULL, YAML_BOOL, YAML_NUMBER, YAML_STRING, YAML_COLLECTION, YAML_UNKNOWN, YAML_BROKEN } YamlType;
 

@@ -1,10 +1,10 @@
 /* The network card that CVS expects of a Megatron run. */
-#include "container/broadcom.h"
+#include "training/container/broadcom.h"
 #include "base/str.h"
-#include "container/container.h"
-#include "container/shell.h"
-#include "container/volumes.h"
 #include "suites/megatron/checks.h"
+#include "training/container/container.h"
+#include "training/container/shell.h"
+#include "training/container/volumes.h"
 
 static const Volume *broadcom_volume(const Config *config) {
     for (size_t i = 0; i < config->volumes->count; i++) {

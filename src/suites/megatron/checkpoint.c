@@ -2,9 +2,9 @@
 #include "base/number.h"
 #include "base/str.h"
 #include "config/document.h"
-#include "container/shell.h"
-#include "container/volumes.h"
 #include "suites/megatron/checks.h"
+#include "training/container/shell.h"
+#include "training/container/volumes.h"
 
 static const Rule RULE_CHECKPOINT_DIR = {
     .name = "checkpoint-dir",

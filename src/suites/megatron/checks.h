@@ -3,7 +3,7 @@
 #define CVSCONF_SUITES_MEGATRON_CHECKS_H
 
 #include "suites/megatron/megatron.h"
-#include "training/shared_rules.h"
+#include "training/jobs/shared_rules.h"
 
 extern const Check CHECK_MEGATRON_ENV, CHECK_MEGATRON_CHECKPOINT, CHECK_MEGATRON_CELLS, CHECK_PRIMUS_ONLY,
     CHECK_MEGATRON_PATHS, CHECK_MEGATRON_BROADCOM, CHECK_MEGATRON_RESULTS, CHECK_MEGATRON_TRAINER,

@@ -3,9 +3,9 @@
 #define CVSCONF_SUITES_MEGATRON_FAMILIES_H
 
 #include "config/suite.h"
-#include "model/precision.h"
-#include "model/shapes.h"
 #include "suites/megatron/script_variables.h"
+#include "training/model/precision.h"
+#include "training/model/shapes.h"
 
 typedef enum { LLAMA_3, LLAMA_2, DEEPSEEK, MIXTRAL, QWEN3, QWEN2 } FamilyId;
 

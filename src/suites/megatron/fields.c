@@ -3,7 +3,7 @@
 #include <limits.h>
 
 #include "base/limits.h"
-#include "model/gpu.h"
+#include "training/model/gpu.h"
 
 enum { NEEDED = FIELD_REQUIRED | FIELD_NOT_EMPTY };
 

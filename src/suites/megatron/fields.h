@@ -3,7 +3,7 @@
 #define CVSCONF_SUITES_MEGATRON_FIELDS_H
 
 #include "suites/megatron/script_variables.h"
-#include "training/blocks.h"
+#include "training/jobs/blocks.h"
 
 typedef struct {
     const Value *self, *model_name, *tokenizer_model, *model_size, *sequence_length, *tensor_parallelism,

@@ -2,7 +2,7 @@
 #include "base/str.h"
 #include "config/mode.h"
 #include "suites/megatron/megatron.h"
-#include "training/fit.h"
+#include "training/jobs/fit.h"
 
 const Value *names_primus_only_model(const TrainParams *params) {
     if (usable(params->model_name) && str_equal_any_case(params->model_name->text, "llama3.1_405B"))

@@ -1,7 +1,7 @@
 /* A gate that CVS's own arithmetic fails. */
 #include "suites/megatron/checks.h"
 #include "suites/megatron/metrics.h"
-#include "training/checks.h"
+#include "training/jobs/checks.h"
 
 static void check_scaling_gate(const Config *config, const Job *job) {
     const Value *baseline = config->common->scaling_baseline.tokens_per_sec_total;

@@ -5,12 +5,12 @@
 #include "base/number.h"
 #include "base/path.h"
 #include "base/str.h"
-#include "container/folders.h"
-#include "container/shell.h"
 #include "runs/judge/log_folders.h"
 #include "runs/read/scan.h"
 #include "suites/megatron/megatron.h"
 #include "suites/megatron/metrics.h"
+#include "training/container/folders.h"
+#include "training/container/shell.h"
 
 typedef enum {
     FIGURE_TFLOPS,

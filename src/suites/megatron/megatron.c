@@ -2,15 +2,15 @@
 
 #include "base/str.h"
 #include "config/mode.h"
-#include "container/container.h"
-#include "container/runtime_checks.h"
 #include "suites/megatron/checks.h"
 #include "suites/megatron/logs.h"
 #include "suites/megatron/metrics.h"
 #include "suites/megatron/migrate.h"
 #include "suites/megatron/recipes.h"
 #include "suites/megatron/sweep_format.h"
-#include "training/checks.h"
+#include "training/container/container.h"
+#include "training/container/runtime_checks.h"
+#include "training/jobs/checks.h"
 
 Backend megatron_backend(const Config *config) {
     const Value *image = config->common->container.image;

@@ -4,8 +4,8 @@
 
 #include "suites/megatron/families.h"
 #include "suites/megatron/fields.h"
-#include "training/batch_key.h"
-#include "training/job.h"
+#include "training/jobs/batch_key.h"
+#include "training/jobs/job.h"
 
 extern const Suite MEGATRON_SUITE;
 extern const struct Recognition MEGATRON_RECOGNITION;

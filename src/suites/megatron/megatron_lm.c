@@ -3,7 +3,7 @@
 
 #include "base/number.h"
 #include "base/str.h"
-#include "container/shell.h"
+#include "training/container/shell.h"
 
 const ScriptVariable *script_variable(const Config *config, const MegatronJob *own, ScriptVariableId id) {
     const ScriptVariable *variable = &megatron_fields(config)->script_variables[id];

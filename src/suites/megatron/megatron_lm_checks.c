@@ -1,11 +1,11 @@
 /* Settings that Megatron-LM's scripts refuse, ignore or take for something else. */
 #include "base/quote.h"
 #include "base/str.h"
-#include "container/shell.h"
-#include "schema/convert.h"
+#include "document/schema/convert.h"
 #include "suites/megatron/checks.h"
 #include "suites/megatron/megatron_lm.h"
-#include "training/step_rules.h"
+#include "training/container/shell.h"
+#include "training/jobs/step_rules.h"
 
 static const Rule RULE_CHECKPOINT_FORMAT = {
     .name = "checkpoint-format",

@@ -1,7 +1,7 @@
 /* How much GPU memory a Megatron job takes, and the settings that would lower it. */
-#include "training/memory.h"
+#include "training/jobs/memory.h"
 #include "suites/megatron/megatron.h"
-#include "training/fit.h"
+#include "training/jobs/fit.h"
 
 static bool is_llama_script(const Job *job) {
     const Family *family = megatron_job(job)->family;

@@ -2,7 +2,7 @@
 #ifndef CVSCONF_SUITES_MEGATRON_METRICS_H
 #define CVSCONF_SUITES_MEGATRON_METRICS_H
 
-#include "training/thresholds.h"
+#include "training/limits/thresholds.h"
 
 typedef enum {
     THROUGHPUT_PER_GPU,

@@ -2,7 +2,7 @@
 #ifndef CVSCONF_SUITES_MEGATRON_MIGRATE_H
 #define CVSCONF_SUITES_MEGATRON_MIGRATE_H
 
-#include "conversion/shared.h"
+#include "suites/conversion/shared.h"
 
 /* migrate_august.c and migrate_nested.c */
 void megatron_convert_august(Migration *migration);

@@ -1,7 +1,7 @@
 /* Megatron's August format: a combination has a name of the user's, and its batch and precision in its body. */
 #include "base/quote.h"
 #include "base/str.h"
-#include "conversion/sweep.h"
+#include "suites/conversion/sweep.h"
 #include "suites/megatron/megatron.h"
 #include "suites/megatron/migrate.h"
 

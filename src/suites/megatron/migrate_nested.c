@@ -4,7 +4,7 @@
 #include "base/str.h"
 #include "suites/megatron/megatron.h"
 #include "suites/megatron/migrate.h"
-#include "training/sweep.h"
+#include "training/jobs/sweep.h"
 
 static const struct {
     char old[16], current[16];

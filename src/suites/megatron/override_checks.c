@@ -2,10 +2,10 @@
 #include "base/number.h"
 #include "base/quote.h"
 #include "base/str.h"
-#include "container/shell.h"
-#include "schema/convert.h"
+#include "document/schema/convert.h"
 #include "suites/megatron/checks.h"
 #include "suites/megatron/primus.h"
+#include "training/container/shell.h"
 
 static const Rule RULE_OVERRIDE_NUMBER = {
     .name = "override-number",

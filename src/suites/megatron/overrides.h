@@ -2,7 +2,7 @@
 #ifndef CVSCONF_SUITES_MEGATRON_OVERRIDES_H
 #define CVSCONF_SUITES_MEGATRON_OVERRIDES_H
 
-#include "schema/value.h"
+#include "document/schema/value.h"
 
 /* The settings that cvsconf follows. */
 typedef enum {

@@ -1,7 +1,7 @@
 /* The folders of a Megatron run. */
-#include "container/folders.h"
-#include "container/shell.h"
 #include "suites/megatron/checks.h"
+#include "training/container/folders.h"
+#include "training/container/shell.h"
 
 static void check_paths(const Config *config) {
     const MegatronFields *fields = megatron_fields(config);

@@ -1,7 +1,7 @@
 /* What `show` says of a Megatron job beyond any other's. */
 #include "runs/judge/log_folders.h"
 #include "suites/megatron/megatron.h"
-#include "training/job_plan.h"
+#include "training/jobs/job_plan.h"
 
 static const char *job_name(const Job *job) {
     return value_string(megatron_job(job)->params.name);

@@ -5,8 +5,8 @@
 
 #include "base/number.h"
 #include "base/str.h"
-#include "container/shell.h"
 #include "suites/megatron/megatron.h"
+#include "training/container/shell.h"
 
 enum { LAYERS_OF_405B = 126, MOST_PROCESSES_PER_NODE = 1024 };
 

@@ -1,10 +1,10 @@
 /* Whether Primus has the job's recipe, and whether the job suits it. */
 #include "base/quote.h"
 #include "base/str.h"
-#include "container/shell.h"
 #include "suites/megatron/checks.h"
 #include "suites/megatron/primus.h"
-#include "training/step_rules.h"
+#include "training/container/shell.h"
+#include "training/jobs/step_rules.h"
 
 static const Rule RULE_MTP_STAGE = {
     .name = "mtp-stage",

@@ -3,8 +3,8 @@
 #define CVSCONF_SUITES_MEGATRON_RECIPES_H
 
 #include "config/suite.h"
-#include "model/precision.h"
-#include "model/shapes.h"
+#include "training/model/precision.h"
+#include "training/model/shapes.h"
 
 enum {
     RECIPE_FSDP = 1 << 0,           /* in place of the distributed optimizer */

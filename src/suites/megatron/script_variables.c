@@ -2,7 +2,7 @@
 
 #include "base/number.h"
 #include "base/str.h"
-#include "container/shell.h"
+#include "training/container/shell.h"
 
 static const char NAMES[SCRIPT_VARIABLE_COUNT][24] = {
     [VARIABLE_HIP_VISIBLE_DEVICES] = "HIP_VISIBLE_DEVICES",

@@ -2,8 +2,8 @@
 #ifndef CVSCONF_SUITES_MEGATRON_SCRIPT_VARIABLES_H
 #define CVSCONF_SUITES_MEGATRON_SCRIPT_VARIABLES_H
 
-#include "schema/value.h"
-#include "training/blocks.h"
+#include "document/schema/value.h"
+#include "training/jobs/blocks.h"
 
 typedef enum {
     /* Lists, whose entries are counted. */

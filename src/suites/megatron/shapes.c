@@ -1,11 +1,11 @@
 /* Whether the model's tensors divide. None of this depends on the number of nodes. */
 #include "base/number.h"
 #include "base/str.h"
-#include "schema/convert.h"
+#include "document/schema/convert.h"
 #include "suites/megatron/checks.h"
 #include "suites/megatron/primus.h"
-#include "training/fit.h"
-#include "training/shape_rules.h"
+#include "training/jobs/fit.h"
+#include "training/jobs/shape_rules.h"
 
 static const Rule RULE_FP8_SHAPE = {
     .name = "fp8-shape",

@@ -1,4 +1,4 @@
-#include "training/site_values.h"
+#include "training/jobs/site_values.h"
 #include "base/str.h"
 #include "suites/megatron/megatron.h"
 #include "suites/megatron/primus.h"

@@ -1,7 +1,7 @@
 #include "suites/megatron/sweep_format.h"
 
 #include "suites/megatron/megatron.h"
-#include "training/batch_key.h"
+#include "training/jobs/batch_key.h"
 
 static const Floor FLOORS[] = {
     {.metric = "training.throughput_per_gpu"},

@@ -2,7 +2,7 @@
 #ifndef CVSCONF_SUITES_MEGATRON_SWEEP_FORMAT_H
 #define CVSCONF_SUITES_MEGATRON_SWEEP_FORMAT_H
 
-#include "training/sweep_format.h"
+#include "training/jobs/sweep_format.h"
 
 extern const SweepFormat MEGATRON_SWEEP_FORMAT;
 

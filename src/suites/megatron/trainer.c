@@ -1,8 +1,8 @@
 /* Settings that the backend refuses, ignores or takes for something else. */
 #include "base/quote.h"
 #include "base/str.h"
-#include "container/shell.h"
 #include "suites/megatron/checks.h"
+#include "training/container/shell.h"
 
 const Rule RULE_NEEDS_PRIMUS = {
     .name = "needs-primus",

@@ -1,14 +1,14 @@
 /* The variables that a Megatron config must have, one that it must not, and those that only Megatron reads. */
-#include "container/variables.h"
+#include "training/container/variables.h"
 #include <stdlib.h>
 
 #include "base/number.h"
 #include "base/quote.h"
 #include "base/str.h"
-#include "container/container.h"
-#include "container/shell.h"
 #include "suites/megatron/checks.h"
 #include "suites/megatron/primus.h"
+#include "training/container/container.h"
+#include "training/container/shell.h"
 
 static const Rule RULE_MAX_CONNECTIONS = {
     .name = "max-connections",

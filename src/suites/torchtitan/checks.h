@@ -3,7 +3,7 @@
 #define CVSCONF_SUITES_TORCHTITAN_CHECKS_H
 
 #include "suites/torchtitan/torchtitan.h"
-#include "training/shared_rules.h"
+#include "training/jobs/shared_rules.h"
 
 extern const Check CHECK_TITAN_CELLS, CHECK_TITAN_MODEL, CHECK_TITAN_SETTINGS;
 

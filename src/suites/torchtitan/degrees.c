@@ -2,11 +2,11 @@
 #include "base/limits.h"
 #include "base/number.h"
 #include "base/str.h"
-#include "schema/convert.h"
+#include "document/schema/convert.h"
 #include "suites/torchtitan/checks.h"
-#include "training/fit.h"
-#include "training/shape_rules.h"
-#include "training/shared_rules.h"
+#include "training/jobs/fit.h"
+#include "training/jobs/shape_rules.h"
+#include "training/jobs/shared_rules.h"
 
 static const Rule RULE_PIPELINE_BATCH = {
     .name = "pipeline-batch",

@@ -2,7 +2,7 @@
 #ifndef CVSCONF_SUITES_TORCHTITAN_FIELDS_H
 #define CVSCONF_SUITES_TORCHTITAN_FIELDS_H
 
-#include "training/blocks.h"
+#include "training/jobs/blocks.h"
 
 /* Once values.c has read them, the counts and switches have their `integer`, and lr its `number`. */
 typedef struct {

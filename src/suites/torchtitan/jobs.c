@@ -1,7 +1,7 @@
 /* From the sweep and the smoke block to jobs. */
 #include "config/mode.h"
 #include "suites/torchtitan/torchtitan.h"
-#include "training/fit.h"
+#include "training/jobs/fit.h"
 
 /* A name that is an error leaves the shape unknown, so that it gets no further findings. */
 static void resolve_model(Job *job, TitanJob *own) {

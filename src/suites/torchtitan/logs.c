@@ -5,12 +5,12 @@
 
 #include "base/path.h"
 #include "base/str.h"
-#include "container/folders.h"
-#include "container/shell.h"
 #include "runs/judge/log_folders.h"
 #include "runs/read/scan.h"
 #include "suites/torchtitan/metrics.h"
 #include "suites/torchtitan/torchtitan.h"
+#include "training/container/folders.h"
+#include "training/container/shell.h"
 
 #define STEP_LABEL "step:"
 

@@ -1,7 +1,7 @@
 /* The GPU memory that a TorchTitan job takes, and the settings that would lower it. */
-#include "training/memory.h"
+#include "training/jobs/memory.h"
 #include "suites/torchtitan/checks.h"
-#include "training/fit.h"
+#include "training/jobs/fit.h"
 
 /* CVS sets the dtype bfloat16, which also holds for the gradients and the optimizer. */
 enum { WEIGHT_BYTES = 2 };

@@ -2,7 +2,7 @@
 #ifndef CVSCONF_SUITES_TORCHTITAN_METRICS_H
 #define CVSCONF_SUITES_TORCHTITAN_METRICS_H
 
-#include "training/thresholds.h"
+#include "training/limits/thresholds.h"
 
 typedef enum {
     TITAN_TOKENS_PER_SEC,

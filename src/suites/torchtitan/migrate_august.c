@@ -1,7 +1,7 @@
 /* TorchTitan's August format. Its job is today's, with the settings in the blocks config and model_params. */
-#include "conversion/sweep.h"
+#include "suites/conversion/sweep.h"
 #include "suites/torchtitan/migrate.h"
-#include "training/thresholds.h"
+#include "training/limits/thresholds.h"
 
 static const Mapping FOLDERS[] = {
     {"/log_dir", "/paths/log_dir", .fallback = "\"/tmp/logs\""},

@@ -3,10 +3,10 @@
 #include "base/quote.h"
 #include "base/str.h"
 #include "config/document.h"
-#include "conversion/sweep.h"
+#include "suites/conversion/sweep.h"
 #include "suites/torchtitan/migrate.h"
-#include "training/batch_key.h"
-#include "training/sweep.h"
+#include "training/jobs/batch_key.h"
+#include "training/jobs/sweep.h"
 
 #define NO_FLOAT8 "the old job never turned float8 on, and trained in BF16"
 

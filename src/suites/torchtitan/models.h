@@ -4,7 +4,7 @@
 
 #include <stddef.h>
 
-#include "model/shapes.h"
+#include "training/model/shapes.h"
 
 /* CVS trains it for any name that it does not know. */
 #define DEFAULT_TITAN_MODEL "llama3_3_70b"

@@ -2,10 +2,10 @@
 #include "base/path.h"
 #include "base/quote.h"
 #include "base/str.h"
-#include "container/folders.h"
-#include "container/shell.h"
-#include "container/volumes.h"
 #include "suites/torchtitan/checks.h"
+#include "training/container/folders.h"
+#include "training/container/shell.h"
+#include "training/container/volumes.h"
 
 static const Rule RULE_ASSETS_PATH = {
     .name = "assets-path",

@@ -1,7 +1,7 @@
 /* What `show` says of a TorchTitan job beyond any other's: above all, the TOML file that CVS writes for it. */
 #include "runs/judge/log_folders.h"
 #include "suites/torchtitan/torchtitan.h"
-#include "training/job_plan.h"
+#include "training/jobs/job_plan.h"
 
 enum { INIT_TIMEOUT_SECONDS = 3600 };
 

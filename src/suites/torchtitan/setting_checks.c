@@ -2,7 +2,7 @@
 #include "base/path.h"
 #include "base/quote.h"
 #include "suites/torchtitan/checks.h"
-#include "training/thresholds.h"
+#include "training/limits/thresholds.h"
 
 static void check_gpu(const Config *config) {
     const Value *name = config->common->gpu_name;

@@ -1,4 +1,4 @@
-#include "training/site_values.h"
+#include "training/jobs/site_values.h"
 #include "suites/torchtitan/torchtitan.h"
 
 static const Value *source_of(const Job *job, const char *key) {

@@ -2,7 +2,7 @@
 #include "base/limits.h"
 #include "base/str.h"
 #include "suites/torchtitan/checks.h"
-#include "training/step_rules.h"
+#include "training/jobs/step_rules.h"
 
 static const Rule RULE_JOB_TIMEOUT = {
     .name = "job-timeout",

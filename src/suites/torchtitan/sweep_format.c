@@ -1,6 +1,6 @@
-#include "training/sweep_format.h"
+#include "training/jobs/sweep_format.h"
 #include "suites/torchtitan/torchtitan.h"
-#include "training/batch_key.h"
+#include "training/jobs/batch_key.h"
 
 static const char *text_or(const JsonNode *object, const char *key, const char *fallback) {
     const JsonNode *member = json_get(object, key);

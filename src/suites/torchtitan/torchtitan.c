@@ -3,12 +3,12 @@
 #include "suites/torchtitan/migrate.h"
 
 #include "config/mode.h"
-#include "container/container.h"
-#include "container/runtime_checks.h"
 #include "suites/torchtitan/checks.h"
 #include "suites/torchtitan/logs.h"
 #include "suites/torchtitan/metrics.h"
-#include "training/checks.h"
+#include "training/container/container.h"
+#include "training/container/runtime_checks.h"
+#include "training/jobs/checks.h"
 
 /* Every precision trains in BF16. */
 static void add_models(Arena *arena, const Gpu *gpu, KnownModels *models) {

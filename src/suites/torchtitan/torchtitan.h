@@ -4,8 +4,8 @@
 
 #include "suites/torchtitan/fields.h"
 #include "suites/torchtitan/models.h"
-#include "training/batch_key.h"
-#include "training/job.h"
+#include "training/jobs/batch_key.h"
+#include "training/jobs/job.h"
 
 extern const Suite TORCHTITAN_SUITE;
 extern const struct Recognition TORCHTITAN_RECOGNITION;

@@ -1,14 +1,14 @@
 /* What CVS itself makes of container.env in a TorchTitan run, and its set-up for Broadcom cards. */
-#include "container/variables.h"
+#include "training/container/variables.h"
 #include "base/number.h"
 #include "base/quote.h"
 #include "base/str.h"
-#include "container/broadcom.h"
-#include "container/container.h"
-#include "container/folders.h"
-#include "container/shell.h"
-#include "container/volumes.h"
 #include "suites/torchtitan/checks.h"
+#include "training/container/broadcom.h"
+#include "training/container/container.h"
+#include "training/container/folders.h"
+#include "training/container/shell.h"
+#include "training/container/volumes.h"
 
 static const Rule RULE_CLUSTER_VARIABLE = {
     .name = "cluster-variable",

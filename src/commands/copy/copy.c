@@ -1,0 +1,222 @@
+#include "base/path.h"
+#include "base/save.h"
+#include "base/str.h"
+#include "commands/copy/shared_lines.h"
+#include "commands/copy/template.h"
+#include "commands/edit/changes.h"
+#include "commands/edit/next_steps.h"
+
+/* One call's work. `entries` and `drafts` are in step. */
+typedef struct {
+    Arena *arena;
+    const Options *options;
+    const Entry **entries;
+    ConfigDraft *drafts;
+    size_t count;
+    SavedFile *files; /* each config after its threshold files, and then any files that are copied as they are */
+    size_t file_count;
+    Map by_path;
+    const char *site;     /* the folder of --all, which `validate` can take whole; else NULL */
+    const char *left_out; /* the lines that name the templates that cannot run there */
+} Copy;
+
+static void add_template(Copy *copy, const Entry *entry) {
+    size_t count = copy->count;
+    ARENA_PUSH(copy->arena, copy->entries, count, entry);
+    ARENA_PUSH(copy->arena, copy->drafts, copy->count, template_open(copy->arena, entry, copy->options->gpu));
+}
+
+/* `count` if it is not among them. */
+static size_t index_of(const Copy *copy, const Entry *entry) {
+    size_t index = 0;
+    while (index < copy->count && copy->entries[index] != entry)
+        index++;
+    return index;
+}
+
+static void add_file(Copy *copy, const char *path, Bytes content) {
+    if (map_get(&copy->by_path, path))
+        return;
+    *map_slot(copy->arena, &copy->by_path, path) = copy;
+    ARENA_PUSH(copy->arena, copy->files, copy->file_count, ((SavedFile){.path = path, .content = content}));
+}
+
+static void add_files_of(Copy *copy, const ConfigDraft *draft) {
+    Arena *arena = copy->arena;
+    for (size_t i = 0; i < draft->threshold_count; i++) {
+        const Draft *thresholds = &draft->thresholds[i].draft;
+        const char *name = path_name(thresholds->source->path);
+        if (str_equal(name, path_name(draft->path)))
+            arena_fail(arena, CVSCONF_BAD_ARGUMENT, "%s is the name of the config's threshold file; choose another",
+                       draft->path);
+        add_file(copy, path_join(arena, path_folder(arena, draft->path), name), draft_text(thresholds));
+    }
+    add_file(copy, draft->path, draft_text(&draft->config));
+}
+
+static Save prepare(const Copy *copy) {
+    Lock *lock = save_lock(copy->arena, NULL, 0, &copy->options->notices);
+    (void)save_lock_covers(lock, copy->files, copy->file_count);
+    for (size_t i = copy->file_count; !copy->options->force && i-- > 0;)
+        refuse_to_discard(copy->arena, copy->files[i].path, copy->files[i].content);
+    return save_prepare(lock, copy->files, copy->file_count, copy->options->force);
+}
+
+static void tell_written(const SavedFile *files, size_t count, Text *out) {
+    for (const SavedFile *file = files; file < files + count; file++)
+        text_whole_line(
+            out, 0, arena_format(out->arena, file->unchanged ? "kept %s, which is the same" : "wrote %s", file->path));
+}
+
+static void tell_copy(const Copy *copy, Text *out) {
+    const Config **configs = arena_array(copy->arena, copy->count, sizeof(const Config *));
+    const SavedFile *file = copy->files;
+    const SharedLines shared = shared_lines_of(copy->arena, copy->drafts, copy->site ? copy->count : 0);
+    for (size_t i = 0; i < copy->count; i++) {
+        const ConfigDraft *draft = &copy->drafts[i];
+        configs[i] = load_at_site(draft, copy->entries[i], copy->options);
+        text_add(out, i ? "\n" : "");
+        tell_written(file + draft->threshold_count, 1, out);
+        tell_written(file, draft->threshold_count, out);
+        file += draft->threshold_count + 1;
+        tell_own_lines(&shared, draft, out);
+        tell_warnings(draft, configs[i], out);
+    }
+    tell_written(file, copy->file_count - (size_t)(file - copy->files), out);
+    tell_shared_lines(&shared, out);
+    if (copy->left_out && copy->left_out[0])
+        text_printf(out, "\nLeft out, as they cannot run here:\n%s", copy->left_out);
+    if (copy->count)
+        tell_next_steps(configs, copy->count, copy->site, copy->options, out);
+}
+
+static void write_copy(const Copy *copy, Text *out) {
+    const Save save = prepare(copy);
+    Text told = text_held_for(out);
+    tell_copy(copy, &told);
+    save_commit(save);
+    save_tell(save, &told, out);
+}
+
+static void refuse_standard_output(Arena *arena, const char *destination) {
+    if (destination && str_equal(destination, "-"))
+        arena_fail(arena, CVSCONF_BAD_ARGUMENT, "copy writes several files, so --output cannot be standard output");
+}
+
+static bool names_a_file(const char *destination) {
+    return destination && str_ends(destination, ".json") && !file_is_folder(destination);
+}
+
+static const char *target_path(Arena *arena, const char *destination, const CatalogFile *file) {
+    return names_a_file(destination) ? destination
+                                     : path_join(arena, destination ? destination : "", path_name(file->path));
+}
+
+/* Beside a distributed template, the nodes are that one's. */
+static void require_mode(const Copy *copy) {
+    for (size_t i = 0; i < copy->count; i++) {
+        if (copy->entries[i]->distributed)
+            return;
+    }
+    const int64_t nodes = copy->count ? target_cluster(copy->arena, copy->options).nodes : 0;
+    if (nodes <= 1)
+        return;
+    const Entry *other = catalog_distributed(copy->entries[0]);
+    arena_fail(copy->arena, CVSCONF_BAD_ARGUMENT, "%s is for one node; for %lld, start from %s", copy->drafts[0].path,
+               (long long)nodes, other ? path_name(other->file->path) : "a distributed template");
+}
+
+static const CatalogFile *add_named(Copy *copy, const char *name) {
+    refuse_own_path(copy->arena, name);
+    const CatalogFile *file = catalog_find(copy->arena, name);
+    const Entry *entry = catalog_entry_of(file);
+    if (!entry && options_have_changes(copy->options))
+        arena_fail(copy->arena, CVSCONF_BAD_ARGUMENT,
+                   "changes such as --gpu are for a config, not for a threshold file");
+    if (entry && index_of(copy, entry) == copy->count)
+        add_template(copy, entry);
+    return file;
+}
+
+static void add_named_draft(Copy *copy, size_t index, const char *destination) {
+    ConfigDraft *draft = &copy->drafts[index];
+    if (draft->cannot_run)
+        arena_fail(copy->arena, CVSCONF_BAD_ARGUMENT, "%s%s; nothing was written",
+                   copy->count > 1 ? str_concat(copy->arena, draft->path, ": ", "") : "", draft->cannot_run);
+    draft->path = target_path(copy->arena, destination, copy->entries[index]->file);
+    add_files_of(copy, draft);
+}
+
+void catalog_copy(const Options *options, const char *const *names, size_t count, const char *destination, Text *out) {
+    Arena *arena = out->arena;
+    Copy copy = {.arena = arena, .options = options};
+    const CatalogFile **files = arena_array(arena, count, sizeof(const CatalogFile *));
+    for (size_t i = 0; i < count; i++)
+        files[i] = add_named(&copy, names[i]);
+    refuse_standard_output(arena, destination);
+    if (count > 1 && names_a_file(destination))
+        arena_fail(arena, CVSCONF_BAD_ARGUMENT, "several templates need a folder as --output, and %s names one file",
+                   destination);
+    require_mode(&copy);
+    make_changes(copy.drafts, copy.count, options);
+    /* With --force or --output, a template's name means the template, whatever file has that name too. */
+    for (size_t i = 0; i < count && !options->force && !destination; i++) {
+        const size_t index = index_of(&copy, catalog_entry_of(files[i]));
+        refuse_changed_namesake(arena, names[i], files[i]->content,
+                                index < copy.count ? draft_text(&copy.drafts[index].config) : files[i]->content);
+    }
+    for (size_t i = 0; i < copy.count; i++)
+        add_named_draft(&copy, i, destination);
+    for (size_t i = 0; i < count; i++)
+        add_file(&copy, target_path(arena, destination, files[i]), files[i]->content);
+    write_copy(&copy, out);
+}
+
+/* Keeps the drafts that can run, and returns a line for each of the others. */
+static const char *leave_out_unfit(Copy *copy) {
+    Text lines = text_new(copy->arena);
+    const char **reasons = reasons_to_leave_out(copy->drafts, copy->entries, copy->count, copy->options);
+    size_t kept = 0;
+    for (size_t i = 0; i < copy->count; i++) {
+        const char *why = reasons[i];
+        if (why && !kept && i + 1 == copy->count)
+            arena_fail(copy->arena, CVSCONF_BAD_ARGUMENT,
+                       "no template can run with these changes, so nothing was written; as for %s: %s",
+                       copy->drafts[i].path, why);
+        if (why) {
+            text_line(&lines, "  %s: %s", copy->drafts[i].path, why);
+            continue;
+        }
+        copy->entries[kept] = copy->entries[i];
+        copy->drafts[kept++] = copy->drafts[i];
+    }
+    copy->count = kept;
+    return text_string(&lines);
+}
+
+static void add_site(Copy *copy, const char *folder) {
+    const Gpu *gpu = copy->options->gpu;
+    refuse_standard_output(copy->arena, folder);
+    for (const Entry *entry = CATALOG; entry->file; entry++) {
+        if (!entry->example && (!gpu || template_suits_gpu(entry, gpu)))
+            add_template(copy, entry);
+    }
+    make_changes(copy->drafts, copy->count, copy->options);
+    copy->left_out = leave_out_unfit(copy);
+    copy->site = folder[0] ? folder : ".";
+    for (ConfigDraft *draft = copy->drafts; draft < copy->drafts + copy->count; draft++) {
+        draft->path = path_join(copy->arena, folder, draft->path);
+        add_files_of(copy, draft);
+    }
+}
+
+void catalog_copy_all(const Options *options, const char *folder, Text *out) {
+    Copy copy = {.arena = out->arena, .options = options};
+    if (options_have_changes(options)) {
+        add_site(&copy, folder);
+    } else {
+        for (const CatalogFile *file = CATALOG_FILES; file->path; file++)
+            add_file(&copy, path_join(copy.arena, folder, file->path), file->content);
+    }
+    write_copy(&copy, out);
+}

@@ -1,0 +1,54 @@
+/* Finds the files that may be logs, and groups the logs of a job's nodes. */
+#ifndef CVSCONF_COMMANDS_DIAGNOSE_FIND_H
+#define CVSCONF_COMMANDS_DIAGNOSE_FIND_H
+
+#include "base/map.h"
+#include "runs/judge/format.h"
+
+typedef struct {
+    const char *path;
+    int64_t node; /* or NO_NODE */
+} FoundLog;
+
+/* The files that may be the logs of one run. */
+typedef struct {
+    const char *job_folder; /* NULL for a log that is no node's */
+    FoundLog *logs;         /* in order of node */
+    size_t count;
+    bool named_by_cvs; /* so they are logs, whatever they hold */
+    bool given;        /* an operand is the file itself */
+    bool whole_job;    /* the job's folder was searched */
+    bool examined, is_run;
+} Candidate;
+
+typedef struct {
+    const char *path, *reason;
+    bool hides_a_run; /* it was asked for, or is surely a run's log */
+} Unread;
+
+typedef struct {
+    Arena *arena;
+    const LogFormat *const *formats; /* ending with NULL */
+    Unread *unread;
+    size_t unread_count;
+
+    Candidate **found; /* by the last find_logs(), earlier finds among them */
+    size_t found_count;
+    Map candidates, logs_seen, folders_seen;
+} Finder;
+
+void find_logs(Finder *finder, const char *operand);
+void finder_add_unread(Finder *finder, const char *path, const char *reason, bool hides_a_run);
+void candidate_sort(Candidate *candidate);
+
+/* The candidate with a log for every node that has a folder beside its own. Those that are added may not exist. */
+Candidate with_other_nodes(Arena *arena, const Candidate *candidate, const LogFormat *format);
+
+/* file.c: what a file's name and first bytes show. */
+bool named_like_log(const char *name);
+bool named_like_source(const char *name);
+
+/* NULL for a regular file of text. */
+const char *why_not_text(Arena *arena, const char *path);
+
+#endif

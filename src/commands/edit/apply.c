@@ -1,0 +1,72 @@
+/* The order in which `copy` and `edit` make their changes. */
+#include "base/quote.h"
+#include "commands/edit/changes.h"
+#include "commands/edit/limits.h"
+#include "commands/edit/owned.h"
+#include "load/load.h"
+
+bool options_have_changes(const Options *options) {
+    return options->gpu || options->nodes || options->cluster_file || options->values_file ||
+           options->assignments.count || options->unsets.count || options->added_cells.count ||
+           options->removed_cells.count;
+}
+
+Cluster target_cluster(Arena *arena, const Options *options) {
+    if (!options->cluster_file)
+        return (Cluster){.nodes = options->nodes};
+    Options alone = {.user = "user", .cluster_file = options->cluster_file, .managed_nodes = options->managed_nodes};
+    Load load = {.files = {{options->cluster_file, cluster_read(arena, options->cluster_file)}}, .is_cluster = true};
+    const Config *checked = load_config(arena, &alone, &load);
+    Cluster cluster = checked->cluster;
+    cluster_require_hosts_within(arena, options->managed_nodes, cluster.node_dict);
+    if (cluster.managed ? !looks_like_cluster_file(cluster.root) : !cluster.nodes)
+        arena_fail(
+            arena, CVSCONF_BAD_ARGUMENT,
+            "the hosts of the cluster file %s cannot be read, as `cvsconf validate %s` shows; nothing was written",
+            options->cluster_file, shell_word(arena, options->cluster_file));
+    cluster.nodes = cluster.managed ? cluster.managed_nodes : cluster.nodes;
+    return cluster;
+}
+
+typedef struct {
+    ConfigDraft *draft;
+    const Options *options;
+    int64_t nodes;
+} Step;
+
+static void change_sweep(Arena *arena, void *data) {
+    (void)arena;
+    const Step *step = data;
+    ConfigDraft *draft = step->draft;
+    const bool fits_memory = step->options->gpu && draft->is_template;
+    if (step->nodes)
+        change_nodes(draft, step->nodes, fits_memory);
+    if (fits_memory && !draft->cannot_run)
+        lower_micro_batches(draft, step->nodes);
+    if (!draft->cannot_run)
+        limits_settle(draft, step->nodes, step->options->from_nodes);
+}
+
+void make_changes(ConfigDraft *drafts, size_t count, const Options *options) {
+    for (ConfigDraft *draft = drafts; draft < drafts + count; draft++) {
+        limits_begin(draft);
+        if (options->gpu)
+            change_gpu(draft, options->gpu);
+    }
+    if (!count)
+        return;
+    const Cluster cluster = target_cluster(drafts->arena, options);
+    const int64_t nodes = cluster.nodes;
+    change_values(drafts, count, options, &cluster);
+    for (ConfigDraft *draft = drafts; draft < drafts + count; draft++) {
+        config_draft_apply(draft);
+        if (!draft->is_template)
+            open_owned_thresholds(draft); /* threshold_json may be among the values */
+        limits_read_origins(draft);
+    }
+    change_cells(drafts, count, options, nodes);
+    for (ConfigDraft *draft = drafts; draft < drafts + count; draft++) {
+        if (!draft->cannot_run)
+            config_draft_try(draft, count > 1, change_sweep, &(Step){draft, options, nodes});
+    }
+}

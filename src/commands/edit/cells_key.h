@@ -1,0 +1,16 @@
+/* A cell's key as a user types it. */
+#ifndef CVSCONF_COMMANDS_EDIT_CELLS_KEY_H
+#define CVSCONF_COMMANDS_EDIT_CELLS_KEY_H
+
+#include "training/jobs/sweep_format.h"
+
+typedef struct {
+    const char *key;                    /* as the suite spells it, without the parts that go into the body */
+    const char *values[MOST_KEY_PARTS]; /* by SweepFormat.parts; NULL for a part that is left out */
+    const char *fault;                  /* why `key` is NULL */
+} TypedKey;
+
+/* Takes any order, letter case and spacing. */
+TypedKey typed_key_read(Arena *arena, const SweepFormat *format, const char *text);
+
+#endif

@@ -1,0 +1,90 @@
+/* A config and its threshold files while they are being changed. Nothing here touches the disk. */
+#ifndef CVSCONF_COMMANDS_EDIT_CONFIG_DRAFT_H
+#define CVSCONF_COMMANDS_EDIT_CONFIG_DRAFT_H
+
+#include "config/config.h"
+#include "document/splice/splice.h"
+#include "training/limits/origins.h"
+
+typedef struct {
+    const Gpu *gpu; /* that it is for; NULL if unknown */
+    Draft draft;
+} ThresholdDraft;
+
+/* What a cell was before it was renamed. */
+typedef struct {
+    const char *old_key;
+    int64_t old_batch; /* 0 unless its global batch has moved */
+} MovedCell;
+
+typedef struct {
+    Arena *arena;
+    const char *path;
+    const Suite *suite;
+    Draft config;
+    ThresholdDraft *thresholds; /* a template that is copied for no one GPU has several */
+    size_t threshold_count;
+    const char *const *backends; /* that it may run on while its image is not filled in, ending with NULL; or NULL */
+    Text *changes;               /* a line for each change that the user did not spell out */
+    bool is_template;
+    Map added_cells;        /* by key: those that the user spelt out */
+    Map moved_cells;        /* of MovedCell, by the new key */
+    const char *cannot_run; /* why it cannot run on the GPU or the nodes that were asked for, or NULL */
+
+    /* See limits.h. */
+    const Config *before;       /* as it was before any change, with its limits */
+    Origins *origins;           /* NULL until they are read */
+    int64_t recorded_nodes;     /* that all the recorded cells were for; else 0 */
+    Bytes unchanged_thresholds; /* the text that they were read from */
+    bool took_other_thresholds; /* threshold_json has come to name a file with limits of its own */
+
+    const Options *context; /* optional: the user, the suite and the cluster file that its loads see */
+
+    /* Only of a user's config, which has one threshold file at most. */
+    Bytes stored;                        /* its file as it was read */
+    const char *threshold_name;          /* the threshold_json that `thresholds` was opened for */
+    const char *threshold_path;          /* where they are to be written */
+    const char *replaced_threshold_name; /* the user's threshold_json, once it is one of our choice; else NULL */
+    Bytes threshold_stored;              /* what that file holds; `bytes` is NULL if there is none yet */
+} ConfigDraft;
+
+/* What threshold_json now says, trimmed; "" if it names no file. Queued changes are not seen. */
+const char *config_draft_threshold_name(const ConfigDraft *draft);
+
+/* Makes the queued changes, so that further ones can build on them. */
+void config_draft_apply(ConfigDraft *draft);
+
+/* The config as it now stands, on so many nodes or with 0 on any, whatever the cluster file has. */
+const Config *config_draft_load(const ConfigDraft *draft, int64_t nodes);
+
+/* The config `text` with the draft's first threshold file, whichever that text names. */
+const Config *config_draft_load_with_limits(const ConfigDraft *draft, Bytes text);
+
+/* Runs a change of the draft. If it is refused while `among_others`, the draft gets `cannot_run` instead. */
+void config_draft_try(ConfigDraft *draft, bool among_others, ArenaWork *change, void *data);
+
+/* Runs `work`, and returns why it was refused as a bad argument, or NULL. Any other failure is passed on. */
+const char *refusal_of(Arena *arena, ArenaWork *work, void *data);
+
+enum { MOST_READINGS = 4 };
+
+/* The same once for each backend that it may run on. All have the same cells, in the same order. */
+typedef struct {
+    const Config *configs[MOST_READINGS];
+    size_t count;
+} Readings;
+
+Readings config_draft_readings(const ConfigDraft *draft, int64_t nodes);
+
+/* Notes that the limits and the record of a cell have gone to another key. `old_batch` is 0 unless its batch moved. */
+void config_draft_move_cell(ConfigDraft *draft, const char *key, const char *new_key, int64_t old_batch);
+
+/* Queues each cell in `new_keys` to get that key, wherever it is named; one whose new key is "" is removed. */
+void config_draft_rename_cells(ConfigDraft *draft, const Map *new_keys);
+
+/* Notes in `new_keys` that a cell is to be renamed, or fails the work if another cell would have the same key.
+ * `taken` holds the new keys so far. */
+void config_draft_plan_rename(ConfigDraft *draft, Map *new_keys, Map *taken, const char *key, const char *new_key,
+                              int64_t old_batch);
+
+#endif

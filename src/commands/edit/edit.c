@@ -1,0 +1,158 @@
+/* The edit command: the changes are made in memory, worded, and then written or shown as a patch. */
+#include "base/save.h"
+#include "base/str.h"
+#include "commands/call.h"
+#include "commands/edit/changes.h"
+#include "commands/edit/next_steps.h"
+#include "commands/edit/owned.h"
+#include "commands/validate/report.h"
+#include "config/document.h"
+
+static void check_arguments(Arena *arena, const Paths *paths, const Options *options) {
+    api_require_paths(arena, paths->items, paths->count);
+    if (options->from_nodes && !target_cluster(arena, options).nodes)
+        arena_fail(arena, CVSCONF_BAD_ARGUMENT,
+                   "--from-nodes needs --nodes, or a --cluster_file with hosts, to rescale the limits to");
+    if (!options_have_changes(options))
+        arena_fail(arena, CVSCONF_BAD_ARGUMENT, "no change was asked for");
+}
+
+static void require_all_can_run(Arena *arena, OwnedConfigs owned, const Options *options) {
+    StringList refusals = {0};
+    for (const ConfigDraft *draft = owned.drafts; draft < owned.drafts + owned.count; draft++) {
+        if (draft->cannot_run)
+            ARENA_PUSH(arena, refusals.items, refusals.count, str_concat(arena, draft->path, ": ", draft->cannot_run));
+    }
+    if (refusals.count)
+        refuse_configs(arena, options, refusals, owned.count - refusals.count);
+}
+
+/* The config as `validate` will find it. A single one runs on one node, however many there are. */
+static const Config *load_edited(const ConfigDraft *draft, int64_t nodes) {
+    const Config *config = config_draft_load(draft, nodes);
+    if (config->cluster.is_default && config->cluster.nodes && !nodes)
+        config = config_draft_load(draft, config->cluster.nodes);
+    if (config->suite && !config->distributed && nodes > 1) {
+        text_line(draft->changes, "note: it runs on one node, so its batches are left alone");
+        config = config_draft_load(draft, 0);
+    }
+    if (!config->suite)
+        arena_fail(draft->arena, CVSCONF_BAD_ARGUMENT,
+                   "with these changes %s is no config any more; nothing was written", draft->path);
+    if (draft->context->gpu)
+        note_cells_that_gpu_lacks(draft, config);
+    return config;
+}
+
+static void tell_changes(const ConfigDraft *draft, FileChanges files, bool only_shown, Text *out) {
+    if (files.count == 0)
+        text_line(out, "nothing to change in %s", draft->path);
+    const bool config_changes = files.count > 0 && str_equal(files.items[files.count - 1].path, draft->path);
+    if (files.count > 0 && !config_changes) {
+        text_say(out, BOLD, "for %s", draft->path);
+        text_add(out, ", which stays as it is:\n");
+    }
+    for (size_t i = files.count; i-- > 0;) {
+        const bool is_new = !files.items[i].before.bytes, is_config = config_changes && i + 1 == files.count;
+        const char *done = is_new ? "wrote" : "changed", *planned = is_new ? "would write" : "would change";
+        text_say(out, is_config ? BOLD : PLAIN, "%s%s ", is_config ? "" : "  ", only_shown ? planned : done);
+        text_mark(out, WRAP_NEVER);
+        text_say(out, is_config ? BOLD : PLAIN, "%s", files.items[i].path);
+        text_add_char(out, '\n');
+    }
+    for (char *rest = text_string(draft->changes), *line; (line = str_split(&rest, '\n')) && line[0];)
+        text_printf(out, "  %s\n", line);
+}
+
+/* Placeholders are many and alike, so they are left to one table. Returns whether there are any. What the cluster
+ * file is for is said only with the `first` config. */
+static bool tell_findings(const Config *config, bool first, Text *out) {
+    const char *path = config->sources[SOURCE_CONFIG]->path;
+    Finding *const *printed = findings_to_print(out->arena, config);
+    bool has_placeholder = false;
+    for (size_t i = 0; i < printed_findings(config); i++) {
+        if (printed[i]->rule == &RULE_UNFILLED_PLACEHOLDER &&
+            printed[i]->place.source == config->sources[SOURCE_CONFIG])
+            has_placeholder = true;
+        else if (first || printed[i]->rule != &RULE_MANAGED_RUN || printed[i]->severity != CVSCONF_NOTE)
+            write_finding(printed[i], out);
+    }
+    text_line(out, "%s: %s", path, config_summary(out->arena, config));
+    return has_placeholder;
+}
+
+static void tell_what_is_left(const Config *const *configs, size_t count, const Options *options, Text *out) {
+    bool has_placeholder = false;
+    text_add_char(out, '\n');
+    for (size_t i = 0; i < count; i++)
+        has_placeholder |= tell_findings(configs[i], i == 0, out);
+    if (has_placeholder)
+        tell_placeholders(configs, count, out);
+    if (!options->diff)
+        tell_run_commands(configs, count, options, out);
+}
+
+/* Words all that the user is told, and returns the files to write, each threshold file before its config. */
+static FileChanges sum_up(Arena *arena, OwnedConfigs owned, const Options *options, Text *told) {
+    const int64_t nodes = target_cluster(arena, options).nodes;
+    const Config **configs = (const Config **)arena_array(arena, owned.count, sizeof(Config *));
+    FileChanges all = {0};
+    Map seen = {0};
+    for (size_t i = 0; i < owned.count; i++) {
+        configs[i] = load_edited(&owned.drafts[i], nodes);
+        const FileChanges files = owned_file_changes(&owned.drafts[i], &seen);
+        tell_changes(&owned.drafts[i], files, options->diff, told);
+        for (size_t k = 0; k < files.count; k++)
+            ARENA_PUSH(arena, all.items, all.count, files.items[k]);
+    }
+    for (size_t i = 0; i < owned.passed_over_count; i++)
+        text_line(told, "skipped %s, which holds only some of a config's values; name it to edit it",
+                  owned.passed_over[i]);
+    tell_what_is_left(configs, owned.count, options, told);
+    return all;
+}
+
+static FileChanges work_out(Arena *arena, const Paths *paths, const Options *options, Text *told) {
+    const OwnedConfigs owned = open_owned_configs(arena, options, paths->items, paths->count);
+    make_changes(owned.drafts, owned.count, options);
+    require_all_can_run(arena, owned, options);
+    place_owned_thresholds(arena, owned);
+    return sum_up(arena, owned, options, told);
+}
+
+static void print_patch(const Paths *paths, const Options *options, Text *out) {
+    Text notices = text_for_people(out->arena, &options->notices);
+    Text told = text_held_for(&notices);
+    const FileChanges changes = work_out(out->arena, paths, options, &told);
+    for (size_t i = 0; i < changes.count; i++)
+        write_patch(&changes.items[i], out, &notices);
+    text_flush(out);
+    text_release(&told, &notices);
+}
+
+static void edit_in_place(const Paths *paths, const Options *options, Text *out) {
+    Arena *arena = out->arena;
+    Lock *lock = save_lock(arena, paths->items, paths->count, &options->notices);
+    Text told;
+    FileChanges changes;
+    SavedFile *files;
+    do {
+        told = text_held_for(out);
+        changes = work_out(arena, paths, options, &told);
+        files = files_to_save(arena, changes);
+    } while (!save_lock_covers(lock, files, changes.count));
+    const Save save = save_prepare(lock, files, changes.count, true);
+    save_commit(save);
+    save_tell(save, &told, out);
+}
+
+static void edit(const Command *command, Text *out) {
+    const Options *options = &command->context->options;
+    check_arguments(out->arena, command->subject, options);
+    (options->diff ? print_patch : edit_in_place)(command->subject, options, out);
+}
+
+cvsconf_status cvsconf_edit(cvsconf_context *context, const char *const *paths, size_t count,
+                            const cvsconf_sink *sink) {
+    return api_write((Command){edit, context, sink, .subject = &(Paths){paths, count}});
+}

@@ -1,0 +1,364 @@
+#include "commands/edit/limits.h"
+
+#include <math.h>
+
+#include "base/number.h"
+#include "base/str.h"
+#include "commands/edit/cells_floors.h"
+#include "training/jobs/sweep_format.h"
+
+/* In the last bits of a product; it must not round a limit a whole digit outwards. */
+static const double NOISE = 1e-12;
+
+typedef struct {
+    ConfigDraft *draft;
+    const Config *config; /* with all other changes made */
+    bool fits_nodes;      /* the user named some; `nodes` is 0 all the same for a single config */
+    int64_t nodes, from_nodes;
+    FloorSource floors; /* filled in when first needed, since that loads the config */
+    Map replacements;   /* by spec_key() */
+    Text notes;
+    bool record_changes, rescaled, used_from_nodes;
+} Settling;
+
+/* A limit that was fitted to its job. */
+typedef struct {
+    const Spec *old;
+    const char *why;
+} Replacement;
+
+/* One cell of the threshold file on its way through a change. */
+typedef struct {
+    const ThresholdCell *limits;
+    const char *key;
+    const Job *job; /* NULL if the sweep has none for it */
+    CellRecord *record;
+    JobFacts old_job, new_job;
+    int64_t old_batch;      /* 0 unless its batch has just moved */
+    bool old_work_is_known; /* that a token took */
+    LimitOrigin *origins;   /* by a spec's index */
+} SettledCell;
+
+void limits_begin(ConfigDraft *draft) {
+    if (!draft->before)
+        draft->before = config_draft_load_with_limits(draft, draft_text(&draft->config));
+}
+
+/* An older record lacks most of the job. Its limits were in use for the config as it was, so they are for that. */
+static void complete_job(JobFacts *recorded, const JobFacts *job) {
+    for (size_t i = 0; i < FACT_COUNT; i++)
+        recorded->of[i] = recorded->of[i] ? recorded->of[i] : job->of[i];
+}
+
+void limits_read_origins(ConfigDraft *draft) {
+    const Config *before = draft->before;
+    draft->origins = arena_alloc(draft->arena, sizeof *draft->origins);
+    *draft->origins = (Origins){.arena = draft->arena};
+    if (draft->threshold_count == 0)
+        return;
+    draft->unchanged_thresholds = draft->thresholds[0].draft.source->text;
+    if (draft->took_other_thresholds)
+        before = config_draft_load_with_limits(draft, before->sources[SOURCE_CONFIG]->text);
+    *draft->origins = origins_read(before);
+    bool nodes_agree = true;
+    for (size_t i = 0; i < before->thresholds->count; i++) {
+        const char *key = before->thresholds->cells[i].node->key;
+        JobFacts *recorded = &origins_cell(draft->origins, key)->job;
+        const JobFacts job = job_facts_by_key(before, key);
+        if (!draft->took_other_thresholds)
+            complete_job(recorded, &job);
+        nodes_agree &= !recorded->nodes || !draft->recorded_nodes || recorded->nodes == draft->recorded_nodes;
+        draft->recorded_nodes = recorded->nodes ? recorded->nodes : draft->recorded_nodes;
+    }
+    draft->recorded_nodes = nodes_agree ? draft->recorded_nodes : 0;
+}
+
+static const char *spec_key(Arena *arena, const JsonNode *spec) {
+    return str_concat(arena, spec->key, " ", spec->parent->key);
+}
+
+/* Queues the change in each threshold file. A template's files are alike. `member` is NULL for the whole spec. */
+static void replace_spec(Settling *settling, const Spec *spec, const char *member, const char *json, const char *why) {
+    ConfigDraft *draft = settling->draft;
+    for (size_t i = 0; i < draft->threshold_count; i++) {
+        Draft *file = &draft->thresholds[i].draft;
+        const JsonNode *node = json_get(draft_member(file, file->root, spec->node->parent->key), spec->node->key);
+        draft_replace(file, member ? json_get(node, member) : node, json);
+    }
+    Replacement *replacement = arena_alloc(draft->arena, sizeof *replacement);
+    *replacement = (Replacement){spec, why};
+    *map_slot(draft->arena, &settling->replacements, spec_key(draft->arena, spec->node)) = replacement;
+}
+
+static bool has_text(const JsonNode *object, const char *key, const char *text) {
+    const char *written = json_string(json_get(object, key));
+    return written && str_equal(written, text);
+}
+
+static void work_out_floor(Settling *settling, SettledCell *cell, const Spec *spec) {
+    ConfigDraft *draft = settling->draft;
+    if (!draft->suite->sweep_format)
+        return;
+    if (!settling->floors.draft)
+        settling->floors = floor_source(draft, settling->nodes);
+    FloorSource source = settling->floors;
+    if (!settling->nodes && cell->record->job.nodes && settling->config->distributed)
+        source.nodes = source.known_nodes = cell->record->job.nodes;
+    const char *json = floor_of(&source, cell->key, spec->metric);
+    if (!json)
+        return;
+    const JsonNode *floor = json_parse_trusted(draft->arena, "a floor", (Bytes){json, strlen(json)});
+    const JsonNode *value = json_get(floor, "value");
+    const Quantity quantity = spec->metric->quantity;
+    const bool is_unknown = !value && (quantity == QUANTITY_TOKENS_PER_GPU || quantity == QUANTITY_STEP_MS);
+    if (is_unknown && !work_differs(&cell->old_job, &cell->new_job) &&
+        !work_differs(&cell->record->job, &cell->new_job))
+        return;
+    const bool same_kind = has_text(spec->node, "kind", json_get(floor, "kind")->text);
+    cell->origins[spec->node->index].nodes = source.known_nodes;
+    if (!same_kind || (value && value->number != spec->value))
+        replace_spec(settling, spec, same_kind ? "value" : NULL, same_kind ? value->text : json,
+                     value ? "an uncalibrated floor" : "this job has no floor for it");
+}
+
+static int64_t gpus_on(const Settling *settling, const SettledCell *cell, int64_t nodes) {
+    const int64_t gpus = cell->job ? job_gpus(settling->config, cell->job, nodes) : 0;
+    return gpus ? gpus : nodes;
+}
+
+/* By how much a good run's figure changes; 0 where that cannot be worked out. */
+static double change_of(const Settling *settling, const SettledCell *cell, const Spec *spec, LimitOrigin origin) {
+    const double gpus =
+        (double)gpus_on(settling, cell, settling->nodes) / (double)gpus_on(settling, cell, origin.nodes);
+    const double batch = origin.batch && cell->job ? (double)cell->job->global_batch / (double)origin.batch : 1;
+    if (gpus == 1 && batch == 1)
+        return 1;
+    if (spec->kind == KIND_MIN_RATIO || spec->value <= 0)
+        return 0;
+    if (spec->metric->with_more_nodes == FIGURE_RISES)
+        return gpus;
+    return spec->metric->quantity == QUANTITY_STEP_MS ? batch / gpus : 0;
+}
+
+static void rescale(Settling *settling, const Spec *spec, double factor, int64_t from) {
+    Arena *arena = settling->draft->arena;
+    const bool upwards = spec->kind == KIND_MAX;
+    const double scaled = round_outwards(spec->value * factor * (upwards ? 1 - NOISE : 1 + NOISE), upwards);
+    if (!isfinite(scaled) || scaled <= 0)
+        arena_fail(arena, CVSCONF_BAD_ARGUMENT,
+                   "%s: %s of %s is %s, which cannot be rescaled; correct it first; nothing was written",
+                   spec->node->source->path, spec->metric->name, spec->node->parent->key,
+                   number_text(arena, spec->value));
+    replace_spec(settling, spec, "value", number_text(arena, scaled),
+                 from == settling->nodes ? "rescaled with the batch"
+                                         : arena_format(arena, "rescaled from %s", nodes_text(arena, from)));
+    settling->rescaled = true;
+}
+
+/* For a limit that is not a template's. */
+static void fit_to_nodes(Settling *settling, const SettledCell *cell, const Spec *spec) {
+    LimitOrigin *origin = &cell->origins[spec->node->index];
+    if (!origin->nodes && settling->from_nodes) {
+        origin->has_job = true;
+        origin->nodes = settling->from_nodes;
+        settling->used_from_nodes = settling->record_changes = true;
+    }
+    if (!limit_depends_on_nodes(spec)) {
+        origin->nodes = origin->origin == ORIGIN_HAND && origin->has_job ? settling->nodes : origin->nodes;
+        return;
+    }
+    origin->batch = origin->batch ? origin->batch : cell->old_batch;
+    const double factor = origin->nodes ? change_of(settling, cell, spec, *origin) : 0;
+    if (!origin->nodes)
+        text_line(&settling->notes,
+                  "note: kept %s of %s, which may be for other nodes; --from-nodes N says for how many, and has it "
+                  "rescaled",
+                  spec->metric->name, cell->key);
+    else if (factor == 0)
+        text_line(&settling->notes, "note: kept %s of %s, which is for %s; only a run can show its new value",
+                  spec->metric->name, cell->key, nodes_text(settling->draft->arena, origin->nodes));
+    else if (magnitude(factor - 1) > NOISE)
+        rescale(settling, spec, factor, origin->nodes);
+    if (factor > 0)
+        *origin = (LimitOrigin){magnitude(factor - 1) > NOISE ? ORIGIN_RESCALED : origin->origin, true,
+                                .nodes = settling->nodes, .outdated = origin->outdated};
+}
+
+/* Whether the cell has a limit that is no floor, with a recorded job or without one. */
+static bool has_own_limit(const SettledCell *cell, bool with_job) {
+    for (const Spec *spec = cell->limits->specs; spec < cell->limits->specs + cell->limits->count; spec++) {
+        const LimitOrigin origin = cell->origins[spec->node->index];
+        if (spec->kind != KIND_INFO && origin.origin != ORIGIN_TEMPLATE && origin.has_job == with_job)
+            return true;
+    }
+    return false;
+}
+
+static void name_other_job(Settling *settling, const SettledCell *cell) {
+    Arena *arena = settling->draft->arena;
+    const JobFacts *job = has_own_limit(cell, true) ? &cell->record->job : NULL;
+    if ((!job || !job_difference(arena, job, &cell->new_job)) && has_own_limit(cell, false) &&
+        !settling->draft->took_other_thresholds)
+        job = &cell->old_job;
+    const char *difference = job ? job_difference(arena, job, &cell->new_job) : NULL;
+    if (difference)
+        text_line(&settling->notes,
+                  "note: kept the limits of %s, which are for another job: %s, not %s; calibrate after a good run",
+                  cell->key, difference, job_difference(arena, &cell->new_job, job));
+}
+
+static void settle_cell(Settling *settling, SettledCell *cell) {
+    ConfigDraft *draft = settling->draft;
+    CellRecord *record = cell->record;
+    const bool job_changes = job_difference(draft->arena, &cell->old_job, &cell->new_job);
+    const bool is_stale = job_difference(draft->arena, &record->job, &cell->new_job);
+    /* Until the image names the trainer, a floor on which the trainers differ is the loosest of theirs, or none. */
+    const bool names_trainer = !cell->old_job.of[FACT_TRAINER] && cell->new_job.of[FACT_TRAINER];
+    const bool all_anew = job_changes || (is_stale && settling->fits_nodes);
+    for (const Spec *spec = cell->limits->specs; spec < cell->limits->specs + cell->limits->count; spec++) {
+        const LimitOrigin origin = cell->origins[spec->node->index];
+        const bool moves = settling->nodes && (origin.nodes != settling->nodes || cell->old_batch);
+        if (origin.origin != ORIGIN_TEMPLATE && settling->nodes)
+            fit_to_nodes(settling, cell, spec);
+        const bool was_open = names_trainer && (spec->kind == KIND_INFO || !cell->old_work_is_known);
+        if (origin.origin == ORIGIN_TEMPLATE && cell->job &&
+            (all_anew || was_open || (moves && spec->metric->with_more_nodes != FIGURE_STAYS)))
+            work_out_floor(settling, cell, spec);
+    }
+    if (job_changes)
+        name_other_job(settling, cell);
+    if (cell->job && !has_own_limit(cell, true) && (all_anew || !is_stale || !record->exists))
+        memcpy(record->job.of, cell->new_job.of, sizeof record->job.of);
+    const int64_t nodes = settling->nodes ? settling->nodes : record->job.nodes;
+    settling->record_changes |=
+        record->exists && (job_changes || (record->node && (all_anew || nodes != record->job.nodes)));
+    record->job.nodes = nodes;
+}
+
+/* The marks are of the specs as they have become. */
+static void mark_cell(const Settling *settling, const SettledCell *cell) {
+    Draft *file = &settling->draft->thresholds[0].draft;
+    const JsonNode *limits = draft_member(file, file->root, cell->key);
+    CellRecord *record = cell->record;
+    record->marks = NULL;
+    record->mark_count = 0;
+    record->has_hand = false;
+    JSON_EACH (spec, limits->type == CVSCONF_OBJECT ? limits : NULL) {
+        LimitOrigin origin = cell->origins[spec->index];
+        const Metric *metric = metric_named(settling->draft->suite->metrics, spec->key);
+        if (origin.origin == ORIGIN_TEMPLATE && (!metric || metric->with_more_nodes == FIGURE_STAYS))
+            origin.nodes = record->job.nodes;
+        record_mark(file->arena, record, spec, origin);
+    }
+}
+
+static SettledCell open_cell(const Settling *settling, const ThresholdCell *limits) {
+    const ConfigDraft *draft = settling->draft;
+    const char *key = limits->node->key;
+    const MovedCell *moved = map_get(&draft->moved_cells, key);
+    const Cell *declared = map_get(&settling->config->sweep->by_key, key);
+    const Cell *old = map_get(&draft->before->sweep->by_key, moved ? moved->old_key : key);
+    SettledCell cell = {limits,
+                        key,
+                        declared ? declared->job : NULL,
+                        origins_cell(draft->origins, key),
+                        job_facts_by_key(draft->before, moved ? moved->old_key : key),
+                        job_facts_by_key(settling->config, key),
+                        moved ? moved->old_batch : 0,
+                        old && old->job && old->job->flops_per_token > 0,
+                        .origins = arena_array(draft->arena, limits->node->count, sizeof(LimitOrigin))};
+    JSON_EACH (spec, limits->node->type == CVSCONF_OBJECT ? limits->node : NULL)
+        cell.origins[spec->index] = limit_origin(draft->arena, cell.record, spec);
+    return cell;
+}
+
+static const char *limit_text(Arena *arena, const Spec *spec) {
+    return spec && spec->kind != KIND_INFO ? spec_text(arena, spec) : "none";
+}
+
+/* `old` is NULL for an added cell, whose limit is compared with the one that it came with. */
+static void tell_if_changed(const Settling *settling, const ThresholdCell *old, const ThresholdCell *cell,
+                            const Metric *metric) {
+    Arena *arena = settling->draft->arena;
+    const Spec *spec = spec_for(cell, metric);
+    const Replacement *fitted = spec ? map_get(&settling->replacements, spec_key(arena, spec->node)) : NULL;
+    const Spec *earlier = old ? spec_for(old, metric) : fitted ? fitted->old : spec;
+    const char *was = limit_text(arena, earlier), *is = limit_text(arena, spec);
+    if (!str_equal(was, is))
+        text_line(settling->draft->changes, "%s of %s was %s, and is now %s%s%s", metric->name, cell->node->key, was,
+                  is, fitted ? ": " : "", fitted ? fitted->why : "");
+}
+
+/* Each limit that is not what it was, however that came about. */
+static void tell_changed_limits(const Settling *settling) {
+    const ConfigDraft *draft = settling->draft;
+    Arena *arena = draft->arena;
+    const Thresholds *before = draft->before->thresholds;
+    const Thresholds *after = config_draft_load_with_limits(draft, draft_text(&draft->config))->thresholds;
+    Map old_cells = {0};
+    for (size_t i = 0; i < before->count; i++)
+        *map_slot(arena, &old_cells, before->cells[i].node->key) = &before->cells[i];
+    for (const ThresholdCell *cell = after->cells; cell < after->cells + after->count; cell++) {
+        const MovedCell *moved = map_get(&draft->moved_cells, cell->node->key);
+        const ThresholdCell *old = map_get(&old_cells, moved ? moved->old_key : cell->node->key);
+        const MetricSet *set = draft->suite->metrics;
+        for (const Metric *metric = set->metrics; metric < set->metrics + set->count; metric++)
+            tell_if_changed(settling, old, cell, metric);
+    }
+}
+
+static void tell_of_trainer(const ConfigDraft *draft, const Config *after) {
+    const Config *before = draft->before;
+    if (before->suite && usable(before->common->container.image) && usable(after->common->container.image) &&
+        !str_equal(config_backend(before), config_backend(after)))
+        text_line(draft->changes, "note: the new image changes the trainer from %s to %s", config_backend(before),
+                  config_backend(after));
+}
+
+static void write_records(const ConfigDraft *draft, const SettledCell *cells, size_t count) {
+    for (ThresholdDraft *file = draft->thresholds; file < draft->thresholds + draft->threshold_count; file++) {
+        for (size_t i = 0; file->gpu && i < count; i++)
+            cells[i].record->job.of[FACT_GPU] = file->gpu->name;
+        origins_write(draft->origins, &file->draft);
+    }
+}
+
+static bool has_changed_thresholds(const ConfigDraft *draft) {
+    return draft->thresholds[0].draft.source->text.bytes != draft->unchanged_thresholds.bytes;
+}
+
+void limits_settle(ConfigDraft *draft, int64_t nodes, int64_t from_nodes) {
+    config_draft_apply(draft);
+    const Config *config = config_draft_load_with_limits(draft, draft_text(&draft->config));
+    if (!config->suite)
+        return;
+    tell_of_trainer(draft, config);
+    if (draft->threshold_count == 0)
+        return;
+    Settling settling = {
+        draft, config, nodes > 0, config->distributed ? nodes : 0, from_nodes, .notes = text_new(draft->arena)};
+    const size_t count = config->thresholds->count;
+    SettledCell *cells = arena_array(draft->arena, count, sizeof *cells);
+    for (size_t i = 0; i < count; i++) {
+        cells[i] = open_cell(&settling, &config->thresholds->cells[i]);
+        settle_cell(&settling, &cells[i]);
+    }
+    config_draft_apply(draft);
+    const bool limits_change = has_changed_thresholds(draft);
+    if (limits_change || draft->took_other_thresholds)
+        tell_changed_limits(&settling);
+    text_add(draft->changes, text_string(&settling.notes));
+    if (settling.rescaled)
+        text_line(draft->changes, "note: a rescaled limit is an estimate; calibrate after a good run on %s",
+                  nodes_text(draft->arena, nodes));
+    if (from_nodes && settling.nodes && !settling.used_from_nodes)
+        text_line(draft->changes, "note: --from-nodes was not needed, as the threshold file records the nodes");
+    if (!limits_change && !settling.record_changes && !draft->is_template)
+        return;
+    for (size_t i = 0; i < count; i++)
+        mark_cell(&settling, &cells[i]);
+    write_records(draft, cells, count);
+    config_draft_apply(draft);
+    if (!limits_change && !draft->is_template && !draft->took_other_thresholds && has_changed_thresholds(draft))
+        text_line(draft->changes, "recorded the job in " ORIGINS_KEY "; no limit changes");
+}

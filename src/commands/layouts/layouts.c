@@ -1,0 +1,265 @@
+#include "commands/layouts/layouts.h"
+
+#include "base/str.h"
+#include "commands/layouts/batches.h"
+#include "commands/layouts/trial.h"
+#include "training/jobs/fit.h"
+#include "training/jobs/sweep_format.h"
+
+enum {
+    MOST_TP_OF_UNKNOWN_MODEL = 8,
+    MOST_PP_OF_UNKNOWN_MODEL = 16,
+    END_STAGES = 2 /* a trainer may give the embedding and the output a stage each */
+};
+
+typedef struct {
+    Arena *arena, *scratch;
+    TrialBase base;
+    const char *usual_key;
+    Layouts layouts;
+    const char *kept_batch;   /* why a row has the config's micro batch */
+    const char *failing_test; /* what the smoke or checkpoint test would meet */
+    const char *refusal;      /* why the layout that needs least memory is no row */
+    double refused_gib;
+    bool own_sizes_left_out; /* the config's own TP and PP are among those that are counted */
+} Search;
+
+static const char *keep(const Search *search, const char *text) {
+    return text ? arena_string(search->arena, text) : NULL;
+}
+
+static void add_note(Search *search, const char *note) {
+    ARENA_PUSH(search->arena, search->layouts.notes, search->layouts.note_count, note);
+}
+
+static const char *finding_text(Arena *arena, const Finding *finding) {
+    return arena_format(arena, "%s%s%s [%s]", finding->message, finding->help[0] ? "; " : "", finding->help,
+                        finding->rule->name);
+}
+
+/* The finding's own help would name the node counts of the trial, which lacks the other cells. */
+static const char *failing_test(Arena *arena, const Config *config) {
+    for (size_t i = 0; i < config->findings.count; i++) {
+        const Finding *finding = config->findings.items[i];
+        const Job *job = finding->job;
+        if (finding->severity == CVSCONF_NOTE || !job || job->cell)
+            continue;
+        const bool uneven = job_remainders(job, &config->hardware, config->nodes) == UNEVEN_BATCH;
+        return arena_format(
+            arena, "No row changes the %s: %s [%s]%s", job_title(job), finding->message, finding->rule->name,
+            uneven && config->distributed
+                ? arena_format(arena, ". `cvsconf edit` with --nodes %lld moves its batch", (long long)config->nodes)
+                : "");
+    }
+    return NULL;
+}
+
+static const char *const *edit_arguments(const Search *search, const Trial *trial, const char *key) {
+    const char **arguments = arena_array(search->arena, 2 * (MAX_REMOVED_CELLS + 1) + 1, sizeof *arguments);
+    size_t count = 0;
+    arguments[count++] = "--add-cell";
+    arguments[count++] = keep(search, key);
+    for (const char *const *removed = trial->removed; *removed; removed++) {
+        arguments[count++] = "--remove-cell";
+        arguments[count++] = keep(search, *removed);
+    }
+    return arguments;
+}
+
+static void add_row(Search *search, const Trial *trial, const char *key) {
+    const Config *config = trial->config;
+    const Job *job = trial->job;
+    LayoutRow row = {.tp = job->tp,
+                     .pp = job->pp,
+                     .dp = job_replicas(job, &config->hardware, config->nodes),
+                     .micro_batch = job->micro_batch,
+                     .global_batch = job->global_batch,
+                     .precision =
+                         job->precision ? job->precision->name : keep(search, value_string(job->from.precision)),
+                     .use = job_memory(job, &config->hardware, config->nodes),
+                     .edit = edit_arguments(search, trial, key),
+                     .replaces = trial->removed[0]};
+    if (!job->from.tp && job->memory)
+        row.mesh = job->memory->layout_text(search->arena, job, &config->hardware, config->nodes);
+    ARENA_PUSH(search->arena, search->layouts.rows, search->layouts.row_count, row);
+    if (!search->kept_batch)
+        search->kept_batch = why_batch_is_kept(config, job);
+    if (!search->failing_test)
+        search->failing_test = failing_test(search->arena, config);
+}
+
+static const char *refusal_text(Arena *arena, const Trial *trial, const MemoryUse *use) {
+    const Finding *finding = trial->objection ? trial->objection : trial->memory;
+    return finding ? finding_text(arena, finding)
+                   : arena_format(arena, "it needs at least %.0f of %.0f GiB on each GPU", use->memory.bound_gib,
+                                  use->capacity_gib);
+}
+
+/* Of the layouts that are no row, the one to tell of is the nearest to fitting; memory alone is the best reason. */
+static void note_refusal(Search *search, const Trial *trial) {
+    const Job *job = trial->job;
+    const MemoryUse use = job ? job_memory(job, &trial->config->hardware, trial->config->nodes) : (MemoryUse){0};
+    const double gib = use.memory.bound_gib;
+    const bool is_first_left_out = !trial->objection && !search->layouts.left_out;
+    const bool needs_less = gib > 0 && (search->refused_gib <= 0 || gib < search->refused_gib);
+    if (search->refusal && !is_first_left_out && (!needs_less || (trial->objection && search->layouts.left_out)))
+        return;
+    const bool placed = job && job->tp && job->pp;
+    search->refused_gib = gib;
+    search->refusal = arena_format(search->arena, "%s%s%s%s", placed ? "With " : "",
+                                   placed ? job_replica_text(search->scratch, job) : "",
+                                   placed ? ": " : "The cell is refused: ", refusal_text(search->scratch, trial, &use));
+}
+
+/* `first` has the config's batches, and `sizes` is the end of its key. Returns whether only memory is in the way. */
+static bool try_batches(Search *search, const Trial *first, const char *sizes) {
+    Arena *scratch = search->scratch;
+    const Batches batches = batches_to_try(scratch, first->config, first->job);
+    Trial refused = *first;
+    for (size_t i = 0; i < batches.count + batches.too_large_count; i++) {
+        const bool fits = i < batches.count;
+        const char *key = first->config->suite->sweep_format->key_with_batch(
+            scratch, first->job, fits ? batches.micro_batches[i] : batches.too_large[i - batches.count],
+            batches.global_batch);
+        key = str_concat(scratch, key, sizes, "");
+        const Trial trial = try_cell(scratch, &search->base, key);
+        if (trial.job && !trial.objection && fits && !trial.memory) {
+            add_row(search, &trial, key);
+            return false;
+        }
+        if (trial.job && !trial.objection && !fits) {
+            note_refusal(search, &trial);
+            return true;
+        }
+        refused = i == 0 ? trial : refused;
+    }
+    if (refused.objection)
+        note_refusal(search, &refused);
+    return false;
+}
+
+/* Sizes that do not reach the trainer as they are written make no layout. */
+static void try_sizes(Search *search, const Job *own, int64_t tp, int64_t pp) {
+    arena_clear(search->scratch);
+    const char *sizes = arena_format(search->scratch, ",TP=%lld,PP=%lld", (long long)tp, (long long)pp);
+    const Trial first =
+        try_cell(search->scratch, &search->base, str_concat(search->scratch, search->usual_key, sizes, ""));
+    const Job *job = first.job;
+    if (!job || job->tp != tp || job->pp != pp || !job_replicas(job, &first.config->hardware, first.config->nodes) ||
+        !try_batches(search, &first, sizes))
+        return;
+    search->layouts.left_out++;
+    search->own_sizes_left_out |= tp == own->tp && pp == own->pp;
+}
+
+static void try_all_sizes(Search *search, const Config *config, const Job *job) {
+    const int64_t gpus = job_gpus(config, job, config->nodes);
+    const int64_t most_tp = job->model ? job->model->heads : MOST_TP_OF_UNKNOWN_MODEL;
+    const int64_t most_pp = job->model ? job->model->layers + END_STAGES : MOST_PP_OF_UNKNOWN_MODEL;
+    for (int64_t tp = 1; gpus && tp <= most_tp; tp++) {
+        for (int64_t pp = 1; pp <= most_pp; pp++) {
+            if (gpus % (tp * pp) == 0)
+                try_sizes(search, job, tp, pp);
+        }
+    }
+}
+
+/* The config's own TP and PP may still pass where they are not written in the cell, as when an override sets them. */
+static void try_own_sizes(Search *search, const Trial *usual) {
+    Layouts *layouts = &search->layouts;
+    const Job *job = usual->job;
+    size_t place = 0;
+    while (place < layouts->row_count && (layouts->rows[place].tp < job->tp ||
+                                          (layouts->rows[place].tp == job->tp && layouts->rows[place].pp < job->pp)))
+        place++;
+    const size_t count = layouts->row_count;
+    if (place == count || layouts->rows[place].tp != job->tp || layouts->rows[place].pp != job->pp) {
+        if (!search->own_sizes_left_out && try_batches(search, usual, ""))
+            layouts->left_out++;
+        if (layouts->row_count == count)
+            return;
+        const LayoutRow row = layouts->rows[count];
+        memmove(&layouts->rows[place + 1], &layouts->rows[place], (count - place) * sizeof row);
+        layouts->rows[place] = row;
+    }
+    layouts->example = place;
+}
+
+static void add_notes(Search *search, const Job *job) {
+    Arena *arena = search->arena;
+    const Config *config = search->base.config;
+    const size_t errors = config->findings.errors;
+    const size_t left_out = search->layouts.left_out;
+    if (left_out)
+        add_note(search,
+                 arena_format(
+                     arena, "%zu layout%s left out: even the smallest micro batch would be tight or run out of memory",
+                     left_out, left_out == 1 ? " is" : "s are"));
+    if (!search->layouts.row_count && search->refusal)
+        add_note(search, search->refusal);
+    if (search->kept_batch)
+        add_note(search, str_concat(arena, "The micro batch stays near the config's, since ", search->kept_batch, ""));
+    if (job && job->from.tp && !job->model)
+        add_note(search, "The model is not known, so TP and PP are not checked against its heads and layers");
+    if (job && job->fixed_dp)
+        add_note(search,
+                 arena_format(arena, "DP is fixed at %lld, which leaves out other layouts; set %s to -1 to see them",
+                              (long long)job->fixed_dp, job->from.dp->key));
+    if (job && job->nodes_train_alone && config->nodes > 1)
+        add_note(search, "This trainer runs on each node alone, so DP is that of one node");
+    if (search->failing_test)
+        add_note(search, search->failing_test);
+    if (search->layouts.row_count && search->base.needs_nodes && !search->base.takes_nodes)
+        add_note(search, "The config's other jobs cannot run on these nodes, so a new cell gets limits for the nodes "
+                         "that theirs are for");
+    if (errors)
+        add_note(search, arena_format(arena,
+                                      "As it stands the config has %zu error%s, which `cvsconf validate` shows; a row "
+                                      "is judged without the other cells and the threshold file",
+                                      errors, plural(errors)));
+}
+
+static void require_nodes(const Config *config) {
+    if (!config->nodes)
+        arena_fail(config->arena, CVSCONF_BAD_ARGUMENT,
+                   "%s is a distributed config, so its layouts depend on the nodes; pass --nodes N, or a "
+                   "--cluster_file that has hosts",
+                   config->sources[SOURCE_CONFIG]->path);
+}
+
+static const char *usual_key(const Config *config) {
+    const char *key = config->suite->usual_key(config);
+    const char *fault = typed_key_read(config->arena, config->suite->sweep_format, key).fault;
+    if (fault)
+        arena_fail(config->arena, CVSCONF_BAD_INPUT, "%s: its own batches and precision make no cell: %s",
+                   config->sources[SOURCE_CONFIG]->path, fault);
+    return key;
+}
+
+Layouts find_layouts(const Config *config, RuleList ignored) {
+    Arena *arena = config->arena;
+    Search search = {arena, arena_child(arena), .base = trial_base(config, ignored)};
+    require_nodes(config);
+    search.usual_key = usual_key(config);
+    const Trial usual = try_cell(arena, &search.base, search.usual_key);
+    const Job *job = usual.job;
+    search.layouts =
+        (Layouts){.path = keep(&search, config->sources[SOURCE_CONFIG]->path),
+                  .suite = config_suite_name(config),
+                  .backend = config_backend(config),
+                  .model = job && job->model ? job->model->title : NULL,
+                  .gpu = keep(&search, value_string(config->common->gpu_name)),
+                  .nodes = config->nodes,
+                  .edit_needs_nodes = search.base.takes_nodes && search.base.needs_nodes,
+                  .edit_takes_nodes = search.base.takes_nodes && (search.base.needs_nodes || !config->findings.errors),
+                  .gpus_per_node = config->hardware.gpus_per_node};
+    if (job && job->from.tp)
+        try_all_sizes(&search, usual.config, job);
+    if (job)
+        try_own_sizes(&search, &usual);
+    else if (usual.objection)
+        note_refusal(&search, &usual);
+    add_notes(&search, job);
+    arena_clear(search.scratch);
+    return search.layouts;
+}

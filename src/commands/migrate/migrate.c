@@ -1,0 +1,299 @@
+#include "commands/migrate/migrate.h"
+
+#include <sys/stat.h>
+
+#include "base/path.h"
+#include "base/quote.h"
+#include "base/save.h"
+#include "base/str.h"
+#include "config/document.h"
+#include "document/findings/findings.h"
+#include "load/load.h"
+#include "load/older.h"
+#include "load/search.h"
+#include "training/limits/origins.h"
+
+typedef struct {
+    Arena *arena, *scratch;
+    const char *folder;
+    Text report;
+    const char **left_out; /* a line for each config that is not converted; they end the report, to be seen */
+    size_t left_out_count;
+    Map names;
+    Map seen, originals; /* by file_id(); `originals` has their paths */
+    const char **others; /* the file_id() of each file that is no config */
+    SavedFile *files;
+    size_t file_count, other_count, converted, current, unconverted;
+    LeftToDo left;
+    const JsonNode **repeated; /* in the config at hand and its threshold file */
+    size_t repeated_count;
+} Work;
+
+/* The same through any link; NULL if there is no such file. */
+static const char *file_id(Arena *arena, const char *path) {
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return NULL;
+    return arena_format(arena, "%ju:%ju", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino);
+}
+
+static void protect(Work *work, const char *path) {
+    const char *id = file_id(work->arena, path);
+    if (id)
+        *map_slot(work->arena, &work->originals, id) = arena_string(work->arena, path);
+}
+
+static void require_valid_json(Arena *arena, Diag *diag, const Source *source, const JsonNode *root) {
+    const Findings findings = findings_list(diag, (RuleList){0});
+    for (size_t i = 0; i < findings.count; i++) {
+        const Finding *finding = findings.items[i];
+        if (finding->severity == CVSCONF_ERROR)
+            arena_fail(arena, CVSCONF_BAD_INPUT, "cannot migrate %s:%u:%u: %s; nothing was written", source->path,
+                       (unsigned)finding->from.line, (unsigned)finding->from.column, finding->message);
+    }
+    if (!json_is(root, CVSCONF_OBJECT))
+        arena_fail(arena, CVSCONF_BAD_INPUT, "cannot migrate %s: it is no JSON object; nothing was written",
+                   source->path);
+}
+
+/* Of a key that is written twice Python reads the last. */
+static void take_out_repeated(Work *work, JsonNode *node) {
+    Map last = {0};
+    JSON_EACH (child, node) {
+        if (child->key)
+            *map_slot(work->arena, &last, child->key) = child;
+    }
+    for (JsonNode **link = &node->child; *link;) {
+        JsonNode *child = *link;
+        if (child->key && map_get(&last, child->key) != child) {
+            ARENA_PUSH(work->arena, work->repeated, work->repeated_count, child);
+            *link = child->next;
+            node->count--;
+        } else {
+            take_out_repeated(work, child);
+            link = &child->next;
+        }
+    }
+}
+
+/* The file that the config names, or else the only one beside it; NULL if there is neither. */
+static const char *thresholds_path(Arena *arena, const JsonNode *root) {
+    const char *folder = path_folder(arena, root->source->path);
+    const char *written = json_string(json_get(root, "threshold_json"));
+    const char *name = str_trimmed(arena, written ? written : "");
+    if (name[0])
+        return path_join(arena, folder, name);
+    const ThresholdNames beside = threshold_names_in(folder_read(arena, folder));
+    return beside.count == 1 ? path_join(arena, folder, beside.first) : NULL;
+}
+
+static const JsonNode *read_thresholds(Work *work, Migration *migration) {
+    Arena *arena = work->arena;
+    const char *path = thresholds_path(arena, migration->old);
+    if (!path || !file_exists(path)) {
+        migration_gap(migration, "no limits were carried over: %s. Restore it and migrate again, or " SET_LIMITS_ANEW,
+                      path ? str_concat(arena, "the threshold file ", quoted(arena, path), " is missing")
+                           : "threshold_json names no file, and there is not exactly one beside the config");
+        return NULL;
+    }
+    const FileRead file = file_read(arena, path);
+    if (file.fault)
+        arena_fail(arena, CVSCONF_READ_FAILED, "cannot read %s: %s; nothing was written", path, file.fault);
+    protect(work, path);
+    Diag diag = {.arena = arena};
+    Source *source = source_new(arena, path, SOURCE_THRESHOLDS, file);
+    JsonNode *root = json_parse(&diag, source);
+    require_valid_json(arena, &diag, source, root);
+    take_out_repeated(work, root);
+    return root;
+}
+
+static void add_file(Work *work, const char *name, Bytes content) {
+    const SavedFile file = {.path = path_join(work->arena, work->folder, name), .content = content};
+    ARENA_PUSH(work->arena, work->files, work->file_count, file);
+}
+
+/* The threshold file, with a record of the job that its one cell is for, if the old files tell that. */
+static Bytes thresholds_text(Work *work, const NewConfig *new, const char *name, Bytes config_text) {
+    const Bytes text = new_file_text(new->thresholds);
+    if (!new->limits_trainer)
+        return text;
+    arena_clear(work->scratch);
+    Load load = {.files = {{name, {.content = config_text}}, {.file.content = text}}};
+    const Config *config = load_config(work->scratch, &(Options){.user = "user"}, &load);
+    const Cell *cell = config->sweep->run_count == 1 ? config->sweep->runs[0] : NULL;
+    if (!cell || !cell->limits)
+        return text;
+    NewLimits limits = {cell->key, ORIGIN_HAND, .record.job = job_facts(config, cell, new->limits_nodes)};
+    limits.record.job.of[FACT_TRAINER] = new->limits_trainer;
+    const Bytes recorded = with_origins(config, text, &limits, 1);
+    return (Bytes){arena_copy(work->arena, recorded.bytes, recorded.size), recorded.size};
+}
+
+static const char *thresholds_name(Arena *arena, const NewConfig *config) {
+    return str_concat(arena, config->name, "_" THRESHOLDS_SUFFIX, "");
+}
+
+static void convert(Work *work, const Identity *identity, const JsonNode *root) {
+    Arena *arena = work->arena;
+    Migration *migration = arena_alloc(arena, sizeof *migration);
+    *migration = (Migration){.arena = arena,
+                             .suite = identity->suite,
+                             .format = identity->format,
+                             .old = root,
+                             .names = &work->names,
+                             .distributed = older_is_distributed(identity->format, root)};
+    if (identity->format->framework)
+        migration->old_thresholds = read_thresholds(work, migration);
+    converter_for(identity->suite, identity->format)->convert(migration);
+    if (!migration->config_count)
+        migration_refuse(migration, NULL, "holds no model");
+    for (size_t i = 0; i < migration->config_count; i++) {
+        const NewConfig *config = migration->configs[i];
+        NewValue *name = new_string(new_member(config->root, "threshold_json"), thresholds_name(arena, config));
+        new_from(name, identity->format->framework ? json_get(root, "threshold_json") : NULL);
+    }
+    const Account account = migration_account(migration, work->repeated, work->repeated_count);
+    for (size_t i = 0; i < migration->config_count; i++) {
+        const NewConfig *config = migration->configs[i];
+        const char *name = str_concat(arena, config->name, ".json", "");
+        const Bytes text = new_file_text(config->root);
+        add_file(work, thresholds_name(arena, config), thresholds_text(work, config, name, text));
+        add_file(work, name, text);
+    }
+    report_migration(migration, account, work->folder, &work->left, &work->report);
+    work->converted++;
+}
+
+static void pass_over_format(Work *work, const Identity *identity, const JsonNode *root, bool named) {
+    const char *why = arena_format(work->arena, "%s is in %s, which migrate does not convert for %s; %s",
+                                   root->source->path, identity->format->name, identity->suite->recognition->title,
+                                   older_template_advice(work->arena, identity, root));
+    const char *similar = older_similar_template(work->arena, identity, root);
+    if (similar)
+        why = str_concat(work->arena, why, ", and the nearest is: cvsconf copy ", similar);
+    if (named)
+        arena_fail(work->arena, CVSCONF_UNSUPPORTED, "%s", why);
+    ARENA_PUSH(work->arena, work->left_out, work->left_out_count, why);
+    work->unconverted++;
+}
+
+static void visit_file(Work *work, const char *path, bool named) {
+    Arena *arena = work->arena;
+    const char *id = file_id(arena, path);
+    if (id && map_get(&work->seen, id))
+        return;
+    const FileRead file = file_read(arena, path);
+    if (file.fault && (named || !file_is_special(path)))
+        arena_fail(arena, CVSCONF_READ_FAILED, "cannot read %s: %s; nothing was written", path, file.fault);
+    if (file.fault || !id)
+        return;
+    *map_slot(arena, &work->seen, id) = work;
+    Diag diag = {.arena = arena};
+    Source *source = source_new(arena, path, SOURCE_CONFIG, file);
+    JsonNode *root = json_parse(&diag, source);
+    work->repeated = NULL;
+    work->repeated_count = 0;
+    if (root)
+        take_out_repeated(work, root);
+    const Identity identity = recognise(source, root, !diag.reported, NULL);
+    if (identity.kind == FILE_OLDER_CONFIG && root) {
+        protect(work, path);
+        if (!converter_for(identity.suite, identity.format)) {
+            pass_over_format(work, &identity, root, named);
+            return;
+        }
+        require_valid_json(arena, &diag, source, root);
+        convert(work, &identity, root);
+    } else if (!root && (named || (identity.kind == FILE_CONFIG && !strstr(source->text.bytes, "train_params")))) {
+        require_valid_json(arena, &diag, source, root);
+    } else if (json_get(root, "train_params")) {
+        const char *line = str_concat(arena, path, " is already in the current format", "");
+        ARENA_PUSH(arena, work->left_out, work->left_out_count, line);
+        work->current++;
+    } else {
+        ARENA_PUSH(arena, work->others, work->other_count, id);
+    }
+}
+
+static void visit_operand(Work *work, const char *path) {
+    if (!file_is_folder(path)) {
+        visit_file(work, path, true);
+        return;
+    }
+    Search search = {0};
+    search_folder(work->arena, path, &search);
+    for (const Found *found = search.files; search.count && found < search.files + search.count; found++) {
+        if (found->fault)
+            arena_fail(work->arena, CVSCONF_READ_FAILED, "cannot read %s: %s; nothing was written", found->path,
+                       found->fault);
+        visit_file(work, found->path, false);
+    }
+}
+
+/* Where `path` will lead once its missing folders have been made: "new/../a" is then "a". */
+static const char *future_path(Arena *arena, const char *path) {
+    const char *reached = path[0] == '/' ? "/" : file_real_path(arena, ".");
+    for (char *rest = arena_string(arena, path); rest;) {
+        const char *part = str_split(&rest, '/');
+        reached = file_real_path(arena, path_normal(arena, path_join(arena, reached, part[0] ? part : ".")));
+    }
+    return reached;
+}
+
+static void refuse_to_touch_originals(const Work *work) {
+    Arena *arena = work->arena;
+    const char *folder = future_path(arena, work->folder);
+    for (size_t i = 0; i < work->file_count; i++) {
+        const char *id = file_id(arena, path_join(arena, folder, path_name(work->files[i].path)));
+        const char *original = id ? map_get(&work->originals, id) : NULL;
+        if (original)
+            arena_fail(arena, CVSCONF_BAD_ARGUMENT,
+                       "writing %s would replace the original %s, which migrate never does; choose another folder",
+                       work->files[i].path, original);
+    }
+}
+
+static void summarise(Work *work) {
+    size_t others = 0;
+    for (size_t i = 0; i < work->other_count; i++)
+        others += !map_get(&work->originals, work->others[i]);
+    const char *unconverted =
+        work->unconverted ? arena_format(work->arena, ", %zu to rewrite from a template", work->unconverted) : "";
+    text_line(&work->report, "%zu config%s migrated into %zu%s, %zu already current, %zu other JSON file%s skipped",
+              work->converted, plural(work->converted), work->file_count / 2, unconverted, work->current, others,
+              plural(others));
+    const LeftToDo left = work->left;
+    if (left.with_losses)
+        text_line(&work->report, "Some cells or limits of %zu config%s were not carried over; see above.",
+                  left.with_losses, plural(left.with_losses));
+    if (left.placeholders)
+        text_printf(&work->report, "Fill in the %zu place%s marked " CHANGEME ", then run:", left.placeholders,
+                    plural(left.placeholders));
+    else if (work->converted)
+        text_add(&work->report, left.with_losses ? "Run:" : "Nothing is left to fill in. Run:");
+    if (work->converted)
+        text_command(&work->report, text_width(&work->report) ? "\n  " : " ",
+                     str_concat(work->arena, "cvsconf validate ", shell_word(work->arena, work->folder), ""));
+}
+
+void migrate_configs(const char *const *paths, size_t count, const char *folder, const Options *options, Text *out) {
+    Work work = {
+        .arena = out->arena, .scratch = arena_child(out->arena), .folder = folder, .report = text_held_for(out)};
+    for (size_t i = 0; i < count; i++)
+        visit_operand(&work, paths[i]);
+    for (size_t i = 0; i < work.left_out_count; i++)
+        text_line(&work.report, "%s", work.left_out[i]);
+    if (!work.converted && !work.current) {
+        text_release(&work.report, out);
+        text_flush(out);
+        arena_fail(work.arena, CVSCONF_BAD_INPUT, "found no training config that can be migrated in %s%s", paths[0],
+                   count > 1 ? " or the other paths" : "");
+    }
+    refuse_to_touch_originals(&work);
+    summarise(&work);
+    Lock *lock = save_lock(work.arena, NULL, 0, &options->notices);
+    const Save save = save_prepare(lock, work.files, work.file_count, options->force);
+    save_commit(save);
+    save_tell(save, &work.report, out);
+}

@@ -1,0 +1,98 @@
+#include "commands/schema/schema.h"
+
+#include "base/quote.h"
+#include "base/str.h"
+#include "base/suggest.h"
+#include "config/cluster_fields.h"
+#include "document/schema/export.h"
+#include "load/rule_list.h"
+#include "suites/registry.h"
+#include "training/limits/thresholds.h"
+
+#define THRESHOLDS "thresholds"
+#define CLUSTER "cluster"
+
+static void put_metrics(JsonWriter *writer) {
+    Arena *arena = writer->out->arena;
+    Map written = {0};
+    const Suite *suite;
+    json_open(writer, "properties", '{');
+    for (size_t i = 0; (suite = suite_at(i)); i++) {
+        for (const Metric *metric = suite->metrics->metrics; metric < suite->metrics->metrics + suite->metrics->count;
+             metric++) {
+            void **seen = map_slot(arena, &written, metric->name);
+            if (*seen)
+                continue;
+            *seen = writer;
+            json_open_inline(writer, metric->name, '{');
+            json_put_string(
+                writer, "description",
+                str_concat(arena, "a spec for this metric", metric->unit[0] ? ", which is in " : "", metric->unit));
+            json_put_string(writer, "$ref", "#/$defs/spec");
+            json_close(writer, '}');
+        }
+    }
+    json_close(writer, '}');
+}
+
+static void write_thresholds_schema(Text *out) {
+    JsonWriter writer = export_open(out, "a threshold file of CVS's training suites");
+    json_put_string(&writer, "type", "object");
+    export_comments(&writer);
+    json_open(&writer, "additionalProperties", '{');
+    json_put_string(&writer, "description", "the specs of one cell, under the cell's key");
+    json_put_string(&writer, "type", "object");
+    put_metrics(&writer);
+    export_comments(&writer);
+    json_put_bool(&writer, "additionalProperties", false);
+    json_close(&writer, '}');
+    json_open(&writer, "$defs", '{');
+    json_open(&writer, "spec", '{');
+    export_keywords(&writer, &SPEC_FIELD, &(ExportOptions){0});
+    json_put_bool(&writer, "additionalProperties", false);
+    json_close_all(&writer, "}}}");
+}
+
+static void write_cluster_schema(Text *out) {
+    JsonWriter writer = export_open(out, CLUSTER_ROOT.about);
+    export_keywords(&writer, &CLUSTER_ROOT, &(ExportOptions){0});
+    json_close(&writer, '}');
+}
+
+static const char *const *model_names(Arena *arena, const Suite *suite) {
+    if (!suite->add_models)
+        return NULL;
+    KnownModels models = {0};
+    suite->add_models(arena, gpu_named(GPU_NAMES[0]), &models);
+    const char **names = arena_array(arena, models.count + 1, sizeof *names);
+    for (size_t i = 0, count = 0; i < models.count; i++) {
+        if (!str_listed(models.items[i].name, names))
+            names[count++] = models.items[i].name;
+    }
+    return names;
+}
+
+static _Noreturn void refuse_name(Arena *arena, const char *name) {
+    const char **names = NULL;
+    size_t count = 0;
+    for (const Suite *suite; (suite = suite_at(count));)
+        ARENA_PUSH(arena, names, count, suite->name);
+    ARENA_PUSH(arena, names, count, THRESHOLDS);
+    ARENA_PUSH(arena, names, count, CLUSTER);
+    ARENA_PUSH(arena, names, count, NULL);
+    arena_fail(arena, CVSCONF_BAD_ARGUMENT, "there is no schema %s, only %s%s", quoted(arena, name),
+               word_list(arena, names, "and"), did_you_mean(arena, suggest(name, names)));
+}
+
+void write_schema(const char *name, Text *out) {
+    const Suite *suite = suite_named(name);
+    if (suite)
+        export_config(out, suite->root,
+                      &(ExportOptions){suite->null_is_absent, all_rules(out->arena), model_names(out->arena, suite)});
+    else if (str_equal(name, THRESHOLDS))
+        write_thresholds_schema(out);
+    else if (str_equal(name, CLUSTER))
+        write_cluster_schema(out);
+    else
+        refuse_name(out->arena, name);
+}

@@ -1,0 +1,92 @@
+#include "commands/show/show.h"
+
+#include "base/secrets.h"
+#include "base/str.h"
+#include "training/container/container.h"
+#include "training/jobs/job_plan.h"
+#include "training/jobs/plan.h"
+
+/* A block or list that is no longer than this goes on one line. */
+enum { ONE_LINE = 84 };
+
+void show_json(const Config *config, Text *out) {
+    JsonWriter writer = json_open_output(out);
+    json_put_string(&writer, "suite", config_suite_name(config));
+    json_put_string(&writer, "backend", config_backend(config));
+    json_put_string(&writer, "gpu_name", value_string(config->common->gpu_name));
+    plan_put_node_counts(&writer, config);
+    value_write(&writer, "config", config->common->self);
+    if (config->suite->write_json)
+        config->suite->write_json(config, &writer);
+    else
+        jobs_write_json(config, &(PlanParts){0}, &writer);
+    json_put_string(&writer, "container_command", container_command(out->arena, config, " "));
+    json_put_string(&writer, "run_command", config_run_command(out->arena, config, false));
+    json_close(&writer, '}');
+}
+
+/* NULL if it takes more than a line. */
+static const char *on_one_line(Arena *arena, const Value *container) {
+    Text line = text_new(arena);
+    VALUE_EACH (item, container) {
+        if (!usable(item))
+            continue;
+        if (item->field->type == FIELD_OBJECT || line.size > ONE_LINE)
+            return NULL;
+        text_printf(&line, "%s%s%s%s", line.size ? "  " : "", item->key ? item->key : "", item->key ? "=" : "",
+                    plan_value_text(arena, item));
+    }
+    return line.size <= ONE_LINE ? text_string(&line) : NULL;
+}
+
+static void add_setting(Table *table, const Config *config, const char *label, const Value *value) {
+    Arena *arena = table->arena;
+    if (!usable(value) || value == config->sweep->cells)
+        return;
+    const char *line = value->field->type < FIELD_LIST ? plan_value_text(arena, value) : on_one_line(arena, value);
+    if (line && line[0])
+        plan_add(table, label, line);
+    for (const Value *item = line ? NULL : value->first; item; item = item->next) {
+        if (item->key)
+            add_setting(table, config, str_concat(arena, label, label[0] ? "." : "", item->key), item);
+        else
+            add_setting(table, config, item == value->first ? label : "", item);
+    }
+}
+
+void show_text(const Config *config, Text *out) {
+    const char *gpu = value_string(config->common->gpu_name);
+    text_say(out, BOLD, "%s", config->sources[SOURCE_CONFIG]->path);
+    text_say(out, PLAIN, ": %s on %s, ", config_suite_name(config), config_backend(config));
+    if (config->nodes)
+        text_add(out, nodes_text(out->arena, config->nodes));
+    else
+        text_add(out, "an unknown number of nodes");
+    text_line(out, " of %lld %s", (long long)value_integer(config->common->gpus_per_node),
+              gpu && gpu[0] ? gpu : "GPUs");
+    if (config->distributed && config->fits.known)
+        text_line(out, "It runs on %s.", node_counts_text(out->arena, config->fits));
+    Table table = plan_section(out, "Resolved config");
+    add_setting(&table, config, "", config->common->self);
+    plan_write_section(&table, out);
+    if (config->suite->write_text)
+        config->suite->write_text(config, out);
+    else
+        jobs_write_text(config, &(PlanParts){0}, out);
+    plan_section(out, config->nodes ? "Container" : "Container (N is the number of nodes)");
+    char *rest = arena_format(out->arena, "  %s", container_command(out->arena, config, " \\\n    "));
+    const bool has_secrets = strstr(secrets_masked_string(out->arena, rest, IN_MESSAGE), "***");
+    while (rest) {
+        const char *line = str_split(&rest, '\n');
+        text_repeat(out, ' ', strspn(line, " "));
+        text_command(out, "", line + strspn(line, " "));
+    }
+    if (has_secrets)
+        text_line(out, "  Asterisks stand for secrets, which --reveal prints.");
+    plan_section(out, "To run on the cluster");
+    text_command(out, "  ", config_run_command(out->arena, config, false));
+    if (config_needs_one_host_file(config, false))
+        text_line(out, "  " ONE_HOST_ADVICE);
+    if (config->cluster.managed)
+        text_line(out, "  " JOB_STEP_ADVICE);
+}

@@ -1,0 +1,179 @@
+#include "commands/validate/report.h"
+
+#include "base/limits.h"
+#include "base/str.h"
+#include "training/jobs/checks.h"
+#include "training/jobs/sweep.h"
+
+Report report_begin(Text *out, cvsconf_format format) {
+    static const ReportFormat *const formats[] = {[CVSCONF_FORMAT_TEXT] = &TEXT_REPORT,
+                                                  [CVSCONF_FORMAT_JSON] = &JSON_REPORT,
+                                                  [CVSCONF_FORMAT_GITHUB] = &GITHUB_REPORT,
+                                                  [CVSCONF_FORMAT_SARIF] = &SARIF_REPORT};
+    if ((size_t)format >= COUNT_OF(formats))
+        arena_fail(out->arena, CVSCONF_BAD_ARGUMENT, "findings cannot be written in that format");
+    if (format != CVSCONF_FORMAT_TEXT)
+        text_for_programs(out);
+    return (Report){.format = formats[format], .out = out, .scratch = arena_child(out->arena)};
+}
+
+static bool is_cluster_file(const Config *config) {
+    return config->sources[SOURCE_CONFIG]->role == SOURCE_CLUSTER;
+}
+
+static bool is_unchecked(const Config *config) {
+    return config->valid && !config->suite && !is_cluster_file(config);
+}
+
+/* Takes out of `printed` the notes that the report gives once for all its configs. */
+static void fold_notes(Report *report, const Config *config) {
+    Finding **kept = (Finding **)arena_array(report->scratch, report->printed_count, sizeof(Finding *));
+    size_t count = 0;
+    for (size_t i = 0; i < report->printed_count; i++) {
+        Finding *finding = report->printed[i];
+        const Rule *noted = finding->severity == CVSCONF_NOTE ? finding->rule : NULL;
+        if (noted == &RULE_SINGLE_ON_CLUSTER) {
+            report->singles++;
+            report->singles_managed = config->cluster.managed;
+        } else if (noted != &RULE_MANAGED_RUN || !report->told_managed_run) {
+            kept[count++] = finding;
+        }
+        report->told_managed_run |= noted == &RULE_MANAGED_RUN;
+    }
+    report->printed = kept;
+    report->printed_count = count;
+}
+
+void report_add(Report *report, const Config *config) {
+    if (report->configs++ == 0 && report->format->begin)
+        report->format->begin(report);
+    report->invalid += !config->valid;
+    report->unchecked += is_unchecked(config);
+    if (report->skipped_count > 0 &&
+        str_equal(report->skipped[report->skipped_count - 1].path, config->sources[SOURCE_CONFIG]->path))
+        report->skipped_with_findings++;
+    report->errors += config->findings.errors;
+    report->warnings += config->findings.warnings;
+    report->omitted += config->findings.count + config->findings.unstored - printed_findings(config);
+    report->printed = findings_to_print(report->scratch, config);
+    report->printed_count = printed_findings(config);
+    if (report->format->folds_notes && report->printed_count > 0)
+        fold_notes(report, config);
+    report->format->add(report, config);
+    arena_clear(report->scratch);
+    if (text_on_terminal(report->out))
+        text_flush(report->out);
+}
+
+void report_skip(Report *report, const char *path, const char *kind) {
+    Arena *arena = report->out->arena;
+    ARENA_PUSH(arena, report->skipped, report->skipped_count, ((Skipped){arena_string(arena, path), kind}));
+}
+
+const char *single_node_line(const Report *report) {
+    const bool one = report->singles == 1;
+    return arena_format(report->scratch, "%zu single-node config%s checked for one node, and need%s %s [%s]",
+                        report->singles, one ? " was" : "s were", one ? "s" : "",
+                        report->singles_managed ? "a job step on one node" : "a cluster file with one host",
+                        RULE_SINGLE_ON_CLUSTER.name);
+}
+
+/* Such as "; 3 files skipped (2 inference, 1 rccl)". */
+static const char *skipped_summary(const Report *report) {
+    Arena *arena = report->scratch;
+    Text text = text_new(arena);
+    Map listed = {0};
+    for (size_t i = 0; i < report->skipped_count; i++) {
+        const char *kind = report->skipped[i].kind;
+        void **seen = map_slot(arena, &listed, kind);
+        if (*seen)
+            continue;
+        *seen = arena;
+        size_t count = 0;
+        for (size_t later = i; later < report->skipped_count; later++)
+            count += str_equal(report->skipped[later].kind, kind);
+        text_printf(&text, "%s%zu %s", i ? ", " : "", count, kind);
+    }
+    return arena_format(arena, "; %zu file%s skipped (%s)", report->skipped_count, plural(report->skipped_count),
+                        text_string(&text));
+}
+
+const char *report_counts(const Report *report) {
+    const size_t configs = report->configs - report->unchecked;
+    return arena_format(report->scratch, "%zu config%s: %zu ok, %zu not; %zu error%s, %zu warning%s%s", configs,
+                        plural(configs), configs - report->invalid, report->invalid, report->errors,
+                        plural(report->errors), report->warnings, plural(report->warnings),
+                        report->skipped_count ? skipped_summary(report) : "");
+}
+
+const char *finding_in_full(Arena *arena, const Finding *finding) {
+    return arena_format(arena, "%s%s%s\nhelp: %s", finding->message, finding->note[0] ? "\nnote: " : "", finding->note,
+                        finding->help);
+}
+
+void report_end(Report *report, bool complete) {
+    const bool written = complete || report->configs > 0 || report->skipped_count > 0;
+    if (written && report->configs == 0 && report->format->begin)
+        report->format->begin(report);
+    if (written && report->format->end)
+        report->format->end(report);
+    text_flush(report->out);
+}
+
+size_t printed_findings(const Config *config) {
+    return config->findings.count < LIMIT_PRINTED_FINDINGS ? config->findings.count : LIMIT_PRINTED_FINDINGS;
+}
+
+Finding *const *findings_to_print(Arena *arena, const Config *config) {
+    const Findings *all = &config->findings;
+    if (all->count <= LIMIT_PRINTED_FINDINGS)
+        return all->items;
+    size_t places[CVSCONF_ERROR + 1] = {0}, left = LIMIT_PRINTED_FINDINGS;
+    for (int severity = CVSCONF_ERROR; severity >= CVSCONF_NOTE; left -= places[severity--]) {
+        for (size_t i = 0; i < all->count && places[severity] < left; i++)
+            places[severity] += (int)all->items[i]->severity == severity;
+    }
+    Finding **printed = (Finding **)arena_array(arena, LIMIT_PRINTED_FINDINGS, sizeof(Finding *));
+    for (size_t i = 0, count = 0; i < all->count; i++) {
+        if (places[all->items[i]->severity] > 0) {
+            places[all->items[i]->severity]--;
+            printed[count++] = all->items[i];
+        }
+    }
+    return printed;
+}
+
+static void add_scope(Text *text, const Config *config) {
+    text_printf(text, " (%s, %zu cell%s", config_suite_name(config), config->sweep->run_count,
+                plural(config->sweep->run_count));
+    if (config->distributed && config->nodes)
+        text_printf(text, ", on %s", nodes_text(text->arena, config->nodes));
+    else if (config->distributed && config->fits.known && (config->fits.count || config->findings.count))
+        text_printf(text, "; runs on %s", node_counts_text(text->arena, config->fits));
+    if (config->skipped)
+        text_printf(text, "; %s not checked", config->skipped);
+    text_add_char(text, ')');
+}
+
+const char *config_summary(Arena *arena, const Config *config) {
+    const Findings *findings = &config->findings;
+    if (is_unchecked(config))
+        return "not checked";
+    Text text = text_new(arena);
+    if (config->valid)
+        text_add(&text, findings->warnings ? "ok, with " : "ok");
+    if (findings->errors)
+        text_printf(&text, "%zu error%s%s", findings->errors, plural(findings->errors), findings->warnings ? ", " : "");
+    if (findings->warnings)
+        text_printf(&text, "%zu warning%s%s", findings->warnings, plural(findings->warnings),
+                    config->valid || findings->errors ? "" : ", which --strict counts");
+    if (config->suite && findings->format_errors == 0)
+        add_scope(&text, config);
+    else if (is_cluster_file(config) && config->cluster.nodes)
+        text_printf(&text, " (cluster file, %s)", nodes_text(arena, config->cluster.nodes));
+    else if (is_cluster_file(config) && config->cluster.managed)
+        text_add(&text, " (cluster file of a job step)");
+    if (findings->fixable)
+        text_printf(&text, "; --fix would correct %zu finding%s", findings->fixable, plural(findings->fixable));
+    return text_string(&text);
+}

@@ -1,0 +1,10 @@
+/* The rules that the scanner reports. */
+#ifndef CVSCONF_DOCUMENT_JSON_SYNTAX_RULES_H
+#define CVSCONF_DOCUMENT_JSON_SYNTAX_RULES_H
+
+#include "document/findings/rule.h"
+
+extern const Rule RULE_ENCODING, RULE_JSON_SYNTAX, RULE_JSON_COMMENT, RULE_TRAILING_COMMA, RULE_JSON_QUOTES,
+    RULE_PYTHON_LITERAL, RULE_UNSUPPORTED_JSON, RULE_LIMIT;
+
+#endif

@@ -1,0 +1,234 @@
+#include "document/splice/splice.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/str.h"
+#include "document/json/writer.h"
+#include "document/splice/spacing.h"
+
+typedef struct Splice {
+    uint32_t start, end;
+    const char *text;
+} Splice;
+
+typedef struct {
+    const char *key, *json;
+} NewChild;
+
+typedef struct NodeRecord {
+    const JsonNode *node;
+    Map members;
+    bool changed;
+    const char *new_key, *new_value;
+    bool removed, loses_children;
+    NewChild *appended;
+    size_t appended_count;
+} NodeRecord;
+
+/* The queued changes on their way to splices. */
+typedef struct {
+    const Draft *draft;
+    Arena *arena;   /* for the pass */
+    Arena *scratch; /* for one change */
+    Splice *splices;
+    size_t count;
+} Pass;
+
+Draft draft_of_source(Arena *arena, const Source *source) {
+    return (Draft){.arena = arena, .source = source};
+}
+
+Draft draft_new(Arena *arena, const char *name, Bytes text) {
+    JsonNode *root = json_parse_trusted(arena, name, text);
+    return (Draft){.arena = arena, .source = root->source, .root = root};
+}
+
+typedef struct {
+    char text[sizeof "ffffffff"];
+} RecordKey;
+
+static RecordKey record_key(const JsonNode *node) {
+    RecordKey key;
+    (void)snprintf(key.text, sizeof key.text, "%x", node->start);
+    return key;
+}
+
+static NodeRecord *find_record(const Draft *draft, const JsonNode *node) {
+    const RecordKey key = record_key(node);
+    return map_get(&draft->records, key.text);
+}
+
+static NodeRecord *record_of(Draft *draft, const JsonNode *node) {
+    if (!node || node->source != draft->source)
+        arena_fail(draft->arena, CVSCONF_BAD_ARGUMENT, "%s has no such value to change", draft->source->path);
+    NodeRecord *record = find_record(draft, node);
+    if (record)
+        return record;
+    const RecordKey key = record_key(node);
+    record = arena_alloc(draft->arena, sizeof *record);
+    record->node = node;
+    *map_slot(draft->arena, &draft->records, arena_string(draft->arena, key.text)) = record;
+    return record;
+}
+
+static NodeRecord *change(Draft *draft, const JsonNode *node) {
+    NodeRecord *record = record_of(draft, node);
+    if (!record->changed)
+        ARENA_PUSH(draft->arena, draft->changed, draft->changed_count, record);
+    record->changed = true;
+    return record;
+}
+
+const JsonNode *draft_member(Draft *draft, const JsonNode *object, const char *key) {
+    if (!object || object->type != CVSCONF_OBJECT)
+        return NULL;
+    Map *members = &record_of(draft, object)->members;
+    if (members->count == 0) {
+        JSON_EACH (member, object) {
+            void **slot = map_slot(draft->arena, members, member->key);
+            *slot = *slot ? *slot : member;
+        }
+    }
+    return map_get(members, key);
+}
+
+void draft_replace(Draft *draft, const JsonNode *node, const char *json) {
+    change(draft, node)->new_value = json;
+}
+
+void draft_rename(Draft *draft, const JsonNode *member, const char *key) {
+    change(draft, member)->new_key = key;
+}
+
+void draft_remove(Draft *draft, const JsonNode *node) {
+    change(draft, node)->removed = true;
+    change(draft, node->parent)->loses_children = true;
+}
+
+void draft_append(Draft *draft, const JsonNode *container, const char *key, const char *json) {
+    NodeRecord *record = change(draft, container);
+    ARENA_PUSH(draft->arena, record->appended, record->appended_count, ((NewChild){key, json}));
+}
+
+void draft_splice(Draft *draft, uint32_t start, uint32_t end, const char *text) {
+    ARENA_PUSH(draft->arena, draft->splices, draft->splice_count, ((Splice){start, end, text}));
+}
+
+bool draft_has_changes(const Draft *draft) {
+    return draft->changed_count > 0 || draft->splice_count > 0;
+}
+
+static void add_splice(Pass *pass, uint32_t start, uint32_t end, const char *text) {
+    ARENA_PUSH(pass->arena, pass->splices, pass->count, ((Splice){start, end, text}));
+}
+
+/* A removed child goes with what follows it, up to the next child that stays. Returns the last that stays, or NULL. */
+static const JsonNode *remove_before_kept(Pass *pass, const JsonNode *container, const JsonNode **last) {
+    const JsonNode *kept = NULL;
+    JSON_EACH (child, container) {
+        const NodeRecord *record = find_record(pass->draft, child);
+        *last = child;
+        if (record && record->removed)
+            continue;
+        const JsonNode *first_removed = kept ? kept->next : container->child;
+        if (first_removed != child)
+            add_splice(pass, child_start(first_removed), child_start(child), "");
+        kept = child;
+    }
+    return kept;
+}
+
+static const char *appended_text(Pass *pass, const NodeRecord *record, bool after_kept) {
+    if (record->appended_count == 0)
+        return "";
+    const Spacing spacing = spacing_of(pass->arena, record->node);
+    Text out = text_new(pass->arena);
+    for (size_t i = 0; i < record->appended_count; i++) {
+        const bool first = i == 0 && !after_kept;
+        text_printf(&out, "%s%s", first ? "" : ",", first ? spacing.after_open : spacing.after_comma);
+        spacing_write_child(pass->scratch, &spacing, record->appended[i].key, record->appended[i].json, &out);
+        arena_clear(pass->scratch);
+    }
+    text_add(&out, after_kept ? "" : spacing.before_close);
+    return text_string(&out);
+}
+
+/* The appended children take the place of the removed ones at the end. */
+static void change_children(Pass *pass, const NodeRecord *record) {
+    const JsonNode *container = record->node, *last = NULL;
+    const JsonNode *kept = remove_before_kept(pass, container, &last);
+    const char *text = appended_text(pass, record, kept != NULL);
+    if (kept)
+        add_splice(pass, kept->end, last->end, text);
+    else
+        add_splice(pass, container->start + 1, container->end - 1, text);
+}
+
+static bool is_dropped(const Draft *draft, const NodeRecord *record) {
+    for (const JsonNode *outer = record->node->parent; outer; outer = outer->parent) {
+        const NodeRecord *found = find_record(draft, outer);
+        if (found && (found->removed || found->new_value))
+            return true;
+    }
+    return record->removed;
+}
+
+static void change_node(Pass *pass, const NodeRecord *record) {
+    const JsonNode *node = record->node;
+    if (record->new_key)
+        add_splice(pass, node->key_start, node->key_end, json_quoted(pass->arena, record->new_key));
+    if (record->new_value) {
+        Text out = text_new(pass->arena);
+        spacing_write_instead(pass->scratch, node, record->new_value, &out);
+        arena_clear(pass->scratch);
+        add_splice(pass, node->start, node->end, text_string(&out));
+    } else if (record->loses_children || record->appended_count > 0) {
+        change_children(pass, record);
+    }
+}
+
+static int by_place(const void *first, const void *second) {
+    const Splice *a = first, *b = second;
+    if (a->start != b->start)
+        return a->start < b->start ? -1 : 1;
+    if (a->end != b->end)
+        return a->end < b->end ? -1 : 1;
+    return strcmp(a->text, b->text);
+}
+
+static Bytes spliced(Arena *arena, Bytes text, Splice *splices, size_t count) {
+    if (count > 1)
+        qsort(splices, count, sizeof *splices, by_place);
+    Text out = text_new(arena);
+    size_t done = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (splices[i].start < done)
+            continue;
+        text_add_bytes(&out, text.bytes + done, splices[i].start - done);
+        text_add(&out, splices[i].text);
+        done = splices[i].end;
+    }
+    text_add_bytes(&out, text.bytes + done, text.size - done);
+    return text_bytes(&out);
+}
+
+Bytes draft_text(const Draft *draft) {
+    if (!draft_has_changes(draft))
+        return draft->source->text;
+    Pass pass = {draft, arena_child(draft->arena), arena_child(draft->arena), NULL, 0};
+    for (size_t i = 0; i < draft->splice_count; i++)
+        ARENA_PUSH(pass.arena, pass.splices, pass.count, draft->splices[i]);
+    for (size_t i = 0; i < draft->changed_count; i++) {
+        if (!is_dropped(draft, draft->changed[i]))
+            change_node(&pass, draft->changed[i]);
+    }
+    const Bytes text = spliced(draft->arena, draft->source->text, pass.splices, pass.count);
+    arena_clear(pass.arena);
+    return text;
+}
+
+void draft_apply(Draft *draft) {
+    if (draft_has_changes(draft))
+        *draft = draft_new(draft->arena, draft->source->path, draft_text(draft));
+}

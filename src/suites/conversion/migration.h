@@ -1,0 +1,120 @@
+/* Converting a config of an older format. A suite builds the new files from the old values, and says why it leaves a
+ * value out. The account is read off the finished files, so a value that a suite forgets or overwrites is still listed
+ * as dropped. A comment that it does not place moves to the root of the new file. */
+#ifndef CVSCONF_SUITES_CONVERSION_MIGRATION_H
+#define CVSCONF_SUITES_CONVERSION_MIGRATION_H
+
+#include "config/recognition.h"
+#include "config/suite.h"
+
+/* A place in a new file. It is left out unless it gets a value. */
+typedef struct NewValue {
+    struct Migration *migration;
+    struct NewValue *parent, *child, *last, *next;
+    const char *key;
+    size_t index; /* in a list */
+    Map members;
+    char bracket;     /* of an object or list, else 0 */
+    const char *json; /* of any other value */
+    const JsonNode **origins;
+    size_t origin_count;
+    const char *needed; /* what to put for its <changeme>, if known */
+} NewValue;
+
+typedef struct {
+    const char *name; /* without ".json" */
+    NewValue *root;   /* its threshold_json is set afterwards */
+    NewValue *thresholds;
+    const JsonNode *part; /* optional: the part of the old config that is this config's alone */
+    /* Where the old files say which job the limits were for, which is then the new config's: the old trainer, as
+     * config_backend() names it, and the nodes, or 0 if they are not stated. */
+    const char *limits_trainer;
+    int64_t limits_nodes;
+} NewConfig;
+
+/* Of one old config. */
+typedef struct Migration {
+    Arena *arena;
+    const Suite *suite;
+    const OlderFormat *format;
+    const JsonNode *old;
+    const JsonNode *old_thresholds; /* NULL in a nested format, or if the file is missing */
+    bool distributed;               /* as far as the old config tells */
+
+    /* The rest is the engine's. */
+    NewConfig **configs;
+    size_t config_count;
+    StringList notes, gaps;
+    Map noted, reasons, losses;
+    Map *names; /* that the call has given out */
+    size_t bytes;
+} Migration;
+
+/* Suite.converters has one for each format that it converts, and ends with a zeroed one. */
+typedef struct Converter {
+    const char *format; /* an OlderFormat's name */
+    void (*convert)(Migration *migration);
+} Converter;
+
+/* NULL if the suite has none for `format`. */
+const Converter *converter_for(const Suite *suite, const OlderFormat *format);
+
+/* With `part` NULL it keeps the old file's name, if that tells the suite and mode and is free. Else the name is made of
+ * `gpu` and `model`, which may be NULL. */
+NewConfig *migration_add_config(Migration *migration, const JsonNode *part, const char *gpu, const char *model,
+                                bool distributed);
+
+/* Ends the call, with nothing written: `old` has no meaning that could be converted. `why` follows its name. */
+_Noreturn void migration_refuse(const Migration *migration, const JsonNode *old, const char *why);
+
+/* Tells the user, once, of something that will be different. */
+void migration_note(Migration *migration, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* The reason for whatever at or below `old` is not carried over. The nearest one counts, and of two the first.
+ * Here and below, an `old` that is NULL is passed over. */
+void migration_drop(Migration *migration, const JsonNode *old, const char *reason);
+
+/* Like migration_drop(), for a cell or limits. They are named first in the report, as is all of a threshold file. */
+void migration_lose(Migration *migration, const JsonNode *old, const char *reason);
+
+/* Tells the user first of all, once, of limits that the new files lack because the old ones had none. */
+void migration_gap(Migration *migration, const char *format, ...) PRINTF_LIKE(2, 3);
+
+#define SET_LIMITS_ANEW "turn enforce_thresholds off for one run, and calibrate"
+
+/* These find or make a place. `pointer` is such as "/paths/log_dir", without escapes; "" is `object` itself. */
+NewValue *new_at(NewValue *object, const char *pointer);
+NewValue *new_member(NewValue *object, const char *key);
+NewValue *new_item(NewValue *list);
+bool new_is_set(const NewValue *value);
+
+/* These give a place a value, instead of any that it had, and return it. "{}" and "[]" can then be added to. */
+NewValue *new_json(NewValue *to, const char *json);
+NewValue *new_string(NewValue *to, const char *text);
+NewValue *new_changeme(NewValue *to, const char *needed);
+
+/* Records that `old`, with all below it, went into the value or the key of `to`. Call it after giving the value. */
+void new_from(NewValue *to, const JsonNode *old);
+
+/* Copies `old` with all below it. An object is laid over the one that is there. */
+void carry(NewValue *to, const JsonNode *old);
+
+/* The same for a block that refuses comments: they move to the root. */
+void carry_without_comments(NewValue *to, const JsonNode *old);
+
+/* Like carry(), but a number becomes a string, and a bool "True" or "False", as Python would print it. */
+void carry_as_string(NewValue *to, const JsonNode *old);
+
+/* What becomes of one old key. A table ends with a zeroed row. */
+typedef struct {
+    const char *from;     /* a JSON pointer; NULL if the old format had no such key */
+    const char *to;       /* as for new_at(); NULL if it is dropped */
+    const char *fallback; /* as JSON: what the old job used without the key, if the new one must be told */
+    const char *needed;   /* without key and fallback it becomes <changeme>, and this says what to put there */
+    const char *dropped;  /* the reason */
+    bool as_string;
+} Mapping;
+
+void apply_mappings(NewValue *to, const JsonNode *from, const Mapping *rows);
+
+#endif

@@ -1,0 +1,29 @@
+/* Text that CVS pastes into a shell line without quotes. */
+#ifndef CVSCONF_TRAINING_CONTAINER_SHELL_H
+#define CVSCONF_TRAINING_CONTAINER_SHELL_H
+
+#include "config/config.h"
+
+/* A value as its program gets it: without trailing spaces, and without quotes around the whole. */
+const char *shell_sees(Arena *arena, const char *text);
+
+/* Whether the shell makes something else of it, which no rule can then know. */
+bool shell_expands(const char *text);
+
+/* shell_sees() of a value; NULL if it is unusable, or the shell expands it. */
+const char *shell_value(Arena *arena, const Value *value);
+
+/* `value` may be NULL or unusable. */
+void check_shell_text(const Config *config, const Value *value);
+void check_variable_name(const Config *config, const Value *variable);
+
+/* For a value that a script evals once a shell has taken its quotes off. Call it before check_shell_text(). */
+void check_evaluated_text(const Config *config, const Value *value);
+
+/* Holds the shell_value(), if there is one, to a grammar. */
+void check_grammar(const Config *config, const Value *value,
+                   void (*check)(const Config *config, const Value *value, const char *text));
+
+extern const Rule RULE_SHELL_TEXT, RULE_SHELL_EXPANSION;
+
+#endif

@@ -1,0 +1,35 @@
+/* Checks of container.env, for a suite's own table of variables. */
+#ifndef CVSCONF_TRAINING_CONTAINER_VARIABLES_H
+#define CVSCONF_TRAINING_CONTAINER_VARIABLES_H
+
+#include "config/config.h"
+
+typedef struct {
+    char name[32];
+    void (*check)(const Config *config, const Value *variable, const char *text);
+} VariableCheck;
+
+/* Runs each row on its variable. One that is absent or empty has the library's default, and is not checked. */
+void check_variables(const Config *config, const VariableCheck *rows, size_t count);
+
+/* NULL if it is not set. */
+const Value *variable_named(const Config *config, const char *name);
+
+/* Whether the cluster file sets it, and the config does not. The container gets it, but CVS's own code does not. */
+bool is_from_cluster(const Value *variable);
+
+/* `variable`, one of those that choose the network; NULL if the job replaces it. */
+const Value *network_variable(const Config *config, const Value *variable);
+
+/* What its program gets; NULL if it is unset, empty or cannot be known. */
+const char *variable_text(const Config *config, const Value *variable);
+
+/* Whether a variable seems to be a typo for `name`. That has its own finding. */
+bool has_misspelt_variable(const Config *config, const char *name);
+
+/* The port on which a job's processes meet. */
+void check_port(const Config *config, const Value *variable, const char *text);
+
+extern const Rule RULE_PORT_NUMBER;
+
+#endif

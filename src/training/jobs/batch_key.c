@@ -1,0 +1,99 @@
+#include "training/jobs/batch_key.h"
+
+#include "base/quote.h"
+#include "training/model/precision.h"
+
+enum { MICRO_BATCH, GLOBAL_BATCH, PRECISION, PARTS };
+
+const char *sweep_key(Arena *arena, const char *micro_batch, const char *global_batch, const char *precision) {
+    Text key = text_new(arena);
+    const char *const pieces[] = {"MBS=", micro_batch, ",GBS=", global_batch, ",PRECISION=", precision};
+    for (size_t i = 0; i < COUNT_OF(pieces); i++)
+        text_add(&key, pieces[i]);
+    return text_string(&key);
+}
+
+/* Finds the three parts in any order, letter case and spacing. */
+static bool split_key(Arena *arena, const char *key, const char *parts[PARTS]) {
+    static const char *const names[PARTS] = {"MBS", "GBS", "PRECISION"};
+    size_t count = 0;
+    for (char *rest = arena_string(arena, key); rest && count <= PARTS; count++) {
+        char *value = str_split(&rest, ',');
+        const char *name = str_trimmed(arena, str_split(&value, '='));
+        for (size_t i = 0; value && i < PARTS; i++) {
+            if (str_equal_any_case(name, names[i]))
+                parts[i] = str_trimmed(arena, value);
+        }
+    }
+    return count == PARTS && parts[MICRO_BATCH] && parts[GLOBAL_BATCH] && parts[PRECISION];
+}
+
+/* The loader wants these three names, and after each any text without a comma. */
+static bool loader_takes(const char *key) {
+    static const char *const names[PARTS] = {"MBS=", ",GBS=", ",PRECISION="};
+    for (size_t i = 0; i < PARTS; i++) {
+        const size_t length = strlen(names[i]);
+        if (!str_starts(key, names[i]) || !key[length] || key[length] == ',')
+            return false;
+        key += length + strcspn(key + length, ",");
+    }
+    return !*key;
+}
+
+/* `text` is NULL where the key cannot be read. */
+static const Value *value_in_key(Arena *arena, const Cell *cell, const Field *field, const char *text) {
+    Value *value = schema_value(arena, field, cell->body, text ? text : "");
+    value->node = cell->body->node;
+    value->in_key = true;
+    value->state = text && usable(value) ? VALUE_GIVEN : VALUE_FAULTY;
+    return value;
+}
+
+static KeyFault read_key(const BatchKeyReader *reader, const Cell *cell, BatchKey *own) {
+    static const char *const rows[PARTS] = {"micro_batch_size", "global_batch_size", "precision"};
+    Arena *arena = reader->config->arena;
+    const char *parts[PARTS] = {0};
+    const bool split = split_key(arena, cell->key, parts) && str_consists_of(parts[PRECISION], ALPHANUMERIC "_-.");
+    const Value **const values[PARTS] = {&own->micro_batch, &own->global_batch, &own->precision};
+    for (size_t i = 0; i < PARTS; i++)
+        *values[i] = value_in_key(arena, cell, field_named(cell->body->field, rows[i]), split ? parts[i] : NULL);
+    if (!split)
+        return KEY_UNREADABLE;
+    const bool exact =
+        str_equal(cell->key, sweep_key(arena, parts[MICRO_BATCH], parts[GLOBAL_BATCH], parts[PRECISION]));
+    if (!usable(own->micro_batch) || !usable(own->global_batch))
+        return KEY_BAD_COUNT;
+    const Precision *known = precision_named(parts[PRECISION]);
+    if (exact && (!known || reader->precision_in_any_case || str_equal(known->name, parts[PRECISION])))
+        return KEY_RIGHT;
+    own->proper = sweep_key(arena, parts[MICRO_BATCH], parts[GLOBAL_BATCH], known ? known->name : parts[PRECISION]);
+    return exact ? KEY_PRECISION_MISSPELT : KEY_MISSPELT;
+}
+
+BatchKey batch_key_read(BatchKeyReader *reader, Cell *cell) {
+    const Config *config = reader->config;
+    BatchKey key = {.loads = loader_takes(cell->key)};
+    key.fault = read_key(reader, cell, &key);
+    const Cell *rival = key.proper ? map_get(&reader->taken, key.proper) : NULL;
+    if (rival)
+        diag_forbid_rename(config->diag, json_key_place(config->arena, rival->body->node));
+    if (key.proper && !rival && !map_get(&config->sweep->by_key, key.proper)) {
+        *map_slot(config->arena, &reader->taken, key.proper) = cell;
+        cell->renamed = key.proper;
+    }
+    return key;
+}
+
+void report_empty_runs(Config *config, const Value *runs, const char *effect, bool refused) {
+    Finding *finding = config_error(config, &RULE_SWEEP_RUNS, runs, "sweep.runs is %s; CVS would %s",
+                                    given(runs) ? "empty" : "missing", effect);
+    const Value *first = config->sweep->cells->first;
+    finding_help(finding_refused(finding, refused), "list the keys to run, such as [%s]",
+                 quoted(config->arena, first ? first->key : "MBS=1,GBS=128,PRECISION=BF16"));
+    config->sweep->runs_unknown = true;
+}
+
+const char *batch_key_of_job(Arena *arena, const Job *job, int64_t micro_batch, int64_t global_batch) {
+    return sweep_key(arena, arena_format(arena, "%lld", (long long)micro_batch),
+                     arena_format(arena, "%lld", (long long)global_batch), job->from.precision->text);
+}

@@ -1,0 +1,104 @@
+/* The findings on memory, for every suite. */
+#include "training/jobs/checks.h"
+#include "training/jobs/memory.h"
+
+static const Rule RULE_MEMORY_BOUND = {
+    .name = "memory-bound",
+    .severity = CVSCONF_ERROR,
+    .sometimes = AS_WARNING,
+    .summary = "a job that cannot fit in the GPU's memory",
+    .why = "Weights, optimizer state and the activations that must be kept take over 5% more than the GPU has, or for "
+           "MaxText than XLA's pool. It is a warning where an override or a variable may lower them.",
+    .wrong = "\"MBS=8,GBS=128,PRECISION=BF16\", for Llama 3.1 8B on an MI300X",
+    .right = "\"MBS=2,GBS=128,PRECISION=BF16\"",
+    .evidence = {{"NVIDIA/Megatron-LM", "d3528a21", "megatron/training/theoretical_memory_usage.py", ONLY_READ}},
+};
+
+static const Rule RULE_MEMORY_ESTIMATE = {
+    .name = "memory-estimate",
+    .severity = CVSCONF_WARNING,
+    .sometimes = AS_NOTE,
+    .summary = "a job that probably does not fit in memory",
+    .why = "The estimated peak is over 8% more than the GPU has, or for MaxText over 6% more than XLA's pool. It is a "
+           "note where the job is only tight, as AMD's own tuned settings often are, and where a TorchTitan "
+           "job, which has no estimate, may not fit. docs/memory.md compares the figures with published measurements.",
+    .wrong = "\"MBS=4,GBS=128,PRECISION=BF16\", for Llama 3.1 8B on an MI300X",
+    .right = "\"MBS=2,GBS=128,PRECISION=BF16\"",
+    .evidence = {{"NVIDIA/Megatron-LM", "d3528a21", "megatron/training/theoretical_memory_usage.py", ONLY_READ}},
+};
+
+bool is_memory_finding(const Finding *finding) {
+    return finding->rule == &RULE_MEMORY_BOUND || finding->rule == &RULE_MEMORY_ESTIMATE;
+}
+
+/* The cell's key, or the block that gives a test its batch. */
+static Place job_place(const Config *config, const Job *job) {
+    const Value *root = config->common->self, *smoke = value_member(root, "smoke"), *batch = job->from.micro_batch;
+    const Value *value = job->cell ? job->cell->body : smoke;
+    if (job->kind == JOB_CHECKPOINT && batch && batch->owner != smoke && job->from.steps)
+        value = job->from.steps->owner;
+    if (value && value->node)
+        return json_key_place(config->arena, value->node);
+    return value_place(config->arena, value ? value : batch ? batch : root);
+}
+
+static Finding *report(const Config *config, const Job *job, const MemoryUse *use, int64_t nodes) {
+    const char *pool = job->memory->pool_name, *gpu = config->hardware.gpu->name;
+    const char *room = arena_format(config->arena, "%s%san %s has %.0f GiB", pool ? pool : "", pool ? " on " : "", gpu,
+                                    use->capacity_gib);
+    /* Where the node count is only assumed, the job may well fit on the user's. */
+    const char *subject =
+        arena_format(config->arena, "%sthe %s",
+                     config->nodes ? "" : arena_format(config->arena, "on %s ", nodes_text(config->arena, nodes)),
+                     job->cell ? "job" : job_title(job));
+    const Place place = job_place(config, job);
+    const bool certain = use->verdict == MEMORY_ERROR, tight = use->verdict == MEMORY_TIGHT;
+    if (use->over_bound)
+        return diag_report(config->diag, &RULE_MEMORY_BOUND, error_if(certain), place,
+                           "%s needs at least %.0f GiB of memory on each GPU, and %s; %s %s run out", job->model->title,
+                           use->memory.bound_gib, room, subject, certain ? "would" : "may");
+    if (use->memory.ample_gib > 0)
+        return diag_report(config->diag, &RULE_MEMORY_ESTIMATE, CVSCONF_NOTE, place,
+                           "%s needs from %.0f to about %.0f GiB of memory on each GPU, and %s; %s may not fit",
+                           job->model->title, use->memory.bound_gib, use->memory.ample_gib, room, subject);
+    return diag_report(config->diag, &RULE_MEMORY_ESTIMATE, tight ? CVSCONF_NOTE : CVSCONF_WARNING, place,
+                       "the memory estimate is %.0f GiB on each GPU, and %s; %s %s", use->memory.estimate_gib, room,
+                       subject, tight ? "is tight, as tuned settings often are" : "would probably run out");
+}
+
+static void report_with_advice(const Config *config, const Job *job, const MemoryUse *use, int64_t nodes) {
+    Arena *arena = config->arena;
+    const bool tight = use->verdict == MEMORY_TIGHT;
+    Finding *finding = report(config, job, use, nodes);
+    finding->job = job;
+    const Value *const causes[] = {job->from.tp, job->from.pp, job->from.cp, job->from.ep, job->from.sequence};
+    for (size_t i = 0; i < COUNT_OF(causes); i++) {
+        if (causes[i])
+            finding_explained_by(finding, causes[i]);
+    }
+    if (diag_is_repeat(config->diag, finding))
+        return;
+    const double other =
+        use->over_bound || use->memory.ample_gib > 0 ? use->memory.estimate_gib : use->memory.bound_gib;
+    finding_note(finding, "that is on %s, with %s%s", nodes_text(arena, nodes),
+                 job->memory->layout_text(arena, job, &config->hardware, nodes),
+                 other > 0
+                     ? arena_format(arena, "; the %s is %.0f GiB", use->over_bound ? "estimate" : "lower bound", other)
+                     : "");
+    finding_help(finding, "%s%s", tight ? "if it runs out, " : "", memory_advice(config, job, nodes));
+}
+
+/* The cells come first. The smoke and checkpoint tests are reported only if they fare worse than every cell. */
+static void check_memory(const Config *config) {
+    MemoryVerdict worst_cell = MEMORY_FITS;
+    for (const Job *job = config->jobs; config->hardware.gpu && job < config->jobs + config->job_count; job++) {
+        const int64_t nodes = job->cannot_start ? 0 : memory_nodes(config, job);
+        const MemoryUse use = job_memory(job, &config->hardware, nodes);
+        if (use.verdict > (job->cell ? MEMORY_FITS : worst_cell))
+            report_with_advice(config, job, &use, nodes);
+        if (job->cell && use.verdict > worst_cell)
+            worst_cell = use.verdict;
+    }
+}
+
+const Check CHECK_MEMORY = {.of_config = check_memory, .rules = {&RULE_MEMORY_BOUND, &RULE_MEMORY_ESTIMATE}};

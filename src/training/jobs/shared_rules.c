@@ -1,0 +1,95 @@
+#include "training/jobs/shared_rules.h"
+
+const Rule RULE_NO_EFFECT = {
+    .name = "no-effect",
+    .severity = CVSCONF_WARNING,
+    .sometimes = AS_NOTE,
+    .summary = "a setting that has no effect here",
+    .why = "The run passes, but it is not the run that the config describes: the backend, the suite or another setting "
+           "overrides this one, or skips what it asks for.",
+    .wrong = "\"image\": \"rocm/megatron-lm:v25.9\", ... \"checkpoint\": {\"enforce\": true}",
+    .right = "\"image\": \"rocm/primus:v25.10\", ... \"checkpoint\": {\"enforce\": true}",
+    .evidence = {{"ROCm/cvs", "0224c434", "cvs/tests/training/megatron/megatron_distributed.py", ONLY_READ},
+                 {"ROCm/Megatron-LM", "32d5d428", "examples/llama/train_llama3.sh", WAS_RUN}},
+};
+
+const Rule RULE_NOT_CHECKED = {
+    .name = "not-checked",
+    .severity = CVSCONF_NOTE,
+    .summary = "something that cvsconf cannot work out",
+    .why = "Some checks need a model's shape, or the sharding rules. Where these are not in cvsconf's tables, the "
+           "checks are skipped, and this note says so. It also marks a file of one of CVS's other suites, of which "
+           "only the syntax and the placeholders are checked.",
+    .wrong = "\"tokenizer_model\": \"Qwen/Qwen3-8B\"",
+    .right = "\"tokenizer_model\": \"meta-llama/Llama-3.1-8B\"",
+};
+
+const Rule RULE_UNKNOWN_MODEL = {
+    .name = "unknown-model",
+    .severity = CVSCONF_ERROR,
+    .sometimes = AS_WARNING,
+    .summary = "a model that the backend cannot start",
+    .why = "Megatron-LM picks its script from a family name in tokenizer_model, and has Llama 3 in the sizes 8 and 70. "
+           "Primus opens a recipe named after model_name, to the letter. CVS waits 40 minutes or more for a job that "
+           "never starts. A name that Primus does not ship is a warning, since an image may add it. For a TorchTitan "
+           "model that it does not know, CVS trains llama3_3_70b. Its job file suits only a TorchTitan from 30 "
+           "September 2025 to release 0.2.2, which a config cannot show.",
+    .wrong = "\"model_name\": \"llama3.1_8b\"",
+    .right = "\"model_name\": \"llama3.1_8B\"",
+    .evidence = {{"ROCm/Megatron-LM", "32d5d428", "examples/llama/train_llama3.sh", WAS_RUN},
+                 {"ROCm/cvs", "25f1367e", "cvs/lib/training/megatron/primus_lib.py", ONLY_READ}},
+};
+
+const Rule RULE_PRECISION = {
+    .name = "precision",
+    .severity = CVSCONF_ERROR,
+    .sometimes = AS_WARNING,
+    .summary = "a precision that CVS does not know",
+    .why = "The precisions are BF16, FP8, MXFP8, MXFP4 and FP16, in upper case. CVS trains bf16 in FP8 without a word. "
+           "On Primus another word is a warning, since an image may add a recipe for it.",
+    .wrong = "\"MBS=4,GBS=128,PRECISION=bf16\": {}",
+    .right = "\"MBS=4,GBS=128,PRECISION=BF16\": {}",
+    .evidence = {{"ROCm/cvs", "25f1367e", "cvs/lib/training/megatron/megatron_lib.py", ONLY_READ},
+                 {"ROCm/cvs", "dddd9143", "cvs/lib/training/megatron/utils/model_registry.py", ONLY_READ}},
+};
+
+const Rule RULE_UNSUPPORTED_PRECISION = {
+    .name = "unsupported-precision",
+    .severity = CVSCONF_ERROR,
+    .sometimes = AS_WARNING,
+    .summary = "a precision that this model, backend or GPU lacks",
+    .why = "A Megatron-LM script runs its default for a precision that it does not have, and the result keeps the "
+           "label. It is a warning where the job would fail instead: Primus has no recipe for it, or the GPU is older "
+           "than the MX formats.",
+    .wrong = "\"MBS=4,GBS=128,PRECISION=FP16\", for Llama",
+    .right = "\"MBS=4,GBS=128,PRECISION=BF16\"",
+    .evidence = {{"ROCm/Megatron-LM", "32d5d428", "examples/llama/train_llama3.sh", WAS_RUN},
+                 {"ROCm/cvs", "25f1367e", "cvs/lib/training/megatron/megatron_lib.py", ONLY_READ}},
+};
+
+const Rule RULE_CHECKPOINT_STEPS = {
+    .name = "checkpoint-steps",
+    .severity = CVSCONF_ERROR,
+    .sometimes = AS_WARNING,
+    .summary = "checkpoint steps that leave nothing to compare",
+    .why = "The last checkpoint is at the greatest multiple of save_interval up to save_iters. There must be one, the "
+           "saving run must go past it, and so must the resumed run. It is a warning while the test is not enforced. "
+           "In a MaxText config it is a warning, for a checkpoint_period above steps_before_ckpt.",
+    .wrong = "\"save_interval\": 20, \"save_iters\": 20, \"resume_iters\": 25",
+    .right = "\"save_interval\": 20, \"save_iters\": 21, \"resume_iters\": 25",
+    .evidence = {{"ROCm/cvs", "0224c434", "cvs/tests/training/megatron/megatron_distributed.py", ONLY_READ}},
+};
+
+const Rule RULE_SHARED_LOG = {
+    .name = "shared-log",
+    .severity = CVSCONF_WARNING,
+    .summary = "two jobs that write to one log",
+    .why =
+        "The later run replaces the earlier one's log. Megatron's and TorchTitan's paths hold the cell's key but not "
+        "the model, which is looked for when one call checks several configs of a folder. MaxText's keep only the "
+        "key's letters and digits, and its two tests take the names SMOKE and CKPT.",
+    .wrong = "\"log_dir\": \"/home/{user-id}/LOGS\", for both Llama and DeepSeek",
+    .right = "\"log_dir\": \"/home/{user-id}/LOGS/llama-3.1-8b\"",
+    .evidence = {{"ROCm/cvs", "25f1367e", "cvs/lib/training/megatron/megatron_lib.py", ONLY_READ},
+                 {"ROCm/cvs", "e846de8d", "cvs/lib/training/jaxmaxtext/jaxmaxtext_training_lib.py", ONLY_READ}},
+};

@@ -1,0 +1,152 @@
+/* Gates that cannot pass, and gates that cannot fail. */
+#include "base/number.h"
+#include "base/str.h"
+#include "training/jobs/checks.h"
+#include "training/jobs/memory.h"
+#include "training/limits/thresholds.h"
+
+const Rule RULE_GATE_CANNOT_PASS = {
+    .name = "gate-cannot-pass",
+    .severity = CVSCONF_WARNING,
+    .summary = "a threshold that no run can meet",
+    .why = "The limit needs more than the GPU's peak rate, or is a maximum of 0 or less, or less memory than the "
+           "model's state takes. Megatron's gate on "
+           "scaling_efficiency_pct fails too, because CVS divides TFLOP/s by a baseline in tokens/s.",
+    .wrong = "\"training.elapsed_time_per_iteration\": {\"kind\": \"max\", \"value\": 500}",
+    .right = "\"training.elapsed_time_per_iteration\": {\"kind\": \"max\", \"value\": 15000}",
+    .evidence = {{"ROCm/cvs", "0224c434", "cvs/tests/training/megatron/megatron_distributed.py", ONLY_READ},
+                 {"NVIDIA/Megatron-LM", "d3528a21", "megatron/training/training.py", ONLY_READ}},
+};
+
+static const Rule RULE_GATE_CANNOT_FAIL = {
+    .name = "gate-cannot-fail",
+    .severity = CVSCONF_WARNING,
+    .summary = "a threshold that every run meets",
+    .why = "A minimum of 0 or less passes any run, and so does a limit of 1 or more on mem_usage, which is a share. So "
+           "does a maximum on mem_usage_gb that is all of the GPU's memory, or more.",
+    .wrong = "\"training.mem_usage\": {\"kind\": \"max\", \"value\": 85}",
+    .right = "\"training.mem_usage\": {\"kind\": \"max\", \"value\": 0.85}",
+    .evidence = {{"ROCm/cvs", "dddd9143", "cvs/lib/utils/verdict.py", ONLY_READ}},
+};
+
+static const Rule RULE_GATE_REVERSED = {
+    .name = "gate-reversed",
+    .severity = CVSCONF_NOTE,
+    .summary = "a limit on speed that only a fast run fails",
+    .why = "A maximum on a rate, or a minimum on a step time, passes a run however slow it is. A metric has one spec, "
+           "so it has no limit on the other side.",
+    .wrong = "\"training.throughput_per_gpu\": {\"kind\": \"max\", \"value\": 400}",
+    .right = "\"training.throughput_per_gpu\": {\"kind\": \"min\", \"value\": 400}",
+    .evidence = {{"ROCm/cvs", "2d792e82", "cvs/lib/utils/verdict.py", ONLY_READ}},
+};
+
+#define report_gate(config, rule, spec, ...)                                                                           \
+    diag_warning((config)->diag, rule, json_key_place((config)->arena, (spec)->node), __VA_ARGS__)
+
+/* The TFLOP/s per GPU that passing takes at least; 0 if that cannot be told. */
+static double tflops_needed(const Config *config, const Job *job, const Spec *spec) {
+    const Quantity quantity = spec->metric->quantity;
+    const double slack = spec->kind == KIND_WITHIN ? spec->value * spec->tolerance_pct / 100 : 0;
+    const bool floor = spec->kind == KIND_MIN || spec->kind == KIND_WITHIN;
+    const bool ceiling = spec->kind == KIND_MAX || spec->kind == KIND_WITHIN;
+    if (quantity == QUANTITY_TFLOPS)
+        return floor ? spec->value - slack : 0;
+
+    if (quantity == QUANTITY_TOKENS_PER_GPU)
+        return floor ? (spec->value - slack) * job->flops_per_token / 1e12 : 0;
+    const int64_t gpus = job_gpus(config, job, config->nodes);
+    return quantity == QUANTITY_STEP_MS && ceiling && gpus && spec->value > 0
+               ? tflops_for_step_time(job, gpus, spec->value + slack)
+               : 0;
+}
+
+static void check_reach(const Config *config, const Job *job, const Spec *spec) {
+    const double peak = job->peak_tflops;
+    const double needed = tflops_needed(config, job, spec);
+    if (peak == 0 || needed <= peak)
+        return;
+    const bool is_rate = spec->metric->quantity != QUANTITY_STEP_MS;
+    Finding *finding =
+        report_gate(config, &RULE_GATE_CANNOT_PASS, spec,
+                    "this limit takes %.0f TFLOP/s per GPU, and an %s peaks at %.0f in %s; no run can pass", needed,
+                    config->gpu->name, peak, job->precision->name);
+    const bool looks_total = spec->metric->quantity == QUANTITY_TOKENS_PER_GPU && !strstr(spec->metric->name, "gpu");
+    finding_help(finding, "%seven at the peak it would be %.0f %s; take the limit from a good run",
+                 looks_total ? "the figure is for one GPU, not for all of them: " : "",
+                 is_rate ? spec->value * peak / needed : spec->value * needed / peak, spec->metric->unit);
+}
+
+/* What the job cannot stay under, on any of the node counts that it may be run on; 0 if unknown. */
+static double least_memory_gib(const Config *config, const Job *job) {
+    const NodeCounts fits = config->fits;
+    const int64_t nodes = config->nodes || !fits.count ? config->nodes : fits.counts[fits.count - 1];
+    const MemoryUse use = job_memory(job, &config->hardware, nodes);
+    return use.over_bound ? 0 : use.memory.bound_gib; /* which has its own finding */
+}
+
+static void check_memory_limit(const Config *config, const Job *job, const Spec *spec) {
+    if (!config->gpu || spec->kind == KIND_MIN_RATIO)
+        return;
+    const double slack = spec->kind == KIND_WITHIN ? spec->value * spec->tolerance_pct / 100 : 0;
+    const double all = config->gpu->memory_gib, least = least_memory_gib(config, job);
+    Finding *finding = NULL;
+    if (spec->kind == KIND_MAX ? spec->value >= all : spec->value - slack >= all)
+        finding = report_gate(config, spec->kind == KIND_MAX ? &RULE_GATE_CANNOT_FAIL : &RULE_GATE_CANNOT_PASS, spec,
+                              "an %s has %.0f GiB of memory, so this limit cannot %s", config->gpu->name, all,
+                              spec->kind == KIND_MAX ? "fail" : "pass");
+    else if (spec->kind != KIND_MIN && least > 0 && spec->value + slack < least)
+        finding = report_gate(config, &RULE_GATE_CANNOT_PASS, spec,
+                              "%s needs at least %.1f GiB of memory on each GPU, so this limit cannot pass",
+                              job->model->title, least);
+    if (finding)
+        finding_help(finding, "take the limit from a good run, in GiB for one GPU, or use the kind \"info\"");
+}
+
+static bool is_reversed(const Spec *spec) {
+    const Quantity quantity = spec->metric->quantity;
+    const bool is_rate = quantity == QUANTITY_TFLOPS || quantity == QUANTITY_TOKENS_PER_GPU;
+    return is_rate ? spec->kind == KIND_MAX : quantity == QUANTITY_STEP_MS && spec->kind == KIND_MIN;
+}
+
+static void report_reversed(const Config *config, const Spec *spec) {
+    const bool is_max = spec->kind == KIND_MAX;
+    finding_help(diag_report(config->diag, &RULE_GATE_REVERSED, CVSCONF_NOTE, json_key_place(config->arena, spec->node),
+                             "a %s on %s passes a slow run, and fails a fast one", is_max ? "maximum" : "minimum",
+                             spec->metric->name),
+                 "use the kind \"%s\"", is_max ? "min" : "max");
+}
+
+static void check_spec(const Config *config, const Job *job, const Spec *spec) {
+    const bool is_floor = spec->kind == KIND_MIN || spec->kind == KIND_MIN_RATIO;
+    const bool full_memory = spec->metric->quantity == QUANTITY_MEMORY_SHARE &&
+                             (spec->kind == KIND_MAX || spec->kind == KIND_MIN) && spec->value >= 1;
+    if (spec->kind == KIND_MAX && spec->value <= 0)
+        finding_help(report_gate(config, &RULE_GATE_CANNOT_PASS, spec, "a maximum of %s cannot pass on any run",
+                                 number_text(config->arena, spec->value)),
+                     "take the limit from a good run, or use the kind \"info\"");
+    else if (full_memory)
+        finding_help(report_gate(config, is_floor ? &RULE_GATE_CANNOT_PASS : &RULE_GATE_CANNOT_FAIL, spec,
+                                 "mem_usage runs from 0 to 1, so this limit cannot %s", is_floor ? "pass" : "fail"),
+                     "write a share, such as 0.95");
+    else if (is_floor && spec->value <= 0)
+        finding_help(report_gate(config, &RULE_GATE_CANNOT_FAIL, spec, "a minimum of %s cannot fail on any run",
+                                 number_text(config->arena, spec->value)),
+                     "take the limit from a good run, or use the kind \"info\"");
+    else if (spec->metric->quantity == QUANTITY_MEMORY_GIB)
+        check_memory_limit(config, job, spec);
+    else if (is_reversed(spec))
+        report_reversed(config, spec);
+    else
+        check_reach(config, job, spec);
+}
+
+static void check_gates(const Config *config, const Job *job) {
+    const ThresholdCell *limits = job->cell && is_on(config->common->enforce_thresholds) ? job->cell->limits : NULL;
+    for (size_t i = 0; limits && i < limits->count; i++) {
+        if (limits->specs[i].kind != KIND_INFO)
+            check_spec(config, job, &limits->specs[i]);
+    }
+}
+
+const Check CHECK_GATES = {.of_job = check_gates,
+                           .rules = {&RULE_GATE_CANNOT_PASS, &RULE_GATE_CANNOT_FAIL, &RULE_GATE_REVERSED}};
