@@ -10,7 +10,7 @@ typedef struct MapEntry {
 
 /* A map starts with a quick hash. Once a key would lie this far from its first slot, it turns to a seeded one, for
  * which no input can be made to collide. Nothing reads a map in the order of its slots, so no output depends on it. */
-enum { MOST_QUICK_PROBES = 48 };
+enum { MAX_QUICK_PROBES = 48 };
 
 static uint64_t mix(uint64_t hash, uint64_t word) {
     hash = (hash ^ word) * 0x9E3779B97F4A7C15U;
@@ -35,7 +35,7 @@ static uint64_t hash_key(const Map *map, const char *key) {
 
 /* The entry of `key`, or the free one that would be; NULL if the quick hash has none near enough. */
 static inline MapEntry *probe(const Map *map, const char *key, uint64_t hash) {
-    for (size_t i = 0; i < MOST_QUICK_PROBES || map->seed; i++) {
+    for (size_t i = 0; i < MAX_QUICK_PROBES || map->seed; i++) {
         MapEntry *entry = &map->entries[((size_t)hash + i) & (map->capacity - 1)];
         if (!entry->key || (entry->hash == hash && str_equal(entry->key, key)))
             return entry;

@@ -2,7 +2,7 @@
 
 #include "base/str.h"
 
-enum { LONGEST_WORD = 128, MOST_EDITS = 4, SHORTEST_PART = 4 };
+enum { LONGEST_WORD = 128, MAX_EDITS = 4, SHORTEST_PART = 4 };
 
 static size_t least(size_t a, size_t b) {
     return a < b ? a : b;
@@ -58,12 +58,12 @@ static bool extends(const char *longer, const char *shorter) {
 
 void suggestion_offer(Suggestion *suggestion, const char *name) {
     const char *word = suggestion->word;
-    const size_t most = least(MOST_EDITS, (strlen(name) + 2) / 4 + (strlen(name) == 1));
+    const size_t most = least(MAX_EDITS, (strlen(name) + 2) / 4 + (strlen(name) == 1));
     size_t distance = str_equal_any_case(word, name) ? 0 : edit_distance(word, name, most);
     if (distance > most) {
         if (!extends(word, name) && !extends(name, word))
             return;
-        distance = MOST_EDITS + 1;
+        distance = MAX_EDITS + 1;
     }
     if (!suggestion->best || distance < suggestion->distance) {
         suggestion->best = name;

@@ -43,7 +43,7 @@ const Rule RULE_PLACEHOLDER_CYCLE = {
 };
 
 /* A larger block is not searched for a misspelt path, since each string could ask for that. */
-enum { MOST_PATHS = 64 };
+enum { MAX_PATHS = 64 };
 
 typedef enum { WAITING, RESOLVING, RESOLVED } Progress;
 
@@ -130,7 +130,7 @@ static bool has_flag(const Resolver *resolver, const JsonNode *node, unsigned fl
 static bool names_required_path(const Resolver *resolver, const char *name) {
     const Field *field = field_named(field_named(resolver->config->suite->root, "paths"), name);
     return field && ((field->flags & FIELD_REQUIRED) ||
-                     (resolver->paths && resolver->paths->count <= MOST_PATHS && member_meant(resolver->paths, name)));
+                     (resolver->paths && resolver->paths->count <= MAX_PATHS && member_meant(resolver->paths, name)));
 }
 
 /* A secret may hold any text, and a root $schema is an editor's. */

@@ -20,7 +20,7 @@ const Rule RULE_OLDER_FORMAT = {
                  {"ROCm/cvs", "dddd9143", "cvs/lib/training/megatron/utils/training_config_loader.py", ONLY_READ}},
 };
 
-enum { MOST_MODELS_NAMED = 4 };
+enum { MAX_MODELS_NAMED = 4 };
 
 static bool has_mark(const OlderFormat *format, const JsonNode *root) {
     for (const char *const *mark = format->marks; mark && *mark; mark++) {
@@ -112,11 +112,11 @@ static const char *nearest_template(Arena *arena, const JsonNode *root, const Su
 }
 
 static const char *const *models_of(Arena *arena, const JsonNode *models) {
-    const char **names = arena_array(arena, MOST_MODELS_NAMED + 1, sizeof *names);
+    const char **names = arena_array(arena, MAX_MODELS_NAMED + 1, sizeof *names);
     size_t count = 0;
     names[0] = json_string(models);
     JSON_EACH (model, models) {
-        if (model->key && !json_is_comment(model) && count < MOST_MODELS_NAMED)
+        if (model->key && !json_is_comment(model) && count < MAX_MODELS_NAMED)
             names[count++] = model->key;
     }
     return names;
@@ -129,7 +129,7 @@ const char *older_template_advice(Arena *arena, const Identity *identity, const 
                             suite->recognition->title);
     const bool distributed = older_is_distributed(identity->format, root);
     const char *const *models = models_of(arena, json_at(root, identity->format->models[distributed]));
-    const char *commands[MOST_MODELS_NAMED + 1] = {0};
+    const char *commands[MAX_MODELS_NAMED + 1] = {0};
     for (size_t i = 0, count = 0; models[i]; i++) {
         const char *template = nearest_template(arena, root, suite, models[i], distributed);
         if (template)

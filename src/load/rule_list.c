@@ -94,10 +94,10 @@ bool rule_serves(const Rule *rule, const Suite *suite) {
     return find_rule(suite, has_name, (void *)rule->name);
 }
 
-enum { MOST_RULES = 512 };
+enum { MAX_RULES = 512 };
 
 typedef struct {
-    const Rule *items[MOST_RULES];
+    const Rule *items[MAX_RULES];
     size_t count;
 } SortedRules;
 
@@ -115,7 +115,7 @@ static bool insert_sorted(const Rule *rule, void *data) {
         memmove(&sorted->items[low + 1], &sorted->items[low], (sorted->count++ - low) * sizeof(const Rule *));
         sorted->items[low] = rule;
     }
-    return sorted->count == MOST_RULES;
+    return sorted->count == MAX_RULES;
 }
 
 RuleList all_rules(Arena *arena) {

@@ -7,7 +7,7 @@
 #include "commands/validate/report.h"
 
 /* A plan grows with the nodes and the ranks, and a large one would only slow the search down. */
-enum { MOST_GPUS_TO_SHOW = 256 };
+enum { MAX_GPUS_TO_SHOW = 256 };
 
 void broken_promise(const char *condition) {
     (void)fprintf(stderr, "broken: %s\n", condition);
@@ -67,7 +67,7 @@ void render_everything(Arena *arena, const Config *config) {
         report_end(&report, true);
     }
     if (config->suite && config->findings.format_errors == 0 &&
-        config->nodes * value_integer(config->common->gpus_per_node) <= MOST_GPUS_TO_SHOW) {
+        config->nodes * value_integer(config->common->gpus_per_node) <= MAX_GPUS_TO_SHOW) {
         show_text(config, &out);
         show_json(config, &out);
         text_flush(&out);

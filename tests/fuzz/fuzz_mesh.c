@@ -3,11 +3,11 @@
 #include "fuzz.h"
 #include "training/model/mesh_parse.h"
 
-enum { MOST_RANKS_TO_WALK = 4096 };
+enum { MAX_RANKS_TO_WALK = 4096 };
 
 static void check(Arena *arena, void *words) {
     const Domains domains = mesh_parse(arena, words);
-    if (domains.world > MOST_RANKS_TO_WALK)
+    if (domains.world > MAX_RANKS_TO_WALK)
         return;
     for (int64_t rank = 0; rank < domains.world; rank++)
         REQUIRE(domain_member(&domains, domain_of(&domains, rank), place_in_domain(&domains, rank)) == rank);

@@ -46,12 +46,12 @@
 #include "support/invariants.h"
 
 /* Larger cases test the limits, and would be slow to load again for each rule. */
-enum { MOST_RELOADED_BYTES = 16384 };
+enum { MAX_RELOADED_BYTES = 16384 };
 
 static void check_case_invariants(const Trial *trial, const cvsconf_config *config) {
     Arena *arena = trial->bench->arena;
     Text faults = text_new(arena);
-    if (trial->files[CONFIG].content.size + trial->files[THRESHOLDS].content.size > MOST_RELOADED_BYTES)
+    if (trial->files[CONFIG].content.size + trial->files[THRESHOLDS].content.size > MAX_RELOADED_BYTES)
         check_rule_statements(config->loaded, &faults);
     else
         check_invariants(trial->bench->context->options, load_from_path(arena, trial->files[CONFIG].name), &faults);

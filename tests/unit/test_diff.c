@@ -8,7 +8,7 @@
 
 extern char **environ;
 
-enum { MOST_LINES = 40 };
+enum { MAX_LINES = 40 };
 
 /* Each line is one of the first `kinds` letters. */
 static Bytes random_lines(Arena *arena, Random *random, size_t count, size_t kinds) {
@@ -19,7 +19,7 @@ static Bytes random_lines(Arena *arena, Random *random, size_t count, size_t kin
 }
 
 static size_t fewest_changed_lines(Bytes old, Bytes new) {
-    size_t common[MOST_LINES + 1][MOST_LINES + 1] = {{0}};
+    size_t common[MAX_LINES + 1][MAX_LINES + 1] = {{0}};
     const size_t rows = old.size / 2, columns = new.size / 2;
     for (size_t i = 0; i < rows; i++) {
         for (size_t j = 0; j < columns; j++) {
@@ -55,8 +55,8 @@ TEST(a_diff_is_right_and_as_short_as_can_be) {
     Random random = {2};
     Arena *scratch = arena_child(arena);
     for (size_t i = 0; i < 10000; i++) {
-        const Bytes old = random_lines(scratch, &random, random_below(&random, MOST_LINES), 1 + i % 7);
-        const Bytes new = random_lines(scratch, &random, random_below(&random, MOST_LINES), 1 + i % 5);
+        const Bytes old = random_lines(scratch, &random, random_below(&random, MAX_LINES), 1 + i % 7);
+        const Bytes new = random_lines(scratch, &random, random_below(&random, MAX_LINES), 1 + i % 5);
         assert_int_equal(checked_diff_size(scratch, old, new), fewest_changed_lines(old, new));
         arena_clear(scratch);
     }

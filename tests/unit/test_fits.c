@@ -1,7 +1,7 @@
 /* fits_nodes is the list of node counts on which validation finds no obstacle. */
 #include "support/training.h"
 
-enum { ROUNDS = 150, MOST_NODES = 24 };
+enum { ROUNDS = 150, MAX_NODES = 24 };
 
 static bool has_rule(const cvsconf_config *config, const char *rule) {
     for (size_t i = 0; i < cvsconf_finding_count(config); i++) {
@@ -26,7 +26,7 @@ static bool check_list(Bench *bench, const Training *training) {
     assert_int_equal(cvsconf_value_type(list), CVSCONF_ARRAY);
     assert_int_equal(has_rule(config, "no-node-count"), cvsconf_value_count(list) == 0);
     const cvsconf_value *next = cvsconf_value_first(list);
-    for (int nodes = 1; nodes <= MOST_NODES; nodes++) {
+    for (int nodes = 1; nodes <= MAX_NODES; nodes++) {
         const bool listed = (int)cvsconf_value_number(next) == nodes;
         if (listed != runs_on(bench, *training, nodes))
             fail_test("%d nodes are wrongly %s for %s", nodes, listed ? "listed" : "left out",
@@ -34,7 +34,7 @@ static bool check_list(Bench *bench, const Training *training) {
         next = listed ? cvsconf_value_next(next) : next;
     }
     for (; next; next = cvsconf_value_next(next))
-        assert_true(cvsconf_value_number(next) > MOST_NODES &&
+        assert_true(cvsconf_value_number(next) > MAX_NODES &&
                     runs_on(bench, *training, (int)cvsconf_value_number(next)));
     return cvsconf_value_count(list) > 0;
 }

@@ -2,11 +2,11 @@
 #include "document/splice/splice.h"
 #include "support/support.h"
 
-enum { ROUNDS = 300, MOST_AXES = 4, MOST_SIZE = 5, MOST_RANKS = 625 };
+enum { ROUNDS = 300, MAX_AXES = 4, MAX_SIZE = 5, MAX_RANKS = 625 };
 
 typedef struct {
-    size_t sizes[MOST_AXES], axis_count, group, world, gpus_per_node;
-    size_t rank_at[MOST_RANKS], position_of[MOST_RANKS];
+    size_t sizes[MAX_AXES], axis_count, group, world, gpus_per_node;
+    size_t rank_at[MAX_RANKS], position_of[MAX_RANKS];
 } Grid;
 
 static void free_mesh(void *mesh) {
@@ -69,11 +69,11 @@ TEST(domains_are_megatrons_groups) {
 }
 
 static void fill_grid(Grid *grid, Random *random, bool shuffled) {
-    *grid = (Grid){.axis_count = 1 + random_below(random, MOST_AXES), .world = 1};
+    *grid = (Grid){.axis_count = 1 + random_below(random, MAX_AXES), .world = 1};
     grid->group = random_below(random, grid->axis_count);
     grid->gpus_per_node = 1 + random_below(random, 16);
     for (size_t axis = 0; axis < grid->axis_count; axis++)
-        grid->world *= grid->sizes[axis] = 1 + random_below(random, MOST_SIZE);
+        grid->world *= grid->sizes[axis] = 1 + random_below(random, MAX_SIZE);
     for (size_t position = 0; position < grid->world; position++) {
         const size_t other = shuffled ? random_below(random, position + 1) : position;
         grid->rank_at[position] = grid->rank_at[other];
@@ -131,7 +131,7 @@ TEST(domains_partition_the_ranks_along_one_axis) {
         const bool shuffled = round % 2;
         fill_grid(&grid, &random, shuffled);
         const cvsconf_mesh *mesh = mesh_of_grid(bench, &grid, shuffled);
-        bool seen[MOST_RANKS] = {false}, crosses = false;
+        bool seen[MAX_RANKS] = {false}, crosses = false;
         assert_int_equal(cvsconf_mesh_world_size(mesh), grid.world);
         assert_int_equal(cvsconf_mesh_domain_count(mesh) * grid.sizes[grid.group], grid.world);
         for (size_t domain = 0; domain < cvsconf_mesh_domain_count(mesh); domain++)

@@ -7,7 +7,7 @@
 #include "load/rule_list.h"
 #include "support/invariants.h"
 
-enum { ROUNDS = 300, MOST_FAULTS = 5 };
+enum { ROUNDS = 300, MAX_FAULTS = 5 };
 
 static bool is_complete(const Evidence *evidence) {
     return evidence->repository && strchr(evidence->repository, '/') && evidence->commit &&
@@ -107,11 +107,11 @@ static Bytes damaged(Arena *arena, Random *random, Bytes text) {
 }
 
 static Fixture damaged_fixture(Arena *arena, Random *random, Fixture fixture) {
-    for (size_t left = random_below(random, MOST_FAULTS); left > 0; left--) {
+    for (size_t left = random_below(random, MAX_FAULTS); left > 0; left--) {
         const size_t i = random_below(random, COUNT_OF(FAULTS));
         fixture.config.content = with_value(arena, fixture.config.content, FAULTS[i].pointer, FAULTS[i].json);
     }
-    for (size_t left = 1 + random_below(random, MOST_FAULTS); left > 0; left--) {
+    for (size_t left = 1 + random_below(random, MAX_FAULTS); left > 0; left--) {
         NamedFile *file = random_below(random, 4) == 0 ? &fixture.thresholds : &fixture.config;
         file->content = damaged(arena, random, file->content);
     }

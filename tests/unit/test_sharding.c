@@ -3,7 +3,7 @@
 #include "document/splice/splice.h"
 #include "support/training.h"
 
-enum { ROUNDS = 80, MOST_NODES = 16 };
+enum { ROUNDS = 80, MAX_NODES = 16 };
 
 static Text settings_for(Arena *arena, const char *model, const char *preset) {
     Text settings = text_new(arena);
@@ -74,7 +74,7 @@ static int check_list(Bench *bench, Text *settings) {
     const cvsconf_value *plan = plan_of(bench, load_fixture(bench, &fixture));
     const cvsconf_value *next = cvsconf_value_first(cvsconf_value_at(plan, "/fits_nodes"));
     int fitting = 0;
-    for (int nodes = 1; nodes <= MOST_NODES; nodes++) {
+    for (int nodes = 1; nodes <= MAX_NODES; nodes++) {
         const bool listed = (int)cvsconf_value_number(next) == nodes;
         set_option(bench, CVSCONF_OPTION_NODES, arena_format(bench->arena, "%d", nodes));
         if (listed != cvsconf_config_valid(load_fixture(bench, &fixture)))

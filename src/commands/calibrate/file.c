@@ -25,7 +25,7 @@ static const JsonNode *old_specs(const Cell *cell) {
 static void put_measured_cell(const Calibration *calibration, JsonWriter *writer, size_t index) {
     const LogFormat *format = calibration->format;
     const Cell *cell = calibration->config->sweep->runs[index];
-    bool written[MOST_METRICS] = {0};
+    bool written[MAX_METRICS] = {0};
     json_open(writer, cell->key, '{');
     for (size_t row = 0; row < format->calibration_count; row++) {
         const CalibratedMetric *calibrated = calibrated_metric(calibration, index, row);

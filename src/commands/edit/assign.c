@@ -8,7 +8,7 @@
 #include "commands/edit/values.h"
 
 /* Comparing each new key with each written one is quadratic, so an object larger than any real one is not searched. */
-enum { MOST_KEYS_COMPARED = 1000 };
+enum { MAX_KEYS_COMPARED = 1000 };
 
 typedef struct {
     Arena *arena;
@@ -58,7 +58,7 @@ static Slot *take_written(Walk *walk, Slot *container) {
 
 static const char *nearest_written(const JsonNode *container, const char *key, bool near_misses_only) {
     Suggestion suggestion = {.word = key};
-    JSON_EACH (child, container && container->count <= MOST_KEYS_COMPARED ? container : NULL) {
+    JSON_EACH (child, container && container->count <= MAX_KEYS_COMPARED ? container : NULL) {
         const char *name = child->key ? child->key : json_string(child);
         if (name && !json_is_comment(child) && (!near_misses_only || edit_distance(key, name, 1) <= 1))
             suggestion_offer(&suggestion, name);
@@ -118,7 +118,7 @@ static void take_new(Walk *walk) {
     const size_t digits = list ? index_length(walk, &index) : 0;
     const size_t length = digits ? digits : list ? strcspn(walk->rest, walk->end ? "=" : "") : new_key_length(walk);
     const char *key = arena_copy(walk->arena, walk->rest, length);
-    if (!can_hold_keys(walk) || target->new_count == MOST_NEW_KEYS) {
+    if (!can_hold_keys(walk) || target->new_count == MAX_NEW_KEYS) {
         target->fault = arena_format(walk->arena, "%s has no keys of its own", quoted(walk->arena, target->dotted));
     } else if (list ? !digits || (size_t)index != (target->new_count ? 0 : target->slot->count)
                     : !takes_key(target, key)) {

@@ -6,15 +6,15 @@
 #include "commands/edit/changes.h"
 
 /* A key that is further than this from every cell's resembles none. */
-enum { MOST_EDITS = 12 };
+enum { MAX_EDITS = 12 };
 
 static _Noreturn void refuse_removal(const CellPlan *plans, size_t count, const char *key) {
     Arena *arena = plans->draft->arena;
     const char *proper = typed_key_read(arena, plans->format, key).key, *nearest = NULL, *first = NULL;
-    size_t least = MOST_EDITS + 1;
+    size_t least = MAX_EDITS + 1;
     for (const CellPlan *plan = plans; plan < plans + count; plan++) {
         for (size_t i = 0; i < plan->count; i++) {
-            const size_t distance = edit_distance(proper ? proper : key, plan->cells[i]->key, MOST_EDITS);
+            const size_t distance = edit_distance(proper ? proper : key, plan->cells[i]->key, MAX_EDITS);
             first = first ? first : plan->cells[i]->key;
             nearest = distance < least ? plan->cells[i]->key : nearest;
             least = distance < least ? distance : least;

@@ -53,7 +53,7 @@ static const char *body_value(const CellPlan *plan, const TypedKey *typed, size_
 static const char *body_parts_text(const CellPlan *plan, const char *const *values) {
     const JsonNode *settings = json_at(plan->draft->config.root, plan->format->settings);
     Text text = text_new(plan->draft->arena);
-    for (size_t i = 0; i < MOST_KEY_PARTS; i++) {
+    for (size_t i = 0; i < MAX_KEY_PARTS; i++) {
         const KeyPart *part = &plan->format->parts[i];
         if (!part->goes_in_body)
             continue;
@@ -67,8 +67,8 @@ static const char *body_parts_text(const CellPlan *plan, const char *const *valu
 }
 
 const char *typed_body_parts(const CellPlan *plan, const TypedKey *typed) {
-    const char *values[MOST_KEY_PARTS] = {0};
-    for (size_t i = 0; i < MOST_KEY_PARTS; i++)
+    const char *values[MAX_KEY_PARTS] = {0};
+    for (size_t i = 0; i < MAX_KEY_PARTS; i++)
         values[i] = plan->format->parts[i].goes_in_body ? body_value(plan, typed, i) : NULL;
     return body_parts_text(plan, values);
 }
@@ -76,8 +76,8 @@ const char *typed_body_parts(const CellPlan *plan, const TypedKey *typed) {
 const char *present_body_parts(const CellPlan *plan, const PlannedCell *cell) {
     if (cell->new_body || cell->new_limits)
         return typed_body_parts(plan, &cell->typed);
-    const char *values[MOST_KEY_PARTS] = {0};
-    for (size_t i = 0; i < MOST_KEY_PARTS && plan->format->parts[i].name; i++) {
+    const char *values[MAX_KEY_PARTS] = {0};
+    for (size_t i = 0; i < MAX_KEY_PARTS && plan->format->parts[i].name; i++) {
         const JsonNode *member = json_get(cell->body, plan->format->parts[i].setting);
         values[i] = member ? member->text : NULL;
     }
@@ -85,7 +85,7 @@ const char *present_body_parts(const CellPlan *plan, const PlannedCell *cell) {
 }
 
 static bool is_typed(const CellPlan *plan, const TypedKey *typed, const char *setting) {
-    for (size_t i = 0; i < MOST_KEY_PARTS; i++) {
+    for (size_t i = 0; i < MAX_KEY_PARTS; i++) {
         if (typed->values[i] && str_equal(plan->format->parts[i].setting, setting))
             return true;
     }
@@ -107,7 +107,7 @@ const char *new_body_json(const CellPlan *plan, const PlannedCell *cell) {
         if (!is_typed(plan, &cell->typed, plan->shared[i]->key))
             add_member(&members, plan->shared[i]->key, json_written(arena, plan->shared[i]));
     }
-    for (size_t i = 0; i < MOST_KEY_PARTS; i++) {
+    for (size_t i = 0; i < MAX_KEY_PARTS; i++) {
         if (format->parts[i].goes_in_body && cell->typed.values[i])
             add_member(&members, format->parts[i].setting, json_quoted(arena, cell->typed.values[i]));
     }
@@ -116,7 +116,7 @@ const char *new_body_json(const CellPlan *plan, const PlannedCell *cell) {
 
 void rewrite_body_parts(const CellPlan *plan, const PlannedCell *cell) {
     Draft *config = &plan->draft->config;
-    for (size_t i = 0; i < MOST_KEY_PARTS; i++) {
+    for (size_t i = 0; i < MAX_KEY_PARTS; i++) {
         const KeyPart *part = &plan->format->parts[i];
         if (!part->goes_in_body)
             continue;

@@ -19,7 +19,7 @@ static void add_backends_of_suite(const ConfigDraft *draft, int64_t nodes, Readi
     ConfigDraft on_any = *draft;
     on_any.backends = draft->suite->backends;
     const Readings each = config_draft_readings(&on_any, nodes);
-    for (size_t i = 0; i < each.count && readings->count < MOST_READINGS; i++)
+    for (size_t i = 0; i < each.count && readings->count < MAX_READINGS; i++)
         readings->configs[readings->count++] = each.configs[i];
 }
 

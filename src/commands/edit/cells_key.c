@@ -6,8 +6,8 @@
 #include "base/str.h"
 
 static const char *part_names(Arena *arena, const SweepFormat *format) {
-    const char *names[MOST_KEY_PARTS + 1] = {0};
-    for (size_t i = 0; i < MOST_KEY_PARTS; i++)
+    const char *names[MAX_KEY_PARTS + 1] = {0};
+    for (size_t i = 0; i < MAX_KEY_PARTS; i++)
         names[i] = format->parts[i].name;
     return word_list(arena, names, "or");
 }
@@ -39,7 +39,7 @@ static const char *read_piece(const SweepFormat *format, char *piece, TypedKey *
     }
     if (!piece)
         return name[0] ? arena_format(arena, "%s is not NAME=VALUE", quoted(arena, name)) : "it has an empty part";
-    for (size_t i = 0; i < MOST_KEY_PARTS && format->parts[i].name; i++) {
+    for (size_t i = 0; i < MAX_KEY_PARTS && format->parts[i].name; i++) {
         if (str_equal_any_case(name, format->parts[i].name))
             return read_value(arena, &format->parts[i], str_trimmed(arena, piece), &typed->values[i]);
     }
@@ -51,7 +51,7 @@ TypedKey typed_key_read(Arena *arena, const SweepFormat *format, const char *tex
     Text key = text_new(arena), labels = text_new(arena);
     for (char *rest = arena_string(arena, text); rest && !typed.fault;)
         typed.fault = read_piece(format, str_split(&rest, ','), &typed, &labels);
-    for (size_t i = 0; i < MOST_KEY_PARTS && !typed.fault; i++) {
+    for (size_t i = 0; i < MAX_KEY_PARTS && !typed.fault; i++) {
         const KeyPart *part = &format->parts[i];
         if (typed.values[i] && !part->goes_in_body)
             text_printf(&key, ",%s=%s", part->name, typed.values[i]);

@@ -5,9 +5,9 @@
 #include "training/jobs/sweep_format.h"
 
 typedef struct {
-    const char *key;                    /* as the suite spells it, without the parts that go into the body */
-    const char *values[MOST_KEY_PARTS]; /* by SweepFormat.parts; NULL for a part that is left out */
-    const char *fault;                  /* why `key` is NULL */
+    const char *key;                   /* as the suite spells it, without the parts that go into the body */
+    const char *values[MAX_KEY_PARTS]; /* by SweepFormat.parts; NULL for a part that is left out */
+    const char *fault;                 /* why `key` is NULL */
 } TypedKey;
 
 /* Takes any order, letter case and spacing. */

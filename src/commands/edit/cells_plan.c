@@ -37,7 +37,7 @@ static const char *key_of_default_cell(const CellPlan *plan) {
     Arena *arena = plan->draft->arena;
     const JsonNode *settings = json_at(plan->draft->config.root, plan->format->settings);
     Text key = text_new(arena);
-    for (const KeyPart *part = plan->format->parts; part < plan->format->parts + MOST_KEY_PARTS; part++) {
+    for (const KeyPart *part = plan->format->parts; part < plan->format->parts + MAX_KEY_PARTS; part++) {
         const JsonNode *value = part->required ? json_get(settings, part->setting) : NULL;
         if (value)
             text_printf(&key, "%s%s=%s", key.size ? "," : "", part->name, value->text);

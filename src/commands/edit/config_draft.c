@@ -88,7 +88,7 @@ Readings config_draft_readings(const ConfigDraft *draft, int64_t nodes) {
                    "with these changes %s is no config any more; nothing was written", draft->path);
     Readings readings = {{first}, 1};
     const bool open = !usable(first->common->container.image) && backend;
-    for (; open && readings.count < MOST_READINGS && draft->backends[readings.count]; readings.count++)
+    for (; open && readings.count < MAX_READINGS && draft->backends[readings.count]; readings.count++)
         readings.configs[readings.count] = load_on(draft, nodes, draft->backends[readings.count]);
     return readings;
 }
@@ -127,7 +127,7 @@ void config_draft_rename_cells(ConfigDraft *draft, const Map *new_keys) {
 static void keep_body_in_step(ConfigDraft *draft, const JsonNode *body, const char *key, const char *new_key) {
     const SweepFormat *format = draft->suite->sweep_format;
     const TypedKey old = typed_key_read(draft->arena, format, key), new = typed_key_read(draft->arena, format, new_key);
-    for (size_t i = 0; i < MOST_KEY_PARTS; i++) {
+    for (size_t i = 0; i < MAX_KEY_PARTS; i++) {
         const JsonNode *member = new.values[i] ? json_get(body, format->parts[i].setting) : NULL;
         if (member && !(old.values[i] && str_equal(old.values[i], new.values[i])) && !format->parts[i].precisions)
             draft_replace(&draft->config, member,

@@ -66,11 +66,11 @@ void config_draft_try(ConfigDraft *draft, bool among_others, ArenaWork *change, 
 /* Runs `work`, and returns why it was refused as a bad argument, or NULL. Any other failure is passed on. */
 const char *refusal_of(Arena *arena, ArenaWork *work, void *data);
 
-enum { MOST_READINGS = 4 };
+enum { MAX_READINGS = 4 };
 
 /* The same once for each backend that it may run on. All have the same cells, in the same order. */
 typedef struct {
-    const Config *configs[MOST_READINGS];
+    const Config *configs[MAX_READINGS];
     size_t count;
 } Readings;
 

@@ -4,14 +4,14 @@
 #include "training/jobs/memory.h"
 #include "training/jobs/sweep_format.h"
 
-enum { MOST_NODES_TRIED = 1024, COUNTS_TO_NAME = 5 };
+enum { MAX_NODES_TRIED = 1024, COUNTS_TO_NAME = 5 };
 
 /* Those that `validate` would judge it on. If its batch leaves none, the fewest that its GPUs divide on. */
 static int64_t judged_nodes(const Config *config, const Job *job) {
     int64_t nodes = memory_nodes(config, job);
     Job least = *job;
     least.micro_batch = 1;
-    for (int64_t tried = 1; !nodes && tried <= MOST_NODES_TRIED; tried++) {
+    for (int64_t tried = 1; !nodes && tried <= MAX_NODES_TRIED; tried++) {
         const MemoryUse use = job_memory(&least, &config->hardware, tried);
         nodes = use.memory.bound_gib > 0 && use.verdict != MEMORY_ERROR ? tried : 0;
     }
@@ -47,7 +47,7 @@ static bool all_cells_fit_on(const Config *config, int64_t nodes) {
 
 static void tell_nothing_fits(const ConfigDraft *draft, const Config *config) {
     NodeCounts counts = {0};
-    for (int64_t nodes = 1; nodes <= MOST_NODES_TRIED && counts.count < COUNTS_TO_NAME; nodes++) {
+    for (int64_t nodes = 1; nodes <= MAX_NODES_TRIED && counts.count < COUNTS_TO_NAME; nodes++) {
         if (all_cells_fit_on(config, nodes))
             ARENA_PUSH(draft->arena, counts.counts, counts.count, nodes);
     }

@@ -3,7 +3,7 @@
 #include "base/str.h"
 #include "training/jobs/fit.h"
 
-enum { COUNTS_TO_NAME = 5, LAYOUTS_TO_NAME = 3, MOST_STAGES = 32 };
+enum { COUNTS_TO_NAME = 5, LAYOUTS_TO_NAME = 3, MAX_STAGES = 32 };
 
 static bool blocks_any_batch(const Job *job, const Hardware *hardware, int64_t nodes) {
     return job_obstacles(job, hardware, nodes) & ~(unsigned)UNEVEN_BATCH;
@@ -21,7 +21,7 @@ static bool model_divides(const Job *job) {
 static const char *other_layouts(Arena *arena, Job job, const Hardware *hardware, int64_t nodes) {
     const char *found[LAYOUTS_TO_NAME + 1] = {0};
     size_t count = 0;
-    for (job.pp = 1; job.model && job.pp <= MOST_STAGES; job.pp++) {
+    for (job.pp = 1; job.model && job.pp <= MAX_STAGES; job.pp++) {
         for (job.tp = job_gpus_per_node(&job, hardware); job.tp > 0 && count < LAYOUTS_TO_NAME; job.tp /= 2) {
             if (model_divides(&job) && !blocks_any_batch(&job, hardware, nodes))
                 found[count++] = job_replica_text(arena, &job);

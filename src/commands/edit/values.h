@@ -35,12 +35,12 @@ Settings settings_read(Arena *arena, const Options *options);
 /* values_file.c: fails the work, saying where the setting was asked for. */
 _Noreturn void setting_refuse(Arena *arena, const Setting *setting, const char *reason);
 
-enum { MOST_NEW_KEYS = 16 };
+enum { MAX_NEW_KEYS = 16 };
 
 /* Where a setting leads in one config. */
 typedef struct {
-    Slot *slot;                          /* the last on the path that is there */
-    const char *new_keys[MOST_NEW_KEYS]; /* the rest of the path; NULL for a new item */
+    Slot *slot;                         /* the last on the path that is there */
+    const char *new_keys[MAX_NEW_KEYS]; /* the rest of the path; NULL for a new item */
     size_t new_count;
     const Field *field;
     const char *dotted, *text; /* the path, and the value as text */

@@ -8,7 +8,7 @@
 
 /* The picture, and the edges of the plot in it. */
 enum { WIDTH = 420, HEIGHT = 236, LEFT = 66, RIGHT = 398, TOP = 16, BOTTOM = 192 };
-enum { MOST_DOTS = 30, MOST_OUTLIERS_NAMED = 3 };
+enum { MAX_DOTS = 30, MAX_OUTLIERS_NAMED = 3 };
 
 /* No real figure is near this, and below it no difference of two overflows. */
 static const double LARGEST_FIGURE = 1e100;
@@ -127,7 +127,7 @@ static void write_curve(const Chart *chart, const Curve *curve, const char *name
             text_printf(&marks, "<path class=\"off\" d=\"M%.1f %dl4 8h-8z\"/>", x, TOP - 12);
         else
             text_printf(&line, "%c%.1f %.1f", joined ? 'L' : 'M', x, y);
-        if (!off && (alone || (curve == &chart->run && curve->count <= MOST_DOTS)))
+        if (!off && (alone || (curve == &chart->run && curve->count <= MAX_DOTS)))
             text_printf(&marks, "<circle cx=\"%.1f\" cy=\"%.1f\" r=\"2.2\"/>", x, y);
         joined = !off;
     }
@@ -148,13 +148,13 @@ static void write_off_scale(const Chart *chart, const Curve *curve, const char *
         const Point *point = &curve->points[i];
         if (!off_scale(chart, point))
             continue;
-        if (++count <= MOST_OUTLIERS_NAMED)
+        if (++count <= MAX_OUTLIERS_NAMED)
             text_printf(&named, "%s%s", count > 1 ? ", " : "", point_text(out->arena, chart, point));
         else if (point->value > highest)
             highest = point->value;
     }
-    if (count > MOST_OUTLIERS_NAMED)
-        text_printf(&named, ", and %zu more of up to %s", count - MOST_OUTLIERS_NAMED,
+    if (count > MAX_OUTLIERS_NAMED)
+        text_printf(&named, ", and %zu more of up to %s", count - MAX_OUTLIERS_NAMED,
                     figure_text(out->arena, highest, chart->unit));
     if (count > 0)
         text_printf(out, " <span>%s the scale: %s.</span>", lead, text_string(&named));

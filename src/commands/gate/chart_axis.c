@@ -1,7 +1,7 @@
 #include "base/number.h"
 #include "commands/gate/chart.h"
 
-enum { MOST_INTERVALS = 5 };
+enum { MAX_INTERVALS = 5 };
 
 /* The smallest of 1, 2 and 5 times a power of ten that is no less than `least`, which is above 0. */
 static double round_tick(double least) {
@@ -25,7 +25,7 @@ static double larger(double a, double b) {
 Axis axis_spanning(double low, double high, double smallest_tick) {
     /* Finer ticks than this could not be told apart by their labels. */
     const double finest = larger(magnitude(low), magnitude(high)) / 1e5;
-    const double tick = round_tick(larger((high - low) / MOST_INTERVALS, larger(smallest_tick, finest)));
+    const double tick = round_tick(larger((high - low) / MAX_INTERVALS, larger(smallest_tick, finest)));
     int64_t first = whole_below(low / tick), last = -whole_below(-high / tick);
     if (first == last) {
         first -= first != 0;

@@ -55,7 +55,7 @@ typedef struct {
 } MetricRow;
 
 typedef struct {
-    MetricRow items[MOST_METRICS + 2]; /* the metrics, the slope of the loss, and the regression if it has a limit */
+    MetricRow items[MAX_METRICS + 2]; /* the metrics, the slope of the loss, and the regression if it has a limit */
     size_t count;
     bool has_baseline;
 } MetricRows;

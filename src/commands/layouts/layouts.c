@@ -7,8 +7,8 @@
 #include "training/jobs/sweep_format.h"
 
 enum {
-    MOST_TP_OF_UNKNOWN_MODEL = 8,
-    MOST_PP_OF_UNKNOWN_MODEL = 16,
+    MAX_TP_OF_UNKNOWN_MODEL = 8,
+    MAX_PP_OF_UNKNOWN_MODEL = 16,
     END_STAGES = 2 /* a trainer may give the embedding and the output a stage each */
 };
 
@@ -154,8 +154,8 @@ static void try_sizes(Search *search, const Job *own, int64_t tp, int64_t pp) {
 
 static void try_all_sizes(Search *search, const Config *config, const Job *job) {
     const int64_t gpus = job_gpus(config, job, config->nodes);
-    const int64_t most_tp = job->model ? job->model->heads : MOST_TP_OF_UNKNOWN_MODEL;
-    const int64_t most_pp = job->model ? job->model->layers + END_STAGES : MOST_PP_OF_UNKNOWN_MODEL;
+    const int64_t most_tp = job->model ? job->model->heads : MAX_TP_OF_UNKNOWN_MODEL;
+    const int64_t most_pp = job->model ? job->model->layers + END_STAGES : MAX_PP_OF_UNKNOWN_MODEL;
     for (int64_t tp = 1; gpus && tp <= most_tp; tp++) {
         for (int64_t pp = 1; pp <= most_pp; pp++) {
             if (gpus % (tp * pp) == 0)

@@ -4,7 +4,7 @@
 #include "base/table.h"
 #include "training/jobs/plan.h"
 
-enum { MOST_NODES = 16, MOST_GPUS = 16, MOST_DOMAINS = 16, KEPT_AT_END = 2 };
+enum { MAX_NODES = 16, MAX_GPUS = 16, MAX_DOMAINS = 16, KEPT_AT_END = 2 };
 
 static void put_by_rank(JsonWriter *json, const char *key, const Domains *domains,
                         int64_t (*of)(const Domains *, int64_t)) {
@@ -41,7 +41,7 @@ static bool skip_middle(int64_t *index, int64_t count, int64_t most) {
 static void draw_node(const Domains *domains, int64_t node, int64_t columns, int width, Text *out) {
     text_say(out, DIM, "  node %-*lld", width, (long long)node);
     for (int64_t gpu = 0; gpu < columns; gpu++) {
-        if (skip_middle(&gpu, columns, MOST_GPUS))
+        if (skip_middle(&gpu, columns, MAX_GPUS))
             text_add(out, " ...");
         const int64_t rank = node * columns + gpu;
         if (rank < domains->world)
@@ -57,8 +57,8 @@ static void draw_nodes(const Domains *domains, Text *out) {
         (int)strlen(arena_format(out->arena, "%lld", (long long)(nodes > domains->count ? nodes : domains->count) - 1));
     text_add(out, "\nThe domain of each GPU, in the order of ranks:\n");
     for (int64_t node = 0; node < nodes; node++) {
-        if (skip_middle(&node, nodes, MOST_NODES))
-            text_line(out, "  ... %lld more nodes", (long long)nodes - MOST_NODES + 1);
+        if (skip_middle(&node, nodes, MAX_NODES))
+            text_line(out, "  ... %lld more nodes", (long long)nodes - MAX_NODES + 1);
         draw_node(domains, node, columns, width, out);
     }
 }
@@ -66,7 +66,7 @@ static void draw_nodes(const Domains *domains, Text *out) {
 static void list_domains(const Domains *domains, Text *out) {
     Table table = table_new(out->arena, "domain|root|ranks, in their order within the group");
     for (int64_t domain = 0; domain < domains->count; domain++) {
-        const bool gap = skip_middle(&domain, domains->count, MOST_DOMAINS);
+        const bool gap = skip_middle(&domain, domains->count, MAX_DOMAINS);
         for (size_t column = 0; gap && column < table.columns; column++)
             table_add(&table, "...");
         Text members = text_new(out->arena);

@@ -4,7 +4,7 @@
 
 /* One fix can bring the next fault to light, as when a key is both single-quoted and misspelt. And in a file
  * that is dense with faults, a round fixes only the findings that are stored. */
-enum { MOST_ROUNDS = 32 };
+enum { MAX_ROUNDS = 32 };
 
 typedef struct {
     const Edit **edits;
@@ -59,7 +59,7 @@ static void apply(Arena *arena, const Round *round, Fixes *fixes, Load *load) {
     }
     for (size_t i = 0; i < round->finding_count; i++, fixes->finding_count++) {
         const Finding *finding = round->findings[i];
-        if (fixes->finding_count < MOST_FIXES_LISTED)
+        if (fixes->finding_count < MAX_FIXES_LISTED)
             fixes->listed[fixes->finding_count] =
                 arena_format(arena, "%s:%u: %s [%s]", finding->place.source->path, finding->from.line, finding->message,
                              finding->rule->name);
@@ -69,7 +69,7 @@ static void apply(Arena *arena, const Round *round, Fixes *fixes, Load *load) {
 Fixes apply_fixes(Arena *arena, Options *options, Load load, const Config *config) {
     Fixes fixes = {.config = config};
     Arena *const loaded = config->arena;
-    for (int i = 0; i < MOST_ROUNDS; i++) {
+    for (int i = 0; i < MAX_ROUNDS; i++) {
         /* Syntax goes first, since other edits may lie inside the same strings. */
         Round round = collect(loaded, &fixes.config->findings, true);
         if (round.count == 0)

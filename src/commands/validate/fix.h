@@ -6,13 +6,13 @@
 #include "document/splice/patch.h"
 #include "load/load.h"
 
-enum { MOST_FIXES_LISTED = 20 };
+enum { MAX_FIXES_LISTED = 20 };
 
 typedef struct {
     const Config *config;         /* as it is after the changes */
     Change changes[SOURCE_ROLES]; /* without a path where the file needs none */
     size_t finding_count;
-    const char *listed[MOST_FIXES_LISTED]; /* a line for each of the first; the findings do not outlive their round */
+    const char *listed[MAX_FIXES_LISTED]; /* a line for each of the first; the findings do not outlive their round */
 } Fixes;
 
 /* Works in memory, from `config`, which `load` gave, until no finding has an edit left. */

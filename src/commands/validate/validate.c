@@ -67,10 +67,10 @@ static const char *changed_files(Arena *arena, const Fixes *fixes) {
 static void tell_fixed(Arena *arena, const Fixes *fixes, Text *out) {
     text_line(out, "cvsconf: fixed %zu finding%s in %s", fixes->finding_count, plural(fixes->finding_count),
               changed_files(arena, fixes));
-    for (size_t i = 0; i < fixes->finding_count && i < MOST_FIXES_LISTED; i++)
+    for (size_t i = 0; i < fixes->finding_count && i < MAX_FIXES_LISTED; i++)
         text_line(out, "  %s", fixes->listed[i]);
-    if (fixes->finding_count > MOST_FIXES_LISTED)
-        text_line(out, "  and %zu more", fixes->finding_count - MOST_FIXES_LISTED);
+    if (fixes->finding_count > MAX_FIXES_LISTED)
+        text_line(out, "  and %zu more", fixes->finding_count - MAX_FIXES_LISTED);
 }
 
 static void check_config(Visitor *visitor, Arena *arena, const Load *load, const Config *config) {

@@ -8,7 +8,7 @@
 #include "document/json/scanner.h"
 
 /* A larger tree of cJSON's is freed while ours is built, so that both are never held whole. */
-enum { MOST_VALUES_HELD_TWICE = 4096, NODES_AT_ONCE = 64 };
+enum { MAX_VALUES_HELD_TWICE = 4096, NODES_AT_ONCE = 64 };
 
 typedef struct {
     const Scanner *scanner;
@@ -131,7 +131,7 @@ static Bytes text_for_cjson(const Scanner *scanner, Arena *arena) {
 static JsonNode *build_tree(const Scanner *scanner) {
     Arena *arena = scanner->diag->arena;
     void **tree = arena_defer(arena, release_tree);
-    const bool large = scanner->count > MOST_VALUES_HELD_TWICE;
+    const bool large = scanner->count > MAX_VALUES_HELD_TWICE;
     Arena *scratch = large ? arena_child(arena) : arena;
     const Bytes text = text_for_cjson(scanner, scratch);
     *tree = cJSON_ParseWithLength(text.bytes, text.size + 1);

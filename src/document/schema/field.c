@@ -13,7 +13,7 @@ const char *const TRUE_WORDS[] = {"true", "1", "yes", "on", "t", "y", NULL};
 const char *const FALSE_WORDS[] = {"false", "0", "no", "off", "f", "n", NULL};
 
 /* Looking at every sibling of every unknown key is quadratic, so an object larger than any real one gets no rename. */
-enum { MOST_SIBLINGS = 1000 };
+enum { MAX_SIBLINGS = 1000 };
 
 const Field *field_named(const Field *object, const char *key) {
     for (size_t i = 0; object && object->block && i < object->block->count; i++) {
@@ -52,7 +52,7 @@ JsonNode *member_meant(const JsonNode *object, const char *key) {
 }
 
 bool is_sole_misspelling(const JsonNode *member, const Field *object, const char *key) {
-    if (member->parent->count > MOST_SIBLINGS || !is_plain_typo(member->key, key))
+    if (member->parent->count > MAX_SIBLINGS || !is_plain_typo(member->key, key))
         return false;
     JSON_EACH (other, member->parent) {
         if (other == member || json_is_comment(other) || !is_near_miss(other->key, key))

@@ -38,7 +38,7 @@ typedef struct {
 } CheckpointTest;
 
 typedef struct LogFormat {
-    const MetricSet *metrics; /* MOST_METRICS at most */
+    const MetricSet *metrics; /* MAX_METRICS at most */
     unsigned step_times; /* a bit for each metric that is the time of a usual step, which a high percentile is not */
     /* Of two that fit a log alike, `diagnose` takes the first. */
     const Trainer *trainers;

@@ -134,10 +134,10 @@ const char **find_baseline_dirs(Arena *arena, const Config *const *configs, size
     return find_dirs(arena, configs, count, folder, holds_jobs_of_its_trainer);
 }
 
-enum { MOST_NAMED = 3, MOST_FOLDERS = 64 };
+enum { MAX_NAMED = 3, MAX_FOLDERS = 64 };
 
 typedef struct {
-    const char *paths[MOST_NAMED + 1]; /* they end with NULL */
+    const char *paths[MAX_NAMED + 1]; /* they end with NULL */
     size_t count;
     size_t folders_read;
 } Nearby;
@@ -145,10 +145,10 @@ typedef struct {
 static void collect_logs(Arena *arena, const char *folder, const char *missing, Nearby *nearby) {
     const Folder listing = folder_read(arena, folder);
     nearby->folders_read++;
-    for (size_t i = 0; i < listing.count && nearby->count < MOST_NAMED; i++) {
+    for (size_t i = 0; i < listing.count && nearby->count < MAX_NAMED; i++) {
         const FolderEntry *entry = &listing.entries[i];
         const char *path = path_join(arena, folder, entry->name);
-        if (entry->is_folder && entry->name[0] != '.' && nearby->folders_read < MOST_FOLDERS)
+        if (entry->is_folder && entry->name[0] != '.' && nearby->folders_read < MAX_FOLDERS)
             collect_logs(arena, path, missing, nearby);
         else if (!entry->is_folder && (str_ends(path, ".log") || strstr(entry->name, ".log.")) &&
                  !str_equal(path, missing))

@@ -6,7 +6,7 @@
 
 Measurement measurement_new(void) {
     Measurement measurement = {.slope = NAN, .last_step = NO_STEP};
-    for (size_t i = 0; i < MOST_METRICS; i++)
+    for (size_t i = 0; i < MAX_METRICS; i++)
         measurement.metrics[i] = NAN;
     return measurement;
 }
@@ -75,7 +75,7 @@ static void plot_loss(Measurement *measurement, const Series *steps) {
 
 /* The first and the last step are always among the points. */
 static void trace_curve(Arena *arena, Measurement *measurement, const Series *steps) {
-    const size_t points = steps->count < MOST_CURVE_POINTS ? steps->count : MOST_CURVE_POINTS;
+    const size_t points = steps->count < MAX_CURVE_POINTS ? steps->count : MAX_CURVE_POINTS;
     measurement->curve = arena_array(arena, points, sizeof *measurement->curve);
     measurement->curve_count = points;
     for (size_t i = 0; i < points; i++) {
@@ -87,10 +87,10 @@ static void trace_curve(Arena *arena, Measurement *measurement, const Series *st
 static const CvsReading *read_as_cvs(Arena *arena, const Measurement *ours, const Log *log) {
     CvsReading *reading = arena_alloc(arena, sizeof *reading);
     reading->slope = NAN;
-    for (size_t i = 0; i < MOST_METRICS; i++)
+    for (size_t i = 0; i < MAX_METRICS; i++)
         reading->metrics[i] = NAN;
     log->trainer->read_as_cvs(reading, ours, log);
-    for (size_t i = 0; i < MOST_METRICS; i++)
+    for (size_t i = 0; i < MAX_METRICS; i++)
         reading->metrics[i] = isfinite(reading->metrics[i]) ? reading->metrics[i] : NAN;
     return reading;
 }
@@ -104,7 +104,7 @@ void measure_log(Arena *arena, Measurement *measurement, const Log *log) {
     log->trainer->measure(arena, measurement, log);
     plot_loss(measurement, &log->steps);
     measurement->lacks_loss = isnan(series_last(&log->steps, COLUMN_LOSS));
-    for (size_t i = 0; i < MOST_METRICS; i++)
+    for (size_t i = 0; i < MAX_METRICS; i++)
         measurement->metrics[i] = isfinite(measurement->metrics[i]) ? measurement->metrics[i] : NAN;
 }
 

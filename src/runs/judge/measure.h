@@ -5,7 +5,7 @@
 #include "runs/judge/failure.h"
 #include "runs/read/log.h"
 
-enum { MOST_METRICS = 16, PLOT_POINTS = 40, MOST_CURVE_POINTS = 400 };
+enum { MAX_METRICS = 16, PLOT_POINTS = 40, MAX_CURVE_POINTS = 400 };
 
 typedef struct {
     double step, loss, time_ms; /* NAN where the step has none */
@@ -24,15 +24,15 @@ double seconds_between(LogTime earlier, LogTime later);
 typedef struct Measurement {
     Failure failure;
     int64_t nodes;
-    double metrics[MOST_METRICS]; /* in the order of the suite's MetricSet; NAN where missing */
-    bool derived[MOST_METRICS];   /* the log does not state it, so CVS has no such figure */
-    const char *cvs_misreading;   /* NULL, or what follows "the log" in a warning that CVS would read it otherwise */
-    const char *why_missing[MOST_METRICS]; /* NULL, or a few words to show in place of the figure */
-    double slope;                          /* of the loss; NAN if there are too few points */
-    double plot[PLOT_POINTS];              /* the loss at even distances */
+    double metrics[MAX_METRICS]; /* in the order of the suite's MetricSet; NAN where missing */
+    bool derived[MAX_METRICS];   /* the log does not state it, so CVS has no such figure */
+    const char *cvs_misreading;  /* NULL, or what follows "the log" in a warning that CVS would read it otherwise */
+    const char *why_missing[MAX_METRICS]; /* NULL, or a few words to show in place of the figure */
+    double slope;                         /* of the loss; NAN if there are too few points */
+    double plot[PLOT_POINTS];             /* the loss at even distances */
     size_t plot_count;
     bool lacks_loss;   /* logs were read, and hold no loss at all */
-    CurvePoint *curve; /* in order of step, thinned out to MOST_CURVE_POINTS; a failed run has one too */
+    CurvePoint *curve; /* in order of step, thinned out to MAX_CURVE_POINTS; a failed run has one too */
     size_t curve_count;
 
     /* What was judged. */
@@ -54,7 +54,7 @@ typedef struct Measurement {
 } Measurement;
 
 typedef struct CvsReading {
-    double metrics[MOST_METRICS]; /* NAN where it has none */
+    double metrics[MAX_METRICS]; /* NAN where it has none */
     double slope;
     bool averages_other_steps;
     const char *verdict_differs; /* NULL, or a sentence on why it would pass this failed run or fail this good one */

@@ -26,7 +26,7 @@ typedef struct {
     const Job *job;
     const MetricSet *metric_set;
     Measurement measured;
-    MetricCheck checks[MOST_METRICS]; /* in the order of the set */
+    MetricCheck checks[MAX_METRICS]; /* in the order of the set */
     Status loss_curve;
     bool passed;
     CellRecord record;           /* of its limits */

@@ -7,7 +7,7 @@
 #include "suites/conversion/account.h"
 #include "training/limits/thresholds.h"
 
-enum { MOST_CONFIGS = 1000, LONGEST_NAME_PART = 60, LONGEST_KEPT_NAME = 200 };
+enum { MAX_CONFIGS = 1000, LONGEST_NAME_PART = 60, LONGEST_KEPT_NAME = 200 };
 
 const Converter *converter_for(const Suite *suite, const OlderFormat *format) {
     for (const Converter *converter = suite->converters; converter && converter->format; converter++) {
@@ -110,8 +110,8 @@ static NewValue *new_file(Migration *migration) {
 
 NewConfig *migration_add_config(Migration *migration, const JsonNode *part, const char *gpu, const char *model,
                                 bool distributed) {
-    if (migration->config_count == MOST_CONFIGS)
-        migration_refuse(migration, NULL, arena_format(migration->arena, "holds over %d configs", MOST_CONFIGS));
+    if (migration->config_count == MAX_CONFIGS)
+        migration_refuse(migration, NULL, arena_format(migration->arena, "holds over %d configs", MAX_CONFIGS));
     const char *name = part ? NULL : kept_name(migration, gpu, distributed);
     if (!name || !take_name(migration, name))
         name = made_name(migration, gpu, model, distributed);

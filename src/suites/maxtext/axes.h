@@ -65,10 +65,10 @@ const Preset *preset_named(const char *name);
 const char *preset_nearest(const char *name);
 bool preset_has_axis(const Preset *preset, size_t axis);
 
-enum { MOST_DIMENSIONS = 3 };
+enum { MAX_DIMENSIONS = 3 };
 
 typedef struct {
-    Sharding of[MOST_DIMENSIONS];
+    Sharding of[MAX_DIMENSIONS];
     size_t rank;
 } PartitionSpec;
 

@@ -15,7 +15,7 @@ typedef struct {
 } KeyReader;
 
 /* A key gets one finding, so a huge one need not be judged part by part. */
-enum { MOST_FAULTS = 16 };
+enum { MAX_FAULTS = 16 };
 
 const char *maxtext_fp8_of_key(const char *gpu_name) {
     return str_starts_any_case(gpu_name, "mi35") ? "fp8" : "nanoo_fp8";
@@ -44,7 +44,7 @@ static void set_from_key(KeyReader *reader, const char *part, const Field *field
         value->in_key = true;
         value->next = *tail ? (*tail)->next : NULL;
         *tail = value;
-    } else if (reader->unreadable++ < MOST_FAULTS && !json_get(reader->cell->body->node, field->key)) {
+    } else if (reader->unreadable++ < MAX_FAULTS && !json_get(reader->cell->body->node, field->key)) {
         const bool precision = field == &QUANTIZATION;
         finding_help(report_key(reader, CVSCONF_ERROR, "CVS cannot read %s, and would %s under this label",
                                 quoted(arena, part), precision ? "train in BF16" : "use maxtext_config's value"),

@@ -4,7 +4,7 @@
 #include "config/mode.h"
 #include "suites/maxtext/maxtext.h"
 
-enum { MOST_NODES_LISTED = 1024 };
+enum { MAX_NODES_LISTED = 1024 };
 
 static void narrow(NodeCounts *list, NodeRange range) {
     size_t kept = 0;
@@ -16,7 +16,7 @@ static void narrow(NodeCounts *list, NodeRange range) {
 }
 
 static void find_fits(Config *config) {
-    NodeCounts list = {.count = config->distributed ? MOST_NODES_LISTED : 1, .known = !config->sweep->runs_unknown};
+    NodeCounts list = {.count = config->distributed ? MAX_NODES_LISTED : 1, .known = !config->sweep->runs_unknown};
     list.counts = arena_grow(config->arena, NULL, 0, list.count * sizeof *list.counts);
     for (size_t i = 0; i < list.count; i++)
         list.counts[i] = (int64_t)i + 1;
@@ -28,7 +28,7 @@ static void find_fits(Config *config) {
         if (range.least != last.least || range.room != last.room || range.not_on_one != last.not_on_one)
             narrow(&list, last = range);
         /* A job that suits no count by itself has a finding of its own. */
-        if (!list.count && range.least && range.least <= MOST_NODES_LISTED && layout->dcn.fills < 2)
+        if (!list.count && range.least && range.least <= MAX_NODES_LISTED && layout->dcn.fills < 2)
             config->job_without_nodes = job;
     }
     config->fits = list;

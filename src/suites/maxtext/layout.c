@@ -103,7 +103,7 @@ bool layout_sizes(const Layout *layout, int64_t nodes, int64_t sizes[AXIS_COUNT]
     return true;
 }
 
-static size_t layout_weights(const Layout *layout, Weight weights[MOST_WEIGHTS]) {
+static size_t layout_weights(const Layout *layout, Weight weights[MAX_WEIGHTS]) {
     return layout->model ? model_weights(layout->model, layout->preset, weights) : 0;
 }
 
@@ -119,7 +119,7 @@ static Remainder remainder_among(const Weight *weights, size_t count, const int6
 }
 
 Remainder first_remainder(const Layout *layout, const int64_t *sizes) {
-    Weight weights[MOST_WEIGHTS];
+    Weight weights[MAX_WEIGHTS];
     const size_t count = layout_weights(layout, weights);
     return remainder_among(weights, count, sizes);
 }
@@ -128,7 +128,7 @@ Remainder first_remainder(const Layout *layout, const int64_t *sizes) {
  * common divisor of the shards that it cuts. */
 NodeRange layout_node_range(const Layout *layout) {
     int64_t sizes[AXIS_COUNT];
-    Weight weights[MOST_WEIGHTS];
+    Weight weights[MAX_WEIGHTS];
     const size_t count = layout_weights(layout, weights);
     if (!layout_sizes(layout, layout->dcn.product, sizes) || remainder_among(weights, count, sizes).ways)
         return (NodeRange){0};

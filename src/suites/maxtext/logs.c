@@ -262,7 +262,7 @@ static void read_line(Log *log, const Line *line) {
 
 /* The metrics, and what CVS makes of the log. docs/maxtext.md gives the definitions. */
 
-_Static_assert((int)MAXTEXT_METRIC_COUNT <= (int)MOST_METRICS, "a Measurement must hold every metric");
+_Static_assert((int)MAXTEXT_METRIC_COUNT <= (int)MAX_METRICS, "a Measurement must hold every metric");
 
 enum { WARM_UP_STEPS = 3, WINDOW_STEPS = 10 };
 

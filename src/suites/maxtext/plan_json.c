@@ -26,7 +26,7 @@ static void put_spec(JsonWriter *writer, const char *key, const PartitionSpec *s
 
 static void put_weight(JsonWriter *writer, const Weight *weight, const int64_t *sizes) {
     const PartitionSpec spec = spec_on_mesh(weight->spec, sizes);
-    int64_t shard[MOST_DIMENSIONS];
+    int64_t shard[MAX_DIMENSIONS];
     json_open_inline(writer, weight->name, '{');
     json_put_integers(writer, "shape", weight->shape, spec.rank);
     put_spec(writer, "spec", &spec);
@@ -58,7 +58,7 @@ static void put_weights(JsonWriter *writer, const Layout *layout, const int64_t 
         json_put_null(writer, "weights");
         return;
     }
-    Weight weights[MOST_WEIGHTS];
+    Weight weights[MAX_WEIGHTS];
     json_open(writer, "weights", '{');
     for (size_t i = 0, count = model_weights(layout->model, layout->preset, weights); i < count; i++)
         put_weight(writer, &weights[i], sizes);

@@ -59,7 +59,7 @@ static void write_weights(Arena *arena, const Weight *weights, size_t count, con
     Table table = table_new(arena, "weight|shape|partition spec|shard on each GPU");
     for (const Weight *weight = weights; weight < weights + count; weight++) {
         const PartitionSpec spec = spec_on_mesh(weight->spec, sizes);
-        int64_t shard[MOST_DIMENSIONS];
+        int64_t shard[MAX_DIMENSIONS];
         table_add(&table, "%s", weight->name);
         table_add(&table, "%s", shape_text(arena, weight->shape, spec.rank));
         table_add(&table, "%s", spec_text_of(arena, &spec));
@@ -83,7 +83,7 @@ static void write_cell(Arena *arena, const Config *config, const Job *job, Text 
     const Layout *layout = job_layout(job);
     const int64_t nodes = nodes_to_show(config, layout);
     int64_t sizes[AXIS_COUNT];
-    Weight weights[MOST_WEIGHTS];
+    Weight weights[MAX_WEIGHTS];
     const bool has_mesh = layout_sizes(layout, nodes, sizes);
     const size_t count = has_mesh && layout->model ? model_weights(layout->model, layout->preset, weights) : 0;
     Table table = plan_section(out, job->cell->key);

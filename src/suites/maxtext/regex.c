@@ -43,7 +43,7 @@ static const RegexFault UNSEEN_CHARACTER = {
 /* Beyond these, PCRE2 may find a pattern too large. */
 enum { MAX_PLAIN_LENGTH = 1000, MAX_PLAIN_COUNT = 65535 };
 
-enum { MOST_DEPTH = 100, MOST_REFERABLE = 99, CLASS = -1, UNKNOWN_CHARACTER = -2, UNBOUNDED = INT32_MAX };
+enum { MAX_DEPTH = 100, MAX_REFERABLE = 99, CLASS = -1, UNKNOWN_CHARACTER = -2, UNBOUNDED = INT32_MAX };
 
 /* The characters that a part of the pattern can match. */
 typedef struct {
@@ -62,7 +62,7 @@ typedef struct {
     const RegexFault *fault, *misread;
     bool multiline, anchors_to_text, unusual;
     size_t depth, groups, references;
-    bool closed[MOST_REFERABLE + 1];
+    bool closed[MAX_REFERABLE + 1];
     Map names;
 } Regex;
 
@@ -193,11 +193,11 @@ static Part read_escape(Regex *regex) {
 
 /* `number` is 0 for a group that captures nothing. */
 static Part read_body(Regex *regex, size_t number) {
-    if (++regex->depth > MOST_DEPTH)
+    if (++regex->depth > MAX_DEPTH)
         return fail(regex, &NOT_FOLLOWED);
     Part body = read_alternatives(regex);
     regex->depth--;
-    if (number <= MOST_REFERABLE)
+    if (number <= MAX_REFERABLE)
         regex->closed[number] = true;
     body.repeatable = true;
     return take(regex, ")") ? body : fail(regex, &OPEN_GROUP);

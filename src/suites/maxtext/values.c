@@ -20,7 +20,7 @@ static const Rule RULE_YAML_VALUE = {
                  {"AI-Hypercomputer/maxtext", "e591f30c", "src/maxtext/configs/pyconfig.py", WAS_RUN}},
 };
 
-enum { MOST_CHOICES_LISTED = 200 }; /* in bytes */
+enum { MAX_CHOICES_LISTED = 200 }; /* in bytes */
 
 static bool is_choice(const char *choices, const char *text) {
     const size_t size = strlen(text);
@@ -70,7 +70,7 @@ static void advise_on_choices(Finding *finding, const char *choices, const char 
         if (word[0])
             suggestion_offer(&suggestion, word);
     }
-    const bool is_short = strlen(choices) <= MOST_CHOICES_LISTED;
+    const bool is_short = strlen(choices) <= MAX_CHOICES_LISTED;
     if (is_short && suggestion.best)
         finding_help(finding, "did you mean \"%s\"? It takes %s", suggestion.best, text_string(&list));
     else

@@ -56,7 +56,7 @@ const MaxTextModel *maxtext_model_named(const char *name) {
     return NULL;
 }
 
-bool shard_shape(const Weight *weight, const int64_t *sizes, int64_t shard[MOST_DIMENSIONS]) {
+bool shard_shape(const Weight *weight, const int64_t *sizes, int64_t shard[MAX_DIMENSIONS]) {
     for (size_t i = 0; i < weight->spec.rank; i++) {
         const int64_t ways = sharding_ways(&weight->spec.of[i], sizes);
         if (weight->shape[i] % ways != 0)
@@ -69,8 +69,8 @@ bool shard_shape(const Weight *weight, const int64_t *sizes, int64_t shard[MOST_
 typedef struct {
     const char *name;
     bool exists; /* in the model at hand */
-    int64_t sizes[MOST_DIMENSIONS];
-    Logical dimensions[MOST_DIMENSIONS];
+    int64_t sizes[MAX_DIMENSIONS];
+    Logical dimensions[MAX_DIMENSIONS];
 } WeightRow;
 
 static Weight weight_of(const WeightRow *row, const Preset *preset) {
@@ -81,7 +81,7 @@ static Weight weight_of(const WeightRow *row, const Preset *preset) {
     return weight;
 }
 
-size_t model_weights(const MaxTextModel *model, const Preset *preset, Weight weights[MOST_WEIGHTS]) {
+size_t model_weights(const MaxTextModel *model, const Preset *preset, Weight weights[MAX_WEIGHTS]) {
     const ModelShape *shape = model->shape;
     const bool llama = model->weights == WEIGHTS_LLAMA, latent = model->weights == WEIGHTS_DEEPSEEK;
     const bool v4 = model->weights == WEIGHTS_DEEPSEEK4;
@@ -109,7 +109,7 @@ size_t model_weights(const MaxTextModel *model, const Preset *preset, Weight wei
         {"experts_wi", experts > 0, {experts, hidden, expert_ffn}, {EXP, EMBED_MOE, MLP_MOE}},
         {"experts_wo", experts > 0, {experts, expert_ffn, hidden}, {EXP, MLP_MOE, EMBED_MOE}},
     };
-    _Static_assert(COUNT_OF(rows) == MOST_WEIGHTS, "a model may have every weight");
+    _Static_assert(COUNT_OF(rows) == MAX_WEIGHTS, "a model may have every weight");
     size_t count = 0;
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         if (rows[i].exists)

@@ -32,17 +32,17 @@ const MaxTextModel *maxtext_model_named(const char *name);
 
 typedef struct {
     const char *name;
-    int64_t shape[MOST_DIMENSIONS];
+    int64_t shape[MAX_DIMENSIONS];
     PartitionSpec spec; /* by the rules alone; see spec_on_mesh() */
     bool is_router;
 } Weight;
 
-enum { MOST_WEIGHTS = 16 };
+enum { MAX_WEIGHTS = 16 };
 
 /* What each GPU holds of a weight; false if a dimension does not divide. */
-bool shard_shape(const Weight *weight, const int64_t *sizes, int64_t shard[MOST_DIMENSIONS]);
+bool shard_shape(const Weight *weight, const int64_t *sizes, int64_t shard[MAX_DIMENSIONS]);
 
 /* Returns how many there are. */
-size_t model_weights(const MaxTextModel *model, const Preset *preset, Weight weights[MOST_WEIGHTS]);
+size_t model_weights(const MaxTextModel *model, const Preset *preset, Weight weights[MAX_WEIGHTS]);
 
 #endif

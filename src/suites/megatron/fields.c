@@ -51,7 +51,7 @@ static const Block SWEEP_BLOCK = BLOCK(SweepFields, SWEEP_FIELDS);
 static const Field ROOT_FIELDS[] = {
     {FIELD(Common, gpu_name), FIELD_STRING, FIELD_REQUIRED | FIELD_ANY_CASE, .about = "the cluster's GPU",
      .choices = GPU_NAMES, .later_choices = LATER_GPU_NAMES},
-    {FIELD(Common, gpus_per_node), FIELD_INT, 0, "8", .about = ABOUT_GPUS_PER_NODE, .most = MOST_GPUS_PER_NODE,
+    {FIELD(Common, gpus_per_node), FIELD_INT, 0, "8", .about = ABOUT_GPUS_PER_NODE, .most = MAX_GPUS_PER_NODE,
      .since = "0.3.0"},
     THRESHOLD_FIELDS(0),
     {FIELD(MegatronFields, paths), FIELD_OBJECT, FIELD_REQUIRED | FIELD_CLOSED,

@@ -637,7 +637,7 @@ static void finish(Log *log, LogFile *file) {
 
 /* The metrics. docs/megatron.md gives their definitions. */
 
-_Static_assert((int)METRIC_COUNT <= (int)MOST_METRICS, "a Measurement must hold every metric");
+_Static_assert((int)METRIC_COUNT <= (int)MAX_METRICS, "a Measurement must hold every metric");
 
 static double first_of(double preferred, double otherwise) {
     return isnan(preferred) ? otherwise : preferred;

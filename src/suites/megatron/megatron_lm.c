@@ -41,7 +41,7 @@ static void resolve_devices(const Config *config, Job *job, const MegatronJob *o
 
 /* A proxy run has fewer layers or experts than the model. */
 static void resolve_proxy_shape(const Config *config, Job *job, const MegatronJob *own) {
-    enum { MOST_PARTS = 1024 };
+    enum { MAX_PARTS = 1024 };
     const ScriptVariable *layers = script_variable(config, own, VARIABLE_NUM_LAYERS);
     const ScriptVariable *experts = script_variable(config, own, VARIABLE_NUM_EXPERTS);
     if (!layers && !experts)
@@ -54,7 +54,7 @@ static void resolve_proxy_shape(const Config *config, Job *job, const MegatronJo
     if (shape->experts.active > shape->experts.routed)
         shape->experts.active = shape->experts.routed;
     const bool known = shape->layers && shape->experts.routed;
-    job->model = known && shape->layers <= MOST_PARTS && shape->experts.routed <= MOST_PARTS ? shape : NULL;
+    job->model = known && shape->layers <= MAX_PARTS && shape->experts.routed <= MAX_PARTS ? shape : NULL;
     if (experts)
         job->from.ep = experts->value;
 }

@@ -33,7 +33,7 @@ static const Rule RULE_OVERRIDE_CONFLICT = {
                  {"NVIDIA/Megatron-LM", "d3528a21", "megatron/core/transformer/transformer_config.py", WAS_RUN}},
 };
 
-enum { MOST_NAMES_LISTED = 8 };
+enum { MAX_NAMES_LISTED = 8 };
 
 /* A name or a path may well look like 1e4. */
 static bool takes_text(const char *name) {
@@ -137,16 +137,16 @@ static void report_broken(const Config *config, const Overrides *overrides) {
 
 static void check_text(const Config *config, const Value *written) {
     const Overrides *overrides = overrides_read(config->arena, written);
-    const char *unchecked[MOST_NAMES_LISTED + 2] = {0};
+    const char *unchecked[MAX_NAMES_LISTED + 2] = {0};
     size_t count = 0;
     if (overrides->broken)
         report_broken(config, overrides);
     for (const Override *override = overrides->first; override; override = override->next) {
         const Value *value = &override->value;
-        if (override->replaced || check_override(config, override) || count > MOST_NAMES_LISTED)
+        if (override->replaced || check_override(config, override) || count > MAX_NAMES_LISTED)
             continue;
         unchecked[count] =
-            count < MOST_NAMES_LISTED ? quoted(config->arena, value->key ? value->key : value->text) : "more";
+            count < MAX_NAMES_LISTED ? quoted(config->arena, value->key ? value->key : value->text) : "more";
         count++;
     }
     if (count)

@@ -8,7 +8,7 @@
 #include "suites/megatron/megatron.h"
 #include "training/container/shell.h"
 
-enum { LAYERS_OF_405B = 126, MOST_PROCESSES_PER_NODE = 1024 };
+enum { LAYERS_OF_405B = 126, MAX_PROCESSES_PER_NODE = 1024 };
 
 static void apply_recipe(Job *job, MegatronJob *own, PrimusJob *primus) {
     const PrimusRecipe *recipe = primus->recipe;
@@ -55,7 +55,7 @@ static void apply_variables(const Config *config, Job *job, MegatronJob *own, Pr
             continue;
         if (str_equal(variable->key, "GPUS_PER_NODE")) {
             const int64_t count = variable_count(config->arena, variable);
-            job->gpus_per_node = count <= MOST_PROCESSES_PER_NODE ? count : 0;
+            job->gpus_per_node = count <= MAX_PROCESSES_PER_NODE ? count : 0;
             job->from.gpus_per_node = job->gpus_per_node ? variable : NULL;
             job->layout_may_differ |= !job->gpus_per_node;
         } else if (flags & RECIPE_READS_EP && str_equal(variable->key, "PRIMUS_EP")) {

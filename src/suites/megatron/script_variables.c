@@ -30,7 +30,7 @@ static int64_t count_entries(const char *list) {
     int64_t count = 0;
     for (const char *c = list; *c; c++)
         count += *c != ',' && (c == list || c[-1] == ',');
-    return count <= MOST_GPUS_PER_NODE ? count : 0;
+    return count <= MAX_GPUS_PER_NODE ? count : 0;
 }
 
 static ScriptVariable read_variable(Arena *arena, const Value *value, size_t id) {

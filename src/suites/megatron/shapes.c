@@ -34,7 +34,7 @@ static const Rule RULE_VIRTUAL_STAGES = {
                  {"NVIDIA/Megatron-LM", "d3528a21", "megatron/core/transformer/transformer_config.py", WAS_RUN}},
 };
 
-enum { MOST_ADVISED_SIZE = 128 };
+enum { MAX_ADVISED_SIZE = 128 };
 enum { FP8_ROWS = 8, FP8_BACKWARD_ROWS = 16, MXFP8_ROWS = 32, MXFP8_COLUMNS = 128 };
 
 /* Whether the job's GPUs and batch divide: on the config's nodes, or else on some. */
@@ -98,7 +98,7 @@ static const char *nearest_sizes(const Config *config, const Job *job, ParallelS
     const int64_t most = which == SIZE_TP ? job->model->kv_heads : job->model->layers;
     long long below = 0;
     long long above = 0;
-    for (*size = 1; *size <= most && *size <= MOST_ADVISED_SIZE && !above; ++*size) {
+    for (*size = 1; *size <= most && *size <= MAX_ADVISED_SIZE && !above; ++*size) {
         if ((which == SIZE_TP ? most % *size == 0 : stages_suit(&trial)) && (!placed || divides(config, &trial)))
             *(*size < written ? &below : &above) = *size;
     }

@@ -99,7 +99,7 @@ static const Block CHECKPOINT_BLOCK = BLOCK(Checkpoint, CHECKPOINT_FIELDS);
 static const Field ROOT_FIELDS[] = {
     {FIELD(Common, gpu_name), FIELD_STRING, FIELD_REQUIRED | FIELD_NOT_EMPTY | FIELD_ANY_CASE,
      .about = "the cluster's GPU", .example = "\"MI355X\""},
-    {FIELD(Common, gpus_per_node), FIELD_INT, 0, "8", .about = ABOUT_GPUS_PER_NODE, .most = MOST_GPUS_PER_NODE},
+    {FIELD(Common, gpus_per_node), FIELD_INT, 0, "8", .about = ABOUT_GPUS_PER_NODE, .most = MAX_GPUS_PER_NODE},
     THRESHOLD_FIELDS(0),
     {FIELD(TitanFields, paths), FIELD_OBJECT, FIELD_REQUIRED | FIELD_CLOSED,
      .about = "the files and folders in the containers", .block = &PATHS_BLOCK},

@@ -113,7 +113,7 @@ static bool read_step(const char *line, TitanHead head, const char *end, TitanSt
 
 /* The metrics. docs/torchtitan.md gives their definitions. */
 
-_Static_assert((int)TITAN_METRIC_COUNT <= (int)MOST_METRICS, "a Measurement must hold every metric");
+_Static_assert((int)TITAN_METRIC_COUNT <= (int)MAX_METRICS, "a Measurement must hold every metric");
 
 /* The time and the rate are each the step's tokens over the other. */
 static void time_rows(const Series *steps, const RunSettings *settings) {

@@ -36,7 +36,7 @@ static const Rule RULE_HOST_DEVICE = {
                  {"ROCm/rccl", "0cbce2a7", "src/transport/net_ib.cc", ONLY_READ}},
 };
 
-enum { MOST_NAMES_SHOWN = 12 };
+enum { MAX_NAMES_SHOWN = 12 };
 
 static int file_fault(const char *path) {
     struct stat status;
@@ -75,7 +75,7 @@ static bool has_device(const Folder *devices, const char *name, bool exact) {
 
 static const char *device_names(Arena *arena, const Folder *devices) {
     Text names = text_new(arena);
-    for (size_t i = 0; i < devices->count && i < MOST_NAMES_SHOWN; i++)
+    for (size_t i = 0; i < devices->count && i < MAX_NAMES_SHOWN; i++)
         text_list_item(&names, i, devices->count, "and", devices->entries[i].name);
     return devices->count ? text_string(&names) : "none";
 }

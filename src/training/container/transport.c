@@ -61,7 +61,7 @@ enum {
     DEFAULT_BUFFER = -2,
     BUFFER_UNIT = 4096,
     FULL_NODE = 8,
-    MOST_CHANNELS_ON_PART_OF_NODE = 64,
+    MAX_CHANNELS_ON_PART_OF_NODE = 64,
     GREATEST_TIMEOUT = 31,
     FEW_FILES = 1024
 };
@@ -110,7 +110,7 @@ static void check_buffer_size(const Config *config, const Value *value, const ch
 
 static void check_least_channels(const Config *config, const Value *value, const char *text) {
     const int64_t gpus = saturating_product(config->hardware.gpus_per_node, config->distributed ? config->nodes : 1);
-    if (gpus > 0 && gpus < FULL_NODE && rccl_reads(text) > MOST_CHANNELS_ON_PART_OF_NODE)
+    if (gpus > 0 && gpus < FULL_NODE && rccl_reads(text) > MAX_CHANNELS_ON_PART_OF_NODE)
         finding_help(config_report_exclusive(config, &RULE_RCCL_TUNING, CVSCONF_WARNING, value,
                                              "with fewer than 8 GPUs, RCCL ignores an %s above 64", value->key),
                      "write \"64\" or less");

@@ -21,7 +21,7 @@ typedef struct {
     const Value *self, *combinations, *runs;
 } SweepFields;
 
-enum { MOST_GPUS_PER_NODE = 1024 };
+enum { MAX_GPUS_PER_NODE = 1024 };
 
 extern const Block PATHS_BLOCK, SMOKE_BLOCK;
 

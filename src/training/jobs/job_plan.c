@@ -7,7 +7,7 @@
 
 /* Ranks run through TP fastest, then CP, DP and PP, and a mesh names its slowest axis first. The expert
  * groups are a second mesh over the same ranks, with EP cut out of DP. */
-size_t job_groups(Arena *arena, const Config *config, const Job *job, Domains groups[MOST_GROUP_KINDS]) {
+size_t job_groups(Arena *arena, const Config *config, const Job *job, Domains groups[MAX_GROUP_KINDS]) {
     const Hardware *hardware = &config->hardware;
     const int64_t replicas = job_replicas(job, hardware, config->nodes);
     const int64_t gpus = job_gpus(config, job, config->nodes);

@@ -12,11 +12,11 @@ typedef struct {
 
 JobPlan job_plan(const Config *config, const Job *job);
 
-enum { MOST_GROUP_KINDS = 6 };
+enum { MAX_GROUP_KINDS = 6 };
 
 /* The job's groups along tp, cp if it is above 1, dp and pp, and then along ep and edp, as far as they can be worked
  * out. Returns how many. */
-size_t job_groups(Arena *arena, const Config *config, const Job *job, Domains groups[MOST_GROUP_KINDS]);
+size_t job_groups(Arena *arena, const Config *config, const Job *job, Domains groups[MAX_GROUP_KINDS]);
 
 /* What a suite adds. Each may be NULL. */
 typedef struct {

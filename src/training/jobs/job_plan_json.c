@@ -21,7 +21,7 @@ static void put_logs(JsonWriter *writer, Arena *arena, const Config *config, con
 }
 
 static void put_groups(JsonWriter *writer, Arena *arena, const Config *config, const Job *job) {
-    Domains groups[MOST_GROUP_KINDS];
+    Domains groups[MAX_GROUP_KINDS];
     const size_t count = job_groups(arena, config, job, groups);
     if (count == 0) {
         json_put_null(writer, "groups");

@@ -35,7 +35,7 @@ static void write_jobs(const Config *config, Text *out) {
 }
 
 static void add_groups(Table *table, const Config *config, const Job *job) {
-    Domains groups[MOST_GROUP_KINDS];
+    Domains groups[MAX_GROUP_KINDS];
     const size_t count = job_groups(table->arena, config, job, groups);
     const char *label = "groups";
     for (const Domains *kind = groups; kind < groups + count; kind++) {

@@ -35,7 +35,7 @@ const Rule RULE_SWEEP_RUNS = {
 };
 
 /* Comparing each unknown name with each cell is quadratic, so a large sweep gets no suggestions. */
-enum { MOST_CELLS_TO_SUGGEST_FROM = 500 };
+enum { MAX_CELLS_TO_SUGGEST_FROM = 500 };
 
 void sweep_declare(Config *config, const Value *cells) {
     Sweep *sweep = config->sweep;
@@ -118,7 +118,7 @@ void cell_offer_rename(const Cell *cell, Finding *finding) {
 static const char *nearest_cell(const Config *config, const char *key) {
     const Sweep *sweep = config->sweep;
     Suggestion suggestion = {.word = key};
-    if (sweep->declared_count > MOST_CELLS_TO_SUGGEST_FROM || !diag_wants_advice(config->diag))
+    if (sweep->declared_count > MAX_CELLS_TO_SUGGEST_FROM || !diag_wants_advice(config->diag))
         return NULL;
     for (size_t i = 0; i < sweep->declared_count; i++)
         suggestion_offer(&suggestion, sweep->declared[i].key);

@@ -4,7 +4,7 @@
 
 #include "training/jobs/job.h"
 
-enum { MOST_KEY_PARTS = 8 };
+enum { MAX_KEY_PARTS = 8 };
 
 /* A NAME=VALUE that can be typed in a cell's key. */
 typedef struct {
@@ -33,8 +33,8 @@ typedef struct SweepFormat {
     /* Optional: blocks whose batch is kept in step with the nodes even while no job uses it; ending with NULL. */
     const char *const *batch_blocks;
 
-    const char *settings;          /* a JSON pointer to the object that a body overlays */
-    KeyPart parts[MOST_KEY_PARTS]; /* in the order of a key */
+    const char *settings;         /* a JSON pointer to the object that a body overlays */
+    KeyPart parts[MAX_KEY_PARTS]; /* in the order of a key */
     const char *key_example;
     bool free_keys; /* CVS takes any spelling, and words that are only labels, such as "default" */
     bool empty_runs_mean_all;

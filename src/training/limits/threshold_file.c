@@ -67,7 +67,7 @@ static const struct {
 };
 
 /* Searching more names for a typo, for each config beside them, would take quadratic time. */
-enum { MOST_NAMES_TO_SUGGEST_FROM = 256 };
+enum { MAX_NAMES_TO_SUGGEST_FROM = 256 };
 
 typedef struct {
     const char **names;
@@ -162,7 +162,7 @@ static void report_unreadable(Config *config, const char *path, const char *faul
     finding_refused(finding_makes_unusable(finding), !falls_back);
     const NameList *found = names_beside(config, path);
     Suggestion suggestion = {.word = path_name(path)};
-    for (size_t i = 0; i < found->count && found->count <= MOST_NAMES_TO_SUGGEST_FROM; i++) {
+    for (size_t i = 0; i < found->count && found->count <= MAX_NAMES_TO_SUGGEST_FROM; i++) {
         if (!str_equal(found->names[i], suggestion.word))
             suggestion_offer(&suggestion, found->names[i]);
     }

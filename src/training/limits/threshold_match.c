@@ -31,7 +31,7 @@ const Rule RULE_NO_GATE = {
 };
 
 /* A spare cell is taken for a missing one under its old key only where few are left to compare. */
-enum { MOST_TO_PAIR = 32, MOST_EDITS = 8 };
+enum { MAX_TO_PAIR = 32, MAX_EDITS = 8 };
 
 static bool is_expected(const Config *config, const Cell *cell) {
     return cell->runs || config->suite->metrics->every_declared;
@@ -89,12 +89,12 @@ static void pair_loosely(Config *config, ThresholdCell *limits) {
 /* Changing a batch size in the sweep alone leaves one cell missing and one spare, which is one fault. */
 static ThresholdCell *claim_nearest(Config *config, const Cell *cell, bool sole_pair) {
     ThresholdCell *nearest = NULL;
-    size_t least = MOST_EDITS + 1 + sole_pair;
+    size_t least = MAX_EDITS + 1 + sole_pair;
     for (size_t i = 0; i < config->thresholds->count; i++) {
         ThresholdCell *limits = &config->thresholds->cells[i];
         if (limits->matched || (!sole_pair && map_get(&config->sweep->by_key, limits->node->key)))
             continue;
-        const size_t distance = edit_distance(cell->key, limits->node->key, MOST_EDITS);
+        const size_t distance = edit_distance(cell->key, limits->node->key, MAX_EDITS);
         if (distance < least) {
             nearest = limits;
             least = distance;
@@ -136,7 +136,7 @@ static void report_unpaired(Config *config) {
         const Cell *cell = &sweep->declared[i];
         if (!is_missing(config, cell))
             continue;
-        ThresholdCell *old = missing <= MOST_TO_PAIR && spare <= MOST_TO_PAIR
+        ThresholdCell *old = missing <= MAX_TO_PAIR && spare <= MAX_TO_PAIR
                                  ? claim_nearest(config, cell, missing == 1 && spare == 1)
                                  : NULL;
         if (old)

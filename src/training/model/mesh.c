@@ -1,6 +1,6 @@
 #include "training/model/mesh.h"
 
-enum { MOST_MEMBERS_SHOWN = 16, SHOWN_OF_MANY = 4 };
+enum { MAX_MEMBERS_SHOWN = 16, SHOWN_OF_MANY = 4 };
 
 Domains domains_along(Mesh mesh, size_t axis) {
     Domains domains = {.mesh = mesh, .axis = &mesh.axes[axis], .world = 1, .stride = 1};
@@ -53,7 +53,7 @@ int64_t domains_crossing_nodes(const Domains *domains) {
 
 void domain_describe(const Domains *domains, int64_t domain, Text *out) {
     const int64_t size = domains->axis->size;
-    const int64_t shown = size > MOST_MEMBERS_SHOWN ? SHOWN_OF_MANY : size;
+    const int64_t shown = size > MAX_MEMBERS_SHOWN ? SHOWN_OF_MANY : size;
     for (int64_t place = 0; place < shown; place++) {
         text_add(out, place ? " " : "[");
         text_add_integer(out, domain_member(domains, domain, place));

@@ -3,7 +3,7 @@
 #include "base/str.h"
 #include "base/text.h"
 
-enum { MOST_SHOWN = 16, SHOWN_OF_MANY = 12 };
+enum { MAX_SHOWN = 16, SHOWN_OF_MANY = 12 };
 
 const char *nodes_text(Arena *arena, int64_t nodes) {
     return arena_format(arena, "%lld node%s", (long long)nodes, plural((size_t)nodes));
@@ -12,10 +12,10 @@ const char *nodes_text(Arena *arena, int64_t nodes) {
 const char *node_counts_text(Arena *arena, NodeCounts list) {
     if (list.count == 0)
         return "no number of nodes";
-    if (list.count > MOST_SHOWN && list.counts[list.count - 1] == (int64_t)list.count)
+    if (list.count > MAX_SHOWN && list.counts[list.count - 1] == (int64_t)list.count)
         return arena_format(arena, "any number from 1 to %zu nodes", list.count);
     Text text = text_new(arena);
-    const size_t shown = list.count > MOST_SHOWN ? SHOWN_OF_MANY : list.count;
+    const size_t shown = list.count > MAX_SHOWN ? SHOWN_OF_MANY : list.count;
     for (size_t i = 0; i < shown; i++) {
         const char *before = i == 0 ? "" : i + 1 == list.count ? " or " : ", ";
         text_add(&text, before);
