@@ -44,20 +44,16 @@ typedef struct Step {
     bool exists, drafted, backed_up, placed, changed_meanwhile;
 } Step;
 
-static Bytes copy_of(Arena *arena, Bytes text) {
-    return (Bytes){text.bytes ? arena_copy(arena, text.bytes, text.size) : NULL, text.size};
-}
-
 void file_set_put(Arena *arena, FileSet *set, SavedFile file) {
     void **slot = map_slot(arena, &set->indexes, file_real_path(arena, file.path));
     size_t *index = *slot;
     if (!index) {
         *slot = index = arena_alloc(arena, sizeof *index);
         *index = set->count;
-        const SavedFile added = {arena_string(arena, file.path), .original = copy_of(arena, file.original)};
+        const SavedFile added = {arena_string(arena, file.path), .original = bytes_copy(arena, file.original)};
         ARENA_PUSH(arena, set->files, set->count, added);
     }
-    set->files[*index].content = copy_of(arena, file.content);
+    set->files[*index].content = bytes_copy(arena, file.content);
 }
 
 FileRead file_set_read(Arena *arena, const FileSet *set, const char *path) {
@@ -404,10 +400,6 @@ void save_tell(Save save, Text *told, Text *out) {
         (void)arena_try(told->arena, release_text, (Text *[]){told, out});
     else
         text_release(told, out);
-}
-
-static bool same_bytes(Bytes a, Bytes b) {
-    return a.bytes && b.bytes && a.size == b.size && memcmp(a.bytes, b.bytes, a.size) == 0;
 }
 
 /* The first of the set that is the same file as `file`, which may be itself. */

@@ -719,7 +719,7 @@ Bytes secrets_masked(Arena *arena, Bytes text, Surroundings kind) {
 }
 
 const char *secrets_masked_string(Arena *arena, const char *text, Surroundings kind) {
-    return secrets_masked(arena, (Bytes){text, strlen(text)}, kind).bytes;
+    return secrets_masked(arena, bytes_of(text), kind).bytes;
 }
 
 const char *secrets_masked_value(Arena *arena, const char *name, const char *value) {
@@ -758,7 +758,7 @@ void secrets_learn(Arena *arena, Bytes content) {
 }
 
 void secrets_learn_assignment(Arena *arena, const char *assignment) {
-    learn(arena, (Bytes){assignment, strlen(assignment)});
+    learn(arena, bytes_of(assignment));
     const char *sign = strchr(assignment, '=');
     if (sign && is_secret(arena_copy(arena, assignment, (size_t)(sign - assignment)), sign + 1))
         remember(arena, span_of(sign + 1));

@@ -28,4 +28,8 @@ const char *suggest(const char *word, const char *const *names);
 /* `; did you mean "name"?` to end a message with, or "" if `name` is NULL. */
 const char *did_you_mean(Arena *arena, const char *name);
 
+/* Whether `written` can only be a typo for `name`, so that renaming it keeps what the user meant. They are compared
+ * word by word. A near miss is not enough: "min_slope" and "#max_slope" are no typos for "max_slope". */
+bool is_plain_typo(const char *written, const char *name);
+
 #endif

@@ -21,6 +21,12 @@ typedef struct {
     size_t size;
 } Bytes;
 
+Bytes bytes_of(const char *text);
+
+/* NULL bytes stand for a file that is not there: they equal nothing, and their copy is NULL too. */
+bool same_bytes(Bytes a, Bytes b);
+Bytes bytes_copy(Arena *arena, Bytes bytes);
+
 typedef enum { PLAIN, BOLD, DIM, RED, GREEN, YELLOW, BLUE, MAGENTA, CYAN } Style;
 
 Text text_new(Arena *arena);

@@ -49,4 +49,4 @@ class Layers(unittest.TestCase):
 
     def test_one_file_includes_cjson(self):
         users = [path.name for path, header in includes(ROOT / "src") if "cJSON" in header]
-        self.assertEqual(users, ["parse.c"])
+        self.assertEqual(users, ["json.c"])

@@ -4,10 +4,6 @@
 #include "base/path.h"
 #include "support/support.h"
 
-Bytes bytes_of(const char *text) {
-    return (Bytes){text, strlen(text)};
-}
-
 Bytes read_file(Arena *arena, const char *path) {
     const FileRead file = file_read(arena, path);
     if (file.fault)

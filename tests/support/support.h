@@ -40,7 +40,6 @@ _Noreturn void fail_test(const char *format, ...) PRINTF_LIKE(1, 2);
 void assert_contains(const char *text, const char *part);
 
 /* files.c */
-Bytes bytes_of(const char *text);
 Bytes read_file(Arena *arena, const char *path);
 void write_file(Arena *arena, const char *path, Bytes content); /* makes missing folders */
 void remove_tree(Arena *arena, const char *path);

@@ -2,7 +2,6 @@
 #include <spawn.h>
 #include <sys/wait.h>
 
-#include "document/splice/diff.h"
 #include "document/splice/patch.h"
 #include "support/support.h"
 

@@ -1,5 +1,5 @@
 /* Which near misses are renamed by --fix. */
-#include "base/typo.h"
+#include "base/suggest.h"
 #include "support/support.h"
 
 TEST(a_short_word_needs_a_neighbouring_key) {

@@ -92,10 +92,6 @@ void calibration_save(const Calibration *calibration, const char *path, bool for
 
 /* In place. */
 
-static Bytes copy_of(Arena *arena, Bytes bytes) {
-    return (Bytes){arena_copy(arena, bytes.bytes, bytes.size), bytes.size};
-}
-
 ConfigDraft unchanged_draft(Arena *arena, const Config *config, const Options *options) {
     ConfigDraft draft = {.arena = arena,
                          .path = arena_string(arena, config->sources[SOURCE_CONFIG]->path),
@@ -118,7 +114,7 @@ static const char *open_threshold_file(const Config *config, ConfigDraft *draft)
     const Source *source = config->sources[SOURCE_THRESHOLDS];
     if (source) {
         draft->threshold_path = arena_string(arena, source->path);
-        draft->threshold_stored = copy_of(arena, source->stored);
+        draft->threshold_stored = bytes_copy(arena, source->stored);
         return NULL;
     }
     const cvsconf_status status = arena_try(arena, start_file, draft);
@@ -142,13 +138,13 @@ const char *calibrate_draft(const Calibration *calibration, ConfigDraft *draft, 
     const Bytes text = calibration_file_in_place(calibration);
     if (!text.bytes)
         return "its threshold file repeats a key; fix that first, with the help of `cvsconf validate`";
-    draft->stored = copy_of(arena, calibration->config->sources[SOURCE_CONFIG]->stored);
+    draft->stored = bytes_copy(arena, calibration->config->sources[SOURCE_CONFIG]->stored);
     draft->config = draft_new(arena, draft->path, draft->stored);
     const char *fault = open_threshold_file(calibration->config, draft);
     if (fault)
         return fault;
     draft->thresholds = arena_alloc(arena, sizeof *draft->thresholds);
-    draft->thresholds->draft = draft_new(arena, draft->threshold_path, copy_of(arena, text));
+    draft->thresholds->draft = draft_new(arena, draft->threshold_path, bytes_copy(arena, text));
     draft->threshold_count = 1;
     return NULL;
 }

@@ -4,7 +4,7 @@
 #include "base/file.h"
 #include "base/str.h"
 #include "commands/diagnose/find.h"
-#include "runs/read/compression.h"
+#include "runs/read/log_file.h"
 
 enum { HEAD_BYTES = 4096 };
 

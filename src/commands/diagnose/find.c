@@ -8,7 +8,7 @@
 #include "base/path.h"
 #include "base/str.h"
 #include "runs/judge/log_folders.h"
-#include "runs/read/compression.h"
+#include "runs/read/log_file.h"
 
 /* Where a file stands among a job's logs. */
 typedef struct {

@@ -107,7 +107,7 @@ static const char *new_floors(LimitsChange *change, const char *key, const JobFa
     CellRecord *record = origins_cell(draft->origins, key);
     *record = (CellRecord){.job = *job};
     record->job.nodes = change->floors.known_nodes;
-    JSON_EACH (spec, json_parse_trusted(draft->arena, "the floors", (Bytes){floors.json, strlen(floors.json)}))
+    JSON_EACH (spec, json_parse_trusted(draft->arena, "the floors", bytes_of(floors.json)))
         record_mark(draft->arena, record, spec, (LimitOrigin){ORIGIN_TEMPLATE, true, .nodes = record->job.nodes});
     text_line(draft->changes, "gave %s uncalibrated floors%s: %s", key, remark, floors.summary);
     for (size_t i = draft->origins->removed_count; i-- > 0;) {

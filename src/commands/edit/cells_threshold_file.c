@@ -5,7 +5,7 @@
 #include "base/str.h"
 #include "commands/edit/cells_plan.h"
 #include "commands/edit/owned.h"
-#include "document/splice/spacing.h"
+#include "document/splice/splice.h"
 #include "training/limits/thresholds.h"
 
 static _Noreturn void refuse(const ConfigDraft *draft, const char *why) {

@@ -107,7 +107,7 @@ static void work_out_floor(Settling *settling, SettledCell *cell, const Spec *sp
     const char *json = floor_of(&source, cell->key, spec->metric);
     if (!json)
         return;
-    const JsonNode *floor = json_parse_trusted(draft->arena, "a floor", (Bytes){json, strlen(json)});
+    const JsonNode *floor = json_parse_trusted(draft->arena, "a floor", bytes_of(json));
     const JsonNode *value = json_get(floor, "value");
     const Quantity quantity = spec->metric->quantity;
     const bool is_unknown = !value && (quantity == QUANTITY_TOKENS_PER_GPU || quantity == QUANTITY_STEP_MS);

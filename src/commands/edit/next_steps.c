@@ -4,7 +4,7 @@
 #include "base/str.h"
 #include "base/table.h"
 #include "config/document.h"
-#include "document/splice/spacing.h"
+#include "document/splice/splice.h"
 
 /* A key that is left to fill in, with its line in the first config that has it. */
 typedef struct {

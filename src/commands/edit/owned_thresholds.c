@@ -13,10 +13,6 @@ typedef struct {
     Map writers; /* by threshold_file_key(): the first draft that writes there */
 } Placing;
 
-static bool same_bytes(Bytes a, Bytes b) {
-    return a.bytes && b.bytes && a.size == b.size && memcmp(a.bytes, b.bytes, a.size) == 0;
-}
-
 static Bytes thresholds_of(const ConfigDraft *draft) {
     return draft->thresholds[0].draft.source->text;
 }

@@ -4,7 +4,7 @@
 #include "base/str.h"
 #include "base/utf8.h"
 #include "commands/edit/values.h"
-#include "document/json/syntax_rules.h"
+#include "document/json/scanner.h"
 #include "suites/registry.h"
 
 enum { LONGEST_PATH = 4096 };

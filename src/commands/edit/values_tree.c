@@ -56,7 +56,7 @@ Slot *slot_at(Arena *arena, Slot *root, const char *pointer) {
 }
 
 static const JsonNode *parsed(Arena *arena, const char *json) {
-    return json_parse_trusted(arena, "a new value", (Bytes){json, strlen(json)});
+    return json_parse_trusted(arena, "a new value", bytes_of(json));
 }
 
 void slot_set(Arena *arena, Slot *slot, const char *json, int rank) {

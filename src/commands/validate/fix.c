@@ -38,10 +38,6 @@ static Draft draft_with_edits(Arena *arena, const Round *round, const Source *so
     return draft;
 }
 
-static Bytes copy_of(Arena *arena, Bytes text) {
-    return (Bytes){arena_copy(arena, text.bytes, text.size), text.size};
-}
-
 static void apply(Arena *arena, const Round *round, Fixes *fixes, Load *load) {
     for (size_t role = 0; role < SOURCE_ROLES; role++) {
         const Source *source = fixes->config->sources[role];
@@ -51,10 +47,10 @@ static void apply(Arena *arena, const Round *round, Fixes *fixes, Load *load) {
             continue;
         const Bytes after = draft_text(&draft);
         if (!change->path)
-            *change = (Change){.path = arena_string(arena, source->path), .before = copy_of(arena, source->stored)};
+            *change = (Change){.path = arena_string(arena, source->path), .before = bytes_copy(arena, source->stored)};
         else
             arena_release((void *)change->after.bytes, change->after.size + 1);
-        change->after = copy_of(arena, after);
+        change->after = bytes_copy(arena, after);
         load->files[role] = (Given){change->path, {.content = change->after}};
     }
     for (size_t i = 0; i < round->finding_count; i++, fixes->finding_count++) {

@@ -2,8 +2,8 @@
 #ifndef CVSCONF_DOCUMENT_JSON_JSON_H
 #define CVSCONF_DOCUMENT_JSON_JSON_H
 
-#include "document/findings/diag.h"
-#include "document/json/syntax_rules.h"
+#include "document/findings/findings.h"
+#include "document/json/scanner.h"
 
 typedef struct cvsconf_value JsonNode;
 

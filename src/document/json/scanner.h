@@ -3,8 +3,10 @@
 #ifndef CVSCONF_DOCUMENT_JSON_SCANNER_H
 #define CVSCONF_DOCUMENT_JSON_SCANNER_H
 
-#include "document/findings/diag.h"
-#include "document/json/syntax_rules.h"
+#include "document/findings/findings.h"
+
+extern const Rule RULE_ENCODING, RULE_JSON_SYNTAX, RULE_JSON_COMMENT, RULE_TRAILING_COMMA, RULE_JSON_QUOTES,
+    RULE_PYTHON_LITERAL, RULE_UNSUPPORTED_JSON, RULE_LIMIT;
 
 typedef struct {
     uint32_t key_start, key_end;
@@ -15,37 +17,12 @@ typedef struct {
 } JsonSpan;
 
 typedef struct {
-    Diag *diag;
-    Source *source;
-    const char *text;
-    size_t size;
-    size_t at;
-    char *corrected; /* NULL while the text needs no correction */
-    JsonSpan *spans; /* in document order */
+    const char *corrected; /* as long as the source's text; NULL after a fault that the scanner cannot get past */
+    JsonSpan *spans;       /* one for each value, in document order */
     size_t count;
-    bool stopped; /* by a fault that it cannot get past */
-} Scanner;
+} JsonScan;
 
-/* encoding.c: deals with a byte order mark and UTF-16, and so sets `text`, `size` and `at`. */
-void scan_encoding(Scanner *scanner);
-
-/* scanner.c */
-void scan_document(Scanner *scanner);
-Place scanner_place(const Scanner *scanner, size_t start, size_t end);
-
-/* Reports a fault that CVS refuses the file for. */
-#define scanner_report(scanner, rule, start, end, ...)                                                                 \
-    diag_refusal((scanner)->diag, rule, scanner_place(scanner, start, end), __VA_ARGS__)
-
-/* In the corrected copy, bytes `start` to `end` become `text` and then spaces. */
-void scanner_correct(Scanner *scanner, size_t start, size_t end, const char *text);
-
-/* scan_string.c: whether a string starts at `at`, with single or curly quotes too. */
-bool scanner_at_quote(const Scanner *scanner);
-
-/* scan_string.c and scan_word.c read the token at `at`, and return whether it has a usable value. */
-
-bool scan_string(Scanner *scanner);
-bool scan_word(Scanner *scanner);
+/* If the file is in UTF-16 or UTF-32, this also sets the source's text to the decoded one. */
+JsonScan json_scan(Diag *diag, Source *source);
 
 #endif

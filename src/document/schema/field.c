@@ -3,7 +3,6 @@
 #include "base/str.h"
 #include "base/suggest.h"
 #include "base/text.h"
-#include "base/typo.h"
 
 const Field STRING_ITEM = {.type = FIELD_STRING};
 

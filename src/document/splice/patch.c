@@ -1,34 +1,280 @@
 #include "document/splice/patch.h"
 
+#include <string.h>
+
 #include "base/file.h"
+#include "base/map.h"
 #include "base/path.h"
 #include "base/secrets.h"
 #include "base/str.h"
-#include "document/splice/diff.h"
+
+/* The O(ND) difference algorithm in linear space. A path through the grid of `a` by `b` takes an item of one of them,
+ * which is an edit, or an equal item of both. Searches from the two corners meet on a path of the fewest edits, and
+ * each half is then solved alike. Diagonal k holds the points where k more items of `a` than of `b` have been taken. */
+
+/* The work is about the number of items times the edits that one search may try. */
+enum { WORK_LIMIT = 1 << 26, LEAST_EDITS_TRIED = 32, UNREACHED = -1 };
+
+typedef struct {
+    ptrdiff_t a, b;
+} Point;
+
+typedef struct {
+    const uint32_t *a, *b; /* the items at its corner */
+    ptrdiff_t direction;
+    Point size;
+    ptrdiff_t *reach; /* by diagonal: the most items of `a` that it has taken */
+    Point furthest;
+} Search;
+
+typedef struct {
+    ptrdiff_t most_edits;
+    ptrdiff_t *forward_reach, *backward_reach;
+} Workspace;
+
+/* Goes as far along a diagonal as `edits` edits allow. */
+static ptrdiff_t advance(Search *search, ptrdiff_t diagonal, ptrdiff_t edits) {
+    const ptrdiff_t below = diagonal > -edits ? search->reach[diagonal - 1] : UNREACHED;
+    const ptrdiff_t above = diagonal < edits ? search->reach[diagonal + 1] : UNREACHED;
+    ptrdiff_t a = edits == 0 ? 0 : UNREACHED;
+    if (below != UNREACHED && below < search->size.a)
+        a = below + 1;
+    if (above > a && above - diagonal <= search->size.b)
+        a = above;
+    if (a == UNREACHED)
+        return search->reach[diagonal] = UNREACHED;
+    ptrdiff_t b = a - diagonal;
+    for (; a < search->size.a && b < search->size.b; a++, b++) {
+        if (search->a[a * search->direction] != search->b[b * search->direction])
+            break;
+    }
+    if (a + b > search->furthest.a + search->furthest.b)
+        search->furthest = (Point){a, b};
+    return search->reach[diagonal] = a;
+}
+
+/* Allows one more edit. If that meets `other`, which has made `other_edits`, `furthest` is where. */
+static bool advance_to_meet(Search *search, ptrdiff_t edits, const Search *other, ptrdiff_t other_edits) {
+    for (ptrdiff_t diagonal = -edits; diagonal <= edits; diagonal += 2) {
+        const ptrdiff_t a = advance(search, diagonal, edits);
+        const ptrdiff_t facing = search->size.a - search->size.b - diagonal;
+        if (a == UNREACHED || facing < -other_edits || facing > other_edits || (facing + other_edits) % 2 != 0)
+            continue;
+        if (other->reach[facing] != UNREACHED && a + other->reach[facing] >= search->size.a) {
+            search->furthest = (Point){a, a - diagonal};
+            return true;
+        }
+    }
+    return false;
+}
+
+static Point from_start(const Search *search) {
+    const Point at = search->furthest;
+    return search->direction > 0 ? at : (Point){search->size.a - at.a, search->size.b - at.b};
+}
+
+/* Where the searches meet, or else the furthest that either came. */
+static Point split_point(const Workspace *workspace, Sequence a, Sequence b) {
+    const Point size = {(ptrdiff_t)a.count, (ptrdiff_t)b.count};
+    Search forward = {a.items, b.items, 1, size, workspace->forward_reach, {0, 0}};
+    Search backward = {a.items + size.a - 1, b.items + size.b - 1, -1, size, workspace->backward_reach, {0, 0}};
+    for (ptrdiff_t edits = 0; edits <= workspace->most_edits; edits++) {
+        if (advance_to_meet(&forward, edits, &backward, edits - 1))
+            return from_start(&forward);
+        if (advance_to_meet(&backward, edits, &forward, edits))
+            return from_start(&backward);
+    }
+    const bool ahead = forward.furthest.a + forward.furthest.b >= backward.furthest.a + backward.furthest.b;
+    return from_start(ahead ? &forward : &backward);
+}
+
+static Sequence head(Sequence sequence, ptrdiff_t count) {
+    return (Sequence){sequence.items, sequence.common, (size_t)count};
+}
+
+static Sequence tail(Sequence sequence, ptrdiff_t from) {
+    return (Sequence){sequence.items + from, sequence.common + from, sequence.count - (size_t)from};
+}
+
+static void take_common_ends(Sequence *a, Sequence *b) {
+    for (; a->count && b->count && a->items[0] == b->items[0]; *a = tail(*a, 1), *b = tail(*b, 1))
+        a->common[0] = b->common[0] = true;
+    while (a->count && b->count && a->items[a->count - 1] == b->items[b->count - 1])
+        a->common[--a->count] = b->common[--b->count] = true;
+}
+
+/* Only the smaller half is a recursive call, which keeps the stack shallow. */
+static void mark(const Workspace *workspace, Sequence a, Sequence b) {
+    for (take_common_ends(&a, &b); a.count && b.count; take_common_ends(&a, &b)) {
+        const Point split = split_point(workspace, a, b);
+        if ((size_t)(split.a + split.b) < (a.count + b.count) / 2) {
+            mark(workspace, head(a, split.a), head(b, split.b));
+            a = tail(a, split.a);
+            b = tail(b, split.b);
+        } else {
+            mark(workspace, tail(a, split.a), tail(b, split.b));
+            a = head(a, split.a);
+            b = head(b, split.b);
+        }
+    }
+}
+
+void mark_common_subsequence(Arena *arena, Sequence a, Sequence b) {
+    take_common_ends(&a, &b);
+    const size_t items = a.count + b.count;
+    const size_t affordable = LEAST_EDITS_TRIED + WORK_LIMIT / (items + 1);
+    const size_t edits = items < affordable ? items : affordable;
+    ptrdiff_t *forward = arena_array(arena, 2 * edits + 1, sizeof *forward);
+    ptrdiff_t *backward = arena_array(arena, 2 * edits + 1, sizeof *backward);
+    mark(&(Workspace){(ptrdiff_t)edits, forward + edits, backward + edits}, a, b);
+}
+
+enum { OLD, NEW, SIDES };
+
+typedef struct {
+    Lines lines;
+    uint32_t *ids; /* equal for equal lines, of either side */
+    bool *common;
+} Side;
+
+typedef struct {
+    const char *bytes; /* NULL in a free slot */
+    size_t size;
+    bool on_side[SIDES];
+} DistinctLine;
+
+/* A hash table, where a line's slot is its id. A Map would not do: a line may hold NUL. */
+typedef struct {
+    DistinctLine *slots;
+    size_t capacity;
+    uint64_t seed;
+} LineTable;
+
+static Lines lines_of(Arena *arena, Bytes text) {
+    Lines lines = {0};
+    const char *const end = text.bytes + text.size;
+    for (const char *at = text.bytes, *line_break; at < end; at = line_break ? line_break + 1 : end) {
+        ARENA_PUSH(arena, lines.starts, lines.count, at);
+        line_break = memchr(at, '\n', (size_t)(end - at));
+    }
+    ARENA_PUSH(arena, lines.starts, lines.count, end);
+    lines.count--;
+    return lines;
+}
+
+static uint32_t id_of(const LineTable *table, const char *bytes, size_t size) {
+    for (size_t id = (size_t)(hash_seeded(table->seed, bytes, size) % table->capacity);;
+         id = (id + 1) % table->capacity) {
+        DistinctLine *slot = &table->slots[id];
+        if (!slot->bytes)
+            *slot = (DistinctLine){.bytes = bytes, .size = size};
+        if (slot->size == size && memcmp(slot->bytes, bytes, size) == 0)
+            return (uint32_t)id;
+    }
+}
+
+static LineTable number_lines(Arena *arena, Side sides[SIDES]) {
+    LineTable table = {.capacity = (sides[OLD].lines.count + sides[NEW].lines.count) * 5 / 4 + 1,
+                       .seed = hash_new_seed()};
+    table.slots = arena_array(arena, table.capacity, sizeof *table.slots);
+    for (size_t which = 0; which < SIDES; which++) {
+        Side *side = &sides[which];
+        side->ids = arena_array(arena, side->lines.count, sizeof *side->ids);
+        side->common = arena_array(arena, side->lines.count, sizeof *side->common);
+        for (size_t i = 0; i < side->lines.count; i++) {
+            side->ids[i] = id_of(&table, side->lines.starts[i], line_length(&side->lines, i));
+            table.slots[side->ids[i]].on_side[which] = true;
+        }
+    }
+    return table;
+}
+
+static bool is_on_both_sides(const LineTable *table, uint32_t id) {
+    return table->slots[id].on_side[OLD] && table->slots[id].on_side[NEW];
+}
+
+/* Lines that only one side has stay out of the search, so rewriting any number of lines costs it nothing. */
+static Sequence candidates_of(Arena *arena, const LineTable *table, const Side *side) {
+    uint32_t *ids = arena_array(arena, side->lines.count, sizeof *ids);
+    size_t count = 0;
+    for (size_t i = 0; i < side->lines.count; i++) {
+        if (is_on_both_sides(table, side->ids[i]))
+            ids[count++] = side->ids[i];
+    }
+    return (Sequence){ids, arena_array(arena, count, sizeof(bool)), count};
+}
+
+static void mark_common_lines(Arena *arena, const LineTable *table, Side sides[SIDES]) {
+    const Sequence candidates[SIDES] = {candidates_of(arena, table, &sides[OLD]),
+                                        candidates_of(arena, table, &sides[NEW])};
+    mark_common_subsequence(arena, candidates[OLD], candidates[NEW]);
+    for (size_t which = 0; which < SIDES; which++) {
+        const bool *common = candidates[which].common;
+        for (size_t i = 0; i < sides[which].lines.count; i++)
+            sides[which].common[i] = is_on_both_sides(table, sides[which].ids[i]) && *common++;
+    }
+}
+
+/* Of two answers that are equally short, the one where every line keeps its number reads best. */
+static void prefer_lines_in_place(const Side *old, const Side *new) {
+    if (old->lines.count != new->lines.count)
+        return;
+    size_t found = 0, in_place = 0;
+    for (size_t i = 0; i < old->lines.count; i++) {
+        found += old->common[i];
+        in_place += old->ids[i] == new->ids[i];
+    }
+    for (size_t i = 0; in_place >= found && i < old->lines.count; i++)
+        old->common[i] = new->common[i] = old->ids[i] == new->ids[i];
+}
+
+static size_t next_common(const Side *side, size_t from) {
+    while (from < side->lines.count && !side->common[from])
+        from++;
+    return from;
+}
+
+Diff diff_lines(Arena *arena, Bytes old, Bytes new) {
+    Diff diff = {.old = lines_of(arena, old), .new = lines_of(arena, new)};
+    Side sides[SIDES] = {{.lines = diff.old}, {.lines = diff.new}};
+    Arena *scratch = arena_child(arena);
+    const LineTable table = number_lines(scratch, sides);
+    mark_common_lines(scratch, &table, sides);
+    prefer_lines_in_place(&sides[OLD], &sides[NEW]);
+    for (size_t i = 0, j = 0; i < diff.old.count || j < diff.new.count;) {
+        const Difference difference = {i, next_common(&sides[OLD], i), j, next_common(&sides[NEW], j)};
+        if (difference.old_to > i || difference.new_to > j)
+            ARENA_PUSH(arena, diff.differences, diff.count, difference);
+        i = difference.old_to + 1;
+        j = difference.new_to + 1;
+    }
+    arena_clear(scratch);
+    return diff;
+}
 
 enum { CONTEXT = 3 };
 
 typedef struct {
     const Lines *lines;
     const char *masked; /* the same text, without its secrets */
-} Side;
+} MaskedLines;
 
 typedef struct {
-    Side old, new;
+    MaskedLines old, new;
     Text *out;
     bool masks_a_line, lacks_context;
 } Patch;
 
-static const char *masked_line(Side side, size_t index) {
+static const char *masked_line(MaskedLines side, size_t index) {
     return side.masked + (side.lines->starts[index] - side.lines->starts[0]);
 }
 
-static bool holds_secret(Side side, size_t index) {
+static bool holds_secret(MaskedLines side, size_t index) {
     return memcmp(masked_line(side, index), side.lines->starts[index], line_length(side.lines, index)) != 0;
 }
 
 /* How many of the `most` lines from `from` on come before the first with a secret. */
-static size_t plain_lines(Side side, size_t from, size_t most) {
+static size_t plain_lines(MaskedLines side, size_t from, size_t most) {
     size_t count = 0;
     while (count < most && !holds_secret(side, from + count))
         count++;
@@ -36,7 +282,7 @@ static size_t plain_lines(Side side, size_t from, size_t most) {
 }
 
 /* A terminal gets the text made safe; a pipe or a file gets the very bytes, which patch needs. */
-static void write_lines(Patch *patch, Side side, size_t from, size_t to, char mark) {
+static void write_lines(Patch *patch, MaskedLines side, size_t from, size_t to, char mark) {
     Text *out = patch->out;
     for (size_t i = from; i < to; i++) {
         const bool ended = side.lines->starts[i + 1][-1] == '\n';

@@ -2,7 +2,45 @@
 #ifndef CVSCONF_DOCUMENT_SPLICE_PATCH_H
 #define CVSCONF_DOCUMENT_SPLICE_PATCH_H
 
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/arena.h"
 #include "base/text.h"
+
+typedef struct {
+    const uint32_t *items;
+    bool *common; /* one for each item; all false at first */
+    size_t count;
+} Sequence;
+
+/* Marks a common subsequence in both. It is a longest one, unless the search for that would pass a limit of work. */
+void mark_common_subsequence(Arena *arena, Sequence a, Sequence b);
+
+typedef struct {
+    const char **starts; /* one more than there are lines */
+    size_t count;
+} Lines;
+
+/* With its line break. */
+static inline size_t line_length(const Lines *lines, size_t index) {
+    return (size_t)(lines->starts[index + 1] - lines->starts[index]);
+}
+
+/* The old lines from `old_from` up to `old_to` give way to these new ones. Lines count from 0. */
+typedef struct {
+    size_t old_from, old_to;
+    size_t new_from, new_to;
+} Difference;
+
+typedef struct {
+    Lines old, new;
+    Difference *differences; /* in order, with at least one common line between two */
+    size_t count;
+} Diff;
+
+/* Names as few lines as can be, unless the texts are so large and so unlike that finding those would take long. */
+Diff diff_lines(Arena *arena, Bytes old, Bytes new);
 
 typedef struct {
     const char *path;

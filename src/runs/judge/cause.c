@@ -3,8 +3,8 @@
 #include "base/limits.h"
 #include "base/number.h"
 #include "base/str.h"
-#include "runs/read/excerpt.h"
-#include "runs/read/scan.h"
+#include "runs/read/line_parts.h"
+#include "runs/read/log_file.h"
 #include "training/jobs/memory.h"
 
 enum { LINES_BEFORE = 3, LINES_AFTER = 2, LINES_OF_A_REPORT = 12 };

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "base/file.h"
-#include "base/hash.h"
 #include "base/limits.h"
 #include "base/map.h"
 #include "base/number.h"
@@ -13,7 +12,7 @@
 #include "base/str.h"
 #include "runs/judge/log_folders.h"
 #include "runs/judge/run.h"
-#include "runs/read/compression.h"
+#include "runs/read/log_file.h"
 #include "training/jobs/sweep_format.h"
 
 /* Looking around lists a folder with an entry for each cell, so doing it for every cell would take quadratic time. */

@@ -6,7 +6,7 @@
 #include "base/number.h"
 #include "base/str.h"
 #include "runs/judge/cause.h"
-#include "runs/read/compression.h"
+#include "runs/read/log_file.h"
 
 /* Most of Megatron's nodes fall silent before the first step, which can take hours to come. */
 enum { HOUR = 3600, QUIET_BEFORE_FIRST_STEP = 6 * HOUR, LATE_AFTER_LAST_STEP = HOUR };

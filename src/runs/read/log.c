@@ -6,7 +6,7 @@
 #include "base/limits.h"
 #include "base/number.h"
 #include "base/str.h"
-#include "runs/read/scan.h"
+#include "runs/read/line_parts.h"
 
 /* What a keyword is for. A line's keywords come in this order. */
 enum {

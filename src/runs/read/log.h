@@ -2,7 +2,7 @@
 #ifndef CVSCONF_RUNS_READ_LOG_H
 #define CVSCONF_RUNS_READ_LOG_H
 
-#include "runs/read/dates.h"
+#include "runs/read/line_parts.h"
 #include "runs/read/patterns.h"
 #include "runs/read/series.h"
 #include "runs/read/signs.h"

@@ -3,7 +3,7 @@
 #ifndef CVSCONF_RUNS_READ_PATTERNS_H
 #define CVSCONF_RUNS_READ_PATTERNS_H
 
-#include "runs/read/lines.h"
+#include "runs/read/log_file.h"
 
 typedef struct {
     const char *name, *expression;

@@ -1,6 +1,6 @@
 #include "runs/read/signs.h"
 
-#include "base/hash.h"
+#include "base/map.h"
 #include "base/str.h"
 
 #define TRACEBACK "Traceback (most recent call last)"

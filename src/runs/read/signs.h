@@ -2,7 +2,7 @@
 #ifndef CVSCONF_RUNS_READ_SIGNS_H
 #define CVSCONF_RUNS_READ_SIGNS_H
 
-#include "runs/read/lines.h"
+#include "runs/read/log_file.h"
 #include "runs/read/texts.h"
 
 /* A line with a known text. */

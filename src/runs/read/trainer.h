@@ -2,8 +2,43 @@
 #ifndef CVSCONF_RUNS_READ_TRAINER_H
 #define CVSCONF_RUNS_READ_TRAINER_H
 
-#include "runs/read/lines.h"
-#include "runs/read/run_settings.h"
+#include <stddef.h>
+#include <stdint.h>
+
+#include "runs/read/log_file.h"
+
+/* What a log may state of its job. MaxText sets TP and PP within a node and across nodes apart. */
+typedef enum {
+    SETTING_GLOBAL_BATCH,
+    SETTING_STEPS,
+    SETTING_GPUS,
+    SETTING_MICRO_BATCH,
+    SETTING_SEQUENCE,
+    SETTING_TP,
+    SETTING_PP,
+    SETTING_DCN_TP,
+    SETTING_DCN_PP,
+    SETTING_COUNT
+} JobSetting;
+
+/* TARGET_AUTO takes the evaluations if there are any. */
+typedef enum { TARGET_AUTO, TARGET_TRAIN_LOSS, TARGET_EVAL_LOSS } TargetMetric;
+
+typedef struct {
+    double job[SETTING_COUNT]; /* a micro batch may be a fraction */
+    int64_t nodes;
+
+    /* The steps of the loss curve, besides its first and last. */
+    int64_t sample_every;
+    int64_t *milestones;
+    size_t milestone_count;
+
+    TargetMetric target_metric;
+    double target_loss;
+
+    double baseline_tokens_per_second; /* of all its GPUs */
+    int64_t baseline_nodes;
+} RunSettings;
 
 struct Log;
 struct Measurement;

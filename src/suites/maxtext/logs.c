@@ -7,7 +7,7 @@
 #include "base/path.h"
 #include "base/str.h"
 #include "runs/judge/log_folders.h"
-#include "runs/read/scan.h"
+#include "runs/read/line_parts.h"
 #include "suites/maxtext/maxtext.h"
 #include "suites/maxtext/metrics.h"
 #include "training/container/shell.h"

@@ -3,7 +3,7 @@
 #include "base/quote.h"
 #include "base/str.h"
 #include "base/suggest.h"
-#include "document/schema/convert.h"
+#include "document/schema/reader.h"
 #include "suites/maxtext/known_keys.h"
 #include "suites/maxtext/maxtext.h"
 #include "suites/maxtext/yaml.h"

@@ -1,7 +1,7 @@
 /* Settings that Megatron-LM's scripts refuse, ignore or take for something else. */
 #include "base/quote.h"
 #include "base/str.h"
-#include "document/schema/convert.h"
+#include "document/schema/reader.h"
 #include "suites/megatron/checks.h"
 #include "suites/megatron/megatron_lm.h"
 #include "training/container/shell.h"

@@ -2,7 +2,7 @@
 #include "base/number.h"
 #include "base/quote.h"
 #include "base/str.h"
-#include "document/schema/convert.h"
+#include "document/schema/reader.h"
 #include "suites/megatron/checks.h"
 #include "suites/megatron/primus.h"
 #include "training/container/shell.h"

@@ -1,7 +1,7 @@
 /* Whether the model's tensors divide. None of this depends on the number of nodes. */
 #include "base/number.h"
 #include "base/str.h"
-#include "document/schema/convert.h"
+#include "document/schema/reader.h"
 #include "suites/megatron/checks.h"
 #include "suites/megatron/primus.h"
 #include "training/jobs/fit.h"

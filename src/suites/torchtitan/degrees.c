@@ -2,7 +2,7 @@
 #include "base/limits.h"
 #include "base/number.h"
 #include "base/str.h"
-#include "document/schema/convert.h"
+#include "document/schema/reader.h"
 #include "suites/torchtitan/checks.h"
 #include "training/jobs/fit.h"
 #include "training/jobs/shape_rules.h"

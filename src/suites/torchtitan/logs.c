@@ -6,7 +6,7 @@
 #include "base/path.h"
 #include "base/str.h"
 #include "runs/judge/log_folders.h"
-#include "runs/read/scan.h"
+#include "runs/read/line_parts.h"
 #include "suites/torchtitan/metrics.h"
 #include "suites/torchtitan/torchtitan.h"
 #include "training/container/folders.h"

@@ -2,7 +2,7 @@
 #include "base/path.h"
 #include "base/quote.h"
 #include "base/str.h"
-#include "document/schema/convert.h"
+#include "document/schema/reader.h"
 #include "training/container/folders.h"
 #include "training/container/shell.h"
 #include "training/container/volumes.h"

@@ -3,7 +3,7 @@
 #include "base/quote.h"
 #include "base/str.h"
 #include "base/utf8.h"
-#include "document/schema/convert.h"
+#include "document/schema/reader.h"
 
 const Rule RULE_SHELL_TEXT = {
     .name = "shell-text",

@@ -90,8 +90,8 @@ bool is_floor(const Config *config, const Cell *cell, const JsonNode *spec) {
     if (floor->ungated_in_pipeline && cell->job && cell->job->pp > 1 && kind && str_equal(kind, "info"))
         return true;
     if (floor->spec)
-        return json_fingerprint(spec) == json_fingerprint(json_parse_trusted(
-                                             config->arena, "a floor", (Bytes){floor->spec, strlen(floor->spec)}));
+        return json_fingerprint(spec) ==
+               json_fingerprint(json_parse_trusted(config->arena, "a floor", bytes_of(floor->spec)));
     const Quantity quantity = metric_named(config->suite->metrics, floor->metric)->quantity;
     return quantity == QUANTITY_TFLOPS ? plain_limit(spec, "min") == FLOOR_TFLOPS
                                        : cell->job && is_speed_floor(config, cell->job, spec, quantity);

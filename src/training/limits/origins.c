@@ -3,7 +3,7 @@
 #include "base/limits.h"
 #include "base/number.h"
 #include "base/str.h"
-#include "document/splice/spacing.h"
+#include "document/splice/splice.h"
 #include "training/limits/floors.h"
 
 #define REMOVED_KEY "_removed"
@@ -423,7 +423,7 @@ void origins_write(const Origins *origins, Draft *file) {
     const JsonNode *old = json_get(file->root, ORIGINS_KEY), *sentence = old_sentence(file->root);
     const char *json = record_json(origins, file->root);
     if (old && json &&
-        json_fingerprint(old) == json_fingerprint(json_parse_trusted(arena, "the record", (Bytes){json, strlen(json)})))
+        json_fingerprint(old) == json_fingerprint(json_parse_trusted(arena, "the record", bytes_of(json))))
         return;
     if (old)
         draft_remove(file, old);

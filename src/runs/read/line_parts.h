@@ -1,7 +1,7 @@
 /* Takes a line of a log apart. Each of these skips spaces first, and returns the end of what it read, or NULL. Given
  * NULL it returns NULL, so calls can be chained. */
-#ifndef CVSCONF_RUNS_READ_SCAN_H
-#define CVSCONF_RUNS_READ_SCAN_H
+#ifndef CVSCONF_RUNS_READ_LINE_PARTS_H
+#define CVSCONF_RUNS_READ_LINE_PARTS_H
 
 #include <stdint.h>
 
@@ -19,5 +19,17 @@ enum { UNNAMED_PROCESS = 0 };
 
 /* A number below 2^26 for the process that the prefix between `start` and `end` names, or UNNAMED_PROCESS. */
 uint32_t process_of_prefix(const char *start, const char *end);
+
+/* In the time zone of whoever wrote it. */
+typedef struct {
+    int16_t year;      /* 0 in glog's form, which has none */
+    int8_t month, day; /* 0 if there is no date */
+    int32_t seconds;   /* since midnight */
+} LogDate;
+
+LogDate date_of_line(const char *line);
+
+/* A date without a year gets the one that puts it nearest to the other. */
+double seconds_between_dates(LogDate earlier, LogDate later);
 
 #endif

@@ -1,9 +1,11 @@
 /* Streams a log, and hands on only the lines that hold a keyword. */
-#ifndef CVSCONF_RUNS_READ_LINES_H
-#define CVSCONF_RUNS_READ_LINES_H
+#ifndef CVSCONF_RUNS_READ_LOG_FILE_H
+#define CVSCONF_RUNS_READ_LOG_FILE_H
 
+#include "base/arena.h"
 #include "base/text.h"
 #include "runs/read/keywords.h"
+#include "runs/read/line_parts.h"
 
 typedef struct {
     const char *text; /* without colour codes and NUL bytes; a carriage return ends a line too */
@@ -54,5 +56,48 @@ size_t log_read_at(LogFile *log, char *bytes, size_t size, uint64_t offset);
 
 /* Drops colour codes and NUL bytes, and ends the text with a NUL, for which there must be room. Returns its length. */
 size_t line_clean(char *text, size_t length);
+
+typedef struct {
+    const char *text; /* without colour codes */
+    uint64_t offset;
+    uint64_t newlines; /* between the excerpt's start and this line */
+} ExcerptLine;
+
+/* The lines that are not blank, around one of them. */
+typedef struct {
+    ExcerptLine *lines;
+    size_t count;
+    size_t at; /* the line that was asked for; `count` if the file has none there */
+    uint64_t offset;
+} Excerpt;
+
+/* Around the line at `offset`, with nothing from before `floor`. */
+Excerpt excerpt_around(Arena *arena, LogFile *file, uint64_t offset, uint64_t floor);
+
+/* Where the last line starts that is not blank. */
+uint64_t last_line_offset(Arena *arena, LogFile *file);
+
+/* A line as it is quoted: without its secrets, and if it is long, cut to the part around `keyword`, which may be NULL.
+ */
+const char *shortened_line(Arena *arena, const char *whole, const char *keyword);
+
+typedef struct {
+    LogDate date; /* the last in the log's last few kilobytes of text */
+    uint64_t date_offset;
+    bool is_blank; /* the whole log is white space and NULs */
+} LogEnd;
+
+LogEnd log_end(LogFile *file);
+
+enum { LONGEST_MAGIC = 5 };
+
+/* The program that unpacks a file which starts with the string `head`; NULL if it is not compressed. */
+const char *unpacker_for(const char *head);
+
+/* The name without the ending of a compressed file; the name itself if it has none. */
+const char *name_when_unpacked(Arena *arena, const char *name);
+
+/* A clause on a compressed file that is named after `path`; NULL if there is none. */
+const char *compressed_log_hint(Arena *arena, const char *path);
 
 #endif
