@@ -133,7 +133,7 @@ class LimitTest(BoundedTest):
 
     def test_findings(self):
         self.configure(**{f"stray{n}": 0 for n in range(100000)})
-        text = self.refuses("validate", "--strict", self.config, saying="99,?000 more")
+        text = self.refuses("validate", "--strict", self.config, saying=": more findings are not shown")
         self.assertEqual(text.count("[unknown-key]"), 1000)
 
     def test_a_log_with_a_line_larger_than_memory(self):
@@ -203,17 +203,15 @@ class DenseTest(BoundedTest):
             with self.subTest(unit, place=place):
                 self.within_bound(place, unit, size=300 * 1024)
 
-    def test_the_counts_are_true(self):
+    def test_the_summary_says_that_it_has_not_counted_all(self):
         for place, unit in ((dense.COMMENT, "#\n"), (dense.VOLUMES, "0,")):
             with self.subTest(unit):
-                text = self.within_bound(place, unit, size=100_000)
-                self.assertRegex(text, r"50,?000 errors")
-                self.assertRegex(text, r"49,?000 more")
+                self.assertRegex(self.within_bound(place, unit, size=100_000), r"not shown.*\n.*: at least \d+ errors")
 
-    def test_an_error_beside_many_warnings(self):
+    def test_an_error_after_many_warnings(self):
         self.configure(**{"_cvsconf_ignore": [0] * 20000})
         self.write(THRESHOLDS, "{")
-        self.refuses("validate", self.config, saying=r"20,?000 warnings")
+        self.refuses("validate", self.config, saying=r"(?s)\[json-syntax\].*at least 1 error, \d+ warnings")
 
     def test_fixing(self):
         self.within_bound(dense.COMMENT, "'',", "--fix", size=100_000, status=0)

@@ -47,10 +47,10 @@ class GithubTest(Mixed):
             self.assertIn(finding["message"], message)
             self.assertIn(finding["help"], message)
 
-    def test_findings_past_the_limit_are_counted(self):
+    def test_findings_past_the_limit_get_a_notice(self):
         path = self.fixture(**{f"stray_key_{number}": 1 for number in range(1005)})
         level, _, message = list(self.annotations(path, "--strict", status=1))[-1]
-        self.assertEqual((level, message), ("notice", "5 more findings are not shown"))
+        self.assertEqual((level, message), ("notice", "more findings are not shown"))
 
 
 def byte_range(content, region):

@@ -38,11 +38,6 @@ class Layers(unittest.TestCase):
             if suite in SUITES and path != ROOT / "src/suites/registry.c":
                 self.assertEqual(path.parent.name, suite, f"{path} includes {header}")
 
-    def test_only_diag_reads_what_was_reported(self):
-        for path, header in includes(ROOT / "src"):
-            if header == "document/findings/reported.h":
-                self.assertEqual(path.parent.name, "diag")
-
     def test_the_public_headers_include_nothing_from_src(self):
         for path, header in includes(ROOT / "include"):
             self.assertNotIn("/", header, path)

@@ -54,7 +54,8 @@ void report_add(Report *report, const Config *config) {
         report->skipped_with_findings++;
     report->errors += config->findings.errors;
     report->warnings += config->findings.warnings;
-    report->omitted += config->findings.count + config->findings.unstored - printed_findings(config);
+    report->omitted += omitted_findings(config);
+    report->incomplete |= config->findings.incomplete;
     report->printed = findings_to_print(report->scratch, config);
     report->printed_count = printed_findings(config);
     if (report->format->folds_notes && report->printed_count > 0)
@@ -100,10 +101,10 @@ static const char *skipped_summary(const Report *report) {
 
 const char *report_counts(const Report *report) {
     const size_t configs = report->configs - report->unchecked;
-    return arena_format(report->scratch, "%zu config%s: %zu ok, %zu not; %zu error%s, %zu warning%s%s", configs,
-                        plural(configs), configs - report->invalid, report->invalid, report->errors,
-                        plural(report->errors), report->warnings, plural(report->warnings),
-                        report->skipped_count ? skipped_summary(report) : "");
+    return arena_format(report->scratch, "%zu config%s: %zu ok, %zu not; %s%zu error%s, %zu warning%s%s", configs,
+                        plural(configs), configs - report->invalid, report->invalid,
+                        report->incomplete ? "at least " : "", report->errors, plural(report->errors), report->warnings,
+                        plural(report->warnings), report->skipped_count ? skipped_summary(report) : "");
 }
 
 const char *finding_in_full(Arena *arena, const Finding *finding) {
@@ -122,6 +123,10 @@ void report_end(Report *report, bool complete) {
 
 size_t printed_findings(const Config *config) {
     return config->findings.count < LIMIT_PRINTED_FINDINGS ? config->findings.count : LIMIT_PRINTED_FINDINGS;
+}
+
+size_t omitted_findings(const Config *config) {
+    return config->findings.count - printed_findings(config) + config->findings.incomplete;
 }
 
 Finding *const *findings_to_print(Arena *arena, const Config *config) {
@@ -162,6 +167,9 @@ const char *config_summary(Arena *arena, const Config *config) {
     Text text = text_new(arena);
     if (config->valid)
         text_add(&text, findings->warnings ? "ok, with " : "ok");
+    const char *at_least = findings->incomplete ? "at least " : "";
+    if (findings->errors || findings->warnings)
+        text_add(&text, at_least);
     if (findings->errors)
         text_printf(&text, "%zu error%s%s", findings->errors, plural(findings->errors), findings->warnings ? ", " : "");
     if (findings->warnings)
@@ -174,6 +182,7 @@ const char *config_summary(Arena *arena, const Config *config) {
     else if (is_cluster_file(config) && config->cluster.managed)
         text_add(&text, " (cluster file of a job step)");
     if (findings->fixable)
-        text_printf(&text, "; --fix would correct %zu finding%s", findings->fixable, plural(findings->fixable));
+        text_printf(&text, "; --fix would correct %s%zu finding%s", at_least, findings->fixable,
+                    plural(findings->fixable));
     return text_string(&text);
 }

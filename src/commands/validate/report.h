@@ -26,6 +26,7 @@ struct Report {
     JsonWriter json;
     RuleList rules; /* that SARIF has listed */
     size_t configs, invalid, errors, warnings, omitted;
+    bool incomplete;  /* those counts of findings are lower bounds */
     size_t unchecked; /* of `configs`: other files, in which nothing was found */
     Skipped *skipped;
     size_t skipped_count;
@@ -56,10 +57,11 @@ const char *report_counts(const Report *report);
 /* A finding's message, note and help, each on a line. */
 const char *finding_in_full(Arena *arena, const Finding *finding);
 
-/* How many of a config's findings are printed; the rest are only counted. */
+/* How many of a config's findings are printed, and how many more there are at least. */
 size_t printed_findings(const Config *config);
+size_t omitted_findings(const Config *config);
 
-/* Those findings, in their order. Past the limit, notes are left out first and errors last. */
+/* The printed findings, in their order. Past the limit, notes are left out first and errors last. */
 Finding *const *findings_to_print(Arena *arena, const Config *config);
 
 /* The line that sums a config up, without its name. */

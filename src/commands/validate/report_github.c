@@ -29,13 +29,11 @@ static void write_annotation(Arena *arena, const Finding *finding, Text *out) {
 }
 
 static void add(Report *report, const Config *config) {
-    const size_t printed = printed_findings(config);
     for (size_t i = 0; i < report->printed_count; i++)
         write_annotation(report->scratch, report->printed[i], report->out);
-    if (config->findings.count > printed) {
+    if (omitted_findings(config)) {
         open_annotation("notice", config->sources[SOURCE_CONFIG]->path, report->out);
-        text_printf(report->out, "::%zu more findings are not shown\n",
-                    config->findings.count + config->findings.unstored - printed);
+        text_add(report->out, "::more findings are not shown\n");
     }
 }
 

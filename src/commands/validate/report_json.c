@@ -53,7 +53,7 @@ static void add(Report *report, const Config *config) {
     for (size_t i = 0; i < printed; i++)
         put_finding(json, report->printed[i]);
     json_close(json, ']');
-    json_put_integer(json, "omitted", (int64_t)(config->findings.count + config->findings.unstored - printed));
+    json_put_integer(json, "omitted", (int64_t)omitted_findings(config));
     json_close(json, '}');
 }
 

@@ -1,3 +1,4 @@
+#include "base/limits.h"
 #include "base/str.h"
 #include "base/utf8.h"
 #include "commands/validate/report.h"
@@ -117,12 +118,10 @@ void write_finding(const Finding *finding, Text *out) {
 
 static void add(Report *report, const Config *config) {
     const char *path = config->sources[SOURCE_CONFIG]->path;
-    const size_t printed = printed_findings(config);
     for (size_t i = 0; i < report->printed_count; i++)
         write_finding(report->printed[i], report->out);
-    if (config->findings.count > printed)
-        text_line(report->out, "%s: %zu more findings are not shown, past the limit of %zu", path,
-                  config->findings.count + config->findings.unstored - printed, printed);
+    if (omitted_findings(config))
+        text_line(report->out, "%s: more findings are not shown, past the limit of %d", path, LIMIT_PRINTED_FINDINGS);
     /* A path and a summary hold no secret, and this is all that a clean config prints. */
     text_add_escaped(report->out, path, strlen(path));
     text_add(report->out, ": ");

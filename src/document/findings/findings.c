@@ -6,7 +6,30 @@
 #include "base/limits.h"
 #include "base/quote.h"
 #include "base/secrets.h"
-#include "document/findings/reported.h"
+
+/* The findings of one rule and severity in one file. Once the store is full, each such kind still has a quota of its
+ * own, so that a flood of warnings or of silenced findings cannot hide an error. */
+typedef struct {
+    const Rule *rule;
+    cvsconf_severity severity;
+    SourceRole role;
+    bool at_launch;
+    size_t stored;
+    Finding *last;   /* that was stored */
+    Finding dropped; /* what diag_report() returns once the quota is used up; until then its rule is NULL */
+} Quota;
+
+typedef struct Reported {
+    Finding **findings;
+    size_t count;
+    Map by_rule_and_place;
+    Map unfixable;  /* by pointer */
+    Map kept_keys;  /* that no fix may rename, by offset_key() */
+    Finding repeat; /* what diag_report() returns for a repeat */
+    size_t source_sizes[SOURCE_ROLES];
+    Quota **quotas;
+    size_t quota_count;
+} Reported;
 
 static Reported *reported_of(Diag *diag) {
     if (!diag->reported)
@@ -14,43 +37,67 @@ static Reported *reported_of(Diag *diag) {
     return diag->reported;
 }
 
-/* The store grows with the files, so that only one which is dense with faults fills it. */
+static const char *offset_key(Arena *arena, const Source *source, uint32_t offset) {
+    return arena_format(arena, "%d %u", source->role, offset);
+}
+
+/* A file can have a fault in every other byte, and a finding takes hundreds of bytes. The store grows with the files,
+ * so only a file that is dense with faults fills it, and --fix finishes such a file in a bounded number of rounds. */
 static bool is_full(Reported *reported, const Source *source) {
-    enum { FEWEST_STORED = 2 * LIMIT_PRINTED_FINDINGS, BYTES_PER_STORED = 64 };
+    enum { MIN_STORED = 2 * LIMIT_PRINTED_FINDINGS, BYTES_PER_STORED = 64 };
     reported->source_sizes[source->role] = source->text.size;
     size_t size = 0;
     for (size_t role = 0; role < SOURCE_ROLES; role++)
         size += reported->source_sizes[role];
-    return reported->count >= FEWEST_STORED + size / BYTES_PER_STORED;
+    return reported->count >= MIN_STORED + size / BYTES_PER_STORED;
 }
 
-/* NULL while there is room. */
-static Tally *tally_if_full(Diag *diag, const Rule *rule, cvsconf_severity severity, Place place) {
+static Quota *quota_for(Diag *diag, const Rule *rule, cvsconf_severity severity, SourceRole role) {
     Reported *reported = diag->reported;
-    if (!reported->overflow && is_full(reported, place.source))
-        reported->overflow = overflow_new(diag->arena);
-    return reported->overflow ? overflow_tally(reported->overflow, diag, rule, severity, place) : NULL;
+    for (size_t i = 0; i < reported->quota_count; i++) {
+        Quota *quota = reported->quotas[i];
+        if (quota->rule == rule && quota->severity == severity && quota->role == role &&
+            quota->at_launch == diag->at_launch)
+            return quota;
+    }
+    Quota *quota = arena_alloc(diag->arena, sizeof *quota);
+    *quota = (Quota){.rule = rule, .severity = severity, .role = role, .at_launch = diag->at_launch};
+    ARENA_PUSH(diag->arena, reported->quotas, reported->quota_count, quota);
+    return quota;
 }
 
+/* The flags that decide a verdict must not get lost with a dropped finding, so a stored one of its kind takes them. */
+static void keep_flags(Quota *quota) {
+    quota->last->refused |= quota->dropped.refused;
+    quota->last->makes_unusable |= quota->dropped.makes_unusable;
+    quota->last->assumed |= quota->dropped.assumed;
+}
+
+/* The finding for diag_report() to fill: a new one, a less severe one of that rule and place, or an unstored one. */
 static Finding *finding_for(Diag *diag, const Rule *rule, cvsconf_severity severity, Place place, bool *stored) {
     Reported *reported = reported_of(diag);
-    Tally *tally = tally_if_full(diag, rule, severity, place);
     char *key = arena_format(diag->arena, "%s %d %u%s", rule->name, place.source->role, place.start, place.pointer);
     Finding *earlier = map_get(&reported->by_rule_and_place, key);
-    *stored = earlier ? severity > earlier->severity : !tally || tally->stored < LIMIT_PRINTED_FINDINGS;
-    if (earlier || !*stored)
+    if (earlier) {
         arena_shrink(diag->arena, key, strlen(key) + 1, 0);
-    if (earlier)
+        *stored = severity > earlier->severity;
         return *stored ? earlier : &reported->repeat;
-    if (!*stored)
-        return overflow_count(reported->overflow, tally, place);
+    }
+    Quota *quota = is_full(reported, place.source) ? quota_for(diag, rule, severity, place.source->role) : NULL;
+    *stored = !quota || quota->stored < LIMIT_PRINTED_FINDINGS;
+    if (!*stored) {
+        arena_shrink(diag->arena, key, strlen(key) + 1, 0);
+        keep_flags(quota);
+        diag->dropped++;
+        return &quota->dropped;
+    }
     Finding *finding = arena_alloc(diag->arena, sizeof *finding);
     *map_slot(diag->arena, &reported->by_rule_and_place, key) = finding;
     finding->order = reported->count;
     ARENA_PUSH(diag->arena, reported->findings, reported->count, finding);
-    if (tally) {
-        tally->stored++;
-        tally->last_stored = finding;
+    if (quota) {
+        quota->stored++;
+        quota->last = finding;
     }
     return finding;
 }
@@ -97,10 +144,7 @@ Finding *finding_refused(Finding *finding, bool refused) {
 }
 
 Finding *finding_edit(Finding *finding, Place place, const char *text) {
-    if (place.source->never_fixed)
-        return finding;
-    finding->has_unstored_edit = finding->unstored;
-    if (finding->unstored)
+    if (place.source->never_fixed || finding->unstored)
         return finding;
     Edit *edit = arena_alloc(finding->arena, sizeof *edit);
     *edit = (Edit){place.source, place.start, place.end, text, finding->edits};
@@ -145,28 +189,20 @@ void diag_forbid_rename(Diag *diag, Place place) {
     *map_slot(diag->arena, &reported_of(diag)->kept_keys, offset_key(diag->arena, place.source, place.start)) = diag;
 }
 
-bool diag_is_repeat(const Diag *diag, const Finding *finding) {
-    (void)diag;
-    return finding->unstored;
-}
-
-Counter diag_counter(Diag *diag, uint32_t offset) {
-    Overflow *overflow = diag->reported ? diag->reported->overflow : NULL;
-    return overflow ? overflow_counter(overflow, offset) : (Counter){0};
-}
-
 bool diag_wants_advice(const Diag *diag) {
     return !diag->reported || diag->reported->count <= LIMIT_PRINTED_FINDINGS;
 }
 
-typedef enum { UNDECIDED, DECIDING, LISTED, COVERED, SILENCED } Fate;
+/* Choosing the findings to list */
+
+typedef enum { UNDECIDED, DECIDING, LISTED, COVERED, SILENCED } ListState;
 
 typedef struct {
-    Fate *fates;          /* by a finding's order */
-    Finding **by_subject; /* those that have one */
+    ListState *states;    /* by a finding's order */
+    Finding **by_subject; /* the findings that have a subject, sorted by it */
     size_t subject_count;
-    bool adds_notes;
-} Listing;
+    bool adds_notes; /* a covered finding's aside becomes the note of its cover */
+} Selection;
 
 static int by_subject(const void *first, const void *second) {
     const Finding *a = *(Finding *const *)first;
@@ -187,11 +223,11 @@ static int in_file_order(const void *first, const void *second) {
 }
 
 /* Where the findings about `subject` start. */
-static size_t first_about(const Listing *listing, const void *subject) {
-    size_t low = 0, high = listing->subject_count;
+static size_t first_about(const Selection *selection, const void *subject) {
+    size_t low = 0, high = selection->subject_count;
     while (low < high) {
         const size_t middle = low + (high - low) / 2;
-        if ((uintptr_t)listing->by_subject[middle]->subject < (uintptr_t)subject)
+        if ((uintptr_t)selection->by_subject[middle]->subject < (uintptr_t)subject)
             low = middle + 1;
         else
             high = middle;
@@ -208,55 +244,59 @@ static bool explains(const Finding *other, const Finding *finding) {
     return other->severity == CVSCONF_ERROR || other->severity > finding->severity;
 }
 
-static Fate decide(Listing *listing, const Finding *finding);
+static ListState decide(Selection *selection, const Finding *finding);
 
 /* The listed finding about `subject` that takes the place of `finding`, or NULL. */
-static Finding *find_cover(Listing *listing, const Finding *finding, const void *subject,
+static Finding *find_cover(Selection *selection, const Finding *finding, const void *subject,
                            bool (*covers)(const Finding *other, const Finding *finding)) {
-    for (size_t i = first_about(listing, subject); i < listing->subject_count; i++) {
-        Finding *other = listing->by_subject[i];
+    for (size_t i = first_about(selection, subject); i < selection->subject_count; i++) {
+        Finding *other = selection->by_subject[i];
         if (other->subject != subject)
             break;
-        if (covers(other, finding) && decide(listing, other) == LISTED)
+        if (covers(other, finding) && decide(selection, other) == LISTED)
             return other;
     }
     return NULL;
 }
 
-/* Only a listed finding covers another. */
-static Fate decide(Listing *listing, const Finding *finding) {
-    Fate *fate = &listing->fates[finding->order];
-    if (*fate != UNDECIDED)
-        return *fate;
-    *fate = DECIDING;
-    Finding *cover = finding->exclusive ? find_cover(listing, finding, finding->subject, outranks) : NULL;
-    if (cover && cover->severity == CVSCONF_ERROR && finding->aside && listing->adds_notes)
+/* Whether a finding is listed, or covered by another. Only a listed finding covers one. */
+static ListState decide(Selection *selection, const Finding *finding) {
+    ListState *state = &selection->states[finding->order];
+    if (*state != UNDECIDED)
+        return *state;
+    *state = DECIDING;
+    Finding *cover = finding->exclusive ? find_cover(selection, finding, finding->subject, outranks) : NULL;
+    if (cover && cover->severity == CVSCONF_ERROR && finding->aside && selection->adds_notes)
         cover->note = finding->aside;
     for (size_t i = 0; !cover && i < finding->cause_count; i++)
-        cover = find_cover(listing, finding, finding->causes[i], explains);
-    return *fate = cover ? COVERED : LISTED;
+        cover = find_cover(selection, finding, finding->causes[i], explains);
+    return *state = cover ? COVERED : LISTED;
 }
 
-static Listing start_listing(Arena *arena, const Reported *reported, RuleList silenced) {
-    Listing listing = {.fates = arena_array(arena, reported->count, sizeof(Fate))};
+static bool is_silenced(const Finding *finding, RuleList silenced) {
+    return !finding->refused && rule_list_has(silenced, finding->rule);
+}
+
+static Selection start_selection(Arena *arena, const Reported *reported, RuleList silenced) {
+    Selection selection = {.states = arena_array(arena, reported->count, sizeof(ListState))};
     for (size_t i = 0; i < reported->count; i++) {
         Finding *finding = reported->findings[i];
-        if (!finding->refused && rule_list_has(silenced, finding->rule))
-            listing.fates[i] = SILENCED;
+        if (is_silenced(finding, silenced))
+            selection.states[i] = SILENCED;
         else if (finding->subject)
-            ARENA_PUSH(arena, listing.by_subject, listing.subject_count, finding);
+            ARENA_PUSH(arena, selection.by_subject, selection.subject_count, finding);
     }
-    if (listing.subject_count > 1)
-        qsort(listing.by_subject, listing.subject_count, sizeof(Finding *), by_subject);
-    return listing;
+    if (selection.subject_count > 1)
+        qsort(selection.by_subject, selection.subject_count, sizeof(Finding *), by_subject);
+    return selection;
 }
 
 /* Silencing can uncover a finding, which must not in turn cover one that is listed when nothing is silenced. */
-static void keep_listed(Arena *arena, const Reported *reported, Listing *listing) {
-    Listing unsilenced = start_listing(arena, reported, (RuleList){0});
+static void keep_listed(Arena *arena, const Reported *reported, Selection *selection) {
+    Selection unsilenced = start_selection(arena, reported, (RuleList){0});
     for (size_t i = 0; i < reported->count; i++) {
-        if (decide(&unsilenced, reported->findings[i]) == LISTED && listing->fates[i] != SILENCED)
-            listing->fates[i] = LISTED;
+        if (decide(&unsilenced, reported->findings[i]) == LISTED && selection->states[i] != SILENCED)
+            selection->states[i] = LISTED;
     }
 }
 
@@ -347,20 +387,31 @@ static void add_listed(Findings *findings, Finding *finding) {
     findings->items[findings->count++] = finding;
 }
 
+/* Returns whether a finding was dropped that would have been listed. */
+static bool settle_quotas(const Reported *reported, RuleList silenced) {
+    bool incomplete = false;
+    for (size_t i = 0; i < reported->quota_count; i++) {
+        Quota *quota = reported->quotas[i];
+        keep_flags(quota);
+        incomplete |= quota->dropped.rule && !is_silenced(quota->last, silenced);
+    }
+    return incomplete;
+}
+
 Findings findings_list(Diag *diag, RuleList silenced) {
     const Reported *reported = diag->reported;
     if (!reported)
         return (Findings){0};
-    if (reported->overflow)
-        overflow_settle(reported->overflow);
-    Listing listing = start_listing(diag->arena, reported, silenced);
-    listing.adds_notes = true;
+    const bool incomplete = settle_quotas(reported, silenced);
+    Selection selection = start_selection(diag->arena, reported, silenced);
+    selection.adds_notes = true;
     if (silenced.count > 0)
-        keep_listed(diag->arena, reported, &listing);
+        keep_listed(diag->arena, reported, &selection);
     Findings findings = {.items = arena_array(diag->arena, reported->count, sizeof(Finding *)),
-                         .all = arena_array(diag->arena, reported->count, sizeof(Finding *))};
+                         .all = arena_array(diag->arena, reported->count, sizeof(Finding *)),
+                         .incomplete = incomplete};
     for (size_t i = 0; i < reported->count; i++) {
-        if (decide(&listing, reported->findings[i]) != COVERED || reported->findings[i]->makes_unusable)
+        if (decide(&selection, reported->findings[i]) != COVERED || reported->findings[i]->makes_unusable)
             findings.all[findings.all_count++] = reported->findings[i];
     }
     qsort(findings.all, findings.all_count, sizeof(Finding *), in_file_order);
@@ -370,12 +421,10 @@ Findings findings_list(Diag *diag, RuleList silenced) {
         if (is_fix_forbidden(diag->arena, reported, finding))
             finding->edits = NULL;
         mask_secrets(diag->arena, finding);
-        if (listing.fates[finding->order] == LISTED)
+        if (selection.states[finding->order] == LISTED)
             add_listed(&findings, finding);
-        else if (listing.fates[finding->order] == SILENCED)
+        else if (selection.states[finding->order] == SILENCED)
             findings.silenced_an_assumption |= finding->assumed;
     }
-    if (reported->overflow)
-        overflow_add_counts(reported->overflow, silenced, &findings);
     return findings;
 }

@@ -1,4 +1,5 @@
-/* From what was reported to what is listed. Rules are silenced here, and nowhere else. */
+/* Reporting findings, and choosing those that are listed. Rules are silenced here, and nowhere else. A check cannot
+ * read what has been reported, so none can depend on another. */
 #ifndef CVSCONF_DOCUMENT_FINDINGS_FINDINGS_H
 #define CVSCONF_DOCUMENT_FINDINGS_FINDINGS_H
 
@@ -30,14 +31,13 @@ typedef struct cvsconf_finding {
     const char *message;
     const char *note;
     const char *help;
-    Edit *edits;         /* the one right answer, if there is one */
-    bool refused;        /* by the loader of every CVS that reads this format, so it cannot be silenced */
-    bool at_launch;      /* the file loads, and the trouble comes later */
-    bool makes_unusable; /* a value or a spec could not be read, so a run cannot be judged by it */
-    bool assumed;        /* see finding_assumed() */
-    bool exclusive;      /* see finding_about() */
-    bool unstored;       /* it is a repeat, or is only counted; so it gets no texts and no edits */
-    bool has_unstored_edit;
+    Edit *edits;           /* the one right answer, if there is one */
+    bool refused;          /* by the loader of every CVS that reads this format, so it cannot be silenced */
+    bool at_launch;        /* the file loads, and the trouble comes later */
+    bool makes_unusable;   /* a value or a spec could not be read, so a run cannot be judged by it */
+    bool assumed;          /* see finding_assumed() */
+    bool exclusive;        /* see finding_about() */
+    bool unstored;         /* see diag_report(); it is never listed, so it takes no texts and is worth no advice */
     const struct Job *job; /* that was being checked, or NULL */
     const void *subject;
     const void **causes;
@@ -50,15 +50,16 @@ typedef struct cvsconf_finding {
 /* Start with {.arena = ...}. */
 typedef struct {
     Arena *arena;
-    bool at_launch;        /* of what is reported from now on */
-    const struct Job *job; /* the same */
-    bool assume_nothing;   /* see finding_assumed() */
-    struct Reported *reported;
+    bool at_launch;            /* of what is reported from now on */
+    const struct Job *job;     /* that is being checked, or NULL */
+    bool assume_nothing;       /* see finding_assumed() */
+    size_t dropped;            /* the reports for which the store had no room */
+    struct Reported *reported; /* NULL until there is a finding */
 } Diag;
 
 /* A rule reports once for each place, at its highest severity, so jobs that share a value can each report its fault.
- * For a repeat the result is a finding that is never listed. So it is for one that is only counted, which happens when
- * a file is dense with faults, and never to the first LIMIT_PRINTED_FINDINGS of a rule and severity. */
+ * The result is `unstored` for such a repeat, and for a finding that is dropped because the file is dense with faults.
+ * The first LIMIT_PRINTED_FINDINGS of a rule and severity are never dropped. */
 Finding *diag_report(Diag *diag, const Rule *rule, cvsconf_severity severity, Place place, const char *format, ...)
     PRINTF_LIKE(5, 6) __attribute__((returns_nonnull));
 
@@ -97,26 +98,15 @@ void diag_forbid_fixes(Diag *diag, const char *pointer);
 /* No fix is to rename the key at `place`, since that would choose between it and another. */
 void diag_forbid_rename(Diag *diag, Place place);
 
-/* Such a finding is never listed, so advice for it is not worth working out. */
-bool diag_is_repeat(const Diag *diag, const Finding *finding);
-
-/* Where findings like a certain one are counted. Both are NULL if that one is stored. */
-typedef struct {
-    size_t *count, *fixable;
-} Counter;
-
-/* For the latest finding, if it starts at `offset`. Adding to it saves making the texts of more such findings. */
-Counter diag_counter(Diag *diag, uint32_t offset);
-
 /* False once more findings are held than are ever printed: costly advice is then no longer worked out. */
 bool diag_wants_advice(const Diag *diag);
 
 typedef struct {
     Finding **items; /* in file order */
     size_t count;
-    size_t unstored; /* so many more are only counted, here and in the next line */
+    bool incomplete; /* more were dropped, so all the counts here are lower bounds */
     size_t errors, warnings, format_errors, fixable;
-    Finding **all; /* the same, the silenced ones, and the covered ones that make something unusable */
+    Finding **all; /* the listed ones, the silenced ones, and the covered ones that make something unusable */
     size_t all_count;
     bool silenced_an_assumption;
 } Findings;

@@ -742,23 +742,20 @@ static void read_object(const Reader *reader, Value *value, void *target, bool s
     }
 }
 
-/* Items of one wrong type get the same finding. Once such findings are only counted, the items need no Value. */
+/* In a list of strings, all items of one other type get the same finding. Once that finding is dropped for lack of
+ * room, such items are skipped, which saves the memory of their values. */
 static void read_list(const Reader *reader, Value *value) {
     const Field *field = value->field->item;
-    Counter by_type[CVSCONF_OBJECT + 1] = {0};
+    bool skips[CVSCONF_OBJECT + 1] = {0};
     Value **tail = &value->first;
     JSON_EACH (item, value->node) {
-        Counter *counter = &by_type[item->type];
-        if (counter->count && !item->faulty) {
-            ++*counter->count;
-            if (counter->fixable)
-                ++*counter->fixable;
+        const bool is_no_string = field->type == FIELD_STRING && item->type != CVSCONF_STRING && !item->faulty;
+        if (is_no_string && skips[item->type])
             continue;
-        }
+        const size_t dropped = reader->diag->dropped;
         Value *read = read_item(reader, field, value, item);
         tail = append(tail, read);
-        if (!usable(read) && !item->faulty && field->type == FIELD_STRING && item->type != CVSCONF_STRING)
-            *counter = diag_counter(reader->diag, item->start);
+        skips[item->type] |= is_no_string && !usable(read) && reader->diag->dropped > dropped;
     }
 }
 

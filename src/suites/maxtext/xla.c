@@ -62,7 +62,7 @@ static void report_unknown(const Config *config, const XlaFlag *flag) {
         config_report_exclusive(config, &RULE_XLA_FLAG_UNKNOWN, CVSCONF_WARNING, flag->written,
                                 "today's XLA has no flag %s, and would abort on it; an older image may take it",
                                 quoted(config->arena, flag->name));
-    if (!diag_is_repeat(config->diag, finding) && diag_wants_advice(config->diag))
+    if (!finding->unstored && diag_wants_advice(config->diag))
         advise_on_unknown(finding, flag->name);
 }
 

@@ -108,7 +108,7 @@ static const char *nearest_sizes(const Config *config, const Job *job, ParallelS
 }
 
 static void advise_size(const Config *config, const Job *job, Finding *finding, ParallelSize which) {
-    const bool search = !diag_is_repeat(config->diag, finding) && diag_wants_advice(config->diag);
+    const bool search = !finding->unstored && diag_wants_advice(config->diag);
     const char *sizes = search ? nearest_sizes(config, job, which, true) : NULL;
     sizes = sizes ? sizes : nearest_sizes(config, job, which, false);
     if (sizes)

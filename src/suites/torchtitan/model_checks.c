@@ -59,7 +59,7 @@ static void report_unknown_name(const Config *config, const Value *name) {
         config_report(config, &RULE_UNKNOWN_MODEL, error_if(!harmless), name,
                       "CVS does not know the model %s, and would train " DEFAULT_TITAN_MODEL " %s",
                       quoted(arena, name->text), harmless ? "only because that is its default" : "without a word");
-    if (diag_is_repeat(config->diag, finding) || !diag_wants_advice(config->diag))
+    if (finding->unstored || !diag_wants_advice(config->diag))
         return;
     if (!meant)
         finding_help(finding, "the nearest is \"%s\"; use %s", nearest_model(arena, name->text)->name,

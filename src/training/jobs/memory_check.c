@@ -76,7 +76,7 @@ static void report_with_advice(const Config *config, const Job *job, const Memor
         if (causes[i])
             finding_explained_by(finding, causes[i]);
     }
-    if (diag_is_repeat(config->diag, finding))
+    if (finding->unstored)
         return;
     const double other =
         use->over_bound || use->memory.ample_gib > 0 ? use->memory.estimate_gib : use->memory.bound_gib;

@@ -57,7 +57,7 @@ static const char *other_nodes(const Config *config, const Job *job) {
 }
 
 static void advise(const Config *config, const Job *job, Finding *finding, const char *change) {
-    const char *nodes = diag_is_repeat(config->diag, finding) ? NULL : other_nodes(config, job);
+    const char *nodes = finding->unstored ? NULL : other_nodes(config, job);
     finding_help(finding, "%s%s%s", change, nodes ? ", or run on " : "", nodes ? nodes : "");
 }
 
