@@ -3,8 +3,8 @@
 #define CVSCONF_COMMANDS_CALL_H
 
 #include "base/secrets.h"
-#include "config/config.h"
 #include "cvsconf/cvsconf.h"
+#include "training/training.h"
 
 struct cvsconf_context {
     Options options;

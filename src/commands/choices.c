@@ -2,12 +2,6 @@
 #include "commands/call.h"
 #include "suites/registry.h"
 
-static const char *suite_mode_at(size_t index) {
-    const size_t modes = COUNT_OF(suite_at(0)->modes);
-    const Suite *suite = suite_at(index / modes);
-    return suite ? suite->modes[index % modes] : NULL;
-}
-
 static const char *gpu_name_at(size_t index) {
     const char *const *name = GPU_NAMES;
     for (; *name && index > 0; index--)
@@ -26,7 +20,7 @@ static const char *schema_name_at(size_t index) {
 const char *cvsconf_choice(cvsconf_choices list, size_t index) {
     switch (list) {
     case CVSCONF_CHOICES_SUITE:
-        return suite_mode_at(index);
+        return run_name_at(index);
     case CVSCONF_CHOICES_GPU:
         return gpu_name_at(index);
     case CVSCONF_CHOICES_SCHEMA:

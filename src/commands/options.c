@@ -53,8 +53,13 @@ static void set_nodes(Arena *arena, const char *flag, const char *value, void *t
 }
 
 static void set_suite(Arena *arena, const char *flag, const char *value, void *target) {
-    if (value && !suite_named(value))
-        refuse_choice(arena, flag, value, suite_modes(arena));
+    if (value && !suite_named(value)) {
+        StringList names = {0};
+        for (const char *name; (name = run_name_at(names.count));)
+            ARENA_PUSH(arena, names.items, names.count, name);
+        ARENA_PUSH(arena, names.items, names.count, NULL);
+        refuse_choice(arena, flag, value, names.items);
+    }
     *(const char **)target = value;
 }
 

@@ -195,8 +195,7 @@ static void read_cluster(Config *config, const JsonNode *root, const JsonNode *o
         drop_comments(cluster->container);
 }
 
-void cluster_check_alone(Config *config) {
-    static const Field container = CONTAINER_FIELD;
+void cluster_check_alone(Config *config, const Field *container) {
     const Options *options = config->options;
     Source *source = config->sources[SOURCE_CONFIG];
     source->role = SOURCE_CLUSTER;
@@ -206,9 +205,9 @@ void cluster_check_alone(Config *config) {
     settle_repeated_keys(config->diag, config->root);
     read_cluster(config, config->root, NULL);
     cluster_read_hosts(config);
-    const Reader reader = {.diag = config->diag, .root = &container, .severity = CVSCONF_ERROR};
+    const Reader reader = {.diag = config->diag, .root = container, .severity = CVSCONF_ERROR};
     if (json_is(config->cluster.container, CVSCONF_OBJECT))
-        schema_read_item(&reader, &container, config->cluster.container);
+        schema_read_item(&reader, container, config->cluster.container);
 }
 
 void cluster_load(Config *config) {
@@ -254,8 +253,7 @@ static void merge_missing(Arena *arena, JsonNode *own, const JsonNode *shared, c
 }
 
 void cluster_merge_container(Config *config) {
-    if (!config->cluster.container)
-        return;
-    merge_missing(config->arena, member_meant(config->root, "container"), config->cluster.container,
-                  field_named(config->suite->root, "container"));
+    const Field *field = config->cluster.container ? field_named(config->suite->root, "container") : NULL;
+    if (field)
+        merge_missing(config->arena, member_meant(config->root, "container"), config->cluster.container, field);
 }

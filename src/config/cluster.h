@@ -2,7 +2,7 @@
 #ifndef CVSCONF_CONFIG_CLUSTER_H
 #define CVSCONF_CONFIG_CLUSTER_H
 
-#include "document/json/json.h"
+#include "document/schema/field.h"
 
 struct Config;
 
@@ -27,8 +27,9 @@ void cluster_load(struct Config *config);
 /* Checks and counts the hosts, once it is known that the config uses them. */
 void cluster_read_hosts(struct Config *config);
 
-/* Checks a file that was given as the config, and has turned out to be a cluster file. */
-void cluster_check_alone(struct Config *config);
+/* Checks a file that was given as the config, and has turned out to be a cluster file. `container` describes the
+ * block of that name. */
+void cluster_check_alone(struct Config *config, const Field *container);
 
 /* For a command that reports no findings: fails the work if `node_dict` has more hosts than a managed run has nodes. */
 void cluster_require_hosts_within(Arena *arena, int64_t managed_nodes, const JsonNode *node_dict);

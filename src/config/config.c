@@ -4,29 +4,44 @@
 #include "base/str.h"
 #include "config/placeholders.h"
 
-/* A root table that lacks a shared row would crash the shared checks. */
-static void require_common_rows(const Config *config) {
-    const Common *common = config->common;
-    if (!common->gpu_name || !common->gpus_per_node || !common->threshold_json || !common->container.self ||
-        !common->loss_curve.self)
-        arena_fail(config->arena, CVSCONF_UNSUPPORTED,
-                   "the root table of the suite %s lacks a row for a member of Common", config->suite->name);
-}
+const Rule RULE_SUITE_MISMATCH = {
+    .name = "suite-mismatch",
+    .severity = CVSCONF_ERROR,
+    .sometimes = AS_WARNING,
+    .summary = "a suite that contradicts the config",
+    .why = "The suite that CVS runs decides on one node or many, and the config must be written for it. For MaxText, "
+           "NCCL_IB_HCA decides, and a file name that disagrees is a warning.",
+    .wrong = "cvsconf validate my_single.json --suite megatron_distributed",
+    .right = "cvsconf validate my_single.json --suite megatron_single",
+    .evidence = {{"ROCm/cvs", "b111fe43", "cvs/lib/training/jaxmaxtext/utils/training_config_loader.py", WAS_RUN},
+                 {"ROCm/cvs", "25f1367e", "docs/reference/configuration-files/training/megatron.rst", ONLY_READ}},
+};
 
 void config_read_fields(Config *config) {
-    const Suite *suite = config->suite;
-    config->assumed_backend = config->options->assumed_backend;
-    if (suite->drop_unused)
-        suite->drop_unused(config);
+    const Suite *suite = config->suite, *part;
+    for (size_t i = 0; (part = suite_part(suite, i)); i++) {
+        if (part->drop_unused)
+            part->drop_unused(config);
+    }
     cluster_merge_container(config);
     resolve_placeholders(config);
-    Common *fields = arena_alloc(config->arena, suite->root->block->size);
+    void *fields = arena_alloc(config->arena, suite->root->block->size);
     const Reader reader = {config->diag, suite->root, CVSCONF_ERROR, suite->drops_nested_comments,
                            suite->null_is_absent};
     schema_read(&reader, config->root, fields);
-    config->common = fields;
-    require_common_rows(config);
-    config->gpu = gpu_named(value_string(fields->gpu_name));
+    config->fields = fields;
+    config->self = *(const Value **)fields;
+    /* The reader knows of one struct, and has set `self` only in that of the first part. */
+    for (size_t i = 1; (part = suite_part(suite, i)); i++)
+        *(const Value **)config_fields(config, part) = config->self;
+}
+
+const void *config_fields(const Config *config, const Suite *suite) {
+    const char *fields = config->fields;
+    const Suite *part;
+    for (size_t i = 0; (part = suite_part(config->suite, i)) && part != suite; i++)
+        fields += part->root->block->size;
+    return part ? fields : NULL;
 }
 
 const char *config_advice(Arena *arena, const Config *config, const JsonNode *node) {
@@ -37,33 +52,34 @@ const char *config_advice(Arena *arena, const Config *config, const JsonNode *no
     return field_advice(arena, field);
 }
 
-const Value *config_path(const Config *config, const char *key) {
-    const Value *paths = value_member(config->common->self, "paths");
-    return paths ? value_member(paths, key) : NULL;
-}
-
-const char *config_backend(const Config *config) {
-    return config->suite->backend ? config->suite->backend(config) : config->suite->name;
-}
-
 const char *config_suite_name(const Config *config) {
-    return config->suite ? config->suite->modes[config->distributed] : NULL;
+    return config->run_name || !config->suite ? config->run_name : config->suite->name;
 }
 
-bool config_needs_one_host_file(const Config *config, bool site_has_nodes) {
-    if (config->distributed)
-        return false;
-    if (!config->sources[SOURCE_CLUSTER])
-        return site_has_nodes || config->given_several_nodes;
-    return config->cluster.node_dict && config->cluster.node_dict->count > 1;
+bool other_suite_asked(const Config *config) {
+    return config->options->suite && !suite_has_name(config->suite, config->options->suite);
 }
 
-const char *config_run_command(Arena *arena, const Config *config, bool site_has_nodes) {
+void report_suite_contradicted(const Config *config, const char *by) {
+    finding_help(config_error(config, &RULE_SUITE_MISMATCH, config->self,
+                              "--suite %s contradicts the file's %s, which says %s", config->options->suite, by,
+                              config_suite_name(config)),
+                 "pass --suite %s, or use the template for the other suite", config_suite_name(config));
+}
+
+const char *const *config_run_commands(Arena *arena, const Config *config, bool on_one_host) {
     const Source *cluster = config->sources[SOURCE_CLUSTER];
     const char *file = cluster ? cluster->path : "cluster.json";
-    return arena_format(arena, "cvs run %s --cluster_file %s --config_file %s", config_suite_name(config),
-                        shell_path(arena, config_needs_one_host_file(config, site_has_nodes) ? ONE_HOST_FILE : file),
-                        shell_config_path(arena, config->sources[SOURCE_CONFIG]->path));
+    const char *flags =
+        arena_format(arena, "--cluster_file %s --config_file %s", shell_path(arena, on_one_host ? ONE_HOST_FILE : file),
+                     shell_config_path(arena, config->sources[SOURCE_CONFIG]->path));
+    StringList lines = {0};
+    for (const char *const *name = config->suite->run_names; *name; name++) {
+        if (!config->run_name || str_equal(*name, config->run_name))
+            ARENA_PUSH(arena, lines.items, lines.count, arena_format(arena, "cvs run %s %s", *name, flags));
+    }
+    ARENA_PUSH(arena, lines.items, lines.count, NULL);
+    return lines.items;
 }
 
 int64_t config_context_nodes(const Config *config) {

@@ -3,12 +3,10 @@
 #define CVSCONF_CONFIG_CONFIG_H
 
 #include "config/cluster.h"
-#include "config/fields.h"
 #include "config/options.h"
 #include "config/suite.h"
 #include "document/findings/findings.h"
 #include "document/schema/reader.h"
-#include "training/model/node_counts.h"
 
 /* A file that is given from memory. Where `bytes` is NULL, the file is read. */
 typedef struct {
@@ -27,27 +25,14 @@ typedef struct Config {
     Source *sources[SOURCE_ROLES]; /* NULL where there is none */
     JsonNode *root;                /* as CVS sees it: merged with the cluster file's, and with placeholders resolved */
     const Suite *suite;            /* NULL if the file is no config that can be checked */
+    const char *run_name;          /* of the suite's run names, the one that it is checked for; NULL if for all */
     const char *user;
-    const char *assumed_backend; /* as in Options */
     Cluster cluster;
-    const Common *common; /* the start of the suite's own struct of fields */
-    const Gpu *gpu;       /* NULL if unknown */
-    Hardware hardware;    /* set with the mode */
-    bool distributed;
-    bool given_several_nodes; /* by the context, whatever its mode */
-    bool beside_distributed;  /* it is a single config, and the nodes are those of others that the call checks */
-    int64_t nodes;            /* that the jobs run on; 0 if unknown */
+    int64_t nodes;      /* that it runs on; 0 if unknown */
+    const void *fields; /* the struct that the suite's root table has filled; see config_fields() */
+    const Value *self;  /* the root, as the first member of `fields` has it */
 
-    /* The folders above this one fill these in. */
-    const struct Volumes *volumes;
-    struct Sweep *sweep;
-    struct Thresholds *thresholds;
-    struct Job *jobs; /* the cells in the order of runs, then the smoke test, then the checkpoint test */
-    size_t job_count;
-    NodeCounts fits;                     /* on which every job can run */
-    const struct Job *job_without_nodes; /* the first that leaves no node count, or NULL */
-    NodeCounts fits_before;              /* on which the jobs before that one run */
-    const char *skipped;                 /* for the summary line: what some job was not checked for, or NULL */
+    struct TrainingConfig *training; /* see training/training.h */
 } Config;
 
 /* Report at a Value. */
@@ -62,36 +47,35 @@ typedef struct Config {
 #define config_report_exclusive(config, rule, severity, value, ...)                                                    \
     finding_about(config_report(config, rule, severity, value, __VA_ARGS__), value, true)
 
-/* Lays the config over the cluster's container, resolves placeholders, and reads the suite's fields into `common`. */
+/* Lays the config over the cluster's container, resolves placeholders, and reads the suite's fields. */
 void config_read_fields(Config *config);
+
+/* The struct of fields of `suite`, which is the config's suite or one of its parts; else NULL. */
+const void *config_fields(const Config *config, const Suite *suite);
 
 /* What belongs at `node` in this suite's configs, as a phrase. */
 const char *config_advice(Arena *arena, const Config *config, const JsonNode *node);
 
-/* The member of `paths` that has this key, or NULL. */
-const Value *config_path(const Config *config, const char *key);
-
-/* "megatron_single" and the like, or NULL. */
+/* Its run name, such as "megatron_single", or without one its suite's name; NULL without a suite. */
 const char *config_suite_name(const Config *config);
 
+/* Whether the options name another suite than the config's. `by` is the part of the file that says otherwise. */
+bool other_suite_asked(const Config *config);
+void report_suite_contradicted(const Config *config, const char *by);
+
 #define ONE_HOST_FILE "one_host.json"
-#define ONE_HOST_ADVICE "A single-node config needs a cluster file with one host; " ONE_HOST_FILE " stands for that."
 #define JOB_STEP_ADVICE "Start it with srun, one task on each node, and add a --workspace folder that the nodes share."
 
-/* Whether it is a single-node config, and the cluster file at hand has several hosts. Where none is given,
- * `site_has_nodes` says that the user's own is likely to. */
-bool config_needs_one_host_file(const Config *config, bool site_has_nodes);
-
-/* The shell line that has CVS run it: with its cluster file, or cluster.json, or else ONE_HOST_FILE. */
-const char *config_run_command(Arena *arena, const Config *config, bool site_has_nodes);
-
-/* The trainer that CVS starts. */
-const char *config_backend(const Config *config);
+/* The shell lines that have CVS run it, ending with NULL: one for its run name, or else one for each of its suite's.
+ * They name ONE_HOST_FILE if `on_one_host`, else its cluster file, else cluster.json. */
+const char *const *config_run_commands(Arena *arena, const Config *config, bool on_one_host);
 
 /* The nodes that the context names, whatever the suite makes of them; 0 if it names none. */
 int64_t config_context_nodes(const Config *config);
 
 /* Makes the source of one of the files, unless an earlier reading of this config has. */
 void config_set_source(Config *config, SourceRole role, const char *path, FileRead file);
+
+extern const Rule RULE_SUITE_MISMATCH;
 
 #endif

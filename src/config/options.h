@@ -6,7 +6,6 @@
 
 #include "base/str.h"
 #include "document/findings/rule.h"
-#include "training/model/gpu.h"
 
 typedef struct {
     bool given;
@@ -29,7 +28,7 @@ typedef struct {
     bool fix, diff, changed, reveal;
 
     RuleList ignored;
-    const Gpu *gpu;
+    const struct Gpu *gpu;
     const char *values_file;
     StringList assignments, unsets, added_cells, removed_cells;
     int64_t from_nodes;                        /* 0 if not given */

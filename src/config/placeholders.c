@@ -143,6 +143,10 @@ static const char *token_text(Resolver *resolver, const JsonNode *node, const ch
     Arena *arena = resolver->config->arena;
     if (str_equal(token, "user-id"))
         return user_text(resolver, node);
+    const Suite *suite = resolver->config->suite;
+    const char *own = suite->placeholder_text ? suite->placeholder_text(resolver->config, token) : NULL;
+    if (own)
+        return own;
     const char *name = node->parent == resolver->paths ? token : NULL;
     if (str_starts(token, "paths."))
         name = token + strlen("paths.");
@@ -153,11 +157,14 @@ static const char *token_text(Resolver *resolver, const JsonNode *node, const ch
     if (may_hold_braces(resolver, node) || resolver->config->diag->assume_nothing)
         return written;
     if (!name || !names_required_path(resolver, name))
-        finding_suggest(finding_assumed(report_at(resolver, &RULE_UNKNOWN_PLACEHOLDER, node,
-                                                  "unknown placeholder %s; CVS would leave it in the text",
-                                                  quoted(arena, written))),
-                        nearest_token(resolver, node, token),
-                        "use {user-id}, or {paths.NAME} for a path that is written in paths; or write the value out");
+        finding_suggest(
+            finding_assumed(report_at(resolver, &RULE_UNKNOWN_PLACEHOLDER, node,
+                                      "unknown placeholder %s; CVS would leave it in the text",
+                                      quoted(arena, written))),
+            nearest_token(resolver, node, token),
+            field_named(suite->root, "paths")
+                ? "use {user-id}, or {paths.NAME} for a path that is written in paths; or write the value out"
+                : "use {user-id}, or write the value out");
     return NULL;
 }
 
@@ -304,7 +311,7 @@ static size_t expansion_limit(const Source *source) {
 }
 
 void resolve_placeholders(Config *config) {
-    const JsonNode *paths = member_meant(config->root, "paths");
+    const JsonNode *paths = field_named(config->suite->root, "paths") ? member_meant(config->root, "paths") : NULL;
     Resolver resolver = {.config = config,
                          .paths = json_is(paths, CVSCONF_OBJECT) ? paths : NULL,
                          .most_expanded = expansion_limit(config->root->source)};

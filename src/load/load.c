@@ -33,19 +33,74 @@ FileRead file_from_memory(Arena *arena, const char *bytes, size_t size) {
     return (FileRead){.content = content};
 }
 
+static void check_suite_asked(const Config *config) {
+    if (other_suite_asked(config))
+        report_suite_contradicted(config, "content");
+}
+
+const Check *const *common_checks(const Suite *suite) {
+    static const Check suite_asked = {
+        .of_config = check_suite_asked, .of_format = true, .rules = {&RULE_SUITE_MISMATCH}};
+    static const Check *const checks[] = {&suite_asked, NULL};
+    return suite->training ? TRAINING_CHECKS : checks;
+}
+
+void run_check(const Config *config, const Check *check) {
+    config->diag->at_launch = !check->of_format;
+    if (check->of_config)
+        check->of_config(config);
+    for (size_t i = 0; check->of_job && i < config->training->job_count; i++) {
+        config->diag->job = &config->training->jobs[i];
+        if (check->of_format || !config->training->jobs[i].cannot_start)
+            check->of_job(config, &config->training->jobs[i]);
+    }
+    config->diag->job = NULL;
+}
+
+/* The format goes first, since of two findings that exclude each other the earlier is listed. */
+static void run_checks(const Config *config) {
+    const Check *const *const tables[] = {common_checks(config->suite), config->suite->checks};
+    for (int of_format = 1; of_format >= 0; of_format--) {
+        for (size_t i = 0; i < COUNT_OF(tables); i++) {
+            for (const Check *const *check = tables[i]; check && *check; check++) {
+                if ((*check)->of_format == of_format)
+                    run_check(config, *check);
+            }
+        }
+    }
+    config->diag->at_launch = false;
+}
+
+static void resolve_training(Config *config) {
+    config_read_fields(config);
+    training_read_common(config);
+    volumes_read(config);
+    config->suite->training->resolve(config);
+    thresholds_load(config);
+}
+
+/* A suite that trains nothing runs on all the hosts, and reads only its own root keys. */
+static void resolve_other(Config *config) {
+    set_aside_unchecked_blocks(config);
+    cluster_read_hosts(config);
+    config->nodes = config_context_nodes(config);
+    for (const char *const *name = config->suite->run_names; config->options->suite && *name; name++) {
+        if (str_equal(*name, config->options->suite))
+            config->run_name = *name;
+    }
+    config_read_fields(config);
+}
+
 /* A load first resolves, and then checks. */
 static void check_config(Config *config, Peers *peers, bool beside_distributed) {
     settle_repeated_keys(config->diag, config->root);
     cluster_load(config);
     config->user = find_user(config);
-    config_read_fields(config);
-    volumes_read(config);
-    config->suite->resolve(config);
-    thresholds_load(config);
-    config->beside_distributed = !config->distributed && config_context_nodes(config) > 1 &&
-                                 (peers ? peers_include_distributed(peers) : beside_distributed);
+    (is_training(config) ? resolve_training : resolve_other)(config);
+    config->training->beside_distributed = !config->training->distributed && config_context_nodes(config) > 1 &&
+                                           (peers ? peers_include_distributed(peers) : beside_distributed);
     run_checks(config);
-    if (peers)
+    if (peers && is_training(config))
         check_against_peers(peers, config);
 }
 
@@ -54,7 +109,8 @@ static void check_document(Config *config, const Load *load) {
     const Identity *identity = &load->identity;
     const FileKind kind = identity->kind;
     if (load->is_cluster ? json_is(config->root, CVSCONF_OBJECT) : kind == FILE_CLUSTER && load->takes_cluster) {
-        cluster_check_alone(config);
+        static const Field container = CONTAINER_FIELD;
+        cluster_check_alone(config, &container);
     } else if (kind == FILE_CONFIG || kind == FILE_MAYBE_CONFIG) {
         config->suite = identity->suite;
         check_config(config, kind == FILE_CONFIG ? load->peers : NULL, load->beside_distributed);
@@ -75,12 +131,10 @@ static void check_document(Config *config, const Load *load) {
 static Config *read_config(Diag *diag, Options *options, Load *load, const Config *earlier) {
     Arena *arena = diag->arena;
     Config *config = arena_alloc(arena, sizeof *config);
-    *config = (Config){arena,
-                       options,
-                       load->files,
-                       diag,
-                       .sweep = arena_alloc(arena, sizeof(Sweep)),
-                       .thresholds = arena_alloc(arena, sizeof(Thresholds))};
+    TrainingConfig *training = arena_alloc(arena, sizeof *training);
+    training->sweep = arena_alloc(arena, sizeof(Sweep));
+    training->thresholds = arena_alloc(arena, sizeof(Thresholds));
+    *config = (Config){arena, options, load->files, diag, .training = training};
     const Given *own = &load->files[SOURCE_CONFIG];
     if (earlier)
         memcpy(config->sources, earlier->sources, sizeof config->sources);
@@ -88,7 +142,7 @@ static Config *read_config(Diag *diag, Options *options, Load *load, const Confi
     Source *source = config->sources[SOURCE_CONFIG];
     config->root = is_yaml(source) ? NULL : json_parse(diag, source);
     if (!earlier)
-        load->identity = recognise(source, config->root, !diag->reported, suite_named(options->suite));
+        load->identity = recognise(arena, source, config->root, !diag->reported, suite_named(options->suite));
     if (config->root || load->identity.kind == FILE_YAML)
         check_document(config, load);
     return config;

@@ -8,9 +8,10 @@
 
 typedef struct {
     Given files[SOURCE_ROLES]; /* the config's own must be given */
-    bool training_only;       /* of any other file than a training config, only the syntax and <changeme> are checked */
-    bool takes_cluster;       /* a cluster file is checked as one, and not refused for being no config */
-    bool is_cluster;          /* the user has given it as the cluster file, so it is checked as one whatever it holds */
+    bool training_only; /* of a file that is no config of a suite in the registry, only the syntax and <changeme> are
+                           checked */
+    bool takes_cluster; /* a cluster file is checked as one, and not refused for being no config */
+    bool is_cluster;    /* the user has given it as the cluster file, so it is checked as one whatever it holds */
     bool beside_distributed;  /* without peers: the nodes are those of a distributed config that is not loaded */
     Peers *peers;             /* the other configs of the call, or NULL */
     SharedThresholds *shared; /* for apply_fixes(), or NULL */
@@ -25,6 +26,11 @@ Load load_from_path(Arena *arena, const char *path);
 
 /* `bytes` as a file; they are copied. */
 FileRead file_from_memory(Arena *arena, const char *bytes, size_t size);
+
+/* The checks that a suite gets before its own; they end with NULL. */
+const Check *const *common_checks(const Suite *suite);
+
+void run_check(const Config *config, const Check *check);
 
 Config *load_config(Arena *arena, Options *options, Load *load);
 

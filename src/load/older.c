@@ -3,9 +3,9 @@
 #include "base/path.h"
 #include "base/quote.h"
 #include "base/str.h"
-#include "config/mode.h"
 #include "suites/conversion/migration.h"
 #include "suites/registry.h"
+#include "training/training.h"
 
 const Rule RULE_OLDER_FORMAT = {
     .name = "older-format",
@@ -45,7 +45,7 @@ static Fit format_fit(const Suite *suite, const OlderFormat *format, const JsonN
         return FITS_BY_CONTENT;
     if (suite_in_file_name(file_name) == suite)
         return FITS_BY_NAME;
-    return suite->recognition->takes_the_rest ? FITS_BY_DEFAULT : FITS_NOT;
+    return suite->training->recognition->takes_the_rest ? FITS_BY_DEFAULT : FITS_NOT;
 }
 
 Identity recognise_older(const JsonNode *root, const char *file_name) {
@@ -54,8 +54,9 @@ Identity recognise_older(const JsonNode *root, const char *file_name) {
         return identity;
     Fit best = FITS_NOT;
     const Suite *suite;
-    for (size_t i = 0; (suite = suite_at(i)); i++) {
-        for (const OlderFormat *format = suite->recognition->older_formats; format && format->name; format++) {
+    for (size_t i = 0; (suite = training_suite_at(i)); i++) {
+        for (const OlderFormat *format = suite->training->recognition->older_formats; format && format->name;
+             format++) {
             const Fit fit = format_fit(suite, format, root, file_name);
             if (fit > best) {
                 best = fit;
@@ -101,7 +102,7 @@ static const char *nearest_template(Arena *arena, const JsonNode *root, const Su
     const char *arch = json_string(json_get(root, "gpu_arch"));
     const char *gpu = arch ? arch : path_name(root->source->path);
     const ModelTemplates *best = NULL;
-    for (const ModelTemplates *row = suite->recognition->templates; row && row->model; row++) {
+    for (const ModelTemplates *row = suite->training->recognition->templates; row && row->model; row++) {
         if ((distributed ? row->distributed : row->single) && is_same_model(row->model, model) &&
             (!best || common_start(row->gpu_family, gpu) > common_start(best->gpu_family, gpu)))
             best = row;
@@ -124,9 +125,9 @@ static const char *const *models_of(Arena *arena, const JsonNode *models) {
 
 const char *older_template_advice(Arena *arena, const Identity *identity, const JsonNode *root) {
     const Suite *suite = identity->suite;
-    if (!suite->recognition->templates)
+    if (!suite->training->recognition->templates)
         return arena_format(arena, "start from one of CVS's current %s configs; cvsconf has no template for it yet",
-                            suite->recognition->title);
+                            suite->training->recognition->title);
     const bool distributed = older_is_distributed(identity->format, root);
     const char *const *models = models_of(arena, json_at(root, identity->format->models[distributed]));
     const char *commands[MAX_MODELS_NAMED + 1] = {0};
@@ -139,7 +140,7 @@ const char *older_template_advice(Arena *arena, const Identity *identity, const 
         return str_concat(
             arena, "start from a current template, and carry your values over: ", word_list(arena, commands, "or"), "");
     return arena_format(arena, "%s has no template for %s; `cvsconf list training/%s` shows those to start from",
-                        suite->modes[distributed], models[0] ? quoted(arena, models[0]) : "this config's model",
+                        suite->run_names[distributed], models[0] ? quoted(arena, models[0]) : "this config's model",
                         suite->name);
 }
 
@@ -159,7 +160,7 @@ const char *older_similar_template(Arena *arena, const Identity *identity, const
         return NULL;
     const char *best = NULL;
     size_t best_likeness = 0;
-    for (const ModelTemplates *row = identity->suite->recognition->templates; row && row->model; row++) {
+    for (const ModelTemplates *row = identity->suite->training->recognition->templates; row && row->model; row++) {
         /* A model's name starts with its family and ends with its size. */
         const size_t likeness = 1 + common_start(row->model, model) + common_end(row->model, model);
         if ((distributed ? row->distributed : row->single) && likeness > best_likeness) {
@@ -173,9 +174,10 @@ const char *older_similar_template(Arena *arena, const Identity *identity, const
 void report_older_format(Config *config, const Identity *identity) {
     const OlderFormat *format = identity->format;
     const JsonNode *key = json_get(config->root, format->framework ? "framework" : "model_params");
-    Finding *finding = diag_error(config->diag, &RULE_OLDER_FORMAT, json_key_place(config->arena, key),
-                                  "this %s config is in %s; CVS 0.3.0 would refuse it",
-                                  format->title ? format->title : identity->suite->recognition->title, format->name);
+    Finding *finding =
+        diag_error(config->diag, &RULE_OLDER_FORMAT, json_key_place(config->arena, key),
+                   "this %s config is in %s; CVS 0.3.0 would refuse it",
+                   format->title ? format->title : identity->suite->training->recognition->title, format->name);
     finding_note(finding, "it is read by %s%s%s", format->read_by, format->remark ? "; " : "",
                  format->remark ? format->remark : "");
     const char *advice = older_template_advice(config->arena, identity, config->root);

@@ -2,8 +2,8 @@
 
 #include "base/str.h"
 #include "config/document.h"
-#include "config/mode.h"
 #include "training/jobs/shared_rules.h"
+#include "training/training.h"
 
 const Rule RULE_NOT_A_CONFIG = {
     .name = "not-a-config",
@@ -38,6 +38,25 @@ static void report_placeholders(Diag *diag, JsonNode *node) {
     JSON_EACH (child, node) {
         if (!json_is_comment(child))
             report_placeholders(diag, child);
+    }
+}
+
+void set_aside_unchecked_blocks(Config *config) {
+    for (JsonNode **link = &config->root->child; *link;) {
+        JsonNode *block = *link;
+        const char *title = field_named(config->suite->root, block->key) ? NULL : unchecked_block_title(block);
+        if (!title) {
+            link = &block->next;
+            continue;
+        }
+        report_placeholders(config->diag, block);
+        finding_help(diag_report(config->diag, &RULE_NOT_CHECKED, CVSCONF_NOTE, json_key_place(config->arena, block),
+                                 "this block is for CVS's %s suite, which is not checked; only its syntax and " CHANGEME
+                                 " were",
+                                 title),
+                     "compare its settings with CVS's documentation");
+        *link = block->next;
+        config->root->count--;
     }
 }
 

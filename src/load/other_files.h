@@ -13,6 +13,10 @@ void check_other_placeholders(Config *config, const Identity *identity);
 /* For FILE_UNCHECKED_CONFIG and FILE_YAML: reports each <changeme>, and notes that no more is checked. */
 void check_other_file(Config *config, const Identity *identity);
 
+/* For a config whose suite reads only its own root keys: the block of a suite that is not checked gets a note and the
+ * search for <changeme>, and is taken out of the tree. */
+void set_aside_unchecked_blocks(Config *config);
+
 extern const Rule RULE_NOT_A_CONFIG;
 
 #endif

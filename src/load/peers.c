@@ -102,9 +102,9 @@ void peers_add(Peers *peers, const char *path) {
 }
 
 static const Value *setting_of(const Config *config, size_t setting) {
-    if (SETTINGS[setting].distributed_only && !config->distributed)
+    if (SETTINGS[setting].distributed_only && !config->training->distributed)
         return NULL;
-    const Value *value = value_member(config->common->container.env.self, SETTINGS[setting].name);
+    const Value *value = value_member(config->training->common->container.env.self, SETTINGS[setting].name);
     return given(value) ? value : NULL;
 }
 
@@ -127,7 +127,7 @@ static bool may_have_outlier(const Group *group) {
 
 static void count_config(Peers *peers, Peer *peer, const Config *config) {
     Group *group = peer->group;
-    peers->distributed |= config->distributed;
+    peers->distributed |= config->training->distributed;
     if (!group->tallies)
         group->tallies = arena_array(peers->arena, COUNT_OF(SETTINGS), sizeof(Tally));
     for (size_t i = 0; !peer->counted && i < COUNT_OF(SETTINGS); i++) {
@@ -148,7 +148,7 @@ static void look_ahead(Peers *peers, Peer *peer) {
         .training_only = true};
     const Config *config =
         load.files[SOURCE_CONFIG].file.fault ? NULL : load_config(peers->scratch, peers->options, &load);
-    if (config && load.identity.kind == FILE_CONFIG && config->suite)
+    if (config && load.identity.kind == FILE_CONFIG && is_training(config))
         count_config(peers, peer, config);
     peer->counted = true;
 }
@@ -201,7 +201,7 @@ static uint64_t hash_of(const char *text) {
 }
 
 static Writer writer_of(const Peer *peer, const Config *config, const Job *job) {
-    const Value *params = value_member(config->common->self, "train_params");
+    const Value *params = value_member(config->self, "train_params");
     const char *name = params ? value_string(value_member(params, "model_name")) : NULL;
     return (Writer){peer, job->model, name ? hash_of(name) : 0};
 }
@@ -227,13 +227,13 @@ static const Writer *claim_log(Peers *peers, const Writer *own, const char *fold
 
 static void check_logs(Peers *peers, const Peer *peer, const Config *config) {
     Arena *arena = config->arena;
-    const LogFormat *logs = config->suite->logs;
+    const LogFormat *logs = config->suite->training->logs;
     const Value *value = config_path(config, "log_dir");
     const char *log_dir = logs && usable(value) ? logs->log_dir(arena, config) : NULL;
     if (!log_dir)
         return;
     log_dir = path_normal(arena, log_dir);
-    for (const Job *job = config->jobs; job < config->jobs + config->job_count; job++) {
+    for (const Job *job = config->training->jobs; job < config->training->jobs + config->training->job_count; job++) {
         const Writer own = writer_of(peer, config, job);
         const char *folder = logs->job_folder(arena, job, log_dir);
         const Writer *first = claim_log(peers, &own, folder);
@@ -251,7 +251,7 @@ void check_against_peers(Peers *peers, const Config *config) {
     const char *path = config->sources[SOURCE_CONFIG]->path;
     Group *group = map_get(&peers->groups, folder_key(config->arena, path));
     Peer *peer = group ? map_get(&group->by_name, path_name(path)) : NULL;
-    peers->distributed |= config->distributed;
+    peers->distributed |= config->training->distributed;
     if (!peer || group->size < 2)
         return;
     count_config(peers, peer, config);

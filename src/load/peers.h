@@ -5,7 +5,7 @@
 #ifndef CVSCONF_LOAD_PEERS_H
 #define CVSCONF_LOAD_PEERS_H
 
-#include "config/config.h"
+#include "training/training.h"
 
 typedef struct Peers Peers;
 

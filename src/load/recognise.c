@@ -3,16 +3,16 @@
 #include "base/path.h"
 #include "base/str.h"
 #include "config/cluster_fields.h"
-#include "config/mode.h"
 #include "load/older.h"
 #include "load/search.h"
 #include "suites/registry.h"
 #include "training/jobs/sweep_format.h"
 #include "training/limits/thresholds.h"
+#include "training/training.h"
 
 #define SPACES " \t\r\n"
 
-/* The suites of CVS that train nothing. */
+/* The suites of CVS that cvsconf does not check. A suite in the registry outranks its row here. */
 typedef struct {
     const char *name, *title;
     const char *const *blocks;   /* root keys that hold an object */
@@ -89,6 +89,25 @@ static const OtherSuite *other_suite_shown(const char *text) {
     return NULL;
 }
 
+static const Suite *suite_shown(const char *text) {
+    const Suite *suite;
+    for (size_t i = 0; (suite = suite_at(i)); i++) {
+        for (size_t row = 0; !suite->training && row < suite->root->block->count; row++) {
+            if (shows_key(text, STRINGS(suite->root->block->fields[row].key), "{"))
+                return suite;
+        }
+    }
+    return NULL;
+}
+
+const char *unchecked_block_title(const JsonNode *member) {
+    for (const OtherSuite *suite = OTHER_SUITES; suite < OTHER_SUITES + COUNT_OF(OTHER_SUITES); suite++) {
+        if (suite->blocks && str_listed(member->key, suite->blocks) && json_is(member, CVSCONF_OBJECT))
+            return suite->title;
+    }
+    return NULL;
+}
+
 /* Other programs have a `framework` too, so one that is not known needs a second sign. */
 static const OtherSuite *other_suite_of(const JsonNode *root) {
     for (const OtherSuite *suite = OTHER_SUITES; suite < OTHER_SUITES + COUNT_OF(OTHER_SUITES); suite++) {
@@ -149,6 +168,9 @@ static Identity recognise_by_words(const char *name, const Source *source) {
         return of_kind(FILE_CLUSTER);
     if (str_ends(name, THRESHOLDS_SUFFIX) || strstr(text, "\"" METRIC_PREFIX))
         return of_kind(FILE_THRESHOLDS);
+    const Suite *own = suite_shown(text);
+    if (own)
+        return (Identity){FILE_CONFIG, .suite = own};
     const OtherSuite *other = other_suite_shown(text);
     if (other)
         return unchecked(other);
@@ -160,12 +182,12 @@ static Identity recognise_by_words(const char *name, const Source *source) {
 }
 
 static Identity training_config(FileKind kind, const JsonNode *root, const char *name, const Suite *asked) {
-    return (Identity){kind, .suite = suite_of_config(root, name, asked)};
+    return (Identity){kind, .suite = training_suite_of(root, name, asked)};
 }
 
 bool looks_like_values(const JsonNode *root, const Suite *suite) {
-    if (!root || !suite || !suite->root || json_get(root, "threshold_json") ||
-        (suite->sweep_format && json_at(root, suite->sweep_format->cells)))
+    if (!root || !suite || !suite->training || json_get(root, "threshold_json") ||
+        (suite->training->sweep_format && json_at(root, suite->training->sweep_format->cells)))
         return false;
     const Block *block = suite->root->block;
     for (const Field *field = block->fields; field < block->fields + block->count; field++) {
@@ -210,7 +232,7 @@ static Identity recognise_by_hints(const char *name, const JsonNode *root, bool 
     return keys > 0 ? training_config(FILE_MAYBE_CONFIG, root, name, asked) : of_kind(FILE_UNRELATED);
 }
 
-Identity recognise(const Source *source, const JsonNode *root, bool well_formed, const Suite *asked) {
+Identity recognise(Arena *arena, const Source *source, const JsonNode *root, bool well_formed, const Suite *asked) {
     const char *name = path_name(source->path);
     if (!root)
         return is_yaml(source) ? recognise_yaml(source->text.bytes) : recognise_by_words(name, source);
@@ -219,9 +241,12 @@ Identity recognise(const Source *source, const JsonNode *root, bool well_formed,
         return older;
     if (json_get(root, "train_params"))
         return config_or_values(root, name, asked);
+    const Suite *own = suite_owning(arena, root);
     if (json_get(root, "node_dict") ||
-        (has_cluster_keys(root, name) && !has_any(root, TELLING_KEYS) && !other_suite_of(root)))
+        (has_cluster_keys(root, name) && !has_any(root, TELLING_KEYS) && !own && !other_suite_of(root)))
         return of_kind(FILE_CLUSTER);
+    if (own)
+        return (Identity){FILE_CONFIG, .suite = own};
     const OtherSuite *other = other_suite_of(root);
     if (other)
         return unchecked(other);

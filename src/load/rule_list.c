@@ -5,13 +5,14 @@
 #include "config/cluster_fields.h"
 #include "config/document.h"
 #include "config/placeholders.h"
+#include "load/load.h"
 #include "load/older.h"
 #include "load/other_files.h"
 #include "load/peers.h"
 #include "load/silence.h"
 #include "suites/registry.h"
-#include "training/jobs/checks.h"
 #include "training/jobs/shared_rules.h"
+#include "training/jobs/sweep.h"
 #include "training/limits/thresholds.h"
 #include <stdlib.h>
 
@@ -26,12 +27,10 @@ static const Rule *const READING_RULES[] = {&RULE_ENCODING,
                                             &RULE_REPEATED_KEY,
                                             &RULE_LIMIT,
                                             &RULE_NOT_A_CONFIG,
-                                            &RULE_OLDER_FORMAT,
                                             &RULE_NOT_CHECKED,
                                             &RULE_UNFILLED_PLACEHOLDER,
                                             &RULE_UNKNOWN_PLACEHOLDER,
                                             &RULE_ANGLE_USER_ID,
-                                            &RULE_PLACEHOLDER_CYCLE,
                                             &RULE_NESTED_COMMENT,
                                             &RULE_UNKNOWN_KEY,
                                             &RULE_MISSING_KEY,
@@ -39,22 +38,21 @@ static const Rule *const READING_RULES[] = {&RULE_ENCODING,
                                             &RULE_BAD_VALUE,
                                             &RULE_MISREAD_SWITCH,
                                             &RULE_TRAILING_SPACE,
-                                            &RULE_SWEEP_KEY,
-                                            &RULE_SWEEP_RUNS,
-                                            &RULE_THRESHOLD_FILE,
-                                            &RULE_THRESHOLD_GPU,
-                                            &RULE_THRESHOLD_CELLS,
-                                            &RULE_RATIO_REFERENCE,
-                                            &RULE_UNKNOWN_METRIC,
-                                            &RULE_ABSENT_METRIC,
-                                            &RULE_NO_GATE,
                                             &RULE_CLUSTER_HOSTS,
                                             &RULE_CLUSTER_ADDRESS,
                                             &RULE_CLUSTER_REMOVED_KEY,
                                             &RULE_MANAGED_RUN,
-                                            &RULE_SHARED_LOG,
-                                            &RULE_NETWORK_OUTLIER,
-                                            &RULE_UNKNOWN_RULE};
+                                            &RULE_UNKNOWN_RULE,
+                                            NULL};
+
+/* What is reported of any training config, and by no check. */
+static const Rule *const TRAINING_RULES[] = {&RULE_OLDER_FORMAT,    &RULE_PLACEHOLDER_CYCLE,
+                                             &RULE_SWEEP_KEY,       &RULE_SWEEP_RUNS,
+                                             &RULE_THRESHOLD_FILE,  &RULE_THRESHOLD_GPU,
+                                             &RULE_THRESHOLD_CELLS, &RULE_RATIO_REFERENCE,
+                                             &RULE_UNKNOWN_METRIC,  &RULE_ABSENT_METRIC,
+                                             &RULE_NO_GATE,         &RULE_SHARED_LOG,
+                                             &RULE_NETWORK_OUTLIER, NULL};
 
 /* Returns true to stop at that rule. */
 typedef bool RuleTest(const Rule *rule, void *data);
@@ -69,16 +67,22 @@ static const Rule *find_in_checks(const Check *const *checks, RuleTest *test, vo
     return NULL;
 }
 
+static const Rule *find_in_list(const Rule *const *rules, RuleTest *test, void *data) {
+    while (*rules && !test(*rules, data))
+        rules++;
+    return *rules;
+}
+
 /* Among the rules of one suite, or with NULL of all. A rule may be offered more than once. */
 static const Rule *find_rule(const Suite *only, RuleTest *test, void *data) {
-    for (size_t i = 0; i < COUNT_OF(READING_RULES); i++) {
-        if (test(READING_RULES[i], data))
-            return READING_RULES[i];
-    }
-    const Rule *found = find_in_checks(COMMON_CHECKS, test, data);
+    const Rule *found = find_in_list(READING_RULES, test, data);
+    if (!found && (!only || only->training))
+        found = find_in_list(TRAINING_RULES, test, data);
     const Suite *suite;
-    for (size_t i = 0; !found && (suite = suite_at(i)); i++)
-        found = !only || suite == only ? find_in_checks(suite->checks, test, data) : NULL;
+    for (size_t i = 0; !found && (suite = only ? suite_part(only, i) : suite_at(i)); i++) {
+        found = find_in_checks(common_checks(suite), test, data);
+        found = found ? found : find_in_checks(suite->checks, test, data);
+    }
     return found;
 }
 

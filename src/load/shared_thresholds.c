@@ -52,16 +52,16 @@ static void read_needs(SharedThresholds *shared, const char *path, bool in_call)
                      .suite = in_call ? shared->options->suite : NULL,
                      .threshold_folders = shared->options->threshold_folders};
     const Config *config = load_config(arena, &alone, &load);
-    if (!config->suite || !config->sources[SOURCE_THRESHOLDS])
+    if (!is_training(config) || !config->sources[SOURCE_THRESHOLDS])
         return;
     const char *file = file_real_path(arena, config->sources[SOURCE_THRESHOLDS]->path);
     char *own_path = arena_string(shared->arena, path);
-    for (size_t i = 0; i < config->sweep->declared_count; i++) {
-        const Cell *cell = &config->sweep->declared[i];
+    for (size_t i = 0; i < config->training->sweep->declared_count; i++) {
+        const Cell *cell = &config->training->sweep->declared[i];
         note_need(shared, file, in_call && cell->renamed ? cell->renamed : cell->key, own_path);
     }
-    for (size_t i = 0; i < config->suite->metrics->count; i++)
-        note_need(shared, file, config->suite->metrics->metrics[i].name, own_path);
+    for (size_t i = 0; i < config->suite->training->metrics->count; i++)
+        note_need(shared, file, config->suite->training->metrics->metrics[i].name, own_path);
 }
 
 static void read_call(SharedThresholds *shared, Arena *arena) {
@@ -137,7 +137,7 @@ const Config *without_harmful_fixes(SharedThresholds *shared, Arena *arena, cons
     read_beside(shared, arena, config->sources[SOURCE_CONFIG]->path);
     read_beside(shared, arena, file);
     Map users = {0};
-    find_users(shared, arena, file, config->thresholds->root, &users);
+    find_users(shared, arena, file, config->training->thresholds->root, &users);
     Config *kept = arena_alloc(arena, sizeof *kept);
     *kept = *config;
     for (size_t i = 0; i < kept->findings.count; i++) {

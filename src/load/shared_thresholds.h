@@ -2,7 +2,7 @@
 #ifndef CVSCONF_LOAD_SHARED_THRESHOLDS_H
 #define CVSCONF_LOAD_SHARED_THRESHOLDS_H
 
-#include "config/config.h"
+#include "training/training.h"
 
 typedef struct SharedThresholds SharedThresholds;
 

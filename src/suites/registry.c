@@ -1,46 +1,83 @@
 #include "suites/registry.h"
 
 #include "base/str.h"
-#include "config/recognition.h"
-#include "suites/maxtext/maxtext.h"
-#include "suites/megatron/megatron.h"
-#include "suites/torchtitan/torchtitan.h"
+#include "training/recognition.h"
 
-/* In the order in which help and messages name them. */
-static const Suite *const SUITES[] = {&MEGATRON_SUITE, &MAXTEXT_SUITE, &TORCHTITAN_SUITE};
+/* One line a suite, in the order in which help and messages name them. */
+#define EACH_SUITE(X)                                                                                                  \
+    X(MEGATRON_SUITE)                                                                                                  \
+    X(MAXTEXT_SUITE)                                                                                                   \
+    X(TORCHTITAN_SUITE)
+
+#define DECLARE(suite) extern const Suite suite;
+#define ADDRESS(suite) &(suite),
+EACH_SUITE(DECLARE)
+static const Suite *const SUITES[] = {EACH_SUITE(ADDRESS)};
 
 const Suite *suite_at(size_t index) {
     return index < COUNT_OF(SUITES) ? SUITES[index] : NULL;
 }
 
-const Suite *suite_named(const char *name) {
-    const Suite *suite;
-    for (size_t i = 0; name && (suite = suite_at(i)); i++) {
-        if (str_equal(name, suite->name) || str_equal(name, suite->modes[0]) || str_equal(name, suite->modes[1]))
-            return suite;
+const Suite *training_suite_at(size_t index) {
+    for (size_t i = 0; i < COUNT_OF(SUITES); i++) {
+        if (SUITES[i]->training && index-- == 0)
+            return SUITES[i];
     }
     return NULL;
 }
 
-const char *const *suite_modes(Arena *arena) {
-    const char **names = arena_array(arena, 2 * COUNT_OF(SUITES) + 1, sizeof *names);
-    const Suite *suite;
-    for (size_t i = 0; (suite = suite_at(i / 2)); i++)
-        names[i] = suite->modes[i % 2];
-    return names;
+const Suite *suite_named(const char *name) {
+    for (size_t i = 0; name && i < COUNT_OF(SUITES); i++) {
+        if (suite_has_name(SUITES[i], name))
+            return SUITES[i];
+    }
+    return NULL;
+}
+
+const char *run_name_at(size_t index) {
+    for (size_t i = 0; i < COUNT_OF(SUITES); i++) {
+        for (const char *const *name = SUITES[i]->run_names; *name; name++) {
+            if (index-- == 0)
+                return *name;
+        }
+    }
+    return NULL;
+}
+
+static bool owns(const Suite *suite, const JsonNode *root) {
+    if (suite->owns)
+        return suite->owns(root);
+    const Block *block = suite->root->block;
+    for (size_t i = 0; i < block->count; i++) {
+        if (json_is(json_get(root, block->fields[i].key), CVSCONF_OBJECT))
+            return true;
+    }
+    return false;
+}
+
+const Suite *suite_owning(Arena *arena, const JsonNode *root) {
+    const Suite *owners[COUNT_OF(SUITES) + 1] = {0};
+    size_t count = 0;
+    for (size_t i = 0; i < COUNT_OF(SUITES); i++) {
+        if (!SUITES[i]->training && owns(SUITES[i], root))
+            owners[count++] = SUITES[i];
+    }
+    if (count < 2)
+        return owners[0];
+    return suites_joined(arena, memcpy(arena_alloc(arena, sizeof owners), owners, sizeof owners));
 }
 
 const Suite *suite_in_file_name(const char *file_name) {
-    const Suite *suite = NULL;
+    const Suite *named = NULL, *suite;
     const char *first = NULL;
-    for (size_t i = 0; i < COUNT_OF(SUITES); i++) {
-        const char *at = strstr(file_name, SUITES[i]->name);
+    for (size_t i = 0; (suite = training_suite_at(i)); i++) {
+        const char *at = strstr(file_name, suite->name);
         if (at && (!first || at < first)) {
             first = at;
-            suite = SUITES[i];
+            named = suite;
         }
     }
-    return suite;
+    return named;
 }
 
 static size_t count_keys_ending(const JsonNode *object, const char *ending) {
@@ -75,23 +112,23 @@ static bool outweighs(const Claim *a, const Claim *b) {
     return a->signs[i] > b->signs[i];
 }
 
-const Suite *suite_of_config(const JsonNode *root, const char *file_name, const Suite *asked) {
+const Suite *training_suite_of(const JsonNode *root, const char *file_name, const Suite *asked) {
     const JsonNode *params = member_meant(root, "train_params");
     const char *model = json_string(json_get(params, "model_name"));
     const Suite *named = suite_in_file_name(file_name);
-    const Suite *best = SUITES[0];
+    const Suite *best = training_suite_at(0), *suite;
     Claim strongest = {0};
-    for (size_t i = 0; i < COUNT_OF(SUITES); i++) {
-        const Recognition *own = SUITES[i]->recognition;
+    for (size_t i = 0; (suite = training_suite_at(i)); i++) {
+        const Recognition *own = suite->training->recognition;
         const bool possible = !own->foreign_key || !json_get(params, own->foreign_key);
         const Claim claim = {{[OWN_KEYS] = count_own_keys(own, root, params),
-                              [ASKED] = possible && SUITES[i] == asked,
+                              [ASKED] = possible && suite == asked,
                               [OWN_MODEL] = model && own->models && str_listed(model, own->models),
-                              [IN_FILE_NAME] = possible && SUITES[i] == named,
+                              [IN_FILE_NAME] = possible && suite == named,
                               [TAKES_THE_REST] = own->takes_the_rest}};
         if (outweighs(&claim, &strongest)) {
             strongest = claim;
-            best = SUITES[i];
+            best = suite;
         }
     }
     return best;

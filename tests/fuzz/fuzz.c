@@ -67,7 +67,7 @@ void render_everything(Arena *arena, const Config *config) {
         report_end(&report, true);
     }
     if (config->suite && config->findings.format_errors == 0 &&
-        config->nodes * value_integer(config->common->gpus_per_node) <= MAX_GPUS_TO_SHOW) {
+        config->nodes * value_integer(config->training->common->gpus_per_node) <= MAX_GPUS_TO_SHOW) {
         show_text(config, &out);
         show_json(config, &out);
         text_flush(&out);

@@ -70,12 +70,12 @@ static void judge(Arena *arena, const Nodes *nodes, const Config *config, const 
                nodes->count,
                to_show ? known : (RunSettings){0},
                to_show,
-               .job = config->jobs,
-               .hardware = &config->hardware,
+               .job = config->training->jobs,
+               .hardware = &config->training->hardware,
                .hosts = STRINGS("node-a", "node-b")};
     const Measurement measured = run_judge(arena, &run);
     check_verdict(&run, &measured);
-    CellResult cell = judge_cell(config, config->jobs, measured);
+    CellResult cell = judge_cell(config, config->training->jobs, measured);
     add_cvs_remarks(arena, config, &cell);
     Results results = results_of(config, &cell, 1, NO_CHECKPOINT);
     const SiteResults site = {&(ConfigResults){"fuzz.json", config, .results = &results}, 1, .one_config = true};
@@ -90,11 +90,11 @@ static void judge_for(Arena *arena, const Nodes *nodes, const char *text) {
     Options options;
     Load load = load_of_parts(arena, (Bytes){text, strlen(text)}, &options);
     const Config *config = load_config(arena, &options, &load);
-    const LogFormat *format = config->suite->logs;
+    const LogFormat *format = config->suite->training->logs;
     Pattern patterns[] = {{"with a literal", "out of m.mory|link \\d{,3} (down|lost)"},
                           {"without", "^[a-c]{2}\\d$"},
                           {"the input's", nodes->pattern}};
-    ReaderSetup setup = {.trainer = format->trainer_of ? format->trainer_of(config->jobs) : format->trainers};
+    ReaderSetup setup = {.trainer = format->trainer_of ? format->trainer_of(config->training->jobs) : format->trainers};
     if (format->error_patterns) {
         setup.patterns = (PatternList){patterns, COUNT_OF(patterns) - !nodes->pattern[0]};
         setup.replaces_default_errors = true;

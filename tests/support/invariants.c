@@ -84,7 +84,7 @@ static const char *verdict_with(const Config *loaded, Options *options, const Ch
 
 /* The reverse order swaps every pair of checks, and random orders follow. */
 static void reorder_checks(const Config *config, Options *options, Text *faults) {
-    const Check *const *const tables[] = {COMMON_CHECKS, config->suite->checks};
+    const Check *const *const tables[] = {common_checks(config->suite), config->suite->checks};
     const Check **own = NULL;
     size_t count = 0;
     for (size_t i = 0; i < COUNT_OF(tables); i++) {

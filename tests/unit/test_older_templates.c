@@ -1,8 +1,8 @@
 /* The templates to which a suite points its older configs are those of its manifest. */
 #include "commands/list/catalog.h"
-#include "config/recognition.h"
 #include "suites/registry.h"
 #include "support/support.h"
+#include "training/recognition.h"
 
 static const char *name_of(Arena *arena, const Suite *suite, const ModelTemplates *row, bool distributed) {
     if (!(distributed ? row->distributed : row->single))
@@ -20,8 +20,8 @@ static bool is_in_catalog(const char *path) {
 
 TEST(each_row_names_templates_that_exist) {
     const Suite *suite;
-    for (size_t i = 0; (suite = suite_at(i)); i++) {
-        for (const ModelTemplates *row = suite->recognition->templates; row && row->model; row++) {
+    for (size_t i = 0; (suite = training_suite_at(i)); i++) {
+        for (const ModelTemplates *row = suite->training->recognition->templates; row && row->model; row++) {
             for (int distributed = 0; distributed < 2; distributed++) {
                 const char *path = name_of(arena, suite, row, distributed);
                 if (path && !is_in_catalog(path))
@@ -34,8 +34,8 @@ TEST(each_row_names_templates_that_exist) {
 TEST(each_template_has_a_row) {
     for (const Entry *entry = CATALOG; entry->file; entry++) {
         const Suite *suite = entry_suite(arena, entry);
-        bool found = !suite->recognition->older_formats;
-        for (const ModelTemplates *row = suite->recognition->templates; row && row->model; row++) {
+        bool found = !suite->training->recognition->older_formats;
+        for (const ModelTemplates *row = suite->training->recognition->templates; row && row->model; row++) {
             const char *path = name_of(arena, suite, row, entry->distributed);
             found |= path && str_equal(path, entry->file->path);
         }

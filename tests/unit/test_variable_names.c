@@ -1,9 +1,9 @@
 /* The table of variables is searched by halves, so a name out of order would be taken for a typo. */
-#include "config/variable_names.h"
 #include "support/invariants.h"
+#include "training/variable_names.h"
 
 static const char *const NAMES[] = {
-#include "config/variable_names.def"
+#include "training/variable_names.def"
 };
 
 TEST(the_names_are_sorted_and_none_is_taken_for_a_typo) {

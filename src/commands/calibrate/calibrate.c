@@ -164,7 +164,7 @@ static void draft_site(SitePass *pass, Paths paths) {
             continue;
         }
         name_as_left(pass, entry->path, entry->why_not);
-        if (entry->config->common && usable(entry->config->common->threshold_json))
+        if (entry->config->training->common && usable(entry->config->training->common->threshold_json))
             add_draft(pass, entry->config);
     }
     arena_clear(loads);

@@ -65,7 +65,7 @@ static inline bool repeats_key(const Calibration *calibration, size_t cell) {
 }
 
 static inline const char *cell_key(const Calibration *calibration, size_t cell) {
-    return calibration->config->sweep->runs[cell]->key;
+    return calibration->config->training->sweep->runs[cell]->key;
 }
 
 /* runs.c: reads each config's runs, as one site's. */

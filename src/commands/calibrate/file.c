@@ -24,7 +24,7 @@ static const JsonNode *old_specs(const Cell *cell) {
 
 static void put_measured_cell(const Calibration *calibration, JsonWriter *writer, size_t index) {
     const LogFormat *format = calibration->format;
-    const Cell *cell = calibration->config->sweep->runs[index];
+    const Cell *cell = calibration->config->training->sweep->runs[index];
     bool written[MAX_METRICS] = {0};
     json_open(writer, cell->key, '{');
     for (size_t row = 0; row < format->calibration_count; row++) {
@@ -63,7 +63,7 @@ static void put_idle_cell(const Calibration *calibration, JsonWriter *writer, co
 }
 
 static void put_declared_cells(const Calibration *calibration, JsonWriter *writer) {
-    const Sweep *sweep = calibration->config->sweep;
+    const Sweep *sweep = calibration->config->training->sweep;
     size_t *run_index = arena_array(writer->out->arena, sweep->declared_count, sizeof *run_index);
     for (size_t i = 0; i < sweep->run_count; i++)
         run_index[sweep->runs[i] - sweep->declared] = i;
@@ -98,7 +98,7 @@ static Bytes limits_text(const Calibration *calibration) {
     Text text = text_new(config->arena);
     JsonWriter writer = {.out = &text};
     json_open(&writer, NULL, '{');
-    JSON_EACH (old, config->thresholds->root) {
+    JSON_EACH (old, config->training->thresholds->root) {
         if (json_is_comment(old) && !str_equal(old->key, ORIGINS_KEY))
             put_old_comment(&writer, old);
     }
@@ -116,7 +116,7 @@ static Bytes limits_text(const Calibration *calibration) {
 
 static NewLimits new_limits(const Calibration *calibration, size_t index) {
     const Config *config = calibration->config;
-    const Cell *cell = config->sweep->runs[index];
+    const Cell *cell = config->training->sweep->runs[index];
     CellRecord record = {.job = job_facts(config, cell, calibration->runs[0].cells[index].measured.nodes),
                          .runs = (int64_t)calibration->kept_count,
                          .date = calibration_date(calibration, index),
@@ -177,7 +177,7 @@ static void splice_members(Draft *file, const JsonNode *old, Draft *new_file, co
 
 Bytes calibration_file_in_place(const Calibration *calibration) {
     const Config *config = calibration->config;
-    const JsonNode *root = config->thresholds->root;
+    const JsonNode *root = config->training->thresholds->root;
     if (!json_is(root, CVSCONF_OBJECT) || !root->child)
         return calibration_file(calibration);
     Draft file = draft_new(config->arena, "the old limits", root->source->text);

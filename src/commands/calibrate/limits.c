@@ -229,7 +229,7 @@ static bool loosens_beyond_margin(const Spec *old, CalibratedSpec spec, double m
 
 static void compare_with_old_limits(Calibration *calibration, size_t index) {
     const Config *config = calibration->config;
-    const Cell *cell = config->sweep->runs[index];
+    const Cell *cell = config->training->sweep->runs[index];
     const CellRecord record = cell_record(config, cell);
     for (size_t row = 0; row < calibration->format->calibration_count; row++) {
         CalibratedMetric *metric = calibrated_metric(calibration, index, row);

@@ -125,7 +125,7 @@ static void write_table(const Calibration *calibration, size_t cell, Text *out) 
 static void add_limit(Table *table, const Calibration *calibration, size_t index, const Metric *metric,
                       const CellRecord *record) {
     Arena *arena = table->arena;
-    const ThresholdCell *limits = calibration->config->sweep->runs[index]->limits;
+    const ThresholdCell *limits = calibration->config->training->sweep->runs[index]->limits;
     const Spec *old = spec_for(limits, metric);
     const CalibratedMetric *set = new_spec_for(calibration, index, metric);
     const bool is_faulty = !old && limits && json_get(limits->node, metric->name),
@@ -143,7 +143,7 @@ static void add_limit(Table *table, const Calibration *calibration, size_t index
 
 static void write_old_and_new(const Calibration *calibration, size_t cell, Text *out) {
     const MetricSet *set = calibration->format->metrics;
-    const CellRecord record = cell_record(calibration->config, calibration->config->sweep->runs[cell]);
+    const CellRecord record = cell_record(calibration->config, calibration->config->training->sweep->runs[cell]);
     Table table = table_new(calibration->config->arena, "limit|old|origin|new");
     for (size_t i = 0; i < set->count; i++)
         add_limit(&table, calibration, cell, &set->metrics[i], &record);
@@ -240,8 +240,8 @@ static void warn_of_unlike_pair(const Calibration *calibration, size_t cell, Tex
 }
 
 static void name_cells_that_do_not_run(const Calibration *calibration, Text *out) {
-    const Sweep *sweep = calibration->config->sweep;
-    const Thresholds *old = calibration->config->thresholds;
+    const Sweep *sweep = calibration->config->training->sweep;
+    const Thresholds *old = calibration->config->training->thresholds;
     bool *carried = arena_array(out->arena, old->count, sizeof *carried);
     for (const Cell *cell = sweep->declared; cell < sweep->declared + sweep->declared_count; cell++) {
         if (!cell->runs && !calibration->format->metrics->every_declared)

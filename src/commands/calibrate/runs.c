@@ -18,9 +18,9 @@ Calibration *calibrations_read(Arena *arena, const Config *const *configs, size_
     for (size_t i = 0; i < count; i++)
         calibrations[i] =
             (Calibration){.config = configs[i],
-                          .format = configs[i]->suite->logs,
+                          .format = configs[i]->suite->training->logs,
                           .margin_pct = options->margin.given ? options->margin.value : DEFAULT_MARGIN_PCT,
-                          .cell_count = configs[i]->sweep->run_count,
+                          .cell_count = configs[i]->training->sweep->run_count,
                           .runs = arena_array(arena, folders.count, sizeof(CalibrationRun)),
                           .run_count = folders.count};
     for (size_t run = 0; run < folders.count; run++) {

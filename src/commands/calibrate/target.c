@@ -48,7 +48,7 @@ static bool has_other_sibling(Arena *arena, const char *folder, const char *name
 }
 
 void tell_if_not_enforced(const Config *config, Text *out) {
-    if (!is_off(config->common->enforce_thresholds))
+    if (!is_off(config->training->common->enforce_thresholds))
         return;
     text_line(out, "cvsconf: note: %s only records its figures, so the limits fail no run",
               config->sources[SOURCE_CONFIG]->path);
@@ -61,7 +61,7 @@ static void say_what_the_config_needs(const Config *config, const char *path, Te
     const char *folder = file_resolved_path(arena, path_folder(arena, config_path));
     const char *name =
         name_from(folder, path_join(arena, file_resolved_path(arena, path_folder(arena, path)), path_name(path)));
-    const Value *setting = config->common->threshold_json;
+    const Value *setting = config->training->common->threshold_json;
     const char *named = usable(setting) ? str_trimmed(arena, setting->text) : "";
     const bool is_sibling = !named[0] && !strchr(name, '/') && str_ends(name, THRESHOLDS_SUFFIX);
     const bool is_used = named[0] ? str_equal(file_resolved_path(arena, path_join(arena, folder, named)),
@@ -99,7 +99,7 @@ ConfigDraft unchanged_draft(Arena *arena, const Config *config, const Options *o
                          .changes = arena_alloc(arena, sizeof(Text)),
                          .context = options,
                          .threshold_name =
-                             arena_string(arena, str_trimmed(arena, config->common->threshold_json->text))};
+                             arena_string(arena, str_trimmed(arena, config->training->common->threshold_json->text))};
     *draft.changes = text_new(arena);
     return draft;
 }

@@ -65,8 +65,8 @@ static ConfigDraft on_largest_gpu(ConfigDraft draft) {
  * With neither a GPU nor nodes, too little is known. `backend` is the site's, or NULL. */
 static const char *why_memory_is_short(const Config *config, const ConfigDraft *draft, const Entry *entry,
                                        const Options *options, const char *backend) {
-    const bool has_gpu = usable(config->common->gpu_name);
-    if (has_gpu ? usable(config->common->container.image) : !config->nodes)
+    const bool has_gpu = usable(config->training->common->gpu_name);
+    if (has_gpu ? usable(config->training->common->container.image) : !config->nodes)
         return memory_fault(config);
     const ConfigDraft filled = has_gpu ? *draft : on_largest_gpu(*draft);
     const char *why = NULL;
@@ -81,12 +81,12 @@ static const char *why_memory_is_short(const Config *config, const ConfigDraft *
 /* What the image runs; while that is not filled in, what the image of a template of its suite and mode runs, since an
  * image is not set where it cannot serve. NULL if none has one. */
 static const char *site_backend(const Config *const *configs, size_t count, const Config *config) {
-    if (usable(config->common->container.image))
+    if (usable(config->training->common->container.image))
         return config_backend(config);
     for (size_t i = 0; i < count; i++) {
         const Config *other = configs[i];
-        if (other->suite == config->suite && other->distributed == config->distributed &&
-            usable(other->common->container.image))
+        if (other->suite == config->suite && other->training->distributed == config->training->distributed &&
+            usable(other->training->common->container.image))
             return config_backend(other);
     }
     return NULL;
@@ -97,9 +97,9 @@ static const char *why_backend_cannot_serve(const Config *config, const Entry *e
     if (!str_listed(backend, entry->backends))
         return arena_format(arena, "it needs an image for %s, and the site's runs %s",
                             word_list(arena, entry->backends, "or"), backend);
-    const bool several = entry->distributed && config->nodes != 1 && usable(config->common->container.image);
-    for (size_t i = 0; several && i < config->job_count; i++) {
-        if (config->jobs[i].nodes_train_alone)
+    const bool several = entry->distributed && config->nodes != 1 && usable(config->training->common->container.image);
+    for (size_t i = 0; several && i < config->training->job_count; i++) {
+        if (config->training->jobs[i].nodes_train_alone)
             return arena_format(arena, "the site's image runs %s, where each node would train this model alone",
                                 backend);
     }
@@ -108,8 +108,10 @@ static const char *why_backend_cannot_serve(const Config *config, const Entry *e
 
 static const char *why_left_out(const Config *config, const ConfigDraft *draft, const Entry *entry,
                                 const Options *options, const char *backend) {
-    if (config->gpu && !entry_serves(entry, config->gpu->name) && config->gpu != draft->thresholds[0].gpu)
-        return arena_format(draft->arena, "gpu_name is %s, for which it brings no thresholds", config->gpu->name);
+    if (config->training->gpu && !entry_serves(entry, config->training->gpu->name) &&
+        config->training->gpu != draft->thresholds[0].gpu)
+        return arena_format(draft->arena, "gpu_name is %s, for which it brings no thresholds",
+                            config->training->gpu->name);
     const char *why = backend ? why_backend_cannot_serve(config, entry, backend) : NULL;
     why = why ? why : draft->cannot_run;
     why = why ? why : first_error(config);
@@ -146,6 +148,6 @@ static void tell_new_warnings(const Config *config, const char *when, Map *told,
 void tell_warnings(const ConfigDraft *draft, const Config *at_site, Text *out) {
     Map told = {0};
     tell_new_warnings(at_site, "", &told, out);
-    if (at_site->distributed && at_site->nodes)
+    if (at_site->training->distributed && at_site->nodes)
         tell_new_warnings(config_draft_load(draft, 0), " unless it is told the nodes", &told, out);
 }

@@ -18,9 +18,9 @@ typedef struct {
 static const LogFormat *const *log_formats(Arena *arena) {
     const LogFormat **formats = NULL;
     size_t count = 0;
-    for (size_t i = 0; suite_at(i); i++)
-        if (suite_at(i)->logs)
-            ARENA_PUSH(arena, formats, count, suite_at(i)->logs);
+    for (size_t i = 0; training_suite_at(i); i++)
+        if (training_suite_at(i)->training->logs)
+            ARENA_PUSH(arena, formats, count, training_suite_at(i)->training->logs);
     ARENA_PUSH(arena, formats, count, NULL);
     return formats;
 }

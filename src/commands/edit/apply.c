@@ -50,7 +50,7 @@ static void change_sweep(Arena *arena, void *data) {
 void make_changes(ConfigDraft *drafts, size_t count, const Options *options) {
     for (ConfigDraft *draft = drafts; draft < drafts + count; draft++) {
         limits_begin(draft);
-        if (options->gpu)
+        if (options->gpu && draft->suite->training)
             change_gpu(draft, options->gpu);
     }
     if (!count)
@@ -66,7 +66,7 @@ void make_changes(ConfigDraft *drafts, size_t count, const Options *options) {
     }
     change_cells(drafts, count, options, nodes);
     for (ConfigDraft *draft = drafts; draft < drafts + count; draft++) {
-        if (!draft->cannot_run)
+        if (!draft->cannot_run && draft->suite->training)
             config_draft_try(draft, count > 1, change_sweep, &(Step){draft, options, nodes});
     }
 }

@@ -164,10 +164,11 @@ void change_cells(ConfigDraft *drafts, size_t count, const Options *options, int
     CellPlan *plans = NULL;
     size_t plan_count = 0;
     for (ConfigDraft *draft = drafts; draft < drafts + count; draft++) {
-        if (count == 1 && !draft->suite->sweep_format)
+        const bool has_cells = draft->suite->training && draft->suite->training->sweep_format;
+        if (count == 1 && !has_cells)
             arena_fail(draft->arena, CVSCONF_UNSUPPORTED,
                        "cvsconf cannot change the cells of a %s config; nothing was written", draft->suite->name);
-        if (draft->cannot_run || !draft->suite->sweep_format)
+        if (draft->cannot_run || !has_cells)
             continue;
         config_draft_apply(draft);
         ARENA_PUSH(draft->arena, plans, plan_count, cell_plan_read(draft));

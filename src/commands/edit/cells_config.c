@@ -95,7 +95,8 @@ static void write_runs(const CellPlan *plan) {
 
 static bool has_checkpoint_test(const ConfigDraft *draft) {
     const Config *config = config_draft_load(draft, 0);
-    return config->job_count > 0 && config->jobs[config->job_count - 1].kind == JOB_CHECKPOINT;
+    return config->training->job_count > 0 &&
+           config->training->jobs[config->training->job_count - 1].kind == JOB_CHECKPOINT;
 }
 
 /* CVS would give the checkpoint test the first cell in place of a missing one. */

@@ -14,10 +14,11 @@ typedef struct {
 
 /* A user's config lists no backends, so while it has no image, each of its suite's counts too. */
 static void add_backends_of_suite(const ConfigDraft *draft, int64_t nodes, Readings *readings) {
-    if (draft->backends || !draft->suite->backends || usable(readings->configs[0]->common->container.image))
+    if (draft->backends || !draft->suite->training->backends ||
+        usable(readings->configs[0]->training->common->container.image))
         return;
     ConfigDraft on_any = *draft;
-    on_any.backends = draft->suite->backends;
+    on_any.backends = draft->suite->training->backends;
     const Readings each = config_draft_readings(&on_any, nodes);
     for (size_t i = 0; i < each.count && readings->count < MAX_READINGS; i++)
         readings->configs[readings->count++] = each.configs[i];
@@ -27,20 +28,21 @@ FloorSource floor_source(const ConfigDraft *draft, int64_t nodes) {
     FloorSource source = {.draft = draft, .readings = config_draft_readings(draft, nodes)};
     add_backends_of_suite(draft, nodes, &source.readings);
     const Config *config = source.readings.configs[0];
-    source.known_nodes = !config->distributed ? 1 : nodes ? nodes : draft->recorded_nodes;
-    source.nodes = source.known_nodes || config->fits.count == 0 ? source.known_nodes : config->fits.counts[0];
+    source.known_nodes = !config->training->distributed ? 1 : nodes ? nodes : draft->recorded_nodes;
+    source.nodes =
+        source.known_nodes || config->training->fits.count == 0 ? source.known_nodes : config->training->fits.counts[0];
     return source;
 }
 
 static const Job *job_of(const Config *config, const char *key) {
-    const Cell *cell = map_get(&config->sweep->by_key, key);
+    const Cell *cell = map_get(&config->training->sweep->by_key, key);
     return cell ? cell->job : NULL;
 }
 
 static int64_t least_nodes(const Config *config, const Job *job) {
-    if (!job_is_placeable(job, &config->hardware) || !job_has_batch(job))
+    if (!job_is_placeable(job, &config->training->hardware) || !job_has_batch(job))
         return 1;
-    const NodeCounts counts = job_node_counts_with_any_batch(config->arena, job, &config->hardware, 1);
+    const NodeCounts counts = job_node_counts_with_any_batch(config->arena, job, &config->training->hardware, 1);
     return counts.count ? counts.counts[0] : 1;
 }
 
@@ -72,7 +74,7 @@ static const char *limit_json(Arena *arena, const char *kind, double value) {
 
 static const char *spec_json(const FloorSource *source, const char *key, const Floor *floor, Speed speed) {
     Arena *arena = source->draft->arena;
-    const Quantity quantity = metric_named(source->draft->suite->metrics, floor->metric)->quantity;
+    const Quantity quantity = metric_named(source->draft->suite->training->metrics, floor->metric)->quantity;
     const Job *job = job_of(source->readings.configs[0], key);
     if (floor->ungated_in_pipeline && job && job->pp > 1)
         return "{\"kind\": \"info\"}";
@@ -88,7 +90,7 @@ static const char *spec_json(const FloorSource *source, const char *key, const F
 }
 
 const char *floor_of(const FloorSource *source, const char *key, const Metric *metric) {
-    for (const Floor *floor = source->draft->suite->sweep_format->floors; floor->metric; floor++) {
+    for (const Floor *floor = source->draft->suite->training->sweep_format->floors; floor->metric; floor++) {
         if (str_equal(floor->metric, metric->name))
             return spec_json(source, key, floor, speed_at_floor(source, key));
     }
@@ -101,10 +103,11 @@ Floors floors_for(const FloorSource *source, const char *key) {
     const Speed speed = speed_at_floor(source, key);
     Text specs = text_new(arena);
     const char *remark = speed.tokens_per_second > 0 ? "" : ", and none on tokens/s, which cannot be worked out";
-    for (const Floor *floor = draft->suite->sweep_format->floors; floor->metric; floor++) {
-        const bool is_step_time = metric_named(draft->suite->metrics, floor->metric)->quantity == QUANTITY_STEP_MS;
+    for (const Floor *floor = draft->suite->training->sweep_format->floors; floor->metric; floor++) {
+        const bool is_step_time =
+            metric_named(draft->suite->training->metrics, floor->metric)->quantity == QUANTITY_STEP_MS;
         if ((is_step_time && speed.step_ms <= 0) ||
-            (floor->distributed_only && !source->readings.configs[0]->distributed))
+            (floor->distributed_only && !source->readings.configs[0]->training->distributed))
             continue;
         text_printf(&specs, "%s\"%s\": %s", specs.size ? ", " : "{", floor->metric,
                     spec_json(source, key, floor, speed));

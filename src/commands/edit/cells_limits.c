@@ -17,7 +17,7 @@ typedef struct {
 } LimitsChange;
 
 static bool needs_limits(const CellPlan *plan, const PlannedCell *cell) {
-    return !cell->removed && (cell->runs || plan->draft->suite->metrics->every_declared);
+    return !cell->removed && (cell->runs || plan->draft->suite->training->metrics->every_declared);
 }
 
 static const char *limits_key(const PlannedCell *cell) {

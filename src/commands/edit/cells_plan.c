@@ -68,7 +68,7 @@ static void require_type(const ConfigDraft *draft, const char *pointer, cvsconf_
 }
 
 CellPlan cell_plan_read(ConfigDraft *draft) {
-    CellPlan plan = {.draft = draft, .format = draft->suite->sweep_format};
+    CellPlan plan = {.draft = draft, .format = draft->suite->training->sweep_format};
     config_draft_apply(draft);
     require_type(draft, plan.format->cells, CVSCONF_OBJECT);
     require_type(draft, plan.format->runs, CVSCONF_ARRAY);

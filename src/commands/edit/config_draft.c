@@ -83,11 +83,11 @@ void config_draft_move_cell(ConfigDraft *draft, const char *key, const char *new
 Readings config_draft_readings(const ConfigDraft *draft, int64_t nodes) {
     const char *backend = draft->backends ? draft->backends[0] : NULL;
     const Config *first = load_on(draft, nodes, backend);
-    if (!first->suite)
+    if (!is_training(first))
         arena_fail(draft->arena, CVSCONF_BAD_ARGUMENT,
                    "with these changes %s is no config any more; nothing was written", draft->path);
     Readings readings = {{first}, 1};
-    const bool open = !usable(first->common->container.image) && backend;
+    const bool open = !usable(first->training->common->container.image) && backend;
     for (; open && readings.count < MAX_READINGS && draft->backends[readings.count]; readings.count++)
         readings.configs[readings.count] = load_on(draft, nodes, draft->backends[readings.count]);
     return readings;
@@ -112,7 +112,7 @@ static void rename_among(Draft *draft, const JsonNode *cells, const Map *new_key
 }
 
 void config_draft_rename_cells(ConfigDraft *draft, const Map *new_keys) {
-    const SweepFormat *format = draft->suite->sweep_format;
+    const SweepFormat *format = draft->suite->training->sweep_format;
     Draft *config = &draft->config;
     rename_among(config, json_at(config->root, format->cells), new_keys);
     rename_among(config, json_at(config->root, format->runs), new_keys);
@@ -125,7 +125,7 @@ void config_draft_rename_cells(ConfigDraft *draft, const Map *new_keys) {
 
 /* CVS refuses a body that repeats a part of its key with another value. */
 static void keep_body_in_step(ConfigDraft *draft, const JsonNode *body, const char *key, const char *new_key) {
-    const SweepFormat *format = draft->suite->sweep_format;
+    const SweepFormat *format = draft->suite->training->sweep_format;
     const TypedKey old = typed_key_read(draft->arena, format, key), new = typed_key_read(draft->arena, format, new_key);
     for (size_t i = 0; i < MAX_KEY_PARTS; i++) {
         const JsonNode *member = new.values[i] ? json_get(body, format->parts[i].setting) : NULL;
@@ -137,7 +137,7 @@ static void keep_body_in_step(ConfigDraft *draft, const JsonNode *body, const ch
 
 void config_draft_plan_rename(ConfigDraft *draft, Map *new_keys, Map *taken, const char *key, const char *new_key,
                               int64_t old_batch) {
-    const JsonNode *cells = json_at(draft->config.root, draft->suite->sweep_format->cells);
+    const JsonNode *cells = json_at(draft->config.root, draft->suite->training->sweep_format->cells);
     const bool stays = draft_member(&draft->config, cells, new_key) && !map_get(new_keys, new_key);
     const char *other = map_get(taken, new_key); /* a cell with the same key stays its twin */
     if (stays || (other && !str_equal(other, key)))

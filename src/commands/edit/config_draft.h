@@ -2,9 +2,9 @@
 #ifndef CVSCONF_COMMANDS_EDIT_CONFIG_DRAFT_H
 #define CVSCONF_COMMANDS_EDIT_CONFIG_DRAFT_H
 
-#include "config/config.h"
 #include "document/splice/splice.h"
 #include "training/limits/origins.h"
+#include "training/training.h"
 
 typedef struct {
     const Gpu *gpu; /* that it is for; NULL if unknown */

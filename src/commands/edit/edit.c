@@ -32,11 +32,11 @@ static const Config *load_edited(const ConfigDraft *draft, int64_t nodes) {
     const Config *config = config_draft_load(draft, nodes);
     if (config->cluster.is_default && config->cluster.nodes && !nodes)
         config = config_draft_load(draft, config->cluster.nodes);
-    if (config->suite && !config->distributed && nodes > 1) {
+    if (is_training(config) && !config->training->distributed && nodes > 1) {
         text_line(draft->changes, "note: it runs on one node, so its batches are left alone");
         config = config_draft_load(draft, 0);
     }
-    if (!config->suite)
+    if (!config->suite || !is_training(config) != !draft->suite->training)
         arena_fail(draft->arena, CVSCONF_BAD_ARGUMENT,
                    "with these changes %s is no config any more; nothing was written", draft->path);
     if (draft->context->gpu)

@@ -12,7 +12,8 @@ static void fill_if_present(Draft *config, const char *key, const char *text) {
 static void drop_unsupported_cells(ConfigDraft *draft, const Gpu *gpu) {
     const Config *config = config_draft_readings(draft, 0).configs[0];
     Map dropped = {0};
-    for (const Job *job = config->jobs; job < config->jobs + config->sweep->run_count; job++) {
+    for (const Job *job = config->training->jobs; job < config->training->jobs + config->training->sweep->run_count;
+         job++) {
         if (gpu->has_mx || !job->precision || !(job->precision->bit & MX_FORMATS))
             continue;
         text_line(draft->changes, "dropped the cell %s, which %s cannot run", job->cell->key, gpu->name);
@@ -28,7 +29,7 @@ void change_gpu(ConfigDraft *draft, const Gpu *gpu) {
     }
     fill_if_present(&draft->config, "gpu_name", gpu->name);
     fill_if_present(&draft->config, "threshold_json", path_name(draft->thresholds[0].draft.source->path));
-    if (draft->suite->sweep_format)
+    if (draft->suite->training->sweep_format)
         drop_unsupported_cells(draft, gpu);
     config_draft_apply(draft);
 }

@@ -61,8 +61,8 @@ void limits_read_origins(ConfigDraft *draft) {
         before = config_draft_load_with_limits(draft, before->sources[SOURCE_CONFIG]->text);
     *draft->origins = origins_read(before);
     bool nodes_agree = true;
-    for (size_t i = 0; i < before->thresholds->count; i++) {
-        const char *key = before->thresholds->cells[i].node->key;
+    for (size_t i = 0; i < before->training->thresholds->count; i++) {
+        const char *key = before->training->thresholds->cells[i].node->key;
         JobFacts *recorded = &origins_cell(draft->origins, key)->job;
         const JobFacts job = job_facts_by_key(before, key);
         if (!draft->took_other_thresholds)
@@ -97,12 +97,12 @@ static bool has_text(const JsonNode *object, const char *key, const char *text) 
 
 static void work_out_floor(Settling *settling, SettledCell *cell, const Spec *spec) {
     ConfigDraft *draft = settling->draft;
-    if (!draft->suite->sweep_format)
+    if (!draft->suite->training->sweep_format)
         return;
     if (!settling->floors.draft)
         settling->floors = floor_source(draft, settling->nodes);
     FloorSource source = settling->floors;
-    if (!settling->nodes && cell->record->job.nodes && settling->config->distributed)
+    if (!settling->nodes && cell->record->job.nodes && settling->config->training->distributed)
         source.nodes = source.known_nodes = cell->record->job.nodes;
     const char *json = floor_of(&source, cell->key, spec->metric);
     if (!json)
@@ -245,7 +245,7 @@ static void mark_cell(const Settling *settling, const SettledCell *cell) {
     record->has_hand = false;
     JSON_EACH (spec, limits->type == CVSCONF_OBJECT ? limits : NULL) {
         LimitOrigin origin = cell->origins[spec->index];
-        const Metric *metric = metric_named(settling->draft->suite->metrics, spec->key);
+        const Metric *metric = metric_named(settling->draft->suite->training->metrics, spec->key);
         if (origin.origin == ORIGIN_TEMPLATE && (!metric || metric->with_more_nodes == FIGURE_STAYS))
             origin.nodes = record->job.nodes;
         record_mark(file->arena, record, spec, origin);
@@ -256,8 +256,8 @@ static SettledCell open_cell(const Settling *settling, const ThresholdCell *limi
     const ConfigDraft *draft = settling->draft;
     const char *key = limits->node->key;
     const MovedCell *moved = map_get(&draft->moved_cells, key);
-    const Cell *declared = map_get(&settling->config->sweep->by_key, key);
-    const Cell *old = map_get(&draft->before->sweep->by_key, moved ? moved->old_key : key);
+    const Cell *declared = map_get(&settling->config->training->sweep->by_key, key);
+    const Cell *old = map_get(&draft->before->training->sweep->by_key, moved ? moved->old_key : key);
     SettledCell cell = {limits,
                         key,
                         declared ? declared->job : NULL,
@@ -293,15 +293,15 @@ static void tell_if_changed(const Settling *settling, const ThresholdCell *old, 
 static void tell_changed_limits(const Settling *settling) {
     const ConfigDraft *draft = settling->draft;
     Arena *arena = draft->arena;
-    const Thresholds *before = draft->before->thresholds;
-    const Thresholds *after = config_draft_load_with_limits(draft, draft_text(&draft->config))->thresholds;
+    const Thresholds *before = draft->before->training->thresholds;
+    const Thresholds *after = config_draft_load_with_limits(draft, draft_text(&draft->config))->training->thresholds;
     Map old_cells = {0};
     for (size_t i = 0; i < before->count; i++)
         *map_slot(arena, &old_cells, before->cells[i].node->key) = &before->cells[i];
     for (const ThresholdCell *cell = after->cells; cell < after->cells + after->count; cell++) {
         const MovedCell *moved = map_get(&draft->moved_cells, cell->node->key);
         const ThresholdCell *old = map_get(&old_cells, moved ? moved->old_key : cell->node->key);
-        const MetricSet *set = draft->suite->metrics;
+        const MetricSet *set = draft->suite->training->metrics;
         for (const Metric *metric = set->metrics; metric < set->metrics + set->count; metric++)
             tell_if_changed(settling, old, cell, metric);
     }
@@ -309,8 +309,8 @@ static void tell_changed_limits(const Settling *settling) {
 
 static void tell_of_trainer(const ConfigDraft *draft, const Config *after) {
     const Config *before = draft->before;
-    if (before->suite && usable(before->common->container.image) && usable(after->common->container.image) &&
-        !str_equal(config_backend(before), config_backend(after)))
+    if (before->suite && usable(before->training->common->container.image) &&
+        usable(after->training->common->container.image) && !str_equal(config_backend(before), config_backend(after)))
         text_line(draft->changes, "note: the new image changes the trainer from %s to %s", config_backend(before),
                   config_backend(after));
 }
@@ -330,17 +330,18 @@ static bool has_changed_thresholds(const ConfigDraft *draft) {
 void limits_settle(ConfigDraft *draft, int64_t nodes, int64_t from_nodes) {
     config_draft_apply(draft);
     const Config *config = config_draft_load_with_limits(draft, draft_text(&draft->config));
-    if (!config->suite)
+    if (!is_training(config))
         return;
     tell_of_trainer(draft, config);
     if (draft->threshold_count == 0)
         return;
-    Settling settling = {
-        draft, config, nodes > 0, config->distributed ? nodes : 0, from_nodes, .notes = text_new(draft->arena)};
-    const size_t count = config->thresholds->count;
+    Settling settling = {draft,      config,
+                         nodes > 0,  config->training->distributed ? nodes : 0,
+                         from_nodes, .notes = text_new(draft->arena)};
+    const size_t count = config->training->thresholds->count;
     SettledCell *cells = arena_array(draft->arena, count, sizeof *cells);
     for (size_t i = 0; i < count; i++) {
-        cells[i] = open_cell(&settling, &config->thresholds->cells[i]);
+        cells[i] = open_cell(&settling, &config->training->thresholds->cells[i]);
         settle_cell(&settling, &cells[i]);
     }
     config_draft_apply(draft);

@@ -12,7 +12,7 @@ static int64_t judged_nodes(const Config *config, const Job *job) {
     Job least = *job;
     least.micro_batch = 1;
     for (int64_t tried = 1; !nodes && tried <= MAX_NODES_TRIED; tried++) {
-        const MemoryUse use = job_memory(&least, &config->hardware, tried);
+        const MemoryUse use = job_memory(&least, &config->training->hardware, tried);
         nodes = use.memory.bound_gib > 0 && use.verdict != MEMORY_ERROR ? tried : 0;
     }
     return nodes;
@@ -20,25 +20,26 @@ static int64_t judged_nodes(const Config *config, const Job *job) {
 
 /* The largest micro batch up to `most` whose verdict is at most `worst`; 0 if there is none. */
 static int64_t fitting_batch(const Config *config, size_t index, int64_t most, MemoryVerdict worst) {
-    Job job = config->jobs[index];
+    Job job = config->training->jobs[index];
     const int64_t nodes = judged_nodes(config, &job);
     job.micro_batch = most;
-    return nodes && most ? largest_micro_batch(&job, &config->hardware, nodes, worst) : most;
+    return nodes && most ? largest_micro_batch(&job, &config->training->hardware, nodes, worst) : most;
 }
 
 static bool some_cell_fits(const Config *config) {
-    for (size_t i = 0; i < config->sweep->run_count; i++) {
-        if (!config->jobs[i].micro_batch || fitting_batch(config, i, config->jobs[i].micro_batch, MEMORY_TIGHT))
+    for (size_t i = 0; i < config->training->sweep->run_count; i++) {
+        if (!config->training->jobs[i].micro_batch ||
+            fitting_batch(config, i, config->training->jobs[i].micro_batch, MEMORY_TIGHT))
             return true;
     }
     return false;
 }
 
 static bool all_cells_fit_on(const Config *config, int64_t nodes) {
-    for (size_t i = 0; i < config->sweep->run_count; i++) {
-        Job job = config->jobs[i];
+    for (size_t i = 0; i < config->training->sweep->run_count; i++) {
+        Job job = config->training->jobs[i];
         job.micro_batch = 1;
-        const MemoryUse use = job_memory(&job, &config->hardware, nodes);
+        const MemoryUse use = job_memory(&job, &config->training->hardware, nodes);
         if (use.memory.bound_gib <= 0 || use.verdict > MEMORY_TIGHT)
             return false;
     }
@@ -53,19 +54,20 @@ static void tell_nothing_fits(const ConfigDraft *draft, const Config *config) {
     }
     text_say(draft->changes, PLAIN,
              "note: with %s, every cell would probably run out of an %s's memory, even at a micro batch of 1",
-             config_backend(config), config->gpu->name);
+             config_backend(config), config->training->gpu->name);
     if (counts.count == 0)
         text_line(draft->changes, "; more nodes would not help");
     else
-        text_line(draft->changes, "; %sit would fit on %s%s", config->distributed ? "" : "as a distributed config ",
+        text_line(draft->changes, "; %sit would fit on %s%s",
+                  config->training->distributed ? "" : "as a distributed config ",
                   node_counts_text(draft->arena, counts), counts.count == COUNTS_TO_NAME ? ", and so on" : "");
 }
 
 static void lower_cells(ConfigDraft *draft, const Readings *readings, MemoryVerdict worst) {
     const Config *first = readings->configs[0];
     Map new_keys = {0}, taken = {0};
-    for (size_t i = 0; i < first->sweep->run_count; i++) {
-        const Job *job = &first->jobs[i];
+    for (size_t i = 0; i < first->training->sweep->run_count; i++) {
+        const Job *job = &first->training->jobs[i];
         int64_t batch = job->micro_batch;
         for (size_t k = 0; k < readings->count; k++)
             batch = fitting_batch(readings->configs[k], i, batch, worst);
@@ -75,14 +77,15 @@ static void lower_cells(ConfigDraft *draft, const Readings *readings, MemoryVerd
         if (!batch) {
             text_line(draft->changes,
                       "dropped the cell %s, which would probably run out of an %s's memory even at a micro batch of 1",
-                      job->cell->key, first->gpu->name);
+                      job->cell->key, first->training->gpu->name);
             *map_slot(draft->arena, &new_keys, job->cell->key) = "";
             continue;
         }
-        const char *key = draft->suite->sweep_format->key_with_batch(draft->arena, job, batch, job->global_batch);
+        const char *key =
+            draft->suite->training->sweep_format->key_with_batch(draft->arena, job, batch, job->global_batch);
         config_draft_plan_rename(draft, &new_keys, &taken, job->cell->key, key, 0);
         text_line(draft->changes, "lowered the micro batch of the cell %s to fit an %s's memory; it is now %s",
-                  job->cell->key, first->gpu->name, key);
+                  job->cell->key, first->training->gpu->name, key);
     }
     config_draft_rename_cells(draft, &new_keys);
     config_draft_apply(draft);
@@ -92,7 +95,8 @@ static void lower_cells(ConfigDraft *draft, const Readings *readings, MemoryVerd
 void lower_micro_batches(ConfigDraft *draft, int64_t nodes) {
     const Readings all = config_draft_readings(draft, nodes);
     Readings suiting = {0};
-    if (!draft->suite->sweep_format || !all.configs[0]->gpu || all.configs[0]->sweep->run_count == 0)
+    if (!draft->suite->training->sweep_format || !all.configs[0]->training->gpu ||
+        all.configs[0]->training->sweep->run_count == 0)
         return;
     for (size_t i = 0; i < all.count; i++) {
         if (some_cell_fits(all.configs[i]))

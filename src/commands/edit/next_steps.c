@@ -93,14 +93,16 @@ void tell_run_commands(const Config *const *configs, size_t count, const Options
     const char *heading = "\nTo run on the cluster:\n";
     bool site_has_nodes = options->nodes > 1, needs_advice = false, managed = false;
     for (size_t i = 0; i < count; i++)
-        site_has_nodes |= configs[i]->distributed && configs[i]->nodes != 1;
+        site_has_nodes |= configs[i]->training->distributed && configs[i]->nodes != 1;
     for (size_t i = 0; i < count; i++) {
         if (!configs[i]->suite || configs[i]->findings.errors)
             continue;
         text_add(out, heading);
         heading = "";
-        text_command(out, "  ", config_run_command(out->arena, configs[i], site_has_nodes));
-        needs_advice |= config_needs_one_host_file(configs[i], site_has_nodes);
+        const bool on_one_host = config_needs_one_host_file(configs[i], site_has_nodes);
+        for (const char *const *line = config_run_commands(out->arena, configs[i], on_one_host); *line; line++)
+            text_command(out, "  ", *line);
+        needs_advice |= on_one_host;
         managed |= configs[i]->cluster.managed;
     }
     if (needs_advice)

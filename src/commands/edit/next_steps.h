@@ -2,7 +2,7 @@
 #ifndef CVSCONF_COMMANDS_EDIT_NEXT_STEPS_H
 #define CVSCONF_COMMANDS_EDIT_NEXT_STEPS_H
 
-#include "config/config.h"
+#include "training/training.h"
 
 /* Lists the keys that are left to fill in, each once, with their advice. Returns how many placeholders there are. */
 size_t tell_placeholders(const Config *const *configs, size_t count, Text *out);

@@ -17,8 +17,8 @@ typedef struct {
 
 /* Without a GPU of its own, a template is judged by one of those that it has thresholds for. */
 static Hardware hardware_of(const Resizing *resizing, const Config *config, bool largest) {
-    Hardware hardware = config->hardware;
-    for (size_t i = 0; !config->gpu && i < resizing->draft->threshold_count; i++) {
+    Hardware hardware = config->training->hardware;
+    for (size_t i = 0; !config->training->gpu && i < resizing->draft->threshold_count; i++) {
         const Gpu *gpu = resizing->draft->thresholds[i].gpu;
         if (gpu && (!hardware.gpu || (gpu->memory_gib > hardware.gpu->memory_gib) == largest))
             hardware.gpu = gpu;
@@ -28,7 +28,7 @@ static Hardware hardware_of(const Resizing *resizing, const Config *config, bool
 
 /* Such a backend runs, but is not the one to fit the batches to while there is a choice. */
 static bool nodes_train_alone(const Config *config) {
-    return config->nodes > 1 && config->job_count > 0 && config->jobs[0].nodes_train_alone;
+    return config->nodes > 1 && config->training->job_count > 0 && config->training->jobs[0].nodes_train_alone;
 }
 
 static void keep_backends_that_run(Resizing *resizing, Readings all) {
@@ -53,10 +53,11 @@ static int64_t common_parts(const Resizing *resizing, size_t index) {
     int64_t common = 1;
     for (size_t i = 0; i < resizing->readings.count; i++) {
         const Config *config = resizing->readings.configs[i];
-        if (index >= config->job_count)
+        if (index >= config->training->job_count)
             continue;
-        const Job *job = &config->jobs[index];
-        const int64_t parts = job_replicas(job, &config->hardware, resizing->nodes) * job_micro_batch_group(job);
+        const Job *job = &config->training->jobs[index];
+        const int64_t parts =
+            job_replicas(job, &config->training->hardware, resizing->nodes) * job_micro_batch_group(job);
         common = saturating_product(common / greatest_common_divisor(common, parts), parts);
     }
     return common;
@@ -81,7 +82,7 @@ static const char *moved(int64_t from, int64_t to) {
 /* For a cell whose key is made from its body. */
 static void set_batch_in_body(ConfigDraft *draft, const char *declared_key, int64_t batch) {
     Draft *config = &draft->config;
-    const JsonNode *body = json_get(json_at(config->root, draft->suite->sweep_format->cells), declared_key);
+    const JsonNode *body = json_get(json_at(config->root, draft->suite->training->sweep_format->cells), declared_key);
     const JsonNode *written = json_get(body, "global_batch_size");
     const char *json = arena_format(draft->arena, "\"%lld\"", (long long)batch);
     if (written)
@@ -93,13 +94,13 @@ static void set_batch_in_body(ConfigDraft *draft, const char *declared_key, int6
 static void resize_cell(Resizing *resizing, size_t index) {
     ConfigDraft *draft = resizing->draft;
     const Config *config = resizing->readings.configs[0];
-    const Job *job = &config->jobs[index];
+    const Job *job = &config->training->jobs[index];
     const int64_t batch = has_global_batch(config) ? moved_batch(resizing, job, index) : 0;
     if (!batch || batch == job->global_batch || (!job->from.global_batch->in_key && !job->cell->id))
         return;
     if (job->cell->id)
         set_batch_in_body(draft, job->cell->id, batch);
-    const char *key = draft->suite->sweep_format->key_with_batch(draft->arena, job, job->micro_batch, batch);
+    const char *key = draft->suite->training->sweep_format->key_with_batch(draft->arena, job, job->micro_batch, batch);
     config_draft_plan_rename(draft, &resizing->new_keys, &resizing->taken_keys, job->cell->key, key, job->global_batch);
     text_line(draft->changes, "%s the batch of the cell %s, which is now %s", moved(job->global_batch, batch),
               job->cell->key, key);
@@ -110,13 +111,13 @@ static void resize_cell(Resizing *resizing, size_t index) {
 /* A block's batches are those of its own keys, with the parallel sizes of the last job. */
 static void resize_block(const Resizing *resizing, const char *name) {
     const Config *config = resizing->readings.configs[0];
-    const Value *block = value_member(config->common->self, name);
+    const Value *block = value_member(config->self, name);
     const Value *written = value_member(block, "global_batch_size");
     const Job job = {.micro_batch = value_integer(value_member(block, "micro_batch_size")),
                      .global_batch = value_integer(written)};
     if (!job_has_batch(&job))
         return;
-    const long long batch = moved_batch(resizing, &job, config->job_count - 1);
+    const long long batch = moved_batch(resizing, &job, config->training->job_count - 1);
     if (batch == job.global_batch)
         return;
     ConfigDraft *draft = resizing->draft;
@@ -129,8 +130,8 @@ static void resize_block(const Resizing *resizing, const char *name) {
 static void warn_of_smaller_gpu(const Resizing *resizing) {
     const Config *config = resizing->readings.configs[0];
     const Hardware smallest = hardware_of(resizing, config, false);
-    for (size_t i = 0; !config->gpu && i < config->job_count; i++) {
-        if (job_memory(&config->jobs[i], &smallest, resizing->nodes).verdict == MEMORY_ERROR) {
+    for (size_t i = 0; !config->training->gpu && i < config->training->job_count; i++) {
+        if (job_memory(&config->training->jobs[i], &smallest, resizing->nodes).verdict == MEMORY_ERROR) {
             text_line(resizing->draft->changes,
                       "note: on so few nodes the model fits in an %s's memory, but not in an %s's",
                       hardware_of(resizing, config, true).gpu->name, smallest.gpu->name);
@@ -168,11 +169,11 @@ static const char *error_from_nodes(const ConfigDraft *draft, int64_t nodes) {
 static void resize(Resizing *resizing) {
     ConfigDraft *draft = resizing->draft;
     const Config *config = resizing->readings.configs[0];
-    for (size_t i = 0; i < config->sweep->run_count; i++)
+    for (size_t i = 0; i < config->training->sweep->run_count; i++)
         resize_cell(resizing, i);
     config_draft_rename_cells(draft, &resizing->new_keys);
     config_draft_apply(draft);
-    for (const char *const *block = draft->suite->sweep_format->batch_blocks; block && *block; block++)
+    for (const char *const *block = draft->suite->training->sweep_format->batch_blocks; block && *block; block++)
         resize_block(resizing, *block);
     warn_of_smaller_gpu(resizing);
 }
@@ -180,13 +181,13 @@ static void resize(Resizing *resizing) {
 void change_nodes(ConfigDraft *draft, int64_t nodes, bool may_lower) {
     const Readings all = config_draft_readings(draft, nodes);
     Resizing resizing = {draft, nodes, .may_lower = may_lower};
-    if (!all.configs[0]->distributed) {
+    if (!all.configs[0]->training->distributed) {
         if (!draft->is_template)
             return;
         resizing.nodes = 1;
     }
     keep_backends_that_run(&resizing, all);
-    if (resizing.readings.count == 0 || !draft->suite->sweep_format)
+    if (resizing.readings.count == 0 || !draft->suite->training->sweep_format)
         return;
     resize(&resizing);
     if (!draft->is_template)

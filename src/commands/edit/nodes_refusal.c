@@ -73,20 +73,20 @@ static const char *why_job_cannot_run(Arena *arena, const Job *job, const Hardwa
 /* Where the batch is for each GPU, nothing changes with the nodes: the config fits them or it does not. */
 static const char *why_mesh_cannot_run(const Config *config, int64_t nodes) {
     Arena *arena = config->arena;
-    bool fits = !config->fits.known || config->findings.errors == config->findings.format_errors;
-    for (size_t i = 0; i < config->fits.count; i++)
-        fits |= config->fits.counts[i] == nodes;
+    bool fits = !config->training->fits.known || config->findings.errors == config->findings.format_errors;
+    for (size_t i = 0; i < config->training->fits.count; i++)
+        fits |= config->training->fits.counts[i] == nodes;
     return fits ? NULL
                 : arena_format(arena, "the mesh, the weights or their memory do not suit %s. It can run on %s",
-                               nodes_text(arena, nodes), node_counts_text(arena, config->fits));
+                               nodes_text(arena, nodes), node_counts_text(arena, config->training->fits));
 }
 
 const char *why_nodes_do_not_suit(const Config *config, const Hardware *hardware, int64_t nodes, bool may_lower) {
     if (!has_global_batch(config))
         return why_mesh_cannot_run(config, nodes);
     const char *why = NULL;
-    for (size_t i = 0; !why && i < config->job_count; i++) {
-        Job job = config->jobs[i];
+    for (size_t i = 0; !why && i < config->training->job_count; i++) {
+        Job job = config->training->jobs[i];
         job.micro_batch = may_lower && job.micro_batch ? 1 : job.micro_batch;
         why = why_job_cannot_run(config->arena, &job, hardware, nodes);
     }

@@ -8,7 +8,7 @@
 const char *why_nodes_do_not_suit(const Config *config, const Hardware *hardware, int64_t nodes, bool may_lower);
 
 static inline bool has_global_batch(const Config *config) {
-    return config->job_count > 0 && config->jobs[0].from.global_batch;
+    return config->training->job_count > 0 && config->training->jobs[0].from.global_batch;
 }
 
 #endif

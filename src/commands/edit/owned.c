@@ -155,7 +155,8 @@ static void open_file(Opening *opening, const char *path, bool named) {
     const char *fault = NULL;
     bool well_formed = false;
     const JsonNode *root = parse(arena, source, &fault, &well_formed);
-    const Identity identity = recognise(source, root, well_formed, suite_named(opening->options->suite));
+    const Identity identity =
+        recognise(opening->arena, source, root, well_formed, suite_named(opening->options->suite));
     const FileKind kind = identity.kind;
     if (!named && kind != FILE_CONFIG && kind != FILE_OLDER_CONFIG)
         return;

@@ -26,8 +26,8 @@ static const Config *with_other_file(const ConfigDraft *draft, const char *path)
 
 static bool has_own_limits(const Config *config) {
     Origins origins = origins_read(config);
-    for (size_t i = 0; i < config->thresholds->count; i++) {
-        const JsonNode *limits = config->thresholds->cells[i].node;
+    for (size_t i = 0; i < config->training->thresholds->count; i++) {
+        const JsonNode *limits = config->training->thresholds->cells[i].node;
         if (!has_only_floors(config->arena, origins_cell(&origins, limits->key), limits))
             return true;
     }
@@ -38,12 +38,13 @@ typedef enum { OTHER_CELLS, OTHER_LIMITS, SAME_LIMITS } Likeness;
 
 static Likeness likeness_to(ConfigDraft *draft, const Config *other) {
     if (!other || !other->suite || !draft->before->suite ||
-        other->thresholds->count != draft->before->thresholds->count)
+        other->training->thresholds->count != draft->before->training->thresholds->count)
         return OTHER_CELLS;
     Draft *file = &draft->thresholds[0].draft;
     Likeness likeness = SAME_LIMITS;
-    for (size_t i = 0; i < other->thresholds->count; i++) {
-        const JsonNode *cell = other->thresholds->cells[i].node, *own = draft_member(file, file->root, cell->key);
+    for (size_t i = 0; i < other->training->thresholds->count; i++) {
+        const JsonNode *cell = other->training->thresholds->cells[i].node,
+                       *own = draft_member(file, file->root, cell->key);
         if (!own)
             return OTHER_CELLS;
         likeness = json_fingerprint(own) == json_fingerprint(cell) ? likeness : OTHER_LIMITS;
@@ -81,7 +82,7 @@ static void change_threshold_file(ConfigDraft *draft, const Gpu *gpu) {
 }
 
 void change_owned_gpu(ConfigDraft *draft, const Gpu *gpu) {
-    const Gpu *old = draft->before->gpu;
+    const Gpu *old = draft->before->training->gpu;
     const JsonNode *written = json_get(draft->config.root, "gpu_name");
     if (old != gpu || !written) {
         set_top_string(draft, "gpu_name", gpu->name);
@@ -91,10 +92,11 @@ void change_owned_gpu(ConfigDraft *draft, const Gpu *gpu) {
 }
 
 void note_cells_that_gpu_lacks(const ConfigDraft *draft, const Config *config) {
-    for (size_t i = 0; config->gpu && !config->gpu->has_mx && i < config->job_count; i++) {
-        const Job *job = &config->jobs[i];
+    for (size_t i = 0; config->training->gpu && !config->training->gpu->has_mx && i < config->training->job_count;
+         i++) {
+        const Job *job = &config->training->jobs[i];
         if (job->kind == JOB_CELL && job->precision && (job->precision->bit & MX_FORMATS))
             text_line(draft->changes, "note: kept the cell %s, which %s cannot run; --remove-cell %s removes it",
-                      job->cell->key, config->gpu->name, shell_word(draft->arena, job->cell->key));
+                      job->cell->key, config->training->gpu->name, shell_word(draft->arena, job->cell->key));
     }
 }

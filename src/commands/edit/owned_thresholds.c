@@ -157,6 +157,8 @@ void place_owned_thresholds(Arena *arena, OwnedConfigs configs) {
     for (ConfigDraft *draft = configs.drafts; draft < end; draft++) {
         config_draft_apply(draft);
         *map_slot(arena, &users->excluded, file_real_path(arena, draft->path)) = draft;
+        if (!draft->suite->training)
+            continue;
         *threshold_lookups_beside(users, draft->path) += !draft->threshold_name[0];
         if (!changes_thresholds(draft))
             threshold_users_add(users, draft->path, draft->threshold_name);

@@ -85,8 +85,8 @@ static const char *threshold_name_in(Arena *arena, const char *path) {
                                                      : name_in_broken_text(arena, source->text.bytes);
     if (name)
         return str_trimmed(arena, name);
-    const Identity identity = recognise(source, root, !diag.reported, NULL);
-    const bool is_config = identity.kind == FILE_CONFIG && !looks_like_values(root, identity.suite);
+    const Identity identity = recognise(arena, source, root, !diag.reported, NULL);
+    const bool is_config = is_of_training_suite(&identity) && !looks_like_values(root, identity.suite);
     return is_config || identity.kind == FILE_OLDER_CONFIG ? "" : NULL;
 }
 

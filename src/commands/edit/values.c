@@ -23,8 +23,10 @@ typedef struct {
 } Outcome;
 
 static bool is_in_section(const Receiver *receiver, const Section *section) {
+    if (!receiver->draft->suite->training)
+        return !section->suite && !section->single && !section->distributed;
     return (!section->suite || section->suite == receiver->draft->suite) &&
-           !(receiver->before->distributed ? section->single : section->distributed);
+           !(receiver->before->training->distributed ? section->single : section->distributed);
 }
 
 static bool is_placeholder(const Target *target) {
@@ -116,7 +118,7 @@ static void set_master_address(const Receiver *receiver, const JsonNode *host) {
     const Target target = target_find(arena, receiver->root, &setting);
     const Slot *old = slot_child(arena, slot_at(arena, receiver->root, "/container/env"), "MASTER_ADDR");
     if (!target_is_known(&target) || !is_host_address(address) ||
-        !(old ? receiver->before->distributed : takes_master_address(receiver)))
+        !(old ? receiver->before->training->distributed : takes_master_address(receiver)))
         return;
     if (old &&
         (old->rank || str_equal_any_case(old->value->text, address) || str_equal_any_case(old->value->text, host->key)))
@@ -143,6 +145,10 @@ void change_values(ConfigDraft *drafts, size_t count, const Options *options, co
     if (site.passed_over && !site.used)
         setting_refuse(arena, site.passed_over, str_concat(arena, "the config has no use for it: ", site.reason, ""));
     for (const Receiver *receiver = site.receivers; receiver < site.receivers + count; receiver++) {
+        if (!receiver->draft->suite->training) {
+            slot_write(&receiver->draft->config, receiver->root);
+            continue;
+        }
         if (receiver->image_declined)
             text_line(receiver->draft->changes, "did not set container.image: %s", receiver->image_declined);
         if (first_host)

@@ -12,10 +12,10 @@ typedef struct {
 static Layers layers_of(const Receiver *receiver) {
     Arena *arena = receiver->draft->arena;
     const Suite *suite = receiver->draft->suite;
-    if (!suite->site_values || !suite->sweep_format)
+    if (!suite->training || !suite->training->site_values || !suite->training->sweep_format)
         return (Layers){0};
-    Slot *defaults = slot_at(arena, receiver->root, suite->site_values->cell_defaults);
-    Slot *cells = slot_at(arena, receiver->root, suite->sweep_format->cells);
+    Slot *defaults = slot_at(arena, receiver->root, suite->training->site_values->cell_defaults);
+    Slot *cells = slot_at(arena, receiver->root, suite->training->sweep_format->cells);
     if (!defaults || !cells || defaults->value->type != CVSCONF_OBJECT)
         return (Layers){0};
     return (Layers){slot_open(arena, defaults), slot_open(arena, cells)};
@@ -67,7 +67,7 @@ static void change_body(const Receiver *receiver, Slot *defaults, Slot *body, Ma
     for (size_t i = 0; !body->removed && i < slot_open(arena, body)->count; i++) {
         Slot *own = body->children[i];
         const Slot *general = own->key && own->key[0] != '_' ? slot_child(arena, defaults, own->key) : NULL;
-        if (!general || str_listed(own->key, receiver->draft->suite->site_values->decided_by_key) ||
+        if (!general || str_listed(own->key, receiver->draft->suite->training->site_values->decided_by_key) ||
             !follow(arena, own, general))
             continue;
         void **count = map_slot(arena, counts, own->key);
@@ -103,11 +103,11 @@ static bool is_the_key(const Value *source, const Job *job, const JsonNode *defa
 
 static void tell_of_key(const Receiver *receiver, const Config *config, const Slot *general) {
     const ConfigDraft *draft = receiver->draft;
-    const SiteValues *site = draft->suite->site_values;
+    const SiteValues *site = draft->suite->training->site_values;
     const JsonNode *defaults = json_at(config->root, site->cell_defaults);
     const bool by_key = str_listed(general->key, site->decided_by_key);
-    for (size_t i = 0; i < config->job_count; i++) {
-        const Job *job = &config->jobs[i];
+    for (size_t i = 0; i < config->training->job_count; i++) {
+        const Job *job = &config->training->jobs[i];
         const Value *source = job->cell ? site->source_of(job, general->key) : NULL;
         if (!source || !source->node || is_the_key(source, job, defaults, general->key, by_key))
             continue;
@@ -125,7 +125,7 @@ static void tell_of_key(const Receiver *receiver, const Config *config, const Sl
 
 void tell_overruled(const Receiver *receiver) {
     const ConfigDraft *draft = receiver->draft;
-    const SiteValues *site = draft->suite->site_values;
+    const SiteValues *site = draft->suite->training->site_values;
     const Slot *defaults = site ? slot_at(draft->arena, receiver->root, site->cell_defaults) : NULL;
     const Config *config = NULL;
     for (size_t i = 0; defaults && i < defaults->count; i++) {

@@ -34,9 +34,9 @@ static bool take_key(Setting *setting, const char *key) {
 static void take_section(Setting *setting) {
     Section *section = &setting->section;
     const Suite *suite;
-    for (size_t i = 0; !section->suite && (suite = suite_at(i)); i++) {
-        section->single = take_key(setting, suite->modes[0]);
-        section->distributed = !section->single && take_key(setting, suite->modes[1]);
+    for (size_t i = 0; !section->suite && (suite = training_suite_at(i)); i++) {
+        section->single = take_key(setting, suite->run_names[0]);
+        section->distributed = !section->single && take_key(setting, suite->run_names[1]);
         if (section->single || section->distributed || take_key(setting, suite->name))
             section->suite = suite;
     }

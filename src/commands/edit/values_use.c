@@ -21,12 +21,12 @@ static bool starts_with_any(const char *text, const char *const *starts) {
 }
 
 static bool owns_variable(const Suite *suite, const char *name) {
-    return suite->site_values && starts_with_any(name, suite->site_values->own_variables);
+    return suite->training->site_values && starts_with_any(name, suite->training->site_values->own_variables);
 }
 
 static bool is_of_another_suite(const Suite *own, const char *name) {
     const Suite *suite;
-    for (size_t i = 0; (suite = suite_at(i)); i++) {
+    for (size_t i = 0; (suite = training_suite_at(i)); i++) {
         if (owns_variable(suite, name))
             return !owns_variable(own, name);
     }
@@ -34,7 +34,7 @@ static bool is_of_another_suite(const Suite *own, const char *name) {
 }
 
 bool takes_master_address(const Receiver *receiver) {
-    return receiver->before->distributed && owns_variable(receiver->draft->suite, "MASTER_ADDR");
+    return receiver->before->training->distributed && owns_variable(receiver->draft->suite, "MASTER_ADDR");
 }
 
 /* Whether `validate` misses the key. */
@@ -50,7 +50,7 @@ static bool is_asked_for(const Config *config, Arena *arena, const char *dotted)
 }
 
 static const char *why_not_on_one_node(const Receiver *receiver, const Target *target) {
-    const SiteValues *site = receiver->draft->suite->site_values;
+    const SiteValues *site = receiver->draft->suite->training->site_values;
     if (str_equal(target->dotted, ENV "MASTER_ADDR") && !target->new_count)
         return holds_changeme(target->slot->value->text) ? NULL : "a single config keeps its own address";
     const bool for_several = str_equal(target->dotted, ENV "MASTER_ADDR") ||
@@ -72,7 +72,7 @@ static const Config *with_image(const ConfigDraft *draft, const JsonNode *image,
 static const char *why_not_this_backend(const Receiver *receiver, const JsonNode *image, const char *text) {
     const ConfigDraft *draft = receiver->draft;
     const Config *before = receiver->before, *after = with_image(draft, image, text);
-    if (!before->suite || !after->suite || str_equal(config_backend(before), config_backend(after)))
+    if (!is_training(before) || !is_training(after) || str_equal(config_backend(before), config_backend(after)))
         return NULL;
     const char *backend = config_backend(after);
     if (draft->backends)
@@ -80,14 +80,14 @@ static const char *why_not_this_backend(const Receiver *receiver, const JsonNode
                    ? NULL
                    : arena_format(draft->arena, "it needs an image for %s, and CVS would run %s in this one",
                                   word_list(draft->arena, draft->backends, "or"), backend);
-    const size_t errors_before = before->findings.errors - !usable(before->common->container.image);
+    const size_t errors_before = before->findings.errors - !usable(before->training->common->container.image);
     return after->findings.errors <= errors_before
                ? NULL
                : arena_format(draft->arena, "CVS would run %s in this image, on which the config has errors", backend);
 }
 
 static bool image_serves(Arena *arena, const char *image, const Suite *suite) {
-    const SiteValues *site = suite->site_values;
+    const SiteValues *site = suite->training->site_values;
     return !is_image_of_other_suite(arena, image, suite) &&
            !(site && site->lacks_trainer && site->lacks_trainer(arena, image));
 }
@@ -98,19 +98,20 @@ static const char *why_not_this_image(const Receiver *receiver, const Target *ta
         return arena_format(draft->arena, "the image is not for %s, whose own goes under %s.container.image",
                             draft->suite->name, draft->suite->name);
     const JsonNode *image = target->new_count ? NULL : target->slot->written;
-    return image && draft->suite->backend && !holds_changeme(target->text)
+    return image && draft->suite->training->backend && !holds_changeme(target->text)
                ? why_not_this_backend(receiver, image, target->text)
                : NULL;
 }
 
 const char *why_no_use(const Receiver *receiver, const Target *target, const Setting *setting) {
     const Suite *suite = receiver->draft->suite;
-    if (setting->removes && target->new_count)
+    if (!suite->training || (setting->removes && target->new_count))
         return NULL;
     if (!setting->removes && str_equal(target->dotted, "container.image"))
         return why_not_this_image(receiver, target, setting);
     if (target->new_count && !setting->section.suite && str_starts(target->dotted, ENV) &&
         is_of_another_suite(suite, target->dotted + strlen(ENV)))
         return arena_format(receiver->draft->arena, "%s does not read this variable", suite->name);
-    return receiver->before->distributed || setting->section.single ? NULL : why_not_on_one_node(receiver, target);
+    return receiver->before->training->distributed || setting->section.single ? NULL
+                                                                              : why_not_on_one_node(receiver, target);
 }

@@ -26,7 +26,7 @@ static const char *suites_text(Arena *arena, const Rule *rule) {
     Text names = text_new(arena);
     const Suite *suite;
     for (size_t i = 0; (suite = suite_at(i)); i++) {
-        if (suite->resolve && rule_serves(rule, suite))
+        if (rule_serves(rule, suite))
             text_printf(&names, "%s%s", names.size ? ", " : "", suite->name);
     }
     return text_string(&names);

@@ -27,7 +27,10 @@ void api_require_judgeable(Arena *arena, const Config *config, const cvsconf_sin
     const char *path = config->sources[SOURCE_CONFIG]->path;
     if (!config->suite && config->valid)
         require_loaded(arena, config);
-    if (config->suite && !config->suite->logs)
+    if (config->suite && !is_training(config))
+        arena_fail(arena, CVSCONF_UNSUPPORTED, "%s is for the %s suite, and only training runs can be judged", path,
+                   config->suite->name);
+    if (config->suite && !config->suite->training->logs)
         arena_fail(arena, CVSCONF_UNSUPPORTED, "%s is a %s config: judging its runs is not supported", path,
                    config->suite->name);
     const BlockingFindings blocking = blocking_findings(arena, config, calibrating);
@@ -35,7 +38,7 @@ void api_require_judgeable(Arena *arena, const Config *config, const cvsconf_sin
     for (size_t i = 0; i < blocking.count && i < LIMIT_PRINTED_FINDINGS; i++)
         write_finding(blocking.items[i], &notices);
     text_flush(&notices);
-    if (blocking.count > 0 || !config->suite || config->sweep->run_count == 0)
+    if (blocking.count > 0 || !config->suite || config->training->sweep->run_count == 0)
         arena_fail(arena, CVSCONF_BAD_INPUT, "%s has errors that must be fixed first",
                    blocking.count > 0 ? blocking.items[0]->place.source->path : path);
 }
@@ -87,11 +90,12 @@ static Measurement supplied_metrics(Arena *arena, const MetricSet *set, const Ga
 
 static cvsconf_results *judge_supplied(Arena *arena, const Config *config, const GateCall *call) {
     api_require(arena, call->cell, "the cell's key");
-    for (const Job *job = config->jobs; job < config->jobs + config->sweep->run_count; job++) {
+    for (const Job *job = config->training->jobs; job < config->training->jobs + config->training->sweep->run_count;
+         job++) {
         if (!str_equal(job->cell->key, call->cell))
             continue;
         CellResult *cell = arena_alloc(arena, sizeof *cell);
-        *cell = judge_cell(config, job, supplied_metrics(arena, config->suite->logs->metrics, call));
+        *cell = judge_cell(config, job, supplied_metrics(arena, config->suite->training->logs->metrics, call));
         note_limits_of_other_job(arena, config, cell);
         Results *results = arena_alloc(arena, sizeof *results);
         *results = results_of(config, cell, 1, NO_CHECKPOINT);

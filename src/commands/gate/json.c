@@ -115,7 +115,8 @@ static void put_setup(JsonWriter *json, const Results *results) {
 static void put_config(JsonWriter *json, const ConfigResults *entry) {
     const Results not_judged = {.checkpoint = NO_CHECKPOINT}, *results = entry->results ? entry->results : &not_judged;
     put_grade(json, config_grade(entry));
-    json_put_bool(json, "thresholds_enforced", results->config && !is_off(results->config->common->enforce_thresholds));
+    json_put_bool(json, "thresholds_enforced",
+                  results->config && !is_off(results->config->training->common->enforce_thresholds));
     put_setup(json, results);
     put_speed(json, slowest_cell(results), entry->logs != NULL);
     json_open(json, "cells", '[');

@@ -93,7 +93,7 @@ static Case run_case(Arena *arena, const Results *results, const CellResult *cel
     Text details = text_new(arena);
     if (has_failed(failure))
         failure_write_text(failure, 0, &details);
-    if (is_off(results->config->common->enforce_thresholds))
+    if (is_off(results->config->training->common->enforce_thresholds))
         add_detail(&details, "note: ", "thresholds are not enforced");
     for (size_t i = 0; i < cell->measured.note_count; i++)
         add_detail(&details, "note: ", cell->measured.notes[i]);

@@ -54,8 +54,8 @@ static const char *model_title(const Results *results) {
 }
 
 static const char *gpu_title(const Config *config) {
-    const char *name = value_string(config->common->gpu_name);
-    return name && name[0] ? name : config->gpu ? config->gpu->name : NULL;
+    const char *name = value_string(config->training->common->gpu_name);
+    return name && name[0] ? name : config->training->gpu ? config->training->gpu->name : NULL;
 }
 
 /* "2", or "2 to 4" where the cells differ; NULL if it is not known. */
@@ -86,7 +86,7 @@ const char *config_headline(Arena *arena, const Results *results) {
 
 StatedSetup stated_setup(const Results *results) {
     const Config *config = results->config;
-    const char *image = value_string(config->common->container.image);
+    const char *image = value_string(config->training->common->container.image);
     return (StatedSetup){model_title(results), gpu_title(config), config_backend(config), image};
 }
 
@@ -95,7 +95,7 @@ PageFacts config_facts(Arena *arena, const Results *results) {
     PageFacts facts = {0};
     add_fact(arena, &facts, "Model", setup.model, FACT_PHRASE);
     add_fact(arena, &facts, "GPU", setup.gpu ? setup.gpu : "not stated", FACT_PHRASE);
-    add_count(arena, &facts, "GPUs per node", results->config->hardware.gpus_per_node);
+    add_count(arena, &facts, "GPUs per node", results->config->training->hardware.gpus_per_node);
     add_fact(arena, &facts, "Trainer", setup.trainer, FACT_PHRASE);
     add_fact(arena, &facts, "Image", setup.image, FACT_LITERAL);
     return facts;
@@ -365,18 +365,18 @@ static MetricRow metric_row(Arena *arena, const CellResult *cell, size_t index) 
 
 static MetricRow slope_row(Arena *arena, const Config *config, const CellResult *cell) {
     const double earlier = cell->baseline && !is_resized(cell) ? cell->baseline->slope : NAN;
-    return (MetricRow){.name = "loss_curve",
-                       .key = "loss slope per step",
-                       .title = "Loss slope per step",
-                       .value =
-                           cell->measured.lacks_loss ? "not in the logs" : figure_text(arena, cell->measured.slope, ""),
-                       .limit = str_concat(arena, slope_must_be_below(config) ? "< " : "<= ",
-                                           number_text(arena, config->common->loss_curve.max_slope->number), ""),
-                       .origin = "config",
-                       .margin = "",
-                       .baseline = isnan(earlier) ? "" : figure_text(arena, earlier, ""),
-                       .change = "",
-                       .status = cell->loss_curve};
+    return (MetricRow){
+        .name = "loss_curve",
+        .key = "loss slope per step",
+        .title = "Loss slope per step",
+        .value = cell->measured.lacks_loss ? "not in the logs" : figure_text(arena, cell->measured.slope, ""),
+        .limit = str_concat(arena, slope_must_be_below(config) ? "< " : "<= ",
+                            number_text(arena, config->training->common->loss_curve.max_slope->number), ""),
+        .origin = "config",
+        .margin = "",
+        .baseline = isnan(earlier) ? "" : figure_text(arena, earlier, ""),
+        .change = "",
+        .status = cell->loss_curve};
 }
 
 static MetricRow regression_row(Arena *arena, const Regression *regression) {
@@ -502,7 +502,7 @@ const char *config_caveat(Arena *arena, const Results *results) {
     for (const CellResult *cell = results->cells; cell < results->cells + results->count; cell++)
         lacks_logs |= cell->passed && cell->measured.nodes_without_log_count > 0;
     const char *limits =
-        is_off(results->config->common->enforce_thresholds)
+        is_off(results->config->training->common->enforce_thresholds)
             ? "Thresholds are not enforced: the metrics are only recorded, and a missed limit fails nothing."
         : has_uncalibrated_pass(results)
             ? "A template's limits are floors that nobody measured, so a much slower run would pass too."

@@ -74,7 +74,8 @@ static bool stands_for_a_run(const Load *load) {
     const FileKind kind = load->identity.kind;
     if (kind == FILE_THRESHOLDS || kind == FILE_CLUSTER)
         return false;
-    return !load->training_only || (kind != FILE_UNCHECKED_CONFIG && kind != FILE_YAML);
+    const Suite *suite = load->identity.suite;
+    return !load->training_only || (kind != FILE_UNCHECKED_CONFIG && kind != FILE_YAML && (!suite || suite->training));
 }
 
 /* The visited config does not outlast its visit. It is loaded anew from the same bytes, which may be stdin's. */

@@ -196,7 +196,7 @@ static void write_config(const SiteResults *site, const ConfigResults *entry, Te
     write_outcome(config_grade(entry), out);
     text_line(out, ": %zu of %zu cell%s passed%s%s", passed_cells(results), results->count, plural(results->count),
               checkpoint->status == STATUS_FAIL ? ", and the checkpoint test failed" : "",
-              is_off(results->config->common->enforce_thresholds) ? "; thresholds are not enforced" : "");
+              is_off(results->config->training->common->enforce_thresholds) ? "; thresholds are not enforced" : "");
 }
 
 static void write_path_heading(const char *label, const char *path, Text *out) {

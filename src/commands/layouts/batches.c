@@ -15,15 +15,16 @@ static bool is_overruled(const Value *from) {
 
 static double estimate_with(const Config *config, Job job, int64_t micro_batch) {
     job.micro_batch = micro_batch;
-    job.global_batch = job.global_batch ? micro_batch * job_replicas(&job, &config->hardware, config->nodes) : 0;
-    const Memory memory = job_memory(&job, &config->hardware, config->nodes).memory;
+    job.global_batch =
+        job.global_batch ? micro_batch * job_replicas(&job, &config->training->hardware, config->nodes) : 0;
+    const Memory memory = job_memory(&job, &config->training->hardware, config->nodes).memory;
     return larger(memory.estimate_gib, memory.ample_gib);
 }
 
 const char *why_batch_is_kept(const Config *config, const Job *job) {
     if (is_overruled(job->from.micro_batch))
         return "another setting overrules the one in a cell's key";
-    if (!config->gpu)
+    if (!config->training->gpu)
         return "the memory of this GPU is not known";
     const double least = estimate_with(config, *job, 1);
     if (least <= 0)
@@ -34,7 +35,7 @@ const char *why_batch_is_kept(const Config *config, const Job *job) {
 }
 
 static bool fits(const Config *config, const Job *job) {
-    const MemoryUse use = job_memory(job, &config->hardware, config->nodes);
+    const MemoryUse use = job_memory(job, &config->training->hardware, config->nodes);
     return use.verdict == MEMORY_FITS && (use.capacity_gib <= 0 || use.memory.bound_gib <= use.capacity_gib);
 }
 
@@ -62,7 +63,7 @@ static void add_candidate(Candidates *list, int64_t micro_batch) {
     const Config *config = list->config;
     Job job = list->job;
     job.micro_batch = micro_batch;
-    if (job.global_batch && job_remainders(&job, &config->hardware, config->nodes) & UNEVEN_BATCH)
+    if (job.global_batch && job_remainders(&job, &config->training->hardware, config->nodes) & UNEVEN_BATCH)
         return;
     const bool advisable = fits(config, &job) && (!list->kept || micro_batch <= list->job.micro_batch);
     ARENA_PUSH(list->arena, list->items, list->count,
@@ -83,7 +84,8 @@ static void add_divisors(Candidates *list, int64_t number) {
 static void add_sizes(Candidates *list) {
     Job job = list->job;
     job.micro_batch = list->kept ? job.micro_batch : LIMIT_COUNT;
-    const int64_t largest = largest_micro_batch(&job, &list->config->hardware, list->config->nodes, MEMORY_FITS);
+    const int64_t largest =
+        largest_micro_batch(&job, &list->config->training->hardware, list->config->nodes, MEMORY_FITS);
     for (int64_t size = largest; size > 1 && size > largest - MAX_BATCHES_TRIED; size--)
         add_candidate(list, size);
     add_candidate(list, 1);
@@ -99,7 +101,7 @@ static int64_t nearest_global_batch(Job job, int64_t replicas) {
 }
 
 static Candidates ranked_candidates(Arena *arena, const Config *config, const Job *job) {
-    const int64_t replicas = job_replicas(job, &config->hardware, config->nodes);
+    const int64_t replicas = job_replicas(job, &config->training->hardware, config->nodes);
     Candidates list = {arena, config, *job, .kept = why_batch_is_kept(config, job)};
     if (!job->micro_batch || (job->from.global_batch && !job->global_batch))
         return list;

@@ -44,10 +44,10 @@ static const char *failing_test(Arena *arena, const Config *config) {
         const Job *job = finding->job;
         if (finding->severity == CVSCONF_NOTE || !job || job->cell)
             continue;
-        const bool uneven = job_remainders(job, &config->hardware, config->nodes) == UNEVEN_BATCH;
+        const bool uneven = job_remainders(job, &config->training->hardware, config->nodes) == UNEVEN_BATCH;
         return arena_format(
             arena, "No row changes the %s: %s [%s]%s", job_title(job), finding->message, finding->rule->name,
-            uneven && config->distributed
+            uneven && config->training->distributed
                 ? arena_format(arena, ". `cvsconf edit` with --nodes %lld moves its batch", (long long)config->nodes)
                 : "");
     }
@@ -71,16 +71,16 @@ static void add_row(Search *search, const Trial *trial, const char *key) {
     const Job *job = trial->job;
     LayoutRow row = {.tp = job->tp,
                      .pp = job->pp,
-                     .dp = job_replicas(job, &config->hardware, config->nodes),
+                     .dp = job_replicas(job, &config->training->hardware, config->nodes),
                      .micro_batch = job->micro_batch,
                      .global_batch = job->global_batch,
                      .precision =
                          job->precision ? job->precision->name : keep(search, value_string(job->from.precision)),
-                     .use = job_memory(job, &config->hardware, config->nodes),
+                     .use = job_memory(job, &config->training->hardware, config->nodes),
                      .edit = edit_arguments(search, trial, key),
                      .replaces = trial->removed[0]};
     if (!job->from.tp && job->memory)
-        row.mesh = job->memory->layout_text(search->arena, job, &config->hardware, config->nodes);
+        row.mesh = job->memory->layout_text(search->arena, job, &config->training->hardware, config->nodes);
     ARENA_PUSH(search->arena, search->layouts.rows, search->layouts.row_count, row);
     if (!search->kept_batch)
         search->kept_batch = why_batch_is_kept(config, job);
@@ -98,7 +98,8 @@ static const char *refusal_text(Arena *arena, const Trial *trial, const MemoryUs
 /* Of the layouts that are no row, the one to tell of is the nearest to fitting; memory alone is the best reason. */
 static void note_refusal(Search *search, const Trial *trial) {
     const Job *job = trial->job;
-    const MemoryUse use = job ? job_memory(job, &trial->config->hardware, trial->config->nodes) : (MemoryUse){0};
+    const MemoryUse use =
+        job ? job_memory(job, &trial->config->training->hardware, trial->config->nodes) : (MemoryUse){0};
     const double gib = use.memory.bound_gib;
     const bool is_first_left_out = !trial->objection && !search->layouts.left_out;
     const bool needs_less = gib > 0 && (search->refused_gib <= 0 || gib < search->refused_gib);
@@ -118,7 +119,7 @@ static bool try_batches(Search *search, const Trial *first, const char *sizes) {
     Trial refused = *first;
     for (size_t i = 0; i < batches.count + batches.too_large_count; i++) {
         const bool fits = i < batches.count;
-        const char *key = first->config->suite->sweep_format->key_with_batch(
+        const char *key = first->config->suite->training->sweep_format->key_with_batch(
             scratch, first->job, fits ? batches.micro_batches[i] : batches.too_large[i - batches.count],
             batches.global_batch);
         key = str_concat(scratch, key, sizes, "");
@@ -145,7 +146,8 @@ static void try_sizes(Search *search, const Job *own, int64_t tp, int64_t pp) {
     const Trial first =
         try_cell(search->scratch, &search->base, str_concat(search->scratch, search->usual_key, sizes, ""));
     const Job *job = first.job;
-    if (!job || job->tp != tp || job->pp != pp || !job_replicas(job, &first.config->hardware, first.config->nodes) ||
+    if (!job || job->tp != tp || job->pp != pp ||
+        !job_replicas(job, &first.config->training->hardware, first.config->nodes) ||
         !try_batches(search, &first, sizes))
         return;
     search->layouts.left_out++;
@@ -228,8 +230,8 @@ static void require_nodes(const Config *config) {
 }
 
 static const char *usual_key(const Config *config) {
-    const char *key = config->suite->usual_key(config);
-    const char *fault = typed_key_read(config->arena, config->suite->sweep_format, key).fault;
+    const char *key = config->suite->training->usual_key(config);
+    const char *fault = typed_key_read(config->arena, config->suite->training->sweep_format, key).fault;
     if (fault)
         arena_fail(config->arena, CVSCONF_BAD_INPUT, "%s: its own batches and precision make no cell: %s",
                    config->sources[SOURCE_CONFIG]->path, fault);
@@ -248,11 +250,11 @@ Layouts find_layouts(const Config *config, RuleList ignored) {
                   .suite = config_suite_name(config),
                   .backend = config_backend(config),
                   .model = job && job->model ? job->model->title : NULL,
-                  .gpu = keep(&search, value_string(config->common->gpu_name)),
+                  .gpu = keep(&search, value_string(config->training->common->gpu_name)),
                   .nodes = config->nodes,
                   .edit_needs_nodes = search.base.takes_nodes && search.base.needs_nodes,
                   .edit_takes_nodes = search.base.takes_nodes && (search.base.needs_nodes || !config->findings.errors),
-                  .gpus_per_node = config->hardware.gpus_per_node};
+                  .gpus_per_node = config->training->hardware.gpus_per_node};
     if (job && job->from.tp)
         try_all_sizes(&search, usual.config, job);
     if (job)

@@ -17,7 +17,7 @@ static bool is_under(const Finding *finding, const char *pointer) {
 }
 
 static bool is_in_sweep(const Config *config, const Finding *finding) {
-    const SweepFormat *format = config->suite->sweep_format;
+    const SweepFormat *format = config->suite->training->sweep_format;
     return is_under(finding, format->cells) || is_under(finding, format->runs) || is_under(finding, format->mention);
 }
 
@@ -30,7 +30,7 @@ static void require_usable(const Config *config) {
         require_loaded(config->arena, config); /* which says what the file is instead */
         return;
     }
-    if (!config->suite->sweep_format || !config->suite->usual_key)
+    if (!is_training(config) || !config->suite->training->sweep_format || !config->suite->training->usual_key)
         arena_fail(config->arena, CVSCONF_UNSUPPORTED, "cvsconf cannot work out layouts for %s", config->suite->name);
     for (size_t i = 0; i < config->findings.count; i++) {
         const Finding *finding = config->findings.items[i];
@@ -123,7 +123,8 @@ static void remember_findings(TrialBase *base, const Config *config, bool of_job
 }
 
 static bool has_limits_for_other_nodes(const Config *config) {
-    for (const Job *job = config->jobs; job < config->jobs + config->job_count && job->cell; job++) {
+    for (const Job *job = config->training->jobs;
+         job < config->training->jobs + config->training->job_count && job->cell; job++) {
         const int64_t nodes = job->cell->limits ? cell_record(config, job->cell).job.nodes : 0;
         if (nodes && nodes != config->nodes)
             return true;
@@ -162,8 +163,8 @@ TrialBase trial_base(const Config *config, RuleList ignored) {
     remember_findings(&base, config, true);
     /* What comes of leaving out cells and hosts is no cell's fault either. */
     remember_findings(&base, load_text(config->arena, &base, without_cells(cells, false)), false);
-    base.needs_nodes = config->distributed && has_limits_for_other_nodes(config);
-    if (config->distributed && config->nodes)
+    base.needs_nodes = config->training->distributed && has_limits_for_other_nodes(config);
+    if (config->training->distributed && config->nodes)
         (void)refusal_of(config->arena, try_nodes, &base);
     return base;
 }
@@ -192,7 +193,7 @@ static void find_objections(Arena *arena, const TrialBase *base, Trial *trial) {
 static void find_cells_in_the_way(const TrialBase *base, const CellPlan *cells, const char *key, Trial *trial) {
     const TypedKey typed = typed_key_read(cells->draft->arena, cells->format, key);
     const PlannedCell *cell = cell_plan_find(cells, key);
-    const Thresholds *thresholds = base->config->thresholds;
+    const Thresholds *thresholds = base->config->training->thresholds;
     bool has_key = cell;
     for (size_t i = 0; !has_key && typed.key && i < thresholds->count; i++)
         has_key = str_equal(thresholds->cells[i].node->key, typed.key);
@@ -231,7 +232,7 @@ static void prepare_body(ConfigDraft *draft, CellPlan *cells, const char *key, c
 
 static void remove_other_cells(ConfigDraft *draft) {
     Map new_keys = {0};
-    JSON_EACH (cell, json_at(draft->config.root, draft->suite->sweep_format->cells)) {
+    JSON_EACH (cell, json_at(draft->config.root, draft->suite->training->sweep_format->cells)) {
         if (!map_get(&draft->added_cells, cell->key))
             *map_slot(draft->arena, &new_keys, cell->key) = "";
     }
@@ -256,7 +257,8 @@ Trial try_cell(Arena *arena, const TrialBase *base, const char *key) {
     add_cell(&draft, key);
     remove_other_cells(&draft);
     trial.config = load_text(arena, base, draft_text(&draft.config));
-    trial.job = trial.config->job_count && trial.config->jobs[0].cell ? trial.config->jobs : NULL;
+    trial.job =
+        trial.config->training->job_count && trial.config->training->jobs[0].cell ? trial.config->training->jobs : NULL;
     find_objections(arena, base, &trial);
     return trial;
 }

@@ -2,8 +2,8 @@
 #ifndef CVSCONF_COMMANDS_LIST_CATALOG_H
 #define CVSCONF_COMMANDS_LIST_CATALOG_H
 
-#include "config/config.h"
 #include "document/splice/splice.h"
+#include "training/training.h"
 
 /* A template or a threshold file. */
 typedef struct {

@@ -130,7 +130,7 @@ static void put_entry(JsonWriter *json, const Entry *entry) {
     Arena *arena = json->out->arena;
     json_open(json, NULL, '{');
     json_put_string(json, "path", entry->file->path);
-    json_put_string(json, "suite", entry_suite(arena, entry)->modes[entry->distributed]);
+    json_put_string(json, "suite", entry_suite(arena, entry)->run_names[entry->distributed]);
     json_put_string(json, "model", entry->model);
     json_put_strings(json, "gpus", entry_gpu_names(arena, entry));
     json_put_strings(json, "adapted_gpus", adapted_gpus(arena, entry));
@@ -268,7 +268,7 @@ static void add_models_of(ListedModels *listed, const Suite *suite, const Filter
     Arena *arena = filter->arena;
     KnownModels *on_gpu = arena_array(arena, listed->gpu_count, sizeof *on_gpu);
     for (size_t gpu = 0; gpu < listed->gpu_count; gpu++)
-        suite->add_models(arena, gpu_named(listed->gpus[gpu]), &on_gpu[gpu]);
+        suite->training->add_models(arena, gpu_named(listed->gpus[gpu]), &on_gpu[gpu]);
     for (size_t i = 0; i < on_gpu->count; i++) {
         const ListedModel model = {suite, on_gpu->items[i], arena_array(arena, listed->gpu_count, sizeof(unsigned))};
         for (size_t gpu = 0; gpu < listed->gpu_count; gpu++)
@@ -366,8 +366,8 @@ void catalog_list_models(const char *given, cvsconf_format format, Text *out) {
     for (const char *const *name = LATER_GPU_NAMES; *name; name++)
         ARENA_PUSH(out->arena, listed.gpus, listed.gpu_count, *name);
     const Suite *suite;
-    for (size_t i = 0; (suite = suite_at(i)); i++) {
-        if (suite->add_models)
+    for (size_t i = 0; (suite = training_suite_at(i)); i++) {
+        if (suite->training->add_models)
             add_models_of(&listed, suite, &filter);
     }
     if (!listed.count)

@@ -121,7 +121,7 @@ static Bytes thresholds_text(Work *work, const NewConfig *new, const char *name,
     arena_clear(work->scratch);
     Load load = {.files = {{name, {.content = config_text}}, {.file.content = text}}};
     const Config *config = load_config(work->scratch, &(Options){.user = "user"}, &load);
-    const Cell *cell = config->sweep->run_count == 1 ? config->sweep->runs[0] : NULL;
+    const Cell *cell = config->training->sweep->run_count == 1 ? config->training->sweep->runs[0] : NULL;
     if (!cell || !cell->limits)
         return text;
     NewLimits limits = {cell->key, ORIGIN_HAND, .record.job = job_facts(config, cell, new->limits_nodes)};
@@ -166,9 +166,10 @@ static void convert(Work *work, const Identity *identity, const JsonNode *root) 
 }
 
 static void pass_over_format(Work *work, const Identity *identity, const JsonNode *root, bool named) {
-    const char *why = arena_format(work->arena, "%s is in %s, which migrate does not convert for %s; %s",
-                                   root->source->path, identity->format->name, identity->suite->recognition->title,
-                                   older_template_advice(work->arena, identity, root));
+    const char *why =
+        arena_format(work->arena, "%s is in %s, which migrate does not convert for %s; %s", root->source->path,
+                     identity->format->name, identity->suite->training->recognition->title,
+                     older_template_advice(work->arena, identity, root));
     const char *similar = older_similar_template(work->arena, identity, root);
     if (similar)
         why = str_concat(work->arena, why, ", and the nearest is: cvsconf copy ", similar);
@@ -196,7 +197,7 @@ static void visit_file(Work *work, const char *path, bool named) {
     work->repeated_count = 0;
     if (root)
         take_out_repeated(work, root);
-    const Identity identity = recognise(source, root, !diag.reported, NULL);
+    const Identity identity = recognise(arena, source, root, !diag.reported, NULL);
     if (identity.kind == FILE_OLDER_CONFIG && root) {
         protect(work, path);
         if (!converter_for(identity.suite, identity.format)) {
@@ -205,7 +206,7 @@ static void visit_file(Work *work, const char *path, bool named) {
         }
         require_valid_json(arena, &diag, source, root);
         convert(work, &identity, root);
-    } else if (!root && (named || (identity.kind == FILE_CONFIG && !strstr(source->text.bytes, "train_params")))) {
+    } else if (!root && (named || (is_of_training_suite(&identity) && !strstr(source->text.bytes, "train_params")))) {
         require_valid_json(arena, &diag, source, root);
     } else if (json_get(root, "train_params")) {
         const char *line = str_concat(arena, path, " is already in the current format", "");

@@ -112,7 +112,7 @@ static void list_dropped(Section *section, Account account) {
 
 void report_migration(const Migration *migration, Account account, const char *folder, LeftToDo *left, Text *out) {
     Arena *arena = out->arena;
-    text_line(out, "%s: %s, in %s", migration->old->source->path, migration->suite->recognition->title,
+    text_line(out, "%s: %s, in %s", migration->old->source->path, migration->suite->training->recognition->title,
               migration->format->name);
     for (size_t i = 0; i < migration->config_count; i++) {
         text_line(out, "  wrote %s", path_of(arena, folder, migration->configs[i], false));

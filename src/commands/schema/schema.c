@@ -17,9 +17,9 @@ static void put_metrics(JsonWriter *writer) {
     Map written = {0};
     const Suite *suite;
     json_open(writer, "properties", '{');
-    for (size_t i = 0; (suite = suite_at(i)); i++) {
-        for (const Metric *metric = suite->metrics->metrics; metric < suite->metrics->metrics + suite->metrics->count;
-             metric++) {
+    for (size_t i = 0; (suite = training_suite_at(i)); i++) {
+        for (const Metric *metric = suite->training->metrics->metrics;
+             metric < suite->training->metrics->metrics + suite->training->metrics->count; metric++) {
             void **seen = map_slot(arena, &written, metric->name);
             if (*seen)
                 continue;
@@ -60,10 +60,10 @@ static void write_cluster_schema(Text *out) {
 }
 
 static const char *const *model_names(Arena *arena, const Suite *suite) {
-    if (!suite->add_models)
+    if (!suite->training || !suite->training->add_models)
         return NULL;
     KnownModels models = {0};
-    suite->add_models(arena, gpu_named(GPU_NAMES[0]), &models);
+    suite->training->add_models(arena, gpu_named(GPU_NAMES[0]), &models);
     const char **names = arena_array(arena, models.count + 1, sizeof *names);
     for (size_t i = 0, count = 0; i < models.count; i++) {
         if (!str_listed(models.items[i].name, names))

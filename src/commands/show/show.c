@@ -9,19 +9,42 @@
 /* A block or list that is no longer than this goes on one line. */
 enum { ONE_LINE = 84 };
 
+static const char *const *run_commands(Arena *arena, const Config *config) {
+    return config_run_commands(arena, config, config_needs_one_host_file(config, false));
+}
+
+static void put_training_plan(JsonWriter *writer, const Config *config) {
+    Arena *arena = writer->out->arena;
+    json_put_string(writer, "backend", config_backend(config));
+    json_put_string(writer, "gpu_name", value_string(config->training->common->gpu_name));
+    plan_put_node_counts(writer, config);
+    value_write(writer, "config", config->self);
+    if (config->suite->write_json)
+        config->suite->write_json(config, writer);
+    else
+        jobs_write_json(config, &(PlanParts){0}, writer);
+    json_put_string(writer, "container_command", container_command(arena, config, " "));
+    json_put_string(writer, "run_command", run_commands(arena, config)[0]);
+}
+
+static void put_other_plan(JsonWriter *writer, const Config *config) {
+    json_put_count(writer, "nodes", config->nodes);
+    value_write(writer, "config", config->self);
+    const Suite *part;
+    for (size_t i = 0; (part = suite_part(config->suite, i)); i++) {
+        if (part->write_json)
+            part->write_json(config, writer);
+    }
+    json_open(writer, "run_commands", '[');
+    for (const char *const *line = run_commands(writer->out->arena, config); *line; line++)
+        json_put_string(writer, NULL, *line);
+    json_close(writer, ']');
+}
+
 void show_json(const Config *config, Text *out) {
     JsonWriter writer = json_open_output(out);
     json_put_string(&writer, "suite", config_suite_name(config));
-    json_put_string(&writer, "backend", config_backend(config));
-    json_put_string(&writer, "gpu_name", value_string(config->common->gpu_name));
-    plan_put_node_counts(&writer, config);
-    value_write(&writer, "config", config->common->self);
-    if (config->suite->write_json)
-        config->suite->write_json(config, &writer);
-    else
-        jobs_write_json(config, &(PlanParts){0}, &writer);
-    json_put_string(&writer, "container_command", container_command(out->arena, config, " "));
-    json_put_string(&writer, "run_command", config_run_command(out->arena, config, false));
+    (is_training(config) ? put_training_plan : put_other_plan)(&writer, config);
     json_close(&writer, '}');
 }
 
@@ -41,7 +64,7 @@ static const char *on_one_line(Arena *arena, const Value *container) {
 
 static void add_setting(Table *table, const Config *config, const char *label, const Value *value) {
     Arena *arena = table->arena;
-    if (!usable(value) || value == config->sweep->cells)
+    if (!usable(value) || value == config->training->sweep->cells)
         return;
     const char *line = value->field->type < FIELD_LIST ? plan_value_text(arena, value) : on_one_line(arena, value);
     if (line && line[0])
@@ -54,21 +77,24 @@ static void add_setting(Table *table, const Config *config, const char *label, c
     }
 }
 
-void show_text(const Config *config, Text *out) {
-    const char *gpu = value_string(config->common->gpu_name);
-    text_say(out, BOLD, "%s", config->sources[SOURCE_CONFIG]->path);
+static void write_settings(const Config *config, Text *out) {
+    Table table = plan_section(out, "Resolved config");
+    add_setting(&table, config, "", config->self);
+    plan_write_section(&table, out);
+}
+
+static void write_training_plan(const Config *config, Text *out) {
+    const char *gpu = value_string(config->training->common->gpu_name);
     text_say(out, PLAIN, ": %s on %s, ", config_suite_name(config), config_backend(config));
     if (config->nodes)
         text_add(out, nodes_text(out->arena, config->nodes));
     else
         text_add(out, "an unknown number of nodes");
-    text_line(out, " of %lld %s", (long long)value_integer(config->common->gpus_per_node),
+    text_line(out, " of %lld %s", (long long)value_integer(config->training->common->gpus_per_node),
               gpu && gpu[0] ? gpu : "GPUs");
-    if (config->distributed && config->fits.known)
-        text_line(out, "It runs on %s.", node_counts_text(out->arena, config->fits));
-    Table table = plan_section(out, "Resolved config");
-    add_setting(&table, config, "", config->common->self);
-    plan_write_section(&table, out);
+    if (config->training->distributed && config->training->fits.known)
+        text_line(out, "It runs on %s.", node_counts_text(out->arena, config->training->fits));
+    write_settings(config, out);
     if (config->suite->write_text)
         config->suite->write_text(config, out);
     else
@@ -83,8 +109,25 @@ void show_text(const Config *config, Text *out) {
     }
     if (has_secrets)
         text_line(out, "  Asterisks stand for secrets, which --reveal prints.");
+}
+
+static void write_other_plan(const Config *config, Text *out) {
+    text_line(out, ": %s on %s", config_suite_name(config),
+              config->nodes ? nodes_text(out->arena, config->nodes) : "an unknown number of nodes");
+    write_settings(config, out);
+    const Suite *part;
+    for (size_t i = 0; (part = suite_part(config->suite, i)); i++) {
+        if (part->write_text)
+            part->write_text(config, out);
+    }
+}
+
+void show_text(const Config *config, Text *out) {
+    text_say(out, BOLD, "%s", config->sources[SOURCE_CONFIG]->path);
+    (is_training(config) ? write_training_plan : write_other_plan)(config, out);
     plan_section(out, "To run on the cluster");
-    text_command(out, "  ", config_run_command(out->arena, config, false));
+    for (const char *const *line = run_commands(out->arena, config); *line; line++)
+        text_command(out, "  ", *line);
     if (config_needs_one_host_file(config, false))
         text_line(out, "  " ONE_HOST_ADVICE);
     if (config->cluster.managed)

@@ -2,7 +2,7 @@
 #ifndef CVSCONF_COMMANDS_SHOW_SHOW_H
 #define CVSCONF_COMMANDS_SHOW_SHOW_H
 
-#include "config/config.h"
+#include "training/training.h"
 
 void show_json(const Config *config, Text *out);
 void show_text(const Config *config, Text *out);

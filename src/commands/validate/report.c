@@ -149,14 +149,17 @@ Finding *const *findings_to_print(Arena *arena, const Config *config) {
 }
 
 static void add_scope(Text *text, const Config *config) {
-    text_printf(text, " (%s, %zu cell%s", config_suite_name(config), config->sweep->run_count,
-                plural(config->sweep->run_count));
-    if (config->distributed && config->nodes)
+    text_printf(text, " (%s", config_suite_name(config));
+    if (is_training(config))
+        text_printf(text, ", %zu cell%s", config->training->sweep->run_count,
+                    plural(config->training->sweep->run_count));
+    if (config->nodes && (config->training->distributed || !is_training(config)))
         text_printf(text, ", on %s", nodes_text(text->arena, config->nodes));
-    else if (config->distributed && config->fits.known && (config->fits.count || config->findings.count))
-        text_printf(text, "; runs on %s", node_counts_text(text->arena, config->fits));
-    if (config->skipped)
-        text_printf(text, "; %s not checked", config->skipped);
+    else if (config->training->distributed && config->training->fits.known &&
+             (config->training->fits.count || config->findings.count))
+        text_printf(text, "; runs on %s", node_counts_text(text->arena, config->training->fits));
+    if (config->training->skipped)
+        text_printf(text, "; %s not checked", config->training->skipped);
     text_add_char(text, ')');
 }
 

@@ -2,7 +2,7 @@
 #ifndef CVSCONF_COMMANDS_VALIDATE_REPORT_H
 #define CVSCONF_COMMANDS_VALIDATE_REPORT_H
 
-#include "config/config.h"
+#include "training/training.h"
 
 typedef struct Report Report;
 

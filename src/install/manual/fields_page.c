@@ -41,9 +41,9 @@ static const Field *field_at(const Field *field, const char *path) {
 
 static bool is_shared(const Field *field, const char *path) {
     const Suite *suite;
-    for (size_t i = 0; (suite = suite_at(i)); i++) {
+    for (size_t i = 0; (suite = training_suite_at(i)); i++) {
         const Field *other = field_at(suite->root, path);
-        if (suite->root && (!other || !same_row(field, other)))
+        if (!other || !same_row(field, other))
             return false;
     }
     return true;
@@ -115,12 +115,10 @@ int main(void) {
     put("# Fields\n\n`./dev docs` writes this page from the tables in the code, which `cvsconf schema` prints as JSON "
         "Schema. A config has\nthe fields of every suite and those of its own. "
         "[config-format.md](config-format.md#types) explains the types.\n");
-    write_table("Every suite", suite_at(0)->root, SHARED_ROWS);
+    write_table("Every suite", training_suite_at(0)->root, SHARED_ROWS);
     const Suite *suite;
-    for (size_t i = 0; (suite = suite_at(i)); i++) {
-        if (suite->root)
-            write_table(suite->name, suite->root, OWN_ROWS);
-    }
+    for (size_t i = 0; (suite = suite_at(i)); i++)
+        write_table(suite->name, suite->root, suite->training ? OWN_ROWS : ALL_ROWS);
     write_table("Threshold spec", &SPEC_FIELD, ALL_ROWS);
     write_table("Cluster file", &CLUSTER_ROOT, ALL_ROWS);
     return ferror(stdout) || fclose(stdout) != 0 ? 2 : 0;

@@ -65,7 +65,7 @@ static void write_table(const char *name, uint64_t *written) {
     const Suite *suite;
     for (size_t i = 0; (suite = suite_at(i)); i++) {
         const bool is_other = str_equal(name, "other suites") && !(*written >> i & 1);
-        if (!suite->root || (!is_other && !str_equal(name, suite->name)))
+        if (!is_other && !str_equal(name, suite->name))
             continue;
         if (is_other)
             write_heading(suite->name);

@@ -27,7 +27,7 @@ static bool is_blocking(const Config *config, const Finding *finding, bool liste
     if (!finding->makes_unusable)
         return false;
     return !in_threshold_file(finding) ||
-           (!calibrating && config->common && !is_off(config->common->enforce_thresholds));
+           (!calibrating && config->training->common && !is_off(config->training->common->enforce_thresholds));
 }
 
 BlockingFindings blocking_findings(Arena *arena, const Config *config, bool calibrating) {

@@ -2,7 +2,7 @@
 #ifndef CVSCONF_RUNS_JUDGE_BLOCKING_H
 #define CVSCONF_RUNS_JUDGE_BLOCKING_H
 
-#include "config/config.h"
+#include "training/training.h"
 
 typedef struct {
     const Finding **items; /* in file order */

@@ -51,9 +51,9 @@ static PatternList patterns_in(Arena *arena, const JsonNode *written) {
 }
 
 static Gate gate_open(Arena *arena, Arena *reading, const Config *config, const Options *options, const char *log_dir) {
-    const LogFormat *format = config->suite->logs;
+    const LogFormat *format = config->suite->training->logs;
     const JsonNode *patterns = format->error_patterns ? format->error_patterns(config) : NULL;
-    const ReaderSetup setup = {format->trainer_of ? format->trainer_of(config->jobs) : format->trainers,
+    const ReaderSetup setup = {format->trainer_of ? format->trainer_of(config->training->jobs) : format->trainers,
                                patterns_in(reading, patterns), .replaces_default_errors = patterns != NULL};
     return (Gate){arena,
                   arena_child(reading),
@@ -78,7 +78,7 @@ static TargetMetric target_metric(const Value *name) {
 }
 
 static RunSettings settings_of(const Gate *gate, const Job *job, int64_t steps) {
-    const Common *common = gate->config->common;
+    const Common *common = gate->config->training->common;
     const int64_t sample_every = value_integer(common->loss_curve.sample_every);
     RunSettings settings = {
         .job = {[SETTING_STEPS] = (double)steps,
@@ -135,7 +135,7 @@ static Run *run_of_job(const Gate *gate, const Job *job, const char *folder, int
     *run = (Run){gate->scratch,      gate->reader,
                  gate->file,         .settings = settings_of(gate, job, steps),
                  .to_show = to_show, .excuses_absent_logs = gate->options->partial_logs,
-                 .job = job,         .hardware = &config->hardware};
+                 .job = job,         .hardware = &config->training->hardware};
     set_nodes(gate, run, folder, gate->nodes ? gate->nodes : nodes_on_disk(gate->scratch, folder));
     const int64_t stated = gate->nodes ? 0 : stated_nodes(run);
     if (stated)
@@ -180,7 +180,7 @@ static Measurement measure_job(const Gate *gate, const Job *job, unsigned to_sho
         forget_earlier_runs(run);
     Measurement measured = run_judge(gate->arena, run);
     measured.folder = folder;
-    const bool looks_around = job->cell && !gate->nodes_now && job - gate->config->jobs < CELLS_WITH_HINTS;
+    const bool looks_around = job->cell && !gate->nodes_now && job - gate->config->training->jobs < CELLS_WITH_HINTS;
     const char *hint = looks_around ? folder_hint(gate, &measured) : NULL;
     if (hint)
         measured.failure.message = str_concat(gate->arena, measured.failure.message, "; ", hint);
@@ -193,8 +193,8 @@ static Measurement measure_job(const Gate *gate, const Job *job, unsigned to_sho
 /* It counts as failed only if its logs show that, and are not those of another config's smoke test. */
 static Measurement measure_smoke_test(const Gate *gate) {
     const Config *config = gate->config;
-    const Job *job = &config->jobs[config->sweep->run_count];
-    if (job == config->jobs + config->job_count || job->kind != JOB_SMOKE ||
+    const Job *job = &config->training->jobs[config->training->sweep->run_count];
+    if (job == config->training->jobs + config->training->job_count || job->kind != JOB_SMOKE ||
         !file_is_folder(gate->format->job_folder(gate->scratch, job, gate->log_dir)))
         return measurement_new();
     Measurement smoke = measure_job(gate, job, SHOW_THIS_JOB);
@@ -231,11 +231,11 @@ static void apply_smoke_test(Arena *arena, Measurement *cell, const Measurement 
 static CellResult *judge_cells(const Gate *gate) {
     const Config *config = gate->config;
     const Measurement smoke = measure_smoke_test(gate);
-    CellResult *cells = arena_array(gate->arena, config->sweep->run_count, sizeof *cells);
-    for (size_t i = 0; i < config->sweep->run_count; i++) {
-        Measurement measured = measure_job(gate, &config->jobs[i], SHOW_ALL);
+    CellResult *cells = arena_array(gate->arena, config->training->sweep->run_count, sizeof *cells);
+    for (size_t i = 0; i < config->training->sweep->run_count; i++) {
+        Measurement measured = measure_job(gate, &config->training->jobs[i], SHOW_ALL);
         apply_smoke_test(gate->arena, &measured, &smoke);
-        cells[i] = judge_cell(config, &config->jobs[i], measured);
+        cells[i] = judge_cell(config, &config->training->jobs[i], measured);
         add_cvs_remarks(gate->arena, config, &cells[i]);
     }
     return cells;
@@ -333,7 +333,7 @@ Results *gate_logs(Arena *arena, const Config *config, const Options *options, c
     const Gate gate = gate_open(arena, reading, config, options, log_dir);
     CellResult *cells = judge_cells(&gate);
     Results *results = arena_alloc(arena, sizeof *results);
-    *results = results_of(config, cells, config->sweep->run_count, judge_checkpoint(&gate));
+    *results = results_of(config, cells, config->training->sweep->run_count, judge_checkpoint(&gate));
     results->log_dir = log_dir;
     arena_clear(reading);
     return results;
@@ -354,7 +354,7 @@ typedef struct {
 
 /* For each number in the name of each job's folder: under that name with 0 for the number, the numbers found there. */
 static Map index_job_folders(Arena *arena, const Gate *gate) {
-    const char *first = gate->format->job_folder(arena, gate->config->jobs, gate->log_dir);
+    const char *first = gate->format->job_folder(arena, gate->config->training->jobs, gate->log_dir);
     const Folder listing = folder_read(arena, path_folder(arena, first));
     Map index = {0};
     for (size_t i = 0; i < listing.count; i++) {
@@ -381,7 +381,7 @@ static int compare_distances(const void *a, const void *b) {
 static const Job *job_with_batch(const Gate *gate, const Job *job, int64_t batch) {
     Cell *cell = memcpy(arena_alloc(gate->arena, sizeof *cell), job->cell, sizeof *cell);
     Job *copy = memcpy(arena_alloc(gate->arena, sizeof *copy), job, sizeof *copy);
-    cell->key = gate->config->suite->sweep_format->key_with_batch(gate->arena, job, job->micro_batch, batch);
+    cell->key = gate->config->suite->training->sweep_format->key_with_batch(gate->arena, job, job->micro_batch, batch);
     copy->cell = cell;
     copy->global_batch = batch;
     return copy;
@@ -391,7 +391,7 @@ static const Job *job_with_batch(const Gate *gate, const Job *job, int64_t batch
  * partial logs, a lower count shows no resize, so the order is the reverse. */
 static Measurement measure_earlier_job(const Gate *gate, const Job *job) {
     Gate by_logs = *gate;
-    by_logs.nodes = gate->config->distributed ? 0 : gate->nodes;
+    by_logs.nodes = gate->config->training->distributed ? 0 : gate->nodes;
     const bool config_first = gate->options->partial_logs;
     const Measurement first = measure_job(config_first ? gate : &by_logs, job, SHOW_ALL);
     if (!has_failed(&first.failure) || by_logs.nodes == gate->nodes || (!config_first && first.nodes == gate->nodes))
@@ -408,7 +408,7 @@ static bool is_of_job(const Measurement *measured) {
  * nearest global batch, unless that is another cell's own. */
 static CellResult find_earlier_run(const Gate *gate, const Job *job, const Map *folders) {
     const CellResult own = {job, .measured = measure_earlier_job(gate, job)};
-    if (is_of_job(&own.measured) || !has_batch_in_key(job) || !gate->config->suite->sweep_format)
+    if (is_of_job(&own.measured) || !has_batch_in_key(job) || !gate->config->suite->training->sweep_format)
         return own;
     const char *pattern = path_name(gate->format->job_folder(gate->scratch, job_with_batch(gate, job, 0), ""));
     EarlierBatches *batches = map_get(folders, pattern);
@@ -421,7 +421,7 @@ static CellResult find_earlier_run(const Gate *gate, const Job *job, const Map *
     qsort(batches->items, batches->count, sizeof *batches->items, compare_distances);
     for (size_t i = 0; i < batches->count; i++) {
         const Job *earlier = job_with_batch(gate, job, batches->items[i].batch);
-        const Cell *owner = map_get(&gate->config->sweep->by_key, earlier->cell->key);
+        const Cell *owner = map_get(&gate->config->training->sweep->by_key, earlier->cell->key);
         if (owner && owner->runs)
             continue;
         const Measurement measured = measure_earlier_job(gate, earlier);
@@ -478,9 +478,9 @@ static uint64_t job_fingerprint(Arena *arena, const Config *config, const Job *j
     const JsonNode *const parts[] = {json_get(config->root, "train_params"), json_at(config->root, "/container/image"),
                                      json_at(config->root, "/container/env"),
                                      job->cell->body ? job->cell->body->node : NULL};
-    uint64_t hash =
-        mixed(mixed(2 * (uint64_t)config->hardware.gpus_per_node, job->cell->key), own_log_dir(arena, config));
-    hash = mixed(hash, config->gpu ? config->gpu->name : "");
+    uint64_t hash = mixed(mixed(2 * (uint64_t)config->training->hardware.gpus_per_node, job->cell->key),
+                          own_log_dir(arena, config));
+    hash = mixed(hash, config->training->gpu ? config->training->gpu->name : "");
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         hash = mixed(hash + settings_fingerprint(parts[i]), "");
     return hash;

@@ -8,7 +8,7 @@
 #include "base/str.h"
 
 const char *job_log_path(Arena *arena, const Config *config, const Job *job, int64_t node) {
-    const LogFormat *logs = config->suite->logs;
+    const LogFormat *logs = config->suite->training->logs;
     return logs->node_log(arena, logs->job_folder(arena, job, logs->log_dir(arena, config)), node);
 }
 
@@ -59,7 +59,7 @@ StringList distinct_run_folders(Arena *arena, const Options *options) {
 }
 
 const char *own_log_dir(Arena *arena, const Config *config) {
-    return path_normal(arena, config->suite->logs->log_dir(arena, config));
+    return path_normal(arena, config->suite->training->logs->log_dir(arena, config));
 }
 
 typedef bool HoldsLogs(Arena *arena, const Config *config, const char *log_dir);
@@ -67,8 +67,8 @@ typedef bool HoldsLogs(Arena *arena, const Config *config, const char *log_dir);
 static bool holds_a_job(Arena *arena, const Config *config, const char *log_dir) {
     if (!file_is_folder(log_dir))
         return false;
-    for (size_t i = 0; i < config->job_count; i++) {
-        if (file_is_folder(config->suite->logs->job_folder(arena, &config->jobs[i], log_dir)))
+    for (size_t i = 0; i < config->training->job_count; i++) {
+        if (file_is_folder(config->suite->training->logs->job_folder(arena, &config->training->jobs[i], log_dir)))
             return true;
     }
     return false;
@@ -76,7 +76,8 @@ static bool holds_a_job(Arena *arena, const Config *config, const char *log_dir)
 
 static bool holds_jobs_of_its_trainer(Arena *arena, const Config *config, const char *log_dir) {
     return holds_a_job(arena, config, log_dir) ||
-           file_is_folder(path_folder(arena, config->suite->logs->job_folder(arena, config->jobs, log_dir)));
+           file_is_folder(
+               path_folder(arena, config->suite->training->logs->job_folder(arena, config->training->jobs, log_dir)));
 }
 
 /* The longest end of `log_dir` under which `folder` holds the config's logs, or NULL. */
@@ -102,7 +103,7 @@ static const char **find_dirs(Arena *arena, const Config *const *configs, size_t
                               HoldsLogs *holds) {
     const char **found = arena_array(arena, count, sizeof *found);
     for (size_t i = 0; !folder && i < count; i++)
-        found[i] = configs[i]->suite->logs->log_dir(arena, configs[i]);
+        found[i] = configs[i]->suite->training->logs->log_dir(arena, configs[i]);
     if (!folder)
         return found;
     if (count == 1 && holds(arena, configs[0], folder)) {

@@ -54,16 +54,16 @@ static MetricCheck judge_metric(Arena *arena, const CellResult *cell, size_t met
 }
 
 bool slope_must_be_below(const Config *config) {
-    return config->suite->logs->slope_must_be_below;
+    return config->suite->training->logs->slope_must_be_below;
 }
 
 bool slope_passes(const Config *config, double slope) {
-    const double limit = config->common->loss_curve.max_slope->number;
+    const double limit = config->training->common->loss_curve.max_slope->number;
     return slope_must_be_below(config) ? !at_most(limit, slope) : at_most(slope, limit);
 }
 
 static Status judge_slope(const Config *config, const Measurement *measured) {
-    const bool enforced = !is_off(config->common->loss_curve.enforce);
+    const bool enforced = !is_off(config->training->common->loss_curve.enforce);
     if (isnan(measured->slope))
         return enforced && measured->lacks_loss ? STATUS_FAIL : STATUS_SKIPPED;
     if (!enforced)
@@ -90,7 +90,7 @@ static void suit_speed_to(CellResult *cell, const Measurement *run) {
 /* A template's bound on a figure that `calibrate` leaves alone, as TorchTitan's loss, leaves no measured cell
  * uncalibrated. */
 static bool awaits_calibration(const Config *config, const CellResult *cell, size_t metric) {
-    const LogFormat *format = config->suite->logs;
+    const LogFormat *format = config->suite->training->logs;
     bool would_be_set = cell->record.runs == 0;
     for (size_t row = 0; row < format->calibration_count; row++)
         would_be_set |= format->calibration[row].metric == metric;
@@ -100,16 +100,17 @@ static bool awaits_calibration(const Config *config, const CellResult *cell, siz
 CellResult judge_cell(const Config *config, const Job *job, Measurement measured) {
     const bool finished = !has_failed(&measured.failure);
     CellResult cell = {.job = job,
-                       .metric_set = config->suite->logs->metrics,
+                       .metric_set = config->suite->training->logs->metrics,
                        .measured = measured,
                        .record = cell_record(config, job->cell),
                        .loss_curve = judge_slope(config, &measured),
-                       .speed = metric_of_quantity(config->suite->logs->metrics, QUANTITY_TFLOPS),
+                       .speed = metric_of_quantity(config->suite->training->logs->metrics, QUANTITY_TFLOPS),
                        .from_median_pct = NAN};
     suit_speed_to(&cell, &measured);
     cell.passed = finished && cell.loss_curve != STATUS_FAIL;
     for (size_t i = 0; i < cell.metric_set->count; i++) {
-        cell.checks[i] = judge_metric(config->arena, &cell, i, finished && !is_off(config->common->enforce_thresholds));
+        cell.checks[i] =
+            judge_metric(config->arena, &cell, i, finished && !is_off(config->training->common->enforce_thresholds));
         cell.passed &= cell.checks[i].status != STATUS_FAIL;
         cell.met_template_limit |= cell.checks[i].status == STATUS_PASS && awaits_calibration(config, &cell, i);
     }
@@ -220,7 +221,7 @@ void compare_with_baseline(Arena *arena, Results *results, CellResult *cell, con
     Measurement *measured = &cell->measured;
     cell->baseline = baseline;
     suit_speed_to(cell, baseline);
-    cell->regression = judge_regression(results->config->suite->logs, cell, max_regression);
+    cell->regression = judge_regression(results->config->suite->training->logs, cell, max_regression);
     cell->passed &= cell->regression.status != STATUS_FAIL;
     results->passed &= cell->passed;
     if (has_failed(&baseline->failure))
@@ -305,7 +306,7 @@ static bool cvs_fails_metric(const Config *config, const CellResult *theirs, siz
         return false;
     /* CVS looks for the figure before it looks at the kind. */
     if (spec && spec->kind == KIND_INFO && !spec->optional && !theirs->metric_set->info_may_be_absent)
-        return isnan(theirs->measured.metrics[metric]) && !is_off(config->common->enforce_thresholds);
+        return isnan(theirs->measured.metrics[metric]) && !is_off(config->training->common->enforce_thresholds);
     return theirs->checks[metric].status == STATUS_FAIL;
 }
 
@@ -325,7 +326,7 @@ static void compare_verdicts(Arena *arena, const Config *config, CellResult *cel
                                    ours->metrics[i], metric->unit));
     }
     const bool on_limit =
-        theirs.loss_curve == STATUS_PASS && read.slope == config->common->loss_curve.max_slope->number;
+        theirs.loss_curve == STATUS_PASS && read.slope == config->training->common->loss_curve.max_slope->number;
     const bool fails = theirs.loss_curve == STATUS_FAIL || on_limit;
     if (fails != (cell->loss_curve == STATUS_FAIL))
         add_remark(arena, cell,

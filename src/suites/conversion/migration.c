@@ -3,14 +3,14 @@
 
 #include "base/path.h"
 #include "base/str.h"
-#include "config/mode.h"
 #include "suites/conversion/account.h"
 #include "training/limits/thresholds.h"
+#include "training/training.h"
 
 enum { MAX_CONFIGS = 1000, LONGEST_NAME_PART = 60, LONGEST_KEPT_NAME = 200 };
 
 const Converter *converter_for(const Suite *suite, const OlderFormat *format) {
-    for (const Converter *converter = suite->converters; converter && converter->format; converter++) {
+    for (const Converter *converter = suite->training->converters; converter && converter->format; converter++) {
         if (str_equal(converter->format, format->name))
             return converter;
     }

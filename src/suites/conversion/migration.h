@@ -4,8 +4,8 @@
 #ifndef CVSCONF_SUITES_CONVERSION_MIGRATION_H
 #define CVSCONF_SUITES_CONVERSION_MIGRATION_H
 
-#include "config/recognition.h"
-#include "config/suite.h"
+#include "training/recognition.h"
+#include "training/training.h"
 
 /* A place in a new file. It is left out unless it gets a value. */
 typedef struct NewValue {

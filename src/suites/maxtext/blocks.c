@@ -1,29 +1,29 @@
 /* The checks of the blocks around maxtext_config. */
 #include "base/quote.h"
 #include "base/str.h"
-#include "config/mode.h"
 #include "suites/maxtext/maxtext.h"
 #include "training/container/folders.h"
 #include "training/container/shell.h"
+#include "training/training.h"
 
 static void check_mode(const Config *config, const Value *hcas) {
     const Mode asked = config_mode_asked(config);
-    const Mode own = config->distributed ? MODE_DISTRIBUTED : MODE_SINGLE;
+    const Mode own = config->training->distributed ? MODE_DISTRIBUTED : MODE_SINGLE;
     const Mode named = mode_of_file_name(config->sources[SOURCE_CONFIG]->path);
     const bool contradicted = asked != MODE_UNSTATED && asked != own;
     if (!contradicted && (named == MODE_UNSTATED || named == own))
         return;
     finding_help(config_report(config, &RULE_SUITE_MISMATCH, error_if(contradicted), hcas,
                                "%s NCCL_IB_HCA this config is for %s, which %s contradicts",
-                               config->distributed ? "with" : "without", config_suite_name(config),
+                               config->training->distributed ? "with" : "without", config_suite_name(config),
                                contradicted ? str_concat(config->arena, "--suite ", config->options->suite, "")
                                             : "the file's name"),
                  "%s, or %s container.env.NCCL_IB_HCA", contradicted ? "name that suite" : "rename the file",
-                 config->distributed ? "delete" : "add");
+                 config->training->distributed ? "delete" : "add");
 }
 
 static void check_suite(const Config *config) {
-    const Env *env = &config->common->container.env;
+    const Env *env = &config->training->common->container.env;
     const JsonNode *hcas = env->NCCL_IB_HCA->node;
     const bool misspelt = !hcas && !config->diag->assume_nothing && find_misspelling(env->self, "NCCL_IB_HCA");
     if (other_suite_asked(config))
@@ -58,9 +58,9 @@ static void check_env(const Config *config, const MaxTextFields *settings) {
 
 static void check_resume_cell(const Config *config, const Value *named) {
     const char *key = value_string(named);
-    if (!key || !key[0] || config->sweep->runs_unknown)
+    if (!key || !key[0] || config->training->sweep->runs_unknown)
         return;
-    const Cell *cell = map_get(&config->sweep->by_key, key);
+    const Cell *cell = map_get(&config->training->sweep->by_key, key);
     if (!cell || !cell->runs)
         finding_help(config_warning(config, &RULE_SWEEP_RUNS, named,
                                     "%s names no cell that runs; the checkpoint test would use the first that does",

@@ -24,7 +24,7 @@ const char *maxtext_fp8_of_key(const char *gpu_name) {
 /* The quantization for a precision, or NULL. */
 static const char *quantization_for(const Config *config, const char *precision) {
     if (str_equal_any_case(precision, "FP8"))
-        return maxtext_fp8_of_key(config->common->gpu_name->text);
+        return maxtext_fp8_of_key(config->training->common->gpu_name->text);
     return str_equal_any_case(precision, "BF16") ? "" : NULL;
 }
 
@@ -85,7 +85,7 @@ static Value *read_key(Config *config, Cell *cell) {
 }
 
 void maxtext_read_cells(Config *config) {
-    const Sweep *sweep = config->sweep;
+    const Sweep *sweep = config->training->sweep;
     sweep_declare(config, maxtext_fields(config)->sweeps);
     for (size_t i = 0; i < sweep->declared_count; i++)
         sweep->declared[i].detail = read_key(config, &sweep->declared[i]);
@@ -108,7 +108,7 @@ static void report_shared_folder(const Config *config, const Job *first, const J
 
 static void check_log_folders(const Config *config) {
     Map writers = {0};
-    for (Job *job = config->jobs; job < config->jobs + config->job_count; job++) {
+    for (Job *job = config->training->jobs; job < config->training->jobs + config->training->job_count; job++) {
         if (training_of(job)->model_name->state == VALUE_FAULTY)
             continue;
         const char *folder = maxtext_folder_in_log_dir(config->arena, job);

@@ -236,7 +236,7 @@ static void check_context(const Config *config, const Job *job) {
     if (axis != AXIS_context && sizes[AXIS_context] > 1)
         check_context_size(config, job, AXIS_context, sizes[AXIS_context]);
     /* A distributed config is meant for several nodes, so an axis that takes them is above 1. */
-    const bool takes_nodes = !config->nodes && config->distributed && layout->dcn.sizes[axis] == FILL;
+    const bool takes_nodes = !config->nodes && config->training->distributed && layout->dcn.sizes[axis] == FILL;
     if ((sizes[axis] > 1 || takes_nodes) && value_is(training_of(job)->attention, "cudnn_flash_te"))
         check_fused_context(config, job, axis);
 }

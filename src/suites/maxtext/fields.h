@@ -2,8 +2,8 @@
 #ifndef CVSCONF_SUITES_MAXTEXT_FIELDS_H
 #define CVSCONF_SUITES_MAXTEXT_FIELDS_H
 
-#include "config/fields.h"
 #include "suites/maxtext/weights.h"
+#include "training/fields.h"
 
 /* The keys of maxtext_config that the checks read. */
 typedef struct {

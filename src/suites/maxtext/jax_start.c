@@ -57,7 +57,7 @@ static void check_proxy(const Config *config) {
 
 static void check_jax_start(const Config *config) {
     check_grammar(config, variable_named(config, "JAX_PLATFORMS"), check_platforms);
-    if (config->distributed && config->nodes != 1)
+    if (config->training->distributed && config->nodes != 1)
         check_proxy(config);
 }
 

@@ -1,8 +1,8 @@
 /* From the sweep and the smoke block to jobs, and the node counts that suit them all. */
 #include "base/number.h"
 #include "base/str.h"
-#include "config/mode.h"
 #include "suites/maxtext/maxtext.h"
+#include "training/training.h"
 
 enum { MAX_NODES_LISTED = 1024 };
 
@@ -16,12 +16,14 @@ static void narrow(NodeCounts *list, NodeRange range) {
 }
 
 static void find_fits(Config *config) {
-    NodeCounts list = {.count = config->distributed ? MAX_NODES_LISTED : 1, .known = !config->sweep->runs_unknown};
+    NodeCounts list = {.count = config->training->distributed ? MAX_NODES_LISTED : 1,
+                       .known = !config->training->sweep->runs_unknown};
     list.counts = arena_grow(config->arena, NULL, 0, list.count * sizeof *list.counts);
     for (size_t i = 0; i < list.count; i++)
         list.counts[i] = (int64_t)i + 1;
     NodeRange last = {.least = 1};
-    for (const Job *job = config->jobs; job < config->jobs + config->job_count && list.count; job++) {
+    for (const Job *job = config->training->jobs;
+         job < config->training->jobs + config->training->job_count && list.count; job++) {
         const Layout *layout = job_layout(job);
         const NodeRange range = layout->preset ? layout_node_range(layout) : last;
         list.known &= layout->preset != NULL;
@@ -29,13 +31,13 @@ static void find_fits(Config *config) {
             narrow(&list, last = range);
         /* A job that suits no count by itself has a finding of its own. */
         if (!list.count && range.least && range.least <= MAX_NODES_LISTED && layout->dcn.fills < 2)
-            config->job_without_nodes = job;
+            config->training->job_without_nodes = job;
     }
-    config->fits = list;
+    config->training->fits = list;
 }
 
 int64_t nodes_to_show(const Config *config, const Layout *layout) {
-    const NodeCounts *fits = &config->fits;
+    const NodeCounts *fits = &config->training->fits;
     if (config->nodes)
         return config->nodes;
     return fits->count ? fits->counts[fits->count > 1 && fits->counts[0] == 1] : layout->dcn.product;
@@ -119,7 +121,8 @@ static void set_figures(const Config *config, Job *job) {
     job->steps = value_integer(job->from.steps);
     const bool has_cost = job->model && !job->model->other_attention_weights;
     job->flops_per_token = has_cost && job->sequence ? flops_per_token(job->model, job->sequence) : 0;
-    job->peak_tflops = config->gpu && job->precision ? config->gpu->peak_tflops[job->precision->width] : 0;
+    job->peak_tflops =
+        config->training->gpu && job->precision ? config->training->gpu->peak_tflops[job->precision->width] : 0;
 }
 
 static void apply_cell(MaxTextJob *own, const Cell *cell) {
@@ -193,7 +196,7 @@ static void add_job(Config *config, const Map *base_settings, JobKind kind, cons
         apply_overrides(&own->training, own->overrides);
         own->training.steps = fields->checkpoint_resume.steps_before_ckpt;
     }
-    own->layout = layout_of(&own->training, config->hardware.gpus_per_node);
+    own->layout = layout_of(&own->training, config->training->hardware.gpus_per_node);
     Job *job = job_add(config, kind, kind == JOB_CELL ? cell : NULL);
     job->detail = own;
     job->mesh_tp = fixed_size(&own->layout, AXIS_tensor);
@@ -203,27 +206,27 @@ static void add_job(Config *config, const Map *base_settings, JobKind kind, cons
 
 static const Cell *checkpoint_cell(const Config *config) {
     const char *key = value_string(maxtext_fields(config)->checkpoint_resume.sweep);
-    const Cell *named = key ? map_get(&config->sweep->by_key, key) : NULL;
-    return named && named->runs ? named : config->sweep->runs[0];
+    const Cell *named = key ? map_get(&config->training->sweep->by_key, key) : NULL;
+    return named && named->runs ? named : config->training->sweep->runs[0];
 }
 
 void maxtext_resolve(Config *config) {
-    const JsonNode *hcas = config->common->container.env.NCCL_IB_HCA->node;
+    const JsonNode *hcas = config->training->common->container.env.NCCL_IB_HCA->node;
     config_set_mode(config, hcas && hcas->source->role == SOURCE_CONFIG && hcas->text[0]);
     read_unknown_settings(config);
     maxtext_read_cells(config);
     jobs_reserve(config);
     const Map *base_settings = members_by_key(config->arena, maxtext_fields(config)->train_params.maxtext_config.self);
-    for (size_t i = 0; i < config->sweep->run_count; i++)
-        add_job(config, base_settings, JOB_CELL, config->sweep->runs[i]);
-    for (const Cell *cell = config->sweep->declared; cell < config->sweep->declared + config->sweep->declared_count;
-         cell++) {
+    for (size_t i = 0; i < config->training->sweep->run_count; i++)
+        add_job(config, base_settings, JOB_CELL, config->training->sweep->runs[i]);
+    for (const Cell *cell = config->training->sweep->declared;
+         cell < config->training->sweep->declared + config->training->sweep->declared_count; cell++) {
         if (!cell->runs)
             add_job(config, base_settings, JOB_CELL, cell);
     }
     if (is_on(maxtext_fields(config)->smoke.enabled))
         add_job(config, base_settings, JOB_SMOKE, NULL);
-    if (is_on(maxtext_fields(config)->checkpoint_resume.enabled) && config->sweep->run_count)
+    if (is_on(maxtext_fields(config)->checkpoint_resume.enabled) && config->training->sweep->run_count)
         add_job(config, base_settings, JOB_CHECKPOINT, checkpoint_cell(config));
     find_fits(config);
     maxtext_resolve_memory(config);

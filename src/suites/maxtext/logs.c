@@ -579,7 +579,7 @@ static const CalibrationRow CALIBRATION[] = {
 /* The resumed run deletes the log of the one that saved. */
 static CheckpointTest checkpoint_test(Arena *arena, const Config *config, const char *log_dir) {
     const Resume *settings = &maxtext_fields(config)->checkpoint_resume;
-    const Job *job = &config->jobs[config->job_count - 1];
+    const Job *job = &config->training->jobs[config->training->job_count - 1];
     if (job->kind != JOB_CHECKPOINT)
         return (CheckpointTest){.load_seconds = load_seconds};
     const int64_t saved = value_integer(settings->steps_before_ckpt);

@@ -23,7 +23,7 @@ typedef struct {
 } MaxTextJob;
 
 static inline const MaxTextFields *maxtext_fields(const Config *config) {
-    return (const MaxTextFields *)config->common;
+    return (const MaxTextFields *)config->training->common;
 }
 
 static inline const Training *training_of(const Job *job) {

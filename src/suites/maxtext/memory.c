@@ -99,7 +99,7 @@ static void try_sharding_across_nodes(MemoryAdvice *advice, Job job) {
 /* JAX takes either name, and stops if it is given both. */
 static const char *share_variable(const Config *config) {
     static const char newer[] = "XLA_CLIENT_MEM_FRACTION";
-    const char *text = value_string(value_member(config->common->container.env.self, newer));
+    const char *text = value_string(value_member(config->training->common->container.env.self, newer));
     return text && text[0] ? newer : "XLA_PYTHON_CLIENT_MEM_FRACTION";
 }
 
@@ -117,7 +117,7 @@ static void try_settings(MemoryAdvice *advice, const Job *job) {
 }
 
 static MemoryModel memory_model(const Config *config) {
-    const Value *env = config->common->container.env.self;
+    const Value *env = config->training->common->container.env.self;
     const char *text = value_string(value_member(env, share_variable(config)));
     double share = 0;
     const bool known = text && parse_number(text, &share) && share > 0 && share <= 1 &&
@@ -203,47 +203,48 @@ static void resolve_job(const Config *config, Job *job, const MemoryModel *model
 /* The job's bound falls with every node that shards its weights, or with none. */
 static int64_t best_node_count(const Config *config, const Job *job, NodeCounts list) {
     const int64_t fewest = list.counts[0], most = list.counts[list.count - 1];
-    const Hardware *hardware = &config->hardware;
+    const Hardware *hardware = &config->training->hardware;
     return figures(job, hardware, most).bound_gib < figures(job, hardware, fewest).bound_gib ? most : fewest;
 }
 
 /* Takes the counts that give an error out of `fits`, and returns the count to judge on if the config names none. */
 static int64_t narrow_fits(Config *config) {
-    NodeCounts *fits = &config->fits;
-    for (const Job *job = config->jobs; job < config->jobs + config->job_count && fits->count; job++) {
+    NodeCounts *fits = &config->training->fits;
+    for (const Job *job = config->training->jobs;
+         job < config->training->jobs + config->training->job_count && fits->count; job++) {
         const NodeCounts before = *fits;
-        *fits = counts_with_memory(before, job, &config->hardware, MEMORY_WARNING);
+        *fits = counts_with_memory(before, job, &config->training->hardware, MEMORY_WARNING);
         if (!fits->count)
             return best_node_count(config, job, before);
     }
-    return fits->count ? nodes_to_show(config, job_layout(config->jobs)) : 0;
+    return fits->count ? nodes_to_show(config, job_layout(config->training->jobs)) : 0;
 }
 
 static const char *skipped_checks(const Config *config) {
     bool weights = false, memory = false;
-    for (const Job *job = config->jobs; job < config->jobs + config->job_count; job++) {
+    for (const Job *job = config->training->jobs; job < config->training->jobs + config->training->job_count; job++) {
         weights |= job_layout(job)->unknown != NULL;
-        memory |= !job->memory || !config->hardware.gpu;
+        memory |= !job->memory || !config->training->hardware.gpu;
     }
     return weights ? (memory ? "weights and memory" : "weights") : memory ? "memory" : NULL;
 }
 
 void maxtext_resolve_memory(Config *config) {
     const MemoryModel model = memory_model(config);
-    for (size_t i = 0; i < config->job_count; i++)
-        resolve_job(config, &config->jobs[i], &model);
-    config->skipped = skipped_checks(config);
-    const int64_t nodes = config->job_count ? narrow_fits(config) : 0;
-    for (size_t i = 0; i < config->job_count; i++) {
-        if (config->jobs[i].memory)
-            ((MemoryModel *)config->jobs[i].memory)->assumed_nodes = nodes;
+    for (size_t i = 0; i < config->training->job_count; i++)
+        resolve_job(config, &config->training->jobs[i], &model);
+    config->training->skipped = skipped_checks(config);
+    const int64_t nodes = config->training->job_count ? narrow_fits(config) : 0;
+    for (size_t i = 0; i < config->training->job_count; i++) {
+        if (config->training->jobs[i].memory)
+            ((MemoryModel *)config->training->jobs[i].memory)->assumed_nodes = nodes;
     }
 }
 
 /* An unknown mesh or model name has a note of its own. */
 static void note_unchecked(const Config *config, const Job *job) {
     const Layout *layout = job_layout(job);
-    if (job->memory || !config->gpu || !layout->preset)
+    if (job->memory || !config->training->gpu || !layout->preset)
         return;
     const Value *why = job->model ? why_no_figures(job) : layout->unknown ? NULL : training_of(job)->model_name;
     if (usable(why))

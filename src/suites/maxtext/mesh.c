@@ -200,8 +200,10 @@ static void check_weights(const Config *config, const Job *job, const Layout *la
         remainder.weight.name, size, (long long)remainder.ways);
     finding_note(finding, "it is sharded over %s", sharding_text(arena, &sharding, sizes));
     finding_help(finding, "make these sizes multiply to a divisor of %lld%s%s", size,
-                 config->fits.count ? ", or run on " : "",
-                 config->fits.count ? node_counts_text(arena, node_counts_near(config->fits, config->nodes)) : "");
+                 config->training->fits.count ? ", or run on " : "",
+                 config->training->fits.count
+                     ? node_counts_text(arena, node_counts_near(config->training->fits, config->nodes))
+                     : "");
 }
 
 static void note_unknown(const Config *config, const Job *job, const Layout *layout) {
@@ -235,7 +237,7 @@ static void report_no_node_count(const Config *config, const Job *job) {
 
 static void check_mesh(const Config *config, const Job *job) {
     const Layout *layout = job_layout(job);
-    if (job == config->job_without_nodes && !config->nodes)
+    if (job == config->training->job_without_nodes && !config->nodes)
         report_no_node_count(config, job);
     const Training *training = training_of(job);
     for (size_t axis = 0; axis < AXIS_COUNT; axis++) {

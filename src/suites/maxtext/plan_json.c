@@ -97,14 +97,14 @@ static void put_cell(JsonWriter *writer, Arena *arena, const Config *config, con
 void maxtext_write_json(const Config *config, JsonWriter *writer) {
     Arena *scratch = arena_child(writer->out->arena);
     json_open(writer, "cells", '[');
-    for (size_t i = 0; i < config->sweep->run_count; i++, arena_clear(scratch))
-        put_cell(writer, scratch, config, &config->jobs[i]);
+    for (size_t i = 0; i < config->training->sweep->run_count; i++, arena_clear(scratch))
+        put_cell(writer, scratch, config, &config->training->jobs[i]);
     json_close(writer, ']');
     json_open(writer, "other_jobs", '[');
-    for (size_t i = config->sweep->run_count; i < config->job_count; i++) {
+    for (size_t i = config->training->sweep->run_count; i < config->training->job_count; i++) {
         json_open(writer, NULL, '{');
-        json_put_string(writer, "key", job_id(scratch, &config->jobs[i]));
-        plan_put_memory(writer, config, &config->jobs[i]);
+        json_put_string(writer, "key", job_id(scratch, &config->training->jobs[i]));
+        plan_put_memory(writer, config, &config->training->jobs[i]);
         json_close(writer, '}');
     }
     json_close(writer, ']');

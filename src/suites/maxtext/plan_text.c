@@ -108,6 +108,6 @@ static void write_cell(Arena *arena, const Config *config, const Job *job, Text 
 
 void maxtext_write_text(const Config *config, Text *out) {
     Arena *scratch = arena_child(out->arena);
-    for (size_t i = 0; i < config->sweep->run_count; i++, arena_clear(scratch))
-        write_cell(scratch, config, &config->jobs[i], out);
+    for (size_t i = 0; i < config->training->sweep->run_count; i++, arena_clear(scratch))
+        write_cell(scratch, config, &config->training->jobs[i], out);
 }

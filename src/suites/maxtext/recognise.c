@@ -1,5 +1,5 @@
-#include "config/recognition.h"
 #include "suites/maxtext/maxtext.h"
+#include "training/recognition.h"
 
 static const OlderFormat OLDER_FORMATS[] = {
     {AUGUST_FORMAT, AUGUST_CVS, .framework = "jaxmaxtext", .models = {"/model/id", "/model/id"},

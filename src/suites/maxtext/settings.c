@@ -105,8 +105,8 @@ static void check_shape(const Config *config, const MaxTextModel *model, size_t 
 }
 
 static bool some_job_lacks(const Config *config, const Value *setting) {
-    for (size_t i = 0; i < config->job_count; i++) {
-        const Training *training = training_of(&config->jobs[i]);
+    for (size_t i = 0; i < config->training->job_count; i++) {
+        const Training *training = training_of(&config->training->jobs[i]);
         if (training->base_config == setting || training->hardware == setting)
             return setting->state == VALUE_ABSENT;
     }

@@ -66,7 +66,8 @@ static void check_steps(const Config *config, const Job *job) {
             config_warning(config, &RULE_LAST_STEP_MISSING, job_setting(job, "target_eval_loss"),
                            "MaxText stops early at this loss; CVS would wait for the last step until it times out"),
             "delete it, and set convergence.target_value to time the loss");
-    if (job->cell && is_on(config->common->enforce_thresholds) && job->steps > 0 && job->steps < LEAST_MEASURED_STEPS)
+    if (job->cell && is_on(config->training->common->enforce_thresholds) && job->steps > 0 &&
+        job->steps < LEAST_MEASURED_STEPS)
         finding_help(config_warning(config, &RULE_WARM_UP_MEASURED, job->from.steps,
                                     "with only %lld step%s, CVS would average warm-up into the speed that it gates on",
                                     (long long)job->steps, plural((size_t)job->steps)),

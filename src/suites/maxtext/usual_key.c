@@ -20,7 +20,7 @@ static const char *precision_part(const Value *quantization) {
 /* What maxtext_config leaves out is the first cell's. */
 const char *maxtext_usual_key(const Config *config) {
     const Training *own = &maxtext_fields(config)->train_params.maxtext_config;
-    const Job *cell = config->sweep->run_count ? config->jobs : NULL;
+    const Job *cell = config->training->sweep->run_count ? config->training->jobs : NULL;
     const Value *quantization = value_member(own->self, "quantization");
     const long long batch = first_count(own->per_device_batch_size, cell ? cell->micro_batch : 0);
     const long long length = first_count(own->max_target_length, cell ? cell->sequence : 0);

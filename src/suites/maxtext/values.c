@@ -105,8 +105,8 @@ static void report_value(const Config *config, const Value *setting, SettingType
 static bool some_job_gets(const Config *config, const Value *setting) {
     if (setting->owner != maxtext_fields(config)->train_params.maxtext_config.self || !maxtext_knows(setting->key))
         return true;
-    for (size_t i = 0; i < config->job_count; i++) {
-        if (job_setting(&config->jobs[i], setting->key) == setting)
+    for (size_t i = 0; i < config->training->job_count; i++) {
+        if (job_setting(&config->training->jobs[i], setting->key) == setting)
             return true;
     }
     return false;
@@ -192,9 +192,9 @@ static void check_values(const Config *config) {
     const MaxTextFields *fields = maxtext_fields(config);
     const Value *base = fields->train_params.maxtext_config.self, *path = value_member(base, "tokenizer_path");
     check_layer(config, base, true);
-    for (size_t i = 0; i < config->sweep->run_count; i++) {
-        if (config->sweep->runs[i]->body)
-            check_layer(config, config->sweep->runs[i]->body, false);
+    for (size_t i = 0; i < config->training->sweep->run_count; i++) {
+        if (config->training->sweep->runs[i]->body)
+            check_layer(config, config->training->sweep->runs[i]->body, false);
     }
     if (is_on(fields->checkpoint_resume.enabled))
         check_layer(config, fields->checkpoint_resume.smoke_model_overrides.self, false);

@@ -54,7 +54,7 @@ static void check_one_fraction(const Config *config) {
 }
 
 static void check_warp_speed(const Config *config) {
-    const Value *env = config->common->container.env.self;
+    const Value *env = config->training->common->container.env.self;
     if (env->state == VALUE_FAULTY || !str_equal(gpu_architecture(config), GFX950))
         return;
     const Value *variable = variable_named(config, WARP_SPEED);
@@ -71,7 +71,7 @@ static const VariableCheck VARIABLES[] = {{FRACTION, check_fraction}, {OLD_FRACT
 
 static void check_maxtext_variables(const Config *config) {
     /* The port has no default, so an empty one is wrong too. */
-    check_grammar(config, config->common->container.env.JAX_COORDINATOR_PORT, check_port);
+    check_grammar(config, config->training->common->container.env.JAX_COORDINATOR_PORT, check_port);
     check_one_fraction(config);
     check_variables(config, VARIABLES, COUNT_OF(VARIABLES));
     check_warp_speed(config);

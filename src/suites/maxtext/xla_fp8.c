@@ -44,7 +44,7 @@ static bool has_experts(const Job *job) {
 void check_fp8_autotuning(const Config *config, const XlaFlag *level) {
     if (!str_consists_of(level->text, "0"))
         return;
-    for (const Job *job = config->jobs; job < config->jobs + config->job_count; job++) {
+    for (const Job *job = config->training->jobs; job < config->training->jobs + config->training->job_count; job++) {
         if (job->kind == JOB_CELL && job->precision && job->precision->width == BITS_8 && has_experts(job)) {
             finding_help(config_warning(config, &RULE_FP8_AUTOTUNE, level->written,
                                         "xla_gpu_autotune_level is 0, and %s trains an expert model in FP8; Primus "
@@ -67,7 +67,7 @@ void check_fp8_format(const Config *config, const Job *job) {
     const Value *quantization = job->from.precision;
     if (!value_is(quantization, "fp8") && !value_is(quantization, "nanoo_fp8"))
         return;
-    const char *gpu = value_string(config->common->gpu_name);
+    const char *gpu = value_string(config->training->common->gpu_name);
     const char *format = gpu ? fp8_format_of(gpu) : NULL;
     if (format && !value_is(quantization, format))
         finding_help(config_warning(config, &RULE_FP8_FORMAT, quantization,

@@ -37,7 +37,8 @@ static void resolve_costs(const Config *config, Job *job, const MegatronJob *own
         job->flops_per_token = flops_per_token(job->model, job->sequence);
     if (own->backend == BACKEND_UNKNOWN)
         return;
-    job->peak_tflops = config->gpu && job->precision ? config->gpu->peak_tflops[job->precision->width] : 0;
+    job->peak_tflops =
+        config->training->gpu && job->precision ? config->training->gpu->peak_tflops[job->precision->width] : 0;
     resolve_memory(config, job, own);
 }
 

@@ -7,9 +7,9 @@
 #include "training/container/volumes.h"
 
 static const Volume *broadcom_volume(const Config *config) {
-    for (size_t i = 0; i < config->volumes->count; i++) {
-        if (strstr(config->volumes->items[i].value->text, "libbnxt_re"))
-            return &config->volumes->items[i];
+    for (size_t i = 0; i < config->training->volumes->count; i++) {
+        if (strstr(config->training->volumes->items[i].value->text, "libbnxt_re"))
+            return &config->training->volumes->items[i];
     }
     return NULL;
 }
@@ -33,18 +33,18 @@ static bool may_select_broadcom(const Config *config, const Value *hcas) {
 }
 
 static void check_broadcom(const Config *config) {
-    const Container *container = &config->common->container;
+    const Container *container = &config->training->common->container;
     const Value *named = value_member(container->env.self, "nic_type");
-    if (!config->gpu || (named && !usable(named)))
+    if (!config->training->gpu || (named && !usable(named)))
         return;
     const Volume *volume = broadcom_volume(config);
-    const bool broadcom = is_broadcom(named ? named->text : config->gpu->nic_type);
-    if (volume && !broadcom && !is_broadcom(config->gpu->nic_type))
+    const bool broadcom = is_broadcom(named ? named->text : config->training->gpu->nic_type);
+    if (volume && !broadcom && !is_broadcom(config->training->gpu->nic_type))
         finding_help(config_warning(config, &RULE_BROADCOM_SETUP, volume->value,
                                     "this mounts Broadcom's RDMA library, but %s nodes are taken to have another card",
-                                    config->gpu->name),
+                                    config->training->gpu->name),
                      "delete the volume, or if they are Broadcom's, add \"nic_type\": \"thor2\" to container.env");
-    if (!broadcom || !config->distributed || megatron_backend(config) != BACKEND_MEGATRON_LM)
+    if (!broadcom || !config->training->distributed || megatron_backend(config) != BACKEND_MEGATRON_LM)
         return;
     const char *other = "for another card, name its type in container.env, as in \"nic_type\": \"cx7\"";
     if (!may_select_broadcom(config, container->env.NCCL_IB_HCA))

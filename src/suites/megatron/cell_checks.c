@@ -48,8 +48,8 @@ static void check_model_name(const Config *config, const Cell *cell) {
 }
 
 static void check_cells(const Config *config) {
-    for (size_t i = 0; i < config->sweep->declared_count; i++) {
-        const Cell *cell = &config->sweep->declared[i];
+    for (size_t i = 0; i < config->training->sweep->declared_count; i++) {
+        const Cell *cell = &config->training->sweep->declared[i];
         check_model_name(config, cell);
         if (is_default_cell(cell)) {
             check_default_cell(config, cell);

@@ -29,7 +29,7 @@ static void select_runs(Config *config, const SweepFields *fields) {
 
 void read_cells(Config *config) {
     const SweepFields *fields = &megatron_fields(config)->sweep;
-    const Sweep *sweep = config->sweep;
+    const Sweep *sweep = config->training->sweep;
     sweep_declare(config, fields->combinations);
     MegatronCell *cells = arena_array(config->arena, sweep->declared_count, sizeof *cells);
     BatchKeyReader reader = {.config = config};

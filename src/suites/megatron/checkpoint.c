@@ -92,7 +92,7 @@ static void check_checkpoint(const Config *config) {
         finding_help(config_warning(config, &RULE_NO_EFFECT, checkpoint->enforce,
                                     "CVS skips the checkpoint test on an image that is not Primus"),
                      "use a Primus image, or set enforce to false");
-    if (config->distributed)
+    if (config->training->distributed)
         check_folder(config, checkpoint->checkpoint_dir);
 }
 

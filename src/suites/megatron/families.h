@@ -2,10 +2,10 @@
 #ifndef CVSCONF_SUITES_MEGATRON_FAMILIES_H
 #define CVSCONF_SUITES_MEGATRON_FAMILIES_H
 
-#include "config/suite.h"
 #include "suites/megatron/script_variables.h"
 #include "training/model/precision.h"
 #include "training/model/shapes.h"
+#include "training/training.h"
 
 typedef enum { LLAMA_3, LLAMA_2, DEEPSEEK, MIXTRAL, QWEN3, QWEN2 } FamilyId;
 

@@ -1,8 +1,8 @@
 /* From the sweep, the smoke block and the checkpoint block to jobs. */
 #include "base/str.h"
-#include "config/mode.h"
 #include "suites/megatron/megatron.h"
 #include "training/jobs/fit.h"
+#include "training/training.h"
 
 const Value *names_primus_only_model(const TrainParams *params) {
     if (usable(params->model_name) && str_equal_any_case(params->model_name->text, "llama3.1_405B"))
@@ -14,7 +14,8 @@ static void add_job(Config *config, JobKind kind, const Cell *cell, const TrainP
     const Backend backend = megatron_backend(config);
     Job *job = job_add(config, kind, cell);
     job_resolve(config, job, params, backend);
-    job->cannot_start = !config->diag->assume_nothing && (backend == BACKEND_MEGATRON_LM || !config->distributed) &&
+    job->cannot_start = !config->diag->assume_nothing &&
+                        (backend == BACKEND_MEGATRON_LM || !config->training->distributed) &&
                         names_primus_only_model(params);
 }
 
@@ -36,8 +37,8 @@ void megatron_resolve(Config *config) {
     read_script_variables(config->arena, fields->common.container.env.self, (ScriptVariable *)fields->script_variables);
     read_cells(config);
     jobs_reserve(config);
-    for (size_t i = 0; i < config->sweep->run_count; i++)
-        add_job(config, JOB_CELL, config->sweep->runs[i], cell_params(config->sweep->runs[i]));
+    for (size_t i = 0; i < config->training->sweep->run_count; i++)
+        add_job(config, JOB_CELL, config->training->sweep->runs[i], cell_params(config->training->sweep->runs[i]));
     TrainParams params = smoke_params(config);
     if (is_on(fields->smoke.enabled))
         add_job(config, JOB_SMOKE, NULL, &params);

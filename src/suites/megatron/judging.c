@@ -4,7 +4,7 @@
 #include "training/jobs/checks.h"
 
 static void check_scaling_gate(const Config *config, const Job *job) {
-    const Value *baseline = config->common->scaling_baseline.tokens_per_sec_total;
+    const Value *baseline = config->training->common->scaling_baseline.tokens_per_sec_total;
     const Spec *spec = job->cell ? spec_for(job->cell->limits, metric_of(SCALING_EFFICIENCY_PCT)) : NULL;
     if (spec && spec->kind != KIND_INFO && usable(baseline) && baseline->number > 0)
         finding_help(

@@ -803,7 +803,7 @@ static CheckpointTest checkpoint_test(Arena *arena, const Config *config, const 
     const Checkpoint *settings = &megatron_fields(config)->checkpoint;
     if (!checkpoint_test_runs(config))
         return (CheckpointTest){0};
-    const Job *job = &config->jobs[config->job_count - 1];
+    const Job *job = &config->training->jobs[config->training->job_count - 1];
     return (CheckpointTest){.job = job,
                             .save_folder = job_folder(arena, job, log_dir),
                             .resume_folder = megatron_log_folder(arena, job, log_dir, "ckpt_resume"),

@@ -1,7 +1,6 @@
 #include "suites/megatron/megatron.h"
 
 #include "base/str.h"
-#include "config/mode.h"
 #include "suites/megatron/checks.h"
 #include "suites/megatron/logs.h"
 #include "suites/megatron/metrics.h"
@@ -11,10 +10,11 @@
 #include "training/container/container.h"
 #include "training/container/runtime_checks.h"
 #include "training/jobs/checks.h"
+#include "training/training.h"
 
 Backend megatron_backend(const Config *config) {
-    const Value *image = config->common->container.image;
-    const char *name = usable(image) ? image->text : config->assumed_backend;
+    const Value *image = config->training->common->container.image;
+    const char *name = usable(image) ? image->text : config->training->assumed_backend;
     if (!name)
         return BACKEND_UNKNOWN;
     return str_contains_any_case(name, "primus") ? BACKEND_PRIMUS : BACKEND_MEGATRON_LM;
@@ -62,26 +62,29 @@ static const Converter CONVERTERS[] = {
     {0},
 };
 
-const Suite MEGATRON_SUITE = {
-    .name = "megatron",
-    .modes = {"megatron_single", "megatron_distributed"},
+static const TrainingSuite TRAINING = {
     .recognition = &MEGATRON_RECOGNITION,
-    .root = &MEGATRON_ROOT,
     .metrics = &MEGATRON_METRICS,
-    .logs = &MEGATRON_LOGS,
-
-    .converters = CONVERTERS,
     .resolve = megatron_resolve,
-    .site_values = &MEGATRON_SITE_VALUES,
-    .checks = CHECKS,
-    .drop_unused = drop_checkpoint_placeholders,
-    .image_example = "\"rocm/primus:TAG\"",
-    .placeholder_help = checkpoint_placeholder_help,
+    .logs = &MEGATRON_LOGS,
     .backend = backend,
     .backends = STRINGS("megatron-lm", "primus"),
     .add_models = add_models,
+    .sweep_format = &MEGATRON_SWEEP_FORMAT,
+    .site_values = &MEGATRON_SITE_VALUES,
+    .converters = CONVERTERS,
     .usual_key = megatron_usual_key,
+};
+
+const Suite MEGATRON_SUITE = {
+    .name = "megatron",
+    .run_names = STRINGS("megatron_single", "megatron_distributed"),
+    .root = &MEGATRON_ROOT,
+    .checks = CHECKS,
+    .training = &TRAINING,
+    .drop_unused = drop_checkpoint_placeholders,
+    .image_example = "\"rocm/primus:TAG\"",
+    .placeholder_help = checkpoint_placeholder_help,
     .write_json = megatron_write_json,
     .write_text = megatron_write_text,
-    .sweep_format = &MEGATRON_SWEEP_FORMAT,
 };

@@ -37,7 +37,7 @@ typedef struct {
 } MegatronJob;
 
 static inline const MegatronFields *megatron_fields(const Config *config) {
-    return (const MegatronFields *)config->common;
+    return (const MegatronFields *)config->training->common;
 }
 
 static inline const MegatronJob *megatron_job(const Job *job) {

@@ -108,7 +108,7 @@ static const MemoryModel MEGATRON_MEMORY = {
 static bool has_memory_variable(const Config *config) {
     static const char names[][14] = {"NUM_LAYERS", "CP", "EP", "EP_SIZE", "OPTIMIZER", "MEGATRON_FSDP"};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
-        if (given(value_member(config->common->container.env.self, names[i])))
+        if (given(value_member(config->training->common->container.env.self, names[i])))
             return true;
     }
     return false;
@@ -118,5 +118,6 @@ void resolve_memory(const Config *config, Job *job, const MegatronJob *own) {
     const bool known = job->model && !own->shape_is_partial && own->switches_known;
     job->memory = known && job->tp && job->pp && job->cp && job->ep ? &MEGATRON_MEMORY : NULL;
     /* A GPU that no release of CVS has is judged by the recipe of an older one. */
-    job->memory_may_differ |= job->memory && (has_memory_variable(config) || (config->gpu && config->gpu->cvs_commit));
+    job->memory_may_differ |=
+        job->memory && (has_memory_variable(config) || (config->training->gpu && config->training->gpu->cvs_commit));
 }

@@ -34,9 +34,9 @@ static const char *why_absent(const Config *config, const Metric *metric) {
         return "is not measured on Primus";
     if (metric->needs == NEEDS_PRIMUS && backend == BACKEND_MEGATRON_LM)
         return "is measured only on Primus";
-    if (metric->needs == NEEDS_BASELINE && baseline_is_off(&config->common->scaling_baseline))
+    if (metric->needs == NEEDS_BASELINE && baseline_is_off(&config->training->common->scaling_baseline))
         return "needs a scaling_baseline above 0";
-    if (metric->needs == NEEDS_TARGET && is_switched_off(config->common->convergence.target_value))
+    if (metric->needs == NEEDS_TARGET && is_switched_off(config->training->common->convergence.target_value))
         return "needs a convergence.target_value above 0";
     return NULL;
 }

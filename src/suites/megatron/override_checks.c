@@ -161,8 +161,8 @@ static void check_texts(const Config *config) {
     bool shared_is_used = false;
     if (megatron_backend(config) != BACKEND_PRIMUS)
         return;
-    for (size_t i = 0; i < config->job_count; i++) {
-        const Value *written = megatron_job(&config->jobs[i])->params.primus_cli_overrides;
+    for (size_t i = 0; i < config->training->job_count; i++) {
+        const Value *written = megatron_job(&config->training->jobs[i])->params.primus_cli_overrides;
         shared_is_used |= written == shared;
         if (written != shared)
             check_text(config, written);

@@ -30,7 +30,7 @@ static void check_paths(const Config *config) {
                         : STOPS_WITHOUT_TOKEN);
     VALUE_EACH (path, paths->self)
         check_shell_text(config, path);
-    if (is_on(fields->checkpoint.enforce) && config->distributed) {
+    if (is_on(fields->checkpoint.enforce) && config->training->distributed) {
         check_shared(config, checkpoints);
         check_shell_text(config, checkpoints);
     }

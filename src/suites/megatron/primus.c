@@ -50,7 +50,7 @@ static int64_t variable_count(Arena *arena, const Value *variable) {
 
 static void apply_variables(const Config *config, Job *job, MegatronJob *own, PrimusJob *primus) {
     const unsigned flags = primus->recipe ? primus->recipe->flags : 0;
-    VALUE_EACH (variable, config->common->container.env.self) {
+    VALUE_EACH (variable, config->training->common->container.env.self) {
         if (!given(variable) || !variable->text[0])
             continue;
         if (str_equal(variable->key, "GPUS_PER_NODE")) {
@@ -269,8 +269,9 @@ void resolve_for_primus(const Config *config, Job *job, MegatronJob *own) {
     PrimusJob *primus = arena_alloc(config->arena, sizeof *primus);
     own->primus = primus;
     primus->overrides = overrides_read(config->arena, own->params.primus_cli_overrides);
-    primus->named = recipe_find(shell_value(config->arena, own->params.model_name), config->gpu, job->precision);
-    primus->recipe = primus->named && recipe_precisions(primus->named, config->gpu) ? primus->named : NULL;
+    primus->named =
+        recipe_find(shell_value(config->arena, own->params.model_name), config->training->gpu, job->precision);
+    primus->recipe = primus->named && recipe_precisions(primus->named, config->training->gpu) ? primus->named : NULL;
     job->sequence = 0;
     primus->rates = (LearningRates){NAN, NAN};
     if (primus->recipe)

@@ -56,7 +56,7 @@ static void check_name(const Config *config, const MegatronJob *own) {
     else if (!own->primus->recipe)
         finding_help(config_report_exclusive(config, &RULE_UNKNOWN_MODEL, CVSCONF_WARNING, name,
                                              "Primus has no %s recipe for %s; the job fails unless the image adds one",
-                                             config->gpu->name, named->name),
+                                             config->training->gpu->name, named->name),
                      "use another model, or check that the image has this one");
 }
 
@@ -70,7 +70,7 @@ static void check_precision(const Config *config, const Job *job) {
                                              "Primus has no %s recipe for %s; the job fails unless the image adds one",
                                              job->precision->name, recipe->name),
                      value->in_key ? job->cell->body : NULL),
-                 "use %s", precision_list(config->arena, recipe_precisions(recipe, config->gpu)));
+                 "use %s", precision_list(config->arena, recipe_precisions(recipe, config->training->gpu)));
 }
 
 static void check_ignored_switch(const Config *config, const Value *value, const char *help) {

@@ -2,9 +2,9 @@
 #ifndef CVSCONF_SUITES_MEGATRON_RECIPES_H
 #define CVSCONF_SUITES_MEGATRON_RECIPES_H
 
-#include "config/suite.h"
 #include "training/model/precision.h"
 #include "training/model/shapes.h"
+#include "training/training.h"
 
 enum {
     RECIPE_FSDP = 1 << 0,           /* in place of the distributed optimizer */

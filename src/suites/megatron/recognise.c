@@ -1,5 +1,5 @@
-#include "config/recognition.h"
 #include "suites/megatron/megatron.h"
+#include "training/recognition.h"
 
 static const OlderFormat OLDER_FORMATS[] = {
     {AUGUST_FORMAT, AUGUST_CVS, .framework = "megatron", .marks = STRINGS("/gpu_arch"),

@@ -50,26 +50,26 @@ static void check_trainer(const Config *config, const Job *job) {
     check_shell_text(config, params->model_name);
     check_shell_text(config, params->tokenizer_model);
     check_shell_text(config, value->in_key ? NULL : value);
-    if (job->precision && (job->precision->bit & MX_FORMATS) && config->gpu && !config->gpu->has_mx)
+    if (job->precision && (job->precision->bit & MX_FORMATS) && config->training->gpu && !config->training->gpu->has_mx)
         finding_help(
             finding_explained_by(config_report_exclusive(config, &RULE_UNSUPPORTED_PRECISION, CVSCONF_WARNING, value,
                                                          "%s needs a gfx950 GPU, which %s is not; the job would fail",
-                                                         job->precision->name, config->gpu->name),
+                                                         job->precision->name, config->training->gpu->name),
                                  value->in_key ? job->cell->body : NULL),
             job->cell ? "take this cell out of runs and out of the threshold file" : "use BF16 or FP8");
 }
 
 static void check_later_gpu(const Config *config) {
-    const Gpu *gpu = config->gpu;
+    const Gpu *gpu = config->training->gpu;
     if (!gpu || !gpu->cvs_commit)
         return;
     finding_help(
-        config_warning(config, &RULE_BAD_VALUE, config->common->gpu_name,
+        config_warning(config, &RULE_BAD_VALUE, config->training->common->gpu_name,
                        "%s needs a CVS that has its template, such as %s; one without it would refuse the file",
                        gpu->name, gpu->cvs_commit),
         "make sure that your CVS has that template, or write %s", word_list(config->arena, GPU_NAMES, "or"));
     if (megatron_backend(config) == BACKEND_MEGATRON_LM)
-        finding_help(config_warning(config, &RULE_NEEDS_PRIMUS, config->common->container.image,
+        finding_help(config_warning(config, &RULE_NEEDS_PRIMUS, config->training->common->container.image,
                                     "CVS supports %s only on Primus; this image is Megatron-LM's", gpu->name),
                      "use a container.image with \"primus\" in its name");
 }

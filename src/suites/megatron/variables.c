@@ -53,9 +53,9 @@ static const Rule RULE_GPUS_PER_NODE = {
 };
 
 static void check_gpus_per_node(const Config *config) {
-    const Value *field = config->common->gpus_per_node, *variable = variable_named(config, "GPUS_PER_NODE");
+    const Value *field = config->training->common->gpus_per_node, *variable = variable_named(config, "GPUS_PER_NODE");
     const char *text = variable_text(config, variable);
-    const Gpu *gpu = config->gpu;
+    const Gpu *gpu = config->training->gpu;
     int64_t count;
     if (given(field) && text && !(parse_count(text, &count) && count == field->integer))
         finding_help(
@@ -73,21 +73,21 @@ static void check_gpus_per_node(const Config *config) {
 
 /* A single node needs none of these, but a misspelt one was meant to be there. */
 static void check_listed_variable(const Config *config, const Value *variable) {
-    const bool needed = config->distributed || has_misspelt_variable(config, variable->key);
-    const bool template_has_it = !config->gpu || !config->gpu->cvs_commit;
+    const bool needed = config->training->distributed || has_misspelt_variable(config, variable->key);
+    const bool template_has_it = !config->training->gpu || !config->training->gpu->cvs_commit;
     if (variable->state == VALUE_ABSENT && (needed || template_has_it))
         report_missing(config->diag, error_if(needed), variable->owner, variable->field,
                        "CVS's reference page requires it, though jobs start without it");
 }
 
 static void check_distributed_variable(const Config *config, const Value *variable) {
-    if (variable->state == VALUE_ABSENT && config->distributed)
+    if (variable->state == VALUE_ABSENT && config->training->distributed)
         report_missing(config->diag, CVSCONF_ERROR, variable->owner, variable->field,
                        "CVS would fall back on a value made for another cluster");
 }
 
 static void check_env(const Config *config) {
-    const Env *env = &config->common->container.env;
+    const Env *env = &config->training->common->container.env;
     check_listed_variable(config, env->NCCL_SOCKET_IFNAME);
     check_listed_variable(config, env->GLOO_SOCKET_IFNAME);
     check_listed_variable(config, env->NCCL_IB_GID_INDEX);
@@ -119,7 +119,7 @@ enum { PRIMUS_WITHOUT_FLASH = 2604, PRIMUS_WITHOUT_ASSERTION = 2605 };
 
 /* 2605 for rocm/primus:v26.5 and v26.5.1; 0 for another image, or a tag without a version. */
 static long primus_version(const Config *config) {
-    const char *image = shell_value(config->arena, config->common->container.image);
+    const char *image = shell_value(config->arena, config->training->common->container.image);
     const char *repository = image ? image_repository(config->arena, image) : "";
     if (!image || !str_ends(repository, "rocm/primus") || !str_starts(image + strlen(repository), ":v"))
         return 0;
@@ -130,8 +130,8 @@ static long primus_version(const Config *config) {
 }
 
 static bool any_job(const Config *config, bool (*test)(const Job *)) {
-    for (size_t i = 0; i < config->job_count; i++) {
-        if (test(&config->jobs[i]))
+    for (size_t i = 0; i < config->training->job_count; i++) {
+        if (test(&config->training->jobs[i]))
             return true;
     }
     return false;
@@ -178,7 +178,8 @@ static void check_attention_kernels(const Config *config) {
     }
     const long version = set ? primus_version(config) : 0;
     /* With a backend of the user's choice, Primus overwrites all three. */
-    if (!set || (version >= PRIMUS_WITHOUT_ASSERTION && config->job_count && !any_job(config, has_auto_backend)))
+    if (!set ||
+        (version >= PRIMUS_WITHOUT_ASSERTION && config->training->job_count && !any_job(config, has_auto_backend)))
         return;
     if (off == KERNEL_COUNT)
         finding_help(config_report_exclusive(config, &RULE_ATTENTION_KERNEL, CVSCONF_ERROR, variables[FLASH],

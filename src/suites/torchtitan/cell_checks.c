@@ -47,8 +47,8 @@ static void check_cell(const Config *config, const Cell *cell) {
 }
 
 static void check_cells(const Config *config) {
-    for (size_t i = 0; i < config->sweep->declared_count; i++)
-        check_cell(config, &config->sweep->declared[i]);
+    for (size_t i = 0; i < config->training->sweep->declared_count; i++)
+        check_cell(config, &config->training->sweep->declared[i]);
 }
 
 const Check CHECK_TITAN_CELLS = {

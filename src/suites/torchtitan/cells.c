@@ -44,7 +44,7 @@ static const char *as_written(const Value *value) {
 
 /* Its thresholds and results go by its batches, like any other cell's. */
 static void rekey_default_cell(Config *config) {
-    Cell *cell = map_get(&config->sweep->by_key, DEFAULT_CELL);
+    Cell *cell = map_get(&config->training->sweep->by_key, DEFAULT_CELL);
     if (!cell)
         return;
     const BatchKey *key = &titan_cell(cell)->key;
@@ -53,7 +53,7 @@ static void rekey_default_cell(Config *config) {
                     sweep_key(config->arena, as_written(key->micro_batch), as_written(key->global_batch),
                               key->precision->text));
     else
-        config->sweep->runs_unknown = true;
+        config->training->sweep->runs_unknown = true;
 }
 
 static void report_no_cells(Config *config, const Value *combinations) {
@@ -66,7 +66,7 @@ static void report_no_cells(Config *config, const Value *combinations) {
 
 void titan_read_cells(Config *config) {
     const SweepFields *fields = &titan_fields(config)->sweep;
-    Sweep *sweep = config->sweep;
+    Sweep *sweep = config->training->sweep;
     sweep_declare(config, fields->combinations);
     if (!fields->combinations->first) {
         if (usable(fields->combinations))

@@ -138,11 +138,11 @@ static bool is_one_of_several(const Config *config, const Job *job) {
     if (job->cell && job->from.pp->owner == job->cell->body)
         return false;
     /* Later jobs come first, so that only the last with the fault searches from the start. */
-    for (const Job *later = job + 1; later < config->jobs + config->job_count; later++) {
+    for (const Job *later = job + 1; later < config->training->jobs + config->training->job_count; later++) {
         if (has_same_fault(job, later))
             return true;
     }
-    for (const Job *earlier = config->jobs; earlier < job; earlier++) {
+    for (const Job *earlier = config->training->jobs; earlier < job; earlier++) {
         if (has_same_fault(job, earlier))
             return true;
     }

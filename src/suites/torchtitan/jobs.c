@@ -1,7 +1,7 @@
 /* From the sweep and the smoke block to jobs. */
-#include "config/mode.h"
 #include "suites/torchtitan/torchtitan.h"
 #include "training/jobs/fit.h"
+#include "training/training.h"
 
 /* A name that is an error leaves the shape unknown, so that it gets no further findings. */
 static void resolve_model(Job *job, TitanJob *own) {
@@ -48,7 +48,7 @@ static void titan_job_resolve(const Config *config, Job *job, const TitanParams 
     job->cp = value_integer(job->from.cp);
     job->ep = value_integer(job->from.ep);
     job->precision = precision_named("BF16"); /* whatever the label */
-    job->peak_tflops = config->gpu ? config->gpu->peak_tflops[job->precision->width] : 0;
+    job->peak_tflops = config->training->gpu ? config->training->gpu->peak_tflops[job->precision->width] : 0;
     resolve_model(job, own);
 }
 
@@ -75,9 +75,9 @@ static void read_values(const Config *config, TitanFields *fields) {
 }
 
 void titan_resolve(Config *config) {
-    const Sweep *sweep = config->sweep;
+    const Sweep *sweep = config->training->sweep;
     config_set_mode_by_name(config);
-    read_values(config, (TitanFields *)config->common);
+    read_values(config, (TitanFields *)config->training->common);
     titan_read_cells(config);
     jobs_reserve(config);
     for (size_t i = 0; i < sweep->run_count; i++)

@@ -34,11 +34,11 @@ static const Spec *enforced_loss_spec(const Config *config, const Job *job) {
     const Spec *spec = NULL;
     for (size_t i = 0; !spec && i < COUNT_OF(from_loss); i++)
         spec = gating_spec(job, from_loss[i]);
-    return is_on(config->common->enforce_thresholds) ? spec : NULL;
+    return is_on(config->training->common->enforce_thresholds) ? spec : NULL;
 }
 
 static void check_pipeline_loss(const Config *config, const Job *job) {
-    const bool curve = is_on(config->common->loss_curve.enforce);
+    const bool curve = is_on(config->training->common->loss_curve.enforce);
     const Spec *spec = enforced_loss_spec(config, job);
     if (job->pp <= 1 || (!curve && !spec))
         return;

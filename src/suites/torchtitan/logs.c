@@ -410,7 +410,7 @@ static const char *job_folder(Arena *arena, const Job *job, const char *log_dir)
 /* No run could fail a limit of all the GPU's memory. */
 static void drop_limit_of_all_memory(CalibratedSpec *spec, const Config *config, const Measurement *measured) {
     (void)measured;
-    if (config->gpu && spec->limit >= config->gpu->memory_gib)
+    if (config->training->gpu && spec->limit >= config->training->gpu->memory_gib)
         spec->kind = KIND_INFO;
 }
 

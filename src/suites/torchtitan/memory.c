@@ -61,7 +61,7 @@ static void try_recomputing(MemoryAdvice *advice, Job job) {
 /* The shared advice tries more nodes only where neither a fixed DP nor the global batch stands in their way. */
 static void try_nodes_with_changes(MemoryAdvice *advice, const Job *job) {
     const Config *config = advice->config;
-    const Hardware *hardware = &config->hardware;
+    const Hardware *hardware = &config->training->hardware;
     const Job changed = job_with_free_dp(job);
     NodeCounts counts = job_node_counts(config->arena, &changed, hardware);
     const bool batch_divides = counts.count > 0;

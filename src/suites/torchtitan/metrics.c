@@ -1,6 +1,6 @@
 #include "suites/torchtitan/metrics.h"
 
-#include "config/config.h"
+#include "training/training.h"
 
 enum { NEEDS_NOTHING, NEEDS_BASELINE, NEEDS_TARGET };
 
@@ -29,9 +29,9 @@ static bool is_switched_off(const Value *value) {
 }
 
 static const char *why_absent(const Config *config, const Metric *metric) {
-    if (metric->needs == NEEDS_BASELINE && baseline_is_off(&config->common->scaling_baseline))
+    if (metric->needs == NEEDS_BASELINE && baseline_is_off(&config->training->common->scaling_baseline))
         return "needs a scaling_baseline above 0";
-    if (metric->needs == NEEDS_TARGET && is_switched_off(config->common->convergence.target_value))
+    if (metric->needs == NEEDS_TARGET && is_switched_off(config->training->common->convergence.target_value))
         return "needs a convergence.target_value above 0";
     return NULL;
 }

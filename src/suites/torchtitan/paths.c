@@ -62,8 +62,8 @@ static void check_deletion(const Config *config, const Value *scripts) {
     size_t count = 0;
     for (size_t i = 0; i < COUNT_OF(always); i++)
         ARENA_PUSH(config->arena, others, count, always[i]);
-    for (size_t i = 0; i < config->job_count; i++)
-        ARENA_PUSH(config->arena, others, count, tokenizer_folder(config, titan_job(&config->jobs[i])));
+    for (size_t i = 0; i < config->training->job_count; i++)
+        ARENA_PUSH(config->arena, others, count, tokenizer_folder(config, titan_job(&config->training->jobs[i])));
     check_scripts_dir(config, scripts, DELETED_IN_CONTAINER, others, count);
     check_volumes_in_scripts(config, scripts);
 }

@@ -1,5 +1,5 @@
-#include "config/recognition.h"
 #include "suites/torchtitan/torchtitan.h"
+#include "training/recognition.h"
 
 static const OlderFormat OLDER_FORMATS[] = {
     {AUGUST_FORMAT, AUGUST_CVS, .remark = "CVS's reference page for TorchTitan still describes this format",

@@ -5,18 +5,19 @@
 #include "training/limits/thresholds.h"
 
 static void check_gpu(const Config *config) {
-    const Value *name = config->common->gpu_name;
-    if (usable(name) && (!config->gpu || config->gpu->peak_tflops[BITS_16] == 0))
+    const Value *name = config->training->common->gpu_name;
+    if (usable(name) && (!config->training->gpu || config->training->gpu->peak_tflops[BITS_16] == 0))
         finding_help(config_note(config, &RULE_NOT_CHECKED, name, "cvsconf has no %s for the GPU %s, so %s not checked",
-                                 config->gpu ? "peak rate" : "figures", quoted(config->arena, name->text),
-                                 config->gpu ? "speed is" : "memory and speed are"),
+                                 config->training->gpu ? "peak rate" : "figures", quoted(config->arena, name->text),
+                                 config->training->gpu ? "speed is" : "memory and speed are"),
                      "it has them for %s", word_list(config->arena, GPU_NAMES, "and"));
 }
 
 /* The shared check compares only GPUs that cvsconf knows. */
 static void check_threshold_gpu(const Config *config) {
-    const Value *name = config->common->gpu_name, *file = config->common->threshold_json;
-    const Gpu *other = usable(name) && !config->gpu && usable(file) ? gpu_of_file(path_name(file->text)) : NULL;
+    const Value *name = config->training->common->gpu_name, *file = config->training->common->threshold_json;
+    const Gpu *other =
+        usable(name) && !config->training->gpu && usable(file) ? gpu_of_file(path_name(file->text)) : NULL;
     if (other && !strstr(name->text, other->name))
         finding_help(config_warning(config, &RULE_THRESHOLD_GPU, file,
                                     "the threshold file is for %s, but gpu_name is %s; the wrong limits would apply",

@@ -60,7 +60,7 @@ static double least_step_seconds(const Config *config, const Job *job) {
 static void check_duration(const Config *config) {
     const Job *longest = NULL;
     double seconds = SECONDS_WAITED;
-    for (const Job *job = config->jobs; job < config->jobs + config->job_count; job++) {
+    for (const Job *job = config->training->jobs; job < config->training->jobs + config->training->job_count; job++) {
         const double own = job->cannot_start ? 0 : least_step_seconds(config, job) * (double)job->steps;
         if (own > seconds) {
             longest = job;
@@ -74,7 +74,7 @@ static void check_duration(const Config *config) {
         config, &RULE_JOB_TIMEOUT, longest->from.steps,
         "%lld step%s would take %.1f hours on %s even at an %s's peak rate; CVS fails a job after 2 hours",
         (long long)longest->steps, plural((size_t)longest->steps), seconds / 3600,
-        nodes_text(config->arena, config->nodes), config->gpu->name);
+        nodes_text(config->arena, config->nodes), config->training->gpu->name);
     finding_note(finding, "the longest job is %s%s", longest->cell ? "" : "the ", job_title(longest));
     if (most > STEPS_BETWEEN_LINES)
         finding_help(finding, "use far fewer than %lld steps, or a smaller global batch", most);
@@ -86,9 +86,10 @@ static void check_checkpoint_test(const Config *config) {
     const Value *enforce = titan_fields(config)->checkpoint.enforce;
     if (is_on(enforce))
         finding_help(config_error(config, &RULE_CHECKPOINT_TEST, enforce, "the checkpoint test cannot pass: %s",
-                                  config->distributed ? "CVS starts it with a flag that TorchTitan refuses, and then "
-                                                        "waits 2 hours"
-                                                      : "CVS stops on a setting that its own config lacks"),
+                                  config->training->distributed
+                                      ? "CVS starts it with a flag that TorchTitan refuses, and then "
+                                        "waits 2 hours"
+                                      : "CVS stops on a setting that its own config lacks"),
                      "turn it off: set enforce to false, or delete the checkpoint block");
 }
 

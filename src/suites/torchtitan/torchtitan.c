@@ -2,13 +2,13 @@
 
 #include "suites/torchtitan/migrate.h"
 
-#include "config/mode.h"
 #include "suites/torchtitan/checks.h"
 #include "suites/torchtitan/logs.h"
 #include "suites/torchtitan/metrics.h"
 #include "training/container/container.h"
 #include "training/container/runtime_checks.h"
 #include "training/jobs/checks.h"
+#include "training/training.h"
 
 /* Every precision trains in BF16. */
 static void add_models(Arena *arena, const Gpu *gpu, KnownModels *models) {
@@ -49,25 +49,27 @@ static const Converter CONVERTERS[] = {
     {0},
 };
 
-const Suite TORCHTITAN_SUITE = {
-    .name = "torchtitan",
-    .modes = {"torchtitan_single", "torchtitan_distributed"},
+static const TrainingSuite TRAINING = {
     .recognition = &TORCHTITAN_RECOGNITION,
-    .converters = CONVERTERS,
-    .root = &TORCHTITAN_ROOT,
     .metrics = &TORCHTITAN_METRICS,
-    .logs = &TORCHTITAN_LOGS,
-
     .resolve = titan_resolve,
-    .checks = CHECKS,
-    .sweep_format = &TORCHTITAN_SWEEP_FORMAT,
-    .site_values = &TORCHTITAN_SITE_VALUES,
-    .add_models = add_models,
-    .usual_key = titan_usual_key,
     .takes_any_threshold_name = true,
     .runs_without_token = true,
     .exports_own_network = true,
+    .logs = &TORCHTITAN_LOGS,
+    .add_models = add_models,
+    .sweep_format = &TORCHTITAN_SWEEP_FORMAT,
+    .site_values = &TORCHTITAN_SITE_VALUES,
+    .converters = CONVERTERS,
+    .usual_key = titan_usual_key,
+};
 
+const Suite TORCHTITAN_SUITE = {
+    .name = "torchtitan",
+    .run_names = STRINGS("torchtitan_single", "torchtitan_distributed"),
+    .root = &TORCHTITAN_ROOT,
+    .checks = CHECKS,
+    .training = &TRAINING,
     .write_json = titan_write_json,
     .write_text = titan_write_text,
     .drop_unused = drop_unfilled_checkpoint,

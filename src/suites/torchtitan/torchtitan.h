@@ -36,7 +36,7 @@ typedef struct {
 } TitanJob;
 
 static inline const TitanFields *titan_fields(const Config *config) {
-    return (const TitanFields *)config->common;
+    return (const TitanFields *)config->training->common;
 }
 
 static inline const TitanCell *titan_cell(const Cell *cell) {

@@ -1,8 +1,8 @@
 /* CVS pastes train_params into a TOML file as they stand, so they are read more strictly than their types. */
 #include "base/number.h"
 #include "base/quote.h"
-#include "config/recognition.h"
 #include "suites/torchtitan/torchtitan.h"
+#include "training/recognition.h"
 
 /* `right` is the one text that was meant, or NULL. */
 static void reject(const Config *config, const Value *value, const char *expected, const char *right) {

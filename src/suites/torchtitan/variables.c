@@ -50,7 +50,7 @@ static void check_cluster_variable(const Config *config, const Value *variable, 
 }
 
 static void check_cluster_variables(const Config *config) {
-    const Env *env = &config->common->container.env;
+    const Env *env = &config->training->common->container.env;
     check_cluster_variable(config, env->MASTER_ADDR, "the first host");
     check_cluster_variable(config, env->NCCL_IB_HCA, "an empty value");
     check_cluster_variable(config, env->NCCL_SOCKET_IFNAME, "an empty value");
@@ -105,10 +105,10 @@ static void check_generated_config(const Config *config) {
 
 static void check_broadcom(const Config *config) {
     const Value *card = titan_setting_in_effect(config, titan_fields(config)->train_params.nic_type);
-    if (!config->distributed || !usable(card) || is_broadcom(card->text))
+    if (!config->training->distributed || !usable(card) || is_broadcom(card->text))
         return;
-    for (size_t i = 0; i < config->volumes->count; i++) {
-        const Volume *volume = &config->volumes->items[i];
+    for (size_t i = 0; i < config->training->volumes->count; i++) {
+        const Volume *volume = &config->training->volumes->items[i];
         if (str_ends(volume->normal_target, BROADCOM_LIBRARY))
             finding_help(config_warning(config, &RULE_BROADCOM_SETUP, volume->value,
                                         "this mounts Broadcom's RDMA library, but with the nic_type %s CVS never puts "

@@ -51,15 +51,16 @@ static void check_network_access(const Config *config, const RuntimeArgs *args) 
 }
 
 static void check_access(const Config *config) {
-    const RuntimeArgs *args = &config->common->container.runtime.args;
+    const RuntimeArgs *args = &config->training->common->container.runtime.args;
     check_shell_text(config, args->network);
     check_shell_text(config, args->ipc);
     check_shell_text(config, args->shm_size);
     check_grammar(config, args->network, check_network);
     check_grammar(config, args->ipc, check_ipc);
-    if (config->distributed)
+    if (config->training->distributed)
         check_network_access(config, args);
-    if (is_other_than_host(config, args->ipc) && !config->volumes->incomplete && !volumes_cover(config, "/dev/shm")) {
+    if (is_other_than_host(config, args->ipc) && !config->training->volumes->incomplete &&
+        !volumes_cover(config, "/dev/shm")) {
         Finding *finding = config_report_exclusive(
             config, &RULE_CONTAINER_ACCESS, CVSCONF_WARNING, args->ipc,
             "without the host's IPC the container has 64 MB of shared memory, too little for NCCL");

@@ -97,7 +97,7 @@ static void check_registry(const Config *config, const Container *container) {
 }
 
 static void check_container(const Config *config) {
-    const Container *container = &config->common->container;
+    const Container *container = &config->training->common->container;
     check_shell_text(config, container->name);
     check_shell_text(config, container->image);
     check_lists(config, &container->runtime.args);
@@ -115,7 +115,7 @@ const Check CHECK_CONTAINER = {
     .rules = {&RULE_SHELL_TEXT, &RULE_SHELL_EXPANSION, &RULE_CONTAINER_NAME, &RULE_DEVICE_NAME, &RULE_REGISTRY_LOGIN}};
 
 static void check_runtime_args(const Config *config) {
-    const RuntimeArgs *args = &config->common->container.runtime.args;
+    const RuntimeArgs *args = &config->training->common->container.runtime.args;
     if (given(args->env))
         finding_help(config_error(config, &RULE_RESERVED_KEY, args->env,
                                   "CVS does not read variables from container.runtime.args.env"),

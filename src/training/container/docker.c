@@ -33,7 +33,7 @@ static void add_list(Line *line, const char *defaults, const char *option, const
 static void add_variables(Line *line, const Config *config) {
     Arena *arena = line->text.arena;
     add_group(line, "-e GPUS=8 -e MULTINODE=true");
-    VALUE_EACH (variable, config->common->container.env.self) {
+    VALUE_EACH (variable, config->training->common->container.env.self) {
         if (!usable(variable) || str_equal(variable->key, "NNODES"))
             continue;
         const char *text = secrets_masked_value(arena, variable->key, variable->text);
@@ -43,7 +43,7 @@ static void add_variables(Line *line, const Config *config) {
 }
 
 const char *container_command(Arena *arena, const Config *config, const char *gap) {
-    const Container *container = &config->common->container;
+    const Container *container = &config->training->common->container;
     const RuntimeArgs *args = &container->runtime.args;
     Line line = {text_new(arena), gap};
     text_printf(&line.text, "docker run -d --name %s", word_of(&line, container->name->text));

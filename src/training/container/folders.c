@@ -47,7 +47,7 @@ const Rule RULE_PATH_OVERRIDE = {
 };
 
 const Value *path_in_effect(const Config *config, const Value *path) {
-    const Value *variable = value_member(config->common->container.env.self, path->key);
+    const Value *variable = value_member(config->training->common->container.env.self, path->key);
     return variable && !is_from_cluster(variable) ? variable : path;
 }
 
@@ -96,7 +96,7 @@ void check_in_volume(const Config *config, const Value *value, const char *effec
 
 void check_shared(const Config *config, const Value *folder) {
     static const char *const local[] = {"/tmp", "/var/tmp", "/dev/shm"};
-    const char *normal = usable(folder) && config->distributed ? normal_path_of(config, folder) : NULL;
+    const char *normal = usable(folder) && config->training->distributed ? normal_path_of(config, folder) : NULL;
     for (size_t i = 0; normal && i < COUNT_OF(local); i++) {
         if (path_within(normal, local[i]))
             finding_help(config_report_exclusive(

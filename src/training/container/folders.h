@@ -2,7 +2,7 @@
 #ifndef CVSCONF_TRAINING_CONTAINER_FOLDERS_H
 #define CVSCONF_TRAINING_CONTAINER_FOLDERS_H
 
-#include "config/config.h"
+#include "training/training.h"
 
 /* The value that CVS's Megatron and TorchTitan jobs use for one of `paths`: a variable of the same name wins. */
 const Value *path_in_effect(const Config *config, const Value *path);

@@ -57,10 +57,11 @@ static void check_gfx_override(const Config *config, const Value *value, const c
         report_override(config, value, CVSCONF_WARNING, "is empty, which older ROCm versions do not take for unset");
     else if (!parse_version(config->arena, text, parts))
         report_override(config, value, CVSCONF_ERROR, "is not three numbers with dots; ROCm would not start");
-    else if (parts[0] != (config->gpu ? strtol(config->gpu->gfx_version, NULL, 10) : INSTINCT_GENERATION))
-        report_override(config, value, config->gpu ? CVSCONF_ERROR : CVSCONF_WARNING,
+    else if (parts[0] !=
+             (config->training->gpu ? strtol(config->training->gpu->gfx_version, NULL, 10) : INSTINCT_GENERATION))
+        report_override(config, value, config->training->gpu ? CVSCONF_ERROR : CVSCONF_WARNING,
                         "names another generation of GPU, whose kernels this one cannot run");
-    else if (config->gpu && !str_equal(text, config->gpu->gfx_version))
+    else if (config->training->gpu && !str_equal(text, config->training->gpu->gfx_version))
         report_override(config, value, CVSCONF_WARNING,
                         "names another architecture than the GPU's; its kernels may crash or run slowly");
 }

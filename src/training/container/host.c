@@ -101,10 +101,10 @@ static void check_devices(const Config *config, const Value *value, const char *
 }
 
 static void check_host(const Config *config) {
-    const Env *env = &config->common->container.env;
+    const Env *env = &config->training->common->container.env;
     if (!config->options->host)
         return;
-    check_token(config, config_path(config, "hf_token_file"), error_if(!config->suite->runs_without_token));
+    check_token(config, config_path(config, "hf_token_file"), error_if(!config->suite->training->runs_without_token));
     check_devices(config, env->NCCL_SOCKET_IFNAME, "/sys/class/net", false);
     check_devices(config, env->GLOO_SOCKET_IFNAME, "/sys/class/net", true);
     check_devices(config, env->NCCL_IB_HCA, "/sys/class/infiniband", false);

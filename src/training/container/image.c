@@ -102,7 +102,7 @@ static void check_image_name(const Config *config, const Value *image, const cha
 }
 
 static void check_image(const Config *config) {
-    check_grammar(config, config->common->container.image, check_image_name);
+    check_grammar(config, config->training->common->container.image, check_image_name);
 }
 
 const Check CHECK_IMAGE = {.of_config = check_image, .rules = {&RULE_IMAGE_NAME}};

@@ -30,7 +30,8 @@ static const SuiteImage SUITE_IMAGES[] = {
     {"rocm/jax-training", "jaxmaxtext"}, {"rocm/megatron-lm", "megatron"}, {"rocm/pytorch-training", "torchtitan"}};
 
 const char *gpu_architecture(const Config *config) {
-    const char *name = config->gpu ? config->gpu->name : value_string(config->common->gpu_name);
+    const char *name =
+        config->training->gpu ? config->training->gpu->name : value_string(config->training->common->gpu_name);
     for (size_t i = 0; name && i < COUNT_OF(ARCHITECTURES); i++) {
         if (str_starts_any_case(name, ARCHITECTURES[i].gpu_prefix))
             return ARCHITECTURES[i].architecture;
@@ -92,7 +93,7 @@ static void check_purpose(const Config *config, const Value *image, const char *
 }
 
 static void check_image_purpose(const Config *config) {
-    check_grammar(config, config->common->container.image, check_purpose);
+    check_grammar(config, config->training->common->container.image, check_purpose);
 }
 
 const Check CHECK_IMAGE_PURPOSE = {.of_config = check_image_purpose, .rules = {&RULE_IMAGE_MISMATCH}};

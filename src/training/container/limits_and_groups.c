@@ -66,7 +66,7 @@ static void check_group(const Config *config, const Value *group, const char *te
 }
 
 static void check_limits_and_groups(const Config *config) {
-    const RuntimeArgs *args = &config->common->container.runtime.args;
+    const RuntimeArgs *args = &config->training->common->container.runtime.args;
     VALUE_EACH (ulimit, args->ulimit)
         check_grammar(config, ulimit, check_ulimit);
     VALUE_EACH (group, args->group_add)

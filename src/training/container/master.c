@@ -46,7 +46,7 @@ static void report_master(const Config *config, const Value *master, cvsconf_sev
 
 static void check_is_first(const Config *config, const Value *master, const char *name) {
     const JsonNode *first = json_first(config->cluster.hosts);
-    if (!first || !config->distributed || !name[0] || is_named(first, name) || is_loopback(name))
+    if (!first || !config->training->distributed || !name[0] || is_named(first, name) || is_loopback(name))
         return;
     if (host_named(config, name))
         report_master(config, master, CVSCONF_ERROR,
@@ -68,11 +68,12 @@ static void check_is_any(const Config *config, const Value *master, const char *
 }
 
 static void check_master_is_first(const Config *config) {
-    check_grammar(config, network_variable(config, config->common->container.env.MASTER_ADDR), check_is_first);
+    check_grammar(config, network_variable(config, config->training->common->container.env.MASTER_ADDR),
+                  check_is_first);
 }
 
 static void check_master_is_any(const Config *config) {
-    check_grammar(config, network_variable(config, config->common->container.env.MASTER_ADDR), check_is_any);
+    check_grammar(config, network_variable(config, config->training->common->container.env.MASTER_ADDR), check_is_any);
 }
 
 const Check CHECK_MASTER_IS_FIRST_HOST = {.of_config = check_master_is_first, .rules = {&RULE_MASTER_HOST}};

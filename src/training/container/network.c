@@ -105,7 +105,7 @@ static const char *name_fault(const char *name, bool interface, const DeviceList
 }
 
 static void report_loopback(const Config *config, const Value *value, const char *what, const char *help) {
-    if (config->distributed && config->nodes != 1)
+    if (config->training->distributed && config->nodes != 1)
         finding_help(
             config_report_exclusive(config, &RULE_LOOPBACK, CVSCONF_ERROR, value,
                                     "%s names %s, which no other node can reach; the job would hang at start-up",
@@ -194,15 +194,16 @@ static void check_defaulted_master(const Config *config, const Value *value, con
 }
 
 static void check_master_variable(const Config *config) {
-    check_grammar(config, network_variable(config, config->common->container.env.MASTER_ADDR), check_master);
+    check_grammar(config, network_variable(config, config->training->common->container.env.MASTER_ADDR), check_master);
 }
 
 static void check_defaulted_master_variable(const Config *config) {
-    check_grammar(config, network_variable(config, config->common->container.env.MASTER_ADDR), check_defaulted_master);
+    check_grammar(config, network_variable(config, config->training->common->container.env.MASTER_ADDR),
+                  check_defaulted_master);
 }
 
 static void check_network_variables(const Config *config) {
-    const Env *env = &config->common->container.env;
+    const Env *env = &config->training->common->container.env;
     check_grammar(config, network_variable(config, env->NCCL_SOCKET_IFNAME), check_nccl_interfaces);
     check_grammar(config, network_variable(config, env->GLOO_SOCKET_IFNAME), check_gloo_interfaces);
     check_grammar(config, network_variable(config, env->NCCL_IB_HCA), check_hcas);

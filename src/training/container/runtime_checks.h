@@ -2,7 +2,7 @@
 #ifndef CVSCONF_TRAINING_CONTAINER_RUNTIME_CHECKS_H
 #define CVSCONF_TRAINING_CONTAINER_RUNTIME_CHECKS_H
 
-#include "config/config.h"
+#include "training/training.h"
 
 extern const Check CHECK_GPU_RUNTIME, CHECK_SERIAL_LAUNCH, CHECK_TRANSPORT;
 

@@ -121,8 +121,8 @@ void check_scripts_dir(const Config *config, const Value *scripts, DeletedWhere 
 void check_scripts_mount(const Config *config, const Value *scripts) {
     const char *normal = normal_path_of(config, scripts);
     const Mount mount = mount_of(config, normal);
-    for (size_t i = 0; i < config->volumes->count && mount != MOUNT_UNKNOWN; i++) {
-        if (str_equal(config->volumes->items[i].normal_source, normal) && !is_named_for_scripts(normal))
+    for (size_t i = 0; i < config->training->volumes->count && mount != MOUNT_UNKNOWN; i++) {
+        if (str_equal(config->training->volumes->items[i].normal_source, normal) && !is_named_for_scripts(normal))
             finding_help(config_report_exclusive(
                              config, &RULE_SCRIPTS_DIR, CVSCONF_WARNING, scripts,
                              DELETES "is the whole source of a volume; whatever else is in it would be deleted"),
@@ -140,8 +140,8 @@ void check_scripts_mount(const Config *config, const Value *scripts) {
 
 void check_volumes_in_scripts(const Config *config, const Value *scripts) {
     const char *normal = normal_path_of(config, scripts);
-    for (size_t i = 0; i < config->volumes->count && starts_container(config); i++) {
-        const Volume *volume = &config->volumes->items[i];
+    for (size_t i = 0; i < config->training->volumes->count && starts_container(config); i++) {
+        const Volume *volume = &config->training->volumes->items[i];
         if (volume->read_only || !volume->source[0] || !path_within(volume->normal_target, normal) ||
             is_named_for_scripts(volume->normal_source))
             continue;

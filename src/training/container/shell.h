@@ -2,7 +2,7 @@
 #ifndef CVSCONF_TRAINING_CONTAINER_SHELL_H
 #define CVSCONF_TRAINING_CONTAINER_SHELL_H
 
-#include "config/config.h"
+#include "training/training.h"
 
 /* A value as its program gets it: without trailing spaces, and without quotes around the whole. */
 const char *shell_sees(Arena *arena, const char *text);

@@ -84,12 +84,12 @@ static void report_host_copies(const Config *config, const Value *value, const c
 }
 
 static void check_p2p_switch(const Config *config, const Value *value, const char *text) {
-    if (rccl_reads(text) == 1 && config->hardware.gpus_per_node != 1)
+    if (rccl_reads(text) == 1 && config->training->hardware.gpus_per_node != 1)
         report_host_copies(config, value, "a node's GPUs");
 }
 
 static void check_p2p_level(const Config *config, const Value *value, const char *text) {
-    if (is_local_level(text) && config->hardware.gpus_per_node != 1)
+    if (is_local_level(text) && config->training->hardware.gpus_per_node != 1)
         report_host_copies(config, value, "a node's GPUs");
 }
 
@@ -109,7 +109,8 @@ static void check_buffer_size(const Config *config, const Value *value, const ch
 }
 
 static void check_least_channels(const Config *config, const Value *value, const char *text) {
-    const int64_t gpus = saturating_product(config->hardware.gpus_per_node, config->distributed ? config->nodes : 1);
+    const int64_t gpus =
+        saturating_product(config->training->hardware.gpus_per_node, config->training->distributed ? config->nodes : 1);
     if (gpus > 0 && gpus < FULL_NODE && rccl_reads(text) > MAX_CHANNELS_ON_PART_OF_NODE)
         finding_help(config_report_exclusive(config, &RULE_RCCL_TUNING, CVSCONF_WARNING, value,
                                              "with fewer than 8 GPUs, RCCL ignores an %s above 64", value->key),
@@ -168,13 +169,13 @@ static void check_open_files(const Config *config, const Value *limits) {
 }
 
 static void check_transport(const Config *config) {
-    const Container *container = &config->common->container;
+    const Container *container = &config->training->common->container;
     check_grammar(config, variable_named(config, "NCCL_P2P_DISABLE"), check_p2p_switch);
     check_grammar(config, variable_named(config, "NCCL_P2P_LEVEL"), check_p2p_level);
     check_grammar(config, variable_named(config, "NCCL_BUFFSIZE"), check_buffer_size);
     check_grammar(config, variable_named(config, "NCCL_LL_BUFFSIZE"), check_buffer_size);
     check_grammar(config, variable_named(config, "NCCL_MIN_NCHANNELS"), check_least_channels);
-    if (!config->distributed || config->nodes == 1)
+    if (!config->training->distributed || config->nodes == 1)
         return;
     check_grammar(config, variable_named(config, "NCCL_NET_GDR_LEVEL"), check_gdr_level);
     check_grammar(config, variable_named(config, "NCCL_IB_TIMEOUT"), check_timeout);

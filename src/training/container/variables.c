@@ -5,10 +5,10 @@
 #include "base/quote.h"
 #include "base/str.h"
 #include "base/suggest.h"
-#include "config/variable_names.h"
 #include "document/schema/reader.h"
 #include "training/container/container.h"
 #include "training/container/shell.h"
+#include "training/variable_names.h"
 
 static const Rule RULE_RDMA_OFF = {
     .name = "rdma-off",
@@ -60,7 +60,7 @@ const Rule RULE_PORT_NUMBER = {
 enum { SSH_PORT = 22, GREATEST_PORT = 65535 };
 
 const Value *variable_named(const Config *config, const char *name) {
-    const Value *variable = value_member(config->common->container.env.self, name);
+    const Value *variable = value_member(config->training->common->container.env.self, name);
     return variable && variable->state != VALUE_ABSENT ? variable : NULL;
 }
 
@@ -69,7 +69,9 @@ bool is_from_cluster(const Value *variable) {
 }
 
 const Value *network_variable(const Config *config, const Value *variable) {
-    return config->suite->exports_own_network && config->distributed && is_from_cluster(variable) ? NULL : variable;
+    return config->suite->training->exports_own_network && config->training->distributed && is_from_cluster(variable)
+               ? NULL
+               : variable;
 }
 
 const char *variable_text(const Config *config, const Value *variable) {
@@ -78,12 +80,12 @@ const char *variable_text(const Config *config, const Value *variable) {
 }
 
 bool has_misspelt_variable(const Config *config, const char *name) {
-    const Value *env = config->common->container.env.self;
+    const Value *env = config->training->common->container.env.self;
     return usable(env) && !config->diag->assume_nothing && find_misspelling(env, name);
 }
 
 void check_variables(const Config *config, const VariableCheck *rows, size_t count) {
-    VALUE_EACH (variable, config->common->container.env.self) {
+    VALUE_EACH (variable, config->training->common->container.env.self) {
         for (const VariableCheck *row = rows; row < rows + count; row++) {
             const char *text = str_equal(variable->key, row->name) ? variable_text(config, variable) : NULL;
             if (text)
@@ -104,7 +106,7 @@ void check_port(const Config *config, const Value *variable, const char *text) {
 }
 
 static void report_tcp(const Config *config, const Value *variable, const char *instead) {
-    if (config->distributed && config->nodes != 1)
+    if (config->training->distributed && config->nodes != 1)
         finding_help(config_report_exclusive(
                          config, &RULE_RDMA_OFF, CVSCONF_WARNING, variable,
                          "%s turns off InfiniBand and RoCE; the run would measure TCP, not the fabric", variable->key),
@@ -202,7 +204,7 @@ static const VariableCheck VARIABLES[] = {
 
 static void check_common_variables(const Config *config) {
     check_variables(config, VARIABLES, COUNT_OF(VARIABLES));
-    VALUE_EACH (variable, config->common->container.env.self)
+    VALUE_EACH (variable, config->training->common->container.env.self)
         check_spelling(config, variable);
 }
 

@@ -2,7 +2,7 @@
 #ifndef CVSCONF_TRAINING_CONTAINER_VARIABLES_H
 #define CVSCONF_TRAINING_CONTAINER_VARIABLES_H
 
-#include "config/config.h"
+#include "training/training.h"
 
 typedef struct {
     char name[32];

@@ -125,8 +125,8 @@ static void check_target(const Config *config, const Volume *volume, Map *by_tar
 
 static void check_volumes(const Config *config) {
     Map by_target = {0};
-    for (size_t i = 0; i < config->volumes->count; i++) {
-        const Volume *volume = &config->volumes->items[i];
+    for (size_t i = 0; i < config->training->volumes->count; i++) {
+        const Volume *volume = &config->training->volumes->items[i];
         const bool expands = shell_expands(volume->value->text);
         check_shell_text(config, volume->value);
         if (!expands) {

@@ -23,7 +23,7 @@ static Volume parse_volume(Arena *arena, const Value *value) {
 }
 
 void volumes_read(Config *config) {
-    const Value *list = config->common->container.runtime.args.volumes;
+    const Value *list = config->training->common->container.runtime.args.volumes;
     Volumes *volumes = arena_alloc(config->arena, sizeof *volumes);
     /* Under a misspelt key every mount is lost, and the finding on that key is enough. */
     const bool misspelt =
@@ -36,7 +36,7 @@ void volumes_read(Config *config) {
         if (usable(value) && (value->text[0] || empty++ < LIMIT_SHORT_ENTRIES))
             ARENA_PUSH(config->arena, volumes->items, volumes->count, parse_volume(config->arena, value));
     }
-    config->volumes = volumes;
+    config->training->volumes = volumes;
 }
 
 const char *ssh_volume(Arena *arena, const Config *config) {
@@ -44,15 +44,15 @@ const char *ssh_volume(Arena *arena, const Config *config) {
 }
 
 bool starts_container(const Config *config) {
-    const Value *lifetime = config->common->container.lifetime;
+    const Value *lifetime = config->training->common->container.lifetime;
     return usable(lifetime) && !str_equal(lifetime->text, "no_launch");
 }
 
 const Volume *volume_holding(const Config *config, const char *path) {
     const char *normal = path_normal(config->arena, path);
     const Volume *innermost = NULL;
-    for (size_t i = 0; i < config->volumes->count; i++) {
-        const Volume *volume = &config->volumes->items[i];
+    for (size_t i = 0; i < config->training->volumes->count; i++) {
+        const Volume *volume = &config->training->volumes->items[i];
         if (path_within(normal, volume->normal_target) &&
             (!innermost || strlen(volume->normal_target) > strlen(innermost->normal_target)))
             innermost = volume;
@@ -66,19 +66,19 @@ Mount mount_of(const Config *config, const char *path) {
     const Volume *innermost = volume_holding(config, path);
     if (innermost && str_equal(innermost->normal_source, innermost->normal_target))
         return innermost->read_only ? MOUNT_READ_ONLY : MOUNT_WRITABLE;
-    return config->volumes->incomplete ? MOUNT_UNKNOWN : MOUNT_NONE;
+    return config->training->volumes->incomplete ? MOUNT_UNKNOWN : MOUNT_NONE;
 }
 
 bool volumes_cover(const Config *config, const char *path) {
-    for (size_t i = 0; i < config->volumes->count; i++) {
-        if (path_within(path, config->volumes->items[i].normal_target))
+    for (size_t i = 0; i < config->training->volumes->count; i++) {
+        if (path_within(path, config->training->volumes->items[i].normal_target))
             return true;
     }
     return false;
 }
 
 bool volumes_are_certain(const Config *config) {
-    return starts_container(config) && !config->volumes->incomplete;
+    return starts_container(config) && !config->training->volumes->incomplete;
 }
 
 bool is_in_no_volume(const Config *config, const char *path) {
@@ -86,8 +86,8 @@ bool is_in_no_volume(const Config *config, const char *path) {
 }
 
 Finding *explained_by_volumes(const Config *config, Finding *finding) {
-    for (size_t i = 0; i < config->volumes->count; i++)
-        finding_explained_by(finding, config->volumes->items[i].value);
+    for (size_t i = 0; i < config->training->volumes->count; i++)
+        finding_explained_by(finding, config->training->volumes->items[i].value);
     return finding;
 }
 

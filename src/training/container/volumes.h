@@ -2,7 +2,7 @@
 #ifndef CVSCONF_TRAINING_CONTAINER_VOLUMES_H
 #define CVSCONF_TRAINING_CONTAINER_VOLUMES_H
 
-#include "config/config.h"
+#include "training/training.h"
 
 typedef struct Volume {
     const Value *value;

@@ -77,7 +77,7 @@ BatchKey batch_key_read(BatchKeyReader *reader, Cell *cell) {
     const Cell *rival = key.proper ? map_get(&reader->taken, key.proper) : NULL;
     if (rival)
         diag_forbid_rename(config->diag, json_key_place(config->arena, rival->body->node));
-    if (key.proper && !rival && !map_get(&config->sweep->by_key, key.proper)) {
+    if (key.proper && !rival && !map_get(&config->training->sweep->by_key, key.proper)) {
         *map_slot(config->arena, &reader->taken, key.proper) = cell;
         cell->renamed = key.proper;
     }
@@ -87,10 +87,10 @@ BatchKey batch_key_read(BatchKeyReader *reader, Cell *cell) {
 void report_empty_runs(Config *config, const Value *runs, const char *effect, bool refused) {
     Finding *finding = config_error(config, &RULE_SWEEP_RUNS, runs, "sweep.runs is %s; CVS would %s",
                                     given(runs) ? "empty" : "missing", effect);
-    const Value *first = config->sweep->cells->first;
+    const Value *first = config->training->sweep->cells->first;
     finding_help(finding_refused(finding, refused), "list the keys to run, such as [%s]",
                  quoted(config->arena, first ? first->key : "MBS=1,GBS=128,PRECISION=BF16"));
-    config->sweep->runs_unknown = true;
+    config->training->sweep->runs_unknown = true;
 }
 
 const char *batch_key_of_job(Arena *arena, const Job *job, int64_t micro_batch, int64_t global_batch) {

@@ -3,9 +3,9 @@
 #define CVSCONF_TRAINING_JOBS_BATCH_KEY_H
 
 #include "base/str.h"
-#include "config/config.h"
 #include "training/jobs/job.h"
 #include "training/jobs/sweep.h"
+#include "training/training.h"
 
 typedef enum { KEY_RIGHT, KEY_UNREADABLE, KEY_BAD_COUNT, KEY_MISSPELT, KEY_PRECISION_MISSPELT } KeyFault;
 

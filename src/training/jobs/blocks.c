@@ -32,8 +32,8 @@ const Block SMOKE_BLOCK = BLOCK(Smoke, SMOKE_FIELDS);
 void smoke_fill_batch(const Config *config, const Smoke *smoke) {
     Value *batch = (Value *)smoke->global_batch_size;
     if (usable(batch) && !batch->text[0]) {
-        batch->text = config->distributed ? "16" : "8";
-        batch->integer = config->distributed ? 16 : 8;
+        batch->text = config->training->distributed ? "16" : "8";
+        batch->integer = config->training->distributed ? 16 : 8;
     }
 }
 

@@ -3,7 +3,7 @@
 #define CVSCONF_TRAINING_JOBS_BLOCKS_H
 
 #include "base/limits.h"
-#include "config/config.h"
+#include "training/training.h"
 
 typedef struct {
     const Value *self, *hf_token_file, *log_dir, *scripts_dir, *data_cache_dir, *rocm_dir;

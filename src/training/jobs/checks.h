@@ -1,12 +1,12 @@
-/* The checks that any trainer needs, and the loop that runs all checks. */
+/* The checks that any trainer needs. */
 #ifndef CVSCONF_TRAINING_JOBS_CHECKS_H
 #define CVSCONF_TRAINING_JOBS_CHECKS_H
 
 #include "training/jobs/job.h"
 
-/* Every suite gets these before its own. They end with NULL. */
+/* Every training suite gets these before its own. They end with NULL. */
 extern const Check CHECK_SINGLE_ON_CLUSTER;
-extern const Check *const COMMON_CHECKS[];
+extern const Check *const TRAINING_CHECKS[];
 
 extern const Check CHECK_GATES, CHECK_MEMORY;
 
@@ -15,9 +15,6 @@ extern const Check CHECK_JUDGING;
 
 /* For a suite whose jobs have TP, PP and a global batch, and which calls find_node_counts(). */
 extern const Check CHECK_SPLITS;
-
-void run_check(const Config *config, const Check *check);
-void run_checks(const Config *config);
 
 extern const Rule RULE_NO_NODE_COUNT;
 

@@ -177,22 +177,22 @@ static bool narrow(NodeCounts *list, const Job *job, const Hardware *hardware) {
 
 void find_node_counts(Config *config) {
     NodeCounts list = {0};
-    bool complete = !config->sweep->runs_unknown;
-    for (const Job *job = config->jobs; job < config->jobs + config->job_count; job++) {
-        if (!job_is_placeable(job, &config->hardware) || !job_has_batch(job)) {
+    bool complete = !config->training->sweep->runs_unknown;
+    for (const Job *job = config->training->jobs; job < config->training->jobs + config->training->job_count; job++) {
+        if (!job_is_placeable(job, &config->training->hardware) || !job_has_batch(job)) {
             complete = false;
             continue;
         }
         const bool first = list.count == 0;
         if (first)
-            list = job_node_counts(config->arena, job, &config->hardware);
-        if (first ? list.count > 0 : narrow(&list, job, &config->hardware))
+            list = job_node_counts(config->arena, job, &config->training->hardware);
+        if (first ? list.count > 0 : narrow(&list, job, &config->training->hardware))
             continue;
-        config->job_without_nodes = job;
-        config->fits_before = list;
-        config->fits.known = true;
+        config->training->job_without_nodes = job;
+        config->training->fits_before = list;
+        config->training->fits.known = true;
         return;
     }
-    config->fits = list;
-    config->fits.known = complete;
+    config->training->fits = list;
+    config->training->fits.known = complete;
 }

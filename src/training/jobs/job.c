@@ -2,11 +2,12 @@
 #include "base/str.h"
 
 void jobs_reserve(Config *config) {
-    config->jobs = arena_array(config->arena, config->sweep->run_count + 2, sizeof(Job));
+    config->training->jobs = arena_array(config->arena, config->training->sweep->run_count + 2, sizeof(Job));
 }
 
 Job *job_add(Config *config, JobKind kind, const Cell *cell) {
-    Job *job = cell && !cell->runs ? arena_alloc(config->arena, sizeof *job) : &config->jobs[config->job_count++];
+    Job *job = cell && !cell->runs ? arena_alloc(config->arena, sizeof *job)
+                                   : &config->training->jobs[config->training->job_count++];
     *job = (Job){.kind = kind, .cell = cell, .cp = 1, .ep = 1};
     if (cell)
         ((Cell *)cell)->job = job;

@@ -2,9 +2,9 @@
 #ifndef CVSCONF_TRAINING_JOBS_JOB_H
 #define CVSCONF_TRAINING_JOBS_JOB_H
 
-#include "config/config.h"
 #include "training/jobs/sweep.h"
 #include "training/model/cost.h"
+#include "training/training.h"
 
 typedef enum { JOB_CELL, JOB_SMOKE, JOB_CHECKPOINT } JobKind;
 
@@ -68,7 +68,7 @@ static inline int64_t job_gpus_on(const Job *job, const Hardware *hardware, int6
 }
 
 static inline int64_t job_gpus(const Config *config, const Job *job, int64_t nodes) {
-    return job_gpus_on(job, &config->hardware, nodes);
+    return job_gpus_on(job, &config->training->hardware, nodes);
 }
 
 /* Its name on disk, and in messages. */

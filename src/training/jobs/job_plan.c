@@ -8,7 +8,7 @@
 /* Ranks run through TP fastest, then CP, DP and PP, and a mesh names its slowest axis first. The expert
  * groups are a second mesh over the same ranks, with EP cut out of DP. */
 size_t job_groups(Arena *arena, const Config *config, const Job *job, Domains groups[MAX_GROUP_KINDS]) {
-    const Hardware *hardware = &config->hardware;
+    const Hardware *hardware = &config->training->hardware;
     const int64_t replicas = job_replicas(job, hardware, config->nodes);
     const int64_t gpus = job_gpus(config, job, config->nodes);
     if (!replicas || gpus > LIMIT_RANKS)
@@ -34,7 +34,7 @@ size_t job_groups(Arena *arena, const Config *config, const Job *job, Domains gr
 }
 
 JobPlan job_plan(const Config *config, const Job *job) {
-    const Hardware *hardware = &config->hardware;
+    const Hardware *hardware = &config->training->hardware;
     JobPlan plan = {.replicas = job->fixed_dp ? job->fixed_dp : job_replicas(job, hardware, config->nodes)};
     if (plan.replicas && job->micro_batch && job->global_batch % (job->micro_batch * plan.replicas) == 0)
         plan.accumulation = job->global_batch / (job->micro_batch * plan.replicas);

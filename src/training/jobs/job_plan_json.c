@@ -85,11 +85,11 @@ static void put_jobs(JsonWriter *writer, const Config *config, const PlanParts *
     Arena *scratch = arena_child(writer->out->arena);
     json_open(writer, key, '[');
     for (size_t i = from; i < to; i++, arena_clear(scratch))
-        put_job(writer, scratch, config, parts, &config->jobs[i]);
+        put_job(writer, scratch, config, parts, &config->training->jobs[i]);
     json_close(writer, ']');
 }
 
 void jobs_write_json(const Config *config, const PlanParts *parts, JsonWriter *writer) {
-    put_jobs(writer, config, parts, "cells", 0, config->sweep->run_count);
-    put_jobs(writer, config, parts, "other_jobs", config->sweep->run_count, config->job_count);
+    put_jobs(writer, config, parts, "cells", 0, config->training->sweep->run_count);
+    put_jobs(writer, config, parts, "other_jobs", config->training->sweep->run_count, config->training->job_count);
 }

@@ -11,11 +11,11 @@ static void add_count(Table *table, int64_t count) {
 static void write_jobs(const Config *config, Text *out) {
     plan_section(out, "Jobs");
     bool with_cp = false;
-    for (size_t i = 0; i < config->job_count; i++)
-        with_cp |= config->jobs[i].cp != 1;
+    for (size_t i = 0; i < config->training->job_count; i++)
+        with_cp |= config->training->jobs[i].cp != 1;
     Table table = table_new(out->arena, str_concat(out->arena, "job|MBS|GBS|precision|steps|TP|PP|",
                                                    with_cp ? "CP|" : "", "DP|EP|accumulation|tokens/step"));
-    for (const Job *job = config->jobs; job < config->jobs + config->job_count; job++) {
+    for (const Job *job = config->training->jobs; job < config->training->jobs + config->training->job_count; job++) {
         const JobPlan plan = job_plan(config, job);
         table_add(&table, "%s", job_title(job));
         add_count(&table, job->micro_batch);
@@ -74,6 +74,6 @@ static void write_details(Arena *arena, const Config *config, const PlanParts *p
 void jobs_write_text(const Config *config, const PlanParts *parts, Text *out) {
     Arena *scratch = arena_child(out->arena);
     write_jobs(config, out);
-    for (size_t i = 0; i < config->job_count; i++, arena_clear(scratch))
-        write_details(scratch, config, parts, &config->jobs[i], out);
+    for (size_t i = 0; i < config->training->job_count; i++, arena_clear(scratch))
+        write_details(scratch, config, parts, &config->training->jobs[i], out);
 }

@@ -69,5 +69,6 @@ int64_t largest_micro_batch(const Job *job, const Hardware *hardware, int64_t no
 int64_t memory_nodes(const Config *config, const Job *job) {
     if (config->nodes || !job->memory)
         return config->nodes;
-    return job->memory->assumed_nodes || !config->fits.count ? job->memory->assumed_nodes : config->fits.counts[0];
+    return job->memory->assumed_nodes || !config->training->fits.count ? job->memory->assumed_nodes
+                                                                       : config->training->fits.counts[0];
 }

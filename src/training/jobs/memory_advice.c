@@ -5,7 +5,7 @@
 
 /* A batch that already does not divide is left out of it: another finding says how to fix that. */
 bool advice_fits(const MemoryAdvice *advice, const Job *changed) {
-    const MemoryUse use = job_memory(changed, &advice->config->hardware, advice->nodes);
+    const MemoryUse use = job_memory(changed, &advice->config->training->hardware, advice->nodes);
     return use.memory.bound_gib > 0 && !use.over_bound && use.verdict <= advice->worst;
 }
 
@@ -16,16 +16,16 @@ void advice_add(MemoryAdvice *advice, const char *way) {
 
 int64_t advice_micro_batch(const MemoryAdvice *advice, Job job) {
     const int64_t own = job.micro_batch;
-    job.micro_batch = largest_micro_batch(&job, &advice->config->hardware, advice->nodes, advice->worst);
+    job.micro_batch = largest_micro_batch(&job, &advice->config->training->hardware, advice->nodes, advice->worst);
     return job.micro_batch && job.micro_batch < own && advice_fits(advice, &job) ? job.micro_batch : 0;
 }
 
 static void try_more_nodes(MemoryAdvice *advice, const Job *job) {
     const Config *config = advice->config;
-    NodeCounts list = config->fits;
-    if (list.count == 0 && job_has_batch(job) && job_is_placeable(job, &config->hardware))
-        list = job_node_counts(config->arena, job, &config->hardware);
-    list = counts_with_memory(list, job, &config->hardware, advice->worst);
+    NodeCounts list = config->training->fits;
+    if (list.count == 0 && job_has_batch(job) && job_is_placeable(job, &config->training->hardware))
+        list = job_node_counts(config->arena, job, &config->training->hardware);
+    list = counts_with_memory(list, job, &config->training->hardware, advice->worst);
     MemoryAdvice there = *advice;
     for (size_t i = 0; i < list.count; i++) {
         there.nodes = list.counts[i];
@@ -48,7 +48,7 @@ static void try_all(MemoryAdvice *advice, Job job) {
 const char *memory_advice(const Config *config, const Job *job, int64_t nodes) {
     if (!diag_wants_advice(config->diag))
         return job->memory->last_resort;
-    const MemoryUse use = job_memory(job, &config->hardware, nodes);
+    const MemoryUse use = job_memory(job, &config->training->hardware, nodes);
     const MemoryVerdict verdict = use.verdict;
     /* Without an estimate, a job that only just passes the bound is no worse than tight, yet it would not fit. */
     const bool must_fit = verdict == MEMORY_TIGHT || use.memory.ample_gib > 0;

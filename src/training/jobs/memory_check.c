@@ -33,7 +33,7 @@ bool is_memory_finding(const Finding *finding) {
 
 /* The cell's key, or the block that gives a test its batch. */
 static Place job_place(const Config *config, const Job *job) {
-    const Value *root = config->common->self, *smoke = value_member(root, "smoke"), *batch = job->from.micro_batch;
+    const Value *root = config->self, *smoke = value_member(root, "smoke"), *batch = job->from.micro_batch;
     const Value *value = job->cell ? job->cell->body : smoke;
     if (job->kind == JOB_CHECKPOINT && batch && batch->owner != smoke && job->from.steps)
         value = job->from.steps->owner;
@@ -43,7 +43,7 @@ static Place job_place(const Config *config, const Job *job) {
 }
 
 static Finding *report(const Config *config, const Job *job, const MemoryUse *use, int64_t nodes) {
-    const char *pool = job->memory->pool_name, *gpu = config->hardware.gpu->name;
+    const char *pool = job->memory->pool_name, *gpu = config->training->hardware.gpu->name;
     const char *room = arena_format(config->arena, "%s%san %s has %.0f GiB", pool ? pool : "", pool ? " on " : "", gpu,
                                     use->capacity_gib);
     /* Where the node count is only assumed, the job may well fit on the user's. */
@@ -81,7 +81,7 @@ static void report_with_advice(const Config *config, const Job *job, const Memor
     const double other =
         use->over_bound || use->memory.ample_gib > 0 ? use->memory.estimate_gib : use->memory.bound_gib;
     finding_note(finding, "that is on %s, with %s%s", nodes_text(arena, nodes),
-                 job->memory->layout_text(arena, job, &config->hardware, nodes),
+                 job->memory->layout_text(arena, job, &config->training->hardware, nodes),
                  other > 0
                      ? arena_format(arena, "; the %s is %.0f GiB", use->over_bound ? "estimate" : "lower bound", other)
                      : "");
@@ -91,9 +91,10 @@ static void report_with_advice(const Config *config, const Job *job, const Memor
 /* The cells come first. The smoke and checkpoint tests are reported only if they fare worse than every cell. */
 static void check_memory(const Config *config) {
     MemoryVerdict worst_cell = MEMORY_FITS;
-    for (const Job *job = config->jobs; config->hardware.gpu && job < config->jobs + config->job_count; job++) {
+    for (const Job *job = config->training->jobs;
+         config->training->hardware.gpu && job < config->training->jobs + config->training->job_count; job++) {
         const int64_t nodes = job->cannot_start ? 0 : memory_nodes(config, job);
-        const MemoryUse use = job_memory(job, &config->hardware, nodes);
+        const MemoryUse use = job_memory(job, &config->training->hardware, nodes);
         if (use.verdict > (job->cell ? MEMORY_FITS : worst_cell))
             report_with_advice(config, job, &use, nodes);
         if (job->cell && use.verdict > worst_cell)

@@ -7,7 +7,7 @@ enum { BAR_CELLS = 20 };
 
 void plan_put_memory(JsonWriter *writer, const Config *config, const Job *job) {
     const int64_t nodes = memory_nodes(config, job);
-    const MemoryUse use = job_memory(job, &config->hardware, nodes);
+    const MemoryUse use = job_memory(job, &config->training->hardware, nodes);
     if (use.memory.bound_gib <= 0 || use.capacity_gib <= 0) {
         json_put_null(writer, "memory");
         return;
@@ -33,7 +33,7 @@ const char *memory_bar(Arena *arena, Memory memory, double capacity) {
 void plan_add_memory(Table *table, const Config *config, const Job *job, bool with_bar) {
     Arena *arena = table->arena;
     const int64_t nodes = memory_nodes(config, job);
-    const MemoryUse use = job_memory(job, &config->hardware, nodes);
+    const MemoryUse use = job_memory(job, &config->training->hardware, nodes);
     const Memory memory = use.memory;
     if (memory.bound_gib <= 0 || use.capacity_gib <= 0)
         return;

@@ -5,8 +5,8 @@
 
 void plan_put_node_counts(JsonWriter *writer, const Config *config) {
     json_put_count(writer, "nodes", config->nodes);
-    if (config->fits.known)
-        json_put_integers(writer, "fits_nodes", config->fits.counts, config->fits.count);
+    if (config->training->fits.known)
+        json_put_integers(writer, "fits_nodes", config->training->fits.counts, config->training->fits.count);
     else
         json_put_null(writer, "fits_nodes");
 }
@@ -49,7 +49,7 @@ void plan_write_section(const Table *table, Text *out) {
 }
 
 void plan_add_gates(Table *table, const Config *config, const Cell *cell) {
-    const char *label = is_on(config->common->enforce_thresholds) ? "gates" : "gates (not enforced)";
+    const char *label = is_on(config->training->common->enforce_thresholds) ? "gates" : "gates (not enforced)";
     if (!cell->limits || cell->limits->count == 0)
         plan_add(table, label, "none");
     for (size_t i = 0; cell->limits && i < cell->limits->count; i++) {

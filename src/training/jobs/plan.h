@@ -3,10 +3,10 @@
 #define CVSCONF_TRAINING_JOBS_PLAN_H
 
 #include "base/table.h"
-#include "config/config.h"
 #include "training/jobs/sweep.h"
 #include "training/limits/thresholds.h"
 #include "training/model/mesh.h"
+#include "training/training.h"
 
 /* The members "nodes" and "fits_nodes". */
 void plan_put_node_counts(JsonWriter *writer, const Config *config);

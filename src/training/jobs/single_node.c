@@ -16,19 +16,19 @@ const Rule RULE_SINGLE_ON_CLUSTER = {
 };
 
 static bool nodes_train_alone(const Config *config) {
-    bool alone = config->job_count > 0;
-    for (size_t i = 0; i < config->job_count; i++)
-        alone &= config->jobs[i].nodes_train_alone;
-    return alone || config->suite->single_runs_on_each_node;
+    bool alone = config->training->job_count > 0;
+    for (size_t i = 0; i < config->training->job_count; i++)
+        alone &= config->training->jobs[i].nodes_train_alone;
+    return alone || config->suite->training->single_runs_on_each_node;
 }
 
 static void check_node_count(const Config *config) {
     const long long nodes = config_context_nodes(config);
-    if (config->distributed || nodes <= 1)
+    if (config->training->distributed || nodes <= 1)
         return;
-    const Value *root = config->common->self;
+    const Value *root = config->self;
     const char *one_node = config->cluster.managed ? "a job step on one node" : "a cluster file that has one host";
-    if (config->beside_distributed) {
+    if (config->training->beside_distributed) {
         finding_help(config_note(config, &RULE_SINGLE_ON_CLUSTER, root,
                                  "this is a single-node config, so it was checked for one node and not for %lld",
                                  nodes),

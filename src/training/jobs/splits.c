@@ -49,11 +49,12 @@ const Rule RULE_NO_NODE_COUNT = {
 
 /* Prefers counts on which every job runs; NULL if there is none to name. */
 static const char *other_nodes(const Config *config, const Job *job) {
-    NodeCounts list = config->fits;
+    NodeCounts list = config->training->fits;
     if (list.count == 0 && job_has_batch(job) && diag_wants_advice(config->diag))
-        list = job_node_counts(config->arena, job, &config->hardware);
-    return list.count && config->distributed ? node_counts_text(config->arena, node_counts_near(list, config->nodes))
-                                             : NULL;
+        list = job_node_counts(config->arena, job, &config->training->hardware);
+    return list.count && config->training->distributed
+               ? node_counts_text(config->arena, node_counts_near(list, config->nodes))
+               : NULL;
 }
 
 static void advise(const Config *config, const Job *job, Finding *finding, const char *change) {
@@ -84,7 +85,7 @@ static const Value *batch_value(const Job *job) {
 }
 
 static void report_batch(const Config *config, const Job *job) {
-    const Hardware *hardware = &config->hardware;
+    const Hardware *hardware = &config->training->hardware;
     const long long replicas = job_replicas(job, hardware, config->nodes);
     const char *nodes = nodes_together(config, job, config->nodes);
     const long long each = job->global_batch / (job->micro_batch * replicas);
@@ -175,8 +176,8 @@ static void report_fixed_dp(const Config *config, const Job *job) {
 }
 
 static void check_on_nodes(const Config *config, const Job *job) {
-    const unsigned obstacles = job_remainders(job, &config->hardware, config->nodes);
-    if (job_needs_other_dp(job, &config->hardware, config->nodes))
+    const unsigned obstacles = job_remainders(job, &config->training->hardware, config->nodes);
+    if (job_needs_other_dp(job, &config->training->hardware, config->nodes))
         report_fixed_dp(config, job);
     else if (obstacles & (UNEVEN_GPUS | UNEVEN_EXPERTS))
         report_gpus(config, job, config->nodes, obstacles & UNEVEN_EXPERTS);
@@ -194,7 +195,7 @@ static const char *size_advice(const Config *config, const Job *job, int64_t nod
 
 /* Helps a job that `nodes` would suit but for its batch or its size. */
 static void advise_on(const Config *config, const Job *job, Finding *finding, int64_t nodes) {
-    const Hardware *hardware = &config->hardware;
+    const Hardware *hardware = &config->training->hardware;
     const unsigned obstacles = job_obstacles(job, hardware, nodes);
     const char *on = nodes_text(config->arena, nodes);
     if (obstacles == UNEVEN_BATCH)
@@ -207,7 +208,7 @@ static void advise_on(const Config *config, const Job *job, Finding *finding, in
 
 static void report_no_node_count(const Config *config, const Job *job, NodeCounts before) {
     Arena *arena = config->arena;
-    const Hardware *hardware = &config->hardware;
+    const Hardware *hardware = &config->training->hardware;
 
     const NodeCounts own = job_node_counts(arena, job, hardware);
     const NodeCounts any_batch = job_node_counts_with_any_batch(arena, job, hardware, 1);
@@ -250,7 +251,7 @@ static bool has_count(NodeCounts list, int64_t nodes) {
 /* A fixed DP allows one node count at most. Returns whether that alone leaves the config none. */
 static bool report_dp_without_nodes(const Config *config, const Job *job, NodeCounts before) {
     Arena *arena = config->arena;
-    const int64_t nodes = job_fixed_nodes(job, &config->hardware);
+    const int64_t nodes = job_fixed_nodes(job, &config->training->hardware);
     if (!job->fixed_dp || (nodes && (!before.count || has_count(before, nodes))))
         return false;
     Finding *finding =
@@ -261,7 +262,7 @@ static bool report_dp_without_nodes(const Config *config, const Job *job, NodeCo
                      node_counts_text(arena, before));
     else
         finding_note(finding, "a job takes all %lld GPUs of each node",
-                     (long long)job_gpus_per_node(job, &config->hardware));
+                     (long long)job_gpus_per_node(job, &config->training->hardware));
     finding_help(explained_by_sizes(finding, job), "%s", free_dp_advice(arena, job));
     return true;
 }
@@ -272,7 +273,7 @@ static bool report_experts_without_nodes(const Config *config, const Job *job, N
     Job dense = *job;
     dense.ep = 1;
     const NodeCounts counts =
-        job->from.uneven_experts ? job_node_counts(arena, &dense, &config->hardware) : (NodeCounts){0};
+        job->from.uneven_experts ? job_node_counts(arena, &dense, &config->training->hardware) : (NodeCounts){0};
     for (size_t i = 0; i < counts.count; i++) {
         if (before.count && !has_count(before, counts.counts[i]))
             continue;
@@ -288,11 +289,12 @@ static bool report_experts_without_nodes(const Config *config, const Job *job, N
 }
 
 static void check_splits(const Config *config, const Job *job) {
-    if (config->nodes && job_is_placeable(job, &config->hardware))
+    if (config->nodes && job_is_placeable(job, &config->training->hardware))
         check_on_nodes(config, job);
-    else if (job == config->job_without_nodes && !report_dp_without_nodes(config, job, config->fits_before) &&
-             !report_experts_without_nodes(config, job, config->fits_before))
-        report_no_node_count(config, job, config->fits_before);
+    else if (job == config->training->job_without_nodes &&
+             !report_dp_without_nodes(config, job, config->training->fits_before) &&
+             !report_experts_without_nodes(config, job, config->training->fits_before))
+        report_no_node_count(config, job, config->training->fits_before);
 }
 
 const Check CHECK_SPLITS = {.of_job = check_splits, .rules = {&RULE_GPU_SPLIT, &RULE_BATCH_SPLIT, &RULE_NO_NODE_COUNT}};

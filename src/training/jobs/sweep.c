@@ -5,8 +5,8 @@
 #include "base/quote.h"
 #include "base/str.h"
 #include "base/suggest.h"
-#include "config/config.h"
 #include "training/limits/thresholds.h"
+#include "training/training.h"
 
 const Rule RULE_SWEEP_KEY = {
     .name = "sweep-key",
@@ -38,7 +38,7 @@ const Rule RULE_SWEEP_RUNS = {
 enum { MAX_CELLS_TO_SUGGEST_FROM = 500 };
 
 void sweep_declare(Config *config, const Value *cells) {
-    Sweep *sweep = config->sweep;
+    Sweep *sweep = config->training->sweep;
     const size_t most = given(cells) ? cells->node->count : 0;
     sweep->cells = cells;
     sweep->runs_unknown = cells && !usable(cells);
@@ -54,7 +54,7 @@ void sweep_declare(Config *config, const Value *cells) {
 }
 
 void sweep_rekey(Config *config, Cell *cell, const char *key) {
-    Sweep *sweep = config->sweep;
+    Sweep *sweep = config->training->sweep;
     *map_slot(config->arena, &sweep->by_key, cell->key) = NULL;
     cell->id = cell->key;
     cell->key = key;
@@ -89,7 +89,7 @@ static const char *loose_key(Arena *arena, const char *key) {
 }
 
 Cell *sweep_find_loosely(Config *config, const char *key) {
-    Sweep *sweep = config->sweep;
+    Sweep *sweep = config->training->sweep;
     void *const ambiguous = sweep;
     for (size_t i = sweep->by_loose_key.count ? sweep->declared_count : 0; i < sweep->declared_count; i++) {
         void **slot = map_slot(config->arena, &sweep->by_loose_key, loose_key(config->arena, sweep->declared[i].key));
@@ -116,7 +116,7 @@ void cell_offer_rename(const Cell *cell, Finding *finding) {
 }
 
 static const char *nearest_cell(const Config *config, const char *key) {
-    const Sweep *sweep = config->sweep;
+    const Sweep *sweep = config->training->sweep;
     Suggestion suggestion = {.word = key};
     if (sweep->declared_count > MAX_CELLS_TO_SUGGEST_FROM || !diag_wants_advice(config->diag))
         return NULL;
@@ -127,7 +127,7 @@ static const char *nearest_cell(const Config *config, const char *key) {
 
 static Cell *cell_of_run(Config *config, const Value *run) {
     Arena *arena = config->arena;
-    Cell *cell = map_get(&config->sweep->by_key, run->text);
+    Cell *cell = map_get(&config->training->sweep->by_key, run->text);
     const bool exact = cell;
     if (!exact)
         cell = sweep_find_loosely(config, run->text);
@@ -137,7 +137,7 @@ static Cell *cell_of_run(Config *config, const Value *run) {
         return cell;
     Finding *finding = config_error(config, &RULE_SWEEP_RUNS, run, "%s names no cell of the sweep, so it cannot run",
                                     quoted(arena, run->text));
-    finding_suggest(finding_refused(finding, !config->suite->loads_unknown_runs),
+    finding_suggest(finding_refused(finding, !config->suite->training->loads_unknown_runs),
                     cell ? cell->key : nearest_cell(config, run->text),
                     "declare a cell with this key, or delete the entry");
     if (cell)
@@ -153,7 +153,7 @@ static void run_cell(Sweep *sweep, Cell *cell) {
 }
 
 void sweep_select(Config *config, const Value *runs) {
-    Sweep *sweep = config->sweep;
+    Sweep *sweep = config->training->sweep;
     sweep->runs_unknown |= runs && runs->state == VALUE_FAULTY;
     if (sweep->runs_unknown)
         return;

@@ -17,7 +17,7 @@ static const struct {
 
 double token_floor(const Suite *suite, double flops_per_token) {
     const double rate = FLOOR_TFLOPS * 1e12 / flops_per_token;
-    if (!suite->sweep_format->coarse_token_floor || rate < 10 || rate > INT32_MAX)
+    if (!suite->training->sweep_format->coarse_token_floor || rate < 10 || rate > INT32_MAX)
         return round_outwards(rate, false);
     int64_t unit = 1, digits = (int64_t)rate;
     for (; digits >= 100; digits /= 10)
@@ -35,7 +35,7 @@ static double plain_limit(const JsonNode *spec, const char *kind) {
 
 static bool has_tflops_floor(const Config *config, const JsonNode *limits) {
     JSON_EACH (spec, limits) {
-        const Metric *metric = metric_named(config->suite->metrics, spec->key);
+        const Metric *metric = metric_named(config->suite->training->metrics, spec->key);
         if (metric && metric->quantity == QUANTITY_TFLOPS)
             return plain_limit(spec, "min") == FLOOR_TFLOPS;
     }
@@ -49,9 +49,9 @@ static bool is_step_time_floor(const Config *config, const Job *job, double limi
     if (on_one <= 0 || on_one / limit > LIMIT_NODES)
         return false;
     const int64_t nodes = (int64_t)(on_one / limit * STEP_TIME_ROUNDING);
-    return nodes > 0 && on_one <= limit * (double)nodes * (1 + 1e-9) && (nodes == 1 || config->distributed) &&
-           !(job_is_placeable(job, &config->hardware) && job_has_batch(job) &&
-             job_remainders(job, &config->hardware, nodes));
+    return nodes > 0 && on_one <= limit * (double)nodes * (1 + 1e-9) && (nodes == 1 || config->training->distributed) &&
+           !(job_is_placeable(job, &config->training->hardware) && job_has_batch(job) &&
+             job_remainders(job, &config->training->hardware, nodes));
 }
 
 static bool is_token_floor(const Config *config, const Job *job, double limit) {
@@ -81,7 +81,8 @@ static bool is_speed_floor(const Config *config, const Job *own, const JsonNode 
 }
 
 bool is_floor(const Config *config, const Cell *cell, const JsonNode *spec) {
-    const Floor *floor = config->suite->sweep_format ? config->suite->sweep_format->floors : &(Floor){0};
+    const Floor *floor =
+        config->suite->training->sweep_format ? config->suite->training->sweep_format->floors : &(Floor){0};
     while (floor->metric && !str_equal(floor->metric, spec->key))
         floor++;
     if (!floor->metric)
@@ -92,7 +93,7 @@ bool is_floor(const Config *config, const Cell *cell, const JsonNode *spec) {
     if (floor->spec)
         return json_fingerprint(spec) ==
                json_fingerprint(json_parse_trusted(config->arena, "a floor", bytes_of(floor->spec)));
-    const Quantity quantity = metric_named(config->suite->metrics, floor->metric)->quantity;
+    const Quantity quantity = metric_named(config->suite->training->metrics, floor->metric)->quantity;
     return quantity == QUANTITY_TFLOPS ? plain_limit(spec, "min") == FLOOR_TFLOPS
                                        : cell->job && is_speed_floor(config, cell->job, spec, quantity);
 }

@@ -69,7 +69,7 @@ static void check_reach(const Config *config, const Job *job, const Spec *spec) 
     Finding *finding =
         report_gate(config, &RULE_GATE_CANNOT_PASS, spec,
                     "this limit takes %.0f TFLOP/s per GPU, and an %s peaks at %.0f in %s; no run can pass", needed,
-                    config->gpu->name, peak, job->precision->name);
+                    config->training->gpu->name, peak, job->precision->name);
     const bool looks_total = spec->metric->quantity == QUANTITY_TOKENS_PER_GPU && !strstr(spec->metric->name, "gpu");
     finding_help(finding, "%seven at the peak it would be %.0f %s; take the limit from a good run",
                  looks_total ? "the figure is for one GPU, not for all of them: " : "",
@@ -78,21 +78,21 @@ static void check_reach(const Config *config, const Job *job, const Spec *spec) 
 
 /* What the job cannot stay under, on any of the node counts that it may be run on; 0 if unknown. */
 static double least_memory_gib(const Config *config, const Job *job) {
-    const NodeCounts fits = config->fits;
+    const NodeCounts fits = config->training->fits;
     const int64_t nodes = config->nodes || !fits.count ? config->nodes : fits.counts[fits.count - 1];
-    const MemoryUse use = job_memory(job, &config->hardware, nodes);
+    const MemoryUse use = job_memory(job, &config->training->hardware, nodes);
     return use.over_bound ? 0 : use.memory.bound_gib; /* which has its own finding */
 }
 
 static void check_memory_limit(const Config *config, const Job *job, const Spec *spec) {
-    if (!config->gpu || spec->kind == KIND_MIN_RATIO)
+    if (!config->training->gpu || spec->kind == KIND_MIN_RATIO)
         return;
     const double slack = spec->kind == KIND_WITHIN ? spec->value * spec->tolerance_pct / 100 : 0;
-    const double all = config->gpu->memory_gib, least = least_memory_gib(config, job);
+    const double all = config->training->gpu->memory_gib, least = least_memory_gib(config, job);
     Finding *finding = NULL;
     if (spec->kind == KIND_MAX ? spec->value >= all : spec->value - slack >= all)
         finding = report_gate(config, spec->kind == KIND_MAX ? &RULE_GATE_CANNOT_FAIL : &RULE_GATE_CANNOT_PASS, spec,
-                              "an %s has %.0f GiB of memory, so this limit cannot %s", config->gpu->name, all,
+                              "an %s has %.0f GiB of memory, so this limit cannot %s", config->training->gpu->name, all,
                               spec->kind == KIND_MAX ? "fail" : "pass");
     else if (spec->kind != KIND_MIN && least > 0 && spec->value + slack < least)
         finding = report_gate(config, &RULE_GATE_CANNOT_PASS, spec,
@@ -141,7 +141,8 @@ static void check_spec(const Config *config, const Job *job, const Spec *spec) {
 }
 
 static void check_gates(const Config *config, const Job *job) {
-    const ThresholdCell *limits = job->cell && is_on(config->common->enforce_thresholds) ? job->cell->limits : NULL;
+    const ThresholdCell *limits =
+        job->cell && is_on(config->training->common->enforce_thresholds) ? job->cell->limits : NULL;
     for (size_t i = 0; limits && i < limits->count; i++) {
         if (limits->specs[i].kind != KIND_INFO)
             check_spec(config, job, &limits->specs[i]);

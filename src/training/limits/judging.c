@@ -3,15 +3,16 @@
 #include "training/jobs/shared_rules.h"
 
 static void check_baseline(const Config *config) {
-    const Value *tokens = config->common->scaling_baseline.tokens_per_sec_total;
-    if (!config->distributed && usable(tokens) && !baseline_is_off(&config->common->scaling_baseline))
+    const Value *tokens = config->training->common->scaling_baseline.tokens_per_sec_total;
+    if (!config->training->distributed && usable(tokens) &&
+        !baseline_is_off(&config->training->common->scaling_baseline))
         finding_help(
             config_warning(config, &RULE_NO_EFFECT, tokens, "a scaling baseline means nothing in a single-node config"),
             "delete scaling_baseline, or use the distributed template");
 }
 
 static void check_convergence(const Config *config) {
-    const Convergence *convergence = &config->common->convergence;
+    const Convergence *convergence = &config->training->common->convergence;
     if (value_is(convergence->target_metric, "eval_loss") && usable(convergence->target_value) &&
         convergence->target_value->number > 0)
         finding_help(

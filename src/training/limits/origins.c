@@ -49,7 +49,8 @@ JobFacts job_facts(const Config *config, const Cell *cell, int64_t nodes) {
     const Job *job = cell->job ? cell->job : &(Job){0};
     const char *trainer = config_backend(config);
     return (JobFacts){
-        {[FACT_GPU] = fact_word(arena, config->gpu ? config->gpu->name : value_string(config->common->gpu_name)),
+        {[FACT_GPU] = fact_word(arena, config->training->gpu ? config->training->gpu->name
+                                                             : value_string(config->training->common->gpu_name)),
          [FACT_MODEL] = fact_word(arena, value_string(job->from.model)),
          [FACT_LAYERS] = count_word(arena, job->model ? job->model->layers : 0),
          [FACT_TRAINER] = str_equal(trainer, "unknown") ? NULL : trainer,
@@ -60,7 +61,7 @@ JobFacts job_facts(const Config *config, const Cell *cell, int64_t nodes) {
 }
 
 JobFacts job_facts_by_key(const Config *config, const char *key) {
-    const Cell *cell = map_get(&config->sweep->by_key, key);
+    const Cell *cell = map_get(&config->training->sweep->by_key, key);
     return cell ? job_facts(config, cell, 0) : (JobFacts){0};
 }
 
@@ -242,7 +243,7 @@ static CellRecord read_sentence(Arena *arena, const JsonNode *sentence) {
 /* A file of 1.0.0 or 1.1.0 does not say which limits are floors, so each is compared with the floor. */
 static CellRecord older_record(const Config *config, const Cell *cell) {
     Arena *arena = config->arena;
-    const Thresholds *thresholds = config->thresholds;
+    const Thresholds *thresholds = config->training->thresholds;
     const JsonNode *sentence = thresholds->sentence, *limits = cell->limits->node;
     const bool from_template = thresholds->says_uncalibrated;
     if ((!sentence && !from_template) || limits->type != CVSCONF_OBJECT)
@@ -253,7 +254,7 @@ static CellRecord older_record(const Config *config, const Cell *cell) {
         all_floors = all_floors && is_floor(config, cell, spec);
     record = all_floors ? (CellRecord){0} : record;
     JSON_EACH (spec, limits) {
-        const Metric *metric = metric_named(config->suite->metrics, spec->key);
+        const Metric *metric = metric_named(config->suite->training->metrics, spec->key);
         LimitOrigin origin = {record.runs ? ORIGIN_MEASURED : ORIGIN_HAND, record.node != NULL,
                               .nodes = record.job.nodes};
         if (!record.runs && is_floor(config, cell, spec))
@@ -317,11 +318,11 @@ static const char *compact(Arena *arena, const JsonNode *node) {
 
 Origins origins_read(const Config *config) {
     Arena *arena = config->arena;
-    const Thresholds *thresholds = config->thresholds;
+    const Thresholds *thresholds = config->training->thresholds;
     const JsonNode *record = json_get(thresholds->root, ORIGINS_KEY);
     Origins origins = {.arena = arena};
     for (const ThresholdCell *limits = thresholds->cells; limits < thresholds->cells + thresholds->count; limits++) {
-        const Cell *declared = limits->node->key ? map_get(&config->sweep->by_key, limits->node->key) : NULL;
+        const Cell *declared = limits->node->key ? map_get(&config->training->sweep->by_key, limits->node->key) : NULL;
         if (limits->node->key)
             *origins_cell(&origins, limits->node->key) =
                 cell_record(config, &(Cell){.limits = limits, .job = declared ? declared->job : NULL});
@@ -456,7 +457,7 @@ static void record_new_limits(Origins *origins, const JsonNode *limits, const Ne
 }
 
 Bytes with_origins(const Config *config, Bytes text, const NewLimits *cells, size_t count) {
-    const Thresholds *old = config->thresholds;
+    const Thresholds *old = config->training->thresholds;
     Origins origins = origins_read(config);
     Draft file = draft_new(config->arena, "the new limits", text);
     for (const ThresholdCell *limits = old->cells; limits < old->cells + old->count; limits++) {

@@ -98,10 +98,11 @@ static void check_outdated(const Config *config, const Job *job, const CellRecor
 }
 
 static void check_origins(const Config *config) {
-    const Thresholds *thresholds = config->thresholds;
-    if (!is_on(config->common->enforce_thresholds) || (!thresholds->has_record && !thresholds->sentence))
+    const Thresholds *thresholds = config->training->thresholds;
+    if (!is_on(config->training->common->enforce_thresholds) || (!thresholds->has_record && !thresholds->sentence))
         return;
-    for (const Job *job = config->jobs; job < config->jobs + config->job_count && job->cell; job++) {
+    for (const Job *job = config->training->jobs;
+         job < config->training->jobs + config->training->job_count && job->cell; job++) {
         const CellRecord record = cell_record(config, job->cell);
         if (!record.node)
             continue;

@@ -4,9 +4,9 @@
 #include "base/save.h"
 #include "base/str.h"
 #include "base/suggest.h"
-#include "config/config.h"
 #include "training/jobs/sweep.h"
 #include "training/limits/thresholds.h"
+#include "training/training.h"
 
 const Rule RULE_THRESHOLD_FILE = {
     .name = "threshold-file",
@@ -128,7 +128,7 @@ static const char *sole_sibling(Config *config) {
     if (found->count == 1)
         return found->names[0];
     Finding *finding =
-        config_error(config, &RULE_THRESHOLD_FILE, config->common->threshold_json,
+        config_error(config, &RULE_THRESHOLD_FILE, config->training->common->threshold_json,
                      "threshold_json names no file, and %zu files beside the config end in " THRESHOLDS_SUFFIX
                      "; CVS needs exactly one",
                      found->count);
@@ -155,7 +155,7 @@ static void report_unreadable(Config *config, const char *path, const char *faul
     const bool falls_back =
         (!file_exists(path) || file_is_folder(path)) && is_shipped_by_amd(config->arena, path_name(path));
     Finding *finding =
-        config_error(config, &RULE_THRESHOLD_FILE, config->common->threshold_json,
+        config_error(config, &RULE_THRESHOLD_FILE, config->training->common->threshold_json,
                      "cannot read the threshold file %s: %s; %s", quoted(config->arena, path), fault,
                      falls_back ? "CVS 5c8a1de4 would fall back on AMD's file of that name, and gate on AMD's limits"
                                 : "CVS would refuse the config");
@@ -174,14 +174,16 @@ static void report_unreadable(Config *config, const char *path, const char *faul
 
 static void check_gpu_prefix(Config *config, const char *name) {
     const Gpu *other = gpu_of_file(name);
-    if (!other || !config->gpu || other == config->gpu)
+    if (!other || !config->training->gpu || other == config->training->gpu)
         return;
     /* AMD itself starts a new GPU on an older one's limits. */
-    const bool certain = !config->suite->takes_any_threshold_name && !config->gpu->cvs_commit;
-    Finding *finding = config_report(config, &RULE_THRESHOLD_GPU, error_if(certain), config->common->threshold_json,
-                                     "the threshold file is for %s, but gpu_name is %s; the wrong limits would apply",
-                                     other->name, config->gpu->name);
-    const char *own = str_concat(config->arena, str_lower(config->arena, config->gpu->name), strchr(name, '_'), "");
+    const bool certain = !config->suite->training->takes_any_threshold_name && !config->training->gpu->cvs_commit;
+    Finding *finding =
+        config_report(config, &RULE_THRESHOLD_GPU, error_if(certain), config->training->common->threshold_json,
+                      "the threshold file is for %s, but gpu_name is %s; the wrong limits would apply", other->name,
+                      config->training->gpu->name);
+    const char *own =
+        str_concat(config->arena, str_lower(config->arena, config->training->gpu->name), strchr(name, '_'), "");
     finding_help(finding, "use %s, or correct gpu_name", quoted(config->arena, own));
 }
 
@@ -192,9 +194,9 @@ void threshold_file_open(Config *config) {
         config_set_source(config, SOURCE_THRESHOLDS, given->path ? given->path : THRESHOLDS_SUFFIX, given->file);
         return;
     }
-    if (!usable(config->common->threshold_json))
+    if (!usable(config->training->common->threshold_json))
         return;
-    const char *name = str_trimmed(arena, config->common->threshold_json->text);
+    const char *name = str_trimmed(arena, config->training->common->threshold_json->text);
     if (!name[0])
         name = !given->file.content.bytes ? sole_sibling(config)
                : given->path              ? path_name(given->path)

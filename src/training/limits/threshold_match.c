@@ -1,9 +1,9 @@
 /* The threshold file's cells against the sweep's. */
 #include "base/quote.h"
 #include "base/suggest.h"
-#include "config/config.h"
 #include "training/jobs/sweep.h"
 #include "training/limits/thresholds.h"
+#include "training/training.h"
 
 const Rule RULE_THRESHOLD_CELLS = {
     .name = "threshold-cells",
@@ -34,7 +34,7 @@ const Rule RULE_NO_GATE = {
 enum { MAX_TO_PAIR = 32, MAX_EDITS = 8 };
 
 static bool is_expected(const Config *config, const Cell *cell) {
-    return cell->runs || config->suite->metrics->every_declared;
+    return cell->runs || config->suite->training->metrics->every_declared;
 }
 
 static bool is_missing(const Config *config, const Cell *cell) {
@@ -65,7 +65,7 @@ static void pair(Cell *cell, ThresholdCell *limits) {
 }
 
 static void pair_by_key(Config *config, ThresholdCell *limits) {
-    Cell *cell = map_get(&config->sweep->by_key, limits->node->key);
+    Cell *cell = map_get(&config->training->sweep->by_key, limits->node->key);
     if (cell && is_expected(config, cell))
         pair(cell, limits);
 }
@@ -90,9 +90,9 @@ static void pair_loosely(Config *config, ThresholdCell *limits) {
 static ThresholdCell *claim_nearest(Config *config, const Cell *cell, bool sole_pair) {
     ThresholdCell *nearest = NULL;
     size_t least = MAX_EDITS + 1 + sole_pair;
-    for (size_t i = 0; i < config->thresholds->count; i++) {
-        ThresholdCell *limits = &config->thresholds->cells[i];
-        if (limits->matched || (!sole_pair && map_get(&config->sweep->by_key, limits->node->key)))
+    for (size_t i = 0; i < config->training->thresholds->count; i++) {
+        ThresholdCell *limits = &config->training->thresholds->cells[i];
+        if (limits->matched || (!sole_pair && map_get(&config->training->sweep->by_key, limits->node->key)))
             continue;
         const size_t distance = edit_distance(cell->key, limits->node->key, MAX_EDITS);
         if (distance < least) {
@@ -107,7 +107,7 @@ static ThresholdCell *claim_nearest(Config *config, const Cell *cell, bool sole_
 
 static void report_missing_cell(Config *config, const Cell *cell) {
     Arena *arena = config->arena;
-    const Place place = json_place_below(arena, json_place(arena, config->thresholds->root), cell->key);
+    const Place place = json_place_below(arena, json_place(arena, config->training->thresholds->root), cell->key);
     Finding *finding =
         mismatch(config, place, arena_format(arena, "the cell %s has no thresholds", quoted(arena, cell->key)));
     finding_help(finding_explained_by(finding, cell->body),
@@ -116,7 +116,7 @@ static void report_missing_cell(Config *config, const Cell *cell) {
 
 static void report_spare_cell(Config *config, const ThresholdCell *limits) {
     Arena *arena = config->arena;
-    const bool declared = map_get(&config->sweep->by_key, limits->node->key);
+    const bool declared = map_get(&config->training->sweep->by_key, limits->node->key);
     finding_help(mismatch(config, json_key_place(arena, limits->node),
                           arena_format(arena, "there are thresholds for %s, which %s", quoted(arena, limits->node->key),
                                        declared ? "is not in runs" : "is no cell of the sweep")),
@@ -125,8 +125,8 @@ static void report_spare_cell(Config *config, const ThresholdCell *limits) {
 }
 
 static void report_unpaired(Config *config) {
-    const Sweep *sweep = config->sweep;
-    const Thresholds *thresholds = config->thresholds;
+    const Sweep *sweep = config->training->sweep;
+    const Thresholds *thresholds = config->training->thresholds;
     size_t missing = 0, spare = 0;
     for (size_t i = 0; i < sweep->declared_count; i++)
         missing += is_missing(config, &sweep->declared[i]);
@@ -153,7 +153,7 @@ static void report_unpaired(Config *config) {
 /* Returns whether all are there. */
 static bool check_required_specs(Config *config, const ThresholdCell *limits) {
     bool complete = true;
-    const MetricSet *set = config->suite->metrics;
+    const MetricSet *set = config->suite->training->metrics;
     for (size_t i = 0; i < set->required; i++) {
         const char *name = set->metrics[i].name;
         if (!json_is(limits->node, CVSCONF_OBJECT) || json_get(limits->node, name))
@@ -171,22 +171,22 @@ static void check_gating(Config *config, const ThresholdCell *limits) {
     bool gates = false;
     for (size_t i = 0; i < limits->count; i++)
         gates |= limits->specs[i].kind != KIND_INFO;
-    if (!gates && !limits->idle && !limits->faulty && complete && is_on(config->common->enforce_thresholds))
+    if (!gates && !limits->idle && !limits->faulty && complete && is_on(config->training->common->enforce_thresholds))
         finding_help(diag_warning(config->diag, &RULE_NO_GATE, json_place(config->arena, limits->node),
                                   "this cell gates no metric, so any speed would pass"),
-                     "add \"%s\": %s", config->suite->metrics->metrics[0].name, SPEC_FIELD.example);
+                     "add \"%s\": %s", config->suite->training->metrics->metrics[0].name, SPEC_FIELD.example);
 }
 
 void thresholds_match(Config *config) {
-    const Thresholds *thresholds = config->thresholds;
+    const Thresholds *thresholds = config->training->thresholds;
     for (size_t i = 0; i < thresholds->count; i++)
         pair_by_key(config, &thresholds->cells[i]);
     for (size_t i = 0; i < thresholds->count; i++)
         pair_loosely(config, &thresholds->cells[i]);
-    for (size_t i = 0; i < config->sweep->declared_count; i++) {
-        Cell *cell = &config->sweep->declared[i];
+    for (size_t i = 0; i < config->training->sweep->declared_count; i++) {
+        Cell *cell = &config->training->sweep->declared[i];
         if (cell->id && cell->runs) /* it may share its key, and so its limits, with a declared cell */
-            cell->limits = ((const Cell *)map_get(&config->sweep->by_key, cell->key))->limits;
+            cell->limits = ((const Cell *)map_get(&config->training->sweep->by_key, cell->key))->limits;
         if (cell->limits && !cell->runs)
             thresholds->cells[cell->limits - thresholds->cells].idle = true;
     }
@@ -194,6 +194,6 @@ void thresholds_match(Config *config) {
         if (thresholds->cells[i].matched)
             check_gating(config, &thresholds->cells[i]);
     }
-    if (!config->sweep->runs_unknown && !thresholds->has_illegible_key)
+    if (!config->training->sweep->runs_unknown && !thresholds->has_illegible_key)
         report_unpaired(config);
 }

@@ -3,9 +3,9 @@
 #include "base/quote.h"
 #include "base/str.h"
 #include "base/suggest.h"
-#include "config/config.h"
 #include "training/jobs/sweep.h"
 #include "training/limits/thresholds.h"
+#include "training/training.h"
 
 const Rule RULE_RATIO_REFERENCE = {
     .name = "ratio-reference",
@@ -118,7 +118,7 @@ static void offer_either_speed(Finding *finding, const MetricSet *set, const cha
 }
 
 static const Metric *find_metric(Config *config, const JsonNode *node, const char *name) {
-    const MetricSet *set = config->suite->metrics;
+    const MetricSet *set = config->suite->training->metrics;
     const Metric *metric = metric_named(set, name);
     if (metric)
         return metric;
@@ -182,7 +182,7 @@ static bool read_limit(Config *config, const SpecFields *fields, Spec *spec) {
 }
 
 static void check_presence(Config *config, const Spec *spec) {
-    const MetricSet *set = config->suite->metrics;
+    const MetricSet *set = config->suite->training->metrics;
     if (!set->why_absent || (set->info_may_be_absent && spec->kind == KIND_INFO))
         return;
     const Metric *metric = spec->metric;
@@ -217,7 +217,7 @@ void threshold_cell_read(Config *config, ThresholdCell *cell) {
                                   "a cell must be an object of specs, not %s; CVS would refuse the file",
                                   json_type_name(node)),
                      "write {\"%s\": %s}, or start the key with an underscore if it is a comment",
-                     config->suite->metrics->metrics[0].name, SPEC_FIELD.example);
+                     config->suite->training->metrics->metrics[0].name, SPEC_FIELD.example);
     if (cell->faulty)
         return;
     cell->specs = arena_array(config->arena, node->count, sizeof(Spec));

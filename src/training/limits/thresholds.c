@@ -2,12 +2,12 @@
 
 #include "base/number.h"
 #include "base/str.h"
-#include "config/config.h"
 #include "config/document.h"
 #include "training/limits/origins.h"
+#include "training/training.h"
 
 cvsconf_severity threshold_severity(const Config *config) {
-    return error_if(is_on(config->common->enforce_thresholds));
+    return error_if(is_on(config->training->common->enforce_thresholds));
 }
 
 const Metric *metric_named(const MetricSet *set, const char *name) {
@@ -56,7 +56,7 @@ static void find_changeme(Diag *diag, const JsonNode *container) {
 }
 
 void thresholds_load(Config *config) {
-    Thresholds *thresholds = config->thresholds;
+    Thresholds *thresholds = config->training->thresholds;
     threshold_file_open(config);
     if (config->sources[SOURCE_THRESHOLDS])
         thresholds->root = document_parse(config->diag, config->sources[SOURCE_THRESHOLDS]);

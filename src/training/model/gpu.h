@@ -8,7 +8,7 @@
 
 typedef enum { BITS_16, BITS_8, BITS_4, BIT_WIDTHS } BitWidth;
 
-typedef struct {
+typedef struct Gpu {
     const char *name;
     const char *family; /* of the templates */
     double memory_gib;

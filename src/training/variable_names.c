@@ -1,4 +1,4 @@
-#include "config/variable_names.h"
+#include "training/variable_names.h"
 
 #include <stdlib.h>
 
@@ -8,7 +8,7 @@
 enum { NAME_SIZE = 56, SHORTEST_FOR_TWO_EDITS = 12 };
 
 static const char NAMES[][NAME_SIZE] = {
-#include "config/variable_names.def"
+#include "training/variable_names.def"
 };
 
 static int compare_names(const void *name, const void *row) {

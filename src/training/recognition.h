@@ -1,7 +1,7 @@
 /* How a suite's configs are told from other files. Only `title` and one list of keys are needed.
  * A list of strings ends with NULL, and a list of structs with a zeroed one. Any list may be NULL. */
-#ifndef CVSCONF_CONFIG_RECOGNITION_H
-#define CVSCONF_CONFIG_RECOGNITION_H
+#ifndef CVSCONF_TRAINING_RECOGNITION_H
+#define CVSCONF_TRAINING_RECOGNITION_H
 
 #include "base/str.h"
 

@@ -1,9 +1,9 @@
-#include "config/fields.h"
+#include "training/fields.h"
 
 #include "base/str.h"
 #include "base/suggest.h"
-#include "config/variable_names.h"
 #include "document/schema/reader.h"
+#include "training/variable_names.h"
 
 static const Field VOLUME = {
     .type = FIELD_STRING, .about = "a mount as SOURCE:TARGET", .example = "\"/mnt/shared:/mnt/shared\""};

@@ -1,6 +1,6 @@
-/* The blocks that every suite's config has. */
-#ifndef CVSCONF_CONFIG_FIELDS_H
-#define CVSCONF_CONFIG_FIELDS_H
+/* The blocks that every training config has. */
+#ifndef CVSCONF_TRAINING_FIELDS_H
+#define CVSCONF_TRAINING_FIELDS_H
 
 #include "document/schema/value.h"
 
