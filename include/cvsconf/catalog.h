@@ -26,7 +26,7 @@ CVSCONF_API cvsconf_status cvsconf_list_dirs(cvsconf_context *context, const cha
 CVSCONF_API cvsconf_status cvsconf_copy(cvsconf_context *context, const char *name, const char *destination,
                                         const cvsconf_sink *sink);
 
-/* The same for several templates. With more than one, `destination` must be a folder. */
+/* Writes several templates, each as cvsconf_copy() does. With more than one, `destination` must be a folder. */
 CVSCONF_API cvsconf_status cvsconf_copy_several(cvsconf_context *context, const char *const *names, size_t count,
                                                 const char *destination, const cvsconf_sink *sink);
 

@@ -17,8 +17,8 @@ typedef enum cvsconf_severity { CVSCONF_NOTE, CVSCONF_WARNING, CVSCONF_ERROR } c
 /* Loads and checks a config with its threshold file; "-" is standard input. A faulty config is CVSCONF_OK. */
 CVSCONF_API cvsconf_status cvsconf_load(cvsconf_context *context, const char *path, cvsconf_config **config);
 
-/* The same from memory. `name` stands for the path: it labels findings, can name the suite, and its folder is where
- * the threshold file is looked for, unless `thresholds` gives that file's bytes. */
+/* Loads and checks a config from a buffer. `name` stands for the path: it labels findings, can name the suite, and its
+ * folder is where the threshold file is looked for, unless `thresholds` gives that file's bytes. */
 CVSCONF_API cvsconf_status cvsconf_load_memory(cvsconf_context *context, const char *name, const char *bytes,
                                                size_t size, const char *thresholds, size_t thresholds_size,
                                                cvsconf_config **config);
@@ -36,7 +36,8 @@ CVSCONF_API const char *cvsconf_config_suite(const cvsconf_config *config);
 CVSCONF_API cvsconf_status cvsconf_config_plan(cvsconf_context *context, cvsconf_config *config,
                                                const cvsconf_value **plan);
 
-/* Findings are in file order. An index past the last gives NULL, for which the accessors give NULL or 0. */
+/* Findings are in file order. An index past the last gives NULL, for which the accessors give NULL or 0.
+ * A file that is dense with faults lists some thousands of them, with an error among them if it has one. */
 CVSCONF_API size_t cvsconf_finding_count(const cvsconf_config *config);
 CVSCONF_API const cvsconf_finding *cvsconf_finding_at(const cvsconf_config *config, size_t index);
 
@@ -54,13 +55,13 @@ CVSCONF_API size_t cvsconf_finding_column(const cvsconf_finding *finding);
 CVSCONF_API size_t cvsconf_finding_end_line(const cvsconf_finding *finding);
 CVSCONF_API size_t cvsconf_finding_end_column(const cvsconf_finding *finding);
 
-/* The finding cannot be ignored: every version of CVS would refuse the file for it, or a limit of cvsconf is past. */
+/* The finding cannot be ignored: every version of CVS would refuse the file for it, or the file exceeds a limit. */
 CVSCONF_API bool cvsconf_finding_refused(const cvsconf_finding *finding);
 
-/* It has exactly one right answer, which cvsconf_validate() writes under CVSCONF_OPTION_FIX. */
+/* The finding has exactly one right answer, which cvsconf_validate() writes under CVSCONF_OPTION_FIX. */
 CVSCONF_API bool cvsconf_finding_fixable(const cvsconf_finding *finding);
 
-/* The edits of that answer, in no order; make all of them or none. In its file, the bytes from `start` up to `end`
+/* The edits that fix a finding, in no order; make all of them or none. In its file, the bytes from `start` up to `end`
  * become `text`. Offsets count from 0; those of a UTF-16 file count in its text as UTF-8, which is how to save it.
  * Edits live as long as the config. After the last comes NULL, for which the accessors give NULL or 0. */
 typedef struct cvsconf_fix_edit cvsconf_fix_edit;

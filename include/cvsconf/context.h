@@ -67,15 +67,15 @@ typedef enum cvsconf_option {
     CVSCONF_OPTION_PARTIAL_LOGS, /* switch */
     CVSCONF_OPTION_FROM_NODES,
     CVSCONF_OPTION_MAX_REGRESSION,
-    CVSCONF_OPTION_REVEAL, /* switch; all other output than a plan has asterisks for secrets even so */
-    /* What the command makes of the variable CLUSTER_FILE: a cluster file for when that option is not set. It is only
-     * context: it is not fixed, nothing is fitted to it, and a single-node config ignores its hosts. */
+    CVSCONF_OPTION_REVEAL, /* switch; only a plan shows secrets, and all other output still masks them */
+    /* The cluster file for when CLUSTER_FILE is not set; the program takes it from the variable of that name. It is
+     * only context: it is not fixed, nothing is fitted to it, and a single-node config ignores its hosts. */
     CVSCONF_OPTION_DEFAULT_CLUSTER_FILE
 } cvsconf_option;
 
 enum { CVSCONF_SINK_COLOR = 1, CVSCONF_SINK_TERMINAL = 2 };
 
-/* A flag that has text for people fitted to so many columns, up to 65535. Without it no line is wrapped. */
+/* A flag that wraps text for people at `columns`, which may be up to 65535. Without it no line is wrapped. */
 #define CVSCONF_SINK_WIDTH(columns) ((unsigned)(columns) << 16)
 
 /* Where output goes. `write` returns false to end the call with CVSCONF_WRITE_FAILED. A call that has written its files

@@ -1,4 +1,4 @@
-/* What became of training runs, told from their logs alone. */
+/* Whether training runs finished, and why not, told from their logs alone. */
 #ifndef CVSCONF_DIAGNOSE_H
 #define CVSCONF_DIAGNOSE_H
 

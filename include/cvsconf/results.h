@@ -11,7 +11,7 @@
 extern "C" {
 #endif
 
-/* It borrows from its config, so free it first. */
+/* Results borrow from their config, so free them first. */
 typedef struct cvsconf_results cvsconf_results;
 
 /* Reads each cell's log, and applies the thresholds. It obeys the options LOGS, PARTIAL_LOGS, BASELINE and
@@ -20,7 +20,7 @@ typedef struct cvsconf_results cvsconf_results;
 CVSCONF_API cvsconf_status cvsconf_gate(cvsconf_context *context, const cvsconf_config *config,
                                         cvsconf_results **results);
 
-/* The same for each config among `paths`, or below those that are folders. These results own their configs. One file
+/* Judges each config among `paths`, or below those that are folders. These results own their configs. One file
  * alone is as cvsconf_load() and cvsconf_gate(). Otherwise the results are a site's: a config that cannot be judged
  * fails it, with the reason in the tree, and the others are still judged. */
 CVSCONF_API cvsconf_status cvsconf_gate_paths(cvsconf_context *context, const char *const *paths, size_t count,
@@ -63,7 +63,8 @@ CVSCONF_API cvsconf_status cvsconf_calibrate_in_place(cvsconf_context *context, 
 /* Each run's figures, the outliers and the limits. It may outlive its config and its context. */
 typedef struct cvsconf_calibration cvsconf_calibration;
 
-/* As cvsconf_calibrate(), and it keeps what it found. With neither a path nor a sink, no file is written. */
+/* Calibrates as cvsconf_calibrate() does, and also returns the figures. With neither a path nor a sink, no file is
+ * written. */
 CVSCONF_API cvsconf_status cvsconf_calibrate_runs(cvsconf_context *context, const cvsconf_config *config,
                                                   const char *path, const cvsconf_sink *sink,
                                                   cvsconf_calibration **calibration);

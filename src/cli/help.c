@@ -1,23 +1,71 @@
-#include <string.h>
+#include "help.h"
 
-#include "cli.h"
+#include <string.h>
 
 enum { WIDTH = 79, FLAG_COLUMN = 26 };
 
-/* Each heading stands before its first command in COMMANDS. */
-static const struct {
-    const Command *first;
-    const char *heading;
-} GROUPS[] = {
-    {&LIST_COMMAND, "Get a config, and change it"},
-    {&VALIDATE_COMMAND, "Check it, before `cvs run`"},
-    {&GATE_COMMAND, "Judge the run, from its logs"},
-    {&MIGRATE_COMMAND, "Less often"},
+const char SUMMARY[] = "check the training configs of AMD's Cluster Validation Suite (CVS)";
+
+const char *const EXIT_MEANINGS[3] = {
+    [EXIT_DONE] = "Done, and no error. Warnings count only under --strict.",
+    [EXIT_FAULTS] = "The input has errors, a gate or a run failed, or a failed write could not be undone.",
+    [EXIT_TROUBLE] =
+        ("The job could not be done: bad usage, an unreadable operand, a refused or failed write, no memory. "
+         "No file was written."),
 };
 
-void print_wrapped(const char *text, size_t length, size_t indent, FILE *stream) {
+static void append(char *text, size_t capacity, const char *separator, const char *word) {
+    const size_t length = strlen(text);
+    (void)snprintf(text + length, capacity - length, "%s%s", separator, word);
+}
+
+static Choices library_choices(cvsconf_choices list) {
+    Choices choices = {""};
+    for (size_t i = 0; cvsconf_choice(list, i); i++)
+        append(choices.words, sizeof choices.words, i ? " " : "", cvsconf_choice(list, i));
+    return choices;
+}
+
+static Choices choices_of(Completion completion, const char *own) {
+    if (completion == A_SUITE)
+        return library_choices(CVSCONF_CHOICES_SUITE);
+    if (completion == A_GPU)
+        return library_choices(CVSCONF_CHOICES_GPU);
+    if (completion == A_SCHEMA)
+        return library_choices(CVSCONF_CHOICES_SCHEMA);
+    Choices choices = {""};
+    append(choices.words, sizeof choices.words, "", own ? own : "");
+    return choices;
+}
+
+Choices flag_choices(const Command *command, size_t flag) {
+    return choices_of(FLAGS[flag].completion, flag == FLAG_FORMAT ? command->formats : FLAGS[flag].choices);
+}
+
+Choices operand_choices(const Command *command) {
+    return choices_of(command->completion, NULL);
+}
+
+Description describe_command(const Command *command) {
+    Description description;
+    const char *text = command->description;
+    const char *mark = strstr(text, SCHEMA_NAMES);
+    (void)snprintf(description.text, sizeof description.text, "%.*s", mark ? (int)(mark - text) : (int)strlen(text),
+                   text);
+    if (!mark)
+        return description;
+    for (size_t i = 0; cvsconf_choice(CVSCONF_CHOICES_SCHEMA, i); i++) {
+        const char *separator = cvsconf_choice(CVSCONF_CHOICES_SCHEMA, i + 1) ? ", " : " or ";
+        append(description.text, sizeof description.text, i ? separator : "",
+               cvsconf_choice(CVSCONF_CHOICES_SCHEMA, i));
+    }
+    append(description.text, sizeof description.text, "", mark + strlen(SCHEMA_NAMES));
+    return description;
+}
+
+void print_wrapped(const char *text, size_t indent, FILE *stream) {
     size_t column = indent;
-    for (const char *const end = text + length; text < end; text += text < end) {
+    for (const char *const end = text + line_length(text); text < end; text += text < end) {
         const size_t word = strcspn(text, " \n");
         if (column > indent && column + 1 + word > WIDTH) {
             (void)fprintf(stream, "\n%*s", (int)indent, "");
@@ -51,18 +99,13 @@ FlagText describe_flag(const Command *command, size_t id) {
     return text;
 }
 
-static void print_commands(FILE *stream) {
-    size_t group = 0;
-    for (const Command *const *command = COMMANDS; *command; command++) {
-        if (group < COUNT_OF(GROUPS) && GROUPS[group].first == *command)
-            (void)fprintf(stream, "\n%s:\n", GROUPS[group++].heading);
-        (void)fprintf(stream, "  %-11s%s\n", (*command)->name, (*command)->summary);
-    }
-}
-
 void print_overview(FILE *stream) {
     (void)fprintf(stream, "cvsconf: %s\n\nUsage: cvsconf COMMAND [OPERAND...] [FLAG...]\n", SUMMARY);
-    print_commands(stream);
+    EACH_COMMAND (command) {
+        if (command->heading)
+            (void)fprintf(stream, "\n%s:\n", command->heading);
+        (void)fprintf(stream, "  %-11s%s\n", command->name, command->summary);
+    }
     (void)fputs("\nExample:\n"
                 "  cvsconf copy mi3xx_megatron_llama-3.1-8b_single --gpu MI300X\n"
                 "  cvsconf validate mi3xx_megatron_llama-3.1-8b_single.json\n\n"
@@ -71,7 +114,7 @@ void print_overview(FILE *stream) {
                 stream);
     for (size_t i = 0; i < COUNT_OF(EXIT_MEANINGS); i++) {
         (void)fprintf(stream, "  %zu  ", i);
-        print_wrapped(EXIT_MEANINGS[i], strlen(EXIT_MEANINGS[i]), 5, stream);
+        print_wrapped(EXIT_MEANINGS[i], 5, stream);
     }
 }
 
@@ -80,15 +123,13 @@ void print_help(const Command *command, FILE *stream) {
     const Description description = describe_command(command);
     for (const char *paragraph = description.text; paragraph; paragraph = next_line(paragraph)) {
         (void)fputc('\n', stream);
-        print_wrapped(paragraph, (size_t)line_length(paragraph), 0, stream);
+        print_wrapped(paragraph, 0, stream);
     }
     (void)fputs("\nFlags:\n", stream);
-    for (size_t flag = 0; flag < FLAG_COUNT; flag++) {
-        if (!command_takes(command, flag))
-            continue;
+    EACH_FLAG (flag, command) {
         const FlagText text = describe_flag(command, flag);
         (void)fprintf(stream, "  %-*s", FLAG_COLUMN - 2, text.usage);
-        print_wrapped(text.help, strlen(text.help), FLAG_COLUMN, stream);
+        print_wrapped(text.help, FLAG_COLUMN, stream);
     }
     (void)fputs("\nExample:\n", stream);
     for (const char *example = command->examples; example; example = next_line(example))

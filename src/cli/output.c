@@ -1,17 +1,18 @@
+#include "output.h"
+
 #include <errno.h>
 #include <limits.h>
 #include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "cli.h"
-
 enum { USUAL_WIDTH = 80 };
 
 static bool write_stream(void *user, const char *bytes, size_t size) {
-    Stream *stream = user;
+    OutputStream *stream = user;
     while (size > 0) {
         const ssize_t written = write(stream->fd, bytes, size);
         if (written < 0 && errno != EINTR) {
@@ -34,7 +35,7 @@ static unsigned terminal_width(int fd) {
     return width > 0 && width <= USHRT_MAX ? (unsigned)width : USUAL_WIDTH;
 }
 
-cvsconf_sink stream_sink(Stream *stream, const char *color) {
+cvsconf_sink stream_sink(OutputStream *stream, const char *color) {
     const char *no_color = getenv("NO_COLOR");
     const char *term = getenv("TERM");
     const bool terminal = isatty(stream->fd);
@@ -51,7 +52,7 @@ static void print_error(const char *message, const char *cause) {
     const size_t size = sizeof "cvsconf: : " + strlen(message) + strlen(cause);
     char *line = malloc(size);
     cvsconf_context *context = line ? cvsconf_context_new() : NULL;
-    Stream stream = {STDERR_FILENO, 0};
+    OutputStream stream = {STDERR_FILENO, 0};
     const cvsconf_sink sink = stream_sink(&stream, "never");
     if (line)
         (void)snprintf(line, size, "cvsconf: %s%s%s", message, cause[0] ? ": " : "", cause);
@@ -89,11 +90,4 @@ int conclude(const Call *call, cvsconf_status status) {
     if (!error || status != CVSCONF_WRITE_FAILED)
         print_error(cvsconf_error(call->context), "");
     return status == CVSCONF_BAD_INPUT || status == CVSCONF_PARTLY_WRITTEN ? EXIT_FAULTS : EXIT_TROUBLE;
-}
-
-cvsconf_status load_operand(const Call *call, cvsconf_config **config) {
-    const cvsconf_status status = cvsconf_load(call->context, call->operands[0], config);
-    if (status != CVSCONF_OK || cvsconf_finding_count(*config) == 0)
-        return status;
-    return cvsconf_write_findings(call->context, *config, CVSCONF_FORMAT_TEXT, &call->err);
 }

@@ -1,9 +1,8 @@
-/* The command line's tables, and one parsed call of a command. */
-#ifndef CVSCONF_CLI_CLI_H
-#define CVSCONF_CLI_CLI_H
+/* The tables of commands and flags. The help, the man page, the completions and docs/commands.md come from them. */
+#ifndef CVSCONF_CLI_COMMANDS_H
+#define CVSCONF_CLI_COMMANDS_H
 
 #include <stdint.h>
-#include <stdio.h>
 
 #include "cvsconf/cvsconf.h"
 
@@ -86,14 +85,15 @@ enum { NO_OPTION = -1 };
 typedef struct Call Call;
 
 typedef struct {
+    const char *heading; /* in the overview, above this command and those after it; or NULL */
     const char *name;
     const char *operands;
-    size_t least, most; /* operands */
+    size_t min_operands, max_operands;
     Completion completion;
     uint64_t flags;
     const char *formats; /* with spaces between them */
     const char *summary;
-    const char *description; /* paragraphs, with a line break between them; see describe_command() */
+    const char *description; /* paragraphs, with a line break between them */
     const char *examples;    /* one on a line */
     int (*run)(Call *call);
 } Command;
@@ -101,7 +101,7 @@ typedef struct {
 typedef struct {
     int fd;
     int error; /* of the write that failed, or 0 */
-} Stream;
+} OutputStream;
 
 struct Call {
     const Command *command;
@@ -111,68 +111,23 @@ struct Call {
     const char *values[FLAG_COUNT]; /* NULL if not given; "" for a switch */
     bool logs_differ;               /* --logs was given with several values */
     cvsconf_format format;
-    Stream streams[2]; /* stdout and stderr */
+    OutputStream streams[2]; /* stdout and stderr */
     cvsconf_sink out, err;
 };
 
 extern const Flag FLAGS[FLAG_COUNT];
-extern const Command *const COMMANDS[]; /* ending with NULL */
-extern const char SUMMARY[];
-extern const char *const EXIT_MEANINGS[3];
+extern const Command COMMANDS[]; /* the last has no name */
 
-extern const Command EDIT_COMMAND;
-extern const Command MIGRATE_COMMAND;
-extern const Command LAYOUTS_COMMAND;
-extern const Command LIST_COMMAND, LIST_DIRS_COMMAND, COPY_COMMAND, VALIDATE_COMMAND, SHOW_COMMAND, GATE_COMMAND,
-    DIAGNOSE_COMMAND, CALIBRATE_COMMAND, MESH_COMMAND, EXPLAIN_COMMAND, SCHEMA_COMMAND;
+#define EACH_COMMAND(command) for (const Command *command = COMMANDS; command->name; command++)
 
-/* table.c */
+/* Counts `flag` through the flags that `command` takes. */
+#define EACH_FLAG(flag, command)                                                                                       \
+    for (size_t flag = next_flag(command, 0); flag < FLAG_COUNT; flag = next_flag(command, flag + 1))
+
 bool command_takes(const Command *command, size_t flag);
+size_t next_flag(const Command *command, size_t from);
 
-/* choices.c */
-typedef struct {
-    char words[1024]; /* with spaces between them; "" if there is no fixed list */
-} Choices;
-
-Choices flag_choices(const Command *command, size_t flag);
-Choices operand_choices(const Command *command);
-
+/* In a description, this stands for the names that `schema` takes, which only the library knows. */
 #define SCHEMA_NAMES "{schemas}"
-
-typedef struct {
-    char text[4096];
-} Description;
-
-/* The command's description, with "a, b or c" in place of SCHEMA_NAMES. */
-Description describe_command(const Command *command);
-
-/* arguments.c: fills `call`, and returns EXIT_DONE unless it has reported bad usage. */
-int parse_arguments(Call *call, char **arguments);
-
-/* help.c */
-void print_overview(FILE *stream);
-void print_help(const Command *command, FILE *stream);
-void print_wrapped(const char *text, size_t length, size_t indent, FILE *stream);
-const char *next_line(const char *text); /* NULL after the last */
-int line_length(const char *text);
-
-typedef struct {
-    char usage[64];
-    char help[256 + sizeof(Choices)];
-} FlagText;
-
-FlagText describe_flag(const Command *command, size_t id);
-
-/* output.c */
-cvsconf_sink stream_sink(Stream *stream, const char *color);
-
-/* Reports bad usage, with a pointer to the help of `command`, which may be NULL. Returns EXIT_TROUBLE. */
-int usage_error(const Command *command, const char *format, ...) __attribute__((format(printf, 2, 3)));
-
-/* Reports the failure, if `status` is one, and returns the exit status for it. */
-int conclude(const Call *call, cvsconf_status status);
-
-/* Loads the first operand. Its findings go to stderr. */
-cvsconf_status load_operand(const Call *call, cvsconf_config **config);
 
 #endif
