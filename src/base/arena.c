@@ -16,11 +16,11 @@ enum { CHUNK_SIZE = 60 * 1024, OWN_BLOCK_SIZE = 16 * 1024 };
 /* Enough for pointers, 64-bit integers and doubles. Nothing wider is kept in an arena. */
 enum { ALIGNMENT = 8 };
 
-typedef struct Block {
-    struct Block *next;
-    struct Block **link; /* what points at this block */
+typedef struct HeapBlock {
+    struct HeapBlock *next;
+    struct HeapBlock **link; /* what points at this block */
     max_align_t bytes[];
-} Block;
+} HeapBlock;
 
 typedef struct Cleanup {
     struct Cleanup *next;
@@ -31,7 +31,7 @@ typedef struct Cleanup {
 struct Arena {
     Arena *parent, *root;
     Secrets *secrets;
-    Block *blocks;
+    HeapBlock *blocks;
     Cleanup *cleanups;
     char *cursor;
     size_t left;
@@ -64,7 +64,7 @@ void arena_clear(Arena *arena) {
         if (cleanup->resource)
             cleanup->release(cleanup->resource);
     }
-    for (Block *block = arena->blocks, *next; block; block = next) {
+    for (HeapBlock *block = arena->blocks, *next; block; block = next) {
         next = block->next;
         free(block);
     }
@@ -148,13 +148,13 @@ void **arena_defer(Arena *arena, void (*release)(void *)) {
 }
 
 /* Resizes `block`, or with NULL makes a new one. */
-static void *resize_block(Arena *arena, Block *block, size_t size) {
+static void *resize_block(Arena *arena, HeapBlock *block, size_t size) {
     const bool is_new = !block;
     block = size < SIZE_MAX / 2 ? realloc(block, sizeof *block + size) : NULL;
     if (!block)
         arena_exhausted(arena);
     if (is_new)
-        *block = (Block){arena->blocks, &arena->blocks};
+        *block = (HeapBlock){arena->blocks, &arena->blocks};
     *block->link = block;
     if (block->next)
         block->next->link = &block->next;
@@ -198,14 +198,14 @@ void *arena_grow(Arena *arena, void *memory, size_t size, size_t new_size) {
     if (!memory)
         return take(arena, new_size);
     if (has_own_block(size))
-        return resize_block(arena, (Block *)((char *)memory - offsetof(Block, bytes)), new_size);
+        return resize_block(arena, (HeapBlock *)((char *)memory - offsetof(HeapBlock, bytes)), new_size);
     return memcpy(take(arena, new_size), memory, size);
 }
 
 void arena_release(void *memory, size_t size) {
     if (!memory || !has_own_block(size))
         return;
-    Block *block = (Block *)((char *)memory - offsetof(Block, bytes));
+    HeapBlock *block = (HeapBlock *)((char *)memory - offsetof(HeapBlock, bytes));
     *block->link = block->next;
     if (block->next)
         block->next->link = block->link;

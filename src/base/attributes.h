@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "base/text.h"
+#include "base/str.h"
 
 typedef struct {
     const char *name;
@@ -19,7 +19,7 @@ typedef struct {
 /* Both return false with errno set. A file system without attributes is no failure. */
 bool attributes_read(Arena *arena, const char *path, Attributes *attributes);
 
-/* Gives them to a new file, in place of any ACL that it inherited from its folder. Allocates nothing. */
+/* Gives the attributes to a new file, in place of any ACL that it inherited from its folder. Allocates nothing. */
 bool attributes_write(int fd, const Attributes *attributes);
 
 #endif

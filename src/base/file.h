@@ -22,13 +22,13 @@ bool file_exists(const char *path);
 bool file_is_folder(const char *path);
 bool file_is_same(const char *a, const char *b);
 
-/* It is there, behind any links, and is no regular file. */
+/* Whether the path exists, after following links, and is no regular file. */
 bool file_is_special(const char *path);
 
-/* Absolute and behind any links; `path` itself if that cannot be told. */
+/* The absolute path, with links followed; `path` itself if that cannot be found. */
 const char *file_real_path(Arena *arena, const char *path);
 
-/* Absolute, and behind the links of as much of it as exists. */
+/* An absolute path that need not exist. Links are followed in the part of it that does. */
 const char *file_resolved_path(Arena *arena, const char *path);
 
 /* What errno `code` means. Lack of memory ends the work instead: it says nothing about the file. */

@@ -1,4 +1,4 @@
-/* A hash table from strings to pointers. A zeroed Map is empty; keys are borrowed. */
+/* Hashes, and a hash table from strings to pointers. */
 #ifndef CVSCONF_BASE_MAP_H
 #define CVSCONF_BASE_MAP_H
 
@@ -7,7 +7,7 @@
 
 #include "base/arena.h"
 
-/* The same in every run, so a text can be made to collide: not for picking the slot of a table. */
+/* A hash that is equal in every run. Texts can be made to collide, so it must not pick the slot of a table. */
 uint64_t hash_bytes(const char *bytes, size_t size);
 
 /* A number that no input can foresee. It is never 0. */
@@ -16,6 +16,7 @@ uint64_t hash_new_seed(void);
 /* SipHash-1-3, whose collisions cannot be found without the seed. */
 uint64_t hash_seeded(uint64_t seed, const void *bytes, size_t size);
 
+/* A zeroed Map is empty. Keys are borrowed. */
 typedef struct {
     struct MapEntry *entries;
     size_t count;

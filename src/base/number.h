@@ -16,7 +16,7 @@ bool parse_count(const char *text, int64_t *value);
 /* Reads a decimal number, with an optional sign, fraction and exponent, and returns its end; NULL if there is none. */
 const char *scan_number(const char *text, double *value);
 
-/* Such a number alone, and finite. */
+/* A finite decimal number, with nothing after it. */
 bool parse_number(const char *text, double *value);
 
 /* The text of 15 to 17 significant digits, less trailing zeros, that reads back as `value`. */
@@ -25,7 +25,7 @@ const char *number_text(Arena *arena, double value);
 /* `value` to four significant digits, rounded up or down: never past `value` on the other side. */
 double round_outwards(double value, bool upwards);
 
-/* Of two numbers from 0; INT64_MAX where it would overflow. */
+/* The product of two numbers that are not negative; INT64_MAX where it would overflow. */
 static inline int64_t saturating_product(int64_t a, int64_t b) {
     int64_t product;
     return __builtin_mul_overflow(a, b, &product) ? INT64_MAX : product;

@@ -4,19 +4,19 @@
 
 #include "base/text.h"
 
-/* In double quotes for a message: hidden characters are spelt out, and a long text is cut short. */
+/* Text in double quotes, for a message: hidden characters are spelt out, and a long text is cut short. */
 const char *quoted(Arena *arena, const char *text);
 
-/* As one word of a shell line. */
+/* Text as one word of a shell line. */
 const char *shell_word(Arena *arena, const char *text);
 
-/* The same for a path, which must not be taken for a flag. */
+/* A path as one word of a shell line, which cannot be taken for a flag. */
 const char *shell_path(Arena *arena, const char *path);
 
 /* The path that reports give to standard input. */
 #define STDIN_PATH "<stdin>"
 
-/* The same for a config's path. Standard input has none to type, so the word CONFIG stands in. */
+/* A config's path for a shell line. Standard input has none to type, so the word CONFIG stands in. */
 const char *shell_config_path(Arena *arena, const char *path);
 
 #endif

@@ -30,8 +30,9 @@ struct Lock {
     char *scope; /* "/a/b/" for all that is below that folder, or "/a/b/." for its own files; NULL at first */
 };
 
-/* One file on its way. Everything is allocated before the first change on disk, so only a system call can fail. */
-typedef struct Step {
+/* The state of one file during a save. Everything is allocated before the first change on disk, so only a system call
+ * can fail. */
+typedef struct PendingFile {
     const SavedFile *file;
     const char *target; /* behind any links */
     char *folder;
@@ -42,7 +43,7 @@ typedef struct Step {
     Attributes attributes;
     Bytes old_content; /* no bytes if it could not be read */
     bool exists, drafted, backed_up, placed, changed_meanwhile;
-} Step;
+} PendingFile;
 
 void file_set_put(Arena *arena, FileSet *set, SavedFile file) {
     void **slot = map_slot(arena, &set->indexes, file_real_path(arena, file.path));
@@ -167,45 +168,45 @@ static _Noreturn void refuse_to_replace(Arena *arena, const char *path) {
     arena_fail(arena, CVSCONF_FILE_EXISTS, "%s exists, so nothing was written; pass --force to replace it", path);
 }
 
-static void inspect_existing(Arena *arena, Step *step, bool replace) {
-    const char *path = step->file->path;
+static void inspect_existing(Arena *arena, PendingFile *pending, bool replace) {
+    const char *path = pending->file->path;
     char *target = arena_alloc(arena, PATH_MAX);
-    if (!realpath(path, target) || stat(target, &step->old) != 0)
+    if (!realpath(path, target) || stat(target, &pending->old) != 0)
         fail_to_write(arena, path, errno == ENOENT ? "it is a link to nothing" : file_error(arena, errno));
-    if (!S_ISREG(step->old.st_mode))
+    if (!S_ISREG(pending->old.st_mode))
         fail_to_write(arena, path, "it is not a regular file");
     if (!replace)
         refuse_to_replace(arena, path);
     if (access(target, W_OK) != 0)
         fail_to_write(arena, path, file_error(arena, errno));
-    if (!(step->old.st_mode & 0222)) /* which does not stop root */
+    if (!(pending->old.st_mode & 0222)) /* which does not stop root */
         fail_to_write(arena, path, "it is read-only");
-    if (step->old.st_nlink > 1)
+    if (pending->old.st_nlink > 1)
         fail_to_write(arena, path,
                       "it has other hard links, which would keep the old text; make them copies or symbolic links");
-    if (!attributes_read(arena, target, &step->attributes))
+    if (!attributes_read(arena, target, &pending->attributes))
         fail_to_write(arena, path,
                       arena_format(arena, "its extended attributes cannot be read: %s", file_error(arena, errno)));
-    step->target = target;
+    pending->target = target;
 }
 
-static Step plan_step(Arena *arena, const SavedFile *file, size_t index, bool replace) {
-    Step step = {.file = file, .target = file->path};
-    step.exists = lstat(file->path, &step.old) == 0;
-    if (step.exists)
-        inspect_existing(arena, &step, replace);
+static PendingFile plan_file(Arena *arena, const SavedFile *file, size_t index, bool replace) {
+    PendingFile pending = {.file = file, .target = file->path};
+    pending.exists = lstat(file->path, &pending.old) == 0;
+    if (pending.exists)
+        inspect_existing(arena, &pending, replace);
     struct timespec now = {0};
     clock_gettime(CLOCK_REALTIME, &now);
     const char *name = arena_format(arena, ".cvsconf-%ld-%ld-%zu", (long)getpid(), now.tv_nsec, index);
-    step.folder = arena_string(arena, path_folder(arena, step.target));
-    step.draft = path_join(arena, step.folder, str_concat(arena, name, ".new", ""));
-    step.backup = path_join(arena, step.folder, str_concat(arena, name, ".old", ""));
-    return step;
+    pending.folder = arena_string(arena, path_folder(arena, pending.target));
+    pending.draft = path_join(arena, pending.folder, str_concat(arena, name, ".new", ""));
+    pending.backup = path_join(arena, pending.folder, str_concat(arena, name, ".old", ""));
+    return pending;
 }
 
 /* A folder that cannot be made shows when the draft is opened, unless its cause is clearer here. */
-static bool make_folders(Step *step) {
-    char *folder = step->folder;
+static bool make_folders(PendingFile *pending) {
+    char *folder = pending->folder;
     const size_t length = strlen(folder);
     for (size_t end = 1; end <= length; end++) {
         const char after = folder[end];
@@ -217,17 +218,17 @@ static bool make_folders(Step *step) {
         folder[end] = after;
         if (missing && !made && errno != EEXIST)
             return false;
-        if (made && !step->first_new_folder)
-            step->first_new_folder = end;
+        if (made && !pending->first_new_folder)
+            pending->first_new_folder = end;
     }
     return true;
 }
 
-static void remove_new_folders(Step *step) {
-    for (size_t end = strlen(step->folder); step->first_new_folder && end >= step->first_new_folder; end--) {
-        if (step->folder[end] == '/' || step->folder[end] == '\0') {
-            step->folder[end] = '\0';
-            rmdir(step->folder);
+static void remove_new_folders(PendingFile *pending) {
+    for (size_t end = strlen(pending->folder); pending->first_new_folder && end >= pending->first_new_folder; end--) {
+        if (pending->folder[end] == '/' || pending->folder[end] == '\0') {
+            pending->folder[end] = '\0';
+            rmdir(pending->folder);
         }
     }
 }
@@ -243,20 +244,20 @@ static bool write_all(int fd, Bytes content) {
 }
 
 /* Only root may give a file away, so for others the group alone is kept, where they belong to it. */
-static bool keep_attributes(int fd, const Step *step) {
-    const struct stat *old = &step->old;
+static bool keep_attributes(int fd, const PendingFile *pending) {
+    const struct stat *old = &pending->old;
     const bool owned = fchown(fd, old->st_uid, old->st_gid) == 0 || fchown(fd, (uid_t)-1, old->st_gid) == 0;
     (void)owned;
-    return attributes_write(fd, &step->attributes) && fchmod(fd, old->st_mode & 07777) == 0;
+    return attributes_write(fd, &pending->attributes) && fchmod(fd, old->st_mode & 07777) == 0;
 }
 
-/* Makes a file that no one else has, with the attributes of the step's old one. */
-static bool write_new(const Step *step, const char *path, Bytes content, bool *made) {
-    const int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, step->exists ? 0600 : 0666);
+/* Makes a file that no one else has, with the attributes of the file that it replaces. */
+static bool write_new(const PendingFile *pending, const char *path, Bytes content, bool *made) {
+    const int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, pending->exists ? 0600 : 0666);
     *made = fd >= 0;
     if (fd < 0)
         return false;
-    const bool written = write_all(fd, content) && (!step->exists || keep_attributes(fd, step)) && fsync(fd) == 0;
+    const bool written = write_all(fd, content) && (!pending->exists || keep_attributes(fd, pending)) && fsync(fd) == 0;
     const int code = errno;
     const bool closed = close(fd) == 0;
     if (!written)
@@ -264,15 +265,16 @@ static bool write_new(const Step *step, const char *path, Bytes content, bool *m
     return written && closed;
 }
 
-static bool write_draft(Step *step) {
-    return make_folders(step) && write_new(step, step->draft, step->file->content, &step->drafted);
+static bool write_draft(PendingFile *pending) {
+    return make_folders(pending) && write_new(pending, pending->draft, pending->file->content, &pending->drafted);
 }
 
-/* A second name for the old file, or a copy where the file system has no links. */
-static bool back_up(Step *step) {
-    step->backed_up = step->exists && link(step->target, step->backup) == 0;
-    return !step->exists || step->backed_up ||
-           (step->old_content.bytes && write_new(step, step->backup, step->old_content, &step->backed_up));
+/* Gives the old file a second name, or copies it where the file system has no links. */
+static bool back_up(PendingFile *pending) {
+    pending->backed_up = pending->exists && link(pending->target, pending->backup) == 0;
+    return !pending->exists || pending->backed_up ||
+           (pending->old_content.bytes &&
+            write_new(pending, pending->backup, pending->old_content, &pending->backed_up));
 }
 
 /* The bytes are compared, since a time stamp can be too coarse to show a change. `differs` stays false if the file
@@ -299,67 +301,67 @@ static bool holds(const char *path, Bytes content, bool *differs) {
     return got == 0 && !*differs;
 }
 
-static bool is_as_read(Step *step) {
-    return !step->old_content.bytes || holds(step->target, step->old_content, &step->changed_meanwhile);
+static bool is_as_read(PendingFile *pending) {
+    return !pending->old_content.bytes || holds(pending->target, pending->old_content, &pending->changed_meanwhile);
 }
 
 /* The lock does not reach another machine or container. But a call there has linked a backup to the file too, or else
  * will see this one's, so no two go on to replace it. */
-static bool has_no_other_writer(Step *step) {
+static bool has_no_other_writer(PendingFile *pending) {
     struct stat now;
-    step->changed_meanwhile = step->exists && stat(step->target, &now) == 0 && now.st_nlink > 2;
-    return !step->changed_meanwhile && is_as_read(step);
+    pending->changed_meanwhile = pending->exists && stat(pending->target, &now) == 0 && now.st_nlink > 2;
+    return !pending->changed_meanwhile && is_as_read(pending);
 }
 
 /* link() refuses a file that appeared since the plan was made; rename() is for file systems that have no links. */
-static bool place(Step *step) {
-    if (!is_as_read(step))
+static bool place(PendingFile *pending) {
+    if (!is_as_read(pending))
         return false;
-    step->placed = !step->exists && link(step->draft, step->target) == 0;
-    if (!step->placed && (step->exists || errno != EEXIST))
-        step->placed = rename(step->draft, step->target) == 0;
-    return step->placed;
+    pending->placed = !pending->exists && link(pending->draft, pending->target) == 0;
+    if (!pending->placed && (pending->exists || errno != EEXIST))
+        pending->placed = rename(pending->draft, pending->target) == 0;
+    return pending->placed;
 }
 
 /* A file that another program has written since is left as it is. */
-static bool take_back(const Step *step) {
+static bool take_back(const PendingFile *pending) {
     bool differs;
-    return holds(step->target, step->file->content, &differs) &&
-           (step->exists ? rename(step->backup, step->target) : unlink(step->target)) == 0;
+    return holds(pending->target, pending->file->content, &differs) &&
+           (pending->exists ? rename(pending->backup, pending->target) : unlink(pending->target)) == 0;
 }
 
-/* Returns false if the step was to be undone, and could not be. */
-static bool tidy(Step *step, bool undo) {
-    if (step->drafted)
-        unlink(step->draft);
-    if (undo && step->placed && !take_back(step))
+/* Returns false if the write was to be undone, and could not be. */
+static bool tidy(PendingFile *pending, bool undo) {
+    if (pending->drafted)
+        unlink(pending->draft);
+    if (undo && pending->placed && !take_back(pending))
         return false;
-    if (step->backed_up)
-        unlink(step->backup);
+    if (pending->backed_up)
+        unlink(pending->backup);
     if (undo)
-        remove_new_folders(step);
+        remove_new_folders(pending);
     return true;
 }
 
-static const Step *first_to_fail(Step *steps, size_t count, bool (*action)(Step *)) {
+static const PendingFile *first_to_fail(PendingFile *pending, size_t count, bool (*action)(PendingFile *)) {
     for (size_t i = 0; i < count; i++) {
-        if (!action(&steps[i]))
-            return &steps[i];
+        if (!action(&pending[i]))
+            return &pending[i];
     }
     return NULL;
 }
 
-static const char *cause_of(Arena *arena, const Step *failed, int code) {
+static const char *cause_of(Arena *arena, const PendingFile *failed, int code) {
     return failed->changed_meanwhile ? CHANGED_MEANWHILE : file_error(arena, code);
 }
 
-static _Noreturn void fail_half_way(const Save *save, const Step *failed, int code) {
+static _Noreturn void fail_half_way(const Save *save, const PendingFile *failed, int code) {
     Arena *arena = save->lock->arena;
     Text left = text_new(arena);
-    for (const Step *step = save->steps; step < save->steps + save->count; step++) {
-        if (step->placed)
-            text_printf(&left, "; %s is written%s%s", step->file->path, step->exists ? ", and its old text is in " : "",
-                        step->exists ? step->backup : "");
+    for (const PendingFile *pending = save->pending; pending < save->pending + save->count; pending++) {
+        if (pending->placed)
+            text_printf(&left, "; %s is written%s%s", pending->file->path,
+                        pending->exists ? ", and its old text is in " : "", pending->exists ? pending->backup : "");
     }
     arena_fail(arena, CVSCONF_PARTLY_WRITTEN, "cannot write %s: %s, and cannot undo the rest%s", failed->file->path,
                cause_of(arena, failed, code), text_string(&left));
@@ -367,19 +369,19 @@ static _Noreturn void fail_half_way(const Save *save, const Step *failed, int co
 
 /* Signals wait until the files are all in place or all gone, so that Ctrl-C leaves no half of a set. */
 void save_commit(Save save) {
-    static bool (*const phases[])(Step *) = {write_draft, back_up, has_no_other_writer, place};
+    static bool (*const phases[])(PendingFile *) = {write_draft, back_up, has_no_other_writer, place};
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &before);
-    const Step *failed = NULL;
+    const PendingFile *failed = NULL;
     for (size_t i = 0; i < COUNT_OF(phases) && !failed; i++)
-        failed = first_to_fail(save.steps, save.count, phases[i]);
+        failed = first_to_fail(save.pending, save.count, phases[i]);
     const int code = errno;
     bool undone = true;
-    for (Step *step = save.steps + save.count; step > save.steps;) {
-        step--;
-        step->placed = !tidy(step, failed);
-        undone &= !step->placed;
+    for (PendingFile *pending = save.pending + save.count; pending > save.pending;) {
+        pending--;
+        pending->placed = !tidy(pending, failed);
+        undone &= !pending->placed;
     }
     unlock(save.lock);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
@@ -419,7 +421,7 @@ static const SavedFile *first_with_target(Arena *arena, Map *targets, SavedFile 
 Save save_prepare(Lock *lock, SavedFile *files, size_t count, bool replace) {
     Arena *arena = lock->arena;
     (void)save_lock_covers(lock, files, count);
-    Save save = {lock, arena_array(arena, count, sizeof(Step)), 0};
+    Save save = {lock, arena_array(arena, count, sizeof(PendingFile)), 0};
     Map targets = {0};
     for (size_t i = 0; i < count; i++) {
         SavedFile *file = &files[i];
@@ -430,8 +432,8 @@ Save save_prepare(Lock *lock, SavedFile *files, size_t count, bool replace) {
             continue;
         if (file->original.bytes && !same_bytes(old, file->original))
             fail_to_write(arena, file->path, found.fault ? found.fault : CHANGED_MEANWHILE);
-        save.steps[save.count] = plan_step(arena, file, i, replace);
-        save.steps[save.count++].old_content = old;
+        save.pending[save.count] = plan_file(arena, file, i, replace);
+        save.pending[save.count++].old_content = old;
     }
     return save;
 }

@@ -39,7 +39,7 @@ typedef struct Lock Lock;
 
 typedef struct {
     Lock *lock;
-    struct Step *steps;
+    struct PendingFile *pending;
     size_t count; /* of the files that change */
 } Save;
 

@@ -80,7 +80,7 @@ static Span word_at(const char *at, const char *end) {
     return word;
 }
 
-/* PGPASSWORD counts, and so does a typo. */
+/* Whether a word of a name means "password". PGPASSWORD does, and so does a typo. */
 static bool means_password(Span word) {
     char text[32] = "";
     if (length_of(word) < strlen("passwd") || length_of(word) >= sizeof text)
@@ -91,7 +91,7 @@ static bool means_password(Span word) {
            (text[0] == 'p' && strchr(text, 'w') && is_near_miss(text, "password"));
 }
 
-/* Each word for a secret has a k, a w, an ss or a cr, and few other names do. */
+/* A quick filter: each word for a secret has a k, a w, an ss or a cr, and few other names do. */
 static bool may_name_secret(Span name) {
     char before = '\0';
     for (const char *at = name.from; at < name.to; at++) {
@@ -126,7 +126,7 @@ static NameKind kind_of_name(Span name) {
     return kind != NOT_SECRET && is_listed(word, ABOUT_A_SECRET) ? NOT_SECRET : kind;
 }
 
-/* A key in base 64 may start with a slash too. */
+/* A path is no secret. A key in base 64 may start with a slash too, and is told apart by its mix of characters. */
 static bool is_path(Span value) {
     enum { SHORTEST_KEY = 32, LONGEST_EXTENSION = 4 };
     if (!consists_of(value, ALPHANUMERIC "/._-~{}$<> ") ||
@@ -156,7 +156,7 @@ static bool is_number(Span value) {
     return length_of(value) <= LONGEST_NUMBER && consists_of(value, DIGITS ".,+-e");
 }
 
-/* Without the spaces and quotes that wrap it. */
+/* A value without the spaces and quotes around it. */
 static Span trimmed(Span value) {
     while (value.from < value.to && is_one_of(*value.from, " \t'\""))
         value.from++;
@@ -254,13 +254,13 @@ static char *units_of(Arena *arena, Span text) {
 
 /* Where a secret is masked when it recurs. To mask a common word everywhere would garble the output, and so give the
  * word away. */
-typedef enum { NOWHERE, BEHIND_A_NAME, AS_A_WORD_IN_LOGS, IN_LOGS, EVERYWHERE } Reach;
+typedef enum { NOWHERE, BEHIND_A_NAME, AS_A_WORD_IN_LOGS, IN_LOGS, EVERYWHERE } MaskScope;
 
 enum {
     SHORTEST_WORD = 4,
-    SHORTEST_MIXED = 6,  /* of a secret that is no plain word, to be looked for within other words of a log */
-    SHORTEST_STRONG = 8, /* of such a secret, to be looked for everywhere */
-    TELLING_PART = 12,   /* so many units are recognised where a line has been cut or wrapped */
+    SHORTEST_MIXED = 6,   /* of a secret that is no plain word, to be looked for within other words of a log */
+    SHORTEST_STRONG = 8,  /* of such a secret, to be looked for everywhere */
+    RECOGNISED_PART = 12, /* so many units are recognised where a line has been cut or wrapped */
     SHORTEST_PHRASE = 16,
     UNMISTAKABLE = 32,
     MAX_NODES_FOR_PARTS = 1 << 18
@@ -273,13 +273,13 @@ static const char *const COMMON_WORDS[] = {"admin", "root",   "user",     "test"
 /* A node of a trie. The nodes of the first unit have that unit as their index, and 0 is no node. */
 typedef struct {
     uint32_t child, next;
-    unsigned char unit, reach;
-    bool is_telling_start, spared;
-} Node;
+    unsigned char unit, scope;
+    bool is_known_prefix, spared;
+} TrieNode;
 
 struct Secrets {
     Arena *arena;
-    Node *nodes;
+    TrieNode *nodes;
     size_t count;
     bool postponed, revealed;
 };
@@ -303,49 +303,49 @@ static uint32_t child_of(const Secrets *secrets, uint32_t parent, unsigned char 
 
 static uint32_t add_child(Secrets *secrets, uint32_t parent, unsigned char unit) {
     while (secrets->count <= UINT8_MAX)
-        ARENA_PUSH(secrets->arena, secrets->nodes, secrets->count, (Node){0});
+        ARENA_PUSH(secrets->arena, secrets->nodes, secrets->count, (TrieNode){0});
     if (!parent)
         secrets->nodes[unit].unit = unit;
     if (!child_of(secrets, parent, unit)) {
-        const Node node = {.next = secrets->nodes[parent].child, .unit = unit};
+        const TrieNode node = {.next = secrets->nodes[parent].child, .unit = unit};
         ARENA_PUSH(secrets->arena, secrets->nodes, secrets->count, node);
         secrets->nodes[parent].child = (uint32_t)secrets->count - 1;
     }
     return child_of(secrets, parent, unit);
 }
 
-/* Ordinary text could hold it: a number, or words in one letter case. */
+/* Whether ordinary text could hold the secret: it is a number, or words in one letter case. */
 static bool is_plain(Span units) {
     return consists_of(units, DIGITS ".-") || consists_of(units, UPPER_CASE "_-./ ") ||
            consists_of((Span){units.from + is_upper(*units.from), units.to}, LOWER_CASE "_-./ ");
 }
 
-static Reach reach_of(Span units) {
+static MaskScope scope_of(Span units) {
     const size_t length = length_of(units);
     if (length >= (is_plain(units) ? SHORTEST_PHRASE : SHORTEST_STRONG))
         return EVERYWHERE;
-    if (length >= (is_plain(units) ? TELLING_PART : SHORTEST_MIXED))
+    if (length >= (is_plain(units) ? RECOGNISED_PART : SHORTEST_MIXED))
         return IN_LOGS;
     return length >= SHORTEST_WORD && !is_listed(units, COMMON_WORDS) ? AS_A_WORD_IN_LOGS : BEHIND_A_NAME;
 }
 
-static void insert(Secrets *secrets, Span units, Reach reach) {
+static void insert(Secrets *secrets, Span units, MaskScope scope) {
     uint32_t node = 0;
     for (Span start = {units.from, units.from + 1}; start.to <= units.to; start.to++) {
         node = add_child(secrets, node, (unsigned char)start.to[-1]);
-        if (reach == EVERYWHERE && length_of(start) >= SHORTEST_MIXED)
-            secrets->nodes[node].is_telling_start = length_of(start) >= TELLING_PART || !is_plain(start);
+        if (scope == EVERYWHERE && length_of(start) >= SHORTEST_MIXED)
+            secrets->nodes[node].is_known_prefix = length_of(start) >= RECOGNISED_PART || !is_plain(start);
     }
-    if (node && secrets->nodes[node].reach < reach)
-        secrets->nodes[node].reach = (unsigned char)reach;
+    if (node && secrets->nodes[node].scope < scope)
+        secrets->nodes[node].scope = (unsigned char)scope;
 }
 
 static void remember(Arena *arena, Span secret) {
     Secrets *secrets = secrets_of(arena);
     const Span units = span_of(units_of(arena, secret));
-    insert(secrets, units, reach_of(units));
-    for (size_t i = 0; i + TELLING_PART <= length_of(units) && secrets->count < MAX_NODES_FOR_PARTS; i++) {
-        const Span part = {units.from + i, units.from + i + TELLING_PART};
+    insert(secrets, units, scope_of(units));
+    for (size_t i = 0; i + RECOGNISED_PART <= length_of(units) && secrets->count < MAX_NODES_FOR_PARTS; i++) {
+        const Span part = {units.from + i, units.from + i + RECOGNISED_PART};
         if (*part.from != GAP && !is_plain(part))
             insert(secrets, part, IN_LOGS);
     }
@@ -358,41 +358,41 @@ typedef struct {
     Surroundings kind;
     bool learns; /* in place of masking */
     char *masked;
-} Search;
+} SecretSearch;
 
 static bool joins_word(char c) {
     return is_name_byte(c) || c == '/';
 }
 
-static bool is_whole_word(const Search *search, Span found) {
+static bool is_whole_word(const SecretSearch *search, Span found) {
     return (found.from == search->text.from || !joins_word(found.from[-1])) && !joins_word(*found.to) &&
            !(*found.to == '.' && is_alphanumeric(found.to[1]));
 }
 
-static bool is_in_reach(const Search *search, const Node *node, Span found, bool behind_name) {
+static bool is_in_scope(const SecretSearch *search, const TrieNode *node, Span found, bool behind_name) {
     if (behind_name)
-        return node->reach != NOWHERE && !is_alphanumeric(*found.to);
+        return node->scope != NOWHERE && !is_alphanumeric(*found.to);
     if (node->spared || search->kind != IN_LOG)
-        return !node->spared && node->reach == EVERYWHERE;
-    return node->reach >= IN_LOGS || (node->reach == AS_A_WORD_IN_LOGS && is_whole_word(search, found));
+        return !node->spared && node->scope == EVERYWHERE;
+    return node->scope >= IN_LOGS || (node->scope == AS_A_WORD_IN_LOGS && is_whole_word(search, found));
 }
 
 /* The end of the longest known secret that starts at `from`, or of as much of one as was not cut off; or NULL. */
-static const char *end_of_known(const Search *search, const char *from, bool behind_name) {
+static const char *end_of_known(const SecretSearch *search, const char *from, bool behind_name) {
     const char *end = NULL, *at = from;
     uint32_t index = 0;
     for (size_t depth = 1; search->known && (index = child_of(search->known, index, take_unit(&at, search->text.to)));
          depth++) {
-        const Node *node = &search->known->nodes[index];
-        const bool is_cut = node->is_telling_start && !node->spared &&
+        const TrieNode *node = &search->known->nodes[index];
+        const bool is_cut = node->is_known_prefix && !node->spared &&
                             (str_starts(at, "...") || (search->kind == IN_LOG && !*after_blanks(at)));
-        if (is_cut || depth >= UNMISTAKABLE || is_in_reach(search, node, (Span){from, at}, behind_name))
+        if (is_cut || depth >= UNMISTAKABLE || is_in_scope(search, node, (Span){from, at}, behind_name))
             end = at;
     }
     return end;
 }
 
-static void mask(Search *search, Span secret) {
+static void mask(SecretSearch *search, Span secret) {
     if (!search->masked)
         search->masked = arena_copy(search->arena, search->text.from, length_of(search->text));
     for (const char *at = secret.from; at < secret.to; at++) {
@@ -402,7 +402,7 @@ static void mask(Search *search, Span secret) {
 }
 
 /* A secret's parts overlap, so the search goes on within a short find. */
-static void mask_known(Search *search) {
+static void mask_known(SecretSearch *search) {
     for (const char *at = search->text.from; at < search->text.to;) {
         const bool may_start = (signed char)*at < 0 || *at == '%' || search->known->nodes[(int)*at].unit ||
                                (*at == '\\' && is_alphanumeric(at[1]));
@@ -415,7 +415,7 @@ static void mask_known(Search *search) {
 
 /* Secrets that a text shows by itself. Each function for a form returns where the search goes on. */
 
-static const char *take(Search *search, Span secret) {
+static const char *take_secret(SecretSearch *search, Span secret) {
     if (search->learns)
         remember(search->arena, secret);
     else
@@ -450,13 +450,13 @@ static bool may_follow_word(const char *at) {
            str_starts(at, "\\n");
 }
 
-/* How a value follows its name. */
+/* Where the value of a name starts, and how the two are joined. */
 typedef struct {
     const char *value; /* NULL if none does */
     bool is_member;    /* the name is in quotes, as in JSON */
     bool in_quotes;    /* with its name, as in 'NAME=two words' */
     bool may_be_prose; /* only a colon is between them */
-} Link;
+} ValueStart;
 
 /* A value whose end is in doubt runs to the end of its line. */
 static const char *closing_quote(const char *opening, bool is_member) {
@@ -505,61 +505,61 @@ static const char *end_of_member(const char *at) {
     return at;
 }
 
-static Span extent_of_value(const Search *search, Link link, NameKind kind) {
-    const char *value = link.value;
-    const bool is_member = link.is_member && search->kind != IN_MESSAGE;
+static Span extent_of_value(const SecretSearch *search, ValueStart start, NameKind kind) {
+    const char *value = start.value;
+    const bool is_member = start.is_member && search->kind != IN_MESSAGE;
     if (quote_at(value))
         return (Span){value + quote_at(value), closing_quote(value, is_member)};
     if (is_member)
         return (Span){value, end_of_member(value)};
     const Span word = {value, end_of_word(value)};
-    const bool goes_on = link.in_quotes || (kind == PASSWORD && search->kind != IN_MESSAGE);
+    const bool goes_on = start.in_quotes || (kind == PASSWORD && search->kind != IN_MESSAGE);
     return goes_on && is_secret_value(word, kind) ? (Span){value, end_of_words(value)} : word;
 }
 
-/* As in "cannot get a token: the file is missing". */
-static bool is_prose(const Search *search, Link link, Span value, NameKind kind) {
+/* Whether the value only starts a clause, as in "cannot get a token: the file is missing". */
+static bool is_prose(const SecretSearch *search, ValueStart start, Span value, NameKind kind) {
     const char *rest = value.to + quote_at(value.to);
-    if (!link.may_be_prose || *rest != ' ' || !(is_letter(rest[1]) || quote_at(rest + 1)))
+    if (!start.may_be_prose || *rest != ' ' || !(is_letter(rest[1]) || quote_at(rest + 1)))
         return false;
     return search->kind == IN_MESSAGE ||
-           (kind != PASSWORD && value.from == link.value && length_of(value) < TELLING_PART && is_plain(value));
+           (kind != PASSWORD && value.from == start.value && length_of(value) < RECOGNISED_PART && is_plain(value));
 }
 
 /* Each item of a list of strings is a value of the list's name. */
-static const char *take_list(Search *search, const char *at, NameKind kind) {
+static const char *take_list(SecretSearch *search, const char *at, NameKind kind) {
     for (; at += strspn(at, "[, \t\r\n"), quote_at(at); at += quote_at(at)) {
         const Span item = {at + quote_at(at), closing_quote(at, true)};
         if (is_secret_value(item, kind))
-            take(search, item);
+            take_secret(search, item);
         at = item.to;
     }
     return at;
 }
 
-static const char *take_value(Search *search, Link link, NameKind kind) {
-    if (link.is_member && is_one_of(*link.value, "[{"))
-        return take_list(search, link.value, kind);
+static const char *take_value(SecretSearch *search, ValueStart start, NameKind kind) {
+    if (start.is_member && is_one_of(*start.value, "[{"))
+        return take_list(search, start.value, kind);
     /* This quote ends the string that the name stands in. */
-    if (!link.is_member && *link.value == '"' && may_follow_member(link.value + 1))
-        return link.value;
-    Span value = extent_of_value(search, link, kind);
+    if (!start.is_member && *start.value == '"' && may_follow_member(start.value + 1))
+        return start.value;
+    Span value = extent_of_value(search, start, kind);
     if (!is_secret_value(value, kind))
         return value.to;
     const char *known = search->learns ? NULL : end_of_known(search, trimmed(value).from, true);
-    if (!known && is_prose(search, link, value, kind))
+    if (!known && is_prose(search, start, value, kind))
         return value.to;
     if (known > value.to)
         value.to = known;
     /* Without quotes, the secret may be the first word alone. */
     const char *space = memchr(value.from, ' ', length_of(value));
-    if (search->learns && value.from == link.value && space)
+    if (search->learns && value.from == start.value && space)
         remember(search->arena, (Span){value.from, space});
-    take(search, trimmed(value));
+    take_secret(search, trimmed(value));
     return value.to;
 }
 
-static char byte_before(const Search *search, const char *at) {
+static char byte_before(const SecretSearch *search, const char *at) {
     return (char)(at > search->text.from ? at[-1] : '\0');
 }
 
@@ -570,9 +570,9 @@ typedef struct {
     bool opened, closed; /* by quotes */
     const char *end;     /* after its closing quote */
     const char *sign;    /* the first thing that follows */
-} Mention;
+} NameContext;
 
-static Mention mention_of(const Search *search, Span name) {
+static NameContext context_of(const SecretSearch *search, Span name) {
     const char *start = name.from;
     while (name.from - start < UINT8_MAX &&
            (is_name_byte(byte_before(search, start)) || byte_before(search, start) == '.'))
@@ -581,43 +581,43 @@ static Mention mention_of(const Search *search, Span name) {
     const char *closing = opened ? after_blanks(name.to) : name.to;
     const bool closed = quote_at(closing) && (closing == name.to || closing[quote_at(closing)] == ':');
     const char *end = closed ? closing + quote_at(closing) : name.to;
-    return (Mention){name, start, opened, closed, end, after_blanks(end)};
+    return (NameContext){name, start, opened, closed, end, after_blanks(end)};
 }
 
-/* The end of a path, "time per token" or "backward pass". */
-static bool is_ordinary_word(const Search *search, const Mention *mention, NameKind kind) {
+/* Whether the name is only a word: the end of a path, or as in "time per token" and "backward pass". */
+static bool is_ordinary_word(const SecretSearch *search, const NameContext *context, NameKind kind) {
     const size_t per = strlen("per ");
-    return byte_before(search, mention->start) == '/' ||
-           ((size_t)(mention->start - search->text.from) >= per && str_starts(mention->start - per, "per ")) ||
-           (kind == PASS && !mention->closed && *mention->name.from != '-');
+    return byte_before(search, context->start) == '/' ||
+           ((size_t)(context->start - search->text.from) >= per && str_starts(context->start - per, "per ")) ||
+           (kind == PASS && !context->closed && *context->name.from != '-');
 }
 
 /* NAME=value, "name": value, name: value, --name value, and Megatron's "name ..... value". */
-static Link link_of(const Search *search, Span name, NameKind kind) {
-    const Mention mention = mention_of(search, name);
-    const char *const sign = mention.sign;
-    const bool closed = mention.closed, in_json = closed && search->kind == IN_FILE;
+static ValueStart value_start_of(const SecretSearch *search, Span name, NameKind kind) {
+    const NameContext context = context_of(search, name);
+    const char *const sign = context.sign;
+    const bool closed = context.closed, in_json = closed && search->kind == IN_FILE;
     const char *const spaces = in_json ? " \t\r\n" : " \t";
     if (*sign == '=' && sign[1] != '=')
-        return (Link){sign > name.to ? after_blanks(sign + 1) : sign + 1, .in_quotes = mention.opened && !closed};
-    if (is_ordinary_word(search, &mention, kind))
-        return (Link){0};
+        return (ValueStart){sign > name.to ? after_blanks(sign + 1) : sign + 1, .in_quotes = context.opened && !closed};
+    if (is_ordinary_word(search, &context, kind))
+        return (ValueStart){0};
     /* Without a space after the colon, an image's tag or a line number is more likely. */
     const bool needs_space = !closed && kind != PASSWORD && search->kind != IN_LOG;
     if (*sign == ':' && sign[1] != ':' && !(needs_space && is_alphanumeric(sign[1])))
-        return (Link){sign + 1 + strspn(sign + 1, spaces), closed, .may_be_prose = true};
-    if (sign > mention.end && str_starts(sign, "..."))
-        return (Link){after_blanks(sign + strspn(sign, ".")), .may_be_prose = search->kind == IN_MESSAGE};
-    if (str_starts(name.from, "--") && (closed ? *sign == ',' : sign > mention.end)) {
+        return (ValueStart){sign + 1 + strspn(sign + 1, spaces), closed, .may_be_prose = true};
+    if (sign > context.end && str_starts(sign, "..."))
+        return (ValueStart){after_blanks(sign + strspn(sign, ".")), .may_be_prose = search->kind == IN_MESSAGE};
+    if (str_starts(name.from, "--") && (closed ? *sign == ',' : sign > context.end)) {
         const char *value = sign + closed + strspn(sign + closed, spaces);
-        return (Link){.value = value[quote_at(value)] == '-' ? NULL : value};
+        return (ValueStart){.value = value[quote_at(value)] == '-' ? NULL : value};
     }
-    const bool lacks_colon = mention.opened && in_json && !is_one_of(*sign, ",]}");
-    return (Link){lacks_colon ? sign + strspn(sign, "; \t") : NULL, .is_member = true};
+    const bool lacks_colon = context.opened && in_json && !is_one_of(*sign, ",]}");
+    return (ValueStart){lacks_colon ? sign + strspn(sign, "; \t") : NULL, .is_member = true};
 }
 
-/* In user:password@host, which starts at `at`. The password may hold an @ or a slash. */
-static const char *take_login(Search *search, const char *at) {
+/* Takes the login of a URL's user:password@host, which starts at `at`. The password may hold an @ or a slash. */
+static const char *take_login(SecretSearch *search, const char *at) {
     enum { LONGEST_LOGIN = 2048 };
     const char *colon = NULL, *sign = NULL;
     bool has_slash = false;
@@ -633,11 +633,11 @@ static const char *take_login(Search *search, const char *at) {
         return at;
     if (search->learns && colon && colon < sign)
         at = colon + 1;
-    return take(search, (Span){at, sign});
+    return take_secret(search, (Span){at, sign});
 }
 
-/* Words that a secret follows in a command or a header. */
-static const char *after_lead(const char *word) {
+/* What follows words that introduce a secret in a command or a header; NULL if `word` starts none. */
+static const char *after_secret_prefix(const char *word) {
     const char *lead = *word == 'B'   ? "Bearer "
                        : *word == 'A' ? "Authorization: Basic "
                        : *word == 's' ? "sshpass -p"
@@ -651,20 +651,20 @@ static bool may_lead_to_value(Span word) {
     return *word.to == ' ' ? *word.from == '-' || !is_alphanumeric(word.to[1]) : *word.to && *word.to != '/';
 }
 
-static const char *take_at_word(Search *search, Span word) {
+static const char *take_at_word(SecretSearch *search, Span word) {
     if (*word.to == ':' && (str_starts(word.to, "://") || str_starts(word.to, ":\\/\\/")))
         return take_login(search, strchr(strchr(word.to, '/') + 1, '/') + 1);
-    const char *led = after_lead(word.from);
+    const char *led = after_secret_prefix(word.from);
     if (led && *led != '-')
-        return take_value(search, (Link){.value = led}, *word.from == 's' ? PASSWORD : TOKEN);
+        return take_value(search, (ValueStart){.value = led}, *word.from == 's' ? PASSWORD : TOKEN);
     if (!may_lead_to_value(word))
         return word.to;
     const NameKind kind = kind_of_name(word);
-    const Link link = kind == NOT_SECRET ? (Link){0} : link_of(search, word, kind);
-    return link.value ? take_value(search, link, kind) : word.to;
+    const ValueStart start = kind == NOT_SECRET ? (ValueStart){0} : value_start_of(search, word, kind);
+    return start.value ? take_value(search, start, kind) : word.to;
 }
 
-static void take_named(Search *search) {
+static void take_named(SecretSearch *search) {
     for (const char *at = search->text.from; at < search->text.to;) {
         Span word = {at, at};
         while (is_name_byte(*word.to))
@@ -676,17 +676,17 @@ static void take_named(Search *search) {
     }
 }
 
-static void take_hugging_face_tokens(Search *search) {
+static void take_hugging_face_tokens(SecretSearch *search) {
     enum { SHORTEST_TOKEN = 20 };
     for (const char *at = search->text.from; (at = strstr(at, "hf_"));) {
         at += str_starts(at, "hf_oauth_") ? strlen("hf_oauth_") : strlen("hf_");
         const size_t length = strspn(at, ALPHANUMERIC);
         if (length >= SHORTEST_TOKEN)
-            at = take(search, (Span){at, at + length});
+            at = take_secret(search, (Span){at, at + length});
     }
 }
 
-/* In UTF-16 there are NULs between the letters. */
+/* A text in UTF-16 has NULs between its letters, which would hide its secrets. */
 static Span without_nuls(Arena *arena, Bytes text) {
     if (!text.bytes[text.size] && !memchr(text.bytes, '\0', text.size))
         return (Span){text.bytes, text.bytes + text.size};
@@ -702,7 +702,7 @@ Bytes secrets_masked(Arena *arena, Bytes text, Surroundings kind) {
     const Secrets *secrets = arena_secrets(arena);
     if (secrets && secrets->revealed)
         return text;
-    Search search = {arena, secrets && secrets->count ? secrets : NULL, without_nuls(arena, text), .kind = kind};
+    SecretSearch search = {arena, secrets && secrets->count ? secrets : NULL, without_nuls(arena, text), .kind = kind};
     if (strpbrk(search.text.from, "=: \t\"'"))
         take_named(&search);
     take_hugging_face_tokens(&search);
@@ -728,7 +728,7 @@ const char *secrets_masked_value(Arena *arena, const char *name, const char *val
 }
 
 const char *secrets_masked_quotations(Arena *arena, const char *message, const char *secret) {
-    Search search = {arena, .text = span_of(message)};
+    SecretSearch search = {arena, .text = span_of(message)};
     const char *units = units_of(arena, span_of(secret));
     for (const char *at = message; *at; at++) {
         const char *closing = *at == '"' ? strchr(at + 1, '"') : NULL;
@@ -742,7 +742,7 @@ const char *secrets_masked_quotations(Arena *arena, const char *message, const c
 }
 
 static void learn(Arena *arena, Bytes content) {
-    Search search = {arena, .text = without_nuls(arena, content), IN_FILE, .learns = true};
+    SecretSearch search = {arena, .text = without_nuls(arena, content), IN_FILE, .learns = true};
     take_named(&search);
     take_hugging_face_tokens(&search);
 }
@@ -791,13 +791,13 @@ void secrets_inherit(Arena *arena, const Arena *earlier) {
     /* Where each node's parent is in `secrets`. A parent comes before its children, so that is known in time. */
     uint32_t *parents = arena_array(arena, other->count, sizeof *parents);
     for (uint32_t index = 1; index < other->count; index++) {
-        const Node *node = &other->nodes[index];
+        const TrieNode *node = &other->nodes[index];
         if (!node->unit)
             continue;
         const uint32_t place = add_child(secrets, parents[index], node->unit);
-        Node *own = &secrets->nodes[place];
-        own->reach = own->reach > node->reach ? own->reach : node->reach;
-        own->is_telling_start |= node->is_telling_start;
+        TrieNode *own = &secrets->nodes[place];
+        own->scope = own->scope > node->scope ? own->scope : node->scope;
+        own->is_known_prefix |= node->is_known_prefix;
         own->spared |= node->spared;
         for (uint32_t child = node->child; child; child = other->nodes[child].next)
             parents[child] = place;

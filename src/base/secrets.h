@@ -6,7 +6,7 @@
 #ifndef CVSCONF_BASE_SECRETS_H
 #define CVSCONF_BASE_SECRETS_H
 
-#include "base/text.h"
+#include "base/str.h"
 
 typedef enum {
     IN_MESSAGE, /* our own words, with a user's among them */

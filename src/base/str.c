@@ -2,6 +2,18 @@
 
 #include "base/utf8.h"
 
+Bytes bytes_of(const char *text) {
+    return (Bytes){text, strlen(text)};
+}
+
+bool same_bytes(Bytes a, Bytes b) {
+    return a.bytes && b.bytes && a.size == b.size && memcmp(a.bytes, b.bytes, a.size) == 0;
+}
+
+Bytes bytes_copy(Arena *arena, Bytes bytes) {
+    return (Bytes){bytes.bytes ? arena_copy(arena, bytes.bytes, bytes.size) : NULL, bytes.size};
+}
+
 bool str_ends(const char *text, const char *suffix) {
     const size_t length = strlen(text);
     const size_t suffix_length = strlen(suffix);

@@ -1,4 +1,4 @@
-/* Questions about strings, and short strings derived from others. Letter case is ASCII's. */
+/* Comparing, searching and copying strings. Letter case is ASCII's. */
 #ifndef CVSCONF_BASE_STR_H
 #define CVSCONF_BASE_STR_H
 
@@ -14,6 +14,17 @@ typedef struct {
     const char **items;
     size_t count;
 } StringList;
+
+typedef struct {
+    const char *bytes; /* with a NUL after them */
+    size_t size;
+} Bytes;
+
+Bytes bytes_of(const char *text);
+
+/* NULL bytes stand for a file that is not there: they equal nothing, and their copy is NULL too. */
+bool same_bytes(Bytes a, Bytes b);
+Bytes bytes_copy(Arena *arena, Bytes bytes);
 
 #define DIGITS "0123456789"
 #define LOWER_CASE "abcdefghijklmnopqrstuvwxyz"
@@ -58,7 +69,7 @@ bool str_equal_any_case(const char *a, const char *b);
 bool str_starts_any_case(const char *text, const char *prefix);
 bool str_contains_any_case(const char *text, const char *part);
 
-/* Not empty, and made of `set` alone. */
+/* Whether `text` is not empty, and has only characters of `set`. */
 bool str_consists_of(const char *text, const char *set);
 
 /* `words` end with NULL. */

@@ -7,10 +7,10 @@
 
 #include "base/arena.h"
 
-/* Edits between two words, where a transposition is one. Anything above `most` is given as `most` + 1. */
-size_t edit_distance(const char *a, const char *b, size_t most);
+/* Edits between two words, where a transposition is one. Anything above `max` is given as `max` + 1. */
+size_t edit_distance(const char *a, const char *b, size_t max);
 
-/* Differs only in letter case, or by at most 2 edits (1 for a name under 6 characters). */
+/* Whether `word` differs from `name` only in letter case, or by at most 2 edits (1 for a name under 6 characters). */
 bool is_near_miss(const char *word, const char *name);
 
 /* The best of the names offered so far. Start with {.word = ...}. */

@@ -67,7 +67,8 @@ static size_t width_of(const Column *columns, size_t count) {
     return width;
 }
 
-/* A long last column wraps by itself. Other tables give a column of names a line, and the rest as many as they need. */
+/* Spreads the columns of a table that is too wide over several lines a row. A first column of names gets a line of its
+ * own. A table of up to three columns is left alone if only its last is too long, since that one wraps. */
 static void fold_columns(Column *columns, size_t count, size_t room) {
     const bool ends_in_prose = count <= 3 && width_of(columns, count - 1) <= room;
     if (ends_in_prose || width_of(columns, count) <= room)

@@ -13,18 +13,6 @@ static bool discard(void *user, const char *bytes, size_t size) {
     return true;
 }
 
-Bytes bytes_of(const char *text) {
-    return (Bytes){text, strlen(text)};
-}
-
-bool same_bytes(Bytes a, Bytes b) {
-    return a.bytes && b.bytes && a.size == b.size && memcmp(a.bytes, b.bytes, a.size) == 0;
-}
-
-Bytes bytes_copy(Arena *arena, Bytes bytes) {
-    return (Bytes){bytes.bytes ? arena_copy(arena, bytes.bytes, bytes.size) : NULL, bytes.size};
-}
-
 Text text_new(Arena *arena) {
     return (Text){.arena = arena};
 }

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/str.h"
 #include "base/wrap.h"
 
 typedef struct {
@@ -16,17 +17,6 @@ typedef struct {
     bool for_people;
 } Text;
 
-typedef struct {
-    const char *bytes; /* with a NUL after them */
-    size_t size;
-} Bytes;
-
-Bytes bytes_of(const char *text);
-
-/* NULL bytes stand for a file that is not there: they equal nothing, and their copy is NULL too. */
-bool same_bytes(Bytes a, Bytes b);
-Bytes bytes_copy(Arena *arena, Bytes bytes);
-
 typedef enum { PLAIN, BOLD, DIM, RED, GREEN, YELLOW, BLUE, MAGENTA, CYAN } Style;
 
 Text text_new(Arena *arena);
@@ -35,10 +25,10 @@ Text text_new(Arena *arena);
 Text text_to_sink(Arena *arena, const cvsconf_sink *sink);
 void text_flush(Text *text);
 
-/* The same for lines that people read, which base/wrap.h fits to the sink. */
+/* Text for a sink that people read: base/wrap.h fits its lines to the sink. */
 Text text_for_people(Arena *arena, const cvsconf_sink *sink);
 
-/* Takes that back, before a format such as JSON is written. */
+/* Turns wrapping off, before a format such as JSON is written. */
 void text_for_programs(Text *text);
 
 /* The columns that a line has; 0 if it is not wrapped. */
@@ -69,7 +59,7 @@ void text_printf(Text *text, const char *format, ...) PRINTF_LIKE(2, 3);
 void text_add_escaped(Text *text, const char *bytes, size_t size);
 void text_add_styled(Text *text, Style style, const char *words);
 
-/* These are for people. They mask secrets and then escape, so any argument may be a user's text. */
+/* These mask secrets and then escape, so any argument may be a user's text. */
 void text_add_visible(Text *text, const char *bytes, size_t size);
 void text_say(Text *text, Style style, const char *format, ...) PRINTF_LIKE(3, 4);
 void text_line(Text *text, const char *format, ...) PRINTF_LIKE(2, 3);
@@ -89,7 +79,7 @@ void text_paragraph(Text *text, size_t indent, const char *words);
 /* Adds `item` as number `index` of `count` in a list such as "a, b or c". */
 void text_list_item(Text *text, size_t index, size_t count, const char *conjunction, const char *item);
 
-/* `words`, which end with NULL, as such a list. */
+/* `words`, which end with NULL, as a list such as "a, b or c". */
 const char *word_list(Arena *arena, const char *const *words, const char *conjunction);
 
 #endif

@@ -32,13 +32,6 @@ size_t utf8_encode(uint32_t point, char bytes[4]) {
     return length;
 }
 
-size_t utf8_length(const char *bytes, size_t size) {
-    size_t length = 0;
-    for (size_t i = 0; i < size; i++)
-        length += !utf8_continues(bytes[i]);
-    return length;
-}
-
 size_t utf8_columns(uint32_t point) {
     static const uint32_t ranges[][3] = {
         {0x300, 0x36F, 0},   {0x1100, 0x115F, 2}, {0x1AB0, 0x1AFF, 0},  {0x1DC0, 0x1DFF, 0}, {0x20D0, 0x20FF, 0},

@@ -10,9 +10,6 @@
 size_t utf8_decode(const char *bytes, uint32_t *point);
 size_t utf8_encode(uint32_t point, char bytes[4]);
 
-/* The code points in `size` bytes. */
-size_t utf8_length(const char *bytes, size_t size);
-
 /* The columns that a terminal gives it: two in the scripts of East Asia and for emoji, none for an accent. */
 size_t utf8_columns(uint32_t point);
 

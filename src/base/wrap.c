@@ -3,14 +3,14 @@
 #include "base/str.h"
 #include "base/utf8.h"
 
-enum { LEAST_WIDTH = 20, HANG = 2, LONGEST_LABEL = 6, ESCAPE = 033 };
+enum { MIN_WIDTH = 20, HANG = 2, LONGEST_LABEL = 6, ESCAPE = 033 };
 
 typedef struct {
     const cvsconf_sink *sink;
     bool failed;
     size_t size;
     char bytes[2048];
-} Output;
+} SinkBuffer;
 
 typedef struct {
     const char *end;
@@ -20,18 +20,18 @@ typedef struct {
     size_t hang;   /* of the others */
     WrapMark mode;
     bool has_text; /* since the last break */
-} Line;
+} WrappedLine;
 
 size_t sink_width(const cvsconf_sink *sink) {
     const size_t width = sink->flags / CVSCONF_SINK_WIDTH(1);
-    return width > 0 && width < LEAST_WIDTH ? LEAST_WIDTH : width;
+    return width > 0 && width < MIN_WIDTH ? MIN_WIDTH : width;
 }
 
 static bool is_mark(char c) {
     return c >= WRAP_ALIGN && c <= WRAP_COMMAND;
 }
 
-/* Passes marks and colours. */
+/* Skips marks and colour codes, which take no columns. */
 static const char *skip_unseen(const char *at, const char *end) {
     while (at < end && (is_mark(*at) || *at == ESCAPE)) {
         if (*at++ != ESCAPE)
@@ -54,11 +54,11 @@ size_t display_width(const char *bytes, size_t size) {
     return width;
 }
 
-static void send(Output *out, const char *bytes, size_t size) {
+static void send(SinkBuffer *out, const char *bytes, size_t size) {
     out->failed = out->failed || (size > 0 && !out->sink->write(out->sink->user, bytes, size));
 }
 
-static void put(Output *out, const char *bytes, size_t size) {
+static void put(SinkBuffer *out, const char *bytes, size_t size) {
     if (out->size + size > sizeof out->bytes) {
         send(out, out->bytes, out->size);
         out->size = 0;
@@ -83,7 +83,7 @@ static const char *leading_colons(const char *at, const char *end) {
     return end - at >= 2 && at[0] == ':' && at[1] == ':' ? at : NULL;
 }
 
-static void put_words(Output *out, Line *line, const char *from, const char *to) {
+static void put_words(SinkBuffer *out, WrappedLine *line, const char *from, const char *to) {
     const char *colons = line->has_text ? NULL : leading_colons(from, to);
     line->has_text = line->has_text || first_seen(from, to) < to;
     for (const char *at = from; at < to; at++) {
@@ -121,7 +121,7 @@ static const char *shell_word_end(const char *at, const char *end) {
 }
 
 /* A command in backquotes is one word, and so is a quotation that fits on a line. */
-static const char *prose_word_end(const Line *line, const char *at) {
+static const char *prose_word_end(const WrappedLine *line, const char *at) {
     for (; at < line->end && *at != ' '; at++) {
         if (*at == WRAP_NEVER)
             return line->end;
@@ -139,7 +139,7 @@ static bool holds(const char *from, const char *to, char c) {
     return find(from, to, c) < to;
 }
 
-/* A flag and its value, a sign and its number, a number and its unit. */
+/* Whether two words must stay on one line: a flag and its value, a sign and its number, or a number and its unit. */
 static bool belongs_to_next(const char *word, const char *end, const char *next) {
     if (is_one_of(end[-1], ",;:.)") || *next == '-')
         return false;
@@ -147,18 +147,18 @@ static bool belongs_to_next(const char *word, const char *end, const char *next)
     return *word == '-' || is_one_of(end[-1], "<=>") || (is_unit && is_one_of(*word, DIGITS));
 }
 
-/* As far as the text shows: "runs/May 3/a.json". */
+/* Whether the space between two words seems to lie inside a path, as in "runs/May 3/a.json". */
 static bool continues_path(const char *word, const char *end, const char *next, const char *next_end) {
     return holds(word, end, '/') && !is_one_of(end[-1], ",;:)\"`") && *next != '/' &&
            (holds(next, next_end, '/') || holds(next, next_end - 1, '.'));
 }
 
-static const char *word_end(const Line *line, const char *at) {
+static const char *word_end(const WrappedLine *line, const char *at) {
     return line->mode == WRAP_COMMAND ? shell_word_end(at, line->end) : prose_word_end(line, at);
 }
 
 /* The end of the words from `start` that go on one line. */
-static const char *group_end(Line *line, const char *start) {
+static const char *group_end(WrappedLine *line, const char *start) {
     if (*start == WRAP_COMMAND)
         line->mode = WRAP_COMMAND;
     const char *word = start, *end = word_end(line, word);
@@ -175,7 +175,7 @@ static const char *group_end(Line *line, const char *start) {
 }
 
 /* A long path moves left if it then fits. A longer one is left to the terminal, from where it can be copied whole. */
-static void start_next_line(Output *out, Line *line, size_t needed) {
+static void start_next_line(SinkBuffer *out, WrappedLine *line, size_t needed) {
     const char *ending = line->mode == WRAP_COMMAND ? " \\\n" : "\n";
     put(out, ending, strlen(ending));
     line->has_text = false;
@@ -188,12 +188,12 @@ static void start_next_line(Output *out, Line *line, size_t needed) {
         put(out, " ", 1);
 }
 
-static void wrap_line(Output *out, const char *at, const char *end, size_t width) {
+static void wrap_line(SinkBuffer *out, const char *at, const char *end, size_t width) {
     const char *const first = skip_spaces(at, end);
     const size_t indent = (size_t)(first - at) < width / 2 ? (size_t)(first - at) : width / 2;
     const size_t label = (size_t)(find(first, end, ' ') - first);
     const bool has_label = label > 1 && label <= LONGEST_LABEL && first[label - 1] == ':' && *first >= 'a';
-    Line line = {end, width, .indent = indent, .hang = indent + (has_label ? label + 1 : HANG)};
+    WrappedLine line = {end, width, .indent = indent, .hang = indent + (has_label ? label + 1 : HANG)};
     for (const char *word = first; word < end; word = skip_spaces(at, end)) {
         const bool may_break = word != first && *word != WRAP_COMMAND;
         const char *stop = group_end(&line, word);
@@ -209,20 +209,20 @@ static void wrap_line(Output *out, const char *at, const char *end, size_t width
     }
 }
 
-static void write_wrapped_lines(Output *out, const char *at, const char *end, size_t width) {
+static void write_wrapped_lines(SinkBuffer *out, const char *at, const char *end, size_t width) {
     while (at < end) {
         const char *stop = find(at, end, '\n');
         if (display_width(at, (size_t)(stop - at)) > width || leading_colons(at, stop))
             wrap_line(out, at, stop, width);
         else
-            put_words(out, &(Line){0}, at, stop);
+            put_words(out, &(WrappedLine){0}, at, stop);
         put(out, stop, stop < end);
         at = stop + (stop < end);
     }
     send(out, out->bytes, out->size);
 }
 
-static void write_whole_lines(Output *out, const char *unsent, const char *end) {
+static void write_whole_lines(SinkBuffer *out, const char *unsent, const char *end) {
     for (const char *at = unsent; at < end; at = find(at, end, '\n') + 1) {
         const char *colons = leading_colons(at, end);
         if (!colons)
@@ -235,7 +235,7 @@ static void write_whole_lines(Output *out, const char *unsent, const char *end) 
 }
 
 bool write_for_people(const cvsconf_sink *sink, const char *bytes, size_t size) {
-    Output out;
+    SinkBuffer out;
     out.sink = sink, out.failed = false, out.size = 0;
     if (sink_width(sink))
         write_wrapped_lines(&out, bytes, bytes + size, sink_width(sink));

@@ -7,6 +7,8 @@
 #include "base/quote.h"
 #include "base/secrets.h"
 
+/* Reporting */
+
 /* The findings of one rule and severity in one file. Once the store is full, each such kind still has a quota of its
  * own, so that a flood of warnings or of silenced findings cannot hide an error. */
 typedef struct {
@@ -202,7 +204,7 @@ typedef struct {
     Finding **by_subject; /* the findings that have a subject, sorted by it */
     size_t subject_count;
     bool adds_notes; /* a covered finding's aside becomes the note of its cover */
-} Selection;
+} FindingFilter;
 
 static int by_subject(const void *first, const void *second) {
     const Finding *a = *(Finding *const *)first;
@@ -223,11 +225,11 @@ static int in_file_order(const void *first, const void *second) {
 }
 
 /* Where the findings about `subject` start. */
-static size_t first_about(const Selection *selection, const void *subject) {
-    size_t low = 0, high = selection->subject_count;
+static size_t first_about(const FindingFilter *filter, const void *subject) {
+    size_t low = 0, high = filter->subject_count;
     while (low < high) {
         const size_t middle = low + (high - low) / 2;
-        if ((uintptr_t)selection->by_subject[middle]->subject < (uintptr_t)subject)
+        if ((uintptr_t)filter->by_subject[middle]->subject < (uintptr_t)subject)
             low = middle + 1;
         else
             high = middle;
@@ -244,32 +246,32 @@ static bool explains(const Finding *other, const Finding *finding) {
     return other->severity == CVSCONF_ERROR || other->severity > finding->severity;
 }
 
-static ListState decide(Selection *selection, const Finding *finding);
+static ListState decide(FindingFilter *filter, const Finding *finding);
 
 /* The listed finding about `subject` that takes the place of `finding`, or NULL. */
-static Finding *find_cover(Selection *selection, const Finding *finding, const void *subject,
+static Finding *find_cover(FindingFilter *filter, const Finding *finding, const void *subject,
                            bool (*covers)(const Finding *other, const Finding *finding)) {
-    for (size_t i = first_about(selection, subject); i < selection->subject_count; i++) {
-        Finding *other = selection->by_subject[i];
+    for (size_t i = first_about(filter, subject); i < filter->subject_count; i++) {
+        Finding *other = filter->by_subject[i];
         if (other->subject != subject)
             break;
-        if (covers(other, finding) && decide(selection, other) == LISTED)
+        if (covers(other, finding) && decide(filter, other) == LISTED)
             return other;
     }
     return NULL;
 }
 
 /* Whether a finding is listed, or covered by another. Only a listed finding covers one. */
-static ListState decide(Selection *selection, const Finding *finding) {
-    ListState *state = &selection->states[finding->order];
+static ListState decide(FindingFilter *filter, const Finding *finding) {
+    ListState *state = &filter->states[finding->order];
     if (*state != UNDECIDED)
         return *state;
     *state = DECIDING;
-    Finding *cover = finding->exclusive ? find_cover(selection, finding, finding->subject, outranks) : NULL;
-    if (cover && cover->severity == CVSCONF_ERROR && finding->aside && selection->adds_notes)
+    Finding *cover = finding->exclusive ? find_cover(filter, finding, finding->subject, outranks) : NULL;
+    if (cover && cover->severity == CVSCONF_ERROR && finding->aside && filter->adds_notes)
         cover->note = finding->aside;
     for (size_t i = 0; !cover && i < finding->cause_count; i++)
-        cover = find_cover(selection, finding, finding->causes[i], explains);
+        cover = find_cover(filter, finding, finding->causes[i], explains);
     return *state = cover ? COVERED : LISTED;
 }
 
@@ -277,26 +279,26 @@ static bool is_silenced(const Finding *finding, RuleList silenced) {
     return !finding->refused && rule_list_has(silenced, finding->rule);
 }
 
-static Selection start_selection(Arena *arena, const Reported *reported, RuleList silenced) {
-    Selection selection = {.states = arena_array(arena, reported->count, sizeof(ListState))};
+static FindingFilter start_filter(Arena *arena, const Reported *reported, RuleList silenced) {
+    FindingFilter filter = {.states = arena_array(arena, reported->count, sizeof(ListState))};
     for (size_t i = 0; i < reported->count; i++) {
         Finding *finding = reported->findings[i];
         if (is_silenced(finding, silenced))
-            selection.states[i] = SILENCED;
+            filter.states[i] = SILENCED;
         else if (finding->subject)
-            ARENA_PUSH(arena, selection.by_subject, selection.subject_count, finding);
+            ARENA_PUSH(arena, filter.by_subject, filter.subject_count, finding);
     }
-    if (selection.subject_count > 1)
-        qsort(selection.by_subject, selection.subject_count, sizeof(Finding *), by_subject);
-    return selection;
+    if (filter.subject_count > 1)
+        qsort(filter.by_subject, filter.subject_count, sizeof(Finding *), by_subject);
+    return filter;
 }
 
 /* Silencing can uncover a finding, which must not in turn cover one that is listed when nothing is silenced. */
-static void keep_listed(Arena *arena, const Reported *reported, Selection *selection) {
-    Selection unsilenced = start_selection(arena, reported, (RuleList){0});
+static void keep_listed(Arena *arena, const Reported *reported, FindingFilter *filter) {
+    FindingFilter unsilenced = start_filter(arena, reported, (RuleList){0});
     for (size_t i = 0; i < reported->count; i++) {
-        if (decide(&unsilenced, reported->findings[i]) == LISTED && selection->states[i] != SILENCED)
-            selection->states[i] = LISTED;
+        if (decide(&unsilenced, reported->findings[i]) == LISTED && filter->states[i] != SILENCED)
+            filter->states[i] = LISTED;
     }
 }
 
@@ -403,15 +405,15 @@ Findings findings_list(Diag *diag, RuleList silenced) {
     if (!reported)
         return (Findings){0};
     const bool incomplete = settle_quotas(reported, silenced);
-    Selection selection = start_selection(diag->arena, reported, silenced);
-    selection.adds_notes = true;
+    FindingFilter filter = start_filter(diag->arena, reported, silenced);
+    filter.adds_notes = true;
     if (silenced.count > 0)
-        keep_listed(diag->arena, reported, &selection);
+        keep_listed(diag->arena, reported, &filter);
     Findings findings = {.items = arena_array(diag->arena, reported->count, sizeof(Finding *)),
                          .all = arena_array(diag->arena, reported->count, sizeof(Finding *)),
                          .incomplete = incomplete};
     for (size_t i = 0; i < reported->count; i++) {
-        if (decide(&selection, reported->findings[i]) != COVERED || reported->findings[i]->makes_unusable)
+        if (decide(&filter, reported->findings[i]) != COVERED || reported->findings[i]->makes_unusable)
             findings.all[findings.all_count++] = reported->findings[i];
     }
     qsort(findings.all, findings.all_count, sizeof(Finding *), in_file_order);
@@ -421,9 +423,9 @@ Findings findings_list(Diag *diag, RuleList silenced) {
         if (is_fix_forbidden(diag->arena, reported, finding))
             finding->edits = NULL;
         mask_secrets(diag->arena, finding);
-        if (selection.states[finding->order] == LISTED)
+        if (filter.states[finding->order] == LISTED)
             add_listed(&findings, finding);
-        else if (selection.states[finding->order] == SILENCED)
+        else if (filter.states[finding->order] == SILENCED)
             findings.silenced_an_assumption |= finding->assumed;
     }
     return findings;

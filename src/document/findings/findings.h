@@ -78,7 +78,7 @@ Finding *finding_refused(Finding *finding, bool refused);
 Finding *finding_makes_unusable(Finding *finding);
 Finding *finding_edit(Finding *finding, Place place, const char *text);
 
-/* Helps with "did you mean", or with `otherwise` if `name` is NULL. */
+/* Sets the help to "did you mean NAME?", or to `otherwise` if `name` is NULL. */
 Finding *finding_suggest(Finding *finding, const char *name, const char *otherwise);
 
 /* Names the value that the finding is about. Of the exclusive findings about one value, only the first of the highest

@@ -18,7 +18,7 @@ typedef struct {
     const char *path;
     SourceRole role;
     Bytes stored;     /* as on disk */
-    Bytes text;       /* what offsets count in: the same, but UTF-16 is decoded */
+    Bytes text;       /* what offsets count in: `stored`, with UTF-16 decoded */
     bool too_large;   /* and so not read */
     Position *marks;  /* see source_index() */
     Bytes shown;      /* `text` with its secrets masked; set once a finding in it is listed */

@@ -10,6 +10,8 @@
 #include "base/text.h"
 #include "base/utf8.h"
 
+/* Building the tree: one walk pairs the scanner's spans with the tree that cJSON builds from the same text. */
+
 /* A larger tree of cJSON's is freed while ours is built, so that both are never held whole. */
 enum { MAX_VALUES_HELD_TWICE = 4096, NODES_AT_ONCE = 64 };
 
@@ -164,6 +166,8 @@ JsonNode *json_parse_trusted(Arena *arena, const char *name, Bytes text) {
         arena_fail(arena, CVSCONF_UNSUPPORTED, "%s is too large or too deeply nested to hold as a tree", name);
     return root;
 }
+
+/* Reading the tree */
 
 JsonNode *json_get(const JsonNode *object, const char *key) {
     JSON_EACH (member, object) {

@@ -131,6 +131,8 @@ static void scanner_correct(Scanner *scanner, size_t start, size_t end, const ch
         scanner->corrected[i] = (char)(*text ? *text++ : ' ');
 }
 
+/* Encodings */
+
 typedef struct {
     const char *name;
     size_t width;
@@ -191,6 +193,7 @@ static void scan_wide(Scanner *scanner, const Encoding *encoding) {
         finding_edit(finding, finding->place, "");
 }
 
+/* Deals with a byte order mark and UTF-16, and so sets `text`, `size` and `at`. */
 static void scan_encoding(Scanner *scanner) {
     const Encoding *wide = wide_encoding(scanner->source->stored);
     if (wide)
@@ -205,6 +208,8 @@ static void scan_encoding(Scanner *scanner) {
     scanner_correct(scanner, 0, 3, "");
     scanner->at = 3;
 }
+
+/* Numbers, literals and stray words */
 
 static bool ends_word(const char *text) {
     if (is_alphanumeric(*text))
@@ -255,6 +260,7 @@ static void report_stray_word(Scanner *scanner, size_t start, const char *word) 
                      scanner->count > 1 ? "put text in double quotes" : "the file must be one JSON object, { ... }");
 }
 
+/* Reads the word at `at`, and returns whether it has a usable value. */
 static bool scan_word(Scanner *scanner) {
     const size_t start = scanner->at;
     do
@@ -281,10 +287,12 @@ static bool scan_word(Scanner *scanner) {
     return literal;
 }
 
-/* Where a string's parts lie: `open` quote `body` text `close` quote `end`. */
+/* Strings */
+
+/* The offsets of a string's opening quote, of its text, of its closing quote, and of what follows. */
 typedef struct {
     size_t open, body, close, end;
-} Extent;
+} StringExtent;
 
 /* U+2018 to U+201F: the single and double quotes of word processors. */
 static bool is_curly(const char *text) {
@@ -317,9 +325,9 @@ static bool closes_curly(const char *text) {
 }
 
 /* Looks on this line, before `limit`, for the quote that ends the string. Without one, `end` is 0. */
-static Extent find_extent(const Scanner *scanner, bool (*closes)(const char *), size_t limit) {
+static StringExtent find_extent(const Scanner *scanner, bool (*closes)(const char *), size_t limit) {
     const char *text = scanner->text;
-    Extent extent = {scanner->at, scanner->at + quote_length(text + scanner->at), 0, 0};
+    StringExtent extent = {scanner->at, scanner->at + quote_length(text + scanner->at), 0, 0};
     size_t at = extent.body;
     for (; at < limit && text[at] != '\n' && text[at] != '\r' && !closes(text + at); at++)
         at += text[at] == '\\' && at + 1 < limit && !is_one_of(text[at + 1], "\r\n");
@@ -329,15 +337,15 @@ static Extent find_extent(const Scanner *scanner, bool (*closes)(const char *), 
     return extent;
 }
 
-static Extent string_extent(const Scanner *scanner) {
+static StringExtent string_extent(const Scanner *scanner) {
     const char first = scanner->text[scanner->at];
     if (first != '"')
         return find_extent(scanner, first == '\'' ? closes_single : closes_curly, scanner->size);
-    const Extent straight = find_extent(scanner, closes_straight, scanner->size);
+    const StringExtent straight = find_extent(scanner, closes_straight, scanner->size);
     if (straight.end && may_follow_string(scanner->text + straight.end))
         return straight;
     /* Retyping the end of a value in a word processor curls the closing quote alone. */
-    const Extent mixed = find_extent(scanner, closes_curly, straight.close);
+    const StringExtent mixed = find_extent(scanner, closes_curly, straight.close);
     return mixed.end ? mixed : straight;
 }
 
@@ -388,7 +396,7 @@ static size_t check_character(Scanner *scanner, size_t at) {
     return point < ' ' ? 0 : length;
 }
 
-static bool check_body(Scanner *scanner, Extent extent, bool straight) {
+static bool check_body(Scanner *scanner, StringExtent extent, bool straight) {
     const char *text = scanner->text;
     for (size_t at = extent.body, length; at < extent.close; at += length) {
         if (!straight && str_starts(text + at, "\\'"))
@@ -401,7 +409,7 @@ static bool check_body(Scanner *scanner, Extent extent, bool straight) {
     return true;
 }
 
-static const char *requoted(const Scanner *scanner, Extent extent) {
+static const char *requoted(const Scanner *scanner, StringExtent extent) {
     const char *text = scanner->text;
     Text out = text_new(scanner->diag->arena);
     text_add_char(&out, '"');
@@ -418,8 +426,9 @@ static bool is_double_quote(const char *text) {
     return text[0] == '"' || (is_curly(text) && (unsigned char)text[2] >= 0x9C);
 }
 
-/* The quotes at its ends are of one kind, and none inside could be the real end, or a second pair around the text. */
-static bool has_one_reading(const char *text, Extent extent) {
+/* Whether a string can be requoted safely: the quotes at its ends are of one kind, and none inside could be its real
+ * end or a second pair around the text. */
+static bool has_one_reading(const char *text, StringExtent extent) {
     const bool is_double = is_double_quote(text + extent.open);
     if (is_double != is_double_quote(text + extent.close))
         return false;
@@ -436,7 +445,7 @@ static bool has_one_reading(const char *text, Extent extent) {
 }
 
 /* Returns whether the string could be corrected in place: escaping its inner quotes may make it longer. */
-static bool report_quotes(Scanner *scanner, Extent extent, bool valid_body) {
+static bool report_quotes(Scanner *scanner, StringExtent extent, bool valid_body) {
     const bool single = scanner->text[extent.open] == '\'';
     Finding *finding = scanner_report(scanner, &RULE_JSON_QUOTES, extent.open, extent.end,
                                       "%s quotes are not JSON; CVS would refuse the file", single ? "single" : "curly");
@@ -450,7 +459,7 @@ static bool report_quotes(Scanner *scanner, Extent extent, bool valid_body) {
 }
 
 static bool scan_unusual_string(Scanner *scanner) {
-    const Extent extent = string_extent(scanner);
+    const StringExtent extent = string_extent(scanner);
     if (!extent.end) {
         finding_help(scanner_report(scanner, &RULE_JSON_SYNTAX, extent.open, extent.close,
                                     "this string has no closing quote on its line; CVS would refuse the file"),
@@ -477,6 +486,7 @@ static bool holds_special(const char *bytes) {
     return (word | (word - ones * ' ') | ((word ^ ones * '"') - ones) | ((word ^ ones * '\\') - ones)) & ones * 0x80;
 }
 
+/* Reads the string at `at`, and returns whether it has a usable value. */
 static bool scan_string(Scanner *scanner) {
     const char *start = scanner->text + scanner->at;
     if (*start != '"')
@@ -492,6 +502,8 @@ static bool scan_string(Scanner *scanner) {
     scanner->at += (size_t)(c + 1 - start);
     return true;
 }
+
+/* Space, objects and lists */
 
 static char next(const Scanner *scanner) {
     return scanner->text[scanner->at];

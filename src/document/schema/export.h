@@ -13,7 +13,7 @@ typedef struct {
 /* Opens a schema document, which the caller closes. */
 JsonWriter export_open(Text *out, const char *title);
 
-/* The keywords that describe `field`, into an open object.  */
+/* The keywords that describe `field`, into an open object. */
 void export_keywords(JsonWriter *writer, const Field *field, const ExportOptions *options);
 
 /* The keyword that lets comments through. */

@@ -89,18 +89,17 @@ struct Field {
     bool (*report_unknown)(Diag *diag, const struct Value *value, const JsonNode *member);
     const char *const *later_choices; /* that are taken too, but never offered; a check of the suite warns of them */
     const char *since; /* the release of CVS from which the loader checks it, where an earlier one may not */
-    const char
-        *used_if; /* the key of a switch beside it; while that is off, a value that the loader takes does no harm */
+    /* The key of a switch beside this field. While that is off, a value that the loader takes does no harm. */
+    const char *used_if;
     /* For JSON Schema alone: the known keys that have no row, until NULL; and what every key must match. */
     const char *(*other_key)(size_t index);
     const char *key_pattern;
-    const char *pattern; /* the same: what a string must match, where a suite reads it more strictly than its type */
+    const char *pattern; /* what a string must match, where a suite reads it more strictly than its type */
 };
 
 extern const Field STRING_ITEM;
 
-/* The keys that a config's root may have without a row: an editor's, and those that it supplies for the cluster file.
- */
+/* The keys that a config's root may have without a row: "$schema", and those that stand in for the cluster file's. */
 extern const char *const OTHER_ROOT_KEYS[];
 
 /* How CVS lets a bool be spelt, in any letter case. They end with NULL. */

@@ -56,13 +56,56 @@ const Rule RULE_TRAILING_SPACE = {
                  {"ROCm/cvs", "25f1367e", "cvs/lib/training/megatron/megatron_lib.py", ONLY_READ}},
 };
 
-typedef enum { CONVERTED, WRONG_TYPE, OUT_OF_RANGE } Outcome;
+const Rule RULE_NESTED_COMMENT = {
+    .name = "nested-comment",
+    .severity = CVSCONF_WARNING,
+    .summary = "a comment where CVS does not take it for one",
+    .why = "CVS's reference page calls every key that starts with an underscore a comment, but before 19c33936 its "
+           "loader drops only those at the root, and refuses one in most blocks. In every version, a block that takes "
+           "any key, such as container.env or sweep.combinations, reads a comment as one of its entries.",
+    .wrong = "\"smoke\": {\"_note\": \"short\", \"iters\": 5}",
+    .right = "\"_smoke_note\": \"short\",\n\"smoke\": {\"iters\": 5}",
+    .evidence = {{"ROCm/cvs", "e846de8d", "cvs/lib/training/megatron/utils/training_config_loader.py", WAS_RUN},
+                 {"ROCm/cvs", "dddd9143", "cvs/lib/utils/config_loader.py", ONLY_READ}},
+};
+
+const Rule RULE_UNKNOWN_KEY = {
+    .name = "unknown-key",
+    .severity = CVSCONF_ERROR,
+    .sometimes = AS_WARNING | AS_NOTE,
+    .summary = "a key that CVS does not know",
+    .why = "In some blocks CVS refuses an unknown key. Elsewhere it ignores the key and uses a default, so a misspelt "
+           "setting silently measures something else. There it is an error if it looks like a typo of a known key, and "
+           "else a warning.",
+    .wrong = "\"enforce_threshold\": false",
+    .right = "\"enforce_thresholds\": false",
+    .evidence = {{"ROCm/cvs", "e846de8d", "cvs/lib/training/megatron/utils/training_config_loader.py", WAS_RUN},
+                 {"ROCm/cvs", "b111fe43", "cvs/lib/training/jaxmaxtext/utils/training_config_loader.py", WAS_RUN}},
+};
+
+const Rule RULE_MISSING_KEY = {
+    .name = "missing-key",
+    .severity = CVSCONF_ERROR,
+    .sometimes = AS_WARNING,
+    .summary = "a required key that is not there",
+    .why = "CVS refuses the config, or falls back on a value made for another cluster. The cluster file's container "
+           "may supply the variables of container.env. It is a warning in a threshold file that is not enforced, and "
+           "for the variables of a single-node config.",
+    .wrong = "\"runtime\": {}",
+    .right = "\"runtime\": {\"name\": \"docker\"}",
+    .evidence = {{"ROCm/cvs", "e846de8d", "cvs/lib/training/megatron/utils/training_config_loader.py", WAS_RUN},
+                 {"ROCm/cvs", "25f1367e", "docs/reference/configuration-files/training/megatron.rst", ONLY_READ}},
+};
+
+/* From a JSON scalar to a field's type */
+
+typedef enum { CONVERTED, WRONG_TYPE, OUT_OF_RANGE } ConvertResult;
 
 static int64_t greatest(const Field *field) {
     return field->most ? field->most : LIMIT_COUNT;
 }
 
-static Outcome to_bool(Value *value, cvsconf_type type) {
+static ConvertResult to_bool(Value *value, cvsconf_type type) {
     if (type == CVSCONF_NUMBER && parse_number(value->text, &value->number)) {
         value->integer = value->number == 1;
         return value->number == 0 || value->number == 1 ? CONVERTED : WRONG_TYPE;
@@ -89,6 +132,13 @@ static bool read_number(Arena *arena, Value *value) {
            parse_number(number_spelling(arena, value->text), &value->number);
 }
 
+/* Whether CVS's own loader looks at what is in this object. */
+static bool checked_by_cvs_inside(const Value *object) {
+    while (object && !(object->field->flags & FIELD_UNCHECKED))
+        object = object->owner;
+    return !object;
+}
+
 /* CVS's loader wants a digit on both sides of a dot. YAML, which reads the values that it passes on, does not. */
 static bool is_spelt_as_int(const Value *value) {
     const char *text = value->text, *dot = strchr(text, '.');
@@ -98,7 +148,7 @@ static bool is_spelt_as_int(const Value *value) {
     return !strpbrk(text, "eE");
 }
 
-static Outcome to_int(Arena *arena, Value *value, cvsconf_type type) {
+static ConvertResult to_int(Arena *arena, Value *value, cvsconf_type type) {
     if (!read_number(arena, value) || (type == CVSCONF_STRING && !is_spelt_as_int(value)))
         return WRONG_TYPE;
     if (magnitude(value->number) > LIMIT_COUNT)
@@ -110,7 +160,7 @@ static Outcome to_int(Arena *arena, Value *value, cvsconf_type type) {
     return too_small || value->integer > greatest(value->field) ? OUT_OF_RANGE : CONVERTED;
 }
 
-static Outcome to_count(Value *value) {
+static ConvertResult to_count(Value *value) {
     if (value->text[0] == '\0' && (value->field->flags & FIELD_MAY_BE_EMPTY))
         return CONVERTED;
     return parse_count(value->text, &value->integer) ? CONVERTED : OUT_OF_RANGE;
@@ -120,7 +170,7 @@ static bool is_choice(const Field *field, const char *text) {
     return str_listed(text, field->choices) || (field->later_choices && str_listed(text, field->later_choices));
 }
 
-static Outcome to_string(Arena *arena, Value *value) {
+static ConvertResult to_string(Arena *arena, Value *value) {
     const Field *field = value->field;
     if (field->most && strlen(value->text) > (size_t)field->most)
         return OUT_OF_RANGE;
@@ -167,7 +217,7 @@ static bool has_harmless_space(const Field *field, const char *text) {
            text[0] != ' ' && str_ends(text, " ");
 }
 
-static Outcome convert(Arena *arena, Value *value, cvsconf_type type, const char *text) {
+static ConvertResult convert(Arena *arena, Value *value, cvsconf_type type, const char *text) {
     if (value->field->type == FIELD_SWITCH && type == CVSCONF_BOOL && str_equal(text, "false"))
         return convert(arena, value, CVSCONF_STRING, "0");
     if ((value->field->flags & FIELD_EMPTY_IS_DEFAULT) && type == CVSCONF_STRING && !text[0])
@@ -201,14 +251,9 @@ static Outcome convert(Arena *arena, Value *value, cvsconf_type type, const char
     }
 }
 
-bool convert_text(Arena *arena, Value *value, cvsconf_type type, const char *text) {
+/* Fills `value` from `text`, which JSON holds as `type`. False if the field does not take it. */
+static bool convert_text(Arena *arena, Value *value, cvsconf_type type, const char *text) {
     return convert(arena, value, type, text) == CONVERTED;
-}
-
-bool checked_by_cvs_inside(const Value *object) {
-    while (object && !(object->field->flags & FIELD_UNCHECKED))
-        object = object->owner;
-    return !object;
 }
 
 static bool checked_by_cvs(const Value *value) {
@@ -225,7 +270,7 @@ static bool is_number(const Field *field) {
     return field->type == FIELD_INT || field->type == FIELD_NUMBER;
 }
 
-/* What the loader converts, though cvsconf takes it for a mistake. */
+/* Whether CVS's loader converts a value that cvsconf takes for a mistake. */
 static bool is_converted_by_cvs(Arena *arena, const Value *value) {
     const JsonNode *node = value->node;
     const Field *field = value->field;
@@ -332,7 +377,8 @@ static bool needs_only_quotes(const Value *value) {
            (type == FIELD_STRING || type == FIELD_COUNT_STRING);
 }
 
-bool suits_field(Arena *arena, const Field *field, const JsonNode *node) {
+/* Whether `field` takes `node`, as it is or once its quotes or a space at its end are fixed. */
+static bool suits_field(Arena *arena, const Field *field, const JsonNode *node) {
     if (field->type >= FIELD_LIST)
         return node->type == (field->type == FIELD_LIST ? CVSCONF_ARRAY : CVSCONF_OBJECT);
     Value trial = {.field = field, .node = node};
@@ -357,7 +403,7 @@ static void fix_if_only_space(Finding *finding, const Value *value) {
         fix_trailing_space(finding_help(finding, "delete the space at the end"), value->node);
 }
 
-void report_wrong_type(const Reader *reader, const Value *value) {
+static void report_wrong_type(const Reader *reader, const Value *value) {
     const JsonNode *node = value->node;
     /* Python's spelling of a literal has a finding already. */
     if (node->type <= CVSCONF_BOOL && !str_starts(node->source->text.bytes + node->start, node->text))
@@ -404,11 +450,13 @@ static void check_spelling(const Reader *reader, Value *value) {
     }
 }
 
-bool convert_node(const Reader *reader, Value *value) {
+/* Fills `value` from its node, or reports why it cannot. */
+static bool convert_node(const Reader *reader, Value *value) {
     const JsonNode *node = value->node;
     /* CVS does not type the cluster file's container, so a number there serves as text, except in a list. */
     const bool as_text = node->source->role == SOURCE_CLUSTER && node->type == CVSCONF_NUMBER && node->key;
-    const Outcome outcome = convert(reader->diag->arena, value, as_text ? CVSCONF_STRING : node->type, node->text);
+    const ConvertResult outcome =
+        convert(reader->diag->arena, value, as_text ? CVSCONF_STRING : node->type, node->text);
     if (outcome == WRONG_TYPE && (value->field->flags & FIELD_SUITE_REPORTS_TYPE))
         return false;
     if (outcome == WRONG_TYPE)
@@ -420,46 +468,7 @@ bool convert_node(const Reader *reader, Value *value) {
     return outcome == CONVERTED;
 }
 
-const Rule RULE_NESTED_COMMENT = {
-    .name = "nested-comment",
-    .severity = CVSCONF_WARNING,
-    .summary = "a comment where CVS does not take it for one",
-    .why = "CVS's reference page calls every key that starts with an underscore a comment, but before 19c33936 its "
-           "loader drops only those at the root, and refuses one in most blocks. In every version, a block that takes "
-           "any key, such as container.env or sweep.combinations, reads a comment as one of its entries.",
-    .wrong = "\"smoke\": {\"_note\": \"short\", \"iters\": 5}",
-    .right = "\"_smoke_note\": \"short\",\n\"smoke\": {\"iters\": 5}",
-    .evidence = {{"ROCm/cvs", "e846de8d", "cvs/lib/training/megatron/utils/training_config_loader.py", WAS_RUN},
-                 {"ROCm/cvs", "dddd9143", "cvs/lib/utils/config_loader.py", ONLY_READ}},
-};
-
-const Rule RULE_UNKNOWN_KEY = {
-    .name = "unknown-key",
-    .severity = CVSCONF_ERROR,
-    .sometimes = AS_WARNING | AS_NOTE,
-    .summary = "a key that CVS does not know",
-    .why = "In some blocks CVS refuses an unknown key. Elsewhere it ignores the key and uses a default, so a misspelt "
-           "setting silently measures something else. There it is an error if it looks like a typo of a known key, and "
-           "else a warning.",
-    .wrong = "\"enforce_threshold\": false",
-    .right = "\"enforce_thresholds\": false",
-    .evidence = {{"ROCm/cvs", "e846de8d", "cvs/lib/training/megatron/utils/training_config_loader.py", WAS_RUN},
-                 {"ROCm/cvs", "b111fe43", "cvs/lib/training/jaxmaxtext/utils/training_config_loader.py", WAS_RUN}},
-};
-
-const Rule RULE_MISSING_KEY = {
-    .name = "missing-key",
-    .severity = CVSCONF_ERROR,
-    .sometimes = AS_WARNING,
-    .summary = "a required key that is not there",
-    .why = "CVS refuses the config, or falls back on a value made for another cluster. The cluster file's container "
-           "may supply the variables of container.env. It is a warning in a threshold file that is not enforced, and "
-           "for the variables of a single-node config.",
-    .wrong = "\"runtime\": {}",
-    .right = "\"runtime\": {\"name\": \"docker\"}",
-    .evidence = {{"ROCm/cvs", "e846de8d", "cvs/lib/training/megatron/utils/training_config_loader.py", WAS_RUN},
-                 {"ROCm/cvs", "25f1367e", "docs/reference/configuration-files/training/megatron.rst", ONLY_READ}},
-};
+/* Unknown keys, missing keys and comments */
 
 typedef struct {
     const Field *field; /* the closest, where one that is not written beats one that is */
@@ -528,7 +537,10 @@ static bool settle_special_key(Diag *diag, const Value *object, const JsonNode *
     return field->report_unknown && field->report_unknown(diag, object, member);
 }
 
-const Field *report_unknown_key(const Reader *reader, const Value *object, const JsonNode *member, uint64_t written) {
+/* Reports `member` of `object`. `written` has a bit for each row that the object spells rightly. Returns the row that
+ * the member surely stands for, so that it is not also missing, or NULL. */
+static const Field *report_unknown_key(const Reader *reader, const Value *object, const JsonNode *member,
+                                       uint64_t written) {
     Diag *diag = reader->diag;
     const unsigned flags = object->field->flags;
     const bool closed = flags & FIELD_CLOSED;
@@ -555,7 +567,7 @@ const Field *report_unknown_key(const Reader *reader, const Value *object, const
     return error && near.absent && !diag->assume_nothing ? near.field : NULL;
 }
 
-/* An object that takes any key has the last word on which of them are typos. */
+/* In an object that takes any key, its misspelling_of() decides which keys are typos. */
 static bool is_typo_for(const Field *object, const char *written, const char *key) {
     if (!is_near_miss(written, key) || field_named(object, written))
         return false;
@@ -596,7 +608,8 @@ Finding *report_comment(Diag *diag, const JsonNode *comment, const char *effect)
                         "move it to the root of the file, or delete it");
 }
 
-void check_comment(const Reader *reader, const Value *object, const JsonNode *comment) {
+/* Reports a comment of `object` if CVS would not take it for one. */
+static void check_comment(const Reader *reader, const Value *object, const JsonNode *comment) {
     const Field *field = object->field;
     const bool passes = field->flags & FIELD_PASSES_COMMENTS;
     if (!passes && (reader->drops_nested_comments || !(field->flags & (FIELD_CLOSED | FIELD_NO_COMMENTS))))
@@ -609,6 +622,8 @@ void check_comment(const Reader *reader, const Value *object, const JsonNode *co
         report_comment(reader->diag, comment, passes ? "pass it on as a setting" : "pass it to Docker");
 }
 
+/* Walking the tables */
+
 /* An object while its members are read. */
 typedef struct {
     Value *value;
@@ -616,7 +631,7 @@ typedef struct {
     Value **tail;
     uint64_t written; /* a bit for each row of its block */
     bool sparse;      /* what is not written stays NULL */
-} Object;
+} ObjectReader;
 
 static void read_value(const Reader *reader, Value *value, void *target, bool sparse);
 
@@ -670,7 +685,7 @@ static Value *read_item(const Reader *reader, const Field *field, const Value *o
     return value;
 }
 
-static void read_member(const Reader *reader, Object *object, const Field *field, const JsonNode *node,
+static void read_member(const Reader *reader, ObjectReader *object, const Field *field, const JsonNode *node,
                         ValueState state) {
     Value *value = new_value(reader->diag->arena, field, object->value, node);
     value->state = state;
@@ -681,7 +696,7 @@ static void read_member(const Reader *reader, Object *object, const Field *field
 }
 
 /* Returns whether some key is unknown. */
-static bool read_known_members(const Reader *reader, Object *object) {
+static bool read_known_members(const Reader *reader, ObjectReader *object) {
     const Field *field = object->value->field;
     bool unknown = false;
     JSON_EACH (member, object->value->node) {
@@ -699,7 +714,7 @@ static bool read_known_members(const Reader *reader, Object *object) {
 }
 
 /* Returns whether every key could be read: one that could not may be any that seems to be missing. */
-static bool read_unknown_members(const Reader *reader, Object *object) {
+static bool read_unknown_members(const Reader *reader, ObjectReader *object) {
     const Field *field = object->value->field;
     bool legible = true;
     JSON_EACH (member, object->value->node) {
@@ -713,7 +728,7 @@ static bool read_unknown_members(const Reader *reader, Object *object) {
     return legible;
 }
 
-static void read_absent_members(const Reader *reader, Object *object, bool legible) {
+static void read_absent_members(const Reader *reader, ObjectReader *object, bool legible) {
     const Block *block = object->value->field->block;
     for (size_t i = 0; i < block->count; i++) {
         const Field *field = &block->fields[i];
@@ -731,7 +746,7 @@ static void read_absent_members(const Reader *reader, Object *object, bool legib
 }
 
 static void read_object(const Reader *reader, Value *value, void *target, bool sparse) {
-    Object object = {value, target, &value->first, 0, sparse};
+    ObjectReader object = {value, target, &value->first, 0, sparse};
     bool legible = value->state != VALUE_FAULTY;
     if (given(value) && read_known_members(reader, &object))
         legible = read_unknown_members(reader, &object);
@@ -759,7 +774,8 @@ static void read_list(const Reader *reader, Value *value) {
     }
 }
 
-/* Each entry that is read takes far more memory than so few bytes should. */
+/* Whether a container has very many entries that are too short to be valid. Reading them would take far more memory
+ * than a file of that size may. */
 static bool is_flooded(const Value *value) {
     const JsonNode *node = value->node;
     return node->count > LIMIT_SHORT_ENTRIES &&

@@ -13,27 +13,33 @@
  * each half is then solved alike. Diagonal k holds the points where k more items of `a` than of `b` have been taken. */
 
 /* The work is about the number of items times the edits that one search may try. */
-enum { WORK_LIMIT = 1 << 26, LEAST_EDITS_TRIED = 32, UNREACHED = -1 };
+enum { WORK_LIMIT = 1 << 26, MIN_EDITS_TRIED = 32, UNREACHED = -1 };
+
+typedef struct {
+    const uint32_t *items;
+    bool *common; /* one for each item; all false at first */
+    size_t count;
+} Sequence;
 
 typedef struct {
     ptrdiff_t a, b;
-} Point;
+} GridPoint;
 
 typedef struct {
     const uint32_t *a, *b; /* the items at its corner */
     ptrdiff_t direction;
-    Point size;
+    GridPoint size;
     ptrdiff_t *reach; /* by diagonal: the most items of `a` that it has taken */
-    Point furthest;
-} Search;
+    GridPoint furthest;
+} PathSearch;
 
 typedef struct {
-    ptrdiff_t most_edits;
+    ptrdiff_t max_edits;
     ptrdiff_t *forward_reach, *backward_reach;
 } Workspace;
 
 /* Goes as far along a diagonal as `edits` edits allow. */
-static ptrdiff_t advance(Search *search, ptrdiff_t diagonal, ptrdiff_t edits) {
+static ptrdiff_t advance(PathSearch *search, ptrdiff_t diagonal, ptrdiff_t edits) {
     const ptrdiff_t below = diagonal > -edits ? search->reach[diagonal - 1] : UNREACHED;
     const ptrdiff_t above = diagonal < edits ? search->reach[diagonal + 1] : UNREACHED;
     ptrdiff_t a = edits == 0 ? 0 : UNREACHED;
@@ -49,36 +55,36 @@ static ptrdiff_t advance(Search *search, ptrdiff_t diagonal, ptrdiff_t edits) {
             break;
     }
     if (a + b > search->furthest.a + search->furthest.b)
-        search->furthest = (Point){a, b};
+        search->furthest = (GridPoint){a, b};
     return search->reach[diagonal] = a;
 }
 
 /* Allows one more edit. If that meets `other`, which has made `other_edits`, `furthest` is where. */
-static bool advance_to_meet(Search *search, ptrdiff_t edits, const Search *other, ptrdiff_t other_edits) {
+static bool advance_to_meet(PathSearch *search, ptrdiff_t edits, const PathSearch *other, ptrdiff_t other_edits) {
     for (ptrdiff_t diagonal = -edits; diagonal <= edits; diagonal += 2) {
         const ptrdiff_t a = advance(search, diagonal, edits);
         const ptrdiff_t facing = search->size.a - search->size.b - diagonal;
         if (a == UNREACHED || facing < -other_edits || facing > other_edits || (facing + other_edits) % 2 != 0)
             continue;
         if (other->reach[facing] != UNREACHED && a + other->reach[facing] >= search->size.a) {
-            search->furthest = (Point){a, a - diagonal};
+            search->furthest = (GridPoint){a, a - diagonal};
             return true;
         }
     }
     return false;
 }
 
-static Point from_start(const Search *search) {
-    const Point at = search->furthest;
-    return search->direction > 0 ? at : (Point){search->size.a - at.a, search->size.b - at.b};
+static GridPoint from_start(const PathSearch *search) {
+    const GridPoint at = search->furthest;
+    return search->direction > 0 ? at : (GridPoint){search->size.a - at.a, search->size.b - at.b};
 }
 
 /* Where the searches meet, or else the furthest that either came. */
-static Point split_point(const Workspace *workspace, Sequence a, Sequence b) {
-    const Point size = {(ptrdiff_t)a.count, (ptrdiff_t)b.count};
-    Search forward = {a.items, b.items, 1, size, workspace->forward_reach, {0, 0}};
-    Search backward = {a.items + size.a - 1, b.items + size.b - 1, -1, size, workspace->backward_reach, {0, 0}};
-    for (ptrdiff_t edits = 0; edits <= workspace->most_edits; edits++) {
+static GridPoint split_point(const Workspace *workspace, Sequence a, Sequence b) {
+    const GridPoint size = {(ptrdiff_t)a.count, (ptrdiff_t)b.count};
+    PathSearch forward = {a.items, b.items, 1, size, workspace->forward_reach, {0, 0}};
+    PathSearch backward = {a.items + size.a - 1, b.items + size.b - 1, -1, size, workspace->backward_reach, {0, 0}};
+    for (ptrdiff_t edits = 0; edits <= workspace->max_edits; edits++) {
         if (advance_to_meet(&forward, edits, &backward, edits - 1))
             return from_start(&forward);
         if (advance_to_meet(&backward, edits, &forward, edits))
@@ -106,7 +112,7 @@ static void take_common_ends(Sequence *a, Sequence *b) {
 /* Only the smaller half is a recursive call, which keeps the stack shallow. */
 static void mark(const Workspace *workspace, Sequence a, Sequence b) {
     for (take_common_ends(&a, &b); a.count && b.count; take_common_ends(&a, &b)) {
-        const Point split = split_point(workspace, a, b);
+        const GridPoint split = split_point(workspace, a, b);
         if ((size_t)(split.a + split.b) < (a.count + b.count) / 2) {
             mark(workspace, head(a, split.a), head(b, split.b));
             a = tail(a, split.a);
@@ -119,15 +125,18 @@ static void mark(const Workspace *workspace, Sequence a, Sequence b) {
     }
 }
 
-void mark_common_subsequence(Arena *arena, Sequence a, Sequence b) {
+/* Marks a common subsequence in both. It is a longest one, unless the search for that would pass a limit of work. */
+static void mark_common_subsequence(Arena *arena, Sequence a, Sequence b) {
     take_common_ends(&a, &b);
     const size_t items = a.count + b.count;
-    const size_t affordable = LEAST_EDITS_TRIED + WORK_LIMIT / (items + 1);
+    const size_t affordable = MIN_EDITS_TRIED + WORK_LIMIT / (items + 1);
     const size_t edits = items < affordable ? items : affordable;
     ptrdiff_t *forward = arena_array(arena, 2 * edits + 1, sizeof *forward);
     ptrdiff_t *backward = arena_array(arena, 2 * edits + 1, sizeof *backward);
     mark(&(Workspace){(ptrdiff_t)edits, forward + edits, backward + edits}, a, b);
 }
+
+/* The lines in which two texts differ */
 
 enum { OLD, NEW, SIDES };
 
@@ -135,7 +144,7 @@ typedef struct {
     Lines lines;
     uint32_t *ids; /* equal for equal lines, of either side */
     bool *common;
-} Side;
+} DiffSide;
 
 typedef struct {
     const char *bytes; /* NULL in a free slot */
@@ -173,12 +182,12 @@ static uint32_t id_of(const LineTable *table, const char *bytes, size_t size) {
     }
 }
 
-static LineTable number_lines(Arena *arena, Side sides[SIDES]) {
+static LineTable number_lines(Arena *arena, DiffSide sides[SIDES]) {
     LineTable table = {.capacity = (sides[OLD].lines.count + sides[NEW].lines.count) * 5 / 4 + 1,
                        .seed = hash_new_seed()};
     table.slots = arena_array(arena, table.capacity, sizeof *table.slots);
     for (size_t which = 0; which < SIDES; which++) {
-        Side *side = &sides[which];
+        DiffSide *side = &sides[which];
         side->ids = arena_array(arena, side->lines.count, sizeof *side->ids);
         side->common = arena_array(arena, side->lines.count, sizeof *side->common);
         for (size_t i = 0; i < side->lines.count; i++) {
@@ -194,7 +203,7 @@ static bool is_on_both_sides(const LineTable *table, uint32_t id) {
 }
 
 /* Lines that only one side has stay out of the search, so rewriting any number of lines costs it nothing. */
-static Sequence candidates_of(Arena *arena, const LineTable *table, const Side *side) {
+static Sequence candidates_of(Arena *arena, const LineTable *table, const DiffSide *side) {
     uint32_t *ids = arena_array(arena, side->lines.count, sizeof *ids);
     size_t count = 0;
     for (size_t i = 0; i < side->lines.count; i++) {
@@ -204,7 +213,7 @@ static Sequence candidates_of(Arena *arena, const LineTable *table, const Side *
     return (Sequence){ids, arena_array(arena, count, sizeof(bool)), count};
 }
 
-static void mark_common_lines(Arena *arena, const LineTable *table, Side sides[SIDES]) {
+static void mark_common_lines(Arena *arena, const LineTable *table, DiffSide sides[SIDES]) {
     const Sequence candidates[SIDES] = {candidates_of(arena, table, &sides[OLD]),
                                         candidates_of(arena, table, &sides[NEW])};
     mark_common_subsequence(arena, candidates[OLD], candidates[NEW]);
@@ -216,7 +225,7 @@ static void mark_common_lines(Arena *arena, const LineTable *table, Side sides[S
 }
 
 /* Of two answers that are equally short, the one where every line keeps its number reads best. */
-static void prefer_lines_in_place(const Side *old, const Side *new) {
+static void prefer_lines_in_place(const DiffSide *old, const DiffSide *new) {
     if (old->lines.count != new->lines.count)
         return;
     size_t found = 0, in_place = 0;
@@ -228,7 +237,7 @@ static void prefer_lines_in_place(const Side *old, const Side *new) {
         old->common[i] = new->common[i] = old->ids[i] == new->ids[i];
 }
 
-static size_t next_common(const Side *side, size_t from) {
+static size_t next_common(const DiffSide *side, size_t from) {
     while (from < side->lines.count && !side->common[from])
         from++;
     return from;
@@ -236,7 +245,7 @@ static size_t next_common(const Side *side, size_t from) {
 
 Diff diff_lines(Arena *arena, Bytes old, Bytes new) {
     Diff diff = {.old = lines_of(arena, old), .new = lines_of(arena, new)};
-    Side sides[SIDES] = {{.lines = diff.old}, {.lines = diff.new}};
+    DiffSide sides[SIDES] = {{.lines = diff.old}, {.lines = diff.new}};
     Arena *scratch = arena_child(arena);
     const LineTable table = number_lines(scratch, sides);
     mark_common_lines(scratch, &table, sides);
@@ -252,11 +261,13 @@ Diff diff_lines(Arena *arena, Bytes old, Bytes new) {
     return diff;
 }
 
+/* Writing the patch */
+
 enum { CONTEXT = 3 };
 
 typedef struct {
     const Lines *lines;
-    const char *masked; /* the same text, without its secrets */
+    const char *masked; /* the text of `lines`, with its secrets masked */
 } MaskedLines;
 
 typedef struct {
@@ -299,7 +310,8 @@ static void write_range(char mark, size_t from, size_t to, Text *out) {
     text_printf(out, " %c%zu,%zu", mark, from + (to > from), to - from);
 }
 
-/* To patch, less context after a change than before it means the end of the file. To git, none after it does. */
+/* `patch` takes less context after a change than before it for the end of the file, so the context before is cut to
+ * match. `git apply` takes no context after it for the end of the file, which needs a notice. */
 static void write_hunk(Patch *patch, const Difference *first, const Difference *last) {
     const size_t rest = patch->old.lines->count - last->old_to;
     const size_t after = plain_lines(patch->old, last->old_to, rest < CONTEXT ? rest : CONTEXT);

@@ -1,21 +1,8 @@
-/* A file's change as a patch. */
+/* The lines in which two texts differ, and a file's change as a patch. */
 #ifndef CVSCONF_DOCUMENT_SPLICE_PATCH_H
 #define CVSCONF_DOCUMENT_SPLICE_PATCH_H
 
-#include <stdbool.h>
-#include <stdint.h>
-
-#include "base/arena.h"
 #include "base/text.h"
-
-typedef struct {
-    const uint32_t *items;
-    bool *common; /* one for each item; all false at first */
-    size_t count;
-} Sequence;
-
-/* Marks a common subsequence in both. It is a longest one, unless the search for that would pass a limit of work. */
-void mark_common_subsequence(Arena *arena, Sequence a, Sequence b);
 
 typedef struct {
     const char **starts; /* one more than there are lines */

@@ -6,7 +6,9 @@
 #include "base/str.h"
 #include "document/json/writer.h"
 
-/* Looking at no more keeps the cost of a change apart from the size of its container. */
+/* Laying out new text like the file around it */
+
+/* Only so many children are examples, so that the cost of a change does not grow with its container. */
 enum { NEIGHBOURS_CONSULTED = 64 };
 
 static const Spacing ONE_LINE = {"", " ", "", ": ", NULL};
@@ -97,7 +99,7 @@ static void write_span(const JsonNode *node, uint32_t start, uint32_t end, Text 
     text_add_bytes(out, node->source->text.bytes + start, end - start);
 }
 
-/* Keys, strings and numbers keep their spelling. */
+/* Writes a container in new spacing. Keys, strings and numbers keep their spelling. */
 static void write_container(Arena *scratch, const JsonNode *container, const Spacing *spacing, Text *out) {
     write_span(container, container->start, container->start + 1, out);
     JSON_EACH (child, container) {
@@ -125,7 +127,9 @@ static const JsonNode *parse_container(Arena *arena, const char *json) {
     return value->child ? value : NULL;
 }
 
-void spacing_write_child(Arena *scratch, const Spacing *spacing, const char *key, const char *json, Text *out) {
+/* Writes `json` as a child in this spacing; `key` is NULL for an item. What is only needed meanwhile is in `scratch`.
+ */
+static void spacing_write_child(Arena *scratch, const Spacing *spacing, const char *key, const char *json, Text *out) {
     if (key)
         text_printf(out, "%s%s", json_quoted(scratch, key), spacing->colon);
     const JsonNode *value = parse_container(scratch, json);
@@ -137,7 +141,8 @@ void spacing_write_child(Arena *scratch, const Spacing *spacing, const char *key
     write_container(scratch, value, &inner, out);
 }
 
-void spacing_write_instead(Arena *scratch, const JsonNode *old, const char *json, Text *out) {
+/* Writes `json` to take the place of the value `old`. */
+static void spacing_write_instead(Arena *scratch, const JsonNode *old, const char *json, Text *out) {
     const JsonNode *value = parse_container(scratch, json);
     if (!value) {
         text_add(out, json);
@@ -146,6 +151,8 @@ void spacing_write_instead(Arena *scratch, const JsonNode *old, const char *json
     const Spacing spacing = spacing_at(scratch, old, value->type);
     write_container(scratch, value, &spacing, out);
 }
+
+/* Queueing changes, and making them */
 
 typedef struct Splice {
     uint32_t start, end;
@@ -166,14 +173,14 @@ typedef struct NodeRecord {
     size_t appended_count;
 } NodeRecord;
 
-/* The queued changes on their way to splices. */
+/* The state of draft_text() while it turns the queued changes into splices. */
 typedef struct {
     const Draft *draft;
     Arena *arena;   /* for the pass */
     Arena *scratch; /* for one change */
     Splice *splices;
     size_t count;
-} Pass;
+} SplicePass;
 
 Draft draft_of_source(Arena *arena, const Source *source) {
     return (Draft){.arena = arena, .source = source};
@@ -259,12 +266,12 @@ bool draft_has_changes(const Draft *draft) {
     return draft->changed_count > 0 || draft->splice_count > 0;
 }
 
-static void add_splice(Pass *pass, uint32_t start, uint32_t end, const char *text) {
+static void add_splice(SplicePass *pass, uint32_t start, uint32_t end, const char *text) {
     ARENA_PUSH(pass->arena, pass->splices, pass->count, ((Splice){start, end, text}));
 }
 
 /* A removed child goes with what follows it, up to the next child that stays. Returns the last that stays, or NULL. */
-static const JsonNode *remove_before_kept(Pass *pass, const JsonNode *container, const JsonNode **last) {
+static const JsonNode *remove_before_kept(SplicePass *pass, const JsonNode *container, const JsonNode **last) {
     const JsonNode *kept = NULL;
     JSON_EACH (child, container) {
         const NodeRecord *record = find_record(pass->draft, child);
@@ -279,7 +286,7 @@ static const JsonNode *remove_before_kept(Pass *pass, const JsonNode *container,
     return kept;
 }
 
-static const char *appended_text(Pass *pass, const NodeRecord *record, bool after_kept) {
+static const char *appended_text(SplicePass *pass, const NodeRecord *record, bool after_kept) {
     if (record->appended_count == 0)
         return "";
     const Spacing spacing = spacing_of(pass->arena, record->node);
@@ -295,7 +302,7 @@ static const char *appended_text(Pass *pass, const NodeRecord *record, bool afte
 }
 
 /* The appended children take the place of the removed ones at the end. */
-static void change_children(Pass *pass, const NodeRecord *record) {
+static void change_children(SplicePass *pass, const NodeRecord *record) {
     const JsonNode *container = record->node, *last = NULL;
     const JsonNode *kept = remove_before_kept(pass, container, &last);
     const char *text = appended_text(pass, record, kept != NULL);
@@ -314,7 +321,7 @@ static bool is_dropped(const Draft *draft, const NodeRecord *record) {
     return record->removed;
 }
 
-static void change_node(Pass *pass, const NodeRecord *record) {
+static void change_node(SplicePass *pass, const NodeRecord *record) {
     const JsonNode *node = record->node;
     if (record->new_key)
         add_splice(pass, node->key_start, node->key_end, json_quoted(pass->arena, record->new_key));
@@ -356,7 +363,7 @@ static Bytes spliced(Arena *arena, Bytes text, Splice *splices, size_t count) {
 Bytes draft_text(const Draft *draft) {
     if (!draft_has_changes(draft))
         return draft->source->text;
-    Pass pass = {draft, arena_child(draft->arena), arena_child(draft->arena), NULL, 0};
+    SplicePass pass = {draft, arena_child(draft->arena), arena_child(draft->arena), NULL, 0};
     for (size_t i = 0; i < draft->splice_count; i++)
         ARENA_PUSH(pass.arena, pass.splices, pass.count, draft->splices[i]);
     for (size_t i = 0; i < draft->changed_count; i++) {

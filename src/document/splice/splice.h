@@ -66,11 +66,4 @@ static inline uint32_t child_start(const JsonNode *node) {
 /* An empty container is laid out like its neighbours. */
 Spacing spacing_of(Arena *arena, const JsonNode *container);
 
-/* Writes `json` as a child in this spacing; `key` is NULL for an item. What is only needed meanwhile is in `scratch`.
- */
-void spacing_write_child(Arena *scratch, const Spacing *spacing, const char *key, const char *json, Text *out);
-
-/* Writes `json` to take the place of the value `old`. */
-void spacing_write_instead(Arena *scratch, const JsonNode *old, const char *json, Text *out);
-
 #endif

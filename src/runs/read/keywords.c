@@ -9,12 +9,12 @@
 enum { HASH_BITS = 15, LONGEST_SAMPLE = sizeof(uint64_t), LONGEST_STRIDE = 8, CHAINS = 1024 };
 
 /* A sample as it would be if it were taken `offset` bytes into a keyword. */
-typedef struct Part {
+typedef struct KeywordPart {
     uint64_t sample;
     size_t offset;
     const Keyword *keyword;
-    const struct Part *next; /* in its chain */
-} Part;
+    const struct KeywordPart *next; /* in its chain */
+} KeywordPart;
 
 struct Keywords {
     Keyword *list;
@@ -22,7 +22,7 @@ struct Keywords {
     size_t sample_size, stride;
     uint64_t sample_mask;
     bool hash_used[1 << HASH_BITS]; /* sparse, so that nearly every sample is rejected here */
-    const Part *chains[CHAINS];
+    const KeywordPart *chains[CHAINS];
     bool continues[256];    /* some keyword goes on after this byte */
     uint64_t pairs[256][4]; /* a bit for each byte that follows this one in some keyword */
 };
@@ -54,12 +54,12 @@ static void choose_sampling(Keywords *keywords) {
 
 /* The parts come from the keyword's end, since messages start as harmless lines do: "NCCL ", "torch.". */
 static void add_parts(Arena *arena, Keywords *keywords, const Keyword *keyword) {
-    Part *parts = arena_array(arena, keywords->stride, sizeof *parts);
+    KeywordPart *parts = arena_array(arena, keywords->stride, sizeof *parts);
     for (size_t i = 0; i < keywords->stride; i++) {
         const size_t offset = keyword->length - keywords->sample_size - i;
         const uint64_t sample = sample_at(keywords, keyword->text + offset);
         const size_t hash = hash_of(sample);
-        parts[i] = (Part){sample, offset, keyword, keywords->chains[hash % CHAINS]};
+        parts[i] = (KeywordPart){sample, offset, keyword, keywords->chains[hash % CHAINS]};
         keywords->chains[hash % CHAINS] = &parts[i];
         keywords->hash_used[hash] = true;
     }
@@ -92,10 +92,6 @@ void keywords_add(Arena *arena, KeywordList *list, const char *const *texts, Key
     }
 }
 
-size_t keywords_count(const Keywords *keywords) {
-    return keywords->count;
-}
-
 const Keywords *keywords_new(Arena *arena, KeywordList list) {
     Keywords *keywords = arena_alloc(arena, sizeof *keywords);
     keywords->list = list.items;
@@ -122,7 +118,7 @@ typedef struct {
     const char *bytes;
     size_t size;
     size_t next; /* where the next sample is taken */
-} Search;
+} KeywordSearch;
 
 static inline bool is_candidate(const Keywords *keywords, const char *at, uint64_t mask) {
     uint64_t bytes;
@@ -131,7 +127,7 @@ static inline bool is_candidate(const Keywords *keywords, const char *at, uint64
 }
 
 /* Moves on to a sample that may be part of a keyword, and gives it. Nearly all of a search's time is spent here. */
-static bool next_candidate(Search *search, uint64_t *sample) {
+static bool next_candidate(KeywordSearch *search, uint64_t *sample) {
     const Keywords *keywords = search->keywords;
     const uint64_t mask = keywords->sample_mask;
     const size_t stride = keywords->stride;
@@ -159,16 +155,16 @@ static bool next_candidate(Search *search, uint64_t *sample) {
 }
 
 /* Whether the search's sample is that part of its keyword. */
-static bool is_in_keyword(const Search *search, const Part *part, uint64_t sample) {
+static bool is_in_keyword(const KeywordSearch *search, const KeywordPart *part, uint64_t sample) {
     const size_t at = search->next - part->offset;
     return part->sample == sample && part->offset <= search->next && part->keyword->length <= search->size - at &&
            is_at(part->keyword, search->bytes + at);
 }
 
 const char *keywords_find(const Keywords *keywords, const char *start, const char *end) {
-    Search search = {keywords, start, (size_t)(end - start), 0};
+    KeywordSearch search = {keywords, start, (size_t)(end - start), 0};
     for (uint64_t sample; next_candidate(&search, &sample); search.next += keywords->stride) {
-        for (const Part *part = keywords->chains[hash_of(sample) % CHAINS]; part; part = part->next) {
+        for (const KeywordPart *part = keywords->chains[hash_of(sample) % CHAINS]; part; part = part->next) {
             if (is_in_keyword(&search, part, sample))
                 return start + search.next - part->offset;
         }
@@ -189,10 +185,10 @@ static size_t insert_in_order(const Keyword **found, size_t count, const Keyword
 }
 
 size_t keywords_find_all(const Keywords *keywords, const char *start, const char *end, const Keyword **found) {
-    Search search = {keywords, start, (size_t)(end - start), 0};
+    KeywordSearch search = {keywords, start, (size_t)(end - start), 0};
     size_t count = 0;
     for (uint64_t sample; next_candidate(&search, &sample); search.next += keywords->stride) {
-        for (const Part *part = keywords->chains[hash_of(sample) % CHAINS]; part; part = part->next) {
+        for (const KeywordPart *part = keywords->chains[hash_of(sample) % CHAINS]; part; part = part->next) {
             if (is_in_keyword(&search, part, sample))
                 count = insert_in_order(found, count, part->keyword);
         }

@@ -25,17 +25,18 @@ void keywords_add(Arena *arena, KeywordList *list, const char *const *texts, Key
 typedef struct Keywords Keywords;
 
 const Keywords *keywords_new(Arena *arena, KeywordList list);
-size_t keywords_count(const Keywords *keywords);
 
 /* Where a keyword starts, or NULL if there is none. No other lies wholly before that place. */
 const char *keywords_find(const Keywords *keywords, const char *start, const char *end);
 
 /* Lists the keywords that occur, each once and in the order of their list, and returns how many there are. `found` has
- * room for keywords_count(). */
+ * room for all of them. */
 size_t keywords_find_all(const Keywords *keywords, const char *start, const char *end, const Keyword **found);
 
-/* False if no keyword goes on after this byte, and if none has these two bytes side by side. */
+/* False if no keyword goes on after this byte. */
 bool keywords_may_continue(const Keywords *keywords, char before);
+
+/* False if no keyword has these two bytes side by side. */
 bool keywords_may_join(const Keywords *keywords, char before, char after);
 
 #endif

@@ -1,10 +1,11 @@
-/* Takes a line of a log apart. Each of these skips spaces first, and returns the end of what it read, or NULL. Given
- * NULL it returns NULL, so calls can be chained. */
+/* Takes a line of a log apart: its numbers, the process that wrote it, and its date. */
 #ifndef CVSCONF_RUNS_READ_LINE_PARTS_H
 #define CVSCONF_RUNS_READ_LINE_PARTS_H
 
 #include <stdint.h>
 
+/* Each after_ function skips spaces first, and returns the end of what it read, or NULL. Given NULL it returns NULL, so
+ * calls can be chained. */
 const char *after_spaces(const char *at);
 const char *after_text(const char *at, const char *text);
 const char *after_integer(const char *at, int64_t *value);
@@ -20,7 +21,7 @@ enum { UNNAMED_PROCESS = 0 };
 /* A number below 2^26 for the process that the prefix between `start` and `end` names, or UNNAMED_PROCESS. */
 uint32_t process_of_prefix(const char *start, const char *end);
 
-/* In the time zone of whoever wrote it. */
+/* The date before a line, in the time zone of the program that wrote it. */
 typedef struct {
     int16_t year;      /* 0 in glog's form, which has none */
     int8_t month, day; /* 0 if there is no date */

@@ -21,16 +21,16 @@ enum {
     FOR_WATCH
 };
 
-/* It finds no step, so it is never asked for more. */
+/* For a log of no known trainer. It has no keywords, so none of a Trainer's functions is called. */
 static const Trainer UNKNOWN_TRAINER = {.error_texts = TORCH_ERROR_TEXTS, .columns = SHARED_COLUMNS};
 
-/* glog's severity, and the month. */
+/* The starts of glog's fatal lines: the severity F, and the month. */
 static const char *const FATAL_LINE_KEYWORDS[] = {"F01", "F02", "F03", "F04", "F05", "F06", "F07",
                                                   "F08", "F09", "F10", "F11", "F12", NULL};
 
 enum { ANY_PROCESS = 1 << 26 };
 
-/* The reading of one log. */
+/* The state of log_read() while it goes through one log. */
 typedef struct {
     const LogReader *reader;
     Log *log;
@@ -38,7 +38,7 @@ typedef struct {
     Series start_lines;     /* for each process and start text, the offset of the latest such line */
     uint64_t last_event;    /* where the latest step or sign of trouble is */
     uint64_t last_progress; /* where the latest step is, or torchrun's report of its end */
-} Reading;
+} LogPass;
 
 static void add_marks(Arena *arena, KeywordList *keywords, const char *const *texts, size_t offset_in_record) {
     keywords_add(arena, keywords, texts, (Keyword){.purpose = FOR_MARK, .index = offset_in_record});
@@ -103,7 +103,8 @@ void log_begin_rerun(Log *log, const Line *line) {
     begin_run(log, log->may_have_restarted ? log->since_restart : record_from(log, line->offset));
 }
 
-/* Before the first step, a launch that died without a word may have stated something else. */
+/* Two values of one setting are both kept only within one launch. Before the first step, the earlier one may be that of
+ * a launch that died without a message. */
 static void record_setting(LogRecord *record, const Line *line, JobSetting setting, double value, bool of_same_launch) {
     Stated *stated = &record->stated[setting];
     if (stated->value == value)
@@ -131,31 +132,30 @@ static double read_setting(const StartText *start, const Line *line) {
     return start->read ? start->read(at) : scan_number(at + strspn(at, " ."), &value) ? value : 0;
 }
 
-static double *latest_start_line(Reading *reading, uint32_t process, size_t index) {
-    return series_put(&reading->start_lines, process * MAX_START_TEXTS + (uint32_t)index)->values;
+static double *latest_start_line(LogPass *pass, uint32_t process, size_t index) {
+    return series_put(&pass->start_lines, process * MAX_START_TEXTS + (uint32_t)index)->values;
 }
 
 /* A start text that comes again begins a run only if something has happened in between, since some launchers print each
  * line twice, and several nodes may write to one file. Where ranks cannot be told apart, it takes progress. Returns
  * the offset of the line that is repeated, or NAN. */
-static double repeated_start_line(Reading *reading, const Line *line, size_t index) {
-    const StartText *start = &reading->log->trainer->start_texts[index];
+static double repeated_start_line(LogPass *pass, const Line *line, size_t index) {
+    const StartText *start = &pass->log->trainer->start_texts[index];
     const uint32_t process = process_of_prefix(line->text, strstr(line->text, start->text));
     const bool is_named = process != UNNAMED_PROCESS;
-    const double own = *latest_start_line(reading, process, index);
-    const double latest =
-        isnan(own) ? *latest_start_line(reading, is_named ? UNNAMED_PROCESS : ANY_PROCESS, index) : own;
+    const double own = *latest_start_line(pass, process, index);
+    const double latest = isnan(own) ? *latest_start_line(pass, is_named ? UNNAMED_PROCESS : ANY_PROCESS, index) : own;
     const bool is_told_apart = !isnan(own) && (is_named || !start->by_each_rank);
-    *latest_start_line(reading, process, index) = (double)line->offset;
-    *latest_start_line(reading, ANY_PROCESS, index) = (double)line->offset;
-    const uint64_t event = is_told_apart ? reading->last_event : reading->last_progress;
-    return latest >= (double)reading->log->record.run_offset && latest < (double)event ? latest : NAN;
+    *latest_start_line(pass, process, index) = (double)line->offset;
+    *latest_start_line(pass, ANY_PROCESS, index) = (double)line->offset;
+    const uint64_t event = is_told_apart ? pass->last_event : pass->last_progress;
+    return latest >= (double)pass->log->record.run_offset && latest < (double)event ? latest : NAN;
 }
 
-static void take_start_text(Reading *reading, const Line *line, size_t index) {
-    Log *log = reading->log;
+static void take_start_text(LogPass *pass, const Line *line, size_t index) {
+    Log *log = pass->log;
     const StartText *start = &log->trainer->start_texts[index];
-    const double repeated = start->may_recur ? NAN : repeated_start_line(reading, line, index);
+    const double repeated = start->may_recur ? NAN : repeated_start_line(pass, line, index);
     if (!isnan(repeated)) {
         log->may_have_restarted &= repeated < (double)log->since_restart.run_offset;
         log_begin_rerun(log, line);
@@ -226,7 +226,7 @@ void log_step_done(Log *log, const Line *line, int64_t step, const char *not_fin
 
 /* Errors and other texts. */
 
-/* As in "F0914 10:12:57.9". */
+/* Whether a line has the head of glog's fatal lines, as in "F0914 10:12:57.9". */
 static bool has_fatal_head(const char *text) {
     static const char shape[] = "0000 00:00:00.0";
     for (const char *at = text; (at = strpbrk(at, "Ff")); at++) {
@@ -277,23 +277,23 @@ static bool record_line(LogRecord *record, const Line *line, const LineSigns *sh
     return is_error;
 }
 
-static void take_texts(Reading *reading, const Line *line) {
-    Log *log = reading->log;
+static void take_texts(LogPass *pass, const Line *line) {
+    Log *log = pass->log;
     const unsigned fatal_flags = FATAL | (log->trainer->runs_without_torch ? 0 : FATAL_WITH_TORCH);
-    const LineSigns shown = signs_of_line(&reading->tracebacks, line, FOR_SIGN, fatal_flags);
+    const LineSigns shown = signs_of_line(&pass->tracebacks, line, FOR_SIGN, fatal_flags);
     bool gave_up = false;
-    /* Once a pattern has failed the run, the rest of it need not wait for the same verdict. */
+    /* A pattern that has run into its limit fails the run already, and would be as slow on later lines. */
     const bool is_settled = log->record.pattern_gave_up.text && !log->may_have_restarted;
-    const char *pattern = is_settled ? NULL : patterns_match(&reading->reader->patterns, line, FOR_PATTERN, &gave_up);
+    const char *pattern = is_settled ? NULL : patterns_match(&pass->reader->patterns, line, FOR_PATTERN, &gave_up);
     const bool is_error = record_line(&log->record, line, &shown, pattern, gave_up);
     if (log->may_have_restarted)
         record_line(&log->since_restart, line, &shown, pattern, gave_up);
     if (is_error)
         log->last_error = (Mark){"", line->offset};
     if (is_error || gave_up || shown.traceback == LINE_OPENS_TRACEBACK || (shown.sign.text && !is_harmless(&shown)))
-        reading->last_event = line->offset;
+        pass->last_event = line->offset;
     if (shown.sign.text && shown.sign.kind == TEXT_LAUNCHER_FAILED)
-        reading->last_progress = line->offset;
+        pass->last_progress = line->offset;
 }
 
 static void record_date(LogRecord *record, LogDate date, uint64_t offset) {
@@ -303,20 +303,20 @@ static void record_date(LogRecord *record, LogDate date, uint64_t offset) {
 
 /* A step is taken before the other texts of its line, so that an error on a rerun's first line is the rerun's. */
 static bool take_line(void *data, const Line *line) {
-    Reading *reading = data;
-    Log *log = reading->log;
+    LogPass *pass = data;
+    Log *log = pass->log;
     size_t at = 0;
     for (; at < line->keyword_count && line->keywords[at]->purpose == FOR_START; at++)
-        take_start_text(reading, line, line->keywords[at]->index);
+        take_start_text(pass, line, line->keywords[at]->index);
     if (at < line->keyword_count && line->keywords[at]->purpose == FOR_TRAINER)
         log->trainer->read_line(log, line);
     const bool is_new_step = log->record.last_step != NO_STEP && log->record.last_step_offset == line->offset;
     if (is_new_step)
-        reading->last_event = reading->last_progress = line->offset;
+        pass->last_event = pass->last_progress = line->offset;
     if (is_new_step || at > 0)
         record_date(&log->record, date_of_line(line->text), line->offset);
-    take_texts(reading, line);
-    return reading->tracebacks.open > 0 || reading->reader->patterns.needs_every_line;
+    take_texts(pass, line);
+    return pass->tracebacks.open > 0 || pass->reader->patterns.needs_every_line;
 }
 
 Log *log_read(Arena *arena, const LogReader *reader, LogFile *file, const RunSettings *settings) {
@@ -325,11 +325,11 @@ Log *log_read(Arena *arena, const LogReader *reader, LogFile *file, const RunSet
     *log = (Log){.arena = arena_child(arena), .trainer = trainer, .settings = settings};
     log->whole_log = trainer->start_whole_log ? trainer->start_whole_log(arena) : NULL;
     begin_run(log, record_from(log, 0));
-    Reading reading = {reader, log, .start_lines = {.arena = arena, .width = 1}};
+    LogPass pass = {reader, log, .start_lines = {.arena = arena, .width = 1}};
     LogRecord *record = &log->record;
     if (!file->fault) {
-        log_scan(file, &(Scan){reader->keywords, reader->found, take_line, &reading, reader->patterns.needs_every_line,
-                               reader->setup.max_bytes});
+        log_scan(file, &(LineScan){reader->keywords, reader->found, take_line, &pass, reader->patterns.needs_every_line,
+                                   reader->setup.max_bytes});
         const LogEnd end = log_end(file);
         record_date(record, end.date, end.date_offset);
         record->is_blank = end.is_blank;

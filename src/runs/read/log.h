@@ -19,13 +19,14 @@ typedef struct {
     uint64_t offset;
 } Mark;
 
-/* What the log states of a setting: at last, and before that if it was something else. 0 is nothing. */
+/* The last value that a log states for a setting, and an earlier one that differs. 0 means that there is none. */
 typedef struct {
     double value, other_value;
     uint64_t offset, other_offset;
 } Stated;
 
-/* It borrows only from the trainer, the reader and the LogFile. Of each kind of line it has the first. */
+/* What a log shows of its last run. A Mark is the first line of its kind. Texts are borrowed only from the trainer, the
+ * reader and the LogFile. */
 typedef struct {
     const char *fault; /* why the log could not be read, or NULL */
     bool is_blank;
@@ -54,7 +55,7 @@ typedef struct {
         uint64_t offset;
     } not_finite;
     Signs signs;
-    Mark root_cause, failed_task; /* torchrun's and srun's word on where it began */
+    Mark root_cause, failed_task; /* torchrun's and srun's reports of where a failure began */
 
     uint64_t watched; /* a bit for each of the reader's `watched` lists that has a text in the whole log */
 } LogRecord;
@@ -74,7 +75,7 @@ typedef struct Log {
     bool may_have_restarted;
     LogRecord since_restart;
 
-    /* Of all the runs, since CVS does not tell them apart. */
+    /* These two cover all the runs in the log, since CVS does not tell them apart. */
     void *whole_log; /* the trainer's own */
     Mark last_error;
 } Log;
@@ -88,7 +89,7 @@ typedef struct {
     uint64_t max_bytes; /* of each log; 0 for all */
 } ReaderSetup;
 
-/* One thread at a time may use it. */
+/* The keywords and patterns for one trainer's logs. One thread at a time may use it. */
 typedef struct {
     ReaderSetup setup;
     const Keywords *keywords;
@@ -110,12 +111,14 @@ Row *log_step(Log *log, const Line *line, int64_t step, bool begins_run);
 /* Whether a step begins another run, in a log where one process prints the steps. */
 bool log_step_begins_run(const Log *log, int64_t step);
 
-/* Call this last, once the step's line has turned out to be whole. `not_finite` names a figure that is, or is NULL. */
+/* Call this last, once the step's line has turned out to be whole. `not_finite` names a figure that is NaN or
+ * infinite, or is NULL. */
 void log_step_done(Log *log, const Line *line, int64_t step, const char *not_finite);
 
 /* A figure outside a whole step line is NaN or infinite. `step` may be NO_STEP. */
 void log_not_finite(Log *log, uint64_t offset, const char *figure, int64_t step);
 
+/* Records that the line states a setting of the job. */
 void log_state(Log *log, const Line *line, JobSetting setting, double value);
 
 /* What follows this line may be another launch's. */

@@ -45,6 +45,8 @@ const char *compressed_log_hint(Arena *arena, const char *path) {
     return NULL;
 }
 
+/* Streaming */
+
 /* A read fits in the processor's cache. */
 enum { READ_SIZE = 128 * 1024, COUNTING_SIZE = 32 * 1024, PROGRESS_STEP = 64 * 1024 * 1024, BLOCK = 64 };
 
@@ -60,11 +62,22 @@ typedef struct {
     char *clean;     /* room for one line */
     bool skipping;   /* the rest of a line that was cut */
     bool wants_next; /* the handler is to see the next line, whatever it holds */
-} Stream;
+} LineStream;
 
 static void close_log(void *log) {
     if (((LogFile *)log)->fd >= 0)
         close(((LogFile *)log)->fd);
+}
+
+/* Returns the bytes read: 0 at the end, and after a failure. */
+static size_t log_read_at(LogFile *log, char *bytes, size_t size, uint64_t offset) {
+    ssize_t got;
+    do
+        got = pread(log->fd, bytes, size, (off_t)offset);
+    while (got < 0 && errno == EINTR);
+    if (got < 0)
+        log->fault = file_error(log->arena, errno);
+    return got > 0 ? (size_t)got : 0;
 }
 
 void log_open(LogFile *log, const char *path) {
@@ -89,16 +102,6 @@ LogFile *log_file_new(Arena *arena, const cvsconf_sink *notices) {
     *log = (LogFile){.arena = arena, .fd = -1, .progress = text_to_sink(arena, notices)};
     *open_log = log;
     return log;
-}
-
-size_t log_read_at(LogFile *log, char *bytes, size_t size, uint64_t offset) {
-    ssize_t got;
-    do
-        got = pread(log->fd, bytes, size, (off_t)offset);
-    while (got < 0 && errno == EINTR);
-    if (got < 0)
-        log->fault = file_error(log->arena, errno);
-    return got > 0 ? (size_t)got : 0;
 }
 
 static bool ends_line(char c) {
@@ -162,7 +165,8 @@ static size_t drop_colours(char *text, size_t length) {
     return (size_t)(out - text);
 }
 
-size_t line_clean(char *text, size_t length) {
+/* Drops colour codes and NUL bytes, and ends the text with a NUL, for which there must be room. Returns its length. */
+static size_t line_clean(char *text, size_t length) {
     length = drop_nuls(text, length);
     text[length] = '\0';
     return drop_colours(text, length);
@@ -211,7 +215,7 @@ static const char *find_colour_in_keyword(const Keywords *keywords, const char *
     return end;
 }
 
-static void hand_on(Stream *stream, const char *start, const char *end, bool torn) {
+static void pass_to_handler(LineStream *stream, const char *start, const char *end, bool torn) {
     size_t length = (size_t)(end - start) < LIMIT_LOG_LINE_BYTES ? (size_t)(end - start) : LIMIT_LOG_LINE_BYTES;
     length = line_clean(memcpy(stream->clean, start, length), length);
     const size_t count = keywords_find_all(stream->keywords, stream->clean, stream->clean + length, stream->found);
@@ -222,7 +226,7 @@ static void hand_on(Stream *stream, const char *start, const char *end, bool tor
 }
 
 /* A NUL or a colour code may stand inside a keyword, so such a line is cleaned before it is searched. */
-static void scan_whole_lines(Stream *stream, const char *at, const char *end) {
+static void scan_whole_lines(LineStream *stream, const char *at, const char *end) {
     const char *nul = find_byte(at, end, '\0'), *escape = find_colour_in_keyword(stream->keywords, at, end);
     for (;;) {
         while (at < end && ends_line(*at))
@@ -238,12 +242,12 @@ static void scan_whole_lines(Stream *stream, const char *at, const char *end) {
         found = found ? found : plain_end;
         const char *start = line_start(at, found);
         at = line_end(found, end);
-        hand_on(stream, start, at, false);
+        pass_to_handler(stream, start, at, false);
     }
 }
 
 /* Scans what has just been read, from `fresh` on, and keeps the line that it ends in. */
-static void digest(Stream *stream, const char *fresh) {
+static void scan_new_bytes(LineStream *stream, const char *fresh) {
     const char *const end = stream->bytes + stream->size;
     const char *start = stream->skipping ? line_end(fresh, end) : stream->bytes;
     stream->skipping &= start == end;
@@ -257,7 +261,7 @@ static void digest(Stream *stream, const char *fresh) {
     if (stream->size > LIMIT_LOG_LINE_BYTES - READ_SIZE)
         stream->size = drop_nuls(stream->bytes, stream->size);
     if (stream->size >= LIMIT_LOG_LINE_BYTES) {
-        hand_on(stream, stream->bytes, stream->bytes + stream->size, false);
+        pass_to_handler(stream, stream->bytes, stream->bytes + stream->size, false);
         stream->size = 0;
         stream->skipping = true;
     }
@@ -273,23 +277,23 @@ static void show_progress(LogFile *log, uint64_t read, bool done) {
     text_flush(&log->progress);
 }
 
-void log_scan(LogFile *log, const Scan *scan) {
+void log_scan(LogFile *log, const LineScan *scan) {
     if (!log->buffer) {
         log->buffer = arena_grow(log->arena, NULL, 0, LIMIT_LOG_LINE_BYTES + READ_SIZE);
         log->clean = arena_grow(log->arena, NULL, 0, LIMIT_LOG_LINE_BYTES + 1);
     }
-    Stream stream = {log,        scan->keywords, scan->found,         scan->handle,
-                     scan->data, log->buffer,    .clean = log->clean, .wants_next = scan->wants_first_line};
+    LineStream stream = {log,        scan->keywords, scan->found,         scan->handle,
+                         scan->data, log->buffer,    .clean = log->clean, .wants_next = scan->wants_first_line};
     for (size_t got; (!scan->max_bytes || stream.read < scan->max_bytes) &&
                      (got = log_read_at(log, stream.bytes + stream.size, READ_SIZE, stream.read)) > 0;) {
         stream.read += got;
         stream.size += got;
-        digest(&stream, stream.bytes + stream.size - got);
+        scan_new_bytes(&stream, stream.bytes + stream.size - got);
         if (stream.read % PROGRESS_STEP < got)
             show_progress(log, stream.read, false);
     }
     if (stream.size > 0)
-        hand_on(&stream, stream.bytes, stream.bytes + stream.size, true);
+        pass_to_handler(&stream, stream.bytes, stream.bytes + stream.size, true);
     show_progress(log, stream.read, true);
 }
 
@@ -320,6 +324,8 @@ uint64_t log_tail_offset(const LogFile *file, size_t lines) {
     }
     return 0;
 }
+
+/* Excerpts, and the end of a log */
 
 enum { REACH = 128 * 1024, LONGEST_QUOTE = 1017 };
 

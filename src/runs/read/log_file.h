@@ -1,4 +1,5 @@
-/* Streams a log, and hands on only the lines that hold a keyword. */
+/* Reading a log file: a stream of the lines that hold a keyword, excerpts around a line, and its end. A compressed log
+ * is recognised, but never unpacked. */
 #ifndef CVSCONF_RUNS_READ_LOG_FILE_H
 #define CVSCONF_RUNS_READ_LOG_FILE_H
 
@@ -16,7 +17,7 @@ typedef struct {
     size_t keyword_count;
 } Line;
 
-/* Returns whether it is to see the next line too, even if that holds no keyword. */
+/* Returns true to get the next line too, even if that holds no keyword. */
 typedef bool LineHandler(void *data, const Line *line);
 
 /* Reads one log after another. The last stays open until the arena ends. */
@@ -36,26 +37,20 @@ void log_open(LogFile *log, const char *path);
 
 typedef struct {
     const Keywords *keywords;
-    const Keyword **found; /* room for keywords_count() */
+    const Keyword **found; /* room for all the keywords */
     LineHandler *handle;
     void *data;
     bool wants_first_line;
     uint64_t max_bytes; /* 0 for the whole log */
-} Scan;
+} LineScan;
 
-void log_scan(LogFile *log, const Scan *scan);
+void log_scan(LogFile *log, const LineScan *scan);
 
 /* The offset from which `tail -n LINES` would print. */
 uint64_t log_tail_offset(const LogFile *file, size_t lines);
 
 /* Lines are counted only when one must be named, by reading up to it again. */
 uint64_t log_line_number(LogFile *log, uint64_t offset);
-
-/* 0 at the end, and after a failure. */
-size_t log_read_at(LogFile *log, char *bytes, size_t size, uint64_t offset);
-
-/* Drops colour codes and NUL bytes, and ends the text with a NUL, for which there must be room. Returns its length. */
-size_t line_clean(char *text, size_t length);
 
 typedef struct {
     const char *text; /* without colour codes */
@@ -71,7 +66,7 @@ typedef struct {
     uint64_t offset;
 } Excerpt;
 
-/* Around the line at `offset`, with nothing from before `floor`. */
+/* The lines around the one at `offset`, with nothing from before `floor`. */
 Excerpt excerpt_around(Arena *arena, LogFile *file, uint64_t offset, uint64_t floor);
 
 /* Where the last line starts that is not blank. */
@@ -97,7 +92,7 @@ const char *unpacker_for(const char *head);
 /* The name without the ending of a compressed file; the name itself if it has none. */
 const char *name_when_unpacked(Arena *arena, const char *name);
 
-/* A clause on a compressed file that is named after `path`; NULL if there is none. */
+/* Advice to unpack PATH.gz or the like; NULL if there is no such file. */
 const char *compressed_log_hint(Arena *arena, const char *path);
 
 #endif

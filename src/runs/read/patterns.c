@@ -70,7 +70,7 @@ static const char *end_of_item(const char *at) {
     return *end ? end : end - 1;
 }
 
-/* A character that could have a meaning of its own stays an escape. */
+/* Rewrites Python's \UXXXXXXXX. A character below U+10000 stays an escape, as it could mean something in a pattern. */
 static void add_long_escape(Text *text, const char *escape) {
     const uint32_t code = (uint32_t)strtoul(arena_copy(text->arena, escape + 2, 8), NULL, 16);
     char character[4];

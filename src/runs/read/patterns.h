@@ -14,7 +14,7 @@ typedef struct {
     size_t count;
 } PatternList;
 
-/* One thread at a time may use it. */
+/* Compiled patterns. One thread at a time may use them. */
 typedef struct {
     struct CompiledPattern *items;
     size_t count;

@@ -2,7 +2,8 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
+
+#include "base/number.h"
 
 static size_t row_size(const Series *series) {
     return sizeof(Row) + series->width * sizeof(double);
@@ -93,29 +94,6 @@ double mean_without_first(const Series *series, size_t column) {
     return count ? sum / (double)count : first;
 }
 
-static void sift_down(double *heap, size_t at, size_t count) {
-    const double value = heap[at];
-    for (size_t child; (child = 2 * at + 1) < count; at = child) {
-        child += child + 1 < count && heap[child + 1] > heap[child];
-        if (heap[child] <= value)
-            break;
-        heap[at] = heap[child];
-    }
-    heap[at] = value;
-}
-
-/* A heap sort, since qsort() may take as much memory again. */
-static void sort_in_place(double *values, size_t count) {
-    for (size_t i = count / 2; i-- > 0;)
-        sift_down(values, i, count);
-    while (count-- > 1) {
-        const double greatest = values[0];
-        values[0] = values[count];
-        values[count] = greatest;
-        sift_down(values, 0, count);
-    }
-}
-
 SortedValues sorted_values(const Series *series, size_t column, int64_t first_step) {
     SortedValues sorted = {arena_array(series->arena, series->count, sizeof(double)), 0};
     for (size_t i = 0; i < series->count; i++) {
@@ -123,7 +101,7 @@ SortedValues sorted_values(const Series *series, size_t column, int64_t first_st
         if (row->step >= first_step && !isnan(row->values[column]))
             sorted.values[sorted.count++] = row->values[column];
     }
-    sort_in_place(sorted.values, sorted.count);
+    qsort(sorted.values, sorted.count, sizeof *sorted.values, compare_doubles);
     return sorted;
 }
 

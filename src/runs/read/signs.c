@@ -55,7 +55,7 @@ static uint64_t exception_in(const Line *line, size_t column) {
     return ends_name(end) && name + 1 + strspn(name + 1, LOWER_CASE DIGITS "_") < end ? name_hash(name, end) : 0;
 }
 
-/* As in "[rank4]:W0709 10:01:12.487 316 codecache.py:1052]". */
+/* Whether a line has the prefix of a warning, as in "[rank4]:W0709 10:01:12.487 316 codecache.py:1052]". */
 static bool has_warning_prefix(const char *text) {
     for (const char *at = text; (at = strchr(at, 'W')); at++) {
         if (strspn(at + 1, DIGITS) == 4 && at[5] == ' ' && (at == text || !is_alphanumeric(at[-1])))
@@ -122,8 +122,8 @@ static void keep_best(Sign *best, Sign sign) {
         *best = sign;
 }
 
-/* Whether the sign only comes of something that the log has shown before. */
-static bool is_aftermath(const Signs *signs, Sign sign, const char *line) {
+/* Whether the sign is only a result of an earlier one in the log. */
+static bool follows_earlier_sign(const Signs *signs, Sign sign, const char *line) {
     const unsigned flags = KNOWN_TEXTS[sign.kind].flags;
     const bool has_raised = signs->exception.text && signs->exception.offset < sign.offset;
     const bool is_raised = flags & RAISED_AFTER_TIME_OUT && (strstr(line, "Error: ") || strstr(line, "Exception: "));
@@ -138,9 +138,9 @@ static bool is_aftermath(const Signs *signs, Sign sign, const char *line) {
                          sign.kind == TEXT_TASK_FAILED);
 }
 
-/* A traceback's first line stands for it until its exception comes. An exception that only tells of another process's
- * end is none of this one's, and neither is one that leads to the next. Of ranks that raise the same, the first counts.
- */
+/* Keeps the last two exceptions. A traceback's first line stands in until its exception comes. Not kept are an
+ * exception that only reports another process's end, one that is chained to the next, and another rank's repeat of the
+ * last. */
 static void take_traceback(Signs *signs, const LineSigns *shown) {
     const Sign sign = shown->sign;
     const bool is_open = signs->exception.text && signs->exception.text[0];
@@ -166,7 +166,7 @@ void signs_take_line(Signs *signs, const LineSigns *shown, const char *line) {
         signs->fatal = shown->fatal;
     if (shown->traceback != LINE_PLAIN && !signs->timed_out)
         take_traceback(signs, shown);
-    if (!sign.text || (row->role == ROLE_CAUSE && is_aftermath(signs, sign, line)))
+    if (!sign.text || (row->role == ROLE_CAUSE && follows_earlier_sign(signs, sign, line)))
         return;
     signs->sent_sigterm |= sign.kind == TEXT_SENDS_SIGTERM;
     signs->sent_sigkill |= sign.kind == TEXT_SENDS_SIGKILL;

@@ -5,7 +5,7 @@
 #include "runs/read/log_file.h"
 #include "runs/read/texts.h"
 
-/* A line with a known text. */
+/* A sign is a line that holds one of KNOWN_TEXTS. */
 typedef struct {
     const char *text; /* NULL if there is no such line */
     uint64_t offset;
@@ -54,10 +54,10 @@ static inline bool is_harmless(const LineSigns *shown) {
 
 void signs_take_line(Signs *signs, const LineSigns *shown, const char *line);
 
-/* The run has gone on in spite of the signs so far. */
+/* Call when the run has gone on in spite of the signs so far. Only the best of them is kept, as `early`. */
 void signs_set_aside(Signs *signs);
 
-/* The run has gone on to another step, with or without finite figures. */
+/* Call when the run has gone on to another step, with or without finite figures. */
 void signs_take_step(Signs *signs, bool finite);
 
 /* Whether `sign` is there, and `other` is not or ranks lower. A cause outranks an effect. */

@@ -24,6 +24,8 @@ typedef enum {
 /* TARGET_AUTO takes the evaluations if there are any. */
 typedef enum { TARGET_AUTO, TARGET_TRAIN_LOSS, TARGET_EVAL_LOSS } TargetMetric;
 
+/* What is known of a run apart from its log; 0 means unknown. Reading and measuring take this and no config, so
+ * `diagnose` can do without one. */
 typedef struct {
     double job[SETTING_COUNT]; /* a micro batch may be a fraction */
     int64_t nodes;
@@ -52,7 +54,7 @@ typedef struct {
     const char *label; /* that the setting's number follows, further on in the line; NULL if it follows `text` */
     double (*read)(const char *after_text); /* optional, where it takes more to work the setting out */
     bool by_each_rank;
-    bool ends_set_up; /* so nothing before it has stopped the run */
+    bool ends_set_up; /* the launch got this far, so no earlier error text stopped it */
     bool may_recur;   /* within one launch, so it only states its setting */
 } StartText;
 
@@ -78,16 +80,17 @@ typedef struct Trainer {
     const char *hang_advice;     /* where it does not run on PyTorch */
 
     const StartText *start_texts;
-    const char *const *end_texts;      /* once it has left its loop, which may be early */
+    const char *const *end_texts;      /* printed when it has left its loop, even early */
     const char *const *stop_texts;     /* it leaves its loop on purpose, perhaps between two printed steps */
     const char *const *finished_texts; /* its launcher vouches that all steps ran */
     const char *const *abort_texts;    /* it gives up before its last step, without a traceback */
 
-    const char *const *error_texts;         /* CVS fails a run on these */
-    const char *const *default_error_texts; /* and on these, unless the config has patterns of its own */
+    const char *const *error_texts; /* CVS fails a run on these */
+    const char *const
+        *default_error_texts; /* CVS also fails a run on these, unless the config has patterns of its own */
     bool errors_in_any_case;
-    bool errors_end_at_last_step; /* CVS stops looking for them there */
-    bool has_fatal_lines;         /* and it fails a run on a line of glog's severity F */
+    bool errors_end_at_last_step; /* CVS seeks no error text after it */
+    bool has_fatal_lines;         /* CVS fails a run on a line of glog's severity F */
     bool runs_without_torch;
 
     /* Every line that read_line() needs holds one of these. The shortest decides how fast a log is read. */
