@@ -24,6 +24,7 @@ typedef struct {
     bool frees_items;
 } Pairing;
 
+/* A number of one digit shares its text, which saves memory in a file that is dense with values. */
 static void take_number(JsonNode *node, Arena *arena) {
     static const char digits[10][2] = {"0", "1", "2", "3", "4", "5", "6", "7", "8", "9"};
     const char *text = node->source->text.bytes + node->start;
