@@ -61,10 +61,11 @@ bool other_suite_asked(const Config *config) {
 }
 
 void report_suite_contradicted(const Config *config, const char *by) {
+    const char *own = config->run_name ? config->run_name : suite_part(config->suite, 0)->name;
     finding_help(config_error(config, &RULE_SUITE_MISMATCH, config->self,
                               "--suite %s contradicts the file's %s, which says %s", config->options->suite, by,
                               config_suite_name(config)),
-                 "pass --suite %s, or use the template for the other suite", config_suite_name(config));
+                 "pass --suite %s, or use the template for the other suite", own);
 }
 
 const char *const *config_run_commands(Arena *arena, const Config *config, bool on_one_host) {

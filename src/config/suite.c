@@ -1,6 +1,12 @@
 #include "config/suite.h"
 
 #include "base/str.h"
+#include "document/schema/value.h"
+
+void facts_add(SiteFacts *facts, const char *name, const Value *value) {
+    if (usable(value))
+        ARENA_PUSH(facts->arena, facts->items, facts->count, ((SiteFact){name, value}));
+}
 
 const Suite *suite_part(const Suite *suite, size_t index) {
     if (suite->parts)

@@ -17,6 +17,21 @@ typedef struct {
     const Rule *rules[12]; /* that it reports; this is how `explain` and --ignore learn of a rule */
 } Check;
 
+/* A value of a config that the checks across a site compare, under a constant name that suites share. */
+typedef struct {
+    const char *name;
+    const struct Value *value;
+} SiteFact;
+
+typedef struct {
+    Arena *arena;
+    SiteFact *items;
+    size_t count;
+} SiteFacts;
+
+/* A value that is not usable is left out. */
+void facts_add(SiteFacts *facts, const char *name, const struct Value *value);
+
 typedef struct Suite {
     const char *name;
     const char *const *run_names; /* what `cvs run` takes, ending with NULL */
@@ -47,6 +62,9 @@ typedef struct Suite {
 
     bool drops_nested_comments; /* its loader does, and not only those at the root */
     bool null_is_absent;        /* for an optional block or list */
+
+    /* Adds what load/site.c is to compare with the other configs of its folder. */
+    void (*add_facts)(const struct Config *config, SiteFacts *facts);
 
     /* These add to what `show` prints. A training suite's write its cells, in place of training/jobs/job_plan.h. */
     void (*write_json)(const struct Config *config, JsonWriter *writer);

@@ -92,16 +92,15 @@ static void resolve_other(Config *config) {
 }
 
 /* A load first resolves, and then checks. */
-static void check_config(Config *config, Peers *peers, bool beside_distributed) {
+static void check_config(Config *config, const Load *load) {
     settle_repeated_keys(config->diag, config->root);
     cluster_load(config);
     config->user = find_user(config);
     (is_training(config) ? resolve_training : resolve_other)(config);
     config->training->beside_distributed = !config->training->distributed && config_context_nodes(config) > 1 &&
-                                           (peers ? peers_include_distributed(peers) : beside_distributed);
+                                           load->beside_distributed && load->identity.kind == FILE_CONFIG;
     run_checks(config);
-    if (peers && is_training(config))
-        check_against_peers(peers, config);
+    summary_report(load->summary, config);
 }
 
 /* A file that gets one finding for what it is loses those of the scanner. */
@@ -113,7 +112,7 @@ static void check_document(Config *config, const Load *load) {
         cluster_check_alone(config, &container);
     } else if (kind == FILE_CONFIG || kind == FILE_MAYBE_CONFIG) {
         config->suite = identity->suite;
-        check_config(config, kind == FILE_CONFIG ? load->peers : NULL, load->beside_distributed);
+        check_config(config, load);
     } else if (kind == FILE_OLDER_CONFIG) {
         config->diag->reported = NULL;
         report_older_format(config, identity);

@@ -2,9 +2,8 @@
 #ifndef CVSCONF_LOAD_LOAD_H
 #define CVSCONF_LOAD_LOAD_H
 
-#include "load/peers.h"
 #include "load/recognise.h"
-#include "load/shared_thresholds.h"
+#include "load/site.h"
 
 typedef struct {
     Given files[SOURCE_ROLES]; /* the config's own must be given */
@@ -12,10 +11,9 @@ typedef struct {
                            checked */
     bool takes_cluster; /* a cluster file is checked as one, and not refused for being no config */
     bool is_cluster;    /* the user has given it as the cluster file, so it is checked as one whatever it holds */
-    bool beside_distributed;  /* without peers: the nodes are those of a distributed config that is not loaded */
-    Peers *peers;             /* the other configs of the call, or NULL */
-    SharedThresholds *shared; /* for apply_fixes(), or NULL */
-    Identity identity;        /* set by the load */
+    bool beside_distributed;      /* the nodes are those of a distributed config that the call checks too */
+    const ConfigSummary *summary; /* with the findings of the pass over the site; or NULL */
+    Identity identity;            /* set by the load */
 } Load;
 
 /* "-" is standard input. */

@@ -11,22 +11,6 @@ typedef struct {
     size_t count;
 } Paths;
 
-typedef struct {
-    Arena *arena;
-    Arena *scratch; /* of one config */
-    Arena *loaded;  /* of its load alone, which fixing it clears */
-    Options *options;
-    Visitor *visitor;
-    FileRead cluster;         /* read once for all */
-    const char *cluster_path; /* its real path, with the option `changed` */
-    Peers *peers;             /* NULL for one file */
-    /* A companion is a threshold or cluster file. It is put off, as a config may bring it in and so check it. */
-    Paths named_companions, found_companions;
-    Map used_companions;
-    Map changed, visited; /* by real path; only with the option `changed` */
-    size_t configs, failures;
-} Walk;
-
 /* How a file came to be looked at, and so what else than a config it may be without a finding. */
 typedef enum {
     NAMED_ALONE,
@@ -37,6 +21,36 @@ typedef enum {
     UNUSED_COMPANION,
     UNUSED_NAMED_COMPANION
 } Origin;
+
+/* What the visitor is to be told of one file: that it failed, that it was skipped, its config, or the last two. */
+typedef struct {
+    const char *path;
+    Origin origin;
+    const char *failure, *skipped_kind;
+    bool reported;
+    const ConfigSummary *summary;
+    bool assumed_distributed; /* it was checked as if a distributed config were among the others */
+    const Config *kept;       /* NULL if it has to be loaded again */
+    const Given *input;       /* standard input, which cannot be read again; else NULL */
+} Visit;
+
+typedef struct {
+    Arena *arena;
+    Arena *scratch; /* of one config */
+    Arena *loaded;  /* of its load alone, which fixing it clears */
+    Options *options;
+    Visitor *visitor;
+    FileRead cluster;         /* read once for all */
+    const char *cluster_path; /* its real path, with the option `changed` */
+    Site *site;               /* NULL unless configs are compared */
+    Visit *held;              /* until the pass over the site */
+    size_t held_count;
+    /* A companion is a threshold or cluster file. It is put off, as a config may bring it in and so check it. */
+    Paths named_companions, found_companions;
+    Map used_companions;
+    Map changed, visited; /* by real path; only with the option `changed` */
+    size_t configs, failures;
+} Walk;
 
 static bool is_unused(Origin origin) {
     return origin == UNUSED_COMPANION || origin == UNUSED_NAMED_COMPANION;
@@ -51,9 +65,34 @@ static bool was_picked(Origin origin) {
     return origin == NAMED_ALONE || origin == NAMED_WITH_OTHERS;
 }
 
+static void start_site(Walk *walk) {
+    if (!walk->site && walk->visitor->keep)
+        walk->site = site_new(walk->arena);
+}
+
+/* `config` may be NULL unless the visit is `reported`. */
+static void tell(Walk *walk, const Visit *visit, const Load *load, const Config *config) {
+    Visitor *visitor = walk->visitor;
+    if (visit->failure)
+        visitor->fail(visitor, visit->path, visit->failure);
+    if (visit->skipped_kind)
+        visitor->skip(visitor, visit->input ? visit->input->path : visit->path, visit->skipped_kind);
+    if (visit->reported)
+        visitor->visit(visitor, walk->scratch, load, config);
+}
+
+static void tell_or_hold(Walk *walk, Visit visit, const Load *load, const Config *config) {
+    if (!walk->site) {
+        tell(walk, &visit, load, config);
+        return;
+    }
+    visit.kept = visit.reported ? walk->visitor->keep(walk->visitor, walk->arena, config) : NULL;
+    ARENA_PUSH(walk->arena, walk->held, walk->held_count, visit);
+}
+
 static void fail(Walk *walk, const char *what, const char *path, const char *why) {
     walk->failures++;
-    walk->visitor->fail(walk->visitor, path, arena_format(walk->scratch, "%s %s: %s", what, path, why));
+    tell_or_hold(walk, (Visit){path, .failure = arena_format(walk->arena, "%s %s: %s", what, path, why)}, NULL, NULL);
 }
 
 /* Returns whether the file is left until the configs have been read. */
@@ -120,9 +159,30 @@ static void visit_unreadable(Walk *walk, const Given *given, Origin origin) {
     if (!was_found(origin) && file_is_folder(path))
         visit_folder(walk, path, FOUND_IN_FOLDER);
     else if (was_found(origin) && file_is_special(path))
-        walk->visitor->skip(walk->visitor, path, identity_name(&(Identity){.kind = FILE_UNRELATED}));
+        tell_or_hold(walk, (Visit){path, .skipped_kind = identity_name(&(Identity){.kind = FILE_UNRELATED})}, NULL,
+                     NULL);
     else
         fail(walk, "cannot read", path, given->file.fault);
+}
+
+static Load load_of(const Walk *walk, const char *path, Origin origin, const Given *input) {
+    const FileSet *unsaved = walk->options->unsaved;
+    const Given given = input     ? *input
+                        : unsaved ? (Given){path, file_set_read(walk->scratch, unsaved, path)}
+                                  : read_operand(walk->scratch, path);
+    return (Load){.files = {[SOURCE_CONFIG] = given, [SOURCE_CLUSTER] = {.file = walk->cluster}},
+                  .training_only = !was_picked(origin),
+                  .takes_cluster = origin == NAMED_ALONE || origin == UNUSED_NAMED_COMPANION};
+}
+
+static const ConfigSummary *add_to_site(Walk *walk, FileKind kind, const Config *config) {
+    return walk->site && kind == FILE_CONFIG && config->suite ? site_add(walk->site, config) : NULL;
+}
+
+static const Given *read_input(Arena *arena) {
+    Given *input = arena_alloc(arena, sizeof *input);
+    *input = read_operand(arena, "-");
+    return input;
 }
 
 static void visit_path(Walk *walk, const char *path, Origin origin) {
@@ -134,14 +194,11 @@ static void visit_path(Walk *walk, const char *path, Origin origin) {
     if (origin == NAMED_AS_CHANGED && walk->cluster_path &&
         str_equal(file_real_path(arena, path), walk->cluster_path) && put_off(walk, path, FILE_CLUSTER, origin))
         return;
-    if (str_equal(path, "-"))
+    const Given *input = str_equal(path, "-") ? read_input(walk->arena) : NULL;
+    if (input)
         origin = NAMED_ALONE;
-    const FileSet *unsaved = walk->options->unsaved;
-    const Given given = unsaved ? (Given){path, file_set_read(arena, unsaved, path)} : read_operand(arena, path);
-    Load load = {.files = {[SOURCE_CONFIG] = given, [SOURCE_CLUSTER] = {.file = walk->cluster}},
-                 .training_only = !was_picked(origin),
-                 .takes_cluster = origin == NAMED_ALONE || origin == UNUSED_NAMED_COMPANION,
-                 .peers = walk->peers};
+    Load load = load_of(walk, path, origin, input);
+    load.beside_distributed = walk->site; /* as in most sites; tell_held() puts the others right */
     const Given *own = &load.files[SOURCE_CONFIG];
     /* Most YAML in a folder is other programs', and is neither reported nor counted. */
     const bool found_yaml = was_found(origin) && is_yaml_name(path);
@@ -155,17 +212,62 @@ static void visit_path(Walk *walk, const char *path, Origin origin) {
     const FileKind kind = load.identity.kind;
     if (found_yaml && (kind != FILE_YAML || !load.identity.title))
         return;
-    if (put_off(walk, path, kind, origin) || (origin == FOUND_FOR_COMPANIONS && !uses_changed_file(walk, config)) ||
-        !is_first_visit(walk, path))
+    if (put_off(walk, path, kind, origin))
         return;
+    if ((origin == FOUND_FOR_COMPANIONS && !uses_changed_file(walk, config)) || !is_first_visit(walk, path)) {
+        add_to_site(walk, kind, config);
+        return;
+    }
     const bool reported = is_reported(kind, config, origin);
-    if (counts_as_skipped(kind, reported))
-        walk->visitor->skip(walk->visitor, own->path, identity_name(&load.identity));
-    if (!reported)
+    if (reported) {
+        walk->configs++;
+        note_companions(walk, config);
+        if (walk->visitor->amend)
+            config = walk->visitor->amend(walk->visitor, arena, &load, config);
+    }
+    const Visit visit = {path,
+                         origin,
+                         .skipped_kind = counts_as_skipped(kind, reported) ? identity_name(&load.identity) : NULL,
+                         .reported = reported,
+                         .summary = add_to_site(walk, kind, config),
+                         .assumed_distributed = config->training->beside_distributed,
+                         .input = input};
+    tell_or_hold(walk, visit, &load, config);
+}
+
+static void load_again_and_tell(Walk *walk, const Visit *visit) {
+    Load load = load_of(walk, visit->path, visit->origin, visit->input);
+    const char *fault = load.files[SOURCE_CONFIG].file.fault;
+    if (fault) {
+        tell(walk,
+             &(Visit){visit->path, .failure = arena_format(walk->scratch, "cannot read %s: %s", visit->path, fault)},
+             NULL, NULL);
         return;
-    walk->configs++;
-    note_companions(walk, config);
-    walk->visitor->visit(walk->visitor, arena, &load, config);
+    }
+    load.beside_distributed = site_has_distributed(walk->site);
+    load.summary = visit->summary;
+    arena_clear(walk->loaded);
+    const Config *config = load_config(walk->loaded, walk->options, &load);
+    tell(walk, visit, &load, config);
+}
+
+/* Makes the pass over the site, and then the visits. Only a config whose findings may have changed is loaded again. */
+static void tell_held(Walk *walk) {
+    if (!walk->site)
+        return;
+    site_check(walk->site);
+    for (size_t i = 0; i < walk->held_count; i++) {
+        const Visit *visit = &walk->held[i];
+        const bool outdated =
+            summary_has_findings(visit->summary) || (visit->assumed_distributed && !site_has_distributed(walk->site));
+        arena_clear(walk->scratch);
+        if (visit->reported && (outdated || !visit->kept))
+            load_again_and_tell(walk, visit);
+        else
+            tell(walk, visit, NULL, visit->kept);
+    }
+    walk->held = NULL;
+    walk->held_count = 0;
 }
 
 static void visit_unused(Walk *walk, Paths companions, Origin origin) {
@@ -180,10 +282,7 @@ static void visit_folder(Walk *walk, const char *folder, Origin origin) {
     search_folder(walk->arena, folder, &search);
     const size_t before = walk->configs + walk->failures;
     walk->found_companions = (Paths){0};
-    if (!walk->peers)
-        walk->peers = peers_new(walk->arena, walk->options, walk->cluster);
-    for (size_t i = 0; i < search.count; i++)
-        peers_add(walk->peers, search.files[i].path);
+    start_site(walk);
     for (size_t i = 0; i < search.count; i++) {
         if (!search.files[i].fault)
             visit_path(walk, search.files[i].path, origin);
@@ -217,14 +316,16 @@ void visit_configs(Arena *arena, Options *options, const char *const *paths, siz
     if (cluster_file && options->changed)
         walk.cluster_path = file_real_path(arena, cluster_file);
     if (count > 1)
-        walk.peers = peers_new(arena, options, walk.cluster);
-    for (size_t i = 0; walk.peers && i < count; i++)
-        peers_add(walk.peers, paths[i]);
+        start_site(&walk);
     const Origin named = options->changed ? NAMED_AS_CHANGED : count > 1 ? NAMED_WITH_OTHERS : NAMED_ALONE;
     for (size_t i = 0; i < count; i++)
         visit_path(&walk, paths[i], named);
-    if (options->changed)
+    if (options->changed) {
+        tell_held(&walk);
         visit_users_of_changed(&walk);
+    }
+    tell_held(&walk);
+    walk.site = NULL; /* only companions are left */
     if (walk.configs || options->changed) {
         visit_unused(&walk, walk.named_companions, UNUSED_NAMED_COMPANION);
         return;

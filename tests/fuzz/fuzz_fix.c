@@ -11,7 +11,7 @@ void fuzz(Arena *arena, Bytes input) {
     Options options;
     Load load = load_of_parts(arena, input, &options);
     const Config *config = load_config(arena, &options, &load);
-    const Fixes fixes = apply_fixes(arena, &options, load, config);
+    const Fixes fixes = apply_fixes(arena, &options, NULL, load, config);
     REQUIRE(fixes.config->findings.fixable == 0);
     for (const Change *change = fixes.changes; change < fixes.changes + SOURCE_ROLES; change++) {
         if (!change->path)

@@ -9,7 +9,7 @@ static void check(Arena *arena, const char *text, const char *thresholds) {
     const char *joined = str_concat(arena, text, "\f", thresholds);
     Load load = load_of_parts(arena, (Bytes){joined, strlen(joined)}, &options);
     const Config *config = load_config(arena, &options, &load);
-    REQUIRE(apply_fixes(arena, &options, load, config).config->findings.fixable == 0);
+    REQUIRE(apply_fixes(arena, &options, NULL, load, config).config->findings.fixable == 0);
 }
 
 void fuzz(Arena *arena, Bytes input) {

@@ -12,7 +12,7 @@ typedef struct {
     size_t used;                /* how many settings some config has taken */
     const Setting *passed_over; /* the first that a lone config had no use for, and why */
     const char *reason;
-} Site;
+} ValuesPass;
 
 /* What has become of one setting so far. */
 typedef struct {
@@ -34,7 +34,7 @@ static bool is_placeholder(const Target *target) {
 }
 
 /* Lists differ from config to config, so an index at which some have a placeholder means that placeholder. */
-static bool means_placeholder(const Site *site, const Setting *setting) {
+static bool means_placeholder(const ValuesPass *site, const Setting *setting) {
     for (const Receiver *receiver = site->receivers; receiver < site->receivers + site->count; receiver++) {
         if (!is_in_section(receiver, &setting->section))
             continue;
@@ -52,7 +52,7 @@ static bool is_done_already(Arena *arena, const Target *target, const Setting *s
     return setting->removes || holds_changeme(target->unknown_key) || slot_child(arena, target->slot, target->text);
 }
 
-static void offer(const Site *site, Receiver *receiver, const Setting *setting, const Target *target,
+static void offer(const ValuesPass *site, Receiver *receiver, const Setting *setting, const Target *target,
                   Outcome *outcome) {
     const bool nothing_to_unset =
         setting->rank == RANK_UNSET && target->new_count && !is_in_some_body(receiver, target);
@@ -77,7 +77,7 @@ static void offer(const Site *site, Receiver *receiver, const Setting *setting, 
     outcome->no_use = outcome->no_use ? outcome->no_use : no_use;
 }
 
-static void settle(Site *site, const Setting *setting, const Outcome *outcome) {
+static void settle(ValuesPass *site, const Setting *setting, const Outcome *outcome) {
     Arena *arena = site->arena;
     site->used += outcome->used;
     /* A site's file may have sections for other configs than these. */
@@ -95,7 +95,7 @@ static void settle(Site *site, const Setting *setting, const Outcome *outcome) {
     }
 }
 
-static void make_setting(Site *site, const Setting *setting) {
+static void make_setting(ValuesPass *site, const Setting *setting) {
     const bool only_placeholders = site->count > 1 && means_placeholder(site, setting);
     Outcome outcome = {0};
     for (Receiver *receiver = site->receivers; receiver < site->receivers + site->count; receiver++) {
@@ -133,7 +133,7 @@ void change_values(ConfigDraft *drafts, size_t count, const Options *options, co
     const JsonNode *first_host = json_first(cluster->hosts);
     if (!settings.count && !first_host)
         return;
-    Site site = {arena, arena_array(arena, count, sizeof(Receiver)), .count = count};
+    ValuesPass site = {arena, arena_array(arena, count, sizeof(Receiver)), .count = count};
     for (size_t i = 0; i < count; i++) {
         ConfigDraft *draft = &drafts[i];
         config_draft_apply(draft);

@@ -104,7 +104,7 @@ static void add_config(Visitor *visitor, Arena *arena, const Load *load, const C
 }
 
 static void find_configs(Arena *arena, SiteCall *call) {
-    call->visitor = (Visitor){add_config, ignore_skipped, note_unreadable};
+    call->visitor = (Visitor){add_config, ignore_skipped, .fail = note_unreadable};
     call->arena = arena;
     call->handle = arena_alloc(arena, sizeof *call->handle);
     call->handle->arena = arena;

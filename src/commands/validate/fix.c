@@ -62,7 +62,7 @@ static void apply(Arena *arena, const Round *round, Fixes *fixes, Load *load) {
     }
 }
 
-Fixes apply_fixes(Arena *arena, Options *options, Load load, const Config *config) {
+Fixes apply_fixes(Arena *arena, Options *options, SharedThresholds *shared, Load load, const Config *config) {
     Fixes fixes = {.config = config};
     Arena *const loaded = config->arena;
     for (int i = 0; i < MAX_ROUNDS; i++) {
@@ -75,19 +75,19 @@ Fixes apply_fixes(Arena *arena, Options *options, Load load, const Config *confi
         apply(arena, &round, &fixes, &load);
         if (loaded != arena)
             arena_clear(loaded);
-        fixes.config = without_harmful_fixes(load.shared, loaded, load_config(loaded, options, &load));
+        fixes.config = without_harmful_fixes(shared, loaded, load_config(loaded, options, &load));
     }
     return fixes;
 }
 
-const Config *config_before_fixes(Options *options, Load load, const Fixes *fixes) {
+const Config *config_before_fixes(Options *options, SharedThresholds *shared, Load load, const Fixes *fixes) {
     Arena *loaded = fixes->config->arena;
     for (size_t role = 0; role < SOURCE_ROLES; role++) {
         if (fixes->changes[role].path)
             load.files[role] = (Given){fixes->changes[role].path, {.content = fixes->changes[role].before}};
     }
     arena_clear(loaded);
-    return without_harmful_fixes(load.shared, loaded, load_config(loaded, options, &load));
+    return without_harmful_fixes(shared, loaded, load_config(loaded, options, &load));
 }
 
 void keep_fixes(Arena *arena, FileSet *set, const Fixes *fixes) {

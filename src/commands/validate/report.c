@@ -66,6 +66,89 @@ void report_add(Report *report, const Config *config) {
         text_flush(report->out);
 }
 
+static void *copy_of(Arena *arena, const void *memory, size_t size) {
+    return size ? memcpy(arena_alloc(arena, size), memory, size) : NULL;
+}
+
+/* The copy of `source` in `kept`, which gets the file's text when a finding first points into it. */
+static Source *kept_source(Config *kept, const Config *config, const Source *source) {
+    size_t role = 0;
+    while (config->sources[role] != source)
+        role++;
+    Source *copy = kept->sources[role];
+    if (!copy->text.bytes) {
+        copy->text = bytes_copy(kept->arena, source->text);
+        const bool masked = source->shown.bytes && source->shown.bytes != source->text.bytes;
+        copy->shown = masked ? bytes_copy(kept->arena, source->shown) : copy->text;
+    }
+    return copy;
+}
+
+static Finding *kept_finding(Config *kept, const Config *config, const Finding *finding) {
+    Arena *arena = kept->arena;
+    const Place place = finding->place;
+    Finding *copy = arena_alloc(arena, sizeof *copy);
+    *copy = (Finding){
+        .rule = finding->rule,
+        .severity = finding->severity,
+        .place = {kept_source(kept, config, place.source), place.start, place.end, arena_string(arena, place.pointer)},
+        .from = finding->from,
+        .to = finding->to,
+        .message = arena_string(arena, finding->message),
+        .note = arena_string(arena, finding->note),
+        .help = arena_string(arena, finding->help),
+        .refused = finding->refused};
+    Edit **tail = &copy->edits;
+    for (const Edit *edit = finding->edits; edit; edit = edit->next, tail = &(*tail)->next) {
+        Source *source = kept_source(kept, config, edit->source);
+        source_index(arena, source);
+        *tail = arena_alloc(arena, sizeof **tail);
+        **tail = (Edit){source, edit->start, edit->end, arena_string(arena, edit->text), NULL};
+    }
+    return copy;
+}
+
+static TrainingConfig *kept_training(Arena *arena, const TrainingConfig *training) {
+    const NodeCounts fits = training->fits;
+    const TrainingConfig kept = {
+        .distributed = training->distributed,
+        .sweep = copy_of(arena, &(Sweep){.run_count = training->sweep->run_count}, sizeof(Sweep)),
+        .fits = {copy_of(arena, fits.counts, fits.count * sizeof *fits.counts), fits.count, fits.known},
+        .skipped = training->skipped ? arena_string(arena, training->skipped) : NULL};
+    return copy_of(arena, &kept, sizeof kept);
+}
+
+const Config *report_keep(Report *report, Arena *arena, const Config *config) {
+    enum { MAX_KEPT_BYTES = 16 << 20, BYTES_PER_FINDING = 512 };
+    const Findings *findings = &config->findings;
+    size_t bytes = findings->count * BYTES_PER_FINDING;
+    for (size_t role = 0; findings->count > 0 && role < SOURCE_ROLES; role++)
+        bytes += config->sources[role] ? config->sources[role]->text.size : 0;
+    /* A joined suite is in the memory of the load. */
+    if (report->kept_bytes + bytes > MAX_KEPT_BYTES || (config->suite && config->suite->parts))
+        return NULL;
+    report->kept_bytes += bytes;
+    Config *kept = arena_alloc(arena, sizeof *kept);
+    *kept = (Config){arena,
+                     .findings = *findings,
+                     .valid = config->valid,
+                     .suite = config->suite,
+                     .run_name = config->run_name,
+                     .cluster = {.nodes = config->cluster.nodes, .managed = config->cluster.managed},
+                     .nodes = config->nodes,
+                     .training = kept_training(arena, config->training)};
+    for (size_t role = 0; role < SOURCE_ROLES; role++) {
+        const Source *source = config->sources[role];
+        if (source && (role == SOURCE_CONFIG || findings->count > 0))
+            kept->sources[role] = source_new(arena, source->path, source->role, (FileRead){0});
+    }
+    kept->findings.items = kept->findings.all = (Finding **)arena_array(arena, findings->count, sizeof(Finding *));
+    kept->findings.all_count = findings->count;
+    for (size_t i = 0; i < findings->count; i++)
+        kept->findings.items[i] = kept_finding(kept, config, findings->items[i]);
+    return kept;
+}
+
 void report_skip(Report *report, const char *path, const char *kind) {
     Arena *arena = report->out->arena;
     ARENA_PUSH(arena, report->skipped, report->skipped_count, ((Skipped){arena_string(arena, path), kind}));

@@ -32,6 +32,7 @@ struct Report {
     size_t skipped_count;
     size_t skipped_with_findings; /* these are among `configs` too */
     size_t singles;               /* whose note that they need one node is left to single_node_line() */
+    size_t kept_bytes;            /* see report_keep() */
     bool singles_managed;
     bool told_managed_run;
 };
@@ -41,6 +42,10 @@ extern const ReportFormat TEXT_REPORT, JSON_REPORT, GITHUB_REPORT, SARIF_REPORT;
 /* A format that findings do not have fails the work. */
 Report report_begin(Text *out, cvsconf_format format);
 void report_add(Report *report, const Config *config);
+
+/* A copy in `arena` of just what report_add() reads, which outlasts the load. NULL once the copies take too much
+ * memory. */
+const Config *report_keep(Report *report, Arena *arena, const Config *config);
 
 /* Counts a file as not checked. `kind` is borrowed. If it has findings, report_add() follows. */
 void report_skip(Report *report, const char *path, const char *kind);

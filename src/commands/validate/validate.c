@@ -73,23 +73,38 @@ static void tell_fixed(Arena *arena, const Fixes *fixes, Text *out) {
         text_line(out, "  and %zu more", fixes->finding_count - MAX_FIXES_LISTED);
 }
 
-static void check_config(Visitor *visitor, Arena *arena, const Load *load, const Config *config) {
+static const Config *fix_config(Visitor *visitor, Arena *arena, const Load *load, const Config *config) {
+    Validation *validation = (Validation *)visitor;
+    if (!validation->options.fix)
+        return config;
+    config = without_harmful_fixes(validation->shared, arena, config);
+    if (config->findings.fixable == 0)
+        return config;
+    const Fixes fixes = apply_fixes(arena, &validation->options, validation->shared, *load, config);
+    keep_fixes(validation->out.arena, &validation->fixed, &fixes);
+    tell_fixed(arena, &fixes, &validation->notices);
+    return fixes.config;
+}
+
+static void report_config(Visitor *visitor, Arena *arena, const Load *load, const Config *config) {
     Validation *validation = (Validation *)visitor;
     Options *options = &validation->options;
     config = without_harmful_fixes(validation->shared, arena, config);
-    if ((options->fix || options->diff) && config->findings.fixable > 0) {
-        Load again = *load;
-        again.shared = validation->shared;
-        const Fixes fixes = apply_fixes(arena, options, again, config);
-        if (options->diff) {
-            add_to_patch(validation, &fixes);
-        } else {
-            keep_fixes(validation->out.arena, &validation->fixed, &fixes);
-            tell_fixed(arena, &fixes, &validation->notices);
-        }
-        config = options->diff ? config_before_fixes(options, again, &fixes) : fixes.config;
+    if (options->diff && config->findings.fixable > 0) {
+        const Fixes fixes = apply_fixes(arena, options, validation->shared, *load, config);
+        add_to_patch(validation, &fixes);
+        config = config_before_fixes(options, validation->shared, *load, &fixes);
     }
     report_add(&validation->report, config);
+}
+
+/* A patch needs the whole load, and so does deciding whether a fix to a threshold file would harm another config. */
+static const Config *keep_config(Visitor *visitor, Arena *arena, const Config *config) {
+    Validation *validation = (Validation *)visitor;
+    const Options *options = &validation->options;
+    if (config->findings.fixable > 0 && (options->diff || any_edits_thresholds(&config->findings)))
+        return NULL;
+    return report_keep(&validation->report, arena, config);
 }
 
 static void check_arguments(Arena *arena, const Validation *validation) {
@@ -172,7 +187,7 @@ static void validate(Arena *arena, void *data) {
 
 cvsconf_status cvsconf_validate(cvsconf_context *context, const char *const *paths, size_t count, cvsconf_format format,
                                 const cvsconf_sink *sink, bool *valid) {
-    Validation validation = {.visitor = {check_config, note_skipped, note_failure},
+    Validation validation = {.visitor = {report_config, note_skipped, note_failure, fix_config, keep_config},
                              .context = context,
                              .paths = paths,
                              .count = count,

@@ -1,4 +1,4 @@
-#include "load/shared_thresholds.h"
+#include "commands/validate/shared_thresholds.h"
 
 #include "base/path.h"
 #include "base/str.h"
@@ -92,7 +92,7 @@ static bool edits_thresholds(const Finding *finding, const Edit *edit) {
     return finding->place.pointer[0] && edit->source->role == SOURCE_THRESHOLDS;
 }
 
-static bool any_edits_thresholds(const Findings *findings) {
+bool any_edits_thresholds(const Findings *findings) {
     for (size_t i = 0; i < findings->count; i++) {
         for (const Edit *edit = findings->items[i]->edits; edit; edit = edit->next) {
             if (edits_thresholds(findings->items[i], edit))
