@@ -2,6 +2,7 @@
 #ifndef CVSCONF_CONFIG_SUITE_H
 #define CVSCONF_CONFIG_SUITE_H
 
+#include "base/str.h"
 #include "base/text.h"
 #include "document/json/writer.h"
 #include "document/schema/field.h"

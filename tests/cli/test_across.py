@@ -41,6 +41,19 @@ class AcrossTest(CliTest):
         self.config("elsewhere/d.json", params=other)
         self.assertEqual(self.found("shared-log", "."), [])
 
+    def test_fix_compares_the_configs_as_they_are_once_fixed(self):
+        first = self.config("a.json")
+        self.config("b.json", params={"model_name": "llama3_70B"})
+        self.write(first, self.read(first).replace("MBS=", "mbs="))
+        fixed = self.findings(".", "--fix")
+        self.assertIn("/MBS_", next(item["note"] for item in fixed if item["rule"] == "shared-log"))
+        self.assertEqual(fixed, self.findings("."))
+
+    def test_reports_too_large_to_keep_are_the_same(self):
+        paths = [self.config(f"{n}.json", _padding=["x" * 60000] * 100, surplus=1) for n in range(4)]
+        self.assertEqual(self.findings("."), [item for path in paths for item in self.findings(path)])
+        self.assertEqual(len(self.found("unknown-key", ".")), 4)
+
     def outliers(self, indexes):
         paths = [self.config(f"{n}.json", env={"NCCL_IB_GID_INDEX": index}) for n, index in enumerate(indexes)]
         self.assertEqual([file["path"] for file in self.json("validate", *paths, "--strict")["files"]], paths)
