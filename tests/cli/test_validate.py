@@ -57,7 +57,7 @@ class OutputTest(CliTest):
         config = self.fixture(**{f"extra_{number}": 0 for number in range(1234)})
         text = self.cvsconf("validate", config).stdout
         self.assertEqual(text.count("[unknown-key]"), 1000)
-        self.assertIn("234 more", text)
+        self.assertIn(": more findings are not shown, past the limit of 1000", text)
         report = self.json("validate", config)
         self.assertEqual((report["warnings"], len(report["files"][0]["diagnostics"])), (1234, 1000))
 

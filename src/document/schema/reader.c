@@ -293,7 +293,7 @@ static bool loader_refuses_type(Arena *arena, const Value *value) {
 /* Whether the switch that the value's field depends on is off. */
 static bool is_unused(Arena *arena, const Value *value) {
     const char *key = value->field->used_if;
-    if (!key || magnitude(value->number) >= (double)INT64_MAX) /* the loader refuses such an int */
+    if (!key || !value->owner || magnitude(value->number) >= (double)INT64_MAX) /* the loader refuses such an int */
         return false;
     const JsonNode *node = member_meant(value->owner->node, key);
     /* The loader drops a folder, whatever its type, before it has read "false" as false. */
