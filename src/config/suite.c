@@ -44,6 +44,8 @@ static const Field *roots_joined(Arena *arena, const Suite *const *parts) {
 }
 
 const Suite *suites_joined(Arena *arena, const Suite *const *parts) {
+    Suite *joined = arena_alloc(arena, sizeof *joined);
+    *joined = *parts[0];
     Text name = text_new(arena);
     StringList run_names = {0};
     const Check **checks = NULL;
@@ -57,8 +59,6 @@ const Suite *suites_joined(Arena *arena, const Suite *const *parts) {
     }
     ARENA_PUSH(arena, run_names.items, run_names.count, NULL);
     ARENA_PUSH(arena, checks, check_count, NULL);
-    Suite *joined = arena_alloc(arena, sizeof *joined);
-    *joined = *parts[0];
     joined->name = text_string(&name);
     joined->run_names = run_names.items;
     joined->root = roots_joined(arena, parts);
