@@ -12,14 +12,14 @@
 typedef struct {
     const char *path;
     FileRead file;
-} Given;
+} InputFile;
 
 typedef struct Config {
     Arena *arena;
-    Options *options;   /* only while it loads */
-    const Given *given; /* by SourceRole; only while it loads */
-    Diag *diag;         /* only while it loads */
-    Findings findings;  /* only afterwards */
+    Options *options;       /* only while it loads */
+    const InputFile *given; /* by SourceRole; only while it loads */
+    Diag *diag;             /* only while it loads */
+    Findings findings;      /* only afterwards */
     bool valid;
 
     Source *sources[SOURCE_ROLES]; /* NULL where there is none */

@@ -14,12 +14,13 @@
 #include "training/jobs/checks.h"
 #include "training/limits/thresholds.h"
 
-Given read_operand(Arena *arena, const char *path) {
-    return str_equal(path, "-") ? (Given){STDIN_PATH, file_read_stdin(arena)} : (Given){path, file_read(arena, path)};
+InputFile read_operand(Arena *arena, const char *path) {
+    return str_equal(path, "-") ? (InputFile){STDIN_PATH, file_read_stdin(arena)}
+                                : (InputFile){path, file_read(arena, path)};
 }
 
 Load load_from_path(Arena *arena, const char *path) {
-    const Given given = read_operand(arena, path);
+    const InputFile given = read_operand(arena, path);
     if (given.file.fault)
         arena_fail(arena, CVSCONF_READ_FAILED, "cannot read %s: %s", given.path, given.file.fault);
     return (Load){.files = {[SOURCE_CONFIG] = given}};
@@ -134,7 +135,7 @@ static Config *read_config(Diag *diag, Options *options, Load *load, const Confi
     training->sweep = arena_alloc(arena, sizeof(Sweep));
     training->thresholds = arena_alloc(arena, sizeof(Thresholds));
     *config = (Config){arena, options, load->files, diag, .training = training};
-    const Given *own = &load->files[SOURCE_CONFIG];
+    const InputFile *own = &load->files[SOURCE_CONFIG];
     if (earlier)
         memcpy(config->sources, earlier->sources, sizeof config->sources);
     config_set_source(config, SOURCE_CONFIG, own->path, own->file);

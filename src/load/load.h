@@ -6,7 +6,7 @@
 #include "load/site.h"
 
 typedef struct {
-    Given files[SOURCE_ROLES]; /* the config's own must be given */
+    InputFile files[SOURCE_ROLES]; /* the config's own must be given */
     bool training_only; /* of a file that is no config of a suite in the registry, only the syntax and <changeme> are
                            checked */
     bool takes_cluster; /* a cluster file is checked as one, and not refused for being no config */
@@ -17,7 +17,7 @@ typedef struct {
 } Load;
 
 /* "-" is standard input. */
-Given read_operand(Arena *arena, const char *path);
+InputFile read_operand(Arena *arena, const char *path);
 
 /* Reads a config into a Load. One that cannot be read fails the work. */
 Load load_from_path(Arena *arena, const char *path);

@@ -31,7 +31,7 @@ typedef struct {
     const ConfigSummary *summary;
     bool assumed_distributed; /* it was checked as if a distributed config were among the others */
     const Config *kept;       /* NULL if it has to be loaded again */
-    const Given *input;       /* standard input, which cannot be read again; else NULL */
+    const InputFile *input;   /* standard input, which cannot be read again; else NULL */
 } Visit;
 
 typedef struct {
@@ -152,7 +152,7 @@ static bool counts_as_skipped(FileKind kind, bool reported) {
 static void visit_folder(Walk *walk, const char *folder, Origin origin);
 
 /* Most operands are files, so a folder is looked for only where reading has failed. */
-static void visit_unreadable(Walk *walk, const Given *given, Origin origin) {
+static void visit_unreadable(Walk *walk, const InputFile *given, Origin origin) {
     const char *path = given->path;
     if (origin == FOUND_FOR_COMPANIONS)
         return;
@@ -165,11 +165,11 @@ static void visit_unreadable(Walk *walk, const Given *given, Origin origin) {
         fail(walk, "cannot read", path, given->file.fault);
 }
 
-static Load load_of(const Walk *walk, const char *path, Origin origin, const Given *input) {
+static Load load_of(const Walk *walk, const char *path, Origin origin, const InputFile *input) {
     const FileSet *unsaved = walk->options->unsaved;
-    const Given given = input     ? *input
-                        : unsaved ? (Given){path, file_set_read(walk->scratch, unsaved, path)}
-                                  : read_operand(walk->scratch, path);
+    const InputFile given = input     ? *input
+                            : unsaved ? (InputFile){path, file_set_read(walk->scratch, unsaved, path)}
+                                      : read_operand(walk->scratch, path);
     return (Load){.files = {[SOURCE_CONFIG] = given, [SOURCE_CLUSTER] = {.file = walk->cluster}},
                   .training_only = !was_picked(origin),
                   .takes_cluster = origin == NAMED_ALONE || origin == UNUSED_NAMED_COMPANION};
@@ -179,8 +179,8 @@ static const ConfigSummary *add_to_site(Walk *walk, FileKind kind, const Config 
     return walk->site && kind == FILE_CONFIG && config->suite ? site_add(walk->site, config) : NULL;
 }
 
-static const Given *read_input(Arena *arena) {
-    Given *input = arena_alloc(arena, sizeof *input);
+static const InputFile *read_input(Arena *arena) {
+    InputFile *input = arena_alloc(arena, sizeof *input);
     *input = read_operand(arena, "-");
     return input;
 }
@@ -194,12 +194,12 @@ static void visit_path(Walk *walk, const char *path, Origin origin) {
     if (origin == NAMED_AS_CHANGED && walk->cluster_path &&
         str_equal(file_real_path(arena, path), walk->cluster_path) && put_off(walk, path, FILE_CLUSTER, origin))
         return;
-    const Given *input = str_equal(path, "-") ? read_input(walk->arena) : NULL;
+    const InputFile *input = str_equal(path, "-") ? read_input(walk->arena) : NULL;
     if (input)
         origin = NAMED_ALONE;
     Load load = load_of(walk, path, origin, input);
     load.beside_distributed = walk->site; /* as in most sites; tell_held() puts the others right */
-    const Given *own = &load.files[SOURCE_CONFIG];
+    const InputFile *own = &load.files[SOURCE_CONFIG];
     /* Most YAML in a folder is other programs', and is neither reported nor counted. */
     const bool found_yaml = was_found(origin) && is_yaml_name(path);
     if (own->file.fault && !found_yaml)

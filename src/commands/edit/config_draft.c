@@ -29,7 +29,7 @@ static const Config *load_text(const ConfigDraft *draft, Bytes text, Options opt
     Load load = {.files = {{draft->path, {.content = text}}}};
     if (draft->threshold_count > 0)
         load.files[SOURCE_THRESHOLDS] =
-            (Given){draft->threshold_path, {.content = draft_text(&draft->thresholds[0].draft)}};
+            (InputFile){draft->threshold_path, {.content = draft_text(&draft->thresholds[0].draft)}};
     return load_config(draft->arena, &options, &load);
 }
 

@@ -79,7 +79,7 @@ static bool stands_for_a_run(const Load *load) {
 }
 
 /* The visited config does not outlast its visit. It is loaded anew from the same bytes, which may be stdin's. */
-static const Config *load_to_keep(SiteCall *call, const Given *given) {
+static const Config *load_to_keep(SiteCall *call, const InputFile *given) {
     const Bytes text = given->file.content;
     Load load = {
         .files = {{arena_string(call->arena, given->path), file_from_memory(call->arena, text.bytes, text.size)}}};
@@ -88,7 +88,7 @@ static const Config *load_to_keep(SiteCall *call, const Given *given) {
 
 static void add_config(Visitor *visitor, Arena *arena, const Load *load, const Config *config) {
     SiteCall *call = (SiteCall *)visitor;
-    const Given *given = &load->files[SOURCE_CONFIG];
+    const InputFile *given = &load->files[SOURCE_CONFIG];
     /* By its folder's real path: two links to one file can each have their own name and threshold file. */
     const char *folder = file_real_path(arena, path_join(arena, path_folder(arena, given->path), "."));
     void **seen = map_slot(call->arena, &call->seen, str_concat(call->arena, folder, "/", path_name(given->path)));

@@ -90,15 +90,15 @@ static Bytes without_cells(const CellPlan *plan, bool example) {
     return draft_text(&draft);
 }
 
-static Given with_one_host(const Config *config) {
+static InputFile with_one_host(const Config *config) {
     const Source *source = config->sources[SOURCE_CLUSTER];
     if (!source)
-        return (Given){0};
+        return (InputFile){0};
     const JsonNode *hosts = config->cluster.hosts;
     Draft draft = draft_of_source(config->arena, source);
     if (hosts && hosts->source == source)
         draft_splice(&draft, hosts->child->end, hosts->end, "}");
-    return (Given){source->path, {.content = draft_text(&draft)}};
+    return (InputFile){source->path, {.content = draft_text(&draft)}};
 }
 
 static const Config *load_text(Arena *arena, const TrialBase *base, Bytes text) {

@@ -10,7 +10,7 @@ typedef struct {
     const CellPlan *cells;
     Bytes text; /* the config without its cells */
     Options options;
-    Given cluster;      /* the cluster file with only its first host */
+    InputFile cluster;  /* the cluster file with only its first host */
     Map known_findings; /* those that the config has anyway, by rule and pointer */
     bool needs_nodes;   /* the limits are recorded for other nodes, so a new cell's would be too without --nodes */
     bool takes_nodes;   /* `edit --nodes` would not refuse the config */

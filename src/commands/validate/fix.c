@@ -51,7 +51,7 @@ static void apply(Arena *arena, const Round *round, Fixes *fixes, Load *load) {
         else
             arena_release((void *)change->after.bytes, change->after.size + 1);
         change->after = bytes_copy(arena, after);
-        load->files[role] = (Given){change->path, {.content = change->after}};
+        load->files[role] = (InputFile){change->path, {.content = change->after}};
     }
     for (size_t i = 0; i < round->finding_count; i++, fixes->finding_count++) {
         const Finding *finding = round->findings[i];
@@ -84,7 +84,7 @@ const Config *config_before_fixes(Options *options, SharedThresholds *shared, Lo
     Arena *loaded = fixes->config->arena;
     for (size_t role = 0; role < SOURCE_ROLES; role++) {
         if (fixes->changes[role].path)
-            load.files[role] = (Given){fixes->changes[role].path, {.content = fixes->changes[role].before}};
+            load.files[role] = (InputFile){fixes->changes[role].path, {.content = fixes->changes[role].before}};
     }
     arena_clear(loaded);
     return without_harmful_fixes(shared, loaded, load_config(loaded, options, &load));

@@ -189,7 +189,7 @@ static void check_gpu_prefix(Config *config, const char *name) {
 
 void threshold_file_open(Config *config) {
     Arena *arena = config->arena;
-    const Given *given = &config->given[SOURCE_THRESHOLDS];
+    const InputFile *given = &config->given[SOURCE_THRESHOLDS];
     if (config->options->takes_given_thresholds && given->file.content.bytes) {
         config_set_source(config, SOURCE_THRESHOLDS, given->path ? given->path : THRESHOLDS_SUFFIX, given->file);
         return;
