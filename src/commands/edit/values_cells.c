@@ -14,7 +14,7 @@ static Layers layers_of(const Receiver *receiver) {
     const Suite *suite = receiver->draft->suite;
     if (!suite->training || !suite->training->site_values || !suite->training->sweep_format)
         return (Layers){0};
-    Slot *defaults = slot_at(arena, receiver->root, suite->training->site_values->cell_defaults);
+    Slot *defaults = slot_at(arena, receiver->root, suite->training->sweep_format->settings);
     Slot *cells = slot_at(arena, receiver->root, suite->training->sweep_format->cells);
     if (!defaults || !cells || defaults->value->type != CVSCONF_OBJECT)
         return (Layers){0};
@@ -104,7 +104,7 @@ static bool is_the_key(const Value *source, const Job *job, const JsonNode *defa
 static void tell_of_key(const Receiver *receiver, const Config *config, const Slot *general) {
     const ConfigDraft *draft = receiver->draft;
     const SiteValues *site = draft->suite->training->site_values;
-    const JsonNode *defaults = json_at(config->root, site->cell_defaults);
+    const JsonNode *defaults = json_at(config->root, draft->suite->training->sweep_format->settings);
     const bool by_key = str_listed(general->key, site->decided_by_key);
     for (size_t i = 0; i < config->training->job_count; i++) {
         const Job *job = &config->training->jobs[i];
@@ -126,7 +126,8 @@ static void tell_of_key(const Receiver *receiver, const Config *config, const Sl
 void tell_overruled(const Receiver *receiver) {
     const ConfigDraft *draft = receiver->draft;
     const SiteValues *site = draft->suite->training->site_values;
-    const Slot *defaults = site ? slot_at(draft->arena, receiver->root, site->cell_defaults) : NULL;
+    const Slot *defaults =
+        site ? slot_at(draft->arena, receiver->root, draft->suite->training->sweep_format->settings) : NULL;
     const Config *config = NULL;
     for (size_t i = 0; defaults && i < defaults->count; i++) {
         const Slot *general = defaults->children[i];

@@ -13,7 +13,6 @@ const SiteValues MAXTEXT_SITE_VALUES = {
     .own_variables = (const char *const[]){"JAX_", "XLA_", "TF_", NULL},
     .distributed_keys = (const char *const[]){"container.env.JAX_COORDINATOR_PORT", NULL},
     .lacks_trainer = lacks_trainer,
-    .cell_defaults = "/train_params/maxtext_config",
     .decided_by_key = (const char *const[]){"per_device_batch_size", "max_target_length", "quantization", NULL},
     .source_of = job_setting,
 };

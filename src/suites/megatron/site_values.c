@@ -33,7 +33,6 @@ const SiteValues MEGATRON_SITE_VALUES = {
     .own_variables = (const char *const[]){"MASTER_", "TORCH_", "PYTORCH_", "PRIMUS_", "MEGATRON_", "nic_type",
                                            "CUDA_DEVICE_MAX_CONNECTIONS", "GEMM_TUNING", NULL},
     .distributed_keys = (const char *const[]){"checkpoint.checkpoint_dir", NULL},
-    .cell_defaults = "/train_params",
     .decided_by_key = (const char *const[]){"micro_batch_size", "global_batch_size", "precision", NULL},
     .source_of = source_of,
 };

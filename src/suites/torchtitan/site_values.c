@@ -11,7 +11,6 @@ static const Value *source_of(const Job *job, const char *key) {
 
 const SiteValues TORCHTITAN_SITE_VALUES = {
     .own_variables = (const char *const[]){"MASTER_", "TORCH_", "PYTORCH_", "CUDA_DEVICE_MAX_CONNECTIONS", NULL},
-    .cell_defaults = "/train_params",
     .decided_by_key = (const char *const[]){"micro_batch_size", "global_batch_size", "precision", NULL},
     .source_of = source_of,
 };

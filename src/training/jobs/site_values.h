@@ -14,8 +14,7 @@ typedef struct SiteValues {
     /* Optional: whether an image that serves other suites lacks this one's trainer. */
     bool (*lacks_trainer)(Arena *arena, const char *image);
 
-    /* A JSON pointer to the block that a cell's body overrides, and the keys of it that a cell's key decides. */
-    const char *cell_defaults;
+    /* The keys of the block at SweepFormat.settings that a cell's key decides. */
     const char *const *decided_by_key;
 
     /* Where the job gets what `key` of that block stands for; NULL if nothing but a body can override that key. */
