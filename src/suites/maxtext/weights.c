@@ -2,19 +2,6 @@
 
 #include "base/str.h"
 
-/* Its attention counts wq_a, wq_b, wkv, o_a and o_b alone, so its size errs low, as a bound must. */
-static const ModelShape DEEPSEEK_V4 = {.title = "DeepSeek V4",
-                                       .layers = 43,
-                                       .hidden = 4096,
-                                       .ffn = 2048,
-                                       .heads = 64,
-                                       .kv_heads = 1,
-                                       .head_size = 512,
-                                       .vocabulary = 129280,
-                                       .experts = {.routed = 256, .ffn = 2048, .shared_ffn = 2048},
-                                       .query_rank = 1024,
-                                       .other_attention_weights =
-                                           4096 * 1024 + 1024 * 64 * 512 + 4096 * 512 + 8 * 4096 * 1024 + 8192 * 4096};
 enum { V4_OUTPUT_GROUPS = 8, V4_OUTPUT_RANK = 1024 };
 
 static const MaxTextModel MODELS[] = {
@@ -34,7 +21,7 @@ static const MaxTextModel MODELS[] = {
     {"mixtral-8x22b", &MODEL_SHAPES[MODEL_MIXTRAL_8X22B], WEIGHTS_UNKNOWN},
     {"deepseek2-16b", &MODEL_SHAPES[MODEL_DEEPSEEK_V2_LITE], WEIGHTS_DEEPSEEK},
     {"deepseek3-671b", &MODEL_SHAPES[MODEL_DEEPSEEK_V3], WEIGHTS_DEEPSEEK},
-    {"deepseek4-284b", &DEEPSEEK_V4, WEIGHTS_DEEPSEEK4},
+    {"deepseek4-284b", &MODEL_SHAPES[MODEL_DEEPSEEK_V4], WEIGHTS_DEEPSEEK4},
 };
 
 int64_t maxtext_model_setting(const MaxTextModel *model, size_t key) {

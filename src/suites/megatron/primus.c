@@ -12,7 +12,7 @@ enum { LAYERS_OF_405B = 126, MAX_PROCESSES_PER_NODE = 1024 };
 
 static void apply_recipe(Job *job, MegatronJob *own, PrimusJob *primus) {
     const PrimusRecipe *recipe = primus->recipe;
-    job->model = recipe_shape(recipe);
+    job->model = &MODEL_SHAPES[recipe->shape];
     job->sequence = recipe->sequence;
     job->ep = job->model->experts.routed ? RECIPE_EP : 1;
     job->fsdp = recipe->flags & RECIPE_FSDP;

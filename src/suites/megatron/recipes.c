@@ -3,51 +3,7 @@
 #include "base/str.h"
 #include "base/suggest.h"
 
-/* The models that only Primus has. Their numbers follow those of MODEL_SHAPES. */
-enum {
-    DEEPSEEK_V2 = MODEL_SHAPE_COUNT,
-    DEEPSEEK_V4_FLASH,
-    GLM5,
-    GPT_OSS_20B,
-    GPT_OSS_120B,
-    GROK1,
-    GROK2,
-    KIMI_K2,
-    LFM2_8B_A1B,
-    LLAMA4_17B16E,
-    LLAMA4_17B128E,
-    MINIMAX_M2_5,
-    QWEN2_5_3B,
-    QWEN2_5_14B,
-    QWEN2_5_32B,
-    QWEN3_5_35B_A3B,
-};
-
-#define OWN(id) [(id)-MODEL_SHAPE_COUNT]
-
 /* clang-format off */
-static const ModelShape OWN_SHAPES[] = {
-    OWN(DEEPSEEK_V2) = {"DeepSeek V2", .layers = 60, .heads = 128, .kv_heads = 128, .experts.routed = 160},
-    OWN(DEEPSEEK_V4_FLASH) = {"DeepSeek V4 Flash", .layers = 43, .heads = 64, .kv_heads = 64, .experts.routed = 256},
-    OWN(GLM5) = {"GLM-5", .layers = 78, .heads = 64, .kv_heads = 64, .experts.routed = 256},
-    OWN(GPT_OSS_20B) = {"gpt-oss 20B", .layers = 24, .heads = 64, .kv_heads = 8, .experts.routed = 32},
-    OWN(GPT_OSS_120B) = {"gpt-oss 120B", .layers = 36, .heads = 64, .kv_heads = 8, .experts.routed = 128},
-    OWN(GROK1) = {"Grok 1", .layers = 64, .heads = 48, .kv_heads = 8, .experts.routed = 8},
-    OWN(GROK2) = {"Grok 2", .layers = 64, .heads = 64, .kv_heads = 8, .experts.routed = 8},
-    OWN(KIMI_K2) = {"Kimi K2", .layers = 61, .heads = 64, .kv_heads = 64, .experts.routed = 384},
-    OWN(LFM2_8B_A1B) = {"LFM2 8B-A1B", .layers = 24, .heads = 32, .kv_heads = 8, .experts.routed = 32},
-    OWN(LLAMA4_17B16E) = {"Llama 4 Scout", .layers = 48, .heads = 40, .kv_heads = 8, .experts.routed = 16},
-    OWN(LLAMA4_17B128E) = {"Llama 4 Maverick", .layers = 48, .heads = 40, .kv_heads = 8, .experts.routed = 128},
-    OWN(MINIMAX_M2_5) = {"MiniMax M2.5", .layers = 62, .heads = 48, .kv_heads = 8, .experts.routed = 256},
-    OWN(QWEN2_5_3B) = {"Qwen2.5 3B", .layers = 36, .heads = 16, .kv_heads = 2,
-        .hidden = 2048, .ffn = 11008, .head_size = 128, .vocabulary = 151936},
-    OWN(QWEN2_5_14B) = {"Qwen2.5 14B", .layers = 48, .heads = 40, .kv_heads = 8,
-        .hidden = 5120, .ffn = 13824, .head_size = 128, .vocabulary = 151936},
-    OWN(QWEN2_5_32B) = {"Qwen2.5 32B", .layers = 64, .heads = 40, .kv_heads = 8,
-        .hidden = 5120, .ffn = 27648, .head_size = 128, .vocabulary = 151936},
-    OWN(QWEN3_5_35B_A3B) = {"Qwen3.5 35B-A3B", .layers = 40, .heads = 16, .kv_heads = 2, .experts.routed = 256},
-};
-
 /* Short names for the table. */
 enum { MI300X = 1 << 0, MI325X = 1 << 1, MI355X = 1 << 2, ALL = MI300X | MI325X | MI355X, BOTH = BF16 | FP8 };
 enum {
@@ -63,28 +19,28 @@ static const LearningRates RATES[] = {
  * that they name. A row has the name, GPUs, precisions, model, sequence and position limit. RECOMPUTE is a rough figure
  * where a recipe lists single layers. Megatron discards virtual_pipeline_model_parallel_size, so that is left out. */
 static const PrimusRecipe RECIPES[] = {
-    {"deepseek_v2", ALL, BOTH, DEEPSEEK_V2, 4096, 4096, .flags = FUSED | ENV_ALL | RECOMPUTE(14)},
+    {"deepseek_v2", ALL, BOTH, MODEL_DEEPSEEK_V2, 4096, 4096, .flags = FUSED | ENV_ALL | RECOMPUTE(14)},
     {"deepseek_v2_lite", ALL, BOTH, MODEL_DEEPSEEK_V2_LITE, 4096, 4096, .flags = FUSED | ENV_ALL},
     {"deepseek_v3", MI300X | MI325X, BOTH, MODEL_DEEPSEEK_V3, 4096, 4096, .flags = FUSED | ENV_ALL},
     {"deepseek_v3", MI355X, BOTH, MODEL_DEEPSEEK_V3, 4096, 4096,
         .flags = FUSED | ENV_ALL | RECIPE_MTP | RECIPE_RECOMPUTE_BY_IDS | RECOMPUTE(2), .layout_stages = 32},
-    {"deepseek_v4_flash", MI355X, BOTH, DEEPSEEK_V4_FLASH, 4096, 4096,
+    {"deepseek_v4_flash", MI355X, BOTH, MODEL_DEEPSEEK_V4_FLASH, 4096, 4096,
         .flags = FUSED | ENV_ALL | RECIPE_MTP | RECOMPUTE(43)},
-    {"glm5", MI355X, BF16, GLM5, 4096, 4096,
+    {"glm5", MI355X, BF16, MODEL_GLM5, 4096, 4096,
         .flags = FUSED | ENV_SEQ | ENV_MODEL | RECIPE_NO_OVERLAP | RECOMPUTE(8),
         .warm_up = 200, .decay = 5000, .rates = RATES_GLM, .last_stage_layers = 8},
-    {"glm5", MI355X, FP8, GLM5, 4096, 4096,
+    {"glm5", MI355X, FP8, MODEL_GLM5, 4096, 4096,
         .flags = FUSED | ENV_SEQ | ENV_MODEL | RECIPE_NO_OVERLAP | RECOMPUTE(7),
         .warm_up = 200, .decay = 5000, .rates = RATES_GLM, .last_stage_layers = 8},
-    {"gpt_oss_20B", MI300X, BOTH, GPT_OSS_20B, 4096, 4096, .flags = ENV_ALL},
-    {"gpt_oss_20B", MI355X, BF16, GPT_OSS_20B, 4096, 4096, .flags = ENV_ALL},
-    {"gpt_oss_20B", MI325X, BOTH, GPT_OSS_20B, 4096, 4096, .flags = FUSED | ENV_ALL},
-    {"gpt_oss_20B", MI355X, FP8, GPT_OSS_20B, 4096, 4096, .flags = FUSED | ENV_ALL},
-    {"gpt_oss_120B", MI355X, BOTH, GPT_OSS_120B, 4096, 4096, .flags = ENV_ALL | RECOMPUTE(4)},
-    {"grok1", ALL, BOTH, GROK1, 8192, 8192, .flags = RECOMPUTE(8), .virtual_stages = 4, .hidden = 6144},
-    {"grok2", ALL, BOTH, GROK2, 8192, 8192, .flags = RECOMPUTE(8), .virtual_stages = 4, .hidden = 8192},
-    {"kimi_k2", MI355X, BOTH, KIMI_K2, 4096, 4096, .flags = FUSED | ENV_ALL},
-    {"lfm2_8B_A1B", MI355X, BOTH, LFM2_8B_A1B, 4096, 4096, .flags = FUSED | ENV_ALL | RECOMPUTE(0)},
+    {"gpt_oss_20B", MI300X, BOTH, MODEL_GPT_OSS_20B, 4096, 4096, .flags = ENV_ALL},
+    {"gpt_oss_20B", MI355X, BF16, MODEL_GPT_OSS_20B, 4096, 4096, .flags = ENV_ALL},
+    {"gpt_oss_20B", MI325X, BOTH, MODEL_GPT_OSS_20B, 4096, 4096, .flags = FUSED | ENV_ALL},
+    {"gpt_oss_20B", MI355X, FP8, MODEL_GPT_OSS_20B, 4096, 4096, .flags = FUSED | ENV_ALL},
+    {"gpt_oss_120B", MI355X, BOTH, MODEL_GPT_OSS_120B, 4096, 4096, .flags = ENV_ALL | RECOMPUTE(4)},
+    {"grok1", ALL, BOTH, MODEL_GROK1, 8192, 8192, .flags = RECOMPUTE(8), .virtual_stages = 4, .hidden = 6144},
+    {"grok2", ALL, BOTH, MODEL_GROK2, 8192, 8192, .flags = RECOMPUTE(8), .virtual_stages = 4, .hidden = 8192},
+    {"kimi_k2", MI355X, BOTH, MODEL_KIMI_K2, 4096, 4096, .flags = FUSED | ENV_ALL},
+    {"lfm2_8B_A1B", MI355X, BOTH, MODEL_LFM2_8B_A1B, 4096, 4096, .flags = FUSED | ENV_ALL | RECOMPUTE(0)},
     {"llama2_7B", ALL, BOTH, MODEL_LLAMA2_7B, 4096, 4096, .flags = FUSED},
     {"llama2_13B", ALL, BOTH, MODEL_LLAMA2_13B, 4096, 4096, .flags = FUSED | RECOMPUTE(40)},
     {"llama2_70B", ALL, BOTH, MODEL_LLAMA2_70B, 4096, 4096, .flags = FSDP | FUSED | RECOMPUTE(80)},
@@ -103,24 +59,24 @@ static const PrimusRecipe RECIPES[] = {
     {"llama3.3_70B", MI355X, BOTH, MODEL_LLAMA3_70B, 8192, 8192, .flags = FSDP | FUSED | RECOMPUTE(80)},
     {"llama3_8B", ALL, BOTH, MODEL_LLAMA3_8B, 8192, 8192, .flags = FUSED},
     {"llama3_70B", ALL, BOTH, MODEL_LLAMA3_70B, 8192, 8192, .flags = FSDP | FUSED | RECOMPUTE(80)},
-    {"llama4_17B16E", ALL, BOTH, LLAMA4_17B16E, 4096, 4096, .flags = ENV_ALL, .hidden = 5120},
-    {"llama4_17B128E", ALL, BOTH, LLAMA4_17B128E, 4096, 4096, .flags = ENV_ALL, .hidden = 5120},
-    {"minimax_m2.5", MI355X, BOTH, MINIMAX_M2_5, 4096, 4096,
+    {"llama4_17B16E", ALL, BOTH, MODEL_LLAMA4_17B16E, 4096, 4096, .flags = ENV_ALL, .hidden = 5120},
+    {"llama4_17B128E", ALL, BOTH, MODEL_LLAMA4_17B128E, 4096, 4096, .flags = ENV_ALL, .hidden = 5120},
+    {"minimax_m2.5", MI355X, BOTH, MODEL_MINIMAX_M2_5, 4096, 4096,
         .flags = FUSED | ENV_SEQ | ENV_MODEL | RECIPE_NO_SEQUENCE_PARALLELISM | RECOMPUTE(0),
         .warm_up = 200, .decay = 5000, .rates = RATES_GLM, .layout_stages = 8},
     {"mixtral_8x7B_v0.1", ALL, BOTH, MODEL_MIXTRAL_8X7B, 4096, 4096, .flags = FUSED, .hidden = 4096},
     {"mixtral_8x22B_v0.1", ALL, BOTH, MODEL_MIXTRAL_8X22B, 8192, 8192, .flags = FUSED | RECOMPUTE(0), .hidden = 6144},
-    {"qwen2.5_3B", ALL, BOTH, QWEN2_5_3B, 2048, 32768, .flags = FUSED | ENV_SEQ, .decay = 320000},
+    {"qwen2.5_3B", ALL, BOTH, MODEL_QWEN2_5_3B, 2048, 32768, .flags = FUSED | ENV_SEQ, .decay = 320000},
     {"qwen2.5_7B", ALL, BOTH, MODEL_QWEN2_7B, 2048, 131072, .flags = FUSED | ENV_SEQ, .decay = 320000},
-    {"qwen2.5_14B", ALL, BOTH, QWEN2_5_14B, 2048, 131072,
+    {"qwen2.5_14B", ALL, BOTH, MODEL_QWEN2_5_14B, 2048, 131072,
         .flags = FUSED | ENV_SEQ | RECIPE_NO_TRANSPOSED_COPY, .decay = 320000, .rates = RATES_QWEN},
-    {"qwen2.5_32B", ALL, BOTH, QWEN2_5_32B, 2048, 131072,
+    {"qwen2.5_32B", ALL, BOTH, MODEL_QWEN2_5_32B, 2048, 131072,
         .flags = FSDP | FUSED | ENV_SEQ | RECOMPUTE(64), .decay = 320000, .rates = RATES_QWEN},
     {"qwen2.5_72B", ALL, BOTH, MODEL_QWEN2_72B, 2048, 131072,
         .flags = FSDP | FUSED | ENV_SEQ | RECOMPUTE(80), .decay = 320000, .rates = RATES_QWEN},
     {"qwen3_4B", ALL, BOTH, MODEL_QWEN3_4B, 8192, 8192, .flags = FUSED},
     /* Qwen3.5 has no file for MI325X, and CVS then runs MI300X's. No other model needs that fallback. */
-    {"qwen3_5_35B_A3B", ALL, BOTH, QWEN3_5_35B_A3B, 8192, 8192, .flags = ENV_ALL | RECOMPUTE(0)},
+    {"qwen3_5_35B_A3B", ALL, BOTH, MODEL_QWEN3_5_35B_A3B, 8192, 8192, .flags = ENV_ALL | RECOMPUTE(0)},
     {"qwen3_8B", ALL, BOTH, MODEL_QWEN3_8B, 8192, 8192, .flags = 0},
     {"qwen3_14B", ALL, BOTH, MODEL_QWEN3_14B, 2048, 40960, .flags = FUSED | ENV_SEQ | RECIPE_NO_TRANSPOSED_COPY},
     {"qwen3_30B_A3B", MI300X, BOTH, MODEL_QWEN3_30B_A3B, 4096, 4096, .flags = ENV_ALL},
@@ -172,17 +128,12 @@ unsigned recipe_precisions(const PrimusRecipe *recipe, const Gpu *gpu) {
     return precisions;
 }
 
-const ModelShape *recipe_shape(const PrimusRecipe *recipe) {
-    return recipe->shape < MODEL_SHAPE_COUNT ? &MODEL_SHAPES[recipe->shape]
-                                             : &OWN_SHAPES[recipe->shape - MODEL_SHAPE_COUNT];
-}
-
 LearningRates recipe_rates(const PrimusRecipe *recipe) {
     return RATES[recipe->rates];
 }
 
 int64_t recipe_hidden_of_heads(const PrimusRecipe *recipe) {
-    const ModelShape *shape = recipe_shape(recipe);
+    const ModelShape *shape = &MODEL_SHAPES[recipe->shape];
     return shape->experts.routed ? recipe->hidden : shape->hidden;
 }
 

@@ -32,7 +32,7 @@ typedef struct {
 typedef struct {
     char name[20];
     uint8_t gpus, precisions; /* bits */
-    uint8_t shape;
+    ModelShapeId shape;
     int32_t sequence, position_limit;
     uint16_t flags;
     uint8_t recomputed_layers; /* in each stage */
@@ -51,9 +51,6 @@ const PrimusRecipe *recipe_find(const char *name, const Gpu *gpu, const Precisio
 
 /* The precisions, as bits, in which the recipe's name has a file for the GPU; for any GPU if that is NULL. */
 unsigned recipe_precisions(const PrimusRecipe *recipe, const Gpu *gpu);
-
-/* Its `hidden` is 0 if only its layers, heads and experts are known. */
-const ModelShape *recipe_shape(const PrimusRecipe *recipe);
 
 LearningRates recipe_rates(const PrimusRecipe *recipe);
 

@@ -18,6 +18,9 @@ typedef enum {
     MODEL_QWEN2_1_5B,
     MODEL_QWEN2_7B,
     MODEL_QWEN2_72B,
+    MODEL_QWEN2_5_3B,
+    MODEL_QWEN2_5_14B,
+    MODEL_QWEN2_5_32B,
     MODEL_QWEN3_4B,
     MODEL_QWEN3_8B,
     MODEL_QWEN3_14B,
@@ -28,6 +31,20 @@ typedef enum {
     MODEL_MIXTRAL_8X22B,
     MODEL_DEEPSEEK_V2_LITE,
     MODEL_DEEPSEEK_V3,
+    MODEL_DEEPSEEK_V4,
+    MODEL_DEEPSEEK_V2,
+    MODEL_DEEPSEEK_V4_FLASH,
+    MODEL_GLM5,
+    MODEL_GPT_OSS_20B,
+    MODEL_GPT_OSS_120B,
+    MODEL_GROK1,
+    MODEL_GROK2,
+    MODEL_KIMI_K2,
+    MODEL_LFM2_8B_A1B,
+    MODEL_LLAMA4_17B16E,
+    MODEL_LLAMA4_17B128E,
+    MODEL_MINIMAX_M2_5,
+    MODEL_QWEN3_5_35B_A3B,
     MODEL_SHAPE_COUNT
 } ModelShapeId;
 
@@ -49,8 +66,8 @@ enum {
 typedef struct {
     const char *title;
     int64_t layers;
-    int64_t hidden;
-    int64_t ffn; /* of a dense layer; 0 if there is none */
+    int64_t hidden; /* 0 in a partial shape, which has only its layers, heads and routed experts */
+    int64_t ffn;    /* of a dense layer; 0 if there is none */
     int64_t heads;
     int64_t kv_heads;
     int64_t head_size;
