@@ -9,21 +9,13 @@ static bool blocks_any_batch(const Job *job, const Hardware *hardware, int64_t n
     return job_obstacles(job, hardware, nodes) & ~(unsigned)UNEVEN_BATCH;
 }
 
-static bool model_divides(const Job *job) {
-    const ModelShape *model = job->model;
-    if (job->sizes_suit)
-        return job->sizes_suit(job);
-    return model->kv_heads % job->tp == 0 && model->layers % job->pp == 0 && job->sequence % job->tp == 0 &&
-           !(job->fsdp && job->pp > 1);
-}
-
 /* A few that would do, as a sentence; "" if there is none. */
 static const char *other_layouts(Arena *arena, Job job, const Hardware *hardware, int64_t nodes) {
     const char *found[LAYOUTS_TO_NAME + 1] = {0};
     size_t count = 0;
-    for (job.pp = 1; job.model && job.pp <= MAX_STAGES; job.pp++) {
+    for (job.pp = 1; job.model && job.sizes_suit && job.pp <= MAX_STAGES; job.pp++) {
         for (job.tp = job_gpus_per_node(&job, hardware); job.tp > 0 && count < LAYOUTS_TO_NAME; job.tp /= 2) {
-            if (model_divides(&job) && !blocks_any_batch(&job, hardware, nodes))
+            if (job.sizes_suit(&job) && !blocks_any_batch(&job, hardware, nodes))
                 found[count++] = job_replica_text(arena, &job);
         }
     }

@@ -46,7 +46,13 @@ void job_resolve(const Config *config, Job *job, const TrainParams *params, Back
     Arena *arena = config->arena;
     MegatronJob *own = arena_alloc(arena, sizeof *own);
     *own = (MegatronJob){*params, .backend = backend};
-    *job = (Job){job->kind, job->cell, own, .cannot_start = job->cannot_start, .cp = 1, .ep = 1};
+    *job = (Job){job->kind,
+                 job->cell,
+                 own,
+                 .cannot_start = job->cannot_start,
+                 .cp = 1,
+                 .ep = 1,
+                 .sizes_suit = megatron_sizes_suit};
     job->from = (JobSources){.model = params->model_name,
                              .precision = params->precision,
                              .micro_batch = params->micro_batch_size,

@@ -71,8 +71,8 @@ const Value *names_primus_only_model(const TrainParams *params);
 void resolve_for_megatron_lm(const Config *config, Job *job, MegatronJob *own);
 void resolve_for_primus(const Config *config, Job *job, MegatronJob *own);
 
-/* shapes.c: whether the model, its sequence and its stages suit the TP and PP of a job on Primus. */
-bool primus_sizes_suit(const Job *job);
+/* shapes.c: whether the model, its sequence and its stages suit the TP and PP of a job. */
+bool megatron_sizes_suit(const Job *job);
 
 /* memory.c: sets the job's memory, and what advice on it may name. */
 void resolve_memory(const Config *config, Job *job, const MegatronJob *own);

@@ -285,7 +285,6 @@ void resolve_for_primus(const Config *config, Job *job, MegatronJob *own) {
     resolve_schedule(job, primus);
     split_405b(job, own, primus);
     job->interleaves_below_pp = interleaves_below_pp(job, primus);
-    job->sizes_suit = primus_sizes_suit;
     job->recompute = own->recomputed_layers > 0;
     own->switches_known = primus->recipe && !own->own_stage_layout;
 }

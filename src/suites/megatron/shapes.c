@@ -265,7 +265,7 @@ static int64_t sequence_parts(const Job *job) {
     return megatron_job(job)->no_sequence_parallelism ? 1 : job->tp;
 }
 
-bool primus_sizes_suit(const Job *job) {
+bool megatron_sizes_suit(const Job *job) {
     return job->model->heads % job->tp == 0 && job->model->kv_heads % job->tp == 0 &&
            job->sequence % sequence_parts(job) == 0 && !(job->fsdp && job->pp > 1) && stages_suit(job);
 }

@@ -40,8 +40,7 @@ typedef struct Job {
 
     double flops_per_token;
     double peak_tflops; /* of the GPU, in the precision that it trains in */
-    /* Optional: whether a copy with another TP and PP would suit the trainer. NULL asks for equal shares of the model.
-     */
+    /* Optional: whether a copy with another TP and PP would suit the trainer. Without it, none is advised. */
     bool (*sizes_suit)(const struct Job *changed);
     const struct MemoryModel *memory; /* NULL if it cannot be worked out */
 } Job;
