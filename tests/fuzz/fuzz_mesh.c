@@ -1,7 +1,7 @@
 /* The words of the mesh command. A mesh that is accepted puts each rank where its domain has it. */
 #include "commands/mesh/output.h"
+#include "commands/mesh/parse.h"
 #include "fuzz.h"
-#include "training/model/mesh_parse.h"
 
 enum { MAX_RANKS_TO_WALK = 4096 };
 

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "support/training.h"
-#include "training/model/cost.h"
+#include "training/model/shapes.h"
 
 static const cvsconf_value *cell_of(Bench *bench, const Training *training) {
     return cvsconf_value_at(plan_of(bench, load_training(bench, training)), "/cells/0");

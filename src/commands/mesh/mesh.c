@@ -1,6 +1,6 @@
 #include "commands/call.h"
 #include "commands/mesh/output.h"
-#include "training/model/mesh_parse.h"
+#include "commands/mesh/parse.h"
 
 struct cvsconf_mesh {
     Arena *arena;

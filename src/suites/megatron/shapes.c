@@ -39,7 +39,7 @@ enum { FP8_ROWS = 8, FP8_BACKWARD_ROWS = 16, MXFP8_ROWS = 32, MXFP8_COLUMNS = 12
 
 /* Whether the job's GPUs and batch divide: on the config's nodes, or else on some. */
 static bool divides(const Config *config, const Job *job) {
-    const Hardware any_memory = {config->training->hardware.gpus_per_node, NULL, config->training->hardware.most_nodes};
+    const Hardware any_memory = {config->training->hardware.gpus_per_node, NULL, config->training->hardware.max_nodes};
     if (!job_is_placeable(job, &any_memory) || !job_has_batch(job))
         return true;
     return config->nodes ? !job_obstacles(job, &any_memory, config->nodes)

@@ -46,7 +46,7 @@ static int64_t job_fixed_gpus(const Job *job) {
 
 int64_t job_fixed_nodes(const Job *job, const Hardware *hardware) {
     const int64_t gpus = job_fixed_gpus(job), per_node = job_gpus_per_node(job, hardware);
-    return per_node && gpus % per_node == 0 && gpus / per_node <= hardware->most_nodes ? gpus / per_node : 0;
+    return per_node && gpus % per_node == 0 && gpus / per_node <= hardware->max_nodes ? gpus / per_node : 0;
 }
 
 Job job_with_free_dp(const Job *job) {
@@ -70,8 +70,8 @@ const char *job_fixed_dp_text(Arena *arena, const Job *job) {
 }
 
 /* Nodes that train alone do start, but no more than one of them is worth listing. */
-static int64_t most_nodes(const Job *job, const Hardware *hardware) {
-    return job->nodes_train_alone ? 1 : hardware->most_nodes;
+static int64_t max_nodes(const Job *job, const Hardware *hardware) {
+    return job->nodes_train_alone ? 1 : hardware->max_nodes;
 }
 
 static bool is_too_big(const Job *job, const Hardware *hardware, int64_t nodes) {
@@ -110,7 +110,7 @@ static void try_replicas(Arena *arena, NodeCounts *list, const Job *job, const H
     const int64_t gpus = saturating_product(replicas, job_replica_gpus(job));
     const int64_t per_node = job_gpus_per_node(job, hardware);
     const int64_t nodes = gpus / per_node;
-    if (gpus % per_node == 0 && nodes <= most_nodes(job, hardware) && !job_remainders(job, hardware, nodes))
+    if (gpus % per_node == 0 && nodes <= max_nodes(job, hardware) && !job_remainders(job, hardware, nodes))
         ARENA_PUSH(arena, list->counts, list->count, nodes);
 }
 
@@ -118,7 +118,7 @@ static void try_replicas(Arena *arena, NodeCounts *list, const Job *job, const H
 NodeCounts job_node_counts(Arena *arena, const Job *job, const Hardware *hardware) {
     NodeCounts list = {.known = true};
     const int64_t micro_batches = job->global_batch / job->micro_batch;
-    const int64_t most = job_gpus_on(job, hardware, hardware->most_nodes) / job_replica_gpus(job);
+    const int64_t most = job_gpus_on(job, hardware, hardware->max_nodes) / job_replica_gpus(job);
     for (int64_t divisor = 1; divisor <= most && divisor * divisor <= micro_batches; divisor++) {
         if (micro_batches % divisor != 0)
             continue;
@@ -135,7 +135,7 @@ NodeCounts job_node_counts_with_any_batch(Arena *arena, const Job *job, const Ha
     NodeCounts list = {.known = true};
     /* More nodes never need more memory, so a job that is too big for the most that it divides on is too big for all.
      */
-    int64_t last = job->fixed_dp ? job_fixed_nodes(job, hardware) : most_nodes(job, hardware);
+    int64_t last = job->fixed_dp ? job_fixed_nodes(job, hardware) : max_nodes(job, hardware);
     while (last > 0 && job_remainders(job, hardware, last) & ~(unsigned)UNEVEN_BATCH)
         last--;
     if (is_too_big(job, hardware, last))
@@ -165,7 +165,7 @@ static bool narrow(NodeCounts *list, const Job *job, const Hardware *hardware) {
     bool has_memory = false; /* once it has, it has on all larger counts */
     for (size_t i = 0; i < list->count; i++) {
         const int64_t nodes = list->counts[i];
-        if (nodes > most_nodes(job, hardware) || job_remainders(job, hardware, nodes))
+        if (nodes > max_nodes(job, hardware) || job_remainders(job, hardware, nodes))
             continue;
         has_memory = has_memory || !is_too_big(job, hardware, nodes);
         if (has_memory)

@@ -3,7 +3,7 @@
 #define CVSCONF_TRAINING_JOBS_JOB_H
 
 #include "training/jobs/sweep.h"
-#include "training/model/cost.h"
+#include "training/model/shapes.h"
 #include "training/training.h"
 
 typedef enum { JOB_CELL, JOB_SMOKE, JOB_CHECKPOINT } JobKind;

@@ -213,7 +213,7 @@ static void report_no_node_count(const Config *config, const Job *job, NodeCount
     const NodeCounts own = job_node_counts(arena, job, hardware);
     const NodeCounts any_batch = job_node_counts_with_any_batch(arena, job, hardware, 1);
     const NodeCounts dividing =
-        job_node_counts(arena, job, &(Hardware){hardware->gpus_per_node, NULL, hardware->most_nodes});
+        job_node_counts(arena, job, &(Hardware){hardware->gpus_per_node, NULL, hardware->max_nodes});
     Finding *finding =
         config_report(config, &RULE_NO_NODE_COUNT, split_severity(job), batch_value(job),
                       "with %s, no number of nodes can run this config", job->cell ? "this cell" : "this batch");

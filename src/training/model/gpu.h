@@ -32,7 +32,7 @@ const Gpu *gpu_of_file(const char *file_name);
 typedef struct {
     int64_t gpus_per_node; /* 0 if unknown */
     const Gpu *gpu;        /* NULL if unknown */
-    int64_t most_nodes;
+    int64_t max_nodes;
 } Hardware;
 
 #endif

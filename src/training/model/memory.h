@@ -2,20 +2,13 @@
 #ifndef CVSCONF_TRAINING_MODEL_MEMORY_H
 #define CVSCONF_TRAINING_MODEL_MEMORY_H
 
-#include "training/model/cost.h"
+#include "training/model/shapes.h"
 
 #define GIB (1024.0 * 1024 * 1024)
 
-/* A safety margin: a bound counts only this share of the saved activations. */
-#define SAVED_SHARE_IN_BOUND 0.8
-
-static inline double larger(double a, double b) {
-    return a > b ? a : b;
-}
-
 /* 0 is a figure that cannot be worked out. */
 typedef struct {
-    double bound_gib; /* that the job cannot stay under */
+    double bound_gib; /* a lower bound: the job needs at least this */
     double estimate_gib;
     double ample_gib; /* where there is no estimate: a figure that no published run was above */
 } Memory;
@@ -60,7 +53,7 @@ typedef struct {
     unsigned keeps;
 } MaxTextWorkload;
 
-/* Inside XLA's pool. */
+/* The figures count only what lies inside XLA's memory pool. */
 Memory maxtext_memory(const MaxTextWorkload *work);
 
 #endif

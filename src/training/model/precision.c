@@ -1,4 +1,5 @@
 #include "training/model/precision.h"
+
 #include "base/str.h"
 #include "base/text.h"
 

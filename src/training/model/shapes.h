@@ -1,4 +1,4 @@
-/* The dimensions of well-known models, as their published configurations give them. */
+/* The dimensions of well-known models, and the parameters, arithmetic and activations that follow from them. */
 #ifndef CVSCONF_TRAINING_MODEL_SHAPES_H
 #define CVSCONF_TRAINING_MODEL_SHAPES_H
 
@@ -74,12 +74,42 @@ typedef struct {
     int64_t vocabulary;
     ExpertShape experts;
     int64_t query_rank; /* with latent attention; 0 if queries are not compressed */
-    /* A layer's, for attention of a kind that no formula covers; else 0. Only such a model's size is known. */
+    /* A layer's attention weights, where no formula covers their kind; else 0. Such a model gets no estimates. */
     int64_t other_attention_weights;
     bool latent_attention;
     bool tied_embeddings; /* the trainers use one matrix as both the embedding and the output head */
 } ModelShape;
 
 extern const ModelShape MODEL_SHAPES[MODEL_SHAPE_COUNT];
+
+int64_t model_parameters(const ModelShape *model);
+double flops_per_token(const ModelShape *model, int64_t sequence);
+
+/* The parameters of one layer. */
+typedef struct {
+    int64_t dense;
+    int64_t expert; /* of an expert layer, without its routed experts */
+    int64_t routed;
+} LayerWeights;
+
+LayerWeights layer_weights(const ModelShape *model);
+
+/* The dense layers come first. */
+static inline int64_t dense_layer_count(const ModelShape *model) {
+    return model->experts.routed ? model->experts.dense_layers : model->layers;
+}
+
+static inline int64_t query_width(const ModelShape *model) {
+    return model->heads * model->head_size;
+}
+
+/* The width of the feed-forward networks that a token passes through in one layer. */
+int64_t active_ffn(const ModelShape *model, bool expert_layer);
+
+/* The bytes that a token leaves for the backward pass in a layer, apart from its feed-forward network. */
+int64_t attention_activations(const ModelShape *model, bool quantised);
+
+/* The bytes that a token leaves for the backward pass in a whole layer. */
+int64_t layer_activations(const ModelShape *model, bool expert_layer, bool quantised);
 
 #endif

@@ -1,4 +1,4 @@
-#include "training/model/mesh_parse.h"
+#include "commands/mesh/parse.h"
 
 #include "base/limits.h"
 #include "base/map.h"

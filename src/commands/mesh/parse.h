@@ -1,6 +1,6 @@
 /* A mesh from the words of the `mesh` command. */
-#ifndef CVSCONF_TRAINING_MODEL_MESH_PARSE_H
-#define CVSCONF_TRAINING_MODEL_MESH_PARSE_H
+#ifndef CVSCONF_COMMANDS_MESH_PARSE_H
+#define CVSCONF_COMMANDS_MESH_PARSE_H
 
 #include "training/model/mesh.h"
 
