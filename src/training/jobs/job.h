@@ -3,6 +3,7 @@
 #define CVSCONF_TRAINING_JOBS_JOB_H
 
 #include "training/jobs/sweep.h"
+#include "training/model/precision.h"
 #include "training/model/shapes.h"
 #include "training/training.h"
 
