@@ -15,7 +15,7 @@ struct cvsconf_context {
 
 struct cvsconf_config {
     Arena *arena;
-    const Config *loaded;     /* to read a field from; work that may allocate takes api_config() */
+    const Config *loaded;     /* to read a field from; work that may allocate takes config_of_handle() */
     const JsonNode *plans[2]; /* masked and revealed; each is made when first asked for */
 };
 
@@ -23,13 +23,13 @@ struct cvsconf_config {
 void api_free_options(cvsconf_context *context);
 
 /* Runs `work` in `arena` under the C locale, and keeps its failure in the context. */
-cvsconf_status api_run_in(cvsconf_context *context, Arena *arena, ArenaWork *work, void *data);
+cvsconf_status call_run_in(cvsconf_context *context, Arena *arena, ArenaWork *work, void *data);
 
 /* The same in a new arena, which is freed afterwards; but if `keep`, the work's result owns it after a success. */
-cvsconf_status api_run(cvsconf_context *context, ArenaWork *work, void *data, bool keep);
+cvsconf_status call_run(cvsconf_context *context, ArenaWork *work, void *data, bool keep);
 
 /* Fails the work if a required argument is NULL. */
-static inline void api_require(Arena *arena, const void *argument, const char *name) {
+static inline void require_argument(Arena *arena, const void *argument, const char *name) {
     if (!argument)
         arena_fail(arena, CVSCONF_BAD_ARGUMENT, "%s must not be NULL", name);
 }
@@ -38,36 +38,36 @@ static inline void api_require(Arena *arena, const void *argument, const char *n
 typedef struct {
     const char *const *items;
     size_t count;
-} Paths;
+} PathList;
 
 /* Fails the work unless there is at least one, and none is NULL. */
-void api_require_paths(Arena *arena, const char *const *paths, size_t count);
+void require_paths(Arena *arena, const char *const *paths, size_t count);
 
 /* The status of a call that lacks an argument which it needs before any work can start. */
-cvsconf_status api_refuse_null(cvsconf_context *context);
+cvsconf_status call_refuse_null(cvsconf_context *context);
 
 /* The config behind a handle, which is required. It is a shallow copy whose arena is `arena`: the load's own has no
  * arena_try() to fail to any more, and other threads may be reading it. */
-const Config *api_config(Arena *arena, const cvsconf_config *config);
+const Config *config_of_handle(Arena *arena, const cvsconf_config *config);
 
 /* The same, but it fails the work unless the config's runs can be judged. */
 const Config *api_judgeable_config(Arena *arena, cvsconf_context *context, const cvsconf_config *handle,
                                    bool calibrating);
 
 /* Fails the work unless `format` is text or JSON. */
-void api_require_plain_format(Arena *arena, cvsconf_format format);
+void require_text_or_json(Arena *arena, cvsconf_format format);
 
 /* The arguments of a call that only writes to a sink. */
-typedef struct Command {
-    void (*run)(const struct Command *command, Text *out);
+typedef struct WriteCall {
+    void (*run)(const struct WriteCall *command, Text *out);
     cvsconf_context *context;
     const cvsconf_sink *sink;
     cvsconf_format format;
     const char *name;
     const char *path;
     const void *subject;
-} Command;
+} WriteCall;
 
-cvsconf_status api_write(Command command);
+cvsconf_status call_write(WriteCall command);
 
 #endif

@@ -54,7 +54,7 @@ static cvsconf_status run_in_c_locale(cvsconf_context *context, Arena *arena, Ar
     return status;
 }
 
-cvsconf_status api_run_in(cvsconf_context *context, Arena *arena, ArenaWork *work, void *data) {
+cvsconf_status call_run_in(cvsconf_context *context, Arena *arena, ArenaWork *work, void *data) {
     if (!context)
         return CVSCONF_BAD_ARGUMENT;
     /* The last error outlasts the work, since it may be one of the call's arguments. */
@@ -66,35 +66,35 @@ cvsconf_status api_run_in(cvsconf_context *context, Arena *arena, ArenaWork *wor
     return context->status;
 }
 
-cvsconf_status api_run(cvsconf_context *context, ArenaWork *work, void *data, bool keep) {
+cvsconf_status call_run(cvsconf_context *context, ArenaWork *work, void *data, bool keep) {
     Arena *arena = arena_new();
-    const cvsconf_status status = api_run_in(context, arena, work, data);
+    const cvsconf_status status = call_run_in(context, arena, work, data);
     if (status != CVSCONF_OK || !keep)
         arena_free(arena);
     return status;
 }
 
-void api_require_paths(Arena *arena, const char *const *paths, size_t count) {
-    api_require(arena, count ? paths : NULL, "the list of paths");
+void require_paths(Arena *arena, const char *const *paths, size_t count) {
+    require_argument(arena, count ? paths : NULL, "the list of paths");
     for (size_t i = 0; i < count; i++)
-        api_require(arena, paths[i], "a path");
+        require_argument(arena, paths[i], "a path");
 }
 
 static void refuse_null(Arena *arena, void *data) {
-    api_require(arena, data, "an argument");
+    require_argument(arena, data, "an argument");
 }
 
-cvsconf_status api_refuse_null(cvsconf_context *context) {
-    return api_run(context, refuse_null, NULL, false);
+cvsconf_status call_refuse_null(cvsconf_context *context) {
+    return call_run(context, refuse_null, NULL, false);
 }
 
-void api_require_plain_format(Arena *arena, cvsconf_format format) {
+void require_text_or_json(Arena *arena, cvsconf_format format) {
     if (format != CVSCONF_FORMAT_TEXT && format != CVSCONF_FORMAT_JSON)
         arena_fail(arena, CVSCONF_BAD_ARGUMENT, "the format must be text or JSON");
 }
 
 static void run_command(Arena *arena, void *data) {
-    const Command *command = data;
+    const WriteCall *command = data;
     Text out = text_for_people(arena, command->sink);
     if (command->format != CVSCONF_FORMAT_TEXT)
         text_for_programs(&out);
@@ -102,15 +102,15 @@ static void run_command(Arena *arena, void *data) {
     text_flush(&out);
 }
 
-cvsconf_status api_write(Command command) {
-    return api_run(command.context, run_command, &command, false);
+cvsconf_status call_write(WriteCall command) {
+    return call_run(command.context, run_command, &command, false);
 }
 
-static void write_line(const Command *command, Text *out) {
-    api_require(out->arena, command->subject, "the line");
+static void write_line(const WriteCall *command, Text *out) {
+    require_argument(out->arena, command->subject, "the line");
     text_line(out, "%s", (const char *)command->subject);
 }
 
 cvsconf_status cvsconf_write_line(cvsconf_context *context, const char *line, const cvsconf_sink *sink) {
-    return api_write((Command){write_line, context, sink, .subject = line});
+    return call_write((WriteCall){write_line, context, sink, .subject = line});
 }

@@ -192,7 +192,7 @@ static void set_option(Arena *arena, void *data) {
 }
 
 cvsconf_status cvsconf_set_option(cvsconf_context *context, cvsconf_option option, const char *value) {
-    return api_run(context, set_option, &(OptionCall){context, option, value}, false);
+    return call_run(context, set_option, &(OptionCall){context, option, value}, false);
 }
 
 void api_free_options(cvsconf_context *context) {

@@ -93,21 +93,21 @@ TEST(another_threads_decimal_comma_changes_no_number) {
     assert_int_equal(json_at(list, "/3")->type, CVSCONF_NULL);
 }
 
-static void ask_too_much_of_the_config(const Command *command, Text *out) {
-    (void)arena_array(api_config(out->arena, command->subject)->arena, SIZE_MAX / 2, 4);
+static void ask_too_much_of_the_config(const WriteCall *command, Text *out) {
+    (void)arena_array(config_of_handle(out->arena, command->subject)->arena, SIZE_MAX / 2, 4);
 }
 
-static void allocate_in_the_config(const Command *command, Text *out) {
-    (void)arena_alloc(api_config(out->arena, command->subject)->arena, 1 << 20);
+static void allocate_in_the_config(const WriteCall *command, Text *out) {
+    (void)arena_alloc(config_of_handle(out->arena, command->subject)->arena, 1 << 20);
 }
 
 TEST(work_on_a_loaded_config_allocates_in_its_own_call) {
     const Fixture fixture = fixture_read(arena, "megatron-single");
     const cvsconf_config *config = load_fixture(bench, &fixture);
     const long before = blocks;
-    assert_int_equal(api_write((Command){ask_too_much_of_the_config, bench->context, .subject = config}),
+    assert_int_equal(call_write((WriteCall){ask_too_much_of_the_config, bench->context, .subject = config}),
                      CVSCONF_NO_MEMORY);
-    assert_int_equal(api_write((Command){allocate_in_the_config, bench->context, .subject = config}), CVSCONF_OK);
+    assert_int_equal(call_write((WriteCall){allocate_in_the_config, bench->context, .subject = config}), CVSCONF_OK);
     assert_int_equal(blocks, before);
     assert_int_equal(cvsconf_write_plan(bench->context, config, CVSCONF_FORMAT_JSON, NULL), CVSCONF_OK);
 }

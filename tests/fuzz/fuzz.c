@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "commands/findings_report.h"
 #include "commands/show/show.h"
-#include "commands/validate/report.h"
 
 /* A plan grows with the nodes and the ranks, and a large one would only slow the search down. */
 enum { MAX_GPUS_TO_SHOW = 256 };

@@ -1,5 +1,5 @@
 /* The templates to which a suite points its older configs are those of its manifest. */
-#include "commands/list/catalog.h"
+#include "commands/catalog.h"
 #include "suites/registry.h"
 #include "support/support.h"
 #include "training/recognition.h"

@@ -80,15 +80,15 @@ static void run_calibrate(Arena *arena, void *data) {
 
 cvsconf_status cvsconf_calibrate(cvsconf_context *context, const cvsconf_config *config, const char *path,
                                  const cvsconf_sink *sink) {
-    return api_run(context, run_calibrate, &(CalibrateCall){context, config, path, sink, NULL}, false);
+    return call_run(context, run_calibrate, &(CalibrateCall){context, config, path, sink, NULL}, false);
 }
 
 cvsconf_status cvsconf_calibrate_runs(cvsconf_context *context, const cvsconf_config *config, const char *path,
                                       const cvsconf_sink *sink, cvsconf_calibration **calibration) {
     if (!calibration)
-        return api_refuse_null(context);
+        return call_refuse_null(context);
     *calibration = NULL;
-    return api_run(context, run_calibrate, &(CalibrateCall){context, config, path, sink, calibration}, true);
+    return call_run(context, run_calibrate, &(CalibrateCall){context, config, path, sink, calibration}, true);
 }
 
 const cvsconf_value *cvsconf_calibration_tree(const cvsconf_calibration *calibration) {
@@ -103,7 +103,7 @@ void cvsconf_calibration_free(cvsconf_calibration *calibration) {
 /* In place. */
 
 typedef struct {
-    Paths paths;
+    PathList paths;
     bool *complete;
 } InPlaceCall;
 
@@ -147,7 +147,7 @@ static void calibrate_config(SitePass *pass, Calibration calibration, Arena *scr
 }
 
 /* Only all configs together tell whose logs are whose. Their loads are freed before any file is placed or written. */
-static void draft_site(SitePass *pass, Paths paths) {
+static void draft_site(SitePass *pass, PathList paths) {
     Arena *loads = arena_child(pass->arena), *scratch = arena_child(loads);
     const SiteResults site = api_site_to_calibrate(loads, pass->options, paths);
     const Config **configs = NULL;
@@ -187,7 +187,7 @@ static void add_changes(SitePass *pass, const ConfigDraft *draft, Map *seen) {
                                    draft->threshold_path, ""));
 }
 
-static SitePass pass_over_site(Paths paths, const Options *options, const Text *reader, const Text *notices) {
+static SitePass pass_over_site(PathList paths, const Options *options, const Text *reader, const Text *notices) {
     SitePass pass = {reader->arena, options, .told = text_held_for(reader), .refusals = text_held_for(notices)};
     draft_site(&pass, paths);
     place_owned_thresholds(pass.arena, pass.owned);
@@ -202,7 +202,7 @@ static SitePass pass_over_site(Paths paths, const Options *options, const Text *
     return pass;
 }
 
-static bool print_patch(Paths paths, const Options *options, Text *out, Text *notices) {
+static bool print_patch(PathList paths, const Options *options, Text *out, Text *notices) {
     SitePass pass = pass_over_site(paths, options, notices, notices);
     const bool complete = pass.refusals.size == 0;
     for (size_t i = 0; i < pass.changes.count; i++)
@@ -213,7 +213,7 @@ static bool print_patch(Paths paths, const Options *options, Text *out, Text *no
     return complete;
 }
 
-static bool write_in_place(Paths paths, const Options *options, Text *out, Text *notices) {
+static bool write_in_place(PathList paths, const Options *options, Text *out, Text *notices) {
     Lock *lock = save_lock(out->arena, paths.items, paths.count, &options->notices);
     SitePass pass;
     SavedFile *files;
@@ -229,11 +229,11 @@ static bool write_in_place(Paths paths, const Options *options, Text *out, Text 
     return complete;
 }
 
-static void calibrate_in_place(const Command *command, Text *out) {
+static void calibrate_in_place(const WriteCall *command, Text *out) {
     const InPlaceCall *call = command->subject;
     const Options *options = &command->context->options;
-    api_require(out->arena, call->complete, "the place for the result");
-    api_require_paths(out->arena, call->paths.items, call->paths.count);
+    require_argument(out->arena, call->complete, "the place for the result");
+    require_paths(out->arena, call->paths.items, call->paths.count);
     for (size_t i = 0; i < call->paths.count; i++) {
         if (str_equal(call->paths.items[i], "-"))
             arena_fail(out->arena, CVSCONF_BAD_ARGUMENT, "a config from standard input cannot be calibrated in place");
@@ -246,5 +246,6 @@ cvsconf_status cvsconf_calibrate_in_place(cvsconf_context *context, const char *
                                           const cvsconf_sink *sink, bool *complete) {
     if (complete)
         *complete = false;
-    return api_write((Command){calibrate_in_place, context, sink, .subject = &(InPlaceCall){{paths, count}, complete}});
+    return call_write(
+        (WriteCall){calibrate_in_place, context, sink, .subject = &(InPlaceCall){{paths, count}, complete}});
 }

@@ -1,6 +1,7 @@
 #include "base/path.h"
 #include "base/save.h"
 #include "base/str.h"
+#include "commands/call.h"
 #include "commands/copy/shared_lines.h"
 #include "commands/copy/template.h"
 #include "commands/edit/changes.h"
@@ -147,7 +148,8 @@ static void add_named_draft(Copy *copy, size_t index, const char *destination) {
     add_files_of(copy, draft);
 }
 
-void catalog_copy(const Options *options, const char *const *names, size_t count, const char *destination, Text *out) {
+static void catalog_copy(const Options *options, const char *const *names, size_t count, const char *destination,
+                         Text *out) {
     Arena *arena = out->arena;
     Copy copy = {.arena = arena, .options = options};
     const CatalogFile **files = arena_array(arena, count, sizeof(const CatalogFile *));
@@ -210,7 +212,7 @@ static void add_site(Copy *copy, const char *folder) {
     }
 }
 
-void catalog_copy_all(const Options *options, const char *folder, Text *out) {
+static void catalog_copy_all(const Options *options, const char *folder, Text *out) {
     Copy copy = {.arena = out->arena, .options = options};
     if (options_have_changes(options)) {
         add_site(&copy, folder);
@@ -219,4 +221,38 @@ void catalog_copy_all(const Options *options, const char *folder, Text *out) {
             add_file(&copy, path_join(copy.arena, folder, file->path), file->content);
     }
     write_copy(&copy, out);
+}
+
+typedef struct {
+    const char *const *names;
+    size_t count;
+} Templates;
+
+static void copy(const WriteCall *command, Text *out) {
+    const Templates *templates = command->subject;
+    require_argument(out->arena, templates->names, "the list of templates");
+    if (templates->count == 0)
+        arena_fail(out->arena, CVSCONF_BAD_ARGUMENT, "there is no template to copy");
+    for (size_t i = 0; i < templates->count; i++)
+        require_argument(out->arena, templates->names[i], "the template's name");
+    catalog_copy(&command->context->options, templates->names, templates->count, command->path, out);
+}
+
+cvsconf_status cvsconf_copy_several(cvsconf_context *context, const char *const *names, size_t count,
+                                    const char *destination, const cvsconf_sink *sink) {
+    return call_write((WriteCall){copy, context, sink, .path = destination, .subject = &(Templates){names, count}});
+}
+
+cvsconf_status cvsconf_copy(cvsconf_context *context, const char *name, const char *destination,
+                            const cvsconf_sink *sink) {
+    return cvsconf_copy_several(context, &name, 1, destination, sink);
+}
+
+static void copy_all(const WriteCall *command, Text *out) {
+    require_argument(out->arena, command->path, "the folder");
+    catalog_copy_all(&command->context->options, command->path, out);
+}
+
+cvsconf_status cvsconf_copy_all(cvsconf_context *context, const char *folder, const cvsconf_sink *sink) {
+    return call_write((WriteCall){copy_all, context, sink, .path = folder});
 }

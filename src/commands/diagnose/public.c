@@ -41,8 +41,8 @@ static void tell_unread(Arena *arena, const Diagnosis *diagnosis, const cvsconf_
 static void run_diagnose(Arena *arena, void *data) {
     const DiagnoseCall *call = data;
     const Options *options = &call->context->options;
-    api_require(arena, call->result, "the place for the result");
-    api_require_paths(arena, call->paths, call->count);
+    require_argument(arena, call->result, "the place for the result");
+    require_paths(arena, call->paths, call->count);
     cvsconf_diagnosis *handle = arena_alloc(arena, sizeof *handle);
     handle->arena = arena;
     handle->diagnosis = diagnose_paths(arena, log_formats(arena), options, call->paths, call->count);
@@ -54,7 +54,7 @@ cvsconf_status cvsconf_diagnose(cvsconf_context *context, const char *const *pat
                                 cvsconf_diagnosis **diagnosis) {
     if (diagnosis)
         *diagnosis = NULL;
-    return api_run(context, run_diagnose, &(DiagnoseCall){context, paths, count, diagnosis}, true);
+    return call_run(context, run_diagnose, &(DiagnoseCall){context, paths, count, diagnosis}, true);
 }
 
 void cvsconf_diagnosis_free(cvsconf_diagnosis *diagnosis) {
@@ -85,21 +85,21 @@ static void build_tree(Arena *arena, void *data) {
 cvsconf_status cvsconf_diagnosis_tree(cvsconf_context *context, cvsconf_diagnosis *diagnosis,
                                       const cvsconf_value **tree) {
     if (!diagnosis || !tree)
-        return api_refuse_null(context);
-    const cvsconf_status status = api_run_in(context, diagnosis->arena, build_tree, diagnosis);
+        return call_refuse_null(context);
+    const cvsconf_status status = call_run_in(context, diagnosis->arena, build_tree, diagnosis);
     *tree = diagnosis->tree;
     return status;
 }
 
-static void write_diagnosis(const Command *command, Text *out) {
+static void write_diagnosis(const WriteCall *command, Text *out) {
     const cvsconf_diagnosis *handle = command->subject;
-    api_require(out->arena, handle, "the diagnosis");
+    require_argument(out->arena, handle, "the diagnosis");
     secrets_inherit(out->arena, handle->arena);
-    api_require_plain_format(out->arena, command->format);
+    require_text_or_json(out->arena, command->format);
     (command->format == CVSCONF_FORMAT_JSON ? diagnosis_write_json : diagnosis_write_text)(&handle->diagnosis, out);
 }
 
 cvsconf_status cvsconf_write_diagnosis(cvsconf_context *context, const cvsconf_diagnosis *diagnosis,
                                        cvsconf_format format, const cvsconf_sink *sink) {
-    return api_write((Command){write_diagnosis, context, sink, format, .subject = diagnosis});
+    return call_write((WriteCall){write_diagnosis, context, sink, format, .subject = diagnosis});
 }

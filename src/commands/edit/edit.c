@@ -5,11 +5,11 @@
 #include "commands/edit/changes.h"
 #include "commands/edit/next_steps.h"
 #include "commands/edit/owned.h"
-#include "commands/validate/report.h"
+#include "commands/findings_report.h"
 #include "config/document.h"
 
-static void check_arguments(Arena *arena, const Paths *paths, const Options *options) {
-    api_require_paths(arena, paths->items, paths->count);
+static void check_arguments(Arena *arena, const PathList *paths, const Options *options) {
+    require_paths(arena, paths->items, paths->count);
     if (options->from_nodes && !target_cluster(arena, options).nodes)
         arena_fail(arena, CVSCONF_BAD_ARGUMENT,
                    "--from-nodes needs --nodes, or a --cluster_file with hosts, to rescale the limits to");
@@ -112,7 +112,7 @@ static FileChanges sum_up(Arena *arena, OwnedConfigs owned, const Options *optio
     return all;
 }
 
-static FileChanges work_out(Arena *arena, const Paths *paths, const Options *options, Text *told) {
+static FileChanges work_out(Arena *arena, const PathList *paths, const Options *options, Text *told) {
     const OwnedConfigs owned = open_owned_configs(arena, options, paths->items, paths->count);
     make_changes(owned.drafts, owned.count, options);
     require_all_can_run(arena, owned, options);
@@ -120,7 +120,7 @@ static FileChanges work_out(Arena *arena, const Paths *paths, const Options *opt
     return sum_up(arena, owned, options, told);
 }
 
-static void print_patch(const Paths *paths, const Options *options, Text *out) {
+static void print_patch(const PathList *paths, const Options *options, Text *out) {
     Text notices = text_for_people(out->arena, &options->notices);
     Text told = text_held_for(&notices);
     const FileChanges changes = work_out(out->arena, paths, options, &told);
@@ -130,7 +130,7 @@ static void print_patch(const Paths *paths, const Options *options, Text *out) {
     text_release(&told, &notices);
 }
 
-static void edit_in_place(const Paths *paths, const Options *options, Text *out) {
+static void edit_in_place(const PathList *paths, const Options *options, Text *out) {
     Arena *arena = out->arena;
     Lock *lock = save_lock(arena, paths->items, paths->count, &options->notices);
     Text told;
@@ -146,7 +146,7 @@ static void edit_in_place(const Paths *paths, const Options *options, Text *out)
     save_tell(save, &told, out);
 }
 
-static void edit(const Command *command, Text *out) {
+static void edit(const WriteCall *command, Text *out) {
     const Options *options = &command->context->options;
     check_arguments(out->arena, command->subject, options);
     (options->diff ? print_patch : edit_in_place)(command->subject, options, out);
@@ -154,5 +154,5 @@ static void edit(const Command *command, Text *out) {
 
 cvsconf_status cvsconf_edit(cvsconf_context *context, const char *const *paths, size_t count,
                             const cvsconf_sink *sink) {
-    return api_write((Command){edit, context, sink, .subject = &(Paths){paths, count}});
+    return call_write((WriteCall){edit, context, sink, .subject = &(PathList){paths, count}});
 }

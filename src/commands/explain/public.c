@@ -8,7 +8,7 @@ const char *cvsconf_rule_name(size_t index) {
     return rule ? rule->name : NULL;
 }
 
-static void explain(const Command *command, Text *out) {
+static void explain(const WriteCall *command, Text *out) {
     if (command->format == CVSCONF_FORMAT_MARKDOWN && !command->name)
         explain_markdown(out);
     else if (command->format != CVSCONF_FORMAT_TEXT)
@@ -19,17 +19,17 @@ static void explain(const Command *command, Text *out) {
         explain_list(out);
 }
 
-static void schema(const Command *command, Text *out) {
+static void schema(const WriteCall *command, Text *out) {
     text_for_programs(out);
-    api_require(out->arena, command->name, "the schema's name");
+    require_argument(out->arena, command->name, "the schema's name");
     write_schema(command->name, out);
 }
 
 cvsconf_status cvsconf_write_schema(cvsconf_context *context, const char *name, const cvsconf_sink *sink) {
-    return api_write((Command){schema, context, sink, .name = name});
+    return call_write((WriteCall){schema, context, sink, .name = name});
 }
 
 cvsconf_status cvsconf_explain(cvsconf_context *context, const char *rule, cvsconf_format format,
                                const cvsconf_sink *sink) {
-    return api_write((Command){explain, context, sink, format, .name = rule});
+    return call_write((WriteCall){explain, context, sink, format, .name = rule});
 }

@@ -5,8 +5,8 @@
 #include "base/limits.h"
 #include "base/quote.h"
 #include "base/str.h"
+#include "commands/findings_report.h"
 #include "commands/gate/gate.h"
-#include "commands/validate/report.h"
 #include "load/load.h"
 #include "runs/judge/blocking.h"
 #include "runs/judge/format.h"
@@ -45,7 +45,7 @@ void api_require_judgeable(Arena *arena, const Config *config, const cvsconf_sin
 
 const Config *api_judgeable_config(Arena *arena, cvsconf_context *context, const cvsconf_config *handle,
                                    bool calibrating) {
-    const Config *config = api_config(arena, handle);
+    const Config *config = config_of_handle(arena, handle);
     api_require_judgeable(arena, config, &context->options.notices, calibrating);
     return config;
 }
@@ -73,7 +73,7 @@ cvsconf_results *api_gate_one(Arena *arena, const Config *config, const Options 
 static Measurement supplied_metrics(Arena *arena, const MetricSet *set, const GateCall *call) {
     Measurement measured = measurement_new();
     for (size_t i = 0; i < call->count; i++) {
-        api_require(arena, call->names && call->values ? call->names[i] : NULL, "a metric");
+        require_argument(arena, call->names && call->values ? call->names[i] : NULL, "a metric");
         const Metric *metric = metric_named(set, call->names[i]);
         if (!metric)
             arena_fail(arena, CVSCONF_BAD_ARGUMENT, "there is no metric %s", quoted(arena, call->names[i]));
@@ -89,7 +89,7 @@ static Measurement supplied_metrics(Arena *arena, const MetricSet *set, const Ga
 }
 
 static cvsconf_results *judge_supplied(Arena *arena, const Config *config, const GateCall *call) {
-    api_require(arena, call->cell, "the cell's key");
+    require_argument(arena, call->cell, "the cell's key");
     for (const Job *job = config->training->jobs; job < config->training->jobs + config->training->sweep->run_count;
          job++) {
         if (!str_equal(job->cell->key, call->cell))
@@ -109,7 +109,7 @@ static cvsconf_results *judge_supplied(Arena *arena, const Config *config, const
 
 static void run_gate(Arena *arena, void *data) {
     const GateCall *call = data;
-    api_require(arena, call->results, "the place for the result");
+    require_argument(arena, call->results, "the place for the result");
     if (!call->supplied)
         api_check_gate_options(arena, &call->context->options);
     const Config *config = api_judgeable_config(arena, call->context, call->config, false);
@@ -120,7 +120,7 @@ static void run_gate(Arena *arena, void *data) {
 static cvsconf_status start_gate(GateCall call) {
     if (call.results)
         *call.results = NULL;
-    return api_run(call.context, run_gate, &call, true);
+    return call_run(call.context, run_gate, &call, true);
 }
 
 cvsconf_status cvsconf_gate(cvsconf_context *context, const cvsconf_config *config, cvsconf_results **results) {
@@ -174,20 +174,20 @@ static void build_tree(Arena *arena, void *data) {
 
 cvsconf_status cvsconf_results_tree(cvsconf_context *context, cvsconf_results *results, const cvsconf_value **tree) {
     if (!results || !tree)
-        return api_refuse_null(context);
-    const cvsconf_status status = api_run_in(context, results->arena, build_tree, results);
+        return call_refuse_null(context);
+    const cvsconf_status status = call_run_in(context, results->arena, build_tree, results);
     *tree = results->tree;
     return status;
 }
 
-static void write_results(const Command *command, Text *out) {
+static void write_results(const WriteCall *command, Text *out) {
     const cvsconf_results *handle = command->subject;
-    api_require(out->arena, handle, "the results");
+    require_argument(out->arena, handle, "the results");
     secrets_inherit(out->arena, handle->arena);
     write_as(handle, command->format, out);
 }
 
 cvsconf_status cvsconf_write_results(cvsconf_context *context, const cvsconf_results *results, cvsconf_format format,
                                      const cvsconf_sink *sink) {
-    return api_write((Command){write_results, context, sink, format, .subject = results});
+    return call_write((WriteCall){write_results, context, sink, format, .subject = results});
 }

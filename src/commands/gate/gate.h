@@ -20,7 +20,7 @@ void api_check_gate_options(Arena *arena, const Options *options);
 
 /* The configs that `gate` would find, with no logs read. One that cannot be calibrated has `why_not` beside its config.
  * A path that cannot be read fails the work. */
-SiteResults api_site_to_calibrate(Arena *arena, const Options *options, Paths paths);
+SiteResults api_site_to_calibrate(Arena *arena, const Options *options, PathList paths);
 
 /* Reads and judges the logs of a config that was asked for alone. */
 cvsconf_results *api_gate_one(Arena *arena, const Config *config, const Options *options);

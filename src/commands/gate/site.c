@@ -113,7 +113,7 @@ static void find_configs(Arena *arena, SiteCall *call) {
         note_unreadable(&call->visitor, call->paths[0], "found no training config to judge");
 }
 
-SiteResults api_site_to_calibrate(Arena *arena, const Options *options, Paths paths) {
+SiteResults api_site_to_calibrate(Arena *arena, const Options *options, PathList paths) {
     /* The options must last as long as the arena. */
     SiteCall *call = arena_alloc(arena, sizeof *call);
     *call = (SiteCall){.paths = paths.items, .path_count = paths.count, .calibrating = true, .options = *options};
@@ -137,8 +137,8 @@ static cvsconf_results *gate_file(Arena *arena, SiteCall *call) {
 
 static void gate_paths(Arena *arena, void *data) {
     SiteCall *call = data;
-    api_require(arena, call->result, "the place for the result");
-    api_require_paths(arena, call->paths, call->path_count);
+    require_argument(arena, call->result, "the place for the result");
+    require_paths(arena, call->paths, call->path_count);
     call->options = call->context->options;
     call->options.changed = false;
     api_check_gate_options(arena, &call->options);
@@ -151,5 +151,5 @@ cvsconf_status cvsconf_gate_paths(cvsconf_context *context, const char *const *p
     if (results)
         *results = NULL;
     SiteCall call = {.context = context, .paths = paths, .path_count = count, .result = results};
-    return api_run(context, gate_paths, &call, true);
+    return call_run(context, gate_paths, &call, true);
 }

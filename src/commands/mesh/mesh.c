@@ -15,9 +15,9 @@ typedef struct {
 
 static void build_mesh(Arena *arena, void *data) {
     const MeshCall *call = data;
-    api_require(arena, call->axes, "the axes");
-    api_require(arena, call->group, "the group's axis");
-    api_require(arena, call->result, "the place for the result");
+    require_argument(arena, call->axes, "the axes");
+    require_argument(arena, call->group, "the group's axis");
+    require_argument(arena, call->result, "the place for the result");
     const Options *options = &call->context->options;
     cvsconf_mesh *mesh = arena_alloc(arena, sizeof *mesh);
     mesh->arena = arena;
@@ -29,7 +29,7 @@ static void build_mesh(Arena *arena, void *data) {
 cvsconf_status cvsconf_mesh_new(cvsconf_context *context, const char *axes, const char *group, cvsconf_mesh **mesh) {
     if (mesh)
         *mesh = NULL;
-    return api_run(context, build_mesh, &(MeshCall){context, axes, group, mesh}, true);
+    return call_run(context, build_mesh, &(MeshCall){context, axes, group, mesh}, true);
 }
 
 void cvsconf_mesh_free(cvsconf_mesh *mesh) {
@@ -63,14 +63,14 @@ size_t cvsconf_mesh_member(const cvsconf_mesh *mesh, size_t domain, size_t place
     return (size_t)domain_member(&mesh->domains, (int64_t)domain, (int64_t)place);
 }
 
-static void write_mesh(const Command *command, Text *out) {
+static void write_mesh(const WriteCall *command, Text *out) {
     const cvsconf_mesh *mesh = command->subject;
-    api_require(out->arena, mesh, "the mesh");
-    api_require_plain_format(out->arena, command->format);
+    require_argument(out->arena, mesh, "the mesh");
+    require_text_or_json(out->arena, command->format);
     (command->format == CVSCONF_FORMAT_JSON ? mesh_write_json : mesh_write_text)(&mesh->domains, out);
 }
 
 cvsconf_status cvsconf_write_mesh(cvsconf_context *context, const cvsconf_mesh *mesh, cvsconf_format format,
                                   const cvsconf_sink *sink) {
-    return api_write((Command){write_mesh, context, sink, format, .subject = mesh});
+    return call_write((WriteCall){write_mesh, context, sink, format, .subject = mesh});
 }

@@ -1,6 +1,6 @@
 #include "commands/call.h"
+#include "commands/findings_report.h"
 #include "commands/show/show.h"
-#include "commands/validate/report.h"
 #include "load/load.h"
 
 typedef struct {
@@ -12,7 +12,7 @@ typedef struct {
 } LoadCall;
 
 static Load load_from_memory(Arena *arena, const LoadCall *call) {
-    api_require(arena, call->bytes.bytes, "the config's text");
+    require_argument(arena, call->bytes.bytes, "the config's text");
     Load load = {.files = {{call->name, file_from_memory(arena, call->bytes.bytes, call->bytes.size)}}};
     if (call->thresholds.bytes)
         load.files[SOURCE_THRESHOLDS].file = file_from_memory(arena, call->thresholds.bytes, call->thresholds.size);
@@ -21,8 +21,8 @@ static Load load_from_memory(Arena *arena, const LoadCall *call) {
 
 static void run_load(Arena *arena, void *data) {
     const LoadCall *call = data;
-    api_require(arena, call->name, "the config's name");
-    api_require(arena, call->result, "the place for the result");
+    require_argument(arena, call->name, "the config's name");
+    require_argument(arena, call->result, "the place for the result");
     Load load = call->in_memory ? load_from_memory(arena, call) : load_from_path(arena, call->name);
     cvsconf_config *config = arena_alloc(arena, sizeof *config);
     config->arena = arena;
@@ -33,7 +33,7 @@ static void run_load(Arena *arena, void *data) {
 static cvsconf_status start_load(LoadCall call) {
     if (call.result)
         *call.result = NULL;
-    return api_run(call.context, run_load, &call, true);
+    return call_run(call.context, run_load, &call, true);
 }
 
 cvsconf_status cvsconf_load(cvsconf_context *context, const char *path, cvsconf_config **config) {
@@ -82,15 +82,15 @@ static void build_plan(Arena *arena, void *data) {
 
 cvsconf_status cvsconf_config_plan(cvsconf_context *context, cvsconf_config *config, const cvsconf_value **plan) {
     if (!config || !plan)
-        return api_refuse_null(context);
+        return call_refuse_null(context);
     PlanCall call = {config, context && context->options.reveal};
-    const cvsconf_status status = api_run_in(context, config->arena, build_plan, &call);
+    const cvsconf_status status = call_run_in(context, config->arena, build_plan, &call);
     *plan = config->plans[call.reveal];
     return status;
 }
 
-const Config *api_config(Arena *arena, const cvsconf_config *config) {
-    api_require(arena, config, "the config");
+const Config *config_of_handle(Arena *arena, const cvsconf_config *config) {
+    require_argument(arena, config, "the config");
     secrets_inherit(arena, config->arena);
     Config *copy = arena_alloc(arena, sizeof *copy);
     *copy = *config->loaded;
@@ -98,8 +98,8 @@ const Config *api_config(Arena *arena, const cvsconf_config *config) {
     return copy;
 }
 
-static void write_findings(const Command *command, Text *out) {
-    const Config *config = api_config(out->arena, command->subject);
+static void write_findings(const WriteCall *command, Text *out) {
+    const Config *config = config_of_handle(out->arena, command->subject);
     Report report = report_begin(out, command->format);
     report_add(&report, config);
     report_end(&report, true);
@@ -107,12 +107,12 @@ static void write_findings(const Command *command, Text *out) {
 
 cvsconf_status cvsconf_write_findings(cvsconf_context *context, const cvsconf_config *config, cvsconf_format format,
                                       const cvsconf_sink *sink) {
-    return api_write((Command){write_findings, context, sink, format, .subject = config});
+    return call_write((WriteCall){write_findings, context, sink, format, .subject = config});
 }
 
-static void write_plan(const Command *command, Text *out) {
-    const Config *config = api_config(out->arena, command->subject);
-    api_require_plain_format(out->arena, command->format);
+static void write_plan(const WriteCall *command, Text *out) {
+    const Config *config = config_of_handle(out->arena, command->subject);
+    require_text_or_json(out->arena, command->format);
     require_loaded(out->arena, config);
     secrets_reveal(out->arena, command->context->options.reveal);
     (command->format == CVSCONF_FORMAT_JSON ? show_json : show_text)(config, out);
@@ -120,5 +120,5 @@ static void write_plan(const Command *command, Text *out) {
 
 cvsconf_status cvsconf_write_plan(cvsconf_context *context, const cvsconf_config *config, cvsconf_format format,
                                   const cvsconf_sink *sink) {
-    return api_write((Command){write_plan, context, sink, format, .subject = config});
+    return call_write((WriteCall){write_plan, context, sink, format, .subject = config});
 }

@@ -1,6 +1,6 @@
 /* GitHub Actions' workflow commands. A user's text appears only inside one, and escaped, so it cannot start another. */
 #include "base/str.h"
-#include "commands/validate/report.h"
+#include "commands/findings_report.h"
 
 static void add_escaped(Text *out, const char *text, const char *special) {
     while (*text) {

@@ -1,4 +1,4 @@
-#include "commands/validate/report.h"
+#include "commands/findings_report.h"
 #include "training/jobs/plan.h"
 
 static void begin(Report *report) {

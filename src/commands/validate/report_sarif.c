@@ -1,6 +1,6 @@
 /* SARIF 2.1.0 */
 #include "base/str.h"
-#include "commands/validate/report.h"
+#include "commands/findings_report.h"
 #include "load/rule_list.h"
 
 static void put_text(JsonWriter *json, const char *key, const char *text) {

@@ -1,7 +1,7 @@
 #include "base/limits.h"
 #include "base/str.h"
 #include "base/utf8.h"
-#include "commands/validate/report.h"
+#include "commands/findings_report.h"
 
 /* Of a long line, so many bytes at most are shown before the fault, and from it on. */
 enum { BYTES_BEFORE = 70, BYTES_AFTER = 110, TAB_WIDTH = 4, ELLIPSIS = sizeof "..." - 1 };

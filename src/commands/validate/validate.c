@@ -1,8 +1,8 @@
 /* The validate command: one report over many configs, fixed first if that is asked for. */
 #include "base/str.h"
 #include "commands/call.h"
+#include "commands/findings_report.h"
 #include "commands/validate/fix.h"
-#include "commands/validate/report.h"
 #include "load/operands.h"
 
 typedef struct {
@@ -109,7 +109,7 @@ static const Config *keep_config(Visitor *visitor, Arena *arena, const Config *c
 
 static void check_arguments(Arena *arena, const Validation *validation) {
     const Options *options = &validation->context->options;
-    api_require_paths(arena, validation->paths, validation->count);
+    require_paths(arena, validation->paths, validation->count);
     if (options->diff && (options->fix || validation->format != CVSCONF_FORMAT_TEXT))
         arena_fail(arena, CVSCONF_BAD_ARGUMENT,
                    "--diff prints a patch and writes nothing, so it goes with neither --fix nor --format");
@@ -193,7 +193,7 @@ cvsconf_status cvsconf_validate(cvsconf_context *context, const char *const *pat
                              .count = count,
                              .format = format,
                              .sink = sink};
-    const cvsconf_status status = api_run(context, validate, &validation, false);
+    const cvsconf_status status = call_run(context, validate, &validation, false);
     if (valid)
         *valid = validation.valid;
     return status;

@@ -109,6 +109,6 @@ foreach(path IN LISTS paths)
     string(APPEND entries "${entry}")
   endif()
 endforeach()
-file(WRITE "${OUTPUT}" "#include \"commands/list/catalog.h\"\n${arrays}const CatalogFile CATALOG_FILES[] = {\n${files}    {0}};\n"
+file(WRITE "${OUTPUT}" "#include \"commands/catalog.h\"\n${arrays}const CatalogFile CATALOG_FILES[] = {\n${files}    {0}};\n"
                        "const Entry CATALOG[] = {\n${entries}    {0}};\n"
                        "const MissingTemplate MISSING_TEMPLATES[] = {\n${missing}    {0}};\n")

@@ -1,4 +1,4 @@
-#include "commands/list/catalog.h"
+#include "commands/catalog.h"
 
 #include "base/path.h"
 #include "base/quote.h"

@@ -1,4 +1,4 @@
-#include "commands/validate/report.h"
+#include "commands/findings_report.h"
 
 #include "base/limits.h"
 #include "base/str.h"

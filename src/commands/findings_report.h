@@ -1,6 +1,6 @@
 /* The findings of any number of configs, in one of the output formats. */
-#ifndef CVSCONF_COMMANDS_VALIDATE_REPORT_H
-#define CVSCONF_COMMANDS_VALIDATE_REPORT_H
+#ifndef CVSCONF_COMMANDS_FINDINGS_REPORT_H
+#define CVSCONF_COMMANDS_FINDINGS_REPORT_H
 
 #include "training/training.h"
 

@@ -1,6 +1,6 @@
 /* The files under configs/, built into the library. */
-#ifndef CVSCONF_COMMANDS_LIST_CATALOG_H
-#define CVSCONF_COMMANDS_LIST_CATALOG_H
+#ifndef CVSCONF_COMMANDS_CATALOG_H
+#define CVSCONF_COMMANDS_CATALOG_H
 
 #include "document/splice/splice.h"
 #include "training/training.h"
@@ -73,9 +73,5 @@ const Entry *catalog_distributed(const Entry *single);
 void catalog_list(const char *given, cvsconf_format format, Text *out);
 void catalog_list_models(const char *given, cvsconf_format format, Text *out);
 void catalog_list_dirs(const char *folder, Text *out);
-
-/* copy.c */
-void catalog_copy(const Options *options, const char *const *names, size_t count, const char *destination, Text *out);
-void catalog_copy_all(const Options *options, const char *folder, Text *out);
 
 #endif
