@@ -4,10 +4,6 @@
 /* A safety margin: a bound counts only this share of the saved activations. */
 #define SAVED_SHARE_IN_BOUND 0.8
 
-static inline double larger(double a, double b) {
-    return a > b ? a : b;
-}
-
 /* Megatron */
 
 /* Fitted to measured runs: the allocator's slack, the runtime with RCCL, and the communicators of TP, PP and EP. */

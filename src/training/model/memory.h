@@ -6,6 +6,10 @@
 
 #define GIB (1024.0 * 1024 * 1024)
 
+static inline double larger(double a, double b) {
+    return a > b ? a : b;
+}
+
 /* 0 is a figure that cannot be worked out. */
 typedef struct {
     double bound_gib; /* a lower bound: the job needs at least this */
