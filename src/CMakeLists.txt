@@ -4,8 +4,8 @@ file(GLOB_RECURSE templates CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/configs/*.j
 add_custom_command(
   OUTPUT "${embedded}"
   COMMAND "${CMAKE_COMMAND}" "-DROOT=${PROJECT_SOURCE_DIR}/configs" "-DOUTPUT=${embedded}" -P
-          "${CMAKE_CURRENT_SOURCE_DIR}/commands/embed.cmake"
-  DEPENDS ${templates} commands/embed.cmake
+          "${CMAKE_CURRENT_SOURCE_DIR}/suites/embed.cmake"
+  DEPENDS ${templates} suites/embed.cmake
   VERBATIM)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.c)

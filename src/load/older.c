@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "base/quote.h"
 #include "base/str.h"
+#include "suites/catalog.h"
 #include "suites/conversion/migration.h"
 #include "suites/registry.h"
 #include "training/training.h"
@@ -96,20 +97,42 @@ static size_t common_start(const char *a, const char *b) {
     return length;
 }
 
+static bool is_template_of(const Entry *entry, const Suite *suite, bool distributed) {
+    return entry->distributed == distributed && str_equal(entry->suite, suite->name);
+}
+
+/* The template that is most like what is asked for so far. A tie goes to the one that is first in the manifest. */
+typedef struct {
+    const Entry *entry;
+    size_t likeness;
+} BestTemplate;
+
+static void offer_template(BestTemplate *best, const Entry *entry, size_t likeness) {
+    if (!best->entry || likeness > best->likeness ||
+        (likeness == best->likeness && entry->position < best->entry->position))
+        *best = (BestTemplate){entry, likeness};
+}
+
 /* Of the suite's templates for this model and mode, the one whose GPU family is most like the config's GPU; or NULL. */
 static const char *nearest_template(Arena *arena, const JsonNode *root, const Suite *suite, const char *model,
                                     bool distributed) {
     const char *arch = json_string(json_get(root, "gpu_arch"));
     const char *gpu = arch ? arch : path_name(root->source->path);
-    const ModelTemplates *best = NULL;
-    for (const ModelTemplates *row = suite->training->recognition->templates; row && row->model; row++) {
-        if ((distributed ? row->distributed : row->single) && is_same_model(row->model, model) &&
-            (!best || common_start(row->gpu_family, gpu) > common_start(best->gpu_family, gpu)))
-            best = row;
+    BestTemplate best = {0};
+    for (const Entry *entry = CATALOG; entry->file; entry++) {
+        /* A template's name starts with its GPU family. */
+        if (is_template_of(entry, suite, distributed) && is_same_model(entry->model, model))
+            offer_template(&best, entry, common_start(path_name(entry->file->path), gpu));
     }
-    return best ? arena_format(arena, "%s_%s_%s_%s", best->gpu_family, suite->name, best->model,
-                               distributed ? "distributed" : "single")
-                : NULL;
+    const char *name = best.entry ? path_name(best.entry->file->path) : NULL;
+    return name ? arena_copy(arena, name, strlen(name) - strlen(".json")) : NULL;
+}
+
+static bool has_templates(const Suite *suite) {
+    const Entry *entry = CATALOG;
+    while (entry->file && !str_equal(entry->suite, suite->name))
+        entry++;
+    return entry->file;
 }
 
 static const char *const *models_of(Arena *arena, const JsonNode *models) {
@@ -125,7 +148,7 @@ static const char *const *models_of(Arena *arena, const JsonNode *models) {
 
 const char *older_template_advice(Arena *arena, const Identity *identity, const JsonNode *root) {
     const Suite *suite = identity->suite;
-    if (!suite->training->recognition->templates)
+    if (!has_templates(suite))
         return arena_format(arena, "start from one of CVS's current %s configs; cvsconf has no template for it yet",
                             suite->training->recognition->title);
     const bool distributed = older_is_distributed(identity->format, root);
@@ -158,17 +181,13 @@ const char *older_similar_template(Arena *arena, const Identity *identity, const
     const char *model = models_of(arena, json_at(root, identity->format->models[distributed]))[0];
     if (!model || nearest_template(arena, root, identity->suite, model, distributed))
         return NULL;
-    const char *best = NULL;
-    size_t best_likeness = 0;
-    for (const ModelTemplates *row = identity->suite->training->recognition->templates; row && row->model; row++) {
+    BestTemplate best = {0};
+    for (const Entry *entry = CATALOG; entry->file; entry++) {
         /* A model's name starts with its family and ends with its size. */
-        const size_t likeness = 1 + common_start(row->model, model) + common_end(row->model, model);
-        if ((distributed ? row->distributed : row->single) && likeness > best_likeness) {
-            best = row->model;
-            best_likeness = likeness;
-        }
+        if (is_template_of(entry, identity->suite, distributed))
+            offer_template(&best, entry, common_start(entry->model, model) + common_end(entry->model, model));
     }
-    return best ? nearest_template(arena, root, identity->suite, best, distributed) : NULL;
+    return best.entry ? nearest_template(arena, root, identity->suite, best.entry->model, distributed) : NULL;
 }
 
 void report_older_format(Config *config, const Identity *identity) {

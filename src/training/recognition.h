@@ -27,14 +27,6 @@ typedef struct {
 #define AUGUST_FORMAT "the August 2026 format, with a root framework"
 #define AUGUST_CVS "CVS of August 2026 (commit dddd9143)"
 
-/* The templates of one model and GPU family, to which an older config can be pointed. A load lies below the
- * catalog, so this repeats the manifest; tests/unit/test_older_templates.c keeps the two equal. */
-typedef struct {
-    const char *gpu_family;
-    const char *model; /* as the template's name spells it */
-    bool single, distributed;
-} ModelTemplates;
-
 typedef struct Recognition {
     const char *title; /* "Megatron" */
 
@@ -46,7 +38,6 @@ typedef struct Recognition {
     bool takes_the_rest;           /* true in one suite: it gets the configs that nothing tells apart */
 
     const OlderFormat *older_formats;
-    const ModelTemplates *templates;
 } Recognition;
 
 #endif

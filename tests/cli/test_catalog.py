@@ -47,7 +47,7 @@ class CatalogTest(CliTest):
         good = "suite = s\n[a.json]\nmodel = m\nmode = single\nbackends = b\ngpu MI300X = t.json\n"
         for name in ("a.json", "t.json"):
             self.write(f"root/s/{name}", "{}")
-        script = ROOT / "src/commands/embed.cmake"
+        script = ROOT / "src/suites/embed.cmake"
         command = ["cmake", f"-DROOT={self.folder}/root", f"-DOUTPUT={self.folder}/out.c", "-P", script]
         for manifest, reason in [
             (good, ""),

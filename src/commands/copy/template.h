@@ -2,8 +2,8 @@
 #ifndef CVSCONF_COMMANDS_COPY_TEMPLATE_H
 #define CVSCONF_COMMANDS_COPY_TEMPLATE_H
 
-#include "commands/catalog.h"
 #include "commands/edit/config_draft.h"
+#include "suites/catalog.h"
 
 /* template.c: whether the manifest gives it thresholds for `gpu`, or adapts it to that GPU. */
 bool template_suits_gpu(const Entry *entry, const Gpu *gpu);

@@ -126,8 +126,9 @@ static void tell_of_key(const Receiver *receiver, const Config *config, const Sl
 void tell_overruled(const Receiver *receiver) {
     const ConfigDraft *draft = receiver->draft;
     const SiteValues *site = draft->suite->training->site_values;
-    const Slot *defaults =
-        site ? slot_at(draft->arena, receiver->root, draft->suite->training->sweep_format->settings) : NULL;
+    const Slot *defaults = site && draft->suite->training->sweep_format
+                               ? slot_at(draft->arena, receiver->root, draft->suite->training->sweep_format->settings)
+                               : NULL;
     const Config *config = NULL;
     for (size_t i = 0; defaults && i < defaults->count; i++) {
         const Slot *general = defaults->children[i];

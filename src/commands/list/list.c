@@ -4,7 +4,7 @@
 #include "base/str.h"
 #include "base/suggest.h"
 #include "base/table.h"
-#include "commands/catalog.h"
+#include "suites/catalog.h"
 #include "suites/registry.h"
 #include "training/model/precision.h"
 

@@ -1,5 +1,5 @@
 #include "commands/call.h"
-#include "commands/catalog.h"
+#include "suites/catalog.h"
 
 const char *cvsconf_template_path(size_t index) {
     const Entry *entry = CATALOG;

@@ -8,16 +8,6 @@ static const OlderFormat OLDER_FORMATS[] = {
     {0},
 };
 
-static const ModelTemplates TEMPLATES[] = {
-    {"mi3xx", "llama-3.1-8b", .single = true, .distributed = true},
-    {"mi3xx", "llama-3.3-70b", .single = true, .distributed = true},
-    {"mi3xx", "llama-3.1-405b", .distributed = true},
-    {"mi3xx", "deepseek-v2-lite", .single = true, .distributed = true},
-    {"mi355x", "llama-3.1-8b", .single = true},
-    {"mi355x", "llama-3.3-70b", .single = true},
-    {0},
-};
-
 const Recognition MEGATRON_RECOGNITION = {
     .title = "Megatron",
     .train_keys = STRINGS("tensor_parallelism", "pipeline_parallelism", "fsdp", "recompute"),
@@ -26,5 +16,4 @@ const Recognition MEGATRON_RECOGNITION = {
     .models = STRINGS("llama3.1_8B", "llama3.3_70B", "llama3.1_405B"),
     .takes_the_rest = true,
     .older_formats = OLDER_FORMATS,
-    .templates = TEMPLATES,
 };

@@ -10,12 +10,6 @@ static const OlderFormat OLDER_FORMATS[] = {
     {0},
 };
 
-static const ModelTemplates TEMPLATES[] = {
-    {"mi355x", "llama-3.1-8b", .single = true, .distributed = true},  {"mi355x", "llama-3.1-70b", .distributed = true},
-    {"mi355x", "llama-3.3-70b", .single = true, .distributed = true}, {"mi355x", "llama-3.1-405b", .distributed = true},
-    {"mi355x", "qwen3-32b", .single = true, .distributed = true},     {0},
-};
-
 const Recognition TORCHTITAN_RECOGNITION = {
     .title = "TorchTitan",
     .train_keys = STRINGS("*_degree", "torchtitan_root", "hf_model_name", "hf_assets_path", "activation_checkpointing"),
@@ -23,5 +17,4 @@ const Recognition TORCHTITAN_RECOGNITION = {
     .models = STRINGS("llama3_1_8b", "llama3_1_70b", "llama3_3_70b", "llama3_1_405b", "qwen3_32b", "deepseek_v3_16b",
                       "mixtral_8x22b"),
     .older_formats = OLDER_FORMATS,
-    .templates = TEMPLATES,
 };

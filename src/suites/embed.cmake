@@ -9,7 +9,7 @@
 #                                 The thresholds are the first GPU's, renamed. A template is not adapted if another
 #                                 of its model and mode serves that GPU.
 #   missing FILE.json = TEXT      at the top: one of AMD's templates that is left out, and why
-#   [FILE.json]                   starts a template
+#   [FILE.json]                   starts a template. Of those that suit an older config equally, the first is suggested.
 #   model = NAME
 #   mode = single                 or distributed
 #   backends = NAME NAME          the usual one first
@@ -61,6 +61,7 @@ foreach(manifest IN LISTS manifests)
       refer_to("${template}")
       set("${template}.file" "${reference}")
       set("${template}.suite" "${suite}")
+      list(FIND lines "${line}" "${template}.position")
       set("${template}.adapted" "(const char *const[]){${adapted_gpus}NULL}, (const Adaptation[]){${adaptations}{0}}")
       set(own_thresholds "")
     elseif(template AND line MATCHES "^(model = ${WORD}|mode = (single|distributed)|backends =( ${WORD})+|example = true)$")
@@ -91,7 +92,7 @@ function(write_entry path)
   string(REPLACE " " "\", \"" backends "${${path}.backends}")
   string(CONCAT entry "    {${${path}.file}, \"${${path}.suite}\", \"${${path}.model}\", ${distributed}, ${example}, "
                 "(const char *const[]){\"${backends}\", NULL}, (const ServedGpu[]){${${path}.gpu}{0}}, "
-                "${${path}.adapted}},\n")
+                "${${path}.adapted}, ${${path}.position}},\n")
   set(entry "${entry}" PARENT_SCOPE)
 endfunction()
 
@@ -109,6 +110,6 @@ foreach(path IN LISTS paths)
     string(APPEND entries "${entry}")
   endif()
 endforeach()
-file(WRITE "${OUTPUT}" "#include \"commands/catalog.h\"\n${arrays}const CatalogFile CATALOG_FILES[] = {\n${files}    {0}};\n"
+file(WRITE "${OUTPUT}" "#include \"suites/catalog.h\"\n${arrays}const CatalogFile CATALOG_FILES[] = {\n${files}    {0}};\n"
                        "const Entry CATALOG[] = {\n${entries}    {0}};\n"
                        "const MissingTemplate MISSING_TEMPLATES[] = {\n${missing}    {0}};\n")

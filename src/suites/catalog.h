@@ -1,6 +1,6 @@
 /* The files under configs/, built into the library. */
-#ifndef CVSCONF_COMMANDS_CATALOG_H
-#define CVSCONF_COMMANDS_CATALOG_H
+#ifndef CVSCONF_SUITES_CATALOG_H
+#define CVSCONF_SUITES_CATALOG_H
 
 #include "document/splice/splice.h"
 #include "training/training.h"
@@ -31,6 +31,7 @@ typedef struct {
     const ServedGpu *gpus;           /* the last has no name */
     const char *const *adapted_gpus; /* that `copy --gpu` takes too, unless they have a template; ending with NULL */
     const Adaptation *adaptations;   /* for those GPUs; the last has no name */
+    int position;                    /* in its manifest */
 } Entry;
 
 /* One of AMD's templates that cannot run, so that we have none of its name. */

@@ -1,4 +1,4 @@
-#include "commands/catalog.h"
+#include "suites/catalog.h"
 
 #include "base/path.h"
 #include "base/quote.h"
