@@ -2,7 +2,48 @@
 
 #include <limits.h>
 
-#include "suites/torchtitan/torchtitan.h"
+#include "base/number.h"
+#include "base/quote.h"
+#include "suites/torchtitan/models.h"
+#include "training/jobs/sweep.h"
+
+/* Megatron's keys for TorchTitan's settings. Their values mean other things, so --fix never renames them. */
+static const struct {
+    char foreign[24], own[28];
+} MEGATRON_KEYS[] = {
+    {"tensor_parallelism", "tensor_parallel_degree"},
+    {"pipeline_parallelism", "pipeline_parallel_degree"},
+    {"fsdp", "data_parallel_shard_degree"},
+    {"recompute", "activation_checkpointing"},
+};
+
+static bool report_foreign_key(Diag *diag, const Value *object, const JsonNode *member) {
+    for (size_t i = 0; i < COUNT_OF(MEGATRON_KEYS); i++) {
+        if (!str_equal(member->key, MEGATRON_KEYS[i].foreign))
+            continue;
+        Finding *finding =
+            diag_error(diag, &RULE_UNKNOWN_KEY, json_key_place(diag->arena, member),
+                       "\"%s\" is Megatron's key; CVS would ignore it in a TorchTitan config", member->key);
+        if (json_get(object->node, MEGATRON_KEYS[i].own))
+            finding_help(finding, "delete it: \"%s\" sets this here", MEGATRON_KEYS[i].own);
+        else
+            finding_help(finding_assumed(finding), "did you mean \"%s\"? It takes %s", MEGATRON_KEYS[i].own,
+                         field_advice(diag->arena, field_named(object->field, MEGATRON_KEYS[i].own)));
+        return true;
+    }
+    return false;
+}
+
+void titan_forget_foreign_settings(const Config *config, const Value *object, TitanParams *params) {
+    for (size_t i = 0; given(object) && !config->diag->assume_nothing && i < COUNT_OF(MEGATRON_KEYS); i++) {
+        if (!json_get(object->node, MEGATRON_KEYS[i].foreign) || json_get(object->node, MEGATRON_KEYS[i].own))
+            continue;
+        const Field *field = field_named(object->field, MEGATRON_KEYS[i].own);
+        Value *unknown = schema_value(config->arena, field, object, "");
+        unknown->state = VALUE_FAULTY;
+        *(const Value **)((char *)params + field->offset) = unknown;
+    }
+}
 
 #define COUNT "^[1-9][0-9]{0,9} *$"
 #define ANY_CASE_SWITCH "^([Tt][Rr][Uu][Ee]|[Ff][Aa][Ll][Ss][Ee]|[01])$"
@@ -11,7 +52,7 @@
 #define IGNORED(member)                                                                                                \
     { FIELD(TitanParams, member), FIELD_ANY, .about = "ignored here: CVS takes it from train_params" }
 
-/* train_params has all but the last rows, and a cell's body all but the first. */
+/* One table serves two blocks: train_params lacks its last group of rows, and a cell's body lacks its first. */
 enum { ROWS_NOT_IN_BODY = 6, ROWS_ONLY_IN_BODY = 7 };
 
 static const Field PARAMS_FIELDS[] = {
@@ -87,7 +128,7 @@ static const Field BODY = {.type = FIELD_OBJECT,
                            .about = "the cell's name, and what it changes in train_params",
                            .example = "{\"name\": \"llama3_1_8b_bf16\"}",
                            .block = &BODY_BLOCK,
-                           .report_unknown = titan_report_foreign_key};
+                           .report_unknown = report_foreign_key};
 
 static const Field SWEEP_FIELDS[] = {SWEEP_ROWS(FIELD_REQUIRED, &BODY)};
 static const Block SWEEP_BLOCK = BLOCK(SweepFields, SWEEP_FIELDS);
@@ -105,7 +146,7 @@ static const Field ROOT_FIELDS[] = {
      .about = "the files and folders in the containers", .block = &PATHS_BLOCK},
     CONTAINER_WITH_SHM_SIZE_FIELD,
     {FIELD(TitanFields, train_params), FIELD_OBJECT, FIELD_REQUIRED | FIELD_UNCHECKED,
-     .about = "the model and how it is trained", .block = &TRAIN_BLOCK, .report_unknown = titan_report_foreign_key},
+     .about = "the model and how it is trained", .block = &TRAIN_BLOCK, .report_unknown = report_foreign_key},
     {FIELD(TitanFields, verify_network_errors), FIELD_BOOL_STRING, 0, "False",
      .about = "whether network error counters are compared before and after training; only \"True\" is on"},
     {FIELD(TitanFields, smoke), FIELD_OBJECT, FIELD_CLOSED,
@@ -123,3 +164,97 @@ const Field TORCHTITAN_ROOT = {.type = FIELD_OBJECT,
                                .flags = FIELD_ROOT,
                                .about = "a config of CVS's TorchTitan training suites",
                                .block = &ROOT_BLOCK};
+
+/* Reports a value and marks it as faulty. `right` is its one possible correction, or NULL. */
+static void reject(const Config *config, const Value *value, const char *expected, const char *right) {
+    Arena *arena = config->arena;
+    const bool is_text = value->in_key || value->node->type == CVSCONF_STRING;
+    const Rule *rule = value->in_key                       ? &RULE_SWEEP_KEY
+                       : value->node->type == CVSCONF_BOOL ? &RULE_WRONG_TYPE
+                                                           : &RULE_BAD_VALUE;
+    Finding *finding =
+        config_error(config, rule, value, "%s must be %s, not %s; TorchTitan would stop at its start", value->key,
+                     expected, is_text ? quoted(arena, value->text) : arena_format(arena, "%.40s", value->text));
+    if (right && value->in_key)
+        finding_help(finding, "write %s, here, in runs and in the threshold file", right);
+    else if (right)
+        finding_edit(finding_help(finding, "write %s", quoted(arena, right)), finding->place,
+                     json_quoted(arena, right));
+    else
+        finding_help(finding, "write %s", field_advice(arena, value->field));
+    finding_makes_unusable(finding);
+    ((Value *)value)->state = VALUE_FAULTY;
+}
+
+/* Reads a count. `also` is one more number to accept, or NULL. */
+static void read_integer(const Config *config, const Value *value, const char *also, const char *expected) {
+    if (!usable(value))
+        return;
+    int64_t *integer = &((Value *)value)->integer;
+    if (also && str_equal(value->text, also))
+        *integer = also[0] == '-' ? DP_REST : 0;
+    else if (!parse_count(value->text, integer))
+        reject(config, value, expected, NULL);
+    else if (value->text[0] == '0')
+        reject(config, value, "digits without a leading zero", value->text + strspn(value->text, "0"));
+}
+
+void titan_read_count(const Config *config, const Value *value) {
+    read_integer(config, value, NULL, "plain digits from 1 to 2147483647");
+}
+
+/* `lowered` is for a switch that CVS puts in lower case. In any other, a JSON boolean becomes Python's True or False,
+ * which TOML refuses. */
+static void read_switch(const Config *config, const Value *value, bool lowered) {
+    if (!usable(value))
+        return;
+    const char *word = str_find_any_case(value->text, STRINGS("true", "false", "1", "0"));
+    const bool exact = word && str_equal(word, value->text) && !json_is(value->node, CVSCONF_BOOL);
+    if (word && (exact || lowered))
+        ((Value *)value)->integer = is_one_of(word[0], "t1");
+    else
+        reject(config, value, lowered ? "true or false" : "the string \"true\" or \"false\"", word);
+}
+
+static const char *after_digits(const char *text) {
+    return is_digit(*text) ? text + strspn(text, DIGITS) : NULL;
+}
+
+static bool is_toml_number(const char *text) {
+    text += is_one_of(*text, "+-");
+    text = *text == '0' ? text + 1 : after_digits(text);
+    if (text && *text == '.')
+        text = after_digits(text + 1);
+    if (text && is_one_of(*text, "eE"))
+        text = after_digits(text + 1 + is_one_of(text[1], "+-"));
+    return text && !*text;
+}
+
+static void read_rate(const Config *config, const Value *value) {
+    if (!usable(value))
+        return;
+    if (!parse_number(value->text, &((Value *)value)->number) || value->number < 0)
+        reject(config, value, "a number of 0 or more", NULL);
+    else if (!is_toml_number(value->text))
+        reject(config, value, "a number as TOML spells it", number_text(config->arena, value->number));
+}
+
+static void read_dataset(const Config *config, const Value *value) {
+    if (usable(value) && !str_find_any_case(value->text, STRINGS("c4", "c4_test", "c4_validation")))
+        reject(config, value, "c4, c4_test or c4_validation", NULL);
+}
+
+void titan_read_params(const Config *config, const TitanParams *params) {
+    const Value *const counts[] = {params->sequence_length, params->tensor_parallel_degree,
+                                   params->pipeline_parallel_degree, params->context_parallel_degree,
+                                   params->expert_parallel_degree};
+    for (size_t i = 0; i < COUNT_OF(counts); i++)
+        titan_read_count(config, counts[i]);
+    read_integer(config, params->data_parallel_shard_degree, "-1", "-1, or plain digits from 1 to 2147483647");
+    read_integer(config, params->warmup_steps, "0", "plain digits from 0 to 2147483647");
+    read_switch(config, params->compile, false);
+    read_switch(config, params->enable_async_tensor_parallel, true);
+    read_switch(config, params->precompute_float8_dynamic_scale_for_fsdp, true);
+    read_rate(config, params->lr);
+    read_dataset(config, params->dataset);
+}

@@ -1,7 +1,110 @@
-/* From the sweep and the smoke block to jobs. */
-#include "suites/torchtitan/torchtitan.h"
+#include "suites/torchtitan/jobs.h"
+
+#include "base/number.h"
+#include "suites/torchtitan/memory.h"
 #include "training/jobs/fit.h"
 #include "training/training.h"
+
+static const Value *own_or_default(Arena *arena, const Cell *cell, const char *key, const char *fallback) {
+    const Value *own = value_member(cell->body, key);
+    return own ? own : schema_value(arena, field_named(cell->body->field, key), cell->body, fallback);
+}
+
+/* The cell named "default" takes its batches from its body, and never from train_params. */
+static BatchKey read_default_batches(Arena *arena, const Cell *cell) {
+    return (BatchKey){.micro_batch = own_or_default(arena, cell, "micro_batch_size", DEFAULT_CELL_MICRO_BATCH),
+                      .global_batch = own_or_default(arena, cell, "global_batch_size", DEFAULT_CELL_GLOBAL_BATCH),
+                      .precision = own_or_default(arena, cell, "precision", DEFAULT_CELL_PRECISION)};
+}
+
+static void read_cell(BatchKeyReader *reader, Cell *cell, TitanCell *own) {
+    const Config *config = reader->config;
+    const TitanParams *shared = &titan_fields(config)->train_params;
+    TitanParams *params = &own->params;
+    cell->detail = own;
+    titan_read_params(config, cell->body->members);
+    *params = *shared;
+    value_overlay(params, cell->body);
+    titan_forget_foreign_settings(config, cell->body, params);
+    /* CVS ignores these three in a body. */
+    params->training_iterations = shared->training_iterations;
+    params->torchtitan_root = shared->torchtitan_root;
+    params->nic_type = shared->nic_type;
+
+    own->key = is_default_cell(cell) ? read_default_batches(config->arena, cell) : batch_key_read(reader, cell);
+    params->micro_batch_size = own->key.micro_batch;
+    params->global_batch_size = own->key.global_batch;
+    params->precision = own->key.precision;
+    if (own->key.fault == KEY_RIGHT) {
+        titan_read_count(config, params->micro_batch_size);
+        titan_read_count(config, params->global_batch_size);
+    }
+}
+
+/* CVS keeps a space at the end of a count. */
+static const char *as_written(const Value *value) {
+    return value->node ? value->node->text : value->text;
+}
+
+/* CVS files the limits and results of the cell named "default" under a key made of its batches. */
+static void rekey_default_cell(Config *config) {
+    Cell *cell = map_get(&config->training->sweep->by_key, DEFAULT_CELL);
+    if (!cell)
+        return;
+    const BatchKey *key = &titan_cell(cell)->key;
+    if (usable(cell->body) && usable(key->micro_batch) && usable(key->global_batch) && usable(key->precision))
+        sweep_rekey(config, cell,
+                    sweep_key(config->arena, as_written(key->micro_batch), as_written(key->global_batch),
+                              key->precision->text));
+    else
+        config->training->sweep->runs_unknown = true;
+}
+
+static void report_no_cells(Config *config, const Value *combinations) {
+    Finding *finding = config_error(config, &RULE_SWEEP_RUNS, combinations,
+                                    "sweep.combinations is empty, and this suite has no cell of its own to train");
+    finding_help(finding_refused(finding, titan_fields(config)->sweep.runs->first),
+                 "declare one, such as \"MBS=1,GBS=128,PRECISION=BF16\": {\"name\": \"bf16\"}, and list it in runs");
+    finding_makes_unusable(finding);
+}
+
+/* Declares the cells, and picks those that run. */
+static void read_cells(Config *config) {
+    const SweepFields *fields = &titan_fields(config)->sweep;
+    Sweep *sweep = config->training->sweep;
+    sweep_declare(config, fields->combinations);
+    if (!fields->combinations->first) {
+        if (usable(fields->combinations))
+            report_no_cells(config, fields->combinations);
+        *sweep = (Sweep){
+            .cells = fields->combinations, .declared = sweep->declared, .runs = sweep->runs, .runs_unknown = true};
+        return;
+    }
+    TitanCell *cells = arena_array(config->arena, sweep->declared_count, sizeof *cells);
+    BatchKeyReader reader = {config, .precision_in_any_case = true};
+    for (size_t i = 0; i < sweep->declared_count; i++)
+        read_cell(&reader, &sweep->declared[i], &cells[i]);
+    if (usable(fields->runs) && !fields->runs->first)
+        report_empty_runs(config, fields->runs, "train no cell", false);
+    sweep_select(config, fields->runs);
+    rekey_default_cell(config);
+}
+
+int64_t titan_sequence_unit(const Job *job) {
+    return saturating_product(2 * job->tp, job->cp);
+}
+
+/* Whether the job's TP and PP suit its model, sequence and micro batch. */
+static bool sizes_suit(const Job *job) {
+    return job->model->kv_heads % job->tp == 0 && job->sequence % titan_sequence_unit(job) == 0 &&
+           job->pp <= titan_max_stages(job->model) && job->pp <= job->micro_batch;
+}
+
+const char *titan_assets_path(Arena *arena, const TitanJob *own) {
+    if (own->params.hf_assets_path->state != VALUE_ABSENT || !own->model)
+        return value_string(own->params.hf_assets_path);
+    return arena_format(arena, "./assets/hf/%s%s", own->model->folder, strrchr(own->model->repository, '/'));
+}
 
 /* A name that is an error leaves the shape unknown, so that it gets no further findings. */
 static void resolve_model(Job *job, TitanJob *own) {
@@ -16,16 +119,13 @@ static void resolve_model(Job *job, TitanJob *own) {
     job->flops_per_token = (double)own->model->flops_per_token;
 }
 
-/* Fills `job`, of which only the kind and the cell are kept, from `params`. */
-static void titan_job_resolve(const Config *config, Job *job, const TitanParams *params) {
+static void add_job(Config *config, JobKind kind, const Cell *cell, const TitanParams *params) {
     TitanJob *own = arena_alloc(config->arena, sizeof *own);
     *own = (TitanJob){*params, .dp = value_integer(params->data_parallel_shard_degree)};
-    *job = (Job){.kind = job->kind,
-                 .cell = job->cell,
-                 .detail = own,
-                 .fsdp = true,
-                 .experts_ignore_tp = true,
-                 .sizes_suit = titan_sizes_suit};
+    Job *job = job_add(config, kind, cell);
+    job->detail = own;
+    job->fsdp = job->experts_ignore_tp = true;
+    job->sizes_suit = sizes_suit;
     job->from = (JobSources){.model = params->model_name,
                              .precision = params->precision,
                              .micro_batch = params->micro_batch_size,
@@ -52,15 +152,14 @@ static void titan_job_resolve(const Config *config, Job *job, const TitanParams 
     resolve_model(job, own);
 }
 
-/* train_params as the smoke test has them, whether or not it is enabled. */
-static TitanParams titan_smoke_params(const Config *config) {
+static void add_smoke_job(Config *config) {
     const TitanFields *fields = titan_fields(config);
     TitanParams params = fields->train_params;
     params.micro_batch_size = fields->smoke.micro_batch_size;
     params.global_batch_size = fields->smoke.global_batch_size;
     params.precision = fields->smoke.precision;
     params.training_iterations = fields->smoke.iters;
-    return params;
+    add_job(config, JOB_SMOKE, NULL, &params);
 }
 
 static void read_values(const Config *config, TitanFields *fields) {
@@ -78,12 +177,11 @@ void titan_resolve(Config *config) {
     const Sweep *sweep = config->training->sweep;
     config_set_mode_by_name(config);
     read_values(config, (TitanFields *)config->training->common);
-    titan_read_cells(config);
+    read_cells(config);
     jobs_reserve(config);
     for (size_t i = 0; i < sweep->run_count; i++)
-        titan_job_resolve(config, job_add(config, JOB_CELL, sweep->runs[i]), &titan_cell(sweep->runs[i])->params);
-    const TitanParams smoke = titan_smoke_params(config);
+        add_job(config, JOB_CELL, sweep->runs[i], &titan_cell(sweep->runs[i])->params);
     if (is_on(titan_fields(config)->smoke.enabled))
-        titan_job_resolve(config, job_add(config, JOB_SMOKE, NULL), &smoke);
+        add_smoke_job(config);
     find_node_counts(config);
 }

@@ -7,10 +7,47 @@
 #include "base/str.h"
 #include "runs/judge/log_folders.h"
 #include "runs/read/line_parts.h"
-#include "suites/torchtitan/metrics.h"
-#include "suites/torchtitan/torchtitan.h"
+#include "suites/torchtitan/jobs.h"
 #include "training/container/folders.h"
 #include "training/container/shell.h"
+#include "training/training.h"
+
+enum { NEEDS_NOTHING, NEEDS_BASELINE, NEEDS_TARGET };
+
+static const Metric METRICS[TITAN_METRIC_COUNT] = {
+    [TITAN_TOKENS_PER_SEC] = {"training.tokens_per_sec", "tokens/s", .quantity = QUANTITY_TOKENS_PER_GPU,
+                              .known_as = "tokens_per_gpu"},
+    [TITAN_LOSS] = {"training.loss", "", .example = "{\"kind\": \"max\", \"value\": 15}", .known_as = "lm_loss"},
+    /* The model's state is sharded over all the GPUs. */
+    [TITAN_MEM_USAGE_GB] = {"training.mem_usage_gb", "GiB", .quantity = QUANTITY_MEMORY_GIB,
+                            .example = "{\"kind\": \"info\"}", .with_more_nodes = FIGURE_FALLS,
+                            .known_as = "mem_usage"},
+    [TITAN_TFLOPS] = {"training.tflops", "TFLOP/s", .quantity = QUANTITY_TFLOPS, .known_as = "throughput_per_gpu"},
+    [TITAN_GRAD_NORM] = {"training.grad_norm", "", .example = "{\"kind\": \"info\"}"},
+    [TITAN_STEP_TIME_P50_MS] = {"training.step_time_p50_ms", "ms", .quantity = QUANTITY_STEP_MS,
+                                .with_more_nodes = FIGURE_FALLS, .known_as = "elapsed_time_per_iteration"},
+    [TITAN_STEP_TIME_P95_MS] = {"training.step_time_p95_ms", "ms", .quantity = QUANTITY_STEP_MS,
+                                .with_more_nodes = FIGURE_FALLS},
+    [TITAN_SCALING_EFFICIENCY_PCT] = {"training.scaling_efficiency_pct", "%", .needs = NEEDS_BASELINE},
+    [TITAN_STEPS_TO_TARGET] = {"training.steps_to_target", "steps", .needs = NEEDS_TARGET},
+    [TITAN_TIME_TO_TARGET_SECONDS] = {"training.time_to_target_seconds", "s", .needs = NEEDS_TARGET,
+                                      .with_more_nodes = FIGURE_FALLS},
+};
+
+static bool is_switched_off(const Value *value) {
+    return usable(value) && value->number <= 0;
+}
+
+static const char *why_absent(const Config *config, const Metric *metric) {
+    if (metric->needs == NEEDS_BASELINE && baseline_is_off(&config->training->common->scaling_baseline))
+        return "needs a scaling_baseline above 0";
+    if (metric->needs == NEEDS_TARGET && is_switched_off(config->training->common->convergence.target_value))
+        return "needs a convergence.target_value above 0";
+    return NULL;
+}
+
+const MetricSet TORCHTITAN_METRICS = {
+    .metrics = METRICS, .count = TITAN_METRIC_COUNT, .info_may_be_absent = true, .why_absent = why_absent};
 
 #define STEP_LABEL "step:"
 
@@ -32,10 +69,10 @@ typedef struct {
     bool ends_in_figure;           /* the text ends where a figure could go on */
 } TitanStep;
 
-/* One line, taken apart. */
+/* Parsing a step line. */
 
 /* The largest double has 309 digits, and commas between them. */
-enum { LONGEST_FIGURE = 512 };
+enum { MAX_FIGURE_LENGTH = 512 };
 
 static const struct {
     char label[10], title[18];
@@ -70,7 +107,7 @@ static TitanHead find_head(const char *line, const char *from) {
 
 /* Commas are dropped, and the unit of memory follows without a space. Returns the figure's end, or NULL. */
 static const char *read_figure(const char *at, double *value) {
-    char text[LONGEST_FIGURE];
+    char text[MAX_FIGURE_LENGTH];
     size_t length = 0;
     for (at = after_spaces(at); *at && !is_space(*at) && *at != ':' && *at != 'G' && length + 1 < sizeof text; at++) {
         if (*at != ',' || !is_digit(at[1]))
@@ -115,7 +152,8 @@ static bool read_step(const char *line, TitanHead head, const char *end, TitanSt
 
 _Static_assert((int)TITAN_METRIC_COUNT <= (int)MAX_METRICS, "a Measurement must hold every metric");
 
-/* The time and the rate are each the step's tokens over the other. */
+/* A step's time is its tokens over its rate. That is the division which gives a rate from a time, so one function
+ * serves for both. */
 static void time_rows(const Series *steps, const RunSettings *settings) {
     for (size_t i = 0; i < steps->count; i++) {
         double *values = series_row(steps, i)->values;
@@ -134,7 +172,7 @@ static double median_after_first(const Series *steps, size_t column) {
     return later.count ? percentile(later, 0.5) : series_last(steps, column);
 }
 
-/* All but the two metrics of the target. `rate` reduces a column of speeds to one figure. */
+/* Sets all metrics but the steps and the time to the target. `rate` reduces a column of speeds to one figure. */
 static void measure_steps(double *metrics, const Log *log, double (*rate)(const Series *steps, size_t column)) {
     const Series *steps = &log->steps;
     metrics[TITAN_TOKENS_PER_SEC] = rate(steps, COLUMN_TPS);
@@ -175,16 +213,16 @@ typedef struct {
     int64_t target_step; /* NO_STEP until the loss reaches the target */
     size_t lines_to_target;
     bool sees_error, sees_end;
-} CvsLog;
+} TitanCvsLog;
 
 static void *cvs_start(Arena *arena) {
-    CvsLog *cvs = arena_alloc(arena, sizeof *cvs);
-    *cvs = (CvsLog){.steps = {.arena = arena, .width = TITAN_FIGURES}, .target_step = NO_STEP};
+    TitanCvsLog *cvs = arena_alloc(arena, sizeof *cvs);
+    *cvs = (TitanCvsLog){.steps = {.arena = arena, .width = TITAN_FIGURES}, .target_step = NO_STEP};
     return cvs;
 }
 
 static void cvs_take_step(Log *log, const TitanStep *step) {
-    CvsLog *cvs = log->whole_log;
+    TitanCvsLog *cvs = log->whole_log;
     const double target = log->settings->target_loss;
     Row *row = series_put(&cvs->steps, (uint32_t)step->step);
     for (size_t i = 0; i < TITAN_FIGURES; i++)
@@ -195,7 +233,7 @@ static void cvs_take_step(Log *log, const TitanStep *step) {
     cvs->sees_end |= (double)step->step == log->settings->job[SETTING_STEPS];
 }
 
-static const char *why_verdict_differs(FailureKind failure, const Log *log, const CvsLog *cvs) {
+static const char *why_verdict_differs(FailureKind failure, const Log *log, const TitanCvsLog *cvs) {
     if (failure == FAILURE_NONE)
         return cvs->sees_error ? "CVS would fail this run for the errors of an earlier one in the log" : NULL;
     if (cvs->sees_error || !cvs->sees_end)
@@ -215,7 +253,7 @@ static const char *why_verdict_differs(FailureKind failure, const Log *log, cons
 }
 
 static void cvs_read(CvsReading *reading, const Measurement *ours, const Log *log) {
-    const CvsLog *cvs = log->whole_log;
+    const TitanCvsLog *cvs = log->whole_log;
     Log as_cvs = *log;
     as_cvs.steps = cvs->steps;
     reading->verdict_differs = why_verdict_differs(ours->failure.kind, log, cvs);
@@ -231,7 +269,8 @@ static void cvs_read(CvsReading *reading, const Measurement *ours, const Log *lo
 /* What each line adds to a run. Every rank prints each step, and their lines interleave. So a step that begins another
  * run is told from the lines of one rank at a time. */
 
-/* Besides its figures, a step has a bit for each rank that printed it. A double holds so many bits. */
+/* Besides its figures, a step has a bit for each rank that printed it. They are kept in a double, which holds
+ * RANK_BITS of them exactly. */
 enum { COLUMN_PRINTED_BY = TITAN_FIGURES, STEP_COLUMNS, RANK_BITS = 48 };
 
 typedef struct {
@@ -307,7 +346,7 @@ static void read_line(Log *log, const Line *line) {
 
 /* On a node with several stages of a pipeline, a step is whole only once the last stage has printed it. */
 static void finish(Log *log, LogFile *file) {
-    CvsLog *cvs = log->whole_log;
+    TitanCvsLog *cvs = log->whole_log;
     series_finish(&cvs->steps);
     cvs->sees_error =
         log->last_error.text && log->last_error.offset >= log_tail_offset(file, LINES_SEARCHED_FOR_ERRORS);
@@ -323,7 +362,8 @@ static void finish(Log *log, LogFile *file) {
 
 /* The trainer, and where CVS has it write. */
 
-/* From "parallelism: pp=1, dp_shard=8, ..." or the older "['dp_shard', 'tp'], [4, 2]", which leaves out sizes of 1. */
+/* The size of an axis, from "parallelism: pp=1, dp_shard=8, ..." or the older "['dp_shard', 'tp'], [4, 2]", which
+ * leaves out sizes of 1. */
 static double mesh_size(const char *text, const char *axis) {
     char label[24];
     int64_t size = 0;
@@ -414,7 +454,7 @@ static void drop_limit_of_all_memory(CalibratedSpec *spec, const Config *config,
         spec->kind = KIND_INFO;
 }
 
-/* Not the loss: runs have no fixed seed. Only some versions of CVS have the optional figures. */
+/* The loss is not calibrated, as runs have no fixed seed. Only some versions of CVS have the optional figures. */
 static const CalibrationRow CALIBRATION[] = {
     {TITAN_TOKENS_PER_SEC, .kind = KIND_MIN, .covers_cvs_reading = true},
     {TITAN_MEM_USAGE_GB, .kind = KIND_MAX, .adjust = drop_limit_of_all_memory},

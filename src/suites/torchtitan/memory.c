@@ -1,12 +1,12 @@
-/* The GPU memory that a TorchTitan job takes, and the settings that would lower it. */
-#include "training/jobs/memory.h"
-#include "suites/torchtitan/checks.h"
+#include "suites/torchtitan/memory.h"
+
+#include "suites/torchtitan/jobs.h"
 #include "training/jobs/fit.h"
 
 /* CVS sets the dtype bfloat16, which also holds for the gradients and the optimizer. */
 enum { WEIGHT_BYTES = 2 };
 
-/* The node counts that advice looks through for a job whose global batch must change too. */
+/* How many node counts the advice tries for a job whose global batch must change too. */
 enum { MAX_COUNTS_TRIED = 64 };
 
 /* `selective` recomputes every second layer. What `memory_budget` keeps is up to the compiler, so none is counted. */
@@ -36,7 +36,7 @@ static const char *layout_text(Arena *arena, const Job *job, const Hardware *har
 }
 
 static void try_tensor_parallelism(MemoryAdvice *advice, Job job) {
-    for (job.tp *= 2; job.pp == 1 && job.tp && titan_sizes_suit(&job); job.tp *= 2) {
+    for (job.tp *= 2; job.pp == 1 && job.tp && job.sizes_suit(&job); job.tp *= 2) {
         if (advice_fits(advice, &job)) {
             advice_add(advice,
                        arena_format(advice->config->arena, "set %s to %lld", job.from.tp->key, (long long)job.tp));

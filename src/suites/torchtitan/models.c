@@ -60,3 +60,8 @@ const TitanModel *titan_model_trained(const char *name) {
     const TitanModel *model = titan_model_named(name);
     return model ? model : titan_model_named(DEFAULT_TITAN_MODEL);
 }
+
+/* The embedding and the output can each be a stage. */
+int64_t titan_max_stages(const ModelShape *model) {
+    return model != &MODEL_SHAPES[MODEL_QWEN3_32B] ? model->layers + 2 : 1;
+}

@@ -6,7 +6,7 @@
 
 #include "training/model/shapes.h"
 
-/* CVS trains it for any name that it does not know. */
+/* The model that CVS trains for any name that it does not know. */
 #define DEFAULT_TITAN_MODEL "llama3_3_70b"
 
 typedef struct {
@@ -21,7 +21,7 @@ typedef struct {
     char other_repository[20]; /* that CVS dddd9143 downloads instead, or "" */
     bool missing;              /* TorchTitan has no such model */
     bool downloads_weights;
-    bool larger_tokenizer; /* the repository's has more words than the model */
+    bool larger_tokenizer; /* the repository's tokenizer has more words than the model */
 } TitanModel;
 
 /* NULL past the last. */
@@ -35,5 +35,8 @@ const TitanModel *titan_model_like(const char *name);
 
 /* What CVS trains for this name. */
 const TitanModel *titan_model_trained(const char *name);
+
+/* The most pipeline stages that a model fills; 1 if TorchTitan has no pipeline for it. */
+int64_t titan_max_stages(const ModelShape *model);
 
 #endif

@@ -1,6 +1,7 @@
-/* What `show` says of a TorchTitan job beyond any other's: above all, the TOML file that CVS writes for it. */
+#include "suites/torchtitan/plan.h"
+
 #include "runs/judge/log_folders.h"
-#include "suites/torchtitan/torchtitan.h"
+#include "suites/torchtitan/jobs.h"
 #include "training/jobs/job_plan.h"
 
 enum { INIT_TIMEOUT_SECONDS = 3600 };
@@ -12,17 +13,11 @@ static void put_integer(JsonWriter *writer, const char *key, const Value *value)
         json_put_null(writer, key);
 }
 
-static const char *assets_path(Arena *arena, const TitanJob *own) {
-    if (own->params.hf_assets_path->state != VALUE_ABSENT || !own->model)
-        return value_string(own->params.hf_assets_path);
-    return arena_format(arena, "./assets/hf/%s%s", own->model->folder, strrchr(own->model->repository, '/'));
-}
-
 static void put_model(JsonWriter *writer, Arena *arena, const TitanJob *own) {
     json_open_inline(writer, "model", '{');
     json_put_string(writer, "name", own->model ? own->model->family : NULL);
     json_put_string(writer, "flavor", own->model ? own->model->flavor : NULL);
-    json_put_string(writer, "hf_assets_path", assets_path(arena, own));
+    json_put_string(writer, "hf_assets_path", titan_assets_path(arena, own));
     json_close(writer, '}');
 }
 

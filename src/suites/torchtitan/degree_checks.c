@@ -3,7 +3,7 @@
 #include "base/number.h"
 #include "base/str.h"
 #include "document/schema/reader.h"
-#include "suites/torchtitan/checks.h"
+#include "suites/torchtitan/jobs.h"
 #include "training/jobs/fit.h"
 #include "training/jobs/shape_rules.h"
 #include "training/jobs/shared_rules.h"
@@ -53,25 +53,7 @@ static const Rule RULE_ASYNC_TP = {
 
 #define report_degree(config, rule, value, ...) config_report_exclusive(config, rule, CVSCONF_ERROR, value, __VA_ARGS__)
 
-static bool has_pipeline(const ModelShape *model) {
-    return model != &MODEL_SHAPES[MODEL_QWEN3_32B];
-}
-
-/* The embedding and the output can each be a stage. */
-static int64_t most_stages(const ModelShape *model) {
-    return has_pipeline(model) ? model->layers + 2 : 1;
-}
-
-static int64_t sequence_unit(const Job *job) {
-    return saturating_product(2 * job->tp, job->cp);
-}
-
-bool titan_sizes_suit(const Job *job) {
-    return job->model->kv_heads % job->tp == 0 && job->sequence % sequence_unit(job) == 0 &&
-           job->pp <= most_stages(job->model) && job->pp <= job->micro_batch;
-}
-
-/* The divisors of `number` on either side of `size`, which is none. */
+/* The divisors of `number` that are nearest to `size`, which does not divide it. */
 static const char *nearest_divisors(Arena *arena, int64_t number, int64_t size) {
     long long below = size < number ? size : number, above = size;
     while (number % below != 0)
@@ -97,7 +79,7 @@ static bool is_power_of_two(int64_t number) {
     return (number & (number - 1)) == 0;
 }
 
-/* A degree such as 3 is the likelier fault, and may not suit the GPUs either. */
+/* The value to blame for a sequence that does not divide. A degree such as 3 is a likelier fault than the length. */
 static const Value *sequence_value(const Job *job) {
     const JobSources *from = &job->from;
     if (job->sequence % 2 != 0)
@@ -108,7 +90,7 @@ static const Value *sequence_value(const Job *job) {
 }
 
 static void check_sequence(const Config *config, const Job *job) {
-    const long long unit = sequence_unit(job);
+    const long long unit = titan_sequence_unit(job);
     if (!unit || job->sequence % unit == 0)
         return;
     const long long below = job->sequence / unit * unit, above = unit <= LIMIT_COUNT - below ? below + unit : 0;
@@ -133,7 +115,7 @@ static bool has_same_fault(const Job *job, const Job *other) {
     return other->from.pp == job->from.pp && leaves_stages_empty(other);
 }
 
-/* The jobs of train_params share a degree. Where that is too large for several of them, it is the one fault. */
+/* Whether the PP of train_params is too large for another job too. If so the degree is blamed, and not each batch. */
 static bool is_one_of_several(const Config *config, const Job *job) {
     if (job->cell && job->from.pp->owner == job->cell->body)
         return false;
@@ -164,16 +146,16 @@ static void report_empty_stages(const Config *config, const Job *job) {
 
 static void check_pipeline(const Config *config, const Job *job) {
     const ModelShape *model = job->model;
-    if (model && job->pp > 1 && !has_pipeline(model))
+    if (model && job->pp > 1 && titan_max_stages(model) == 1)
         finding_help(report_degree(config, &RULE_UNSUPPORTED_PARALLELISM, job->from.pp,
                                    "TorchTitan has no pipeline for %s; the job would stop at start-up", model->title),
                      "set %s to 1", job->from.pp->key);
-    else if (model && job->pp > most_stages(model))
+    else if (model && job->pp > titan_max_stages(model))
         finding_help(report_degree(config, &RULE_LAYER_SPLIT, job->from.pp,
                                    "the %lld layers, the embedding and the output of %s cannot fill %lld pipeline "
                                    "stages; the job would stop at start-up",
                                    (long long)model->layers, model->title, (long long)job->pp),
-                     "use a %s of at most %lld", job->from.pp->key, (long long)most_stages(model));
+                     "use a %s of at most %lld", job->from.pp->key, (long long)titan_max_stages(model));
     else if (leaves_stages_empty(job))
         report_empty_stages(config, job);
 }
