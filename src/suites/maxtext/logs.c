@@ -5,12 +5,54 @@
 
 #include "base/limits.h"
 #include "base/path.h"
+#include "base/quote.h"
 #include "base/str.h"
 #include "runs/judge/log_folders.h"
 #include "runs/read/line_parts.h"
-#include "suites/maxtext/maxtext.h"
-#include "suites/maxtext/metrics.h"
+#include "runs/read/patterns.h"
+#include "runs/read/python_regex.h"
+#include "suites/maxtext/jobs.h"
 #include "training/container/shell.h"
+#include "training/jobs/shared_rules.h"
+#include "training/limits/thresholds.h"
+
+/* The metrics. The first four need a spec in every cell. */
+enum {
+    METRIC_TFLOPS,
+    METRIC_TOKENS_PER_GPU,
+    METRIC_FINAL_LOSS,
+    METRIC_LOSS_DECREASED,
+    METRIC_TOKENS_TOTAL,
+    METRIC_SCALING,
+    METRIC_STEP_SECONDS,
+    METRIC_STEP_MEAN_MS,
+    METRIC_STEP_P50_MS,
+    METRIC_STEP_P95_MS,
+    METRIC_EVAL_LOSS,
+    METRIC_STEPS_TO_TARGET,
+    METRIC_TIME_TO_TARGET,
+    MAXTEXT_METRIC_COUNT
+};
+
+static const Metric METRICS[MAXTEXT_METRIC_COUNT] = {
+    [METRIC_TFLOPS] = {"training.tflops_per_sec_per_gpu", .unit = "TFLOP/s", .quantity = QUANTITY_TFLOPS},
+    [METRIC_TOKENS_PER_GPU] = {"training.tokens_per_sec_per_gpu", .unit = "tokens/s",
+                               .quantity = QUANTITY_TOKENS_PER_GPU},
+    [METRIC_FINAL_LOSS] = {"training.final_loss", .unit = "", .example = "{\"kind\": \"max\", \"value\": 15}"},
+    [METRIC_LOSS_DECREASED] = {"training.loss_decreased", .unit = "", .example = "{\"kind\": \"min\", \"value\": 1}"},
+    [METRIC_TOKENS_TOTAL] = {"training.tokens_per_sec_total", .unit = "tokens/s", .with_more_nodes = FIGURE_RISES},
+    [METRIC_SCALING] = {"training.scaling_efficiency_pct", .unit = "%"},
+    [METRIC_STEP_SECONDS] = {"training.step_time_seconds", .unit = "s"},
+    [METRIC_STEP_MEAN_MS] = {"training.step_time_mean_ms", .unit = "ms"},
+    [METRIC_STEP_P50_MS] = {"training.step_time_p50_ms", .unit = "ms"},
+    [METRIC_STEP_P95_MS] = {"training.step_time_p95_ms", .unit = "ms"},
+    [METRIC_EVAL_LOSS] = {"training.eval_loss", .unit = ""},
+    [METRIC_STEPS_TO_TARGET] = {"training.steps_to_target", .unit = "steps", .with_more_nodes = FIGURE_FALLS},
+    [METRIC_TIME_TO_TARGET] = {"training.time_to_target_seconds", .unit = "s", .with_more_nodes = FIGURE_FALLS},
+};
+
+const MetricSet MAXTEXT_METRICS = {METRICS, COUNT_OF(METRICS), .required = 4, .every_declared = true,
+                                   .skips_missing = true};
 
 #define STEP_OPENING "completed step:"
 #define HIDDEN_STEP_OPENING "completed profiler activation/deactivation step:"
@@ -22,19 +64,19 @@
 
 typedef struct {
     int64_t step;
-    bool hidden;                          /* by the profiler: it ran, and has no figures */
+    bool hidden;                          /* the profiler hides it: it ran, and has no figures */
     double seconds, tflops, tokens, loss; /* NAN where the line has none */
     size_t losses;                        /* the whole fields whose label ends in "loss" */
-    char not_finite[48];                  /* the label of the first such figure, or "" */
+    char not_finite[48];                  /* the label of the first figure that is NaN or infinite, or "" */
     bool infinite_perplexity;             /* CVS fails a run on that */
-    bool has_unsigned_nan;                /* or anything else that is not finite, but for "-nan", which CVS misses */
+    bool has_unsigned_nan;                /* some figure is not finite, and is not "-nan", which CVS misses */
     bool torn;
 } MaxTextStep;
 
 typedef enum {
     EVAL_NONE,
     EVAL_WHOLE,
-    EVAL_OLDEST,   /* a whole one too, in which CVS finds no step */
+    EVAL_OLDEST,   /* a whole eval in the oldest form, in which CVS finds no step */
     EVAL_ONE_BATCH /* no eval, but CVS takes it for one, and the batch's number for the step */
 } EvalLine;
 
@@ -52,17 +94,17 @@ typedef struct {
 typedef struct {
     BeforeStep pending;
     double load_seconds;
-    size_t previous_losses; /* the fields of that kind on the latest step line */
+    size_t previous_losses; /* the `losses` of the latest step line */
 
-    /* CVS takes other lines for evals. NAN while there is none. */
+    /* The evals as CVS reads them, which is from more kinds of line. NAN while there is none. */
     double cvs_eval_loss, cvs_target_step;
-    bool has_unsigned_nan;      /* or any other figure that is not finite, but for "-nan" */
+    bool has_unsigned_nan;      /* some figure is not finite, and is not "-nan" */
     const char *cvs_would_fail; /* a sentence on why, or NULL */
 } MaxTextLog;
 
-/* One line, taken apart. */
+/* Parsing a line. */
 
-/* MaxText prints every figure with so many decimals. */
+/* The decimals with which MaxText prints every figure. */
 enum { DECIMALS = 3 };
 
 /* The steps of a job that sets none. */
@@ -517,7 +559,7 @@ static const char *configured_log_dir(Arena *arena, const Config *config) {
 
 static const char *model_label(const Job *job) {
     const MaxTextParams *params = ((const MaxTextJob *)job->detail)->params;
-    const char *const labels[] = {value_string(training_of(job)->model_name),
+    const char *const labels[] = {value_string(settings_of(job)->model_name),
                                   value_string(params->maxtext_config.model_name), value_string(params->model_id)};
     for (size_t i = 0; i < COUNT_OF(labels); i++) {
         if (labels[i] && labels[i][0])
@@ -539,12 +581,12 @@ static const char *job_tag(Arena *arena, const Job *job) {
     return tag.size ? text_string(&tag) : "default";
 }
 
-const char *maxtext_folder_in_log_dir(Arena *arena, const Job *job) {
+static const char *folder_in_log_dir(Arena *arena, const Job *job) {
     return arena_format(arena, "jaxmaxtext/%s/%s", model_label(job), job_tag(arena, job));
 }
 
 static const char *job_folder(Arena *arena, const Job *job, const char *log_dir) {
-    return path_join(arena, log_dir, maxtext_folder_in_log_dir(arena, job));
+    return path_join(arena, log_dir, folder_in_log_dir(arena, job));
 }
 
 static const char *node_log(Arena *arena, const char *folder, int64_t node) {
@@ -552,7 +594,8 @@ static const char *node_log(Arena *arena, const char *folder, int64_t node) {
                         (long long)node);
 }
 
-/* The few steps that make the difference are far from the rest, so no limit would suit both readings. */
+/* Where CVS averages other steps than `gate`, the step time gets no limit: those steps are so far from the rest that
+ * none would suit both readings. */
 static void only_record_disputed_time(CalibratedSpec *spec, const Config *config, const Measurement *measured) {
     if (!measured->cvs || !measured->cvs->averages_other_steps)
         return;
@@ -576,9 +619,9 @@ static const CalibrationRow CALIBRATION[] = {
     {METRIC_SCALING, .kind = KIND_INFO},
 };
 
-/* The resumed run deletes the log of the one that saved. */
+/* Only the resumed run can be judged, as it deletes the log of the run that saved. */
 static CheckpointTest checkpoint_test(Arena *arena, const Config *config, const char *log_dir) {
-    const Resume *settings = &maxtext_fields(config)->checkpoint_resume;
+    const MaxTextResume *settings = &maxtext_fields(config)->checkpoint_resume;
     const Job *job = &config->training->jobs[config->training->job_count - 1];
     if (job->kind != JOB_CHECKPOINT)
         return (CheckpointTest){.load_seconds = load_seconds};
@@ -607,3 +650,101 @@ const LogFormat MAXTEXT_LOGS = {
     .info_has_value = true,
     .checkpoint_test = checkpoint_test,
 };
+
+/* Whether each job gets a log folder of its own. */
+
+/* The cells come before the tests, so `first` is a cell. */
+static void report_shared_folder(const Config *config, const Job *first, const Job *later, const char *folder) {
+    Arena *arena = config->arena;
+    const Cell *cell = later->cell ? later->cell : first->cell;
+    Finding *finding =
+        diag_warning(config->diag, &RULE_SHARED_LOG, json_key_place(arena, cell->body->node),
+                     "this cell and the %s get the same log folder; one would overwrite the other's logs%s",
+                     later->cell ? str_concat(arena, "cell ", quoted(arena, first->cell->key), "") : job_title(later),
+                     later->cell ? ", and gate would fail both" : "");
+    finding_note(finding, "both write to %s", folder);
+    finding_help(finding_explained_by(finding, cell->body),
+                 "change a letter or a digit of this key: here, in runs and in the threshold file");
+}
+
+static void check_log_folders(const Config *config) {
+    Map writers = {0};
+    for (Job *job = config->training->jobs; job < config->training->jobs + config->training->job_count; job++) {
+        if (settings_of(job)->model_name->state == VALUE_FAULTY)
+            continue;
+        const char *folder = folder_in_log_dir(config->arena, job);
+        void **first = map_slot(config->arena, &writers, folder);
+        if (*first)
+            report_shared_folder(config, *first, job, folder);
+        else
+            *first = job;
+    }
+}
+
+const Check CHECK_MAXTEXT_LOG_FOLDERS = {.of_config = check_log_folders, .rules = {&RULE_SHARED_LOG}};
+
+/* Error patterns that would fail a good run, or that CVS and `gate` would not read alike. */
+
+static const Rule RULE_ERROR_PATTERN = {
+    .name = "error-pattern",
+    .severity = CVSCONF_ERROR,
+    .sometimes = AS_WARNING | AS_NOTE,
+    .summary = "an error pattern that fails every run, or is misread",
+    .why = "CVS searches each log for the error_patterns with Python's re. One that does not compile fails the run, "
+           "and so does one with an alternative that matches empty text. A \\b with one backslash is a warning: to "
+           "JSON it is a backspace. So is a pattern that gate, which uses PCRE2 on one line at a time, cannot compile "
+           "or would read in another way.",
+    .wrong = "\"oom\": \"Out of memory|\"",
+    .right = "\"oom\": \"Out of memory\"",
+    .evidence = {{"ROCm/cvs", "5c8a1de4", "cvs/lib/utils/log_poller.py", ONLY_READ},
+                 {"ROCm/cvs", "e846de8d", "cvs/lib/training/jaxmaxtext/jaxmaxtext_training_lib.py", ONLY_READ}},
+};
+
+/* Checks a pattern that Python takes for what `gate` would read in another way. */
+static void check_for_gate(const Config *config, const Value *value, const RegexVerdict *pattern) {
+    const char *fault =
+        pattern->is_plain || pattern->misread ? NULL : pattern_compile_fault(config->arena, value->text);
+    if (pattern->misread)
+        finding_help(config_warning(config, &RULE_ERROR_PATTERN, value, "%s", pattern->misread->what), "%s",
+                     pattern->misread->help);
+    else if (fault)
+        finding_help(finding_note(config_warning(config, &RULE_ERROR_PATTERN, value,
+                                                 "gate cannot compile this pattern, and would fail every cell"),
+                                  "PCRE2 says: %s", fault),
+                     "write it in a form that both Python's re and PCRE2 take");
+    else if (pattern->anchors_to_text)
+        finding_help(
+            config_note(config, &RULE_ERROR_PATTERN, value,
+                        "gate anchors this pattern to each line, but CVS only to the ends of all that it reads "
+                        "at once, so CVS may miss the error"),
+            "start the pattern with (?m), and use ^ and $");
+}
+
+static void check_pattern(const Config *config, const Value *value) {
+    const RegexVerdict pattern = regex_check(config->arena, value->text);
+    const RegexFault *fault = pattern.fault;
+    if (fault)
+        finding_help(config_error(config, &RULE_ERROR_PATTERN, value,
+                                  "in this regular expression %s; CVS would fail every run", fault->what),
+                     "%s", fault->help);
+    else if (pattern.matches_empty)
+        finding_help(config_error(config, &RULE_ERROR_PATTERN, value,
+                                  "this pattern matches empty text, and so any log; CVS would fail every run"),
+                     "delete a stray |, and give each alternative some text that must be there");
+    else if (strchr(value->text, '\b'))
+        finding_help(config_warning(config, &RULE_ERROR_PATTERN, value,
+                                    "to JSON, \\b is a backspace, so the pattern would miss the error"),
+                     "for a word's edge, write \\\\b");
+    else
+        check_for_gate(config, value, &pattern);
+}
+
+static void check_error_patterns(const Config *config) {
+    /* CVS passes over an empty pattern. */
+    VALUE_EACH (value, maxtext_fields(config)->error_patterns) {
+        if (usable(value) && value->text[0])
+            check_pattern(config, value);
+    }
+}
+
+const Check CHECK_ERROR_PATTERNS = {.of_config = check_error_patterns, .rules = {&RULE_ERROR_PATTERN}};

@@ -1,13 +1,15 @@
-/* How much of XLA's memory pool a MaxText job takes, and the settings that would lower it. */
-#include "training/jobs/memory.h"
+#include "suites/maxtext/memory.h"
+
 #include "base/number.h"
 #include "base/str.h"
-#include "suites/maxtext/maxtext.h"
+#include "suites/maxtext/jobs.h"
+#include "training/jobs/memory.h"
+#include "training/jobs/shared_rules.h"
 
-/* What CVS's and AMD's configs set. */
+/* The pool's share of a GPU in CVS's and AMD's configs. */
 static const double USUAL_POOL_SHARE = 0.97;
 
-/* The job's settings, read once. */
+/* A job's memory model, with the settings that it depends on. */
 typedef struct {
     MemoryModel model;
     MaxTextWorkload work; /* without what depends on the batch and the mesh */
@@ -62,14 +64,9 @@ static Memory figures(const Job *job, const Hardware *hardware, int64_t nodes) {
 
 static const char *layout_text(Arena *arena, const Job *job, const Hardware *hardware, int64_t nodes) {
     int64_t sizes[AXIS_COUNT] = {0};
-    Text text = text_new(arena);
     (void)hardware;
     layout_sizes(job_layout(job), nodes, sizes);
-    for (size_t axis = 0; axis < AXIS_COUNT; axis++) {
-        if (sizes[axis] > 1)
-            text_printf(&text, "%s%s %lld", text.size ? " x " : "", axis_name(axis), (long long)sizes[axis]);
-    }
-    return text.size ? text_string(&text) : "one GPU";
+    return sizes_text(arena, sizes, "one GPU");
 }
 
 static void try_memory(MemoryAdvice *advice, Job job, const MaxTextMemory *changed, const char *way) {
@@ -96,11 +93,9 @@ static void try_sharding_across_nodes(MemoryAdvice *advice, Job job) {
                                 (long long)data));
 }
 
-/* JAX takes either name, and stops if it is given both. */
 static const char *share_variable(const Config *config) {
-    static const char newer[] = "XLA_CLIENT_MEM_FRACTION";
-    const char *text = value_string(value_member(config->training->common->container.env.self, newer));
-    return text && text[0] ? newer : "XLA_PYTHON_CLIENT_MEM_FRACTION";
+    const char *text = value_string(value_member(config->training->common->container.env.self, MEM_FRACTION));
+    return text && text[0] ? MEM_FRACTION : OLD_MEM_FRACTION;
 }
 
 static void try_settings(MemoryAdvice *advice, const Job *job) {
@@ -200,7 +195,8 @@ static void resolve_job(const Config *config, Job *job, const MemoryModel *model
         given(job_setting(job, "logical_axis_rules")) || given(job_setting(job, "trainable_parameters_mask"));
 }
 
-/* The job's bound falls with every node that shards its weights, or with none. */
+/* The count at which the job needs the least memory. Its bound falls with every node or with none, so only the
+ * two ends of the list are tried. */
 static int64_t best_node_count(const Config *config, const Job *job, NodeCounts list) {
     const int64_t fewest = list.counts[0], most = list.counts[list.count - 1];
     const Hardware *hardware = &config->training->hardware;
@@ -246,7 +242,7 @@ static void note_unchecked(const Config *config, const Job *job) {
     const Layout *layout = job_layout(job);
     if (job->memory || !config->training->gpu || !layout->preset)
         return;
-    const Value *why = job->model ? why_no_figures(job) : layout->unknown ? NULL : training_of(job)->model_name;
+    const Value *why = job->model ? why_no_figures(job) : layout->unknown ? NULL : settings_of(job)->model_name;
     if (usable(why))
         finding_help(config_report_exclusive(config, &RULE_NOT_CHECKED, CVSCONF_NOTE, why,
                                              "with this %s, cvsconf cannot work out the memory, so it goes unchecked",

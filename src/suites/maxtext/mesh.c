@@ -1,267 +1,523 @@
-/* Whether the sizes multiply out, and the weights divide. */
-#include "base/quote.h"
+#include "suites/maxtext/mesh.h"
+
+#include "base/number.h"
 #include "base/str.h"
-#include "suites/maxtext/maxtext.h"
-#include "training/jobs/checks.h"
+#include "base/suggest.h"
+#include "base/text.h"
 
-static const Rule RULE_MESH_SIZE = {
-    .name = "mesh-size",
-    .severity = CVSCONF_ERROR,
-    .sometimes = AS_WARNING,
-    .summary = "mesh sizes that do not multiply out",
-    .why = "The ICI sizes must multiply to gpus_per_node and the DCN sizes to the number of nodes. One size in each "
-           "list may be -1, and ici_fsdp_parallelism and dcn_data_parallelism are -1 by default. MaxText finds this "
-           "out only after the job has been scheduled. Two DCN sizes of -1 on one node are a warning.",
-    .wrong = "\"ici_expert_parallelism\": -1",
-    .right = "\"ici_fsdp_parallelism\": 1, \"ici_expert_parallelism\": -1",
-    .evidence = {{"AI-Hypercomputer/maxtext", "e591f30c", "src/maxtext/utils/max_utils.py", WAS_RUN}},
+#define AXIS_NAME(name, ...) #name,
+
+static const char *const AXIS_NAMES[] = {AXIS_ROWS(AXIS_NAME)};
+
+/* clang-format off */
+#define AXES(...) {.axes = {__VA_ARGS__}, .count = sizeof((uint8_t[]){__VA_ARGS__})}
+
+/* A dimension that a preset does not list is not sharded. */
+static const Preset PRESETS[] = {
+    {.name = "",
+     .mesh = AXES(AXIS_ROWS(AXIS_ID)),
+     .rules = {
+         [BATCH] = {AXES(AXIS_data, AXIS_stage, AXIS_fsdp, AXIS_fsdp_transpose, AXIS_expert)},
+         [LENGTH] = {AXES(AXIS_tensor_sequence, AXIS_context, AXIS_context_usp_ulysses)},
+         [VOCAB_OR_HEADS] = {AXES(AXIS_tensor, AXIS_tensor_sequence, AXIS_autoregressive)},
+         [EMBED_VOCAB] = {AXES(AXIS_fsdp, AXIS_fsdp_transpose, AXIS_context, AXIS_context_usp_ulysses, AXIS_expert)},
+         [LORA] = {AXES(AXIS_fsdp, AXIS_fsdp_transpose, AXIS_context, AXIS_context_usp_ulysses, AXIS_expert),
+                   AXES(AXIS_fsdp, AXIS_context, AXIS_context_usp_ulysses, AXIS_expert)},
+         [EMBED_ATTN] = {AXES(AXIS_fsdp, AXIS_fsdp_transpose, AXIS_context, AXIS_context_usp_ulysses, AXIS_expert)},
+         [EXP] = {AXES(AXIS_expert)},
+         [MLP_MOE] = {AXES(AXIS_fsdp_transpose, AXIS_tensor, AXIS_tensor_sequence, AXIS_autoregressive)},
+         [EMBED_MOE] = {AXES(AXIS_fsdp, AXIS_fsdp_transpose, AXIS_context, AXIS_context_usp_ulysses),
+                        AXES(AXIS_fsdp, AXIS_context, AXIS_context_usp_ulysses)},
+         [EMBED_ROUTER] = {AXES(AXIS_fsdp, AXIS_fsdp_transpose, AXIS_context, AXIS_context_usp_ulysses),
+                           AXES(AXIS_fsdp, AXIS_context, AXIS_context_usp_ulysses)},
+         [MLP] = {AXES(AXIS_fsdp_transpose, AXIS_tensor, AXIS_tensor_sequence, AXIS_autoregressive)},
+         [EMBED] = {AXES(AXIS_fsdp, AXIS_fsdp_transpose, AXIS_context, AXIS_context_usp_ulysses, AXIS_expert),
+                    AXES(AXIS_fsdp, AXIS_context, AXIS_context_usp_ulysses, AXIS_expert)},
+     }},
+    {.name = "fsdp-as-dp-for-attn", .recent = true,
+     .mesh = AXES(AXIS_data, AXIS_fsdp, AXIS_fsdp_transpose, AXIS_expert),
+     .rules = {
+         [BATCH] = {AXES(AXIS_data, AXIS_fsdp, AXIS_fsdp_transpose, AXIS_expert)},
+         [EMBED_VOCAB] = {AXES(AXIS_fsdp, AXIS_fsdp_transpose)},
+         [LORA] = {AXES(AXIS_expert)},
+         [EMBED_ATTN] = {AXES(AXIS_expert)},
+         [EXP] = {AXES(AXIS_expert)},
+         [MLP_MOE] = {AXES(AXIS_fsdp_transpose)},
+         [EMBED_MOE] = {AXES(AXIS_fsdp)},
+         [MLP] = {AXES(AXIS_fsdp_transpose)},
+         [EMBED] = {AXES(AXIS_fsdp, AXIS_fsdp_transpose), AXES(AXIS_fsdp)},
+     }},
+    {.name = "fsdp-as-dp-for-attn-rf", .recent = true, .refines = "fsdp-as-dp-for-attn",
+     .mesh = AXES(AXIS_data, AXIS_fsdp, AXIS_fsdp_transpose, AXIS_expert),
+     .rules = {
+         [BATCH] = {AXES(AXIS_data, AXIS_fsdp, AXIS_fsdp_transpose, AXIS_expert)},
+         [EMBED_VOCAB] = {AXES(AXIS_fsdp, AXIS_fsdp_transpose)},
+         [LORA] = {AXES(AXIS_expert)},
+         [EMBED_ATTN] = {AXES(AXIS_expert)},
+         [EXP] = {AXES(AXIS_expert)},
+         [MLP_MOE] = {AXES(AXIS_fsdp_transpose)},
+         [EMBED_MOE] = {AXES(AXIS_fsdp)},
+         [EMBED_ROUTER] = {AXES(AXIS_fsdp)},
+         [MLP] = {AXES(AXIS_fsdp_transpose)},
+         [EMBED] = {AXES(AXIS_fsdp, AXIS_fsdp_transpose), AXES(AXIS_fsdp)},
+     }},
+    {.name = "ep-as-dp",
+     .mesh = AXES(AXIS_data, AXIS_fsdp, AXIS_fsdp_transpose, AXIS_expert),
+     .rules = {
+         [BATCH] = {AXES(AXIS_data, AXIS_fsdp, AXIS_fsdp_transpose, AXIS_expert)},
+         [EMBED_VOCAB] = {AXES(AXIS_fsdp, AXIS_fsdp_transpose)},
+         [LORA] = {AXES(AXIS_fsdp)},
+         [EMBED_ATTN] = {AXES(AXIS_fsdp, AXIS_fsdp_transpose), AXES(AXIS_fsdp)},
+         [EXP] = {AXES(AXIS_expert)},
+         [MLP_MOE] = {AXES(AXIS_fsdp_transpose)},
+         [EMBED_MOE] = {AXES(AXIS_fsdp)},
+         [EMBED_ROUTER] = {AXES(AXIS_fsdp)},
+         [MLP] = {AXES(AXIS_fsdp_transpose)},
+         [EMBED] = {AXES(AXIS_fsdp, AXIS_fsdp_transpose), AXES(AXIS_fsdp)},
+     }},
+    {.name = "ep-as-cp",
+     .mesh = AXES(AXIS_data, AXIS_stage, AXIS_fsdp, AXIS_expert),
+     .rules = {
+         [BATCH] = {AXES(AXIS_data, AXIS_stage, AXIS_fsdp)},
+         [LENGTH] = {AXES(AXIS_expert)},
+         [EMBED_VOCAB] = {AXES(AXIS_fsdp, AXIS_expert)},
+         [LORA] = {AXES(AXIS_fsdp)},
+         [EMBED_ATTN] = {AXES(AXIS_fsdp, AXIS_expert)},
+         [EXP] = {AXES(AXIS_expert)},
+         [EMBED_MOE] = {AXES(AXIS_fsdp)},
+         [EMBED_ROUTER] = {AXES(AXIS_fsdp)},
+         [EMBED] = {AXES(AXIS_fsdp, AXIS_expert)},
+     }},
+    {.name = "cp-as-ep",
+     .mesh = AXES(AXIS_data, AXIS_stage, AXIS_fsdp, AXIS_context, AXIS_expert),
+     .rules = {
+         [BATCH] = {AXES(AXIS_data, AXIS_stage, AXIS_fsdp, AXIS_expert)},
+         [LENGTH] = {AXES(AXIS_context)},
+         [EMBED_VOCAB] = {AXES(AXIS_fsdp, AXIS_context, AXIS_expert)},
+         [LORA] = {AXES(AXIS_fsdp, AXIS_context, AXIS_expert)},
+         [EMBED_ATTN] = {AXES(AXIS_fsdp, AXIS_context, AXIS_expert)},
+         [EXP] = {AXES(AXIS_context, AXIS_expert)},
+         [EMBED_MOE] = {AXES(AXIS_fsdp)},
+         [EMBED_ROUTER] = {AXES(AXIS_fsdp)},
+         [EMBED] = {AXES(AXIS_fsdp, AXIS_context, AXIS_expert)},
+     }},
+    {.name = "shard-exp-on-fsdp",
+     .mesh = AXES(AXIS_data, AXIS_stage, AXIS_fsdp, AXIS_fsdp_transpose, AXIS_context, AXIS_expert),
+     .rules = {
+         [BATCH] = {AXES(AXIS_data, AXIS_stage, AXIS_fsdp, AXIS_fsdp_transpose, AXIS_expert)},
+         [LENGTH] = {AXES(AXIS_context)},
+         [EMBED_VOCAB] = {AXES(AXIS_fsdp, AXIS_fsdp_transpose, AXIS_context, AXIS_expert)},
+         [LORA] = {AXES(AXIS_fsdp, AXIS_fsdp_transpose, AXIS_expert)},
+         [EMBED_ATTN] = {AXES(AXIS_fsdp, AXIS_context, AXIS_expert)},
+         [EXP] = {AXES(AXIS_expert, AXIS_fsdp)},
+         [MLP_MOE] = {AXES(AXIS_fsdp_transpose)},
+         [EMBED_MOE] = {AXES(AXIS_context)},
+         [EMBED_ROUTER] = {AXES(AXIS_context)},
+         [MLP] = {AXES(AXIS_fsdp_transpose)},
+         [EMBED] = {AXES(AXIS_fsdp, AXIS_context, AXIS_expert)},
+     }},
+    {.name = "pipeline-large-moe",
+     .mesh = AXES(AXIS_data, AXIS_stage, AXIS_fsdp, AXIS_context, AXIS_tensor, AXIS_expert),
+     .rules = {
+         [BATCH] = {AXES(AXIS_data, AXIS_stage, AXIS_fsdp, AXIS_expert)},
+         [LENGTH] = {AXES(AXIS_context)},
+         [VOCAB_OR_HEADS] = {AXES(AXIS_tensor)},
+         [EMBED_VOCAB] = {AXES(AXIS_fsdp, AXIS_expert)},
+         [LORA] = {AXES(AXIS_fsdp)},
+         [EMBED_ATTN] = {AXES(AXIS_fsdp, AXIS_expert)},
+         [EXP] = {AXES(AXIS_expert)},
+         [MLP_MOE] = {AXES(AXIS_tensor)},
+         [EMBED_MOE] = {AXES(AXIS_fsdp)},
+         [EMBED_ROUTER] = {AXES(AXIS_fsdp)},
+         [MLP] = {AXES(AXIS_tensor)},
+         [EMBED] = {AXES(AXIS_fsdp, AXIS_expert)},
+     }},
+    {.name = "pure-fsdp",
+     .mesh = AXES(AXIS_fsdp),
+     .rules = {
+         [BATCH] = {AXES(AXIS_fsdp)},
+         [EMBED_VOCAB] = {AXES(AXIS_fsdp)},
+         [LORA] = {AXES(AXIS_fsdp)},
+         [EMBED_ATTN] = {AXES(AXIS_fsdp)},
+         [EMBED_MOE] = {AXES(AXIS_fsdp)},
+         [EMBED_ROUTER] = {AXES(AXIS_fsdp)},
+         [EMBED] = {AXES(AXIS_fsdp)},
+     }},
 };
+/* clang-format on */
 
-static const Rule RULE_DROPPED_AXIS = {
-    .name = "dropped-axis",
-    .severity = CVSCONF_WARNING,
-    .summary = "a size on an axis that the mesh lacks",
-    .why =
-        "A preset replaces the mesh's axes, and MaxText drops the size of any other without a word. MaxText e591f30c "
-        "has no sequence axis at all.",
-    .wrong = "\"custom_mesh_and_rule\": \"pure-fsdp\", \"ici_tensor_parallelism\": 2",
-    .right = "\"custom_mesh_and_rule\": \"\", \"ici_tensor_parallelism\": 2",
-    .evidence = {{"AI-Hypercomputer/maxtext", "e591f30c", "src/maxtext/configs/types.py", WAS_RUN}},
-};
-
-static const Rule RULE_UNKNOWN_PRESET = {
-    .name = "unknown-preset",
-    .severity = CVSCONF_WARNING,
-    .summary = "a custom_mesh_and_rule that cvsconf does not know",
-    .why =
-        "The presets are fsdp-as-dp-for-attn, fsdp-as-dp-for-attn-rf, ep-as-dp, ep-as-cp, cp-as-ep, shard-exp-on-fsdp, "
-        "pipeline-large-moe and pure-fsdp. An image may have others; the mesh and the weights then go unchecked.",
-    .wrong = "\"custom_mesh_and_rule\": \"fsdp-as-dp-for-attn-fr\"",
-    .right = "\"custom_mesh_and_rule\": \"fsdp-as-dp-for-attn-rf\"",
-    .evidence = {{"AI-Hypercomputer/maxtext", "e591f30c", "src/maxtext/common/common_types.py", WAS_RUN},
-                 {"AI-Hypercomputer/maxtext", "e591f30c", "src/maxtext/configs/types.py", WAS_RUN}},
-};
-
-static const Rule RULE_WEIGHT_SPLIT = {
-    .name = "weight-split",
-    .severity = CVSCONF_ERROR,
-    .summary = "a weight that does not divide into its shards",
-    .why = "The sharding rules cut each dimension of a weight over some mesh axes, and the product of their sizes must "
-           "divide it.",
-    .wrong = "\"dcn_fsdp_parallelism\": -1, for a width of 2048 on 3 nodes",
-    .right = "the same on 2 or 4 nodes",
-    .evidence = {{"AI-Hypercomputer/maxtext", "e591f30c", "src/maxtext/configs/base.yml", WAS_RUN}},
-};
-
-/* One of the two lists of sizes, with what it must multiply to. */
-typedef struct {
-    const char *title;
-    const Value *const *values;
-    const SizeList *list;
-    int64_t total; /* 0 if unknown */
-    const char *unit;
-} Side;
-
-static void check_size(const Config *config, const Value *size) {
-    if (usable(size) && size->integer < 1 && size->integer != FILL)
-        finding_help(config_report_exclusive(config, &RULE_MESH_SIZE, CVSCONF_ERROR, size,
-                                             "%s cannot be %lld; MaxText could not build the mesh", size->key,
-                                             (long long)size->integer),
-                     "write 1 for no parallelism, a larger size, or -1 for what is left");
+const char *axis_name(size_t axis) {
+    return AXIS_NAMES[axis];
 }
 
-static void check_sequence_axis(const Config *config, const Value *size) {
-    check_size(config, size);
-    if (usable(size) && size->integer != 1)
-        finding_help(
-            config_report_exclusive(config, &RULE_DROPPED_AXIS, CVSCONF_WARNING, size,
-                                    "MaxText e591f30c has no sequence axis, so the mesh is not what this says"),
-            "use the context axis, or write 1");
+const Preset *preset_named(const char *name) {
+    for (size_t i = 0; i < COUNT_OF(PRESETS); i++) {
+        if (str_equal(name, PRESETS[i].name))
+            return &PRESETS[i];
+    }
+    return NULL;
 }
 
-static void check_preset(const Config *config, const Value *name) {
-    const Preset *preset = usable(name) ? preset_named(name->text) : NULL;
-    if (usable(name) && !preset)
-        finding_suggest(config_warning(config, &RULE_UNKNOWN_PRESET, name,
-                                       "unknown preset %s; MaxText would refuse it, unless the image's version has it",
-                                       quoted(config->arena, name->text)),
-                        preset_nearest(name->text), "`cvsconf explain unknown-preset` lists the presets");
-    else if (preset && preset->recent)
-        note_recent(config, name, preset->name);
+const char *preset_nearest(const char *name) {
+    Suggestion suggestion = {.word = name};
+    for (size_t i = 1; i < COUNT_OF(PRESETS); i++)
+        suggestion_offer(&suggestion, PRESETS[i].name);
+    return suggestion.best;
 }
 
-static void check_dropped(const Config *config, const Layout *layout, const Value *size, size_t axis) {
-    if (usable(size) && size->integer != 1 && !preset_has_axis(layout->preset, axis))
-        finding_help(config_report_exclusive(config, &RULE_DROPPED_AXIS, CVSCONF_WARNING, size,
-                                             "the preset %s has no %s axis, so this size is silently dropped",
-                                             layout->preset->name, axis_name(axis)),
-                     "delete it, or choose a preset that has the axis");
+/* The first of `rules` whose axes no other dimension holds; they are then added to `taken`. */
+static Sharding first_free_rule(const Sharding *rules, size_t count, unsigned *taken) {
+    for (const Sharding *rule = rules; rule < rules + count; rule++) {
+        unsigned axes = 0;
+        for (size_t i = 0; i < rule->count; i++)
+            axes |= 1U << rule->axes[i];
+        if (!(axes & *taken)) {
+            *taken |= axes;
+            return *rule;
+        }
+    }
+    return (Sharding){0};
 }
 
-/* The sizes that are not 1, as "fsdp 2 x expert 8". */
-static const char *sizes_text(Arena *arena, const SizeList *list) {
+PartitionSpec spec_by_rules(const Preset *preset, const Logical *dimensions, size_t rank) {
+    PartitionSpec spec = {.rank = rank};
+    unsigned taken = 0, present = 0;
+    for (size_t i = 0; i < rank; i++)
+        present |= dimensions[i] == UNSHARDED ? 0 : 1U << dimensions[i];
+    for (; present; present &= present - 1) {
+        const Logical logical = (Logical)__builtin_ctz(present); /* the earliest rule that is left */
+        for (size_t i = 0; i < rank; i++) {
+            if (dimensions[i] == logical)
+                spec.of[i] = first_free_rule(preset->rules[logical], COUNT_OF(preset->rules[logical]), &taken);
+        }
+    }
+    return spec;
+}
+
+PartitionSpec spec_on_mesh(PartitionSpec spec, const int64_t *sizes) {
+    for (Sharding *sharding = spec.of; sharding < spec.of + spec.rank; sharding++) {
+        const Sharding all = *sharding;
+        sharding->count = 0;
+        for (size_t i = 0; i < all.count; i++) {
+            if (sizes[all.axes[i]] > 1)
+                sharding->axes[sharding->count++] = all.axes[i];
+        }
+    }
+    return spec;
+}
+
+static int64_t sharding_ways(const Sharding *sharding, const int64_t *sizes) {
+    int64_t ways = 1;
+    for (size_t i = 0; i < sharding->count; i++)
+        ways = saturating_product(ways, sizes[sharding->axes[i]] ? sizes[sharding->axes[i]] : 1);
+    return ways;
+}
+
+static bool sharding_uses(const Sharding *sharding, size_t axis) {
+    return memchr(sharding->axes, (int)axis, sharding->count);
+}
+
+bool preset_has_axis(const Preset *preset, size_t axis) {
+    return sharding_uses(&preset->mesh, axis);
+}
+
+const char *sharding_text(Arena *arena, const Sharding *sharding, const int64_t *sizes) {
+    Text text = text_new(arena);
+    for (size_t i = 0; i < sharding->count; i++)
+        text_printf(&text, "%s%s %lld", i ? " x " : "", AXIS_NAMES[sharding->axes[i]],
+                    (long long)sizes[sharding->axes[i]]);
+    return text_string(&text);
+}
+
+bool specs_equal(const PartitionSpec *a, const PartitionSpec *b) {
+    for (size_t i = 0; i < a->rank; i++) {
+        if (a->of[i].count != b->of[i].count || memcmp(a->of[i].axes, b->of[i].axes, a->of[i].count) != 0)
+            return false;
+    }
+    return true;
+}
+
+const char *sizes_text(Arena *arena, const int64_t sizes[AXIS_COUNT], const char *if_none) {
     Text text = text_new(arena);
     for (size_t axis = 0; axis < AXIS_COUNT; axis++) {
-        if (list->sizes[axis] > 1 || list->sizes[axis] == FILL)
-            text_printf(&text, "%s%s %lld", text.size ? " x " : "", axis_name(axis), (long long)list->sizes[axis]);
+        if (sizes[axis] > 1 || sizes[axis] == FILL)
+            text_printf(&text, "%s%s %lld", text.size ? " x " : "", AXIS_NAMES[axis], (long long)sizes[axis]);
     }
-    return text.size ? text_string(&text) : "all 1";
+    return text.size ? text_string(&text) : if_none;
 }
 
-/* A body that changes any size of the list, or the preset, brings the fault. */
-static const Value *blame_sizes(const Job *job, const Side *side) {
-    const Value *suspects[2 * AXIS_COUNT + 2];
+/* The models, and their weights. */
+
+enum { V4_OUTPUT_GROUPS = 8, V4_OUTPUT_RANK = 1024 };
+
+static const MaxTextModel MODELS[] = {
+    {"llama2-7b", &MODEL_SHAPES[MODEL_LLAMA2_7B], WEIGHTS_UNKNOWN},
+    {"llama2-13b", &MODEL_SHAPES[MODEL_LLAMA2_13B], WEIGHTS_UNKNOWN},
+    {"llama2-70b", &MODEL_SHAPES[MODEL_LLAMA2_70B], WEIGHTS_UNKNOWN},
+    {"llama3-8b", &MODEL_SHAPES[MODEL_LLAMA3_8B], WEIGHTS_UNKNOWN},
+    {"llama3-70b", &MODEL_SHAPES[MODEL_LLAMA3_70B], WEIGHTS_UNKNOWN},
+    {"llama3.1-8b", &MODEL_SHAPES[MODEL_LLAMA3_8B], WEIGHTS_LLAMA},
+    {"llama3.1-70b", &MODEL_SHAPES[MODEL_LLAMA3_70B], WEIGHTS_LLAMA},
+    {"llama3.1-405b", &MODEL_SHAPES[MODEL_LLAMA3_405B], WEIGHTS_LLAMA},
+    {"llama3.3-70b", &MODEL_SHAPES[MODEL_LLAMA3_70B], WEIGHTS_LLAMA},
+    {"qwen3-14b", &MODEL_SHAPES[MODEL_QWEN3_14B], WEIGHTS_UNKNOWN},
+    {"qwen3-32b", &MODEL_SHAPES[MODEL_QWEN3_32B], WEIGHTS_UNKNOWN},
+    {"qwen3-30b-a3b", &MODEL_SHAPES[MODEL_QWEN3_30B_A3B], WEIGHTS_UNKNOWN},
+    {"mixtral-8x7b", &MODEL_SHAPES[MODEL_MIXTRAL_8X7B], WEIGHTS_UNKNOWN},
+    {"mixtral-8x22b", &MODEL_SHAPES[MODEL_MIXTRAL_8X22B], WEIGHTS_UNKNOWN},
+    {"deepseek2-16b", &MODEL_SHAPES[MODEL_DEEPSEEK_V2_LITE], WEIGHTS_DEEPSEEK},
+    {"deepseek3-671b", &MODEL_SHAPES[MODEL_DEEPSEEK_V3], WEIGHTS_DEEPSEEK},
+    {"deepseek4-284b", &MODEL_SHAPES[MODEL_DEEPSEEK_V4], WEIGHTS_DEEPSEEK4},
+};
+
+int64_t maxtext_model_setting(const MaxTextModel *model, size_t key) {
+    const ModelShape *shape = model->shape;
+    const int64_t settings[SHAPE_COUNT] = {
+        [SHAPE_base_emb_dim] = shape->hidden,        [SHAPE_base_num_query_heads] = shape->heads,
+        [SHAPE_base_num_kv_heads] = shape->kv_heads, [SHAPE_base_mlp_dim] = shape->ffn,
+        [SHAPE_vocab_size] = shape->vocabulary,      [SHAPE_base_num_decoder_layers] = shape->layers,
+        [SHAPE_num_experts] = shape->experts.routed, [SHAPE_base_moe_mlp_dim] = shape->experts.ffn,
+    };
+    return settings[key];
+}
+
+const MaxTextModel *maxtext_model_named(const char *name) {
+    for (size_t i = 0; name && i < COUNT_OF(MODELS); i++) {
+        if (str_equal(name, MODELS[i].name))
+            return &MODELS[i];
+    }
+    return NULL;
+}
+
+bool shard_shape(const Weight *weight, const int64_t *sizes, int64_t shard[MAX_DIMENSIONS]) {
+    for (size_t i = 0; i < weight->spec.rank; i++) {
+        const int64_t ways = sharding_ways(&weight->spec.of[i], sizes);
+        if (weight->shape[i] % ways != 0)
+            return false;
+        shard[i] = weight->shape[i] / ways;
+    }
+    return true;
+}
+
+typedef struct {
+    const char *name;
+    bool exists; /* in the model at hand */
+    int64_t sizes[MAX_DIMENSIONS];
+    Logical dimensions[MAX_DIMENSIONS];
+} WeightRow;
+
+static Weight weight_of(const WeightRow *row, const Preset *preset) {
+    Weight weight = {.name = row->name,
+                     .spec = spec_by_rules(preset, row->dimensions, row->sizes[2] ? 3 : 2),
+                     .is_router = row->dimensions[0] == EMBED_ROUTER};
+    memcpy(weight.shape, row->sizes, sizeof weight.shape);
+    return weight;
+}
+
+size_t model_weights(const MaxTextModel *model, const Preset *preset, Weight weights[MAX_WEIGHTS]) {
+    const ModelShape *shape = model->shape;
+    const bool llama = model->weights == WEIGHTS_LLAMA, latent = model->weights == WEIGHTS_DEEPSEEK;
+    const bool v4 = model->weights == WEIGHTS_DEEPSEEK4;
+    const int64_t hidden = shape->hidden, heads = shape->heads, head_size = shape->head_size;
+    const int64_t query_size = head_size + (latent ? LATENT_ROTARY_SIZE : 0), query_rank = shape->query_rank;
+    const int64_t experts = shape->experts.routed, expert_ffn = shape->experts.ffn;
+    const WeightRow rows[] = {
+        {"embedding", true, {shape->vocabulary, hidden}, {VOCAB_OR_HEADS, EMBED_VOCAB}},
+        {"query", query_rank == 0, {hidden, heads, query_size}, {EMBED_ATTN, VOCAB_OR_HEADS, UNSHARDED}},
+        {"key", llama, {hidden, shape->kv_heads, head_size}, {EMBED_ATTN, VOCAB_OR_HEADS, UNSHARDED}},
+        {"wq_a", query_rank > 0, {hidden, query_rank}, {EMBED_ATTN, v4 ? LORA : UNSHARDED}},
+        {"wq_b", query_rank > 0, {query_rank, heads, query_size}, {LORA, VOCAB_OR_HEADS, UNSHARDED}},
+        {"wkv_a", latent, {hidden, LATENT_KV_RANK + LATENT_ROTARY_SIZE}, {EMBED_ATTN, UNSHARDED}},
+        {"wkv_b", latent, {LATENT_KV_RANK, heads, 2 * head_size}, {LORA, VOCAB_OR_HEADS, UNSHARDED}},
+        {"wkv", v4, {hidden, shape->kv_heads, head_size}, {EMBED_ATTN, VOCAB_OR_HEADS, UNSHARDED}},
+        {"o_a",
+         v4,
+         {V4_OUTPUT_GROUPS, heads * head_size / V4_OUTPUT_GROUPS, V4_OUTPUT_RANK},
+         {UNSHARDED, VOCAB_OR_HEADS, UNSHARDED}},
+        {"o_b", v4, {(int64_t)V4_OUTPUT_GROUPS * V4_OUTPUT_RANK, hidden}, {UNSHARDED, EMBED_ATTN}},
+        {"out", !v4, {heads, head_size, hidden}, {VOCAB_OR_HEADS, UNSHARDED, EMBED_ATTN}},
+        {"mlp_wi", shape->ffn > 0, {hidden, shape->ffn}, {EMBED, MLP}},
+        {"mlp_wo", shape->ffn > 0, {shape->ffn, hidden}, {MLP, EMBED}},
+        {"router", experts > 0, {hidden, experts}, {EMBED_ROUTER, UNSHARDED}},
+        {"experts_wi", experts > 0, {experts, hidden, expert_ffn}, {EXP, EMBED_MOE, MLP_MOE}},
+        {"experts_wo", experts > 0, {experts, expert_ffn, hidden}, {EXP, MLP_MOE, EMBED_MOE}},
+    };
+    _Static_assert(COUNT_OF(rows) == MAX_WEIGHTS, "a model may have every weight");
     size_t count = 0;
-    for (size_t axis = AXIS_COUNT; axis-- > 0;) {
-        if (side->list->sizes[axis] > 1)
-            suspects[count++] = side->values[axis];
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        if (rows[i].exists)
+            weights[count++] = weight_of(&rows[i], preset);
     }
+    return count;
+}
+
+/* From the parallelism settings to a mesh. */
+
+static bool is_valid_size(const Value *size) {
+    return size->state == VALUE_ABSENT || (usable(size) && (size->integer >= 1 || size->integer == FILL));
+}
+
+static bool is_set(const Value *value) {
+    return value->state != VALUE_ABSENT;
+}
+
+static bool is_other_than(const Value *value, double number) {
+    return is_set(value) && (!usable(value) || value->number != number);
+}
+
+static const Value *why_no_mesh(const MaxTextSettings *settings) {
+    if (settings->self->state == VALUE_FAULTY)
+        return settings->self;
     for (size_t axis = 0; axis < AXIS_COUNT; axis++) {
-        if (side->list->sizes[axis])
-            suspects[count++] = side->values[axis];
+        if (!is_valid_size(settings->ici[axis]) || !is_valid_size(settings->dcn[axis]))
+            return is_valid_size(settings->ici[axis]) ? settings->dcn[axis] : settings->ici[axis];
     }
-    suspects[count++] = training_of(job)->custom_mesh_and_rule;
-    return setting_blame(job, suspects, count);
+    if (is_other_than(settings->ici_sequence_parallelism, 1))
+        return settings->ici_sequence_parallelism;
+    if (is_other_than(settings->dcn_sequence_parallelism, 1))
+        return settings->dcn_sequence_parallelism;
+    if (is_other_than(settings->num_slices, FILL))
+        return settings->num_slices;
+    if (is_set(settings->mesh_axes))
+        return settings->mesh_axes;
+    const Value *preset = settings->custom_mesh_and_rule;
+    return preset->state == VALUE_FAULTY || !preset_named(preset->text) ? preset : NULL;
 }
 
-static void report_two_fills(const Config *config, const Job *job, const Side *side, bool certain) {
-    const Value *first = side->values[side->list->filled[0]], *second = side->values[side->list->filled[1]];
-    const Value *by_default = !given(first) ? first : !given(second) ? second : NULL;
-    const Value *blamed = SETTING_BLAME(job, second, first);
-    Finding *finding = config_report_exclusive(
-        config, &RULE_MESH_SIZE, error_if(certain), blamed, "%s and %s are both -1; %s", first->key, second->key,
-        certain ? "MaxText cannot tell which takes what is left" : "that works only on one node");
-    if (by_default)
-        finding_note(finding, "%s is -1 by default", by_default->key);
-    finding_help(finding, "set %s to 1, or to its size", by_default ? by_default->key : first->key);
-}
-
-static void check_side(const Config *config, const Job *job, const Side *side) {
-    const SizeList *list = side->list;
-    if (list->fills > 1) {
-        report_two_fills(config, job, side, true);
-    } else if (side->total && !sizes_make(list, side->total)) {
-        const Value *blamed = blame_sizes(job, side);
-        Finding *finding = config_report_exclusive(
-            config, &RULE_MESH_SIZE, CVSCONF_ERROR, blamed,
-            "the %s sizes%s multiply to %lld, %s %lld %s; MaxText could not build the mesh", side->title,
-            list->fills ? " beside the -1" : "", (long long)list->product,
-            list->fills ? "which does not divide" : "but there are", (long long)side->total, side->unit);
-        finding_note(finding, "the sizes are %s", sizes_text(config->arena, list));
-        finding_help(finding, "make them multiply to %lld%s", (long long)side->total,
-                     list->fills
-                         ? ", or to a divisor of it"
-                         : str_concat(config->arena, ", or set one to -1, such as ", side->values[AXIS_fsdp]->key, ""));
-    }
-}
-
-static void check_one_node(const Config *config, const Job *job, const Side *across) {
+static SizeList size_list(const Preset *preset, const Value *const *values, size_t filled_by_default) {
+    SizeList list = {.product = 1};
     for (size_t axis = 0; axis < AXIS_COUNT; axis++) {
-        const Value *size = across->values[axis];
-        if (value_integer(size) > 1)
-            finding_help(config_report_exclusive(config, &RULE_MESH_SIZE, CVSCONF_ERROR, size,
-                                                 "%s is %lld, but there is 1 node; MaxText would refuse it", size->key,
-                                                 (long long)size->integer),
-                         "write 1, or run a distributed config on more nodes");
+        if (!preset_has_axis(preset, axis))
+            continue;
+        const int64_t size = list.sizes[axis] = usable(values[axis])        ? values[axis]->integer
+                                                : axis == filled_by_default ? FILL
+                                                                            : 1;
+        if (size != FILL)
+            list.product = saturating_product(list.product, size);
+        else if (list.fills++ < COUNT_OF(list.filled))
+            list.filled[list.fills - 1] = axis;
     }
-    if (across->list->fills > 1)
-        report_two_fills(config, job, across, false);
+    return list;
 }
 
-static const Value *blame_remainder(const Job *job, const Layout *layout, const Sharding *sharding) {
-    const Training *training = training_of(job);
-    const Value *suspects[2 * AXIS_COUNT + 2];
-    size_t count = 0;
-    for (size_t i = 0; i < sharding->count; i++) {
-        const size_t axis = sharding->axes[i];
-        if (layout->dcn.sizes[axis] != 1)
-            suspects[count++] = training->dcn[axis];
-        if (layout->ici.sizes[axis] != 1)
-            suspects[count++] = training->ici[axis];
+static const Value *why_no_weights(const MaxTextSettings *settings, const Layout *layout) {
+    const Value *const switches[] = {settings->shard_exp_on_fsdp, settings->use_2d_fsdp_sharding,
+                                     settings->use_batch_split_schedule};
+    for (size_t i = 0; i < COUNT_OF(switches); i++) {
+        if (is_set(switches[i]) && !is_off(switches[i]))
+            return switches[i];
     }
-    suspects[count++] = training->custom_mesh_and_rule;
-    suspects[count++] = training->model_name;
-    return setting_blame(job, suspects, count);
+    if (is_set(settings->logical_axis_rules))
+        return settings->logical_axis_rules;
+    if (is_other_than(settings->global_parameter_scale, 1))
+        return settings->global_parameter_scale;
+    const size_t axis = AXIS_context_autoregressive;
+    const int64_t inside = layout->ici.sizes[axis];
+    if (inside > 1 || (inside == FILL && layout->ici.product < layout->gpus_per_node))
+        return settings->ici[axis];
+    if (layout->dcn.sizes[axis] > 1 || layout->dcn.sizes[axis] == FILL)
+        return settings->dcn[axis];
+    const MaxTextModel *model = maxtext_model_named(value_string(settings->model_name));
+    return model && model->weights != WEIGHTS_UNKNOWN ? NULL : settings->model_name;
 }
 
-static void check_weights(const Config *config, const Job *job, const Layout *layout) {
-    Arena *arena = config->arena;
+Layout layout_of(const MaxTextSettings *settings, int64_t gpus_per_node) {
+    Layout layout = {.gpus_per_node = gpus_per_node, .unknown = why_no_mesh(settings)};
+    if (layout.unknown || !gpus_per_node)
+        return layout;
+    layout.preset = preset_named(settings->custom_mesh_and_rule->text);
+    layout.ici = size_list(layout.preset, settings->ici, AXIS_fsdp);
+    layout.dcn = size_list(layout.preset, settings->dcn, AXIS_data);
+    for (size_t axis = 0; axis < AXIS_COUNT; axis++)
+        layout.spans_nodes |= value_integer(settings->dcn[axis]) > 1;
+    layout.unknown = why_no_weights(settings, &layout);
+    layout.model = layout.unknown ? NULL : maxtext_model_named(settings->model_name->text);
+    return layout;
+}
+
+bool sizes_make(const SizeList *list, int64_t total) {
+    return list->fills == 0 ? list->product == total : list->fills == 1 && total % list->product == 0;
+}
+
+int64_t size_in(const SizeList *list, size_t axis, int64_t total) {
+    return list->sizes[axis] == FILL ? total / list->product : list->sizes[axis];
+}
+
+bool layout_sizes(const Layout *layout, int64_t nodes, int64_t sizes[AXIS_COUNT]) {
+    /* On one node MaxText never reads the DCN list, so two -1 in it do no harm. */
+    if (!layout->preset || !sizes_make(&layout->ici, layout->gpus_per_node) ||
+        !(nodes == 1 ? layout->dcn.product == 1 : sizes_make(&layout->dcn, nodes)))
+        return false;
+    for (size_t axis = 0; axis < AXIS_COUNT; axis++)
+        sizes[axis] =
+            saturating_product(size_in(&layout->ici, axis, layout->gpus_per_node), size_in(&layout->dcn, axis, nodes));
+    return true;
+}
+
+static size_t layout_weights(const Layout *layout, Weight weights[MAX_WEIGHTS]) {
+    return layout->model ? model_weights(layout->model, layout->preset, weights) : 0;
+}
+
+static Remainder remainder_among(const Weight *weights, size_t count, const int64_t *sizes) {
+    for (const Weight *weight = weights; weight < weights + count; weight++) {
+        for (size_t i = 0; i < weight->spec.rank; i++) {
+            const int64_t ways = sharding_ways(&weight->spec.of[i], sizes);
+            if (weight->shape[i] % ways != 0)
+                return (Remainder){*weight, i, ways};
+        }
+    }
+    return (Remainder){0};
+}
+
+Remainder first_remainder(const Layout *layout, const int64_t *sizes) {
+    Weight weights[MAX_WEIGHTS];
+    const size_t count = layout_weights(layout, weights);
+    return remainder_among(weights, count, sizes);
+}
+
+/* Which axes a dimension takes does not depend on their sizes, so the axis that grows with the nodes can grow by any
+ * common divisor of the shards that it cuts. */
+NodeRange layout_node_range(const Layout *layout) {
     int64_t sizes[AXIS_COUNT];
-    if (!layout_sizes(layout, config->nodes ? config->nodes : layout->dcn.product, sizes))
-        return;
-    const Remainder remainder = first_remainder(layout, sizes);
-    if (!remainder.ways)
-        return;
-    const Sharding sharding = spec_on_mesh(remainder.weight.spec, sizes).of[remainder.dimension];
-    const long long size = remainder.weight.shape[remainder.dimension];
-    Finding *finding = config_error(
-        config, &RULE_WEIGHT_SPLIT, blame_remainder(job, layout, &sharding),
-        "the weight %s has a dimension of %lld, which does not divide into %lld shards; compiling would fail",
-        remainder.weight.name, size, (long long)remainder.ways);
-    finding_note(finding, "it is sharded over %s", sharding_text(arena, &sharding, sizes));
-    finding_help(finding, "make these sizes multiply to a divisor of %lld%s%s", size,
-                 config->training->fits.count ? ", or run on " : "",
-                 config->training->fits.count
-                     ? node_counts_text(arena, node_counts_near(config->training->fits, config->nodes))
-                     : "");
-}
-
-static void note_unknown(const Config *config, const Job *job, const Layout *layout) {
-    const Value *why = layout->unknown;
-    if (why && why->state != VALUE_FAULTY && why != training_of(job)->custom_mesh_and_rule)
-        finding_help(config_report_exclusive(config, &RULE_NOT_CHECKED, CVSCONF_NOTE, why,
-                                             "%s %s, cvsconf cannot work out the %s, so they go unchecked",
-                                             given(why) ? "with this" : "without", why->key,
-                                             layout->preset ? "weights' shards" : "mesh and the weights"),
-                     "read the shardings in MaxText's own log of a short run");
-}
-
-/* The router's rule is all that such a preset changes. */
-static void note_idle_refinement(const Config *config, const Job *job, const Layout *layout) {
-    static const Logical router[] = {EMBED_ROUTER};
-    int64_t sizes[AXIS_COUNT];
-    if (!layout->preset->refines || !layout_sizes(layout, nodes_to_show(config, layout), sizes))
-        return;
-    if (spec_on_mesh(spec_by_rules(layout->preset, router, 1), sizes).of[0].count == 0)
-        finding_help(config_note(config, &RULE_NO_EFFECT, training_of(job)->custom_mesh_and_rule,
-                                 "while fsdp is 1 the router stays replicated, so this is the same as %s",
-                                 layout->preset->refines),
-                     "give fsdp a size above 1, inside the nodes or across them");
-}
-
-static void report_no_node_count(const Config *config, const Job *job) {
-    finding_help(config_error(config, &RULE_NO_NODE_COUNT, setting_blame(job, training_of(job)->dcn, AXIS_COUNT),
-                              "no number of nodes suits the DCN sizes of all the cells"),
-                 "give all cells the same DCN sizes, or leave one size at -1");
-}
-
-static void check_mesh(const Config *config, const Job *job) {
-    const Layout *layout = job_layout(job);
-    if (job == config->training->job_without_nodes && !config->nodes)
-        report_no_node_count(config, job);
-    const Training *training = training_of(job);
-    for (size_t axis = 0; axis < AXIS_COUNT; axis++) {
-        check_size(config, training->ici[axis]);
-        check_size(config, training->dcn[axis]);
+    Weight weights[MAX_WEIGHTS];
+    const size_t count = layout_weights(layout, weights);
+    if (!layout_sizes(layout, layout->dcn.product, sizes) || remainder_among(weights, count, sizes).ways)
+        return (NodeRange){0};
+    NodeRange range = {layout->dcn.product, layout->dcn.fills != 1, layout->spans_nodes};
+    if (range.room)
+        return range;
+    for (const Weight *weight = weights; weight < weights + count; weight++) {
+        for (size_t i = 0; i < weight->spec.rank; i++) {
+            if (sharding_uses(&weight->spec.of[i], layout->dcn.filled[0]))
+                range.room =
+                    greatest_common_divisor(range.room, weight->shape[i] / sharding_ways(&weight->spec.of[i], sizes));
+        }
     }
-    check_sequence_axis(config, training->ici_sequence_parallelism);
-    check_sequence_axis(config, training->dcn_sequence_parallelism);
-    check_preset(config, training->custom_mesh_and_rule);
-    check_preset(config, training->custom_mesh_and_rule_for_eval);
-    note_unknown(config, job, layout);
-    if (!layout->preset)
-        return;
-    const Side across = {"DCN", training->dcn, &layout->dcn, config->nodes, "nodes"};
-    check_side(config, job, &(Side){"ICI", training->ici, &layout->ici, layout->gpus_per_node, "GPUs in a node"});
-    (config->nodes == 1 ? check_one_node : check_side)(config, job, &across);
-    for (size_t axis = 0; axis < AXIS_COUNT; axis++) {
-        check_dropped(config, layout, training->ici[axis], axis);
-        check_dropped(config, layout, training->dcn[axis], axis);
-    }
-    check_weights(config, job, layout);
-    note_idle_refinement(config, job, layout);
+    return range;
 }
 
-const Check CHECK_MESH = {.of_job = check_mesh,
-                          .rules = {&RULE_MESH_SIZE, &RULE_DROPPED_AXIS, &RULE_UNKNOWN_PRESET, &RULE_WEIGHT_SPLIT,
-                                    &RULE_NO_NODE_COUNT, &RULE_NOT_CHECKED, &RULE_NO_EFFECT, &RULE_RECENT_MAXTEXT}};
+bool node_range_has(NodeRange range, int64_t nodes) {
+    return range.least && !(nodes == 1 && range.not_on_one) && nodes % range.least == 0 &&
+           range.room % (nodes / range.least) == 0;
+}
+
+bool eval_is_on(const MaxTextSettings *settings) {
+    return value_integer(settings->eval_interval) > 0;
+}
+
+bool eval_reshard(const MaxTextSettings *settings, const Layout *layout, const int64_t *sizes, PartitionSpec *from,
+                  PartitionSpec *to) {
+    static const Logical batch[] = {BATCH, LENGTH};
+    const Value *named = settings->custom_mesh_and_rule_for_eval;
+    const Preset *rules = named->text[0]                         ? preset_named(named->text)
+                          : is_set(settings->logical_axis_rules) ? NULL
+                                                                 : layout->preset;
+    if (!is_on(settings->warm_eval_input_reshard_before_run_start) || !eval_is_on(settings) || !rules)
+        return false;
+    *from = (PartitionSpec){.rank = COUNT_OF(batch)};
+    for (size_t axis = 0; axis < AXIS_COUNT; axis++)
+        from->of[0].axes[from->of[0].count++] = (uint8_t)axis;
+    *from = spec_on_mesh(*from, sizes);
+    *to = spec_on_mesh(spec_by_rules(rules, batch, COUNT_OF(batch)), sizes);
+    return true;
+}

@@ -1,10 +1,231 @@
-/* Splits the flags as XLA does, and checks their names. */
 #include "suites/maxtext/xla.h"
+
+#include <errno.h>
+#include <stdlib.h>
 
 #include "base/quote.h"
 #include "base/str.h"
+#include "base/suggest.h"
+#include "suites/maxtext/jobs.h"
 #include "training/container/shell.h"
 #include "training/container/variables.h"
+
+/* One flag as XLA reads it. */
+typedef struct {
+    const Value *written; /* the member of xla_flags, or the variable */
+    const char *name;
+    const char *text; /* without its quotes; NULL if there is no = */
+} XlaFlag;
+
+/* The names are arrays, so that the table needs no relocation at start-up. */
+static const struct KnownFlag {
+    char name[79];
+    unsigned char type;
+} KNOWN_FLAGS[] = {
+#define FLAG(name, type) {#name, XLA_##type},
+#include "suites/maxtext/xla_flags.def"
+};
+
+static int compare_flag(const void *name, const void *flag) {
+    return strcmp(name, ((const struct KnownFlag *)flag)->name);
+}
+
+XlaType xla_flag_type(const char *name) {
+    const struct KnownFlag *flag = bsearch(name, KNOWN_FLAGS, COUNT_OF(KNOWN_FLAGS), sizeof *flag, compare_flag);
+    return flag ? (XlaType)flag->type : XLA_UNKNOWN;
+}
+
+static const char *nearest_flag(const char *name) {
+    Suggestion suggestion = {.word = name};
+    for (size_t i = 0; i < COUNT_OF(KNOWN_FLAGS); i++)
+        suggestion_offer(&suggestion, KNOWN_FLAGS[i].name);
+    return suggestion.best;
+}
+
+/* Whether a value suits its flag's type. */
+
+static const Rule RULE_XLA_FLAG_VALUE = {
+    .name = "xla-flag-value",
+    .severity = CVSCONF_ERROR,
+    .sometimes = AS_WARNING,
+    .summary = "a value that an XLA flag does not take",
+    .why = "XLA aborts at start-up on a value that it cannot read. Sizes are whole numbers of bytes, a switch is true, "
+           "false, 0 or 1, and xla_gpu_enable_command_buffer is a list, which is turned off by leaving it empty.",
+    .wrong = "\"xla_gpu_all_gather_combine_threshold_bytes\": \"8G\"",
+    .right = "\"xla_gpu_all_gather_combine_threshold_bytes\": \"8589934592\"",
+    .evidence = {{"openxla/xla", "006cdd7b", "xla/debug_options_flags.cc", ONLY_READ}},
+};
+
+static const char *const SWITCH_WORDS[] = {"true", "false", "0", "1", NULL};
+static const char *const PIPELINING_WORDS[] = {"default", "off", "on", "explicit", NULL};
+
+static bool is_integer(const char *text, int64_t max) {
+    char *end;
+    errno = 0;
+    const long long value = strtoll(text, &end, 10);
+    return end != text && !*end && !errno && value <= max && value >= -max - 1;
+}
+
+static bool is_number(const char *text) {
+    char *end;
+    (void)strtod(text, &end);
+    return end != text && !*end;
+}
+
+/* A list either replaces XLA's own, or edits it with a + or - before every word. */
+static bool mixes_signs(const char *list) {
+    bool with = false, without = false;
+    for (list += strspn(list, ", "); *list; list += strspn(list, ", ")) {
+        *(is_one_of(*list, "+-") ? &with : &without) = true;
+        list += strcspn(list, ",");
+    }
+    return with && without;
+}
+
+static const char *list_advice(const char *text) {
+    static const char *const off[] = {"no", "none", "off", NULL};
+    if (!text || str_find_any_case(text, SWITCH_WORDS) || str_find_any_case(text, off))
+        return "it is a list, and no switch: leave the value empty to turn it off, or delete the flag for the default";
+    return mixes_signs(text) ? "put a + or - before every word of the list, or before none" : NULL;
+}
+
+/* What to write instead, or NULL if XLA can read `text`. Only a switch may have none. */
+static const char *advice_for(XlaType type, const char *text) {
+    switch (type) {
+    case XLA_SWITCH:
+        return !text || str_find_any_case(text, SWITCH_WORDS) ? NULL : "write true or false";
+    case XLA_INT32:
+        return text && is_integer(text, INT32_MAX) ? NULL : "write a whole number in digits, up to 2147483647";
+    case XLA_INT64:
+        return text && is_integer(text, INT64_MAX) ? NULL : "write a whole number in digits, with no unit or point";
+    case XLA_NUMBER:
+        return text && is_number(text) ? NULL : "write a number";
+    case XLA_TEXT:
+        return text ? NULL : "add = and the value";
+    case XLA_MODE:
+        return text && text[0] && !str_find_any_case(text, SWITCH_WORDS)
+                   ? NULL
+                   : "it is no switch: name one of its choices, or delete the flag for the default";
+    case XLA_PIPELINING:
+        return text && str_find_any_case(text, PIPELINING_WORDS) ? NULL : "write default, off, on or explicit";
+    case XLA_LIST:
+    case XLA_COMMANDS:
+        return list_advice(text);
+    default:
+        return NULL;
+    }
+}
+
+/* An unknown command is only a warning, since the commands differ between versions. */
+static void check_commands(const Config *config, const XlaFlag *flag) {
+    static const char *const commands[] = {"FUSION",      "CUBLAS",      "CUBLASLT",
+                                           "CUDNN",       "COLLECTIVES", "CONDITIONAL",
+                                           "WHILE",       "CUSTOM_CALL", "DYNAMIC_SLICE_FUSION",
+                                           "CONVOLUTION", "INVALID",     "DYNAMIC_SLICE_COPY_FUSION",
+                                           NULL};
+    for (char *rest = arena_string(config->arena, flag->text); rest;) {
+        const char *word = str_trimmed(config->arena, str_split(&rest, ','));
+        word += is_one_of(word[0], "+-");
+        if (word[0] && !str_find_any_case(word, commands)) {
+            finding_suggest(config_report_exclusive(config, &RULE_XLA_FLAG_VALUE, CVSCONF_WARNING, flag->written,
+                                                    "today's XLA has no command %s for %s, and would abort on it",
+                                                    quoted(config->arena, word), flag->name),
+                            suggest(str_upper(config->arena, word), commands),
+                            "list commands such as FUSION,CUBLAS, or leave the value empty");
+            return;
+        }
+    }
+}
+
+static void check_xla_value(const Config *config, const XlaFlag *flag, XlaType type) {
+    const char *advice = advice_for(type, flag->text);
+    if (advice)
+        finding_help(config_report_exclusive(
+                         config, &RULE_XLA_FLAG_VALUE, CVSCONF_ERROR, flag->written,
+                         "XLA cannot read %s with %s, and would abort", quoted(config->arena, flag->name),
+                         flag->text ? str_concat(config->arena, "the value ", quoted(config->arena, flag->text), "")
+                                    : "no value"),
+                     "%s", advice);
+    else if (type == XLA_COMMANDS && flag->text && flag->text[0])
+        check_commands(config, flag);
+}
+
+/* Settings that spoil FP8 training. */
+
+static const Rule RULE_FP8_AUTOTUNE = {
+    .name = "fp8-autotune",
+    .severity = CVSCONF_WARNING,
+    .summary = "an expert model in FP8 with XLA's autotuning off",
+    .why = "At level 0 XLA does not compare kernels. Primus reports that its default FP8 kernel then gives expert "
+           "models a NaN loss on nearly every run, and that level 4 finds a stable one.",
+    .wrong = "\"xla_gpu_autotune_level\": \"0\"",
+    .right = "\"xla_gpu_autotune_level\": \"4\"",
+    .evidence = {{"AMD-AGI/Primus", "fd1eeabb", "primus/backends/maxtext/env_spec.py", ONLY_READ}},
+};
+
+static const Rule RULE_FP8_FORMAT = {
+    .name = "fp8-format",
+    .severity = CVSCONF_WARNING,
+    .summary = "a quantization in another GPU's FP8 format",
+    .why = "MI300X and MI325X compute in an FP8 format of their own, which MaxText calls nanoo_fp8. MI350X and MI355X "
+           "use the standard one, fp8. PRECISION=FP8 in a cell's key picks by gpu_name.",
+    .wrong = "\"gpu_name\": \"MI325X\", \"quantization\": \"fp8\"",
+    .right = "\"gpu_name\": \"MI325X\", \"quantization\": \"nanoo_fp8\"",
+    .evidence = {{"AI-Hypercomputer/maxtext", "e591f30c", "src/maxtext/configs/base.yml", ONLY_READ}},
+};
+
+/* Expert models are told by name, as most have no shape here. Qwen's names end in their active size, as in -a3b. */
+static bool names_expert_model(const char *name) {
+    static const char families[][12] = {"deepseek", "envy", "gemma4-26b", "gpt-oss", "kimi", "llama4", "mixtral"};
+    for (size_t i = 0; i < COUNT_OF(families); i++) {
+        if (str_starts(name, families[i]))
+            return true;
+    }
+    const char *active = strstr(name, "b-a");
+    return str_starts(name, "qwen") && active && is_digit(active[3]);
+}
+
+static bool has_experts(const Job *job) {
+    const char *name = value_string(settings_of(job)->model_name);
+    return (name && names_expert_model(name)) || job_setting_number(job, "num_experts", 1) > 1;
+}
+
+/* `level` is the last xla_gpu_autotune_level, which is the one that holds. */
+static void check_fp8_autotuning(const Config *config, const XlaFlag *level) {
+    if (!str_consists_of(level->text, "0"))
+        return;
+    for (const Job *job = config->training->jobs; job < config->training->jobs + config->training->job_count; job++) {
+        if (job->kind == JOB_CELL && job->precision && job->precision->width == BITS_8 && has_experts(job)) {
+            finding_help(config_warning(config, &RULE_FP8_AUTOTUNE, level->written,
+                                        "xla_gpu_autotune_level is 0, and %s trains an expert model in FP8; Primus "
+                                        "reports a NaN loss on nearly every such run",
+                                        quoted(config->arena, job_title(job))),
+                         "set xla_gpu_autotune_level to 4");
+            return;
+        }
+    }
+}
+
+/* NULL for a GPU whose format is not known. */
+static const char *fp8_format_of(const char *gpu) {
+    const bool known = str_starts_any_case(gpu, "mi35") || str_find_any_case(gpu, STRINGS("MI300X", "MI325X"));
+    return known ? maxtext_fp8_of_key(gpu) : NULL;
+}
+
+static void check_fp8_format(const Config *config, const Job *job) {
+    const Value *quantization = job->from.precision;
+    if (!value_is(quantization, "fp8") && !value_is(quantization, "nanoo_fp8"))
+        return;
+    const char *gpu = value_string(config->training->common->gpu_name);
+    const char *format = gpu ? fp8_format_of(gpu) : NULL;
+    if (format && !value_is(quantization, format))
+        finding_help(config_warning(config, &RULE_FP8_FORMAT, quantization,
+                                    "%s is not the FP8 format that %s computes in; the run may fail or be slow",
+                                    quantization->text, quoted(config->arena, gpu)),
+                     "write \"%s\"", format);
+}
+
+/* Splitting the flags as XLA does, and checking their names. */
 
 #define NAME_CHARACTERS LOWER_CASE DIGITS "_"
 #define SEPARATORS " \t\r\n"
@@ -46,7 +267,7 @@ static void advise_on_unknown(Finding *finding, const char *name) {
     else if (str_equal(name, "xla_gpu_graph_level"))
         finding_help(finding, "for level 0, set xla_gpu_enable_command_buffer to \"\" in its place");
     else
-        finding_suggest(finding, xla_flag_meant(name),
+        finding_suggest(finding, nearest_flag(name),
                         str_starts(name, "xla_tpu_") ? "delete it: it is for TPUs"
                                                      : "delete it, unless the image's XLA has it");
 }
@@ -112,7 +333,7 @@ static void check_word(const Config *config, const Value *written, char *word, X
                      "write --name=value, with a name of a-z, 0-9 and _");
 }
 
-/* `rest` is written to. */
+/* Splits `rest` into flags, in place, and checks each. */
 static void check_words(const Config *config, const Value *written, char *rest, XlaFlag *autotune_level) {
     for (rest += strspn(rest, SEPARATORS); *rest == '-'; rest += strspn(rest, SEPARATORS)) {
         char *word = rest;

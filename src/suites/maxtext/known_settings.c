@@ -1,10 +1,115 @@
-#include "suites/maxtext/yaml.h"
+#include "suites/maxtext/known_settings.h"
 
 #include <stdlib.h>
 
 #include "base/number.h"
 #include "base/str.h"
-#include "suites/maxtext/known_keys.h"
+#include "base/suggest.h"
+#include "document/schema/field.h"
+
+/* The names are arrays, as relocating pointers at start-up adds 2% to the instructions for one config. */
+static const struct KnownKey {
+    char name[55];
+    unsigned char type;
+} KEYS[] = {
+#define KEY(name, type) {#name, SETTING_##type},
+#include "suites/maxtext/known_settings.def"
+};
+
+static int compare_key(const void *key, const void *row) {
+    return strcmp(key, ((const struct KnownKey *)row)->name);
+}
+
+static const struct KnownKey *find_key(const char *key) {
+    return bsearch(key, KEYS, COUNT_OF(KEYS), sizeof KEYS[0], compare_key);
+}
+
+const char *maxtext_key_at(size_t index) {
+    return index < COUNT_OF(KEYS) ? KEYS[index].name : NULL;
+}
+
+bool maxtext_knows(const char *key) {
+    return find_key(key);
+}
+
+SettingType maxtext_key_type(const char *key) {
+    const struct KnownKey *known = find_key(key);
+    return known ? (SettingType)known->type : SETTING_ANY;
+}
+
+const char *maxtext_choices(SettingType type) {
+    switch (type) {
+#define CHOICES(name, words)                                                                                           \
+    case SETTING_##name:                                                                                               \
+        return words;
+#include "suites/maxtext/known_choices.def"
+    default:
+        return NULL;
+    }
+}
+
+const char *maxtext_key_meant(const char *key) {
+    if (maxtext_knows(key))
+        return NULL;
+    Suggestion suggestion = {.word = key};
+    for (size_t i = 0; i < COUNT_OF(KEYS); i++)
+        suggestion_offer(&suggestion, KEYS[i].name);
+    return suggestion.best;
+}
+
+bool maxtext_key_surely_means(const char *key, const char *meant) {
+    for (size_t i = 0; i < COUNT_OF(KEYS); i++) {
+        if (is_near_miss(key, KEYS[i].name) != (KEYS[i].name == meant))
+            return false;
+    }
+    return true;
+}
+
+static bool is_choice(const char *choices, const char *text) {
+    const size_t size = strlen(text);
+    for (const char *word = choices;; word++) {
+        const size_t length = strcspn(word, ",");
+        if (length == size && memcmp(word, text, size) == 0)
+            return true;
+        word += length;
+        if (!*word)
+            return false;
+    }
+}
+
+static bool may_be_null(const char *key, SettingType type) {
+    static const char *const keys[] = {"quantization", "dump_hlo_module_name", "dump_hlo_local_module_name", NULL};
+    return str_listed(key, keys) || (maxtext_choices(type) && is_choice(maxtext_choices(type), "none"));
+}
+
+/* MaxText's loader converts what it can, such as 1 to true and '8' to 8. */
+static bool has_type(Yaml yaml, SettingType type) {
+    static const char *const infinities[] = {"inf", "-inf", ".inf", "-.inf", "infinity", NULL};
+    const bool string = yaml.type == YAML_STRING;
+    const bool numeric =
+        string ? parse_number(yaml.text, &yaml.number) : yaml.type == YAML_NUMBER || yaml.type == YAML_BOOL;
+    switch (type) {
+    case SETTING_BOOL:
+        return string ? str_find_any_case(yaml.text, TRUE_WORDS) || str_find_any_case(yaml.text, FALSE_WORDS)
+                      : numeric && (yaml.number == 0 || yaml.number == 1);
+    case SETTING_INT:
+        return numeric && (magnitude(yaml.number) > 1e18 || (double)(int64_t)yaml.number == yaml.number);
+    case SETTING_NUMBER:
+        return numeric || (string && str_find_any_case(yaml.text, infinities));
+    case SETTING_STRING:
+        return string;
+    default:
+        return (string || yaml.type == YAML_NUMBER) && is_choice(maxtext_choices(type), yaml.text);
+    }
+}
+
+bool maxtext_key_takes(const char *key, Yaml yaml) {
+    const SettingType type = maxtext_key_type(key);
+    return yaml.type != YAML_BROKEN && (type == SETTING_ANY || yaml.type == YAML_UNKNOWN ||
+                                        (yaml.type == YAML_NULL ? may_be_null(key, type) : has_type(yaml, type)));
+}
+
+/* Reading a value as YAML. */
 
 #define BAD_REFERENCE "a ${...} that names no setting"
 

@@ -1,4 +1,4 @@
-#include "suites/maxtext/regex.h"
+#include "runs/read/python_regex.h"
 
 #include <stdlib.h>
 
@@ -25,7 +25,7 @@ static const RegexFault BAD_GROUP = {"a (? starts no group that Python knows",
 static const RegexFault LATE_FLAGS = {"a flag such as (?i) is not at the start", "move it there, or write (?i:...)"};
 static const RegexFault LOOSE_LOOK_BEHIND = {"a look-behind has no fixed width",
                                              "take *, + and ? out of it, and give its alternatives one length"};
-static const RegexFault NOT_FOLLOWED = {"", ""}; /* ends the reading, and is no fault */
+static const RegexFault NOT_FOLLOWED = {"", ""}; /* stops the check without a fault */
 
 static const RegexFault POSIX_CLASS = {
     "Python reads a class such as [:digit:] as a list of characters, and gate does not",
@@ -40,20 +40,20 @@ static const RegexFault UNSEEN_CHARACTER = {
     "gate matches a line at a time, without its end and its colour codes, so it would miss this error",
     "match a text that is on one line; for a line's start write (?m)^"};
 
-/* Beyond these, PCRE2 may find a pattern too large. */
+/* Beyond these sizes, PCRE2 may find a pattern too large. */
 enum { MAX_PLAIN_LENGTH = 1000, MAX_PLAIN_COUNT = 65535 };
 
 enum { MAX_DEPTH = 100, MAX_REFERABLE = 99, CLASS = -1, UNKNOWN_CHARACTER = -2, UNBOUNDED = INT32_MAX };
 
-/* The characters that a part of the pattern can match. */
+/* What a part of the pattern can match; `least` and `most` count characters. */
 typedef struct {
     int64_t least, most;
     bool matches_empty;
     bool repeatable;
     bool needs_unseen; /* each match holds a character that `gate` takes out of a line */
-} Part;
+} RegexPart;
 
-static const Part CHARACTER = {1, 1, .repeatable = true}, ANCHOR = {0}, NOTHING = {.matches_empty = true};
+static const RegexPart CHARACTER = {1, 1, .repeatable = true}, ANCHOR = {0}, NOTHING = {.matches_empty = true};
 
 typedef struct {
     Arena *arena;
@@ -66,9 +66,9 @@ typedef struct {
     Map names;
 } Regex;
 
-static Part read_alternatives(Regex *regex);
+static RegexPart read_alternatives(Regex *regex);
 
-static Part fail(Regex *regex, const RegexFault *fault) {
+static RegexPart fail(Regex *regex, const RegexFault *fault) {
     regex->fault = regex->fault ? regex->fault : fault;
     regex->at = "";
     return ANCHOR;
@@ -78,8 +78,8 @@ static void note_misread(Regex *regex, const RegexFault *difference) {
     regex->misread = regex->misread ? regex->misread : difference;
 }
 
-static Part character(long code) {
-    Part part = CHARACTER;
+static RegexPart character(long code) {
+    RegexPart part = CHARACTER;
     part.needs_unseen = code == '\n' || code == '\r' || code == '\033' || code == '\0';
     return part;
 }
@@ -151,7 +151,7 @@ static long read_in_set(Regex *regex) {
     return read_character(regex);
 }
 
-static Part read_set(Regex *regex) {
+static RegexPart read_set(Regex *regex) {
     regex->unusual |= is_one_of(*regex->at, ":.=");
     if (is_posix_class(regex->at - 1))
         note_misread(regex, &POSIX_CLASS);
@@ -170,14 +170,14 @@ static Part read_set(Regex *regex) {
     return CHARACTER;
 }
 
-static Part refer(Regex *regex, bool exists) {
+static RegexPart refer(Regex *regex, bool exists) {
     regex->references++;
     regex->unusual = true;
-    return exists ? (Part){0, UNBOUNDED, .repeatable = true} : fail(regex, &BAD_REFERENCE);
+    return exists ? (RegexPart){0, UNBOUNDED, .repeatable = true} : fail(regex, &BAD_REFERENCE);
 }
 
 /* Three octal digits are a character, and one or two digits a group's number. */
-static Part read_escape(Regex *regex) {
+static RegexPart read_escape(Regex *regex) {
     const char *text = regex->at + 1;
     if (is_one_of(text[0], "AbBZz")) {
         regex->anchors_to_text |= !is_one_of(text[0], "bB");
@@ -192,10 +192,10 @@ static Part read_escape(Regex *regex) {
 }
 
 /* `number` is 0 for a group that captures nothing. */
-static Part read_body(Regex *regex, size_t number) {
+static RegexPart read_body(Regex *regex, size_t number) {
     if (++regex->depth > MAX_DEPTH)
         return fail(regex, &NOT_FOLLOWED);
-    Part body = read_alternatives(regex);
+    RegexPart body = read_alternatives(regex);
     regex->depth--;
     if (number <= MAX_REFERABLE)
         regex->closed[number] = true;
@@ -203,15 +203,15 @@ static Part read_body(Regex *regex, size_t number) {
     return take(regex, ")") ? body : fail(regex, &OPEN_GROUP);
 }
 
-static Part read_look(Regex *regex, bool behind) {
+static RegexPart read_look(Regex *regex, bool behind) {
     const size_t references = regex->references;
-    const Part body = read_body(regex, 0);
+    const RegexPart body = read_body(regex, 0);
     if (behind && body.least != body.most && regex->references == references)
         return fail(regex, &LOOSE_LOOK_BEHIND);
-    return (Part){.repeatable = true};
+    return (RegexPart){.repeatable = true};
 }
 
-static Part read_named(Regex *regex, bool defines) {
+static RegexPart read_named(Regex *regex, bool defines) {
     const char *name = regex->at;
     while (is_alphanumeric(*regex->at) || *regex->at == '_' || (*regex->at & 0x80))
         regex->at++;
@@ -227,7 +227,7 @@ static Part read_named(Regex *regex, bool defines) {
     return read_body(regex, ++regex->groups);
 }
 
-static Part read_flags(Regex *regex) {
+static RegexPart read_flags(Regex *regex) {
     const char *flags = regex->at;
     const size_t on = strspn(flags, "aimsutx"), off = flags[on] == '-' ? strspn(flags + on + 1, "imsx") : 0;
     regex->at += on + (off ? off + 1 : 0);
@@ -245,7 +245,7 @@ static Part read_flags(Regex *regex) {
     return NOTHING;
 }
 
-static Part read_group(Regex *regex) {
+static RegexPart read_group(Regex *regex) {
     if (!take(regex, "?"))
         return read_body(regex, ++regex->groups);
     regex->unusual |= *regex->at != ':' && !str_starts(regex->at, "i)");
@@ -256,7 +256,7 @@ static Part read_group(Regex *regex) {
     if (take(regex, "P<") || take(regex, "P="))
         return read_named(regex, regex->at[-1] == '<');
     if (take(regex, ">")) {
-        Part atomic = read_body(regex, 0);
+        RegexPart atomic = read_body(regex, 0);
         atomic.matches_empty = false;
         return atomic;
     }
@@ -278,7 +278,7 @@ static void skip_comments(Regex *regex) {
     regex->start = at_start ? regex->at : regex->start;
 }
 
-/* False, with nothing read, where no repeat comes next: a { that starts no count is a character. */
+/* Returns false, and reads nothing, if no repeat comes next. A { that starts no count is a plain character. */
 static bool read_repeat(Regex *regex, int64_t *least, int64_t *most) {
     const char *text = regex->at;
     if (is_one_of(*text, "*+?")) {
@@ -299,7 +299,7 @@ static bool read_repeat(Regex *regex, int64_t *least, int64_t *most) {
     return true;
 }
 
-static Part read_atom(Regex *regex) {
+static RegexPart read_atom(Regex *regex) {
     int64_t least, most;
     if (read_repeat(regex, &least, &most))
         return fail(regex, &BARE_REPEAT);
@@ -323,10 +323,10 @@ static int64_t skip_plain_text(Regex *regex) {
     return (int64_t)skipped;
 }
 
-static Part read_item(Regex *regex) {
+static RegexPart read_item(Regex *regex) {
     const bool is_group = *regex->at == '(';
     const bool is_any_character = str_starts(regex->at, "[\\s\\S]") || str_starts(regex->at, "(.|\\n)");
-    const Part atom = read_atom(regex);
+    const RegexPart atom = read_atom(regex);
     int64_t least, most;
     skip_comments(regex);
     if (!atom.repeatable || !read_repeat(regex, &least, &most))
@@ -338,28 +338,28 @@ static Part read_item(Regex *regex) {
     /* PCRE2 copies a group for each count. */
     regex->unusual |= regex->at[-1] == '}' && (is_group || least > MAX_PLAIN_COUNT || most > MAX_PLAIN_COUNT);
     regex->at += is_one_of(*regex->at, "?+"); /* lazy or possessive */
-    return (Part){bounded(atom.least * least), bounded(atom.most * most), atom.matches_empty || least == 0,
-                  .needs_unseen = atom.needs_unseen && least > 0};
+    return (RegexPart){bounded(atom.least * least), bounded(atom.most * most), atom.matches_empty || least == 0,
+                       .needs_unseen = atom.needs_unseen && least > 0};
 }
 
-static Part read_sequence(Regex *regex) {
-    Part sum = NOTHING;
+static RegexPart read_sequence(Regex *regex) {
+    RegexPart sum = NOTHING;
     for (skip_comments(regex); *regex->at && !is_one_of(*regex->at, "|)"); skip_comments(regex)) {
         const int64_t plain = skip_plain_text(regex);
-        const Part item = read_item(regex);
-        sum = (Part){bounded(sum.least + plain + item.least), bounded(sum.most + plain + item.most),
-                     sum.matches_empty && !plain && item.matches_empty,
-                     .needs_unseen = sum.needs_unseen || item.needs_unseen};
+        const RegexPart item = read_item(regex);
+        sum = (RegexPart){bounded(sum.least + plain + item.least), bounded(sum.most + plain + item.most),
+                          sum.matches_empty && !plain && item.matches_empty,
+                          .needs_unseen = sum.needs_unseen || item.needs_unseen};
     }
     if (sum.needs_unseen && regex->depth == 0)
         note_misread(regex, &UNSEEN_CHARACTER);
     return sum;
 }
 
-static Part read_alternatives(Regex *regex) {
-    Part any = read_sequence(regex);
+static RegexPart read_alternatives(Regex *regex) {
+    RegexPart any = read_sequence(regex);
     while (take(regex, "|")) {
-        const Part next = read_sequence(regex);
+        const RegexPart next = read_sequence(regex);
         any.least = next.least < any.least ? next.least : any.least;
         any.most = next.most > any.most ? next.most : any.most;
         any.matches_empty |= next.matches_empty;
@@ -370,7 +370,7 @@ static Part read_alternatives(Regex *regex) {
 
 RegexVerdict regex_check(Arena *arena, const char *pattern) {
     Regex regex = {.arena = arena, .at = pattern, .start = pattern};
-    const Part whole = read_alternatives(&regex);
+    const RegexPart whole = read_alternatives(&regex);
     if (*regex.at)
         fail(&regex, &STRAY_CLOSE);
     return (RegexVerdict){.fault = regex.fault == &NOT_FOLLOWED ? NULL : regex.fault,
