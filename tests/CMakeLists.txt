@@ -29,14 +29,21 @@ add_test(NAME cases/coverage COMMAND run_cases --coverage ${files})
 add_executable(docs_example "${PROJECT_SOURCE_DIR}/docs/example.c")
 target_link_libraries(docs_example PRIVATE cvsconf)
 
+# The tests start the program thousands of times. Relocating the sanitizers' tables would take a third of each start.
+if(CVSCONF_SANITIZE AND CMAKE_C_COMPILER_ID STREQUAL GNU)
+  target_link_options(cvsconf_cli PRIVATE -no-pie -static-libasan -static-libubsan -static-libgcc)
+endif()
+
 set(environment "CVSCONF=$<TARGET_FILE:cvsconf_cli>" "CVSCONF_GENERATE=$<TARGET_FILE:cvsconf-generate>"
-                "CVSCONF_EXAMPLE=$<TARGET_FILE:docs_example>" PYTHONDONTWRITEBYTECODE=1)
+                "CVSCONF_EXAMPLE=$<TARGET_FILE:docs_example>" "CVSCONF_SANITIZE=${CVSCONF_SANITIZE}"
+                PYTHONDONTWRITEBYTECODE=1)
 file(GLOB files CONFIGURE_DEPENDS cli/test_*.py)
 foreach(file ${files})
   get_filename_component(name "${file}" NAME_WE)
   add_test(NAME cli/${name} COMMAND Python3::Interpreter -m unittest ${name}
            WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}/cli")
-  set_tests_properties(cli/${name} PROPERTIES ENVIRONMENT "${environment}")
+  # With a cost, ctest starts these before the many short tests, which then fill the gaps.
+  set_tests_properties(cli/${name} PROPERTIES ENVIRONMENT "${environment}" COST 1)
 endforeach()
 
 file(GLOB files CONFIGURE_DEPENDS golden/*.golden)

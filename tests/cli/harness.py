@@ -1,9 +1,12 @@
 """What the command-line tests share. ctest names the programs under test in the environment."""
 
+import collections
 import fcntl
+import functools
 import json
 import os
 import pty
+import random
 import re
 import shutil
 import struct
@@ -18,6 +21,8 @@ ROOT = TESTS.parent
 FIXTURES = TESTS / "fixtures"
 CVSCONF = os.environ["CVSCONF"]
 SANITIZER_EXIT = 99
+EXHAUSTIVE = "CVSCONF_EXHAUSTIVE" in os.environ
+PLAIN = os.environ.get("CVSCONF_RELEASE") if os.environ.get("CVSCONF_SANITIZE") and not EXHAUSTIVE else None
 # Each suite has a folder of templates.
 SUITES = sorted(path.name for path in (ROOT / "configs/training").iterdir() if path.is_dir())
 # With an image, these fill in every template.
@@ -52,15 +57,30 @@ class CliTest(unittest.TestCase):
     """Each test runs in an empty folder of its own."""
 
     maxDiff = None
+    sanitized_starts = 3
 
     def setUp(self):
         self.folder = Path(tempfile.mkdtemp(prefix="cvsconf-test-"))
         self.addCleanup(shutil.rmtree, self.folder)
 
-    def cvsconf(self, *arguments, status=0, stdin="", env=None, program=CVSCONF):
+    @functools.cached_property
+    def _starts(self):
+        return collections.Counter()
+
+    def program(self, *arguments):
+        """The build to start. The sanitizers make a start 15 times as slow, so a test that repeats a command with the
+        same options takes them for the first `sanitized_starts`, and then for a seeded sample that thins out."""
+        options = frozenset(word.split("=")[0] for word in map(str, arguments) if word.startswith("--"))
+        kind = (*arguments[:1], options)
+        self._starts[kind] += 1
+        count = self._starts[kind]
+        sampled = random.Random(f"{self._testMethodName} {count}").randrange(count) < self.sanitized_starts
+        return PLAIN if PLAIN and not sampled else CVSCONF
+
+    def cvsconf(self, *arguments, status=0, stdin="", env=None, program=None):
         """Runs the program and checks its exit status, which may be one of several. Its output must be UTF-8."""
         result = subprocess.run(
-            [program, *map(str, arguments)],
+            [program or self.program(*arguments), *map(str, arguments)],
             cwd=self.folder,
             env=environment(**(env or {})),
             input=stdin.encode(),
@@ -76,7 +96,7 @@ class CliTest(unittest.TestCase):
         """What a terminal of that width is sent on both streams, without the colours."""
         reader, terminal = pty.openpty()
         fcntl.ioctl(terminal, termios.TIOCSWINSZ, struct.pack("4H", 24, width, 0, 0))
-        command = [CVSCONF, *map(str, arguments)]
+        command = [self.program(*arguments), *map(str, arguments)]
         with subprocess.Popen(command, cwd=self.folder, env=environment(**env), stdout=terminal, stderr=terminal):
             os.close(terminal)
             sent = b""

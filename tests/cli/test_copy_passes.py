@@ -1,10 +1,10 @@
 """A template that is copied for its GPU and nodes, and filled in, is ready to run."""
 
 import json
+import random
 import re
-import subprocess
 
-from harness import CVSCONF, ROOT, SITE_VALUES, CliTest, environment
+from harness import EXHAUSTIVE, ROOT, SITE_VALUES, CliTest
 
 IMAGES = {
     "megatron-lm": "rocm/megatron-lm:v25.8",
@@ -39,8 +39,9 @@ class CopyPassesTest(CliTest):
 
     def try_copy(self, name, gpu, nodes, backends):
         """Returns on how many backends the copy passes; where it does not, `copy` must have said so."""
-        command = [CVSCONF, "copy", name.removesuffix(".json"), "--gpu", gpu, "--nodes", str(nodes), "--force"]
-        copied = subprocess.run(command, cwd=self.folder, env=environment(), capture_output=True, text=True)
+        copied = self.cvsconf(
+            "copy", name.removesuffix(".json"), "--gpu", gpu, "--nodes", nodes, "--force", status=(0, 2)
+        )
         if copied.returncode != 0:
             self.assertRegex(copied.stderr, "It can run on .*nothing was written")
             return 0
@@ -84,6 +85,8 @@ class CopyPassesTest(CliTest):
 
 
 class SiteTest(CliTest):
+    sanitized_starts = 1
+
     def copy_site(self, folder, gpu, nodes, image, status=0):
         hosts = {f"node-{n}": {"vpc_ip": f"192.0.2.{n + 1}"} for n in range(nodes)}
         self.write("c.json", json.dumps({**json.loads(self.read(self.cluster())), "node_dict": hosts}))
@@ -120,7 +123,8 @@ class SiteTest(CliTest):
 
     def test_each_site_passes_strict_and_accounts_for_every_template(self):
         for gpu in ("MI300X", "MI325X", "MI355X"):
-            for nodes in range(1, 17):
+            others = [nodes for nodes in range(4, 17) if nodes != 8]
+            for nodes in (1, 2, 3, 8, *(others if EXHAUSTIVE else random.Random(gpu).sample(others, 2))):
                 for backend in ("megatron-lm", "primus") if nodes in (1, 2, 3, 8) else ("primus",):
                     with self.subTest(gpu=gpu, nodes=nodes, backend=backend):
                         self.check_site(gpu, nodes, backend)

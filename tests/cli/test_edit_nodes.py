@@ -6,7 +6,7 @@ import shutil
 import subprocess
 
 from editing import CELL, STEP_TIME, THRESHOLDS, EditTest, key
-from harness import CVSCONF, environment
+from harness import environment
 
 TOKENS = "training.tokens_per_gpu"
 CALIBRATION = "Calibrated by cvsconf from a run on MI325X, 8 nodes, with a margin of 5%."
@@ -182,7 +182,7 @@ class NodesPropertyTest(EditTest):
         return self.save(path, {**self.load(path), "smoke": rng.choice((smoke, {"enabled": False}))})
 
     def error_rules(self, *arguments):
-        command = [CVSCONF, "validate", "--format", "json", *map(str, arguments)]
+        command = [self.program("validate"), "validate", "--format", "json", *map(str, arguments)]
         report = json.loads(subprocess.run(command, cwd=self.folder, env=environment(), capture_output=True).stdout)
         return {finding["rule"] for finding in report["files"][0]["diagnostics"] if finding["severity"] == "error"}
 
@@ -194,7 +194,7 @@ class NodesPropertyTest(EditTest):
             path, nodes = make(rng), rng.choice((1, 2, 3, 4, 5, 6, 8, 12, 16, 24, 64))
             before, unrelated = self.state(), self.error_rules(path) & NOT_OF_THE_NODES
             with self.subTest(number=number, nodes=nodes):
-                command = [CVSCONF, "edit", path, "--nodes", str(nodes)]
+                command = [self.program("edit"), "edit", path, "--nodes", str(nodes)]
                 result = subprocess.run(command, cwd=self.folder, env=environment(), capture_output=True)
                 self.assertIn(result.returncode, (0, 2), result.stderr)
                 if result.returncode == 2:

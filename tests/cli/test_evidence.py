@@ -53,7 +53,11 @@ def without_settings(trainer, node, job=None):
     return "started\n" + "".join(trainer.steps(node, job))
 
 
-class EveryNodeIsThere(TrainerTest):
+class EvidenceTest(TrainerTest):
+    sanitized_starts = 1
+
+
+class EveryNodeIsThere(EvidenceTest):
     @with_each()
     def test_a_good_run_passes_with_or_without_the_node_count(self, trainer):
         for arguments in ((), ALL_NODES):
@@ -101,7 +105,7 @@ class EveryNodeIsThere(TrainerTest):
                     self.assertEqual(self.judged(None, *arguments)["log"], self.path(trainer.figures_node))
 
 
-class PartialLogs(TrainerTest):
+class PartialLogs(EvidenceTest):
     PARTIAL = (*ALL_NODES, "--partial-logs")
 
     @with_each()
@@ -132,7 +136,7 @@ class PartialLogs(TrainerTest):
         self.judged("no-log", *self.PARTIAL)
 
 
-class OneRun(TrainerTest):
+class OneRun(EvidenceTest):
     def shifted(self, job, shift):
         self.put(1, self.trainer.text(1, replace(job, began=job.began + shift)))
 
@@ -205,7 +209,7 @@ class OneRun(TrainerTest):
             self.judged(None, "--nodes", 2)
 
 
-class SmokeTest(TrainerTest):
+class SmokeTest(EvidenceTest):
     def smoke(self, ending=OUT_OF_MEMORY, earlier=timedelta(0), dated=True, **settings):
         """Its logs were last written so much earlier than the cell's. With an `ending`, node 1 dies before any step."""
         trainer, cell = self.trainer, self.trainer.job
@@ -250,7 +254,7 @@ class SmokeTest(TrainerTest):
         self.assertIn("smoke test", failure["message"])
 
 
-class ThisJob(TrainerTest):
+class ThisJob(EvidenceTest):
     @with_each()
     def test_each_setting_that_any_log_states_must_be_the_jobs(self, trainer):
         for node in trainer.nodes_with_settings:
@@ -271,7 +275,7 @@ class ThisJob(TrainerTest):
         self.judged("other-job")
 
 
-class SharedLogs(TrainerTest):
+class SharedLogs(EvidenceTest):
     def verdicts(self, other):
         configs = self.json("gate", self.config, other, "--logs", "logs", status=(0, 1))["configs"]
         return [config["cells"][0].get("failure", {}).get("reason") for config in configs]
@@ -295,7 +299,7 @@ class SharedLogs(TrainerTest):
             self.assert_in_every_format("would be judged on the same logs", self.config, other, status=1)
 
 
-class EndedWell(TrainerTest):
+class EndedWell(EvidenceTest):
     @with_each()
     def test_each_node_with_steps_reaches_the_last_with_finite_figures(self, trainer):
         for node in trainer.nodes_with_steps:
@@ -353,7 +357,7 @@ class EndedWell(TrainerTest):
                 self.assertEqual(self.judged(None)["notes"], [])
 
 
-class Reruns(TrainerTest):
+class Reruns(EvidenceTest):
     ERROR = "NCCL ERROR\n" + OUT_OF_MEMORY
 
     @with_each()
@@ -382,7 +386,7 @@ class Reruns(TrainerTest):
         self.assertEqual(self.judged(None)["nodes"], NODES)
 
 
-class EachLimitWasJudged(TrainerTest):
+class EachLimitWasJudged(EvidenceTest):
     @with_each()
     def test_a_missing_figure_fails_its_limit_unless_that_is_optional(self, trainer):
         self.good_run(rated=False)
@@ -418,7 +422,7 @@ class EachLimitWasJudged(TrainerTest):
         self.assert_in_every_format("above its median of 4000 ms", self.config)
 
 
-class NoDamagedRunPasses(TrainerTest):
+class NoDamagedRunPasses(EvidenceTest):
     """Each of these damages one node's log, and returns the reasons that the run may then fail for."""
 
     def removed(self, chance, job):

@@ -9,7 +9,7 @@ import subprocess
 from urllib.parse import quote
 from xml.etree import ElementTree
 
-from harness import CVSCONF, FIXTURES
+from harness import FIXTURES
 from trainers import FORMATS, MAXTEXT, MEGATRON, NODES, PRIMUS, TrainerTest, with_each
 
 SEEDS = range(int(os.environ.get("CVSCONF_SEEDS", 3)))
@@ -61,6 +61,8 @@ class Secrets(random.Random):
 
 
 class SecretsTest(TrainerTest):
+    sanitized_starts = 1
+
     def change(self, path, change, **style):
         tree = json.loads(self.read(path))
         change(tree)
@@ -110,7 +112,8 @@ class SecretsTest(TrainerTest):
 
     def validate(self, *paths):
         self.in_formats(("text", "json", "sarif", "github"), "validate", *paths)
-        patch = subprocess.run([CVSCONF, "validate", *paths, "--diff"], cwd=self.folder, capture_output=True).stdout
+        call = ("validate", *paths, "--diff")
+        patch = subprocess.run([self.program(*call), *call], cwd=self.folder, capture_output=True).stdout
         self.assertNotRegex(patch.replace(b"\0", b"").decode(errors="replace"), LEAK)
         self.assertNotRegex(self.screen(40, "validate", *paths), LEAK)
 

@@ -33,6 +33,7 @@ add_fault_tests(sinks JOBS ${printers})
 add_fault_tests(writes JOBS ${writers}
                 WRAP open write fsync close link rename mkdir fchmod fcntl
                      listxattr getxattr fgetxattr fsetxattr fremovexattr)
+set_tests_properties(faults/writes/copy-site PROPERTIES COST 2) # the longest, so ctest starts it early
 add_test(NAME faults/jobs COMMAND Python3::Interpreter -B -m unittest test_jobs
          WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
 

@@ -1,7 +1,6 @@
 #include "disk.h"
 
 #include <fcntl.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
 
@@ -79,5 +78,7 @@ int count_descriptors(void) {
 }
 
 size_t stride_for(size_t calls, size_t most_in_full) {
-    return getenv("CVSCONF_EXHAUSTIVE") ? 1 : 1 + calls * calls / most_in_full / most_in_full;
+    enum { MIN_SAMPLE = 3 };
+    const size_t skipped = calls * calls / most_in_full / most_in_full;
+    return is_exhaustive() ? 1 : 1 + (skipped < calls / MIN_SAMPLE ? skipped : calls / MIN_SAMPLE);
 }

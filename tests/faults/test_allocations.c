@@ -134,20 +134,15 @@ static size_t count_allocations(const Job *job) {
 
 TEST(each_allocation_fails) {
     const Course course = course_of(arena, bench->data);
-    const size_t count = count_allocations(course.job), stride = stride_for(count, 1200);
+    const size_t count = count_allocations(course.job), stride = stride_for(count, 600);
     print_message("%zu allocations, with a stride of %zu\n", count, stride);
     assert_true(count > 5);
     for (size_t failing = 1 + (count - 1) % stride; failing <= count; failing += stride) {
         try_shortage(&course, failing, false);
-        try_shortage(&course, failing, true);
+        /* In a sample, the lasting shortage starts halfway between the single ones. */
+        try_shortage(&course, failing > stride / 2 ? failing - stride / 2 : failing, true);
     }
     assert_string_equal(disk_state(arena), course.before);
-}
-
-/* Keeping a stack for each block takes AddressSanitizer most of the time, and leaks are counted here anyway. */
-const char *sanitizer_options(void) __asm__("__asan_default_options");
-const char *sanitizer_options(void) {
-    return "malloc_context_size=0:quarantine_size_mb=4";
 }
 
 int main(int count, char **arguments) {

@@ -7,7 +7,12 @@
 
 #include "jobs.h"
 
+/* More rounds give a race more chances, which AddressSanitizer would not see. */
+#ifdef __SANITIZE_ADDRESS__
+enum { THREADS = 4, ROUNDS = 1 };
+#else
 enum { THREADS = 4, ROUNDS = 5 };
+#endif
 
 typedef struct {
     const Outcome **right; /* for each job that only reads */

@@ -180,36 +180,41 @@ static const char *try_signal(Arena *arena, const Course *course, Trouble *plan)
     return str_equal(state, course->before) || str_equal(state, course->after) ? NULL : "half of the set is left";
 }
 
-static size_t count_calls(Arena *arena, const Course *course) {
-    Trouble never = {SIZE_MAX, .draft = -1};
+static size_t count_calls(Arena *arena, const Course *course, bool no_links) {
+    Trouble never = {SIZE_MAX, .no_links = no_links, .draft = -1};
     assert_null(try_failure(arena, course, &never));
     job_reset(course->job);
+    assert_true(never.calls > 5);
     return never.calls;
 }
 
-static size_t count_faults(Arena *arena, const Course *course, Mishap mishap, bool no_links) {
-    const size_t stride = stride_for(count_calls(arena, course), 120);
-    for (size_t at = 1, faults = 0;; at += stride) {
-        Trouble plan = {at, mishap, no_links, .draft = -1};
-        const char *fault = (mishap >= IS_TERMINATED ? try_signal : try_failure)(arena, course, &plan);
-        if (fault)
-            print_error("call %zu (%s) %s%s: %s\n", at, plan.struck ? plan.struck : "none", MISHAP_NAMES[mishap],
-                        no_links ? ", without hard links" : "", fault);
-        faults += fault != NULL;
-        job_reset(course->job);
-        if (!plan.struck) {
-            assert_true(at > 5);
-            return faults;
-        }
+static bool is_mishandled(Arena *arena, const Course *course, Trouble plan) {
+    const char *fault = (plan.mishap >= IS_TERMINATED ? try_signal : try_failure)(arena, course, &plan);
+    if (!plan.struck)
+        fault = "the call was not reached";
+    if (fault)
+        print_error("call %zu (%s) %s%s: %s\n", plan.at, plan.struck ? plan.struck : "none", MISHAP_NAMES[plan.mishap],
+                    plan.no_links ? ", without hard links" : "", fault);
+    job_reset(course->job);
+    return fault != NULL;
+}
+
+/* In a sample each round starts at another call, so that the rounds together meet as many calls as they can. */
+static size_t count_faults(Arena *arena, const Course *course, bool no_links) {
+    enum { ROUNDS = 2 * MISHAPS };
+    const size_t calls = count_calls(arena, course, no_links), stride = stride_for(calls, 20);
+    size_t faults = 0;
+    for (Mishap mishap = FAILS_ONCE; mishap < MISHAPS; mishap++) {
+        const size_t round = no_links ? MISHAPS + mishap : mishap;
+        for (size_t at = 1 + round * ((stride + ROUNDS - 1) / ROUNDS) % stride; at <= calls; at += stride)
+            faults += is_mishandled(arena, course, (Trouble){at, mishap, no_links, .draft = -1});
     }
+    return faults;
 }
 
 TEST(each_write_goes_wrong) {
     const Course course = course_of(arena, bench->data);
-    size_t faults = 0;
-    for (Mishap mishap = FAILS_ONCE; mishap < MISHAPS; mishap++)
-        faults += count_faults(arena, &course, mishap, false) + count_faults(arena, &course, mishap, true);
-    assert_int_equal(faults, 0);
+    assert_int_equal(count_faults(arena, &course, false) + count_faults(arena, &course, true), 0);
 }
 
 int main(int count, char **arguments) {

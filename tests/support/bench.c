@@ -4,6 +4,13 @@
 #include "base/path.h"
 #include "support/support.h"
 
+/* AddressSanitizer's deep stacks and 256 MB of freed blocks would take most of a test's time. With fewer than two
+ * frames it would report no leak. ASAN_OPTIONS overrides these. */
+const char *sanitizer_options(void) __asm__("__asan_default_options");
+const char *sanitizer_options(void) {
+    return "malloc_context_size=2:quarantine_size_mb=8";
+}
+
 int bench_setup(void **state) {
     Arena *arena = arena_new();
     const char *parent = getenv("TMPDIR");

@@ -1,3 +1,5 @@
+#include <stdlib.h>
+
 #include "support/support.h"
 
 /* SplitMix64. */
@@ -10,4 +12,8 @@ uint64_t random_next(Random *random) {
 
 size_t random_below(Random *random, size_t bound) {
     return (size_t)(random_next(random) % bound);
+}
+
+bool is_exhaustive(void) {
+    return getenv("CVSCONF_EXHAUSTIVE") != NULL;
 }

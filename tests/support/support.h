@@ -61,6 +61,7 @@ typedef struct {
 
 uint64_t random_next(Random *random);
 size_t random_below(Random *random, size_t bound);
+bool is_exhaustive(void); /* CVSCONF_EXHAUSTIVE is set, so a test that would take a sample tries everything */
 
 /* fixture.c: a valid config with its threshold file, from a folder of tests/fixtures. */
 typedef struct {

@@ -7,7 +7,7 @@
 #include "load/rule_list.h"
 #include "support/invariants.h"
 
-enum { ROUNDS = 300, MAX_FAULTS = 5 };
+enum { ROUNDS = 300, SAMPLED_ROUNDS = 60, MAX_FAULTS = 5 };
 
 static bool is_complete(const Evidence *evidence) {
     return evidence->repository && strchr(evidence->repository, '/') && evidence->commit &&
@@ -143,8 +143,9 @@ TEST(the_invariants_hold_for_damaged_configs_of_every_fixture) {
         if (str_ends(folder.entries[i].name, ".json"))
             continue;
         const Fixture fixture = fixture_read(arena, folder.entries[i].name);
-        for (uint64_t seed = 0; seed < ROUNDS; seed++)
-            breaches += !holds_when_damaged(bench->context->options, &fixture, seed);
+        /* In a sample, each fixture takes another part of the seeds. */
+        for (uint64_t round = 0; round < (is_exhaustive() ? ROUNDS : SAMPLED_ROUNDS); round++)
+            breaches += !holds_when_damaged(bench->context->options, &fixture, (i * SAMPLED_ROUNDS + round) % ROUNDS);
     }
     assert_int_equal(breaches, 0);
 }

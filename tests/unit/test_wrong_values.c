@@ -29,10 +29,11 @@ static void try_text(Trial *trial, uint32_t start, uint32_t end, const char *rep
     arena_free(arena);
 }
 
-/* A third of the wrong values for each place keeps the test short. Renaming a key to a comment removes it. */
+/* One wrong value for each place, taken in turn, keeps the test short. Renaming a key to a comment removes it. */
 static void try_each(Trial *trial, const JsonNode *parent) {
+    const size_t stride = is_exhaustive() ? 1 : COUNT_OF(WRONG);
     JSON_EACH (node, parent) {
-        for (size_t i = trial->turn++ % 3; i < COUNT_OF(WRONG); i += 3)
+        for (size_t i = trial->turn++ % stride; i < COUNT_OF(WRONG); i += stride)
             try_text(trial, node->start, node->end, WRONG[i]);
         if (node->key)
             try_text(trial, node->key_start, node->key_end, "\"_removed\"");
