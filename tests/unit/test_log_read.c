@@ -3,7 +3,6 @@
 
 #include "runs/judge/run.h"
 #include "suites/megatron/logs.h"
-#include "suites/megatron/metrics.h"
 #include "support/verdicts.h"
 
 #define FIRST_STEPS                                                                                                    \

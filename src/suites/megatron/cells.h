@@ -1,16 +1,18 @@
-/* What reading the sweep keeps of each cell, for the checks of its key. */
+/* The cells of a Megatron sweep. */
 #ifndef CVSCONF_SUITES_MEGATRON_CELLS_H
 #define CVSCONF_SUITES_MEGATRON_CELLS_H
 
-#include "suites/megatron/megatron.h"
+#include "suites/megatron/fields.h"
+#include "training/jobs/sweep.h"
 
-typedef struct {
-    TrainParams params;
-    BatchKey key; /* unless it is the default cell */
-} MegatronCell;
+/* Declares the cells, each with its TrainParams, and picks those that run. */
+void megatron_read_cells(Config *config);
 
-static inline const MegatronCell *megatron_cell(const Cell *cell) {
-    return cell->detail;
-}
+const TrainParams *cell_params(const Cell *cell);
+
+/* The key of a cell with the config's own batches and precision. */
+const char *megatron_usual_key(const Config *config);
+
+extern const Check CHECK_MEGATRON_CELLS;
 
 #endif

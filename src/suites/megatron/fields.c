@@ -1,8 +1,10 @@
+/* The tables of a Megatron config's fields. */
 #include "suites/megatron/fields.h"
 
 #include <limits.h>
 
 #include "base/limits.h"
+#include "base/str.h"
 #include "training/model/gpu.h"
 
 enum { NEEDED = FIELD_REQUIRED | FIELD_NOT_EMPTY };
@@ -30,7 +32,7 @@ static const Field TRAIN_FIELDS[] = {
     {FIELD(TrainParams, precision), FIELD_STRING, .about = "the precision to train in", .example = "\"BF16\""},
     {FIELD(TrainParams, primus_cli_overrides), FIELD_STRING_OR_OBJECT,
      .about = "further arguments for Primus, from CVS 0.3.0"},
-    /* Last, since train_params itself does not have it. */
+    /* name stays last: only a cell's body has it, so TRAIN_BLOCK stops before it. */
     {FIELD(TrainParams, name), FIELD_STRING, FIELD_CHECKED, .about = "a label for the cell"},
 };
 static const Block TRAIN_BLOCK = {TRAIN_FIELDS, COUNT_OF(TRAIN_FIELDS) - 1, sizeof(TrainParams)};
@@ -75,3 +77,19 @@ const Field MEGATRON_ROOT = {.type = FIELD_OBJECT,
                              .flags = FIELD_ROOT,
                              .about = "a config of CVS's Megatron training suites",
                              .block = &ROOT_BLOCK};
+
+Backend megatron_backend(const Config *config) {
+    const Value *image = config->training->common->container.image;
+    const char *name = usable(image) ? image->text : config->training->assumed_backend;
+    if (!name)
+        return BACKEND_UNKNOWN;
+    return str_contains_any_case(name, "primus") ? BACKEND_PRIMUS : BACKEND_MEGATRON_LM;
+}
+
+int64_t last_checkpoint(const Checkpoint *checkpoint) {
+    return checkpoint->save_iters->integer / checkpoint->save_interval->integer * checkpoint->save_interval->integer;
+}
+
+bool checkpoint_test_runs(const Config *config) {
+    return is_on(megatron_fields(config)->checkpoint.enforce) && megatron_backend(config) == BACKEND_PRIMUS;
+}

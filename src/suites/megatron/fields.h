@@ -1,9 +1,9 @@
-/* The fields of a Megatron config. */
+/* The fields of a Megatron config, and the facts that follow from them alone. */
 #ifndef CVSCONF_SUITES_MEGATRON_FIELDS_H
 #define CVSCONF_SUITES_MEGATRON_FIELDS_H
 
-#include "suites/megatron/script_variables.h"
 #include "training/jobs/blocks.h"
+#include "training/training.h"
 
 typedef struct {
     const Value *self, *model_name, *tokenizer_model, *model_size, *sequence_length, *tensor_parallelism,
@@ -20,9 +20,23 @@ typedef struct {
     Smoke smoke;
     Checkpoint checkpoint;
     SweepFields sweep;
-    ScriptVariable script_variables[SCRIPT_VARIABLE_COUNT]; /* picked out of container.env once, for all jobs */
+    const struct ScriptVariable *script_variables; /* picked out of container.env once, for all jobs */
 } MegatronFields;
 
 extern const Field MEGATRON_ROOT;
+
+static inline const MegatronFields *megatron_fields(const Config *config) {
+    return (const MegatronFields *)config->training->common;
+}
+
+typedef enum { BACKEND_UNKNOWN, BACKEND_MEGATRON_LM, BACKEND_PRIMUS } Backend;
+
+/* CVS picks the backend by the image's name. */
+Backend megatron_backend(const Config *config);
+
+/* The step of the last checkpoint that the saving run writes. */
+int64_t last_checkpoint(const Checkpoint *checkpoint);
+
+bool checkpoint_test_runs(const Config *config);
 
 #endif

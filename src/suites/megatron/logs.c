@@ -1,3 +1,4 @@
+/* Reads the logs of Megatron-LM and Primus into metrics, both as they are and as CVS would take them. */
 #include "suites/megatron/logs.h"
 
 #include <math.h>
@@ -7,10 +8,54 @@
 #include "base/str.h"
 #include "runs/judge/log_folders.h"
 #include "runs/read/line_parts.h"
-#include "suites/megatron/megatron.h"
-#include "suites/megatron/metrics.h"
+#include "suites/megatron/jobs.h"
 #include "training/container/folders.h"
 #include "training/container/shell.h"
+
+/* The metrics, and what each needs to be measured. */
+
+enum { NEEDS_NOTHING, NEEDS_MEGATRON_LM, NEEDS_PRIMUS, NEEDS_BASELINE, NEEDS_TARGET };
+
+static const Metric METRICS[METRIC_COUNT] = {
+    [THROUGHPUT_PER_GPU] = {"training.throughput_per_gpu", "TFLOP/s", NEEDS_NOTHING, .quantity = QUANTITY_TFLOPS},
+    [TOKENS_PER_GPU] = {"training.tokens_per_gpu", "tokens/s", NEEDS_NOTHING, .quantity = QUANTITY_TOKENS_PER_GPU},
+    [ELAPSED_TIME_PER_ITERATION] = {"training.elapsed_time_per_iteration", "ms", NEEDS_NOTHING,
+                                    .quantity = QUANTITY_STEP_MS, .with_more_nodes = FIGURE_FALLS},
+    [STEP_TIME_P50_MS] = {"training.step_time_p50_ms", "ms", NEEDS_NOTHING, .quantity = QUANTITY_STEP_MS,
+                          .with_more_nodes = FIGURE_FALLS},
+    [STEP_TIME_P95_MS] = {"training.step_time_p95_ms", "ms", NEEDS_NOTHING, .quantity = QUANTITY_STEP_MS,
+                          .with_more_nodes = FIGURE_FALLS},
+    [MEM_USAGE] = {"training.mem_usage", "", NEEDS_MEGATRON_LM, .quantity = QUANTITY_MEMORY_SHARE},
+    [SCALING_EFFICIENCY_PCT] = {"training.scaling_efficiency_pct", "%", NEEDS_BASELINE, .quantity = QUANTITY_OTHER},
+    [STEPS_TO_TARGET] = {"training.steps_to_target", "steps", NEEDS_TARGET, .quantity = QUANTITY_OTHER},
+    [TIME_TO_TARGET_SECONDS] = {"training.time_to_target_seconds", "s", NEEDS_TARGET, .quantity = QUANTITY_OTHER,
+                                .with_more_nodes = FIGURE_FALLS},
+    [LM_LOSS] = {"training.lm_loss", "", NEEDS_PRIMUS, .quantity = QUANTITY_OTHER},
+    [GRAD_NORM] = {"training.grad_norm", "", NEEDS_PRIMUS, .quantity = QUANTITY_OTHER},
+    [HIP_MEM_USAGE_RATIO] = {"training.hip_mem_usage_ratio", "%", NEEDS_PRIMUS, .quantity = QUANTITY_OTHER},
+    [ROCM_MEM_USAGE_RATIO] = {"training.rocm_mem_usage_ratio", "%", NEEDS_PRIMUS, .quantity = QUANTITY_OTHER},
+};
+
+static bool is_switched_off(const Value *value) {
+    return usable(value) && value->number <= 0;
+}
+
+static const char *why_absent(const Config *config, const Metric *metric) {
+    const Backend backend = megatron_backend(config);
+    if (metric->needs == NEEDS_MEGATRON_LM && backend == BACKEND_PRIMUS)
+        return "is not measured on Primus";
+    if (metric->needs == NEEDS_PRIMUS && backend == BACKEND_MEGATRON_LM)
+        return "is measured only on Primus";
+    if (metric->needs == NEEDS_BASELINE && baseline_is_off(&config->training->common->scaling_baseline))
+        return "needs a scaling_baseline above 0";
+    if (metric->needs == NEEDS_TARGET && is_switched_off(config->training->common->convergence.target_value))
+        return "needs a convergence.target_value above 0";
+    return NULL;
+}
+
+const MetricSet MEGATRON_METRICS = {.metrics = METRICS, .count = METRIC_COUNT, .why_absent = why_absent};
+
+/* What is kept of a log. */
 
 typedef enum {
     FIGURE_TFLOPS,
@@ -32,8 +77,8 @@ typedef struct {
     int64_t samples, skipped;              /* NOT_STATED where it has none */
     double own[FIGURES], average[FIGURES]; /* NAN where it has none */
     unsigned present;                      /* a bit for each Figure */
-    unsigned unknown_to_cvs;               /* the same, for those in a form that CVS cannot read */
-    const char *not_finite;                /* what is, or NULL */
+    unsigned unknown_to_cvs;               /* a bit for each Figure whose form CVS cannot read */
+    const char *not_finite;                /* the name of a figure that is not finite, or NULL */
     bool complete;                         /* it reaches the last field that Megatron itself prints */
 } StepLine;
 
@@ -51,11 +96,11 @@ enum { COLUMN_GRAD_NORM = SHARED_COLUMNS, COLUMN_HIP_RATIO, COLUMN_ROCM_RATIO, P
 typedef struct {
     uint32_t step;
     double value; /* NAN while there is none */
-} Latest;
+} LatestValue;
 
 /* The `detail` of a Log. */
 typedef struct {
-    Latest last[FIGURES], last_average[FIGURES];
+    LatestValue last[FIGURES], last_average[FIGURES];
     double summary[FIGURES]; /* NAN where there is none */
     int64_t total_steps;     /* the largest T of "iteration s/T" */
     StepLine previous;
@@ -68,7 +113,7 @@ typedef struct {
     uint64_t nan_summary[FIGURES]; /* the offset of the first, plus 1; or 0 */
 } MegatronLog;
 
-static inline int64_t first_step_after_warm_up(const Log *log) {
+static int64_t first_step_after_warm_up(const Log *log) {
     return ((const MegatronLog *)log->detail)->total_steps / 10 + 1;
 }
 
@@ -76,21 +121,21 @@ static bool on_primus(const Log *log) {
     return log->trainer->wraps_another;
 }
 
-/* One line, taken apart. A value that is not finite is given as NAN. */
+/* Taking one line apart. A value that is not finite is given as NAN. */
 
-/* Fields that are no figure of the run, but say whether it has failed. */
+/* StepFields that are no figure of the run, but say whether it has failed. */
 enum { LOSS_SCALE = FIGURES, SKIPPED, NAN_COUNT, GLOBAL_BATCH, SAMPLES };
 
 typedef struct {
     const char *text;
     size_t length;
     int meaning;
-} Label;
+} StepLabel;
 
 #define LABEL(text, meaning)                                                                                           \
     { text, sizeof text - 1, meaning }
 
-static const Label LABELS[] = {
+static const StepLabel LABELS[] = {
     LABEL("compute per GPU (TFLOP/s/GPU)", FIGURE_TFLOPS),
     LABEL("throughput per GPU (TFLOP/s/GPU)", FIGURE_TFLOPS),
     LABEL("elapsed time per iteration (ms)", FIGURE_TIME),
@@ -107,7 +152,7 @@ static const Label LABELS[] = {
     LABEL("global batch size", GLOBAL_BATCH),
     LABEL("consumed samples", SAMPLES),
 };
-static const Label *const COMPUTE_LABEL = &LABELS[0];
+static const StepLabel *const COMPUTE_LABEL = &LABELS[0];
 
 static const char SUMMARIES[FIGURES][32] = {[FIGURE_TFLOPS] = "throughput per GPU:",
                                             [FIGURE_TIME] = "elapsed time per iteration:",
@@ -120,10 +165,10 @@ typedef struct {
     unsigned seen; /* a bit for each meaning */
     int64_t nans;
     bool names_loss; /* even if other text has made it unreadable */
-} Fields;
+} StepFields;
 
-static const Label *label_ending_at(const char *start, const char *colon) {
-    for (const Label *label = LABELS; label < LABELS + COUNT_OF(LABELS); label++) {
+static const StepLabel *label_ending_at(const char *start, const char *colon) {
+    for (const StepLabel *label = LABELS; label < LABELS + COUNT_OF(LABELS); label++) {
         if (label->length <= (size_t)(colon - start) && label->text[label->length - 1] == colon[-1] &&
             memcmp(label->text, colon - label->length, label->length) == 0)
             return label;
@@ -145,7 +190,7 @@ static const char *last_part(const char *at, const char *end) {
 }
 
 /* A value is "own", "own/average" or "own (avg average)". */
-static void read_figure(StepLine *step, const Label *label, const char *at, const char *end) {
+static void read_figure(StepLine *step, const StepLabel *label, const char *at, const char *end) {
     const Figure figure = (Figure)label->meaning;
     const bool is_ratio = figure == FIGURE_HIP_RATIO || figure == FIGURE_ROCM_RATIO;
     const char *start = is_ratio ? last_part(at, end) : at;
@@ -165,7 +210,7 @@ static void read_figure(StepLine *step, const Label *label, const char *at, cons
         step->unknown_to_cvs |= 1U << figure;
 }
 
-static void read_value(Fields *fields, const Label *label, const char *at, const char *end) {
+static void read_value(StepFields *fields, const StepLabel *label, const char *at, const char *end) {
     StepLine *step = fields->step;
     int64_t count;
     fields->seen |= 1U << label->meaning;
@@ -185,10 +230,10 @@ static void read_value(Fields *fields, const Label *label, const char *at, const
 }
 
 /* Another rank's text may stand before the label, which then counts unless the step has it already. */
-static void read_field(Fields *fields, const char *at, const char *end) {
+static void read_field(StepFields *fields, const char *at, const char *end) {
     fields->names_loss |= str_starts(at, "lm");
     for (const char *colon = at; (colon = memchr(colon, ':', (size_t)(end - colon))); colon++) {
-        const Label *label = label_ending_at(at, colon);
+        const StepLabel *label = label_ending_at(at, colon);
         fields->names_loss |= colon - at >= 6 && memcmp(colon - 6, "m loss", 6) == 0;
         if (label && (colon - label->length == at || !(fields->seen & 1U << label->meaning))) {
             read_value(fields, label, colon + 1, end);
@@ -198,7 +243,7 @@ static void read_field(Fields *fields, const char *at, const char *end) {
 }
 
 static void read_fields(StepLine *step, const char *at, const char *limit, bool torn) {
-    Fields fields = {step, .names_loss = step->step == NOT_STATED};
+    StepFields fields = {step, .names_loss = step->step == NOT_STATED};
     step->samples = step->skipped = NOT_STATED;
     for (size_t i = 0; i < FIGURES; i++)
         step->own[i] = step->average[i] = NAN;
@@ -284,8 +329,8 @@ static bool follows_prefix(const char *text, const char *label, const char *step
     return false;
 }
 
-/* A torn number cannot be told from a smaller one, so it does not count. A bar after it shows a piece of a step line.
- */
+/* A summary on a torn line may have lost digits, so it does not count. Nor does one that a bar follows, which is
+ * a piece of a step line. */
 static bool read_summary(const Line *line, Figure figure, const char *step_prefix, double *value) {
     const char *label = SUMMARIES[figure][0] ? strstr(line->text, SUMMARIES[figure]) : NULL;
     const char *end = after_figure(after_text(label, SUMMARIES[figure]), value);
@@ -302,38 +347,38 @@ typedef struct {
     size_t count;
     double first, sum_of_rest;
     double last, last_average; /* NAN while there is none */
-    double summary;            /* the same */
+    double summary;            /* NAN while there is none */
     uint64_t summary_offset;
-} Tally;
+} CvsFigure;
 
 typedef struct {
-    Tally figures[FIGURES];
+    CvsFigure figures[FIGURES];
     uint64_t tail_offset;
     int64_t target_step; /* NO_STEP until the loss reaches the target */
     double ms_to_target;
     bool saw_end, saw_nan;
-} CvsLog;
+} MegatronCvsLog;
 
 static void *cvs_start(Arena *arena) {
-    CvsLog *cvs = arena_alloc(arena, sizeof *cvs);
+    MegatronCvsLog *cvs = arena_alloc(arena, sizeof *cvs);
     cvs->target_step = NO_STEP;
-    for (Tally *tally = cvs->figures; tally < cvs->figures + FIGURES; tally++)
-        tally->first = tally->last = tally->last_average = tally->summary = NAN;
+    for (CvsFigure *counted = cvs->figures; counted < cvs->figures + FIGURES; counted++)
+        counted->first = counted->last = counted->last_average = counted->summary = NAN;
     return cvs;
 }
 
-static void count_value(Tally *tally, double own, double average) {
-    if (tally->count++ == 0)
-        tally->first = own;
+static void count_value(CvsFigure *counted, double own, double average) {
+    if (counted->count++ == 0)
+        counted->first = own;
     else
-        tally->sum_of_rest += own;
+        counted->sum_of_rest += own;
     if (isnan(average))
-        tally->last = own;
+        counted->last = own;
     else
-        tally->last_average = average;
+        counted->last_average = average;
 }
 
-static void approach_target(CvsLog *cvs, const StepLine *step, double target) {
+static void approach_target(MegatronCvsLog *cvs, const StepLine *step, double target) {
     if ((cvs->target_step == NO_STEP || step->step <= cvs->target_step) && !isnan(step->own[FIGURE_TIME]))
         cvs->ms_to_target += step->own[FIGURE_TIME];
     if (cvs->target_step == NO_STEP && target > 0 && step->own[FIGURE_LOSS] <= target)
@@ -341,7 +386,7 @@ static void approach_target(CvsLog *cvs, const StepLine *step, double target) {
 }
 
 static void cvs_take_summary(Log *log, const Line *line, Figure figure, double value) {
-    CvsLog *cvs = log->whole_log;
+    MegatronCvsLog *cvs = log->whole_log;
     if (isnan(value)) {
         cvs->saw_nan |= !on_primus(log) && figure != FIGURE_TIME;
         return;
@@ -351,7 +396,7 @@ static void cvs_take_summary(Log *log, const Line *line, Figure figure, double v
 }
 
 static void cvs_take_step(Log *log, const Line *line, const StepLine *step) {
-    CvsLog *cvs = log->whole_log;
+    MegatronCvsLog *cvs = log->whole_log;
     for (Figure figure = 0; figure < FIGURES; figure++) {
         if (!((step->present & ~step->unknown_to_cvs) >> figure & 1))
             continue;
@@ -360,35 +405,35 @@ static void cvs_take_step(Log *log, const Line *line, const StepLine *step) {
         else
             count_value(&cvs->figures[figure], step->own[figure], step->average[figure]);
     }
-    /* This field has the same label as its summary. */
+    /* A step's "mem usages:" has the label of the summary, so CVS takes it for one. */
     if (!isnan(step->own[FIGURE_MEMORY]))
         cvs_take_summary(log, line, FIGURE_MEMORY, step->own[FIGURE_MEMORY]);
     approach_target(cvs, step, log->settings->target_loss);
     cvs->saw_end |= log_has_last_planned_step(log);
 }
 
-static double mean(const Tally *tally) {
-    return tally->count > 1 ? tally->sum_of_rest / (double)(tally->count - 1) : tally->first;
+static double mean(const CvsFigure *counted) {
+    return counted->count > 1 ? counted->sum_of_rest / (double)(counted->count - 1) : counted->first;
 }
 
-static double summary_or(const CvsLog *cvs, Figure figure, double otherwise) {
-    const Tally *tally = &cvs->figures[figure];
-    return !isnan(tally->summary) && tally->summary_offset >= cvs->tail_offset ? tally->summary : otherwise;
+static double summary_or(const MegatronCvsLog *cvs, Figure figure, double otherwise) {
+    const CvsFigure *counted = &cvs->figures[figure];
+    return !isnan(counted->summary) && counted->summary_offset >= cvs->tail_offset ? counted->summary : otherwise;
 }
 
-static void read_megatron_lm(double *metrics, const CvsLog *cvs) {
-    const Tally *figures = cvs->figures;
+static void read_megatron_lm(double *metrics, const MegatronCvsLog *cvs) {
+    const CvsFigure *figures = cvs->figures;
     metrics[THROUGHPUT_PER_GPU] = summary_or(cvs, FIGURE_TFLOPS, mean(&figures[FIGURE_TFLOPS]));
     metrics[ELAPSED_TIME_PER_ITERATION] = summary_or(cvs, FIGURE_TIME, mean(&figures[FIGURE_TIME]));
     metrics[MEM_USAGE] = summary_or(cvs, FIGURE_MEMORY, mean(&figures[FIGURE_MEMORY]));
     metrics[TOKENS_PER_GPU] = summary_or(cvs, FIGURE_TOKENS, NAN);
 }
 
-static double last_counted(const Tally *tally) {
-    return isnan(tally->last_average) ? tally->last : tally->last_average;
+static double last_counted(const CvsFigure *counted) {
+    return isnan(counted->last_average) ? counted->last : counted->last_average;
 }
 
-static void read_primus(double *metrics, const Tally *figures) {
+static void read_primus(double *metrics, const CvsFigure *figures) {
     metrics[THROUGHPUT_PER_GPU] = last_counted(&figures[FIGURE_TFLOPS]);
     metrics[ELAPSED_TIME_PER_ITERATION] = last_counted(&figures[FIGURE_TIME]);
     metrics[TOKENS_PER_GPU] = figures[FIGURE_TOKENS].last_average;
@@ -413,7 +458,7 @@ static double slope_after_warm_up(const Log *log) {
     return loss_slope(&resampled, first_step);
 }
 
-static const char *why_verdict_differs(FailureKind failure, const Log *log, const CvsLog *cvs) {
+static const char *why_verdict_differs(FailureKind failure, const Log *log, const MegatronCvsLog *cvs) {
     const bool cvs_accepts = cvs->saw_end && !cvs->saw_nan && !log->last_error.text;
     if (failure == FAILURE_NONE)
         return cvs_accepts || log->record.runs == 1
@@ -438,7 +483,7 @@ static const char *why_verdict_differs(FailureKind failure, const Log *log, cons
 }
 
 static void cvs_read(CvsReading *reading, const Measurement *ours, const Log *log) {
-    const CvsLog *cvs = log->whole_log;
+    const MegatronCvsLog *cvs = log->whole_log;
     double *metrics = reading->metrics;
     reading->verdict_differs = why_verdict_differs(ours->failure.kind, log, cvs);
     if (on_primus(log))
@@ -460,9 +505,9 @@ static void cvs_read(CvsReading *reading, const Measurement *ours, const Log *lo
 
 /* What each line adds to a run. */
 
-static void update_latest(Latest *latest, uint32_t step, double value) {
+static void update_latest(LatestValue *latest, uint32_t step, double value) {
     if (!isnan(value) && step >= latest->step)
-        *latest = (Latest){step, value};
+        *latest = (LatestValue){step, value};
 }
 
 /* A line without its end counts if it is a new step, and lacks nothing that could have been cut off. */
@@ -587,7 +632,7 @@ static void take_other_line(Log *log, const Line *line) {
     take_summaries(log, line);
     detail->has_node_without_steps |= strstr(line->text, MEAN_OF_NO_STEPS) != NULL;
     if (strstr(line->text, LAUNCHER_FINISHED)) {
-        ((CvsLog *)log->whole_log)->saw_end |= on_primus(log);
+        ((MegatronCvsLog *)log->whole_log)->saw_end |= on_primus(log);
         log_expect_restart(log, line);
         detail->launcher_finished = true;
     } else if (detail->launcher_finished && log->may_have_restarted &&
@@ -632,10 +677,10 @@ static void note_nan_summary(Log *log) {
 static void finish(Log *log, LogFile *file) {
     if (log->steps.count > 0)
         note_nan_summary(log);
-    ((CvsLog *)log->whole_log)->tail_offset = log_tail_offset(file, TAIL_LINES);
+    ((MegatronCvsLog *)log->whole_log)->tail_offset = log_tail_offset(file, TAIL_LINES);
 }
 
-/* The metrics. docs/megatron.md gives their definitions. */
+/* Measuring a run. docs/megatron.md gives their definitions. */
 
 _Static_assert((int)METRIC_COUNT <= (int)MAX_METRICS, "a Measurement must hold every metric");
 
@@ -657,7 +702,7 @@ static SortedValues steady_times(const Log *log) {
 }
 
 /* What both backends work out in the same way. */
-static void measure_the_rest(Arena *arena, Measurement *measurement, const Log *log) {
+static void measure_shared_metrics(Arena *arena, Measurement *measurement, const Log *log) {
     const MegatronLog *detail = log->detail;
     double *metrics = measurement->metrics;
     if (isnan(metrics[TOKENS_PER_GPU])) {
@@ -695,7 +740,7 @@ static void measure_megatron_lm(Arena *arena, Measurement *measurement, const Lo
         first_of(summary[FIGURE_TIME], mean_without_first(&log->steps, COLUMN_TIME_MS));
     metrics[TOKENS_PER_GPU] = summary[FIGURE_TOKENS];
     metrics[MEM_USAGE] = first_of(summary[FIGURE_MEMORY], last(detail, FIGURE_MEMORY));
-    measure_the_rest(arena, measurement, log);
+    measure_shared_metrics(arena, measurement, log);
 }
 
 static void measure_primus(Arena *arena, Measurement *measurement, const Log *log) {
@@ -707,7 +752,7 @@ static void measure_primus(Arena *arena, Measurement *measurement, const Log *lo
     metrics[GRAD_NORM] = mean_without_first(&log->steps, COLUMN_GRAD_NORM);
     metrics[HIP_MEM_USAGE_RATIO] = mean_without_first(&log->steps, COLUMN_HIP_RATIO);
     metrics[ROCM_MEM_USAGE_RATIO] = mean_without_first(&log->steps, COLUMN_ROCM_RATIO);
-    measure_the_rest(arena, measurement, log);
+    measure_shared_metrics(arena, measurement, log);
 }
 
 /* The trainers, and where CVS has them write. */
@@ -721,7 +766,7 @@ static const char *const STOP_TEXTS[] = {"[exiting program at iteration", "[exit
 
 static const char *const ABORT_TEXTS[] = {"[exiting program after receiving", NULL};
 
-/* torchrun and Primus's launchers print the first three on every node. The others are from rank 0. */
+/* torchrun and Primus's launchers print the first three texts on every node. The others are from rank 0. */
 static const StartText START_TEXTS[] = {{.text = "Setting OMP_NUM_THREADS environment variable"},
                                         {.text = ")]: begin, time="},
                                         {.text = "[direct] PRIMUS_ARGS"},
@@ -783,7 +828,7 @@ static const char *job_folder(Arena *arena, const Job *job, const char *log_dir)
     return megatron_log_folder(arena, job, log_dir, job_id(arena, job));
 }
 
-/* The figure is a share of the GPU's memory, so a limit of 1 or more could never fail. */
+/* mem_usage is a share of the GPU's memory, so a limit of 1 or more could never fail. */
 static void drop_limit_of_all_memory(CalibratedSpec *spec, const Config *config, const Measurement *measured) {
     (void)config;
     (void)measured;

@@ -1,7 +1,9 @@
 /* How much GPU memory a Megatron job takes, and the settings that would lower it. */
-#include "training/jobs/memory.h"
-#include "suites/megatron/megatron.h"
+#include "suites/megatron/memory.h"
+
+#include "suites/megatron/megatron_lm.h"
 #include "training/jobs/fit.h"
+#include "training/jobs/memory.h"
 
 static bool is_llama_script(const Job *job) {
     const Family *family = megatron_job(job)->family;
@@ -104,7 +106,7 @@ static const MemoryModel MEGATRON_MEMORY = {
     .try_settings = try_settings,
 };
 
-/* The scripts read these, and each can lower the memory. */
+/* Whether the config sets a variable by which a script may use less memory. */
 static bool has_memory_variable(const Config *config) {
     static const char names[][14] = {"NUM_LAYERS", "CP", "EP", "EP_SIZE", "OPTIMIZER", "MEGATRON_FSDP"};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
@@ -114,7 +116,7 @@ static bool has_memory_variable(const Config *config) {
     return false;
 }
 
-void resolve_memory(const Config *config, Job *job, const MegatronJob *own) {
+void megatron_resolve_memory(const Config *config, Job *job, const MegatronJob *own) {
     const bool known = job->model && !own->shape_is_partial && own->switches_known;
     job->memory = known && job->tp && job->pp && job->cp && job->ep ? &MEGATRON_MEMORY : NULL;
     /* A GPU that no release of CVS has is judged by the recipe of an older one. */

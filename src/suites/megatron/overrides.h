@@ -2,6 +2,7 @@
 #ifndef CVSCONF_SUITES_MEGATRON_OVERRIDES_H
 #define CVSCONF_SUITES_MEGATRON_OVERRIDES_H
 
+#include "config/suite.h"
 #include "document/schema/value.h"
 
 /* The settings that cvsconf follows. */
@@ -48,7 +49,7 @@ typedef enum {
     OVERRIDE_GROUPED_QUERIES,
     OVERRIDE_BF16,
     OVERRIDE_FP16,
-    /* Read only because they decide whether another rule applies. They are not checked themselves. */
+    /* Settings that are read only to decide whether another rule applies, and are not checked themselves. */
     OVERRIDE_FIRST_UNCHECKED,
     OVERRIDE_HIDDEN = OVERRIDE_FIRST_UNCHECKED,
     OVERRIDE_HEAD_SIZE,
@@ -98,5 +99,7 @@ const Overrides *overrides_read(Arena *arena, const Value *value);
 /* Whether Python takes the value for None, and for true. */
 bool override_is_none(const Override *override);
 bool override_is_true(const Override *override);
+
+extern const Check CHECK_PRIMUS_OVERRIDES;
 
 #endif

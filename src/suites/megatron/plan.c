@@ -1,6 +1,8 @@
 /* What `show` says of a Megatron job beyond any other's. */
+#include "suites/megatron/plan.h"
+
 #include "runs/judge/log_folders.h"
-#include "suites/megatron/megatron.h"
+#include "suites/megatron/jobs.h"
 #include "training/jobs/job_plan.h"
 
 static const char *job_name(const Job *job) {

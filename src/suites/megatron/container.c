@@ -1,14 +1,22 @@
-/* The variables that a Megatron config must have, one that it must not, and those that only Megatron reads. */
-#include "training/container/variables.h"
+/* Checks what Megatron needs of its container: variables, folders and the network card. */
+#include "suites/megatron/container.h"
+
 #include <stdlib.h>
 
 #include "base/number.h"
 #include "base/quote.h"
 #include "base/str.h"
-#include "suites/megatron/checks.h"
+#include "suites/megatron/megatron_lm.h"
 #include "suites/megatron/primus.h"
+#include "training/container/broadcom.h"
 #include "training/container/container.h"
+#include "training/container/folders.h"
 #include "training/container/shell.h"
+#include "training/container/variables.h"
+#include "training/container/volumes.h"
+#include "training/jobs/shared_rules.h"
+
+/* The variables that a config must have, one that it must not, and those that only Megatron reads. */
 
 static const Rule RULE_MAX_CONNECTIONS = {
     .name = "max-connections",
@@ -71,7 +79,7 @@ static void check_gpus_per_node(const Config *config) {
                      "write \"gpus_per_node\": %lld", (long long)gpu->per_node);
 }
 
-/* A single node needs none of these, but a misspelt one was meant to be there. */
+/* A single node needs none of the variables that CVS's reference page lists, but a misspelt one was meant to be set. */
 static void check_listed_variable(const Config *config, const Value *variable) {
     const bool needed = config->training->distributed || has_misspelt_variable(config, variable->key);
     const bool template_has_it = !config->training->gpu || !config->training->gpu->cvs_commit;
@@ -113,8 +121,7 @@ static bool is_set_to(const Config *config, const Value *variable, const char *v
 
 typedef enum { FLASH, FUSED, UNFUSED, KERNEL_COUNT } Kernel;
 
-/* As primus_version() gives them. The image sets NVTE_FLASH_ATTN=0 from the first; Primus takes any value from the
- * second. */
+/* Primus's image sets NVTE_FLASH_ATTN=0 from v26.4, and Primus takes any value from v26.5. */
 enum { PRIMUS_WITHOUT_FLASH = 2604, PRIMUS_WITHOUT_ASSERTION = 2605 };
 
 /* 2605 for rocm/primus:v26.5 and v26.5.1; 0 for another image, or a tag without a version. */
@@ -142,7 +149,7 @@ static bool runs_llama3_script(const Job *job) {
     return own->backend == BACKEND_MEGATRON_LM && own->script_model && own->script_model->family == LLAMA_3;
 }
 
-/* For a job on Primus. */
+/* Whether a job on Primus leaves the attention backend to Megatron. */
 static bool has_auto_backend(const Job *job) {
     const Value *backend = override_or(megatron_job(job)->primus, OVERRIDE_ATTENTION_BACKEND, NULL);
     return !backend || value_is(backend, "auto");
@@ -222,3 +229,108 @@ static void check_job_variables(const Config *config, const Job *job) {
 const Check CHECK_MEGATRON_VARIABLES = {.of_config = check_attention_kernels,
                                         .of_job = check_job_variables,
                                         .rules = {&RULE_ATTENTION_KERNEL, &RULE_MAX_CONNECTIONS, &RULE_PORT_NUMBER}};
+
+/* The folders. */
+
+static void check_paths(const Config *config) {
+    const MegatronFields *fields = megatron_fields(config);
+    const Paths *paths = &fields->paths;
+    const Value *logs = check_path_override(config, paths->log_dir);
+    const Value *cache = check_path_override(config, paths->data_cache_dir);
+    const Value *scripts = check_path_override(config, paths->scripts_dir);
+    const Value *checkpoints = fields->checkpoint.checkpoint_dir;
+    const Value *token = check_path_override(config, paths->hf_token_file);
+    const Value *const others[] = {logs, cache, token, checkpoints};
+    check_path_override(config, paths->rocm_dir);
+    if (megatron_backend(config) == BACKEND_MEGATRON_LM) {
+        check_evaluated_text(config, logs);
+        check_evaluated_text(config, cache);
+    }
+    if (usable(scripts)) {
+        check_scripts_dir(config, scripts, DELETED_ON_HOST, others, COUNT_OF(others));
+        check_scripts_mount(config, scripts);
+    }
+    check_mounted(config, logs);
+    check_mounted(config, cache);
+    check_shared(config, cache);
+    check_in_volume(config, token,
+                    megatron_backend(config) == BACKEND_PRIMUS
+                        ? "CVS 0.3.0 reads it in the container, and would go on with an empty token"
+                        : STOPS_WITHOUT_TOKEN);
+    VALUE_EACH (path, paths->self)
+        check_shell_text(config, path);
+    if (is_on(fields->checkpoint.enforce) && config->training->distributed) {
+        check_shared(config, checkpoints);
+        check_shell_text(config, checkpoints);
+    }
+}
+
+static void check_tokenizer_text(const Config *config, const Job *job) {
+    if (megatron_job(job)->backend == BACKEND_MEGATRON_LM)
+        check_evaluated_text(config, megatron_job(job)->params.tokenizer_model);
+}
+
+const Check CHECK_MEGATRON_PATHS = {
+    .of_config = check_paths,
+    .of_job = check_tokenizer_text,
+    .rules = {&RULE_SCRIPTS_DIR, &RULE_UNMOUNTED_PATH, &RULE_UNSHARED_PATH, &RULE_PATH_OVERRIDE}};
+
+/* The network card that CVS expects. */
+
+static const Volume *broadcom_volume(const Config *config) {
+    for (size_t i = 0; i < config->training->volumes->count; i++) {
+        if (strstr(config->training->volumes->items[i].value->text, "libbnxt_re"))
+            return &config->training->volumes->items[i];
+    }
+    return NULL;
+}
+
+/* Whether the list can select some device whose name starts with `mark`. */
+static bool may_select(const DeviceList *list, const char *mark) {
+    bool names_all = false, names_some = false;
+    for (size_t i = 0; i < list->count; i++) {
+        names_all |= !list->exact && str_starts(mark, list->names[i]);
+        names_some |= str_starts(list->names[i], mark);
+    }
+    return list->excludes ? !names_all : names_all || names_some;
+}
+
+static bool may_select_broadcom(const Config *config, const Value *hcas) {
+    const char *text = shell_value(config->arena, hcas);
+    if (!text)
+        return true;
+    const DeviceList list = device_list(config->arena, text);
+    return list.count == 0 || may_select(&list, "bnxt_") || may_select(&list, "rocep");
+}
+
+static void check_broadcom(const Config *config) {
+    const Container *container = &config->training->common->container;
+    const Value *named = value_member(container->env.self, "nic_type");
+    if (!config->training->gpu || (named && !usable(named)))
+        return;
+    const Volume *volume = broadcom_volume(config);
+    const bool broadcom = is_broadcom(named ? named->text : config->training->gpu->nic_type);
+    if (volume && !broadcom && !is_broadcom(config->training->gpu->nic_type))
+        finding_help(config_warning(config, &RULE_BROADCOM_SETUP, volume->value,
+                                    "this mounts Broadcom's RDMA library, but %s nodes are taken to have another card",
+                                    config->training->gpu->name),
+                     "delete the volume, or if they are Broadcom's, add \"nic_type\": \"thor2\" to container.env");
+    if (!broadcom || !config->training->distributed || megatron_backend(config) != BACKEND_MEGATRON_LM)
+        return;
+    const char *other = "for another card, name its type in container.env, as in \"nic_type\": \"cx7\"";
+    if (!may_select_broadcom(config, container->env.NCCL_IB_HCA))
+        finding_help(finding_explained_by(
+                         config_warning(
+                             config, &RULE_BROADCOM_SETUP, container->env.NCCL_IB_HCA,
+                             "this selects no bnxt_* or rocep* device, so CVS's set-up for Broadcom cards would fail"),
+                         container->env.NCCL_IB_HCA),
+                     "%s", other);
+    else if (!volume && volumes_are_certain(config))
+        finding_help(
+            explained_by_volumes(
+                config, config_warning(config, &RULE_BROADCOM_SETUP, container->runtime.args.volumes,
+                                       "no volume brings libbnxt_re, so CVS's set-up for Broadcom cards would fail")),
+            "restore the template's libbnxt_re volume; %s", other);
+}
+
+const Check CHECK_MEGATRON_BROADCOM = {.of_config = check_broadcom, .rules = {&RULE_BROADCOM_SETUP}};

@@ -1,11 +1,27 @@
-/* Whether the model's tensors divide. None of this depends on the number of nodes. */
+/* Checks that the layers, heads, experts and sequence divide. None of this depends on the number of nodes. */
+#include "suites/megatron/parallelism.h"
+
 #include "base/number.h"
 #include "base/str.h"
 #include "document/schema/reader.h"
-#include "suites/megatron/checks.h"
+#include "suites/megatron/megatron_lm.h"
 #include "suites/megatron/primus.h"
 #include "training/jobs/fit.h"
 #include "training/jobs/shape_rules.h"
+#include "training/jobs/shared_rules.h"
+
+const Rule RULE_FSDP_PIPELINE = {
+    .name = "fsdp-pipeline",
+    .severity = CVSCONF_ERROR,
+    .summary = "FSDP together with pipeline stages",
+    .why = "Megatron's FSDP refuses pipelining. Some of Primus's recipes turn FSDP on by themselves, as for the 70B "
+           "models, and so does Megatron-LM's script for Qwen3 32B.",
+    .wrong = "\"fsdp\": \"1\", \"pipeline_parallelism\": \"2\"",
+    .right = "\"fsdp\": \"1\", \"pipeline_parallelism\": \"1\"",
+    .evidence = {{"NVIDIA/Megatron-LM", "d3528a21", "megatron/training/arguments.py", WAS_RUN},
+                 {"AMD-AGI/Primus", "fd1eeabb", "examples/megatron/configs/MI300X/llama3.1_70B-BF16-pretrain.yaml",
+                  WAS_RUN}},
+};
 
 static const Rule RULE_FP8_SHAPE = {
     .name = "fp8-shape",
@@ -38,7 +54,7 @@ enum { MAX_ADVISED_SIZE = 128 };
 enum { FP8_ROWS = 8, FP8_BACKWARD_ROWS = 16, MXFP8_ROWS = 32, MXFP8_COLUMNS = 128 };
 
 /* Whether the job's GPUs and batch divide: on the config's nodes, or else on some. */
-static bool divides(const Config *config, const Job *job) {
+static bool gpus_and_batch_divide(const Config *config, const Job *job) {
     const Hardware any_memory = {config->training->hardware.gpus_per_node, NULL, config->training->hardware.max_nodes};
     if (!job_is_placeable(job, &any_memory) || !job_has_batch(job))
         return true;
@@ -95,11 +111,12 @@ static const char *nearest_sizes(const Config *config, const Job *job, ParallelS
     Job trial = *job;
     int64_t *size = which == SIZE_TP ? &trial.tp : &trial.pp;
     const int64_t written = *size;
-    const int64_t most = which == SIZE_TP ? job->model->kv_heads : job->model->layers;
+    const int64_t largest = which == SIZE_TP ? job->model->kv_heads : job->model->layers;
     long long below = 0;
     long long above = 0;
-    for (*size = 1; *size <= most && *size <= MAX_ADVISED_SIZE && !above; ++*size) {
-        if ((which == SIZE_TP ? most % *size == 0 : stages_suit(&trial)) && (!placed || divides(config, &trial)))
+    for (*size = 1; *size <= largest && *size <= MAX_ADVISED_SIZE && !above; ++*size) {
+        if ((which == SIZE_TP ? largest % *size == 0 : stages_suit(&trial)) &&
+            (!placed || gpus_and_batch_divide(config, &trial)))
             *(*size < written ? &below : &above) = *size;
     }
     if (below && above)
@@ -274,9 +291,9 @@ bool megatron_sizes_suit(const Job *job) {
 static void advise_sequence(Finding *finding, const Job *job, int64_t rows) {
     const MegatronJob *own = megatron_job(job);
     const long long unit = saturating_product(rows * sequence_parts(job), job->cp > 1 ? job->cp : 1);
-    const long long most = own->position_limit ? own->position_limit : INT32_MAX;
+    const long long largest = own->position_limit ? own->position_limit : INT32_MAX;
     const long long below = job->sequence / unit * unit;
-    const long long above = unit <= most - below ? below + unit : 0;
+    const long long above = unit <= largest - below ? below + unit : 0;
     const char *name = job->from.sequence == own->params.sequence_length ? "sequence_length" : "sequence";
     if (!sequence_is_chosen(job) || (!below && !above))
         finding_help(finding, "use a smaller TP or CP");
@@ -359,6 +376,6 @@ static void check_shapes(const Config *config, const Job *job) {
         check_sequence(config, job);
 }
 
-const Check CHECK_MEGATRON_SHAPES = {
+const Check CHECK_MEGATRON_PARALLELISM = {
     .of_job = check_shapes,
     .rules = {&RULE_LAYER_SPLIT, &RULE_VIRTUAL_STAGES, &RULE_HEAD_SPLIT, &RULE_SEQUENCE_LENGTH, &RULE_FP8_SHAPE}};

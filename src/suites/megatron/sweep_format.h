@@ -1,9 +1,0 @@
-/* How cells are written, and the limits that a new one gets. */
-#ifndef CVSCONF_SUITES_MEGATRON_SWEEP_FORMAT_H
-#define CVSCONF_SUITES_MEGATRON_SWEEP_FORMAT_H
-
-#include "training/jobs/sweep_format.h"
-
-extern const SweepFormat MEGATRON_SWEEP_FORMAT;
-
-#endif
