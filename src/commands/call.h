@@ -1,4 +1,4 @@
-/* What the public functions share. */
+/* How a public function checks its arguments and runs its work. */
 #ifndef CVSCONF_COMMANDS_CALL_H
 #define CVSCONF_COMMANDS_CALL_H
 
@@ -13,20 +13,31 @@ struct cvsconf_context {
     cvsconf_status status;
 };
 
-struct cvsconf_config {
-    Arena *arena;
-    const Config *loaded;     /* to read a field from; work that may allocate takes config_of_handle() */
-    const JsonNode *plans[2]; /* masked and revealed; each is made when first asked for */
-};
-
-/* Frees what cvsconf_set_option() has kept. */
-void api_free_options(cvsconf_context *context);
-
-/* Runs `work` in `arena` under the C locale, and keeps its failure in the context. */
-cvsconf_status call_run_in(cvsconf_context *context, Arena *arena, ArenaWork *work, void *data);
-
-/* The same in a new arena, which is freed afterwards; but if `keep`, the work's result owns it after a success. */
+/* Runs `work` in a new arena under the C locale, and keeps its failure in the context. The arena is freed afterwards,
+ * unless the work succeeds with `keep`: then the handle that it made owns the arena. */
 cvsconf_status call_run(cvsconf_context *context, ArenaWork *work, void *data, bool keep);
+
+/* The status of a call that lacks an argument which it needs before any work can start. */
+cvsconf_status call_refuse_null(cvsconf_context *context);
+
+/* A call that only writes to a sink. `run` says what `name`, `path` and `subject` are. */
+typedef struct WriteCall {
+    void (*run)(const struct WriteCall *call, Text *out);
+    cvsconf_context *context;
+    const cvsconf_sink *sink;
+    cvsconf_format format;
+    const char *name;
+    const char *path;
+    const void *subject;
+} WriteCall;
+
+cvsconf_status call_write(WriteCall call);
+
+/* What the call writes as JSON, parsed. So a handle's tree cannot differ from the command's output. */
+const JsonNode *output_as_tree(Arena *arena, WriteCall call);
+
+/* Hands out a handle's tree. The first call builds it in the handle's `arena`, and stores it in `cached`. */
+cvsconf_status call_tree(WriteCall call, Arena *arena, const JsonNode **cached, const cvsconf_value **tree);
 
 /* Fails the work if a required argument is NULL. */
 static inline void require_argument(Arena *arena, const void *argument, const char *name) {
@@ -43,31 +54,7 @@ typedef struct {
 /* Fails the work unless there is at least one, and none is NULL. */
 void require_paths(Arena *arena, const char *const *paths, size_t count);
 
-/* The status of a call that lacks an argument which it needs before any work can start. */
-cvsconf_status call_refuse_null(cvsconf_context *context);
-
-/* The config behind a handle, which is required. It is a shallow copy whose arena is `arena`: the load's own has no
- * arena_try() to fail to any more, and other threads may be reading it. */
-const Config *config_of_handle(Arena *arena, const cvsconf_config *config);
-
-/* The same, but it fails the work unless the config's runs can be judged. */
-const Config *api_judgeable_config(Arena *arena, cvsconf_context *context, const cvsconf_config *handle,
-                                   bool calibrating);
-
 /* Fails the work unless `format` is text or JSON. */
 void require_text_or_json(Arena *arena, cvsconf_format format);
-
-/* The arguments of a call that only writes to a sink. */
-typedef struct WriteCall {
-    void (*run)(const struct WriteCall *command, Text *out);
-    cvsconf_context *context;
-    const cvsconf_sink *sink;
-    cvsconf_format format;
-    const char *name;
-    const char *path;
-    const void *subject;
-} WriteCall;
-
-cvsconf_status call_write(WriteCall command);
 
 #endif

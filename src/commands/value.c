@@ -1,6 +1,6 @@
-
-
-#include "commands/call.h"
+/* The public functions that read a JSON tree. */
+#include "cvsconf/cvsconf.h"
+#include "document/json/json.h"
 
 const cvsconf_value *cvsconf_value_at(const cvsconf_value *value, const char *pointer) {
     return pointer ? json_at(value, pointer) : NULL;

@@ -1,3 +1,4 @@
+/* Finds the built-in templates by name, model and GPU. */
 #include "suites/catalog.h"
 
 #include "base/path.h"
@@ -50,7 +51,7 @@ const char *const *entry_gpu_names(Arena *arena, const Entry *entry) {
     return names;
 }
 
-/* With `gpu` NULL, for any GPU. */
+/* The template with the suite and model of `like`, in that mode and for `gpu`. A NULL `gpu` matches any. */
 static const Entry *same_model(const Entry *like, bool distributed, const char *gpu) {
     for (const Entry *entry = CATALOG; entry->file; entry++) {
         if (str_equal(entry->suite, like->suite) && str_equal(entry->model, like->model) &&

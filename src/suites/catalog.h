@@ -44,12 +44,13 @@ extern const CatalogFile CATALOG_FILES[];
 extern const Entry CATALOG[];
 extern const MissingTemplate MISSING_TEMPLATES[];
 
-/* By its path or its file name, with or without ".json". For any other name the first is NULL, and the second fails the
- * work. */
+/* A file by its path or its name, with or without ".json"; NULL if there is none. */
 const CatalogFile *catalog_lookup(Arena *arena, const char *name);
+
+/* Like catalog_lookup(), but an unknown name fails the work with a suggestion. */
 const CatalogFile *catalog_find(Arena *arena, const char *name);
 
-/* NULL for a threshold file. */
+/* A template's entry; NULL for a threshold file. */
 const Entry *catalog_entry_of(const CatalogFile *file);
 
 /* These fail the work if the manifest names a suite or a GPU that the library does not have. */
@@ -61,7 +62,7 @@ bool entry_serves(const Entry *entry, const char *gpu);
 /* Whether `copy --gpu` adapts the template to a GPU that it does not serve. */
 bool entry_adapts_to(const Entry *entry, const char *gpu);
 
-/* Ending with NULL. */
+/* The GPUs that the template serves, ending with NULL. */
 const char *const *entry_gpu_names(Arena *arena, const Entry *entry);
 
 /* The template of the same suite, model and mode that serves `gpu`, or NULL. */
@@ -69,10 +70,5 @@ const Entry *catalog_for_gpu(const Entry *entry, const Gpu *gpu);
 
 /* The distributed template of the same suite and model, for the same GPUs if there is one; or NULL. */
 const Entry *catalog_distributed(const Entry *single);
-
-/* list.c: `given` is a folder or words, and may be NULL. */
-void catalog_list(const char *given, cvsconf_format format, Text *out);
-void catalog_list_models(const char *given, cvsconf_format format, Text *out);
-void catalog_list_dirs(const char *folder, Text *out);
 
 #endif

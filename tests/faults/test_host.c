@@ -2,7 +2,7 @@
 #include <locale.h>
 #include <stdlib.h>
 
-#include "commands/call.h"
+#include "commands/config_handle.h"
 #include "support/support.h"
 #include "wrap.h"
 

@@ -3,8 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "commands/findings_report.h"
-#include "commands/show/show.h"
+#include "commands/config_handle.h"
 
 /* A plan grows with the nodes and the ranks, and a large one would only slow the search down. */
 enum { MAX_GPUS_TO_SHOW = 256 };
@@ -57,19 +56,18 @@ static bool check_for_controls(void *user, const char *bytes, size_t size) {
 const cvsconf_sink TERMINAL_SINK = {check_for_controls, NULL, 0};
 
 void render_everything(Arena *arena, const Config *config) {
-    Text out = text_to_sink(arena, &TERMINAL_SINK);
+    cvsconf_context *context = cvsconf_context_new();
+    const cvsconf_config handle = {arena, .loaded = config};
     for (cvsconf_format format = CVSCONF_FORMAT_TEXT; format <= CVSCONF_FORMAT_SARIF; format++) {
         /* SARIF starts with the whole rule table, so it is written only where it has something of its own: fixes. */
         if (format == CVSCONF_FORMAT_SARIF && config->findings.fixable == 0)
             break;
-        Report report = report_begin(&out, format);
-        report_add(&report, config);
-        report_end(&report, true);
+        REQUIRE(cvsconf_write_findings(context, &handle, format, &TERMINAL_SINK) == CVSCONF_OK);
     }
     if (config->suite && config->findings.format_errors == 0 &&
         config->nodes * value_integer(config->training->common->gpus_per_node) <= MAX_GPUS_TO_SHOW) {
-        show_text(config, &out);
-        show_json(config, &out);
-        text_flush(&out);
+        REQUIRE(cvsconf_write_plan(context, &handle, CVSCONF_FORMAT_TEXT, &TERMINAL_SINK) == CVSCONF_OK);
+        REQUIRE(cvsconf_write_plan(context, &handle, CVSCONF_FORMAT_JSON, &TERMINAL_SINK) == CVSCONF_OK);
     }
+    cvsconf_context_free(context);
 }

@@ -41,7 +41,7 @@
  * must expect no error, and not silence the rule. Every case is also held to support/invariants.h. */
 #include <stdio.h>
 
-#include "commands/call.h"
+#include "commands/config_handle.h"
 #include "runner/runner.h"
 #include "support/invariants.h"
 

@@ -1,6 +1,8 @@
+/* Finds the files that may be logs, and groups the logs of a job's nodes. */
 #include "commands/diagnose/find.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "base/limits.h"
@@ -9,6 +11,57 @@
 #include "base/str.h"
 #include "runs/judge/log_folders.h"
 #include "runs/read/log_file.h"
+
+/* What a file's name and first bytes show. */
+
+enum { HEAD_BYTES = 4096 };
+
+static bool has_ending(const char *name, const char *const *endings) {
+    const char *dot = strrchr(name, '.');
+    return dot && str_find_any_case(dot + 1, endings);
+}
+
+bool named_like_log(const char *name) {
+    static const char *const endings[] = {"log", "out", "err", NULL};
+    return has_ending(name, endings);
+}
+
+/* Source and data files may quote a trainer's texts, or are too large to search in vain. */
+bool named_like_source(const char *name) {
+    static const char *const endings[] = {"json", "jsonl", "yaml",  "yml", "toml",        "ini",  "xml", "html",
+                                          "md",   "rst",   "csv",   "py",  "pyc",         "sh",   "c",   "h",
+                                          "cpp",  "ipynb", "patch", "idx", "safetensors", "bin",  "pt",  "so",
+                                          "o",    "a",     "js",    "svg", "distcp",      "diff", NULL};
+    return has_ending(name, endings);
+}
+
+/* A log may have holes of NULs, colour codes and some stray bytes. Random bytes are a tenth control characters. */
+static bool is_binary(const char *bytes, size_t size) {
+    size_t controls = 0, counted = 0;
+    for (size_t i = 0; i < size; i++) {
+        counted += bytes[i] != '\0';
+        controls += bytes[i] > 0 && bytes[i] < ' ' && !is_space(bytes[i]) && !is_one_of(bytes[i], "\033\b");
+    }
+    return controls > counted / 20;
+}
+
+/* Why the file cannot be a log; NULL for a regular file of text. */
+static const char *why_not_text(Arena *arena, const char *path) {
+    char head[HEAD_BYTES + 1] = {0};
+    const char *fault = NULL;
+    uint64_t size;
+    const int fd = file_open(arena, path, &size, &fault);
+    if (fd < 0)
+        return fault;
+    const ssize_t got = pread(fd, head, HEAD_BYTES, 0);
+    close(fd);
+    const char *unpacker = unpacker_for(head);
+    if (unpacker)
+        return arena_format(arena, "it is compressed; unpack it with %s", unpacker);
+    return got > 0 && is_binary(head, (size_t)got) ? "it is a binary file, not a log" : NULL;
+}
+
+/* The search. */
 
 /* Where a file stands among a job's logs. */
 typedef struct {
@@ -60,7 +113,7 @@ static LogPosition position_of(const Finder *finder, const char *path) {
     return (LogPosition){node == NO_NODE ? NULL : folder, node, node != NO_NODE};
 }
 
-/* The nodes' logs of a run have one name, but for CVS's numbering. */
+/* What the logs of one run have in common: the job's folder, and their name unless CVS numbers it. */
 static const char *run_key(Arena *arena, const char *path, const LogPosition *position) {
     if (!position->job_folder)
         return file_real_path(arena, path);

@@ -1,4 +1,4 @@
-/* Finds the files that may be logs, and groups the logs of a job's nodes. */
+/* The search for logs. */
 #ifndef CVSCONF_COMMANDS_DIAGNOSE_FIND_H
 #define CVSCONF_COMMANDS_DIAGNOSE_FIND_H
 
@@ -15,10 +15,10 @@ typedef struct {
     const char *job_folder; /* NULL for a log that is no node's */
     FoundLog *logs;         /* in order of node */
     size_t count;
-    bool named_by_cvs; /* so they are logs, whatever they hold */
+    bool named_by_cvs; /* they have CVS's names, so they are logs whatever they hold */
     bool given;        /* an operand is the file itself */
     bool whole_job;    /* the job's folder was searched */
-    bool examined, is_run;
+    bool diagnosed, is_run;
 } Candidate;
 
 typedef struct {
@@ -32,7 +32,7 @@ typedef struct {
     Unread *unread;
     size_t unread_count;
 
-    Candidate **found; /* by the last find_logs(), earlier finds among them */
+    Candidate **found; /* by the last find_logs(), even if an earlier one found them too */
     size_t found_count;
     Map candidates, logs_seen, folders_seen;
 } Finder;
@@ -44,11 +44,7 @@ void candidate_sort(Candidate *candidate);
 /* The candidate with a log for every node that has a folder beside its own. Those that are added may not exist. */
 Candidate with_other_nodes(Arena *arena, const Candidate *candidate, const LogFormat *format);
 
-/* file.c: what a file's name and first bytes show. */
 bool named_like_log(const char *name);
 bool named_like_source(const char *name);
-
-/* NULL for a regular file of text. */
-const char *why_not_text(Arena *arena, const char *path);
 
 #endif

@@ -1,7 +1,7 @@
-#include "commands/explain/explain.h"
-
+/* The `explain` command: one rule, the list of all, or all of them as Markdown. */
 #include "base/str.h"
 #include "base/table.h"
+#include "commands/call.h"
 #include "load/rule_list.h"
 #include "suites/registry.h"
 
@@ -59,15 +59,14 @@ static void write_body(const Rule *rule, const char *gap, Text *out) {
     write_example(rule->right, out);
 }
 
-void explain_rule(const Rule *rule, Text *out) {
-
+static void explain_rule(const Rule *rule, Text *out) {
     text_say(out, BOLD, "%s", rule->name);
     text_line(out, " (%s): %s", severity_name(rule->severity), rule->summary);
     write_body(rule, "\n", out);
     write_facts(rule, "", out);
 }
 
-void explain_list(Text *out) {
+static void explain_list(Text *out) {
     const RuleList rules = all_rules(out->arena);
     Table table = table_new(out->arena, "rule|usually|finds");
     for (size_t i = 0; i < rules.count; i++) {
@@ -80,7 +79,8 @@ void explain_list(Text *out) {
     text_add(out, "\n`cvsconf explain RULE` says why a rule exists, with examples.\n");
 }
 
-void explain_markdown(Text *out) {
+/* This is docs/rules.md. */
+static void explain_markdown(Text *out) {
     const RuleList rules = all_rules(out->arena);
     text_add(out, "# Rules\n\n");
     text_paragraph(out, 0,
@@ -96,4 +96,25 @@ void explain_markdown(Text *out) {
         write_body(rules.items[i], "\n\n", out);
         write_facts(rules.items[i], "- ", out);
     }
+}
+
+static void explain(const WriteCall *call, Text *out) {
+    if (call->format == CVSCONF_FORMAT_MARKDOWN && !call->name)
+        explain_markdown(out);
+    else if (call->format != CVSCONF_FORMAT_TEXT)
+        arena_fail(out->arena, CVSCONF_BAD_ARGUMENT, "a rule is explained as text; all of them, also as Markdown");
+    else if (call->name)
+        explain_rule(rule_require(out->arena, call->name), out);
+    else
+        explain_list(out);
+}
+
+cvsconf_status cvsconf_explain(cvsconf_context *context, const char *rule, cvsconf_format format,
+                               const cvsconf_sink *sink) {
+    return call_write((WriteCall){explain, context, sink, format, .name = rule});
+}
+
+const char *cvsconf_rule_name(size_t index) {
+    const Rule *rule = rule_at(index);
+    return rule ? rule->name : NULL;
 }

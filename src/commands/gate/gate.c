@@ -163,31 +163,20 @@ static void write_as(const cvsconf_results *handle, cvsconf_format format, Text 
     writers[format](&handle->site, out);
 }
 
-static void build_tree(Arena *arena, void *data) {
-    cvsconf_results *handle = data;
-    if (handle->tree)
-        return;
-    Text text = text_new(arena);
-    write_as(handle, CVSCONF_FORMAT_JSON, &text);
-    handle->tree = json_parse_trusted(arena, "the results", text_bytes(&text));
-}
-
-cvsconf_status cvsconf_results_tree(cvsconf_context *context, cvsconf_results *results, const cvsconf_value **tree) {
-    if (!results || !tree)
-        return call_refuse_null(context);
-    const cvsconf_status status = call_run_in(context, results->arena, build_tree, results);
-    *tree = results->tree;
-    return status;
-}
-
-static void write_results(const WriteCall *command, Text *out) {
-    const cvsconf_results *handle = command->subject;
+static void write_results(const WriteCall *call, Text *out) {
+    const cvsconf_results *handle = call->subject;
     require_argument(out->arena, handle, "the results");
     secrets_inherit(out->arena, handle->arena);
-    write_as(handle, command->format, out);
+    write_as(handle, call->format, out);
 }
 
 cvsconf_status cvsconf_write_results(cvsconf_context *context, const cvsconf_results *results, cvsconf_format format,
                                      const cvsconf_sink *sink) {
     return call_write((WriteCall){write_results, context, sink, format, .subject = results});
+}
+
+cvsconf_status cvsconf_results_tree(cvsconf_context *context, cvsconf_results *results, const cvsconf_value **tree) {
+    if (!results)
+        return call_refuse_null(context);
+    return call_tree((WriteCall){write_results, context, .subject = results}, results->arena, &results->tree, tree);
 }

@@ -2,7 +2,7 @@
 #ifndef CVSCONF_COMMANDS_GATE_GATE_H
 #define CVSCONF_COMMANDS_GATE_GATE_H
 
-#include "commands/call.h"
+#include "commands/config_handle.h"
 #include "runs/judge/results.h"
 
 struct cvsconf_results {
@@ -14,6 +14,9 @@ struct cvsconf_results {
 
 /* Fails the work unless the config's runs can be judged. The findings in the way go to `sink`. */
 void api_require_judgeable(Arena *arena, const Config *config, const cvsconf_sink *sink, bool calibrating);
+
+const Config *api_judgeable_config(Arena *arena, cvsconf_context *context, const cvsconf_config *handle,
+                                   bool calibrating);
 
 /* Fails the work if the options of a gate do not go together. */
 void api_check_gate_options(Arena *arena, const Options *options);

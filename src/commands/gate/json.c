@@ -1,4 +1,4 @@
-#include "commands/diagnose/failure.h"
+#include "commands/failure_report.h"
 #include "commands/gate/output.h"
 #include "commands/gate/page.h"
 

@@ -1,5 +1,5 @@
 #include "base/str.h"
-#include "commands/diagnose/failure.h"
+#include "commands/failure_report.h"
 #include "commands/gate/output.h"
 #include "commands/gate/page.h"
 

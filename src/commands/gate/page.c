@@ -4,7 +4,7 @@
 
 #include "base/number.h"
 #include "base/str.h"
-#include "commands/diagnose/failure.h"
+#include "commands/failure_report.h"
 
 enum { MAX_HOSTS_LISTED = 256 };
 

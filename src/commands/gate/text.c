@@ -1,6 +1,6 @@
 #include "base/str.h"
 #include "base/table.h"
-#include "commands/diagnose/failure.h"
+#include "commands/failure_report.h"
 #include "commands/gate/output.h"
 #include "commands/gate/page.h"
 

@@ -1,10 +1,12 @@
+/* Writes the layouts as JSON or text. */
 #include "commands/layouts/output.h"
+
 #include <math.h>
 
 #include "base/quote.h"
 #include "base/str.h"
 
-enum { LEAST_WIDTH_FOR_BARS = 72 };
+enum { MIN_WIDTH_FOR_BARS = 72 };
 
 static void put_gib(JsonWriter *writer, const char *key, double gib) {
     json_put_number(writer, key, gib > 0 ? gib : NAN);
@@ -101,7 +103,7 @@ static void write_rows(const Layouts *layouts, Text *out) {
         if (!has_sizes)
             add_count(&table, row->micro_batch);
         add_memory(&table, &row->use, bounds ? row->use.memory.bound_gib : row->use.memory.estimate_gib,
-                   !text_width(out) || text_width(out) >= LEAST_WIDTH_FOR_BARS);
+                   !text_width(out) || text_width(out) >= MIN_WIDTH_FOR_BARS);
         table_add(&table, "%s", row->replaces ? "*" : "");
         replaces |= row->replaces;
     }

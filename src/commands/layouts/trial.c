@@ -1,3 +1,4 @@
+/* Adds one cell to a bare copy of a config, loads that, and finds what the cell is to blame for. */
 #include "commands/layouts/trial.h"
 
 #include "base/str.h"
@@ -76,7 +77,8 @@ static const char *example_cell_json(Arena *arena, const CellPlan *plan) {
     return text_string(&json);
 }
 
-/* With `example`, one cell is left, to pass on the members that a new cell inherits from the others. */
+/* The config's text without its cells. With `example` one is left, to pass on the members that a new cell inherits from
+ * the others. */
 static Bytes without_cells(const CellPlan *plan, bool example) {
     Arena *arena = plan->draft->arena;
     Draft draft = draft_new(arena, plan->draft->path, plan->draft->config.source->text);
@@ -161,7 +163,7 @@ TrialBase trial_base(const Config *config, RuleList ignored) {
                              .nodes = config->nodes,
                              .ignored = ignored};
     remember_findings(&base, config, true);
-    /* What comes of leaving out cells and hosts is no cell's fault either. */
+    /* Nor is a trial cell to blame for findings that come of leaving out the other cells and hosts. */
     remember_findings(&base, load_text(config->arena, &base, without_cells(cells, false)), false);
     base.needs_nodes = config->training->distributed && has_limits_for_other_nodes(config);
     if (config->training->distributed && config->nodes)
@@ -169,7 +171,8 @@ TrialBase trial_base(const Config *config, RuleList ignored) {
     return base;
 }
 
-/* The smoke and checkpoint tests fare the same whatever cell is added. */
+/* Whether the trial cell is to blame for a finding. It never is for the smoke and checkpoint tests, which no cell
+ * changes. */
 static bool counts_against_cell(Arena *arena, const TrialBase *base, const Finding *finding) {
     if (finding->severity == CVSCONF_NOTE || is_about_thresholds(finding) || (finding->job && !finding->job->cell))
         return false;
@@ -189,7 +192,8 @@ static void find_objections(Arena *arena, const TrialBase *base, Trial *trial) {
     }
 }
 
-/* A key is taken by a cell with another TP or PP, by limits without a cell, or by a cell that --nodes moves there. */
+/* Finds the cells to remove. A key is taken by a cell with another TP or PP, by limits without a cell, or by a cell
+ * that --nodes moves there. */
 static void find_cells_in_the_way(const TrialBase *base, const CellPlan *cells, const char *key, Trial *trial) {
     const TypedKey typed = typed_key_read(cells->draft->arena, cells->format, key);
     const PlannedCell *cell = cell_plan_find(cells, key);
@@ -214,7 +218,7 @@ static void mark_removed(const CellPlan *cells, const char *const *keys, bool re
     }
 }
 
-/* Gives the draft the body that the cell would start from: its own if it stays, or else what the cells share that do.
+/* Gives the draft the body that the cell would start from: its own if it stays, or else what the remaining cells share.
  */
 static void prepare_body(ConfigDraft *draft, CellPlan *cells, const char *key, const char *const *removed) {
     const PlannedCell *cell = cell_plan_find(cells, key);

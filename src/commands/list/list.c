@@ -1,9 +1,11 @@
+/* The `list` and `list-dirs` commands: the templates, their folders, and the models that they can be given. */
 #include "base/map.h"
 #include "base/path.h"
 #include "base/quote.h"
 #include "base/str.h"
 #include "base/suggest.h"
 #include "base/table.h"
+#include "commands/call.h"
 #include "suites/catalog.h"
 #include "suites/registry.h"
 #include "training/model/precision.h"
@@ -12,7 +14,8 @@ static const char *mode_name(const Entry *entry) {
     return entry->distributed ? "distributed" : "single";
 }
 
-/* The folder that the user means, which may be given by its last name alone. "" is all of them; NULL is none. */
+/* The templates' folder that `given` names, in full or by its last part. "" stands for all folders, and NULL for none.
+ */
 static const char *folder_meant(Arena *arena, const char *given) {
     const char *wanted = path_normal(arena, given ? given : "");
     if (str_equal(wanted, "."))
@@ -41,7 +44,7 @@ static bool is_separator(char c) {
     return is_one_of(c, "-_.");
 }
 
-/* Letter case and separators aside, so that llama3.1_8B finds llama-3.1-8b. */
+/* Whether `text` starts with `word`, letter case and separators aside, so that llama3.1_8B finds llama-3.1-8b. */
 static bool starts_like(const char *text, const char *word) {
     for (;; text++, word++) {
         while (is_separator(*word))
@@ -62,7 +65,7 @@ static bool has_word(const char *text, const char *word) {
     return false;
 }
 
-/* What a PATH or WORD picks. */
+/* The operand of `list`: a folder, or words to look for. */
 typedef struct {
     Arena *arena;
     const char *given;
@@ -114,7 +117,7 @@ static void require_a_template(const Filter *filter) {
                    : "; `cvsconf list` shows them, and `cvsconf list --models` the models that they can be given");
 }
 
-/* Ending with NULL. */
+/* The GPUs that `copy --gpu` adapts the template to, ending with NULL. */
 static const char *const *adapted_gpus(Arena *arena, const Entry *entry) {
     const char **names = NULL;
     size_t count = 0;
@@ -178,7 +181,8 @@ static void write_group(const Entry *first, const char *title, const Filter *fil
     table_write(&table, 2, out);
 }
 
-/* For a terminal that is too narrow for the table. A template's name tells its model and mode, and `copy` takes it. */
+/* Lists the templates by folder, for a terminal that is too narrow for the table. A template's name tells its model and
+ * mode, and `copy` takes it. */
 static void list_in_groups(const Filter *filter, Text *out) {
     Map written = {0};
     bool first = true;
@@ -223,13 +227,15 @@ static void list_text(const Filter *filter, Text *out) {
     tell_adapted_gpus(filter, out);
 }
 
-void catalog_list(const char *given, cvsconf_format format, Text *out) {
-    const Filter filter = filter_of(out->arena, given);
+static void list(const WriteCall *call, Text *out) {
+    require_text_or_json(out->arena, call->format);
+    const Filter filter = filter_of(out->arena, call->name);
     require_a_template(&filter);
-    (format == CVSCONF_FORMAT_JSON ? list_json : list_text)(&filter, out);
+    (call->format == CVSCONF_FORMAT_JSON ? list_json : list_text)(&filter, out);
 }
 
-void catalog_list_dirs(const char *folder, Text *out) {
+static void list_dirs(const WriteCall *call, Text *out) {
+    const char *folder = call->path;
     const Filter filter = {out->arena, folder, folder_meant(out->arena, folder)};
     if (!filter.folder)
         refuse_folder(out->arena, folder);
@@ -240,6 +246,24 @@ void catalog_list_dirs(const char *folder, Text *out) {
             text_line(out, "%s", last = own);
     }
 }
+
+cvsconf_status cvsconf_list(cvsconf_context *context, const char *filter, cvsconf_format format,
+                            const cvsconf_sink *sink) {
+    return call_write((WriteCall){list, context, sink, format, .name = filter});
+}
+
+cvsconf_status cvsconf_list_dirs(cvsconf_context *context, const char *folder, const cvsconf_sink *sink) {
+    return call_write((WriteCall){list_dirs, context, sink, .path = folder});
+}
+
+const char *cvsconf_template_path(size_t index) {
+    const Entry *entry = CATALOG;
+    while (entry->file && index-- > 0)
+        entry++;
+    return entry->file ? entry->file->path : NULL;
+}
+
+/* The models. */
 
 /* A model with its precisions on each of the listed GPUs. */
 typedef struct {
@@ -358,8 +382,9 @@ static void list_models_text(const ListedModels *listed, Text *out) {
     }
 }
 
-void catalog_list_models(const char *given, cvsconf_format format, Text *out) {
-    const Filter filter = filter_of(out->arena, given);
+static void list_models(const WriteCall *call, Text *out) {
+    require_text_or_json(out->arena, call->format);
+    const Filter filter = filter_of(out->arena, call->name);
     ListedModels listed = {0};
     for (const char *const *name = GPU_NAMES; *name; name++)
         ARENA_PUSH(out->arena, listed.gpus, listed.gpu_count, *name);
@@ -373,6 +398,11 @@ void catalog_list_models(const char *given, cvsconf_format format, Text *out) {
     if (!listed.count)
         arena_fail(out->arena, CVSCONF_BAD_ARGUMENT,
                    "no model has %s in its name, backend or suite; `cvsconf list --models` shows them",
-                   quoted(out->arena, given));
-    (format == CVSCONF_FORMAT_JSON ? list_models_json : list_models_text)(&listed, out);
+                   quoted(out->arena, call->name));
+    (call->format == CVSCONF_FORMAT_JSON ? list_models_json : list_models_text)(&listed, out);
+}
+
+cvsconf_status cvsconf_list_models(cvsconf_context *context, const char *filter, cvsconf_format format,
+                                   const cvsconf_sink *sink) {
+    return call_write((WriteCall){list_models, context, sink, format, .name = filter});
 }

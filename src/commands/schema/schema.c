@@ -1,16 +1,13 @@
-#include "commands/schema/schema.h"
-
+/* The `schema` command: the JSON Schema of a suite's config, of a threshold file or of a cluster file. */
 #include "base/quote.h"
 #include "base/str.h"
 #include "base/suggest.h"
+#include "commands/call.h"
 #include "config/cluster_fields.h"
 #include "document/schema/export.h"
 #include "load/rule_list.h"
 #include "suites/registry.h"
 #include "training/limits/thresholds.h"
-
-#define THRESHOLDS "thresholds"
-#define CLUSTER "cluster"
 
 static void put_metrics(JsonWriter *writer) {
     Arena *arena = writer->out->arena;
@@ -18,8 +15,8 @@ static void put_metrics(JsonWriter *writer) {
     const Suite *suite;
     json_open(writer, "properties", '{');
     for (size_t i = 0; (suite = training_suite_at(i)); i++) {
-        for (const Metric *metric = suite->training->metrics->metrics;
-             metric < suite->training->metrics->metrics + suite->training->metrics->count; metric++) {
+        const MetricSet *set = suite->training->metrics;
+        for (const Metric *metric = set->metrics; metric < set->metrics + set->count; metric++) {
             void **seen = map_slot(arena, &written, metric->name);
             if (*seen)
                 continue;
@@ -75,24 +72,29 @@ static const char *const *model_names(Arena *arena, const Suite *suite) {
 static _Noreturn void refuse_name(Arena *arena, const char *name) {
     const char **names = NULL;
     size_t count = 0;
-    for (const Suite *suite; (suite = suite_at(count));)
-        ARENA_PUSH(arena, names, count, suite->name);
-    ARENA_PUSH(arena, names, count, THRESHOLDS);
-    ARENA_PUSH(arena, names, count, CLUSTER);
+    for (const char *choice; (choice = cvsconf_choice(CVSCONF_CHOICES_SCHEMA, count));)
+        ARENA_PUSH(arena, names, count, choice);
     ARENA_PUSH(arena, names, count, NULL);
     arena_fail(arena, CVSCONF_BAD_ARGUMENT, "there is no schema %s, only %s%s", quoted(arena, name),
                word_list(arena, names, "and"), did_you_mean(arena, suggest(name, names)));
 }
 
-void write_schema(const char *name, Text *out) {
+static void write_schema(const WriteCall *call, Text *out) {
+    const char *name = call->name;
+    require_argument(out->arena, name, "the schema's name");
+    text_for_programs(out);
     const Suite *suite = suite_named(name);
     if (suite)
         export_config(out, suite->root,
                       &(ExportOptions){suite->null_is_absent, all_rules(out->arena), model_names(out->arena, suite)});
-    else if (str_equal(name, THRESHOLDS))
+    else if (str_equal(name, "thresholds"))
         write_thresholds_schema(out);
-    else if (str_equal(name, CLUSTER))
+    else if (str_equal(name, "cluster"))
         write_cluster_schema(out);
     else
         refuse_name(out->arena, name);
+}
+
+cvsconf_status cvsconf_write_schema(cvsconf_context *context, const char *name, const cvsconf_sink *sink) {
+    return call_write((WriteCall){write_schema, context, sink, .name = name});
 }

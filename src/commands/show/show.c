@@ -1,13 +1,14 @@
-#include "commands/show/show.h"
-
+/* The `show` command: a loaded config's plan, as JSON or text. The suite writes its own cells. */
 #include "base/secrets.h"
 #include "base/str.h"
+#include "commands/config_handle.h"
+#include "load/load.h"
 #include "training/container/container.h"
 #include "training/jobs/job_plan.h"
 #include "training/jobs/plan.h"
 
 /* A block or list that is no longer than this goes on one line. */
-enum { ONE_LINE = 84 };
+enum { MAX_LINE_WIDTH = 84 };
 
 static const char *const *run_commands(Arena *arena, const Config *config) {
     return config_run_commands(arena, config, config_needs_one_host_file(config, false));
@@ -41,25 +42,25 @@ static void put_other_plan(JsonWriter *writer, const Config *config) {
     json_close(writer, ']');
 }
 
-void show_json(const Config *config, Text *out) {
+static void show_json(const Config *config, Text *out) {
     JsonWriter writer = json_open_output(out);
     json_put_string(&writer, "suite", config_suite_name(config));
     (is_training(config) ? put_training_plan : put_other_plan)(&writer, config);
     json_close(&writer, '}');
 }
 
-/* NULL if it takes more than a line. */
+/* A block's or a list's items as one line; NULL if they need more. */
 static const char *on_one_line(Arena *arena, const Value *container) {
     Text line = text_new(arena);
     VALUE_EACH (item, container) {
         if (!usable(item))
             continue;
-        if (item->field->type == FIELD_OBJECT || line.size > ONE_LINE)
+        if (item->field->type == FIELD_OBJECT || line.size > MAX_LINE_WIDTH)
             return NULL;
         text_printf(&line, "%s%s%s%s", line.size ? "  " : "", item->key ? item->key : "", item->key ? "=" : "",
                     plan_value_text(arena, item));
     }
-    return line.size <= ONE_LINE ? text_string(&line) : NULL;
+    return line.size <= MAX_LINE_WIDTH ? text_string(&line) : NULL;
 }
 
 static void add_setting(Table *table, const Config *config, const char *label, const Value *value) {
@@ -122,7 +123,7 @@ static void write_other_plan(const Config *config, Text *out) {
     }
 }
 
-void show_text(const Config *config, Text *out) {
+static void show_text(const Config *config, Text *out) {
     text_say(out, BOLD, "%s", config->sources[SOURCE_CONFIG]->path);
     (is_training(config) ? write_training_plan : write_other_plan)(config, out);
     plan_section(out, "To run on the cluster");
@@ -132,4 +133,24 @@ void show_text(const Config *config, Text *out) {
         text_line(out, "  " ONE_HOST_ADVICE);
     if (config->cluster.managed)
         text_line(out, "  " JOB_STEP_ADVICE);
+}
+
+static void write_plan(const WriteCall *call, Text *out) {
+    const Config *config = config_of_handle(out->arena, call->subject);
+    require_text_or_json(out->arena, call->format);
+    require_loaded(out->arena, config);
+    secrets_reveal(out->arena, call->context->options.reveal);
+    (call->format == CVSCONF_FORMAT_JSON ? show_json : show_text)(config, out);
+}
+
+cvsconf_status cvsconf_write_plan(cvsconf_context *context, const cvsconf_config *config, cvsconf_format format,
+                                  const cvsconf_sink *sink) {
+    return call_write((WriteCall){write_plan, context, sink, format, .subject = config});
+}
+
+cvsconf_status cvsconf_config_plan(cvsconf_context *context, cvsconf_config *config, const cvsconf_value **plan) {
+    if (!config)
+        return call_refuse_null(context);
+    const bool reveal = context && context->options.reveal;
+    return call_tree((WriteCall){write_plan, context, .subject = config}, config->arena, &config->plans[reveal], plan);
 }

@@ -1,11 +1,24 @@
-/* Making the edits that findings carry. */
+/* The work of `validate --fix` and `--diff`. */
 #ifndef CVSCONF_COMMANDS_VALIDATE_FIX_H
 #define CVSCONF_COMMANDS_VALIDATE_FIX_H
 
 #include "base/save.h"
-#include "commands/validate/shared_thresholds.h"
 #include "document/splice/patch.h"
 #include "load/load.h"
+#include "training/training.h"
+
+/* Which keys of their threshold files the other configs need, so that a fix for one config renames none of those. */
+typedef struct SharedThresholds SharedThresholds;
+
+/* `paths` are the files and folders of the call, and are borrowed. Nothing is read until a fix depends on it. */
+SharedThresholds *shared_thresholds_new(Arena *arena, Options *options, const char *const *paths, size_t count);
+
+/* Whether a fix would change more of the threshold file than its syntax. */
+bool any_edits_thresholds(const Findings *findings);
+
+/* `config` without the fixes that would harm another config. The others are those of the call, and those beside this
+ * one or its threshold file. With `shared` NULL there are none. */
+const Config *without_harmful_fixes(SharedThresholds *shared, Arena *arena, const Config *config);
 
 enum { MAX_FIXES_LISTED = 20 };
 

@@ -1,4 +1,4 @@
-/* The validate command: one report over many configs, fixed first if that is asked for. */
+/* The `validate` command: one report over many configs, fixed first if that is asked for. */
 #include "base/str.h"
 #include "commands/call.h"
 #include "commands/findings_report.h"
@@ -98,7 +98,8 @@ static void report_config(Visitor *visitor, Arena *arena, const Load *load, cons
     report_add(&validation->report, config);
 }
 
-/* A patch needs the whole load, and so does deciding whether a fix to a threshold file would harm another config. */
+/* NULL has the config loaded again: a patch needs the whole load, and so does deciding whether a fix to a threshold
+ * file would harm another config. */
 static const Config *keep_config(Visitor *visitor, Arena *arena, const Config *config) {
     Validation *validation = (Validation *)visitor;
     const Options *options = &validation->options;
@@ -119,7 +120,8 @@ static void check_arguments(Arena *arena, const Validation *validation) {
     }
 }
 
-/* With `fix`, the fixes are only kept in memory, and the report is held until they are saved. */
+/* One pass over the paths. With `fix`, the fixes are only kept in memory, and the report is held until they are saved.
+ */
 static void check_all(Arena *arena, Validation *validation, bool fix) {
     Options *options = &validation->options;
     *options = validation->context->options;
@@ -155,7 +157,7 @@ static void save_fixes(Arena *arena, void *data) {
     save_commit(validation->save);
 }
 
-/* If not all can be fixed, none is, and the report is of the files as they stand. */
+/* If one file cannot be read or saved, no file is fixed, and the report is of the files as they stand. */
 static void fix_all(Arena *arena, Validation *validation) {
     Arena *attempt = arena_child(arena);
     const cvsconf_status status = arena_try(attempt, save_fixes, validation);

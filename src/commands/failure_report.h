@@ -1,6 +1,6 @@
 /* A failed run and its cause, as `gate` and `diagnose` print them. */
-#ifndef CVSCONF_COMMANDS_DIAGNOSE_FAILURE_H
-#define CVSCONF_COMMANDS_DIAGNOSE_FAILURE_H
+#ifndef CVSCONF_COMMANDS_FAILURE_REPORT_H
+#define CVSCONF_COMMANDS_FAILURE_REPORT_H
 
 #include "document/json/writer.h"
 #include "runs/judge/failure.h"

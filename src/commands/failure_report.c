@@ -1,5 +1,7 @@
+/* Writes why a run failed, as text or JSON. */
+#include "commands/failure_report.h"
+
 #include "base/str.h"
-#include "commands/diagnose/failure.h"
 
 static const char *place_text(Arena *arena, const Cause *cause) {
     if (!cause->name || cause->node == NO_NODE)
@@ -43,7 +45,8 @@ static void write_reason(const Failure *failure, const char *label, size_t inden
                                failure_reason(failure)));
 }
 
-/* The reason follows only if it adds something: an error text at the cause's line is that line again. */
+/* The failure's reason follows the cause only if it adds something: an error text at the cause's line is that line
+ * again. */
 static void write_known_cause(const Failure *failure, size_t indent, Text *out) {
     const Cause *cause = &failure->cause;
     const char *headline = failure_headline(out->arena, failure);
@@ -58,7 +61,8 @@ static void write_known_cause(const Failure *failure, size_t indent, Text *out) 
         write_place(failure->file, failure->line, indent + 2, out);
 }
 
-/* Here the evidence is merely the log's last line, which tells something only of a run that stops without a word. */
+/* Without a known cause, the evidence is merely the log's last line. That is quoted only for a run that stops without a
+ * word. */
 static void write_unknown_cause(const Failure *failure, size_t indent, Text *out) {
     const bool just_stops = !failure->line && (failure->kind == FAILURE_ENDED_EARLY || failure->kind == FAILURE_NO_LOG);
     const bool quotes = just_stops && failure->cause.evidence.text;
@@ -76,4 +80,57 @@ void failure_write_text(const Failure *failure, size_t indent, Text *out) {
     (cause->is_known || cause->of_smoke_test ? write_known_cause : write_unknown_cause)(failure, indent, out);
     if (cause->help)
         text_labelled(out, indent, "help: ", cause->help);
+}
+
+/* JSON. */
+
+static void put_evidence(JsonWriter *json, const LogLine *evidence) {
+    if (!evidence->text) {
+        json_put_null(json, "evidence");
+        return;
+    }
+    json_open(json, "evidence", '{');
+    json_put_string(json, "file", evidence->file);
+    json_put_count(json, "line", (int64_t)evidence->line);
+    json_put_string(json, "text", evidence->text);
+    json_close(json, '}');
+}
+
+static void put_context(JsonWriter *json, const Cause *cause) {
+    json_open(json, "context", '[');
+    for (size_t i = 0; i < cause->context_count; i++) {
+        json_open_inline(json, NULL, '{');
+        json_put_count(json, "line", (int64_t)cause->context[i].line);
+        json_put_string(json, "text", cause->context[i].text);
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+}
+
+static void put_cause(JsonWriter *json, const Cause *cause) {
+    json_put_string(json, "cause", cause->name);
+    json_put_string(json, "summary", cause->summary);
+    if (cause->name && cause->node != NO_NODE)
+        json_put_integer(json, "node", cause->node);
+    else
+        json_put_null(json, "node");
+    json_put_string(json, "host", cause->host);
+    json_put_string(json, "help", cause->help);
+    json_put_bool(json, "in_smoke_test", cause->of_smoke_test);
+    put_evidence(json, &cause->evidence);
+    put_context(json, cause);
+}
+
+void failure_put_json(JsonWriter *json, const Failure *failure) {
+    if (!has_failed(failure)) {
+        json_put_null(json, "failure");
+        return;
+    }
+    json_open(json, "failure", '{');
+    json_put_string(json, "reason", failure_reason(failure));
+    json_put_string(json, "file", failure->file);
+    json_put_count(json, "line", (int64_t)failure->line);
+    json_put_string(json, "message", failure->message);
+    put_cause(json, &failure->cause);
+    json_close(json, '}');
 }

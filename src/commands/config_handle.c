@@ -1,6 +1,7 @@
-#include "commands/call.h"
+/* The public functions that load a config and read its findings. */
+#include "commands/config_handle.h"
+
 #include "commands/findings_report.h"
-#include "commands/show/show.h"
 #include "load/load.h"
 
 typedef struct {
@@ -63,32 +64,6 @@ const char *cvsconf_config_suite(const cvsconf_config *config) {
     return config ? config_suite_name(config->loaded) : NULL;
 }
 
-typedef struct {
-    cvsconf_config *config;
-    bool reveal;
-} PlanCall;
-
-static void build_plan(Arena *arena, void *data) {
-    const PlanCall *call = data;
-    cvsconf_config *config = call->config;
-    if (config->plans[call->reveal])
-        return;
-    require_loaded(arena, config->loaded);
-    secrets_reveal(arena, call->reveal);
-    Text text = text_new(arena);
-    show_json(config->loaded, &text);
-    config->plans[call->reveal] = json_parse_trusted(arena, "the plan", text_bytes(&text));
-}
-
-cvsconf_status cvsconf_config_plan(cvsconf_context *context, cvsconf_config *config, const cvsconf_value **plan) {
-    if (!config || !plan)
-        return call_refuse_null(context);
-    PlanCall call = {config, context && context->options.reveal};
-    const cvsconf_status status = call_run_in(context, config->arena, build_plan, &call);
-    *plan = config->plans[call.reveal];
-    return status;
-}
-
 const Config *config_of_handle(Arena *arena, const cvsconf_config *config) {
     require_argument(arena, config, "the config");
     secrets_inherit(arena, config->arena);
@@ -98,9 +73,9 @@ const Config *config_of_handle(Arena *arena, const cvsconf_config *config) {
     return copy;
 }
 
-static void write_findings(const WriteCall *command, Text *out) {
-    const Config *config = config_of_handle(out->arena, command->subject);
-    Report report = report_begin(out, command->format);
+static void write_findings(const WriteCall *call, Text *out) {
+    const Config *config = config_of_handle(out->arena, call->subject);
+    Report report = report_begin(out, call->format);
     report_add(&report, config);
     report_end(&report, true);
 }
@@ -110,15 +85,86 @@ cvsconf_status cvsconf_write_findings(cvsconf_context *context, const cvsconf_co
     return call_write((WriteCall){write_findings, context, sink, format, .subject = config});
 }
 
-static void write_plan(const WriteCall *command, Text *out) {
-    const Config *config = config_of_handle(out->arena, command->subject);
-    require_text_or_json(out->arena, command->format);
-    require_loaded(out->arena, config);
-    secrets_reveal(out->arena, command->context->options.reveal);
-    (command->format == CVSCONF_FORMAT_JSON ? show_json : show_text)(config, out);
+size_t cvsconf_finding_count(const cvsconf_config *config) {
+    return config ? config->loaded->findings.count : 0;
 }
 
-cvsconf_status cvsconf_write_plan(cvsconf_context *context, const cvsconf_config *config, cvsconf_format format,
-                                  const cvsconf_sink *sink) {
-    return call_write((WriteCall){write_plan, context, sink, format, .subject = config});
+const cvsconf_finding *cvsconf_finding_at(const cvsconf_config *config, size_t index) {
+    return index < cvsconf_finding_count(config) ? config->loaded->findings.items[index] : NULL;
+}
+
+cvsconf_severity cvsconf_finding_severity(const cvsconf_finding *finding) {
+    return finding ? finding->severity : CVSCONF_NOTE;
+}
+
+const char *cvsconf_finding_rule(const cvsconf_finding *finding) {
+    return finding ? finding->rule->name : NULL;
+}
+
+const char *cvsconf_finding_file(const cvsconf_finding *finding) {
+    return finding ? finding->place.source->path : NULL;
+}
+
+const char *cvsconf_finding_pointer(const cvsconf_finding *finding) {
+    return finding ? finding->place.pointer : NULL;
+}
+
+const char *cvsconf_finding_message(const cvsconf_finding *finding) {
+    return finding ? finding->message : NULL;
+}
+
+const char *cvsconf_finding_note(const cvsconf_finding *finding) {
+    return finding ? finding->note : NULL;
+}
+
+const char *cvsconf_finding_help(const cvsconf_finding *finding) {
+    return finding ? finding->help : NULL;
+}
+
+size_t cvsconf_finding_line(const cvsconf_finding *finding) {
+    return finding ? finding->from.line : 0;
+}
+
+size_t cvsconf_finding_column(const cvsconf_finding *finding) {
+    return finding ? finding->from.column : 0;
+}
+
+size_t cvsconf_finding_end_line(const cvsconf_finding *finding) {
+    return finding ? finding->to.line : 0;
+}
+
+size_t cvsconf_finding_end_column(const cvsconf_finding *finding) {
+    return finding ? finding->to.column : 0;
+}
+
+bool cvsconf_finding_fixable(const cvsconf_finding *finding) {
+    return finding && finding->edits;
+}
+
+bool cvsconf_finding_refused(const cvsconf_finding *finding) {
+    return finding && finding->refused;
+}
+
+const cvsconf_fix_edit *cvsconf_finding_first_edit(const cvsconf_finding *finding) {
+    return finding ? finding->edits : NULL;
+}
+
+const cvsconf_fix_edit *cvsconf_fix_edit_next(const cvsconf_fix_edit *edit) {
+    return edit ? edit->next : NULL;
+}
+
+const char *cvsconf_fix_edit_file(const cvsconf_fix_edit *edit) {
+    return edit ? edit->source->path : NULL;
+}
+
+size_t cvsconf_fix_edit_start(const cvsconf_fix_edit *edit) {
+    return edit ? edit->start : 0;
+}
+
+size_t cvsconf_fix_edit_end(const cvsconf_fix_edit *edit) {
+    return edit ? edit->end : 0;
+}
+
+const char *cvsconf_fix_edit_text(const cvsconf_fix_edit *edit) {
+    return edit ? edit->text : NULL;
 }
