@@ -48,3 +48,11 @@ bool path_within(const char *path, const char *folder) {
     return strncmp(path, folder, length) == 0 &&
            (path[length] == '\0' || path[length] == '/' || str_equal(folder, "/"));
 }
+
+const char *dotted_key(Arena *arena, const char *above, const char *key) {
+    return str_concat(arena, above, above[0] ? "." : "", key);
+}
+
+const char *dotted_item(Arena *arena, const char *above, size_t index) {
+    return arena_format(arena, "%s[%zu]", above, index);
+}

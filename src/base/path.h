@@ -1,4 +1,4 @@
-/* Paths as text. Nothing here touches the file system. */
+/* Paths as text: those of files, and the dotted ones of values. Nothing here touches the file system. */
 #ifndef CVSCONF_BASE_PATH_H
 #define CVSCONF_BASE_PATH_H
 
@@ -19,5 +19,9 @@ const char *path_normal(Arena *arena, const char *path);
 
 /* Whether normal `path` is normal `folder` or lies below it. */
 bool path_within(const char *path, const char *folder);
+
+/* The path of a member, as in "paths.log_dir", and of an item, as in "runs[2]". `above` is "" for the root. */
+const char *dotted_key(Arena *arena, const char *above, const char *key);
+const char *dotted_item(Arena *arena, const char *above, size_t index);
 
 #endif

@@ -1,5 +1,5 @@
 /* A migration is refused, or it gives valid JSON and one outcome for each old value. */
-#include "commands/migrate/migrate.h"
+#include "commands/migrate/report.h"
 #include "config/document.h"
 #include "fuzz.h"
 #include "load/older.h"

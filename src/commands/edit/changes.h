@@ -2,7 +2,7 @@
 #ifndef CVSCONF_COMMANDS_EDIT_CHANGES_H
 #define CVSCONF_COMMANDS_EDIT_CHANGES_H
 
-#include "commands/edit/config_draft.h"
+#include "commands/edit/values.h"
 
 /* apply.c: whether the options ask for any change; and all of those changes, in their order. A draft that cannot run
  * on the GPU or the nodes gets `cannot_run`, and is changed no further. */
@@ -11,13 +11,6 @@ void make_changes(ConfigDraft *drafts, size_t count, const Options *options);
 
 /* apply.c: the cluster file's hosts, or without any, as in a job step, only the count of --nodes, which may be 0. */
 Cluster target_cluster(Arena *arena, const Options *options);
-
-/* values.c: --values, --set and --unset, each in the drafts that have a use for it, and then the cluster's address.
- * `count` is at least 1. */
-void change_values(ConfigDraft *drafts, size_t count, const Options *options, const Cluster *cluster);
-
-/* assign.c: one DOTTED.KEY=VALUE. */
-void draft_assign(Draft *draft, const Field *root, const char *text);
 
 /* gpu.c: names the GPU and its threshold file, and drops the cells whose precision it lacks. */
 void change_gpu(ConfigDraft *draft, const Gpu *gpu);

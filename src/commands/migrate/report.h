@@ -1,21 +1,16 @@
-/* What the parts of a migration's report share. */
+/* What `migrate` says of one old config, starting with what the user must do. It names places and never values, which
+ * may be secrets. */
 #ifndef CVSCONF_COMMANDS_MIGRATE_REPORT_H
 #define CVSCONF_COMMANDS_MIGRATE_REPORT_H
 
-#include "commands/migrate/migrate.h"
+#include "suites/conversion/migration.h"
 
 typedef struct {
-    const Migration *migration;
-    Text *out;
-    const char *heading; /* until the first line under it */
-} Section;
+    size_t placeholders;
+    size_t with_losses; /* old configs of which a cell or a limit is not carried over */
+} LeftToDo;
 
-void section_add(Section *section, const char *subject, const char *separator, const char *rest);
-
-/* Marks a place in a threshold file as such. */
-const char *in_file(Arena *arena, bool thresholds, const char *place);
-
-/* moves.c */
-void report_moves(const Migration *migration, Account account, Text *out);
+/* `folder` is where the new files go. What the user must still do is added to `left`. */
+void report_migration(const Migration *migration, Account account, const char *folder, LeftToDo *left, Text *out);
 
 #endif

@@ -6,6 +6,7 @@
 
 #include "base/limits.h"
 #include "base/number.h"
+#include "base/path.h"
 #include "base/str.h"
 #include "base/text.h"
 #include "base/utf8.h"
@@ -241,20 +242,15 @@ const char *json_type_name(const JsonNode *node) {
     return names[node->type];
 }
 
-static void add_dotted(Text *out, const JsonNode *node) {
-    if (!node->parent)
-        return;
-    add_dotted(out, node->parent);
-    if (node->key)
-        text_say(out, PLAIN, "%s%.120s", out->size ? "." : "", node->key);
-    else
-        text_printf(out, "[%u]", node->index);
-}
-
 const char *json_dotted(Arena *arena, const JsonNode *node) {
-    Text out = text_new(arena);
-    add_dotted(&out, node);
-    return text_string(&out);
+    if (!node->parent)
+        return "";
+    const char *above = json_dotted(arena, node->parent);
+    if (!node->key)
+        return dotted_item(arena, above, node->index);
+    Text key = text_new(arena);
+    text_say(&key, PLAIN, "%.*s", MAX_DOTTED_KEY_BYTES, node->key);
+    return dotted_key(arena, above, text_string(&key));
 }
 
 /* Every finding below a key repeats it, so an absurdly long one is cut. */

@@ -66,7 +66,9 @@ uint64_t json_fingerprint(const JsonNode *node);
 /* "a string", "a list" and so on. */
 const char *json_type_name(const JsonNode *node);
 
-/* The keys down to the node, with dots between them and [n] for an item. */
+enum { MAX_DOTTED_KEY_BYTES = 120 };
+
+/* The keys down to the node, with dots between them and [n] for an item. A long key is cut. */
 const char *json_dotted(Arena *arena, const JsonNode *node);
 
 /* A value's place is its key or opening bracket if it is an array or object, which may run over many lines. */

@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "base/number.h"
+#include "base/path.h"
 #include "base/quote.h"
 #include "base/str.h"
 #include "base/suggest.h"
@@ -496,7 +497,7 @@ static const char *home_of(Arena *arena, const Field *parent, const char *key) {
             return field->key;
         const char *below = home_of(arena, field, key);
         if (below)
-            return str_concat(arena, field->key, ".", below);
+            return dotted_key(arena, field->key, below);
     }
     return NULL;
 }

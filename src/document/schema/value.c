@@ -1,5 +1,6 @@
 #include "document/schema/value.h"
 
+#include "base/path.h"
 #include "base/str.h"
 
 bool value_is(const Value *value, const char *text) {
@@ -44,7 +45,7 @@ const char *value_name(Arena *arena, const Value *value) {
     if (value->node)
         return json_dotted(arena, value->node);
     const char *around = value_name(arena, value->owner);
-    return value->key ? str_concat(arena, around, around[0] ? "." : "", value->key) : around;
+    return value->key ? dotted_key(arena, around, value->key) : around;
 }
 
 static void write_container(JsonWriter *writer, const char *key, const Value *value) {

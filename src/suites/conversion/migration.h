@@ -4,22 +4,9 @@
 #ifndef CVSCONF_SUITES_CONVERSION_MIGRATION_H
 #define CVSCONF_SUITES_CONVERSION_MIGRATION_H
 
+#include "document/splice/tree.h"
 #include "training/recognition.h"
 #include "training/training.h"
-
-/* A place in a new file. It is left out unless it gets a value. */
-typedef struct NewValue {
-    struct Migration *migration;
-    struct NewValue *parent, *child, *last, *next;
-    const char *key;
-    size_t index; /* in a list */
-    Map members;
-    char bracket;     /* of an object or list, else 0 */
-    const char *json; /* of any other value */
-    const JsonNode **origins;
-    size_t origin_count;
-    const char *needed; /* what to put for its <changeme>, if known */
-} NewValue;
 
 typedef struct {
     const char *name; /* without ".json" */
@@ -32,7 +19,7 @@ typedef struct {
     int64_t limits_nodes;
 } NewConfig;
 
-/* Of one old config. */
+/* The conversion of one old config. */
 typedef struct Migration {
     Arena *arena;
     const Suite *suite;
@@ -41,16 +28,16 @@ typedef struct Migration {
     const JsonNode *old_thresholds; /* NULL in a nested format, or if the file is missing */
     bool distributed;               /* as far as the old config tells */
 
-    /* The rest is the engine's. */
+    /* A suite leaves the rest alone. */
     NewConfig **configs;
     size_t config_count;
     StringList notes, gaps;
     Map noted, reasons, losses;
-    Map *names; /* that the call has given out */
+    Map *names; /* of the new configs of the whole call */
     size_t bytes;
 } Migration;
 
-/* Suite.converters has one for each format that it converts, and ends with a zeroed one. */
+/* TrainingSuite.converters has one for each format that it converts, and ends with a zeroed one. */
 typedef struct Converter {
     const char *format; /* an OlderFormat's name */
     void (*convert)(Migration *migration);
@@ -59,8 +46,8 @@ typedef struct Converter {
 /* NULL if the suite has none for `format`. */
 const Converter *converter_for(const Suite *suite, const OlderFormat *format);
 
-/* With `part` NULL it keeps the old file's name, if that tells the suite and mode and is free. Else the name is made of
- * `gpu` and `model`, which may be NULL. */
+/* Adds a new config. With `part` NULL it keeps the old file's name, if that tells the suite and mode and is free. Else
+ * the name is made of `gpu` and `model`, which may be NULL. */
 NewConfig *migration_add_config(Migration *migration, const JsonNode *part, const char *gpu, const char *model,
                                 bool distributed);
 
@@ -70,8 +57,8 @@ _Noreturn void migration_refuse(const Migration *migration, const JsonNode *old,
 /* Tells the user, once, of something that will be different. */
 void migration_note(Migration *migration, const char *format, ...) PRINTF_LIKE(2, 3);
 
-/* The reason for whatever at or below `old` is not carried over. The nearest one counts, and of two the first.
- * Here and below, an `old` that is NULL is passed over. */
+/* Gives the reason why values at or below `old` are not carried over. A value is listed with the nearest reason above
+ * it, and of two there with the first. Here and below, an `old` that is NULL is passed over. */
 void migration_drop(Migration *migration, const JsonNode *old, const char *reason);
 
 /* Like migration_drop(), for a cell or limits. They are named first in the report, as is all of a threshold file. */
@@ -81,12 +68,6 @@ void migration_lose(Migration *migration, const JsonNode *old, const char *reaso
 void migration_gap(Migration *migration, const char *format, ...) PRINTF_LIKE(2, 3);
 
 #define SET_LIMITS_ANEW "turn enforce_thresholds off for one run, and calibrate"
-
-/* These find or make a place. `pointer` is such as "/paths/log_dir", without escapes; "" is `object` itself. */
-NewValue *new_at(NewValue *object, const char *pointer);
-NewValue *new_member(NewValue *object, const char *key);
-NewValue *new_item(NewValue *list);
-bool new_is_set(const NewValue *value);
 
 /* These give a place a value, instead of any that it had, and return it. "{}" and "[]" can then be added to. */
 NewValue *new_json(NewValue *to, const char *json);
@@ -99,7 +80,7 @@ void new_from(NewValue *to, const JsonNode *old);
 /* Copies `old` with all below it. An object is laid over the one that is there. */
 void carry(NewValue *to, const JsonNode *old);
 
-/* The same for a block that refuses comments: they move to the root. */
+/* Like carry(), for a block in which CVS refuses comments: they move to the root. */
 void carry_without_comments(NewValue *to, const JsonNode *old);
 
 /* Like carry(), but a number becomes a string, and a bool "True" or "False", as Python would print it. */
@@ -116,5 +97,26 @@ typedef struct {
 } Mapping;
 
 void apply_mappings(NewValue *to, const JsonNode *from, const Mapping *rows);
+
+/* What became of an old value that holds no others. */
+typedef struct {
+    const JsonNode *old;
+    const NewValue *place;   /* the first that it went to; NULL if it was dropped */
+    const NewConfig *config; /* that has the place; NULL if several do */
+    const char *reason;      /* why it was dropped */
+    const JsonNode *loss;    /* the cell or limit that it was dropped with; NULL if it is part of neither */
+} ValueOutcome;
+
+typedef struct {
+    ValueOutcome *outcomes; /* in the order of the old files */
+    size_t count;
+} Account;
+
+/* Ends a migration. It moves the comments that are left, and then accounts for every value of the old files, and for
+ * those of `repeated`: the members that were taken out because their key comes again. */
+Account migration_account(Migration *migration, const JsonNode *const *repeated, size_t repeated_count);
+
+/* Identifies an old value, as a key for a Map. */
+const char *old_value_id(Arena *arena, const JsonNode *old);
 
 #endif

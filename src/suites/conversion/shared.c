@@ -19,6 +19,8 @@ static void ask_for_gpu(NewConfig *config) {
                  str_concat(arena, "the old config names none of ", word_list(arena, GPU_NAMES, "or"), ""));
 }
 
+/* The August formats */
+
 NewConfig *august_add_config(Migration *migration, const char *model) {
     static const Mapping ROWS[] = {
         {"/schema_version", .dropped = "the current format has no version"},
@@ -55,6 +57,8 @@ void note_cell_without_limits(Migration *migration, const char *key) {
         migration_gap(migration, "the cell %s has no limits. Write them, or " SET_LIMITS_ANEW,
                       quoted(migration->arena, key));
 }
+
+/* The nested formats */
 
 static bool is_block(const JsonNode *node) {
     return node->key && !json_is_comment(node) && json_is(node, CVSCONF_OBJECT);
@@ -99,12 +103,13 @@ static void rewrite_placeholders(NewValue *value) {
         rewrite_placeholders(child);
 }
 
-/* Limits that are still to fill in may come from any job. One nnodes served the single jobs too. */
+/* Notes which job the old limits were for. A limit that is still to fill in may come from any job, so then no trainer
+ * is recorded. config.nnodes was shared with the single jobs, which ran on one node. */
 static void find_job_of_limits(NewConfig *config, bool distributed) {
     const NewValue *cell = config->thresholds->child;
     bool all_set = cell->child && !cell->needed;
     for (const NewValue *spec = cell->child; spec; spec = spec->next)
-        all_set = all_set && !spec->last->needed;
+        all_set = all_set && !spec->children[spec->count - 1]->needed;
     if (!all_set)
         config->limits_trainer = NULL;
     const JsonNode *written = json_at(config->root->migration->old, "/config/nnodes");
@@ -153,7 +158,7 @@ void nested_container(NewConfig *config, const JsonNode *settings, const char *n
     }
 }
 
-/* The limit may be a number in a string. */
+/* An old limit may be a number in a string. */
 static void carry_limit(NewValue *cell, const JsonNode *old) {
     Arena *arena = cell->migration->arena;
     NewValue *spec = new_member(cell, str_concat(arena, METRIC_PREFIX, old->key, ""));
@@ -189,4 +194,48 @@ void nested_limits(const NewConfig *config, NewValue *cell, const char *const *s
     }
     if (!cell->child)
         migration_gap(migration, "%s.json has no limits, so any speed passes. Run it, and calibrate", config->name);
+}
+
+/* The block `config`, in the formats that have one */
+
+static const Mapping PATHS[] = {
+    {"/hf_token_file", "/paths/hf_token_file", .needed = "the file that holds your Hugging Face token"},
+    {"/log_dir", "/paths/log_dir", .fallback = "\"/home/{user-id}/LOGS\""},
+    {"/scripts_dir", "/paths/scripts_dir", .fallback = "\"/home/{user-id}/SCRIPTS\""},
+    {"/data_cache_dir", "/paths/data_cache_dir", .fallback = "\"/home/{user-id}/cache\""},
+    {"/rocm_dir", .to = "/paths/rocm_dir"},
+    {0},
+};
+
+void migrate_paths(NewConfig *config, const JsonNode *settings) {
+    if (!json_is(settings, CVSCONF_OBJECT))
+        migration_refuse(config->root->migration, settings, settings ? "is not an object" : "has no block `config`");
+    apply_mappings(config->root, settings, PATHS);
+}
+
+void carry_unless_default(NewValue *env, const JsonNode *old, const char *usual) {
+    if (old && str_equal(old->text, usual))
+        migration_drop(env->migration, old, "it is still CVS's default");
+    else if (old)
+        carry(new_member(env, old->key), old);
+}
+
+static bool has_broadcom_card(const JsonNode *settings) {
+    const char *card = json_string(json_get(settings, "nic_type"));
+    return !card || str_contains_any_case(card, "thor") || str_contains_any_case(card, "broadcom");
+}
+
+void keep_broadcom_gid_index(NewValue *env, const JsonNode *settings) {
+    const JsonNode *index = json_get(settings, "nccl_ib_gid_index");
+    if (!index || str_equal(index->text, "3") || !has_broadcom_card(settings))
+        return;
+    new_string(new_member(env, "NCCL_IB_GID_INDEX"), "3");
+    migration_drop(env->migration, index, "with a Broadcom nic_type, the old job used 3 instead");
+}
+
+void switch_off_newer_tests(NewConfig *config) {
+    new_json(new_at(config->root, "/smoke/enabled"), "false");
+    new_json(new_at(config->root, "/loss_curve/enforce"), "false");
+    migration_note(config->root->migration,
+                   "smoke.enabled and loss_curve.enforce are false, as the old job had neither test");
 }

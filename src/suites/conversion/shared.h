@@ -10,7 +10,7 @@ NewConfig *august_add_config(Migration *migration, const char *model);
 /* The container of an August format, which is today's without env. */
 void august_container(NewConfig *config);
 
-/* For a cell that runs, and that the old threshold file lacks. If that file is missing, the user has been told. */
+/* Tells of a cell that runs and that the old threshold file lacks. It says nothing if that whole file is missing. */
 void note_cell_without_limits(Migration *migration, const char *key);
 
 /* Calls `convert` for each model_params.MODE.MODEL.GPU of a nested format, with a new config that has its gpu_name.
@@ -26,7 +26,7 @@ void nested_container(NewConfig *config, const JsonNode *settings, const char *n
  * `costs` are the figures that the old job measured, and end with NULL. */
 void nested_limits(const NewConfig *config, NewValue *cell, const char *const *speeds, const char *const *costs);
 
-/* settings.c: `settings` is the block `config`. */
+/* In the rest, `settings` is the old block `config`. */
 
 #define NEVER_READ "the old job never read it"
 #define ONLY_DISTRIBUTED "only a distributed job used it"
@@ -34,13 +34,13 @@ void nested_limits(const NewConfig *config, NewValue *cell, const char *const *s
 /* The token file and the folders, which default to the user's home. Refuses a config without the block. */
 void migrate_paths(NewConfig *config, const JsonNode *settings);
 
-/* For a key that the job still reads, but only from container.env. */
+/* Carries a key that the job now reads only from container.env, unless it has the `usual` value. */
 void carry_unless_default(NewValue *env, const JsonNode *old, const char *usual);
 
-/* For a nested job, which set the GID index to 3 with a Broadcom nic_type, which is the default. */
+/* A nested job set the GID index to 3 with a Broadcom nic_type, which is the default. This keeps that index. */
 void keep_broadcom_gid_index(NewValue *env, const JsonNode *settings);
 
-/* For an old job with no smoke test and no check of the loss curve, which are now on by default. */
+/* Switches off the smoke test and the check of the loss curve, which the old job lacked and are now on by default. */
 void switch_off_newer_tests(NewConfig *config);
 
 #endif

@@ -12,31 +12,31 @@ typedef struct {
     const AugustSweep *rules;
     const char *precision; /* of a combination that names none */
     Map old_limits;        /* the threshold file's cells */
-} August;
+} SweepConversion;
 
 const char *old_text(const JsonNode *object, const char *key, const char *otherwise) {
     const JsonNode *node = json_get(object, key);
     return node && node->text[0] ? node->text : otherwise;
 }
 
-static const JsonNode *batch_of(const August *august, const JsonNode *combination, const char *key) {
+static const JsonNode *batch_of(const SweepConversion *sweep, const JsonNode *combination, const char *key) {
     const JsonNode *batch = json_get(combination, key);
     int64_t count;
     if (!batch || !parse_count(batch->text, &count))
-        migration_refuse(august->migration, combination,
-                         str_concat(august->migration->arena, "needs a whole number from 1 as its ", key, ""));
+        migration_refuse(sweep->migration, combination,
+                         str_concat(sweep->migration->arena, "needs a whole number from 1 as its ", key, ""));
     return batch;
 }
 
 /* The new cell of a combination. Of those that share a key, the first to come here gives it its name. */
-static NewValue *add_cell(const August *august, const JsonNode *combination) {
-    Migration *migration = august->migration;
-    const JsonNode *micro = batch_of(august, combination, "micro_batch_size");
-    const JsonNode *global = batch_of(august, combination, "global_batch_size");
-    const char *precision = old_text(combination, "precision", august->precision);
-    if (august->rules->precision_used)
-        precision = august->rules->precision_used(migration, precision);
-    NewValue *cell = new_member(new_at(august->config->root, "/sweep/combinations"),
+static NewValue *add_cell(const SweepConversion *sweep, const JsonNode *combination) {
+    Migration *migration = sweep->migration;
+    const JsonNode *micro = batch_of(sweep, combination, "micro_batch_size");
+    const JsonNode *global = batch_of(sweep, combination, "global_batch_size");
+    const char *precision = old_text(combination, "precision", sweep->precision);
+    if (sweep->rules->precision_used)
+        precision = sweep->rules->precision_used(migration, precision);
+    NewValue *cell = new_member(new_at(sweep->config->root, "/sweep/combinations"),
                                 sweep_key(migration->arena, micro->text, global->text, precision));
     migration_lose(migration, json_get(combination, "result_dict"),
                    "it was never enforced; limits came from the threshold file alone");
@@ -50,7 +50,7 @@ static NewValue *add_cell(const August *august, const JsonNode *combination) {
     new_from(cell, json_get(combination, "precision"));
     if (json_get(combination, "name"))
         carry_as_string(new_member(cell, "name"), json_get(combination, "name"));
-    else if (august->rules->needs_names)
+    else if (sweep->rules->needs_names)
         new_string(new_member(cell, "name"), combination->key);
     return cell;
 }
@@ -72,20 +72,20 @@ static void carry_specs(NewValue *cell, const JsonNode *specs) {
     }
 }
 
-static const JsonNode *old_limits_of(const August *august, const JsonNode *combination) {
-    return map_get(&august->old_limits,
-                   sweep_key(august->migration->arena, old_text(combination, "micro_batch_size", ""),
+static const JsonNode *old_limits_of(const SweepConversion *sweep, const JsonNode *combination) {
+    return map_get(&sweep->old_limits,
+                   sweep_key(sweep->migration->arena, old_text(combination, "micro_batch_size", ""),
                              old_text(combination, "global_batch_size", ""), old_text(combination, "precision", "")));
 }
 
 /* A cell with no limits at all stays out of the file, so that `validate` asks for them. */
-static void add_limits(const August *august, const JsonNode *combination, const char *key) {
-    const JsonNode *specs = old_limits_of(august, combination);
+static void add_limits(const SweepConversion *sweep, const JsonNode *combination, const char *key) {
+    const JsonNode *specs = old_limits_of(sweep, combination);
     if (json_is(specs, CVSCONF_OBJECT))
-        carry_specs(new_member(august->config->thresholds, key), specs);
+        carry_specs(new_member(sweep->config->thresholds, key), specs);
     else
-        note_cell_without_limits(august->migration, key);
-    migration_drop(august->migration, specs, "it is not a cell's limits");
+        note_cell_without_limits(sweep->migration, key);
+    migration_drop(sweep->migration, specs, "it is not a cell's limits");
 }
 
 static Map members_by_key(Arena *arena, const JsonNode *object) {
@@ -97,34 +97,34 @@ static Map members_by_key(Arena *arena, const JsonNode *object) {
     return members;
 }
 
-static void convert_sweep(const August *august) {
-    Migration *migration = august->migration;
+static void convert_sweep(const SweepConversion *sweep) {
+    Migration *migration = sweep->migration;
     const JsonNode *combinations = json_at(migration->old, "/sweep/combinations");
     const Map named = members_by_key(migration->arena, combinations);
     if (!named.count)
         migration_refuse(migration, NULL, "has no sweep.combinations, which give the batch sizes");
-    new_json(new_at(august->config->root, "/sweep/combinations"), "{}");
-    NewValue *runs = new_json(new_at(august->config->root, "/sweep/runs"), "[]");
+    new_json(new_at(sweep->config->root, "/sweep/combinations"), "{}");
+    NewValue *runs = new_json(new_at(sweep->config->root, "/sweep/runs"), "[]");
     Map running = {0};
     JSON_EACH (run, json_at(migration->old, "/sweep/runs")) {
         const JsonNode *combination = map_get(&named, run->text);
-        const char *key = combination ? add_cell(august, combination)->key : NULL;
+        const char *key = combination ? add_cell(sweep, combination)->key : NULL;
         if (!key || map_get(&running, key)) {
             migration_lose(migration, run,
                            key ? "an earlier run has this batch and precision" : "it names no combination");
-            migration_drop(migration, key ? old_limits_of(august, combination) : NULL,
+            migration_drop(migration, key ? old_limits_of(sweep, combination) : NULL,
                            "an earlier run has this batch and precision, and its limits are kept");
             continue;
         }
         *map_slot(migration->arena, &running, key) = runs;
         new_from(new_string(new_item(runs), key), run);
-        add_limits(august, combination, key);
+        add_limits(sweep, combination, key);
     }
     if (!running.count)
         new_changeme(new_item(runs), "the key of a combination to run; the old config ran none");
     JSON_EACH (combination, combinations) {
         if (!json_is_comment(combination))
-            add_cell(august, combination);
+            add_cell(sweep, combination);
     }
     migration_drop(migration, migration->old_thresholds, "no run uses this cell, so CVS would refuse its limits");
 }
@@ -138,9 +138,9 @@ void august_sweep(NewConfig *config, const AugustSweep *rules) {
     Migration *migration = config->root->migration;
     const JsonNode *model = json_get(migration->old, "model_params");
     apply_mappings(config->root, model, OVERRIDDEN);
-    convert_sweep(&(August){.migration = migration,
-                            .config = config,
-                            .rules = rules,
-                            .precision = old_text(model, "precision", rules->precision),
-                            .old_limits = members_by_key(migration->arena, migration->old_thresholds)});
+    convert_sweep(&(SweepConversion){.migration = migration,
+                                     .config = config,
+                                     .rules = rules,
+                                     .precision = old_text(model, "precision", rules->precision),
+                                     .old_limits = members_by_key(migration->arena, migration->old_thresholds)});
 }

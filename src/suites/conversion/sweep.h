@@ -1,5 +1,4 @@
-/* The sweep of an August format whose combinations have a name of the user's, with batches and precision in the body.
- */
+/* Converting the sweep of an August format, where a combination has any name, and its body gives the batches. */
 #ifndef CVSCONF_SUITES_CONVERSION_SWEEP_H
 #define CVSCONF_SUITES_CONVERSION_SWEEP_H
 
