@@ -3,7 +3,7 @@
 #include "base/save.h"
 #include "base/str.h"
 #include "commands/calibrate/output.h"
-#include "commands/edit/owned.h"
+#include "commands/edit/threshold_files.h"
 #include "commands/gate/gate.h"
 #include "load/load.h"
 
@@ -111,8 +111,8 @@ typedef struct {
 typedef struct {
     Arena *arena;
     const Options *options;
-    OwnedConfigs owned; /* also those that are left as they are, since they still use their threshold files */
-    Text *reports;      /* for each of `owned` */
+    UserConfigs owned; /* also those that are left as they are, since they still use their threshold files */
+    Text *reports;     /* for each of `owned` */
     FileChanges changes;
     Text told, refusals;
 } SitePass;
@@ -171,7 +171,7 @@ static void draft_site(SitePass *pass, PathList paths) {
 }
 
 static void add_changes(SitePass *pass, const ConfigDraft *draft, Map *seen) {
-    const FileChanges files = owned_file_changes(draft, seen);
+    const FileChanges files = changed_files(draft, seen);
     text_add(&pass->told, text_string(draft->changes));
     for (const Change *file = files.items; file && file < files.items + files.count; file++) {
         const char *done = file->before.bytes ? "changed" : "wrote";
@@ -190,7 +190,7 @@ static void add_changes(SitePass *pass, const ConfigDraft *draft, Map *seen) {
 static SitePass pass_over_site(PathList paths, const Options *options, const Text *reader, const Text *notices) {
     SitePass pass = {reader->arena, options, .told = text_held_for(reader), .refusals = text_held_for(notices)};
     draft_site(&pass, paths);
-    place_owned_thresholds(pass.arena, pass.owned);
+    place_threshold_files(pass.arena, pass.owned);
     Map seen = {0};
     for (size_t i = 0; i < pass.owned.count; i++) {
         if (pass.told.size > 0 && pass.reports[i].size > 0)

@@ -3,8 +3,7 @@
 #include "base/save.h"
 #include "base/str.h"
 #include "commands/calibrate/calibration.h"
-#include "commands/edit/cells_plan.h"
-#include "commands/edit/threshold_users.h"
+#include "commands/edit/threshold_files.h"
 
 static void refuse_file_of_others(Arena *arena, const char *own, const char *path) {
     ThresholdUsers users = {.arena = arena, .scratch = arena_child(arena)};

@@ -1,11 +1,117 @@
+/* The copy command: it writes templates, with the changes that the options ask for, and says what is left to do. */
+#include "base/file.h"
 #include "base/path.h"
+#include "base/quote.h"
 #include "base/save.h"
 #include "base/str.h"
+#include "base/table.h"
 #include "commands/call.h"
-#include "commands/copy/shared_lines.h"
 #include "commands/copy/template.h"
 #include "commands/edit/changes.h"
 #include "commands/edit/next_steps.h"
+
+/* Telling a user's file from a template of the same name, so that `copy` never invites its loss */
+
+static _Noreturn void refuse_users_file(Arena *arena, const char *path) {
+    arena_fail(arena, CVSCONF_BAD_ARGUMENT,
+               "%s is your own, and copy takes only the built-in templates, so nothing was written; change it with "
+               "`cvsconf edit %s`. For a fresh copy elsewhere, give the template's bare name, without .json, and a new "
+               "folder as --output",
+               quoted(arena, path), shell_path(arena, path));
+}
+
+/* Refuses an operand that can only mean a file of the user's. */
+static void refuse_own_path(Arena *arena, const char *operand) {
+    if (catalog_lookup(arena, operand) && !str_starts(operand, "./"))
+        return;
+    const char *path = file_exists(operand) ? operand : str_concat(arena, operand, ".json", "");
+    if (file_exists(path) && !file_is_folder(path))
+        refuse_users_file(arena, path);
+}
+
+/* Refuses a file that is named like the operand, and is neither the `original` nor already the `copy` to be made. */
+static void refuse_changed_namesake(Arena *arena, const char *operand, Bytes original, Bytes copy) {
+    if (!file_exists(operand) || file_is_folder(operand))
+        return;
+    const Bytes content = file_read(arena, operand).content;
+    if (!same_bytes(content, original) && !same_bytes(content, copy))
+        refuse_users_file(arena, operand);
+}
+
+/* Refuses to write over a file that holds something else than `copy`. */
+static void refuse_to_discard(Arena *arena, const char *path, Bytes copy) {
+    if (!file_exists(path) || file_is_special(path))
+        return;
+    const FileRead old = file_read(arena, path);
+    if (!old.fault && !same_bytes(old.content, copy))
+        arena_fail(arena, CVSCONF_FILE_EXISTS,
+                   "%s exists and differs, so nothing was written; change your configs with `cvsconf edit`, or copy to "
+                   "another folder with --output (--force would discard what the file holds)",
+                   path);
+}
+
+/* What `copy --all` did to several configs alike, which it says once */
+
+typedef struct {
+    const char *text;
+    size_t configs;
+} SharedLine;
+
+typedef struct {
+    SharedLine **items;
+    size_t count;
+    Map by_text;
+} SharedLines;
+
+static char *copy_of_changes(Arena *arena, const ConfigDraft *draft) {
+    return arena_string(arena, text_string(draft->changes));
+}
+
+static void count_line(Arena *arena, SharedLines *shared, const char *text) {
+    SharedLine *line = map_get(&shared->by_text, text);
+    if (!line) {
+        line = arena_alloc(arena, sizeof *line);
+        line->text = text;
+        *map_slot(arena, &shared->by_text, text) = line;
+        ARENA_PUSH(arena, shared->items, shared->count, line);
+    }
+    line->configs++;
+}
+
+static SharedLines shared_lines_of(Arena *arena, const ConfigDraft *drafts, size_t count) {
+    SharedLines shared = {0};
+    for (size_t i = 0; i < count; i++) {
+        for (char *rest = copy_of_changes(arena, &drafts[i]), *text; (text = str_split(&rest, '\n')) && text[0];) {
+            /* A line with a cell's key stays with its config, where it can be looked up. */
+            if (!strchr(text, '='))
+                count_line(arena, &shared, text);
+        }
+    }
+    return shared;
+}
+
+/* Prints the lines of a draft's changes that no other draft has. */
+static void tell_own_lines(const SharedLines *shared, const ConfigDraft *draft, Text *out) {
+    for (char *rest = copy_of_changes(out->arena, draft), *text; (text = str_split(&rest, '\n')) && text[0];) {
+        const SharedLine *line = map_get(&shared->by_text, text);
+        if (!line || line->configs == 1)
+            text_printf(out, "%s\n", text);
+    }
+}
+
+static void tell_shared_lines(const SharedLines *shared, Text *out) {
+    Table table = {.arena = out->arena, .columns = 2};
+    for (size_t i = 0; i < shared->count; i++) {
+        if (shared->items[i]->configs == 1)
+            continue;
+        table_add(&table, "%zu configs", shared->items[i]->configs);
+        table_add(&table, "%s", shared->items[i]->text);
+    }
+    text_add(out, table.count ? "\nIn several configs:\n" : "");
+    table_write(&table, 2, out);
+}
+
+/* Choosing, changing and writing the files */
 
 /* One call's work. `entries` and `drafts` are in step. */
 typedef struct {
@@ -19,30 +125,30 @@ typedef struct {
     Map by_path;
     const char *site;     /* the folder of --all, which `validate` can take whole; else NULL */
     const char *left_out; /* the lines that name the templates that cannot run there */
-} Copy;
+} CopyCall;
 
-static void add_template(Copy *copy, const Entry *entry) {
+static void add_template(CopyCall *copy, const Entry *entry) {
     size_t count = copy->count;
     ARENA_PUSH(copy->arena, copy->entries, count, entry);
     ARENA_PUSH(copy->arena, copy->drafts, copy->count, template_open(copy->arena, entry, copy->options->gpu));
 }
 
-/* `count` if it is not among them. */
-static size_t index_of(const Copy *copy, const Entry *entry) {
+/* The entry's index, or `count` if it has not been added. */
+static size_t index_of(const CopyCall *copy, const Entry *entry) {
     size_t index = 0;
     while (index < copy->count && copy->entries[index] != entry)
         index++;
     return index;
 }
 
-static void add_file(Copy *copy, const char *path, Bytes content) {
+static void add_file(CopyCall *copy, const char *path, Bytes content) {
     if (map_get(&copy->by_path, path))
         return;
     *map_slot(copy->arena, &copy->by_path, path) = copy;
     ARENA_PUSH(copy->arena, copy->files, copy->file_count, ((SavedFile){.path = path, .content = content}));
 }
 
-static void add_files_of(Copy *copy, const ConfigDraft *draft) {
+static void add_files_of(CopyCall *copy, const ConfigDraft *draft) {
     Arena *arena = copy->arena;
     for (size_t i = 0; i < draft->threshold_count; i++) {
         const Draft *thresholds = &draft->thresholds[i].draft;
@@ -55,7 +161,7 @@ static void add_files_of(Copy *copy, const ConfigDraft *draft) {
     add_file(copy, draft->path, draft_text(&draft->config));
 }
 
-static Save prepare(const Copy *copy) {
+static Save prepare(const CopyCall *copy) {
     Lock *lock = save_lock(copy->arena, NULL, 0, &copy->options->notices);
     (void)save_lock_covers(lock, copy->files, copy->file_count);
     for (size_t i = copy->file_count; !copy->options->force && i-- > 0;)
@@ -69,7 +175,7 @@ static void tell_written(const SavedFile *files, size_t count, Text *out) {
             out, 0, arena_format(out->arena, file->unchanged ? "kept %s, which is the same" : "wrote %s", file->path));
 }
 
-static void tell_copy(const Copy *copy, Text *out) {
+static void tell_copy(const CopyCall *copy, Text *out) {
     const Config **configs = arena_array(copy->arena, copy->count, sizeof(const Config *));
     const SavedFile *file = copy->files;
     const SharedLines shared = shared_lines_of(copy->arena, copy->drafts, copy->site ? copy->count : 0);
@@ -91,7 +197,7 @@ static void tell_copy(const Copy *copy, Text *out) {
         tell_next_steps(configs, copy->count, copy->site, copy->options, out);
 }
 
-static void write_copy(const Copy *copy, Text *out) {
+static void write_copy(const CopyCall *copy, Text *out) {
     const Save save = prepare(copy);
     Text told = text_held_for(out);
     tell_copy(copy, &told);
@@ -113,8 +219,8 @@ static const char *target_path(Arena *arena, const char *destination, const Cata
                                      : path_join(arena, destination ? destination : "", path_name(file->path));
 }
 
-/* Beside a distributed template, the nodes are that one's. */
-static void require_mode(const Copy *copy) {
+/* Refuses several nodes for single templates, unless a distributed one is copied too, which the nodes are then for. */
+static void require_mode(const CopyCall *copy) {
     for (size_t i = 0; i < copy->count; i++) {
         if (copy->entries[i]->distributed)
             return;
@@ -127,7 +233,7 @@ static void require_mode(const Copy *copy) {
                (long long)nodes, other ? path_name(other->file->path) : "a distributed template");
 }
 
-static const CatalogFile *add_named(Copy *copy, const char *name) {
+static const CatalogFile *add_named(CopyCall *copy, const char *name) {
     refuse_own_path(copy->arena, name);
     const CatalogFile *file = catalog_find(copy->arena, name);
     const Entry *entry = catalog_entry_of(file);
@@ -139,7 +245,7 @@ static const CatalogFile *add_named(Copy *copy, const char *name) {
     return file;
 }
 
-static void add_named_draft(Copy *copy, size_t index, const char *destination) {
+static void add_named_draft(CopyCall *copy, size_t index, const char *destination) {
     ConfigDraft *draft = &copy->drafts[index];
     if (draft->cannot_run)
         arena_fail(copy->arena, CVSCONF_BAD_ARGUMENT, "%s%s; nothing was written",
@@ -151,7 +257,7 @@ static void add_named_draft(Copy *copy, size_t index, const char *destination) {
 static void catalog_copy(const Options *options, const char *const *names, size_t count, const char *destination,
                          Text *out) {
     Arena *arena = out->arena;
-    Copy copy = {.arena = arena, .options = options};
+    CopyCall copy = {.arena = arena, .options = options};
     const CatalogFile **files = arena_array(arena, count, sizeof(const CatalogFile *));
     for (size_t i = 0; i < count; i++)
         files[i] = add_named(&copy, names[i]);
@@ -175,7 +281,7 @@ static void catalog_copy(const Options *options, const char *const *names, size_
 }
 
 /* Keeps the drafts that can run, and returns a line for each of the others. */
-static const char *leave_out_unfit(Copy *copy) {
+static const char *leave_out_unfit(CopyCall *copy) {
     Text lines = text_new(copy->arena);
     const char **reasons = reasons_to_leave_out(copy->drafts, copy->entries, copy->count, copy->options);
     size_t kept = 0;
@@ -196,7 +302,7 @@ static const char *leave_out_unfit(Copy *copy) {
     return text_string(&lines);
 }
 
-static void add_site(Copy *copy, const char *folder) {
+static void add_site(CopyCall *copy, const char *folder) {
     const Gpu *gpu = copy->options->gpu;
     refuse_standard_output(copy->arena, folder);
     for (const Entry *entry = CATALOG; entry->file; entry++) {
@@ -213,7 +319,7 @@ static void add_site(Copy *copy, const char *folder) {
 }
 
 static void catalog_copy_all(const Options *options, const char *folder, Text *out) {
-    Copy copy = {.arena = out->arena, .options = options};
+    CopyCall copy = {.arena = out->arena, .options = options};
     if (options_have_changes(options)) {
         add_site(&copy, folder);
     } else {
@@ -226,10 +332,10 @@ static void catalog_copy_all(const Options *options, const char *folder, Text *o
 typedef struct {
     const char *const *names;
     size_t count;
-} Templates;
+} TemplateNames;
 
 static void copy(const WriteCall *command, Text *out) {
-    const Templates *templates = command->subject;
+    const TemplateNames *templates = command->subject;
     require_argument(out->arena, templates->names, "the list of templates");
     if (templates->count == 0)
         arena_fail(out->arena, CVSCONF_BAD_ARGUMENT, "there is no template to copy");
@@ -240,7 +346,7 @@ static void copy(const WriteCall *command, Text *out) {
 
 cvsconf_status cvsconf_copy_several(cvsconf_context *context, const char *const *names, size_t count,
                                     const char *destination, const cvsconf_sink *sink) {
-    return call_write((WriteCall){copy, context, sink, .path = destination, .subject = &(Templates){names, count}});
+    return call_write((WriteCall){copy, context, sink, .path = destination, .subject = &(TemplateNames){names, count}});
 }
 
 cvsconf_status cvsconf_copy(cvsconf_context *context, const char *name, const char *destination,

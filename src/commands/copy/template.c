@@ -3,6 +3,11 @@
 #include "base/path.h"
 #include "base/str.h"
 #include "config/document.h"
+#include "document/json/writer.h"
+#include "load/load.h"
+#include "training/jobs/memory.h"
+
+/* Opening a template for a GPU */
 
 bool template_suits_gpu(const Entry *entry, const Gpu *gpu) {
     return entry_serves(entry, gpu->name) || entry_adapts_to(entry, gpu->name);
@@ -96,4 +101,152 @@ ConfigDraft template_open(Arena *arena, const Entry *entry, const Gpu *gpu) {
                            served->thresholds->content);
     }
     return draft;
+}
+
+/* Whether a changed template can run at a site, and what `validate` will say of it there */
+
+/* `backend` is the one to assume while the image is not filled in, or NULL. */
+static const Config *load_on_backend(const ConfigDraft *draft, const Entry *entry, const Options *options,
+                                     const char *backend) {
+    Options site = {.user = "user",
+                    .cluster_file = options->cluster_file,
+                    .default_cluster_file = options->default_cluster_file,
+                    .nodes = options->nodes,
+                    .managed_nodes = options->managed_nodes,
+                    .assumed_backend = backend};
+    Load load = {.files = {{draft->path, {.content = draft_text(&draft->config)}}},
+                 .beside_distributed = !entry->distributed};
+    load.files[SOURCE_THRESHOLDS].file.content = draft_text(&draft->thresholds[0].draft);
+    return load_config(draft->arena, &site, &load);
+}
+
+const Config *load_at_site(const ConfigDraft *draft, const Entry *entry, const Options *options) {
+    return load_on_backend(draft, entry, options, NULL);
+}
+
+/* A fault of the cluster file is not the copy's. */
+static bool is_about_copy(const Config *config, const Finding *finding) {
+    return !config->sources[SOURCE_CLUSTER] || finding->place.source != config->sources[SOURCE_CLUSTER];
+}
+
+static const char *first_error(const Config *config) {
+    for (size_t i = 0; i < config->findings.count; i++) {
+        const Finding *finding = config->findings.items[i];
+        if (finding->severity == CVSCONF_ERROR && finding->rule != &RULE_UNFILLED_PLACEHOLDER &&
+            is_about_copy(config, finding))
+            return arena_format(config->arena, "%s [%s]", finding->message, finding->rule->name);
+    }
+    return NULL;
+}
+
+static const char *memory_fault(const Config *config) {
+    for (size_t i = 0; i < config->findings.count; i++) {
+        const Finding *finding = config->findings.items[i];
+        if (finding->severity != CVSCONF_NOTE && is_memory_finding(finding))
+            return arena_format(config->arena, "%s; %s [%s]", finding->message,
+                                config->nodes ? finding->help : "give --nodes or --cluster_file", finding->rule->name);
+    }
+    return NULL;
+}
+
+static ConfigDraft on_largest_gpu(ConfigDraft draft) {
+    const Gpu *gpu = draft.thresholds[0].gpu;
+    for (size_t i = 1; i < draft.threshold_count; i++)
+        gpu = draft.thresholds[i].gpu->memory_gib > gpu->memory_gib ? draft.thresholds[i].gpu : gpu;
+    draft.config = draft_new(draft.arena, draft.path, draft_text(&draft.config));
+    const JsonNode *name = json_get(draft.config.root, "gpu_name");
+    if (name)
+        draft_replace(&draft.config, name, json_quoted(draft.arena, gpu->name));
+    return draft;
+}
+
+/* While its GPU or image is not filled in, a template is short of memory only if it would be with any that it may get.
+ * With neither a GPU nor nodes, too little is known. `backend` is the site's, or NULL. */
+static const char *why_memory_is_short(const Config *config, const ConfigDraft *draft, const Entry *entry,
+                                       const Options *options, const char *backend) {
+    const bool has_gpu = usable(config->training->common->gpu_name);
+    if (has_gpu ? usable(config->training->common->container.image) : !config->nodes)
+        return memory_fault(config);
+    const ConfigDraft filled = has_gpu ? *draft : on_largest_gpu(*draft);
+    const char *why = NULL;
+    for (const char *const *each = backend ? STRINGS(backend) : entry->backends; *each; each++) {
+        why = memory_fault(load_on_backend(&filled, entry, options, *each));
+        if (!why)
+            break;
+    }
+    return why;
+}
+
+/* The backend of the config's image. An image is not set where it cannot serve, so a config without one takes the
+ * backend of another template of its suite and mode. NULL if none has an image. */
+static const char *site_backend(const Config *const *configs, size_t count, const Config *config) {
+    if (usable(config->training->common->container.image))
+        return config_backend(config);
+    for (size_t i = 0; i < count; i++) {
+        const Config *other = configs[i];
+        if (other->suite == config->suite && other->training->distributed == config->training->distributed &&
+            usable(other->training->common->container.image))
+            return config_backend(other);
+    }
+    return NULL;
+}
+
+static const char *why_backend_cannot_serve(const Config *config, const Entry *entry, const char *backend) {
+    Arena *arena = config->arena;
+    if (!str_listed(backend, entry->backends))
+        return arena_format(arena, "it needs an image for %s, and the site's runs %s",
+                            word_list(arena, entry->backends, "or"), backend);
+    const bool several = entry->distributed && config->nodes != 1 && usable(config->training->common->container.image);
+    for (size_t i = 0; several && i < config->training->job_count; i++) {
+        if (config->training->jobs[i].nodes_train_alone)
+            return arena_format(arena, "the site's image runs %s, where each node would train this model alone",
+                                backend);
+    }
+    return NULL;
+}
+
+static const char *why_left_out(const Config *config, const ConfigDraft *draft, const Entry *entry,
+                                const Options *options, const char *backend) {
+    if (config->training->gpu && !entry_serves(entry, config->training->gpu->name) &&
+        config->training->gpu != draft->thresholds[0].gpu)
+        return arena_format(draft->arena, "gpu_name is %s, for which it brings no thresholds",
+                            config->training->gpu->name);
+    const char *why = backend ? why_backend_cannot_serve(config, entry, backend) : NULL;
+    why = why ? why : draft->cannot_run;
+    why = why ? why : first_error(config);
+    return why ? why : why_memory_is_short(config, draft, entry, options, backend);
+}
+
+const char **reasons_to_leave_out(const ConfigDraft *drafts, const Entry *const *entries, size_t count,
+                                  const Options *all_options) {
+    Options chosen = *all_options;
+    chosen.default_cluster_file = NULL; /* it is only context, so it leaves nothing out */
+    const Options *options = &chosen;
+    const Config **configs = arena_array(drafts->arena, count, sizeof(const Config *));
+    const char **reasons = arena_array(drafts->arena, count, sizeof(const char *));
+    for (size_t i = 0; i < count; i++)
+        configs[i] = load_at_site(&drafts[i], entries[i], options);
+    for (size_t i = 0; i < count; i++)
+        reasons[i] = configs[i]->suite ? why_left_out(configs[i], &drafts[i], entries[i], options,
+                                                      site_backend(configs, count, configs[i]))
+                                       : "with these changes it is no config any more";
+    return reasons;
+}
+
+static void tell_new_warnings(const Config *config, const char *when, Map *told, Text *out) {
+    for (size_t i = 0; i < config->findings.count; i++) {
+        Finding *finding = config->findings.items[i];
+        if (finding->severity != CVSCONF_WARNING || !is_about_copy(config, finding) ||
+            map_get(told, finding->rule->name))
+            continue;
+        *map_slot(out->arena, told, finding->rule->name) = finding;
+        text_line(out, "note: validate will warn%s: %s [%s]", when, finding->message, finding->rule->name);
+    }
+}
+
+void tell_warnings(const ConfigDraft *draft, const Config *at_site, Text *out) {
+    Map told = {0};
+    tell_new_warnings(at_site, "", &told, out);
+    if (at_site->training->distributed && at_site->nodes)
+        tell_new_warnings(config_draft_load(draft, 0), " unless it is told the nodes", &told, out);
 }

@@ -1,7 +1,8 @@
 #include "commands/edit/config_draft.h"
+
 #include "base/quote.h"
 #include "base/str.h"
-#include "commands/edit/cells_key.h"
+#include "commands/edit/cell_key.h"
 #include "document/json/writer.h"
 #include "load/load.h"
 #include "training/jobs/sweep_format.h"
@@ -15,6 +16,15 @@ void config_draft_apply(ConfigDraft *draft) {
 const char *config_draft_threshold_name(const ConfigDraft *draft) {
     const JsonNode *name = json_get(draft->config.root, "threshold_json");
     return json_is(name, CVSCONF_STRING) ? str_trimmed(draft->arena, name->text) : "";
+}
+
+void config_draft_set_string(ConfigDraft *draft, const char *key, const char *text) {
+    const JsonNode *node = json_get(draft->config.root, key);
+    if (node)
+        draft_replace(&draft->config, node, json_quoted(draft->arena, text));
+    else
+        draft_append(&draft->config, draft->config.root, key, json_quoted(draft->arena, text));
+    draft_apply(&draft->config);
 }
 
 static const Config *load_text(const ConfigDraft *draft, Bytes text, Options options) {
@@ -80,17 +90,17 @@ void config_draft_move_cell(ConfigDraft *draft, const char *key, const char *new
     *origins_cell(draft->origins, new_key) = record;
 }
 
-Readings config_draft_readings(const ConfigDraft *draft, int64_t nodes) {
+BackendConfigs config_draft_load_backends(const ConfigDraft *draft, int64_t nodes) {
     const char *backend = draft->backends ? draft->backends[0] : NULL;
     const Config *first = load_on(draft, nodes, backend);
     if (!is_training(first))
         arena_fail(draft->arena, CVSCONF_BAD_ARGUMENT,
                    "with these changes %s is no config any more; nothing was written", draft->path);
-    Readings readings = {{first}, 1};
+    BackendConfigs backends = {{first}, 1};
     const bool open = !usable(first->training->common->container.image) && backend;
-    for (; open && readings.count < MAX_READINGS && draft->backends[readings.count]; readings.count++)
-        readings.configs[readings.count] = load_on(draft, nodes, draft->backends[readings.count]);
-    return readings;
+    for (; open && backends.count < MAX_BACKEND_CONFIGS && draft->backends[backends.count]; backends.count++)
+        backends.configs[backends.count] = load_on(draft, nodes, draft->backends[backends.count]);
+    return backends;
 }
 
 /* `cell` is a member under the cell's key, or a string that holds it. */

@@ -7,7 +7,7 @@
 #include "training/training.h"
 
 typedef struct {
-    const Gpu *gpu; /* that it is for; NULL if unknown */
+    const Gpu *gpu; /* NULL if the GPU of its limits is unknown */
     Draft draft;
 } ThresholdDraft;
 
@@ -24,18 +24,18 @@ typedef struct {
     Draft config;
     ThresholdDraft *thresholds; /* a template that is copied for no one GPU has several */
     size_t threshold_count;
-    const char *const *backends; /* that it may run on while its image is not filled in, ending with NULL; or NULL */
+    const char *const *backends; /* optional: its choices while the image is not filled in; ends with NULL */
     Text *changes;               /* a line for each change that the user did not spell out */
     bool is_template;
-    Map added_cells;        /* by key: those that the user spelt out */
+    Map added_cells;        /* by key: the cells of --add-cell */
     Map moved_cells;        /* of MovedCell, by the new key */
     const char *cannot_run; /* why it cannot run on the GPU or the nodes that were asked for, or NULL */
 
     /* See limits.h. */
     const Config *before;       /* as it was before any change, with its limits */
     Origins *origins;           /* NULL until they are read */
-    int64_t recorded_nodes;     /* that all the recorded cells were for; else 0 */
-    Bytes unchanged_thresholds; /* the text that they were read from */
+    int64_t recorded_nodes;     /* the nodes of all recorded cells; 0 if they differ */
+    Bytes unchanged_thresholds; /* the text that `origins` was read from */
     bool took_other_thresholds; /* threshold_json has come to name a file with limits of its own */
 
     const Options *context; /* optional: the user, the suite and the cluster file that its loads see */
@@ -43,13 +43,16 @@ typedef struct {
     /* Only of a user's config, which has one threshold file at most. */
     Bytes stored;                        /* its file as it was read */
     const char *threshold_name;          /* the threshold_json that `thresholds` was opened for */
-    const char *threshold_path;          /* where they are to be written */
+    const char *threshold_path;          /* where `thresholds` is to be written */
     const char *replaced_threshold_name; /* the user's threshold_json, once it is one of our choice; else NULL */
     Bytes threshold_stored;              /* what that file holds; `bytes` is NULL if there is none yet */
 } ConfigDraft;
 
 /* What threshold_json now says, trimmed; "" if it names no file. Queued changes are not seen. */
 const char *config_draft_threshold_name(const ConfigDraft *draft);
+
+/* Sets or adds a key of the config's top level, at once. */
+void config_draft_set_string(ConfigDraft *draft, const char *key, const char *text);
 
 /* Makes the queued changes, so that further ones can build on them. */
 void config_draft_apply(ConfigDraft *draft);
@@ -66,15 +69,15 @@ void config_draft_try(ConfigDraft *draft, bool among_others, ArenaWork *change, 
 /* Runs `work`, and returns why it was refused as a bad argument, or NULL. Any other failure is passed on. */
 const char *refusal_of(Arena *arena, ArenaWork *work, void *data);
 
-enum { MAX_READINGS = 4 };
+enum { MAX_BACKEND_CONFIGS = 4 };
 
-/* The same once for each backend that it may run on. All have the same cells, in the same order. */
+/* A draft, loaded once for each backend that it may run on. All have the same cells, in the same order. */
 typedef struct {
-    const Config *configs[MAX_READINGS];
+    const Config *configs[MAX_BACKEND_CONFIGS];
     size_t count;
-} Readings;
+} BackendConfigs;
 
-Readings config_draft_readings(const ConfigDraft *draft, int64_t nodes);
+BackendConfigs config_draft_load_backends(const ConfigDraft *draft, int64_t nodes);
 
 /* Notes that the limits and the record of a cell have gone to another key. `old_batch` is 0 unless its batch moved. */
 void config_draft_move_cell(ConfigDraft *draft, const char *key, const char *new_key, int64_t old_batch);

@@ -1,10 +1,11 @@
-/* The edit command: the changes are made in memory, worded, and then written or shown as a patch. */
+/* The edit command: the changes are made in memory, described, and then written or shown as a patch. */
 #include "base/save.h"
 #include "base/str.h"
 #include "commands/call.h"
 #include "commands/edit/changes.h"
+#include "commands/edit/gpu.h"
 #include "commands/edit/next_steps.h"
-#include "commands/edit/owned.h"
+#include "commands/edit/threshold_files.h"
 #include "commands/findings_report.h"
 #include "config/document.h"
 
@@ -17,14 +18,14 @@ static void check_arguments(Arena *arena, const PathList *paths, const Options *
         arena_fail(arena, CVSCONF_BAD_ARGUMENT, "no change was asked for");
 }
 
-static void require_all_can_run(Arena *arena, OwnedConfigs owned, const Options *options) {
+static void require_all_can_run(Arena *arena, UserConfigs opened, const Options *options) {
     StringList refusals = {0};
-    for (const ConfigDraft *draft = owned.drafts; draft < owned.drafts + owned.count; draft++) {
+    for (const ConfigDraft *draft = opened.drafts; draft < opened.drafts + opened.count; draft++) {
         if (draft->cannot_run)
             ARENA_PUSH(arena, refusals.items, refusals.count, str_concat(arena, draft->path, ": ", draft->cannot_run));
     }
     if (refusals.count)
-        refuse_configs(arena, options, refusals, owned.count - refusals.count);
+        refuse_configs(arena, options, refusals, opened.count - refusals.count);
 }
 
 /* The config as `validate` will find it. A single one runs on one node, however many there are. */
@@ -92,38 +93,38 @@ static void tell_what_is_left(const Config *const *configs, size_t count, const 
         tell_run_commands(configs, count, options, out);
 }
 
-/* Words all that the user is told, and returns the files to write, each threshold file before its config. */
-static FileChanges sum_up(Arena *arena, OwnedConfigs owned, const Options *options, Text *told) {
+/* Writes the report into `told`, and returns the files to write, each threshold file before its config. */
+static FileChanges describe_changes(Arena *arena, UserConfigs opened, const Options *options, Text *told) {
     const int64_t nodes = target_cluster(arena, options).nodes;
-    const Config **configs = (const Config **)arena_array(arena, owned.count, sizeof(Config *));
+    const Config **configs = (const Config **)arena_array(arena, opened.count, sizeof(Config *));
     FileChanges all = {0};
     Map seen = {0};
-    for (size_t i = 0; i < owned.count; i++) {
-        configs[i] = load_edited(&owned.drafts[i], nodes);
-        const FileChanges files = owned_file_changes(&owned.drafts[i], &seen);
-        tell_changes(&owned.drafts[i], files, options->diff, told);
+    for (size_t i = 0; i < opened.count; i++) {
+        configs[i] = load_edited(&opened.drafts[i], nodes);
+        const FileChanges files = changed_files(&opened.drafts[i], &seen);
+        tell_changes(&opened.drafts[i], files, options->diff, told);
         for (size_t k = 0; k < files.count; k++)
             ARENA_PUSH(arena, all.items, all.count, files.items[k]);
     }
-    for (size_t i = 0; i < owned.passed_over_count; i++)
+    for (size_t i = 0; i < opened.passed_over_count; i++)
         text_line(told, "skipped %s, which holds only some of a config's values; name it to edit it",
-                  owned.passed_over[i]);
-    tell_what_is_left(configs, owned.count, options, told);
+                  opened.passed_over[i]);
+    tell_what_is_left(configs, opened.count, options, told);
     return all;
 }
 
-static FileChanges work_out(Arena *arena, const PathList *paths, const Options *options, Text *told) {
-    const OwnedConfigs owned = open_owned_configs(arena, options, paths->items, paths->count);
-    make_changes(owned.drafts, owned.count, options);
-    require_all_can_run(arena, owned, options);
-    place_owned_thresholds(arena, owned);
-    return sum_up(arena, owned, options, told);
+static FileChanges plan_edit(Arena *arena, const PathList *paths, const Options *options, Text *told) {
+    const UserConfigs opened = open_user_configs(arena, options, paths->items, paths->count);
+    make_changes(opened.drafts, opened.count, options);
+    require_all_can_run(arena, opened, options);
+    place_threshold_files(arena, opened);
+    return describe_changes(arena, opened, options, told);
 }
 
 static void print_patch(const PathList *paths, const Options *options, Text *out) {
     Text notices = text_for_people(out->arena, &options->notices);
     Text told = text_held_for(&notices);
-    const FileChanges changes = work_out(out->arena, paths, options, &told);
+    const FileChanges changes = plan_edit(out->arena, paths, options, &told);
     for (size_t i = 0; i < changes.count; i++)
         write_patch(&changes.items[i], out, &notices);
     text_flush(out);
@@ -138,7 +139,7 @@ static void edit_in_place(const PathList *paths, const Options *options, Text *o
     SavedFile *files;
     do {
         told = text_held_for(out);
-        changes = work_out(arena, paths, options, &told);
+        changes = plan_edit(arena, paths, options, &told);
         files = files_to_save(arena, changes);
     } while (!save_lock_covers(lock, files, changes.count));
     const Save save = save_prepare(lock, files, changes.count, true);

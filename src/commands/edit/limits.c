@@ -4,11 +4,129 @@
 
 #include "base/number.h"
 #include "base/str.h"
-#include "commands/edit/cells_floors.h"
+#include "training/jobs/fit.h"
 #include "training/jobs/sweep_format.h"
+#include "training/limits/floors.h"
 
-/* In the last bits of a product; it must not round a limit a whole digit outwards. */
-static const double NOISE = 1e-12;
+/* The uncalibrated floors that a template would have for a cell */
+
+/* A cell's speed at the floor of TFLOP/s. A figure is 0 where the model or the batch is unknown. */
+typedef struct {
+    double tokens_per_second, step_ms;
+    int64_t nodes;
+} FloorSpeed;
+
+/* A user's config lists no backends, so while it has no image, it is read with each backend of its suite too. */
+static void add_backends_of_suite(const ConfigDraft *draft, int64_t nodes, BackendConfigs *backends) {
+    if (draft->backends || !draft->suite->training->backends ||
+        usable(backends->configs[0]->training->common->container.image))
+        return;
+    ConfigDraft on_any = *draft;
+    on_any.backends = draft->suite->training->backends;
+    const BackendConfigs each = config_draft_load_backends(&on_any, nodes);
+    for (size_t i = 0; i < each.count && backends->count < MAX_BACKEND_CONFIGS; i++)
+        backends->configs[backends->count++] = each.configs[i];
+}
+
+FloorSource floor_source(const ConfigDraft *draft, int64_t nodes) {
+    FloorSource source = {.draft = draft, .backends = config_draft_load_backends(draft, nodes)};
+    add_backends_of_suite(draft, nodes, &source.backends);
+    const Config *config = source.backends.configs[0];
+    source.known_nodes = !config->training->distributed ? 1 : nodes ? nodes : draft->recorded_nodes;
+    source.nodes =
+        source.known_nodes || config->training->fits.count == 0 ? source.known_nodes : config->training->fits.counts[0];
+    return source;
+}
+
+static const Job *job_of(const Config *config, const char *key) {
+    const Cell *cell = map_get(&config->training->sweep->by_key, key);
+    return cell ? cell->job : NULL;
+}
+
+static int64_t least_nodes(const Config *config, const Job *job) {
+    if (!job_is_placeable(job, &config->training->hardware) || !job_has_batch(job))
+        return 1;
+    const NodeCounts counts = job_node_counts_with_any_batch(config->arena, job, &config->training->hardware, 1);
+    return counts.count ? counts.counts[0] : 1;
+}
+
+/* The lowest speed among the backends that the cell may run on, so that the floor holds on each. */
+static FloorSpeed speed_at_floor(const FloorSource *source, const char *key) {
+    const Config *first = source->backends.configs[0];
+    const Job *first_job = job_of(first, key);
+    if (!first_job)
+        return (FloorSpeed){0};
+    FloorSpeed speed = {.nodes = source->nodes ? source->nodes : least_nodes(first, first_job)};
+    for (size_t i = 0; i < source->backends.count; i++) {
+        const Config *config = source->backends.configs[i];
+        const Job *job = job_of(config, key);
+        if (!job || job->flops_per_token <= 0)
+            continue;
+        const int64_t gpus = job_gpus(config, job, speed.nodes);
+        const double tokens = token_floor(config->suite, job->flops_per_token),
+                     step = gpus ? tflops_for_step_time(job, gpus, 1) / FLOOR_TFLOPS : 0;
+        if (speed.tokens_per_second == 0 || tokens < speed.tokens_per_second)
+            speed.tokens_per_second = tokens;
+        speed.step_ms = step > speed.step_ms ? step : speed.step_ms;
+    }
+    return speed;
+}
+
+static const char *limit_json(Arena *arena, const char *kind, double value) {
+    return arena_format(arena, "{\"kind\": \"%s\", \"value\": %s}", kind, number_text(arena, value));
+}
+
+static const char *spec_json(const FloorSource *source, const char *key, const Floor *floor, FloorSpeed speed) {
+    Arena *arena = source->draft->arena;
+    const Quantity quantity = metric_named(source->draft->suite->training->metrics, floor->metric)->quantity;
+    const Job *job = job_of(source->backends.configs[0], key);
+    if (floor->ungated_in_pipeline && job && job->pp > 1)
+        return "{\"kind\": \"info\"}";
+    if (floor->spec)
+        return floor->spec;
+    if (quantity == QUANTITY_TFLOPS)
+        return limit_json(arena, "min", FLOOR_TFLOPS);
+    if (quantity == QUANTITY_STEP_MS && speed.step_ms > 0)
+        return limit_json(arena, "max", round_outwards(speed.step_ms, true));
+    if (quantity != QUANTITY_STEP_MS && speed.tokens_per_second > 0)
+        return limit_json(arena, "min", speed.tokens_per_second);
+    return "{\"kind\": \"info\", \"optional\": true}";
+}
+
+/* The spec for one metric, as JSON; NULL if a template has none. */
+static const char *floor_of(const FloorSource *source, const char *key, const Metric *metric) {
+    for (const Floor *floor = source->draft->suite->training->sweep_format->floors; floor->metric; floor++) {
+        if (str_equal(floor->metric, metric->name))
+            return spec_json(source, key, floor, speed_at_floor(source, key));
+    }
+    return NULL;
+}
+
+Floors floors_for(const FloorSource *source, const char *key) {
+    const ConfigDraft *draft = source->draft;
+    Arena *arena = draft->arena;
+    const FloorSpeed speed = speed_at_floor(source, key);
+    Text specs = text_new(arena);
+    const char *remark = speed.tokens_per_second > 0 ? "" : ", and none on tokens/s, which cannot be worked out";
+    for (const Floor *floor = draft->suite->training->sweep_format->floors; floor->metric; floor++) {
+        const bool is_step_time =
+            metric_named(draft->suite->training->metrics, floor->metric)->quantity == QUANTITY_STEP_MS;
+        if ((is_step_time && speed.step_ms <= 0) ||
+            (floor->distributed_only && !source->backends.configs[0]->training->distributed))
+            continue;
+        text_printf(&specs, "%s\"%s\": %s", specs.size ? ", " : "{", floor->metric,
+                    spec_json(source, key, floor, speed));
+        if (is_step_time)
+            remark = str_concat(arena, " on ", nodes_text(arena, speed.nodes), "");
+    }
+    text_add(&specs, "}");
+    return (Floors){text_string(&specs), arena_format(arena, "%d TFLOP/s per GPU%s", FLOOR_TFLOPS, remark)};
+}
+
+/* Fitting the limits to the changed config */
+
+/* The rounding error of a product, which must not move a limit a whole digit outwards. */
+static const double ROUNDING_ERROR = 1e-12;
 
 typedef struct {
     ConfigDraft *draft;
@@ -19,15 +137,15 @@ typedef struct {
     Map replacements;   /* by spec_key() */
     Text notes;
     bool record_changes, rescaled, used_from_nodes;
-} Settling;
+} LimitUpdate;
 
 /* A limit that was fitted to its job. */
 typedef struct {
     const Spec *old;
     const char *why;
-} Replacement;
+} ReplacedLimit;
 
-/* One cell of the threshold file on its way through a change. */
+/* One cell of the threshold file, with its job before and after the change. */
 typedef struct {
     const ThresholdCell *limits;
     const char *key;
@@ -35,9 +153,9 @@ typedef struct {
     CellRecord *record;
     JobFacts old_job, new_job;
     int64_t old_batch;      /* 0 unless its batch has just moved */
-    bool old_work_is_known; /* that a token took */
+    bool old_work_is_known; /* the FLOPs per token of the old job */
     LimitOrigin *origins;   /* by a spec's index */
-} SettledCell;
+} UpdatedCell;
 
 void limits_begin(ConfigDraft *draft) {
     if (!draft->before)
@@ -78,16 +196,16 @@ static const char *spec_key(Arena *arena, const JsonNode *spec) {
 }
 
 /* Queues the change in each threshold file. A template's files are alike. `member` is NULL for the whole spec. */
-static void replace_spec(Settling *settling, const Spec *spec, const char *member, const char *json, const char *why) {
-    ConfigDraft *draft = settling->draft;
+static void replace_spec(LimitUpdate *update, const Spec *spec, const char *member, const char *json, const char *why) {
+    ConfigDraft *draft = update->draft;
     for (size_t i = 0; i < draft->threshold_count; i++) {
         Draft *file = &draft->thresholds[i].draft;
         const JsonNode *node = json_get(draft_member(file, file->root, spec->node->parent->key), spec->node->key);
         draft_replace(file, member ? json_get(node, member) : node, json);
     }
-    Replacement *replacement = arena_alloc(draft->arena, sizeof *replacement);
-    *replacement = (Replacement){spec, why};
-    *map_slot(draft->arena, &settling->replacements, spec_key(draft->arena, spec->node)) = replacement;
+    ReplacedLimit *replacement = arena_alloc(draft->arena, sizeof *replacement);
+    *replacement = (ReplacedLimit){spec, why};
+    *map_slot(draft->arena, &update->replacements, spec_key(draft->arena, spec->node)) = replacement;
 }
 
 static bool has_text(const JsonNode *object, const char *key, const char *text) {
@@ -95,14 +213,14 @@ static bool has_text(const JsonNode *object, const char *key, const char *text) 
     return written && str_equal(written, text);
 }
 
-static void work_out_floor(Settling *settling, SettledCell *cell, const Spec *spec) {
-    ConfigDraft *draft = settling->draft;
+static void work_out_floor(LimitUpdate *update, UpdatedCell *cell, const Spec *spec) {
+    ConfigDraft *draft = update->draft;
     if (!draft->suite->training->sweep_format)
         return;
-    if (!settling->floors.draft)
-        settling->floors = floor_source(draft, settling->nodes);
-    FloorSource source = settling->floors;
-    if (!settling->nodes && cell->record->job.nodes && settling->config->training->distributed)
+    if (!update->floors.draft)
+        update->floors = floor_source(draft, update->nodes);
+    FloorSource source = update->floors;
+    if (!update->nodes && cell->record->job.nodes && update->config->training->distributed)
         source.nodes = source.known_nodes = cell->record->job.nodes;
     const char *json = floor_of(&source, cell->key, spec->metric);
     if (!json)
@@ -117,19 +235,18 @@ static void work_out_floor(Settling *settling, SettledCell *cell, const Spec *sp
     const bool same_kind = has_text(spec->node, "kind", json_get(floor, "kind")->text);
     cell->origins[spec->node->index].nodes = source.known_nodes;
     if (!same_kind || (value && value->number != spec->value))
-        replace_spec(settling, spec, same_kind ? "value" : NULL, same_kind ? value->text : json,
+        replace_spec(update, spec, same_kind ? "value" : NULL, same_kind ? value->text : json,
                      value ? "an uncalibrated floor" : "this job has no floor for it");
 }
 
-static int64_t gpus_on(const Settling *settling, const SettledCell *cell, int64_t nodes) {
-    const int64_t gpus = cell->job ? job_gpus(settling->config, cell->job, nodes) : 0;
+static int64_t gpus_on(const LimitUpdate *update, const UpdatedCell *cell, int64_t nodes) {
+    const int64_t gpus = cell->job ? job_gpus(update->config, cell->job, nodes) : 0;
     return gpus ? gpus : nodes;
 }
 
 /* By how much a good run's figure changes; 0 where that cannot be worked out. */
-static double change_of(const Settling *settling, const SettledCell *cell, const Spec *spec, LimitOrigin origin) {
-    const double gpus =
-        (double)gpus_on(settling, cell, settling->nodes) / (double)gpus_on(settling, cell, origin.nodes);
+static double change_of(const LimitUpdate *update, const UpdatedCell *cell, const Spec *spec, LimitOrigin origin) {
+    const double gpus = (double)gpus_on(update, cell, update->nodes) / (double)gpus_on(update, cell, origin.nodes);
     const double batch = origin.batch && cell->job ? (double)cell->job->global_batch / (double)origin.batch : 1;
     if (gpus == 1 && batch == 1)
         return 1;
@@ -140,52 +257,53 @@ static double change_of(const Settling *settling, const SettledCell *cell, const
     return spec->metric->quantity == QUANTITY_STEP_MS ? batch / gpus : 0;
 }
 
-static void rescale(Settling *settling, const Spec *spec, double factor, int64_t from) {
-    Arena *arena = settling->draft->arena;
+static void rescale(LimitUpdate *update, const Spec *spec, double factor, int64_t from) {
+    Arena *arena = update->draft->arena;
     const bool upwards = spec->kind == KIND_MAX;
-    const double scaled = round_outwards(spec->value * factor * (upwards ? 1 - NOISE : 1 + NOISE), upwards);
+    const double scaled =
+        round_outwards(spec->value * factor * (upwards ? 1 - ROUNDING_ERROR : 1 + ROUNDING_ERROR), upwards);
     if (!isfinite(scaled) || scaled <= 0)
         arena_fail(arena, CVSCONF_BAD_ARGUMENT,
                    "%s: %s of %s is %s, which cannot be rescaled; correct it first; nothing was written",
                    spec->node->source->path, spec->metric->name, spec->node->parent->key,
                    number_text(arena, spec->value));
-    replace_spec(settling, spec, "value", number_text(arena, scaled),
-                 from == settling->nodes ? "rescaled with the batch"
-                                         : arena_format(arena, "rescaled from %s", nodes_text(arena, from)));
-    settling->rescaled = true;
+    replace_spec(update, spec, "value", number_text(arena, scaled),
+                 from == update->nodes ? "rescaled with the batch"
+                                       : arena_format(arena, "rescaled from %s", nodes_text(arena, from)));
+    update->rescaled = true;
 }
 
-/* For a limit that is not a template's. */
-static void fit_to_nodes(Settling *settling, const SettledCell *cell, const Spec *spec) {
+/* Rescales a measured or hand-set limit to the new nodes, or notes why it is kept. */
+static void fit_to_nodes(LimitUpdate *update, const UpdatedCell *cell, const Spec *spec) {
     LimitOrigin *origin = &cell->origins[spec->node->index];
-    if (!origin->nodes && settling->from_nodes) {
+    if (!origin->nodes && update->from_nodes) {
         origin->has_job = true;
-        origin->nodes = settling->from_nodes;
-        settling->used_from_nodes = settling->record_changes = true;
+        origin->nodes = update->from_nodes;
+        update->used_from_nodes = update->record_changes = true;
     }
     if (!limit_depends_on_nodes(spec)) {
-        origin->nodes = origin->origin == ORIGIN_HAND && origin->has_job ? settling->nodes : origin->nodes;
+        origin->nodes = origin->origin == ORIGIN_HAND && origin->has_job ? update->nodes : origin->nodes;
         return;
     }
     origin->batch = origin->batch ? origin->batch : cell->old_batch;
-    const double factor = origin->nodes ? change_of(settling, cell, spec, *origin) : 0;
+    const double factor = origin->nodes ? change_of(update, cell, spec, *origin) : 0;
     if (!origin->nodes)
-        text_line(&settling->notes,
+        text_line(&update->notes,
                   "note: kept %s of %s, which may be for other nodes; --from-nodes N says for how many, and has it "
                   "rescaled",
                   spec->metric->name, cell->key);
     else if (factor == 0)
-        text_line(&settling->notes, "note: kept %s of %s, which is for %s; only a run can show its new value",
-                  spec->metric->name, cell->key, nodes_text(settling->draft->arena, origin->nodes));
-    else if (magnitude(factor - 1) > NOISE)
-        rescale(settling, spec, factor, origin->nodes);
+        text_line(&update->notes, "note: kept %s of %s, which is for %s; only a run can show its new value",
+                  spec->metric->name, cell->key, nodes_text(update->draft->arena, origin->nodes));
+    else if (magnitude(factor - 1) > ROUNDING_ERROR)
+        rescale(update, spec, factor, origin->nodes);
     if (factor > 0)
-        *origin = (LimitOrigin){magnitude(factor - 1) > NOISE ? ORIGIN_RESCALED : origin->origin, true,
-                                .nodes = settling->nodes, .outdated = origin->outdated};
+        *origin = (LimitOrigin){magnitude(factor - 1) > ROUNDING_ERROR ? ORIGIN_RESCALED : origin->origin, true,
+                                .nodes = update->nodes, .outdated = origin->outdated};
 }
 
 /* Whether the cell has a limit that is no floor, with a recorded job or without one. */
-static bool has_own_limit(const SettledCell *cell, bool with_job) {
+static bool has_own_limit(const UpdatedCell *cell, bool with_job) {
     for (const Spec *spec = cell->limits->specs; spec < cell->limits->specs + cell->limits->count; spec++) {
         const LimitOrigin origin = cell->origins[spec->node->index];
         if (spec->kind != KIND_INFO && origin.origin != ORIGIN_TEMPLATE && origin.has_job == with_job)
@@ -194,50 +312,50 @@ static bool has_own_limit(const SettledCell *cell, bool with_job) {
     return false;
 }
 
-static void name_other_job(Settling *settling, const SettledCell *cell) {
-    Arena *arena = settling->draft->arena;
+static void name_other_job(LimitUpdate *update, const UpdatedCell *cell) {
+    Arena *arena = update->draft->arena;
     const JobFacts *job = has_own_limit(cell, true) ? &cell->record->job : NULL;
     if ((!job || !job_difference(arena, job, &cell->new_job)) && has_own_limit(cell, false) &&
-        !settling->draft->took_other_thresholds)
+        !update->draft->took_other_thresholds)
         job = &cell->old_job;
     const char *difference = job ? job_difference(arena, job, &cell->new_job) : NULL;
     if (difference)
-        text_line(&settling->notes,
+        text_line(&update->notes,
                   "note: kept the limits of %s, which are for another job: %s, not %s; calibrate after a good run",
                   cell->key, difference, job_difference(arena, &cell->new_job, job));
 }
 
-static void settle_cell(Settling *settling, SettledCell *cell) {
-    ConfigDraft *draft = settling->draft;
+static void update_cell(LimitUpdate *update, UpdatedCell *cell) {
+    ConfigDraft *draft = update->draft;
     CellRecord *record = cell->record;
     const bool job_changes = job_difference(draft->arena, &cell->old_job, &cell->new_job);
     const bool is_stale = job_difference(draft->arena, &record->job, &cell->new_job);
     /* Until the image names the trainer, a floor on which the trainers differ is the loosest of theirs, or none. */
     const bool names_trainer = !cell->old_job.of[FACT_TRAINER] && cell->new_job.of[FACT_TRAINER];
-    const bool all_anew = job_changes || (is_stale && settling->fits_nodes);
+    const bool all_anew = job_changes || (is_stale && update->fits_nodes);
     for (const Spec *spec = cell->limits->specs; spec < cell->limits->specs + cell->limits->count; spec++) {
         const LimitOrigin origin = cell->origins[spec->node->index];
-        const bool moves = settling->nodes && (origin.nodes != settling->nodes || cell->old_batch);
-        if (origin.origin != ORIGIN_TEMPLATE && settling->nodes)
-            fit_to_nodes(settling, cell, spec);
+        const bool moves = update->nodes && (origin.nodes != update->nodes || cell->old_batch);
+        if (origin.origin != ORIGIN_TEMPLATE && update->nodes)
+            fit_to_nodes(update, cell, spec);
         const bool was_open = names_trainer && (spec->kind == KIND_INFO || !cell->old_work_is_known);
         if (origin.origin == ORIGIN_TEMPLATE && cell->job &&
             (all_anew || was_open || (moves && spec->metric->with_more_nodes != FIGURE_STAYS)))
-            work_out_floor(settling, cell, spec);
+            work_out_floor(update, cell, spec);
     }
     if (job_changes)
-        name_other_job(settling, cell);
+        name_other_job(update, cell);
     if (cell->job && !has_own_limit(cell, true) && (all_anew || !is_stale || !record->exists))
         memcpy(record->job.of, cell->new_job.of, sizeof record->job.of);
-    const int64_t nodes = settling->nodes ? settling->nodes : record->job.nodes;
-    settling->record_changes |=
+    const int64_t nodes = update->nodes ? update->nodes : record->job.nodes;
+    update->record_changes |=
         record->exists && (job_changes || (record->node && (all_anew || nodes != record->job.nodes)));
     record->job.nodes = nodes;
 }
 
-/* The marks are of the specs as they have become. */
-static void mark_cell(const Settling *settling, const SettledCell *cell) {
-    Draft *file = &settling->draft->thresholds[0].draft;
+/* Records the origin of each of the cell's specs, with its new value. */
+static void mark_cell(const LimitUpdate *update, const UpdatedCell *cell) {
+    Draft *file = &update->draft->thresholds[0].draft;
     const JsonNode *limits = draft_member(file, file->root, cell->key);
     CellRecord *record = cell->record;
     record->marks = NULL;
@@ -245,25 +363,25 @@ static void mark_cell(const Settling *settling, const SettledCell *cell) {
     record->has_hand = false;
     JSON_EACH (spec, limits->type == CVSCONF_OBJECT ? limits : NULL) {
         LimitOrigin origin = cell->origins[spec->index];
-        const Metric *metric = metric_named(settling->draft->suite->training->metrics, spec->key);
+        const Metric *metric = metric_named(update->draft->suite->training->metrics, spec->key);
         if (origin.origin == ORIGIN_TEMPLATE && (!metric || metric->with_more_nodes == FIGURE_STAYS))
             origin.nodes = record->job.nodes;
         record_mark(file->arena, record, spec, origin);
     }
 }
 
-static SettledCell open_cell(const Settling *settling, const ThresholdCell *limits) {
-    const ConfigDraft *draft = settling->draft;
+static UpdatedCell open_cell(const LimitUpdate *update, const ThresholdCell *limits) {
+    const ConfigDraft *draft = update->draft;
     const char *key = limits->node->key;
     const MovedCell *moved = map_get(&draft->moved_cells, key);
-    const Cell *declared = map_get(&settling->config->training->sweep->by_key, key);
+    const Cell *declared = map_get(&update->config->training->sweep->by_key, key);
     const Cell *old = map_get(&draft->before->training->sweep->by_key, moved ? moved->old_key : key);
-    SettledCell cell = {limits,
+    UpdatedCell cell = {limits,
                         key,
                         declared ? declared->job : NULL,
                         origins_cell(draft->origins, key),
                         job_facts_by_key(draft->before, moved ? moved->old_key : key),
-                        job_facts_by_key(settling->config, key),
+                        job_facts_by_key(update->config, key),
                         moved ? moved->old_batch : 0,
                         old && old->job && old->job->flops_per_token > 0,
                         .origins = arena_array(draft->arena, limits->node->count, sizeof(LimitOrigin))};
@@ -277,21 +395,21 @@ static const char *limit_text(Arena *arena, const Spec *spec) {
 }
 
 /* `old` is NULL for an added cell, whose limit is compared with the one that it came with. */
-static void tell_if_changed(const Settling *settling, const ThresholdCell *old, const ThresholdCell *cell,
+static void tell_if_changed(const LimitUpdate *update, const ThresholdCell *old, const ThresholdCell *cell,
                             const Metric *metric) {
-    Arena *arena = settling->draft->arena;
+    Arena *arena = update->draft->arena;
     const Spec *spec = spec_for(cell, metric);
-    const Replacement *fitted = spec ? map_get(&settling->replacements, spec_key(arena, spec->node)) : NULL;
+    const ReplacedLimit *fitted = spec ? map_get(&update->replacements, spec_key(arena, spec->node)) : NULL;
     const Spec *earlier = old ? spec_for(old, metric) : fitted ? fitted->old : spec;
     const char *was = limit_text(arena, earlier), *is = limit_text(arena, spec);
     if (!str_equal(was, is))
-        text_line(settling->draft->changes, "%s of %s was %s, and is now %s%s%s", metric->name, cell->node->key, was,
-                  is, fitted ? ": " : "", fitted ? fitted->why : "");
+        text_line(update->draft->changes, "%s of %s was %s, and is now %s%s%s", metric->name, cell->node->key, was, is,
+                  fitted ? ": " : "", fitted ? fitted->why : "");
 }
 
-/* Each limit that is not what it was, however that came about. */
-static void tell_changed_limits(const Settling *settling) {
-    const ConfigDraft *draft = settling->draft;
+/* Names each limit that differs from the old one, whichever change caused that. */
+static void tell_changed_limits(const LimitUpdate *update) {
+    const ConfigDraft *draft = update->draft;
     Arena *arena = draft->arena;
     const Thresholds *before = draft->before->training->thresholds;
     const Thresholds *after = config_draft_load_with_limits(draft, draft_text(&draft->config))->training->thresholds;
@@ -303,7 +421,7 @@ static void tell_changed_limits(const Settling *settling) {
         const ThresholdCell *old = map_get(&old_cells, moved ? moved->old_key : cell->node->key);
         const MetricSet *set = draft->suite->training->metrics;
         for (const Metric *metric = set->metrics; metric < set->metrics + set->count; metric++)
-            tell_if_changed(settling, old, cell, metric);
+            tell_if_changed(update, old, cell, metric);
     }
 }
 
@@ -315,7 +433,7 @@ static void tell_of_trainer(const ConfigDraft *draft, const Config *after) {
                   config_backend(after));
 }
 
-static void write_records(const ConfigDraft *draft, const SettledCell *cells, size_t count) {
+static void write_records(const ConfigDraft *draft, const UpdatedCell *cells, size_t count) {
     for (ThresholdDraft *file = draft->thresholds; file < draft->thresholds + draft->threshold_count; file++) {
         for (size_t i = 0; file->gpu && i < count; i++)
             cells[i].record->job.of[FACT_GPU] = file->gpu->name;
@@ -327,7 +445,7 @@ static bool has_changed_thresholds(const ConfigDraft *draft) {
     return draft->thresholds[0].draft.source->text.bytes != draft->unchanged_thresholds.bytes;
 }
 
-void limits_settle(ConfigDraft *draft, int64_t nodes, int64_t from_nodes) {
+void limits_update(ConfigDraft *draft, int64_t nodes, int64_t from_nodes) {
     config_draft_apply(draft);
     const Config *config = config_draft_load_with_limits(draft, draft_text(&draft->config));
     if (!is_training(config))
@@ -335,29 +453,29 @@ void limits_settle(ConfigDraft *draft, int64_t nodes, int64_t from_nodes) {
     tell_of_trainer(draft, config);
     if (draft->threshold_count == 0)
         return;
-    Settling settling = {draft,      config,
-                         nodes > 0,  config->training->distributed ? nodes : 0,
-                         from_nodes, .notes = text_new(draft->arena)};
+    LimitUpdate update = {draft,      config,
+                          nodes > 0,  config->training->distributed ? nodes : 0,
+                          from_nodes, .notes = text_new(draft->arena)};
     const size_t count = config->training->thresholds->count;
-    SettledCell *cells = arena_array(draft->arena, count, sizeof *cells);
+    UpdatedCell *cells = arena_array(draft->arena, count, sizeof *cells);
     for (size_t i = 0; i < count; i++) {
-        cells[i] = open_cell(&settling, &config->training->thresholds->cells[i]);
-        settle_cell(&settling, &cells[i]);
+        cells[i] = open_cell(&update, &config->training->thresholds->cells[i]);
+        update_cell(&update, &cells[i]);
     }
     config_draft_apply(draft);
     const bool limits_change = has_changed_thresholds(draft);
     if (limits_change || draft->took_other_thresholds)
-        tell_changed_limits(&settling);
-    text_add(draft->changes, text_string(&settling.notes));
-    if (settling.rescaled)
+        tell_changed_limits(&update);
+    text_add(draft->changes, text_string(&update.notes));
+    if (update.rescaled)
         text_line(draft->changes, "note: a rescaled limit is an estimate; calibrate after a good run on %s",
                   nodes_text(draft->arena, nodes));
-    if (from_nodes && settling.nodes && !settling.used_from_nodes)
+    if (from_nodes && update.nodes && !update.used_from_nodes)
         text_line(draft->changes, "note: --from-nodes was not needed, as the threshold file records the nodes");
-    if (!limits_change && !settling.record_changes && !draft->is_template)
+    if (!limits_change && !update.record_changes && !draft->is_template)
         return;
     for (size_t i = 0; i < count; i++)
-        mark_cell(&settling, &cells[i]);
+        mark_cell(&update, &cells[i]);
     write_records(draft, cells, count);
     config_draft_apply(draft);
     if (!limits_change && !draft->is_template && !draft->took_other_thresholds && has_changed_thresholds(draft))

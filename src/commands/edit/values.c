@@ -808,7 +808,7 @@ static void tell_of_key(const EditedConfig *edited, const Config *config, const 
     }
 }
 
-/* Says what still overrules a value that was set in that block. The draft has been changed by now. */
+/* Says what still overrules a value that was set in the block that the bodies override. Call it after new_apply(). */
 static void tell_overruled(const EditedConfig *edited) {
     const ConfigDraft *draft = edited->draft;
     const SiteValues *site = draft->suite->training->site_values;
@@ -838,7 +838,7 @@ typedef struct {
     const char *reason;
 } ValuesPass;
 
-/* What has become of one setting so far. */
+/* What the configs have done with one setting so far. */
 typedef struct {
     bool offered, used;
     const char *no_use;

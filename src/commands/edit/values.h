@@ -4,8 +4,7 @@
 
 #include "commands/edit/config_draft.h"
 
-/* Makes each setting in the drafts that have a use for it, and then sets the cluster's address. `count` is at least 1.
- */
+/* Makes each setting in the drafts that have a use for it, and then sets MASTER_ADDR. `count` is at least 1. */
 void change_values(ConfigDraft *drafts, size_t count, const Options *options, const Cluster *cluster);
 
 /* Makes one DOTTED.KEY=VALUE in a config whose fields are `root`. */

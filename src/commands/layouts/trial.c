@@ -2,7 +2,7 @@
 #include "commands/layouts/trial.h"
 
 #include "base/str.h"
-#include "commands/edit/changes.h"
+#include "commands/edit/batches.h"
 #include "document/json/writer.h"
 #include "load/load.h"
 #include "training/jobs/memory.h"

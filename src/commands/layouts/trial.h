@@ -3,7 +3,7 @@
 #ifndef CVSCONF_COMMANDS_LAYOUTS_TRIAL_H
 #define CVSCONF_COMMANDS_LAYOUTS_TRIAL_H
 
-#include "commands/edit/cells_plan.h"
+#include "commands/edit/cells.h"
 
 typedef struct {
     const Config *config;

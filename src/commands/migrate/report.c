@@ -21,7 +21,7 @@ static void section_add(ReportSection *section, const char *subject, const char 
         migration_refuse(section->migration, NULL, "has too many values to list; convert fewer at once");
 }
 
-/* Marks a place in a threshold file as such. */
+/* The name of a place, which says so if it is in a threshold file. */
 static const char *in_file(Arena *arena, bool thresholds, const char *place) {
     return str_concat(arena, thresholds ? "(thresholds) " : "", place, "");
 }

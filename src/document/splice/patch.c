@@ -284,10 +284,10 @@ static bool holds_secret(MaskedLines side, size_t index) {
     return memcmp(masked_line(side, index), side.lines->starts[index], line_length(side.lines, index)) != 0;
 }
 
-/* How many of the `most` lines from `from` on come before the first with a secret. */
-static size_t plain_lines(MaskedLines side, size_t from, size_t most) {
+/* How many of the `max` lines from `from` on come before the first with a secret. */
+static size_t plain_lines(MaskedLines side, size_t from, size_t max) {
     size_t count = 0;
-    while (count < most && !holds_secret(side, from + count))
+    while (count < max && !holds_secret(side, from + count))
         count++;
     return count;
 }

@@ -8,8 +8,8 @@
 
 /* Laying out new text like the file around it */
 
-/* Only so many children are examples, so that the cost of a change does not grow with its container. */
-enum { NEIGHBOURS_CONSULTED = 64 };
+/* How many children are tried as examples, so that the cost of a change does not grow with its container. */
+enum { MAX_EXAMPLES = 64 };
 
 static const Spacing ONE_LINE = {"", " ", "", ": ", NULL};
 
@@ -67,7 +67,7 @@ static Spacing spacing_without_example(Arena *arena, const Spacing *outer, cvsco
 static const JsonNode *example_for(const JsonNode *container, const char *key, cvsconf_type type) {
     const JsonNode *example = NULL;
     JSON_EACH (child, container) {
-        if (child->index >= NEIGHBOURS_CONSULTED)
+        if (child->index >= MAX_EXAMPLES)
             break;
         if (child->type != type || !child->child)
             continue;

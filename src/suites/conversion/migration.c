@@ -289,7 +289,7 @@ static bool keeps_a_value(const Accounting *accounting, const JsonNode *old) {
     return look_up(accounting, &accounting->carried, old);
 }
 
-/* Any part of a threshold file that is dropped whole is a loss. */
+/* Whether `old` is a lost cell or limit, as is any part of a threshold file that is dropped whole. */
 static bool is_loss(const Accounting *accounting, const JsonNode *old) {
     return look_up(accounting, &accounting->migration->losses, old) ||
            (old->source->role == SOURCE_THRESHOLDS && old->parent && !json_is_comment(old) &&

@@ -1,10 +1,8 @@
-#include "commands/edit/owned.h"
+#include "commands/edit/user_configs.h"
 
-#include "base/path.h"
 #include "base/quote.h"
 #include "base/str.h"
 #include "config/document.h"
-#include "document/json/writer.h"
 #include "load/load.h"
 #include "load/search.h"
 #include "suites/registry.h"
@@ -13,18 +11,18 @@
 typedef struct {
     Arena *arena, *scratch;
     const Options *options;
-    OwnedConfigs configs;
-    size_t found; /* with those that were reached twice */
+    UserConfigs configs;
+    size_t found; /* counts refused configs too, and those that were reached twice */
     Map seen;     /* by real path */
     StringList refusals;
-} Opening;
+} ConfigOpener;
 
 static bool is_comment_or_mark(const Source *source, const Finding *finding) {
     const char *text = source->text.bytes + finding->place.start;
     return str_starts(text, "\xEF\xBB\xBF") || str_starts(text, "//") || str_starts(text, "/*") || text[0] == '#';
 }
 
-/* Of two equal keys, a change might reach the one that CVS does not read. */
+/* A repeated key is refused, since a change might reach the one that CVS does not read. */
 static const char *repeated_key(Arena *arena, JsonNode *root) {
     Diag diag = {.arena = arena};
     settle_repeated_keys(&diag, root);
@@ -63,7 +61,7 @@ static bool may_change_thresholds(const Options *options) {
            options->removed_cells.count;
 }
 
-void open_owned_thresholds(ConfigDraft *draft) {
+void open_user_thresholds(ConfigDraft *draft) {
     Arena *arena = draft->arena;
     const char *name = config_draft_threshold_name(draft);
     if (draft->threshold_name && str_equal(name, draft->threshold_name))
@@ -95,38 +93,20 @@ void open_owned_thresholds(ConfigDraft *draft) {
     draft->threshold_count = 1;
 }
 
-void set_top_string(ConfigDraft *draft, const char *key, const char *text) {
-    const JsonNode *node = json_get(draft->config.root, key);
-    if (node)
-        draft_replace(&draft->config, node, json_quoted(draft->arena, text));
-    else
-        draft_append(&draft->config, draft->config.root, key, json_quoted(draft->arena, text));
-    draft_apply(&draft->config);
-}
-
-void name_new_threshold_file(ConfigDraft *draft, const char *name) {
-    set_top_string(draft, "threshold_json", name);
-    if (!draft->replaced_threshold_name)
-        draft->replaced_threshold_name = draft->threshold_name;
-    draft->threshold_name = name;
-    draft->threshold_path = path_join(draft->arena, path_folder(draft->arena, draft->path), name);
-    draft->threshold_stored = (Bytes){0};
-}
-
-static void add_draft(Opening *opening, const char *path, const Suite *suite, Bytes stored) {
-    Arena *arena = opening->arena;
-    opening->found++;
-    void **seen = map_slot(arena, &opening->seen, file_real_path(arena, path));
+static void add_draft(ConfigOpener *opener, const char *path, const Suite *suite, Bytes stored) {
+    Arena *arena = opener->arena;
+    opener->found++;
+    void **seen = map_slot(arena, &opener->seen, file_real_path(arena, path));
     if (*seen)
         return;
-    *seen = opening;
-    ConfigDraft draft = {.arena = arena, .path = path, .suite = suite, .context = opening->options};
+    *seen = opener;
+    ConfigDraft draft = {.arena = arena, .path = path, .suite = suite, .context = opener->options};
     draft.stored = (Bytes){arena_copy(arena, stored.bytes, stored.size), stored.size};
     draft.config = draft_new(arena, path, draft.stored);
     draft.changes = arena_alloc(arena, sizeof *draft.changes);
     *draft.changes = text_new(arena);
-    open_owned_thresholds(&draft);
-    ARENA_PUSH(arena, opening->configs.drafts, opening->configs.count, draft);
+    open_user_thresholds(&draft);
+    ARENA_PUSH(arena, opener->configs.drafts, opener->configs.count, draft);
 }
 
 static const char *why_no_config(FileKind kind) {
@@ -137,12 +117,12 @@ static const char *why_no_config(FileKind kind) {
     return "it is no config of a training suite that cvsconf checks";
 }
 
-static void open_file(Opening *opening, const char *path, bool named) {
-    Arena *arena = opening->scratch;
+static void open_file(ConfigOpener *opener, const char *path, bool named) {
+    Arena *arena = opener->scratch;
     arena_clear(arena);
     if (!named && (file_is_special(path) || !file_exists(path)))
         return;
-    const char *values = opening->options->values_file;
+    const char *values = opener->options->values_file;
     if (values && file_is_same(path, values)) {
         if (named)
             arena_fail(arena, CVSCONF_BAD_ARGUMENT, "cannot edit %s: it is the file of --values", path);
@@ -155,13 +135,12 @@ static void open_file(Opening *opening, const char *path, bool named) {
     const char *fault = NULL;
     bool well_formed = false;
     const JsonNode *root = parse(arena, source, &fault, &well_formed);
-    const Identity identity =
-        recognise(opening->arena, source, root, well_formed, suite_named(opening->options->suite));
+    const Identity identity = recognise(opener->arena, source, root, well_formed, suite_named(opener->options->suite));
     const FileKind kind = identity.kind;
     if (!named && kind != FILE_CONFIG && kind != FILE_OLDER_CONFIG)
         return;
     if (!named && kind == FILE_CONFIG && looks_like_values(root, identity.suite)) {
-        ARENA_PUSH(opening->arena, opening->configs.passed_over, opening->configs.passed_over_count, path);
+        ARENA_PUSH(opener->arena, opener->configs.passed_over, opener->configs.passed_over_count, path);
         return;
     }
     if (kind == FILE_OLDER_CONFIG)
@@ -173,28 +152,28 @@ static void open_file(Opening *opening, const char *path, bool named) {
         refuse_broken(arena, path, fault, path);
     if ((kind != FILE_CONFIG && kind != FILE_MAYBE_CONFIG) || !identity.suite || !json_is(root, CVSCONF_OBJECT))
         arena_fail(arena, CVSCONF_BAD_ARGUMENT, "cannot edit %s: %s; nothing was written", path, why_no_config(kind));
-    add_draft(opening, path, identity.suite, source->stored);
+    add_draft(opener, path, identity.suite, source->stored);
 }
 
 typedef struct {
-    Opening *opening;
+    ConfigOpener *opener;
     const char *path;
     bool named;
 } FileToOpen;
 
-static void open_given_file(Arena *arena, void *data) {
+static void open_file_work(Arena *arena, void *data) {
     (void)arena;
     const FileToOpen *file = data;
-    open_file(file->opening, file->path, file->named);
+    open_file(file->opener, file->path, file->named);
 }
 
-/* Goes on after a file that is refused, so that all of them can be named. */
-static void try_file(Opening *opening, const char *path, bool named) {
-    const char *why = refusal_of(opening->arena, open_given_file, &(FileToOpen){opening, path, named});
+/* Opens a file, and goes on if it is refused, so that all of them can be named. */
+static void try_file(ConfigOpener *opener, const char *path, bool named) {
+    const char *why = refusal_of(opener->arena, open_file_work, &(FileToOpen){opener, path, named});
     if (!why)
         return;
-    opening->found++;
-    ARENA_PUSH(opening->arena, opening->refusals.items, opening->refusals.count, why);
+    opener->found++;
+    ARENA_PUSH(opener->arena, opener->refusals.items, opener->refusals.count, why);
 }
 
 void refuse_configs(Arena *arena, const Options *options, StringList refusals, size_t others) {
@@ -214,31 +193,31 @@ void refuse_configs(Arena *arena, const Options *options, StringList refusals, s
                refusals.count, advice);
 }
 
-static void open_folder(Opening *opening, const char *folder) {
+static void open_folder(ConfigOpener *opener, const char *folder) {
     Search search = {0};
-    search_folder(opening->arena, folder, &search);
-    const size_t before = opening->found;
+    search_folder(opener->arena, folder, &search);
+    const size_t before = opener->found;
     for (const Found *file = search.files; file && file < search.files + search.count; file++) {
         if (file->fault)
-            arena_fail(opening->arena, CVSCONF_READ_FAILED, "cannot read %s: %s; nothing was written", file->path,
+            arena_fail(opener->arena, CVSCONF_READ_FAILED, "cannot read %s: %s; nothing was written", file->path,
                        file->fault);
-        try_file(opening, file->path, false);
+        try_file(opener, file->path, false);
     }
-    if (opening->found == before)
-        arena_fail(opening->arena, CVSCONF_READ_FAILED, "found no config in %s; nothing was written", folder);
+    if (opener->found == before)
+        arena_fail(opener->arena, CVSCONF_READ_FAILED, "found no config in %s; nothing was written", folder);
 }
 
-OwnedConfigs open_owned_configs(Arena *arena, const Options *options, const char *const *paths, size_t count) {
-    Opening opening = {.arena = arena, .scratch = arena_child(arena), .options = options};
+UserConfigs open_user_configs(Arena *arena, const Options *options, const char *const *paths, size_t count) {
+    ConfigOpener opener = {.arena = arena, .scratch = arena_child(arena), .options = options};
     for (size_t i = 0; i < count; i++) {
         if (str_equal(paths[i], "-"))
             arena_fail(arena, CVSCONF_BAD_ARGUMENT, "edit changes files in place, so it cannot read standard input");
         if (file_is_folder(paths[i]))
-            open_folder(&opening, paths[i]);
+            open_folder(&opener, paths[i]);
         else
-            try_file(&opening, paths[i], true);
+            try_file(&opener, paths[i], true);
     }
-    if (opening.refusals.count)
-        refuse_configs(arena, options, opening.refusals, opening.configs.count);
-    return opening.configs;
+    if (opener.refusals.count)
+        refuse_configs(arena, options, opener.refusals, opener.configs.count);
+    return opener.configs;
 }

@@ -1,8 +1,12 @@
-/* The order in which `copy` and `edit` make their changes. */
-#include "base/quote.h"
 #include "commands/edit/changes.h"
+
+#include "base/quote.h"
+#include "commands/edit/batches.h"
+#include "commands/edit/cells.h"
+#include "commands/edit/gpu.h"
 #include "commands/edit/limits.h"
-#include "commands/edit/owned.h"
+#include "commands/edit/user_configs.h"
+#include "commands/edit/values.h"
 #include "load/load.h"
 
 bool options_have_changes(const Options *options) {
@@ -32,19 +36,19 @@ typedef struct {
     ConfigDraft *draft;
     const Options *options;
     int64_t nodes;
-} Step;
+} SweepChange;
 
 static void change_sweep(Arena *arena, void *data) {
     (void)arena;
-    const Step *step = data;
-    ConfigDraft *draft = step->draft;
-    const bool fits_memory = step->options->gpu && draft->is_template;
-    if (step->nodes)
-        change_nodes(draft, step->nodes, fits_memory);
+    const SweepChange *change = data;
+    ConfigDraft *draft = change->draft;
+    const bool fits_memory = change->options->gpu && draft->is_template;
+    if (change->nodes)
+        change_nodes(draft, change->nodes, fits_memory);
     if (fits_memory && !draft->cannot_run)
-        lower_micro_batches(draft, step->nodes);
+        lower_micro_batches(draft, change->nodes);
     if (!draft->cannot_run)
-        limits_settle(draft, step->nodes, step->options->from_nodes);
+        limits_update(draft, change->nodes, change->options->from_nodes);
 }
 
 void make_changes(ConfigDraft *drafts, size_t count, const Options *options) {
@@ -61,12 +65,12 @@ void make_changes(ConfigDraft *drafts, size_t count, const Options *options) {
     for (ConfigDraft *draft = drafts; draft < drafts + count; draft++) {
         config_draft_apply(draft);
         if (!draft->is_template)
-            open_owned_thresholds(draft); /* threshold_json may be among the values */
+            open_user_thresholds(draft); /* threshold_json may be among the values */
         limits_read_origins(draft);
     }
     change_cells(drafts, count, options, nodes);
     for (ConfigDraft *draft = drafts; draft < drafts + count; draft++) {
         if (!draft->cannot_run && draft->suite->training)
-            config_draft_try(draft, count > 1, change_sweep, &(Step){draft, options, nodes});
+            config_draft_try(draft, count > 1, change_sweep, &(SweepChange){draft, options, nodes});
     }
 }

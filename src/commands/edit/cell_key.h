@@ -1,6 +1,6 @@
 /* A cell's key as a user types it. */
-#ifndef CVSCONF_COMMANDS_EDIT_CELLS_KEY_H
-#define CVSCONF_COMMANDS_EDIT_CELLS_KEY_H
+#ifndef CVSCONF_COMMANDS_EDIT_CELL_KEY_H
+#define CVSCONF_COMMANDS_EDIT_CELL_KEY_H
 
 #include "training/jobs/sweep_format.h"
 
@@ -10,7 +10,7 @@ typedef struct {
     const char *fault;                 /* why `key` is NULL */
 } TypedKey;
 
-/* Takes any order, letter case and spacing. */
+/* Reads a key whose parts may have any order, letter case and spacing. */
 TypedKey typed_key_read(Arena *arena, const SweepFormat *format, const char *text);
 
 #endif

@@ -1,4 +1,4 @@
-#include "commands/edit/cells_key.h"
+#include "commands/edit/cell_key.h"
 
 #include "base/limits.h"
 #include "base/number.h"
@@ -12,7 +12,7 @@ static const char *part_names(Arena *arena, const SweepFormat *format) {
     return word_list(arena, names, "or");
 }
 
-/* The functions that read a piece return its fault, or NULL. */
+/* read_value() and read_piece() return what is wrong with the text, or NULL. */
 static const char *read_value(Arena *arena, const KeyPart *part, const char *text, const char **value) {
     const Precision *precision = precision_named(text);
     int64_t count;
