@@ -1,8 +1,39 @@
-/* The cluster file: its user, its hosts, and the container that a config is laid over. */
+/* The cluster file: its keys, its user, its hosts, and the container that a config is laid over. */
 #ifndef CVSCONF_CONFIG_CLUSTER_H
 #define CVSCONF_CONFIG_CLUSTER_H
 
+#include <stdbool.h>
+
 #include "document/schema/field.h"
+
+bool is_ip_address(const char *text);
+
+/* A bare host name or IP address: no port, scheme or brackets. */
+bool is_host_address(const char *text);
+
+/* Whether connecting to it leads to the machine itself, as it does for 0.0.0.0 too. */
+bool is_loopback(const char *address);
+
+extern const Field CLUSTER_ROOT;
+
+typedef struct {
+    size_t known, other; /* comments are neither */
+} ClusterKeys;
+
+/* Counts the keys at the root of what may be a cluster file. */
+ClusterKeys count_cluster_keys(const JsonNode *root);
+
+/* For a root without node_dict: whether no misspelt or illegible key may stand for it either. */
+bool lacks_node_dict(const Diag *diag, const JsonNode *root);
+
+/* Reports typos and removed keys. Unless the run is `managed`, it also reports the keys for SSH that neither the file
+ * nor `config` has. That is a config's root, or NULL. */
+void check_cluster_keys(Diag *diag, const JsonNode *root, const JsonNode *config, bool managed);
+
+/* `hosts` must be valid. */
+void check_cluster_addresses(Diag *diag, const JsonNode *hosts, const JsonNode *head);
+
+extern const Rule RULE_CLUSTER_ADDRESS, RULE_CLUSTER_REMOVED_KEY;
 
 struct Config;
 

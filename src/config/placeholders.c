@@ -1,4 +1,11 @@
+/* Resolves {user-id}, the path placeholders and <changeme> in a config's strings. */
 #include "config/placeholders.h"
+
+#include <errno.h>
+#include <pwd.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
 
 #include "base/limits.h"
 #include "base/quote.h"
@@ -321,4 +328,38 @@ void resolve_placeholders(Config *config) {
         *map_slot(config->arena, &resolver.by_name, node->key) = path;
     }
     resolve_below(&resolver, config->root);
+}
+
+/* ---- The user that {user-id} stands for ---- */
+
+static const char *variable(const char *name) {
+    const char *value = getenv(name);
+    return value && value[0] ? value : NULL;
+}
+
+static const char *login_name(Arena *arena, Options *options) {
+    struct passwd entry;
+    struct passwd *found = NULL;
+    char strings[4096];
+    if (!options->login[0] && getpwuid_r(getuid(), &entry, strings, sizeof strings, &found) == ENOMEM)
+        arena_exhausted(arena);
+    if (found)
+        (void)snprintf(options->login, sizeof options->login, "%s", found->pw_name);
+    return options->login[0] ? options->login : NULL;
+}
+
+const char *find_user(Config *config) {
+    const char *named = config->cluster.username;
+    const bool defers = named && str_equal(named, "{user-id}");
+    const char *user = config->options->user;
+    if (!user && !defers)
+        user = named;
+    /* CVS asks the two variables in one order for the cluster file, and in the other for a config. */
+    if (!user)
+        user = variable(defers ? "USER" : "LOGNAME");
+    if (!user)
+        user = variable(defers ? "LOGNAME" : "USER");
+    if (!user)
+        user = login_name(config->arena, config->options);
+    return user ? arena_string(config->arena, user) : NULL;
 }

@@ -6,7 +6,7 @@
 
 #include "base/str.h"
 #include "cli/roff.h"
-#include "config/cluster_fields.h"
+#include "config/cluster.h"
 #include "suites/registry.h"
 #include "training/limits/thresholds.h"
 

@@ -5,13 +5,12 @@
 #include "base/secrets.h"
 #include "base/str.h"
 #include "config/document.h"
-#include "config/user.h"
-#include "load/older.h"
-#include "load/other_files.h"
-#include "load/silence.h"
+#include "config/placeholders.h"
+#include "load/recognise.h"
+#include "load/rule_list.h"
 #include "suites/registry.h"
 #include "training/container/volumes.h"
-#include "training/jobs/checks.h"
+#include "training/jobs/job.h"
 #include "training/limits/thresholds.h"
 
 InputFile read_operand(Arena *arena, const char *path) {
@@ -32,18 +31,6 @@ FileRead file_from_memory(Arena *arena, const char *bytes, size_t size) {
     const Bytes content = {arena_copy(arena, bytes, size), size};
     secrets_learn(arena, content);
     return (FileRead){.content = content};
-}
-
-static void check_suite_asked(const Config *config) {
-    if (other_suite_asked(config))
-        report_suite_contradicted(config, "content");
-}
-
-const Check *const *common_checks(const Suite *suite) {
-    static const Check suite_asked = {
-        .of_config = check_suite_asked, .of_format = true, .rules = {&RULE_SUITE_MISMATCH}};
-    static const Check *const checks[] = {&suite_asked, NULL};
-    return suite->training ? TRAINING_CHECKS : checks;
 }
 
 void run_check(const Config *config, const Check *check) {

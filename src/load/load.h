@@ -25,9 +25,6 @@ Load load_from_path(Arena *arena, const char *path);
 /* `bytes` as a file; they are copied. */
 FileRead file_from_memory(Arena *arena, const char *bytes, size_t size);
 
-/* The checks that a suite gets before its own; they end with NULL. */
-const Check *const *common_checks(const Suite *suite);
-
 void run_check(const Config *config, const Check *check);
 
 Config *load_config(Arena *arena, Options *options, Load *load);

@@ -1,4 +1,4 @@
-/* What a file is. */
+/* What a file is, and the findings for one that is no config of today's format. */
 #ifndef CVSCONF_LOAD_RECOGNISE_H
 #define CVSCONF_LOAD_RECOGNISE_H
 
@@ -44,5 +44,36 @@ bool is_yaml(const Source *source);
 
 /* The `kind` of a skipped file in a report. */
 const char *identity_name(const Identity *identity);
+
+/* Its `format` is NULL if the config is in none of them. */
+Identity recognise_older(const JsonNode *root, const char *file_name);
+
+bool older_is_distributed(const OlderFormat *format, const JsonNode *root);
+
+/* Names the templates that are nearest to such a config. */
+const char *older_template_advice(Arena *arena, const Identity *identity, const JsonNode *root);
+
+/* Where its model has no template: that of the most similar model, in the same mode. Else NULL. */
+const char *older_similar_template(Arena *arena, const Identity *identity, const JsonNode *root);
+
+/* The one finding for such a config. */
+void report_older_format(Config *config, const Identity *identity);
+
+extern const Rule RULE_OLDER_FORMAT;
+
+/* The one finding for a parsed file that is no config. */
+void report_not_a_config(Config *config, FileKind kind);
+
+/* Reports each <changeme> in another suite's config or in a cluster file, and nothing in a file of any other kind. */
+void check_other_placeholders(Config *config, const Identity *identity);
+
+/* For FILE_UNCHECKED_CONFIG and FILE_YAML: reports each <changeme>, and notes that no more is checked. */
+void check_other_file(Config *config, const Identity *identity);
+
+/* For a config whose suite reads only its own root keys: the block of a suite that is not checked gets a note and the
+ * search for <changeme>, and is taken out of the tree. */
+void set_aside_unchecked_blocks(Config *config);
+
+extern const Rule RULE_NOT_A_CONFIG;
 
 #endif

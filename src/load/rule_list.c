@@ -1,20 +1,31 @@
+/* The list of all rules, and those of them that a config or an option silences. */
 #include "load/rule_list.h"
+
+#include <stdlib.h>
+
 #include "base/quote.h"
 #include "base/str.h"
 #include "base/suggest.h"
-#include "config/cluster_fields.h"
+#include "config/cluster.h"
 #include "config/document.h"
 #include "config/placeholders.h"
-#include "load/load.h"
-#include "load/older.h"
-#include "load/other_files.h"
-#include "load/silence.h"
+#include "load/recognise.h"
 #include "load/site.h"
 #include "suites/registry.h"
+#include "training/jobs/checks.h"
 #include "training/jobs/shared_rules.h"
 #include "training/jobs/sweep.h"
 #include "training/limits/thresholds.h"
-#include <stdlib.h>
+
+static const Rule RULE_UNKNOWN_RULE = {
+    .name = "unknown-rule",
+    .severity = CVSCONF_WARNING,
+    .summary = "a silenced rule that does not exist",
+    .why = "A config can silence rules for itself with a list under the root key _cvsconf_ignore, which CVS "
+           "takes for a comment. What every version of CVS would refuse cannot be silenced.",
+    .wrong = "\"_cvsconf_ignore\": [\"memory-estimates\"]",
+    .right = "\"_cvsconf_ignore\": [\"memory-estimate\"]",
+};
 
 /* What a load reports while it reads the files, in any suite. */
 static const Rule *const READING_RULES[] = {&RULE_ENCODING,
@@ -53,6 +64,18 @@ static const Rule *const TRAINING_RULES[] = {&RULE_OLDER_FORMAT,    &RULE_PLACEH
                                              &RULE_UNKNOWN_METRIC,  &RULE_ABSENT_METRIC,
                                              &RULE_NO_GATE,         &RULE_SHARED_LOG,
                                              &RULE_NETWORK_OUTLIER, NULL};
+
+static void check_suite_asked(const Config *config) {
+    if (other_suite_asked(config))
+        report_suite_contradicted(config, "content");
+}
+
+const Check *const *common_checks(const Suite *suite) {
+    static const Check suite_asked = {
+        .of_config = check_suite_asked, .of_format = true, .rules = {&RULE_SUITE_MISMATCH}};
+    static const Check *const checks[] = {&suite_asked, NULL};
+    return suite->training ? TRAINING_CHECKS : checks;
+}
 
 /* Returns true to stop at that rule. */
 typedef bool RuleTest(const Rule *rule, void *data);
@@ -157,4 +180,38 @@ const Rule *rule_require(Arena *arena, const char *name) {
 void rule_list_add(Arena *arena, RuleList *list, const Rule *rule) {
     if (!rule_list_has(*list, rule))
         ARENA_PUSH(arena, list->items, list->count, rule);
+}
+
+/* ---- Silenced rules ---- */
+
+static void silence(Diag *diag, RuleList *silenced, const JsonNode *name) {
+    const Rule *rule = json_string(name) ? rule_named(name->text) : NULL;
+    if (rule)
+        rule_list_add(diag->arena, silenced, rule);
+    else if (!name->faulty && name->type != CVSCONF_STRING)
+        finding_help(diag_warning(diag, &RULE_UNKNOWN_RULE, json_place(diag->arena, name),
+                                  "there is no rule to silence here, only %s", json_type_name(name)),
+                     "write a rule's name in quotes");
+    else if (!name->faulty)
+        finding_suggest(diag_warning(diag, &RULE_UNKNOWN_RULE, json_place(diag->arena, name),
+                                     "there is no rule %s, so this silences nothing", quoted(diag->arena, name->text)),
+                        diag_wants_advice(diag) ? rule_nearest(name->text) : NULL, "`cvsconf explain` lists the rules");
+}
+
+RuleList silenced_rules(const Config *config, bool is_older_config) {
+    RuleList silenced = {0};
+    for (size_t i = 0; i < config->options->ignored.count; i++)
+        rule_list_add(config->arena, &silenced, config->options->ignored.items[i]);
+    JSON_EACH (member, config->suite || is_older_config ? config->root : NULL) {
+        if (!str_equal(member->key, IGNORE_KEY) || member->faulty)
+            continue;
+        if (member->type != CVSCONF_ARRAY)
+            finding_help(diag_warning(config->diag, &RULE_UNKNOWN_RULE, json_place(config->arena, member),
+                                      IGNORE_KEY " must be a list, not %s, so this silences nothing",
+                                      json_type_name(member)),
+                         "write [\"rule-name\", ...]");
+        JSON_EACH (name, member->type == CVSCONF_ARRAY ? member : NULL)
+            silence(config->diag, &silenced, name);
+    }
+    return silenced;
 }

@@ -2,6 +2,7 @@
 #ifndef CVSCONF_LOAD_RULE_LIST_H
 #define CVSCONF_LOAD_RULE_LIST_H
 
+#include "config/config.h"
 #include "config/suite.h"
 
 /* By name. */
@@ -21,5 +22,11 @@ bool rule_serves(const Rule *rule, const Suite *suite);
 
 /* Unless it is there already. */
 void rule_list_add(Arena *arena, RuleList *list, const Rule *rule);
+
+/* The checks that a suite gets before its own; they end with NULL. */
+const Check *const *common_checks(const Suite *suite);
+
+/* Those of the options and those of the config. It reports a name that is no rule's. */
+RuleList silenced_rules(const Config *config, bool is_older_config);
 
 #endif

@@ -2,7 +2,7 @@
 
 #include "base/limits.h"
 #include "base/str.h"
-#include "config/address.h"
+#include "config/cluster.h"
 
 void training_read_common(Config *config) {
     const Common *common = config->fields;

@@ -2,7 +2,7 @@
 #include "commands/migrate/report.h"
 #include "config/document.h"
 #include "fuzz.h"
-#include "load/older.h"
+#include "load/recognise.h"
 
 static JsonNode *parse_object(Arena *arena, const char *path, SourceRole role, Bytes text) {
     Diag diag = {.arena = arena};

@@ -7,7 +7,6 @@
 #include "commands/call.h"
 #include "commands/diagnose/output.h"
 #include "config/cluster.h"
-#include "config/cluster_fields.h"
 #include "config/document.h"
 #include "runs/judge/run.h"
 #include "suites/registry.h"

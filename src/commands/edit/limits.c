@@ -6,7 +6,8 @@
 #include "base/str.h"
 #include "training/jobs/fit.h"
 #include "training/jobs/sweep_format.h"
-#include "training/limits/floors.h"
+#include "training/limits/origins.h"
+#include "training/limits/checks.h"
 
 /* The uncalibrated floors that a template would have for a cell */
 

@@ -5,6 +5,7 @@
 
 #include "base/quote.h"
 #include "base/str.h"
+#include "training/jobs/plan.h"
 
 enum { MIN_WIDTH_FOR_BARS = 72 };
 

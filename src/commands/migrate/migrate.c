@@ -11,7 +11,7 @@
 #include "config/document.h"
 #include "document/findings/findings.h"
 #include "load/load.h"
-#include "load/older.h"
+#include "load/recognise.h"
 #include "load/search.h"
 #include "training/limits/origins.h"
 

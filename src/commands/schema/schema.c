@@ -3,7 +3,7 @@
 #include "base/str.h"
 #include "base/suggest.h"
 #include "commands/call.h"
-#include "config/cluster_fields.h"
+#include "config/cluster.h"
 #include "document/schema/export.h"
 #include "load/rule_list.h"
 #include "suites/registry.h"

@@ -4,7 +4,6 @@
 #include "commands/config_handle.h"
 #include "load/load.h"
 #include "training/container/container.h"
-#include "training/jobs/job_plan.h"
 #include "training/jobs/plan.h"
 
 /* A block or list that is no longer than this goes on one line. */

@@ -8,6 +8,7 @@
 #include "base/number.h"
 #include "base/str.h"
 #include "runs/judge/format.h"
+#include "training/limits/checks.h"
 
 /* A mean of equal values, or 100 + 10%, can miss its decimal value in the last bits. That is still on the limit. */
 static const double ROUNDING = 1e-12;

@@ -5,6 +5,7 @@
 #include "base/quote.h"
 #include "base/str.h"
 #include "config/document.h"
+#include "training/container/network.h"
 #include "training/limits/thresholds.h"
 
 /* The nested formats call the MI325X "mi325". */

@@ -9,7 +9,6 @@
 #include "suites/maxtext/jobs.h"
 #include "suites/maxtext/known_settings.h"
 #include "training/jobs/shared_rules.h"
-#include "training/jobs/step_rules.h"
 
 static const Rule RULE_MAXTEXT_SETTING = {
     .name = "maxtext-setting",

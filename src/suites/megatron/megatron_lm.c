@@ -9,7 +9,6 @@
 #include "suites/megatron/parallelism.h"
 #include "training/container/shell.h"
 #include "training/jobs/shared_rules.h"
-#include "training/jobs/step_rules.h"
 
 /* The variables of container.env that change what a script launches. */
 

@@ -4,7 +4,7 @@
 #include "base/number.h"
 #include "base/quote.h"
 #include "base/str.h"
-#include "config/address.h"
+#include "config/cluster.h"
 #include "suites/conversion/shared.h"
 #include "suites/conversion/sweep.h"
 #include "suites/megatron/megatron_lm.h"

@@ -7,7 +7,6 @@
 #include "suites/megatron/megatron_lm.h"
 #include "suites/megatron/primus.h"
 #include "training/jobs/fit.h"
-#include "training/jobs/shape_rules.h"
 #include "training/jobs/shared_rules.h"
 
 const Rule RULE_FSDP_PIPELINE = {

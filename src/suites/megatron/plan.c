@@ -3,7 +3,7 @@
 
 #include "runs/judge/log_folders.h"
 #include "suites/megatron/jobs.h"
-#include "training/jobs/job_plan.h"
+#include "training/jobs/plan.h"
 
 static const char *job_name(const Job *job) {
     return value_string(megatron_job(job)->params.name);

@@ -10,7 +10,6 @@
 #include "suites/megatron/parallelism.h"
 #include "training/container/shell.h"
 #include "training/jobs/shared_rules.h"
-#include "training/jobs/step_rules.h"
 
 /* The recipes that Primus ships for its Megatron backend. */
 

@@ -11,6 +11,7 @@
 #include "training/container/volumes.h"
 #include "training/jobs/checks.h"
 #include "training/jobs/shared_rules.h"
+#include "training/limits/checks.h"
 
 /* The checkpoint test. */
 

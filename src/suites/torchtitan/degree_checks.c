@@ -5,7 +5,6 @@
 #include "document/schema/reader.h"
 #include "suites/torchtitan/jobs.h"
 #include "training/jobs/fit.h"
-#include "training/jobs/shape_rules.h"
 #include "training/jobs/shared_rules.h"
 
 static const Rule RULE_PIPELINE_BATCH = {

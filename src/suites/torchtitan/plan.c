@@ -2,7 +2,7 @@
 
 #include "runs/judge/log_folders.h"
 #include "suites/torchtitan/jobs.h"
-#include "training/jobs/job_plan.h"
+#include "training/jobs/plan.h"
 
 enum { INIT_TIMEOUT_SECONDS = 3600 };
 

@@ -7,7 +7,6 @@
 #include "suites/torchtitan/jobs.h"
 #include "suites/torchtitan/logs.h"
 #include "training/jobs/shared_rules.h"
-#include "training/jobs/step_rules.h"
 #include "training/limits/thresholds.h"
 
 /* Whether CVS can read each cell's key and body, and what in a body it ignores. */

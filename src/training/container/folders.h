@@ -27,14 +27,14 @@ void check_shared(const Config *config, const Value *folder);
 
 typedef enum { DELETED_ON_HOST, DELETED_IN_CONTAINER } DeletedWhere;
 
-/* scripts_dir.c: a folder that every job deletes must hold nothing else, such as one of `others`. */
+/* A folder that every job deletes must hold nothing else, such as one of `others`. */
 void check_scripts_dir(const Config *config, const Value *scripts, DeletedWhere where, const Value *const *others,
                        size_t count);
 
-/* scripts_dir.c: the host writes the scripts, and the container runs them. */
+/* The host writes the scripts, and the container runs them. */
 void check_scripts_mount(const Config *config, const Value *scripts);
 
-/* scripts_dir.c: a deletion in the container reaches the host through the volumes at or below the folder. */
+/* A deletion in the container reaches the host through the volumes at or below the folder. */
 void check_volumes_in_scripts(const Config *config, const Value *scripts);
 
 extern const Rule RULE_SCRIPTS_DIR;

@@ -1,13 +1,17 @@
-/* The variables that choose the network for NCCL and Gloo. */
+/* The settings that choose and tune the network for RCCL and Gloo. */
+#include "training/container/network.h"
+
 #include <stdlib.h>
 
+#include "base/number.h"
 #include "base/quote.h"
 #include "base/str.h"
 #include "base/suggest.h"
-#include "config/address.h"
-#include "training/container/container.h"
+#include "config/cluster.h"
 #include "training/container/shell.h"
 #include "training/container/variables.h"
+
+/* ---- Interfaces, HCAs and the form of MASTER_ADDR ---- */
 
 const Rule RULE_DEVICE_NAME = {
     .name = "device-name",
@@ -216,3 +220,279 @@ const Check CHECK_NETWORK = {.of_config = check_network_variables,
 const Check CHECK_MASTER = {.of_config = check_master_variable, .rules = {&RULE_MASTER_ADDRESS, &RULE_LOOPBACK}};
 const Check CHECK_MASTER_OR_LOCALHOST = {.of_config = check_defaulted_master_variable,
                                          .rules = {&RULE_MASTER_ADDRESS, &RULE_LOOPBACK}};
+
+/* ---- MASTER_ADDR against the cluster file's hosts ---- */
+
+static const Rule RULE_MASTER_HOST = {
+    .name = "master-host",
+    .severity = CVSCONF_ERROR,
+    .sometimes = AS_WARNING,
+    .summary = "a MASTER_ADDR that is not where the nodes meet",
+    .why = "CVS starts rank 0 on the first host of node_dict, and the other ranks look for it at MASTER_ADDR. A name "
+           "that the cluster file does not have at all may be an alias, so it is a warning. TorchTitan's nodes can "
+           "meet at any of the hosts.",
+    .wrong = "\"MASTER_ADDR\": \"10.0.0.2\", with the hosts 10.0.0.1 and 10.0.0.2",
+    .right = "\"MASTER_ADDR\": \"10.0.0.1\"",
+    .evidence = {{"ROCm/cvs", "25f1367e", "cvs/lib/training/megatron/megatron_lib.py", ONLY_READ},
+                 {"pytorch/pytorch", "109673f9", "torch/distributed/elastic/rendezvous/static_tcp_rendezvous.py",
+                  ONLY_READ}},
+};
+
+static bool is_named(const JsonNode *host, const char *name) {
+    const char *address = json_string(json_get(host, "vpc_ip"));
+    return str_equal_any_case(host->key, name) || (address && str_equal_any_case(address, name));
+}
+
+static const JsonNode *host_named(const Config *config, const char *name) {
+    JSON_EACH (host, config->cluster.hosts) {
+        if (is_named(host, name))
+            return host;
+    }
+    return NULL;
+}
+
+static bool has_faulty_address(const JsonNode *host) {
+    const JsonNode *address = json_get(host, "vpc_ip");
+    return address && address->faulty;
+}
+
+static void report_master(const Config *config, const Value *master, cvsconf_severity severity, const char *fault) {
+    finding_help(config_report_exclusive(config, &RULE_MASTER_HOST, severity, master, "MASTER_ADDR %s", fault),
+                 "write %s", quoted(config->arena, json_first(config->cluster.hosts)->key));
+}
+
+static void check_is_first(const Config *config, const Value *master, const char *name) {
+    const JsonNode *first = json_first(config->cluster.hosts);
+    if (!first || !config->training->distributed || !name[0] || is_named(first, name) || is_loopback(name))
+        return;
+    if (host_named(config, name))
+        report_master(config, master, CVSCONF_ERROR,
+                      "is not the cluster file's first host, where rank 0 listens; the job would hang");
+    else if (!has_faulty_address(first))
+        report_master(config, master, CVSCONF_WARNING,
+                      "is none of the first host's names in the cluster file; the job hangs unless it leads there");
+}
+
+static void check_is_any(const Config *config, const Value *master, const char *name) {
+    if (!json_first(config->cluster.hosts) || host_named(config, name) || is_loopback(name))
+        return;
+    JSON_EACH (host, config->cluster.hosts) {
+        if (has_faulty_address(host))
+            return;
+    }
+    report_master(config, master, CVSCONF_WARNING,
+                  "is none of the cluster file's hosts; the job never starts unless it leads to one of them");
+}
+
+static void check_master_is_first(const Config *config) {
+    check_grammar(config, network_variable(config, config->training->common->container.env.MASTER_ADDR),
+                  check_is_first);
+}
+
+static void check_master_is_any(const Config *config) {
+    check_grammar(config, network_variable(config, config->training->common->container.env.MASTER_ADDR), check_is_any);
+}
+
+const Check CHECK_MASTER_IS_FIRST_HOST = {.of_config = check_master_is_first, .rules = {&RULE_MASTER_HOST}};
+const Check CHECK_MASTER_IS_ANY_HOST = {.of_config = check_master_is_any, .rules = {&RULE_MASTER_HOST}};
+
+/* ---- Settings that RCCL accepts, and that then slow, corrupt or hang its transfers ---- */
+
+static const Rule RULE_HOST_COPIES = {
+    .name = "host-copies",
+    .severity = CVSCONF_WARNING,
+    .summary = "a variable that sends GPU traffic through host memory",
+    .why = "NCCL_P2P_DISABLE 1, or an NCCL_P2P_LEVEL of LOC or 0, turns off the direct links between a node's GPUs. "
+           "An NCCL_NET_GDR_LEVEL of LOC or 0 turns off those between GPUs and network cards. The run works, but "
+           "does not measure those links.",
+    .wrong = "\"NCCL_NET_GDR_LEVEL\": \"LOC\"",
+    .right = "\"NCCL_NET_GDR_LEVEL\": \"PHB\"",
+    .evidence = {{"ROCm/rccl", "0cbce2a7", "src/graph/paths.cc", ONLY_READ}},
+};
+
+static const Rule RULE_RCCL_TUNING = {
+    .name = "rccl-tuning",
+    .severity = CVSCONF_WARNING,
+    .sometimes = AS_NOTE,
+    .summary = "a tuning number that RCCL does not use as it is meant",
+    .why = "Buffer sizes are plain bytes, so 4M is 4, and odd sizes have given hangs and wrong sums. With fewer than 8 "
+           "GPUs, an NCCL_MIN_NCHANNELS above 64 is dropped. NCCL_IB_TIMEOUT is an exponent from 1 to 31: another "
+           "value is only a note, since it does no harm until a link fails.",
+    .wrong = "\"NCCL_BUFFSIZE\": \"4M\"",
+    .right = "\"NCCL_BUFFSIZE\": \"4194304\"",
+    .evidence = {{"ROCm/rccl", "0cbce2a7", "src/misc/param.cc", ONLY_READ},
+                 {"ROCm/rccl", "0cbce2a7", "src/graph/connect.cc", ONLY_READ}},
+};
+
+static const Rule RULE_LOCAL_INTERFACE = {
+    .name = "local-interface",
+    .severity = CVSCONF_WARNING,
+    .summary = "an interface list that lets NCCL choose one that other nodes cannot reach",
+    .why = "NCCL avoids loopback and Docker's bridge only while NCCL_SOCKET_IFNAME is unset. A list of exclusions "
+           "replaces that default, and loopback is usually the first interface that is left.",
+    .wrong = "\"NCCL_SOCKET_IFNAME\": \"^docker0\"",
+    .right = "\"NCCL_SOCKET_IFNAME\": \"^docker0,lo\"",
+    .evidence = {{"ROCm/rccl", "0cbce2a7", "src/misc/socket.cc", ONLY_READ}},
+};
+
+static const Rule RULE_OPEN_FILES = {
+    .name = "open-files",
+    .severity = CVSCONF_WARNING,
+    .summary = "a limit of 1024 open files or fewer, across nodes",
+    .why = "RCCL opens sockets for each peer of each group of ranks, and jobs on several nodes have run out of files "
+           "at this limit.",
+    .wrong = "\"ulimit\": [\"nofile=1024\"]",
+    .right = "\"ulimit\": [\"nofile=65535\"]",
+    .evidence = {{"ROCm/rccl", "0cbce2a7", "src/misc/socket.cc", ONLY_READ}},
+};
+
+enum {
+    DEFAULT_BUFFER = -2,
+    BUFFER_UNIT = 4096,
+    FULL_NODE = 8,
+    MAX_CHANNELS_ON_PART_OF_NODE = 64,
+    GREATEST_TIMEOUT = 31,
+    FEW_FILES = 1024
+};
+
+/* RCCL reads the leading digits in any base, and ignores the rest. */
+static long long rccl_reads(const char *text) {
+    return strtoll(text, NULL, 0);
+}
+
+static bool is_local_level(const char *text) {
+    return str_equal(text, "LOC") || (is_digit(text[0]) && rccl_reads(text) == 0);
+}
+
+static void report_host_copies(const Config *config, const Value *value, const char *between) {
+    finding_help(config_report_exclusive(config, &RULE_HOST_COPIES, CVSCONF_WARNING, value,
+                                         "%s sends the traffic between %s through host memory; the run would not "
+                                         "measure their direct links",
+                                         value->key, between),
+                 "delete it, unless it works around a known fault");
+}
+
+static void check_p2p_switch(const Config *config, const Value *value, const char *text) {
+    if (rccl_reads(text) == 1 && config->training->hardware.gpus_per_node != 1)
+        report_host_copies(config, value, "a node's GPUs");
+}
+
+static void check_p2p_level(const Config *config, const Value *value, const char *text) {
+    if (is_local_level(text) && config->training->hardware.gpus_per_node != 1)
+        report_host_copies(config, value, "a node's GPUs");
+}
+
+static void check_gdr_level(const Config *config, const Value *value, const char *text) {
+    if (is_local_level(text))
+        report_host_copies(config, value, "GPUs and network cards");
+}
+
+static void check_buffer_size(const Config *config, const Value *value, const char *text) {
+    const long long bytes = rccl_reads(text);
+    if (text[0] && bytes != DEFAULT_BUFFER && (bytes <= 0 || bytes % BUFFER_UNIT != 0))
+        finding_help(config_report_exclusive(config, &RULE_RCCL_TUNING, CVSCONF_WARNING, value,
+                                             "RCCL reads %s as %lld bytes; with such a buffer, collectives may hang "
+                                             "or give wrong sums",
+                                             value->key, bytes),
+                     "delete it, or write a power of two in bytes, such as \"4194304\"");
+}
+
+static void check_least_channels(const Config *config, const Value *value, const char *text) {
+    const int64_t gpus =
+        saturating_product(config->training->hardware.gpus_per_node, config->training->distributed ? config->nodes : 1);
+    if (gpus > 0 && gpus < FULL_NODE && rccl_reads(text) > MAX_CHANNELS_ON_PART_OF_NODE)
+        finding_help(config_report_exclusive(config, &RULE_RCCL_TUNING, CVSCONF_WARNING, value,
+                                             "with fewer than 8 GPUs, RCCL ignores an %s above 64", value->key),
+                     "write \"64\" or less");
+}
+
+static void check_timeout(const Config *config, const Value *value, const char *text) {
+    const long long exponent = rccl_reads(text);
+    if (text[0] && (exponent < 1 || exponent > GREATEST_TIMEOUT))
+        finding_help(config_report_exclusive(config, &RULE_RCCL_TUNING, CVSCONF_NOTE, value,
+                                             "%s is an exponent from 1 to 31, not seconds; with this value a failed "
+                                             "link may hang the job without an error",
+                                             value->key),
+                     "write \"22\", which is about 17 seconds for each try");
+}
+
+static void check_interfaces(const Config *config, const Value *value, const char *text) {
+    if (text[0] != '^' && !strstr(text, "docker") && !strstr(text, "virbr"))
+        return;
+    const DeviceList list = device_list(config->arena, text);
+    bool names_loopback = false, only_bridges = true;
+    for (size_t i = 0; i < list.count; i++) {
+        const char *name = list.names[i];
+        names_loopback |= list.exact ? str_equal(name, "lo") : str_starts("lo", name);
+        only_bridges &= str_starts(name, "docker") || str_starts(name, "virbr");
+    }
+    if (list.excludes && list.count > 0 && !names_loopback)
+        finding_help(config_report_exclusive(config, &RULE_LOCAL_INTERFACE, CVSCONF_WARNING, value,
+                                             "%s does not exclude lo, so NCCL would probably choose loopback, and the "
+                                             "job would hang at start-up",
+                                             value->key),
+                     "add \",lo\" to the list");
+    else if (!list.excludes && only_bridges)
+        finding_help(config_report_exclusive(config, &RULE_LOCAL_INTERFACE, CVSCONF_WARNING, value,
+                                             "%s is a bridge inside one host, which other nodes usually cannot reach",
+                                             quoted(config->arena, text)),
+                     "write the interface that joins the nodes, from `ip -br addr`");
+}
+
+/* Docker takes the last limit of each name. */
+static void check_open_files(const Config *config, const Value *limits) {
+    static const char prefix[] = "nofile=";
+    const Value *last = NULL;
+    long long soft = 0;
+    VALUE_EACH (limit, limits) {
+        const char *text = shell_value(config->arena, limit);
+        if (text && str_starts(text, prefix)) {
+            last = limit;
+            soft = strtoll(text + strlen(prefix), NULL, 10);
+        }
+    }
+    if (soft > 0 && soft <= FEW_FILES)
+        finding_help(config_report_exclusive(config, &RULE_OPEN_FILES, CVSCONF_WARNING, last,
+                                             "across nodes, RCCL may need more than %lld open files", soft),
+                     "write \"nofile=65535\"");
+}
+
+static void check_transport(const Config *config) {
+    const Container *container = &config->training->common->container;
+    check_grammar(config, variable_named(config, "NCCL_P2P_DISABLE"), check_p2p_switch);
+    check_grammar(config, variable_named(config, "NCCL_P2P_LEVEL"), check_p2p_level);
+    check_grammar(config, variable_named(config, "NCCL_BUFFSIZE"), check_buffer_size);
+    check_grammar(config, variable_named(config, "NCCL_LL_BUFFSIZE"), check_buffer_size);
+    check_grammar(config, variable_named(config, "NCCL_MIN_NCHANNELS"), check_least_channels);
+    if (!config->training->distributed || config->nodes == 1)
+        return;
+    check_grammar(config, variable_named(config, "NCCL_NET_GDR_LEVEL"), check_gdr_level);
+    check_grammar(config, variable_named(config, "NCCL_IB_TIMEOUT"), check_timeout);
+    check_grammar(config, container->env.NCCL_SOCKET_IFNAME, check_interfaces);
+    if (usable(container->runtime.args.ulimit))
+        check_open_files(config, container->runtime.args.ulimit);
+}
+
+const Check CHECK_TRANSPORT = {
+    .of_config = check_transport,
+    .rules = {&RULE_HOST_COPIES, &RULE_RCCL_TUNING, &RULE_LOCAL_INTERFACE, &RULE_OPEN_FILES}};
+
+/* ---- CVS's set-up for Broadcom's cards ---- */
+
+const Rule RULE_BROADCOM_SETUP = {
+    .name = "broadcom-setup",
+    .severity = CVSCONF_WARNING,
+    .summary = "a network card other than CVS expects",
+    .why = "For distributed Megatron-LM on MI300X and MI325X, CVS installs Broadcom's RDMA library from a volume and "
+           "then looks for a bnxt or rocep device. On MI355X it expects another card. nic_type in container.env "
+           "changes its mind. For TorchTitan, train_params.nic_type decides whatever the GPU, and with another card "
+           "than Broadcom's the library is never put in place.",
+    .wrong = "\"NCCL_IB_HCA\": \"mlx5_0,mlx5_1\"",
+    .right = "\"NCCL_IB_HCA\": \"mlx5_0,mlx5_1\", \"nic_type\": \"cx7\"",
+    .evidence = {{"ROCm/cvs", "25f1367e", "cvs/lib/training/megatron/megatron_lib.py", ONLY_READ},
+                 {"ROCm/cvs", "b748b293", "cvs/lib/training/torchtitan/torchtitan_lib.py", ONLY_READ}},
+};
+
+bool is_broadcom(const char *nic_type) {
+    return str_contains_any_case(nic_type, "thor") || str_contains_any_case(nic_type, "broadcom");
+}

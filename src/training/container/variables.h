@@ -32,4 +32,9 @@ void check_port(const Config *config, const Value *variable, const char *text);
 
 extern const Rule RULE_PORT_NUMBER;
 
+extern const Check CHECK_VARIABLES, CHECK_GPU_RUNTIME, CHECK_SERIAL_LAUNCH;
+
+/* A suite whose trainer uses PyTorch lists one of these: the second if it uses coalesced reduce-scatters. */
+extern const Check CHECK_TORCH_DEBUG, CHECK_TORCH_DEBUG_COALESCED;
+
 #endif

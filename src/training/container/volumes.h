@@ -59,4 +59,6 @@ Finding *explained_by_volumes(const Config *config, Finding *finding);
 /* Helps with the volume that would hold `path`. */
 Finding *advise_mount(const Config *config, Finding *finding, const char *path);
 
+extern const Check CHECK_VOLUMES;
+
 #endif

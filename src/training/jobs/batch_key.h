@@ -39,7 +39,7 @@ BatchKey batch_key_read(BatchKeyReader *reader, Cell *cell);
 /* Reports that there are combinations, and none is to run. */
 void report_empty_runs(Config *config, const Value *runs, const char *effect, bool refused);
 
-/* batch_key_checks.c: the key's own fault, and a body that repeats or contradicts it. */
+/* The key's own fault, and a body that repeats or contradicts it. */
 void batch_key_check(const Config *config, const Cell *cell, const BatchKey *key);
 
 Finding *report_precision_spelling(const Config *config, const Value *value, const char *known);

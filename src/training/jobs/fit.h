@@ -3,6 +3,7 @@
 #define CVSCONF_TRAINING_JOBS_FIT_H
 
 #include "training/jobs/job.h"
+#include "training/model/memory.h"
 
 /* What stands in a job's way on some number of nodes; several may. */
 enum { UNEVEN_GPUS = 1, UNEVEN_EXPERTS = 2, UNEVEN_BATCH = 4, TOO_BIG = 8 };
@@ -55,5 +56,46 @@ int64_t job_batch_nearest(const Job *job, int64_t replicas);
 
 /* Sets `fits`, once all the jobs are made. */
 void find_node_counts(Config *config);
+
+/* In rising order. A job whose memory or GPU is unknown counts as one that fits. */
+typedef enum { MEMORY_FITS, MEMORY_TIGHT, MEMORY_WARNING, MEMORY_ERROR } MemoryVerdict;
+
+struct MemoryAdvice;
+
+/* What a suite gives a job, as job->memory. The functions read the job's figures anew, so a changed copy works too. */
+typedef struct MemoryModel {
+    /* Both are 0 if the job's GPUs do not divide on so many nodes. */
+    Memory (*figures)(const Job *job, const Hardware *hardware, int64_t nodes);
+    double bound_share, estimate_share; /* of the GPU's memory, that each figure is compared with */
+    double tight_above, warning_above;  /* the estimate, as a multiple of its share */
+    int64_t assumed_nodes;              /* where the config has no node count; 0 for the fewest that it runs on */
+
+    /* For messages and advice. */
+    const char *pool_name;  /* what has that share; NULL for the GPU itself */
+    const char *batch_name; /* as in "use a micro batch of 2" */
+    const char *last_resort;
+    const char *(*layout_text)(Arena *arena, const Job *job, const Hardware *hardware, int64_t nodes);
+    void (*try_settings)(struct MemoryAdvice *advice, const Job *job); /* the suite's own ways; may be NULL */
+} MemoryModel;
+
+typedef struct {
+    MemoryVerdict verdict;
+    Memory memory;       /* on the fullest GPU */
+    double capacity_gib; /* that the job may use; 0 if the GPU is unknown */
+    bool over_bound;     /* it is an error, unless a setting that cvsconf does not follow can lower it */
+} MemoryUse;
+
+/* Nothing here reports. `job` may be a copy with another micro_batch, and `hardware` may have another GPU. */
+MemoryUse job_memory(const Job *job, const Hardware *hardware, int64_t nodes);
+
+/* The part of `list` on which the job's verdict is at most `worst`. Its GPUs must divide on every count. */
+NodeCounts counts_with_memory(NodeCounts list, const Job *job, const Hardware *hardware, MemoryVerdict worst);
+
+/* The largest micro batch, up to the job's own, whose verdict is at most `worst`; MEMORY_TIGHT asks for no warning.
+ * One below the job's own must divide its global batch, if it has one. 0 if there is none. */
+int64_t largest_micro_batch(const Job *job, const Hardware *hardware, int64_t nodes, MemoryVerdict worst);
+
+/* The node count that the job's memory is judged and shown for; 0 if there is none. */
+int64_t memory_nodes(const Config *config, const Job *job);
 
 #endif

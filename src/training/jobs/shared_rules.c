@@ -1,3 +1,4 @@
+/* The texts of rules that several suites report, each from a check of its own. */
 #include "training/jobs/shared_rules.h"
 
 const Rule RULE_NO_EFFECT = {
@@ -92,4 +93,76 @@ const Rule RULE_SHARED_LOG = {
     .right = "\"log_dir\": \"/home/{user-id}/LOGS/llama-3.1-8b\"",
     .evidence = {{"ROCm/cvs", "25f1367e", "cvs/lib/training/megatron/megatron_lib.py", ONLY_READ},
                  {"ROCm/cvs", "e846de8d", "cvs/lib/training/jaxmaxtext/jaxmaxtext_training_lib.py", ONLY_READ}},
+};
+
+/* ---- A model's tensors, which each trainer divides in its own way ---- */
+
+const Rule RULE_LAYER_SPLIT = {
+    .name = "layer-split",
+    .severity = CVSCONF_ERROR,
+    .sometimes = AS_NOTE | AS_WARNING,
+    .summary = "layers that do not divide into the pipeline stages",
+    .why = "Megatron gives each stage the same number of layers, but for a first or last stage that Primus gives a "
+           "number of its own. For 405B it is a note: CVS 0.3.0 splits its 126 layers unevenly. TorchTitan "
+           "splits any layers, into at most two more stages than there are layers.",
+    .wrong = "\"pipeline_parallelism\": \"3\", for 80 layers",
+    .right = "\"pipeline_parallelism\": \"4\"",
+    .evidence = {{"NVIDIA/Megatron-LM", "d3528a21", "megatron/training/arguments.py", WAS_RUN}},
+};
+
+const Rule RULE_HEAD_SPLIT = {
+    .name = "head-split",
+    .severity = CVSCONF_ERROR,
+    .sometimes = AS_WARNING,
+    .summary = "attention heads that do not divide over TP",
+    .why = "Each tensor-parallel GPU takes whole attention heads and whole KV heads. A TP that is a multiple of the KV "
+           "heads works from Megatron core 0.16, so there it is a warning.",
+    .wrong = "\"tensor_parallelism\": \"3\", for 32 heads",
+    .right = "\"tensor_parallelism\": \"4\"",
+    .evidence = {{"NVIDIA/Megatron-LM", "d3528a21", "megatron/core/transformer/transformer_config.py", WAS_RUN}},
+};
+
+const Rule RULE_SEQUENCE_LENGTH = {
+    .name = "sequence-length",
+    .severity = CVSCONF_ERROR,
+    .summary = "a sequence that is too long, or does not divide over TP or CP",
+    .why = "Sequence parallelism gives each tensor-parallel GPU an equal part of the tokens, and context parallelism "
+           "gives each of its GPUs two. The script or the recipe also limits the positions: Llama 3 has 131,072. "
+           "TorchTitan has no such limit, but always needs a multiple of 2 x TP x CP.",
+    .wrong = "\"sequence_length\": \"8190\", \"tensor_parallelism\": \"8\"",
+    .right = "\"sequence_length\": \"8192\", \"tensor_parallelism\": \"8\"",
+    .evidence = {{"NVIDIA/Megatron-LM", "d3528a21", "megatron/training/arguments.py", WAS_RUN},
+                 {"NVIDIA/Megatron-LM", "d3528a21", "megatron/core/tensor_parallel/mappings.py", ONLY_READ}},
+};
+
+/* ---- The number of steps ---- */
+
+const Rule RULE_TOO_FEW_STEPS = {
+    .name = "too-few-steps",
+    .severity = CVSCONF_ERROR,
+    .sometimes = AS_WARNING,
+    .summary = "a run too short to measure",
+    .why = "The learning rate's decay must be longer than its warm-up. That takes 3 steps in most of Primus's recipes, "
+           "and on Megatron-LM 3 for Qwen3, 4 for Qwen2, and 5 for DeepSeek and Mixtral. Megatron-LM's averages leave "
+           "out the first two steps and the last, so fewer than four is otherwise a warning. So is a TorchTitan run of "
+           "one step, which only measures the start-up.",
+    .wrong = "\"training_iterations\": \"2\"",
+    .right = "\"training_iterations\": \"20\"",
+    .evidence = {{"NVIDIA/Megatron-LM", "d3528a21", "megatron/core/optimizer_param_scheduler.py", WAS_RUN},
+                 {"ROCm/Megatron-LM", "32d5d428", "examples/llama/train_llama3.sh", ONLY_READ}},
+};
+
+const Rule RULE_LAST_STEP_MISSING = {
+    .name = "last-step-missing",
+    .severity = CVSCONF_WARNING,
+    .sometimes = AS_ERROR,
+    .summary = "a job that may never log its last step",
+    .why = "CVS knows that a MaxText job is done by the line of its last step, and waits 10 minutes a step for it. "
+           "hide_profiler_step_metric leaves out the lines of four steps, and target_eval_loss stops training early. "
+           "TorchTitan prints only step 1 and every tenth, so any other count is an error: CVS waits 2 hours for the "
+           "line, and fails the job.",
+    .wrong = "\"profiler\": \"xplane\", \"skip_first_n_steps_for_profiler\": 3, \"hide_profiler_step_metric\": true",
+    .right = "\"profiler\": \"xplane\", \"skip_first_n_steps_for_profiler\": 3",
+    .evidence = {{"ROCm/cvs", "e846de8d", "cvs/lib/training/jaxmaxtext/jaxmaxtext_training_lib.py", ONLY_READ},
+                 {"AI-Hypercomputer/maxtext", "e591f30c", "src/maxtext/common/metric_logger.py", ONLY_READ}},
 };

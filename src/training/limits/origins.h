@@ -1,5 +1,5 @@
-/* The record in a threshold file of where each limit came from and which job it is for. docs/config-format.md has its
- * form. */
+/* The record in a threshold file of where each limit came from and which job it is for, and a template's floors.
+ * docs/config-format.md gives the record's form. */
 #ifndef CVSCONF_TRAINING_LIMITS_ORIGINS_H
 #define CVSCONF_TRAINING_LIMITS_ORIGINS_H
 
@@ -7,7 +7,10 @@
 #include "training/jobs/job.h"
 #include "training/limits/thresholds.h"
 
-#define ORIGINS_KEY "_origins"
+enum { FLOOR_TFLOPS = 100 };
+
+/* The tokens/s of one GPU at FLOOR_TFLOPS, rounded as the suite's templates have it. `flops_per_token` is above 0. */
+double token_floor(const Suite *suite, double flops_per_token);
 
 typedef enum { ORIGIN_HAND, ORIGIN_TEMPLATE, ORIGIN_MEASURED, ORIGIN_RESCALED } Origin;
 
@@ -116,13 +119,5 @@ typedef struct {
 /* `text` is a threshold file that is to replace the config's. Returns it with a record: of `cells` as they say, of its
  * other cells as before, and with the limits of each cell that it lacks among the removed ones. */
 Bytes with_origins(const Config *config, Bytes text, const NewLimits *cells, size_t count);
-
-/* A step of thresholds_load(): finds the record. */
-void origins_index(Arena *arena, Thresholds *thresholds);
-
-/* origins_check.c: whether a good run needs another limit on other nodes. */
-bool limit_depends_on_nodes(const Spec *spec);
-
-extern const Check CHECK_LIMIT_ORIGINS;
 
 #endif

@@ -10,6 +10,11 @@ struct Config;
 
 #define THRESHOLDS_SUFFIX "threshold.json"
 #define METRIC_PREFIX "training."
+#define ORIGINS_KEY "_origins"
+
+/* 1.0.0 and 1.1.0 wrote no record of origins, but a sentence that starts with one of these. */
+#define CALIBRATED "Calibrated by cvsconf from "
+#define RESCALED "Rescaled to "
 
 /* What a metric measures, where the check of its limits needs to know. */
 typedef enum {
@@ -102,13 +107,11 @@ const Spec *spec_for(const ThresholdCell *limits, const Metric *metric);
 /* The limit as ">= 100" and the like. */
 const char *spec_text(Arena *arena, const Spec *spec);
 
-/* The steps of thresholds_load(). */
-void threshold_file_open(struct Config *config);
+/* The sentence that 1.0.0 or 1.1.0 wrote into a threshold file in place of a record, or NULL. */
+const JsonNode *old_sentence(const JsonNode *root);
 
 /* Until `arena` ends, loads with these options list a folder only once. No threshold file may be added meanwhile. */
 void remember_threshold_folders(Arena *arena, Options *options);
-void threshold_cell_read(struct Config *config, ThresholdCell *cell);
-void thresholds_match(struct Config *config);
 
 extern const Rule RULE_THRESHOLD_FILE, RULE_THRESHOLD_GPU;
 

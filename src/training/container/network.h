@@ -1,0 +1,29 @@
+/* The settings that choose and tune the network for RCCL and Gloo. */
+#ifndef CVSCONF_TRAINING_CONTAINER_NETWORK_H
+#define CVSCONF_TRAINING_CONTAINER_NETWORK_H
+
+#include "training/training.h"
+
+/* The parsed value of NCCL_SOCKET_IFNAME or NCCL_IB_HCA. */
+typedef struct {
+    bool excludes, exact;
+    char **names; /* an HCA's may end in :port */
+    size_t count;
+} DeviceList;
+
+DeviceList device_list(Arena *arena, const char *text);
+
+/* Whether CVS takes this nic_type for a Broadcom card. Each suite checks for itself when CVS sets such a card up. */
+bool is_broadcom(const char *nic_type);
+
+extern const Check CHECK_NETWORK, CHECK_TRANSPORT;
+
+/* A suite that reads MASTER_ADDR lists one of these. The second takes an empty value for localhost. */
+extern const Check CHECK_MASTER, CHECK_MASTER_OR_LOCALHOST;
+
+/* A suite lists the first if its nodes must meet at the cluster file's first host, the second if any host will do. */
+extern const Check CHECK_MASTER_IS_FIRST_HOST, CHECK_MASTER_IS_ANY_HOST;
+
+extern const Rule RULE_DEVICE_NAME, RULE_BROADCOM_SETUP;
+
+#endif
