@@ -165,7 +165,9 @@ static void report_removed_key(Diag *diag, const JsonNode *member, const JsonNod
                                    : "delete it: the default lifetime, \"per_run\", starts the container");
 }
 
-void check_cluster_keys(Diag *diag, const JsonNode *root, const JsonNode *config, bool managed) {
+/* Reports typos and removed keys. Unless the run is `managed`, it also reports the keys for SSH that neither the file
+ * nor `config` has. `config` is a config's root, or NULL. */
+static void check_cluster_keys(Diag *diag, const JsonNode *root, const JsonNode *config, bool managed) {
     for (const char *const *key = STRINGS("username", "priv_key_file", "node_dict"); *key; key++)
         check_ssh_key(diag, json_get(config, *key) ? config : root, field_named(&CLUSTER_ROOT, *key), managed);
     const JsonNode *launch = json_at(root, "/container/launch");
@@ -201,21 +203,26 @@ static const char *read_address(Diag *diag, const JsonNode *node) {
     return NULL;
 }
 
-static void check_head(Diag *diag, const JsonNode *hosts, const JsonNode *node) {
-    const char *head = read_address(diag, node);
-    if (!head)
-        return;
+const JsonNode *host_named(const JsonNode *hosts, const char *name) {
     JSON_EACH (host, hosts) {
         const char *address = json_string(json_get(host, "vpc_ip"));
-        if (str_equal_any_case(host->key, head) || (address && str_equal_any_case(address, head)))
-            return;
+        if (str_equal_any_case(host->key, name) || (address && str_equal_any_case(address, name)))
+            return host;
     }
+    return NULL;
+}
+
+static void check_head(Diag *diag, const JsonNode *hosts, const JsonNode *node) {
+    const char *head = read_address(diag, node);
+    if (!head || host_named(hosts, head))
+        return;
     finding_help(diag_warning(diag, &RULE_CLUSTER_ADDRESS, json_place(diag->arena, node),
                               "the head node %s is none of the hosts in node_dict", quoted(diag->arena, head)),
                  "write one of them, such as %s", quoted(diag->arena, hosts->child->key));
 }
 
-void check_cluster_addresses(Diag *diag, const JsonNode *hosts, const JsonNode *head) {
+/* `hosts` must have passed check_hosts(). */
+static void check_cluster_addresses(Diag *diag, const JsonNode *hosts, const JsonNode *head) {
     Arena *arena = diag->arena;
     Map owners = {0};
     JSON_EACH (host, hosts) {

@@ -8,10 +8,10 @@
 
 bool is_ip_address(const char *text);
 
-/* A bare host name or IP address: no port, scheme or brackets. */
+/* Whether the text is a bare host name or IP address: no port, scheme or brackets. */
 bool is_host_address(const char *text);
 
-/* Whether connecting to it leads to the machine itself, as it does for 0.0.0.0 too. */
+/* Whether connecting to the address leads to the machine itself, as it does for 0.0.0.0 too. */
 bool is_loopback(const char *address);
 
 extern const Field CLUSTER_ROOT;
@@ -25,13 +25,6 @@ ClusterKeys count_cluster_keys(const JsonNode *root);
 
 /* For a root without node_dict: whether no misspelt or illegible key may stand for it either. */
 bool lacks_node_dict(const Diag *diag, const JsonNode *root);
-
-/* Reports typos and removed keys. Unless the run is `managed`, it also reports the keys for SSH that neither the file
- * nor `config` has. That is a config's root, or NULL. */
-void check_cluster_keys(Diag *diag, const JsonNode *root, const JsonNode *config, bool managed);
-
-/* `hosts` must be valid. */
-void check_cluster_addresses(Diag *diag, const JsonNode *hosts, const JsonNode *head);
 
 extern const Rule RULE_CLUSTER_ADDRESS, RULE_CLUSTER_REMOVED_KEY;
 
@@ -48,6 +41,9 @@ typedef struct {
     bool is_default;       /* it is the default_cluster_file of the options */
     JsonNode *container;
 } Cluster;
+
+/* The first member of node_dict whose key or vpc_ip is `name`, in any letter case; or NULL. */
+const JsonNode *host_named(const JsonNode *hosts, const char *name);
 
 /* Reads the cluster file. One that cannot be read fails the work. */
 FileRead cluster_read(Arena *arena, const char *path);

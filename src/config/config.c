@@ -1,8 +1,8 @@
+/* What any code may ask of a loaded config: its fields, its suite's name, its nodes and how to run it. */
 #include "config/config.h"
 
 #include "base/quote.h"
 #include "base/str.h"
-#include "config/placeholders.h"
 
 const Rule RULE_SUITE_MISMATCH = {
     .name = "suite-mismatch",
@@ -16,25 +16,6 @@ const Rule RULE_SUITE_MISMATCH = {
     .evidence = {{"ROCm/cvs", "b111fe43", "cvs/lib/training/jaxmaxtext/utils/training_config_loader.py", WAS_RUN},
                  {"ROCm/cvs", "25f1367e", "docs/reference/configuration-files/training/megatron.rst", ONLY_READ}},
 };
-
-void config_read_fields(Config *config) {
-    const Suite *suite = config->suite, *part;
-    for (size_t i = 0; (part = suite_part(suite, i)); i++) {
-        if (part->drop_unused)
-            part->drop_unused(config);
-    }
-    cluster_merge_container(config);
-    resolve_placeholders(config);
-    void *fields = arena_alloc(config->arena, suite->root->block->size);
-    const Reader reader = {config->diag, suite->root, CVSCONF_ERROR, suite->drops_nested_comments,
-                           suite->null_is_absent};
-    schema_read(&reader, config->root, fields);
-    config->fields = fields;
-    config->self = *(const Value **)fields;
-    /* The reader knows of one struct, and has set `self` only in that of the first part. */
-    for (size_t i = 1; (part = suite_part(suite, i)); i++)
-        *(const Value **)config_fields(config, part) = config->self;
-}
 
 const void *config_fields(const Config *config, const Suite *suite) {
     const char *fields = config->fields;

@@ -35,7 +35,7 @@ typedef struct Config {
     struct TrainingConfig *training; /* see training/training.h */
 } Config;
 
-/* Report at a Value. */
+/* These report a finding at a Value. */
 #define config_report(config, rule, severity, value, ...)                                                              \
     finding_about(diag_report((config)->diag, rule, severity, value_place((config)->arena, value), __VA_ARGS__),       \
                   value, false)
@@ -43,12 +43,9 @@ typedef struct Config {
 #define config_warning(config, rule, ...) config_report(config, rule, CVSCONF_WARNING, __VA_ARGS__)
 #define config_note(config, rule, ...) config_report(config, rule, CVSCONF_NOTE, __VA_ARGS__)
 
-/* The same for rules that describe one fault in several ways: of these, a value has only its worst listed. */
+/* config_report() for rules that describe one fault in several ways: only the gravest on a value is listed. */
 #define config_report_exclusive(config, rule, severity, value, ...)                                                    \
     finding_about(config_report(config, rule, severity, value, __VA_ARGS__), value, true)
-
-/* Lays the config over the cluster's container, resolves placeholders, and reads the suite's fields. */
-void config_read_fields(Config *config);
 
 /* The struct of fields of `suite`, which is the config's suite or one of its parts; else NULL. */
 const void *config_fields(const Config *config, const Suite *suite);
@@ -56,7 +53,7 @@ const void *config_fields(const Config *config, const Suite *suite);
 /* What belongs at `node` in this suite's configs, as a phrase. */
 const char *config_advice(Arena *arena, const Config *config, const JsonNode *node);
 
-/* Its run name, such as "megatron_single", or without one its suite's name; NULL without a suite. */
+/* The config's run name, such as "megatron_single", or else its suite's name; NULL without a suite. */
 const char *config_suite_name(const Config *config);
 
 /* Whether the options name another suite than the config's. `by` is the part of the file that says otherwise. */

@@ -1,3 +1,4 @@
+/* Parses a file, and reports repeated keys and unfilled placeholders. */
 #include "config/document.h"
 
 #include "base/quote.h"
@@ -30,7 +31,7 @@ const Rule RULE_UNFILLED_PLACEHOLDER = {
                  {"ROCm/cvs", "b111fe43", "cvs/lib/training/jaxmaxtext/utils/training_config_loader.py", WAS_RUN}},
 };
 
-/* Up to here, comparing each pair of keys is faster than hashing them. */
+/* Up to this many members, comparing each pair of keys is faster than hashing them. */
 enum { FEW_MEMBERS = 24 };
 
 bool holds_changeme(const char *text) {
@@ -52,7 +53,7 @@ Finding *report_unfilled(Diag *diag, JsonNode *node, const Field *field, bool re
     return finding_refused(finding_help(finding, "write %s", field_advice(arena, field)), refused);
 }
 
-/* CVS never looks for it in a threshold file. */
+/* CVS never looks for <changeme> in a threshold file. */
 Finding *report_changeme(Diag *diag, JsonNode *node, const Field *field) {
     return report_unfilled(diag, node, field, node->source->role != SOURCE_THRESHOLDS);
 }

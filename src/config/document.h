@@ -7,7 +7,7 @@
 #define CHANGEME "<changeme>"
 #define ANGLE_USER "<user-id>"
 
-/* In any letter case. */
+/* Whether the text holds <changeme>, in any letter case. */
 bool holds_changeme(const char *text);
 
 /* Reports a string that holds <changeme>, and marks it faulty. `field` says what belongs there, and may be NULL. */

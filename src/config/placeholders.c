@@ -64,7 +64,7 @@ typedef struct {
     const JsonNode *paths;
     Map by_name; /* of Path */
     size_t depth;
-    size_t expanded, most_expanded; /* bytes, over the whole config */
+    size_t expanded, max_expanded; /* bytes, over the whole config */
 } Resolver;
 
 static void resolve_string(Resolver *resolver, JsonNode *node);
@@ -196,7 +196,7 @@ static void report_angle_user(Config *config, const JsonNode *node) {
     }
 }
 
-/* It stops early once the text is past the limit. */
+/* A string with its placeholders resolved. Expansion stops early once the text is past the limit. */
 static const char *expand(Resolver *resolver, const JsonNode *node) {
     Arena *arena = resolver->config->arena;
     Text out = text_new(arena);
@@ -259,17 +259,17 @@ static bool resolve_text(Resolver *resolver, JsonNode *node) {
     /* Text in the place of `paths` has nothing to resolve from, and is left for the reader to report. */
     if (!node->parent->parent && (has_flag(resolver, node, FIELD_LITERAL) || str_equal(node->key, "paths")))
         return true;
-    const char *text = resolver->expanded <= resolver->most_expanded ? expand(resolver, node) : NULL;
+    const char *text = resolver->expanded <= resolver->max_expanded ? expand(resolver, node) : NULL;
     if (!text)
         return false;
     if (strstr(node->text, ANGLE_USER))
         report_angle_user(config, node);
     node->text = text;
     resolver->expanded += strlen(text);
-    if (resolver->expanded > resolver->most_expanded)
-        report_limit(resolver, node, "here the resolved strings together grow", (int)(resolver->most_expanded >> 20),
+    if (resolver->expanded > resolver->max_expanded)
+        report_limit(resolver, node, "here the resolved strings together grow", (int)(resolver->max_expanded >> 20),
                      "MiB");
-    return resolver->expanded <= resolver->most_expanded;
+    return resolver->expanded <= resolver->max_expanded;
 }
 
 static void resolve_string(Resolver *resolver, JsonNode *node) {
@@ -284,7 +284,7 @@ static void resolve_string(Resolver *resolver, JsonNode *node) {
     }
 }
 
-/* The loader minds the letter case. */
+/* CVS's loader finds <changeme> only in lower case. */
 static bool has_exact_changeme(const JsonNode *node) {
     JSON_EACH (child, node) {
         if (has_exact_changeme(child))
@@ -311,7 +311,8 @@ static void resolve_below(Resolver *resolver, const JsonNode *container) {
     }
 }
 
-/* In whole MiB. It grows with the file, so that a small one cannot ask for much memory. */
+/* The limit on all expanded text, a whole number of MiB. It grows with the file, so that a small file cannot ask for
+ * much memory. */
 static size_t expansion_limit(const Source *source) {
     const size_t limit = ((source->text.size * LIMIT_EXPANSION_FACTOR >> 20) + 1) << 20;
     return limit < LIMIT_EXPANSION_BYTES ? limit : LIMIT_EXPANSION_BYTES;
@@ -321,7 +322,7 @@ void resolve_placeholders(Config *config) {
     const JsonNode *paths = field_named(config->suite->root, "paths") ? member_meant(config->root, "paths") : NULL;
     Resolver resolver = {.config = config,
                          .paths = json_is(paths, CVSCONF_OBJECT) ? paths : NULL,
-                         .most_expanded = expansion_limit(config->root->source)};
+                         .max_expanded = expansion_limit(config->root->source)};
     JSON_EACH (node, resolver.paths) {
         Path *path = arena_alloc(config->arena, sizeof *path);
         path->node = node;

@@ -9,7 +9,7 @@ void resolve_placeholders(Config *config);
 
 extern const Rule RULE_UNKNOWN_PLACEHOLDER, RULE_ANGLE_USER_ID, RULE_PLACEHOLDER_CYCLE;
 
-/* The option, else the cluster file's user, else the local one; NULL if there is none. */
+/* The user that {user-id} stands for: the option's, else the cluster file's, else the local one; NULL if none. */
 const char *find_user(Config *config);
 
 #endif

@@ -1,3 +1,4 @@
+/* Suite names, and the joining of several suites that share one file. */
 #include "config/suite.h"
 
 #include "base/str.h"

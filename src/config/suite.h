@@ -30,7 +30,7 @@ typedef struct {
     size_t count;
 } SiteFacts;
 
-/* A value that is not usable is left out. */
+/* Adds a fact, unless its value is not usable. */
 void facts_add(SiteFacts *facts, const char *name, const struct Value *value);
 
 typedef struct Suite {
@@ -67,7 +67,7 @@ typedef struct Suite {
     /* Adds what load/site.c is to compare with the other configs of its folder. */
     void (*add_facts)(const struct Config *config, SiteFacts *facts);
 
-    /* These add to what `show` prints. A training suite's write its cells, in place of training/jobs/job_plan.h. */
+    /* These add to what `show` prints. A training suite's write its cells, in place of training/jobs/plan.h. */
     void (*write_json)(const struct Config *config, JsonWriter *writer);
     void (*write_text)(const struct Config *config, Text *out);
 

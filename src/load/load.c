@@ -1,3 +1,4 @@
+/* The steps of a load: read, recognise, resolve, check, and list the findings. */
 #include "load/load.h"
 
 #include "base/limits.h"
@@ -45,7 +46,7 @@ void run_check(const Config *config, const Check *check) {
     config->diag->job = NULL;
 }
 
-/* The format goes first, since of two findings that exclude each other the earlier is listed. */
+/* Checks of the format run first, since of two findings that exclude each other the earlier is listed. */
 static void run_checks(const Config *config) {
     const Check *const *const tables[] = {common_checks(config->suite), config->suite->checks};
     for (int of_format = 1; of_format >= 0; of_format--) {
@@ -57,6 +58,25 @@ static void run_checks(const Config *config) {
         }
     }
     config->diag->at_launch = false;
+}
+
+void config_read_fields(Config *config) {
+    const Suite *suite = config->suite, *part;
+    for (size_t i = 0; (part = suite_part(suite, i)); i++) {
+        if (part->drop_unused)
+            part->drop_unused(config);
+    }
+    cluster_merge_container(config);
+    resolve_placeholders(config);
+    void *fields = arena_alloc(config->arena, suite->root->block->size);
+    const Reader reader = {config->diag, suite->root, CVSCONF_ERROR, suite->drops_nested_comments,
+                           suite->null_is_absent};
+    schema_read(&reader, config->root, fields);
+    config->fields = fields;
+    config->self = *(const Value **)fields;
+    /* The reader knows of one struct, and has set `self` only in that of the first part. */
+    for (size_t i = 1; (part = suite_part(suite, i)); i++)
+        *(const Value **)config_fields(config, part) = config->self;
 }
 
 static void resolve_training(Config *config) {
@@ -91,7 +111,7 @@ static void check_config(Config *config, const Load *load) {
     summary_report(load->summary, config);
 }
 
-/* A file that gets one finding for what it is loses those of the scanner. */
+/* Checks a file according to its kind. A file that is refused for its kind gets no findings on its syntax. */
 static void check_document(Config *config, const Load *load) {
     const Identity *identity = &load->identity;
     const FileKind kind = identity->kind;

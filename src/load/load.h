@@ -16,7 +16,7 @@ typedef struct {
     Identity identity;            /* set by the load */
 } Load;
 
-/* "-" is standard input. */
+/* Reads the file that an operand names; "-" is standard input. */
 InputFile read_operand(Arena *arena, const char *path);
 
 /* Reads a config into a Load. One that cannot be read fails the work. */
@@ -24,6 +24,9 @@ Load load_from_path(Arena *arena, const char *path);
 
 /* `bytes` as a file; they are copied. */
 FileRead file_from_memory(Arena *arena, const char *bytes, size_t size);
+
+/* Lays the config over the cluster's container, resolves placeholders, and reads the suite's fields. */
+void config_read_fields(Config *config);
 
 void run_check(const Config *config, const Check *check);
 

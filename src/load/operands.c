@@ -1,3 +1,4 @@
+/* Walks the operands of `validate`, loading each config and handing it to a Visitor. */
 #include "load/operands.h"
 
 #include "base/path.h"
@@ -11,7 +12,7 @@ typedef struct {
     size_t count;
 } Paths;
 
-/* How a file came to be looked at, and so what else than a config it may be without a finding. */
+/* How a file was chosen. That decides whether it gets a finding for not being a config. */
 typedef enum {
     NAMED_ALONE,
     NAMED_WITH_OTHERS,
@@ -22,7 +23,7 @@ typedef enum {
     UNUSED_NAMED_COMPANION
 } Origin;
 
-/* What the visitor is to be told of one file: that it failed, that it was skipped, its config, or the last two. */
+/* The outcome for one file: it failed, it was skipped, it has a config to report, or the last two together. */
 typedef struct {
     const char *path;
     Origin origin;
@@ -96,7 +97,7 @@ static void fail(Walk *walk, const char *what, const char *path, const char *why
 }
 
 /* Returns whether the file is left until the configs have been read. */
-static bool put_off(Walk *walk, const char *path, FileKind kind, Origin origin) {
+static bool defer_companion(Walk *walk, const char *path, FileKind kind, Origin origin) {
     const bool companion =
         kind == FILE_THRESHOLDS || kind == FILE_CLUSTER || (kind == FILE_CUT_OFF && origin != NAMED_WITH_OTHERS);
     if (!companion || origin == NAMED_ALONE || is_unused(origin))
@@ -188,31 +189,31 @@ static const InputFile *read_input(Arena *arena) {
 static void visit_path(Walk *walk, const char *path, Origin origin) {
     Arena *arena = walk->scratch;
     arena_clear(arena);
-    if (was_found(origin) && str_ends(path, THRESHOLDS_SUFFIX) && put_off(walk, path, FILE_THRESHOLDS, origin))
+    if (was_found(origin) && str_ends(path, THRESHOLDS_SUFFIX) && defer_companion(walk, path, FILE_THRESHOLDS, origin))
         return;
-    /* It may be broken past recognition. */
+    /* A changed cluster file is known by its path, since it may be too broken to recognise. */
     if (origin == NAMED_AS_CHANGED && walk->cluster_path &&
-        str_equal(file_real_path(arena, path), walk->cluster_path) && put_off(walk, path, FILE_CLUSTER, origin))
+        str_equal(file_real_path(arena, path), walk->cluster_path) && defer_companion(walk, path, FILE_CLUSTER, origin))
         return;
     const InputFile *input = str_equal(path, "-") ? read_input(walk->arena) : NULL;
     if (input)
         origin = NAMED_ALONE;
     Load load = load_of(walk, path, origin, input);
-    load.beside_distributed = walk->site; /* as in most sites; tell_held() puts the others right */
+    load.beside_distributed = walk->site; /* as in most sites; report_held_visits() puts the others right */
     const InputFile *own = &load.files[SOURCE_CONFIG];
     /* Most YAML in a folder is other programs', and is neither reported nor counted. */
     const bool found_yaml = was_found(origin) && is_yaml_name(path);
     if (own->file.fault && !found_yaml)
         visit_unreadable(walk, own, origin);
     if (own->file.fault ||
-        (plainly_thresholds(path, own->file.content) && put_off(walk, path, FILE_THRESHOLDS, origin)))
+        (plainly_thresholds(path, own->file.content) && defer_companion(walk, path, FILE_THRESHOLDS, origin)))
         return;
     arena_clear(walk->loaded);
     const Config *config = load_config(walk->loaded, walk->options, &load);
     const FileKind kind = load.identity.kind;
     if (found_yaml && (kind != FILE_YAML || !load.identity.title))
         return;
-    if (put_off(walk, path, kind, origin))
+    if (defer_companion(walk, path, kind, origin))
         return;
     if ((origin == FOUND_FOR_COMPANIONS && !uses_changed_file(walk, config)) || !is_first_visit(walk, path)) {
         add_to_site(walk, kind, config);
@@ -252,7 +253,7 @@ static void load_again_and_tell(Walk *walk, const Visit *visit) {
 }
 
 /* Makes the pass over the site, and then the visits. Only a config whose findings may have changed is loaded again. */
-static void tell_held(Walk *walk) {
+static void report_held_visits(Walk *walk) {
     if (!walk->site)
         return;
     site_check(walk->site);
@@ -321,10 +322,10 @@ void visit_configs(Arena *arena, Options *options, const char *const *paths, siz
     for (size_t i = 0; i < count; i++)
         visit_path(&walk, paths[i], named);
     if (options->changed) {
-        tell_held(&walk);
+        report_held_visits(&walk);
         visit_users_of_changed(&walk);
     }
-    tell_held(&walk);
+    report_held_visits(&walk);
     walk.site = NULL; /* only companions are left */
     if (walk.configs || options->changed) {
         visit_unused(&walk, walk.named_companions, UNUSED_NAMED_COMPANION);

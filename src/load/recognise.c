@@ -43,7 +43,7 @@ static const OtherSuite *const INFERENCE = &OTHER_SUITES[0];
 static const char *const INFERENCE_FRAMEWORKS[] = {"vllm", "sglang", "xdit", "atom", NULL};
 
 /* Root keys of a training config: those that other programs' files hardly have, and those that they may. */
-static const char *const TELLING_KEYS[] = {"gpu_name", "model_params", NULL};
+static const char *const DISTINCTIVE_KEYS[] = {"gpu_name", "model_params", NULL};
 static const char *const USUAL_KEYS[] = {"paths", "container", "threshold_json", "sweep", "sweeps", NULL};
 
 static const char *const CLUSTER_KEYS[] = {"node_dict", "head_node_dict", "priv_key_file", "agent_token_file", NULL};
@@ -107,7 +107,8 @@ static const Suite *suite_shown(const char *text) {
     return NULL;
 }
 
-const char *unchecked_block_title(const JsonNode *member) {
+/* The title of the unchecked suite whose block this root member is, or NULL. */
+static const char *unchecked_block_title(const JsonNode *member) {
     for (const OtherSuite *suite = OTHER_SUITES; suite < OTHER_SUITES + COUNT_OF(OTHER_SUITES); suite++) {
         if (suite->blocks && str_listed(member->key, suite->blocks) && json_is(member, CVSCONF_OBJECT))
             return suite->title;
@@ -123,7 +124,7 @@ static const OtherSuite *other_suite_of(const JsonNode *root) {
     }
     const char *framework = json_string(json_get(root, "framework"));
     const bool infers = framework && (mentions_any(framework, INFERENCE_FRAMEWORKS) || json_get(root, "gpu_arch") ||
-                                      has_any(root, TELLING_KEYS) || has_any(root, USUAL_KEYS));
+                                      has_any(root, DISTINCTIVE_KEYS) || has_any(root, USUAL_KEYS));
     return infers ? INFERENCE : NULL;
 }
 
@@ -181,7 +182,7 @@ static Identity recognise_by_words(const char *name, const Source *source) {
     const OtherSuite *other = other_suite_shown(text);
     if (other)
         return unchecked(other);
-    if (mentions_any(text, TELLING_KEYS) || shows_key(text, STRINGS("gpu_arch", "threshold_json"), ""))
+    if (mentions_any(text, DISTINCTIVE_KEYS) || shows_key(text, STRINGS("gpu_arch", "threshold_json"), ""))
         return of_kind(FILE_CONFIG);
     if (!str_starts(name, "._") && (suite_in_file_name(name) || mode_of_file_name(name) != MODE_UNSTATED))
         return of_kind(FILE_CONFIG);
@@ -226,15 +227,15 @@ static bool has_cluster_keys(const JsonNode *root, const char *name) {
     return root->type == CVSCONF_OBJECT && keys.known >= keys.other;
 }
 
-/* For an object that has no key which tells. */
+/* Recognises an object that has no distinctive key, from weaker hints. */
 static Identity recognise_by_hints(const char *name, const JsonNode *root, bool well_formed, const Suite *asked) {
     if (member_meant(root, "train_params"))
         return training_config(FILE_CONFIG, root, name, asked);
-    const int keys = has_any(root, TELLING_KEYS) + has_any(root, USUAL_KEYS);
+    const int keys = has_any(root, DISTINCTIVE_KEYS) + has_any(root, USUAL_KEYS);
     const bool named = suite_in_file_name(name);
     if (keys > 0 && !named && !asked && !json_get(root, "sweep") && mentions_any(name, INFERENCE_FRAMEWORKS))
         return unchecked(INFERENCE);
-    if (keys + named > 1 || (!well_formed && (has_any(root, TELLING_KEYS) || json_get(root, "threshold_json"))))
+    if (keys + named > 1 || (!well_formed && (has_any(root, DISTINCTIVE_KEYS) || json_get(root, "threshold_json"))))
         return training_config(FILE_CONFIG, root, name, asked);
     return keys > 0 ? training_config(FILE_MAYBE_CONFIG, root, name, asked) : of_kind(FILE_UNRELATED);
 }
@@ -250,7 +251,7 @@ Identity recognise(Arena *arena, const Source *source, const JsonNode *root, boo
         return config_or_values(root, name, asked);
     const Suite *own = suite_owning(arena, root);
     if (json_get(root, "node_dict") ||
-        (has_cluster_keys(root, name) && !has_any(root, TELLING_KEYS) && !own && !other_suite_of(root)))
+        (has_cluster_keys(root, name) && !has_any(root, DISTINCTIVE_KEYS) && !own && !other_suite_of(root)))
         return of_kind(FILE_CLUSTER);
     if (own)
         return (Identity){FILE_CONFIG, .suite = own};

@@ -32,31 +32,28 @@ static inline bool is_of_training_suite(const Identity *identity) {
     return identity->kind == FILE_CONFIG && (!identity->suite || identity->suite->training);
 }
 
-/* The title of the unchecked suite whose block this root member is, or NULL. */
-const char *unchecked_block_title(const JsonNode *member);
-
 /* A file for --values has a config's keys too, but no cells, no threshold_json, and not all that a config needs. */
 bool looks_like_values(const JsonNode *root, const Suite *suite);
 
-/* These two need no parse. The first is only a guess, for putting a file off until its config has been read. */
+/* Two tests that need no parse. plainly_thresholds() is only a guess, used to defer a file until its config is read. */
 bool plainly_thresholds(const char *path, Bytes text);
 bool is_yaml(const Source *source);
 
 /* The `kind` of a skipped file in a report. */
 const char *identity_name(const Identity *identity);
 
-/* Its `format` is NULL if the config is in none of them. */
+/* Recognises a config in an older format. The result's `format` is NULL if it is in none. */
 Identity recognise_older(const JsonNode *root, const char *file_name);
 
 bool older_is_distributed(const OlderFormat *format, const JsonNode *root);
 
-/* Names the templates that are nearest to such a config. */
+/* Advice that names the templates nearest to a config in an older format. */
 const char *older_template_advice(Arena *arena, const Identity *identity, const JsonNode *root);
 
-/* Where its model has no template: that of the most similar model, in the same mode. Else NULL. */
+/* If an older config's model has no template, the template of the most similar model in the same mode; else NULL. */
 const char *older_similar_template(Arena *arena, const Identity *identity, const JsonNode *root);
 
-/* The one finding for such a config. */
+/* Reports the one finding that a config in an older format gets. */
 void report_older_format(Config *config, const Identity *identity);
 
 extern const Rule RULE_OLDER_FORMAT;

@@ -96,7 +96,7 @@ static const Rule *find_in_list(const Rule *const *rules, RuleTest *test, void *
     return *rules;
 }
 
-/* Among the rules of one suite, or with NULL of all. A rule may be offered more than once. */
+/* The first rule that passes `test`, among those of the suite `only`, or of all if NULL. A rule may be tested twice. */
 static const Rule *find_rule(const Suite *only, RuleTest *test, void *data) {
     const Rule *found = find_in_list(READING_RULES, test, data);
     if (!found && (!only || only->training))
@@ -162,7 +162,7 @@ static bool offer_name(const Rule *rule, void *suggestion) {
     return false;
 }
 
-const char *rule_nearest(const char *name) {
+static const char *rule_nearest(const char *name) {
     Suggestion suggestion = {.word = name};
     find_rule(NULL, offer_name, &suggestion);
     return suggestion.best;

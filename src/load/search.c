@@ -1,3 +1,4 @@
+/* Finds the JSON files below a folder. */
 #include "load/search.h"
 
 #include "base/file.h"
@@ -11,7 +12,7 @@ typedef struct {
     Map entered; /* by real path */
     const char **links;
     size_t link_count;
-} Descent;
+} FolderSearch;
 
 bool is_yaml_name(const char *path) {
     const char *ending = strrchr(path, '.');
@@ -25,13 +26,13 @@ static bool is_wanted(const Search *search, const char *name) {
            !str_starts(name, "._") && !str_starts(name, ".#");
 }
 
-static void enter(Descent *descent, const char *folder) {
-    Arena *arena = descent->arena;
-    Search *search = descent->search;
-    void **entered = map_slot(arena, &descent->entered, file_real_path(arena, folder));
+static void enter(FolderSearch *state, const char *folder) {
+    Arena *arena = state->arena;
+    Search *search = state->search;
+    void **entered = map_slot(arena, &state->entered, file_real_path(arena, folder));
     if (*entered)
         return;
-    *entered = descent;
+    *entered = state;
     const Folder listing = folder_read(arena, folder);
     if (listing.fault)
         ARENA_PUSH(arena, search->files, search->count, ((Found){folder, listing.fault}));
@@ -41,19 +42,19 @@ static void enter(Descent *descent, const char *folder) {
         if (!entry->is_folder && is_wanted(search, entry->name))
             ARENA_PUSH(arena, search->files, search->count, ((Found){path, NULL}));
         else if (entry->name[0] != '.' && entry->is_folder)
-            enter(descent, path);
+            enter(state, path);
         else if (entry->name[0] != '.' && file_is_folder(path))
-            ARENA_PUSH(arena, descent->links, descent->link_count, path);
+            ARENA_PUSH(arena, state->links, state->link_count, path);
     }
 }
 
 void search_folder(Arena *arena, const char *folder, Search *search) {
-    Descent descent = {.arena = arena, .search = search};
-    enter(&descent, folder);
+    FolderSearch state = {.arena = arena, .search = search};
+    enter(&state, folder);
     const char *top = file_real_path(arena, folder);
     /* Links come last, so that a file goes by its own path where it can. One that leads back up is a loop. */
-    for (size_t i = 0; i < descent.link_count; i++) {
-        if (!path_within(top, file_real_path(arena, descent.links[i])))
-            enter(&descent, descent.links[i]);
+    for (size_t i = 0; i < state.link_count; i++) {
+        if (!path_within(top, file_real_path(arena, state.links[i])))
+            enter(&state, state.links[i]);
     }
 }

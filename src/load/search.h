@@ -17,7 +17,8 @@ typedef struct {
 
 bool is_yaml_name(const char *path);
 
-/* Adds them in order of name, and then those behind links to folders. No folder is entered twice, and no hidden one. */
+/* Adds the files below `folder` to `search`, in order of name, and then those behind links to folders. No folder is
+ * entered twice, and no hidden one. */
 void search_folder(Arena *arena, const char *folder, Search *search);
 
 #endif

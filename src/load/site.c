@@ -1,3 +1,4 @@
+/* Keeps a summary of each config, and compares the summaries of each folder. */
 #include "load/site.h"
 
 #include "base/path.h"

@@ -17,7 +17,7 @@ void site_check(Site *site);
 
 bool site_has_distributed(const Site *site);
 
-/* `summary` may be NULL in both. The second reports the findings while the config is being loaded again. */
+/* summary_report() reports a summary's findings while its config is loaded again. In both, `summary` may be NULL. */
 bool summary_has_findings(const ConfigSummary *summary);
 void summary_report(const ConfigSummary *summary, const Config *config);
 

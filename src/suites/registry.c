@@ -1,3 +1,4 @@
+/* The list of suites, and the choice of the suite that a config belongs to. */
 #include "suites/registry.h"
 
 #include "base/str.h"
@@ -98,7 +99,7 @@ static size_t count_own_keys(const Recognition *own, const JsonNode *root, const
     return count;
 }
 
-/* What speaks for a suite, the weightiest first. Each counts only where those before it leave a tie. */
+/* The signs that a config belongs to a suite, strongest first. Each counts only where those before it leave a tie. */
 enum { OWN_KEYS, ASKED, OWN_MODEL, IN_FILE_NAME, TAKES_THE_REST, SIGNS };
 
 typedef struct {

@@ -4,7 +4,7 @@
 
 #include "training/training.h"
 
-/* These give NULL past the last. */
+/* The suites and run names by index; NULL past the last. */
 const Suite *suite_at(size_t index);
 const Suite *training_suite_at(size_t index);
 const char *run_name_at(size_t index);

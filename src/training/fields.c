@@ -1,3 +1,4 @@
+/* The field tables of the blocks that every training config has. */
 #include "training/fields.h"
 
 #include "base/str.h"
@@ -26,7 +27,7 @@ static const Field ARGS_FIELDS[] = {
     {FIELD(RuntimeArgs, registry), FIELD_ANY,
      .about = "the login for a private registry: an object with username, password_file and, optionally, server"},
     {FIELD(RuntimeArgs, env), FIELD_ANY, .about = "not allowed here: variables belong in container.env"},
-    /* Last, since not every suite knows it. */
+    /* shm_size is the last row, since not every suite knows it. */
     {FIELD(RuntimeArgs, shm_size), FIELD_STRING_OR_NUMBER, .about = "the size of /dev/shm, which CVS e846de8d drops",
      .example = "\"128G\""},
 };

@@ -1,3 +1,4 @@
+/* Reads what every training config has, and settles whether it is single or distributed. */
 #include "training/training.h"
 
 #include "base/limits.h"

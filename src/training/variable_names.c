@@ -1,3 +1,4 @@
+/* Finds the known environment variable that a name seems to misspell. */
 #include "training/variable_names.h"
 
 #include <stdlib.h>
@@ -5,7 +6,7 @@
 #include "base/str.h"
 #include "base/suggest.h"
 
-enum { NAME_SIZE = 56, SHORTEST_FOR_TWO_EDITS = 12 };
+enum { NAME_SIZE = 56, MIN_LENGTH_FOR_TWO_EDITS = 12 };
 
 static const char NAMES[][NAME_SIZE] = {
 #include "training/variable_names.def"
@@ -48,7 +49,7 @@ const char *variable_meant(const char *name) {
             continue;
         if (str_equal_any_case(name, known))
             return known;
-        const size_t allowed = strlen(known) < SHORTEST_FOR_TWO_EDITS && most > 1 ? 1 : most;
+        const size_t allowed = strlen(known) < MIN_LENGTH_FOR_TWO_EDITS && most > 1 ? 1 : most;
         const size_t distance = edit_distance(name, known, allowed);
         if (distance <= allowed && !is_of_same_family(name, known)) {
             best = known;

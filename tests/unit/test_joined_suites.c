@@ -2,6 +2,7 @@
 #include "support/support.h"
 
 #include "config/config.h"
+#include "load/load.h"
 
 typedef struct {
     const Value *self, *rounds;

@@ -58,7 +58,7 @@ static void check_name(const Config *config, const Value *name, const char *text
                      "use two or more of letters, digits, _ . and -, starting with a letter or a digit");
 }
 
-/* A name with "=" in it is one of the Container Device Interface, such as amd.com/gpu=all. */
+/* A device with "=" in it is a name of the Container Device Interface, such as amd.com/gpu=all. */
 static void check_device(const Config *config, const Value *device, const char *text) {
     if (text[0] != '/' && !strchr(text, '='))
         finding_help(config_report_exclusive(config, &RULE_DEVICE_NAME, CVSCONF_ERROR, device,
@@ -72,7 +72,7 @@ static void check_lists(const Config *config, const RuntimeArgs *args) {
         check_shell_text(config, device);
         check_grammar(config, device, check_device);
     }
-    /* Here a command in $(...) is a usual way to look up a group on each host. */
+    /* Items that the shell expands are accepted: $(...) is a usual way to look up a group on each host. */
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
         VALUE_EACH (item, lists[i])
             check_shell_text(config, shell_expands(item->text) ? NULL : item);
@@ -165,7 +165,7 @@ static void check_ipc(const Config *config, const Value *ipc, const char *text) 
                         suggest(text, modes), "write \"host\"");
 }
 
-/* Any other name may be a network of the site's own. */
+/* Only a near miss of "host" is reported, since any other name may be a network of the site's own. */
 static void check_network(const Config *config, const Value *network, const char *text) {
     if (!str_equal(text, "host") && is_near_miss(text, "host"))
         finding_suggest(config_report_exclusive(config, &RULE_CONTAINER_ACCESS, CVSCONF_WARNING, network,

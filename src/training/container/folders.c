@@ -141,7 +141,7 @@ static bool is_named_for_scripts(const char *normal) {
     return str_contains_any_case(path_name(normal), "script");
 }
 
-static const char *precious_kind(const char *normal, DeletedWhere where) {
+static const char *protected_folder_kind(const char *normal, DeletedWhere where) {
     const char *name = path_name(normal);
     if (name == normal + 1 && where == DELETED_IN_CONTAINER && is_named_for_scripts(normal))
         return NULL;
@@ -170,7 +170,7 @@ static void check_scripts_text(const Config *config, const Value *scripts) {
 static void check_scripts_content(const Config *config, const Value *scripts, DeletedWhere where,
                                   const Value *const *others, size_t count) {
     const char *normal = normal_path_of(config, scripts);
-    const char *kind = precious_kind(normal, where);
+    const char *kind = protected_folder_kind(normal, where);
     if (kind)
         finding_help(config_report_exclusive(config, &RULE_SCRIPTS_DIR, CVSCONF_ERROR, scripts,
                                              DELETES "is %s: %s would be deleted %s", kind,
@@ -199,13 +199,13 @@ static const char *path_once_fixed(const Config *config, const Value *path) {
 static bool is_harmful_once_fixed(const Config *config, const Value *scripts, DeletedWhere where,
                                   const Value *const *others, size_t count) {
     const char *normal = path_once_fixed(config, scripts);
-    bool harmful = precious_kind(normal, where);
+    bool harmful = protected_folder_kind(normal, where);
     for (size_t i = 0; i < count; i++)
         harmful |= usable(others[i]) && path_within(path_once_fixed(config, others[i]), normal);
     return harmful;
 }
 
-/* That covers its key, its block's key, and the values beside it, from which it may be built. */
+/* Stops --fix from changing a path's key, its block's key, and the values beside it, from which it may be built. */
 static void forbid_fixes_around(const Config *config, const Value *path) {
     const JsonNode *block = path && path->node ? path->node->parent : NULL;
     if (block && block->parent)

@@ -19,7 +19,7 @@ static const Rule RULE_IMAGE_NAME = {
                  {"distribution/reference", "0965666a", "normalize.go", ONLY_READ}},
 };
 
-enum { LONGEST_NAME = 255, LONGEST_TAG = 128 };
+enum { MAX_NAME_LENGTH = 255, MAX_TAG_LENGTH = 128 };
 
 static bool is_name(const char *name) {
     for (size_t word; (word = strspn(name, DIGITS LOWER_CASE)) > 0;) {
@@ -47,7 +47,7 @@ static bool is_registry(char *host) {
 }
 
 static bool is_tag(const char *tag) {
-    return str_consists_of(tag, ALPHANUMERIC "_.-") && !is_one_of(tag[0], ".-") && strlen(tag) <= LONGEST_TAG;
+    return str_consists_of(tag, ALPHANUMERIC "_.-") && !is_one_of(tag[0], ".-") && strlen(tag) <= MAX_TAG_LENGTH;
 }
 
 static bool is_digest(char *digest) {
@@ -81,7 +81,7 @@ static const char *image_fault(char *rest) {
         return "a tag is 1 to 128 of letters, digits, _ . and -, and starts with neither . nor -";
     if (starts_with_registry(path) && !is_registry(str_split(&path, '/')))
         return "a registry is a host name with an optional :port, and no scheme";
-    if (strlen(path) > LONGEST_NAME)
+    if (strlen(path) > MAX_NAME_LENGTH)
         return "a name has at most 255 characters after the registry";
     for (const char *name; (name = str_split(&path, '/'));) {
         if (!is_name(name))
@@ -148,7 +148,7 @@ const char *gpu_architecture(const Config *config) {
     return "";
 }
 
-/* A tag may name several, or a family such as gfx94X. */
+/* Whether the tag names architectures, and none is this one. It may name several, or a family such as gfx94X. */
 static bool names_only_others(const char *tag, const char *architecture) {
     const size_t last = strlen(architecture) - 1;
     bool others = false;

@@ -74,7 +74,7 @@ static const Rule RULE_MASTER_ADDRESS = {
                   ONLY_READ}},
 };
 
-enum { LONGEST_INTERFACE = 15, GREATEST_GID_INDEX = 255 };
+enum { MAX_INTERFACE_LENGTH = 15, MAX_GID_INDEX = 255 };
 
 DeviceList device_list(Arena *arena, const char *text) {
     DeviceList list = {.excludes = text[0] == '^'};
@@ -87,7 +87,7 @@ DeviceList device_list(Arena *arena, const char *text) {
     return list;
 }
 
-/* An address, a network such as 10.0.0.0/24, or the start of one. */
+/* Whether a name is an address, a network such as 10.0.0.0/24, or the start of one. */
 static bool looks_like_address(const char *name) {
     return (strchr(name, '.') && str_consists_of(name, DIGITS "./:")) || (strchr(name, ':') && is_ip_address(name));
 }
@@ -100,7 +100,7 @@ static const char *name_fault(const char *name, bool interface, const DeviceList
         return "is a pattern, where only a name or its start will do";
     if (looks_like_address(name))
         return "is an address, not a name";
-    if (interface && !list->excludes && strlen(name) > LONGEST_INTERFACE)
+    if (interface && !list->excludes && strlen(name) > MAX_INTERFACE_LENGTH)
         return "is longer than the 15 characters that an interface name can have";
     const char *after_port = port ? port + 1 + strspn(port + 1, DIGITS) : "";
     if (!interface && *after_port != ':' && *after_port != '\0')
@@ -154,7 +154,7 @@ static void check_gloo_interfaces(const Config *config, const Value *value, cons
 static void check_gid_index(const Config *config, const Value *value, const char *text) {
     char *end;
     const long long index = strtoll(text, &end, 0);
-    if (*end || index < -1 || index > GREATEST_GID_INDEX)
+    if (*end || index < -1 || index > MAX_GID_INDEX)
         finding_help(
             config_report_exclusive(config, &RULE_GID_INDEX, CVSCONF_ERROR, value,
                                     "NCCL_IB_GID_INDEX must be a number from -1 to 255; %s",
@@ -238,19 +238,6 @@ static const Rule RULE_MASTER_HOST = {
                   ONLY_READ}},
 };
 
-static bool is_named(const JsonNode *host, const char *name) {
-    const char *address = json_string(json_get(host, "vpc_ip"));
-    return str_equal_any_case(host->key, name) || (address && str_equal_any_case(address, name));
-}
-
-static const JsonNode *host_named(const Config *config, const char *name) {
-    JSON_EACH (host, config->cluster.hosts) {
-        if (is_named(host, name))
-            return host;
-    }
-    return NULL;
-}
-
 static bool has_faulty_address(const JsonNode *host) {
     const JsonNode *address = json_get(host, "vpc_ip");
     return address && address->faulty;
@@ -263,9 +250,10 @@ static void report_master(const Config *config, const Value *master, cvsconf_sev
 
 static void check_is_first(const Config *config, const Value *master, const char *name) {
     const JsonNode *first = json_first(config->cluster.hosts);
-    if (!first || !config->training->distributed || !name[0] || is_named(first, name) || is_loopback(name))
+    if (!first || !config->training->distributed || !name[0] || host_named(config->cluster.hosts, name) == first ||
+        is_loopback(name))
         return;
-    if (host_named(config, name))
+    if (host_named(config->cluster.hosts, name))
         report_master(config, master, CVSCONF_ERROR,
                       "is not the cluster file's first host, where rank 0 listens; the job would hang");
     else if (!has_faulty_address(first))
@@ -274,7 +262,7 @@ static void check_is_first(const Config *config, const Value *master, const char
 }
 
 static void check_is_any(const Config *config, const Value *master, const char *name) {
-    if (!json_first(config->cluster.hosts) || host_named(config, name) || is_loopback(name))
+    if (!json_first(config->cluster.hosts) || host_named(config->cluster.hosts, name) || is_loopback(name))
         return;
     JSON_EACH (host, config->cluster.hosts) {
         if (has_faulty_address(host))
@@ -351,7 +339,7 @@ enum {
     BUFFER_UNIT = 4096,
     FULL_NODE = 8,
     MAX_CHANNELS_ON_PART_OF_NODE = 64,
-    GREATEST_TIMEOUT = 31,
+    MAX_TIMEOUT_EXPONENT = 31,
     FEW_FILES = 1024
 };
 
@@ -397,7 +385,7 @@ static void check_buffer_size(const Config *config, const Value *value, const ch
                      "delete it, or write a power of two in bytes, such as \"4194304\"");
 }
 
-static void check_least_channels(const Config *config, const Value *value, const char *text) {
+static void check_min_channels(const Config *config, const Value *value, const char *text) {
     const int64_t gpus =
         saturating_product(config->training->hardware.gpus_per_node, config->training->distributed ? config->nodes : 1);
     if (gpus > 0 && gpus < FULL_NODE && rccl_reads(text) > MAX_CHANNELS_ON_PART_OF_NODE)
@@ -408,7 +396,7 @@ static void check_least_channels(const Config *config, const Value *value, const
 
 static void check_timeout(const Config *config, const Value *value, const char *text) {
     const long long exponent = rccl_reads(text);
-    if (text[0] && (exponent < 1 || exponent > GREATEST_TIMEOUT))
+    if (text[0] && (exponent < 1 || exponent > MAX_TIMEOUT_EXPONENT))
         finding_help(config_report_exclusive(config, &RULE_RCCL_TUNING, CVSCONF_NOTE, value,
                                              "%s is an exponent from 1 to 31, not seconds; with this value a failed "
                                              "link may hang the job without an error",
@@ -463,7 +451,7 @@ static void check_transport(const Config *config) {
     check_grammar(config, variable_named(config, "NCCL_P2P_LEVEL"), check_p2p_level);
     check_grammar(config, variable_named(config, "NCCL_BUFFSIZE"), check_buffer_size);
     check_grammar(config, variable_named(config, "NCCL_LL_BUFFSIZE"), check_buffer_size);
-    check_grammar(config, variable_named(config, "NCCL_MIN_NCHANNELS"), check_least_channels);
+    check_grammar(config, variable_named(config, "NCCL_MIN_NCHANNELS"), check_min_channels);
     if (!config->training->distributed || config->nodes == 1)
         return;
     check_grammar(config, variable_named(config, "NCCL_NET_GDR_LEVEL"), check_gdr_level);

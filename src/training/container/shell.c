@@ -1,3 +1,4 @@
+/* How a shell reads the values that CVS pastes into its command lines, and the checks of such values. */
 #include "training/container/shell.h"
 
 #include "base/quote.h"

@@ -26,7 +26,7 @@ const Rule RULE_PORT_NUMBER = {
                  {"AI-Hypercomputer/maxtext", "e591f30c", "src/maxtext/utils/max_utils.py", ONLY_READ}},
 };
 
-enum { SSH_PORT = 22, GREATEST_PORT = 65535 };
+enum { SSH_PORT = 22, MAX_PORT = 65535 };
 
 const Value *variable_named(const Config *config, const char *name) {
     const Value *variable = value_member(config->training->common->container.env.self, name);
@@ -65,7 +65,7 @@ void check_variables(const Config *config, const VariableCheck *rows, size_t cou
 
 void check_port(const Config *config, const Value *variable, const char *text) {
     int64_t port;
-    const bool valid = parse_digits(text, &port) && port >= 1 && port <= GREATEST_PORT;
+    const bool valid = parse_digits(text, &port) && port >= 1 && port <= MAX_PORT;
     if (!valid || port == SSH_PORT)
         finding_help(
             config_report_exclusive(config, &RULE_PORT_NUMBER, error_if(!valid), variable, "%s %s", variable->key,

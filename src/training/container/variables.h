@@ -12,22 +12,22 @@ typedef struct {
 /* Runs each row on its variable. One that is absent or empty has the library's default, and is not checked. */
 void check_variables(const Config *config, const VariableCheck *rows, size_t count);
 
-/* NULL if it is not set. */
+/* The variable of container.env that has this name; NULL if it is not set. */
 const Value *variable_named(const Config *config, const char *name);
 
-/* Whether the cluster file sets it, and the config does not. The container gets it, but CVS's own code does not. */
+/* Whether only the cluster file sets the variable. The container gets such a variable, but CVS's own code does not. */
 bool is_from_cluster(const Value *variable);
 
-/* `variable`, one of those that choose the network; NULL if the job replaces it. */
+/* Returns `variable`, which is one that chooses the network, or NULL if the job exports its own value instead. */
 const Value *network_variable(const Config *config, const Value *variable);
 
-/* What its program gets; NULL if it is unset, empty or cannot be known. */
+/* The variable's text as a program gets it; NULL if it is unset, empty or cannot be known. */
 const char *variable_text(const Config *config, const Value *variable);
 
-/* Whether a variable seems to be a typo for `name`. That has its own finding. */
+/* Whether some variable seems to be a typo for `name`. The typo has its own finding. */
 bool has_misspelt_variable(const Config *config, const char *name);
 
-/* The port on which a job's processes meet. */
+/* Checks the port on which a job's processes meet. */
 void check_port(const Config *config, const Value *variable, const char *text);
 
 extern const Rule RULE_PORT_NUMBER;

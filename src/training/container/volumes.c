@@ -33,7 +33,7 @@ void volumes_read(Config *config) {
     size_t empty = 0;
     VALUE_EACH (value, list) {
         volumes->incomplete |= !usable(value) || shell_expands(value->text);
-        /* An empty one is an error, and a flood of them is not worth its memory. */
+        /* An empty volume is an error. Only the first few are kept, so that a flood of them takes little memory. */
         if (usable(value) && (value->text[0] || empty++ < LIMIT_SHORT_ENTRIES))
             ARENA_PUSH(config->arena, volumes->items, volumes->count, parse_volume(config->arena, value));
     }
@@ -152,7 +152,7 @@ static const struct {
              {"slave", PROPAGATION},
              {"rslave", PROPAGATION}};
 
-/* 0 if Docker has no such mode. */
+/* The kind of a volume's mode; 0 if Docker has no such mode. */
 static unsigned kind_of_mode(const char *mode) {
     for (size_t i = 0; i < COUNT_OF(MODES); i++) {
         if (str_equal(mode, MODES[i].name))
@@ -208,7 +208,7 @@ static void check_volume(const Config *config, const Volume *volume) {
                      "write the source as an absolute path");
 }
 
-/* Docker merges entries that are the same to the letter. */
+/* Docker merges identical volumes, so only differing ones with one target are reported. */
 static void check_target(const Config *config, const Volume *volume, Map *by_target) {
     Arena *arena = config->arena;
     const char *text = shell_sees(arena, volume->value->text);

@@ -47,7 +47,7 @@ Mount mount_of(const Config *config, const char *path);
 /* Whether some volume's target is `path`, or holds it. */
 bool volumes_cover(const Config *config, const char *path);
 
-/* Whether a volume that seems to be missing surely is. */
+/* Whether CVS starts the container and every volume could be read, so that a missing volume is surely missing. */
 bool volumes_are_certain(const Config *config);
 
 /* Whether no volume's target can hold `path`, which may be NULL. */
@@ -56,7 +56,7 @@ bool is_in_no_volume(const Config *config, const char *path);
 /* A finding that a volume is missing is not listed while one of the volumes has an error. */
 Finding *explained_by_volumes(const Config *config, Finding *finding);
 
-/* Helps with the volume that would hold `path`. */
+/* Adds help to the finding that names a volume which would hold `path`. */
 Finding *advise_mount(const Config *config, Finding *finding, const char *path);
 
 extern const Check CHECK_VOLUMES;

@@ -31,7 +31,7 @@ static bool split_key(Arena *arena, const char *key, const char *parts[PARTS]) {
 }
 
 /* The loader wants these three names, and after each any text without a comma. */
-static bool loader_takes(const char *key) {
+static bool loader_accepts(const char *key) {
     static const char *const names[PARTS] = {"MBS=", ",GBS=", ",PRECISION="};
     for (size_t i = 0; i < PARTS; i++) {
         const size_t length = strlen(names[i]);
@@ -74,7 +74,7 @@ static KeyFault read_key(const BatchKeyReader *reader, const Cell *cell, BatchKe
 
 BatchKey batch_key_read(BatchKeyReader *reader, Cell *cell) {
     const Config *config = reader->config;
-    BatchKey key = {.loads = loader_takes(cell->key)};
+    BatchKey key = {.loads = loader_accepts(cell->key)};
     key.fault = read_key(reader, cell, &key);
     const Cell *rival = key.proper ? map_get(&reader->taken, key.proper) : NULL;
     if (rival)
@@ -135,7 +135,8 @@ static Finding *report_key(const Config *config, const Cell *cell, const BatchKe
     return finding_help(finding_refused(finding, !key->loads), "write it like \"MBS=4,GBS=128,PRECISION=BF16\"");
 }
 
-/* The finding is about the cell, and so explains those on its entry in runs and on its thresholds. */
+/* A key's finding is about the whole cell, so it hides the findings on the cell's entry in runs and on its thresholds.
+ */
 static void check_key(const Config *config, const Cell *cell, const BatchKey *key) {
     Finding *finding = finding_about(report_key(config, cell, key), cell->body, false);
     if (cell->renamed)
@@ -157,7 +158,8 @@ static Finding *check_repeat(const Config *config, const Value *in_body, const V
 }
 
 static void check_body(const Config *config, const Cell *cell, const BatchKey *key) {
-    /* CVS compares the body with the parts as they are written, and those of such a key have been trimmed. */
+    /* CVS compares the body with the key's parts as they are written. Those of a misspelt key have been trimmed here,
+     * so they are not compared. */
     if (!usable(key->micro_batch) || !usable(key->global_batch) || (key->loads && key->fault == KEY_MISSPELT))
         return;
     check_repeat(config, value_member(cell->body, "micro_batch_size"), key->micro_batch);

@@ -16,7 +16,7 @@ typedef struct {
     const char *proper; /* a misspelt key as it should be */
 } BatchKey;
 
-/* Start with all but `taken`. */
+/* The state for reading one sweep's keys. The caller sets every member but `taken`. */
 typedef struct {
     Config *config;
     bool precision_in_any_case;
@@ -30,21 +30,21 @@ static inline bool is_default_cell(const Cell *cell) {
 /* The key of a cell, from its three parts. */
 const char *sweep_key(Arena *arena, const char *micro_batch, const char *global_batch, const char *precision);
 
-/* The same for the job's cell with other batches, as SweepFormat.key_with_batch. */
+/* The key of the job's cell with other batches; it serves as SweepFormat.key_with_batch. */
 const char *batch_key_of_job(Arena *arena, const Job *job, int64_t micro_batch, int64_t global_batch);
 
-/* Of any cell but the default one. Sets its `renamed`. */
+/* Reads the key of any cell but the default one, and sets the cell's `renamed`. */
 BatchKey batch_key_read(BatchKeyReader *reader, Cell *cell);
 
 /* Reports that there are combinations, and none is to run. */
 void report_empty_runs(Config *config, const Value *runs, const char *effect, bool refused);
 
-/* The key's own fault, and a body that repeats or contradicts it. */
+/* Reports a faulty key, and a body that repeats or contradicts its key. */
 void batch_key_check(const Config *config, const Cell *cell, const BatchKey *key);
 
 Finding *report_precision_spelling(const Config *config, const Value *value, const char *known);
 
-/* For a number in the body of the default cell. */
+/* Reports a number in the default cell's body, where CVS needs a string. */
 void report_unquoted(const Config *config, const Value *value);
 
 extern const Rule RULE_SWEEP_BODY;

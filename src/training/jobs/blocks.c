@@ -1,3 +1,4 @@
+/* The field tables of `paths` and `smoke`, and what CVS fills in or drops before it reads them. */
 #include "training/jobs/blocks.h"
 
 #include "base/str.h"

@@ -57,7 +57,7 @@ const Rule RULE_NO_NODE_COUNT = {
                  {"NVIDIA/Megatron-LM", "d3528a21", "megatron/core/num_microbatches_calculator.py", WAS_RUN}},
 };
 
-/* Prefers counts on which every job runs; NULL if there is none to name. */
+/* Other node counts to advise, as text, preferring those on which every job runs; NULL if there are none. */
 static const char *other_nodes(const Config *config, const Job *job) {
     NodeCounts list = config->training->fits;
     if (list.count == 0 && job_has_batch(job) && diag_wants_advice(config->diag))
@@ -195,7 +195,7 @@ static void check_on_nodes(const Config *config, const Job *job) {
         report_batch(config, job);
 }
 
-/* The last resort may take more nodes than these, so it does not name them. */
+/* Memory advice for so many nodes. The last resort may need more nodes, so it is given without a count. */
 static const char *size_advice(const Config *config, const Job *job, int64_t nodes) {
     const char *advice = memory_advice(config, job, nodes);
     if (advice == job->memory->last_resort)
@@ -203,7 +203,7 @@ static const char *size_advice(const Config *config, const Job *job, int64_t nod
     return arena_format(config->arena, "for %s, %s", nodes_text(config->arena, nodes), advice);
 }
 
-/* Helps a job that `nodes` would suit but for its batch or its size. */
+/* Adds help for a job that would run on `nodes` but for its batch or its memory. */
 static void advise_on(const Config *config, const Job *job, Finding *finding, int64_t nodes) {
     const Hardware *hardware = &config->training->hardware;
     const unsigned obstacles = job_obstacles(job, hardware, nodes);
@@ -258,7 +258,7 @@ static bool has_count(NodeCounts list, int64_t nodes) {
     return false;
 }
 
-/* A fixed DP allows one node count at most. Returns whether that alone leaves the config none. */
+/* A fixed DP allows one node count at most. If that alone leaves the config none, this reports it and returns true. */
 static bool report_dp_without_nodes(const Config *config, const Job *job, NodeCounts before) {
     Arena *arena = config->arena;
     const int64_t nodes = job_fixed_nodes(job, &config->training->hardware);
@@ -277,7 +277,7 @@ static bool report_dp_without_nodes(const Config *config, const Job *job, NodeCo
     return true;
 }
 
-/* Returns whether the job would have had a node count, but for its EP. */
+/* If only the job's EP leaves the config no node count, this reports it and returns true. */
 static bool report_experts_without_nodes(const Config *config, const Job *job, NodeCounts before) {
     Arena *arena = config->arena;
     Job dense = *job;
@@ -352,7 +352,7 @@ static void check_node_count(const Config *config) {
         "use the distributed template, or %s", one_node);
 }
 
-const Check CHECK_SINGLE_ON_CLUSTER = {.of_config = check_node_count, .rules = {&RULE_SINGLE_ON_CLUSTER}};
+static const Check CHECK_SINGLE_ON_CLUSTER = {.of_config = check_node_count, .rules = {&RULE_SINGLE_ON_CLUSTER}};
 
 /* ---- The checks of every training suite ---- */
 

@@ -7,8 +7,6 @@
 /* Every training suite gets these checks before its own. The list ends with NULL. */
 extern const Check *const TRAINING_CHECKS[];
 
-extern const Check CHECK_SINGLE_ON_CLUSTER;
-
 /* For a suite whose jobs have TP, PP and a global batch, and which calls find_node_counts(). */
 extern const Check CHECK_SPLITS;
 

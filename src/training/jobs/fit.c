@@ -222,7 +222,7 @@ MemoryUse job_memory(const Job *job, const Hardware *hardware, int64_t nodes) {
     return use;
 }
 
-/* More nodes never need more memory, so the counts that suit a job are a list's last. Usually that is all of them. */
+/* More nodes never need more memory, so the counts that suit a job are at the end of the list. Usually all do. */
 NodeCounts counts_with_memory(NodeCounts list, const Job *job, const Hardware *hardware, MemoryVerdict worst) {
     if (!list.count || !hardware->gpu || job_memory(job, hardware, list.counts[0]).verdict <= worst)
         return list;
@@ -236,7 +236,7 @@ NodeCounts counts_with_memory(NodeCounts list, const Job *job, const Hardware *h
     return list;
 }
 
-/* The largest up to `most`. Everything divides 0. */
+/* The largest divisor of `number` up to `most`. Everything divides 0. */
 static int64_t largest_divisor(int64_t number, int64_t most) {
     int64_t largest = number ? 0 : most;
     for (int64_t divisor = 1; divisor <= most && divisor * divisor <= number; divisor++) {

@@ -1,11 +1,11 @@
-/* On how many nodes a job can run whose GPUs form groups of TP x PP x CP. Nothing here reports. */
+/* Where a job fits: how its GPUs and batch divide over nodes, and how much memory it needs. Nothing here reports. */
 #ifndef CVSCONF_TRAINING_JOBS_FIT_H
 #define CVSCONF_TRAINING_JOBS_FIT_H
 
 #include "training/jobs/job.h"
 #include "training/model/memory.h"
 
-/* What stands in a job's way on some number of nodes; several may. */
+/* Bits for the reasons why a job cannot run on some number of nodes. */
 enum { UNEVEN_GPUS = 1, UNEVEN_EXPERTS = 2, UNEVEN_BATCH = 4, TOO_BIG = 8 };
 
 bool job_is_placeable(const Job *job, const Hardware *hardware);
@@ -13,28 +13,28 @@ bool job_is_placeable(const Job *job, const Hardware *hardware);
 /* The GPUs that hold one copy of the experts. */
 int64_t job_expert_gpus(const Job *job);
 
-/* "TP 8 x PP 2", with CP where it is above 1; and the same for the experts. */
+/* The sizes of a replica, or of a copy of the experts, as text: "TP 8 x PP 2", with CP where it is above 1. */
 const char *job_replica_text(Arena *arena, const Job *job);
 const char *job_experts_text(Arena *arena, const Job *job);
 
-/* DP; 0 if it is unknown, or the GPUs do not divide. */
+/* The job's DP on so many nodes; 0 if it is unknown, or the GPUs do not divide. */
 int64_t job_replicas(const Job *job, const Hardware *hardware, int64_t nodes);
 
 /* With a fixed DP: the one node count that has the GPUs which the job takes, or 0. */
 int64_t job_fixed_nodes(const Job *job, const Hardware *hardware);
 
-/* A copy whose DP takes the GPUs that the other sizes leave. */
+/* A copy of the job whose DP takes the GPUs that the other sizes leave. */
 Job job_with_free_dp(const Job *job);
 
 /* Whether the GPUs divide into groups, but not into as many as a fixed DP asks for. */
 bool job_needs_other_dp(const Job *job, const Hardware *hardware, int64_t nodes);
 
-/* "DP 2 x TP 8 x PP 1 takes exactly 16 GPUs" */
+/* A fixed DP's need as text: "DP 2 x TP 8 x PP 1 takes exactly 16 GPUs". */
 const char *job_fixed_dp_text(Arena *arena, const Job *job);
 
 unsigned job_obstacles(const Job *job, const Hardware *hardware, int64_t nodes);
 
-/* The same without TOO_BIG, which takes longest to work out. */
+/* job_obstacles() without TOO_BIG, which takes longest to work out. */
 unsigned job_remainders(const Job *job, const Hardware *hardware, int64_t nodes);
 
 NodeCounts job_node_counts(Arena *arena, const Job *job, const Hardware *hardware);
@@ -51,13 +51,13 @@ int64_t job_batch_unit(const Job *job, int64_t replicas);
 /* The least global batch from the job's own upwards that divides over `replicas`; 0 if it would be too large. */
 int64_t job_batch_above(const Job *job, int64_t replicas);
 
-/* The nearest one, and the larger on a tie. */
+/* The global batch nearest to the job's own that divides over `replicas`; the larger on a tie. */
 int64_t job_batch_nearest(const Job *job, int64_t replicas);
 
-/* Sets `fits`, once all the jobs are made. */
+/* Sets the config's `fits`. Call it once all the jobs are made. */
 void find_node_counts(Config *config);
 
-/* In rising order. A job whose memory or GPU is unknown counts as one that fits. */
+/* How well a job fits in memory, from best to worst. A job whose memory or GPU is unknown counts as fitting. */
 typedef enum { MEMORY_FITS, MEMORY_TIGHT, MEMORY_WARNING, MEMORY_ERROR } MemoryVerdict;
 
 struct MemoryAdvice;
@@ -85,7 +85,8 @@ typedef struct {
     bool over_bound;     /* it is an error, unless a setting that cvsconf does not follow can lower it */
 } MemoryUse;
 
-/* Nothing here reports. `job` may be a copy with another micro_batch, and `hardware` may have another GPU. */
+/* A job's memory on so many nodes. `job` may be a copy with another micro_batch, and `hardware` may have another GPU.
+ */
 MemoryUse job_memory(const Job *job, const Hardware *hardware, int64_t nodes);
 
 /* The part of `list` on which the job's verdict is at most `worst`. Its GPUs must divide on every count. */

@@ -1,3 +1,4 @@
+/* Adds jobs to a config, and names them. */
 #include "training/jobs/job.h"
 #include "base/str.h"
 

@@ -14,12 +14,12 @@ typedef struct {
     const Value *precision, *micro_batch, *global_batch, *sequence, *steps, *dp, *tp, *pp, *cp, *ep, *gpus_per_node;
     const Value *model;          /* its name */
     const Value *uneven_batch;   /* what to blame if the global batch does not divide; NULL for that batch itself */
-    const Value *uneven_experts; /* the same for the experts; NULL for whichever size leaves the remainder */
+    const Value *uneven_experts; /* what to blame if the experts do not divide; NULL for the size at fault */
 } JobSources;
 
 typedef struct Job {
     JobKind kind;
-    const Cell *cell;   /* NULL unless it is one */
+    const Cell *cell;   /* NULL unless the kind is JOB_CELL */
     const void *detail; /* the suite's own */
     JobSources from;
     bool cannot_start; /* for a reason that has its own finding, so it is checked no further */
@@ -49,8 +49,8 @@ typedef struct Job {
 /* Makes room for the cells that run, and for the smoke and checkpoint tests. */
 void jobs_reserve(Config *config);
 
-/* The next job, with nothing known of it. `cell` is NULL for the two tests. That of a cell which does not
- * run is not among the config's. */
+/* Adds a job with no figures yet. `cell` is NULL for the smoke and checkpoint tests. The job of a cell that does not
+ * run is kept out of the config's `jobs`. */
 Job *job_add(Config *config, JobKind kind, const Cell *cell);
 
 static inline bool job_has_batch(const Job *job) {
@@ -71,7 +71,7 @@ static inline int64_t job_gpus(const Config *config, const Job *job, int64_t nod
     return job_gpus_on(job, &config->training->hardware, nodes);
 }
 
-/* Its name on disk, and in messages. */
+/* A job's name on disk, and its name in messages. */
 const char *job_id(Arena *arena, const Job *job);
 const char *job_title(const Job *job);
 
@@ -82,12 +82,12 @@ const Value *job_blame(const Job *job, const Value *const *values, size_t count)
 /* The TFLOP/s per GPU at which a step of the job takes so long. */
 double tflops_for_step_time(const Job *job, int64_t gpus, double milliseconds);
 
-/* A warning where the trainer may be given other figures than the job's. */
+/* The severity of a job that does not divide: only a warning if the trainer may be given other figures. */
 static inline cvsconf_severity split_severity(const Job *job) {
     return error_if(!job->batch_may_differ && !job->layout_may_differ);
 }
 
-/* The verb that says how sure such a fault's effect is. */
+/* "would" or "may", to match split_severity() in a message. */
 static inline const char *split_would(const Job *job) {
     return split_severity(job) == CVSCONF_ERROR ? "would" : "may";
 }

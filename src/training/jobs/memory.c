@@ -6,7 +6,7 @@
 
 /* ---- Advice ---- */
 
-/* A batch that already does not divide is left out of it: another finding says how to fix that. */
+/* Whether the batch divides is not considered: another finding says how to fix that. */
 bool advice_fits(const MemoryAdvice *advice, const Job *changed) {
     const MemoryUse use = job_memory(changed, &advice->config->training->hardware, advice->nodes);
     return use.memory.bound_gib > 0 && !use.over_bound && use.verdict <= advice->worst;
@@ -99,7 +99,7 @@ bool is_memory_finding(const Finding *finding) {
     return finding->rule == &RULE_MEMORY_BOUND || finding->rule == &RULE_MEMORY_ESTIMATE;
 }
 
-/* The cell's key, or the block that gives a test its batch. */
+/* Where a job's finding goes: at the cell's key, or at the block that gives a test its batch. */
 static Place job_place(const Config *config, const Job *job) {
     const Value *root = config->self, *smoke = value_member(root, "smoke"), *batch = job->from.micro_batch;
     const Value *value = job->cell ? job->cell->body : smoke;

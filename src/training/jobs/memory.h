@@ -13,17 +13,18 @@ typedef struct MemoryAdvice {
     size_t count;
 } MemoryAdvice;
 
-/* Whether it is of the rules on a job's bound and estimate. */
+/* Whether a finding is of the rule memory-bound or memory-estimate. */
 bool is_memory_finding(const Finding *finding);
 
-/* What would make the job fit on so many nodes. */
+/* Advice on what would make the job fit on so many nodes. */
 const char *memory_advice(const Config *config, const Job *job, int64_t nodes);
 
-/* For try_settings(): whether a changed copy of the job would do, and how to say so. */
+/* For try_settings(): the first tells whether a changed copy of the job fits, and the second adds that change's text.
+ */
 bool advice_fits(const MemoryAdvice *advice, const Job *changed);
 void advice_add(MemoryAdvice *advice, const char *way);
 
-/* The largest micro batch below the job's own that would do; 0 if there is none. */
+/* The largest micro batch below the job's own that fits; 0 if there is none. */
 int64_t advice_micro_batch(const MemoryAdvice *advice, Job job);
 
 extern const Check CHECK_MEMORY;

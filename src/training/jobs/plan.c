@@ -134,9 +134,17 @@ void plan_add_memory(Table *table, const Config *config, const Job *job, bool wi
 
 /* ---- The figures of a job that has TP, PP and a global batch ---- */
 
-/* Ranks run through TP fastest, then CP, DP and PP, and a mesh names its slowest axis first. The expert
- * groups are a second mesh over the same ranks, with EP cut out of DP. */
-size_t job_groups(Arena *arena, const Config *config, const Job *job, Domains groups[MAX_GROUP_KINDS]) {
+/* A job's DP and gradient accumulation steps; 0 where unknown. */
+typedef struct {
+    int64_t replicas, accumulation;
+} JobPlan;
+
+enum { MAX_GROUP_KINDS = 6 };
+
+/* Fills `groups` with the job's groups along tp, cp if it is above 1, dp, pp, ep and edp, as far as they can be worked
+ * out, and returns how many. Ranks run through TP fastest, then CP, DP and PP, and a mesh names its slowest axis first.
+ * The expert groups are a second mesh over the same ranks, with EP cut out of DP. */
+static size_t job_groups(Arena *arena, const Config *config, const Job *job, Domains groups[MAX_GROUP_KINDS]) {
     const Hardware *hardware = &config->training->hardware;
     const int64_t replicas = job_replicas(job, hardware, config->nodes);
     const int64_t gpus = job_gpus(config, job, config->nodes);
@@ -162,7 +170,7 @@ size_t job_groups(Arena *arena, const Config *config, const Job *job, Domains gr
     return count;
 }
 
-JobPlan job_plan(const Config *config, const Job *job) {
+static JobPlan job_plan(const Config *config, const Job *job) {
     const Hardware *hardware = &config->training->hardware;
     JobPlan plan = {.replicas = job->fixed_dp ? job->fixed_dp : job_replicas(job, hardware, config->nodes)};
     if (plan.replicas && job->micro_batch && job->global_batch % (job->micro_batch * plan.replicas) == 0)

@@ -31,20 +31,7 @@ void plan_write_section(const Table *table, Text *out);
 /* A value on one line. */
 const char *plan_value_text(Arena *arena, const Value *value);
 
-/* 0 is unknown. */
-typedef struct {
-    int64_t replicas, accumulation;
-} JobPlan;
-
-JobPlan job_plan(const Config *config, const Job *job);
-
-enum { MAX_GROUP_KINDS = 6 };
-
-/* The job's groups along tp, cp if it is above 1, dp and pp, and then along ep and edp, as far as they can be worked
- * out. Returns how many. */
-size_t job_groups(Arena *arena, const Config *config, const Job *job, Domains groups[MAX_GROUP_KINDS]);
-
-/* What a suite adds. Each may be NULL. */
+/* What a suite adds to `show`. Each function may be NULL. */
 typedef struct {
     const char *(*name)(const Job *job);                      /* a label for the job, or NULL */
     void (*put_settings)(JsonWriter *writer, const Job *job); /* of a cell */

@@ -1,3 +1,4 @@
+/* Declares a config's cells, and picks those that run. */
 #include "training/jobs/sweep.h"
 
 #include <stdlib.h>

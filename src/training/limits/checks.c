@@ -81,7 +81,7 @@ static void check_reach(const Config *config, const Job *job, const Spec *spec) 
                  is_rate ? spec->value * peak / needed : spec->value * needed / peak, spec->metric->unit);
 }
 
-/* What the job cannot stay under, on any of the node counts that it may be run on; 0 if unknown. */
+/* The least memory that the job needs on any node count that it may run on; 0 if unknown. */
 static double least_memory_gib(const Config *config, const Job *job) {
     const NodeCounts fits = config->training->fits;
     const int64_t nodes = config->nodes || !fits.count ? config->nodes : fits.counts[fits.count - 1];
@@ -184,7 +184,7 @@ static const Rule RULE_CALIBRATED_JOB = {
     .evidence = {{"ROCm/cvs", "e846de8d", "cvs/lib/training/megatron/utils/training_config_loader.py", ONLY_READ}},
 };
 
-/* The ratio of two figures that move alike stays as it is. */
+/* A ratio of two metrics that change alike with the nodes does not depend on them. */
 bool limit_depends_on_nodes(const Spec *spec) {
     return spec->kind != KIND_INFO && spec->metric->with_more_nodes != FIGURE_STAYS &&
            !(spec->reference && spec->reference->with_more_nodes == spec->metric->with_more_nodes);

@@ -29,7 +29,7 @@ double token_floor(const Suite *suite, double flops_per_token) {
     return (double)(digits * unit);
 }
 
-/* The value of a spec that has only that and this kind; else 0. */
+/* The value of a spec that has this kind, a value and nothing else; otherwise 0. */
 static double plain_limit(const JsonNode *spec, const char *kind) {
     const JsonNode *value = json_get(spec, "value");
     const char *written = json_string(json_get(spec, "kind"));
@@ -46,7 +46,7 @@ static bool has_tflops_floor(const Config *config, const JsonNode *limits) {
     return false;
 }
 
-/* On some number of nodes that the job runs on. */
+/* Whether `limit` is the template's step time on some number of nodes that the job runs on. */
 static bool is_step_time_floor(const Config *config, const Job *job, double limit) {
     const int64_t gpus = job_gpus(config, job, 1);
     const double on_one = gpus > 0 && limit > 0 ? tflops_for_step_time(job, gpus, 1) / FLOOR_TFLOPS : 0;
@@ -125,7 +125,7 @@ const char *origin_name(Origin origin) {
     return ORIGIN_NAMES[origin];
 }
 
-/* As one word of a line; NULL for no text. */
+/* `text` as one word of a record's line; NULL if it is empty. */
 static const char *fact_word(Arena *arena, const char *text) {
     if (!text || !text[0])
         return NULL;
@@ -177,7 +177,8 @@ const char *job_difference(Arena *arena, const JobFacts *a, const JobFacts *b) {
     return said;
 }
 
-/* Of what decides a verdict, however it is spelt. Files hold these, so the formula must never change. */
+/* A checksum of the parts of a spec that decide a verdict, however they are spelt. Users' files hold these checksums,
+ * so the formula must never change. */
 static const char *checksum_of(Arena *arena, const JsonNode *spec) {
     static const char *const members[] = {"kind", "value", "tolerance_pct", "reference"};
     const char *text = spec->key;
@@ -205,7 +206,7 @@ LimitOrigin limit_origin(Arena *arena, const CellRecord *record, const JsonNode 
     return (LimitOrigin){ORIGIN_HAND, record->exists, .nodes = record->exists ? record->job.nodes : 0};
 }
 
-/* A limit without a mark is by hand, for the cell's job, so such a one needs none. */
+/* A limit without a mark counts as set by hand for the cell's job, so such a limit gets no mark. */
 void record_mark(Arena *arena, CellRecord *record, const JsonNode *spec, LimitOrigin origin) {
     record->exists |= origin.has_job || origin.batch;
     record->has_hand |= origin.origin == ORIGIN_HAND && !json_is_comment(spec);
@@ -242,7 +243,7 @@ static void read_marks(Arena *arena, CellRecord *record, char *list) {
     }
 }
 
-/* What cannot be read is unknown. */
+/* Parses a cell's line of the record. A part that cannot be read is left unknown. */
 static CellRecord read_line(Arena *arena, const JsonNode *line) {
     CellRecord record = {.node = line,
                          .has_hand = json_string(line) && str_starts(line->text, origin_name(ORIGIN_HAND))};
@@ -281,7 +282,7 @@ static void add_job(Text *line, const JobFacts *job) {
     }
 }
 
-/* The first word is for people: it names the origin that says most of the cell. */
+/* A cell's line of the record, as JSON. Its first word sums up the limits' origins for people. */
 static const char *line_of(Arena *arena, const CellRecord *record) {
     Origin summary = ORIGIN_HAND;
     for (size_t i = 0; i < record->mark_count; i++)
@@ -384,7 +385,7 @@ static void add_compact(Text *out, const JsonNode *node) {
     text_add_char(out, brackets[1]);
 }
 
-/* As JSON on one line. */
+/* A node as JSON on one line. */
 static const char *compact(Arena *arena, const JsonNode *node) {
     Text out = text_new(arena);
     add_compact(&out, node);
@@ -468,7 +469,7 @@ static void add_removed(Text *json, const RemovedCell *cell) {
     text_printf(json, ", \"limits\": %s}", cell->limits);
 }
 
-/* Each cell has one line, whatever the layout of the limits. NULL if there is nothing to record. */
+/* The whole record as JSON, with one line for each cell; NULL if there is nothing to record. */
 static const char *record_json(const Origins *origins, const JsonNode *root) {
     Arena *arena = origins->arena;
     const Spacing spacing = spacing_of(arena, root);

@@ -19,22 +19,22 @@ const char *origin_name(Origin origin);
 
 typedef enum { FACT_GPU, FACT_MODEL, FACT_LAYERS, FACT_TRAINER, FACT_SEQUENCE, FACT_TP, FACT_PP, FACT_COUNT } Fact;
 
-/* What a limit holds for. NULL and 0 are unknown. */
+/* The job that a limit was set for. NULL and 0 are unknown. */
 typedef struct {
     const char *of[FACT_COUNT];
     int64_t nodes;
 } JobFacts;
 
-/* Of the config's cell on so many nodes. */
+/* The facts of a cell's job on so many nodes. */
 JobFacts job_facts(const Config *config, const Cell *cell, int64_t nodes);
 
-/* Of the cell with that key, on unknown nodes. Nothing is known if the sweep lacks it. */
+/* The facts of the cell with that key, without a node count. All are unknown if the sweep lacks the cell. */
 JobFacts job_facts_by_key(const Config *config, const char *key);
 
-/* What both know and disagree on, the nodes aside, as `a` has it: "sequence 8192, TP 8". NULL if there is nothing. */
+/* The known facts in which two jobs differ, nodes aside, with `a`'s values: "sequence 8192, TP 8". NULL if none. */
 const char *job_difference(Arena *arena, const JobFacts *a, const JobFacts *b);
 
-/* Whether they disagree on the work that a token takes: the model or the sequence. */
+/* Whether two jobs differ in the work that a token takes: the model or the sequence. */
 bool work_differs(const JobFacts *a, const JobFacts *b);
 
 typedef struct {
@@ -65,7 +65,7 @@ typedef struct {
     size_t mark_count;
 } CellRecord;
 
-/* Reading. `cell` is one of the config's sweep, and `spec` a member of its limits, such as Spec.node. */
+/* The record of a cell of the config's sweep, and the origin of one of its limits. `spec` is a Spec.node. */
 CellRecord cell_record(const Config *config, const Cell *cell);
 LimitOrigin limit_origin(Arena *arena, const CellRecord *record, const JsonNode *spec);
 
@@ -88,7 +88,7 @@ typedef struct {
     size_t removed_count;
 } Origins;
 
-/* Of the config's threshold file; empty if it has none. */
+/* Reads the record of the config's threshold file; empty if it has none. */
 Origins origins_read(const Config *config);
 
 /* The record of the cell `key`, to read or change; an empty one at first. */

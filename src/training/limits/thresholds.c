@@ -11,7 +11,8 @@
 #include "training/jobs/sweep.h"
 #include "training/training.h"
 
-cvsconf_severity threshold_severity(const Config *config) {
+/* An error while thresholds are enforced, else a warning. */
+static cvsconf_severity threshold_severity(const Config *config) {
     return error_if(is_on(config->training->common->enforce_thresholds));
 }
 
@@ -630,7 +631,7 @@ static void report_unpaired(Config *config) {
     }
 }
 
-/* Returns whether all are there. */
+/* Reports each required spec that the cell lacks. Returns whether it has them all. */
 static bool check_required_specs(Config *config, const ThresholdCell *limits) {
     bool complete = true;
     const MetricSet *set = config->suite->training->metrics;

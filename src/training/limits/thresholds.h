@@ -96,12 +96,9 @@ typedef struct {
 } ThresholdNames;
 ThresholdNames threshold_names_in(Folder folder);
 
-/* An error while thresholds are enforced, else a warning. */
-cvsconf_severity threshold_severity(const struct Config *config);
-
 const Metric *metric_named(const MetricSet *set, const char *name);
 
-/* `limits` may be NULL. */
+/* The cell's spec for a metric, or NULL. `limits` may be NULL. */
 const Spec *spec_for(const ThresholdCell *limits, const Metric *metric);
 
 /* The limit as ">= 100" and the like. */
