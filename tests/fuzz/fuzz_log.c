@@ -25,7 +25,7 @@
     "\"train_params\": {\"model_name\": \"llama3_1_8b\"}, \"sweep\": {\"combinations\": {\"default\": "                \
     "{\"name\": \"a\"}}, \"runs\": [\"default\"]}}\f{\"MBS=1,GBS=16,PRECISION=BF16\": {}}"
 
-enum { ITERATIONS = 3, MAX_LOGS = 2, SHOW_ALL = SHOW_EVERY_NODE | SHOW_ONE_RUN | SHOW_THIS_JOB };
+enum { ITERATIONS = 3, MAX_LOGS = 2, REQUIRE_ALL = REQUIRE_EVERY_NODE | REQUIRE_ONE_RUN | REQUIRE_THIS_JOB };
 
 typedef struct {
     const char *paths[MAX_LOGS];
@@ -46,12 +46,12 @@ static void check_verdict(const Run *run, const Measurement *measured) {
     REQUIRE(steps->count > 0);
     for (const NodeLog *log = run->logs; log < run->logs + run->count; log++) {
         REQUIRE(!log->record->signs.fatal.text && !log->record->not_finite.figure[0]);
-        REQUIRE(!run->to_show || !(log->record->fault || log->record->is_blank));
+        REQUIRE(!run->required || !(log->record->fault || log->record->is_blank));
     }
 }
 
-/* With SHOW_ALL it judges as `gate` does. With 0 it judges as `diagnose` does two files that may be of any node. */
-static void judge(Arena *arena, const Nodes *nodes, const Config *config, const LogReader *reader, unsigned to_show) {
+/* With REQUIRE_ALL it judges as `gate` does. With 0 it judges as `diagnose` does two files that may be of any node. */
+static void judge(Arena *arena, const Nodes *nodes, const Config *config, const LogReader *reader, unsigned required) {
     const RunSettings known = {
         .job =
             {[SETTING_STEPS] = ITERATIONS, [SETTING_GPUS] = 8, [SETTING_GLOBAL_BATCH] = 8, [SETTING_SEQUENCE] = 8192},
@@ -62,14 +62,14 @@ static void judge(Arena *arena, const Nodes *nodes, const Config *config, const 
         .baseline_nodes = 1};
     NodeLog logs[MAX_LOGS];
     for (size_t i = 0; i < nodes->count; i++)
-        logs[i] = (NodeLog){nodes->paths[i], .node = to_show ? (int64_t)i : NO_NODE};
+        logs[i] = (NodeLog){nodes->paths[i], .node = required ? (int64_t)i : NO_NODE};
     Run run = {arena_child(arena),
                reader,
                nodes->file,
                logs,
                nodes->count,
-               to_show ? known : (RunSettings){0},
-               to_show,
+               required ? known : (RunSettings){0},
+               required,
                .job = config->training->jobs,
                .hardware = &config->training->hardware,
                .hosts = STRINGS("node-a", "node-b")};
@@ -100,7 +100,7 @@ static void judge_for(Arena *arena, const Nodes *nodes, const char *text) {
         setup.replaces_default_errors = true;
     }
     const LogReader *reader = log_reader_new(arena, setup);
-    judge(arena, nodes, config, reader, SHOW_ALL);
+    judge(arena, nodes, config, reader, REQUIRE_ALL);
     judge(arena, nodes, config, reader, 0);
 }
 

@@ -1,6 +1,6 @@
 /* What a finding that is not listed still does. */
 #include "base/limits.h"
-#include "runs/judge/blocking.h"
+#include "commands/gate/gate.h"
 #include "support/support.h"
 
 static const Rule RULE_COVER = {.name = "cover"}, RULE_COVERED = {.name = "covered"};

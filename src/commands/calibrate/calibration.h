@@ -4,7 +4,6 @@
 
 #include <math.h>
 
-#include "commands/edit/config_draft.h"
 #include "runs/judge/format.h"
 #include "training/limits/origins.h"
 
@@ -24,11 +23,11 @@ typedef struct {
 
 /* One row of the suite's table, in one cell. */
 typedef struct {
-    size_t measured;           /* in so many runs */
-    double median, spread_pct; /* of those; NAN if there are none */
+    size_t measured;           /* how many runs have the figure */
+    double median, spread_pct; /* of those runs; NAN if there are none */
     bool has_spec;             /* it gets a new spec; else the old one stays */
     CalibratedSpec spec;       /* an info spec's `limit` is the median of the runs that were kept */
-    bool loosens;              /* a measured or hand-set limit, by more than the margin */
+    bool loosens;              /* it loosens a measured or hand-set limit by more than the margin */
 } CalibratedMetric;
 
 typedef struct {
@@ -52,10 +51,10 @@ static inline const Metric *row_metric(const Calibration *calibration, size_t ro
     return &calibration->format->metrics->metrics[calibration->format->calibration[row].metric];
 }
 
-/* runs.c: a word or two on why `gate` would fail the run for anything but a spec, or NULL. */
+/* A word or two on why `gate` would fail the run for anything but a spec, or NULL. */
 const char *run_fault(const CalibrationRun *run, size_t cell);
 
-/* NAN if the run has none, or has failed. */
+/* A run's figure for a row; NAN if it has none, or has failed. */
 static inline double run_figure(const Calibration *calibration, const CalibrationRun *run, size_t cell, size_t row) {
     return run_fault(run, cell) ? NAN : run->cells[cell].measured.metrics[calibration->format->calibration[row].metric];
 }
@@ -68,13 +67,13 @@ static inline const char *cell_key(const Calibration *calibration, size_t cell) 
     return calibration->config->training->sweep->runs[cell]->key;
 }
 
-/* runs.c: reads each config's runs, as one site's. */
+/* Reads each config's runs, as one site's. */
 Calibration *calibrations_read(Arena *arena, const Config *const *configs, size_t count, const Options *options);
 
-/* runs.c: the day on which the last of the kept runs ended, as 2026-01-31. */
+/* The day on which the last of the kept runs ended, as 2026-01-31. */
 const char *calibration_date(const Calibration *calibration, size_t cell);
 
-/* limits.c: finds the outliers, and sets the limits from the other runs, or else the refusal. */
+/* Finds the outliers, and sets the limits from the other runs, or else the refusal. */
 void calibration_set_limits(Calibration *calibration);
 
 /* The row that gives the metric a new spec, or NULL. */
@@ -83,30 +82,7 @@ const CalibratedMetric *new_spec_for(const Calibration *calibration, size_t cell
 /* The spec that this run alone would get. It must have the figure. */
 CalibratedSpec spec_of_run(const Calibration *calibration, const CalibrationRun *run, size_t cell, size_t row);
 
-/* By how many percent of the median the run is worse than that; NAN if the median is 0. */
+/* By how many percent of the median the run's figure is worse than the median; NAN if the median is 0. */
 double outlier_worse_pct(const Calibration *calibration, const CalibrationRun *run, Outlier outlier);
-
-/* file.c: the threshold file, laid out anew. */
-Bytes calibration_file(const Calibration *calibration);
-
-/* file.c: the config's threshold file, with every byte that need not change. NULL bytes if it repeats a key. */
-Bytes calibration_file_in_place(const Calibration *calibration);
-
-void calibration_put_spec(const Calibration *calibration, JsonWriter *writer, const char *key, CalibratedSpec spec);
-
-/* target.c: fails the work if `path` cannot take the file. */
-void calibration_check_target(const Config *config, const char *path);
-
-/* Writes the file, and says what the config still needs for it to apply. */
-void calibration_save(const Calibration *calibration, const char *path, bool force, Text *notices);
-
-/* Says so if the config only records its figures. */
-void tell_if_not_enforced(const Config *config, Text *out);
-
-/* The config as a draft in `arena`, which borrows nothing from it. So far it changes no threshold file. */
-ConfigDraft unchanged_draft(Arena *arena, const Config *config, const Options *options);
-
-/* Gives the draft its new threshold file. Returns why it cannot have one, or NULL. */
-const char *calibrate_draft(const Calibration *calibration, ConfigDraft *draft, bool force);
 
 #endif

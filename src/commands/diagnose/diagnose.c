@@ -39,7 +39,7 @@ typedef struct {
 typedef struct {
     Arena *arena, *scratch;
     RunReader *reader;
-    Candidate logs;
+    RunCandidate logs;
     uint64_t seen; /* a bit for each list of texts */
     KnownTrainer *known;
     Run run;
@@ -157,7 +157,7 @@ static bool has_steps(const RunWork *work) {
 /* Logs that the user picked from a job are judged by themselves, unless only another node's has the steps. Returns a
  * note on that choice, or NULL. */
 static const char *choose_logs(RunWork *work) {
-    const Candidate given = work->logs, all = with_other_nodes(work->scratch, &given, work->known->format);
+    const RunCandidate given = work->logs, all = with_other_nodes(work->scratch, &given, work->known->format);
     const bool picked = !given.whole_job && all.count > given.count;
     if (picked && has_steps(work))
         return arena_format(
@@ -179,7 +179,7 @@ static int64_t nodes_by_steps(const Run *run) {
     for (const NodeLog *log = run->logs;
          !run->reader->setup.trainer->steps_on_every_node && log < run->logs + run->count; log++) {
         const double per_node = gpus / (double)(log->node + 1);
-        if (log->record->last_step != NO_STEP && (per_node == USUAL_GPUS_PER_NODE || per_node == FEWEST_GPUS_PER_NODE))
+        if (log->record->last_step != NO_STEP && (per_node == USUAL_GPUS_PER_NODE || per_node == MIN_GPUS_PER_NODE))
             return log->node + 1;
     }
     return INT64_MAX;
@@ -212,7 +212,7 @@ static bool is_worth_judging(const RunWork *work) {
 
 /* Without a trainer's texts, a file counts by its name, or by holding the cause of a failure. */
 static bool is_run(const RunWork *work) {
-    const Candidate *logs = &work->logs;
+    const RunCandidate *logs = &work->logs;
     return is_known_by_content(work) || has_steps(work) || logs->named_by_cvs ||
            (logs->given && named_like_log(logs->logs[0].path)) || work->result->measured.failure.cause.is_known;
 }
@@ -251,7 +251,7 @@ static void note_missing_end(const RunWork *work) {
 
 static void describe_run(const RunWork *work, const char *choice, size_t left_out) {
     DiagnosedRun *result = work->result;
-    const Candidate *logs = &work->logs;
+    const RunCandidate *logs = &work->logs;
     const Run *run = &work->run;
     result->path = logs->job_folder && (logs->whole_job || logs->count > 1) ? logs->job_folder : logs->logs[0].path;
     result->measured.folder = logs->job_folder;
@@ -278,7 +278,7 @@ static void describe_run(const RunWork *work, const char *choice, size_t left_ou
 }
 
 /* Judges the candidate. Returns false if it turns out to be no run. */
-static bool diagnose_run(Arena *arena, Arena *scratch, RunReader *reader, const Candidate *candidate,
+static bool diagnose_run(Arena *arena, Arena *scratch, RunReader *reader, const RunCandidate *candidate,
                          DiagnosedRun *result) {
     RunWork work = {arena, scratch, reader, *candidate, .result = result};
     guess_trainer(&work);
@@ -299,7 +299,7 @@ static bool diagnose_run(Arena *arena, Arena *scratch, RunReader *reader, const 
 /* All the runs at the operands. */
 
 typedef struct {
-    Candidate **candidates;
+    RunCandidate **candidates;
     size_t count;
     bool explained; /* something in it could not be read, and that is told already */
 } Operand;
@@ -333,7 +333,7 @@ static bool diagnose_operand(Arena *arena, Arena *scratch, RunReader *reader, co
                              Diagnosis *diagnosis) {
     bool holds_run = false;
     for (size_t i = 0; i < operand->count; i++) {
-        Candidate *candidate = operand->candidates[i];
+        RunCandidate *candidate = operand->candidates[i];
         if (!candidate->diagnosed) {
             DiagnosedRun run;
             candidate_sort(candidate);

@@ -121,13 +121,13 @@ static const char *run_key(Arena *arena, const char *path, const LogPosition *po
                       position->named_by_cvs ? "" : path_name(path));
 }
 
-static Candidate *add_log(Finder *finder, const char *path, const LogPosition *position) {
+static RunCandidate *add_log(Finder *finder, const char *path, const LogPosition *position) {
     Arena *arena = finder->arena;
     const char *key = run_key(arena, path, position);
     void **slot = map_slot(arena, &finder->candidates, key);
     if (!*slot)
-        *slot = arena_alloc(arena, sizeof(Candidate));
-    Candidate *candidate = *slot;
+        *slot = arena_alloc(arena, sizeof(RunCandidate));
+    RunCandidate *candidate = *slot;
     if (candidate->count == 0) {
         candidate->job_folder = position->job_folder && !position->job_folder[0] ? "." : position->job_folder;
         candidate->named_by_cvs = position->named_by_cvs;
@@ -149,10 +149,10 @@ static const char *slurm_sibling(Arena *arena, const char *path) {
     return why_not_text(arena, sibling) || file_is_same(path, sibling) ? NULL : sibling;
 }
 
-static Candidate *add_log_or_pair(Finder *finder, const char *path, const LogPosition *position) {
+static RunCandidate *add_log_or_pair(Finder *finder, const char *path, const LogPosition *position) {
     const char *sibling = position->job_folder ? NULL : slurm_sibling(finder->arena, path);
     const bool is_second = sibling && str_ends(path, ".err");
-    Candidate *candidate = add_log(finder, is_second ? sibling : path, position);
+    RunCandidate *candidate = add_log(finder, is_second ? sibling : path, position);
     if (sibling && candidate->count == 1)
         ARENA_PUSH(finder->arena, candidate->logs, candidate->count, ((FoundLog){is_second ? path : sibling, NO_NODE}));
     return candidate;
@@ -231,13 +231,13 @@ static int by_node(const void *a, const void *b) {
     return (first > second) - (first < second);
 }
 
-void candidate_sort(Candidate *candidate) {
+void candidate_sort(RunCandidate *candidate) {
     if (candidate->count > 1 && candidate->job_folder)
         qsort(candidate->logs, candidate->count, sizeof *candidate->logs, by_node);
 }
 
-Candidate with_other_nodes(Arena *arena, const Candidate *candidate, const LogFormat *format) {
-    Candidate all = *candidate;
+RunCandidate with_other_nodes(Arena *arena, const RunCandidate *candidate, const LogFormat *format) {
+    RunCandidate all = *candidate;
     if (!candidate->job_folder)
         return all;
     all.logs = NULL;

@@ -19,7 +19,7 @@ typedef struct {
     bool given;        /* an operand is the file itself */
     bool whole_job;    /* the job's folder was searched */
     bool diagnosed, is_run;
-} Candidate;
+} RunCandidate;
 
 typedef struct {
     const char *path, *reason;
@@ -32,17 +32,17 @@ typedef struct {
     Unread *unread;
     size_t unread_count;
 
-    Candidate **found; /* by the last find_logs(), even if an earlier one found them too */
+    RunCandidate **found; /* by the last find_logs(), even if an earlier one found them too */
     size_t found_count;
     Map candidates, logs_seen, folders_seen;
 } Finder;
 
 void find_logs(Finder *finder, const char *operand);
 void finder_add_unread(Finder *finder, const char *path, const char *reason, bool hides_a_run);
-void candidate_sort(Candidate *candidate);
+void candidate_sort(RunCandidate *candidate);
 
 /* The candidate with a log for every node that has a folder beside its own. Those that are added may not exist. */
-Candidate with_other_nodes(Arena *arena, const Candidate *candidate, const LogFormat *format);
+RunCandidate with_other_nodes(Arena *arena, const RunCandidate *candidate, const LogFormat *format);
 
 bool named_like_log(const char *name);
 bool named_like_source(const char *name);

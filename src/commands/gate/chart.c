@@ -1,3 +1,4 @@
+/* Draws a run's loss or step time as inline SVG, for the HTML report. */
 #include "commands/gate/chart.h"
 
 #include <math.h>
@@ -5,33 +6,84 @@
 
 #include "base/number.h"
 #include "runs/judge/results.h"
+#include "training/model/memory.h"
+
+/* The axes. */
+
+enum { MAX_INTERVALS = 5 };
+
+typedef struct {
+    double low, high; /* both on a tick */
+    double tick;
+    int intervals;
+} ChartAxis;
+
+/* The smallest of 1, 2 and 5 times a power of ten that is no less than `least`, which is above 0. */
+static double round_tick(double least) {
+    double power = 1;
+    while (power > least)
+        power /= 10;
+    while (power * 10 <= least)
+        power *= 10;
+    return power * (least <= power ? 1 : least <= 2 * power ? 2 : least <= 5 * power ? 5 : 10);
+}
+
+static int64_t whole_below(double value) {
+    const int64_t whole = (int64_t)value;
+    return whole - ((double)whole > value);
+}
+
+/* An axis with round ticks that spans `low` to `high`. The ticks are at least `smallest_tick` apart. */
+static ChartAxis axis_spanning(double low, double high, double smallest_tick) {
+    /* Finer ticks than this could not be told apart by their labels. */
+    const double finest = larger(magnitude(low), magnitude(high)) / 1e5;
+    const double tick = round_tick(larger((high - low) / MAX_INTERVALS, larger(smallest_tick, finest)));
+    int64_t first = whole_below(low / tick), last = -whole_below(-high / tick);
+    if (first == last) {
+        first -= first != 0;
+        last++;
+    }
+    return (ChartAxis){(double)first * tick, (double)last * tick, tick, (int)(last - first)};
+}
+
+/* Where `value` lies on the axis: 0 at its low end, 1 at its high end. */
+static double axis_share(const ChartAxis *axis, double value) {
+    return (value - axis->low) / (axis->high - axis->low);
+}
+
+static const char *axis_label(Arena *arena, const ChartAxis *axis, int tick) {
+    const double value = axis->low + tick * axis->tick;
+    return magnitude(value) < axis->tick / 2 ? "0" : arena_format(arena, "%.6g", value);
+}
+
+/* The chart. */
 
 /* The picture, and the edges of the plot in it. */
 enum { WIDTH = 420, HEIGHT = 236, LEFT = 66, RIGHT = 398, TOP = 16, BOTTOM = 192 };
 enum { MAX_DOTS = 30, MAX_OUTLIERS_NAMED = 3 };
 
-/* No real figure is near this, and below it no difference of two overflows. */
-static const double LARGEST_FIGURE = 1e100;
+/* Larger figures are not drawn: no real one is near this, and the difference of two could overflow. */
+static const double MAX_FIGURE = 1e100;
 
 typedef struct {
     double step, value;
-} Point;
+} ChartPoint;
 
 typedef struct {
-    Point *points;
+    ChartPoint *points;
     size_t count;
     double ceiling; /* a point above it does not count for the scale */
-} Curve;
+} ChartCurve;
 
 typedef struct {
     const char *title, *unit;
-    Curve run, baseline;
-    Axis x, y;
+    ChartCurve run, baseline;
+    ChartAxis x, y;
 } Chart;
 
 /* A step that compiles the model can take a hundred times as long as the rest. A loss, though, may truly fall to a
  * hundredth, so its start stays on the scale. */
-static double ceiling_of(Arena *arena, ChartKind kind, const Curve *curve) {
+static double ceiling_of(Arena *arena, ChartKind kind, const ChartCurve *curve) {
     double *sorted = arena_array(arena, curve->count, sizeof *sorted);
     for (size_t i = 0; i < curve->count; i++)
         sorted[i] = curve->points[i].value;
@@ -44,12 +96,12 @@ static double ceiling_of(Arena *arena, ChartKind kind, const Curve *curve) {
     return 4 * magnitude(start > usual ? start : usual);
 }
 
-static Curve curve_of(Arena *arena, ChartKind kind, const Measurement *measured) {
-    Curve curve = {0};
+static ChartCurve curve_of(Arena *arena, ChartKind kind, const Measurement *measured) {
+    ChartCurve curve = {0};
     for (size_t i = 0; measured && i < measured->curve_count; i++) {
         const CurvePoint *from = &measured->curve[i];
-        const Point point = {from->step, kind == CHART_LOSS ? from->loss : from->time_ms};
-        if (magnitude(point.step) < LARGEST_FIGURE && magnitude(point.value) < LARGEST_FIGURE)
+        const ChartPoint point = {from->step, kind == CHART_LOSS ? from->loss : from->time_ms};
+        if (magnitude(point.step) < MAX_FIGURE && magnitude(point.value) < MAX_FIGURE)
             ARENA_PUSH(arena, curve.points, curve.count, point);
     }
     if (curve.count > 0)
@@ -57,8 +109,8 @@ static Curve curve_of(Arena *arena, ChartKind kind, const Measurement *measured)
     return curve;
 }
 
-static void widen(const Curve *curve, Point *low, Point *high) {
-    for (const Point *point = curve->points; curve->count > 0 && point < curve->points + curve->count; point++) {
+static void widen(const ChartCurve *curve, ChartPoint *low, ChartPoint *high) {
+    for (const ChartPoint *point = curve->points; curve->count > 0 && point < curve->points + curve->count; point++) {
         low->step = point->step < low->step ? point->step : low->step;
         high->step = point->step > high->step ? point->step : high->step;
         low->value = point->value < low->value ? point->value : low->value;
@@ -74,11 +126,11 @@ static void shorten_baseline(Chart *chart) {
 }
 
 static void choose_axes(Chart *chart, ChartKind kind) {
-    Point low = {INFINITY, INFINITY}, high = {-INFINITY, -INFINITY};
+    ChartPoint low = {INFINITY, INFINITY}, high = {-INFINITY, -INFINITY};
     widen(&chart->run, &low, &high);
     widen(&chart->baseline, &low, &high);
     chart->x = axis_spanning(low.step, high.step, 1);
-    /* Without a least range, the jitter of a steady run would fill the chart. */
+    /* Without a minimum range, the jitter of a steady run would fill the chart. */
     const double room = magnitude(high.value) * (kind == CHART_STEP_TIME ? 0.15 : 0.002) - (high.value - low.value);
     const double padding = room > 0 ? room / 2 : 0;
     chart->y = axis_spanning(low.value - padding, high.value + padding, 1e-9);
@@ -92,7 +144,7 @@ static double y_of(const Chart *chart, double value) {
     return BOTTOM - (BOTTOM - TOP) * axis_share(&chart->y, value);
 }
 
-static bool off_scale(const Chart *chart, const Point *point) {
+static bool off_scale(const Chart *chart, const ChartPoint *point) {
     return point->value > chart->y.high + chart->y.tick / 100;
 }
 
@@ -115,11 +167,11 @@ static void write_axes(const Chart *chart, Text *out) {
 }
 
 /* The line breaks at a point that is off the scale, which gets a triangle above the plot. */
-static void write_curve(const Chart *chart, const Curve *curve, const char *name, Text *out) {
+static void write_curve(const Chart *chart, const ChartCurve *curve, const char *name, Text *out) {
     Text line = text_new(out->arena), marks = text_new(out->arena);
     bool joined = false;
     for (size_t i = 0; i < curve->count; i++) {
-        const Point *point = &curve->points[i];
+        const ChartPoint *point = &curve->points[i];
         const double x = x_of(chart, point->step), y = y_of(chart, point->value);
         const bool off = off_scale(chart, point);
         const bool alone = !joined && (i + 1 == curve->count || off_scale(chart, point + 1));
@@ -136,16 +188,16 @@ static void write_curve(const Chart *chart, const Curve *curve, const char *name
                     text_string(&marks));
 }
 
-static const char *point_text(Arena *arena, const Chart *chart, const Point *point) {
+static const char *point_text(Arena *arena, const Chart *chart, const ChartPoint *point) {
     return arena_format(arena, "%s at step %.15g", figure_text(arena, point->value, chart->unit), point->step);
 }
 
-static void write_off_scale(const Chart *chart, const Curve *curve, const char *lead, Text *out) {
+static void write_off_scale(const Chart *chart, const ChartCurve *curve, const char *lead, Text *out) {
     Text named = text_new(out->arena);
     size_t count = 0;
     double highest = -INFINITY;
     for (size_t i = 0; i < curve->count; i++) {
-        const Point *point = &curve->points[i];
+        const ChartPoint *point = &curve->points[i];
         if (!off_scale(chart, point))
             continue;
         if (++count <= MAX_OUTLIERS_NAMED)

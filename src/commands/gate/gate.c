@@ -1,16 +1,71 @@
-#include "commands/gate/output.h"
+/* The `gate` command: finds the configs, has their runs judged, and hands out the results. */
+#include "commands/gate/gate.h"
 
 #include <math.h>
 
 #include "base/limits.h"
+#include "base/path.h"
 #include "base/quote.h"
 #include "base/str.h"
 #include "commands/findings_report.h"
-#include "commands/gate/gate.h"
+#include "commands/gate/output.h"
 #include "load/load.h"
-#include "runs/judge/blocking.h"
+#include "load/operands.h"
 #include "runs/judge/format.h"
 #include "runs/judge/gate.h"
+#include "training/limits/thresholds.h"
+
+/* The findings that must be fixed before a config's runs can be judged. */
+
+static bool in_threshold_file(const Finding *finding) {
+    return finding->place.source->role == SOURCE_THRESHOLDS;
+}
+
+/* Calibrating replaces the threshold file, so it need only be JSON. */
+static bool is_about_old_thresholds(const Finding *finding) {
+    if (in_threshold_file(finding))
+        return finding->place.pointer[0] != '\0' || finding->rule == &RULE_WRONG_TYPE;
+    return finding->rule == &RULE_THRESHOLD_FILE || finding->rule == &RULE_THRESHOLD_GPU;
+}
+
+/* Of a cluster file, only the hosts are needed to read logs; its keys for logging in are not. */
+static bool is_about_logging_in(const Finding *finding) {
+    return finding->place.source->role == SOURCE_CLUSTER && finding->rule == &RULE_MISSING_KEY;
+}
+
+static bool is_blocking(const Config *config, const Finding *finding, bool listed, bool calibrating) {
+    if (is_about_logging_in(finding) || (calibrating && is_about_old_thresholds(finding)))
+        return false;
+    if (listed && finding->severity == CVSCONF_ERROR && !finding->at_launch)
+        return true;
+    if (!finding->makes_unusable)
+        return false;
+    return !in_threshold_file(finding) ||
+           (!calibrating && config->training->common && !is_off(config->training->common->enforce_thresholds));
+}
+
+BlockingFindings blocking_findings(Arena *arena, const Config *config, bool calibrating) {
+    const Findings *findings = &config->findings;
+    BlockingFindings blocking = {0};
+    size_t next_listed = 0;
+    for (size_t i = 0; i < findings->all_count; i++) {
+        const Finding *finding = findings->all[i];
+        const bool listed = next_listed < findings->count && findings->items[next_listed] == finding;
+        next_listed += listed;
+        if (is_blocking(config, finding, listed, calibrating))
+            ARENA_PUSH(arena, blocking.items, blocking.count, finding);
+    }
+    return blocking;
+}
+
+/* One loaded config. */
+
+struct cvsconf_results {
+    Arena *arena;
+    SiteResults site;
+    bool incomplete;      /* a path could not be read, or held no config */
+    const JsonNode *tree; /* made when first asked for */
+};
 
 typedef struct {
     cvsconf_context *context;
@@ -23,7 +78,8 @@ typedef struct {
     size_t count;
 } GateCall;
 
-void api_require_judgeable(Arena *arena, const Config *config, const cvsconf_sink *sink, bool calibrating) {
+/* Fails the work unless the config's runs can be judged. The findings in the way go to `sink`. */
+static void require_judgeable(Arena *arena, const Config *config, const cvsconf_sink *sink, bool calibrating) {
     const char *path = config->sources[SOURCE_CONFIG]->path;
     if (!config->suite && config->valid)
         require_loaded(arena, config);
@@ -43,14 +99,13 @@ void api_require_judgeable(Arena *arena, const Config *config, const cvsconf_sin
                    blocking.count > 0 ? blocking.items[0]->place.source->path : path);
 }
 
-const Config *api_judgeable_config(Arena *arena, cvsconf_context *context, const cvsconf_config *handle,
-                                   bool calibrating) {
+const Config *judgeable_config(Arena *arena, cvsconf_context *context, const cvsconf_config *handle, bool calibrating) {
     const Config *config = config_of_handle(arena, handle);
-    api_require_judgeable(arena, config, &context->options.notices, calibrating);
+    require_judgeable(arena, config, &context->options.notices, calibrating);
     return config;
 }
 
-void api_check_gate_options(Arena *arena, const Options *options) {
+static void check_gate_options(Arena *arena, const Options *options) {
     if (options->max_regression.given && !options->baseline)
         arena_fail(arena, CVSCONF_BAD_ARGUMENT,
                    "--max-regression needs --baseline, the logs of the run to compare with");
@@ -64,7 +119,8 @@ static cvsconf_results *handle_of_one(Arena *arena, const Config *config) {
     return handle;
 }
 
-cvsconf_results *api_gate_one(Arena *arena, const Config *config, const Options *options) {
+/* Reads and judges the logs of a config that was asked for alone. */
+static cvsconf_results *gate_one(Arena *arena, const Config *config, const Options *options) {
     cvsconf_results *handle = handle_of_one(arena, config);
     gate_site(arena, &handle->site, options);
     return handle;
@@ -111,10 +167,10 @@ static void run_gate(Arena *arena, void *data) {
     const GateCall *call = data;
     require_argument(arena, call->results, "the place for the result");
     if (!call->supplied)
-        api_check_gate_options(arena, &call->context->options);
-    const Config *config = api_judgeable_config(arena, call->context, call->config, false);
+        check_gate_options(arena, &call->context->options);
+    const Config *config = judgeable_config(arena, call->context, call->config, false);
     *call->results =
-        call->supplied ? judge_supplied(arena, config, call) : api_gate_one(arena, config, &call->context->options);
+        call->supplied ? judge_supplied(arena, config, call) : gate_one(arena, config, &call->context->options);
 }
 
 static cvsconf_status start_gate(GateCall call) {
@@ -138,6 +194,158 @@ cvsconf_status cvsconf_judge(cvsconf_context *context, const cvsconf_config *con
                                  .values = values,
                                  .count = count});
 }
+
+/* The configs at some paths. */
+
+typedef struct {
+    Visitor visitor;
+    cvsconf_context *context;
+    const char *const *paths;
+    size_t path_count;
+    cvsconf_results **result;
+    bool calibrating;
+
+    Arena *arena;
+    Options options;
+    cvsconf_results *handle;
+    Map seen; /* by real path */
+} SiteCall;
+
+typedef struct {
+    SiteCall *call;
+    const Config *config;
+} JudgeableCheck;
+
+static void add_entry(SiteCall *call, const char *path, const Config *config, const char *why_not) {
+    SiteResults *site = &call->handle->site;
+    const ConfigResults entry = {.path = arena_string(call->arena, path),
+                                 .config = config,
+                                 .why_not = why_not ? arena_string(call->arena, why_not) : NULL};
+    ARENA_PUSH(call->arena, site->configs, site->count, entry);
+}
+
+static void note_unreadable(Visitor *visitor, const char *path, const char *message) {
+    SiteCall *call = (SiteCall *)visitor;
+    if (call->calibrating)
+        arena_fail(call->arena, CVSCONF_READ_FAILED, "%s; nothing was written", message);
+    add_entry(call, path, NULL, message);
+    call->handle->incomplete = true;
+    Text notice = text_for_people(call->arena, &call->options.notices);
+    text_line(&notice, "cvsconf: %s", message);
+    text_flush(&notice);
+}
+
+static void ignore_skipped(Visitor *visitor, const char *path, const char *kind) {
+    (void)visitor, (void)path, (void)kind;
+}
+
+static void check_judgeable(Arena *arena, void *data) {
+    const JudgeableCheck *check = data;
+    require_judgeable(arena, check->config, &check->call->options.notices, check->call->calibrating);
+}
+
+/* Why the config's runs cannot be judged, or NULL. A report is read without stderr, so this names the first error. */
+static const char *why_not_judgeable(SiteCall *call, Arena *arena, const Config *config) {
+    const cvsconf_status status = arena_try(arena, check_judgeable, &(JudgeableCheck){call, config});
+    if (status == CVSCONF_OK)
+        return NULL;
+    const char *why = arena_failure(arena);
+    if (status != CVSCONF_BAD_INPUT && status != CVSCONF_UNSUPPORTED)
+        arena_fail(arena, status, "%s", why);
+    const BlockingFindings blocking = blocking_findings(arena, config, call->calibrating);
+    if (status == CVSCONF_UNSUPPORTED || blocking.count == 0)
+        return why;
+    const Finding *first = blocking.items[0];
+    return arena_format(arena, "%zu error%s must be fixed first. In %s: %s", blocking.count, plural(blocking.count),
+                        path_name(first->place.source->path), first->message);
+}
+
+/* `validate` also visits a faulty file that is plainly no training config. That has no run to judge. */
+static bool stands_for_a_run(const Load *load) {
+    const FileKind kind = load->identity.kind;
+    if (kind == FILE_THRESHOLDS || kind == FILE_CLUSTER)
+        return false;
+    const Suite *suite = load->identity.suite;
+    return !load->training_only || (kind != FILE_UNCHECKED_CONFIG && kind != FILE_YAML && (!suite || suite->training));
+}
+
+/* The visited config does not outlast its visit. It is loaded anew from the same bytes, which may be stdin's. */
+static const Config *load_to_keep(SiteCall *call, const InputFile *input) {
+    const Bytes text = input->file.content;
+    Load load = {
+        .files = {{arena_string(call->arena, input->path), file_from_memory(call->arena, text.bytes, text.size)}}};
+    return load_config(call->arena, &call->options, &load);
+}
+
+static void add_config(Visitor *visitor, Arena *arena, const Load *load, const Config *config) {
+    SiteCall *call = (SiteCall *)visitor;
+    const InputFile *input = &load->files[SOURCE_CONFIG];
+    /* By its folder's real path: two links to one file can each have their own name and threshold file. */
+    const char *folder = file_real_path(arena, path_join(arena, path_folder(arena, input->path), "."));
+    void **seen = map_slot(call->arena, &call->seen, str_concat(call->arena, folder, "/", path_name(input->path)));
+    if (*seen || !stands_for_a_run(load))
+        return;
+    *seen = call;
+    const char *why_not = why_not_judgeable(call, arena, config);
+    const Config *kept = why_not && !call->calibrating ? NULL : load_to_keep(call, input);
+    /* The second load has read the threshold file again, which may have changed. */
+    if (!why_not)
+        why_not = why_not_judgeable(call, arena, kept);
+    add_entry(call, input->path, why_not && !call->calibrating ? NULL : kept, why_not);
+}
+
+static void find_configs(Arena *arena, SiteCall *call) {
+    call->visitor = (Visitor){add_config, ignore_skipped, .fail = note_unreadable};
+    call->arena = arena;
+    call->handle = arena_alloc(arena, sizeof *call->handle);
+    call->handle->arena = arena;
+    visit_configs(arena, &call->options, call->paths, call->path_count, &call->visitor);
+    if (call->handle->site.count == 0)
+        note_unreadable(&call->visitor, call->paths[0], "found no training config to judge");
+}
+
+SiteResults site_to_calibrate(Arena *arena, const Options *options, PathList paths) {
+    /* The options must last as long as the arena. */
+    SiteCall *call = arena_alloc(arena, sizeof *call);
+    *call = (SiteCall){.paths = paths.items, .path_count = paths.count, .calibrating = true, .options = *options};
+    call->options.changed = call->options.fix = call->options.diff = false;
+    find_configs(arena, call);
+    return call->handle->site;
+}
+
+static cvsconf_results *gate_several(Arena *arena, SiteCall *call) {
+    find_configs(arena, call);
+    gate_site(arena, &call->handle->site, &call->options);
+    return call->handle;
+}
+
+static cvsconf_results *gate_file(Arena *arena, SiteCall *call) {
+    Load load = load_from_path(arena, arena_string(arena, call->paths[0]));
+    const Config *config = load_config(arena, &call->options, &load);
+    require_judgeable(arena, config, &call->options.notices, false);
+    return gate_one(arena, config, &call->options);
+}
+
+static void gate_paths(Arena *arena, void *data) {
+    SiteCall *call = data;
+    require_argument(arena, call->result, "the place for the result");
+    require_paths(arena, call->paths, call->path_count);
+    call->options = call->context->options;
+    call->options.changed = false;
+    check_gate_options(arena, &call->options);
+    const bool one_file = call->path_count == 1 && (str_equal(call->paths[0], "-") || !file_is_folder(call->paths[0]));
+    *call->result = one_file ? gate_file(arena, call) : gate_several(arena, call);
+}
+
+cvsconf_status cvsconf_gate_paths(cvsconf_context *context, const char *const *paths, size_t count,
+                                  cvsconf_results **results) {
+    if (results)
+        *results = NULL;
+    SiteCall call = {.context = context, .paths = paths, .path_count = count, .result = results};
+    return call_run(context, gate_paths, &call, true);
+}
+
+/* The results handle. */
 
 void cvsconf_results_free(cvsconf_results *results) {
     if (results)

@@ -1,3 +1,4 @@
+/* Writes the results as JSON. */
 #include "commands/failure_report.h"
 #include "commands/gate/output.h"
 #include "commands/gate/page.h"
@@ -135,7 +136,7 @@ static void put_config(JsonWriter *json, const ConfigResults *entry) {
     json_close(json, '}');
 }
 
-/* A site that is no table of runs. */
+/* Writes the results of a single run of each config. */
 static void put_run(JsonWriter *json, const SiteResults *site) {
     if (site->one_config) {
         put_config(json, site->configs);

@@ -1,3 +1,4 @@
+/* Puts the results into the words that the text, JUnit, Markdown and HTML reports share. */
 #include "commands/gate/page.h"
 
 #include <math.h>

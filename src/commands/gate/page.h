@@ -62,7 +62,7 @@ typedef struct {
 
 MetricRows metric_rows(Arena *arena, const Config *config, const CellResult *cell);
 
-/* A row's limit with a page's signs for its ASCII. */
+/* A row's limit, with typographic signs in place of ASCII ones such as ">=". */
 const char *typeset_limit(Arena *arena, const char *limit);
 
 /* "the limit is >= 390 (measured), margin +5.4%", or "". */
@@ -115,8 +115,8 @@ const char *site_count(Arena *arena, const SiteResults *site); /* "2 of 3 config
 const char *site_outcome(Arena *arena, const SiteResults *site);
 const char *config_outcome(Arena *arena, const ConfigResults *entry);
 const char *cell_outcome(Arena *arena, const Config *config, const CellResult *cell);
-const char *regression_outcome(Arena *arena, const CellResult *cell); /* unless it was skipped */
-const char *checkpoint_outcome(Arena *arena, const Results *results); /* unless it was skipped */
+const char *regression_outcome(Arena *arena, const CellResult *cell); /* not for a skipped test */
+const char *checkpoint_outcome(Arena *arena, const Results *results); /* not for a skipped test */
 size_t passed_cells(const Results *results);
 
 /* What a reader must know to weigh a pass, or "". */

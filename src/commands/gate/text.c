@@ -1,3 +1,4 @@
+/* Writes the results for a terminal. */
 #include "base/str.h"
 #include "base/table.h"
 #include "commands/failure_report.h"

@@ -99,7 +99,7 @@ static void add_divisors(RankedBatches *list, int64_t number) {
     }
 }
 
-/* Without a global batch any size will do, so the largest that fits_in_memory is found by halving. */
+/* Without a global batch any size will do, so the largest that fits in memory is found by halving. */
 static void add_sizes(RankedBatches *list) {
     Job job = list->job;
     job.micro_batch = list->kept ? job.micro_batch : LIMIT_COUNT;

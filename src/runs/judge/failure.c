@@ -1,3 +1,4 @@
+/* Puts a failure into words. */
 #include "runs/judge/failure.h"
 
 #include "base/str.h"
@@ -29,30 +30,6 @@ const char *failure_text(Arena *arena, const Failure *failure) {
     if (failure->line)
         return arena_format(arena, "%s:%llu: %s", failure->file, (unsigned long long)failure->line, failure->message);
     return failure->file ? arena_format(arena, "%s: %s", failure->file, failure->message) : failure->message;
-}
-
-static const char *copy_of(Arena *arena, const char *text) {
-    return text ? arena_string(arena, text) : NULL;
-}
-
-static Cause cause_copy(Arena *arena, const Cause *cause) {
-    Cause copy = *cause;
-    copy.summary = copy_of(arena, cause->summary);
-    copy.host = copy_of(arena, cause->host);
-    copy.help = copy_of(arena, cause->help);
-    copy.evidence.file = copy_of(arena, cause->evidence.file);
-    copy.evidence.text = copy_of(arena, cause->evidence.text);
-    copy.context = cause->context_count ? arena_array(arena, cause->context_count, sizeof *copy.context) : NULL;
-    for (size_t i = 0; i < cause->context_count; i++) {
-        const LogLine *line = &cause->context[i];
-        copy.context[i] = (LogLine){copy.evidence.file, line->line, copy_of(arena, line->text)};
-    }
-    return copy;
-}
-
-Failure failure_copy(Arena *arena, const Failure *failure) {
-    return (Failure){failure->kind, copy_of(arena, failure->file), failure->line, copy_of(arena, failure->message),
-                     cause_copy(arena, &failure->cause)};
 }
 
 const char *node_list(Arena *arena, const int64_t *nodes, size_t count) {

@@ -7,7 +7,7 @@
 
 #include "base/arena.h"
 
-/* The gravest comes first, and is the one that is reported. */
+/* The kinds of failure, the gravest first. Of several, the gravest is reported. */
 typedef enum {
     FAILURE_NONE,
     FAILURE_NO_LOG,
@@ -34,7 +34,7 @@ enum { NO_NODE = -1 };
 typedef struct {
     const char *name;    /* "out-of-memory" and so on; NULL if none was looked for */
     bool is_known;       /* else its name is "unknown" */
-    const char *summary; /* the same for people: "a GPU ran out of memory" */
+    const char *summary; /* for people: "a GPU ran out of memory" */
     int64_t node;        /* or NO_NODE */
     const char *host;    /* NULL unless a cluster file names it */
     const char *help;    /* may be NULL */
@@ -47,7 +47,7 @@ typedef struct {
 typedef struct {
     FailureKind kind;
     const char *file; /* the log, even if nothing failed; NULL if there was none to read */
-    uint64_t line;    /* 0 if it is at none */
+    uint64_t line;    /* 0 if no line shows the failure */
     const char *message;
     Cause cause;
 } Failure;
@@ -57,9 +57,8 @@ static inline bool has_failed(const Failure *failure) {
 }
 
 const char *failure_reason(const Failure *failure);             /* "no-log" and so on */
-const char *failure_summary(const Failure *failure);            /* the same for people */
+const char *failure_summary(const Failure *failure);            /* the reason as a phrase for people */
 const char *failure_text(Arena *arena, const Failure *failure); /* with its file and line */
-Failure failure_copy(Arena *arena, const Failure *failure);
 
 /* "node 5", "nodes 1, 2 and 5", or the first few and a count. */
 const char *node_list(Arena *arena, const int64_t *nodes, size_t count);

@@ -1,3 +1,4 @@
+/* Judges the jobs of configs on their logs: the cells, the smoke and checkpoint tests, and a baseline. */
 #include "runs/judge/gate.h"
 
 #include <math.h>
@@ -15,12 +16,13 @@
 #include "runs/read/log_file.h"
 #include "training/jobs/sweep_format.h"
 
-/* Looking around lists a folder with an entry for each cell, so doing it for every cell would take quadratic time. */
-enum { CELLS_WITH_HINTS = 100 };
+/* A hint on missing logs lists a folder with an entry for each cell, so one for every cell would take quadratic time.
+ */
+enum { MAX_CELLS_WITH_HINTS = 100 };
 enum {
     SECONDS_AFTER_SMOKE_TEST = 60,
     SECONDS_TO_COPY_LOGS = 3600,
-    SHOW_ALL = SHOW_EVERY_NODE | SHOW_ONE_RUN | SHOW_THIS_JOB
+    REQUIRE_ALL = REQUIRE_EVERY_NODE | REQUIRE_ONE_RUN | REQUIRE_THIS_JOB
 };
 
 /* The judging of one config. */
@@ -36,7 +38,7 @@ typedef struct {
     const char **hosts; /* ending with NULL */
     int64_t nodes;      /* 0 to take them from the logs */
     int64_t nodes_now;  /* while a baseline is read: those of the run that it is for; else 0 */
-} Gate;
+} ConfigGate;
 
 /* A job's run. */
 
@@ -50,21 +52,22 @@ static PatternList patterns_in(Arena *arena, const JsonNode *written) {
     return list;
 }
 
-static Gate gate_open(Arena *arena, Arena *reading, const Config *config, const Options *options, const char *log_dir) {
+static ConfigGate gate_open(Arena *arena, Arena *reading, const Config *config, const Options *options,
+                            const char *log_dir) {
     const LogFormat *format = config->suite->training->logs;
     const JsonNode *patterns = format->error_patterns ? format->error_patterns(config) : NULL;
     const ReaderSetup setup = {format->trainer_of ? format->trainer_of(config->training->jobs) : format->trainers,
                                patterns_in(reading, patterns), .replaces_default_errors = patterns != NULL};
-    return (Gate){arena,
-                  arena_child(reading),
-                  config,
-                  format,
-                  options,
-                  log_dir,
-                  log_reader_new(reading, setup),
-                  log_file_new(reading, &options->notices),
-                  json_keys(reading, config->cluster.hosts),
-                  .nodes = config->nodes};
+    return (ConfigGate){arena,
+                        arena_child(reading),
+                        config,
+                        format,
+                        options,
+                        log_dir,
+                        log_reader_new(reading, setup),
+                        log_file_new(reading, &options->notices),
+                        json_keys(reading, config->cluster.hosts),
+                        .nodes = config->nodes};
 }
 
 static double number_or_zero(const Value *value) {
@@ -77,7 +80,7 @@ static TargetMetric target_metric(const Value *name) {
     return str_equal(name->text, "eval_loss") ? TARGET_EVAL_LOSS : TARGET_TRAIN_LOSS;
 }
 
-static RunSettings settings_of(const Gate *gate, const Job *job, int64_t steps) {
+static RunSettings settings_of(const ConfigGate *gate, const Job *job, int64_t steps) {
     const Common *common = gate->config->training->common;
     const int64_t sample_every = value_integer(common->loss_curve.sample_every);
     RunSettings settings = {
@@ -99,8 +102,8 @@ static RunSettings settings_of(const Gate *gate, const Job *job, int64_t steps) 
     return settings;
 }
 
-/* The logs that are read already keep their records. */
-static void set_nodes(const Gate *gate, Run *run, const char *folder, int64_t nodes) {
+/* Gives the run a log for each of `nodes`. Logs that are read already keep their records. */
+static void set_nodes(const ConfigGate *gate, Run *run, const char *folder, int64_t nodes) {
     NodeLog *logs = arena_array(gate->scratch, (size_t)nodes, sizeof *logs);
     for (int64_t node = 0; node < nodes; node++)
         logs[node] = (size_t)node < run->count
@@ -116,7 +119,7 @@ static void set_nodes(const Gate *gate, Run *run, const char *folder, int64_t no
     run->hosts = gate->config->cluster.nodes == nodes ? gate->hosts : NULL;
 }
 
-/* The nodes that the logs' own count of GPUs makes, or 0. */
+/* The node count that follows from the GPUs that the logs state, or 0. */
 static int64_t stated_nodes(Run *run) {
     run_read(run);
     const int64_t gpus = (int64_t)run_stated(run, SETTING_GPUS), per_node = job_gpus_per_node(run->job, run->hardware);
@@ -129,13 +132,13 @@ static bool has_batch_in_key(const Job *job) {
     return job->from.global_batch && job->from.global_batch->in_key;
 }
 
-static Run *run_of_job(const Gate *gate, const Job *job, const char *folder, int64_t steps, unsigned to_show) {
+static Run *run_of_job(const ConfigGate *gate, const Job *job, const char *folder, int64_t steps, unsigned required) {
     const Config *config = gate->config;
     Run *run = arena_alloc(gate->scratch, sizeof *run);
-    *run = (Run){gate->scratch,      gate->reader,
-                 gate->file,         .settings = settings_of(gate, job, steps),
-                 .to_show = to_show, .excuses_absent_logs = gate->options->partial_logs,
-                 .job = job,         .hardware = &config->training->hardware};
+    *run = (Run){gate->scratch,        gate->reader,
+                 gate->file,           .settings = settings_of(gate, job, steps),
+                 .required = required, .excuses_absent_logs = gate->options->partial_logs,
+                 .job = job,           .hardware = &config->training->hardware};
     set_nodes(gate, run, folder, gate->nodes ? gate->nodes : nodes_on_disk(gate->scratch, folder));
     const int64_t stated = gate->nodes ? 0 : stated_nodes(run);
     if (stated)
@@ -149,7 +152,7 @@ static Run *run_of_job(const Gate *gate, const Job *job, const char *folder, int
 }
 
 /* What lies on disk that the config does not expect, or NULL. */
-static const char *folder_hint(const Gate *gate, const Measurement *measured) {
+static const char *folder_hint(const ConfigGate *gate, const Measurement *measured) {
     Arena *arena = gate->scratch;
     const Failure *failure = &measured->failure;
     if (failure->kind == FAILURE_NO_LOG && !file_exists(failure->file) && !compressed_log_hint(arena, failure->file))
@@ -173,15 +176,15 @@ static void forget_earlier_runs(Run *run) {
     }
 }
 
-static Measurement measure_job(const Gate *gate, const Job *job, unsigned to_show) {
+static Measurement measure_job(const ConfigGate *gate, const Job *job, unsigned required) {
     const char *folder = gate->format->job_folder(gate->arena, job, gate->log_dir);
-    Run *run = run_of_job(gate, job, folder, job->steps, to_show);
-    if (!(to_show & SHOW_ONE_RUN))
+    Run *run = run_of_job(gate, job, folder, job->steps, required);
+    if (!(required & REQUIRE_ONE_RUN))
         forget_earlier_runs(run);
     Measurement measured = run_judge(gate->arena, run);
     measured.folder = folder;
-    const bool looks_around = job->cell && !gate->nodes_now && job - gate->config->training->jobs < CELLS_WITH_HINTS;
-    const char *hint = looks_around ? folder_hint(gate, &measured) : NULL;
+    const bool wants_hint = job->cell && !gate->nodes_now && job - gate->config->training->jobs < MAX_CELLS_WITH_HINTS;
+    const char *hint = wants_hint ? folder_hint(gate, &measured) : NULL;
     if (hint)
         measured.failure.message = str_concat(gate->arena, measured.failure.message, "; ", hint);
     arena_clear(gate->scratch);
@@ -190,14 +193,14 @@ static Measurement measure_job(const Gate *gate, const Job *job, unsigned to_sho
 
 /* The smoke test. */
 
-/* It counts as failed only if its logs show that, and are not those of another config's smoke test. */
-static Measurement measure_smoke_test(const Gate *gate) {
+/* The smoke test counts as failed only if its logs show that, and are not those of another config's smoke test. */
+static Measurement measure_smoke_test(const ConfigGate *gate) {
     const Config *config = gate->config;
     const Job *job = &config->training->jobs[config->training->sweep->run_count];
     if (job == config->training->jobs + config->training->job_count || job->kind != JOB_SMOKE ||
         !file_is_folder(gate->format->job_folder(gate->scratch, job, gate->log_dir)))
         return measurement_new();
-    Measurement smoke = measure_job(gate, job, SHOW_THIS_JOB);
+    Measurement smoke = measure_job(gate, job, REQUIRE_THIS_JOB);
     Failure *failure = &smoke.failure;
     const bool may_be_elsewhere =
         failure->kind == FAILURE_NO_LOG && (gate->options->partial_logs || smoke.last_step != NO_STEP);
@@ -228,12 +231,12 @@ static void apply_smoke_test(Arena *arena, Measurement *cell, const Measurement 
     }
 }
 
-static CellResult *judge_cells(const Gate *gate) {
+static CellResult *judge_cells(const ConfigGate *gate) {
     const Config *config = gate->config;
     const Measurement smoke = measure_smoke_test(gate);
     CellResult *cells = arena_array(gate->arena, config->training->sweep->run_count, sizeof *cells);
     for (size_t i = 0; i < config->training->sweep->run_count; i++) {
-        Measurement measured = measure_job(gate, &config->training->jobs[i], SHOW_ALL);
+        Measurement measured = measure_job(gate, &config->training->jobs[i], REQUIRE_ALL);
         apply_smoke_test(gate->arena, &measured, &smoke);
         cells[i] = judge_cell(config, &config->training->jobs[i], measured);
         add_cvs_remarks(gate->arena, config, &cells[i]);
@@ -278,7 +281,7 @@ static const char *discontinuity(Arena *arena, const CheckpointTest *test, const
                         result->resume_loss, test->loss_rtol);
 }
 
-static CheckpointResult judge_checkpoint(const Gate *gate) {
+static CheckpointResult judge_checkpoint(const ConfigGate *gate) {
     Arena *arena = gate->scratch;
     const CheckpointTest test = gate->format->checkpoint_test
                                     ? gate->format->checkpoint_test(arena, gate->config, gate->log_dir)
@@ -290,13 +293,13 @@ static CheckpointResult judge_checkpoint(const Gate *gate) {
 
     Measurement saved = measurement_new();
     if (test.save_folder) {
-        Run *saving = run_of_job(gate, test.job, test.save_folder, test.save_steps, SHOW_ALL);
+        Run *saving = run_of_job(gate, test.job, test.save_folder, test.save_steps, REQUIRE_ALL);
         saved = run_judge(arena, saving);
         const Row *row =
             has_failed(&saved.failure) ? NULL : series_find(&saving->figures->steps, (uint32_t)test.saved_step);
         result.save_loss = row ? row->values[COLUMN_LOSS] : NAN;
     }
-    Run *resuming = run_of_job(gate, test.job, test.resume_folder, test.resume_steps, SHOW_ALL);
+    Run *resuming = run_of_job(gate, test.job, test.resume_folder, test.resume_steps, REQUIRE_ALL);
     const Measurement resumed = run_judge(arena, resuming);
     const Row *first = first_row(&resuming->figures->steps);
     const Failure failure = has_failed(&saved.failure) ? saved.failure : resumed.failure;
@@ -328,9 +331,9 @@ static CheckpointResult judge_checkpoint(const Gate *gate) {
     return result;
 }
 
-Results *gate_logs(Arena *arena, const Config *config, const Options *options, const char *log_dir) {
+static Results *gate_logs(Arena *arena, const Config *config, const Options *options, const char *log_dir) {
     Arena *reading = arena_child(arena);
-    const Gate gate = gate_open(arena, reading, config, options, log_dir);
+    const ConfigGate gate = gate_open(arena, reading, config, options, log_dir);
     CellResult *cells = judge_cells(&gate);
     Results *results = arena_alloc(arena, sizeof *results);
     *results = results_of(config, cells, config->training->sweep->run_count, judge_checkpoint(&gate));
@@ -352,8 +355,8 @@ typedef struct {
     size_t count;
 } EarlierBatches;
 
-/* For each number in the name of each job's folder: under that name with 0 for the number, the numbers found there. */
-static Map index_job_folders(Arena *arena, const Gate *gate) {
+/* Maps a job folder's name, with one of its numbers replaced by 0, to the numbers that stand there on disk. */
+static Map index_job_folders(Arena *arena, const ConfigGate *gate) {
     const char *first = gate->format->job_folder(arena, gate->config->training->jobs, gate->log_dir);
     const Folder listing = folder_read(arena, path_folder(arena, first));
     Map index = {0};
@@ -378,7 +381,7 @@ static int compare_distances(const void *a, const void *b) {
     return order ? order : (first->batch > second->batch) - (first->batch < second->batch);
 }
 
-static const Job *job_with_batch(const Gate *gate, const Job *job, int64_t batch) {
+static const Job *job_with_batch(const ConfigGate *gate, const Job *job, int64_t batch) {
     Cell *cell = memcpy(arena_alloc(gate->arena, sizeof *cell), job->cell, sizeof *cell);
     Job *copy = memcpy(arena_alloc(gate->arena, sizeof *copy), job, sizeof *copy);
     cell->key = gate->config->suite->training->sweep_format->key_with_batch(gate->arena, job, job->micro_batch, batch);
@@ -387,16 +390,17 @@ static const Job *job_with_batch(const Gate *gate, const Job *job, int64_t batch
     return copy;
 }
 
-/* The logs' own node count comes first, and then the config's, which leaves out what a larger run has left behind. With
- * partial logs, a lower count shows no resize, so the order is the reverse. */
-static Measurement measure_earlier_job(const Gate *gate, const Job *job) {
-    Gate by_logs = *gate;
+/* Measures a baseline's job on the node count that its logs state. If that fails, it tries the config's count, which
+ * ignores the logs that a larger run left behind. Partial logs can look like a smaller run, so they reverse the order.
+ */
+static Measurement measure_earlier_job(const ConfigGate *gate, const Job *job) {
+    ConfigGate by_logs = *gate;
     by_logs.nodes = gate->config->training->distributed ? 0 : gate->nodes;
     const bool config_first = gate->options->partial_logs;
-    const Measurement first = measure_job(config_first ? gate : &by_logs, job, SHOW_ALL);
+    const Measurement first = measure_job(config_first ? gate : &by_logs, job, REQUIRE_ALL);
     if (!has_failed(&first.failure) || by_logs.nodes == gate->nodes || (!config_first && first.nodes == gate->nodes))
         return first;
-    const Measurement second = measure_job(config_first ? &by_logs : gate, job, SHOW_ALL);
+    const Measurement second = measure_job(config_first ? &by_logs : gate, job, REQUIRE_ALL);
     return has_failed(&second.failure) ? first : second;
 }
 
@@ -406,7 +410,7 @@ static bool is_of_job(const Measurement *measured) {
 
 /* The run in the cell's own folder. Failing that, the one on other nodes with its micro batch and precision and the
  * nearest global batch, unless that is another cell's own. */
-static CellResult find_earlier_run(const Gate *gate, const Job *job, const Map *folders) {
+static CellResult find_earlier_run(const ConfigGate *gate, const Job *job, const Map *folders) {
     const CellResult own = {job, .measured = measure_earlier_job(gate, job)};
     if (is_of_job(&own.measured) || !has_batch_in_key(job) || !gate->config->suite->training->sweep_format)
         return own;
@@ -434,7 +438,7 @@ static CellResult find_earlier_run(const Gate *gate, const Job *job, const Map *
 /* For each cell of `now`, only the job and the measurement of its run under `log_dir`. */
 static Results *read_baseline(Arena *arena, const Results *now, const Options *options, const char *log_dir) {
     Arena *reading = arena_child(arena);
-    Gate gate = gate_open(arena, reading, now->config, options, log_dir);
+    ConfigGate gate = gate_open(arena, reading, now->config, options, log_dir);
     const Measurement smoke = measure_smoke_test(&gate);
     const Map folders = index_job_folders(reading, &gate);
     Results *earlier = arena_alloc(arena, sizeof *earlier);
@@ -451,13 +455,13 @@ static Results *read_baseline(Arena *arena, const Results *now, const Options *o
 /* Logs that several cells would be judged on. */
 
 /* A cell that the logs in its folder do not rule out. */
-typedef struct Claim {
+typedef struct LogClaim {
     Results *results;
     CellResult *cell;
     uint64_t job;
     bool owns_folder; /* the folder that was read has the name of this config's log_dir */
-    struct Claim *next;
-} Claim;
+    struct LogClaim *next;
+} LogClaim;
 
 static uint64_t mixed(uint64_t hash, const char *text) {
     return hash_seeded(hash | 1, text, strlen(text));
@@ -486,11 +490,12 @@ static uint64_t job_fingerprint(Arena *arena, const Config *config, const Job *j
     return hash;
 }
 
-/* Sets `other` to a claim of another job than the first's, among those that own the folder or among all. */
-static const Claim *first_claim(const Claim *claims, bool of_owners, const Claim **other) {
-    const Claim *first = NULL;
+/* Returns the first claim, and sets `other` to the first of another job. With `of_owners`, only the claims that own the
+ * folder count. */
+static const LogClaim *first_claim(const LogClaim *claims, bool of_owners, const LogClaim **other) {
+    const LogClaim *first = NULL;
     *other = NULL;
-    for (const Claim *claim = claims; claim && !*other; claim = claim->next) {
+    for (const LogClaim *claim = claims; claim && !*other; claim = claim->next) {
         if (of_owners && !claim->owns_folder)
             continue;
         first = first ? first : claim;
@@ -499,7 +504,7 @@ static const Claim *first_claim(const Claim *claims, bool of_owners, const Claim
     return first;
 }
 
-static void fail_claim(Arena *arena, const Claim *claim, const Claim *rival) {
+static void fail_claim(Arena *arena, const LogClaim *claim, const LogClaim *rival) {
     const Config *config = claim->results->config;
     const bool in_same_config = rival->results == claim->results;
     Measurement measured = claim->cell->measured;
@@ -522,37 +527,38 @@ static void fail_claim(Arena *arena, const Claim *claim, const Claim *rival) {
     claim->results->passed = false;
 }
 
-static void settle_claims(Arena *arena, Arena *scratch, Claim *claims) {
-    for (Claim *claim = claims; claim; claim = claim->next) {
+static void settle_claims(Arena *arena, Arena *scratch, LogClaim *claims) {
+    for (LogClaim *claim = claims; claim; claim = claim->next) {
         const Results *results = claim->results;
         claim->job = job_fingerprint(scratch, results->config, claim->cell->job);
         claim->owns_folder = str_equal(path_name(own_log_dir(scratch, results->config)),
                                        path_name(file_real_path(scratch, results->log_dir)));
         arena_clear(scratch);
     }
-    const Claim *other, *first = first_claim(claims, true, &other);
+    const LogClaim *other, *first = first_claim(claims, true, &other);
     if (!first)
         first = first_claim(claims, false, &other);
-    for (const Claim *claim = claims; claim; claim = claim->next) {
+    for (const LogClaim *claim = claims; claim; claim = claim->next) {
         if (claim->job != first->job || other)
             fail_claim(arena, claim, claim->job != first->job ? first : other);
     }
 }
 
-void fail_cells_on_shared_logs(Arena *arena, Results *const *results, size_t count) {
+/* Fails each cell whose logs may as well be those of another job among `results`. */
+static void fail_cells_on_shared_logs(Arena *arena, Results *const *results, size_t count) {
     Arena *scratch = arena_child(arena), *of_claim = arena_child(arena);
     Map by_folder = {0};
-    Claim **lists = NULL;
+    LogClaim **lists = NULL;
     size_t list_count = 0;
     for (size_t i = 0; i < count; i++) {
         for (CellResult *cell = results[i]->cells; cell < results[i]->cells + results[i]->count; cell++) {
             if (cell->measured.logs_searched == 0 || cell->measured.failure.kind == FAILURE_OTHER_JOB)
                 continue;
-            Claim *claim = arena_alloc(scratch, sizeof *claim);
+            LogClaim *claim = arena_alloc(scratch, sizeof *claim);
             void **last = map_slot(scratch, &by_folder, file_real_path(scratch, cell->measured.folder));
-            *claim = (Claim){results[i], .cell = cell};
+            *claim = (LogClaim){results[i], .cell = cell};
             if (*last)
-                ((Claim *)*last)->next = claim;
+                ((LogClaim *)*last)->next = claim;
             else
                 ARENA_PUSH(scratch, lists, list_count, claim);
             *last = claim;
@@ -566,6 +572,15 @@ void fail_cells_on_shared_logs(Arena *arena, Results *const *results, size_t cou
 }
 
 /* Several configs, and several runs of each. */
+
+Results **gate_configs(Arena *arena, const Config *const *configs, size_t count, const Options *options,
+                       const char *const *log_dirs) {
+    Results **results = arena_array(arena, count, sizeof(Results *));
+    for (size_t i = 0; i < count; i++)
+        results[i] = gate_logs(arena, configs[i], options, log_dirs[i]);
+    fail_cells_on_shared_logs(arena, results, count);
+    return results;
+}
 
 static void add_baselines(Arena *arena, const Config *const *configs, Results *const *results, size_t count,
                           const Options *options) {
@@ -585,10 +600,7 @@ static void add_baselines(Arena *arena, const Config *const *configs, Results *c
 static Results **gate_run(Arena *arena, const Config *const *configs, size_t count, const Options *options,
                           const char *logs) {
     const char **log_dirs = find_log_dirs(arena, configs, count, logs);
-    Results **results = arena_array(arena, count, sizeof(Results *));
-    for (size_t i = 0; i < count; i++)
-        results[i] = gate_logs(arena, configs[i], options, log_dirs[i]);
-    fail_cells_on_shared_logs(arena, results, count);
+    Results **results = gate_configs(arena, configs, count, options, log_dirs);
     for (size_t i = 0; i < count; i++) {
         for (size_t cell = 0; cell < results[i]->count; cell++)
             note_limits_of_other_job(arena, configs[i], &results[i]->cells[cell]);

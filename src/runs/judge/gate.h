@@ -4,11 +4,9 @@
 
 #include "runs/judge/results.h"
 
-/* `log_dir` stands for the config's own. The suite must have a LogFormat. */
-Results *gate_logs(Arena *arena, const Config *config, const Options *options, const char *log_dir);
-
-/* Fails each cell whose logs may as well be those of another job among `results`. */
-void fail_cells_on_shared_logs(Arena *arena, Results *const *results, size_t count);
+/* Judges one run of each config, whose suite must have a LogFormat. `log_dirs` replace the configs' own. */
+Results **gate_configs(Arena *arena, const Config *const *configs, size_t count, const Options *options,
+                       const char *const *log_dirs);
 
 /* Judges the site's configs on the logs that the options name: one run or several, and a baseline. */
 void gate_site(Arena *arena, SiteResults *site, const Options *options);

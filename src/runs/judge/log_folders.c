@@ -1,3 +1,4 @@
+/* Finds the folders that hold a config's logs, and suggests others when the logs are missing. */
 #include "runs/judge/log_folders.h"
 
 #include "base/file.h"

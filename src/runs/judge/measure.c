@@ -1,3 +1,4 @@
+/* Works out the figures that all trainers share: the curves, the loss's slope, and the run's period. */
 #include "runs/judge/measure.h"
 
 #include <math.h>

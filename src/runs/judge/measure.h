@@ -1,4 +1,4 @@
-/* From a log to metrics: the parts that every grammar's measure() can use. docs/gate.md gives the definitions. */
+/* From a log to metrics: the parts that every trainer's measure() can use. docs/gate.md gives the definitions. */
 #ifndef CVSCONF_RUNS_JUDGE_MEASURE_H
 #define CVSCONF_RUNS_JUDGE_MEASURE_H
 
@@ -11,7 +11,7 @@ typedef struct {
     double step, loss, time_ms; /* NAN where the step has none */
 } CurvePoint;
 
-/* A moment by two clocks. Only like is compared with like, since copying a log resets the file's time. */
+/* A moment by two clocks. Times are compared by the same clock, since copying a log resets the file's time. */
 typedef struct {
     LogDate in_text;
     double of_file; /* in seconds since 1970; 0 if there is no log */
@@ -20,7 +20,7 @@ typedef struct {
 /* By the logs' text if both have a date, else by the files' times. */
 double seconds_between(LogTime earlier, LogTime later);
 
-/* It outlives its log: a string in it is constant, or in the caller's arena. */
+/* The figures of one run. They outlive its logs: each string is constant, or in the caller's arena. */
 typedef struct Measurement {
     Failure failure;
     int64_t nodes;
@@ -70,12 +70,12 @@ typedef struct {
 
 RunPeriod run_period(Arena *arena, const Measurement *measured);
 
-/* With nothing measured. */
+/* A Measurement in which every figure is missing. */
 Measurement measurement_new(void);
 
 void measurement_note(Arena *arena, Measurement *measurement, const char *format, ...) PRINTF_LIKE(3, 4);
 
-/* Takes the figures from a run that turns out not to count. */
+/* Fails a run after it was measured, and drops its figures. */
 void measurement_fail(Measurement *measurement, Failure failure);
 
 /* Adds the figures of `log`. A run that has failed gets only its curve, and what CVS would make of it. */

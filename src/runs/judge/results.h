@@ -30,7 +30,7 @@ typedef struct {
     Status loss_curve;
     bool passed;
     CellRecord record;           /* of its limits */
-    bool met_template_limit;     /* one that nobody measured */
+    bool met_template_limit;     /* it met a limit that nobody measured */
     const Measurement *baseline; /* the same cell in an earlier run; NULL if none was given */
     Regression regression;
     const Metric *speed;      /* the rate per GPU that stands for the cell in a summary */

@@ -9,17 +9,17 @@ typedef struct {
     const char *path;        /* it need not exist */
     int64_t node;            /* NO_NODE for a log that may be of any or all nodes */
     const LogRecord *record; /* set by run_read() */
-    bool is_absent;          /* the same */
+    bool is_absent;          /* set by run_read() */
 } NodeLog;
 
-/* For logs that come without a config. */
-enum { USUAL_GPUS_PER_NODE = 8, FEWEST_GPUS_PER_NODE = 4 };
+/* The GPUs per node that are assumed for logs without a config. */
+enum { USUAL_GPUS_PER_NODE = 8, MIN_GPUS_PER_NODE = 4 };
 
-/* What is to be shown, besides that the run ended well. */
+/* What the logs must show, besides that the run ended well. */
 enum {
-    SHOW_EVERY_NODE = 1 << 0,
-    SHOW_ONE_RUN = 1 << 1,
-    SHOW_THIS_JOB = 1 << 2, /* without this, `settings.job` is what the logs state */
+    REQUIRE_EVERY_NODE = 1 << 0,
+    REQUIRE_ONE_RUN = 1 << 1,
+    REQUIRE_THIS_JOB = 1 << 2, /* without this, `settings.job` is what the logs state */
 };
 
 typedef struct {
@@ -29,7 +29,7 @@ typedef struct {
     NodeLog *logs; /* at least one, in order of node */
     size_t count;
     RunSettings settings;
-    unsigned to_show;
+    unsigned required;
     bool excuses_absent_logs;
 
     /* These may be NULL. */
@@ -48,6 +48,7 @@ void run_read(Run *run);
 /* What the logs state of a setting; 0 if they state nothing, or several things. */
 double run_stated(const Run *run, JobSetting setting);
 
+/* The readable log that was written last. */
 const NodeLog *run_newest_log(const Run *run);
 
 /* Whether `log` was last written so long before `other` began that it cannot be of the same run. */

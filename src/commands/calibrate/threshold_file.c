@@ -1,6 +1,8 @@
-/* The new threshold file, with what it carries over from the old one. */
+/* Writes the new threshold file, with what it carries over from the old one. */
+#include "commands/calibrate/threshold_file.h"
+
 #include "base/str.h"
-#include "commands/calibrate/calibration.h"
+#include "document/splice/splice.h"
 
 /* How a template says that its limits were not measured. */
 #define UNCALIBRATED_START "Uncalibrated "
@@ -75,8 +77,8 @@ static void put_declared_cells(const Calibration *calibration, JsonWriter *write
     }
 }
 
-/* What the user wrote after a template's word that the limits are uncalibrated; NULL for any other comment. */
-static const char *after_word_of_template(Arena *arena, const JsonNode *comment) {
+/* What the user wrote after a template's notice that the limits are uncalibrated; NULL for any other comment. */
+static const char *after_uncalibrated_notice(Arena *arena, const JsonNode *comment) {
     const char *text = json_string(comment);
     const char *end = text && str_starts(text, UNCALIBRATED_START) ? strstr(text, UNCALIBRATED_END) : NULL;
     if (end)
@@ -85,14 +87,14 @@ static const char *after_word_of_template(Arena *arena, const JsonNode *comment)
 }
 
 static void put_old_comment(JsonWriter *writer, const JsonNode *comment) {
-    const char *rest = after_word_of_template(writer->out->arena, comment);
+    const char *rest = after_uncalibrated_notice(writer->out->arena, comment);
     if (!rest)
         json_put_as_written(writer, comment);
     else if (rest[0])
         json_put_string(writer, comment->key, rest);
 }
 
-/* The file without its record. */
+/* The file's text, without the record of where its limits came from. */
 static Bytes limits_text(const Calibration *calibration) {
     const Config *config = calibration->config;
     Text text = text_new(config->arena);
@@ -149,7 +151,7 @@ Bytes calibration_file(const Calibration *calibration) {
 }
 
 static void splice_comment(Draft *file, const JsonNode *comment) {
-    const char *rest = comment->parent == file->root ? after_word_of_template(file->arena, comment) : NULL;
+    const char *rest = comment->parent == file->root ? after_uncalibrated_notice(file->arena, comment) : NULL;
     if (rest && rest[0])
         draft_replace(file, comment, json_quoted(file->arena, rest));
     else if (rest)

@@ -1,13 +1,83 @@
-/* From the runs' figures to outliers and limits. */
+/* Reads the runs, leaves out the outliers, and sets limits a margin beyond the other runs. */
+#include "commands/calibrate/calibration.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
 
 #include "base/number.h"
-#include "commands/calibrate/calibration.h"
+#include "runs/judge/gate.h"
+#include "runs/judge/log_folders.h"
 #include "runs/read/series.h"
 
-enum { LEAST_RUNS_FOR_OUTLIERS = 3, TOLERATED_GAP_PCT = 10 };
+/* Reading the runs. */
+
+enum { DEFAULT_MARGIN_PCT = 5, SECONDS_PER_DAY = 86400 };
+
+Calibration *calibrations_read(Arena *arena, const Config *const *configs, size_t count, const Options *options) {
+    StringList folders = distinct_run_folders(arena, options);
+    if (folders.count == 0) {
+        require_log_folder(arena, "--logs", options->logs);
+        ARENA_PUSH(arena, folders.items, folders.count, options->logs);
+    }
+    Calibration *calibrations = arena_array(arena, count, sizeof *calibrations);
+    for (size_t i = 0; i < count; i++)
+        calibrations[i] =
+            (Calibration){.config = configs[i],
+                          .format = configs[i]->suite->training->logs,
+                          .margin_pct = options->margin.given ? options->margin.value : DEFAULT_MARGIN_PCT,
+                          .cell_count = configs[i]->training->sweep->run_count,
+                          .runs = arena_array(arena, folders.count, sizeof(CalibrationRun)),
+                          .run_count = folders.count};
+    for (size_t run = 0; run < folders.count; run++) {
+        const char *folder = folders.items[run], **log_dirs = find_log_dirs(arena, configs, count, folder);
+        Results **results = gate_configs(arena, configs, count, options, log_dirs);
+        for (size_t i = 0; i < count; i++)
+            calibrations[i].runs[run] = (CalibrationRun){.logs = folder ? folder : log_dirs[i],
+                                                         .cells = results[i]->cells,
+                                                         .checkpoint = results[i]->checkpoint};
+    }
+    return calibrations;
+}
+
+const char *run_fault(const CalibrationRun *run, size_t cell) {
+    const Failure *failure = &run->cells[cell].measured.failure;
+    if (has_failed(failure))
+        return failure->cause.is_known ? failure->cause.name : failure_reason(failure);
+    if (run->cells[cell].loss_curve == STATUS_FAIL)
+        return "loss curve";
+    return run->checkpoint.status == STATUS_FAIL ? "checkpoint test" : NULL;
+}
+
+/* The day on which a run ended, such as 20260131. A date without a year is the last such day up to the file's time. */
+static int day_of(const Measurement *measured) {
+    const bool has_date = measured->ended.in_text.month || measured->began.in_text.month;
+    /* The time zone of a log's text may be up to a day ahead. */
+    const time_t written = (time_t)measured->ended.of_file + (has_date ? SECONDS_PER_DAY : 0);
+    struct tm file = {0};
+    (void)gmtime_r(&written, &file);
+    const int file_day = (file.tm_mon + 1) * 100 + file.tm_mday;
+    const LogDate began = measured->began.in_text,
+                  date = measured->ended.in_text.month ? measured->ended.in_text : began;
+    const int day = date.month ? date.month * 100 + date.day : file_day;
+    if (date.year || began.year)
+        return (date.year ? date.year : began.year + (date.month < began.month)) * 10000 + day;
+    return (file.tm_year + 1900 - (day > file_day)) * 10000 + day;
+}
+
+const char *calibration_date(const Calibration *calibration, size_t cell) {
+    int last = 0;
+    for (const CalibrationRun *run = calibration->runs; run < calibration->runs + calibration->run_count; run++) {
+        const int day = run->left_out ? 0 : day_of(&run->cells[cell].measured);
+        last = day > last ? day : last;
+    }
+    return arena_format(calibration->config->arena, "%04d-%02d-%02d", last / 10000, last / 100 % 100, last % 100);
+}
+
+/* Outliers and limits. */
+
+enum { MIN_RUNS_FOR_OUTLIERS = 3, MAX_SPEED_GAP_PCT = 10 };
 
 static double worse_of(Kind kind, double a, double b) {
     return (kind == KIND_MAX ? b > a : b < a) ? b : a;
@@ -39,7 +109,7 @@ CalibratedSpec spec_of_run(const Calibration *calibration, const CalibrationRun 
     return spec;
 }
 
-/* Of the runs that are not left out so far. `room` has a place for each run. */
+/* The figures of the runs that are not left out so far. `room` has a place for each run. */
 static SortedValues sorted_figures(const Calibration *calibration, size_t cell, size_t row, double *room) {
     SortedValues sorted = {room, 0};
     for (const CalibrationRun *run = calibration->runs; run < calibration->runs + calibration->run_count; run++) {
@@ -63,7 +133,7 @@ static CalibratedMetric summary_of(SortedValues sorted) {
 static void find_outliers(Calibration *calibration, size_t cell, size_t row) {
     const Kind kind = calibration->format->calibration[row].kind;
     const CalibratedMetric *metric = calibrated_metric(calibration, cell, row);
-    if (kind == KIND_INFO || metric->measured < LEAST_RUNS_FOR_OUTLIERS)
+    if (kind == KIND_INFO || metric->measured < MIN_RUNS_FOR_OUTLIERS)
         return;
     const double bound = beyond(kind, metric->median, calibration->margin_pct);
     for (CalibrationRun *run = calibration->runs; run < calibration->runs + calibration->run_count; run++) {
@@ -113,8 +183,8 @@ static void set_spec(Calibration *calibration, size_t cell, size_t row, SortedVa
         metric->spec.limit = percentile(kept, 0.5);
 }
 
-/* TorchTitan's default cell goes by its batches, which may be another cell's key. */
-static void join_twins(Calibration *calibration) {
+/* TorchTitan's default cell is keyed by its batches, so it may share another cell's key. Their specs must pass both. */
+static void join_cells_with_same_key(Calibration *calibration) {
     Map by_key = {0};
     for (size_t cell = 0; cell < calibration->cell_count; cell++) {
         CalibratedMetric *own = calibrated_metric(calibration, cell, 0);
@@ -128,7 +198,7 @@ static void join_twins(Calibration *calibration) {
     }
 }
 
-/* Runs that set no limit. */
+/* Reasons to set no limit. */
 
 static const char *failed_run(const Calibration *calibration) {
     for (const CalibrationRun *run = calibration->runs; run < calibration->runs + calibration->run_count; run++) {
@@ -141,7 +211,7 @@ static const char *failed_run(const Calibration *calibration) {
     return NULL;
 }
 
-static const char *unlike_node_counts(const Calibration *calibration) {
+static const char *differing_node_counts(const Calibration *calibration) {
     Arena *arena = calibration->config->arena;
     const CalibrationRun *first = calibration->runs;
     for (const CalibrationRun *run = first + 1; run < first + calibration->run_count; run++) {
@@ -186,17 +256,17 @@ static SpeedGap speed_gap(const Calibration *calibration, size_t cell, size_t ro
     return gap;
 }
 
-static const char *unlike_speeds(const Calibration *calibration) {
+static const char *differing_speeds(const Calibration *calibration) {
     Arena *arena = calibration->config->arena;
     SpeedGap widest = {0};
     for (size_t cell = 0; cell < calibration->cell_count; cell++) {
         for (size_t row = 0; row < calibration->format->calibration_count; row++) {
             const SpeedGap gap = speed_gap(calibration, cell, row);
-            /* Of figures that tell the same but for their rounding, the first is named. */
+            /* Of figures whose gaps differ only by rounding, the first is named. */
             widest = gap.pct > widest.pct * 1.001 ? gap : widest;
         }
     }
-    if (!widest.fastest || at_most(widest.pct, TOLERATED_GAP_PCT) || at_most(widest.pct, 2 * calibration->margin_pct))
+    if (!widest.fastest || at_most(widest.pct, MAX_SPEED_GAP_PCT) || at_most(widest.pct, 2 * calibration->margin_pct))
         return NULL;
     const char *unit = row_metric(calibration, widest.row)->unit;
     return arena_format(arena,
@@ -261,16 +331,16 @@ void calibration_set_limits(Calibration *calibration) {
     calibration->metrics = arena_array(arena, count, sizeof *calibration->metrics);
     for (size_t i = 0; i < count; i++)
         calibration->metrics[i] = summary_of(sorted_figures(calibration, i / rows, i % rows, room));
-    if ((calibration->refusal = failed_run(calibration)) || (calibration->refusal = unlike_node_counts(calibration)))
+    if ((calibration->refusal = failed_run(calibration)) || (calibration->refusal = differing_node_counts(calibration)))
         return;
     for (size_t i = 0; i < count; i++)
         find_outliers(calibration, i / rows, i % rows);
     leave_outliers_out(calibration);
-    if ((calibration->refusal = unlike_speeds(calibration)))
+    if ((calibration->refusal = differing_speeds(calibration)))
         return;
     for (size_t i = 0; i < count; i++)
         set_spec(calibration, i / rows, i % rows, sorted_figures(calibration, i / rows, i % rows, room));
-    join_twins(calibration);
+    join_cells_with_same_key(calibration);
     for (size_t cell = 0; cell < calibration->cell_count; cell++) {
         if (!repeats_key(calibration, cell))
             compare_with_old_limits(calibration, cell);
