@@ -1,5 +1,5 @@
-/* A config's own error patterns: Python's regular expressions, matched by PCRE2 in any letter case, a line at a time.
- */
+/* Python's regular expressions in a config: checking that they compile, and matching error patterns with PCRE2, in any
+ * letter case and a line at a time. */
 #ifndef CVSCONF_RUNS_READ_PATTERNS_H
 #define CVSCONF_RUNS_READ_PATTERNS_H
 
@@ -23,8 +23,21 @@ typedef struct {
     struct MatchState *state;
 } PatternMatcher;
 
-/* PCRE2's reason why the expression does not compile, or NULL. */
-const char *pattern_compile_fault(Arena *arena, const char *expression);
+typedef struct {
+    const char *what, *help;
+} RegexFault;
+
+typedef struct {
+    const RegexFault *fault;   /* the first reason why Python would not compile it, or NULL */
+    const char *pcre2_fault;   /* why PCRE2 does not compile it, if `fault` is NULL; or NULL */
+    bool matches_empty;        /* so it matches any text */
+    const RegexFault *misread; /* the first part that `gate` would read in another way, or NULL */
+    bool anchors_to_text;      /* it has a ^ or $ without (?m), or a \A or \Z; to `gate`, each line is a text */
+} RegexVerdict;
+
+/* Checks a pattern as Python 3.11's re and PCRE2 would compile it. A `fault` is certain; the search for one stops at
+ * verbose mode, at a conditional group and at very deep nesting. */
+RegexVerdict regex_check(Arena *arena, const char *pattern);
 
 /* Adds to `keywords`, with that `purpose`, texts of which a line must hold one to match. */
 PatternMatcher patterns_compile(Arena *arena, PatternList list, KeywordList *keywords, int purpose);

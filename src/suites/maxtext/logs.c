@@ -10,7 +10,6 @@
 #include "runs/judge/log_folders.h"
 #include "runs/read/line_parts.h"
 #include "runs/read/patterns.h"
-#include "runs/read/python_regex.h"
 #include "suites/maxtext/jobs.h"
 #include "training/container/shell.h"
 #include "training/jobs/shared_rules.h"
@@ -702,15 +701,13 @@ static const Rule RULE_ERROR_PATTERN = {
 
 /* Checks a pattern that Python takes for what `gate` would read in another way. */
 static void check_for_gate(const Config *config, const Value *value, const RegexVerdict *pattern) {
-    const char *fault =
-        pattern->is_plain || pattern->misread ? NULL : pattern_compile_fault(config->arena, value->text);
     if (pattern->misread)
         finding_help(config_warning(config, &RULE_ERROR_PATTERN, value, "%s", pattern->misread->what), "%s",
                      pattern->misread->help);
-    else if (fault)
+    else if (pattern->pcre2_fault)
         finding_help(finding_note(config_warning(config, &RULE_ERROR_PATTERN, value,
                                                  "gate cannot compile this pattern, and would fail every cell"),
-                                  "PCRE2 says: %s", fault),
+                                  "PCRE2 says: %s", pattern->pcre2_fault),
                      "write it in a form that both Python's re and PCRE2 take");
     else if (pattern->anchors_to_text)
         finding_help(
