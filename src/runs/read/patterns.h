@@ -29,7 +29,7 @@ typedef struct {
 
 typedef struct {
     const RegexFault *fault;   /* the first reason why Python would not compile it, or NULL */
-    const char *pcre2_fault;   /* why PCRE2 does not compile it, if `fault` is NULL; or NULL */
+    const char *pcre2_fault;   /* why PCRE2 does not compile it, or NULL; PCRE2 is not asked if there is a `fault` */
     bool matches_empty;        /* so it matches any text */
     const RegexFault *misread; /* the first part that `gate` would read in another way, or NULL */
     bool anchors_to_text;      /* it has a ^ or $ without (?m), or a \A or \Z; to `gate`, each line is a text */

@@ -17,7 +17,7 @@ typedef struct {
     size_t unreadable, labels;
 } KeyReader;
 
-/* A key gets one finding, so a huge one need not be judged part by part. */
+/* A cell's key gets only one finding, so the reading of a huge key stops after this many faults. */
 enum { MAX_FAULTS = 16 };
 
 const char *maxtext_fp8_of_key(const char *gpu_name) {

@@ -251,7 +251,7 @@ static void take_eval(Log *log, const Line *line, EvalLine kind, int64_t step, d
     put_eval(log, line, step, loss);
 }
 
-/* The row for a step. What was said since the step before belongs to this step's run, which may be a new one. */
+/* Returns the row for a step. The lines since the previous step belong to this step's run, which may be a new one. */
 static Row *open_step(Log *log, const Line *line, int64_t step) {
     const BeforeStep pending = ((MaxTextLog *)log->detail)->pending;
     const size_t runs = log->record.runs;
@@ -307,7 +307,7 @@ _Static_assert((int)MAXTEXT_METRIC_COUNT <= (int)MAX_METRICS, "a Measurement mus
 
 enum { WARM_UP_STEPS = 3, WINDOW_STEPS = 10 };
 
-/* Which of the rated steps count. */
+/* Which of the steps that have a rate count towards a metric. */
 typedef struct {
     size_t first_row;
     double shortest_ms;
@@ -593,8 +593,8 @@ static const char *node_log(Arena *arena, const char *folder, int64_t node) {
                         (long long)node);
 }
 
-/* Where CVS averages other steps than `gate`, the step time gets no limit: those steps are so far from the rest that
- * none would suit both readings. */
+/* Where CVS averages other steps than `gate`, the step time gets no limit: the two averages are too far apart for one
+ * limit to suit both. */
 static void only_record_disputed_time(CalibratedSpec *spec, const Config *config, const Measurement *measured) {
     if (!measured->cvs || !measured->cvs->averages_other_steps)
         return;
@@ -699,7 +699,7 @@ static const Rule RULE_ERROR_PATTERN = {
                  {"ROCm/cvs", "e846de8d", "cvs/lib/training/jaxmaxtext/jaxmaxtext_training_lib.py", ONLY_READ}},
 };
 
-/* Checks a pattern that Python takes for what `gate` would read in another way. */
+/* Reports a pattern that Python compiles, but that `gate` cannot compile or would read in another way. */
 static void check_for_gate(const Config *config, const Value *value, const RegexVerdict *pattern) {
     if (pattern->misread)
         finding_help(config_warning(config, &RULE_ERROR_PATTERN, value, "%s", pattern->misread->what), "%s",

@@ -129,7 +129,7 @@ static MemoryModel memory_model(const Config *config) {
                          .try_settings = try_settings};
 }
 
-/* A faulty value is "?", which is no setting's default. */
+/* A setting's text, or `fallback` if it is not set. A faulty value gives "?", which is no setting's default. */
 static const char *setting_text(const Job *job, const char *key, const char *fallback) {
     const Value *value = job_setting(job, key);
     return !value ? fallback : usable(value) ? value->text : "?";

@@ -113,7 +113,7 @@ typedef struct {
     bool spans_nodes; /* some DCN size is above 1, on any axis */
     int64_t gpus_per_node;
     const MaxTextModel *model; /* NULL if the weights cannot be worked out */
-    const Value *unknown;      /* the setting because of which either cannot, or NULL */
+    const Value *unknown;      /* the setting that leaves `preset` or `model` unknown, or NULL */
 } Layout;
 
 Layout layout_of(const MaxTextSettings *settings, int64_t gpus_per_node);

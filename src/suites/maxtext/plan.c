@@ -44,7 +44,7 @@ static void put_weight(JsonWriter *writer, const Weight *weight, const int64_t *
     json_close(writer, '}');
 }
 
-/* Here and in the next two functions, `sizes` is NULL where the mesh cannot be worked out. */
+/* `sizes` is NULL where the mesh cannot be worked out. */
 static void put_mesh(JsonWriter *writer, const int64_t *sizes) {
     if (!sizes) {
         json_put_null(writer, "mesh");

@@ -150,7 +150,7 @@ static void check_value(const Config *config, const Value *setting) {
                                          : "correct it, or put single quotes inside the double ones");
 }
 
-/* CVS's loader reads four of maxtext_config's settings itself. Returns whether that settles this one. */
+/* CVS's loader reads four of maxtext_config's settings itself. Returns whether `setting` needs no further check. */
 static bool check_for_loader(const Config *config, const Value *setting) {
     const JsonNode *node = setting->node;
     if (str_equal(setting->key, "enable_checkpointing")) {

@@ -10,7 +10,7 @@
 /* The `detail` of a Cell. */
 typedef struct {
     TrainParams params;
-    BatchKey key; /* unless it is the default cell */
+    BatchKey key; /* not set in the default cell */
 } MegatronCell;
 
 static const MegatronCell *megatron_cell(const Cell *cell) {
@@ -23,7 +23,7 @@ static void read_cell(BatchKeyReader *reader, Cell *cell, MegatronCell *own) {
     cell->detail = own;
     if (cell->body)
         value_overlay(&own->params, cell->body);
-    own->params.model_name = megatron_fields(config)->train_params.model_name; /* CVS drops a body's */
+    own->params.model_name = megatron_fields(config)->train_params.model_name; /* CVS ignores a model_name in a body */
     if (is_default_cell(cell))
         return;
     own->key = batch_key_read(reader, cell);
@@ -73,7 +73,7 @@ const char *megatron_usual_key(const Config *config) {
                      precision ? precision->name : written);
 }
 
-/* The checks. */
+/* Whether CVS can read each cell's key and body. */
 
 static void check_precision(const Config *config, const Value *value) {
     if (!usable(value))

@@ -185,7 +185,7 @@ static void check_attention_kernels(const Config *config) {
         off += is_set_to(config, variables[kernel], "0");
     }
     const long version = set ? primus_version(config) : 0;
-    /* With a backend of the user's choice, Primus overwrites all three. */
+    /* Primus overwrites the attention variables if the user chooses a backend. */
     if (!set ||
         (version >= PRIMUS_WITHOUT_ASSERTION && config->training->job_count && !any_job(config, has_auto_backend)))
         return;
@@ -231,7 +231,7 @@ const Check CHECK_MEGATRON_VARIABLES = {.of_config = check_attention_kernels,
                                         .of_job = check_job_variables,
                                         .rules = {&RULE_ATTENTION_KERNEL, &RULE_MAX_CONNECTIONS, &RULE_PORT_NUMBER}};
 
-/* The folders. */
+/* The folders that a run reads and writes. */
 
 static void check_paths(const Config *config) {
     const MegatronFields *fields = megatron_fields(config);

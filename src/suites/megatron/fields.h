@@ -9,7 +9,7 @@ typedef struct {
     const Value *self, *model_name, *tokenizer_model, *model_size, *sequence_length, *tensor_parallelism,
         *pipeline_parallelism, *training_iterations, *fsdp, *recompute, *micro_batch_size, *global_batch_size,
         *precision, *primus_cli_overrides;
-    const Value *name; /* of a combination's body alone */
+    const Value *name; /* only in a cell's body */
 } TrainParams;
 
 typedef struct {

@@ -5,7 +5,7 @@
 #include "suites/megatron/fields.h"
 #include "training/jobs/job.h"
 
-/* The `detail` of a Megatron Job. NULL is unknown. */
+/* The `detail` of a Megatron Job. A pointer is NULL where its value is unknown. */
 typedef struct {
     TrainParams params; /* with the job's own batch, precision and iterations */
     Backend backend;
@@ -14,7 +14,7 @@ typedef struct {
     const struct PrimusJob *primus;
     bool switches_known; /* whether it uses FSDP and recomputation is known */
 
-    /* For the checks of TP, PP and the sequence. */
+    /* What the checks of TP, PP and the sequence need. */
     int64_t position_limit;                         /* 0 if there is none */
     const Value *position_limit_from, *layers_from; /* NULL unless a variable or an override sets them */
     bool no_sequence_parallelism;
@@ -22,8 +22,8 @@ typedef struct {
     bool own_stage_layout;                         /* the recipe places each layer itself */
     bool uneven_stages;                            /* CVS 0.3.0 splits the layers over any number of stages */
 
-    /* For memory and speed. */
-    bool shape_is_partial; /* job->model has only its layers and heads, so both stay unknown */
+    /* What the figures for memory and speed need. */
+    bool shape_is_partial; /* job->model has only its layers and heads, so there are no such figures */
     int64_t recomputed_layers;
     bool fused_loss;         /* so a logit takes 2 bytes and not 6 */
     bool no_transposed_copy; /* of the FP8 weights */

@@ -110,7 +110,7 @@ typedef struct {
 
     /* A node without steps gives NaN summaries, which matters in a file that all nodes wrote to. */
     bool has_node_without_steps;
-    uint64_t nan_summary[FIGURES]; /* the offset of the first, plus 1; or 0 */
+    uint64_t nan_summary[FIGURES]; /* 1 + the offset of the first summary that is NaN; 0 if there is none */
 } MegatronLog;
 
 static int64_t first_step_after_warm_up(const Log *log) {
@@ -123,7 +123,7 @@ static bool on_primus(const Log *log) {
 
 /* Taking one line apart. A value that is not finite is given as NAN. */
 
-/* StepFields that are no figure of the run, but say whether it has failed. */
+/* The fields of a step line that are not measured, but show whether the run has failed. */
 enum { LOSS_SCALE = FIGURES, SKIPPED, NAN_COUNT, GLOBAL_BATCH, SAMPLES };
 
 typedef struct {
@@ -311,8 +311,8 @@ static bool read_eval_line(const Line *line, int64_t *step, double *loss) {
     return at && (*at == ' ' || !line->torn);
 }
 
-/* A prefix of any form will do, but a plain word just before the label, as in "best throughput per GPU:", makes it
- * another figure, unless the steps have that word too. */
+/* Whether only a line's prefix stands before a summary's label. A plain word there, as in "best throughput per GPU:",
+ * names another figure, unless the step lines have that word too. */
 static bool follows_prefix(const char *text, const char *label, const char *step_prefix) {
     const char *end = label;
     while (end > text && end[-1] == ' ')
@@ -549,7 +549,7 @@ static void count_skipped(LogRecord *record, const StepLine *step, int64_t step_
     record->trained_a_step |= step->skipped == NOT_STATED ? !isnan(step->own[FIGURE_LOSS]) : step->skipped < covered;
 }
 
-/* However little is left of a rerun's first step, the run before it must not be judged in its place. */
+/* Notes a rerun even if its first step's line is cut short, so that the earlier run is not judged in its place. */
 static void take_torn_step(Log *log, const Line *line, int64_t step) {
     if (log_step_begins_run(log, step))
         log_step(log, line, step, true);
@@ -680,7 +680,7 @@ static void finish(Log *log, LogFile *file) {
     ((MegatronCvsLog *)log->whole_log)->tail_offset = log_tail_offset(file, TAIL_LINES);
 }
 
-/* Measuring a run. docs/megatron.md gives their definitions. */
+/* Measuring a run. docs/megatron.md defines the metrics. */
 
 _Static_assert((int)METRIC_COUNT <= (int)MAX_METRICS, "a Measurement must hold every metric");
 
@@ -692,7 +692,8 @@ static double last(const MegatronLog *detail, Figure figure) {
     return first_of(detail->last_average[figure].value, detail->last[figure].value);
 }
 
-/* The run's first two steps are left out too: newer Megatron prints the mean of both as the second's time. */
+/* The step times after the warm-up and after the run's first two steps: newer Megatron prints the mean of both as the
+ * second's time. */
 static SortedValues steady_times(const Log *log) {
     const int64_t after_warm_up = first_step_after_warm_up(log);
     const int64_t third = log->steps.count > 2 ? series_row(&log->steps, 2)->step : 0;
@@ -701,7 +702,7 @@ static SortedValues steady_times(const Log *log) {
     return times.count ? times : sorted_values(&log->steps, COLUMN_TIME_MS, after_warm_up);
 }
 
-/* What both backends work out in the same way. */
+/* Sets the metrics that both backends work out alike. */
 static void measure_shared_metrics(Arena *arena, Measurement *measurement, const Log *log) {
     const MegatronLog *detail = log->detail;
     double *metrics = measurement->metrics;

@@ -109,7 +109,7 @@ static void add_models(Arena *arena, const Gpu *gpu, KnownModels *models) {
 }
 
 static const Check *const CHECKS[] = {
-    /* One on a line, in the order in which they run. */
+    /* One check on a line, in the order in which they run. */
     &CHECK_MODE_BY_NAME,
     &CHECK_MEGATRON_ENV,
     &CHECK_MEGATRON_CHECKPOINT,

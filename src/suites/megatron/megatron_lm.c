@@ -306,7 +306,7 @@ static bool variable_is(const ScriptVariable *variable, const char *text) {
     return variable && variable->text && str_equal(variable->text, text);
 }
 
-/* The block method, which is the default, recomputes one layer unless it is given a number. */
+/* Megatron's default way to recompute, `block`, takes one layer unless it is given a number. */
 static void resolve_recomputing(const Config *config, Job *job, MegatronJob *own) {
     if (!job->model || !variable_is(script_variable(config, own, VARIABLE_AC), "full"))
         return;

@@ -13,7 +13,7 @@ typedef struct Family {
     char title[12];
     unsigned precisions;
     unsigned ignored_precisions; /* CVS asks for them, and the script trains in BF16 */
-    unsigned variables;          /* a READS() for each that the script takes, whatever the size */
+    unsigned variables;          /* a READS() bit for each variable that the script reads at any size */
     bool is_llama;               /* only these scripts read fsdp and recompute */
     bool experts_ignore_tp;
     bool fixed_layout; /* the script has one model, TP 1 and PP 1, and never joins the other nodes */
@@ -28,7 +28,7 @@ typedef struct FamilyModel {
     int position_limit;          /* 0 if there is none */
     int min_steps, max_steps;    /* 0 if there is no limit */
     int sequence;                /* where sequence_length is ignored: the default of SEQ_LEN */
-    unsigned variables;          /* beyond its family's */
+    unsigned variables;          /* the READS() bits that it has besides its family's */
     bool fused_loss, always_fsdp;
     char name[20], tokenizer[36]; /* a model_name and a tokenizer_model that mean it; empty if the script lacks it */
 } FamilyModel;

@@ -10,7 +10,7 @@ static bool is_llama_script(const Job *job) {
     return !runs_on_primus(job) && family && family->is_llama;
 }
 
-/* An unknown precision is taken as the one that needs least. */
+/* An unknown precision is taken as the one that needs the least memory. */
 static MegatronWorkload workload_of(const Job *job, int64_t replicas) {
     const MegatronJob *own = megatron_job(job);
     const unsigned narrow_gradients = runs_on_primus(job) ? MX_FORMATS : FP16 | MXFP4;

@@ -216,7 +216,7 @@ static void read_text(OverrideParser *parser, const JsonNode *node, const char *
     }
 }
 
-/* Python prints a float with an exponent outside this range, and then leaves out the dot after a single digit. */
+/* A JSON number, with an exponent and a dot only where Python prints them: 1e-05 has no dot, and 0.0001 no exponent. */
 static const char *python_number(Arena *arena, const char *text) {
     double number, one_digit;
     if (!strpbrk(text, ".eE") || !parse_number(text, &number))
@@ -326,7 +326,7 @@ bool override_is_true(const Override *override) {
     return text[0] && !override_is_none(override) && !str_equal_any_case(text, "false");
 }
 
-/* Faults in the text. */
+/* Faults in the text of the overrides. */
 
 static const Rule RULE_OVERRIDE_NUMBER = {
     .name = "override-number",
@@ -356,7 +356,7 @@ static const Rule RULE_OVERRIDE_CONFLICT = {
 
 enum { MAX_NAMES_LISTED = 8 };
 
-/* A name or a path may well look like 1e4. */
+/* Whether the setting is a name or a path, which may well look like the number 1e4. */
 static bool takes_text(const char *name) {
     static const char endings[][10] = {"_name", "_project", "_entity", "_path", "_dir", "_group"};
     for (size_t i = 0; i < COUNT_OF(endings); i++) {

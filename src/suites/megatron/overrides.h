@@ -5,7 +5,7 @@
 #include "config/suite.h"
 #include "document/schema/value.h"
 
-/* The settings that cvsconf follows. */
+/* The settings whose overrides the checks take into account. */
 typedef enum {
     /* Counts from 1. */
     OVERRIDE_MICRO_BATCH,
@@ -61,7 +61,7 @@ typedef enum {
     OVERRIDE_COUNT /* also any other name */
 } OverrideId;
 
-/* What a setting that is not followed may change. */
+/* What the override of a setting without an OverrideId may change in a job. */
 enum {
     CHANGES_BATCH = 1 << 0,
     CHANGES_LAYOUT = 1 << 1,
@@ -93,7 +93,7 @@ typedef struct {
     char broken_by;
 } Overrides;
 
-/* Never NULL. The result is kept in `value`, as many cells may share a long one. */
+/* Parses the overrides, and never gives NULL. The result is kept in `value`, as many cells may share a long one. */
 const Overrides *overrides_read(Arena *arena, const Value *value);
 
 /* Whether Python takes the value for None, and for true. */

@@ -104,8 +104,8 @@ static bool stages_suit(const Job *job) {
     return (megatron_job(job)->own_stage_layout || layers_divide(job)) && virtual_fault(job) == VIRTUAL_SUITS;
 }
 
-/* The nearest sizes below and above the job's own that suit the model, and if `placed` its GPUs and batch too; NULL if
- * there is none. */
+/* The nearest sizes below and above the job's own that suit the model; NULL if there is none. With `placed`, they must
+ * suit its GPUs and batch too. */
 static const char *nearest_sizes(const Config *config, const Job *job, ParallelSize which, bool placed) {
     Job trial = *job;
     int64_t *size = which == SIZE_TP ? &trial.tp : &trial.pp;

@@ -1,4 +1,4 @@
-/* What `show` says of a Megatron job beyond any other's. */
+/* Prints for `show` the facts that only a Megatron job has. */
 #include "suites/megatron/plan.h"
 
 #include "runs/judge/log_folders.h"

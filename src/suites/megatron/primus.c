@@ -44,7 +44,7 @@ typedef struct PrimusRecipe {
     uint8_t virtual_stages;    /* of each pipeline stage */
     uint8_t layout_stages;     /* in its pipeline_model_parallel_layout */
     uint8_t last_stage_layers;
-    uint8_t rates;  /* an index of RATES */
+    uint8_t rates;  /* an index into RATES */
     int16_t hidden; /* of a model with experts whose kv_channels is not set; no dense recipe sets it */
 } PrimusRecipe;
 

@@ -1,4 +1,4 @@
-/* The Primus backend. */
+/* The Primus backend: its recipes, and what it makes of a job. */
 #ifndef CVSCONF_SUITES_MEGATRON_PRIMUS_H
 #define CVSCONF_SUITES_MEGATRON_PRIMUS_H
 
@@ -9,7 +9,7 @@ typedef struct {
     double peak, min; /* lr and min_lr */
 } LearningRates;
 
-/* What a job on Primus has beyond any Megatron job. */
+/* The part of a Megatron job that only Primus has. */
 typedef struct PrimusJob {
     const struct PrimusRecipe *named;  /* the recipe of model_name that is closest to the GPU and precision, or NULL */
     const struct PrimusRecipe *recipe; /* `named`, or NULL if that name has no file for this GPU */

@@ -26,7 +26,7 @@ static const Rule RULE_CHECKPOINT_DIR = {
     .evidence = {{"ROCm/cvs", "0224c434", "cvs/tests/training/megatron/megatron_distributed.py", ONLY_READ}},
 };
 
-/* CVS looks at `enforce` before it has given it a type. */
+/* CVS tests `enforce` as it is written, before it converts it to a bool. */
 void drop_checkpoint_placeholders(Config *config) {
     if (!json_is_truthy(member_meant(member_meant(config->root, "checkpoint"), "enforce")))
         drop_unfilled_checkpoint(config);

@@ -118,7 +118,7 @@ static bool has_same_fault(const Job *job, const Job *other) {
 static bool is_one_of_several(const Config *config, const Job *job) {
     if (job->cell && job->from.pp->owner == job->cell->body)
         return false;
-    /* Later jobs come first, so that only the last with the fault searches from the start. */
+    /* The later jobs are searched first, so that only the last job with the fault has to search the earlier ones. */
     for (const Job *later = job + 1; later < config->training->jobs + config->training->job_count; later++) {
         if (has_same_fault(job, later))
             return true;

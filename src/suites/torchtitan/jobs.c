@@ -26,7 +26,7 @@ static void read_cell(BatchKeyReader *reader, Cell *cell, TitanCell *own) {
     *params = *shared;
     value_overlay(params, cell->body);
     titan_forget_foreign_settings(config, cell->body, params);
-    /* CVS ignores these three in a body. */
+    /* CVS ignores training_iterations, torchtitan_root and nic_type in a cell's body. */
     params->training_iterations = shared->training_iterations;
     params->torchtitan_root = shared->torchtitan_root;
     params->nic_type = shared->nic_type;
@@ -41,7 +41,7 @@ static void read_cell(BatchKeyReader *reader, Cell *cell, TitanCell *own) {
     }
 }
 
-/* CVS keeps a space at the end of a count. */
+/* A count's text as CVS puts it into a key, with any space at its end. */
 static const char *as_written(const Value *value) {
     return value->node ? value->node->text : value->text;
 }

@@ -17,7 +17,7 @@ enum { STEPS_BETWEEN_LINES = 10 };
 
 typedef struct {
     TitanParams params; /* train_params with the body over them, and the cell's batches and precision */
-    BatchKey key;       /* unless it is the default cell */
+    BatchKey key;       /* not set in the default cell */
 } TitanCell;
 
 /* The `detail` of a TorchTitan job. The Job itself has the model's shape, or NULL if model_name is an error. */

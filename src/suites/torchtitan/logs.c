@@ -152,8 +152,8 @@ static bool read_step(const char *line, TitanHead head, const char *end, TitanSt
 
 _Static_assert((int)TITAN_METRIC_COUNT <= (int)MAX_METRICS, "a Measurement must hold every metric");
 
-/* A step's time is its tokens over its rate. That is the division which gives a rate from a time, so one function
- * serves for both. */
+/* Sets each step's time, which is its tokens over its rate. A rate is tokens over time, so the function for rates does
+ * this division too. */
 static void time_rows(const Series *steps, const RunSettings *settings) {
     for (size_t i = 0; i < steps->count; i++) {
         double *values = series_row(steps, i)->values;
@@ -195,7 +195,7 @@ static void measure(Arena *arena, Measurement *measurement, const Log *log) {
     measure_steps(metrics, log, median_after_first);
     measurement->slope = loss_slope(log, 0);
     metrics[TITAN_STEPS_TO_TARGET] = target_reached(log).step;
-    /* The first line's rate is that of all the steps before it too. */
+    /* The steps before the first printed one are taken to have its time. */
     metrics[TITAN_TIME_TO_TARGET_SECONDS] = seconds_up_to(&log->steps, COLUMN_TIME_MS, metrics[TITAN_STEPS_TO_TARGET]) +
                                             first->values[COLUMN_TIME_MS] * ((double)first->step - 1) / 1000;
     if (isnan(metrics[TITAN_LOSS]))
@@ -269,7 +269,7 @@ static void cvs_read(CvsReading *reading, const Measurement *ours, const Log *lo
 /* What each line adds to a run. Every rank prints each step, and their lines interleave. So a step that begins another
  * run is told from the lines of one rank at a time. */
 
-/* Besides its figures, a step has a bit for each rank that printed it. They are kept in a double, which holds
+/* Besides its figures, a step has a bit for each rank that printed it. The bits are kept in a double, which holds
  * RANK_BITS of them exactly. */
 enum { COLUMN_PRINTED_BY = TITAN_FIGURES, STEP_COLUMNS, RANK_BITS = 48 };
 

@@ -233,7 +233,8 @@ static void check_gpu(const Config *config) {
                      "it has them for %s", word_list(config->arena, GPU_NAMES, "and"));
 }
 
-/* For a gpu_name that cvsconf does not know, which the shared check of the threshold file's GPU passes over. */
+/* Checks the threshold file's GPU where cvsconf does not know the gpu_name, as the shared check passes over that case.
+ */
 static void check_threshold_gpu(const Config *config) {
     const Value *name = config->training->common->gpu_name, *file = config->training->common->threshold_json;
     const Gpu *other =

@@ -26,7 +26,7 @@ static const OlderFormat OLDER_FORMATS[] = {
 static const Recognition RECOGNITION = {
     .title = "TorchTitan",
     .train_keys = STRINGS("*_degree", "torchtitan_root", "hf_model_name", "hf_assets_path", "activation_checkpointing"),
-    /* Not deepseek_v2_lite, which Megatron has too. */
+    /* deepseek_v2_lite is left out, as Megatron has a model of that name too. */
     .models = STRINGS("llama3_1_8b", "llama3_1_70b", "llama3_3_70b", "llama3_1_405b", "qwen3_32b", "deepseek_v3_16b",
                       "mixtral_8x22b"),
     .older_formats = OLDER_FORMATS,
@@ -122,7 +122,7 @@ extern const Check CHECK_TITAN_CELLS, CHECK_TITAN_MODEL, CHECK_TITAN_SETTINGS, C
 
 /* clang-format off */
 static const Check *const CHECKS[] = {
-    /* One on a line, in the order in which they run. */
+    /* One check on a line, in the order in which they run. */
     &CHECK_MODE_BY_NAME,
     &CHECK_TITAN_CELLS,
     &CHECK_TITAN_MODEL,

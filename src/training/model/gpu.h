@@ -10,20 +10,20 @@ typedef enum { BITS_16, BITS_8, BITS_4, BIT_WIDTHS } BitWidth;
 
 typedef struct Gpu {
     const char *name;
-    const char *family; /* of the templates */
+    const char *family; /* the name of its templates' GPU family, such as mi3xx */
     double memory_gib;
     double peak_tflops[BIT_WIDTHS]; /* dense; 0 if it is unknown, or the GPU lacks the width */
     bool has_mx;
     const char *nic_type;    /* what CVS takes the network card to be */
     const char *gfx_version; /* as HSA_OVERRIDE_GFX_VERSION spells it */
     int64_t per_node;
-    const char *cvs_commit; /* that has its template, if no release of CVS does; else NULL */
+    const char *cvs_commit; /* the commit of CVS that has its template, if no release does; else NULL */
 } Gpu;
 
 /* The GPUs that CVS's releases and our templates serve, and those with a `cvs_commit`. Both end with NULL. */
 extern const char *const GPU_NAMES[], *const LATER_GPU_NAMES[];
 
-/* By name, in any letter case; NULL for NULL and for another name. */
+/* The GPU of this name, in any letter case; NULL for NULL and for another name. */
 const Gpu *gpu_named(const char *name);
 
 /* The GPU that a name such as mi300x_*.json starts with, or NULL. */

@@ -4,7 +4,7 @@
 /* A safety margin: a bound counts only this share of the saved activations. */
 #define SAVED_SHARE_IN_BOUND 0.8
 
-/* Megatron */
+/* Megatron's memory. */
 
 /* Fitted to measured runs: the allocator's slack, the runtime with RCCL, and the communicators of TP, PP and EP. */
 static const double SLACK = 1.12, RUNTIME_GIB = 10, COMMUNICATORS_GIB = 6;
@@ -124,7 +124,7 @@ Memory megatron_memory(const MegatronWorkload *work, double *allocated_gib) {
                     .estimate_gib = SLACK * fullest.peak / GIB + RUNTIME_GIB + (split ? COMMUNICATORS_GIB : 0)};
 }
 
-/* TorchTitan */
+/* TorchTitan's memory. */
 
 /* The bytes of the loss's copies of a logit, and the fixed overhead: chosen so that no published run is above them. */
 static const double AMPLE_LOGIT_BYTES = 20, AMPLE_SPARE_GIB = 20;
@@ -143,7 +143,7 @@ Memory titan_memory(const TitanWorkload *work) {
                     .ample_gib = (state + work->tokens * ample) / GIB + AMPLE_SPARE_GIB};
 }
 
-/* MaxText. FP8 made no difference in its measured runs. */
+/* MaxText's memory. FP8 made no difference in its measured runs. */
 
 /* Fitted to measured runs: the backward pass of a layer, as a multiple of its activations. */
 static const double BACKWARD_FACTOR = 2.4;

@@ -10,7 +10,7 @@ static inline double larger(double a, double b) {
     return a > b ? a : b;
 }
 
-/* 0 is a figure that cannot be worked out. */
+/* The memory that a job takes on one GPU. A figure is 0 if it cannot be worked out. */
 typedef struct {
     double bound_gib; /* a lower bound: the job needs at least this */
     double estimate_gib;

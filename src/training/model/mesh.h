@@ -18,7 +18,7 @@ typedef struct {
     size_t axis_count;
     int64_t gpus_per_node;
     const uint32_t *rank_at;     /* by position; NULL where each rank is at its own */
-    const uint32_t *position_of; /* its inverse */
+    const uint32_t *position_of; /* by rank: the inverse of rank_at */
 } Mesh;
 
 /* A domain is the ranks that share every coordinate but that of `axis`. */

@@ -19,7 +19,7 @@ const char *nodes_text(Arena *arena, int64_t nodes);
 /* "1, 2 or 4 nodes"; a long list is cut short. */
 const char *node_counts_text(Arena *arena, NodeCounts list);
 
-/* The two that are nearest to `nodes`: one on each side, where there are such. */
+/* The two counts that are nearest to `nodes`: one on each side, where there are such. */
 NodeCounts node_counts_near(NodeCounts list, int64_t nodes);
 
 #endif

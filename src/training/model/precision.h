@@ -13,7 +13,7 @@ typedef struct {
     BitWidth width;
 } Precision;
 
-/* In any letter case; NULL for NULL and for another word. */
+/* The precision of this name, in any letter case; NULL for NULL and for another word. */
 const Precision *precision_named(const char *name);
 
 /* The names of the precisions in `bits`: ending with NULL, and as "a, b or c". */
