@@ -10,7 +10,7 @@
 typedef struct {
     const char **paths;
     size_t count;
-} Paths;
+} CompanionPaths;
 
 /* How a file was chosen. That decides whether it gets a finding for not being a config. */
 typedef enum {
@@ -21,12 +21,12 @@ typedef enum {
     FOUND_FOR_COMPANIONS,
     UNUSED_COMPANION,
     UNUSED_NAMED_COMPANION
-} Origin;
+} PathOrigin;
 
 /* The outcome for one file: it failed, it was skipped, it has a config to report, or the last two together. */
 typedef struct {
     const char *path;
-    Origin origin;
+    PathOrigin origin;
     const char *failure, *skipped_kind;
     bool reported;
     const ConfigSummary *summary;
@@ -47,22 +47,22 @@ typedef struct {
     Visit *held;              /* until the pass over the site */
     size_t held_count;
     /* A companion is a threshold or cluster file. It is put off, as a config may bring it in and so check it. */
-    Paths named_companions, found_companions;
+    CompanionPaths named_companions, found_companions;
     Map used_companions;
     Map changed, visited; /* by real path; only with the option `changed` */
     size_t configs, failures;
 } Walk;
 
-static bool is_unused(Origin origin) {
+static bool is_unused(PathOrigin origin) {
     return origin == UNUSED_COMPANION || origin == UNUSED_NAMED_COMPANION;
 }
 
-static bool was_found(Origin origin) {
+static bool was_found(PathOrigin origin) {
     return origin == FOUND_IN_FOLDER || origin == FOUND_FOR_COMPANIONS || is_unused(origin);
 }
 
 /* Whether the user picked the file as one to check. */
-static bool was_picked(Origin origin) {
+static bool was_picked(PathOrigin origin) {
     return origin == NAMED_ALONE || origin == NAMED_WITH_OTHERS;
 }
 
@@ -97,12 +97,12 @@ static void fail(Walk *walk, const char *what, const char *path, const char *why
 }
 
 /* Returns whether the file is left until the configs have been read. */
-static bool defer_companion(Walk *walk, const char *path, FileKind kind, Origin origin) {
+static bool defer_companion(Walk *walk, const char *path, FileKind kind, PathOrigin origin) {
     const bool companion =
         kind == FILE_THRESHOLDS || kind == FILE_CLUSTER || (kind == FILE_CUT_OFF && origin != NAMED_WITH_OTHERS);
     if (!companion || origin == NAMED_ALONE || is_unused(origin))
         return false;
-    Paths *list = was_found(origin) ? &walk->found_companions : &walk->named_companions;
+    CompanionPaths *list = was_found(origin) ? &walk->found_companions : &walk->named_companions;
     if (origin != FOUND_FOR_COMPANIONS)
         ARENA_PUSH(walk->arena, list->paths, list->count, path);
     return true;
@@ -136,7 +136,7 @@ static bool is_first_visit(Walk *walk, const char *path) {
 }
 
 /* Of the files that nobody picked, a training config is reported, and any other file of CVS's if it is broken. */
-static bool is_reported(FileKind kind, const Config *config, Origin origin) {
+static bool is_reported(FileKind kind, const Config *config, PathOrigin origin) {
     if (was_picked(origin) || kind == FILE_CONFIG || kind == FILE_OLDER_CONFIG)
         return true;
     if (kind == FILE_CLUSTER)
@@ -150,10 +150,10 @@ static bool counts_as_skipped(FileKind kind, bool reported) {
     return !reported && kind != FILE_THRESHOLDS && kind != FILE_CLUSTER;
 }
 
-static void visit_folder(Walk *walk, const char *folder, Origin origin);
+static void visit_folder(Walk *walk, const char *folder, PathOrigin origin);
 
 /* Most operands are files, so a folder is looked for only where reading has failed. */
-static void visit_unreadable(Walk *walk, const InputFile *given, Origin origin) {
+static void visit_unreadable(Walk *walk, const InputFile *given, PathOrigin origin) {
     const char *path = given->path;
     if (origin == FOUND_FOR_COMPANIONS)
         return;
@@ -166,7 +166,7 @@ static void visit_unreadable(Walk *walk, const InputFile *given, Origin origin) 
         fail(walk, "cannot read", path, given->file.fault);
 }
 
-static Load load_of(const Walk *walk, const char *path, Origin origin, const InputFile *input) {
+static Load load_of(const Walk *walk, const char *path, PathOrigin origin, const InputFile *input) {
     const FileSet *unsaved = walk->options->unsaved;
     const InputFile given = input     ? *input
                             : unsaved ? (InputFile){path, file_set_read(walk->scratch, unsaved, path)}
@@ -186,7 +186,7 @@ static const InputFile *read_input(Arena *arena) {
     return input;
 }
 
-static void visit_path(Walk *walk, const char *path, Origin origin) {
+static void visit_path(Walk *walk, const char *path, PathOrigin origin) {
     Arena *arena = walk->scratch;
     arena_clear(arena);
     if (was_found(origin) && str_ends(path, THRESHOLDS_SUFFIX) && defer_companion(walk, path, FILE_THRESHOLDS, origin))
@@ -271,18 +271,18 @@ static void report_held_visits(Walk *walk) {
     walk->held_count = 0;
 }
 
-static void visit_unused(Walk *walk, Paths companions, Origin origin) {
+static void visit_unused(Walk *walk, CompanionPaths companions, PathOrigin origin) {
     for (size_t i = 0; i < companions.count; i++) {
         if (!map_get(&walk->used_companions, path_normal(walk->arena, companions.paths[i])))
             visit_path(walk, companions.paths[i], origin);
     }
 }
 
-static void visit_folder(Walk *walk, const char *folder, Origin origin) {
+static void visit_folder(Walk *walk, const char *folder, PathOrigin origin) {
     Search search = {.with_yaml = origin == FOUND_IN_FOLDER};
     search_folder(walk->arena, folder, &search);
     const size_t before = walk->configs + walk->failures;
-    walk->found_companions = (Paths){0};
+    walk->found_companions = (CompanionPaths){0};
     start_site(walk);
     for (size_t i = 0; i < search.count; i++) {
         if (!search.files[i].fault)
@@ -318,7 +318,7 @@ void visit_configs(Arena *arena, Options *options, const char *const *paths, siz
         walk.cluster_path = file_real_path(arena, cluster_file);
     if (count > 1)
         start_site(&walk);
-    const Origin named = options->changed ? NAMED_AS_CHANGED : count > 1 ? NAMED_WITH_OTHERS : NAMED_ALONE;
+    const PathOrigin named = options->changed ? NAMED_AS_CHANGED : count > 1 ? NAMED_WITH_OTHERS : NAMED_ALONE;
     for (size_t i = 0; i < count; i++)
         visit_path(&walk, paths[i], named);
     if (options->changed) {
