@@ -139,7 +139,7 @@ NewValue *new_json(NewValue *to, const char *json) {
     Migration *migration = to->migration;
     migration->bytes += BYTES_PER_VALUE + (to->key ? strlen(to->key) : 0) + strlen(json);
     if (migration->bytes > 4 * (size_t)LIMIT_EXPANSION_BYTES)
-        migration_refuse(migration, migration->old, "is too large to convert; split it");
+        migration_refuse(migration, NULL, "is too large to convert; split it");
     new_set_text(to, json);
     return to;
 }

@@ -51,7 +51,8 @@ const Converter *converter_for(const Suite *suite, const OlderFormat *format);
 NewConfig *migration_add_config(Migration *migration, const JsonNode *part, const char *gpu, const char *model,
                                 bool distributed);
 
-/* Ends the call, with nothing written: `old` has no meaning that could be converted. `why` follows its name. */
+/* Ends the call, with nothing written, since `old` cannot be converted; NULL means the whole config. `why` follows its
+ * name. */
 _Noreturn void migration_refuse(const Migration *migration, const JsonNode *old, const char *why);
 
 /* Tells the user, once, of something that will be different. */
