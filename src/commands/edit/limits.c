@@ -6,8 +6,8 @@
 #include "base/str.h"
 #include "training/jobs/fit.h"
 #include "training/jobs/sweep_format.h"
-#include "training/limits/origins.h"
 #include "training/limits/checks.h"
+#include "training/limits/origins.h"
 
 /* The uncalibrated floors that a template would have for a cell */
 
