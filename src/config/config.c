@@ -56,9 +56,13 @@ const char *const *config_run_commands(Arena *arena, const Config *config, bool 
         arena_format(arena, "--cluster_file %s --config_file %s", shell_path(arena, on_one_host ? ONE_HOST_FILE : file),
                      shell_config_path(arena, config->sources[SOURCE_CONFIG]->path));
     StringList lines = {0};
-    for (const char *const *name = config->suite->run_names; *name; name++) {
-        if (!config->run_name || str_equal(*name, config->run_name))
-            ARENA_PUSH(arena, lines.items, lines.count, arena_format(arena, "cvs run %s %s", *name, flags));
+    const Suite *part;
+    for (size_t i = 0; (part = suite_part(config->suite, i)); i++) {
+        for (const char *const *name = part->run_names; *name; name++) {
+            if (config->run_name ? str_equal(*name, config->run_name)
+                                 : !part->offers_run || part->offers_run(config, *name))
+                ARENA_PUSH(arena, lines.items, lines.count, arena_format(arena, "cvs run %s %s", *name, flags));
+        }
     }
     ARENA_PUSH(arena, lines.items, lines.count, NULL);
     return lines.items;

@@ -22,9 +22,12 @@ const Rule RULE_REPEATED_KEY = {
 const Rule RULE_UNFILLED_PLACEHOLDER = {
     .name = "unfilled-placeholder",
     .severity = CVSCONF_ERROR,
+    .sometimes = AS_NOTE,
     .summary = "a value that is still to be filled in",
     .why = "Templates mark with `<changeme>` what differs from site to site, often after an example. While "
-           "checkpoint.enforce is false, checkpoint_dir and the volume for it may stay as they are.",
+           "checkpoint.enforce is false, checkpoint_dir and the volume for it may stay as they are. The bring-up "
+           "suites stop at the word "
+           "anywhere in their block, even in a comment or in rocm_path.",
     .wrong = "\"NCCL_IB_GID_INDEX\": \"3 <changeme>\"",
     .right = "\"NCCL_IB_GID_INDEX\": \"3\"",
     .evidence = {{"ROCm/cvs", "e846de8d", "cvs/lib/training/megatron/utils/training_config_loader.py", WAS_RUN},

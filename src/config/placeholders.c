@@ -18,7 +18,9 @@ const Rule RULE_UNKNOWN_PLACEHOLDER = {
     .name = "unknown-placeholder",
     .severity = CVSCONF_ERROR,
     .summary = "a token in braces that CVS does not resolve",
-    .why = "CVS resolves {user-id}, {paths.NAME}, and inside paths {NAME}. It leaves any other token in the text, and "
+    .why = "CVS resolves {user-id}. In a training config it also resolves {paths.NAME}, and inside paths {NAME}; in a "
+           "bring-up config {user}, {home}, {home-mount-dir}, {node-dir-name} and {run_dir}. It leaves any other token "
+           "in the text, and "
            "so makes a folder with braces in its name.",
     .wrong = "\"log_dir\": \"/home/{user_id}/logs\"",
     .right = "\"log_dir\": \"/home/{user-id}/logs\"",
@@ -63,6 +65,7 @@ typedef struct {
     Config *config;
     const JsonNode *paths;
     Map by_name; /* of Path */
+    bool in_key; /* the text that is being expanded is a key */
     size_t depth;
     size_t expanded, max_expanded; /* bytes, over the whole config */
 } Resolver;
@@ -113,10 +116,14 @@ static const char *user_text(Resolver *resolver, const JsonNode *node) {
     return resolver->config->user;
 }
 
+static const char *const BRING_UP_TOKENS[] = {"home", "home-mount-dir", "node-dir-name", "run_dir", NULL};
+
 static const char *nearest_token(Resolver *resolver, const JsonNode *node, const char *token) {
     const char *name = str_starts(token, "paths.") ? token + strlen("paths.") : token;
     Suggestion suggestion = {.word = str_equal_any_case(name, "username") ? "user" : name};
     suggestion_offer(&suggestion, "user-id");
+    for (const char *const *own = BRING_UP_TOKENS; is_bring_up(resolver->config->suite) && *own; own++)
+        suggestion_offer(&suggestion, *own);
     const char *user = suggestion.best;
     JSON_EACH (path, diag_wants_advice(resolver->config->diag) ? resolver->paths : NULL) {
         if (!json_is_comment(path) && path != node)
@@ -142,6 +149,9 @@ static bool names_required_path(const Resolver *resolver, const char *name) {
 
 /* A secret may hold any text, and a root $schema is an editor's. */
 static bool may_hold_braces(const Resolver *resolver, const JsonNode *node) {
+    const Field *root = resolver->config->suite->root;
+    if (resolver->in_key || (is_bring_up(resolver->config->suite) && !field_of(root, node)))
+        return true;
     return has_flag(resolver, node, FIELD_FREE_BRACES) || is_secret(node->key, node->text) ||
            (!node->parent->parent && str_equal(node->key, "$schema"));
 }
@@ -231,8 +241,17 @@ static bool is_typed_by_cvs(const Field *root, const JsonNode *node) {
     return !node;
 }
 
+/* Whether a node of a bring-up config lies under one of the root keys that CVS reads. */
+static bool is_read_by_suite(const Suite *suite, const JsonNode *node) {
+    while (node->parent->parent)
+        node = node->parent;
+    return field_named(suite->root, node->key);
+}
+
 static bool loader_refuses_changeme(const Resolver *resolver, const JsonNode *node) {
     const Suite *suite = resolver->config->suite;
+    if (is_bring_up(suite))
+        return is_read_by_suite(suite, node);
     if (node->source->role != SOURCE_CONFIG || has_flag(resolver, node, FIELD_LITERAL) ||
         is_typed_by_cvs(suite->root, node))
         return true;
@@ -293,13 +312,52 @@ static bool has_exact_changeme(const JsonNode *node) {
     return strstr(node->text, CHANGEME);
 }
 
+static void report_changeme_in_comment(Config *config, const JsonNode *comment, const JsonNode *node) {
+    JSON_EACH (child, node)
+        report_changeme_in_comment(config, comment, child);
+    if (!holds_changeme(node->text) && !(node->key && holds_changeme(node->key)))
+        return;
+    const Field *block = field_of(config->suite->root, comment->parent);
+    const bool dropped = block && (block->flags & FIELD_DROPS_COMMENTS);
+    Finding *finding =
+        diag_report(config->diag, &RULE_UNFILLED_PLACEHOLDER, dropped ? CVSCONF_NOTE : CVSCONF_ERROR,
+                    json_place(config->arena, node),
+                    "this comment holds " CHANGEME "; %s would stop at it all the same", dropped ? "CVS 0.2" : "CVS");
+    finding_help(finding_refused(finding, !dropped), "delete the comment, or that word in it");
+}
+
+/* CVS treats the keys of a bring-up config as it does the values. */
+static void resolve_key(Resolver *resolver, JsonNode *member) {
+    Config *config = resolver->config;
+    if (holds_changeme(member->key)) {
+        finding_help(diag_refusal(config->diag, &RULE_UNFILLED_PLACEHOLDER, json_key_place(config->arena, member),
+                                  "this key still holds " CHANGEME "; CVS would refuse the file"),
+                     "write the key for your site, or delete it");
+        member->faulty_key = true;
+    } else if (strchr(member->key, '{')) {
+        JsonNode key = *member;
+        key.text = member->key;
+        resolver->in_key = true;
+        const char *text = expand(resolver, &key);
+        resolver->in_key = false;
+        member->key = text ? text : member->key;
+    }
+}
+
 static void check_nested_comment(Config *config, const JsonNode *comment) {
-    if (comment->parent->parent && !config->suite->drops_nested_comments && has_exact_changeme(comment))
+    if (!comment->parent->parent)
+        return;
+    if (is_bring_up(config->suite) && is_read_by_suite(config->suite, comment))
+        report_changeme_in_comment(config, comment, comment);
+    else if (!is_bring_up(config->suite) && !config->suite->drops_nested_comments && has_exact_changeme(comment))
         finding_refused(report_comment(config->diag, comment, "refuse the file for the <changeme> in it"), true);
 }
 
 static void resolve_below(Resolver *resolver, const JsonNode *container) {
+    const bool resolves_keys = is_bring_up(resolver->config->suite) && container->parent;
     JSON_EACH (node, container) {
+        if (resolves_keys && node->key && !json_is_comment(node))
+            resolve_key(resolver, node);
         if (json_is_comment(node))
             check_nested_comment(resolver->config, node);
         else if (node->child)

@@ -32,7 +32,7 @@ static const Field *roots_joined(Arena *arena, const Suite *const *parts) {
         const Block *own = (*part)->root->block;
         for (size_t i = 0; i < own->count; i++) {
             Field row = own->fields[i];
-            row.offset += block->size;
+            row.offset += row.offset ? block->size : 0;
             ARENA_PUSH(arena, rows, block->count, row);
         }
         block->size += own->size;

@@ -46,6 +46,9 @@ typedef struct Suite {
      * suite has a Recognition instead. */
     bool (*owns)(const JsonNode *root);
 
+    /* Whether the config has what the run of that name needs, so that `show` offers it. By default it has. */
+    bool (*offers_run)(const struct Config *config, const char *run_name);
+
     /* Takes out of the tree what CVS drops, and rewrites what it reads as another value, before it looks for
      * placeholders. */
     void (*drop_unused)(struct Config *config);
@@ -73,6 +76,10 @@ typedef struct Suite {
 
     const struct Suite *const *parts; /* set by suites_joined() alone */
 } Suite;
+
+static inline bool is_bring_up(const Suite *suite) {
+    return suite->root->flags & FIELD_BRING_UP;
+}
 
 /* Whether `name` is that of the suite, of one of its parts, or of one of its runs. */
 bool suite_has_name(const Suite *suite, const char *name);

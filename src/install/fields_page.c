@@ -20,10 +20,12 @@ static const char *type_name(FieldType type) {
     case FIELD_STRING:
         return "string";
     case FIELD_BOOL:
+    case FIELD_FLAG:
         return "bool";
     case FIELD_JSON_BOOL:
         return "true or false";
     case FIELD_BOOL_STRING:
+    case FIELD_WORD_SWITCH:
         return "\"True\" or \"False\"";
     case FIELD_INT:
         return "int";

@@ -45,12 +45,21 @@ const char *run_name_at(size_t index) {
     return NULL;
 }
 
+/* A misspelt root key still tells the suite if its object has two of that block's keys. */
+static bool holds_block(const JsonNode *root, const Field *field) {
+    const JsonNode *block = field->block ? member_meant(root, field->key) : NULL;
+    size_t known = 0;
+    JSON_EACH (member, json_is(block, CVSCONF_OBJECT) ? block : NULL)
+        known += field_named(field, member->key) != NULL;
+    return json_is(block, CVSCONF_OBJECT) && (known >= 2 || str_equal(block->key, field->key));
+}
+
 static bool owns(const Suite *suite, const JsonNode *root) {
     if (suite->owns)
         return suite->owns(root);
     const Block *block = suite->root->block;
     for (size_t i = 0; i < block->count; i++) {
-        if (json_is(json_get(root, block->fields[i].key), CVSCONF_OBJECT))
+        if (holds_block(root, &block->fields[i]))
             return true;
     }
     return false;

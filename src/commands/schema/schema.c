@@ -86,7 +86,8 @@ static void write_schema(const WriteCall *call, Text *out) {
     const Suite *suite = suite_named(name);
     if (suite)
         export_config(out, suite->root,
-                      &(ExportOptions){suite->null_is_absent, all_rules(out->arena), model_names(out->arena, suite)});
+                      &(ExportOptions){suite->null_is_absent, is_bring_up(suite), all_rules(out->arena),
+                                       model_names(out->arena, suite)});
     else if (str_equal(name, "thresholds"))
         write_thresholds_schema(out);
     else if (str_equal(name, "cluster"))

@@ -17,6 +17,8 @@ static const struct {
     [FIELD_BOOL] = {"[\"boolean\", \"string\", \"integer\"]", NULL},
     [FIELD_JSON_BOOL] = {"\"boolean\"", NULL},
     [FIELD_BOOL_STRING] = {"\"string\"", NULL},
+    [FIELD_WORD_SWITCH] = {"\"string\"", NULL},
+    [FIELD_FLAG] = {"[\"boolean\", \"string\", \"number\"]", NULL},
     [FIELD_INT] = {"[\"integer\", \"string\"]", WHOLE_NUMBER},
     [FIELD_NUMBER] = {"[\"number\", \"string\"]", ANY_NUMBER},
     [FIELD_COUNT] = {"[\"string\", \"integer\"]", "^0*[1-9][0-9]{0,9} *$"},
@@ -50,6 +52,8 @@ static void add_in_any_case(Text *pattern, const char *const *words) {
 static const char *pattern_of(Arena *arena, const Field *field) {
     if (field->pattern)
         return field->pattern;
+    if (field->otherwise)
+        return NULL;
     Text words = text_new(arena);
     if (field->type == FIELD_BOOL) {
         add_in_any_case(&words, TRUE_WORDS);
@@ -61,6 +65,8 @@ static const char *pattern_of(Arena *arena, const Field *field) {
         add_in_any_case(&words, field->later_choices);
         return arena_format(arena, field->flags & FIELD_ANY_CASE ? "^\\s*(%s)\\s*$" : "^(%s)$", text_string(&words));
     }
+    if (field->type == FIELD_COUNT && (field->flags & FIELD_NOT_NEGATIVE))
+        return field->flags & FIELD_MAY_BE_EMPTY ? "^[0-9]* *$" : "^[0-9]+ *$";
     if ((field->flags & (FIELD_MAY_BE_EMPTY | FIELD_EMPTY_IS_DEFAULT)) && TYPES[field->type].pattern)
         return str_concat(arena, "^$|", TYPES[field->type].pattern, "");
     return field->flags & FIELD_NOT_EMPTY ? "[^ ]" : TYPES[field->type].pattern;
@@ -70,7 +76,7 @@ static void put_range(JsonWriter *writer, const Field *field) {
     const bool is_flag = field->type == FIELD_BOOL || field->type == FIELD_SWITCH;
     const bool counts = field->type == FIELD_COUNT || (field->type == FIELD_INT && !(field->flags & FIELD_SIGNED));
     if (is_flag || counts || (field->flags & FIELD_NOT_NEGATIVE))
-        json_put_integer(writer, "minimum", counts);
+        json_put_integer(writer, "minimum", counts && !(field->flags & FIELD_NOT_NEGATIVE));
     if (is_flag || counts)
         json_put_integer(writer, "maximum", is_flag ? 1 : field->most ? field->most : LIMIT_COUNT);
 }
@@ -129,7 +135,7 @@ static void put_members(JsonWriter *writer, const Field *field, const ExportOpti
     export_comments(writer);
     if (field->item)
         put_schema(writer, "additionalProperties", field->item, options);
-    else if (field->flags & FIELD_CLOSED)
+    else if ((field->flags & FIELD_CLOSED) && !options->takes_new_keys)
         json_put_bool(writer, "additionalProperties", false);
     if (field->key_pattern) {
         json_open_inline(writer, "propertyNames", '{');
@@ -142,8 +148,9 @@ void export_keywords(JsonWriter *writer, const Field *field, const ExportOptions
     Arena *arena = writer->out->arena;
     const char *types = TYPES[field->type].types;
     const char *pattern = pattern_of(arena, field);
-    const bool nullable = options->null_is_absent && field->type >= FIELD_LIST &&
-                          !(field->flags & (FIELD_REQUIRED | FIELD_ROOT | FIELD_NEVER_NULL));
+    if (types && field_takes_null(field, options->null_is_absent))
+        types = arena_format(arena, "[%.*s, \"null\"]", (int)strcspn(types + (types[0] == '['), "]"),
+                             types + (types[0] == '['));
     if (field->about)
         json_put_string(writer, "description", field_advice(arena, field));
     /* An image may have other models, so the names are examples and no enum. */
@@ -153,11 +160,13 @@ void export_keywords(JsonWriter *writer, const Field *field, const ExportOptions
     if (field->flags & FIELD_SUITE_REPORTS_TYPE)
         return;
     if (types)
-        json_put_raw(writer, "type", nullable ? str_concat(arena, "[", types, ", \"null\"]") : types);
+        json_put_raw(writer, "type", types);
     if (pattern)
         json_put_string(writer, "pattern", pattern);
     if (field->choices)
-        json_put_strings(writer, field->flags & (FIELD_ANY_CASE | FIELD_LOWERED) ? "examples" : "enum", field->choices);
+        json_put_strings(writer,
+                         field->otherwise || (field->flags & (FIELD_ANY_CASE | FIELD_LOWERED)) ? "examples" : "enum",
+                         field->choices);
     if (!field->used_if)
         put_range(writer, field);
     if (field->type == FIELD_SWITCH)
@@ -198,7 +207,9 @@ void export_config(Text *out, const Field *root, const ExportOptions *options) {
     JsonWriter writer = export_open(out, root->about);
     export_keywords(&writer, root, options);
     /* A config that silences rules may keep unknown keys on purpose. */
-    json_put_raw(&writer, "if", "{\"required\": [\"" IGNORE_KEY "\"]}");
-    put_known_keys(&writer, "else", root);
+    if (!options->takes_new_keys) {
+        json_put_raw(&writer, "if", "{\"required\": [\"" IGNORE_KEY "\"]}");
+        put_known_keys(&writer, "else", root);
+    }
     json_close(&writer, '}');
 }

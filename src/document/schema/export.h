@@ -6,6 +6,7 @@
 
 typedef struct {
     bool null_is_absent;            /* as in Reader */
+    bool takes_new_keys;            /* an unknown key is no fault, as in a bring-up config */
     RuleList rules;                 /* that a config may silence */
     const char *const *model_names; /* to offer for each model_name, ending with NULL; or NULL */
 } ExportOptions;

@@ -10,6 +10,8 @@ const char *const OTHER_ROOT_KEYS[] = {"$schema", "username", "priv_key_file", "
 
 const char *const TRUE_WORDS[] = {"true", "1", "yes", "on", "t", "y", NULL};
 const char *const FALSE_WORDS[] = {"false", "0", "no", "off", "f", "n", NULL};
+const char *const FLAG_ON_WORDS[] = {"true", "1", "yes", "on", NULL};
+const char *const FLAG_OFF_WORDS[] = {"false", "0", "no", "off", NULL};
 
 /* Looking at every sibling of every unknown key is quadratic, so an object larger than any real one gets no rename. */
 enum { MAX_SIBLINGS = 1000 };

@@ -13,7 +13,9 @@ typedef enum {
     FIELD_BOOL,        /* in every spelling that CVS takes */
     FIELD_JSON_BOOL,   /* true or false alone */
     FIELD_BOOL_STRING, /* "True" or "False" */
-    FIELD_INT,         /* from 1, unless FIELD_SIGNED */
+    FIELD_WORD_SWITCH, /* a string, which is on if it holds "true" in any letter case */
+    FIELD_FLAG, /* true or false, or one of FLAG_ON_WORDS and FLAG_OFF_WORDS; other text is off, or FIELD_TRUTHY */
+    FIELD_INT,  /* from 1, unless FIELD_SIGNED */
     FIELD_NUMBER,
     FIELD_COUNT,        /* digits, quoted or not */
     FIELD_COUNT_STRING, /* digits, quoted */
@@ -31,12 +33,12 @@ enum {
     FIELD_NOT_EMPTY = 1 << 1,
     FIELD_MAY_BE_EMPTY = 1 << 2, /* "" stands for a count that is not given */
     FIELD_SIGNED = 1 << 3,
-    FIELD_NOT_NEGATIVE = 1 << 4,
-    FIELD_ANY_CASE = 1 << 5,    /* trimmed and upper-cased before it is compared */
-    FIELD_TRUTHY = 1 << 6,      /* CVS takes any string but "" for true */
-    FIELD_UNCHECKED = 1 << 7,   /* CVS's loader lets a wrong value through; of an object, one inside it */
-    FIELD_LITERAL = 1 << 8,     /* placeholders are not resolved */
-    FIELD_FREE_BRACES = 1 << 9, /* an unknown {token} is text */
+    FIELD_NOT_NEGATIVE = 1 << 4, /* of a number; a count may then be 0 */
+    FIELD_ANY_CASE = 1 << 5,     /* trimmed and upper-cased before it is compared */
+    FIELD_TRUTHY = 1 << 6,       /* CVS takes any string but "" for true */
+    FIELD_UNCHECKED = 1 << 7,    /* CVS's loader lets a wrong value through; of an object, one inside it */
+    FIELD_LITERAL = 1 << 8,      /* placeholders are not resolved */
+    FIELD_FREE_BRACES = 1 << 9,  /* an unknown {token} is text */
     /* What CVS does with a key of an object that it does not know. Without either, it ignores the key. */
     FIELD_CLOSED = 1 << 10,
     FIELD_DROPS_UNKNOWN = 1 << 11,
@@ -50,7 +52,12 @@ enum {
     FIELD_EMPTY_IS_DEFAULT = 1 << 20,
     FIELD_NEVER_NULL = 1 << 21,         /* even where null stands for another block that is absent */
     FIELD_SUITE_REPORTS_TYPE = 1 << 22, /* a value of another type is faulty, and a check of the suite reports it */
-    FIELD_ROOT = 1 << 14                /* of a config */
+    FIELD_NULLABLE = 1 << 19,           /* null is as good as leaving the key out */
+    /* On the root of a bring-up config. CVS checks nothing at load but that no text holds <changeme>, and the format
+     * gains keys every month, so an unknown key is a note unless it is a near miss or in the wrong block. */
+    FIELD_BRING_UP = 1 << 23,
+    FIELD_DROPS_COMMENTS = 1 << 24, /* in a bring-up config: CVS 0.3 drops them before it looks for <changeme> */
+    FIELD_ROOT = 1 << 14            /* of a config */
 };
 
 typedef struct Field Field;
@@ -70,6 +77,9 @@ typedef struct {
 /* Starts a row whose key is the name of the member that it fills. */
 #define FIELD(type, member) .key = #member, .offset = offsetof(type, member)
 
+/* Starts a row that fills no member. value_member() finds its value. */
+#define FIELD_KEY(name) .key = (name), .offset = 0
+
 struct Field {
     const char *key;
     size_t offset;
@@ -87,6 +97,7 @@ struct Field {
     const char *(*misspelling_of)(const char *key);
     /* Reports an unknown key of the object `value` in its own words, and returns whether it has. */
     bool (*report_unknown)(Diag *diag, const struct Value *value, const JsonNode *member);
+    const char *otherwise;            /* the choice that CVS takes any other word for, which is then only a warning */
     const char *const *later_choices; /* that are taken too, but never offered; a check of the suite warns of them */
     const char *since; /* the release of CVS from which the loader checks it, where an earlier one may not */
     /* The key of a switch beside this field. While that is off, a value that the loader takes does no harm. */
@@ -103,7 +114,13 @@ extern const Field STRING_ITEM;
 extern const char *const OTHER_ROOT_KEYS[];
 
 /* How CVS lets a bool be spelt, in any letter case. They end with NULL. */
-extern const char *const TRUE_WORDS[], *const FALSE_WORDS[];
+extern const char *const TRUE_WORDS[], *const FALSE_WORDS[], *const FLAG_ON_WORDS[], *const FLAG_OFF_WORDS[];
+
+/* Whether null stands for the absent key. With `null_is_absent` it does for any optional block or list. */
+static inline bool field_takes_null(const Field *field, bool null_is_absent) {
+    return (field->flags & FIELD_NULLABLE) || (null_is_absent && field->type >= FIELD_LIST &&
+                                               !(field->flags & (FIELD_REQUIRED | FIELD_ROOT | FIELD_NEVER_NULL)));
+}
 
 /* The row of `object` for `key`, or NULL. */
 const Field *field_named(const Field *object, const char *key);

@@ -38,7 +38,8 @@ const Rule RULE_MISREAD_SWITCH = {
     .severity = CVSCONF_WARNING,
     .summary = "a switch that CVS reads as its opposite",
     .why = "CVS takes any string but an empty one for true in privileged, and in a MaxText config's "
-           "enforce_thresholds. It takes any word but True for off in verify_network_errors.",
+           "enforce_thresholds. It takes any word but True for off in verify_network_errors, and in the switches of "
+           "RCCL and ibperf. In preflight, only 1, true, yes and on are on.",
     .wrong = "\"verify_network_errors\": \"yes\"",
     .right = "\"verify_network_errors\": \"True\"",
     .evidence = {{"ROCm/cvs", "b111fe43", "cvs/lib/training/jaxmaxtext/utils/training_config_loader.py", WAS_RUN},
@@ -77,7 +78,8 @@ const Rule RULE_UNKNOWN_KEY = {
     .summary = "a key that CVS does not know",
     .why = "In some blocks CVS refuses an unknown key. Elsewhere it ignores the key and uses a default, so a misspelt "
            "setting silently measures something else. There it is an error if it looks like a typo of a known key, and "
-           "else a warning.",
+           "else a warning. The bring-up formats gain keys every month, so there it is an error for a typo or a key in "
+           "the wrong block, and else a note.",
     .wrong = "\"enforce_threshold\": false",
     .right = "\"enforce_thresholds\": false",
     .evidence = {{"ROCm/cvs", "e846de8d", "cvs/lib/training/megatron/utils/training_config_loader.py", WAS_RUN},
@@ -164,7 +166,20 @@ static ConvertResult to_int(Arena *arena, Value *value, cvsconf_type type) {
 static ConvertResult to_count(Value *value) {
     if (value->text[0] == '\0' && (value->field->flags & FIELD_MAY_BE_EMPTY))
         return CONVERTED;
+    if ((value->field->flags & FIELD_NOT_NEGATIVE) && str_consists_of(value->text, "0"))
+        return CONVERTED;
     return parse_count(value->text, &value->integer) ? CONVERTED : OUT_OF_RANGE;
+}
+
+static bool is_flag_word(Arena *arena, const Value *value, const char *const *words) {
+    return str_find_any_case(str_trimmed(arena, value->text), words);
+}
+
+static bool is_flag_on(Arena *arena, Value *value, cvsconf_type type) {
+    if (type == CVSCONF_NUMBER)
+        return !parse_number(value->text, &value->number) || value->number != 0;
+    return value->field->flags & FIELD_TRUTHY ? !is_flag_word(arena, value, FLAG_OFF_WORDS)
+                                              : is_flag_word(arena, value, FLAG_ON_WORDS);
 }
 
 static bool is_choice(const Field *field, const char *text) {
@@ -180,7 +195,7 @@ static ConvertResult to_string(Arena *arena, Value *value) {
     if (field->flags & FIELD_LOWERED)
         value->text = str_lower(arena, value->text);
     if (field->choices)
-        return is_choice(field, value->text) ? CONVERTED : OUT_OF_RANGE;
+        return is_choice(field, value->text) || field->otherwise ? CONVERTED : OUT_OF_RANGE;
     return (field->flags & FIELD_NOT_EMPTY) && value->text[strspn(value->text, " ")] == '\0' ? OUT_OF_RANGE : CONVERTED;
 }
 
@@ -191,6 +206,8 @@ static bool takes(FieldType field, cvsconf_type type) {
         [FIELD_BOOL] = BOOL | NUMBER | STRING,
         [FIELD_JSON_BOOL] = BOOL,
         [FIELD_BOOL_STRING] = STRING,
+        [FIELD_WORD_SWITCH] = STRING,
+        [FIELD_FLAG] = BOOL | NUMBER | STRING,
         [FIELD_INT] = NUMBER | STRING,
         [FIELD_NUMBER] = NUMBER | STRING,
         [FIELD_COUNT] = NUMBER | STRING,
@@ -235,6 +252,12 @@ static ConvertResult convert(Arena *arena, Value *value, cvsconf_type type, cons
     case FIELD_BOOL:
     case FIELD_JSON_BOOL:
         return to_bool(value, type);
+    case FIELD_WORD_SWITCH:
+        value->integer = str_contains_any_case(text, "true");
+        return CONVERTED;
+    case FIELD_FLAG:
+        value->integer = is_flag_on(arena, value, type);
+        return CONVERTED;
     case FIELD_INT:
         return to_int(arena, value, type);
     case FIELD_NUMBER:
@@ -311,6 +334,8 @@ static const char *expectation(Arena *arena, const Field *field) {
         [FIELD_BOOL] = "true or false",
         [FIELD_JSON_BOOL] = "true or false, without quotes",
         [FIELD_BOOL_STRING] = "the string \"True\" or \"False\"",
+        [FIELD_WORD_SWITCH] = "the string \"True\" or \"False\"",
+        [FIELD_FLAG] = "true or false",
         [FIELD_INT] = "a whole number",
         [FIELD_NUMBER] = "a finite number",
         [FIELD_COUNT] = "plain digits from 1 to 2147483647",
@@ -327,13 +352,19 @@ static const char *expectation(Arena *arena, const Field *field) {
         return word_list(arena, field->choices, "or");
     if (field->type == FIELD_INT && !(field->flags & FIELD_SIGNED))
         return arena_format(arena, "a whole number from 1 to %lld", (long long)greatest(field));
-    return field->flags & FIELD_NOT_NEGATIVE ? "a number of 0 or more" : phrases[field->type];
+    if (field->flags & FIELD_NOT_NEGATIVE)
+        return field->type == FIELD_COUNT ? "plain digits from 0 to 2147483647" : "a number of 0 or more";
+    return phrases[field->type];
 }
 
 const char *node_in_message(Arena *arena, const JsonNode *node) {
     if (node->type == CVSCONF_STRING)
         return quoted(arena, node->text);
     return node->type < CVSCONF_ARRAY ? arena_format(arena, "%.40s", node->text) : json_type_name(node);
+}
+
+static bool in_bring_up(const Value *value) {
+    return value->owner ? in_bring_up(value->owner) : value->field->flags & FIELD_BRING_UP;
 }
 
 static const char *effect_of(Arena *arena, const Value *value, bool refused, bool unused) {
@@ -345,6 +376,8 @@ static const char *effect_of(Arena *arena, const Value *value, bool refused, boo
                             : "CVS would refuse the file";
     if (is_number(field) && value->node->type == CVSCONF_BOOL)
         return json_is_truthy(value->node) ? "it would be read as 1" : "it would be read as 0";
+    if (field->type == FIELD_LIST && value->node->type == CVSCONF_STRING && in_bring_up(value))
+        return "CVS would take each letter for an item";
     return field->type == FIELD_SWITCH ? "anything but 1 silently leaves it off"
                                        : "CVS would fail on it, or misread it";
 }
@@ -373,7 +406,7 @@ static Finding *report(const Reader *reader, const Rule *rule, const Value *valu
 static bool needs_only_quotes(const Value *value) {
     const FieldType type = value->field->type;
     if (value->node->type == CVSCONF_BOOL)
-        return type == FIELD_BOOL_STRING;
+        return type == FIELD_BOOL_STRING || type == FIELD_WORD_SWITCH;
     return value->node->type == CVSCONF_NUMBER && !value->field->choices &&
            (type == FIELD_STRING || type == FIELD_COUNT_STRING);
 }
@@ -404,6 +437,18 @@ static void fix_if_only_space(Finding *finding, const Value *value) {
         fix_trailing_space(finding_help(finding, "delete the space at the end"), value->node);
 }
 
+/* Brackets are the one right answer only for a single valid item. */
+static void advise_list(Finding *finding, const Value *value) {
+    const JsonNode *node = value->node;
+    Value item = {.field = value->field->item};
+    if (!node->text[0] || strpbrk(node->text, ", ") || item.field->type >= FIELD_LIST ||
+        !convert_text(finding->arena, &item, node->type, node->text))
+        return;
+    const char *list = str_concat(finding->arena, "[", json_written(finding->arena, node), "]");
+    finding_help(finding_edit(finding, finding->place, list), "put it in brackets: [%s]",
+                 node_in_message(finding->arena, node));
+}
+
 static void report_wrong_type(const Reader *reader, const Value *value) {
     const JsonNode *node = value->node;
     /* Python's spelling of a literal has a finding already. */
@@ -417,6 +462,8 @@ static void report_wrong_type(const Reader *reader, const Value *value) {
     else if (node->type == CVSCONF_NULL && (value->field->fallback || value->field->type >= FIELD_LIST) &&
              value->owner && !(value->field->flags & FIELD_REQUIRED))
         finding_help(finding, "delete it, or write %s", expectation(reader->diag->arena, value->field));
+    else if (value->field->type == FIELD_LIST && node->type < CVSCONF_ARRAY && in_bring_up(value))
+        advise_list(finding, value);
     fix_if_only_space(finding, value);
 }
 
@@ -428,6 +475,24 @@ static void report_bad_value(const Reader *reader, const Value *value) {
     fix_if_only_space(finding, value);
 }
 
+static void report_misread(const Reader *reader, const Value *value, const char *help) {
+    Arena *arena = reader->diag->arena;
+    finding_help(diag_warning(reader->diag, &RULE_MISREAD_SWITCH, value_place(arena, value), "CVS reads %s as %s",
+                              quoted(arena, value->text), value->integer ? "on" : "off"),
+                 "%s", help);
+}
+
+static void report_taken_for_other(const Reader *reader, Value *value) {
+    Arena *arena = reader->diag->arena;
+    const Field *field = value->field;
+    Finding *finding = diag_warning(reader->diag, &RULE_BAD_VALUE, value_place(arena, value),
+                                    "%s must be %s; CVS would take %s for %s", value_name(arena, value),
+                                    expectation(arena, field), quoted(arena, value->node->text), field->otherwise);
+    finding_suggest(finding, suggest(value->text, field->choices),
+                    str_concat(arena, "write ", expectation(arena, field), ""));
+    value->text = field->otherwise;
+}
+
 /* Some values convert, and yet may not do what they say. */
 static void check_spelling(const Reader *reader, Value *value) {
     Arena *arena = reader->diag->arena;
@@ -436,12 +501,16 @@ static void check_spelling(const Reader *reader, Value *value) {
             diag_warning(reader->diag, &RULE_TRAILING_SPACE, value_place(arena, value),
                          "%s ends with a space, which stays in the text that CVS passes on", value_name(arena, value));
         fix_trailing_space(finding_help(finding_explained_by(finding, value), "delete the space"), value->node);
-    } else if (value->field->type == FIELD_BOOL_STRING) {
-        value->integer = str_equal_any_case(value->text, "true");
+    } else if (value->field->otherwise && !is_choice(value->field, value->text)) {
+        report_taken_for_other(reader, value);
+    } else if (value->field->type == FIELD_FLAG) {
+        if (value->node->type == CVSCONF_STRING && !is_flag_word(arena, value, FLAG_ON_WORDS) &&
+            !is_flag_word(arena, value, FLAG_OFF_WORDS))
+            report_misread(reader, value, "write true or false, without quotes");
+    } else if (value->field->type == FIELD_BOOL_STRING || value->field->type == FIELD_WORD_SWITCH) {
+        value->integer |= str_equal_any_case(value->text, "true");
         if (!value->integer && !str_equal_any_case(value->text, "false"))
-            finding_help(diag_warning(reader->diag, &RULE_MISREAD_SWITCH, value_place(arena, value),
-                                      "CVS reads %s as off", quoted(arena, value->text)),
-                         "write \"True\" or \"False\"");
+            report_misread(reader, value, "write \"True\" or \"False\"");
     } else if ((value->field->flags & FIELD_TRUTHY) && value->node->type == CVSCONF_STRING && !value->integer) {
         value->integer = 1;
         Finding *finding =
@@ -538,6 +607,56 @@ static bool settle_special_key(Diag *diag, const Value *object, const JsonNode *
     return field->report_unknown && field->report_unknown(diag, object, member);
 }
 
+/* The block of a bring-up config that knows a stray key. Of several, it is the first that lacks the key. */
+typedef struct {
+    const char *name;        /* dotted; NULL if no block knows the key */
+    const JsonNode *written; /* the key in that block, or NULL */
+} KeyHome;
+
+static void find_home(Arena *arena, const Field *field, const JsonNode *node, const char *name, const JsonNode *member,
+                      KeyHome *best) {
+    if (field_named(field, member->key)) {
+        const JsonNode *written = json_get(node, member->key);
+        if (!best->name || (best->written && !written))
+            *best = (KeyHome){name, written};
+    }
+    for (size_t i = 0; field->block && i < field->block->count; i++) {
+        const Field *row = &field->block->fields[i];
+        if (row->block)
+            find_home(arena, row, json_get(node, row->key), str_concat(arena, name, name[0] ? "." : "", row->key),
+                      member, best);
+    }
+}
+
+/* Each root key is read by a suite of its own, so a key has a home only under the same one. */
+static KeyHome home_in_bring_up(Arena *arena, const Value *object, const JsonNode *member) {
+    while (object->owner && object->owner->owner)
+        object = object->owner;
+    KeyHome home = {0};
+    find_home(arena, object->field, object->node, object->key ? object->key : "", member, &home);
+    return home;
+}
+
+static void report_new_or_stray_key(Diag *diag, const Value *object, const JsonNode *member, const Field *near) {
+    Arena *arena = diag->arena;
+    const bool closed = object->field->flags & FIELD_CLOSED;
+    const KeyHome home = diag_wants_advice(diag) ? home_in_bring_up(arena, object, member) : (KeyHome){0};
+    const bool harmless = !closed && home.written && json_fingerprint(home.written) == json_fingerprint(member);
+    const cvsconf_severity severity = (home.name && !harmless) || (closed && near) ? CVSCONF_ERROR
+                                      : closed                                     ? CVSCONF_WARNING
+                                                                                   : CVSCONF_NOTE;
+    Finding *finding = diag_report(diag, &RULE_UNKNOWN_KEY, severity, json_key_place(arena, member),
+                                   home.name ? "%s is in the wrong block; CVS would %s it"
+                                             : "unknown key %s; CVS would %s it, unless it is newer than cvsconf",
+                                   quoted(arena, member->key), closed ? "refuse" : "ignore");
+    if (home.name)
+        finding_help(finding, home.written ? "delete it; CVS reads the one in %s" : "move it to %s, where CVS reads it",
+                     home.name);
+    else
+        finding_suggest(finding, near ? near->key : field_nearest(object->field, member->key),
+                        "delete it, or start it with an underscore to keep it as a comment");
+}
+
 /* Reports `member` of `object`. `written` has a bit for each row that the object spells rightly. Returns the row that
  * the member surely stands for, so that it is not also missing, or NULL. */
 static const Field *report_unknown_key(const Reader *reader, const Value *object, const JsonNode *member,
@@ -548,12 +667,18 @@ static const Field *report_unknown_key(const Reader *reader, const Value *object
     const NearMisses near = near_misses(object->field->block, member->key, written);
     if (settle_special_key(diag, object, member))
         return NULL;
+    const bool bring_up = reader->root->flags & FIELD_BRING_UP;
+    if (bring_up && !near.absent) {
+        report_new_or_stray_key(diag, object, member, near.field);
+        return NULL;
+    }
     const bool error = closed || (near.field && !(flags & FIELD_DROPS_UNKNOWN));
     const bool needed = error && near.absent && (near.field->flags & FIELD_REQUIRED);
-    const bool refused = closed || (needed && checked_by_cvs_inside(object));
+    const bool refused = (closed && !bring_up) || (needed && checked_by_cvs_inside(object));
     Finding *finding = diag_report(diag, &RULE_UNKNOWN_KEY, error_if(error), json_key_place(diag->arena, member),
                                    "unknown key %s; CVS would %s", quoted(diag->arena, member->key),
                                    refused  ? "refuse the file"
+                                   : closed ? "refuse it"
                                    : needed ? "ignore it, and then fail"
                                             : "ignore it");
     finding_refused(finding, refused);
@@ -690,10 +815,14 @@ static void read_member(const Reader *reader, ObjectReader *object, const Field 
                         ValueState state) {
     Value *value = new_value(reader->diag->arena, field, object->value, node);
     value->state = state;
-    *(Value **)(object->target + field->offset) = value;
+    void *target = field->offset  ? object->target + field->offset
+                   : field->block ? arena_alloc(reader->diag->arena, field->block->size)
+                                  : NULL;
+    if (target)
+        *(Value **)target = value;
     object->written |= UINT64_C(1) << (field - object->value->field->block->fields);
     object->tail = append(object->tail, value);
-    read_value(reader, value, object->target + field->offset, object->sparse);
+    read_value(reader, value, target, object->sparse);
 }
 
 /* Returns whether some key is unknown. */
@@ -808,8 +937,7 @@ static bool check_container(const Reader *reader, const Value *value) {
 }
 
 static bool stands_for_absent(const Reader *reader, const Value *value) {
-    return reader->null_is_absent && json_is(value->node, CVSCONF_NULL) && value->field->type >= FIELD_LIST &&
-           !(value->field->flags & (FIELD_REQUIRED | FIELD_NEVER_NULL));
+    return json_is(value->node, CVSCONF_NULL) && field_takes_null(value->field, reader->null_is_absent);
 }
 
 static void read_value(const Reader *reader, Value *value, void *target, bool sparse) {

@@ -65,6 +65,7 @@ void value_write(JsonWriter *writer, const char *key, const Value *value) {
     switch (value->field->type) {
     case FIELD_BOOL:
     case FIELD_JSON_BOOL:
+    case FIELD_FLAG:
         json_put_bool(writer, key, value->integer);
         break;
     case FIELD_INT:

@@ -1,0 +1,24 @@
+/* What the suites share that are run before any training: RCCL, ibperf, health, platform and preflight. */
+#ifndef CVSCONF_SUITES_BRING_UP_BRING_UP_H
+#define CVSCONF_SUITES_BRING_UP_BRING_UP_H
+
+#include "config/config.h"
+
+/* Starts such a Suite. `title` says what its file is, and `root_block` has its root keys. */
+#define BRING_UP_SUITE(suite_name, title, root_block)                                                                  \
+    .name = (suite_name), .placeholder_text = bring_up_placeholder, .root = &(const Field) {                           \
+        .type = FIELD_OBJECT, .flags = FIELD_ROOT | FIELD_UNCHECKED | FIELD_BRING_UP, .about = (title),                \
+        .block = &(root_block)                                                                                         \
+    }
+
+/* CVS makes this folder when a run starts, so the token stays in the text. It is an absolute path. */
+#define RUN_DIR_TOKEN "{run_dir}"
+
+const char *bring_up_placeholder(const Config *config, const char *token);
+
+/* Whether the config is checked for this one of its suite's runs, as --suite asks. */
+bool is_run_asked(const Config *config, const char *run_name);
+
+extern const Rule RULE_OLDER_CVS;
+
+#endif
