@@ -112,17 +112,9 @@ static void find_typos(Diag *diag, const JsonNode *object, const Field *field) {
     }
 }
 
-static bool has_illegible_key(const JsonNode *object) {
-    JSON_EACH (member, object) {
-        if (member->faulty_key)
-            return true;
-    }
-    return false;
-}
-
 bool lacks_node_dict(const Diag *diag, const JsonNode *root) {
     const Value object = {.field = &CLUSTER_ROOT, .node = root, .state = VALUE_GIVEN};
-    return !has_illegible_key(root) && (diag->assume_nothing || !find_misspelling(&object, "node_dict"));
+    return !json_has_faulty_key(root) && (diag->assume_nothing || !find_misspelling(&object, "node_dict"));
 }
 
 ClusterKeys count_cluster_keys(const JsonNode *root) {
@@ -138,7 +130,7 @@ ClusterKeys count_cluster_keys(const JsonNode *root) {
 
 static void check_ssh_key(Diag *diag, const JsonNode *root, const Field *field, bool managed) {
     const JsonNode *node = json_get(root, field->key);
-    if (!node && !managed && !has_illegible_key(root)) {
+    if (!node && !managed && !json_has_faulty_key(root)) {
         const Value object = {.field = &CLUSTER_ROOT, .node = root, .state = VALUE_GIVEN};
         finding_note(report_missing(diag, CVSCONF_ERROR, &object, field,
                                     "outside a Slurm or SPUR job step, CVS would refuse the cluster file"),

@@ -32,7 +32,6 @@ static const OtherSuite OTHER_SUITES[] = {
     {"ibperf", "InfiniBand performance", .blocks = STRINGS("ibperf")},
     {"preflight", "preflight", .blocks = STRINGS("preflight")},
     {"anc", "ANC", .blocks = STRINGS("anc")},
-    {"platform", "platform", .blocks = STRINGS("host")},
     {"health", "health", .blocks = STRINGS("agfhc", "rvs", "transferbench")},
     {"ompi", "Open MPI", .blocks = STRINGS("ompi")},
     {"mori", "MORI", .settings = STRINGS("mori_dir")},

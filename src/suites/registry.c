@@ -8,7 +8,8 @@
 #define EACH_SUITE(X)                                                                                                  \
     X(MEGATRON_SUITE)                                                                                                  \
     X(MAXTEXT_SUITE)                                                                                                   \
-    X(TORCHTITAN_SUITE)
+    X(TORCHTITAN_SUITE)                                                                                                \
+    X(PLATFORM_SUITE)
 
 #define DECLARE(suite) extern const Suite suite;
 #define ADDRESS(suite) &(suite),

@@ -13,14 +13,15 @@ Fixture fixture_read(Arena *arena, const char *base) {
         if (str_ends(name, ".json"))
             *file = (NamedFile){name, read_file(arena, path_join(arena, path, name))};
     }
-    if (!fixture.config.name || !fixture.thresholds.name)
-        fail_test("%s must hold a config and its threshold file", path);
+    if (!fixture.config.name)
+        fail_test("%s must hold a config", path);
     return fixture;
 }
 
 void fixture_write(Arena *arena, const Fixture *fixture) {
     write_file(arena, fixture->config.name, fixture->config.content);
-    write_file(arena, fixture->thresholds.name, fixture->thresholds.content);
+    if (fixture->thresholds.name)
+        write_file(arena, fixture->thresholds.name, fixture->thresholds.content);
 }
 
 static const char *unescaped_token(Arena *arena, const char *token) {

@@ -307,3 +307,11 @@ const char **json_keys(Arena *arena, const JsonNode *object) {
     ARENA_PUSH(arena, keys, count, NULL);
     return keys;
 }
+
+bool json_has_faulty_key(const JsonNode *object) {
+    JSON_EACH (member, object) {
+        if (member->faulty_key)
+            return true;
+    }
+    return false;
+}

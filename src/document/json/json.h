@@ -54,6 +54,9 @@ JsonNode *json_get(const JsonNode *object, const char *key);
 JsonNode *json_at(const JsonNode *node, const char *pointer);
 const char *json_string(const JsonNode *node);
 
+/* Whether a key could not be read, so that it may be any key that seems to be missing. */
+bool json_has_faulty_key(const JsonNode *object);
+
 /* The keys of an object, which may be NULL. They end with NULL. */
 const char **json_keys(Arena *arena, const JsonNode *object);
 

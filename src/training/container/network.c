@@ -16,6 +16,7 @@
 const Rule RULE_DEVICE_NAME = {
     .name = "device-name",
     .severity = CVSCONF_ERROR,
+    .sometimes = AS_WARNING,
     .summary = "an interface or HCA list that matches nothing",
     .why = "NCCL takes an optional ^ to exclude, an optional = for exact names, and then name prefixes with commas "
            "between them; an HCA may add :port. Gloo takes exact names alone. Neither takes an address, and an "
@@ -85,6 +86,14 @@ DeviceList device_list(Arena *arena, const char *text) {
             ARENA_PUSH(arena, list.names, list.count, name);
     }
     return list;
+}
+
+bool is_rdma_device_name(const char *name) {
+    for (const char *const *start = STRINGS("bnxt_re", "mlx5_", "ionic_", "rocep", "roceP", "irdma"); *start; start++) {
+        if (str_starts(name, *start))
+            return true;
+    }
+    return false;
 }
 
 /* Whether a name is an address, a network such as 10.0.0.0/24, or the start of one. */

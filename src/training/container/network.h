@@ -13,6 +13,9 @@ typedef struct {
 
 DeviceList device_list(Arena *arena, const char *text);
 
+/* Whether a name is one that a driver gives to an RDMA device, and never to a network interface. */
+bool is_rdma_device_name(const char *name);
+
 /* Whether CVS takes this nic_type for a Broadcom card. Each suite checks for itself when CVS sets such a card up. */
 bool is_broadcom(const char *nic_type);
 

@@ -23,7 +23,7 @@ const Rule RULE_GATE_CANNOT_PASS = {
                  {"NVIDIA/Megatron-LM", "d3528a21", "megatron/training/training.py", ONLY_READ}},
 };
 
-static const Rule RULE_GATE_CANNOT_FAIL = {
+const Rule RULE_GATE_CANNOT_FAIL = {
     .name = "gate-cannot-fail",
     .severity = CVSCONF_WARNING,
     .summary = "a threshold that every run meets",

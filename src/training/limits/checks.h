@@ -13,6 +13,6 @@ extern const Check CHECK_GATES, CHECK_LIMIT_ORIGINS;
 /* For a suite whose runs have no eval loss, and whose single mode has no scaling. */
 extern const Check CHECK_JUDGING;
 
-extern const Rule RULE_GATE_CANNOT_PASS;
+extern const Rule RULE_GATE_CANNOT_FAIL, RULE_GATE_CANNOT_PASS;
 
 #endif
