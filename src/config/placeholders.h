@@ -4,6 +4,10 @@
 
 #include "config/config.h"
 
+/* In a bring-up config. CVS makes this folder when a run starts, so the token stays in the text. It is an absolute
+ * path. */
+#define RUN_DIR_TOKEN "{run_dir}"
+
 /* Resolves each string in place. One that cannot be resolved is reported once, and marked faulty. */
 void resolve_placeholders(Config *config);
 

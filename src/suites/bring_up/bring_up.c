@@ -35,3 +35,49 @@ const char *bring_up_placeholder(const Config *config, const char *token) {
 bool is_run_asked(const Config *config, const char *run_name) {
     return config->run_name && str_equal(config->run_name, run_name);
 }
+
+const Rule RULE_DELETED_FOLDER = {
+    .name = "deleted-folder",
+    .severity = CVSCONF_ERROR,
+    .sometimes = AS_WARNING,
+    .summary = "a folder that CVS deletes, and that may hold more than CVS put there",
+    .why = "On every node, csp_qual_agfhc deletes agfhc.log_dir as root, install_transferbench deletes TransferBench "
+           "in git_install_path, and preflight's setup deletes a primus_dir that is no git checkout. The first two are "
+           "not quoted. A home, a top-level folder, or one that holds another path of the file is an error. A last "
+           "name without \"agfhc\" or \"primus\" is a warning. --fix then leaves the keys around it alone, since a "
+           "typo may be all that prevents the deletion.",
+    .wrong = "\"log_dir\": \"/home/{user-id}\"",
+    .right = "\"log_dir\": \"/root/agfhc_logs\"",
+    .evidence = {{"ROCm/cvs", "dddd9143", "cvs/tests/health/csp_qual_agfhc.py", WAS_RUN},
+                 {"ROCm/cvs", "dddd9143", "cvs/lib/preflight/primus_setup.py", WAS_RUN}},
+};
+
+typedef struct {
+    const Value *folder, *own;
+    const Value **items;
+    size_t count;
+} OtherPaths;
+
+/* Preflight's tiers each have a primus_dir, which may well be one folder. */
+static bool is_same_setting(const Value *value, const Value *folder) {
+    return value->key && str_equal(value->key, folder->key) && str_equal(value->text, folder->text);
+}
+
+/* A row of FIELD_ANY is one that CVS does not read, or cvsconf does not check. */
+static void add_paths(Arena *arena, OtherPaths *paths, const Value *value) {
+    VALUE_EACH (child, value)
+        add_paths(arena, paths, child);
+    if (!given(value) || value->field->type == FIELD_ANY || value == paths->own ||
+        is_same_setting(value, paths->folder))
+        return;
+    if (value->text[0] == '/' || str_starts(value->text, RUN_DIR_TOKEN))
+        ARENA_PUSH(arena, paths->items, paths->count, value);
+}
+
+void check_deleted_in_file(const Config *config, const Deletion *deletion, const Value *folder, const Value *own) {
+    if (!usable(folder))
+        return;
+    OtherPaths paths = {.folder = folder, .own = own};
+    add_paths(config->arena, &paths, config->self);
+    check_deleted_folder(config, deletion, folder, paths.items, paths.count);
+}

@@ -2,7 +2,8 @@
 #ifndef CVSCONF_SUITES_BRING_UP_BRING_UP_H
 #define CVSCONF_SUITES_BRING_UP_BRING_UP_H
 
-#include "config/config.h"
+#include "config/deleted_folder.h"
+#include "config/placeholders.h"
 
 /* Starts such a Suite. `title` says what its file is, and `root_block` has its root keys. */
 #define BRING_UP_SUITE(suite_name, title, root_block)                                                                  \
@@ -11,14 +12,16 @@
         .block = &(root_block)                                                                                         \
     }
 
-/* CVS makes this folder when a run starts, so the token stays in the text. It is an absolute path. */
-#define RUN_DIR_TOKEN "{run_dir}"
-
 const char *bring_up_placeholder(const Config *config, const char *token);
 
 /* Whether the config is checked for this one of its suite's runs, as --suite asks. */
 bool is_run_asked(const Config *config, const char *run_name);
 
+/* check_deleted_folder() against every other path that the file's suites read. `own` belongs in the folder, and
+ * may be NULL. */
+void check_deleted_in_file(const Config *config, const Deletion *deletion, const Value *folder, const Value *own);
+
+extern const Rule RULE_DELETED_FOLDER;
 extern const Rule RULE_OLDER_CVS;
 
 #endif

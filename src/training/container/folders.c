@@ -4,7 +4,7 @@
 #include "base/path.h"
 #include "base/quote.h"
 #include "base/str.h"
-#include "document/schema/reader.h"
+#include "config/deleted_folder.h"
 #include "training/container/shell.h"
 #include "training/container/variables.h"
 #include "training/container/volumes.h"
@@ -131,7 +131,8 @@ const Rule RULE_SCRIPTS_DIR = {
                  {"ROCm/cvs", "b748b293", "cvs/lib/training/torchtitan/torchtitan_lib.py", ONLY_READ}},
 };
 
-#define DELETES "every job runs rm -rf on scripts_dir, which "
+#define DELETION_OF_SCRIPTS "every job runs rm -rf on scripts_dir"
+#define DELETES DELETION_OF_SCRIPTS ", which "
 
 static const char *own_folder(const Config *config) {
     return str_concat(config->arena, "\"/home/{user-id}/SCRIPTS/", config->suite->name, "\"");
@@ -141,90 +142,16 @@ static bool is_named_for_scripts(const char *normal) {
     return str_contains_any_case(path_name(normal), "script");
 }
 
-static const char *protected_folder_kind(const char *normal, DeletedWhere where) {
-    const char *name = path_name(normal);
-    if (name == normal + 1 && where == DELETED_IN_CONTAINER && is_named_for_scripts(normal))
-        return NULL;
-    if (name == normal + 1)
-        return name[0] ? "a top-level folder" : "the root folder";
-    if (str_equal(name, ".ssh"))
-        return "a folder of SSH keys";
-    return str_starts(normal, "/home/") && name == normal + strlen("/home/") ? "a home folder" : NULL;
-}
-
-static void check_scripts_text(const Config *config, const Value *scripts) {
-    const char *text = shell_sees(config->arena, scripts->text);
-    const char *hazard = strpbrk(scripts->text, "\\~$*?[{ \t\n\v\f\r");
-    if (!hazard && text[0] == '/')
-        return;
-    const char *fault = !hazard ? "is relative, so it deletes from wherever the shell happens to be"
-                        : is_space(*hazard)
-                            ? "holds white space, so it deletes each part as a path of its own"
-                            : arena_format(config->arena, "holds %c, so the shell decides what it deletes", *hazard);
-    fix_trailing_space(
-        finding_help(config_report_exclusive(config, &RULE_SCRIPTS_DIR, CVSCONF_ERROR, scripts, DELETES "%s", fault),
-                     "write a plain absolute path, such as %s", own_folder(config)),
-        scripts->node);
-}
-
-static void check_scripts_content(const Config *config, const Value *scripts, DeletedWhere where,
-                                  const Value *const *others, size_t count) {
-    const char *normal = normal_path_of(config, scripts);
-    const char *kind = protected_folder_kind(normal, where);
-    if (kind)
-        finding_help(config_report_exclusive(config, &RULE_SCRIPTS_DIR, CVSCONF_ERROR, scripts,
-                                             DELETES "is %s: %s would be deleted %s", kind,
-                                             quoted(config->arena, normal),
-                                             where == DELETED_ON_HOST ? "on every host" : "in every container"),
-                     "use a folder for this alone, such as %s", own_folder(config));
-    for (size_t i = 0; i < count; i++) {
-        if (usable(others[i]) && path_within(normal_path_of(config, others[i]), normal))
-            finding_help(config_report_exclusive(config, &RULE_SCRIPTS_DIR, CVSCONF_ERROR, scripts,
-                                                 DELETES "holds %s: %s would be deleted", others[i]->key,
-                                                 quoted(config->arena, others[i]->text)),
-                         "use a folder for this alone, such as %s", own_folder(config));
-    }
-}
-
-/* A space that a fix deletes from the end of one path may lie inside another that is built from it. */
-static const char *path_once_fixed(const Config *config, const Value *path) {
-    Text text = text_new(config->arena);
-    for (const char *c = normal_path_of(config, path); *c; c++) {
-        if (*c != ' ')
-            text_add_char(&text, *c);
-    }
-    return path_normal(config->arena, text_string(&text));
-}
-
-static bool is_harmful_once_fixed(const Config *config, const Value *scripts, DeletedWhere where,
-                                  const Value *const *others, size_t count) {
-    const char *normal = path_once_fixed(config, scripts);
-    bool harmful = protected_folder_kind(normal, where);
-    for (size_t i = 0; i < count; i++)
-        harmful |= usable(others[i]) && path_within(path_once_fixed(config, others[i]), normal);
-    return harmful;
-}
-
-/* Stops --fix from changing a path's key, its block's key, and the values beside it, from which it may be built. */
-static void forbid_fixes_around(const Config *config, const Value *path) {
-    const JsonNode *block = path && path->node ? path->node->parent : NULL;
-    if (block && block->parent)
-        diag_forbid_fixes(config->diag, json_place(config->arena, block).pointer);
-    JSON_EACH (member, block)
-        diag_forbid_fixes(config->diag, json_place(config->arena, member).pointer);
-}
-
 void check_scripts_dir(const Config *config, const Value *scripts, DeletedWhere where, const Value *const *others,
                        size_t count) {
-    check_scripts_text(config, scripts);
-    check_scripts_content(config, scripts, where, others, count);
-    if (!is_harmful_once_fixed(config, scripts, where, others, count))
-        return;
-    /* A typo in any of these, or in the cluster file's user, may be all that keeps the deletion from doing harm. */
-    forbid_fixes_around(config, scripts);
-    for (size_t i = 0; i < count; i++)
-        forbid_fixes_around(config, others[i]);
-    diag_forbid_fixes(config->diag, "/username");
+    const Deletion deletion = {.rule = &RULE_SCRIPTS_DIR,
+                               .action = DELETION_OF_SCRIPTS,
+                               .where = where == DELETED_ON_HOST ? "on every host" : "in every container",
+                               .example = own_folder(config),
+                               .word = "script",
+                               .flags = where == DELETED_ON_HOST ? 0 : WORD_ALLOWS_TOP_LEVEL,
+                               .unquoted = shell_sees};
+    check_deleted_folder(config, &deletion, scripts, others, count);
 }
 
 void check_scripts_mount(const Config *config, const Value *scripts) {
