@@ -21,7 +21,7 @@ typedef struct {
     const char *name, *value;
 } Adaptation;
 
-/* A template, as the manifest of its folder describes it. */
+/* A template, as the manifest of its folder describes it. A bring-up template has no model, backend or GPU. */
 typedef struct {
     const CatalogFile *file;
     const char *suite, *model;
@@ -39,7 +39,8 @@ typedef struct {
     const char *path, *why;
 } MissingTemplate;
 
-/* embed.cmake writes these, the first two sorted by path. The last has no path, or no file. */
+/* embed.cmake writes these, the first two sorted by path, but with the bring-up templates' entries after the others.
+ * The last has no path, or no file. */
 extern const CatalogFile CATALOG_FILES[];
 extern const Entry CATALOG[];
 extern const MissingTemplate MISSING_TEMPLATES[];
@@ -56,6 +57,10 @@ const Entry *catalog_entry_of(const CatalogFile *file);
 /* These fail the work if the manifest names a suite or a GPU that the library does not have. */
 const Suite *entry_suite(Arena *arena, const Entry *entry);
 const Gpu *served_gpu(Arena *arena, const ServedGpu *served);
+
+static inline bool entry_trains(const Entry *entry) {
+    return entry->gpus[0].gpu;
+}
 
 bool entry_serves(const Entry *entry, const char *gpu);
 

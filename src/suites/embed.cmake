@@ -1,6 +1,7 @@
 # Writes the JSON files under ROOT, and what their manifests say of them, into the C source OUTPUT. Run with cmake -P.
 #
-# Each folder of templates has a manifest.ini, which must name every JSON file in it:
+# A bring-up template is SUITE/FILE.json, and needs no manifest. Each folder of training templates has a manifest.ini,
+# which must name every JSON file in it:
 #
 #   suite = NAME                  as in the registry; once, at the top
 #   adapted gpu = NAME NAME       at the top, if `copy --gpu` adapts the templates to more GPUs; then
@@ -97,7 +98,12 @@ function(write_entry path)
 endfunction()
 
 foreach(path IN LISTS paths)
-  if(NOT ${path}.named)
+  get_filename_component(folder "${path}" DIRECTORY)
+  if(folder MATCHES "^${WORD}$" AND NOT "${folder}/manifest.ini" IN_LIST manifests)
+    refer_to("${path}")
+    string(APPEND bring_up "    {${reference}, \"${folder}\", \"\", .backends = (const char *const[]){NULL}, "
+           ".gpus = (const ServedGpu[]){{0}}, .adapted_gpus = (const char *const[]){NULL}},\n")
+  elseif(NOT ${path}.named)
     message(FATAL_ERROR "no manifest names ${path}; add it to the manifest.ini of its folder")
   endif()
   string(MAKE_C_IDENTIFIER "${path}" name)
@@ -111,5 +117,5 @@ foreach(path IN LISTS paths)
   endif()
 endforeach()
 file(WRITE "${OUTPUT}" "#include \"suites/catalog.h\"\n${arrays}const CatalogFile CATALOG_FILES[] = {\n${files}    {0}};\n"
-                       "const Entry CATALOG[] = {\n${entries}    {0}};\n"
+                       "const Entry CATALOG[] = {\n${entries}${bring_up}    {0}};\n"
                        "const MissingTemplate MISSING_TEMPLATES[] = {\n${missing}    {0}};\n")

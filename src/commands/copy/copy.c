@@ -219,10 +219,10 @@ static const char *target_path(Arena *arena, const char *destination, const Cata
                                      : path_join(arena, destination ? destination : "", path_name(file->path));
 }
 
-/* Refuses several nodes for single templates, unless a distributed one is copied too, which the nodes are then for. */
+/* Refuses several nodes for single templates, unless another is copied too, which the nodes are then for. */
 static void require_mode(const CopyCall *copy) {
     for (size_t i = 0; i < copy->count; i++) {
-        if (copy->entries[i]->distributed)
+        if (copy->entries[i]->distributed || !entry_trains(copy->entries[i]))
             return;
     }
     const int64_t nodes = copy->count ? target_cluster(copy->arena, copy->options).nodes : 0;
@@ -306,7 +306,7 @@ static void add_site(CopyCall *copy, const char *folder) {
     const Gpu *gpu = copy->options->gpu;
     refuse_standard_output(copy->arena, folder);
     for (const Entry *entry = CATALOG; entry->file; entry++) {
-        if (!entry->example && (!gpu || template_suits_gpu(entry, gpu)))
+        if (entry_trains(entry) && !entry->example && (!gpu || template_suits_gpu(entry, gpu)))
             add_template(copy, entry);
     }
     make_changes(copy->drafts, copy->count, copy->options);

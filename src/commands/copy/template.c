@@ -10,7 +10,7 @@
 /* Opening a template for a GPU */
 
 bool template_suits_gpu(const Entry *entry, const Gpu *gpu) {
-    return entry_serves(entry, gpu->name) || entry_adapts_to(entry, gpu->name);
+    return !entry_trains(entry) || entry_serves(entry, gpu->name) || entry_adapts_to(entry, gpu->name);
 }
 
 static _Noreturn void refuse_gpu(Arena *arena, const Entry *entry, const Gpu *gpu) {
@@ -116,7 +116,8 @@ static const Config *load_on_backend(const ConfigDraft *draft, const Entry *entr
                     .assumed_backend = backend};
     Load load = {.files = {{draft->path, {.content = draft_text(&draft->config)}}},
                  .beside_distributed = !entry->distributed};
-    load.files[SOURCE_THRESHOLDS].file.content = draft_text(&draft->thresholds[0].draft);
+    if (draft->threshold_count)
+        load.files[SOURCE_THRESHOLDS].file.content = draft_text(&draft->thresholds[0].draft);
     return load_config(draft->arena, &site, &load);
 }
 
@@ -226,10 +227,13 @@ const char **reasons_to_leave_out(const ConfigDraft *drafts, const Entry *const 
     const char **reasons = arena_array(drafts->arena, count, sizeof(const char *));
     for (size_t i = 0; i < count; i++)
         configs[i] = load_at_site(&drafts[i], entries[i], options);
-    for (size_t i = 0; i < count; i++)
-        reasons[i] = configs[i]->suite ? why_left_out(configs[i], &drafts[i], entries[i], options,
-                                                      site_backend(configs, count, configs[i]))
-                                       : "with these changes it is no config any more";
+    for (size_t i = 0; i < count; i++) {
+        if (!configs[i]->suite || is_training(configs[i]) != entry_trains(entries[i]))
+            reasons[i] = "with these changes it is no config any more";
+        else if (is_training(configs[i]))
+            reasons[i] =
+                why_left_out(configs[i], &drafts[i], entries[i], options, site_backend(configs, count, configs[i]));
+    }
     return reasons;
 }
 

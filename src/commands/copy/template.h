@@ -5,7 +5,8 @@
 #include "commands/edit/config_draft.h"
 #include "suites/catalog.h"
 
-/* Whether the manifest gives the template thresholds for `gpu`, or adapts it to that GPU. */
+/* Whether the manifest gives the template thresholds for `gpu`, or adapts it to that GPU. A bring-up template
+ * suits any. */
 bool template_suits_gpu(const Entry *entry, const Gpu *gpu);
 
 /* Opens the template with the threshold file of `gpu`, or with NULL those of all its GPUs. Fails if it does not suit

@@ -11,7 +11,7 @@
 #include "training/model/precision.h"
 
 static const char *mode_name(const Entry *entry) {
-    return entry->distributed ? "distributed" : "single";
+    return !entry_trains(entry) ? "bring-up" : entry->distributed ? "distributed" : "single";
 }
 
 /* The templates' folder that `given` names, in full or by its last part. "" stands for all folders, and NULL for none.
@@ -89,7 +89,8 @@ static bool has_words(const Filter *filter, const char *text) {
 
 static bool is_listed(const Entry *entry, const Filter *filter) {
     if (!filter->folder)
-        return has_words(filter, str_concat(filter->arena, path_name(entry->file->path), " ", entry->model));
+        return has_words(filter, arena_format(filter->arena, "%s %s %s", path_name(entry->file->path), entry->model,
+                                              entry_trains(entry) ? "" : mode_name(entry)));
     return !filter->folder[0] || path_within(entry->file->path, filter->folder);
 }
 
@@ -133,7 +134,8 @@ static void put_entry(JsonWriter *json, const Entry *entry) {
     Arena *arena = json->out->arena;
     json_open(json, NULL, '{');
     json_put_string(json, "path", entry->file->path);
-    json_put_string(json, "suite", entry_suite(arena, entry)->run_names[entry->distributed]);
+    json_put_string(json, "suite",
+                    entry_trains(entry) ? entry_suite(arena, entry)->run_names[entry->distributed] : entry->suite);
     json_put_string(json, "model", entry->model);
     json_put_strings(json, "gpus", entry_gpu_names(arena, entry));
     json_put_strings(json, "adapted_gpus", adapted_gpus(arena, entry));
@@ -188,7 +190,7 @@ static void list_in_groups(const Filter *filter, Text *out) {
     bool first = true;
     for (const Entry *entry = CATALOG; entry->file; entry++) {
         const char *title = group_title(out->arena, entry);
-        if (!is_listed(entry, filter) || map_get(&written, title))
+        if (!entry_trains(entry) || !is_listed(entry, filter) || map_get(&written, title))
             continue;
         *map_slot(out->arena, &written, title) = out;
         text_add(out, first ? "" : "\n");
@@ -209,10 +211,11 @@ static void tell_adapted_gpus(const Filter *filter, Text *out) {
     }
 }
 
-static void list_text(const Filter *filter, Text *out) {
+/* Returns whether any template is listed. */
+static bool list_training(const Filter *filter, Text *out) {
     Table table = table_new(out->arena, "template|model|GPUs|mode|backends");
     for (const Entry *entry = CATALOG; entry->file; entry++) {
-        if (!is_listed(entry, filter))
+        if (!entry_trains(entry) || !is_listed(entry, filter))
             continue;
         table_add(&table, "%s", entry->file->path);
         table_add(&table, "%s", entry->model);
@@ -220,10 +223,28 @@ static void list_text(const Filter *filter, Text *out) {
         table_add(&table, "%s", mode_name(entry));
         add_words(&table, entry->backends);
     }
+    if (table.count == table.columns)
+        return false;
     if (table_fits(&table, 0, out))
         table_write(&table, 0, out);
     else
         list_in_groups(filter, out);
+    return true;
+}
+
+static void list_text(const Filter *filter, Text *out) {
+    const bool has_training = list_training(filter, out);
+    Table table = table_new(out->arena, "bring-up template|for cvs run");
+    for (const Entry *entry = CATALOG; entry->file; entry++) {
+        if (entry_trains(entry) || !is_listed(entry, filter))
+            continue;
+        table_add(&table, "%s", entry->file->path);
+        table_add(&table, "%s", word_list(out->arena, entry_suite(out->arena, entry)->run_names, "or"));
+    }
+    if (table.count > table.columns) {
+        text_add(out, has_training ? "\n" : "");
+        table_write(&table, 0, out);
+    }
     tell_adapted_gpus(filter, out);
 }
 
