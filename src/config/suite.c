@@ -4,9 +4,13 @@
 #include "base/str.h"
 #include "document/schema/value.h"
 
-void facts_add(SiteFacts *facts, const char *name, const Value *value) {
+void facts_add_text(SiteFacts *facts, const char *name, const Value *value, const char *text) {
     if (usable(value))
-        ARENA_PUSH(facts->arena, facts->items, facts->count, ((SiteFact){name, value}));
+        ARENA_PUSH(facts->arena, facts->items, facts->count, ((SiteFact){name, value, text}));
+}
+
+void facts_add(SiteFacts *facts, const char *name, const Value *value) {
+    facts_add_text(facts, name, value, value_string(value));
 }
 
 const Suite *suite_part(const Suite *suite, size_t index) {

@@ -22,7 +22,19 @@ typedef struct {
 typedef struct {
     const char *name;
     const struct Value *value;
+    const char *text; /* what is compared */
 } SiteFact;
+
+#define FACT_GID_INDEX "NCCL_IB_GID_INDEX"
+#define FACT_ADAPTERS "NCCL_IB_HCA"          /* RDMA devices that a run uses, in that variable's form */
+#define FACT_INTERFACES "NCCL_SOCKET_IFNAME" /* in that variable's form */
+#define FACT_TESTED_ADAPTER "tested adapter" /* one of the RDMA devices that preflight tests */
+#define FACT_MPI_INTERFACE "MPI interface"
+#define FACT_GPUS "GPUs in a node"
+#define FACT_GPUS_USED "GPUs used in a node"
+#define FACT_ROCM_VERSION "ROCm version"
+#define FACT_ROCM_PATTERN "ROCm pattern"
+#define FACT_NIC_TABLE "NIC table" /* thor, connectx or ainic, where RCCL's references are kept under that name */
 
 typedef struct {
     Arena *arena;
@@ -32,6 +44,9 @@ typedef struct {
 
 /* Adds a fact, unless its value is not usable. */
 void facts_add(SiteFacts *facts, const char *name, const struct Value *value);
+
+/* For a fact that is worked out from `value`, to which a finding then points. */
+void facts_add_text(SiteFacts *facts, const char *name, const struct Value *value, const char *text);
 
 typedef struct Suite {
     const char *name;
@@ -67,7 +82,7 @@ typedef struct Suite {
     bool drops_nested_comments; /* its loader does, and not only those at the root */
     bool null_is_absent;        /* for an optional block or list */
 
-    /* Adds what load/site.c is to compare with the other configs of its folder. */
+    /* Adds what load/site.c is to compare with the other configs of its site. */
     void (*add_facts)(const struct Config *config, SiteFacts *facts);
 
     /* These add to what `show` prints. A training suite's write its cells, in place of training/jobs/plan.h. */

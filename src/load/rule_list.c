@@ -54,6 +54,7 @@ static const Rule *const READING_RULES[] = {&RULE_ENCODING,
                                             &RULE_CLUSTER_REMOVED_KEY,
                                             &RULE_MANAGED_RUN,
                                             &RULE_UNKNOWN_RULE,
+                                            &RULE_SITE_MISMATCH,
                                             NULL};
 
 /* What is reported of any training config, and by no check. */

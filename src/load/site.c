@@ -1,12 +1,13 @@
-/* Keeps a summary of each config, and compares the summaries of each folder. */
+/* Compares the summaries of a call's configs: the training configs of each folder, and all the configs of each site. */
 #include "load/site.h"
 
+#include "base/number.h"
 #include "base/path.h"
 #include "base/quote.h"
 #include "base/str.h"
 #include "load/search.h"
-#include "runs/judge/format.h"
-#include "training/jobs/job.h"
+#include "runs/read/patterns.h"
+#include "training/container/network.h"
 #include "training/jobs/shared_rules.h"
 #include "training/limits/thresholds.h"
 
@@ -20,39 +21,18 @@ const Rule RULE_NETWORK_OUTLIER = {
     .right = "\"NCCL_IB_GID_INDEX\": \"3\"",
 };
 
-/* A training config states these variables as facts, each under its own name. */
-static const char *const NETWORK_FACTS[] = {
-    "NCCL_SOCKET_IFNAME", "GLOO_SOCKET_IFNAME", "NCCL_IB_GID_INDEX", "NCCL_IB_HCA", "NCCL_IB_TC", "MASTER_ADDR", NULL};
-#define LOG_DIR_FACT "log_dir"
-
-/* A SiteFact that outlasts its load. */
-typedef struct {
-    const char *name, *text;
-} KeptFact;
-
-typedef struct SiteFinding {
-    const Rule *rule;
-    cvsconf_severity severity;
-    const KeptFact *fact; /* that it points at */
-    const char *message, *note, *help;
-    bool yields; /* to a graver finding about the same value */
-    struct SiteFinding *next;
-} SiteFinding;
-
-typedef struct {
-    const char *folder;
-    const ModelShape *shape;
-    const ConfigSummary *config;
-} JobLog;
-
-struct ConfigSummary {
-    const char *file_name;
-    KeptFact *facts;
-    size_t fact_count;
-    const char *model_name; /* NULL if unknown */
-    JobLog *logs;
-    size_t log_count;
-    SiteFinding *findings; /* in the order in which they were found */
+const Rule RULE_SITE_MISMATCH = {
+    .name = "site-mismatch",
+    .severity = CVSCONF_NOTE,
+    .sometimes = AS_WARNING,
+    .summary = "two suites' configs that describe one cluster differently",
+    .why =
+        "Each suite has its own key for the GID index, the RDMA devices, the control interface, the GPUs in a node, "
+        "the "
+        "ROCm version and the NIC's maker, and CVS compares none of them. A folder may serve two clusters, so this is "
+        "a warning only with a cluster file. RCCL's env_source_script is not read.",
+    .wrong = "\"gid_index\": \"1\", beside \"NCCL_IB_GID_INDEX\": \"3\"",
+    .right = "\"gid_index\": \"3\"",
 };
 
 /* The configs of one folder, in the order in which they were loaded. */
@@ -66,7 +46,8 @@ struct Site {
     SiteFolder **folders;
     size_t folder_count;
     Map folders_by_path, configs_by_path;
-    bool has_distributed;
+    SiteFolder all;
+    bool has_distributed, has_bring_up;
 };
 
 Site *site_new(Arena *arena) {
@@ -77,63 +58,6 @@ Site *site_new(Arena *arena) {
 
 bool site_has_distributed(const Site *site) {
     return site->has_distributed;
-}
-
-static void add_training_facts(const Config *config, SiteFacts *facts) {
-    for (const char *const *name = NETWORK_FACTS; *name; name++) {
-        const Value *value = value_member(config->training->common->container.env.self, *name);
-        if (given(value) && (config->training->distributed || !str_equal(*name, "MASTER_ADDR")))
-            facts_add(facts, *name, value);
-    }
-    facts_add(facts, LOG_DIR_FACT, config_path(config, "log_dir"));
-}
-
-static SiteFacts facts_of(const Config *config) {
-    SiteFacts facts = {.arena = config->arena};
-    if (is_training(config))
-        add_training_facts(config, &facts);
-    const Suite *part;
-    for (size_t i = 0; (part = suite_part(config->suite, i)); i++) {
-        if (part->add_facts)
-            part->add_facts(config, &facts);
-    }
-    return facts;
-}
-
-static const KeptFact *fact_named(const ConfigSummary *summary, const char *name) {
-    for (size_t i = 0; i < summary->fact_count; i++) {
-        if (str_equal(summary->facts[i].name, name))
-            return &summary->facts[i];
-    }
-    return NULL;
-}
-
-static void summarise_logs(Arena *arena, ConfigSummary *summary, const Config *config) {
-    const TrainingConfig *training = config->training;
-    const LogFormat *format = config->suite->training->logs;
-    const char *log_dir = format && fact_named(summary, LOG_DIR_FACT) ? format->log_dir(config->arena, config) : NULL;
-    if (!log_dir)
-        return;
-    log_dir = path_normal(config->arena, log_dir);
-    const Value *params = value_member(config->self, "train_params");
-    const char *model_name = params ? value_string(value_member(params, "model_name")) : NULL;
-    summary->model_name = model_name ? arena_string(arena, model_name) : NULL;
-    summary->logs = arena_array(arena, training->job_count, sizeof(JobLog));
-    for (const Job *job = training->jobs; summary->log_count < training->job_count; job++) {
-        const char *folder = format->job_folder(config->arena, job, log_dir);
-        summary->logs[summary->log_count++] = (JobLog){arena_string(arena, folder), job->model, summary};
-    }
-}
-
-static ConfigSummary *summarise(Arena *arena, const Config *config, const char *file_name) {
-    const SiteFacts facts = facts_of(config);
-    ConfigSummary *summary = arena_alloc(arena, sizeof *summary);
-    *summary = (ConfigSummary){file_name, arena_array(arena, facts.count, sizeof(KeptFact)), .fact_count = facts.count};
-    for (size_t i = 0; i < facts.count; i++)
-        summary->facts[i] = (KeptFact){facts.items[i].name, arena_string(arena, facts.items[i].value->text)};
-    if (is_training(config))
-        summarise_logs(arena, summary, config);
-    return summary;
 }
 
 static SiteFolder *folder_at(Site *site, const char *path) {
@@ -149,24 +73,22 @@ static SiteFolder *folder_at(Site *site, const char *path) {
 const ConfigSummary *site_add(Site *site, const Config *config) {
     const char *path = config->sources[SOURCE_CONFIG]->path;
     site->has_distributed |= config->training->distributed;
-    if (str_equal(path, STDIN_PATH) || str_ends(path, THRESHOLDS_SUFFIX) || is_yaml_name(path))
+    if (!config->suite || str_equal(path, STDIN_PATH) || str_ends(path, THRESHOLDS_SUFFIX) || is_yaml_name(path))
         return NULL;
     path = arena_string(site->arena, path_normal(config->arena, path));
     void **known = map_slot(site->arena, &site->configs_by_path, path);
     if (!*known) {
-        *known = summarise(site->arena, config, path_name(path));
+        *known = summary_new(site->arena, config, path);
+        site->has_bring_up |= is_bring_up(config->suite);
+        ARENA_PUSH(site->arena, site->all.configs, site->all.count, *known);
         SiteFolder *folder = folder_at(site, path_folder(config->arena, path));
-        ARENA_PUSH(site->arena, folder->configs, folder->count, *known);
+        if (is_training(config))
+            ARENA_PUSH(site->arena, folder->configs, folder->count, *known);
     }
     return *known;
 }
 
-static void add_finding(Arena *arena, ConfigSummary *summary, SiteFinding finding) {
-    SiteFinding **tail = &summary->findings;
-    while (*tail)
-        tail = &(*tail)->next;
-    *tail = memcpy(arena_alloc(arena, sizeof finding), &finding, sizeof finding);
-}
+/* ---- The training configs of one folder ---- */
 
 static bool trains_other_model(const JobLog *a, const JobLog *b) {
     const char *a_name = a->config->model_name, *b_name = b->config->model_name;
@@ -176,10 +98,10 @@ static bool trains_other_model(const JobLog *a, const JobLog *b) {
 static SiteFinding shared_log_finding(Arena *arena, const JobLog *log, const JobLog *first) {
     return (SiteFinding){&RULE_SHARED_LOG,
                          CVSCONF_WARNING,
-                         fact_named(log->config, LOG_DIR_FACT),
+                         summary_fact(log->config, FACT_LOG_DIR),
                          arena_format(arena,
                                       "%s trains another model into the same log; one run would replace the other's",
-                                      quoted(arena, first->config->file_name)),
+                                      quoted(arena, path_name(first->config->path))),
                          .note = str_concat(arena, "both write to ", log->folder, ""),
                          .help = "give each model a log_dir of its own"};
 }
@@ -195,11 +117,18 @@ static void check_logs(Arena *arena, const SiteFolder *folder) {
             const JobLog *first = *slot = *slot ? *slot : log;
             if (reported || first->config == config || !trains_other_model(first, log))
                 continue;
-            add_finding(arena, config, shared_log_finding(arena, log, first));
+            summary_add_finding(arena, config, shared_log_finding(arena, log, first));
             reported = true;
         }
     }
     map_release(&first_logs);
+}
+
+static bool is_reported(const ConfigSummary *config, const KeptFact *fact) {
+    const SiteFinding *finding = config->findings;
+    while (finding && finding->fact != fact)
+        finding = finding->next;
+    return finding;
 }
 
 /* Notes the one config whose fact differs, if two or more others agree on it. */
@@ -210,7 +139,7 @@ static void check_outlier(Arena *arena, const SiteFolder *folder, const char *na
         unsigned count;
     } texts[2] = {{0}};
     for (size_t i = 0; i < folder->count; i++) {
-        const KeptFact *fact = fact_named(folder->configs[i], name);
+        const KeptFact *fact = summary_fact(folder->configs[i], name);
         if (!fact)
             continue;
         size_t k = 0;
@@ -224,10 +153,10 @@ static void check_outlier(Arena *arena, const SiteFolder *folder, const char *na
         }
     }
     const size_t odd = texts[1].count == 1, usual = !odd;
-    if (texts[odd].count != 1 || texts[usual].count < 2)
+    if (texts[odd].count != 1 || texts[usual].count < 2 || is_reported(texts[odd].first, texts[odd].fact))
         return;
     const char *text = quoted(arena, texts[usual].fact->text);
-    add_finding(
+    summary_add_finding(
         arena, texts[odd].first,
         (SiteFinding){&RULE_NETWORK_OUTLIER, CVSCONF_NOTE, texts[odd].fact,
                       arena_format(arena, "%s is %s here, but %s in the %u other configs of this folder that set it",
@@ -241,42 +170,267 @@ static void check_network(Arena *arena, const SiteFolder *folder) {
         check_outlier(arena, folder, *name);
 }
 
-void site_check(Site *site) {
-    static void (*const checks[])(Arena *, const SiteFolder *) = {check_logs, check_network};
-    for (size_t i = 0; i < site->folder_count; i++) {
-        const SiteFolder *folder = site->folders[i];
-        for (size_t k = 0; k < folder->count; k++)
-            folder->configs[k]->findings = NULL;
-        for (size_t k = 0; folder->count > 1 && k < COUNT_OF(checks); k++)
-            checks[k](site->arena, folder);
+/* ---- What the bring-up suites and the training configs must agree on ---- */
+
+typedef struct {
+    ConfigSummary *config;
+    const KeptFact *fact;
+} Statement;
+
+typedef struct {
+    Statement *items;
+    size_t count;
+} Statements;
+
+static Statements statements_of(Arena *arena, const SiteFolder *site, const char *name) {
+    Statements found = {0};
+    for (size_t i = 0; i < site->count; i++) {
+        ConfigSummary *config = site->configs[i];
+        for (const KeptFact *fact = config->facts; fact < config->facts + config->fact_count; fact++) {
+            if (str_equal(fact->name, name))
+                ARENA_PUSH(arena, found.items, found.count, ((Statement){config, fact}));
+        }
     }
+    return found;
 }
 
-bool summary_has_findings(const ConfigSummary *summary) {
-    return summary && summary->findings;
+static void report_mismatch(Arena *arena, Statement at, Statement other, const char *message, const char *help) {
+    summary_add_finding(
+        arena, at.config,
+        (SiteFinding){&RULE_SITE_MISMATCH, CVSCONF_NOTE, at.fact,
+                      arena_format(arena, "%s in %s", message,
+                                   at.config == other.config ? "another block of this file" : other.config->path),
+                      .note = "", .help = help, .yields = true, .warns_with_cluster = true});
 }
 
-/* NULL if the file has changed since the fact was compared. */
-static const Value *value_of(const SiteFacts *facts, const KeptFact *kept) {
-    for (size_t i = 0; i < facts->count; i++) {
-        if (str_equal(facts->items[i].name, kept->name) && str_equal(facts->items[i].value->text, kept->text))
-            return facts->items[i].value;
-    }
-    return NULL;
-}
+/* The configs that give one number for a fact. */
+typedef struct {
+    Statement first; /* a bring-up config's, if there is one */
+    int64_t number;
+    size_t count;
+} Agreement;
 
-void summary_report(const ConfigSummary *summary, const Config *config) {
-    if (!summary_has_findings(summary))
-        return;
-    const SiteFacts facts = facts_of(config);
-    config->diag->at_launch = true;
-    for (const SiteFinding *found = summary->findings; found; found = found->next) {
-        const Value *value = value_of(&facts, found->fact);
-        if (!value)
+/* Reports each number but the commonest once, and returns that one; NULL if no config gives a number. A difference
+ * among training configs alone is left to network-outlier. */
+static const Agreement *check_numbers(Arena *arena, const SiteFolder *site, const char *name, const char *what) {
+    const Statements all = statements_of(arena, site, name);
+    Agreement *groups = arena_array(arena, all.count, sizeof *groups), *usual = NULL;
+    size_t count = 0;
+    Map by_number = {0};
+    for (const Statement *one = all.items; one && one < all.items + all.count; one++) {
+        int64_t number;
+        if (!parse_digits(one->fact->text, &number))
             continue;
-        Finding *finding = config_report(config, found->rule, found->severity, value, "%s", found->message);
-        finding_help(finding_note(finding, "%s", found->note), "%s", found->help);
-        finding_explained_by(finding, found->yields ? value : NULL);
+        void **slot = map_slot(arena, &by_number, one->fact->text + strspn(one->fact->text, "0"));
+        Agreement *group = *slot = *slot ? *slot : &groups[count++];
+        if (!group->count++ || (group->first.config->suite->training && !one->config->suite->training))
+            *group = (Agreement){*one, number, group->count};
+        usual = !usual || group->count > usual->count ? group : usual;
     }
-    config->diag->at_launch = false;
+    for (const Agreement *odd = groups; odd < groups + count; odd++) {
+        if (odd != usual && !(odd->first.config->suite->training && usual->first.config->suite->training))
+            report_mismatch(arena, odd->first, usual->first,
+                            arena_format(arena, "%s is %lld here, but %lld", what, (long long)odd->number,
+                                         (long long)usual->number),
+                            "write the same number in both, if they are for one cluster");
+    }
+    return usual;
+}
+
+static void check_gid_index(Arena *arena, const SiteFolder *site) {
+    check_numbers(arena, site, FACT_GID_INDEX, "the GID index");
+}
+
+static void check_gpus(Arena *arena, const SiteFolder *site) {
+    const Agreement *node = check_numbers(arena, site, FACT_GPUS, "the number of GPUs in a node");
+    const Statements used = statements_of(arena, site, FACT_GPUS_USED);
+    for (size_t i = 0; node && i < used.count; i++) {
+        int64_t gpus;
+        if (parse_digits(used.items[i].fact->text, &gpus) && gpus > node->number)
+            report_mismatch(arena, used.items[i], node->first,
+                            arena_format(arena, "a node's ranks take %lld GPUs here, but a node has %lld",
+                                         (long long)gpus, (long long)node->number),
+                            arena_format(arena, "keep no_of_local_ranks x threads_per_gpu at %lld or less",
+                                         (long long)node->number));
+    }
+}
+
+/* The names of a list without their ports; none for one that excludes, or that a shell would expand. */
+static DeviceList plain_names(Arena *arena, const Statement *statement) {
+    DeviceList list = device_list(arena, statement->fact->text);
+    list.count = list.excludes || strchr(statement->fact->text, '$') ? 0 : list.count;
+    for (size_t i = 0; i < list.count; i++) {
+        list.names[i] = str_trimmed(arena, list.names[i]);
+        list.names[i][strcspn(list.names[i], ":")] = '\0';
+    }
+    return list;
+}
+
+/* No node has this many RDMA devices, and a longer list would make the search slow. */
+enum { MAX_TESTED_ADAPTERS = 256 };
+
+static void check_adapters(Arena *arena, const SiteFolder *site) {
+    const Statements tested = statements_of(arena, site, FACT_TESTED_ADAPTER);
+    if (tested.count == 0 || tested.count > MAX_TESTED_ADAPTERS)
+        return;
+    const Statements lists = statements_of(arena, site, FACT_ADAPTERS);
+    Map seen = {0};
+    for (size_t i = 0; i < lists.count; i++) {
+        const DeviceList list = plain_names(arena, &lists.items[i]);
+        const char *lacking = NULL;
+        for (size_t k = 0; k < list.count; k++) {
+            void **slot = map_slot(arena, &seen, list.names[k]);
+            bool known = *slot;
+            *slot = list.names[k];
+            for (size_t t = 0; t < tested.count && !known; t++)
+                known = str_starts(tested.items[t].fact->text, list.names[k]);
+            lacking = lacking || known ? lacking : list.names[k];
+        }
+        if (lacking)
+            report_mismatch(arena, lists.items[i], tested.items[0],
+                            arena_format(arena, "%s is used here, but is not among the interfaces that preflight tests",
+                                         quoted(arena, lacking)),
+                            "name the same RDMA devices in both, if they are for one cluster");
+    }
+}
+
+static void check_default_interface(Arena *arena, const SiteFolder *site) {
+    const Statements lists = statements_of(arena, site, FACT_INTERFACES);
+    const Statement *other = NULL;
+    for (size_t i = 0; i < lists.count; i++) {
+        const DeviceList list = plain_names(arena, &lists.items[i]);
+        for (size_t k = 0; k < list.count; k++) {
+            if (list.exact ? str_equal("eth0", list.names[k]) : str_starts("eth0", list.names[k]))
+                return;
+            other = other ? other : &lists.items[i];
+        }
+    }
+    const Statements mpi = statements_of(arena, site, FACT_MPI_INTERFACE);
+    for (size_t i = 0; other && i < mpi.count; i++) {
+        if (str_equal(mpi.items[i].fact->text, "eth0"))
+            report_mismatch(arena, mpi.items[i], *other,
+                            str_concat(arena, "MPI's interface is still eth0 here, but the nodes' is ",
+                                       quoted(arena, other->fact->text), ""),
+                            "set mpi_oob_port to an interface that every node has");
+    }
+}
+
+static void check_rocm_version(Arena *arena, const SiteFolder *site) {
+    const Statements patterns = statements_of(arena, site, FACT_ROCM_PATTERN);
+    const Statements versions = statements_of(arena, site, FACT_ROCM_VERSION);
+    Map seen = {0};
+    /* Each version is compared with the first pattern, and each pattern with the first version. */
+    for (size_t i = 0; patterns.count && versions.count && i < patterns.count + versions.count - 1; i++) {
+        const bool of_version = i < versions.count;
+        const Statement version = versions.items[of_version ? i : 0];
+        const Statement pattern = patterns.items[of_version ? 0 : i - versions.count + 1];
+        const char *wanted = quoted(arena, pattern.fact->text), *exact = quoted(arena, version.fact->text);
+        void **slot = map_slot(arena, &seen, str_concat(arena, wanted, exact, ""));
+        if (!*slot &&
+            regex_misses(arena, pattern.fact->text, str_concat(arena, "ROCm version: ", version.fact->text, "")))
+            report_mismatch(arena, of_version ? version : pattern, of_version ? pattern : version,
+                            arena_format(arena, "one of two suites must fail: ROCm is to be %s here, but %s",
+                                         of_version ? exact : wanted, of_version ? wanted : exact),
+                            "write the version that `amd-smi version` prints in both");
+        *slot = arena;
+    }
+}
+
+/* The tables of RCCL's references, by how the names of their maker's devices start. */
+static const char *const NIC_TABLES[][2] = {{"bnxt_re", "thor"}, {"mlx5", "connectx"}, {"ionic", "ainic"}};
+
+static void check_nic_table(Arena *arena, const SiteFolder *site) {
+    const Statements tables = statements_of(arena, site, FACT_NIC_TABLE);
+    Statement named[COUNT_OF(NIC_TABLES)] = {{0}};
+    for (const char *const *name = STRINGS(FACT_TESTED_ADAPTER, FACT_ADAPTERS); tables.count && *name; name++) {
+        const Statements lists = statements_of(arena, site, *name);
+        for (size_t i = 0; i < lists.count; i++) {
+            const DeviceList list = plain_names(arena, &lists.items[i]);
+            for (size_t k = 0; k < list.count * COUNT_OF(NIC_TABLES); k++) {
+                const size_t maker = k % COUNT_OF(NIC_TABLES);
+                if (!named[maker].fact && str_starts(list.names[k / COUNT_OF(NIC_TABLES)], NIC_TABLES[maker][0]))
+                    named[maker] = lists.items[i];
+            }
+        }
+    }
+    for (size_t i = 0; i < tables.count; i++) {
+        size_t other = COUNT_OF(NIC_TABLES);
+        bool agrees = false;
+        for (size_t maker = 0; maker < COUNT_OF(NIC_TABLES); maker++) {
+            agrees |= named[maker].fact && str_equal(NIC_TABLES[maker][1], tables.items[i].fact->text);
+            other = named[maker].fact ? maker : other;
+        }
+        if (!agrees && other < COUNT_OF(NIC_TABLES))
+            report_mismatch(arena, tables.items[i], named[other],
+                            arena_format(arena, "the references here are those for %s cards, but the devices are %s",
+                                         tables.items[i].fact->text, NIC_TABLES[other][0]),
+                            arena_format(arena, "set nic_model to \"%s\", and give references under that name",
+                                         NIC_TABLES[other][1]));
+    }
+}
+
+/* ---- Telling the sites of one call apart ---- */
+
+/* A folder with all the configs at or below it. */
+typedef struct FolderTree {
+    SiteFolder all;
+    struct FolderTree *parent;
+    bool has_bring_up, has_two_suites;
+    bool is_site; /* for some config, it is the nearest folder that has both of those */
+} FolderTree;
+
+/* The folder "" stands above all others, those of absolute paths too. */
+static FolderTree *tree_above(Arena *arena, Map *trees, const char *path) {
+    const char *folder = str_equal(path, "/") ? "" : path_folder(arena, path);
+    FolderTree *tree = map_get(trees, folder);
+    if (!tree) {
+        tree = *map_slot(arena, trees, folder) = arena_alloc(arena, sizeof *tree);
+        tree->parent = folder[0] ? tree_above(arena, trees, folder) : NULL;
+    }
+    return tree;
+}
+
+/* Each suite's configs are often in a folder of their own, so a site is the nearest folder that holds a bring-up config
+ * and one of another suite. Two clusters in two folders are then not compared. A site within a site is part of it. */
+static void check_sites(const Site *site) {
+    static void (*const checks[])(Arena *, const SiteFolder *) = {
+        check_gid_index, check_adapters, check_default_interface, check_gpus, check_rocm_version, check_nic_table};
+    Arena *arena = site->arena;
+    Map trees = {0};
+    FolderTree **own = arena_array(arena, site->all.count, sizeof(FolderTree *));
+    for (size_t i = 0; i < site->all.count; i++) {
+        ConfigSummary *config = site->all.configs[i];
+        own[i] = tree_above(arena, &trees, config->path);
+        for (FolderTree *tree = own[i]; tree; tree = tree->parent) {
+            ARENA_PUSH(arena, tree->all.configs, tree->all.count, config);
+            tree->has_bring_up |= is_bring_up(config->suite);
+            tree->has_two_suites |= config->suite != tree->all.configs[0]->suite;
+        }
+    }
+    for (size_t i = 0; i < site->all.count; i++) {
+        while (own[i]->parent && !(own[i]->has_bring_up && own[i]->has_two_suites))
+            own[i] = own[i]->parent;
+        own[i]->is_site = true;
+    }
+    for (size_t i = 0; i < site->all.count; i++) {
+        FolderTree *outermost = own[i];
+        for (FolderTree *tree = own[i]; tree; tree = tree->parent)
+            outermost = tree->is_site ? tree : outermost;
+        for (size_t k = 0; outermost->all.count > 0 && k < COUNT_OF(checks); k++)
+            checks[k](arena, &outermost->all);
+        outermost->all.count = 0;
+    }
+}
+
+void site_check(Site *site) {
+    for (size_t i = 0; i < site->all.count; i++)
+        site->all.configs[i]->findings = NULL;
+    if (site->has_bring_up)
+        check_sites(site);
+    for (size_t i = 0; i < site->folder_count; i++) {
+        if (site->folders[i]->count > 1) {
+            check_logs(site->arena, site->folders[i]);
+            check_network(site->arena, site->folders[i]);
+        }
+    }
 }

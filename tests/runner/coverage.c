@@ -5,7 +5,7 @@
 #include "runner/runner.h"
 
 /* A case has one config. What takes several is in tests/cli/test_across.py. */
-static const char *const ACROSS_CONFIGS[] = {"network-outlier", NULL};
+static const char *const ACROSS_CONFIGS[] = {"network-outlier", "site-mismatch", NULL};
 
 static unsigned severities_of_one_config(const Rule *rule) {
     const unsigned all = rule->sometimes | 1U << rule->severity;

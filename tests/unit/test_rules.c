@@ -16,8 +16,8 @@ static bool is_complete(const Evidence *evidence) {
 }
 
 TEST(a_rule_has_evidence_unless_it_is_about_cvsconf) {
-    static const char *const ABOUT_CVSCONF[] = {"limit",       "network-outlier", "not-a-config",
-                                                "not-checked", "unknown-rule",    NULL};
+    static const char *const ABOUT_CVSCONF[] = {
+        "limit", "network-outlier", "not-a-config", "not-checked", "site-mismatch", "unknown-rule", NULL};
     const RuleList rules = all_rules(arena);
     for (size_t i = 0; i < rules.count; i++) {
         const Rule *rule = rules.items[i];

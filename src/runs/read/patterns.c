@@ -189,6 +189,14 @@ static int match(MatchState *state, const pcre2_code *code, const Line *line, ui
     return result == PCRE2_ERROR_JIT_STACKLIMIT ? match(state, code, line, PCRE2_NO_JIT) : result;
 }
 
+bool regex_misses(Arena *arena, const char *pattern, const char *text) {
+    const char *fault;
+    void **slot = arena_defer(arena, free_code);
+    const pcre2_code *code = *slot = compile(arena, pattern, &fault);
+    return code &&
+           match(match_state_new(arena), code, &(Line){.text = text, .length = strlen(text)}, 0) == PCRE2_ERROR_NOMATCH;
+}
+
 static bool holds_keyword_of(const Line *line, int purpose, size_t pattern) {
     for (size_t i = 0; i < line->keyword_count; i++) {
         if (line->keywords[i]->purpose == purpose && line->keywords[i]->index == pattern)

@@ -39,6 +39,9 @@ typedef struct {
  * verbose mode, at a conditional group and at very deep nesting. */
 RegexVerdict regex_check(Arena *arena, const char *pattern);
 
+/* Whether the pattern surely matches nowhere in the text, in any letter case. False if it does not compile. */
+bool regex_misses(Arena *arena, const char *pattern, const char *text);
+
 /* Adds to `keywords`, with that `purpose`, texts of which a line must hold one to match. */
 PatternMatcher patterns_compile(Arena *arena, PatternList list, KeywordList *keywords, int purpose);
 

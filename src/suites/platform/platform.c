@@ -216,9 +216,15 @@ static void check_host(const Config *config) {
 static const Check CHECK_HOST_EXPECTATIONS = {
     .of_config = check_host, .rules = {&RULE_HOST_EXPECTATION, &RULE_GATE_CANNOT_FAIL, &RULE_DEVICE_NAME}};
 
+static void add_facts(const Config *config, SiteFacts *facts) {
+    facts_add(facts, FACT_GPUS, host_of(config)->gpu_count);
+    facts_add(facts, FACT_ROCM_PATTERN, host_of(config)->rocm_version);
+}
+
 const Suite PLATFORM_SUITE = {
     BRING_UP_SUITE("platform", "a config of CVS's platform suite", ROOT_BLOCK),
     .run_names = STRINGS("host_configs_cvs"),
     .checks = (const Check *const[]){&CHECK_HOST_EXPECTATIONS, NULL},
     .owns = owns,
+    .add_facts = add_facts,
 };
