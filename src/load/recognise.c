@@ -28,7 +28,6 @@ typedef struct {
 
 static const OtherSuite OTHER_SUITES[] = {
     {"inference", "inference", .settings = STRINGS("server_params", "benchmark_params")},
-    {"rccl", "RCCL", .blocks = STRINGS("rccl")},
     {"ibperf", "InfiniBand performance", .blocks = STRINGS("ibperf")},
     {"preflight", "preflight", .blocks = STRINGS("preflight")},
     {"anc", "ANC", .blocks = STRINGS("anc")},

@@ -9,6 +9,7 @@
     X(MEGATRON_SUITE)                                                                                                  \
     X(MAXTEXT_SUITE)                                                                                                   \
     X(TORCHTITAN_SUITE)                                                                                                \
+    X(RCCL_SUITE)                                                                                                      \
     X(PLATFORM_SUITE)
 
 #define DECLARE(suite) extern const Suite suite;
