@@ -67,6 +67,7 @@ static const Field HOST_FIELDS[] = {
     {"vpc_ip", .type = FIELD_STRING, .about = "the address by which the other nodes reach this one"},
     {"bmc_ip", .type = FIELD_ANY, .about = "the address of its management controller, or NA"},
     {"rack_id", .type = FIELD_ANY, .about = "its entry in racks"},
+    {"vpod_id", .type = FIELD_ANY, .about = "its vPOD, by which ibperf may pair the hosts"},
     {"agent_port", .type = FIELD_INT, .about = "the port of its agent, which CVS fills in for a job step"},
 };
 static const Block HOST_BLOCK = {HOST_FIELDS, COUNT_OF(HOST_FIELDS), 0};

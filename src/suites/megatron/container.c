@@ -48,19 +48,6 @@ static const Rule RULE_ATTENTION_KERNEL = {
                   ONLY_READ}},
 };
 
-static const Rule RULE_GPUS_PER_NODE = {
-    .name = "gpus-per-node",
-    .severity = CVSCONF_WARNING,
-    .summary = "a number of GPUs in a node that is in doubt",
-    .why = "CVS works out the totals of tokens/s from gpus_per_node, and Primus starts GPUS_PER_NODE processes. CVS "
-           "2e02c773 passes the first on as the second, and older versions keep them apart. An MI400X or MI455X node "
-           "has 4 GPUs, and not the default 8.",
-    .wrong = "\"gpus_per_node\": 8, ... \"GPUS_PER_NODE\": \"4\"",
-    .right = "\"gpus_per_node\": 4, ... \"GPUS_PER_NODE\": \"4\"",
-    .evidence = {{"ROCm/cvs", "2e02c773",
-                  "cvs/input/config_file/training/megatron/mi400x_megatron_llama-3.1-8b_single.json", ONLY_READ}},
-};
-
 static void check_gpus_per_node(const Config *config) {
     const Value *field = config->training->common->gpus_per_node, *variable = variable_named(config, "GPUS_PER_NODE");
     const char *text = variable_text(config, variable);

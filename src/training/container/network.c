@@ -40,13 +40,14 @@ static const Rule RULE_LOOPBACK = {
                  {"ROCm/rccl", "0cbce2a7", "src/misc/socket.cc", ONLY_READ}},
 };
 
-static const Rule RULE_GID_INDEX = {
+const Rule RULE_GID_INDEX = {
     .name = "gid-index",
     .severity = CVSCONF_ERROR,
     .sometimes = AS_WARNING,
     .summary = "a GID index that is no index",
     .why = "It runs from -1, which lets NCCL choose, to 255. NCCL silently reads text as 0, which is seldom the RoCE "
-           "v2 entry. It reads numbers as C does, so 0x3 is 3, and 010 is 8, which is a warning.",
+           "v2 entry. It reads numbers as C does, so 0x3 is 3, and 010 is 8, which is a warning. ibperf and preflight "
+           "take plain digits, and a tier of preflight that uses another index than its RDMA test is a warning.",
     .wrong = "\"NCCL_IB_GID_INDEX\": \"auto\"",
     .right = "\"NCCL_IB_GID_INDEX\": \"3\"",
     .evidence = {{"ROCm/rccl", "0cbce2a7", "src/transport/net_ib.cc", ONLY_READ},
@@ -75,7 +76,7 @@ static const Rule RULE_MASTER_ADDRESS = {
                   ONLY_READ}},
 };
 
-enum { MAX_INTERFACE_LENGTH = 15, MAX_GID_INDEX = 255 };
+enum { MAX_INTERFACE_LENGTH = 15 };
 
 DeviceList device_list(Arena *arena, const char *text) {
     DeviceList list = {.excludes = text[0] == '^'};

@@ -4,6 +4,8 @@
 
 #include "training/training.h"
 
+enum { MAX_GID_INDEX = 255 };
+
 /* The parsed value of NCCL_SOCKET_IFNAME or NCCL_IB_HCA. */
 typedef struct {
     bool excludes, exact;
@@ -27,6 +29,6 @@ extern const Check CHECK_MASTER, CHECK_MASTER_OR_LOCALHOST;
 /* A suite lists the first if its nodes must meet at the cluster file's first host, the second if any host will do. */
 extern const Check CHECK_MASTER_IS_FIRST_HOST, CHECK_MASTER_IS_ANY_HOST;
 
-extern const Rule RULE_DEVICE_NAME, RULE_BROADCOM_SETUP;
+extern const Rule RULE_DEVICE_NAME, RULE_GID_INDEX, RULE_BROADCOM_SETUP;
 
 #endif

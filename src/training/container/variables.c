@@ -19,14 +19,15 @@ const Rule RULE_PORT_NUMBER = {
     .sometimes = AS_WARNING,
     .summary = "a port on which the job cannot listen",
     .why = "MASTER_PORT and JAX_COORDINATOR_PORT are numbers from 1 to 65535. Port 22 is a warning: CVS reaches the "
-           "nodes by SSH, which usually has it. A variable that the job never reads is not checked.",
+           "nodes by SSH, which usually has it. A variable that the job never reads is not checked. ibperf needs a "
+           "port for each GPU from port_no on, and preflight a range such as 10000-50000.",
     .wrong = "\"MASTER_PORT\": \"295000\"",
     .right = "\"MASTER_PORT\": \"29500\"",
     .evidence = {{"ROCm/Megatron-LM", "32d5d428", "examples/llama/train_llama3.sh", ONLY_READ},
                  {"AI-Hypercomputer/maxtext", "e591f30c", "src/maxtext/utils/max_utils.py", ONLY_READ}},
 };
 
-enum { SSH_PORT = 22, MAX_PORT = 65535 };
+enum { SSH_PORT = 22 };
 
 const Value *variable_named(const Config *config, const char *name) {
     const Value *variable = value_member(config->training->common->container.env.self, name);

@@ -27,6 +27,8 @@ const char *variable_text(const Config *config, const Value *variable);
 /* Whether some variable seems to be a typo for `name`. The typo has its own finding. */
 bool has_misspelt_variable(const Config *config, const char *name);
 
+enum { MAX_PORT = 65535 };
+
 /* Checks the port on which a job's processes meet. */
 void check_port(const Config *config, const Value *variable, const char *text);
 

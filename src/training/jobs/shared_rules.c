@@ -166,3 +166,16 @@ const Rule RULE_LAST_STEP_MISSING = {
     .evidence = {{"ROCm/cvs", "e846de8d", "cvs/lib/training/jaxmaxtext/jaxmaxtext_training_lib.py", ONLY_READ},
                  {"AI-Hypercomputer/maxtext", "e591f30c", "src/maxtext/common/metric_logger.py", ONLY_READ}},
 };
+
+const Rule RULE_GPUS_PER_NODE = {
+    .name = "gpus-per-node",
+    .severity = CVSCONF_WARNING,
+    .summary = "a number of GPUs in a node that is in doubt",
+    .why = "CVS works out the totals of tokens/s from gpus_per_node, and Primus starts GPUS_PER_NODE processes. CVS "
+           "2e02c773 passes the first on as the second, and older versions keep them apart. An MI400X or MI455X node "
+           "has 4 GPUs, and not the default 8. In preflight, each tier has a count of its own beside node_check's.",
+    .wrong = "\"gpus_per_node\": 8, ... \"GPUS_PER_NODE\": \"4\"",
+    .right = "\"gpus_per_node\": 4, ... \"GPUS_PER_NODE\": \"4\"",
+    .evidence = {{"ROCm/cvs", "2e02c773",
+                  "cvs/input/config_file/training/megatron/mi400x_megatron_llama-3.1-8b_single.json", ONLY_READ}},
+};
