@@ -103,6 +103,11 @@ bool file_is_special(const char *path) {
     return stat(path, &status) == 0 && !S_ISREG(status.st_mode);
 }
 
+bool file_is_replaceable(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && (status.st_mode & 0222) && status.st_nlink == 1 && access(path, W_OK) == 0;
+}
+
 bool file_is_same(const char *a, const char *b) {
     struct stat first, second;
     return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&

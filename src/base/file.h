@@ -25,6 +25,9 @@ bool file_is_same(const char *a, const char *b);
 /* Whether the path exists, after following links, and is no regular file. */
 bool file_is_special(const char *path);
 
+/* Whether the file may be written, and has no other hard links. */
+bool file_is_replaceable(const char *path);
+
 /* The absolute path, with links followed; `path` itself if that cannot be found. */
 const char *file_real_path(Arena *arena, const char *path);
 

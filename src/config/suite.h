@@ -48,6 +48,26 @@ void facts_add(SiteFacts *facts, const char *name, const struct Value *value);
 /* For a fact that is worked out from `value`, to which a finding then points. */
 void facts_add_text(SiteFacts *facts, const char *name, const struct Value *value, const char *text);
 
+/* How a suite writes one of a site's values. */
+typedef enum {
+    SITE_AS_GIVEN,
+    SITE_NUMBER,    /* from 0 */
+    SITE_NAME_LIST, /* a JSON list of whole names */
+    SITE_ONE_NAME,
+    SITE_PORT_LIST, /* NAME:PORT with commas between them; the key may name network interfaces instead, which stay */
+    SITE_IN_SCRIPT  /* the key names a script on the nodes, which sets the variable */
+} SiteForm;
+
+/* Stands for a variable in the SiteKey that takes the count of --nodes or the cluster file. */
+#define SITE_NODES "nodes"
+
+/* A key that `copy` and `edit` fill from a variable that the user sets under a training config's container.env. */
+typedef struct {
+    const char *variable, *key; /* the key is dotted */
+    SiteForm form;
+    enum { SITE_ALWAYS, SITE_IF_BLOCK_IS_THERE, SITE_IF_KEY_IS_SET } when;
+} SiteKey;
+
 typedef struct Suite {
     const char *name;
     const char *const *run_names; /* what `cvs run` takes, ending with NULL */
@@ -84,6 +104,11 @@ typedef struct Suite {
 
     /* Adds what load/site.c is to compare with the other configs of its site. */
     void (*add_facts)(const struct Config *config, SiteFacts *facts);
+
+    const SiteKey *site_keys; /* the last has no variable */
+
+    /* Says what `copy` or `edit` has left as it was, though it no longer suits the config. */
+    void (*tell_outdated)(const struct Config *before, const struct Config *after, Text *out);
 
     /* These add to what `show` prints. A training suite's write its cells, in place of training/jobs/plan.h. */
     void (*write_json)(const struct Config *config, JsonWriter *writer);

@@ -213,6 +213,29 @@ static Identity config_or_values(const JsonNode *root, const char *name, const S
     return identity;
 }
 
+/* Whether a root key can only be a values file's: a section that is no config's block, or a dotted training key. */
+static bool is_values_key(const char *key) {
+    const Suite *suite = suite_named(key);
+    if (suite)
+        return !field_named(suite->root, key);
+    return str_listed(key, STRINGS("single", "distributed")) || str_starts(key, "container.") ||
+           str_starts(key, "train_params.") || str_starts(key, "paths.");
+}
+
+/* The sections of a site's values have the names of the bring-up configs' blocks. A config may have a container too,
+ * for the orchestrator that it names. */
+static bool holds_site_values(const JsonNode *root, const Suite *suite) {
+    const bool has_container = json_get(root, "container") && !json_get(root, "orchestrator");
+    JSON_EACH (member, root) {
+        const bool is_empty_section = field_named(suite->root, member->key) && !member->count;
+        if ((member->type == CVSCONF_OBJECT || strchr(member->key, '.')) &&
+            (is_values_key(member->key) || (is_empty_section && (has_container || suite->parts))))
+            return true;
+    }
+    return has_container &&
+           has_any(json_at(root, "/container/env"), STRINGS("NCCL_IB_GID_INDEX", "NCCL_IB_HCA", "NCCL_SOCKET_IFNAME"));
+}
+
 /* A managed run's file may have only keys that other programs use too. */
 static bool has_cluster_keys(const JsonNode *root, const char *name) {
     const char *orchestrator = json_string(json_get(root, "orchestrator"));
@@ -252,7 +275,7 @@ Identity recognise(Arena *arena, const Source *source, const JsonNode *root, boo
         (has_cluster_keys(root, name) && !has_any(root, DISTINCTIVE_KEYS) && !own && !other_suite_of(root)))
         return of_kind(FILE_CLUSTER);
     if (own)
-        return (Identity){FILE_CONFIG, .suite = own};
+        return (Identity){holds_site_values(root, own) ? FILE_MAYBE_CONFIG : FILE_CONFIG, .suite = own};
     const OtherSuite *other = other_suite_of(root);
     if (other)
         return unchecked(other);

@@ -9,6 +9,7 @@
 #include "commands/copy/template.h"
 #include "commands/edit/changes.h"
 #include "commands/edit/next_steps.h"
+#include "commands/edit/values.h"
 
 /* Telling a user's file from a template of the same name, so that `copy` never invites its loss */
 
@@ -123,8 +124,9 @@ typedef struct {
     SavedFile *files; /* each config after its threshold files, and then any files that are copied as they are */
     size_t file_count;
     Map by_path;
-    const char *site;     /* the folder of --all, which `validate` can take whole; else NULL */
-    const char *left_out; /* the lines that name the templates that cannot run there */
+    const char *site;      /* the folder of --all, which `validate` can take whole; else NULL */
+    const char *left_out;  /* the lines that name the templates that cannot run there */
+    const char *not_asked; /* the lines that name the bring-up templates that the values have no section for */
 } CopyCall;
 
 static void add_template(CopyCall *copy, const Entry *entry) {
@@ -193,6 +195,9 @@ static void tell_copy(const CopyCall *copy, Text *out) {
     tell_shared_lines(&shared, out);
     if (copy->left_out && copy->left_out[0])
         text_printf(out, "\nLeft out, as they cannot run here:\n%s", copy->left_out);
+    if (copy->not_asked && copy->not_asked[0])
+        text_printf(out, "\nLeft out until the values file has a section for the suite, even an empty one:\n%s",
+                    copy->not_asked);
     if (copy->count)
         tell_next_steps(configs, copy->count, copy->site, copy->options, out);
 }
@@ -305,10 +310,15 @@ static const char *leave_out_unfit(CopyCall *copy) {
 static void add_site(CopyCall *copy, const char *folder) {
     const Gpu *gpu = copy->options->gpu;
     refuse_standard_output(copy->arena, folder);
+    Text not_asked = text_new(copy->arena);
     for (const Entry *entry = CATALOG; entry->file; entry++) {
-        if (entry_trains(entry) && !entry->example && (!gpu || template_suits_gpu(entry, gpu)))
+        /* A bring-up template has placeholders of its own, which a site's values must be ready for. */
+        if (!entry_trains(entry) && !values_name_suite(copy->arena, copy->options, entry_suite(copy->arena, entry)))
+            text_line(&not_asked, "  %s: \"%s\"", path_name(entry->file->path), entry->suite);
+        else if (!entry->example && (!gpu || template_suits_gpu(entry, gpu)))
             add_template(copy, entry);
     }
+    copy->not_asked = text_string(&not_asked);
     make_changes(copy->drafts, copy->count, copy->options);
     copy->left_out = leave_out_unfit(copy);
     copy->site = folder[0] ? folder : ".";

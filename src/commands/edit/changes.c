@@ -51,14 +51,31 @@ static void change_sweep(Arena *arena, void *data) {
         limits_update(draft, change->nodes, change->options->from_nodes);
 }
 
+/* A script may give every template the same --gpu, so `copy` only says that it does nothing. */
+static void require_training_config(const ConfigDraft *drafts, size_t count, const Options *options) {
+    for (size_t i = 0; i < count; i++) {
+        if (drafts[i].suite->training)
+            return;
+    }
+    const bool changes_cells = options->added_cells.count || options->removed_cells.count;
+    if (changes_cells || (options->gpu && !drafts->is_template))
+        arena_fail(drafts->arena, CVSCONF_BAD_ARGUMENT,
+                   "%s is for the %s suite, and only a training config has %s; nothing was written", drafts->path,
+                   drafts->suite->name, changes_cells ? "cells" : "a GPU to set");
+    for (size_t i = 0; options->gpu && i < count; i++)
+        text_line(drafts[i].changes, "note: --gpu changes only training configs; check that this one suits %s",
+                  options->gpu->name);
+}
+
 void make_changes(ConfigDraft *drafts, size_t count, const Options *options) {
+    if (!count)
+        return;
+    require_training_config(drafts, count, options);
     for (ConfigDraft *draft = drafts; draft < drafts + count; draft++) {
         limits_begin(draft);
         if (options->gpu && draft->suite->training)
             change_gpu(draft, options->gpu);
     }
-    if (!count)
-        return;
     const Cluster cluster = target_cluster(drafts->arena, options);
     const int64_t nodes = cluster.nodes;
     change_values(drafts, count, options, &cluster);

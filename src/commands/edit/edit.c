@@ -99,17 +99,23 @@ static FileChanges describe_changes(Arena *arena, UserConfigs opened, const Opti
     const Config **configs = (const Config **)arena_array(arena, opened.count, sizeof(Config *));
     FileChanges all = {0};
     Map seen = {0};
-    for (size_t i = 0; i < opened.count; i++) {
-        configs[i] = load_edited(&opened.drafts[i], nodes);
-        const FileChanges files = changed_files(&opened.drafts[i], &seen);
-        tell_changes(&opened.drafts[i], files, options->diff, told);
+    size_t told_count = 0;
+    bool has_training = false;
+    for (size_t i = 0; i < opened.count; i++)
+        has_training |= opened.drafts[i].suite->training != NULL;
+    for (const ConfigDraft *draft = opened.drafts; draft < opened.drafts + opened.count; draft++) {
+        const FileChanges files = changed_files(draft, &seen);
+        /* Most changes to a site are for its training configs, and say nothing of the others. */
+        if (has_training && !draft->suite->training && !files.count && !draft->changes->size)
+            continue;
+        configs[told_count++] = load_edited(draft, nodes);
+        tell_changes(draft, files, options->diff, told);
         for (size_t k = 0; k < files.count; k++)
             ARENA_PUSH(arena, all.items, all.count, files.items[k]);
     }
     for (size_t i = 0; i < opened.passed_over_count; i++)
-        text_line(told, "skipped %s, which holds only some of a config's values; name it to edit it",
-                  opened.passed_over[i]);
-    tell_what_is_left(configs, opened.count, options, told);
+        text_line(told, "%s", opened.passed_over[i]);
+    tell_what_is_left(configs, told_count, options, told);
     return all;
 }
 

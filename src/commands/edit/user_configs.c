@@ -2,6 +2,7 @@
 
 #include "base/quote.h"
 #include "base/str.h"
+#include "commands/edit/values.h"
 #include "config/document.h"
 #include "load/load.h"
 #include "load/search.h"
@@ -114,7 +115,30 @@ static const char *why_no_config(FileKind kind) {
         return "it is a threshold file; name the config that uses it";
     if (kind == FILE_CLUSTER)
         return "it is a cluster file; to fit a config to it, pass it with --cluster_file";
-    return "it is no config of a training suite that cvsconf checks";
+    return "it is no config of a suite that cvsconf checks";
+}
+
+static void pass_over(ConfigOpener *opener, const char *path, const char *why) {
+    ARENA_PUSH(opener->arena, opener->configs.passed_over, opener->configs.passed_over_count,
+               str_concat(opener->arena, "skipped ", path, why));
+}
+
+/* A bring-up config that cannot be changed does not stop the edit of its folder, unless a value names its suite. */
+static bool passes_over_bring_up(ConfigOpener *opener, const char *path, const Identity *identity, const char *fault) {
+    if (!identity->suite || identity->suite->training)
+        return false;
+    if (!fault && identity->kind == FILE_OLDER_CONFIG)
+        fault = "it is in an older format";
+    if (!fault && !opener->options->diff && !file_is_replaceable(path))
+        fault = "it is read-only, or has other hard links";
+    const Suite *part;
+    for (size_t i = 0; fault && (part = suite_part(identity->suite, i)); i++) {
+        if (values_name_suite(opener->scratch, opener->options, part))
+            return false;
+    }
+    if (fault)
+        pass_over(opener, path, str_concat(opener->scratch, ", which cannot be edited: ", fault, ""));
+    return fault;
 }
 
 static void open_file(ConfigOpener *opener, const char *path, bool named) {
@@ -140,9 +164,11 @@ static void open_file(ConfigOpener *opener, const char *path, bool named) {
     if (!named && kind != FILE_CONFIG && kind != FILE_OLDER_CONFIG)
         return;
     if (!named && kind == FILE_CONFIG && looks_like_values(root, identity.suite)) {
-        ARENA_PUSH(opener->arena, opener->configs.passed_over, opener->configs.passed_over_count, path);
+        pass_over(opener, path, ", which holds only some of a config's values; name it to edit it");
         return;
     }
+    if (!named && passes_over_bring_up(opener, path, &identity, fault))
+        return;
     if (kind == FILE_OLDER_CONFIG)
         arena_fail(arena, CVSCONF_BAD_ARGUMENT,
                    "cannot edit %s: it is in an older format; convert it with `cvsconf migrate %s --output DIR`; "
@@ -196,15 +222,19 @@ void refuse_configs(Arena *arena, const Options *options, StringList refusals, s
 static void open_folder(ConfigOpener *opener, const char *folder) {
     Search search = {0};
     search_folder(opener->arena, folder, &search);
-    const size_t before = opener->found;
+    const size_t before = opener->found, skipped_before = opener->configs.passed_over_count;
     for (const Found *file = search.files; file && file < search.files + search.count; file++) {
         if (file->fault)
             arena_fail(opener->arena, CVSCONF_READ_FAILED, "cannot read %s: %s; nothing was written", file->path,
                        file->fault);
         try_file(opener, file->path, false);
     }
-    if (opener->found == before)
-        arena_fail(opener->arena, CVSCONF_READ_FAILED, "found no config in %s; nothing was written", folder);
+    if (opener->found > before)
+        return;
+    const UserConfigs *configs = &opener->configs;
+    const char *why = configs->passed_over_count > skipped_before ? configs->passed_over[skipped_before] : NULL;
+    arena_fail(opener->arena, CVSCONF_READ_FAILED, "found no config in %s%s%s; nothing was written", folder,
+               why ? ": " : "", why ? why : "");
 }
 
 UserConfigs open_user_configs(Arena *arena, const Options *options, const char *const *paths, size_t count) {

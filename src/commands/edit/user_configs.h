@@ -7,7 +7,8 @@
 typedef struct {
     ConfigDraft *drafts;
     size_t count;
-    const char **passed_over; /* files in the folders that look like values */
+    const char *
+        *passed_over; /* a line for each file in the folders that is left alone, though it has a config's keys */
     size_t passed_over_count;
 } UserConfigs;
 

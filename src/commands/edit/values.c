@@ -13,6 +13,7 @@
 #include "document/splice/tree.h"
 #include "suites/registry.h"
 #include "training/container/image.h"
+#include "training/container/network.h"
 #include "training/jobs/site_values.h"
 #include "training/jobs/sweep_format.h"
 
@@ -21,7 +22,7 @@ enum { MAX_PATH_BYTES = 4096, MAX_NEW_KEYS = 16 };
 /* The ranks of settings, from the weakest to the strongest, which is the order in which they are made. */
 enum { RANK_FILE = 1, RANK_FILE_MODE, RANK_FILE_SUITE, RANK_FILE_SUITE_MODE, RANK_SET, RANK_UNSET };
 
-/* The configs that a setting is for. A first key such as megatron, distributed or megatron_single narrows them. */
+/* The configs that a setting is for. A first key such as megatron, distributed or rccl narrows them. */
 typedef struct {
     const Suite *suite; /* NULL for any */
     bool single, distributed;
@@ -88,9 +89,46 @@ static bool take_key(Setting *setting, const char *key) {
     return found;
 }
 
-static void take_scope(Setting *setting) {
+static bool starts_with_key(const char *path, const char *key) {
+    return str_starts(path, key) && (!path[strlen(key)] || is_one_of(path[strlen(key)], ".="));
+}
+
+/* The key of the suite's root table that `path` starts with, or NULL. */
+static const char *root_key_of(const Suite *suite, const char *path) {
+    const Block *block = suite->root->block;
+    for (const Field *field = block->fields; field < block->fields + block->count; field++) {
+        if (starts_with_key(path, field->key))
+            return field->key;
+    }
+    return NULL;
+}
+
+/* A bring-up suite is named by its name or by a root key. Below its name, its only root key may be left out. */
+static bool take_bring_up_scope(Arena *arena, Setting *setting, const Suite *suite) {
+    const Block *root = suite->root->block;
+    Setting below = *setting;
+    if (!take_key(&below, suite->name))
+        return root_key_of(suite, setting->path);
+    if (root_key_of(suite, below.path) || (root->count > 1 && !root_key_of(suite, setting->path)))
+        setting->path = below.path;
+    else if (root->count == 1)
+        setting->path = str_concat(arena, root->fields[0].key, ".", below.path);
+    return true;
+}
+
+static bool is_for_bring_up(const Setting *setting) {
+    return setting->scope.suite && !setting->scope.suite->training;
+}
+
+static void take_scope(Arena *arena, Setting *setting) {
     SettingScope *scope = &setting->scope;
     const Suite *suite;
+    for (size_t i = 0; (suite = suite_at(i)); i++) {
+        if (!suite->training && take_bring_up_scope(arena, setting, suite)) {
+            scope->suite = suite;
+            return;
+        }
+    }
     for (size_t i = 0; !scope->suite && (suite = training_suite_at(i)); i++) {
         scope->single = take_key(setting, suite->run_names[0]);
         scope->distributed = !scope->single && take_key(setting, suite->run_names[1]);
@@ -105,7 +143,7 @@ static void take_scope(Setting *setting) {
 
 static void add_member(Arena *arena, Settings *settings, Map *seen, const JsonNode *member, const char *path) {
     Setting setting = {path, path, member, .removes = member->type == CVSCONF_NULL};
-    take_scope(&setting);
+    take_scope(arena, &setting);
     const bool has_mode = setting.scope.single || setting.scope.distributed;
     if (setting.scope.suite)
         setting.rank = has_mode ? RANK_FILE_SUITE_MODE : RANK_FILE_SUITE;
@@ -179,7 +217,7 @@ static void add_flags(Arena *arena, Settings *settings, const char *const *texts
         secrets_learn_assignment(arena, texts[i]);
         if (!is_utf8(texts[i]))
             setting_refuse(arena, &setting, "it is not UTF-8");
-        take_scope(&setting);
+        take_scope(arena, &setting);
         ARENA_PUSH(arena, settings->items, settings->count, setting);
     }
 }
@@ -198,6 +236,20 @@ static Settings settings_read(Arena *arena, const Options *options) {
     add_flags(arena, &all, options->assignments.items, options->assignments.count, RANK_SET);
     add_flags(arena, &all, options->unsets.items, options->unsets.count, RANK_UNSET);
     return all;
+}
+
+bool values_name_suite(Arena *arena, const Options *options, const Suite *suite) {
+    const Settings settings = settings_read(arena, options);
+    for (size_t i = 0; i < settings.count; i++) {
+        if (settings.items[i].scope.suite == suite && !settings.items[i].node)
+            return true;
+    }
+    JSON_EACH (member, options->values_file ? read_object(arena, options->values_file) : NULL) {
+        const bool names_it = starts_with_key(member->key, suite->name) || root_key_of(suite, member->key);
+        if (names_it && (member->type != CVSCONF_NULL || strchr(member->key, '.')))
+            return true;
+    }
+    return false;
 }
 
 /* A new value takes the type that its field needs */
@@ -232,6 +284,7 @@ static const JsonNode *as_json(Arena *arena, const char *text) {
 static cvsconf_type type_for(const Field *field, cvsconf_type old, cvsconf_type given) {
     switch (field ? field->type : FIELD_ANY) {
     case FIELD_BOOL:
+    case FIELD_FLAG:
     case FIELD_JSON_BOOL:
         return CVSCONF_BOOL;
     case FIELD_INT:
@@ -253,6 +306,34 @@ static cvsconf_type type_for(const Field *field, cvsconf_type old, cvsconf_type 
     default:
         return CVSCONF_STRING;
     }
+}
+
+/* Whether a field that takes several types is shown with a value that starts so. */
+static bool has_example(const Field *field, const char *start) {
+    return field && (field->type == FIELD_ANY || field->type == FIELD_SCALAR) && field->example &&
+           str_starts(field->example, start);
+}
+
+/* type_for() in a bring-up config, where a placeholder may stand for a list, and some counts must be JSON numbers. */
+static cvsconf_type bring_up_type_for(const Field *field, cvsconf_type old, cvsconf_type given) {
+    const FieldType type = field ? field->type : FIELD_ANY;
+    if (has_example(field, "true") || has_example(field, "false"))
+        return CVSCONF_BOOL;
+    if (type == FIELD_COUNT && old != CVSCONF_STRING && given == CVSCONF_NUMBER)
+        return given;
+    if (type == FIELD_STRING_OR_NUMBER)
+        return CVSCONF_STRING;
+    if (type != FIELD_ANY)
+        return type_for(field, old, given);
+    if (given == CVSCONF_NULL || given >= CVSCONF_ARRAY)
+        return given;
+    if (has_example(field, "["))
+        return CVSCONF_ARRAY;
+    return old == CVSCONF_NULL || (old == CVSCONF_NUMBER && given == CVSCONF_STRING) ? given : old;
+}
+
+static cvsconf_type setting_type(const Setting *setting, const Field *field, cvsconf_type old, cvsconf_type given) {
+    return (is_for_bring_up(setting) ? bring_up_type_for : type_for)(field, old, given);
 }
 
 /* `node` is the value if it was given as JSON, else NULL. */
@@ -283,6 +364,42 @@ static const char *bool_as_text(const Field *field, const JsonNode *node) {
     return node->text;
 }
 
+static bool is_switch(const Field *field) {
+    return field && (field->type == FIELD_WORD_SWITCH || field->type == FIELD_FLAG);
+}
+
+/* A switch is written in the one spelling that CVS cannot misread. */
+static const char *from_switch(Arena *arena, const Setting *setting, const Field *field, const char *text,
+                               const JsonNode *given) {
+    const bool on = str_find_any_case(text, FLAG_ON_WORDS);
+    if (!on && !str_find_any_case(text, FLAG_OFF_WORDS))
+        refuse_type(arena, setting, CVSCONF_BOOL, given);
+    if (field->type == FIELD_FLAG)
+        return on ? "true" : "false";
+    return on ? "\"True\"" : "\"False\"";
+}
+
+/* A list from text with commas, whose items are typed like the first of `written`. A pattern may hold commas, so it is
+ * one item. */
+static const char *from_commas(Arena *arena, const Setting *setting, const Field *field, const JsonNode *written,
+                               const char *text) {
+    const Field *item = field_inside(field, NULL);
+    const bool is_pattern = item && (item->flags & FIELD_FREE_BRACES);
+    if (text[0] == '[' && (!is_pattern || text[1] == '"'))
+        refuse_type(arena, setting, CVSCONF_ARRAY, NULL);
+    const cvsconf_type old = json_first(written) ? json_first(written)->type : CVSCONF_NULL;
+    Text list = text_new(arena);
+    for (char *rest = arena_string(arena, text), *part; text[0] && rest;) {
+        part = is_pattern ? rest : str_trimmed(arena, str_split(&rest, ','));
+        rest = is_pattern ? NULL : rest;
+        const cvsconf_type given = json_is(as_json(arena, part), CVSCONF_NUMBER) ? CVSCONF_NUMBER : CVSCONF_STRING;
+        if (part[0])
+            text_printf(&list, "%s%s", list.size ? ", " : "",
+                        from_text(arena, setting, bring_up_type_for(item, old, given), part, NULL));
+    }
+    return str_concat(arena, "[", text_string(&list), "]");
+}
+
 static const char *from_node(Arena *arena, const Setting *setting, const Field *field, const JsonNode *written,
                              const JsonNode *node);
 
@@ -301,7 +418,8 @@ static const char *from_object(Arena *arena, const Setting *setting, const Field
             setting_refuse(arena, setting,
                            arena_format(arena, "CVS would refuse the key %s%s", quoted(arena, member->key),
                                         did_you_mean(arena, field_nearest(field, member->key))));
-        const bool as_given = !inner || (member->type == CVSCONF_NULL && inner->type >= FIELD_LIST);
+        const bool as_given = !inner || (member->type == CVSCONF_NULL && field_takes_null(inner, false)) ||
+                              (member->type == CVSCONF_NULL && inner->type >= FIELD_LIST);
         text_printf(&members, "%s%s: %s", member->index ? ", " : "", json_quoted(arena, member->key),
                     as_given ? json_written(arena, member)
                              : from_node(arena, setting, inner, json_get(written, member->key), member));
@@ -312,10 +430,14 @@ static const char *from_object(Arena *arena, const Setting *setting, const Field
 /* `written` is the value that it replaces, or NULL. */
 static const char *from_node(Arena *arena, const Setting *setting, const Field *field, const JsonNode *written,
                              const JsonNode *node) {
+    if (is_switch(field))
+        return from_switch(arena, setting, field, node->text, node);
     const cvsconf_type old = written ? written->type : CVSCONF_NULL;
     /* Where any type will do, only a quoted number or bool follows the old value's. */
     const bool follows_old = !field_is_free(field) || (node->type == CVSCONF_STRING && old < CVSCONF_STRING);
-    const cvsconf_type type = type_for(field, follows_old ? old : CVSCONF_NULL, node->type);
+    const cvsconf_type type = setting_type(setting, field, follows_old ? old : CVSCONF_NULL, node->type);
+    if (is_for_bring_up(setting) && type == CVSCONF_ARRAY && node->type != CVSCONF_NULL && node->type < CVSCONF_ARRAY)
+        return from_commas(arena, setting, field, written, node->text);
     if (type == CVSCONF_ARRAY && node->type == type && field && field->item) {
         Text list = text_new(arena);
         JSON_EACH (item, node)
@@ -336,11 +458,15 @@ static const char *typed_value(Arena *arena, const Target *target, const Setting
     const JsonNode *written = target->new_count ? NULL : target->value->node;
     if (setting->node)
         return from_node(arena, setting, target->field, written, setting->node);
+    if (is_switch(target->field))
+        return from_switch(arena, setting, target->field, target->text, NULL);
     const JsonNode *given = as_json(arena, target->text);
-    const cvsconf_type type =
-        type_for(target->field, written ? written->type : CVSCONF_NULL, given ? given->type : CVSCONF_STRING);
+    const cvsconf_type type = setting_type(setting, target->field, written ? written->type : CVSCONF_NULL,
+                                           given ? given->type : CVSCONF_STRING);
     if (given && given->type == type && type >= CVSCONF_ARRAY)
         return from_node(arena, setting, target->field, written, given);
+    if (is_for_bring_up(setting) && type == CVSCONF_ARRAY && !json_is(given, CVSCONF_OBJECT))
+        return from_commas(arena, setting, target->field, written, target->text);
     return from_text(arena, setting, type, target->text, NULL);
 }
 
@@ -421,10 +547,13 @@ static const char *misspelt_key(const Target *target, const char *key) {
     return field_is_free(object) ? NULL : nearest_written(written_container(target), key, true);
 }
 
-static bool takes_key(const Target *target, const char *key) {
+/* A bring-up config's tables are keyed by sizes, counts and short names, which differ from each other by one letter. */
+static bool takes_key(const Target *target, const Setting *setting, const char *key) {
     const Field *object = target->field;
     if (!object || !key[0] || field_named(object, key))
         return object && key[0];
+    if (is_for_bring_up(setting) && object->item && !object->block && !object->misspelling_of)
+        return true;
     return (field_is_free(object) || (object->item && !object->item->block)) && !misspelt_key(target, key);
 }
 
@@ -449,7 +578,7 @@ static bool can_hold_keys(const PathReader *reader) {
     if (written && written->type >= CVSCONF_ARRAY)
         return true;
     if (field_is_free(target->field))
-        return reader->setting->node != NULL;
+        return reader->setting->node || is_for_bring_up(reader->setting);
     return target->field && target->field->type >= FIELD_LIST && (!written || written->type == CVSCONF_NULL);
 }
 
@@ -466,7 +595,7 @@ static void take_new(PathReader *reader) {
     if (!can_hold_keys(reader) || target->new_count == MAX_NEW_KEYS) {
         target->fault = arena_format(reader->arena, "%s has no keys of its own", quoted(reader->arena, target->dotted));
     } else if (list ? !digits || (size_t)index != (target->new_count ? 0 : target->value->count)
-                    : !takes_key(target, key)) {
+                    : !takes_key(target, reader->setting, key)) {
         target->unknown_key = key;
     } else if (list && !target->new_count && target->value->bracket == '{') {
         target->fault =
@@ -536,6 +665,16 @@ static NewValue *put_value(NewValue *container, const char *key, const char *jso
     return value;
 }
 
+static void target_put(const Target *target, const char *json, int rank) {
+    NewValue *value = target->value;
+    for (size_t i = 0; i < target->new_count; i++) {
+        if (!value->bracket)
+            new_set_parsed(value, target->new_keys[i] ? "{}" : "[]", rank);
+        value = put_value(value, target->new_keys[i], "null", rank);
+    }
+    new_set_parsed(value, json, rank);
+}
+
 static void target_change(Arena *arena, const Target *target, const Setting *setting) {
     NewValue *value = target->value;
     if (setting->removes) {
@@ -546,13 +685,7 @@ static void target_change(Arena *arena, const Target *target, const Setting *set
             new_remove(value, setting->rank);
         return;
     }
-    const char *json = typed_value(arena, target, setting);
-    for (size_t i = 0; i < target->new_count; i++) {
-        if (!value->bracket)
-            new_set_parsed(value, target->new_keys[i] ? "{}" : "[]", setting->rank);
-        value = put_value(value, target->new_keys[i], "null", setting->rank);
-    }
-    new_set_parsed(value, json, setting->rank);
+    target_put(target, typed_value(arena, target, setting), setting->rank);
 }
 
 void draft_assign(Draft *draft, const Field *root, const char *text) {
@@ -827,12 +960,154 @@ static void tell_overruled(const EditedConfig *edited) {
     }
 }
 
+/* A site's values go from a training config's names to a bring-up config's own keys */
+
+/* Whether RCCL's name for devices can be taken for one device's. It cannot be known, so this goes by the usual names:
+ * mlx5, bnxt_re and enp1 are the starts of mlx5_0, bnxt_re0 and enp1s0. */
+static bool is_whole_name(const char *name) {
+    const char *bus =
+        str_starts(name, "enp") || str_starts(name, "ibp") || str_starts(name, "rocep") ? strchr(name, 'p') : NULL;
+    return name[0] && is_digit(name[strlen(name) - 1]) && !str_listed(name, STRINGS("mlx4", "mlx5")) &&
+           (!bus || strchr(bus, 's'));
+}
+
+/* The devices of an RCCL list as JSON of that form; or NULL, with the reason in `why_not`. */
+static const char *devices_in_form(Arena *arena, SiteForm form, const char *text, const char **why_not) {
+    const DeviceList list = device_list(arena, text);
+    *why_not = list.excludes ? "only says which to leave out" : "names nothing";
+    if (list.excludes || !list.count)
+        return NULL;
+    Text names = text_new(arena);
+    Map seen = {0};
+    for (size_t i = 0; i < (form == SITE_ONE_NAME ? 1 : list.count); i++) {
+        char *rest = str_trimmed(arena, list.names[i]);
+        const char *name = str_split(&rest, form == SITE_ONE_NAME ? ',' : ':');
+        const char *port = rest ? str_split(&rest, ':') : "";
+        if (!str_consists_of(name, ALPHANUMERIC "_-.") || (!list.exact && !is_whole_name(name))) {
+            *why_not = arena_format(arena, "has %s, which is not plainly a whole name", quoted(arena, name));
+            return NULL;
+        }
+        if (form == SITE_PORT_LIST)
+            text_printf(&names, "%s%s:%s", i ? "," : "", name, port[0] ? port : "1");
+        else if (!map_get(&seen, name))
+            text_printf(&names, "%s\"%s\"", i ? ", " : "", name);
+        *map_slot(arena, &seen, name) = &seen;
+    }
+    if (form == SITE_NAME_LIST)
+        return str_concat(arena, "[", text_string(&names), "]");
+    return form == SITE_PORT_LIST ? json_quoted(arena, text_string(&names)) : text_string(&names);
+}
+
+static const char *site_value_in_form(Arena *arena, const SiteKey *row, const Target *target, const char *text,
+                                      const char **why_not) {
+    if (row->form == SITE_AS_GIVEN)
+        return json_quoted(arena, text);
+    if (row->form != SITE_NUMBER)
+        return devices_in_form(arena, row->form, text, why_not);
+    int64_t number;
+    *why_not = "is no number from 0 up";
+    if (!parse_digits(str_trimmed(arena, text), &number))
+        return NULL;
+    const bool is_bare =
+        json_is(written_container(target), CVSCONF_NUMBER) || (target->field && target->field->type == FIELD_INT);
+    return arena_format(arena, is_bare ? "%lld" : "\"%lld\"", (long long)number);
+}
+
+/* Whether the config has a place for the site's value that the user has not set or removed by its own name. */
+static bool takes_site_value(const SiteKey *row, const Target *target) {
+    if (!target_is_known(target) || !target->value->parent)
+        return false;
+    for (const NewValue *value = target->value; value; value = value->parent) {
+        if (value->removed || (value->rank && !target->new_count))
+            return false;
+    }
+    const JsonNode *old = written_container(target);
+    if (row->form == SITE_PORT_LIST && old && !holds_changeme(old->text) && !is_rdma_device_name(old->text))
+        return false;
+    if (row->when == SITE_IF_KEY_IS_SET)
+        return json_is_truthy(old) || json_is(old, CVSCONF_NUMBER);
+    return row->when == SITE_ALWAYS || target->new_count <= 1;
+}
+
+static void set_site_key(const EditedConfig *edited, const SiteKey *row, const char *text) {
+    Arena *arena = edited->draft->arena;
+    Text *changes = edited->draft->changes;
+    if (row->form == SITE_IN_SCRIPT) {
+        text_line(changes, "note: set %s in the script that %s names; this file has no key for it", row->variable,
+                  row->key);
+        return;
+    }
+    /* The path of a removal also leads to a key that has been removed. */
+    const Target target =
+        target_find(arena, edited->root, edited->draft->suite->root, &(Setting){row->key, row->key, .removes = true});
+    if (!takes_site_value(row, &target))
+        return;
+    const char *why_not = NULL, *json = site_value_in_form(arena, row, &target, text, &why_not);
+    const JsonNode *old = written_container(&target);
+    if (!json) {
+        text_line(changes, "did not set %s: %s=%s %s; set that key itself", row->key, row->variable, text, why_not);
+    } else if (!old || json_fingerprint(old) != json_fingerprint(as_json(arena, json))) {
+        target_put(&target, json, RANK_FILE);
+        text_line(changes, "set %s to %s", row->key, json);
+    }
+}
+
+/* The text that a setting for all configs gives to a variable of container.env; NULL if it gives it none. */
+static const char *site_text(const Setting *setting, const char *variable) {
+    if (setting->path != setting->typed || !str_starts(setting->path, ENV) ||
+        !starts_with_key(setting->path + strlen(ENV), variable))
+        return NULL;
+    const char *rest = setting->path + strlen(ENV) + strlen(variable);
+    if (setting->node)
+        return rest[0] ? NULL : setting->node->text;
+    return setting->removes ? rest : rest[0] == '=' ? rest + 1 : NULL;
+}
+
+static bool has_site_key_for(const EditedConfig *edited, const Setting *setting) {
+    const Suite *part;
+    for (size_t i = 0; (part = suite_part(edited->draft->suite, i)); i++) {
+        for (const SiteKey *row = part->site_keys; row && row->variable; row++) {
+            if (!setting->removes && site_text(setting, row->variable))
+                return true;
+        }
+    }
+    return false;
+}
+
+/* What the strongest of the settings gives to the variable, or NULL. */
+static const char *site_value(const Settings *settings, const char *variable) {
+    for (size_t i = settings->count; i-- > 0;) {
+        const char *text = site_text(&settings->items[i], variable);
+        if (text)
+            return settings->items[i].removes ? NULL : text;
+    }
+    return NULL;
+}
+
+static void finish_bring_up(const EditedConfig *edited, const Settings *settings, int64_t nodes) {
+    ConfigDraft *draft = edited->draft;
+    const char *node_count = nodes ? arena_format(draft->arena, "%lld", (long long)nodes) : NULL;
+    const Suite *part;
+    for (size_t i = 0; (part = suite_part(draft->suite, i)); i++) {
+        for (const SiteKey *row = part->site_keys; row && row->variable; row++) {
+            const char *text = str_equal(row->variable, SITE_NODES) ? node_count : site_value(settings, row->variable);
+            if (text)
+                set_site_key(edited, row, text);
+        }
+    }
+    new_apply(edited->root, &draft->config);
+    for (size_t i = 0; (part = suite_part(draft->suite, i)); i++) {
+        if (part->tell_outdated)
+            part->tell_outdated(edited->before, config_draft_load(draft, 0), draft->changes);
+    }
+}
+
 /* Offering each setting to each config */
 
 typedef struct {
     Arena *arena;
     EditedConfig *configs;
-    size_t count;
+    size_t count, training_count;
     size_t used;                /* how many settings some config has taken */
     const Setting *passed_over; /* the first that a lone config had no use for, and why */
     const char *reason;
@@ -846,9 +1121,34 @@ typedef struct {
     Target miss;
 } SettingOutcome;
 
-static bool is_in_scope(const EditedConfig *edited, const SettingScope *scope) {
+static bool has_root_key(const EditedConfig *edited, const Setting *setting) {
+    const char *key = root_key_of(setting->scope.suite, setting->path);
+    return !key || json_get(edited->draft->config.root, key);
+}
+
+/* A site's values file holds the training configs' keys too, which are not a bring-up config's to refuse. */
+static bool is_training_key(const Setting *setting) {
+    const Suite *suite;
+    for (size_t i = 0; (suite = training_suite_at(i)); i++) {
+        if (root_key_of(suite, setting->path))
+            return true;
+    }
+    return false;
+}
+
+/* A site may keep a suite's blocks in separate files, so a block is added only to a template, or by a flag to a config
+ * that is changed alone. */
+static bool is_in_bring_up_scope(const ValuesPass *pass, const EditedConfig *edited, const Setting *setting) {
+    if (is_for_bring_up(setting))
+        return suite_has_name(edited->draft->suite, setting->scope.suite->name) &&
+               (has_root_key(edited, setting) || edited->draft->is_template || (pass->count == 1 && !setting->node));
+    return !pass->training_count && setting->path == setting->typed && !(setting->node && is_training_key(setting));
+}
+
+static bool is_in_scope(const ValuesPass *pass, const EditedConfig *edited, const Setting *setting) {
+    const SettingScope *scope = &setting->scope;
     if (!edited->draft->suite->training)
-        return !scope->suite && !scope->single && !scope->distributed;
+        return is_in_bring_up_scope(pass, edited, setting);
     return (!scope->suite || scope->suite == edited->draft->suite) &&
            !(edited->before->training->distributed ? scope->single : scope->distributed);
 }
@@ -860,7 +1160,7 @@ static bool is_placeholder(const Target *target) {
 /* Lists differ from config to config, so an index at which some have a placeholder means that placeholder. */
 static bool means_placeholder(const ValuesPass *pass, const Setting *setting) {
     for (const EditedConfig *edited = pass->configs; edited < pass->configs + pass->count; edited++) {
-        if (!is_in_scope(edited, &setting->scope))
+        if (!is_in_scope(pass, edited, setting))
             continue;
         const Target target = target_find(pass->arena, edited->root, edited->draft->suite->root, setting);
         if (target.by_index && is_placeholder(&target))
@@ -887,13 +1187,13 @@ static void offer(const ValuesPass *pass, EditedConfig *edited, const Setting *s
         }
         return;
     }
-    const bool insists = pass->count == 1 && !setting->node;
+    const bool insists = pass->training_count == 1 && !setting->node;
     const char *no_use = insists ? NULL : why_no_use(edited, target, setting);
     if (!no_use)
         target_change(pass->arena, target, setting);
     if (str_equal(target->dotted, "container.image"))
         edited->image_declined = no_use;
-    else if (no_use && pass->count == 1)
+    else if (no_use && pass->training_count == 1)
         text_line(edited->draft->changes, "did not %s %s: %s", setting->removes ? "remove" : "set", target->dotted,
                   no_use);
     outcome->used |= !no_use;
@@ -908,10 +1208,12 @@ static void check_outcome(ValuesPass *pass, const Setting *setting, const Settin
     if (outcome->used || (!outcome->offered && setting->node))
         return;
     if (!outcome->offered)
-        setting_refuse(arena, setting, "no config is of that suite and mode");
+        setting_refuse(arena, setting,
+                       is_for_bring_up(setting) ? "no config has that suite's block"
+                                                : "no config is of that suite and mode");
     if (!outcome->no_use)
         setting_refuse(arena, setting, target_fault(arena, outcome->nearest->root, &outcome->miss));
-    if (pass->count > 1)
+    if (pass->training_count > 1)
         setting_refuse(arena, setting, str_concat(arena, "no config has a use for it: ", outcome->no_use, ""));
     if (!pass->passed_over) {
         pass->passed_over = setting;
@@ -923,7 +1225,8 @@ static void make_setting(ValuesPass *pass, const Setting *setting) {
     const bool only_placeholders = pass->count > 1 && means_placeholder(pass, setting);
     SettingOutcome outcome = {0};
     for (EditedConfig *edited = pass->configs; edited < pass->configs + pass->count; edited++) {
-        if (!is_in_scope(edited, &setting->scope))
+        outcome.used |= has_site_key_for(edited, setting);
+        if (!is_in_scope(pass, edited, setting))
             continue;
         outcome.offered = true;
         const Target target = target_find(pass->arena, edited->root, edited->draft->suite->root, setting);
@@ -955,9 +1258,13 @@ void change_values(ConfigDraft *drafts, size_t count, const Options *options, co
     Arena *arena = drafts->arena;
     const Settings settings = settings_read(arena, options);
     const JsonNode *first_host = json_first(cluster->hosts);
-    if (!settings.count && !first_host)
+    size_t training_count = 0;
+    for (size_t i = 0; i < count; i++)
+        training_count += drafts[i].suite->training != NULL;
+    if (!settings.count && !first_host && training_count == count)
         return;
-    ValuesPass pass = {arena, arena_array(arena, count, sizeof(EditedConfig)), .count = count};
+    ValuesPass pass = {arena, arena_array(arena, count, sizeof(EditedConfig)), .count = count,
+                       .training_count = training_count};
     for (size_t i = 0; i < count; i++) {
         ConfigDraft *draft = &drafts[i];
         config_draft_apply(draft);
@@ -970,7 +1277,7 @@ void change_values(ConfigDraft *drafts, size_t count, const Options *options, co
         setting_refuse(arena, pass.passed_over, str_concat(arena, "the config has no use for it: ", pass.reason, ""));
     for (const EditedConfig *edited = pass.configs; edited < pass.configs + count; edited++) {
         if (!edited->draft->suite->training) {
-            new_apply(edited->root, &edited->draft->config);
+            finish_bring_up(edited, &settings, cluster->nodes);
             continue;
         }
         if (edited->image_declined)

@@ -4,8 +4,12 @@
 
 #include "commands/edit/config_draft.h"
 
-/* Makes each setting in the drafts that have a use for it, and then sets MASTER_ADDR. `count` is at least 1. */
+/* Makes each setting in the drafts that have a use for it, and then sets MASTER_ADDR and the bring-up configs' site
+ * keys. `count` is at least 1. */
 void change_values(ConfigDraft *drafts, size_t count, const Options *options, const Cluster *cluster);
+
+/* Whether the values file has a section for a bring-up suite, even an empty one, or a flag names one of its keys. */
+bool values_name_suite(Arena *arena, const Options *options, const Suite *suite);
 
 /* Makes one DOTTED.KEY=VALUE in a config whose fields are `root`. */
 void draft_assign(Draft *draft, const Field *root, const char *text);

@@ -31,7 +31,10 @@ static void require_usable(const Config *config) {
         require_loaded(config->arena, config); /* which says what the file is instead */
         return;
     }
-    if (!is_training(config) || !config->suite->training->sweep_format || !config->suite->training->usual_key)
+    if (!is_training(config))
+        arena_fail(config->arena, CVSCONF_UNSUPPORTED, "%s is for the %s suite, and only a training config has layouts",
+                   config->sources[SOURCE_CONFIG]->path, config->suite->name);
+    if (!config->suite->training->sweep_format || !config->suite->training->usual_key)
         arena_fail(config->arena, CVSCONF_UNSUPPORTED, "cvsconf cannot work out layouts for %s", config->suite->name);
     for (size_t i = 0; i < config->findings.count; i++) {
         const Finding *finding = config->findings.items[i];
