@@ -208,7 +208,8 @@ typedef struct {
     Arena *arena;
     Options options;
     cvsconf_results *handle;
-    Map seen; /* by real path */
+    Map seen;           /* by real path */
+    size_t passed_over; /* the bring-up configs in the folders */
 } SiteCall;
 
 typedef struct {
@@ -265,8 +266,7 @@ static bool stands_for_a_run(const Load *load) {
     const FileKind kind = load->identity.kind;
     if (kind == FILE_THRESHOLDS || kind == FILE_CLUSTER)
         return false;
-    const Suite *suite = load->identity.suite;
-    return !load->training_only || (kind != FILE_UNCHECKED_CONFIG && kind != FILE_YAML && (!suite || suite->training));
+    return !load->training_only || (kind != FILE_UNCHECKED_CONFIG && kind != FILE_YAML);
 }
 
 /* The visited config does not outlast its visit. It is loaded anew from the same bytes, which may be stdin's. */
@@ -286,6 +286,10 @@ static void add_config(Visitor *visitor, Arena *arena, const Load *load, const C
     if (*seen || !stands_for_a_run(load))
         return;
     *seen = call;
+    if (load->training_only && load->identity.suite && !load->identity.suite->training) {
+        call->passed_over++;
+        return;
+    }
     const char *why_not = why_not_judgeable(call, arena, config);
     const Config *kept = why_not && !call->calibrating ? NULL : load_to_keep(call, input);
     /* The second load has read the threshold file again, which may have changed. */
@@ -300,8 +304,17 @@ static void find_configs(Arena *arena, SiteCall *call) {
     call->handle = arena_alloc(arena, sizeof *call->handle);
     call->handle->arena = arena;
     visit_configs(arena, &call->options, call->paths, call->path_count, &call->visitor);
-    if (call->handle->site.count == 0)
-        note_unreadable(&call->visitor, call->paths[0], "found no training config to judge");
+    const char *others = arena_format(arena, "passed over %zu bring-up config%s, as only training runs can be judged",
+                                      call->passed_over, plural(call->passed_over));
+    if (call->handle->site.count == 0) {
+        note_unreadable(&call->visitor, call->paths[0],
+                        str_concat(arena, "found no training config to judge", call->passed_over ? "; " : "",
+                                   call->passed_over ? others : ""));
+    } else if (call->passed_over) {
+        Text notice = text_for_people(arena, &call->options.notices);
+        text_line(&notice, "note: %s", others);
+        text_flush(&notice);
+    }
 }
 
 SiteResults site_to_calibrate(Arena *arena, const Options *options, PathList paths) {

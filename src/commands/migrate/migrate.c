@@ -200,7 +200,11 @@ static void visit_file(MigrateCall *call, const char *path, bool named) {
     if (root)
         take_out_repeated(call, root);
     const Identity identity = recognise(arena, source, root, !diag.reported, NULL);
-    if (identity.kind == FILE_OLDER_CONFIG && root) {
+    if (named && identity.suite && !identity.suite->training) {
+        const char *line = arena_format(arena, "%s is for the %s suite, and only training configs can be migrated",
+                                        path, identity.suite->name);
+        ARENA_PUSH(arena, call->left_out, call->left_out_count, line);
+    } else if (identity.kind == FILE_OLDER_CONFIG && root) {
         note_original(call, path);
         if (!converter_for(identity.suite, identity.format)) {
             pass_over_format(call, &identity, root, named);
