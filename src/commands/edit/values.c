@@ -319,8 +319,9 @@ static cvsconf_type bring_up_type_for(const Field *field, cvsconf_type old, cvsc
     const FieldType type = field ? field->type : FIELD_ANY;
     if (has_example(field, "true") || has_example(field, "false"))
         return CVSCONF_BOOL;
-    if (type == FIELD_COUNT && old != CVSCONF_STRING && given == CVSCONF_NUMBER)
-        return given;
+    if (type == FIELD_COUNT && old != CVSCONF_STRING &&
+        (given == CVSCONF_NUMBER || (field->example && is_digit(field->example[0]))))
+        return CVSCONF_NUMBER;
     if (type == FIELD_STRING_OR_NUMBER)
         return CVSCONF_STRING;
     if (type != FIELD_ANY)
@@ -1026,7 +1027,7 @@ static bool takes_site_value(const SiteKey *row, const Target *target) {
         return false;
     if (row->when == SITE_IF_KEY_IS_SET)
         return json_is_truthy(old) || json_is(old, CVSCONF_NUMBER);
-    return row->when == SITE_ALWAYS || target->new_count <= 1;
+    return row->when == SITE_ALWAYS || !target->new_count || (target->new_count == 1 && target->value->bracket);
 }
 
 static void set_site_key(const EditedConfig *edited, const SiteKey *row, const char *text) {

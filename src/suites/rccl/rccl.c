@@ -1,6 +1,9 @@
 /* The RCCL suite, which runs the programs of rccl-tests under mpirun: its fields, and the checks of a launch. */
 #include "suites/rccl/rccl.h"
 
+#include "base/map.h"
+#include "config/document.h"
+
 typedef struct {
     const Value *self;
     Rccl rccl;
@@ -133,8 +136,59 @@ const Rccl *rccl_of(const Config *config) {
     return fields ? &fields->rccl : NULL;
 }
 
+/* What `copy` and `edit` need. */
+
+static const SiteKey SITE_KEYS[] = {
+    {SITE_NODES, "rccl.mpi_params.no_of_nodes", SITE_NUMBER, SITE_IF_BLOCK_IS_THERE},
+    {"NCCL_SOCKET_IFNAME", "rccl.mpi_params.mpi_oob_port", SITE_ONE_NAME, SITE_IF_BLOCK_IS_THERE},
+    {"NCCL_IB_HCA", "rccl.mpi_params.net_dev_list", SITE_PORT_LIST, SITE_IF_KEY_IS_SET},
+    {"NCCL_IB_HCA", "rccl.env_source_script", SITE_IN_SCRIPT, SITE_ALWAYS},
+    {"NCCL_IB_GID_INDEX", "rccl.env_source_script", SITE_IN_SCRIPT, SITE_ALWAYS},
+    {0}};
+
+/* The product of no_of_nodes and no_of_local_ranks, as text; NULL if it is unknown. */
+static const char *rank_count_text(const Config *config) {
+    const Rccl *rccl = config->suite && config->fields ? rccl_of(config) : NULL;
+    const MpiParams *mpi = rccl ? &rccl->mpi_params : NULL;
+    if (!mpi || !usable(mpi->no_of_nodes) || !usable(mpi->no_of_local_ranks))
+        return NULL;
+    return arena_format(config->arena, "%.0f",
+                        (double)mpi->no_of_nodes->integer * (double)mpi->no_of_local_ranks->integer);
+}
+
+/* Bandwidth does not follow from the ranks, so a reference is never renamed or rescaled. A flat one does not say what
+ * it is for; if the same change has not written it, it was for the old ranks. */
+static void tell_kept_references(const Config *before, const Config *after, Text *out) {
+    Arena *arena = out->arena;
+    const char *old_ranks = rank_count_text(before), *ranks = rank_count_text(after);
+    if (!old_ranks || !ranks || str_equal(old_ranks, ranks))
+        return;
+    const char *pointer = json_at(after->root, "/rccl/results") ? "/rccl/results" : "/rccl/cvs_params/results";
+    const char *ending = str_concat(arena, "-", old_ranks, "");
+    Map unchanged = {0};
+    JSON_EACH (table, json_at(before->root, pointer))
+        *map_slot(arena, &unchanged, table->key ? table->key : "") = table;
+    JSON_EACH (table, json_at(after->root, pointer)) {
+        if (!table->key || json_is_comment(table))
+            continue;
+        const JsonNode *old = map_get(&unchanged, table->key);
+        const bool is_flat = str_ends(table->key, "_perf");
+        if (is_flat && table->count && old && json_fingerprint(old) == json_fingerprint(table) &&
+            !holds_changeme(json_written(arena, table)))
+            text_line(out, "kept %s, the reference for %s ranks; check that it holds for %s", json_dotted(arena, table),
+                      old_ranks, ranks);
+        JSON_EACH (entry, is_flat ? NULL : table) {
+            if (entry->key && !json_is_comment(entry) && str_ends(entry->key, ending))
+                text_line(out, "kept %s, which is for %s ranks; %s ranks need their own reference",
+                          json_dotted(arena, entry), old_ranks, ranks);
+        }
+    }
+}
+
 const Suite RCCL_SUITE = {
     BRING_UP_SUITE("rccl", "a config of CVS's RCCL suites", ROOT_BLOCK),
+    .site_keys = SITE_KEYS,
+    .tell_outdated = tell_kept_references,
     .run_names = STRINGS("rccl_perf", "rccl_regression", "rccl_pairwise"),
     .checks = (const Check *const[]){NULL},
 };
