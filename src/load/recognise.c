@@ -31,7 +31,6 @@ static const OtherSuite OTHER_SUITES[] = {
     {"ibperf", "InfiniBand performance", .blocks = STRINGS("ibperf")},
     {"preflight", "preflight", .blocks = STRINGS("preflight")},
     {"anc", "ANC", .blocks = STRINGS("anc")},
-    {"health", "health", .blocks = STRINGS("agfhc", "rvs", "transferbench")},
     {"ompi", "Open MPI", .blocks = STRINGS("ompi")},
     {"mori", "MORI", .settings = STRINGS("mori_dir")},
     {"aorta", "Aorta", .settings = STRINGS("aorta_path")},

@@ -10,6 +10,7 @@
     X(MAXTEXT_SUITE)                                                                                                   \
     X(TORCHTITAN_SUITE)                                                                                                \
     X(RCCL_SUITE)                                                                                                      \
+    X(HEALTH_SUITE)                                                                                                    \
     X(PLATFORM_SUITE)
 
 #define DECLARE(suite) extern const Suite suite;

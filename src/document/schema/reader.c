@@ -552,7 +552,9 @@ static NearMisses near_misses(const Block *block, const char *key, uint64_t writ
         if (!is_near_miss(key, block->fields[i].key))
             continue;
         const bool absent = !(written >> i & 1);
-        if (found.count++ == 0 || (absent && !found.absent))
+        if (found.count++ == 0 || (absent && !found.absent) ||
+            (absent == found.absent &&
+             edit_distance(key, block->fields[i].key, 2) < edit_distance(key, found.field->key, 2)))
             found = (NearMisses){&block->fields[i], found.count, absent};
     }
     return found;
@@ -858,13 +860,19 @@ static bool read_unknown_members(const Reader *reader, ObjectReader *object) {
     return legible;
 }
 
+/* Whether the value is, or lies in, a root block that a bring-up config leaves out. No suite then reads that block, so
+ * it needs no keys and has no defaults. */
+static bool is_left_out(const Value *value) {
+    return !value->node && value->owner && ((value->owner->field->flags & FIELD_BRING_UP) || is_left_out(value->owner));
+}
+
 static void read_absent_members(const Reader *reader, ObjectReader *object, bool legible) {
     const Block *block = object->value->field->block;
     for (size_t i = 0; i < block->count; i++) {
         const Field *field = &block->fields[i];
         if (object->written >> i & 1)
             continue;
-        const bool required = field->flags & FIELD_REQUIRED;
+        const bool required = (field->flags & FIELD_REQUIRED) && !is_left_out(object->value);
         if (required && legible) {
             const bool refused = checked_by_cvs_inside(object->value);
             finding_refused(report_missing(reader->diag, CVSCONF_ERROR, object->value, field,
@@ -946,10 +954,11 @@ static void read_value(const Reader *reader, Value *value, void *target, bool sp
         const bool valid =
             !value->node->faulty && (type >= FIELD_LIST ? check_container(reader, value) : convert_node(reader, value));
         value->state = valid ? VALUE_GIVEN : VALUE_FAULTY;
-    } else if (value->state != VALUE_FAULTY && type == FIELD_OBJECT) {
-        value->state = VALUE_DEFAULT;
-    } else if (value->state != VALUE_FAULTY) {
-        read_default(reader->diag->arena, value);
+    } else if (value->state != VALUE_FAULTY && !is_left_out(value)) {
+        if (type == FIELD_OBJECT)
+            value->state = VALUE_DEFAULT;
+        else
+            read_default(reader->diag->arena, value);
     }
     if (type == FIELD_OBJECT)
         read_object(reader, value, target, sparse);

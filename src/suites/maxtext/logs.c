@@ -684,21 +684,6 @@ const Check CHECK_MAXTEXT_LOG_FOLDERS = {.of_config = check_log_folders, .rules 
 
 /* Error patterns that would fail a good run, or that CVS and `gate` would not read alike. */
 
-static const Rule RULE_ERROR_PATTERN = {
-    .name = "error-pattern",
-    .severity = CVSCONF_ERROR,
-    .sometimes = AS_WARNING | AS_NOTE,
-    .summary = "an error pattern that fails every run, or is misread",
-    .why = "CVS searches each log for the error_patterns with Python's re. One that does not compile fails the run, "
-           "and so does one with an alternative that matches empty text. A \\b with one backslash is a warning: to "
-           "JSON it is a backspace. So is a pattern that gate, which uses PCRE2 on one line at a time, cannot compile "
-           "or would read in another way.",
-    .wrong = "\"oom\": \"Out of memory|\"",
-    .right = "\"oom\": \"Out of memory\"",
-    .evidence = {{"ROCm/cvs", "5c8a1de4", "cvs/lib/utils/log_poller.py", ONLY_READ},
-                 {"ROCm/cvs", "e846de8d", "cvs/lib/training/jaxmaxtext/jaxmaxtext_training_lib.py", ONLY_READ}},
-};
-
 /* Reports a pattern that Python compiles, but that `gate` cannot compile or would read in another way. */
 static void check_for_gate(const Config *config, const Value *value, const RegexVerdict *pattern) {
     if (pattern->misread)

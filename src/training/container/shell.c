@@ -102,7 +102,7 @@ void check_shell_text(const Config *config, const Value *value) {
             config_report_exclusive(config, &RULE_SHELL_EXPANSION, CVSCONF_WARNING, value,
                                     "%s holds %s, which some shell on the way may expand, with its own idea of it",
                                     value_name(arena, value), text[0] == '~' ? "a leading ~" : "a $"),
-            "write the value out; {user-id} and {paths.NAME} are safe");
+            "write the value out; {user-id} and %s are safe", is_bring_up(config->suite) ? "{home}" : "{paths.NAME}");
 }
 
 void check_evaluated_text(const Config *config, const Value *value) {

@@ -179,3 +179,19 @@ const Rule RULE_GPUS_PER_NODE = {
     .evidence = {{"ROCm/cvs", "2e02c773",
                   "cvs/input/config_file/training/megatron/mi400x_megatron_llama-3.1-8b_single.json", ONLY_READ}},
 };
+
+const Rule RULE_ERROR_PATTERN = {
+    .name = "error-pattern",
+    .severity = CVSCONF_ERROR,
+    .sometimes = AS_WARNING | AS_NOTE,
+    .summary = "an error pattern that fails every run, or is misread",
+    .why = "CVS searches each log for the error_patterns with Python's re. One that does not compile fails the run, "
+           "and so does one with an alternative that matches empty text. A \\b with one backslash is a warning: to "
+           "JSON it is a backspace. So is a pattern that gate, which uses PCRE2 on one line at a time, cannot compile "
+           "or would read in another way. RVS's patterns in a health config are searched for in the same way; there an "
+           "unescaped [ERROR] matches any one of those letters.",
+    .wrong = "\"oom\": \"Out of memory|\"",
+    .right = "\"oom\": \"Out of memory\"",
+    .evidence = {{"ROCm/cvs", "5c8a1de4", "cvs/lib/utils/log_poller.py", ONLY_READ},
+                 {"ROCm/cvs", "e846de8d", "cvs/lib/training/jaxmaxtext/jaxmaxtext_training_lib.py", ONLY_READ}},
+};
