@@ -17,6 +17,19 @@ const Rule RULE_SUITE_MISMATCH = {
                  {"ROCm/cvs", "25f1367e", "docs/reference/configuration-files/training/megatron.rst", ONLY_READ}},
 };
 
+const Rule RULE_OLDER_FORMAT = {
+    .name = "older-format",
+    .severity = CVSCONF_ERROR,
+    .summary = "a config in a format that CVS has left behind",
+    .why = "CVS has changed its training configs more than once, and release 0.3.0 refuses the older ones. The finding "
+           "names the suite, the format and the CVS that reads it, and the way to a current config. With the rule "
+           "silenced, such a config is not checked. RCCL's config had no mpi_params before April 2026.",
+    .wrong = "\"framework\": \"megatron_single\", \"gpu_arch\": \"MI325X\"",
+    .right = "\"gpu_name\": \"MI325X\", \"train_params\": {...}",
+    .evidence = {{"ROCm/cvs", "e846de8d", "cvs/lib/training/megatron/utils/training_config_loader.py", WAS_RUN},
+                 {"ROCm/cvs", "dddd9143", "cvs/lib/training/megatron/utils/training_config_loader.py", ONLY_READ}},
+};
+
 const void *config_fields(const Config *config, const Suite *suite) {
     const char *fields = config->fields;
     const Suite *part;

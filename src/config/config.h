@@ -73,6 +73,6 @@ int64_t config_context_nodes(const Config *config);
 /* Makes the source of one of the files, unless an earlier reading of this config has. */
 void config_set_source(Config *config, SourceRole role, const char *path, FileRead file);
 
-extern const Rule RULE_SUITE_MISMATCH;
+extern const Rule RULE_SUITE_MISMATCH, RULE_OLDER_FORMAT;
 
 #endif

@@ -289,19 +289,6 @@ const char *identity_name(const Identity *identity) {
 
 /* ---- Configs in a format that CVS has left behind ---- */
 
-const Rule RULE_OLDER_FORMAT = {
-    .name = "older-format",
-    .severity = CVSCONF_ERROR,
-    .summary = "a config in a format that CVS has left behind",
-    .why = "CVS has changed its training configs more than once, and release 0.3.0 refuses the older ones. The finding "
-           "names the suite, the format and the CVS that reads it, and the way to a current config. With the rule "
-           "silenced, such a config is not checked.",
-    .wrong = "\"framework\": \"megatron_single\", \"gpu_arch\": \"MI325X\"",
-    .right = "\"gpu_name\": \"MI325X\", \"train_params\": {...}",
-    .evidence = {{"ROCm/cvs", "e846de8d", "cvs/lib/training/megatron/utils/training_config_loader.py", WAS_RUN},
-                 {"ROCm/cvs", "dddd9143", "cvs/lib/training/megatron/utils/training_config_loader.py", ONLY_READ}},
-};
-
 enum { MAX_MODELS_NAMED = 4 };
 
 static bool has_mark(const OlderFormat *format, const JsonNode *root) {

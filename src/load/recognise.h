@@ -56,8 +56,6 @@ const char *older_similar_template(Arena *arena, const Identity *identity, const
 /* Reports the one finding that a config in an older format gets. */
 void report_older_format(Config *config, const Identity *identity);
 
-extern const Rule RULE_OLDER_FORMAT;
-
 /* The one finding for a parsed file that is no config. */
 void report_not_a_config(Config *config, FileKind kind);
 

@@ -85,6 +85,11 @@ static inline bool is_training(const Config *config) {
     return config->suite && config->suite->training;
 }
 
+/* Whether the run may have more than one node. */
+static inline bool may_span_nodes(const Config *config) {
+    return (!is_training(config) || config->training->distributed) && config->nodes != 1;
+}
+
 /* Sets `common` and the GPU, once config_read_fields() has read the fields. */
 void training_read_common(Config *config);
 

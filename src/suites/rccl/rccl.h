@@ -30,4 +30,44 @@ extern const Suite RCCL_SUITE;
 /* NULL unless the config has an `rccl` block. */
 const Rccl *rccl_of(const Config *config);
 
+/* The programs that the run starts, as a list. It has no items if it is faulty. */
+const Value *rccl_collectives(Arena *arena, const Rccl *rccl, bool pairwise);
+
+/* How a program of rccl-tests gets from a size of the sweep to the size that it reports. */
+typedef enum { SIZE_AS_SWEPT, SIZE_SHARED_BY_GPUS, SIZE_MAY_DIFFER } SizeRounding;
+
+SizeRounding collective_rounding(const char *name);
+
+/* The bytes of one element; 0 for a type that rccl-tests does not know. */
+int64_t data_type_bytes(const char *name);
+
+/* The sizes of a run. With a step of 1, rccl-tests adds a MiB instead of multiplying. */
+typedef struct {
+    int64_t start, end, step;
+    int64_t count; /* 0 if the sweep is faulty */
+} SizeSweep;
+
+enum { KIB_BYTES = 1 << 10, MIB_BYTES = 1 << 20, GIB_BYTES = 1 << 30 };
+
+/* A size as rccl-tests reads it; negative if it would refuse the text. */
+int64_t size_in_bytes(const char *text);
+
+SizeSweep size_sweep(const Rccl *rccl);
+
+/* The first size of a sound sweep that is `bytes` or more; 0 if there is none. */
+int64_t swept_size_from(SizeSweep sweep, int64_t bytes);
+
+/* From references.c */
+
+/* The table that nic_model picks, if the run takes a reference from it; else NULL. */
+const char *nic_table_in_use(Arena *arena, const Config *config);
+
+/* Whether rccl_pairwise would find each reference that the verify_ switches need. */
+bool pairwise_has_references(Arena *arena, const Config *config);
+
+void rccl_write_json(const Config *config, JsonWriter *writer);
+void rccl_write_text(const Config *config, Text *out);
+
+extern const Check CHECK_RCCL_REFERENCES;
+
 #endif

@@ -27,7 +27,7 @@ const Rule RULE_DEVICE_NAME = {
                  {"ROCm/rccl", "0cbce2a7", "src/transport/net_ib.cc", ONLY_READ}},
 };
 
-static const Rule RULE_LOOPBACK = {
+const Rule RULE_LOOPBACK = {
     .name = "loopback",
     .severity = CVSCONF_ERROR,
     .summary = "loopback in a distributed config",
@@ -54,7 +54,7 @@ const Rule RULE_GID_INDEX = {
                  {"ROCm/rccl", "0cbce2a7", "src/misc/param.cc", ONLY_READ}},
 };
 
-static const Rule RULE_NCCL_DEBUG = {
+const Rule RULE_NCCL_DEBUG = {
     .name = "nccl-debug",
     .severity = CVSCONF_WARNING,
     .summary = "a log level that NCCL does not know",
@@ -119,7 +119,7 @@ static const char *name_fault(const char *name, bool interface, const DeviceList
 }
 
 static void report_loopback(const Config *config, const Value *value, const char *what, const char *help) {
-    if (config->training->distributed && config->nodes != 1)
+    if (may_span_nodes(config))
         finding_help(
             config_report_exclusive(config, &RULE_LOOPBACK, CVSCONF_ERROR, value,
                                     "%s names %s, which no other node can reach; the job would hang at start-up",
@@ -308,7 +308,7 @@ static const Rule RULE_HOST_COPIES = {
     .evidence = {{"ROCm/rccl", "0cbce2a7", "src/graph/paths.cc", ONLY_READ}},
 };
 
-static const Rule RULE_RCCL_TUNING = {
+const Rule RULE_RCCL_TUNING = {
     .name = "rccl-tuning",
     .severity = CVSCONF_WARNING,
     .sometimes = AS_NOTE,
@@ -469,6 +469,17 @@ static void check_transport(const Config *config) {
     check_grammar(config, container->env.NCCL_SOCKET_IFNAME, check_interfaces);
     if (usable(container->runtime.args.ulimit))
         check_open_files(config, container->runtime.args.ulimit);
+}
+
+void check_network_variable(const Config *config, const Value *variable) {
+    static const VariableCheck rows[] = {{"NCCL_SOCKET_IFNAME", check_nccl_interfaces},
+                                         {"NCCL_IB_HCA", check_hcas},
+                                         {"NCCL_IB_GID_INDEX", check_gid_index},
+                                         {"NCCL_DEBUG", check_debug_level},
+                                         {"NCCL_BUFFSIZE", check_buffer_size},
+                                         {"NCCL_LL_BUFFSIZE", check_buffer_size},
+                                         {"NCCL_IB_TIMEOUT", check_timeout}};
+    run_variable_checks(config, variable, rows, COUNT_OF(rows));
 }
 
 const Check CHECK_TRANSPORT = {

@@ -21,6 +21,9 @@ bool is_rdma_device_name(const char *name);
 /* Whether CVS takes this nic_type for a Broadcom card. Each suite checks for itself when CVS sets such a card up. */
 bool is_broadcom(const char *nic_type);
 
+/* Checks that RCCL can read one variable, whose key is its name. It needs no container, so any suite may call it. */
+void check_network_variable(const Config *config, const Value *variable);
+
 extern const Check CHECK_NETWORK, CHECK_TRANSPORT;
 
 /* A suite that reads MASTER_ADDR lists one of these. The second takes an empty value for localhost. */
@@ -29,6 +32,7 @@ extern const Check CHECK_MASTER, CHECK_MASTER_OR_LOCALHOST;
 /* A suite lists the first if its nodes must meet at the cluster file's first host, the second if any host will do. */
 extern const Check CHECK_MASTER_IS_FIRST_HOST, CHECK_MASTER_IS_ANY_HOST;
 
-extern const Rule RULE_DEVICE_NAME, RULE_GID_INDEX, RULE_BROADCOM_SETUP;
+extern const Rule RULE_DEVICE_NAME, RULE_LOOPBACK, RULE_NCCL_DEBUG, RULE_RCCL_TUNING, RULE_GID_INDEX,
+    RULE_BROADCOM_SETUP;
 
 #endif

@@ -129,7 +129,7 @@ void check_variable_name(const Config *config, const Value *variable) {
     const char *name = variable->key;
     if (!variable->field->key && usable(variable) && (!name[0] || first_hazard(config->arena, name, strlen(name))))
         finding_help(diag_error(config->diag, &RULE_SHELL_TEXT, json_key_place(config->arena, variable->node),
-                                "%s is no name for a variable; docker run would break on it",
+                                "%s is no name for a variable; the command that sets it would break",
                                 quoted(config->arena, name)),
                      "use letters, digits and underscores");
 }

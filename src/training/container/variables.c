@@ -54,14 +54,17 @@ bool has_misspelt_variable(const Config *config, const char *name) {
     return usable(env) && !config->diag->assume_nothing && find_misspelling(env, name);
 }
 
-void check_variables(const Config *config, const VariableCheck *rows, size_t count) {
-    VALUE_EACH (variable, config->training->common->container.env.self) {
-        for (const VariableCheck *row = rows; row < rows + count; row++) {
-            const char *text = str_equal(variable->key, row->name) ? variable_text(config, variable) : NULL;
-            if (text)
-                row->check(config, variable, text);
-        }
+void run_variable_checks(const Config *config, const Value *variable, const VariableCheck *rows, size_t count) {
+    for (const VariableCheck *row = rows; row < rows + count; row++) {
+        const char *text = str_equal(variable->key, row->name) ? variable_text(config, variable) : NULL;
+        if (text)
+            row->check(config, variable, text);
     }
+}
+
+void check_variables(const Config *config, const VariableCheck *rows, size_t count) {
+    VALUE_EACH (variable, config->training->common->container.env.self)
+        run_variable_checks(config, variable, rows, count);
 }
 
 void check_port(const Config *config, const Value *variable, const char *text) {
@@ -77,7 +80,7 @@ void check_port(const Config *config, const Value *variable, const char *text) {
 
 /* ---- NCCL_ALGO and NCCL_PROTO: [^]word,...[;collective:[^]word,...]... ---- */
 
-static const Rule RULE_NCCL_TUNING = {
+const Rule RULE_NCCL_TUNING = {
     .name = "nccl-tuning",
     .severity = CVSCONF_WARNING,
     .summary = "an algorithm or protocol list that may leave a collective with none",
@@ -140,8 +143,9 @@ static void check_lists(const Config *config, const Value *variable, const char 
     }
 }
 
+/* A trainer needs every collective. A test of RCCL runs one at a time, and may well try Tree alone. */
 static void check_nccl_algorithms(const Config *config, const Value *variable, const char *text) {
-    check_lists(config, variable, text, ALGORITHMS, "Ring");
+    check_lists(config, variable, text, ALGORITHMS, is_training(config) ? "Ring" : NULL);
 }
 
 static void check_nccl_protocols(const Config *config, const Value *variable, const char *text) {
@@ -150,7 +154,7 @@ static void check_nccl_protocols(const Config *config, const Value *variable, co
 
 /* ---- Variables that mean the same in every suite ---- */
 
-static const Rule RULE_RDMA_OFF = {
+const Rule RULE_RDMA_OFF = {
     .name = "rdma-off",
     .severity = CVSCONF_WARNING,
     .summary = "a distributed run over TCP",
@@ -162,7 +166,7 @@ static const Rule RULE_RDMA_OFF = {
                  {"ROCm/rccl", "0cbce2a7", "src/init.cc", ONLY_READ}},
 };
 
-static const Rule RULE_SCRATCH_RECLAIM = {
+const Rule RULE_SCRATCH_RECLAIM = {
     .name = "scratch-reclaim",
     .severity = CVSCONF_WARNING,
     .summary = "an HSA_NO_SCRATCH_RECLAIM other than 1",
@@ -173,7 +177,7 @@ static const Rule RULE_SCRATCH_RECLAIM = {
     .evidence = {{"ROCm/Megatron-LM", "32d5d428", "examples/llama/train_llama3.sh", ONLY_READ}},
 };
 
-static const Rule RULE_ALLOCATOR_OPTION = {
+const Rule RULE_ALLOCATOR_OPTION = {
     .name = "allocator-option",
     .severity = CVSCONF_WARNING,
     .summary = "an option that PyTorch's allocator cannot read",
@@ -185,7 +189,7 @@ static const Rule RULE_ALLOCATOR_OPTION = {
 };
 
 static void report_tcp(const Config *config, const Value *variable, const char *instead) {
-    if (config->training->distributed && config->nodes != 1)
+    if (may_span_nodes(config))
         finding_help(config_report_exclusive(
                          config, &RULE_RDMA_OFF, CVSCONF_WARNING, variable,
                          "%s turns off InfiniBand and RoCE; the run would measure TCP, not the fabric", variable->key),
@@ -261,7 +265,7 @@ static void check_allocator(const Config *config, const Value *variable, const c
     }
 }
 
-static void check_spelling(const Config *config, const Value *variable) {
+void check_variable_spelling(const Config *config, const Value *variable) {
     const char *meant = given(variable) && !variable->field->key ? variable_meant(variable->key) : NULL;
     if (meant)
         finding_suggest(diag_warning(config->diag, &RULE_UNKNOWN_KEY, json_key_place(config->arena, variable->node),
@@ -281,10 +285,14 @@ static const VariableCheck VARIABLES[] = {
     {"PYTORCH_HIP_ALLOC_CONF", check_allocator},
 };
 
+void check_common_variable(const Config *config, const Value *variable) {
+    run_variable_checks(config, variable, VARIABLES, COUNT_OF(VARIABLES));
+}
+
 static void check_common_variables(const Config *config) {
     check_variables(config, VARIABLES, COUNT_OF(VARIABLES));
     VALUE_EACH (variable, config->training->common->container.env.self)
-        check_spelling(config, variable);
+        check_variable_spelling(config, variable);
 }
 
 const Check CHECK_VARIABLES = {

@@ -12,6 +12,11 @@ typedef struct {
 /* Runs each row on its variable. One that is absent or empty has the library's default, and is not checked. */
 void check_variables(const Config *config, const VariableCheck *rows, size_t count);
 
+/* These check one variable, whose key is its name. They need no container, so any suite may call them. */
+void run_variable_checks(const Config *config, const Value *variable, const VariableCheck *rows, size_t count);
+void check_common_variable(const Config *config, const Value *variable);
+void check_variable_spelling(const Config *config, const Value *variable);
+
 /* The variable of container.env that has this name; NULL if it is not set. */
 const Value *variable_named(const Config *config, const char *name);
 
@@ -32,7 +37,7 @@ enum { MAX_PORT = 65535 };
 /* Checks the port on which a job's processes meet. */
 void check_port(const Config *config, const Value *variable, const char *text);
 
-extern const Rule RULE_PORT_NUMBER;
+extern const Rule RULE_PORT_NUMBER, RULE_NCCL_TUNING, RULE_RDMA_OFF, RULE_SCRATCH_RECLAIM, RULE_ALLOCATOR_OPTION;
 
 extern const Check CHECK_VARIABLES, CHECK_GPU_RUNTIME, CHECK_SERIAL_LAUNCH;
 
