@@ -28,8 +28,6 @@ typedef struct {
 
 static const OtherSuite OTHER_SUITES[] = {
     {"inference", "inference", .settings = STRINGS("server_params", "benchmark_params")},
-    {"ibperf", "InfiniBand performance", .blocks = STRINGS("ibperf")},
-    {"preflight", "preflight", .blocks = STRINGS("preflight")},
     {"anc", "ANC", .blocks = STRINGS("anc")},
     {"ompi", "Open MPI", .blocks = STRINGS("ompi")},
     {"mori", "MORI", .settings = STRINGS("mori_dir")},

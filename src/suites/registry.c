@@ -10,8 +10,10 @@
     X(MAXTEXT_SUITE)                                                                                                   \
     X(TORCHTITAN_SUITE)                                                                                                \
     X(RCCL_SUITE)                                                                                                      \
+    X(IBPERF_SUITE)                                                                                                    \
     X(HEALTH_SUITE)                                                                                                    \
-    X(PLATFORM_SUITE)
+    X(PLATFORM_SUITE)                                                                                                  \
+    X(PREFLIGHT_SUITE)
 
 #define DECLARE(suite) extern const Suite suite;
 #define ADDRESS(suite) &(suite),
