@@ -740,7 +740,8 @@ Finding *report_comment(Diag *diag, const JsonNode *comment, const char *effect)
 static void check_comment(const Reader *reader, const Value *object, const JsonNode *comment) {
     const Field *field = object->field;
     const bool passes = field->flags & FIELD_PASSES_COMMENTS;
-    if (!passes && (reader->drops_nested_comments || !(field->flags & (FIELD_CLOSED | FIELD_NO_COMMENTS))))
+    const bool takes_comments = reader->drops_nested_comments || (reader->root->flags & FIELD_BRING_UP);
+    if (!passes && (takes_comments || !(field->flags & (FIELD_CLOSED | FIELD_NO_COMMENTS))))
         return;
     if (field->flags & FIELD_CLOSED)
         report_comment(reader->diag, comment, "refuse the file, unless your CVS has commit 19c33936");
