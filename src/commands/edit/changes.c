@@ -51,7 +51,7 @@ static void change_sweep(Arena *arena, void *data) {
         limits_update(draft, change->nodes, change->options->from_nodes);
 }
 
-/* A script may give every template the same --gpu, so `copy` only says that it does nothing. */
+/* A script may give every template the same --gpu, so `copy` does not refuse it. */
 static void require_training_config(const ConfigDraft *drafts, size_t count, const Options *options) {
     for (size_t i = 0; i < count; i++) {
         if (drafts[i].suite->training)
@@ -62,9 +62,6 @@ static void require_training_config(const ConfigDraft *drafts, size_t count, con
         arena_fail(drafts->arena, CVSCONF_BAD_ARGUMENT,
                    "%s is for the %s suite, and only a training config has %s; nothing was written", drafts->path,
                    drafts->suite->name, changes_cells ? "cells" : "a GPU to set");
-    for (size_t i = 0; options->gpu && i < count; i++)
-        text_line(drafts[i].changes, "note: --gpu changes only training configs; check that this one suits %s",
-                  options->gpu->name);
 }
 
 void make_changes(ConfigDraft *drafts, size_t count, const Options *options) {
@@ -75,6 +72,9 @@ void make_changes(ConfigDraft *drafts, size_t count, const Options *options) {
         limits_begin(draft);
         if (options->gpu && draft->suite->training)
             change_gpu(draft, options->gpu);
+        else if (options->gpu && draft->is_template)
+            text_line(draft->changes, "note: --gpu changes no bring-up config; check that its figures suit %s",
+                      options->gpu->name);
     }
     const Cluster cluster = target_cluster(drafts->arena, options);
     const int64_t nodes = cluster.nodes;

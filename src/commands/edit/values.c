@@ -580,7 +580,9 @@ static bool can_hold_keys(const PathReader *reader) {
         return true;
     if (field_is_free(target->field))
         return reader->setting->node || is_for_bring_up(reader->setting);
-    return target->field && target->field->type >= FIELD_LIST && (!written || written->type == CVSCONF_NULL);
+    const bool is_unfilled = written && is_for_bring_up(reader->setting) && holds_changeme(written->text);
+    return target->field && target->field->type >= FIELD_LIST &&
+           (!written || written->type == CVSCONF_NULL || is_unfilled);
 }
 
 /* Takes a step to a key or an item that the config does not have yet. */

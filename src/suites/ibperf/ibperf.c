@@ -396,6 +396,7 @@ const Suite IBPERF_SUITE = {
     BRING_UP_SUITE("ibperf", "a config of CVS's ibperf suite", ROOT_BLOCK),
     .run_names = STRINGS(INSTALLER, "ib_perf_bw_test"),
     .checks = (const Check *const[]){&CHECK_SETTINGS, &CHECK_LIMITS, &CHECK_PAIRS, NULL},
+    .site_keys = (const SiteKey[]){{"NCCL_IB_GID_INDEX", "ibperf.gid_index", SITE_NUMBER, SITE_ALWAYS}, {0}},
     .offers_run = offers_run,
     .placeholder_help = placeholder_help,
 };

@@ -337,8 +337,30 @@ static const Check CHECK_TIERS = {.of_config = check_tiers,
                                   .rules = {&RULE_DELETED_FOLDER, &RULE_SKIPPED_CHECK, &RULE_GID_INDEX,
                                             &RULE_GPUS_PER_NODE, &RULE_PORT_NUMBER, &RULE_OLDER_CVS}};
 
+/* A tier takes its index and adapters from the RDMA block unless it has its own, and Gloo takes NCCL's interface. */
+/* clang-format off */
+#define TIER_SITE_KEYS(tier)                                                                                           \
+    {"NCCL_SOCKET_IFNAME", "preflight." tier ".nccl_socket_ifname", SITE_AS_GIVEN, SITE_IF_BLOCK_IS_THERE},            \
+    {"GLOO_SOCKET_IFNAME", "preflight." tier ".gloo_socket_ifname", SITE_AS_GIVEN, SITE_IF_KEY_IS_SET},                \
+    {"NCCL_IB_HCA", "preflight." tier ".nccl_ib_hca", SITE_AS_GIVEN, SITE_IF_KEY_IS_SET},                              \
+    {"NCCL_IB_GID_INDEX", "preflight." tier ".nccl_ib_gid_index", SITE_NUMBER, SITE_IF_KEY_IS_SET}
+/* clang-format on */
+
+/* CVS refuses an older key in node_check that differs from the RDMA block's. */
+static const SiteKey SITE_KEYS[] = {
+    {"NCCL_IB_GID_INDEX", "preflight.connectivity_check.rdma.gid_index", SITE_NUMBER, SITE_ALWAYS},
+    {"NCCL_IB_HCA", "preflight.connectivity_check.rdma.interfaces", SITE_NAME_LIST, SITE_ALWAYS},
+    {"NCCL_IB_GID_INDEX", "preflight.node_check.gid_index", SITE_NUMBER, SITE_IF_KEY_IS_SET},
+    {"NCCL_IB_HCA", "preflight.node_check.rdma_interfaces", SITE_NAME_LIST, SITE_IF_KEY_IS_SET},
+    TIER_SITE_KEYS("node_smoke"),
+    TIER_SITE_KEYS("node_smoke_tier1"),
+    TIER_SITE_KEYS("tier3_info"),
+    TIER_SITE_KEYS("node_smoke_tier3"),
+    {0}};
+
 const Suite PREFLIGHT_SUITE = {
     BRING_UP_SUITE("preflight", "a config of CVS's preflight suite", PREFLIGHT_ROOT_BLOCK),
     .run_names = STRINGS("preflight_checks"),
+    .site_keys = SITE_KEYS,
     .checks = (const Check *const[]){&CHECK_NODE_HEALTH, &CHECK_FABRIC, &CHECK_RDMA, &CHECK_TIERS, NULL},
 };
