@@ -37,7 +37,8 @@ static const Field HOST[] = {
      .example = "\"32\""},
     {FIELD(Host, nic_pcie_width), FIELD_STRING_OR_NUMBER, FIELD_FREE_BRACES, .about = "a NIC's PCIe lanes",
      .example = "\"16\""},
-    {FIELD(Host, nic_link_speed), FIELD_COUNT, 0, "400000", .about = "a NIC's line rate in Mbit/s (CVS 0.3)"},
+    {FIELD(Host, nic_link_speed), FIELD_COUNT, FIELD_NULLABLE, "400000",
+     .about = "a NIC's line rate in Mbit/s (CVS 0.3)"},
     {FIELD(Host, nic_link_interfaces), FIELD_ANY,
      .about = "the network interfaces to check, as a list or one name; else they are detected (CVS 0.3)"},
     {FIELD_KEY("ifoe_fw_version"), FIELD_ANY, .about = "the IFoE firmware's version (CVS 0.3)"},
@@ -119,7 +120,9 @@ static bool check_host_pattern(const Config *config, const Value *value) {
 }
 
 static void check_one_of(const Config *config, const Value *value, const char *const *words, const char *unit) {
-    if (!check_host_pattern(config, value) || str_find_any_case(value->text, words))
+    /* A speed is sought between "Speed " and "GT", so an empty one matches no node, where others match any. */
+    const bool is_empty_speed = value_is(value, "") && str_ends(value->key, "_speed");
+    if (!is_empty_speed && (!check_host_pattern(config, value) || str_find_any_case(value->text, words)))
         return;
     finding_help(config_error(config, &RULE_HOST_EXPECTATION, value, "no node has %s for %s, so every node would fail",
                               node_in_message(config->arena, value->node), value->key),
@@ -146,17 +149,31 @@ static void check_nic_pcie(const Config *config, const Value *speed, const Value
                      "add \"%s\": %s", lacking->key, field_advice(config->arena, lacking->field));
 }
 
+/* What follows the number in a memory's size, if that is the last of a pattern without alternatives; else NULL. */
+static const char *memory_unit(const char *text) {
+    const char *unit = text + strlen(text);
+    while (unit > text && (is_letter(unit[-1]) || unit[-1] == ' '))
+        unit--;
+    return unit > text && (is_digit(unit[-1]) || unit[-1] == ']') && !strchr(text, '|') ? unit : NULL;
+}
+
 static void check_memory(const Config *config, const Value *memory) {
-    double amount;
-    const char *unit = check_host_pattern(config, memory) ? scan_number(memory->text, &amount) : NULL;
+    check_host_pattern(config, memory);
+    const char *unit = usable(memory) ? memory_unit(memory->text) : NULL;
     const char *letter = unit ? unit + strspn(unit, " ") : NULL;
-    if (!letter || !is_one_of(to_lower(*letter), "gt") || (letter == unit && !letter[1]))
+    if (!letter || !is_one_of(to_lower(*letter), "gt"))
         return;
-    const char *right =
-        arena_format(config->arena, "\"%.*s%c\"", (int)(unit - memory->text), memory->text, *letter & ~0x20);
-    finding_help(config_error(config, &RULE_HOST_EXPECTATION, memory,
-                              "lsmem prints its unit as one letter after the number, so every node would fail"),
-                 "write %s, if that is what lsmem prints", right);
+    double amount;
+    if (to_lower(*letter) == 'g' && scan_number(memory->text, &amount) == unit && amount >= 1024)
+        finding_help(config_error(config, &RULE_HOST_EXPECTATION, memory,
+                                  "lsmem prints 1024G or more in T, so every node would fail"),
+                     "write the total that lsmem prints, which is about %.1fT", amount / 1024);
+    else if (letter != unit || letter[1])
+        finding_help(config_error(config, &RULE_HOST_EXPECTATION, memory,
+                                  "lsmem prints its unit as one letter after the number, so every node would fail"),
+                     "write %s, if that is what lsmem prints",
+                     json_quoted(config->arena, arena_format(config->arena, "%.*s%c", (int)(unit - memory->text),
+                                                             memory->text, *letter & ~0x20)));
 }
 
 static void check_firmware(const Config *config, const Value *table) {
@@ -179,6 +196,11 @@ static void check_link_interface(const Config *config, const JsonNode *name) {
         finding_help(diag_error(config->diag, &RULE_WRONG_TYPE, json_place(config->arena, name),
                                 "an interface's name must be a string, not %s", node_in_message(config->arena, name)),
                      "write a list of names, or one name");
+    else if (!name->faulty && (!name->text[0] || strpbrk(name->text, " ,")))
+        finding_help(diag_error(config->diag, &RULE_BAD_VALUE, json_place(config->arena, name),
+                                "CVS takes %s for the name of one interface, so every node would fail",
+                                quoted(config->arena, name->text)),
+                     "write a list of names, or [] to have them detected");
     else if (!name->faulty && is_rdma_device_name(name->text))
         finding_help(diag_warning(config->diag, &RULE_DEVICE_NAME, json_place(config->arena, name),
                                   "%s looks like an RDMA device, but CVS wants a network interface here",
@@ -193,7 +215,7 @@ static void check_links(const Config *config, const Value *speed, const Value *i
                                     (long long)speed->integer),
                      "write %lld000", (long long)speed->integer);
     const JsonNode *names = given(interfaces) ? interfaces->node : NULL;
-    if (names && names->type != CVSCONF_ARRAY && json_is_truthy(names))
+    if (names && names->type != CVSCONF_ARRAY && (names->type == CVSCONF_STRING || json_is_truthy(names)))
         check_link_interface(config, names);
     JSON_EACH (name, json_is(names, CVSCONF_ARRAY) ? names : NULL)
         check_link_interface(config, name);
