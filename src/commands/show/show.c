@@ -1,4 +1,5 @@
 /* The `show` command: a loaded config's plan, as JSON or text. The suite writes its own cells. */
+#include "base/path.h"
 #include "base/secrets.h"
 #include "base/str.h"
 #include "commands/config_handle.h"
@@ -72,6 +73,8 @@ static void add_setting(Table *table, const Config *config, const char *label, c
     for (const Value *item = line ? NULL : value->first; item; item = item->next) {
         if (item->key)
             add_setting(table, config, str_concat(arena, label, label[0] ? "." : "", item->key), item);
+        else if (item->field->type == FIELD_OBJECT && item->node)
+            add_setting(table, config, dotted_item(arena, label, item->node->index), item);
         else
             add_setting(table, config, item == value->first ? label : "", item);
     }
