@@ -160,8 +160,10 @@ static bool is_under_misspelt_key(const Value *value) {
 static bool is_harmful_once_fixed(Trial trial) {
     const char *hazard = first_hazard(&trial);
     const bool ends_with_space = hazard && !hazard[strspn(hazard, " ")] && trial.folder->text[0] == '/';
-    const bool dormant = is_bring_up(trial.config->suite) || is_under_misspelt_key(trial.folder);
-    if (dormant && !ends_with_space && text_fault(&trial))
+    const bool misspelt = is_under_misspelt_key(trial.folder);
+    /* A space at the end is harmless to the shell, unless CVS appends a name: it then deletes the folder itself. */
+    if (ends_with_space ? misspelt && trial.deletion->below
+                        : (misspelt || is_bring_up(trial.config->suite)) && text_fault(&trial))
         return true;
     trial.once_fixed = true;
     return content_fault(&trial) || lacks_wanted_word(&trial);

@@ -58,6 +58,20 @@ class FixTest(Fixing):
         for file in report["files"]:
             self.assertEqual({finding["fixable"] for finding in file["diagnostics"]}, {False}, file["path"])
 
+    def test_arms_no_deletion_of_the_health_suite(self):
+        logs = '{{"{}": {{"path": "/opt/amd/agfhc", "hbm_test_duration": "0:1:0", "{}": "{}"}}}}'.format
+        harmful = ("{home}", "/home/<user-id>", "/data/results", "/data/a b/agfhc", "/root ", "{run_dir}")
+        texts = [logs(*keys, path) for keys in (("agfhc", "log_dri"), ("agfch", "log_dir")) for path in harmful]
+        texts.append('{"transferbench": {"path": "/t/TransferBench", "git_instal_path": "/t "}}')
+        for index, text in enumerate(texts):
+            (self.folder / f"{index}.json").write_text(text)
+        before = self.contents()
+        self.cvsconf("validate", "--fix", "--ignore", "deleted-folder", ".", status=1)
+        self.assert_contents(before)
+        (self.folder / "0.json").write_text(logs("agfch", "log_dri", "/root/agfhc_logs"))
+        self.cvsconf("validate", "--fix", "0.json")
+        self.assertEqual(self.read("0.json"), logs("agfhc", "log_dir", "/root/agfhc_logs"))
+
     def test_a_cell_is_fixed_where_alone_it_is_misspelt(self):
         paths = [self.fixture(into=name) for name in ("combinations", "runs", "thresholds")]
         valid = self.contents()

@@ -627,6 +627,8 @@ static void find_home(Arena *arena, const Field *field, const JsonNode *node, co
         if (row->block)
             find_home(arena, row, json_get(node, row->key), str_concat(arena, name, name[0] ? "." : "", row->key),
                       member, best);
+        else if (!best->name && row->type == FIELD_LIST && field_named(row->item, member->key))
+            best->name = str_concat(arena, "an item of ", dotted_key(arena, name, row->key), "");
     }
 }
 

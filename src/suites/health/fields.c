@@ -14,8 +14,8 @@ static const Field AGFHC[] = {
      .example = "\"/home/{user-id}/INSTALL/agfhc\""},
     {FIELD(Agfhc, log_dir), PATH, .about = "a folder on each node's own disk, which csp_qual_agfhc deletes as root",
      .example = "\"/root/agfhc_logs\""},
-    {FIELD(Agfhc, hbm_test_duration), FIELD_STRING, .about = "the length of the HBM test, as hours:minutes:seconds",
-     .example = "\"00:01:30\""},
+    {FIELD(Agfhc, hbm_test_duration), FIELD_STRING, FIELD_SUITE_REPORTS_TYPE,
+     .about = "the length of the HBM test, as hours:minutes:seconds", .example = "\"00:01:30\""},
     {FIELD_KEY("env"), FIELD_OBJECT, FIELD_NULLABLE,
      .about = "the folders of AGFHC's companion tools, under names such as TXB_PATH (CVS 0.3)", .item = &COMPANION},
     {FIELD_KEY("nfs_install"), UNREAD},
@@ -89,6 +89,9 @@ static const Field TRANSFERBENCH[] = {
 };
 static const Block TRANSFERBENCH_BLOCK = BLOCK(TransferBench, TRANSFERBENCH);
 
+/* CVS reads seven rows, with a few patterns each. Millions would take gigabytes to check. */
+enum { MAX_ITEMS = 4096 };
+
 static const Field PATTERN = {.type = FIELD_STRING, .flags = FIELD_FREE_BRACES, .about = "a Python regular expression"};
 
 static const Field ROW[] = {
@@ -99,7 +102,7 @@ static const Field ROW[] = {
      .about = "the seconds that the test may take; else 7200 for level_config, and 9000 for the others"},
     {FIELD(RvsRow, fail_regex_patterns), FIELD_LIST, FIELD_NULLABLE,
      .about = "for level_config: patterns that fail a node if one is in its output",
-     .example = "[\"met:\\\\s*FALSE\", \"pass:\\\\s*FALSE\", \"RVS-ERROR\"]", .item = &PATTERN},
+     .example = "[\"met:\\\\s*FALSE\", \"pass:\\\\s*FALSE\", \"RVS-ERROR\"]", .most = MAX_ITEMS, .item = &PATTERN},
     {FIELD(RvsRow, fail_regex_pattern), FIELD_STRING, FIELD_FREE_BRACES | FIELD_SUITE_REPORTS_TYPE,
      .about = "for any other row: one such pattern; else a bracketed ERROR", .example = "\"FAIL|RVS-ERROR\""},
     {FIELD_KEY("description"), FIELD_ANY, FIELD_FREE_BRACES, .about = "anything: CVS does not read it"},
@@ -122,7 +125,7 @@ static const Field RVS[] = {
     {FIELD(Rvs, rvs_test_level), FIELD_SCALAR, FIELD_NULLABLE, "4",
      .about = "1 to 5 for one run at that level, or 0 for six single tests"},
     {FIELD(Rvs, tests), FIELD_LIST, FIELD_REQUIRED, .about = "the settings of the tests; the level chooses which run",
-     .item = &ROW_ITEM},
+     .most = MAX_ITEMS, .item = &ROW_ITEM},
     {FIELD_KEY("git_url"), UNREAD},
     {FIELD_KEY("nfs_install"), UNREAD},
 };

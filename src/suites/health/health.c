@@ -161,10 +161,10 @@ static bool is_duration(const char *text) {
 }
 
 static void check_duration(const Config *config, const Value *duration) {
-    if (given(duration) && !is_duration(duration->text))
+    if (duration->node && !duration->node->faulty && !is_duration(duration->node->text))
         finding_help(config_error(config, &RULE_BAD_VALUE, duration,
                                   "hbm_test_duration must be hours:minutes:seconds, not %s; the HBM test would stop",
-                                  quoted(config->arena, duration->text)),
+                                  node_in_message(config->arena, duration->node)),
                      "write all three in digits, such as \"00:05:00\" for five minutes");
 }
 
@@ -392,7 +392,7 @@ static bool check_named_rows(const Config *config, const Value *tests, int level
 /* A name that misspells one which is not `seen` stands for it, so that the row is not also missing. */
 static void check_other_name(const Config *config, const Value *name, int level, bool *seen) {
     Arena *arena = config->arena;
-    const char *meant = diag_wants_advice(config->diag) ? suggest(name->text, ROW_NAMES) : NULL;
+    const char *meant = suggest(name->text, ROW_NAMES);
     const size_t index = row_index(meant);
     const bool replaces = meant && !seen[index] && is_near_miss(name->text, meant);
     const bool fails = replaces && index != LEVEL_ROW && level == 0;
@@ -403,9 +403,7 @@ static void check_other_name(const Config *config, const Value *name, int level,
                                      : ungated ? "; without level_config, " MISSES_PASS
                                                : "");
     finding_suggest(finding, replaces ? meant : NULL,
-                    diag_wants_advice(config->diag)
-                        ? str_concat(arena, "delete it, or name it ", word_list(arena, ROW_NAMES, "or"), "")
-                        : "delete it");
+                    str_concat(arena, "delete it, or name it ", word_list(arena, ROW_NAMES, "or"), ""));
     if (replaces)
         seen[index] = true;
 }
