@@ -57,6 +57,7 @@ enum {
      * gains keys every month, so an unknown key is a note unless it is a near miss or in the wrong block. */
     FIELD_BRING_UP = 1 << 23,
     FIELD_DROPS_COMMENTS = 1 << 24, /* in a bring-up config: CVS 0.3 drops them before it looks for <changeme> */
+    FIELD_ALIAS = 1 << 25,          /* another name of a block, so it has no defaults unless it is written */
     FIELD_ROOT = 1 << 14            /* of a config */
 };
 

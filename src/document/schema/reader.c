@@ -92,8 +92,8 @@ const Rule RULE_MISSING_KEY = {
     .sometimes = AS_WARNING,
     .summary = "a required key that is not there",
     .why = "CVS refuses the config, or falls back on a value made for another cluster. The cluster file's container "
-           "may supply the variables of container.env. It is a warning in a threshold file that is not enforced, and "
-           "for the variables of a single-node config.",
+           "may supply the variables of container.env. It is a warning in a threshold file that is not enforced, "
+           "for the variables of a single-node config, and for preflight's GPU count and ROCm version.",
     .wrong = "\"runtime\": {}",
     .right = "\"runtime\": {\"name\": \"docker\"}",
     .evidence = {{"ROCm/cvs", "e846de8d", "cvs/lib/training/megatron/utils/training_config_loader.py", WAS_RUN},
@@ -863,10 +863,12 @@ static bool read_unknown_members(const Reader *reader, ObjectReader *object) {
     return legible;
 }
 
-/* Whether the value is, or lies in, a root block that a bring-up config leaves out. No suite then reads that block, so
- * it needs no keys and has no defaults. */
+/* Whether the value is, or lies in, a root block or an alias that a bring-up config leaves out. No suite then reads
+ * that block, so it needs no keys and has no defaults. */
 static bool is_left_out(const Value *value) {
-    return !value->node && value->owner && ((value->owner->field->flags & FIELD_BRING_UP) || is_left_out(value->owner));
+    return !value->node && value->owner &&
+           ((value->owner->field->flags & FIELD_BRING_UP) || (value->field->flags & FIELD_ALIAS) ||
+            is_left_out(value->owner));
 }
 
 static void read_absent_members(const Reader *reader, ObjectReader *object, bool legible) {

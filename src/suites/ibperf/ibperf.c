@@ -142,8 +142,10 @@ static void check_gid_type(const Config *config, const Value *type) {
         return;
     char *text = str_trimmed(config->arena, type->text), *to = text;
     for (const char *from = text; *from; from++) {
-        if (!is_space(*from) || !is_space(from[1]))
-            *to++ = is_space(*from) ? (char)' ' : *from;
+        if (!is_space(*from))
+            *to++ = *from;
+        else if (!is_space(from[1]))
+            *to++ = ' ';
     }
     *to = '\0';
     if (text[0] && !str_find_any_case(text, STRINGS("RoCE v2", "IB/RoCE v1", "any")))
@@ -392,11 +394,16 @@ static const char *placeholder_help(const Config *config, const JsonNode *node) 
                                        : "write the least Gbit/s that a sound GPU reaches, both ways together";
 }
 
+static void add_facts(const Config *config, SiteFacts *facts) {
+    facts_add(facts, FACT_GID_INDEX, ibperf_of(config)->gid_index);
+}
+
 const Suite IBPERF_SUITE = {
     BRING_UP_SUITE("ibperf", "a config of CVS's ibperf suite", ROOT_BLOCK),
     .run_names = STRINGS(INSTALLER, "ib_perf_bw_test"),
     .checks = (const Check *const[]){&CHECK_SETTINGS, &CHECK_LIMITS, &CHECK_PAIRS, NULL},
     .site_keys = (const SiteKey[]){{"NCCL_IB_GID_INDEX", "ibperf.gid_index", SITE_NUMBER, SITE_ALWAYS}, {0}},
     .offers_run = offers_run,
+    .add_facts = add_facts,
     .placeholder_help = placeholder_help,
 };

@@ -328,7 +328,8 @@ static void check_tiers(const Config *config) {
             note_newer_key(config, used[i]->self, "ignore",
                            str_concat(config->arena, "name it ", older[i]->self->key, ""));
         /* CVS 0.2 runs the older blocks, even beside newer ones. */
-        if (older[i]->connectivity_mode->node && mode_of(config->arena, older[i]) != TIER_SKIPPED)
+        if ((used[i] != older[i] || used[0] != older[0]) && older[i]->connectivity_mode->node &&
+            mode_of(config->arena, older[i]) != TIER_SKIPPED)
             check_setup(config, older[i], older[0]);
     }
 }
@@ -358,9 +359,44 @@ static const SiteKey SITE_KEYS[] = {
     TIER_SITE_KEYS("node_smoke_tier3"),
     {0}};
 
+/* A tier's GID index and GPU count are left out where check_agreement() compares them, so that they get one finding. */
+static void add_facts(const Config *config, SiteFacts *facts) {
+    const Preflight *preflight = preflight_of(config);
+    const NodeCheck *node = &preflight->node_check;
+    const Value *index = gid_index_of(preflight);
+    const Value *interfaces = in_either_place(preflight->connectivity_check.rdma.interfaces, node->rdma_interfaces);
+    const bool has_index = given(index) || tests_rdma(facts->arena, preflight);
+    if (has_index)
+        facts_add(facts, FACT_GID_INDEX, index);
+    VALUE_EACH (name, interfaces) {
+        if (given(name))
+            facts_add(facts, FACT_TESTED_ADAPTER, name);
+    }
+    if (given(node->gpus_per_node))
+        facts_add(facts, FACT_GPUS, node->gpus_per_node);
+    if (is_on(node->enabled) && given(node->expected_rocm_version) &&
+        is_whole_version(node->expected_rocm_version->text))
+        facts_add(facts, FACT_ROCM_VERSION, node->expected_rocm_version);
+    const Tier *const tiers[] = {tier_in_use(&preflight->node_smoke_tier1, &preflight->node_smoke),
+                                 tier_in_use(&preflight->node_smoke_tier3, &preflight->tier3_info)};
+    for (size_t i = 0; i < COUNT_OF(tiers); i++) {
+        if (mode_of(facts->arena, tiers[i]) == TIER_SKIPPED)
+            continue;
+        if (!has_index)
+            facts_add(facts, FACT_GID_INDEX, tiers[i]->nccl_ib_gid_index);
+        if (!given(node->gpus_per_node) && is_set(tiers[i]->gpus_per_node))
+            facts_add(facts, FACT_GPUS, tiers[i]->gpus_per_node);
+        if (is_set(tiers[i]->nccl_ib_hca))
+            facts_add(facts, FACT_ADAPTERS, tiers[i]->nccl_ib_hca);
+        if (is_set(tiers[i]->nccl_socket_ifname))
+            facts_add(facts, FACT_INTERFACES, tiers[i]->nccl_socket_ifname);
+    }
+}
+
 const Suite PREFLIGHT_SUITE = {
     BRING_UP_SUITE("preflight", "a config of CVS's preflight suite", PREFLIGHT_ROOT_BLOCK),
     .run_names = STRINGS("preflight_checks"),
+    .add_facts = add_facts,
     .site_keys = SITE_KEYS,
     .checks = (const Check *const[]){&CHECK_NODE_HEALTH, &CHECK_FABRIC, &CHECK_RDMA, &CHECK_TIERS, NULL},
 };

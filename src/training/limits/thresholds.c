@@ -506,7 +506,7 @@ const Rule RULE_NO_GATE = {
     .sometimes = AS_NOTE,
     .summary = "a cell or a test that gates nothing",
     .why = "With thresholds enforced, a cell that has only info specs, or none, passes at any speed. So does RCCL with "
-           "no verify_ switch on, which is a note.",
+           "no verify_ switch on, which is a note, and ibperf with no limit to verify, or with an empty list.",
     .wrong = "\"MBS=4,GBS=128,PRECISION=FP8\": {}",
     .right = "\"MBS=4,GBS=128,PRECISION=FP8\": {\"training.throughput_per_gpu\": {\"kind\": \"min\", \"value\": 100}}",
     .evidence = {{"ROCm/cvs", "0224c434", "cvs/tests/training/megatron/megatron_distributed.py", ONLY_READ},
