@@ -36,7 +36,7 @@ class CatalogTest(CliTest):
         self.assertEqual(row.split()[1:], ["llama-3.1-405b", "MI300X,MI325X", "distributed", "primus"])
 
     def test_the_manifests_agree_with_the_templates(self):
-        for template in self.json("list")["templates"]:
+        for template in self.json("list", "training")["templates"]:
             path = ROOT / "configs" / template["path"]
             self.assertEqual(self.json("validate", path, status=1)["files"][0]["suite"], template["suite"])
             self.assertTrue(path.stem.endswith(f"_{template['model']}_{template['mode']}"), path)

@@ -8,9 +8,8 @@ from harness import CliTest
 
 TITAN = {"gpu_name": "MI355X", "train_params": {"model_name": "llama3_1_8b", "tensor_parallel_degree": "1"}}
 OTHER_SUITES = {
-    "rccl": {"rccl": {}},
-    "platform": {"host": {}},
-    "health": {"rvs": {}},
+    "anc": {"anc": {}},
+    "ompi": {"ompi": {}},
     "mori": {"mori_dir": "/mori"},
     "inference": {"gpu_name": "MI300X", "paths": {}, "container": {}, "sweeps": {}, "server_params": {}},
 }
@@ -67,14 +66,14 @@ class OtherSuiteTest(KindTest):
         self.assertTrue(self.cvsconf("validate", "a.json").stdout.endswith("\na.json: not checked\n"))
 
     def test_it_cannot_be_shown_or_gated(self):
-        self.assertIn("does not check", self.cvsconf("show", self.put("a.json", {"rccl": {}}), status=1).stderr)
+        self.assertIn("does not check", self.cvsconf("show", self.put("a.json", {"anc": {}}), status=1).stderr)
         self.assertEqual(self.cvsconf("gate", "a.json", status=1).stdout, "")
 
     def test_placeholders_count_wherever_it_is_found(self):
         config = self.fixture()
-        self.put("r.json", {"rccl": {"_note": "fill <changeme> in", "nic": "<changeme>"}})
+        self.put("r.json", {"anc": {"_note": "fill <changeme> in", "nic": "<changeme>"}})
         found = [(finding["rule"], finding["pointer"]) for finding in self.findings("r.json", status=1)]
-        self.assertEqual(found, [("not-checked", ""), ("unfilled-placeholder", "/rccl/nic")])
+        self.assertEqual(found, [("not-checked", ""), ("unfilled-placeholder", "/anc/nic")])
         self.put("hosts.json", {"username": "<changeme>", "node_dict": {}})
         self.write("aorta.yaml", "aorta_path: <changeme>\n")
         self.put("values.json", {"container": {"image": "<changeme>"}})
@@ -82,7 +81,7 @@ class OtherSuiteTest(KindTest):
         self.write("flow.yaml", '{"rccl": {a: <changeme>}}')
         os.symlink("absent", self.folder / "gone.yml")
         files = ["aorta.yaml", config, "r.json", "hosts.json"]
-        skipped = {"aorta.yaml": "aorta", "r.json": "rccl", "values.json": "unrelated"}
+        skipped = {"aorta.yaml": "aorta", "r.json": "anc", "values.json": "unrelated"}
         self.assertEqual(self.outcome(".", status=1), (files, skipped))
         self.assertEqual(self.rules(".", "--suite=megatron_single", status=1), ["unfilled-placeholder"] * 3)
         self.assertEqual(self.rules("--changed", "r.json", status=1), ["unfilled-placeholder"])

@@ -72,7 +72,7 @@ class TableTest(LimitsTest):
             thresholds = json.loads(path.read_text())
             floors = {cell: "t" * len(specs) for cell, specs in cells_of(thresholds).items()}
             self.assertEqual(origins_of(thresholds), floors, path.name)
-        for template in self.json("list")["templates"]:
+        for template in self.json("list", "training")["templates"]:
             self.cvsconf("copy", template["path"], "--set", "container.name=other", "--output", "site")
             for path in template["thresholds"]:
                 self.assertEqual(self.read(f"site/{path.split('/')[-1]}"), (ROOT / "configs" / path).read_text())

@@ -51,8 +51,8 @@ class TerminalTest(RunTest):
         text = self.screen(80, "list")
         self.assertLessEqual(max(map(len, text.splitlines())), 80)
         names = [os.path.basename(entry["path"]) for entry in self.json("list")["templates"]]
-        self.assertEqual(sorted(re.findall(r"\S+\.json", text)), sorted(names))
-        self.assertEqual(len({name.split("_")[1] for name in names}), len(SUITES))
+        self.assertEqual(sorted(re.findall(r"[^\s/]+\.json", text)), sorted(names))
+        self.assertEqual(len({name.split("_")[1] for name in names if name.startswith("mi3")}), len(SUITES))
 
     def test_columns_stands_in_for_an_unknown_size_but_not_in_a_pipe(self):
         self.assertEqual(self.screen(0, "explain", COLUMNS="60"), self.screen(60, "explain", COLUMNS="200"))

@@ -56,7 +56,11 @@ static void add_open_key(Arena *arena, OpenKeys *keys, const Config *config, con
     }
     open->configs++;
     open->last = config;
-    add_advice(arena, open, config->suite ? config_advice(arena, config, node) : "");
+    /* A bring-up config's limits are in tables that no field describes, so only the finding can say what they are. */
+    if (config->suite && !is_training(config))
+        add_advice(arena, open, finding->help + (str_starts(finding->help, "write ") ? strlen("write ") : 0));
+    else
+        add_advice(arena, open, config->suite ? config_advice(arena, config, node) : "");
 }
 
 size_t tell_placeholders(const Config *const *configs, size_t count, Text *out) {

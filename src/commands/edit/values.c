@@ -987,7 +987,7 @@ static const char *devices_in_form(Arena *arena, SiteForm form, const char *text
         const char *name = str_split(&rest, form == SITE_ONE_NAME ? ',' : ':');
         const char *port = rest ? str_split(&rest, ':') : "";
         if (!str_consists_of(name, ALPHANUMERIC "_-.") || (!list.exact && !is_whole_name(name))) {
-            *why_not = arena_format(arena, "has %s, which is not plainly a whole name", quoted(arena, name));
+            *why_not = arena_format(arena, "has %s, which may not be a whole name", quoted(arena, name));
             return NULL;
         }
         if (form == SITE_PORT_LIST)
