@@ -72,6 +72,11 @@ class CopyTest(BringUpTest):
         self.assertLessEqual({*TEMPLATES, "megatron_distributed"}, checked)
         self.assertNotIn("\nchanged", "\n" + self.cvsconf("edit", "site", *context, values).stdout)
 
+    def test_the_nodes_are_not_for_a_single_template(self):
+        self.refused(
+            "copy", "rccl_config", "mi3xx_megatron_llama-3.1-8b_single", "--nodes=4", saying="8b_single.json is"
+        )
+
     def test_a_values_file_is_no_config(self):
         config = self.fixture(into="site")
         for values in (
@@ -234,9 +239,9 @@ class TrainingOnlyTest(BringUpTest):
     def test_other_commands_say_so_in_one_line(self):
         self.site()
         for command, *flags in (("gate",), ("calibrate",), ("layouts",), ("calibrate", "--in-place")):
-            result = self.cvsconf(command, "site/rccl_config.json", *flags, status=2)
+            result = self.cvsconf(command, "site/rccl_config.json", *flags, status=1 if flags else 2)
             self.assertRegex(result.stdout + result.stderr, r"\A.*is for the rccl suite, and only .*training.*\n\Z")
-        result = self.cvsconf("migrate", "site/host_config.json", "--output=new", status=1)
+        result = self.cvsconf("migrate", "site/host_config.json", "--output=new", status=2)
         self.assertIn("is for the platform suite", result.stdout)
         self.assertIn("1 already current", self.cvsconf("migrate", "site", "--output=new").stdout)
         self.refused("diagnose", "site", saying="no training log")

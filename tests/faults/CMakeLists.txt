@@ -18,11 +18,12 @@ endfunction()
 set(readers
     plan-megatron plan-maxtext plan-torchtitan faulty-megatron faulty-maxtext faulty-torchtitan load-memory
     layouts-megatron layouts-maxtext gate gate-site gate-runs gate-pipeline gate-patterns gate-smoke judge diagnose
-    diagnose-pipeline diagnose-pair calibrate calibrate-runs calibrate-diff edit-diff list explain schema mesh)
+    diagnose-pipeline diagnose-pair calibrate calibrate-runs calibrate-diff edit-diff list explain schema mesh
+    plan-rccl faulty-bring-up)
 set(writers
     calibrate-output calibrate-in-place
     fix copy copy-fitted copy-force copy-several copy-site migrate migrate-force edit edit-shared
-    edit-attributes edit-values)
+    edit-attributes edit-values copy-bring-up edit-bring-up)
 # copy-all writes as copy-site does, and so many files that a mishap at each call would take minutes.
 add_fault_tests(allocations JOBS ${writers} ${readers} copy-all
                 WRAP malloc calloc realloc strdup free opendir newlocale

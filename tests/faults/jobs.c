@@ -194,6 +194,40 @@ static void prepare_site_to_calibrate(Arena *arena) {
     edit(arena, "lab/faulty_single.json", "true,", "true, \"gpus_per_node\": 2.5,");
 }
 
+static void prepare_bring_up_values(Arena *arena) {
+    write_file(arena, "sections.json", read_file(arena, TESTS_DIR "/data/bring_up_values.json"));
+    edit(arena, "sections.json", "{",
+         "{\"container.env\": {\"NCCL_IB_GID_INDEX\": 3, \"NCCL_IB_HCA\": \"mlx5_0:1\", \"NCCL_SOCKET_IFNAME\": "
+         "\"eno1\"},");
+}
+
+static const char *const BRING_UP_TEMPLATES[] = {"rccl/rccl_config.json", "ibperf/ibperf_config.json",
+                                                 "health/health_config.json", "platform/host_config.json",
+                                                 "preflight/preflight_config.json"};
+
+/* The five templates as they are, and the values that fill them in. */
+static void prepare_bring_up(Arena *arena) {
+    prepare_bring_up_values(arena);
+    for (size_t i = 0; i < COUNT_OF(BRING_UP_TEMPLATES); i++)
+        write_file(arena, path_join(arena, "bring-up", path_name(BRING_UP_TEMPLATES[i])),
+                   read_file(arena, path_join(arena, TESTS_DIR "/../configs", BRING_UP_TEMPLATES[i])));
+}
+
+/* One file holds two suites, and the site's GID indexes differ. */
+static void prepare_faulty_bring_up(Arena *arena) {
+    prepare_bring_up(arena);
+    edit(arena, "bring-up/ibperf_config.json", "\"<changeme>\"", "\"1\"");
+    edit(arena, "bring-up/preflight_config.json", "\"gid_index\": \"<changeme>\"", "\"gid_index\": \"3\"");
+    edit(arena, "bring-up/health_config.json", "\"FAIL\"", "\"(FAIL\"");
+    edit(arena, "bring-up/health_config.json", "/root/agfhc_logs", "/var");
+    edit(arena, "bring-up/rccl_config.json", "\"True\"", "true");
+    edit(arena, "bring-up/host_config.json", "\"host\":", "\"agfhc\": {\"pth\": \"/a\"}, \"host\":");
+}
+
+static void prepare_rccl(Arena *arena) {
+    write_file(arena, "rccl.json", read_file(arena, TESTS_DIR "/fixtures/rccl/rccl.json"));
+}
+
 #define TEMPLATE "mi3xx_megatron_llama-3.1-8b_distributed"
 
 /* The config exists, and so does one of the threshold files that come with it. */
@@ -263,6 +297,11 @@ static cvsconf_status copy(Run *run) {
 static cvsconf_status copy_several(Run *run) {
     const char *const names[] = {run->job->operand, "mi3xx_megatron_llama-3.1-8b_single"};
     return cvsconf_copy_several(run->context, names, COUNT_OF(names), run->job->destination, &run->sink);
+}
+
+static cvsconf_status copy_bring_up(Run *run) {
+    return cvsconf_copy_several(run->context, BRING_UP_TEMPLATES, COUNT_OF(BRING_UP_TEMPLATES), run->job->destination,
+                                &run->sink);
 }
 
 static cvsconf_status copy_site(Run *run) {
@@ -462,6 +501,13 @@ const Job JOBS[] = {
      .options = {OPTION(NODES, "3")}},
     {"edit-values", prepare_values, edit_config, "titan", "changed titan/", "titan",
      .options = {OPTION(VALUES, "values.json"), OPTION(UNSET, "container.env.NCCL_DEBUG")}},
+    {"plan-rccl", prepare_rccl, plan, "rccl.json", "cvs run rccl_perf", .options = {OPTION(NODES, "2")}},
+    {"copy-bring-up", prepare_bring_up_values, copy_bring_up, NULL, "No placeholder is left", "bring-up",
+     .options = {OPTION(VALUES, "sections.json"), OPTION(NODES, "4")}},
+    {"edit-bring-up", prepare_bring_up, edit_config, "bring-up", "cvs run preflight_checks", "bring-up",
+     .options = {OPTION(VALUES, "sections.json"), OPTION(NODES, "4"), OPTION(SET, "ibperf.qp_count_list=8,16")}},
+    {"faulty-bring-up", prepare_faulty_bring_up, validate, "bring-up", "[deleted-folder]",
+     .options = {OPTION(NODES, "3")}},
     {"judge", prepare_run, judge, "run/llama_single.json", "321.5", .options = {{0}}},
     {"load-memory", prepare_nothing, load_memory, "megatron_single.json", "::error file=megatron_single.json",
      .options = {{0}}},

@@ -65,7 +65,8 @@ void render_everything(Arena *arena, const Config *config) {
         REQUIRE(cvsconf_write_findings(context, &handle, format, &TERMINAL_SINK) == CVSCONF_OK);
     }
     if (config->suite && config->findings.format_errors == 0 &&
-        config->nodes * value_integer(config->training->common->gpus_per_node) <= MAX_GPUS_TO_SHOW) {
+        (!is_training(config) ||
+         config->nodes * value_integer(config->training->common->gpus_per_node) <= MAX_GPUS_TO_SHOW)) {
         REQUIRE(cvsconf_write_plan(context, &handle, CVSCONF_FORMAT_TEXT, &TERMINAL_SINK) == CVSCONF_OK);
         REQUIRE(cvsconf_write_plan(context, &handle, CVSCONF_FORMAT_JSON, &TERMINAL_SINK) == CVSCONF_OK);
     }

@@ -57,9 +57,9 @@ void fuzz(Arena *arena, Bytes input) {
     draft.suite = load_config(arena, &options, &load)->suite;
     draft.config = draft_new(arena, draft.path, config);
     draft.thresholds = &thresholds;
-    draft.threshold_count = 1;
+    draft.threshold_count = draft.suite && draft.suite->training;
     draft.threshold_name = config_draft_threshold_name(&draft);
-    if (!draft.suite || !draft.threshold_name[0] || strchr(draft.threshold_name, '/'))
+    if (!draft.suite || (draft.threshold_count && !draft.threshold_name[0]) || strchr(draft.threshold_name, '/'))
         return;
     draft.threshold_path = str_concat(arena, "absent/", draft.threshold_name, "");
     for (char *line; (line = str_split(&lines, '\n')) && line[0];)

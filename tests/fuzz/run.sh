@@ -16,9 +16,14 @@ seed() {
         sed -e 's/ <changeme>//; /"gpu_name"/s/<changeme>/MI325X/; s/<changeme>/20/g; /"_.*comment"/d; s/^ *//' -e '$s/$/\f/' \
             "$config" | cat - "${thresholds%.json}_threshold.json" >"$build/runs/templates/$(basename "$config")"
     done
+    for config in "$here"/../../configs/*/*_config.json; do
+        sed -e '/"fw_dict"/s/"<changeme>"/{"RLC": "65"}/; s/<changeme>/20/g; /^ *"_/d; s/^ *//' \
+            "$config" >"$build/runs/templates/$(basename "$config")"
+    done
     {
-        grep -ho 'FIELD([A-Za-z]*, [A-Za-z_0-9]*' "$here"/../../src/{config/fields,training/jobs/blocks,suites/*/fields}.c | sed 's/.* //; s/.*/"\\"&\\":"/'
-        grep -ho '"[A-Za-z{<][-A-Za-z0-9_ ./:(){}<>]\{2,60\}"' "$here"/../../src/{runs/read/texts,suites/*/{logs,metrics,axes,families,models},config/placeholders}.c
+        grep -rhoE 'FIELD\([A-Za-z0-9]*, \w*|FIELD_KEY\("\w*' "$here"/../../src --include='*.c' | sed 's/.*[ "]//; s/.*/"\\"&\\":"/'
+        grep -hoE '"[A-Za-z0-9_{][-A-Za-z0-9_./{}]{1,40}"' "$here"/../../src/suites/{bring_up,rccl,ibperf,health,platform,preflight}/*.c
+        grep -ho '"[A-Za-z{<][-A-Za-z0-9_ ./:(){}<>]\{2,60\}"' "$here"/../../src/{runs/read/texts,suites/*/{logs,models},config/placeholders}.c
     } | sort -u >"$build/runs/words"
 }
 

@@ -224,18 +224,21 @@ static const char *target_path(Arena *arena, const char *destination, const Cata
                                      : path_join(arena, destination ? destination : "", path_name(file->path));
 }
 
-/* Refuses several nodes for single templates, unless another is copied too, which the nodes are then for. */
+/* Refuses several nodes for single templates, unless a distributed one is copied too, which the nodes are then for. */
 static void require_mode(const CopyCall *copy) {
-    for (size_t i = 0; i < copy->count; i++) {
-        if (copy->entries[i]->distributed || !entry_trains(copy->entries[i]))
+    size_t single = copy->count;
+    for (size_t i = copy->count; i-- > 0;) {
+        if (copy->entries[i]->distributed)
             return;
+        single = entry_trains(copy->entries[i]) ? i : single;
     }
-    const int64_t nodes = copy->count ? target_cluster(copy->arena, copy->options).nodes : 0;
+    const int64_t nodes = single < copy->count ? target_cluster(copy->arena, copy->options).nodes : 0;
     if (nodes <= 1)
         return;
-    const Entry *other = catalog_distributed(copy->entries[0]);
-    arena_fail(copy->arena, CVSCONF_BAD_ARGUMENT, "%s is for one node; for %lld, start from %s", copy->drafts[0].path,
-               (long long)nodes, other ? path_name(other->file->path) : "a distributed template");
+    const Entry *other = catalog_distributed(copy->entries[single]);
+    arena_fail(copy->arena, CVSCONF_BAD_ARGUMENT, "%s is for one node; for %lld, start from %s",
+               copy->drafts[single].path, (long long)nodes,
+               other ? path_name(other->file->path) : "a distributed template");
 }
 
 static const CatalogFile *add_named(CopyCall *copy, const char *name) {

@@ -701,9 +701,16 @@ static void add_facts(const Config *config, SiteFacts *facts) {
         facts_add_text(facts, FACT_NIC_TABLE, rccl->cvs_params.nic_model, table);
 }
 
+static const char *placeholder_help(const Config *config, const JsonNode *node) {
+    return strstr(json_dotted(config->arena, node), ".bus_bw") && !field_of(config->suite->root, node)
+               ? "write the bus bandwidth in GB/s that is agreed for this size, fabric and number of nodes"
+               : NULL;
+}
+
 const Suite RCCL_SUITE = {
     BRING_UP_SUITE("rccl", "a config of CVS's RCCL suites", ROOT_BLOCK),
     .site_keys = SITE_KEYS,
+    .placeholder_help = placeholder_help,
     .tell_outdated = tell_kept_references,
     .run_names = STRINGS("rccl_perf", "rccl_regression", "rccl_pairwise"),
     .checks = (const Check *const[]){&CHECK_LAUNCH, &CHECK_WORKLOAD, &CHECK_ECC_BLOCKS, &CHECK_REGRESSION,
