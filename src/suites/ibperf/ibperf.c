@@ -31,6 +31,13 @@ static const Field BANDWIDTH_TEST = {.type = FIELD_STRING,
 static const Field LATENCY_TEST = {.type = FIELD_STRING,
                                    .choices = STRINGS("ib_write_lat", "ib_read_lat", "ib_send_lat")};
 
+/* The levels of expected_results. They only word advice: CVS reads no limit of a run that it does not make. */
+static const Field OF_QUEUE_PAIRS = {.type = FIELD_ANY,
+                                     .about = "the least Gbit/s that a sound GPU reaches, both ways together"};
+static const Field OF_SIZE = {
+    .type = FIELD_ANY, .about = "the most microseconds, or the least Gbit/s by queue pairs", .item = &OF_QUEUE_PAIRS};
+static const Field OF_TEST = {.type = FIELD_ANY, .about = "the test's limits by size", .item = &OF_SIZE};
+
 static const Field IBPERF[] = {
     {FIELD_KEY("install_dir"), FIELD_STRING, FIELD_REQUIRED | FIELD_NOT_EMPTY,
      .about = "a folder that all nodes share, for perftest/bin", .example = "\"/home/{user-id}/ibperf\""},
@@ -58,7 +65,7 @@ static const Field IBPERF[] = {
      .example = "\"True\""},
     {FIELD(Ibperf, expected_results), FIELD_ANY,
      .about = "each GPU's least Gbit/s at TEST.BYTES.QUEUE_PAIRS, and most microseconds at TEST.BYTES",
-     .example = "{\"ib_write_bw\": {\"1048576\": {\"8\": 700}}}"},
+     .example = "{\"ib_write_bw\": {\"1048576\": {\"8\": 700}}}", .item = &OF_TEST},
     {FIELD_KEY("require_dmabuf"), FIELD_FLAG, FIELD_TRUTHY | FIELD_NULLABLE, "true",
      .about = "whether a perftest without DMA-BUF fails the run (CVS 0.3)"},
     {FIELD(Ibperf, pairing_mode), WORD, "sequential", .about = "how the hosts are paired (CVS 0.3)",
@@ -383,17 +390,6 @@ static bool offers_run(const Config *config, const char *run_name) {
     return !str_equal(run_name, INSTALLER) || given(ibperf_of(config)->install_perf_package);
 }
 
-static const char *placeholder_help(const Config *config, const JsonNode *node) {
-    (void)config;
-    const JsonNode *test = node;
-    while (test->parent && !(test->parent->key && str_equal(test->parent->key, "expected_results")))
-        test = test->parent;
-    if (!test->key)
-        return NULL;
-    return str_ends(test->key, "_lat") ? "write the most microseconds that a sound GPU takes"
-                                       : "write the least Gbit/s that a sound GPU reaches, both ways together";
-}
-
 static void add_facts(const Config *config, SiteFacts *facts) {
     facts_add(facts, FACT_GID_INDEX, ibperf_of(config)->gid_index);
 }
@@ -405,5 +401,4 @@ const Suite IBPERF_SUITE = {
     .site_keys = (const SiteKey[]){{"NCCL_IB_GID_INDEX", "ibperf.gid_index", SITE_NUMBER, SITE_ALWAYS}, {0}},
     .offers_run = offers_run,
     .add_facts = add_facts,
-    .placeholder_help = placeholder_help,
 };
