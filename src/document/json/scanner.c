@@ -96,9 +96,9 @@ const Rule RULE_LIMIT = {
     .severity = CVSCONF_ERROR,
     .summary = "input past one of cvsconf's limits",
     .why = "A file may have 16 MiB and 64 levels; a string, once resolved, 64 KiB, and all resolved strings together "
-           "8 times the file, from 1 to 64 MiB; a sweep 100,000 cells; a cluster 100,000 nodes. What lies past a limit "
-           "is not checked, so this "
-           "cannot be ignored.",
+           "8 times the file, from 1 to 64 MiB; a sweep 100,000 cells; a cluster 100,000 nodes; RCCL 1,000 "
+           "collectives, 64 types, 1,000 axes, and 100,000 values or reference sizes. What lies past a limit is not "
+           "checked, so this cannot be ignored.",
     .wrong = "a log or a data set given as the config",
     .right = "the config",
 };

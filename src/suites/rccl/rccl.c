@@ -1,6 +1,7 @@
 /* The RCCL suite, which runs the programs of rccl-tests under mpirun: its fields, and the checks of a launch. */
 #include "suites/rccl/rccl.h"
 
+#include "base/limits.h"
 #include "base/number.h"
 #include "base/quote.h"
 #include "base/suggest.h"
@@ -20,7 +21,7 @@ typedef struct {
 } RcclFields;
 
 /* A collective or a type becomes part of a file's name. */
-enum { MAX_NAME_BYTES = 255, MAX_COLLECTIVES = 1000, MAX_TYPES = 64 };
+enum { MAX_NAME_BYTES = 255, MAX_COLLECTIVES = 1000, MAX_TYPES = 64, MAX_AXES = 1000 };
 
 static const Field COLLECTIVE = {.type = FIELD_STRING,
                                  .flags = FIELD_NOT_EMPTY,
@@ -129,7 +130,7 @@ static const Field RCCL[] = {
      .example = "[\"all_reduce_perf\"]", .most = MAX_COLLECTIVES, .item = &COLLECTIVE},
     {FIELD(Rccl, regression), FIELD_OBJECT, FIELD_NULLABLE,
      .about = "the variables whose every combination rccl_regression runs",
-     .example = "{\"NCCL_PROTO\": [\"Simple\", \"LL\"]}", .item = &AXIS},
+     .example = "{\"NCCL_PROTO\": [\"Simple\", \"LL\"]}", .most = MAX_AXES, .item = &AXIS},
     {FIELD(Rccl, results), FIELD_OBJECT, FIELD_NULLABLE, .about = "the references (CVS 0.3)", .item = &REFERENCES},
     {FIELD_KEY("installation_params"), FIELD_ANY, .about = "for a proposed installer of rccl-tests"},
 };
@@ -142,6 +143,14 @@ static const Block ROOT_BLOCK = BLOCK(RcclFields, ROOT);
 const Rccl *rccl_of(const Config *config) {
     const RcclFields *fields = config_fields(config, &RCCL_SUITE);
     return fields ? &fields->rccl : NULL;
+}
+
+bool check_entry_count(const Config *config, const Value *table, size_t count, const char *what) {
+    if (count > LIMIT_CELLS)
+        finding_help(diag_refusal(config->diag, &RULE_LIMIT, value_place(config->arena, table),
+                                  "%s has %zu %s, past the limit of %d", table->key, count, what, LIMIT_CELLS),
+                     "split it over several configs");
+    return count <= LIMIT_CELLS;
 }
 
 /* The flat format gets one finding, and none of its keys is read. */
@@ -603,6 +612,11 @@ static void check_channels(const Config *config, const Value *regression) {
 static void check_regression(const Config *config) {
     const Rccl *rccl = rccl_of(config);
     const Value *regression = rccl->regression;
+    size_t values = 0;
+    VALUE_EACH (axis, regression)
+        values += axis->node->count;
+    if (!check_entry_count(config, regression, values, "values"))
+        return;
     Config on_own_nodes = *config;
     on_own_nodes.nodes = value_integer(rccl->mpi_params.no_of_nodes);
     bool has_dropped_axis = false;

@@ -30,6 +30,9 @@ extern const Suite RCCL_SUITE;
 /* NULL unless the config has an `rccl` block. */
 const Rccl *rccl_of(const Config *config);
 
+/* Returns whether the entries of a table are few enough to be checked one by one, and reports it if not. */
+bool check_entry_count(const Config *config, const Value *table, size_t count, const char *what);
+
 /* The programs that the run starts, as a list. It has no items if it is faulty. */
 const Value *rccl_collectives(Arena *arena, const Rccl *rccl, bool pairwise);
 

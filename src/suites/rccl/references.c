@@ -168,7 +168,7 @@ const char *nic_table_in_use(Arena *arena, const Config *config) {
     const Lookup lookup = lookup_of(arena, config);
     const References all = references_of(&lookup);
     for (size_t i = 0; i < all.count; i++) {
-        if (all.items[i].entry && !all.items[i].is_flat && !str_equal(lookup.table, SCALE_UP))
+        if (all.items[i].entry && !all.items[i].is_flat && lookup.table && !str_equal(lookup.table, SCALE_UP))
             return lookup.table;
     }
     return NULL;
@@ -368,18 +368,25 @@ static void report_missed(const Config *config, MissedSizes missed, SizeSweep sw
 static void check_entries(const Config *config, const Lookup *lookup, References all) {
     const SizeSweep sweep = size_sweep(lookup->rccl);
     const bool compares = is_on(lookup->rccl->cvs_params.verify_bus_bw);
+    size_t count = 0;
+    for (size_t i = 0; i < all.count; i++)
+        count += sizes_of(&all.items[i]) ? sizes_of(&all.items[i])->count : 0;
+    if (!check_entry_count(config, lookup->results, count, "sizes in use"))
+        return;
     MissedSizes missed = {0};
     for (size_t i = 0; i < all.count; i++) {
         const Reference *reference = &all.items[i];
         const JsonNode *sizes = sizes_of(reference);
-        if (reference->entry && !(sizes && sizes->count))
+        const JsonNode *inner = json_get(reference->entry, "bus_bw");
+        if (reference->entry && !(sizes && sizes->count) && !(inner && inner->faulty))
             report_shape(config, reference->entry,
                          reference->is_flat ? "{\"bus_bw\": {BYTES: GB/s}}" : "{BYTES: {\"bus_bw\": GB/s}}");
         JSON_EACH (size, compares ? sizes : NULL) {
             if (json_is_comment(size) || size->faulty_key)
                 continue;
             check_size(config, lookup, reference, size, sweep, &missed);
-            check_limit(config, reference, size);
+            if (is_digit(size->key[0]))
+                check_limit(config, reference, size);
         }
     }
     if (missed.first)
@@ -418,11 +425,12 @@ static void check_references(const Config *config) {
     const References all = references_of(&lookup);
     check_missing(config, &lookup, all);
     check_entries(config, &lookup, all);
-    if (given(lookup.rccl->results) && lookup.rccl->results->first && !given(cvs->results))
-        finding_help(
-            config_note(config, &RULE_OLDER_CVS, lookup.results,
-                        "CVS 0.2 does not read rccl.results, and would pass at any bandwidth"),
-            "for 0.2, move it into cvs_params, with its entries under the NIC's name as COLLECTIVE-TYPES-RANKS");
+    if (given(lookup.rccl->results) && lookup.rccl->results->first &&
+        !json_get(cvs->results->node, nic_table(cvs->nic_model->text)))
+        finding_help(config_note(config, &RULE_OLDER_CVS, lookup.results,
+                                 "CVS 0.2 does not read rccl.results, and would pass at any bandwidth"),
+                     "for 0.2, put the figures in cvs_params.results.%s too, each under its COLLECTIVE-TYPES-RANKS",
+                     nic_table(cvs->nic_model->text));
 }
 
 const Check CHECK_RCCL_REFERENCES = {.of_config = check_references,
