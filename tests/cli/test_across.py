@@ -75,3 +75,94 @@ class AcrossTest(CliTest):
         self.assertEqual(self.found("single-on-cluster", "a", *cluster, status=1), [(single, "error", "")])
         for paths in (["."], ["a", "b"], [single, distributed], [distributed, single]):
             self.assertEqual(self.found("single-on-cluster", *paths, *cluster, "--strict"), [(single, "note", "")])
+
+
+RDMA = "preflight.connectivity_check.rdma"
+
+
+class SiteTest(CliTest):
+    """A site whose suites agree, each in a folder of its own."""
+
+    def site(self, root="site", devices="bnxt_re0,bnxt_re1", gid="3"):
+        paths = {name: self.fixture(name, f"{root}/{name}") for name in ("ibperf", "platform", "preflight", "rccl")}
+        for n in range(3):
+            paths["training"] = self.fixture("megatron-distributed", f"{root}/training/{n}")
+            self.change(paths["training"], "container.env.NCCL_IB_HCA", devices)
+            self.change(paths["training"], "container.env.NCCL_IB_GID_INDEX", gid)
+            self.change(paths["training"], "container.env.NCCL_SOCKET_IFNAME", "eno1")
+        self.change(paths["preflight"], f"{RDMA}.interfaces", devices.split(","))
+        self.change(paths["preflight"], f"{RDMA}.gid_index", gid)
+        self.change(paths["ibperf"], "ibperf.gid_index", gid)
+        return paths
+
+    def change(self, path, dotted, value):
+        document = block = json.loads(self.read(path))
+        *parents, key = dotted.split(".")
+        for parent in parents:
+            block = block[parent]
+        block[key] = value
+        self.write(path, json.dumps(document, indent=2))
+
+    def mismatches(self, *arguments):
+        return [item for item in self.findings(*arguments, status=(0, 1)) if item["rule"] == "site-mismatch"]
+
+    def test_one_disagreement_is_one_finding_that_names_both_files(self):
+        for suite, key, value, at, other in (
+            ("ibperf", "ibperf.gid_index", 1, "ibperf", "preflight"),
+            ("preflight", f"{RDMA}.gid_index", "1", "preflight", "ibperf"),
+            ("training", "container.env.NCCL_IB_GID_INDEX", "1", "training", "ibperf"),
+            ("preflight", f"{RDMA}.interfaces", ["bnxt_re0"], "training", "preflight"),
+            ("rccl", "rccl.mpi_params.net_dev_list", "bnxt_re0:1,bnxt_re7:1", "rccl", "preflight"),
+            ("rccl", "rccl.mpi_params.mpi_oob_port", "eth0", "rccl", "training"),
+            ("platform", "host.gpu_count", 4, "platform", "preflight"),
+            ("platform", "host.rocm_version", r"7\.1", "preflight", "platform"),
+        ):
+            with self.subTest(key):
+                self.change(self.site()[suite], key, value)
+                (found,) = self.mismatches("site")
+                self.assertEqual((found["file"].split("/")[1], found["severity"]), (at, "note"))
+                self.assertIn(f" in site/{other}/", found["message"])
+                (found,) = self.mismatches("site", "--cluster_file", self.cluster())
+                self.assertEqual(found["severity"], "warning")
+                self.assertEqual(self.mismatches("site", "--ignore", "site-mismatch"), [])
+
+    def test_what_is_no_disagreement(self):
+        for suite, key, value in (
+            ("ibperf", "ibperf.gid_index", "auto"),
+            ("ibperf", "ibperf.gid_index", 3),
+            ("training", "container.env.NCCL_IB_GID_INDEX", "-1"),
+            ("training", "container.env.NCCL_IB_HCA", "bnxt_re"),
+            ("training", "container.env.NCCL_IB_HCA", "=bnxt_re1:1"),
+            ("training", "container.env.NCCL_IB_HCA", "^mlx5_0"),
+            ("rccl", "rccl.mpi_params.mpi_oob_port", "bond0"),
+            ("rccl", "rccl.mpi_params.net_dev_list", "eno1"),
+            ("rccl", "rccl.mpi_params.no_of_nodes", 1),
+            ("platform", "host.rocm_version", r"version: 7\.[01]"),
+        ):
+            with self.subTest(key, value=value):
+                self.change(self.site()[suite], key, value)
+                self.assertEqual(self.mismatches("site"), [])
+
+    def test_more_ranks_than_gpus(self):
+        platform, rccl = self.fixture("platform"), self.fixture("rccl")
+        self.change(platform, "host.gpu_count", "4")
+        (found,) = self.mismatches(".")
+        self.assertEqual((found["file"], found["pointer"]), (rccl, "/rccl/mpi_params/no_of_local_ranks"))
+
+    def test_references_for_another_makers_cards(self):
+        self.site(devices="mlx5_0,mlx5_1")
+        (found,) = self.mismatches("site")
+        self.assertEqual(found["pointer"], "/rccl/cvs_params/nic_model")
+        self.assertIn('"connectx"', found["help"])
+
+    def test_two_clusters_in_two_folders_are_not_compared(self):
+        self.site("a")
+        paths = self.site("b", devices="bnxt_re4,bnxt_re5", gid="1")
+        self.assertEqual(self.mismatches("."), [])
+        self.change(paths["ibperf"], "ibperf.gid_index", "3")
+        self.assertEqual([item["file"] for item in self.mismatches(self.folder / "a", "b")], [paths["ibperf"]])
+
+    def test_training_configs_alone_are_left_to_the_outlier_rule(self):
+        paths = self.site()
+        self.change(paths["training"], "container.env.NCCL_IB_GID_INDEX", "1")
+        self.assertEqual(self.mismatches("site/training", paths["platform"]), [])
