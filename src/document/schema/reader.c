@@ -93,7 +93,8 @@ const Rule RULE_MISSING_KEY = {
     .summary = "a required key that is not there",
     .why = "CVS refuses the config, or falls back on a value made for another cluster. The cluster file's container "
            "may supply the variables of container.env. It is a warning in a threshold file that is not enforced, "
-           "for the variables of a single-node config, and for preflight's GPU count and ROCm version.",
+           "for the variables of a single-node config, and for preflight's GPU count and ROCm version. In a health "
+           "config it is a warning if only one of the runs needs the key, unless --suite names that run.",
     .wrong = "\"runtime\": {}",
     .right = "\"runtime\": {\"name\": \"docker\"}",
     .evidence = {{"ROCm/cvs", "e846de8d", "cvs/lib/training/megatron/utils/training_config_loader.py", WAS_RUN},

@@ -86,13 +86,14 @@ static const Rule RULE_HOST_EXPECTATION = {
 static const char *pasted_special(const char *text) {
     for (const char *at = text; *at; at += 1 + (*at == '\\' && at[1])) {
         const char *end = *at == '[' ? strchr(at + 1, ']') : *at == '(' ? strchr(at, ')') : NULL;
+        const bool plain_group =
+            *at == '(' && at[1] != '?' && end && !is_one_of(end[1], "?*+{") && !memchr(at, '|', (size_t)(end - at));
+        const bool plain_plus =
+            *at == '+' && at > text && !is_one_of(at[-1], "]).") && !(at > text + 1 && at[-2] == '\\');
+        if (plain_group || plain_plus)
+            return at;
         if (*at == '[' && end)
             at = end;
-        else if (*at == '(' && at[1] != '?' && end && !is_one_of(end[1], "?*+{") &&
-                 !memchr(at, '|', (size_t)(end - at)))
-            return at;
-        else if (*at == '+' && at > text && !is_one_of(at[-1], "]).") && !(at > text + 1 && at[-2] == '\\'))
-            return at;
     }
     return NULL;
 }

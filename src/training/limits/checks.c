@@ -28,7 +28,8 @@ const Rule RULE_GATE_CANNOT_FAIL = {
     .severity = CVSCONF_WARNING,
     .summary = "a threshold that every run meets",
     .why = "A minimum of 0 or less passes any run, and so does a limit of 1 or more on mem_usage, which is a share. So "
-           "does a maximum on mem_usage_gb that is all of the GPU's memory, or more.",
+           "does a maximum on mem_usage_gb that is all of the GPU's memory, or more. RVS's level test without patterns "
+           "passes any GPU, and an empty pattern in a platform config any node.",
     .wrong = "\"training.mem_usage\": {\"kind\": \"max\", \"value\": 85}",
     .right = "\"training.mem_usage\": {\"kind\": \"max\", \"value\": 0.85}",
     .evidence = {{"ROCm/cvs", "dddd9143", "cvs/lib/utils/verdict.py", ONLY_READ}},
