@@ -83,18 +83,24 @@ static bool has_word(const Trial *trial, const char *text) {
 
 /* A bring-up config can name the mount of the homes, so the suite is asked for it. */
 static bool is_folder_of_homes(const Config *config, const char *normal) {
-    const char *mount = config->suite->placeholder_text(config, "home-mount-dir");
+    const char *mount = is_bring_up(config->suite) ? config->suite->placeholder_text(config, "home-mount-dir") : "home";
     return str_find_any_case(path_name(normal), STRINGS("home", "homes", "users")) ||
            str_equal(normal, path_normal(config->arena, str_concat(config->arena, "/", mount, "")));
 }
 
+static bool is_named_for_user(const Trial *trial, const char *normal) {
+    const Config *config = trial->config;
+    return config->user && str_equal(path_name(normal), config->user) && !trial->deletion->below &&
+           !has_word(trial, path_folder(config->arena, normal));
+}
+
 /* The kinds of folder that are told by a name or a parent, wherever they are mounted. */
-static const char *bring_up_folder_kind(const Trial *trial, const char *normal) {
+static const char *named_folder_kind(const Trial *trial, const char *normal) {
     const Config *config = trial->config;
     const char *name = path_name(normal), *parent = path_folder(config->arena, normal);
     if (starts_with_run_dir(trial, trial->folder->text) && str_listed(name, STRINGS(RUN_DIR_TOKEN, ".", "..")))
         return "the run's own folder, or one above it";
-    if (config->user && str_equal(name, config->user) && !has_word(trial, parent))
+    if (is_bring_up(config->suite) && is_named_for_user(trial, normal))
         return "named for the user, as a home folder is";
     if (has_word(trial, name))
         return NULL;
@@ -119,7 +125,7 @@ static const char *protected_folder_kind(const Trial *trial, const char *normal)
         return "a folder of SSH keys";
     if (str_starts(normal, "/home/") && name == normal + strlen("/home/"))
         return "a home folder";
-    return is_bring_up(trial->config->suite) ? bring_up_folder_kind(trial, normal) : NULL;
+    return named_folder_kind(trial, normal);
 }
 
 static const Value *path_held(const Trial *trial, const char *normal) {
@@ -146,8 +152,11 @@ static const char *content_fault(const Trial *trial) {
                 : NULL;
 }
 
+/* A folder such as /scratch/USER probably holds more, whatever the suite. */
 static bool lacks_wanted_word(const Trial *trial) {
-    return (trial->deletion->flags & DELETION_WANTS_WORD) && !has_word(trial, path_name(deleted_path(trial)));
+    const char *normal = deleted_path(trial);
+    return ((trial->deletion->flags & DELETION_WANTS_WORD) || is_named_for_user(trial, normal)) &&
+           !has_word(trial, path_name(normal));
 }
 
 /* ---- Keeping --fix from bringing a deletion about ---- */
