@@ -112,7 +112,8 @@ static Fixture damaged_fixture(Arena *arena, Random *random, Fixture fixture) {
         fixture.config.content = with_value(arena, fixture.config.content, FAULTS[i].pointer, FAULTS[i].json);
     }
     for (size_t left = 1 + random_below(random, MAX_FAULTS); left > 0; left--) {
-        NamedFile *file = random_below(random, 4) == 0 ? &fixture.thresholds : &fixture.config;
+        NamedFile *file =
+            fixture.thresholds.name && random_below(random, 4) == 0 ? &fixture.thresholds : &fixture.config;
         file->content = damaged(arena, random, file->content);
     }
     return fixture;
