@@ -1,4 +1,5 @@
-/* The tables of commands and flags. The help, the man page, the completions and docs/commands.md come from them. */
+/* The tables of commands and flags. The help, the man page, the completions and docs/reference/commands.md come from
+ * them. */
 #ifndef CVSCONF_CLI_COMMANDS_H
 #define CVSCONF_CLI_COMMANDS_H
 

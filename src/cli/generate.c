@@ -1,5 +1,5 @@
-/* cvsconf-generate writes the files that describe the command line: docs/commands.md, the man page and the completions.
- * It runs at build time, and is not installed. */
+/* cvsconf-generate writes the files that describe the command line: docs/reference/commands.md, the man page and the
+ * completions. It runs at build time, and is not installed. */
 #include <string.h>
 
 #include "help.h"
@@ -12,7 +12,7 @@ static const char GENERAL_USAGE[] =
     "accepted, as in cvs config list. A command's result goes to stdout, and everything else to stderr. cvsconf "
     "--version prints the version.";
 
-/* docs/commands.md */
+/* docs/reference/commands.md */
 
 static void write_reference_command(const Command *command) {
     put("\n## %s\n\n    cvsconf %s %s [FLAG...]\n", command->name, command->name, command->operands);
@@ -33,7 +33,7 @@ static void write_reference_command(const Command *command) {
 
 static void write_reference(void) {
     put("# Commands\n\n`./dev docs` writes this page from the tables in `src/cli/`. The JSON output is described in\n"
-        "[json-output.md](json-output.md).\n\n");
+        "[json-output.md](../json-output.md).\n\n");
     print_wrapped(GENERAL_USAGE, 0, stdout);
     put("\n| Command | Use it to |\n|---|---|\n");
     EACH_COMMAND (command)

@@ -1,5 +1,5 @@
-/* cvsconf-fields-page documents the library's field tables. Without arguments it prints docs/fields.md. With PROSE FILE
- * it writes the man page cvsconf(5). It runs at build time, and is not installed. */
+/* cvsconf-fields-page documents the library's field tables. Without arguments it prints docs/reference/fields.md. With
+ * PROSE FILE it writes the man page cvsconf(5). It runs at build time, and is not installed. */
 #include <ctype.h>
 #include <stdio.h>
 #include <string.h>
@@ -51,7 +51,7 @@ static const char *type_name(FieldType type) {
     return "any value";
 }
 
-/* docs/fields.md, where a row that every suite has stands once */
+/* docs/reference/fields.md, where a row that every suite has stands once */
 
 typedef enum { ALL_ROWS, SHARED_ROWS, OWN_ROWS } RowFilter;
 
@@ -157,7 +157,7 @@ static void write_table(const char *title, const Field *root, RowFilter rows) {
 static void write_markdown(void) {
     put("# Fields\n\n`./dev docs` writes this page from the tables in the code, which `cvsconf schema` prints as JSON "
         "Schema. A config has\nthe fields of every suite and those of its own. "
-        "[config-format.md](config-format.md#types) explains the types.\n");
+        "[config-format.md](../config-format.md#types) explains the types.\n");
     write_table("Every suite", training_suite_at(0)->root, SHARED_ROWS);
     const Suite *suite;
     for (size_t i = 0; (suite = suite_at(i)); i++)

@@ -67,7 +67,7 @@ class Agreement(CliTest):
         helped = self.helped()
         self.assertLessEqual({"strict", "cluster_file"}, helped["validate"])
         described = {
-            "reference": ((ROOT / "docs/commands.md").read_text(), r"^## (\S+)$", r"^\| `--([\w-]+)"),
+            "reference": ((ROOT / "docs/reference/commands.md").read_text(), r"^## (\S+)$", r"^\| `--([\w-]+)"),
             "man": (generated("cvsconf.1").replace("\\-", "-"), r"^\.SS (\S+)$", r"^\.B --([\w-]+)"),
             "bash": (generated("cvsconf.bash"), r"^    ([a-z-]+),\*,-\*\)", r"--([\w-]+) (?=[^\n]*' ;;\n.*,\*\))"),
             "zsh": (generated("_cvsconf"), r"^([a-z-]+)\)$", r'^ +"\*?--([\w-]+)'),

@@ -64,7 +64,9 @@ class ReadmeTest(PageTest):
         for command in re.findall(r"^  ([a-z-]+)  ", self.cvsconf("--help").stdout, re.MULTILINE):
             self.assertIn(f"`{command}`", README)
         listed = re.findall(r"^\| \[.*?\]\(docs/(.*?)\)", README, re.MULTILINE)
-        self.assertEqual(sorted(listed), sorted(page.name for page in (ROOT / "docs").glob("*.md")))
+        self.assertEqual(
+            sorted(listed), sorted(str(page.relative_to(ROOT / "docs")) for page in ROOT.glob("docs/**/*.md"))
+        )
 
 
 class GuideTest(PageTest):

@@ -48,11 +48,13 @@ class ManualTest(unittest.TestCase):
 
     def test_the_readme_links_to_every_page(self):
         linked = {link.partition("#")[0] for link in relative_links(ROOT / "README.md")}
-        self.assertEqual({f"docs/{page.name}" for page in (ROOT / "docs").glob("*.md")} - linked, set())
+        self.assertEqual({str(page.relative_to(ROOT)) for page in PAGES[1:]} - linked, set())
 
     def test_the_field_tables_are_current(self):
         page = subprocess.check_output([Path(CVSCONF).parent / "src/install/cvsconf-fields-page"], text=True)
-        self.assertTrue(page == (ROOT / "docs/fields.md").read_text(), "docs/fields.md is stale: run ./dev docs")
+        self.assertTrue(
+            page == (ROOT / "docs/reference/fields.md").read_text(), "docs/reference/fields.md is stale: run ./dev docs"
+        )
 
     def test_every_public_function_is_named(self):
         headers = "".join(header.read_text() for header in (ROOT / "include/cvsconf").glob("*.h"))
@@ -61,7 +63,7 @@ class ManualTest(unittest.TestCase):
         self.assertEqual(functions - set(re.findall(r"`(\w+)`", prose(ROOT / "docs/c-api.md"))), set())
 
     def test_every_command_with_json_output_has_a_section(self):
-        sections = (ROOT / "docs/commands.md").read_text().split("\n## ")[1:]
+        sections = (ROOT / "docs/reference/commands.md").read_text().split("\n## ")[1:]
         commands = {section.split()[0] for section in sections if re.search(r"`--format .*\bjson\b", section)}
         self.assertIn("validate", commands)
         self.assertEqual(commands - anchors(ROOT / "docs/json-output.md"), set())

@@ -8,7 +8,7 @@ from harness import ROOT, CliTest
 
 class UsageTest(CliTest):
     def test_every_command_has_help_with_an_example(self):
-        commands = re.findall(r"^## ([a-z-]+)$", (ROOT / "docs/commands.md").read_text(), re.MULTILINE)
+        commands = re.findall(r"^## ([a-z-]+)$", (ROOT / "docs/reference/commands.md").read_text(), re.MULTILINE)
         self.assertLessEqual({"list", "list-dirs", "copy", "validate", "show", "explain"}, set(commands))
         overview = self.cvsconf("--help").stdout
         for command in commands:
@@ -23,12 +23,17 @@ class UsageTest(CliTest):
 class DocsTest(CliTest):
     def test_the_rule_reference_is_current(self):
         page = self.cvsconf("explain", "--format", "markdown").stdout
-        self.assertTrue(page == (ROOT / "docs/rules.md").read_text(), "docs/rules.md is stale: run ./dev docs")
+        self.assertTrue(
+            page == (ROOT / "docs/reference/rules.md").read_text(), "docs/reference/rules.md is stale: run ./dev docs"
+        )
 
     def test_the_command_reference_is_current(self):
         self.cvsconf("reference", "page.md", program=os.environ["CVSCONF_GENERATE"])
         page = self.read("page.md")
-        self.assertTrue(page == (ROOT / "docs/commands.md").read_text(), "docs/commands.md is stale: run ./dev docs")
+        self.assertTrue(
+            page == (ROOT / "docs/reference/commands.md").read_text(),
+            "docs/reference/commands.md is stale: run ./dev docs",
+        )
 
     def test_the_example_program(self):
         example = os.environ["CVSCONF_EXAMPLE"]

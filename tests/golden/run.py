@@ -54,7 +54,7 @@ ENVIRONMENT = {
 }
 VERSION = subprocess.check_output([CVSCONF, "--version"], text=True).split()[-1]
 MAX_TEXT = 1000
-# SARIF lists every rule, and docs/rules.md has their words. The first stands for the form of all.
+# SARIF lists every rule, and docs/reference/rules.md has their words. The first stands for the form of all.
 SARIF_RULES = re.compile(r'(?s)(?<=\n {12}\},\n) {12}\{\n +"id": .*?(?=\n {10}\])')
 
 

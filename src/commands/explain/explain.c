@@ -79,7 +79,7 @@ static void explain_list(Text *out) {
     text_add(out, "\n`cvsconf explain RULE` says why a rule exists, with examples.\n");
 }
 
-/* This is docs/rules.md. */
+/* This is docs/reference/rules.md. */
 static void explain_markdown(Text *out) {
     const RuleList rules = all_rules(out->arena);
     text_add(out, "# Rules\n\n");
