@@ -214,6 +214,14 @@ class ValuesTest(BringUpTest):
         self.cvsconf("edit", "site/rccl_config.json", "--cluster_file", self.cluster())
         self.assertEqual(self.at(f"{MPI}.no_of_nodes"), "2")
 
+    def test_a_config_for_one_node_stays_so_unless_it_is_edited_alone(self):
+        self.site()
+        self.cvsconf("edit", "site", f"--set={MPI}.no_of_nodes=1")
+        self.assertIn("no_of_nodes is left alone", self.cvsconf("edit", "site", "--nodes=4").stdout)
+        self.assertEqual(self.at(f"{MPI}.no_of_nodes"), "1")
+        self.cvsconf("edit", "site/rccl_config.json", "--nodes=4")
+        self.assertEqual(self.at(f"{MPI}.no_of_nodes"), "4")
+
 
 class TrainingOnlyTest(BringUpTest):
     def test_changes_for_training_leave_the_others_alone(self):

@@ -967,11 +967,13 @@ static void tell_overruled(const EditedConfig *edited) {
 
 /* Whether RCCL's name for devices can be taken for one device's. It cannot be known, so this goes by the usual names:
  * mlx5, bnxt_re and enp1 are the starts of mlx5_0, bnxt_re0 and enp1s0. */
-static bool is_whole_name(const char *name) {
+static bool is_whole_name(const char *name, bool exact) {
+    const bool is_plain = str_consists_of(name, ALPHANUMERIC "_-.");
+    if (!is_plain || exact)
+        return is_plain;
     const char *bus =
         str_starts(name, "enp") || str_starts(name, "ibp") || str_starts(name, "rocep") ? strchr(name, 'p') : NULL;
-    return name[0] && is_digit(name[strlen(name) - 1]) && !str_listed(name, STRINGS("mlx4", "mlx5")) &&
-           (!bus || strchr(bus, 's'));
+    return is_digit(name[strlen(name) - 1]) && !str_listed(name, STRINGS("mlx4", "mlx5")) && (!bus || strchr(bus, 's'));
 }
 
 /* The devices of an RCCL list as JSON of that form; or NULL, with the reason in `why_not`. */
@@ -982,18 +984,19 @@ static const char *devices_in_form(Arena *arena, SiteForm form, const char *text
         return NULL;
     Text names = text_new(arena);
     Map seen = {0};
-    for (size_t i = 0; i < (form == SITE_ONE_NAME ? 1 : list.count); i++) {
+    const size_t count = form == SITE_ONE_NAME ? 1 : list.count;
+    for (size_t i = 0; i < count; i++) {
+        const char *comma = !i ? "" : form == SITE_PORT_LIST ? "," : ", ";
         char *rest = str_trimmed(arena, list.names[i]);
-        const char *name = str_split(&rest, form == SITE_ONE_NAME ? ',' : ':');
-        const char *port = rest ? str_split(&rest, ':') : "";
-        if (!str_consists_of(name, ALPHANUMERIC "_-.") || (!list.exact && !is_whole_name(name))) {
+        const char *name = str_split(&rest, form == SITE_ONE_NAME ? ',' : ':'), *port = str_split(&rest, ':');
+        if (!is_whole_name(name, list.exact)) {
             *why_not = arena_format(arena, "has %s, which may not be a whole name", quoted(arena, name));
             return NULL;
         }
         if (form == SITE_PORT_LIST)
-            text_printf(&names, "%s%s:%s", i ? "," : "", name, port[0] ? port : "1");
+            text_printf(&names, "%s%s:%s", comma, name, port && port[0] ? port : "1");
         else if (!map_get(&seen, name))
-            text_printf(&names, "%s\"%s\"", i ? ", " : "", name);
+            text_printf(&names, "%s\"%s\"", comma, name);
         *map_slot(arena, &seen, name) = &seen;
     }
     if (form == SITE_NAME_LIST)
@@ -1032,6 +1035,12 @@ static bool takes_site_value(const SiteKey *row, const Target *target) {
     return row->when == SITE_ALWAYS || !target->new_count || (target->new_count == 1 && target->value->bracket);
 }
 
+/* The key is sought as for a removal, whose path also leads to a key that has been removed. */
+static Target site_target(const EditedConfig *edited, const SiteKey *row) {
+    return target_find(edited->draft->arena, edited->root, edited->draft->suite->root,
+                       &(Setting){row->key, row->key, .removes = true});
+}
+
 static void set_site_key(const EditedConfig *edited, const SiteKey *row, const char *text) {
     Arena *arena = edited->draft->arena;
     Text *changes = edited->draft->changes;
@@ -1040,9 +1049,7 @@ static void set_site_key(const EditedConfig *edited, const SiteKey *row, const c
                   row->key);
         return;
     }
-    /* The path of a removal also leads to a key that has been removed. */
-    const Target target =
-        target_find(arena, edited->root, edited->draft->suite->root, &(Setting){row->key, row->key, .removes = true});
+    const Target target = site_target(edited, row);
     if (!takes_site_value(row, &target))
         return;
     const char *why_not = NULL, *json = site_value_in_form(arena, row, &target, text, &why_not);
@@ -1087,14 +1094,27 @@ static const char *site_value(const Settings *settings, const char *variable) {
     return NULL;
 }
 
-static void finish_bring_up(const EditedConfig *edited, const Settings *settings, int64_t nodes) {
+/* A site may keep a config for one node beside the others, as it does for training. */
+static void set_node_count(const EditedConfig *edited, const SiteKey *row, int64_t nodes, bool among_others) {
+    const ConfigDraft *draft = edited->draft;
+    const Target target = site_target(edited, row);
+    const JsonNode *old = takes_site_value(row, &target) ? written_container(&target) : NULL;
+    if (among_others && !draft->is_template && nodes > 1 && old && str_equal(old->text, "1"))
+        text_line(draft->changes, "note: it runs on one node, so %s is left alone; edit it by itself to change that",
+                  row->key);
+    else if (nodes)
+        set_site_key(edited, row, arena_format(draft->arena, "%lld", (long long)nodes));
+}
+
+static void finish_bring_up(const EditedConfig *edited, const Settings *settings, int64_t nodes, bool among_others) {
     ConfigDraft *draft = edited->draft;
-    const char *node_count = nodes ? arena_format(draft->arena, "%lld", (long long)nodes) : NULL;
     const Suite *part;
     for (size_t i = 0; (part = suite_part(draft->suite, i)); i++) {
         for (const SiteKey *row = part->site_keys; row && row->variable; row++) {
-            const char *text = str_equal(row->variable, SITE_NODES) ? node_count : site_value(settings, row->variable);
-            if (text)
+            const char *text = site_value(settings, row->variable);
+            if (str_equal(row->variable, SITE_NODES))
+                set_node_count(edited, row, nodes, among_others);
+            else if (text)
                 set_site_key(edited, row, text);
         }
     }
@@ -1280,7 +1300,7 @@ void change_values(ConfigDraft *drafts, size_t count, const Options *options, co
         setting_refuse(arena, pass.passed_over, str_concat(arena, "the config has no use for it: ", pass.reason, ""));
     for (const EditedConfig *edited = pass.configs; edited < pass.configs + count; edited++) {
         if (!edited->draft->suite->training) {
-            finish_bring_up(edited, &settings, cluster->nodes);
+            finish_bring_up(edited, &settings, cluster->nodes, count > 1);
             continue;
         }
         if (edited->image_declined)
