@@ -10,6 +10,8 @@ from runs import LOSS, TIME, log_path, steps
 RELEASED = TESTS / "released"
 CONFIGS = ("llama_single.json", "llama_distributed.json", "maxtext.json")
 CALIBRATED = "mi325x_megatron_llama-3.1-8b_single_threshold.json"
+MAXTEXT_LIMITS = "mi325x_jaxmaxtext_deepseek-v2-lite_distributed_threshold.json"
+MAXTEXT_CELL = "BS=10,PRECISION=BF16,SL=4096"
 CELLS = ("MBS=4,GBS=128,PRECISION=FP8", "MBS=4,GBS=128,PRECISION=BF16")
 TYPES = {dict: "object", list: "array", str: "string", bool: "boolean", int: "number", float: "number"}
 
@@ -87,6 +89,32 @@ class Files(Site):
         # Its MaxText threshold files lack two limits that CVS demands once thresholds are enforced: a warning.
         findings = self.findings(CONFIGS[2], "--cluster_file", "cluster.json")
         self.assertEqual({finding["rule"] for finding in findings}, {"threshold-cells"})
+
+    def test_fix_adds_the_loss_specs_that_its_maxtext_copies_lack(self):
+        added = [f'"training.{name}": {{"kind": "info", "value": 0}}' for name in ("final_loss", "loss_decreased")]
+        self.replace(CONFIGS[2], '"enforce_thresholds": false', '"enforce_thresholds": true')
+        text = self.read(MAXTEXT_LIMITS)
+        for name, before, gap in (
+            ("as released", text, ",\n    "),
+            ("with CRLF", text.replace("\n", "\r\n"), ",\r\n    "),
+            ("on one line", json.dumps(json.loads(text)), ", "),
+        ):
+            with self.subTest(name):
+                (self.folder / MAXTEXT_LIMITS).write_bytes(before.encode())
+                self.cvsconf("validate", CONFIGS[2], status=1)
+                self.cvsconf("validate", "--strict", "--fix", CONFIGS[2])
+                after = before.replace("6100}", gap.join(["6100}", *added]))
+                self.assertEqual((self.folder / MAXTEXT_LIMITS).read_bytes(), after.encode())
+
+    def test_fix_adds_no_speed_and_no_spec_that_is_only_misspelt(self):
+        limits = json.loads(self.read(MAXTEXT_LIMITS))
+        specs = limits[MAXTEXT_CELL]
+        specs["training.final_los"] = specs.pop("training.tokens_per_sec_per_gpu")
+        self.write(MAXTEXT_LIMITS, json.dumps(limits))
+        self.cvsconf("validate", "--fix", CONFIGS[2])
+        after = json.loads(self.read(MAXTEXT_LIMITS), object_pairs_hook=list)[1][1]
+        kinds = [(name.removeprefix("training."), dict(spec)["kind"]) for name, spec in after]
+        self.assertEqual(kinds, [("tflops_per_sec_per_gpu", "min"), ("final_loss", "min"), ("loss_decreased", "info")])
 
     def test_every_calibrated_limit_is_judged(self):
         limits = json.loads(self.read(CALIBRATED))

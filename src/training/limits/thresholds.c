@@ -8,6 +8,7 @@
 #include "base/str.h"
 #include "base/suggest.h"
 #include "config/document.h"
+#include "document/splice/splice.h"
 #include "training/jobs/sweep.h"
 #include "training/training.h"
 
@@ -492,10 +493,10 @@ const Rule RULE_THRESHOLD_CELLS = {
     .sometimes = AS_WARNING,
     .summary = "threshold cells that are not the sweep's",
     .why = "The threshold file needs exactly the cells that run, or for MaxText those that are declared, each with a "
-           "spec for TFLOP/s and tokens/s. So an edit to the sweep needs the same edit there. It is a warning while "
-           "thresholds are not enforced.",
-    .wrong = "\"runs\": [\"MBS=4,GBS=256,PRECISION=FP8\"], with thresholds for \"MBS=4,GBS=128,PRECISION=FP8\"",
-    .right = "\"runs\": [\"MBS=4,GBS=256,PRECISION=FP8\"], with thresholds for \"MBS=4,GBS=256,PRECISION=FP8\"",
+           "spec for TFLOP/s, tokens/s, final_loss and loss_decreased. So an edit to the sweep needs the same edit "
+           "there. It is a warning while thresholds are not enforced.",
+    .wrong = "\"runs\": [\"MBS=4,GBS=256,PRECISION=FP8\"],\nwith thresholds for \"MBS=4,GBS=128,PRECISION=FP8\"",
+    .right = "\"runs\": [\"MBS=4,GBS=256,PRECISION=FP8\"],\nwith thresholds for \"MBS=4,GBS=256,PRECISION=FP8\"",
     .evidence = {{"ROCm/cvs", "e846de8d", "cvs/lib/training/megatron/utils/training_config_loader.py", WAS_RUN},
                  {"ROCm/cvs", "b111fe43", "cvs/lib/training/jaxmaxtext/utils/training_config_loader.py", WAS_RUN}},
 };
@@ -508,7 +509,8 @@ const Rule RULE_NO_GATE = {
     .why = "With thresholds enforced, a cell that has only info specs, or none, passes at any speed. So does RCCL with "
            "no verify_ switch on, which is a note, and ibperf with no limit to verify, or with an empty list.",
     .wrong = "\"MBS=4,GBS=128,PRECISION=FP8\": {}",
-    .right = "\"MBS=4,GBS=128,PRECISION=FP8\": {\"training.throughput_per_gpu\": {\"kind\": \"min\", \"value\": 100}}",
+    .right =
+        "\"MBS=4,GBS=128,PRECISION=FP8\": {\n  \"training.throughput_per_gpu\": {\"kind\": \"min\", \"value\": 100}\n}",
     .evidence = {{"ROCm/cvs", "0224c434", "cvs/tests/training/megatron/megatron_distributed.py", ONLY_READ},
                  {"ROCm/cvs", "dddd9143", "cvs/lib/utils/verdict.py", ONLY_READ}},
 };
@@ -633,6 +635,22 @@ static void report_unpaired(Config *config) {
     }
 }
 
+/* CVS asks a spec of the kind info for a value too. */
+#define RECORD_ONLY_SPEC "{\"kind\": \"info\", \"value\": 0}"
+
+/* Offers to append a spec that only records the metric, and so changes no verdict. A speed gets no such offer, since
+ * the cell would then pass however slow it is. Nor does a cell with a faulty spec, which may be this one misspelt. */
+static void offer_record_only(Finding *finding, const ThresholdCell *limits, const Metric *metric) {
+    if (metric->quantity != QUANTITY_OTHER || limits->faulty || limits->count == 0 || finding->unstored)
+        return;
+    const JsonNode *last = limits->specs[limits->count - 1].node;
+    const Spacing spacing = spacing_of(finding->arena, limits->node);
+    finding_edit(
+        finding, (Place){last->source, last->end, last->end, ""},
+        arena_format(finding->arena, ",%s\"%s\"%s" RECORD_ONLY_SPEC, spacing.after_comma, metric->name, spacing.colon));
+    finding_note(finding, "--fix adds it with the kind info, which sets no limit");
+}
+
 /* Reports each required spec that the cell lacks. Returns whether it has them all. */
 static bool check_required_specs(Config *config, const ThresholdCell *limits) {
     bool complete = true;
@@ -642,8 +660,10 @@ static bool check_required_specs(Config *config, const ThresholdCell *limits) {
         if (!json_is(limits->node, CVSCONF_OBJECT) || json_get(limits->node, name))
             continue;
         const Place place = json_place_below(config->arena, json_place(config->arena, limits->node), name);
-        finding_help(mismatch(config, place, arena_format(config->arena, "this cell has no spec for %s", name)),
-                     "add \"%s\": %s", name, set->metrics[i].example ? set->metrics[i].example : SPEC_FIELD.example);
+        Finding *finding = mismatch(config, place, arena_format(config->arena, "this cell has no spec for %s", name));
+        finding_help(finding, "add \"%s\": %s", name,
+                     set->metrics[i].example ? set->metrics[i].example : SPEC_FIELD.example);
+        offer_record_only(finding, limits, &set->metrics[i]);
         complete = false;
     }
     return complete;
