@@ -27,6 +27,11 @@ class DocsTest(CliTest):
             page == (ROOT / "docs/reference/rules.md").read_text(), "docs/reference/rules.md is stale: run ./dev docs"
         )
 
+    def test_every_rule_has_examples_that_fit_80_columns(self):
+        for rule in re.findall(r"(?m)^## (\S+)$", self.cvsconf("explain", "--format", "markdown").stdout):
+            examples = re.search(r"(?s)\nWrong:\n(.+\nRight:\n.+)\nSeverity: ", self.cvsconf("explain", rule).stdout)[1]
+            self.assertEqual([line for line in examples.splitlines() if len(line) > 80], [], rule)
+
     def test_the_command_reference_is_current(self):
         self.cvsconf("reference", "page.md", program=os.environ["CVSCONF_GENERATE"])
         page = self.read("page.md")

@@ -348,8 +348,8 @@ static const Rule RULE_OVERRIDE_CONFLICT = {
     .why = "An override changes one setting and leaves the rest of the recipe. Megatron refuses many pairs, such as "
            "selective recomputation with a method, FSDP with the distributed optimizer, fp16 with bf16, a min_lr above "
            "lr, and two ways to make virtual stages. It is a warning where a shell variable adds more overrides.",
-    .wrong = "\"--recompute_granularity full\"",
-    .right = "\"--recompute_granularity full --recompute_method block --recompute_num_layers 32\"",
+    .wrong = "{\"recompute_granularity\": \"full\"}",
+    .right = "{\"recompute_granularity\": \"full\", \"recompute_method\": \"block\",\n \"recompute_num_layers\": 32}",
     .evidence = {{"NVIDIA/Megatron-LM", "d3528a21", "megatron/training/arguments.py", WAS_RUN},
                  {"NVIDIA/Megatron-LM", "d3528a21", "megatron/core/transformer/transformer_config.py", WAS_RUN}},
 };

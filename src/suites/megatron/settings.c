@@ -21,8 +21,8 @@ static const Rule RULE_CHECKPOINT_DIR = {
     .summary = "a checkpoint folder that the nodes do not share",
     .why = "In a distributed checkpoint test every node writes its part to checkpoint_dir, so the folder must be "
            "inside a volume that has the same path on the host and in the container.",
-    .wrong = "\"volumes\": [], ... \"checkpoint_dir\": \"/mnt/shared/ckpt\"",
-    .right = "\"volumes\": [\"/mnt/shared:/mnt/shared\"], ... \"checkpoint_dir\": \"/mnt/shared/ckpt\"",
+    .wrong = "\"volumes\": [], ...\n\"checkpoint_dir\": \"/mnt/shared/ckpt\"",
+    .right = "\"volumes\": [\"/mnt/shared:/mnt/shared\"], ...\n\"checkpoint_dir\": \"/mnt/shared/ckpt\"",
     .evidence = {{"ROCm/cvs", "0224c434", "cvs/tests/training/megatron/megatron_distributed.py", ONLY_READ}},
 };
 

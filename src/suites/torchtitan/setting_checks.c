@@ -72,7 +72,7 @@ static const Rule RULE_WRONG_TOKENIZER = {
     .why = "CVS downloads one tokenizer, that of the model in train_params. A cell of another model finds none, and "
            "the one for deepseek_v3_16b has more words than the model.",
     .wrong = "\"model_name\": \"deepseek_v3_16b\"",
-    .right = "\"model_name\": \"deepseek_v3_16b\", \"hf_assets_path\": \"/mnt/shared/deepseek-moe-16b-base\"",
+    .right = "\"model_name\": \"deepseek_v3_16b\",\n\"hf_assets_path\": \"/mnt/shared/deepseek-moe-16b-base\"",
     .evidence = {{"ROCm/cvs", "17cde9de", "cvs/lib/training/torchtitan/torchtitan_lib.py", ONLY_READ}},
 };
 

@@ -47,7 +47,7 @@ static const Rule RULE_REGISTRY_LOGIN = {
            "each node. It reads no password key. server is optional. There is no login when lifetime is no_launch, or "
            "the cluster file's container has an image_tar.",
     .wrong = "\"registry\": {\"username\": \"ci\"}",
-    .right = "\"registry\": {\"username\": \"ci\", \"password_file\": \"/home/{user-id}/.registry_token\"}",
+    .right = "\"registry\": {\"username\": \"ci\", \"password_file\": \"/home/ci/.registry_token\"}",
     .evidence = {{"ROCm/cvs", "dddd9143", "cvs/core/runtimes/docker.py", WAS_RUN}},
 };
 

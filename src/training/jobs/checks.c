@@ -38,7 +38,7 @@ static const Rule RULE_BATCH_SPLIT = {
         "Each of the GPUs / (TP x PP x CP) replicas takes whole micro batches, and CVS never scales the global batch "
         "with the nodes. With Primus's virtual stages, a replica's micro batches must also be a multiple of PP. This "
         "holds for the smoke test too, whose failure skips everything after it.",
-    .wrong = "\"smoke\": {\"micro_batch_size\": \"1\", \"global_batch_size\": \"16\"}, on 32 replicas",
+    .wrong = "\"smoke\": {\"micro_batch_size\": \"1\", \"global_batch_size\": \"16\"},\non 32 replicas",
     .right = "\"smoke\": {\"micro_batch_size\": \"1\", \"global_batch_size\": \"32\"}",
     .evidence = {{"NVIDIA/Megatron-LM", "d3528a21", "megatron/core/num_microbatches_calculator.py", WAS_RUN},
                  {"NVIDIA/Megatron-LM", "d3528a21", "megatron/core/pipeline_parallel/schedules.py", WAS_RUN}},

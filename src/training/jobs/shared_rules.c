@@ -161,7 +161,7 @@ const Rule RULE_LAST_STEP_MISSING = {
            "hide_profiler_step_metric leaves out the lines of four steps, and target_eval_loss stops training early. "
            "TorchTitan prints only step 1 and every tenth, so any other count is an error: CVS waits 2 hours for the "
            "line, and fails the job.",
-    .wrong = "\"profiler\": \"xplane\", \"skip_first_n_steps_for_profiler\": 3, \"hide_profiler_step_metric\": true",
+    .wrong = "\"profiler\": \"xplane\", \"skip_first_n_steps_for_profiler\": 3,\n\"hide_profiler_step_metric\": true",
     .right = "\"profiler\": \"xplane\", \"skip_first_n_steps_for_profiler\": 3",
     .evidence = {{"ROCm/cvs", "e846de8d", "cvs/lib/training/jaxmaxtext/jaxmaxtext_training_lib.py", ONLY_READ},
                  {"AI-Hypercomputer/maxtext", "e591f30c", "src/maxtext/common/metric_logger.py", ONLY_READ}},

@@ -167,8 +167,8 @@ static const Rule RULE_CALIBRATED_NODES = {
     .why = "CVS applies a cell's limits on any number of nodes. With a fixed global batch, twice the nodes take about "
            "half the time for a step, so such a limit fails a good run or passes a slow one. Rates per GPU are not "
            "reported.",
-    .wrong = "\"" ORIGINS_KEY "\": {\"MBS=4,GBS=128,PRECISION=FP8\": \"measured nodes=2\"}, with --nodes 4",
-    .right = "\"" ORIGINS_KEY "\": {\"MBS=4,GBS=128,PRECISION=FP8\": \"measured nodes=4\"}, with --nodes 4",
+    .wrong = "\"" ORIGINS_KEY "\": {\"MBS=4,GBS=128,PRECISION=FP8\": \"measured nodes=2\"},\nwith --nodes 4",
+    .right = "\"" ORIGINS_KEY "\": {\"MBS=4,GBS=128,PRECISION=FP8\": \"measured nodes=4\"},\nwith --nodes 4",
     .evidence = {{"ROCm/cvs", "e846de8d", "cvs/lib/training/megatron/utils/training_config_loader.py", ONLY_READ}},
 };
 
@@ -180,8 +180,8 @@ static const Rule RULE_CALIBRATED_JOB = {
         "CVS finds a cell's limits by its key, which does not name the GPU, the model, the trainer, the sequence, TP "
         "or PP. Once one of them changes, the limits fail a good run or pass a slow one. A template's floors are "
         "reported only for another model or sequence.",
-    .wrong = "\"" ORIGINS_KEY "\": {\"MBS=4,GBS=128,PRECISION=FP8\": \"measured seq=8192\"}, with a sequence of 2048",
-    .right = "\"" ORIGINS_KEY "\": {\"MBS=4,GBS=128,PRECISION=FP8\": \"measured seq=2048\"}, with a sequence of 2048",
+    .wrong = "\"" ORIGINS_KEY "\": {\"MBS=4,GBS=128,PRECISION=FP8\": \"measured seq=8192\"},\nwith a sequence of 2048",
+    .right = "\"" ORIGINS_KEY "\": {\"MBS=4,GBS=128,PRECISION=FP8\": \"measured seq=2048\"},\nwith a sequence of 2048",
     .evidence = {{"ROCm/cvs", "e846de8d", "cvs/lib/training/megatron/utils/training_config_loader.py", ONLY_READ}},
 };
 
