@@ -88,7 +88,8 @@ class Agreement(CliTest):
 
     def test_every_suite_is_offered_and_described(self):
         schemas = re.search(r"schema,\*\) _cvsconf_offer '(.+)'", generated("cvsconf.bash"))[1]
-        self.assertCountEqual(schemas.split(), [*SUITES, "thresholds", "cluster"])
+        bring_up = [entry["suite"] for entry in self.json("list", "bring-up")["templates"]]
+        self.assertCountEqual(schemas.split(), [*SUITES, *bring_up, "thresholds", "cluster"])
         for suite in SUITES:
             self.assertIn(f"{suite}_distributed", self.cvsconf("validate", "--help").stdout)
             self.assertIn(suite, self.cvsconf("schema", "--help").stdout.split("Flags:")[0])

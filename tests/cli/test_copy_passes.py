@@ -106,7 +106,7 @@ class SiteTest(CliTest):
         for suite, cluster, _ in lines:
             self.assertEqual(cluster, "one_host.json" if nodes > 1 and suite.endswith("single") else "c.json")
         written = [name for _, _, name in lines]
-        left_out = re.findall(r"^  (\S+\.json): ", output, re.MULTILINE)
+        left_out = re.findall(r"^  (mi\S+\.json): ", output, re.MULTILINE)
         suiting = [name for name, entry in templates() if "example" not in entry and suits(name, entry, gpu)]
         self.assertCountEqual(written + left_out, suiting)
         self.assertCountEqual(
