@@ -30,6 +30,7 @@ typedef struct Cleanup {
 
 struct Arena {
     Arena *parent, *root;
+    void **slot; /* by which its parent frees it */
     Secrets *secrets;
     HeapBlock *blocks;
     Cleanup *cleanups;
@@ -88,8 +89,14 @@ Arena *arena_child(Arena *parent) {
         arena_exhausted(parent);
     child->parent = parent;
     child->root = parent->root;
+    child->slot = slot;
     *slot = child;
     return child;
+}
+
+void arena_drop(Arena *child) {
+    *child->slot = NULL;
+    arena_free(child);
 }
 
 Arena *arena_root(Arena *arena) {

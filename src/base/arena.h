@@ -25,6 +25,9 @@ void arena_free(Arena *arena);
 Arena *arena_child(Arena *parent);
 void arena_clear(Arena *arena);
 
+/* Frees a child ahead of its parent. A child that is only cleared keeps its first chunk. */
+void arena_drop(Arena *child);
+
 /* An arena and its children share what base/secrets.h knows: NULL at first, and then memory of their root. */
 Arena *arena_root(Arena *arena);
 Secrets *arena_secrets(const Arena *arena);

@@ -35,9 +35,10 @@ typedef struct {
     const char *log_dir;
     const LogReader *reader;
     LogFile *file;
-    const char **hosts; /* ending with NULL */
-    int64_t nodes;      /* 0 to take them from the logs */
-    int64_t nodes_now;  /* while a baseline is read: those of the run that it is for; else 0 */
+    const char **hosts;    /* ending with NULL */
+    int64_t nodes;         /* 0 to take them from the logs */
+    int64_t nodes_now;     /* while a baseline is read: those of the run that it is for; else 0 */
+    LogListings *listings; /* NULL where missing logs get no hint */
 } ConfigGate;
 
 /* A job's run. */
@@ -156,7 +157,7 @@ static const char *folder_hint(const ConfigGate *gate, const Measurement *measur
     Arena *arena = gate->scratch;
     const Failure *failure = &measured->failure;
     if (failure->kind == FAILURE_NO_LOG && !file_exists(failure->file) && !compressed_log_hint(arena, failure->file))
-        return nearby_logs_hint(arena, failure->file, gate->log_dir);
+        return nearby_logs_hint(arena, gate->listings, failure->file, gate->log_dir);
     const int64_t on_disk = failure->kind == FAILURE_ENDED_EARLY ? nodes_on_disk(arena, measured->folder) : 0;
     return on_disk > measured->nodes ? arena_format(arena, "the job's folder has logs of %lld nodes, not of %lld",
                                                     (long long)on_disk, (long long)measured->nodes)
@@ -183,7 +184,7 @@ static Measurement measure_job(const ConfigGate *gate, const Job *job, unsigned 
         forget_earlier_runs(run);
     Measurement measured = run_judge(gate->arena, run);
     measured.folder = folder;
-    const bool wants_hint = job->cell && !gate->nodes_now && job - gate->config->training->jobs < MAX_CELLS_WITH_HINTS;
+    const bool wants_hint = job->cell && gate->listings && job - gate->config->training->jobs < MAX_CELLS_WITH_HINTS;
     const char *hint = wants_hint ? folder_hint(gate, &measured) : NULL;
     if (hint)
         measured.failure.message = str_concat(gate->arena, measured.failure.message, "; ", hint);
@@ -331,14 +332,16 @@ static CheckpointResult judge_checkpoint(const ConfigGate *gate) {
     return result;
 }
 
-static Results *gate_logs(Arena *arena, const Config *config, const Options *options, const char *log_dir) {
+static Results *gate_logs(Arena *arena, const Config *config, const Options *options, const char *log_dir,
+                          LogListings *listings) {
     Arena *reading = arena_child(arena);
-    const ConfigGate gate = gate_open(arena, reading, config, options, log_dir);
+    ConfigGate gate = gate_open(arena, reading, config, options, log_dir);
+    gate.listings = listings;
     CellResult *cells = judge_cells(&gate);
     Results *results = arena_alloc(arena, sizeof *results);
     *results = results_of(config, cells, config->training->sweep->run_count, judge_checkpoint(&gate));
     results->log_dir = log_dir;
-    arena_clear(reading);
+    arena_drop(reading);
     return results;
 }
 
@@ -448,7 +451,7 @@ static Results *read_baseline(Arena *arena, const Results *now, const Options *o
         earlier->cells[i] = find_earlier_run(&gate, now->cells[i].job, &folders);
         apply_smoke_test(arena, &earlier->cells[i].measured, &smoke);
     }
-    arena_clear(reading);
+    arena_drop(reading);
     return earlier;
 }
 
@@ -576,8 +579,10 @@ static void fail_cells_on_shared_logs(Arena *arena, Results *const *results, siz
 Results **gate_configs(Arena *arena, const Config *const *configs, size_t count, const Options *options,
                        const char *const *log_dirs) {
     Results **results = arena_array(arena, count, sizeof(Results *));
+    LogListings listings = {.arena = arena_child(arena)};
     for (size_t i = 0; i < count; i++)
-        results[i] = gate_logs(arena, configs[i], options, log_dirs[i]);
+        results[i] = gate_logs(arena, configs[i], options, log_dirs[i], &listings);
+    arena_drop(listings.arena);
     fail_cells_on_shared_logs(arena, results, count);
     return results;
 }

@@ -85,14 +85,16 @@ static bool holds_jobs_of_its_trainer(Arena *arena, const Config *config, const 
 static const char *find_end(Arena *arena, const Config *config, const char *log_dir, const char *folder,
                             HoldsLogs *holds) {
     Arena *scratch = arena_child(arena);
-    for (const char *end = log_dir + (log_dir[0] == '/'); *end; end += *end == '/') {
+    const char *end = log_dir + (log_dir[0] == '/');
+    for (; *end; end += *end == '/') {
         const bool found = !str_starts(end, "../") && holds(scratch, config, path_join(scratch, folder, end));
         arena_clear(scratch);
         if (found)
-            return end;
+            break;
         end += strcspn(end, "/");
     }
-    return NULL;
+    arena_drop(scratch);
+    return *end ? end : NULL;
 }
 
 /* `parent` is the start of a log_dir, with its last "/", that `folder` was seen to stand for; or NULL. */
@@ -138,30 +140,50 @@ const char **find_baseline_dirs(Arena *arena, const Config *const *configs, size
 
 enum { MAX_NAMED = 3, MAX_FOLDERS = 64 };
 
+/* The entries of a folder that a search can come to: its first folders and its first logs. */
+static const Folder *listing_of(Arena *scratch, LogListings *listings, const char *folder) {
+    Arena *arena = listings->arena;
+    Folder *kept = map_get(&listings->by_folder, folder);
+    if (kept)
+        return kept;
+    const Folder all = folder_read(scratch, folder);
+    kept = arena_alloc(arena, sizeof *kept);
+    size_t folders = 0, logs = 0;
+    for (size_t i = 0; i < all.count; i++) {
+        const char *name = all.entries[i].name;
+        const bool is_folder = all.entries[i].is_folder;
+        if (is_folder ? name[0] != '.' && folders++ < MAX_FOLDERS
+                      : (str_ends(name, ".log") || strstr(name, ".log.")) && logs++ <= MAX_NAMED)
+            ARENA_PUSH(arena, kept->entries, kept->count, ((FolderEntry){arena_string(arena, name), is_folder}));
+    }
+    *map_slot(arena, &listings->by_folder, arena_string(arena, folder)) = kept;
+    return kept;
+}
+
 typedef struct {
+    LogListings *listings;
     const char *paths[MAX_NAMED + 1]; /* they end with NULL */
     size_t count;
     size_t folders_read;
 } Nearby;
 
 static void collect_logs(Arena *arena, const char *folder, const char *missing, Nearby *nearby) {
-    const Folder listing = folder_read(arena, folder);
+    const Folder *listing = listing_of(arena, nearby->listings, folder);
     nearby->folders_read++;
-    for (size_t i = 0; i < listing.count && nearby->count < MAX_NAMED; i++) {
-        const FolderEntry *entry = &listing.entries[i];
+    for (size_t i = 0; i < listing->count && nearby->count < MAX_NAMED; i++) {
+        const FolderEntry *entry = &listing->entries[i];
         const char *path = path_join(arena, folder, entry->name);
-        if (entry->is_folder && entry->name[0] != '.' && nearby->folders_read < MAX_FOLDERS)
+        if (entry->is_folder && nearby->folders_read < MAX_FOLDERS)
             collect_logs(arena, path, missing, nearby);
-        else if (!entry->is_folder && (str_ends(path, ".log") || strstr(entry->name, ".log.")) &&
-                 !str_equal(path, missing))
+        else if (!entry->is_folder && !str_equal(path, missing))
             nearby->paths[nearby->count++] = path;
     }
 }
 
-const char *nearby_logs_hint(Arena *arena, const char *path, const char *top) {
+const char *nearby_logs_hint(Arena *arena, LogListings *listings, const char *path, const char *top) {
     if (!file_is_folder(top))
         return arena_format(arena, "there is no folder %s", top);
-    Nearby nearby = {0};
+    Nearby nearby = {.listings = listings};
     size_t top_length = strlen(top);
     while (top_length > 1 && top[top_length - 1] == '/')
         top_length--;

@@ -36,7 +36,13 @@ const char **find_baseline_dirs(Arena *arena, const Config *const *configs, size
  * of a repeat, and fails the work for what is no folder. */
 StringList distinct_run_folders(Arena *arena, const Options *options);
 
+/* The folders that hints have searched. Many configs may lack their logs in one large folder, which is read once. */
+typedef struct {
+    Arena *arena;
+    Map by_folder;
+} LogListings;
+
 /* A clause that names the logs nearest to the missing `path`, or NULL. The search stays in `top`, and is short. */
-const char *nearby_logs_hint(Arena *arena, const char *path, const char *top);
+const char *nearby_logs_hint(Arena *arena, LogListings *listings, const char *path, const char *top);
 
 #endif
