@@ -16,12 +16,14 @@
 #include "training/limits/origins.h"
 
 typedef struct {
-    Arena *arena, *scratch;
+    Arena *arena;
+    Arena *scratch; /* of the file at hand */
     const char *folder;
     Text report;
     const char **left_out; /* a line for each config that is not converted; they end the report, to be seen */
     size_t left_out_count;
     Map names;
+    Map sole_thresholds; /* by folder: the name of its only threshold file, or "" */
     Map seen, originals; /* by file_id(); `originals` has their paths */
     const char **others; /* the file_id() of each file that is no config */
     SavedFile *files;
@@ -63,12 +65,12 @@ static void take_out_repeated(MigrateCall *call, JsonNode *node) {
     Map last = {0};
     JSON_EACH (child, node) {
         if (child->key)
-            *map_slot(call->arena, &last, child->key) = child;
+            *map_slot(call->scratch, &last, child->key) = child;
     }
     for (JsonNode **link = &node->child; *link;) {
         JsonNode *child = *link;
         if (child->key && map_get(&last, child->key) != child) {
-            ARENA_PUSH(call->arena, call->repeated, call->repeated_count, child);
+            ARENA_PUSH(call->scratch, call->repeated, call->repeated_count, child);
             *link = child->next;
             node->count--;
         } else {
@@ -79,19 +81,22 @@ static void take_out_repeated(MigrateCall *call, JsonNode *node) {
 }
 
 /* The file that the config names, or else the only one beside it; NULL if there is neither. */
-static const char *thresholds_path(Arena *arena, const JsonNode *root) {
+static const char *thresholds_path(MigrateCall *call, const JsonNode *root) {
+    Arena *arena = call->scratch;
     const char *folder = path_folder(arena, root->source->path);
     const char *written = json_string(json_get(root, "threshold_json"));
     const char *name = str_trimmed(arena, written ? written : "");
-    if (name[0])
-        return path_join(arena, folder, name);
-    const ThresholdNames beside = threshold_names_in(folder_read(arena, folder));
-    return beside.count == 1 ? path_join(arena, folder, beside.first) : NULL;
+    if (!name[0] && !(name = map_get(&call->sole_thresholds, folder))) {
+        const ThresholdNames beside = threshold_names_in(folder_read(arena, folder));
+        name = *map_slot(call->arena, &call->sole_thresholds, arena_string(call->arena, folder)) =
+            arena_string(call->arena, beside.count == 1 ? beside.first : "");
+    }
+    return name[0] ? path_join(arena, folder, name) : NULL;
 }
 
 static const JsonNode *read_thresholds(MigrateCall *call, Migration *migration) {
-    Arena *arena = call->arena;
-    const char *path = thresholds_path(arena, migration->old);
+    Arena *arena = call->scratch;
+    const char *path = thresholds_path(call, migration->old);
     if (!path || !file_exists(path)) {
         migration_gap(migration, "no limits were carried over: %s. Restore it and migrate again, or " SET_LIMITS_ANEW,
                       path ? str_concat(arena, "the threshold file ", quoted(arena, path), " is missing")
@@ -111,25 +116,24 @@ static const JsonNode *read_thresholds(MigrateCall *call, Migration *migration) 
 }
 
 static void add_file(MigrateCall *call, const char *name, Bytes content) {
-    const SavedFile file = {.path = path_join(call->arena, call->folder, name), .content = content};
+    const SavedFile file = {.path = path_join(call->arena, call->folder, name),
+                            .content = bytes_copy(call->arena, content)};
     ARENA_PUSH(call->arena, call->files, call->file_count, file);
 }
 
 /* The threshold file, with a record of the job that its one cell is for, if the old files tell that. */
-static Bytes thresholds_text(MigrateCall *call, const NewConfig *new, const char *name, Bytes config_text) {
+static Bytes thresholds_text(Arena *arena, const NewConfig *new, const char *name, Bytes config_text) {
     const Bytes text = new_file_text(new->thresholds);
     if (!new->limits_trainer)
         return text;
-    arena_clear(call->scratch);
     Load load = {.files = {{name, {.content = config_text}}, {.file.content = text}}};
-    const Config *config = load_config(call->scratch, &(Options){.user = "user"}, &load);
+    const Config *config = load_config(arena, &(Options){.user = "user"}, &load);
     const Cell *cell = config->training->sweep->run_count == 1 ? config->training->sweep->runs[0] : NULL;
     if (!cell || !cell->limits)
         return text;
     NewLimits limits = {cell->key, ORIGIN_HAND, .record.job = job_facts(config, cell, new->limits_nodes)};
     limits.record.job.of[FACT_TRAINER] = new->limits_trainer;
-    const Bytes recorded = with_origins(config, text, &limits, 1);
-    return (Bytes){arena_copy(call->arena, recorded.bytes, recorded.size), recorded.size};
+    return with_origins(config, text, &limits, 1);
 }
 
 static const char *thresholds_name(Arena *arena, const NewConfig *config) {
@@ -137,7 +141,7 @@ static const char *thresholds_name(Arena *arena, const NewConfig *config) {
 }
 
 static void convert(MigrateCall *call, const Identity *identity, const JsonNode *root) {
-    Arena *arena = call->arena;
+    Arena *arena = call->scratch, *loaded = arena_child(arena);
     Migration *migration = arena_alloc(arena, sizeof *migration);
     *migration = (Migration){.arena = arena,
                              .suite = identity->suite,
@@ -160,10 +164,14 @@ static void convert(MigrateCall *call, const Identity *identity, const JsonNode 
         const NewConfig *config = migration->configs[i];
         const char *name = str_concat(arena, config->name, ".json", "");
         const Bytes text = new_file_text(config->root);
-        add_file(call, thresholds_name(arena, config), thresholds_text(call, config, name, text));
+        add_file(call, thresholds_name(arena, config), thresholds_text(loaded, config, name, text));
+        arena_clear(loaded);
         add_file(call, name, text);
     }
-    report_migration(migration, account, call->folder, &call->left, &call->report);
+    Text report = text_held_for(&call->report);
+    report.arena = arena;
+    report_migration(migration, account, call->folder, &call->left, &report);
+    text_add(&call->report, text_string(&report));
     call->converted++;
 }
 
@@ -182,8 +190,9 @@ static void pass_over_format(MigrateCall *call, const Identity *identity, const 
 }
 
 static void visit_file(MigrateCall *call, const char *path, bool named) {
-    Arena *arena = call->arena;
-    const char *id = file_id(arena, path);
+    Arena *arena = call->scratch;
+    arena_clear(arena);
+    const char *id = file_id(call->arena, path);
     if (id && map_get(&call->seen, id))
         return;
     const FileRead file = file_read(arena, path);
@@ -191,7 +200,7 @@ static void visit_file(MigrateCall *call, const char *path, bool named) {
         arena_fail(arena, CVSCONF_READ_FAILED, "cannot read %s: %s; nothing was written", path, file.fault);
     if (file.fault || !id)
         return;
-    *map_slot(arena, &call->seen, id) = call;
+    *map_slot(call->arena, &call->seen, id) = call;
     Diag diag = {.arena = arena};
     Source *source = source_new(arena, path, SOURCE_CONFIG, file);
     JsonNode *root = json_parse(&diag, source);
@@ -201,9 +210,10 @@ static void visit_file(MigrateCall *call, const char *path, bool named) {
         take_out_repeated(call, root);
     const Identity identity = recognise(arena, source, root, !diag.reported, NULL);
     if (named && identity.suite && !identity.suite->training) {
-        const char *line = arena_format(arena, "%s is for the %s suite, and only training configs can be migrated",
-                                        path, identity.suite->name);
-        ARENA_PUSH(arena, call->left_out, call->left_out_count, line);
+        const char *line =
+            arena_format(call->arena, "%s is for the %s suite, and only training configs can be migrated", path,
+                         identity.suite->name);
+        ARENA_PUSH(call->arena, call->left_out, call->left_out_count, line);
     } else if (identity.kind == FILE_OLDER_CONFIG && root) {
         note_original(call, path);
         if (!converter_for(identity.suite, identity.format)) {
@@ -215,11 +225,11 @@ static void visit_file(MigrateCall *call, const char *path, bool named) {
     } else if (!root && (named || (is_of_training_suite(&identity) && !strstr(source->text.bytes, "train_params")))) {
         require_valid_json(arena, &diag, source, root);
     } else if (json_get(root, "train_params")) {
-        const char *line = str_concat(arena, path, " is already in the current format", "");
-        ARENA_PUSH(arena, call->left_out, call->left_out_count, line);
+        const char *line = str_concat(call->arena, path, " is already in the current format", "");
+        ARENA_PUSH(call->arena, call->left_out, call->left_out_count, line);
         call->current++;
     } else {
-        ARENA_PUSH(arena, call->others, call->other_count, id);
+        ARENA_PUSH(call->arena, call->others, call->other_count, id);
     }
 }
 

@@ -77,11 +77,18 @@ static const char *name_part(Arena *arena, const char *text, const char *otherwi
     return part;
 }
 
-/* Letter case does not tell names apart on every file system. */
+/* 0 while a name is free, and then the last number that was tried in its place. Letter case does not tell names apart
+ * on every file system. */
+static size_t *uses_of_name(Migration *migration, const char *name) {
+    Arena *arena = arena_root(migration->arena);
+    void **slot = map_slot(arena, migration->names, str_lower(arena, name));
+    return *slot = *slot ? *slot : arena_alloc(arena, sizeof(size_t));
+}
+
 static bool take_name(Migration *migration, const char *name) {
-    void **slot = map_slot(migration->arena, migration->names, str_lower(migration->arena, name));
-    const bool is_free = !*slot;
-    *slot = migration;
+    size_t *uses = uses_of_name(migration, name);
+    const bool is_free = *uses == 0;
+    *uses += is_free;
     return is_free;
 }
 
@@ -104,8 +111,11 @@ static const char *made_name(Migration *migration, const char *gpu, const char *
                                      migration->suite->name, name_part(arena, model, "model"));
     const char *mode = distributed ? "distributed" : "single";
     const char *name = str_concat(arena, start, "_", mode);
-    for (size_t number = 2; !take_name(migration, name); number++)
-        name = arena_format(arena, "%s_%zu_%s", start, number, mode);
+    for (size_t *number = uses_of_name(migration, name); (*number)++ > 0;) {
+        name = arena_format(arena, "%s_%zu_%s", start, *number, mode);
+        if (take_name(migration, name))
+            break;
+    }
     return name;
 }
 
