@@ -1,4 +1,4 @@
-/* How large an input may be. docs/config-format.md lists these for users. */
+/* How large an input may be. The text of the rule `limit` lists these for users. */
 #ifndef CVSCONF_BASE_LIMITS_H
 #define CVSCONF_BASE_LIMITS_H
 

@@ -43,7 +43,7 @@ const Rule RULE_CLUSTER_ADDRESS = {
     .severity = CVSCONF_WARNING,
     .summary = "an address in the cluster file that cannot be right",
     .why = "The nodes reach each other by vpc_ip, so each needs its own, and the head node must be one of the hosts. "
-           "CVS does not check these before it connects.",
+           "CVS does not check these before it connects. Nor does it notice four numbers that are no IPv4 address.",
     .wrong = "\"node-b\": {\"vpc_ip\": \"10.0.0.256\"}",
     .right = "\"node-b\": {\"vpc_ip\": \"10.0.0.2\"}",
     .evidence = {{"ROCm/cvs", "dddd9143", "cvs/parsers/schemas.py", ONLY_READ},

@@ -157,7 +157,7 @@ static void write_table(const char *title, const Field *root, RowFilter rows) {
 static void write_markdown(void) {
     put("# Fields\n\n`./dev docs` writes this page from the tables in the code, which `cvsconf schema` prints as JSON "
         "Schema. A config has\nthe fields of every suite and those of its own. "
-        "[config-format.md](../config-format.md#types) explains the types.\n");
+        "[training.md](../training.md#types) explains the types.\n");
     write_table("Every suite", training_suite_at(0)->root, SHARED_ROWS);
     const Suite *suite;
     for (size_t i = 0; (suite = suite_at(i)); i++)

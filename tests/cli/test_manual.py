@@ -1,11 +1,14 @@
 """The manual is current and complete, and its links lead somewhere."""
 
 import re
+import shlex
+import shutil
 import subprocess
 import unittest
 from pathlib import Path
 
 from harness import CVSCONF, ROOT
+from test_guide import PageTest, blocks
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
@@ -67,3 +70,16 @@ class ManualTest(unittest.TestCase):
         commands = {section.split()[0] for section in sections if re.search(r"`--format .*\bjson\b", section)}
         self.assertIn("validate", commands)
         self.assertEqual(commands - anchors(ROOT / "docs/json-output.md"), set())
+
+
+class ExampleTest(PageTest):
+    def test_commands_print_what_is_shown_in_the_example_site(self):
+        for name in ("editing", "memory", "trainers", "training"):
+            self.place = name
+            shutil.copytree(ROOT / "docs/site", self.folder / name)
+            shown = "".join(text for kind, text in blocks((ROOT / f"docs/{name}.md").read_text()) if kind == "console")
+            steps = re.split(r"(?m)^\$ ", shown)[1:]
+            self.assertTrue(steps, name)
+            for command, output in (step.split("\n", 1) for step in steps):
+                with self.subTest(command):
+                    self.check(shlex.join(["bash", "-c", command]), output)

@@ -95,10 +95,10 @@ const Rule RULE_LIMIT = {
     .name = "limit",
     .severity = CVSCONF_ERROR,
     .summary = "input past one of cvsconf's limits",
-    .why = "A file may have 16 MiB and 64 levels; a string, once resolved, 64 KiB, and all resolved strings together "
-           "8 times the file, from 1 to 64 MiB; a sweep 100,000 cells; a cluster 100,000 nodes; RCCL 1,000 "
-           "collectives, 64 types, 1,000 axes, and 100,000 values or reference sizes. What lies past a limit is not "
-           "checked, so this cannot be ignored.",
+    .why = "A file may have 16 MiB and 64 levels; a string, once resolved, 64 KiB, and all resolved strings together 8 "
+           "times the file, from 1 to 64 MiB; a sweep 100,000 cells; a cluster 100,000 nodes of 1,024 GPUs; model_name "
+           "255 bytes, and tokenizer_model 4,096; RCCL 1,000 collectives, 64 types, 1,000 axes, and 100,000 values or "
+           "reference sizes. What lies past a limit is not checked, so this cannot be ignored.",
     .wrong = "a log or a data set given as the config",
     .right = "the config",
 };

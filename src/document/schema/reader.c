@@ -26,7 +26,9 @@ const Rule RULE_BAD_VALUE = {
     .sometimes = AS_WARNING,
     .summary = "a value outside what its field takes",
     .why = "It is empty, out of range, or none of the words that the field knows. Counts are plain digits: CVS passes "
-           "them to the trainer as they are. A number of a test that is switched off is only a warning.",
+           "them to the trainer as they are. A number of a test that is switched off is only a warning. TorchTitan's "
+           "values go into a TOML file: a count has no leading zero, lr does not start with a dot, compile is in lower "
+           "case, memory_budget needs compile, and EP must divide the experts.",
     .wrong = "\"sequence_length\": \"8k\"",
     .right = "\"sequence_length\": \"8192\"",
     .evidence = {{"ROCm/cvs", "e846de8d", "cvs/lib/training/megatron/utils/training_config_loader.py", WAS_RUN},
@@ -39,7 +41,8 @@ const Rule RULE_MISREAD_SWITCH = {
     .summary = "a switch that CVS reads as its opposite",
     .why = "CVS takes any string but an empty one for true in privileged, and in a MaxText config's "
            "enforce_thresholds. It takes any word but True for off in verify_network_errors, and in the switches of "
-           "RCCL and ibperf. In preflight, only 1, true, yes and on are on.",
+           "RCCL and ibperf. In preflight, only 1, true, yes and on are on. For MaxText's enable_checkpointing, the "
+           "string false is true to CVS too.",
     .wrong = "\"verify_network_errors\": \"yes\"",
     .right = "\"verify_network_errors\": \"True\"",
     .evidence = {{"ROCm/cvs", "b111fe43", "cvs/lib/training/jaxmaxtext/utils/training_config_loader.py", WAS_RUN},
@@ -79,7 +82,8 @@ const Rule RULE_UNKNOWN_KEY = {
     .why = "In some blocks CVS refuses an unknown key. Elsewhere it ignores the key and uses a default, so a misspelt "
            "setting silently measures something else. There it is an error if it looks like a typo of a known key, and "
            "else a warning. The bring-up formats gain keys every month, so there it is an error for a typo or a key in "
-           "the wrong block, and else a note.",
+           "the wrong block, and else a note. Megatron's keys in a TorchTitan config are errors, and --fix does not "
+           "rename them: their values do not mean the same.",
     .wrong = "\"enforce_threshold\": false",
     .right = "\"enforce_thresholds\": false",
     .evidence = {{"ROCm/cvs", "e846de8d", "cvs/lib/training/megatron/utils/training_config_loader.py", WAS_RUN},

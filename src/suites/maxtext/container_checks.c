@@ -112,7 +112,8 @@ static const Rule RULE_JAX_PROXY = {
     .severity = CVSCONF_WARNING,
     .summary = "a web proxy between JAX and its coordinator",
     .why = "The nodes reach JAX's coordinator by gRPC, which obeys the proxy variables. A proxy that is meant for "
-           "downloads seldom leads back into the cluster, so start-up times out.",
+           "downloads seldom leads back into the cluster, so start-up times out. Any no_proxy satisfies this rule: its "
+           "hosts are not checked.",
     .wrong = "\"https_proxy\": \"http://proxy:3128\"",
     .right = "\"https_proxy\": \"http://proxy:3128\", \"no_proxy\": \"10.0.0.1\"",
     .evidence = {{"jax-ml/jax", "01f4709d", "jax/_src/distributed.py", ONLY_READ}},

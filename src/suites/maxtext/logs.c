@@ -301,7 +301,7 @@ static void read_line(Log *log, const Line *line) {
     pending->load_seconds = greater(pending->load_seconds, read_load_seconds(line));
 }
 
-/* The metrics, and what CVS makes of the log. docs/maxtext.md gives the definitions. */
+/* The metrics, and what CVS makes of the log. docs/trainers.md gives the definitions. */
 
 _Static_assert((int)MAXTEXT_METRIC_COUNT <= (int)MAX_METRICS, "a Measurement must hold every metric");
 

@@ -12,7 +12,8 @@ static const Rule RULE_MESH_SIZE = {
     .summary = "mesh sizes that do not multiply out",
     .why = "The ICI sizes must multiply to gpus_per_node and the DCN sizes to the number of nodes. One size in each "
            "list may be -1, and ici_fsdp_parallelism and dcn_data_parallelism are -1 by default. MaxText finds this "
-           "out only after the job has been scheduled. Two DCN sizes of -1 on one node are a warning.",
+           "out only after the job has been scheduled. Two DCN sizes of -1 on one node are a warning. Without a node "
+           "count, a DCN size of -1 is checked as 1, and the counts up to 1,024 are tried.",
     .wrong = "\"ici_expert_parallelism\": -1",
     .right = "\"ici_fsdp_parallelism\": 1, \"ici_expert_parallelism\": -1",
     .evidence = {{"AI-Hypercomputer/maxtext", "e591f30c", "src/maxtext/utils/max_utils.py", WAS_RUN}},

@@ -17,9 +17,13 @@ static const Rule RULE_MAXTEXT_SETTING = {
     .why =
         "MaxText refuses a value that is not among a setting's choices, and some settings together: FP8 with gradient "
         "accumulation, packing with a context axis, or a batch ramp-up that cannot reach the batch. Some attention "
-        "kernels cannot serve ROCm or the model. It starts up for GPUs only with hardware gpu. The steps and the "
-        "batch must be above 0, and a profiler must start before the last step. The image's version may differ, so "
-        "these are warnings.",
+        "kernels cannot serve ROCm or the model. It starts up for GPUs only with hardware gpu. The steps and the batch "
+        "must be above 0, and a profiler must start before the last step. The image's version may differ, so these are "
+        "warnings. Also checked: hf and grain data need their paths; load_parameters_path and load_full_state_path "
+        "need enable_checkpointing, and exclude each other; DeepSeek V4 and attention sinks need dot_product; and "
+        "num_vocab_tiling must divide the batch's tokens. A context axis must divide max_target_length, and with load "
+        "balancing so must twice its size. With cudnn_flash_te, packing needs max_segments_per_seq, and on a context "
+        "axis the ring strategy; so do sliding windows there. context_usp_ulysses needs a TPU.",
     .wrong = "\"attention\": \"cudnn_flash_te\"",
     .right = "\"attention\": \"cudnn_flash_te\", \"max_segments_per_seq\": 32",
     .evidence = {{"AI-Hypercomputer/maxtext", "e591f30c", "src/maxtext/configs/types.py", WAS_RUN},
@@ -56,8 +60,10 @@ static const Rule RULE_YAML_VALUE = {
     .name = "yaml-value",
     .severity = CVSCONF_ERROR,
     .summary = "a value that breaks MaxText's YAML file",
-    .why = "CVS writes each setting to a YAML file without quotes. A colon before a space, or a first character such "
-           "as *, @ or %, makes that file unreadable, and ${NAME} is taken for another setting.",
+    .why =
+        "CVS writes each setting to a YAML file without quotes. A colon before a space, or a first character such as "
+        "*, @ or %, makes that file unreadable, and ${NAME} is taken for another setting. Text such as 8 or no reaches "
+        "MaxText as a number or a bool, which is a warning. Single quotes inside the double ones keep it as it is.",
     .wrong = "\"dataset_name\": \"c4: en\"",
     .right = "\"dataset_name\": \"'c4: en'\"",
     .evidence = {{"ROCm/cvs", "e846de8d", "cvs/lib/training/jaxmaxtext/jaxmaxtext_training_lib.py", WAS_RUN},

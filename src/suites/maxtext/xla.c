@@ -50,7 +50,8 @@ static const Rule RULE_XLA_FLAG_VALUE = {
     .sometimes = AS_WARNING,
     .summary = "a value that an XLA flag does not take",
     .why = "XLA aborts at start-up on a value that it cannot read. Sizes are whole numbers of bytes, a switch is true, "
-           "false, 0 or 1, and xla_gpu_enable_command_buffer is a list, which is turned off by leaving it empty.",
+           "false, 0 or 1, and xla_gpu_enable_command_buffer is a list, which is turned off by leaving it empty. The "
+           "words of a list or a choice are checked only for that flag and for xla_gpu_pipeline_*.",
     .wrong = "\"xla_gpu_all_gather_combine_threshold_bytes\": \"8G\"",
     .right = "\"xla_gpu_all_gather_combine_threshold_bytes\": \"8589934592\"",
     .evidence = {{"openxla/xla", "006cdd7b", "xla/debug_options_flags.cc", ONLY_READ}},
@@ -236,7 +237,9 @@ static const Rule RULE_XLA_FLAG_SYNTAX = {
     .sometimes = AS_WARNING,
     .summary = "an XLA flag that is not written as XLA reads it",
     .why = "CVS makes --KEY=VALUE of each member of xla_flags, so a key is a bare name. XLA aborts on any other form, "
-           "and silently drops everything from the first word that does not start with a dash.",
+           "and silently drops everything from the first word that does not start with a dash. The variable XLA_FLAGS "
+           "is checked only if xla_flags is empty, one finding at a time. A file that it names is not read, and a "
+           "value that the shell expands is not judged.",
     .wrong = "\"--xla_gpu_autotune_level\": \"4\"",
     .right = "\"xla_gpu_autotune_level\": \"4\"",
     .evidence = {{"openxla/xla", "001918b7", "xla/parse_flags_from_env.cc", ONLY_READ},
@@ -248,8 +251,9 @@ static const Rule RULE_XLA_FLAG_UNKNOWN = {
     .severity = CVSCONF_WARNING,
     .sometimes = AS_ERROR,
     .summary = "a flag that XLA does not have",
-    .why = "XLA aborts at start-up on a flag that it does not know. An older image may still have the flag, so this "
-           "is an error only for those that were removed in 2024.",
+    .why = "XLA aborts at start-up on a flag that it does not know. An older image may still have the flag, so this is "
+           "an error only for those that were removed in 2024. cvsconf knows the flags of XLA 006cdd7b; if your image "
+           "has another, silence this rule.",
     .wrong = "\"xla_gpu_autotune_levle\": \"4\"",
     .right = "\"xla_gpu_autotune_level\": \"4\"",
     .evidence = {{"openxla/xla", "006cdd7b", "xla/debug_options_flags.cc", ONLY_READ}},

@@ -680,7 +680,7 @@ static void finish(Log *log, LogFile *file) {
     ((MegatronCvsLog *)log->whole_log)->tail_offset = log_tail_offset(file, TAIL_LINES);
 }
 
-/* Measuring a run. docs/megatron.md defines the metrics. */
+/* Measuring a run. docs/trainers.md defines the metrics. */
 
 _Static_assert((int)METRIC_COUNT <= (int)MAX_METRICS, "a Measurement must hold every metric");
 

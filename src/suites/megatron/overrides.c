@@ -347,7 +347,11 @@ static const Rule RULE_OVERRIDE_CONFLICT = {
     .summary = "an override that conflicts with the recipe or another override",
     .why = "An override changes one setting and leaves the rest of the recipe. Megatron refuses many pairs, such as "
            "selective recomputation with a method, FSDP with the distributed optimizer, fp16 with bf16, a min_lr above "
-           "lr, and two ways to make virtual stages. It is a warning where a shell variable adds more overrides.",
+           "lr, and two ways to make virtual stages. It is a warning where a shell variable adds more overrides. "
+           "Likewise, full recomputation needs a method and a number of layers; FSDP needs ckpt_format torch_dist; "
+           "overlap_param_gather needs the distributed optimizer and overlap_grad_reduce; and lr_warmup_fraction needs "
+           "lr_warmup_iters 0. The query groups must divide the heads, the heads the hidden size unless kv_channels is "
+           "set, and EP the experts.",
     .wrong = "{\"recompute_granularity\": \"full\"}",
     .right = "{\"recompute_granularity\": \"full\", \"recompute_method\": \"block\",\n \"recompute_num_layers\": 32}",
     .evidence = {{"NVIDIA/Megatron-LM", "d3528a21", "megatron/training/arguments.py", WAS_RUN},

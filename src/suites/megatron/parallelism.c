@@ -40,9 +40,11 @@ static const Rule RULE_VIRTUAL_STAGES = {
     .severity = CVSCONF_ERROR,
     .sometimes = AS_WARNING,
     .summary = "a PP or layers that do not suit Primus's virtual stages",
-    .why = "Some of Primus's recipes, such as Grok's, interleave several virtual stages on each pipeline stage, or lay "
-           "out a fixed number of stages; an override can do so too. They need a PP above 1 that shares those stages "
-           "evenly, and the layers of each pipeline stage must divide among its virtual stages.",
+    .why =
+        "Some of Primus's recipes, such as Grok's, interleave several virtual stages on each pipeline stage, or lay "
+        "out a fixed number of stages; an override can do so too. They need a PP above 1 that shares those stages "
+        "evenly, and the layers of each pipeline stage must divide among its virtual stages. On MI355X, minimax_m2.5 "
+        "lays out 8 stages, qwen3_235B_A22B 16 and deepseek_v3 32. A layout must place exactly the model's layers.",
     .wrong = "\"model_name\": \"grok1\", \"pipeline_parallelism\": \"1\"",
     .right = "\"model_name\": \"grok1\", \"pipeline_parallelism\": \"4\"",
     .evidence = {{"NVIDIA/Megatron-LM", "d3528a21", "megatron/training/arguments.py", WAS_RUN},

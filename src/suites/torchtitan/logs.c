@@ -148,7 +148,7 @@ static bool read_step(const char *line, TitanHead head, const char *end, TitanSt
     return step->labels & (1U << COLUMN_LOSS | 1U << COLUMN_TPS);
 }
 
-/* The metrics. docs/torchtitan.md gives their definitions. */
+/* The metrics. docs/trainers.md gives their definitions. */
 
 _Static_assert((int)TITAN_METRIC_COUNT <= (int)MAX_METRICS, "a Measurement must hold every metric");
 

@@ -45,7 +45,8 @@ const Rule RULE_PATH_OVERRIDE = {
     .summary = "a variable that overrides a path or another field",
     .why = "CVS merges container.env over paths, so a lower-case variable with a path's name replaces it. The rules "
            "for that path then apply to the variable. For TorchTitan the same goes for verify_network_errors, and for "
-           "torchtitan_root, nic_type and training_iterations unless train_params has them.",
+           "torchtitan_root, nic_type and training_iterations unless train_params has them. There master_address also "
+           "stands in for a missing MASTER_ADDR.",
     .wrong = "\"env\": {\"log_dir\": \"/home/{user-id}/logs\"}",
     .right = "\"paths\": {\"log_dir\": \"/home/{user-id}/logs\"}",
     .evidence = {{"ROCm/cvs", "e846de8d", "cvs/lib/training/megatron/utils/training_config_loader.py", WAS_RUN},
@@ -123,9 +124,9 @@ const Rule RULE_SCRIPTS_DIR = {
     .summary = "a scripts_dir whose deletion would take more than scripts",
     .why = "Every job runs rm -rf on scripts_dir, unquoted, on every host. It must be a plain absolute path that is no "
            "home or top-level folder, and holds no other path of the config. If it is named for the user, or is the "
-           "whole source of a volume "
-           "under a name without \"script\" in it, that is a warning. TorchTitan's jobs delete it in each container: "
-           "there the warning is for a volume's target, and a top-level folder with \"script\" in its name is allowed.",
+           "whole source of a volume under a name without \"script\" in it, that is a warning. TorchTitan's jobs "
+           "delete it in each container: there the warning is for a volume's target, and a top-level folder with "
+           "\"script\" in its name is allowed. It must not hold TorchTitan's code or its tokenizer either.",
     .wrong = "\"scripts_dir\": \"/home/{user-id}\"",
     .right = "\"scripts_dir\": \"/home/{user-id}/SCRIPTS/megatron\"",
     .evidence = {{"ROCm/cvs", "25f1367e", "cvs/lib/training/megatron/megatron_lib.py", ONLY_READ},

@@ -22,7 +22,7 @@ static const Rule RULE_GPU_SPLIT = {
     .summary = "GPUs that do not divide into parallel groups",
     .why = "The GPUs that train together must be a multiple of TP x PP x CP. A model with experts also needs a "
            "multiple of TP x PP x EP, or of PP x EP where TP does not split the experts. TorchTitan's DP must be just "
-           "what that leaves, or -1; its default is 8.",
+           "what that leaves, or -1; its default is 8. There DP x CP x TP must be a multiple of EP.",
     .wrong = "\"tensor_parallelism\": \"8\", \"pipeline_parallelism\": \"4\", on 2 nodes",
     .right = "the same on 4 nodes",
     .evidence = {{"NVIDIA/Megatron-LM", "d3528a21", "megatron/training/arguments.py", WAS_RUN},
@@ -34,10 +34,10 @@ static const Rule RULE_BATCH_SPLIT = {
     .severity = CVSCONF_ERROR,
     .sometimes = AS_WARNING,
     .summary = "a global batch that does not divide over the replicas",
-    .why =
-        "Each of the GPUs / (TP x PP x CP) replicas takes whole micro batches, and CVS never scales the global batch "
-        "with the nodes. With Primus's virtual stages, a replica's micro batches must also be a multiple of PP. This "
-        "holds for the smoke test too, whose failure skips everything after it.",
+    .why = "Each of the GPUs / (TP x PP x CP) replicas takes whole micro batches, and CVS never scales the global "
+           "batch with the nodes. With Primus's virtual stages, a replica's micro batches must also be a multiple of "
+           "PP. This holds for the smoke test too, whose failure skips everything after it. For TorchTitan, the "
+           "replicas are data_parallel_shard_degree.",
     .wrong = "\"smoke\": {\"micro_batch_size\": \"1\", \"global_batch_size\": \"16\"},\non 32 replicas",
     .right = "\"smoke\": {\"micro_batch_size\": \"1\", \"global_batch_size\": \"32\"}",
     .evidence = {{"NVIDIA/Megatron-LM", "d3528a21", "megatron/core/num_microbatches_calculator.py", WAS_RUN},

@@ -75,8 +75,11 @@ static const Rule RULE_MEMORY_BOUND = {
     .severity = CVSCONF_ERROR,
     .sometimes = AS_WARNING,
     .summary = "a job that cannot fit in the GPU's memory",
-    .why = "Weights, optimizer state and the activations that must be kept take over 5% more than the GPU has, or for "
-           "MaxText than XLA's pool. It is a warning where an override or a variable may lower them.",
+    .why =
+        "Weights, optimizer state and the activations that must be kept take over 5% more than the GPU has, or for "
+        "MaxText than XLA's pool. It is a warning where an override or a variable may lower them. Those are Primus's "
+        "overrides of recomputation, FSDP, the optimizer, gradients or offloading; the variables NUM_LAYERS, CP, EP, "
+        "EP_SIZE, OPTIMIZER and MEGATRON_FSDP; and MaxText's logical_axis_rules and trainable_parameters_mask.",
     .wrong = "\"MBS=8,GBS=128,PRECISION=BF16\", for Llama 3.1 8B on an MI300X",
     .right = "\"MBS=2,GBS=128,PRECISION=BF16\"",
     .evidence = {{"NVIDIA/Megatron-LM", "d3528a21", "megatron/training/theoretical_memory_usage.py", ONLY_READ}},

@@ -15,7 +15,8 @@ const Rule RULE_SWEEP_KEY = {
     .sometimes = AS_WARNING,
     .summary = "a cell key that CVS cannot read",
     .why = "A Megatron key is exactly MBS=, GBS= and PRECISION= in this order and case, even for a cell that does not "
-           "run. In a MaxText key CVS drops a value that it cannot read, and trains something else under that label.",
+           "run. In a MaxText key CVS drops a value that it cannot read, and trains something else under that label. "
+           "Such a part, as BS=0.5 or SL=8k, is an error unless the body sets the field.",
     .wrong = "\"GBS=128, MBS=4, PRECISION=FP8\": {}",
     .right = "\"MBS=4,GBS=128,PRECISION=FP8\": {}",
     .evidence = {{"ROCm/cvs", "e846de8d", "cvs/lib/training/megatron/utils/training_config_loader.py", WAS_RUN},

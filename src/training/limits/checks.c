@@ -15,8 +15,10 @@ const Rule RULE_GATE_CANNOT_PASS = {
     .severity = CVSCONF_WARNING,
     .summary = "a threshold that no run can meet",
     .why = "The limit needs more than the GPU's peak rate, or is a maximum of 0 or less, or less memory than the "
-           "model's state takes. Megatron's gate on "
-           "scaling_efficiency_pct fails too, because CVS divides TFLOP/s by a baseline in tokens/s.",
+           "model's state takes. Megatron's gate on scaling_efficiency_pct fails too, because CVS divides TFLOP/s by a "
+           "baseline in tokens/s. The peak in 16 bits is 1307.4 TFLOP/s on MI300X and MI325X and 2516.6 on MI355X, "
+           "twice that in 8 bits, and four times in MXFP4; TorchTitan always has the first. A step time is judged only "
+           "on a known number of nodes.",
     .wrong = "\"training.elapsed_time_per_iteration\": {\"kind\": \"max\", \"value\": 500}",
     .right = "\"training.elapsed_time_per_iteration\": {\"kind\": \"max\", \"value\": 15000}",
     .evidence = {{"ROCm/cvs", "0224c434", "cvs/tests/training/megatron/megatron_distributed.py", ONLY_READ},

@@ -1,5 +1,5 @@
 /* The record in a threshold file of where each limit came from and which job it is for, and a template's floors.
- * docs/config-format.md gives the record's form. */
+ * docs/training.md gives the record's form. */
 #ifndef CVSCONF_TRAINING_LIMITS_ORIGINS_H
 #define CVSCONF_TRAINING_LIMITS_ORIGINS_H
 
