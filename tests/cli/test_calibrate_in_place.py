@@ -232,6 +232,13 @@ class Site(RunTest):
             self.calibrate(self.config)
             self.assertEqual(self.limit(self.config), 390.4)
 
+    def test_a_list_or_object_in_the_wrong_place_is_replaced_whole(self):
+        values = [{THROUGHPUT: {"kind": "min", "value": value}} for value in ([1], {"a": 1})]
+        for specs in ([1], {THROUGHPUT: [1, 2]}, *values):
+            self.write(THRESHOLDS, json.dumps({CELL: specs}))
+            self.calibrate(self.config)
+            self.assertEqual(self.limit(self.config), 390.4)
+
     def test_what_writes_nothing(self):
         self.write("empty/notes.txt", "")
         self.write("twice/limits.json", '{"a": {}, "a": {}}')

@@ -245,6 +245,15 @@ class SmokeTest(EvidenceTest):
         self.judged(None)
 
     @with_each()
+    def test_the_log_that_an_earlier_one_left_on_the_last_node_does_not_count(self, trainer):
+        last = self.path(NODES - 1, smoke=True)
+        self.smoke(ending="", earlier=7 * DAY)
+        left = self.read(last)
+        self.smoke()
+        self.write(last, left)
+        self.assertEqual(self.judged("smoke-failed")["failure"]["cause"], "out-of-memory")
+
+    @with_each()
     def test_it_explains_a_cell_without_logs(self, trainer):
         self.run_of([])
         self.smoke()
