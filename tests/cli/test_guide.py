@@ -1,17 +1,20 @@
-"""The commands of the README, the guide and the documented hook run, and print what the pages show."""
+"""The commands of the README, the guide and the other pages run, and print what the pages show."""
 
+import json
 import os
 import re
 import shlex
 import shutil
 import subprocess
 import sys
+import unittest
 
 from harness import CVSCONF, ROOT, CliTest, environment
 
 README = (ROOT / "README.md").read_text()
 GUIDE = (ROOT / "docs/guide.md").read_text()
-FAILURE = re.compile(r": error: |^FAILED", re.MULTILINE)
+INTEGRATIONS = (ROOT / "docs/integrations.md").read_text()
+FAILURE = re.compile(r': error: |^FAILED|"severity": "error"|, [1-9] not;', re.MULTILINE)
 
 
 def blocks(page):
@@ -52,6 +55,14 @@ class PageTest(CliTest):
         )
         self.assertEqual(result.returncode, 1 if FAILURE.search(shown) else 0, command)
 
+    def check_console(self, text):
+        for step in re.split(r"^\$ ", text, flags=re.MULTILINE)[1:]:
+            command, shown = step.split("\n", 1)
+            if command.startswith("cd "):
+                self.place = command.removeprefix("cd ")
+            else:
+                self.check(command, shown)
+
 
 class ReadmeTest(PageTest):
     def test_the_first_command_prints_what_is_shown(self):
@@ -77,26 +88,86 @@ class GuideTest(PageTest):
                 self.check(shlex.join([sys.executable, "-c", text]), next(steps)[1])
                 continue
             self.assertEqual(language, "console")
-            for step in re.split(r"^\$ ", text, flags=re.MULTILINE)[1:]:
-                command, shown = step.split("\n", 1)
-                if command.startswith("cd "):
-                    self.place = command.removeprefix("cd ")
-                else:
-                    self.check(command, shown)
+            self.check_console(text)
         self.assertIn("<svg", self.read("build/site/report.html"))
+
+    def test_the_other_pages_examples_run_in_the_site(self):
+        for self.place in ("bring-up", "gate", "diagnose", "json-output"):
+            shutil.copytree(ROOT / "docs/site", self.folder / self.place)
+            page = (ROOT / f"docs/{self.place}.md").read_text()
+            self.assertEqual(blocks(page)[0][0], "console")
+            for language, text in blocks(page):
+                if language == "console":
+                    self.check_console(text)
+
+
+class IntegrationsTest(PageTest):
+    """The scripts run on this machine alone, with stand-ins for ssh, srun and cvs."""
+
+    def setUp(self):
+        super().setUp()
+        self.place = "docs/site"
+        self.stand_in("ssh", 'exec sh -c "$2"')
+        self.stand_in("srun", 'shift; exec "$@"')
+
+    def stand_in(self, name, script):
+        self.write(f"build/{name}", f"#!/bin/sh\n{script}\n")
+        (self.folder / "build" / name).chmod(0o755)
+
+    def example(self, word):
+        (text,) = (text for _, text in blocks(INTEGRATIONS) if word in text)
+        return text
+
+    def make_this_machine_a_node(self, logs):
+        self.cvsconf("edit", "docs/site/llama.json", "--nodes", 4)
+        config = json.loads(self.read("docs/site/llama.json"))
+        self.write("token", "")
+        config["paths"].update(hf_token_file=f"{self.folder}/token", log_dir=f"{self.folder}/docs/site/logs/{logs}")
+        config["container"]["runtime"]["args"]["volumes"].append(f"{self.folder}:{self.folder}")
+        self.write("docs/site/llama.json", json.dumps({"_cvsconf_ignore": ["host-device"], **config}))
+
+    @unittest.skipUnless(shutil.which("jq"), "needs jq")
+    def test_the_loop_names_the_nodes_with_a_fault(self):
+        loop = f"{{ {self.example('ssh ')} }} | grep -c ^FAILED || true"
+        self.check(loop, "4")
+        self.make_this_machine_a_node("tuesday")
+        self.check(loop, "0")
+
+    def test_the_slurm_job_succeeds_only_if_each_step_does(self):
+        self.write("job.sh", self.example("#SBATCH"))
+        job = "SLURM_JOB_ID=7 SLURM_JOB_NUM_NODES=4 bash ../../job.sh; echo status $?"
+        agents = "mkdir -p cvs_runs/7; cp cluster.json cvs_runs/7/cluster_agents.json"
+        self.stand_in("cvs", agents)
+        self.check(job, "...\n[host-token]\n...\nstatus 1")
+        self.assertFalse((self.folder / "docs/site/cvs_runs").exists())
+        for logs, cvs_status, shown in (
+            ("tuesday", 0, "passed: 1 of 1 cell passed status 0"),
+            ("tuesday", 3, "passed: 1 of 1 cell passed status 3"),
+            ("monday", 0, "on node 1 (node-b)\n...\nstatus 1"),
+        ):
+            self.make_this_machine_a_node(logs)
+            self.stand_in("cvs", f"{agents}; exit {cvs_status}")
+            self.check(job, f"...\n{shown}")
+
+    @unittest.skipUnless(shutil.which("vim"), "needs Vim")
+    def test_vim_goes_to_the_finding(self):
+        self.write("vimrc", self.example("makeprg"))
+        self.write("docs/site/a b.json", self.read("docs/site/llama.json").replace("gpu_name", "gpu_nmae"))
+        report = "call writefile([len(getqflist()), line('.'), col('.')], 'place')"
+        vim = ["vim", "-N", "-u", "../../vimrc", "-es", "-c", "silent make", "-c", report, "-c", "qa!", "a b.json"]
+        self.check(f"{shlex.join(vim)} </dev/null >/dev/null; cat place", "1 3 3")
 
 
 class HookTest(CliTest):
     """pre-commit runs a hook's entry and its args. For a commit that only deletes, that takes always_run."""
 
     def test_each_hook_knows_the_nodes_and_sees_a_deleted_threshold_file(self):
-        page = (ROOT / "docs/integrations.md").read_text()
-        hooks = (page + (ROOT / ".pre-commit-hooks.yaml").read_text()).split("- id: ")[1:]
+        hooks = (INTEGRATIONS + (ROOT / ".pre-commit-hooks.yaml").read_text()).split("- id: ")[1:]
         self.assertEqual(len(hooks), 3)
         for hook in hooks:
             self.assertRegex(hook, r"pass_filenames: false\s+always_run: true")
             call = re.search(r"entry: (?:dev run|cvsconf) (.*)", hook)[1].split()
-            call += re.search(r"args: \[(.*)\]", page)[1].split(", ")
+            call += re.search(r"args: \[(.*)\]", INTEGRATIONS)[1].split(", ")
             shutil.copytree(ROOT / "docs/site", self.folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns("old"))
             self.assertIn("over 4 nodes", self.cvsconf(*call, status=1).stdout)
             self.cvsconf("edit", "llama.json", "--nodes", 4)

@@ -59,11 +59,12 @@ class ManualTest(unittest.TestCase):
             page == (ROOT / "docs/reference/fields.md").read_text(), "docs/reference/fields.md is stale: run ./dev docs"
         )
 
-    def test_every_public_function_is_named(self):
+    def test_the_c_page_has_the_signatures_of_the_headers(self):
         headers = "".join(header.read_text() for header in (ROOT / "include/cvsconf").glob("*.h"))
-        functions = set(re.findall(r"(?m)^CVSCONF_API [^(]*\bcvsconf_(\w+)\(", headers))
-        self.assertIn("load", functions)
-        self.assertEqual(functions - set(re.findall(r"`(\w+)`", prose(ROOT / "docs/c-api.md"))), set())
+        declared = [" ".join(text.split()) for text in re.findall(r"(?m)^CVSCONF_API ([^;]*);", headers)]
+        code = "".join(re.findall(r"(?ms)^```c\n(.*?)^```$", (ROOT / "docs/c-api.md").read_text()))
+        self.assertIn("const char *cvsconf_version(void)", declared)
+        self.assertCountEqual([" ".join(text.split()) for text in code.split(";")[:-1]], declared)
 
     def test_every_command_with_json_output_has_a_section(self):
         sections = (ROOT / "docs/reference/commands.md").read_text().split("\n## ")[1:]

@@ -1,4 +1,4 @@
-/* Limits that stand a margin beyond one or more good runs. docs/calibrate.md gives the definitions. */
+/* Limits that stand a margin beyond one or more good runs. docs/gate.md gives the definitions. */
 #ifndef CVSCONF_COMMANDS_CALIBRATE_CALIBRATION_H
 #define CVSCONF_COMMANDS_CALIBRATE_CALIBRATION_H
 

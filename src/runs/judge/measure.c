@@ -127,7 +127,8 @@ static double loss_at(const Log *log, size_t index) {
     return series_row(&log->steps, index)->values[COLUMN_LOSS];
 }
 
-/* A flag for each row of the steps. */
+/* Flags the rows that the loss curve is fitted to: the first and last steps after warm-up, the multiples of
+ * sample_every between them, and the milestones. */
 static bool *pick_samples(const Log *log, int64_t first_step) {
     const RunSettings *settings = log->settings;
     const Series *steps = &log->steps;
