@@ -1,4 +1,4 @@
-"""The commands of the README, the guide and the other pages run, and print what the pages show."""
+"""The commands of the README, the guide and the page on integrations run, and print what the pages show."""
 
 import json
 import os
@@ -55,14 +55,6 @@ class PageTest(CliTest):
         )
         self.assertEqual(result.returncode, 1 if FAILURE.search(shown) else 0, command)
 
-    def check_console(self, text):
-        for step in re.split(r"^\$ ", text, flags=re.MULTILINE)[1:]:
-            command, shown = step.split("\n", 1)
-            if command.startswith("cd "):
-                self.place = command.removeprefix("cd ")
-            else:
-                self.check(command, shown)
-
 
 class ReadmeTest(PageTest):
     def test_the_first_command_prints_what_is_shown(self):
@@ -88,17 +80,13 @@ class GuideTest(PageTest):
                 self.check(shlex.join([sys.executable, "-c", text]), next(steps)[1])
                 continue
             self.assertEqual(language, "console")
-            self.check_console(text)
+            for step in re.split(r"^\$ ", text, flags=re.MULTILINE)[1:]:
+                command, shown = step.split("\n", 1)
+                if command.startswith("cd "):
+                    self.place = command.removeprefix("cd ")
+                else:
+                    self.check(command, shown)
         self.assertIn("<svg", self.read("build/site/report.html"))
-
-    def test_the_other_pages_examples_run_in_the_site(self):
-        for self.place in ("bring-up", "gate", "diagnose", "json-output"):
-            shutil.copytree(ROOT / "docs/site", self.folder / self.place)
-            page = (ROOT / f"docs/{self.place}.md").read_text()
-            self.assertEqual(blocks(page)[0][0], "console")
-            for language, text in blocks(page):
-                if language == "console":
-                    self.check_console(text)
 
 
 class IntegrationsTest(PageTest):

@@ -75,7 +75,7 @@ class ManualTest(unittest.TestCase):
 
 class ExampleTest(PageTest):
     def test_commands_print_what_is_shown_in_the_example_site(self):
-        for name in ("editing", "memory", "trainers", "training"):
+        for name in ("bring-up", "diagnose", "editing", "gate", "json-output", "memory", "trainers", "training"):
             self.place = name
             shutil.copytree(ROOT / "docs/site", self.folder / name)
             shown = "".join(text for kind, text in blocks((ROOT / f"docs/{name}.md").read_text()) if kind == "console")
