@@ -194,6 +194,7 @@ static void forbid_fixes(const Trial *trial) {
         if (path && path->node && path->node->parent != last)
             forbid_fixes_in(trial->config, last = path->node->parent);
     }
+    forbid_fixes_in(trial->config, trial->deletion->switches);
     diag_forbid_fixes(trial->config->diag, "/username");
     diag_forbid_fixes(trial->config->diag, "/home_mount_dir_name");
 }

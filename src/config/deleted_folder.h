@@ -19,7 +19,8 @@ typedef struct {
     const char *example; /* a right value, as JSON */
     const char *word;    /* in a folder's name, it shows that the folder serves this alone */
     unsigned flags;
-    const char *below; /* the one name in the folder that is deleted; NULL if the folder itself is */
+    const char *below;        /* the one name in the folder that is deleted; NULL if the folder itself is */
+    const JsonNode *switches; /* the block whose keys turn the deletion on, if the folder may stand in another */
     /* A path as its program gets it, where quotes around it are allowed and another rule reports shell operators. */
     const char *(*unquoted)(Arena *arena, const char *text);
 } Deletion;

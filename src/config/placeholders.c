@@ -353,9 +353,19 @@ static void check_nested_comment(Config *config, const JsonNode *comment) {
         finding_refused(report_comment(config->diag, comment, "refuse the file for the <changeme> in it"), true);
 }
 
+/* A bring-up suite reads its own root key alone, so another one may hold anything, unless it misspells that key. */
+static bool is_foreign_block(const Suite *suite, const JsonNode *member) {
+    if (is_read_by_suite(suite, member) || str_listed(member->key, OTHER_ROOT_KEYS))
+        return false;
+    const char *nearest = field_nearest(suite->root, member->key);
+    return !nearest || !is_near_miss(member->key, nearest);
+}
+
 static void resolve_below(Resolver *resolver, const JsonNode *container) {
-    const bool resolves_keys = is_bring_up(resolver->config->suite) && container->parent;
+    const bool bring_up = is_bring_up(resolver->config->suite), resolves_keys = bring_up && container->parent;
     JSON_EACH (node, container) {
+        if (bring_up && !container->parent && node->key && is_foreign_block(resolver->config->suite, node))
+            continue;
         if (resolves_keys && node->key && !json_is_comment(node))
             resolve_key(resolver, node);
         if (json_is_comment(node))

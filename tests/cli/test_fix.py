@@ -1,5 +1,6 @@
 """validate --fix and --diff."""
 
+import json
 import os
 import subprocess
 
@@ -71,6 +72,19 @@ class FixTest(Fixing):
         (self.folder / "0.json").write_text(logs("agfch", "log_dri", "/root/agfhc_logs"))
         self.cvsconf("validate", "--fix", "0.json")
         self.assertEqual(self.read("0.json"), logs("agfhc", "log_dir", "/root/agfhc_logs"))
+
+    def test_arms_no_deletion_of_the_preflight_suite(self):
+        home = {"connectivity_mode": "skip", "primus_dir": "{home}", "venv_activate": "/opt/venv/bin/activate"}
+        blocks = (
+            {"node_smoke": home, "tier3_info": {"conectivity_mode": "run"}},
+            {"node_smoke": home, "tier3info": {"connectivity_mode": "run"}},
+            {"node_smoke": {**home, "connectivity_mode": "run", "primus_dir": "/src/Primus", "force_reclon": True}},
+        )
+        for index, block in enumerate(blocks):
+            (self.folder / f"{index}.json").write_text(json.dumps({"preflight": block}))
+        before = self.contents()
+        self.cvsconf("validate", "--fix", ".", status=1)
+        self.assert_contents(before)
 
     def test_a_cell_is_fixed_where_alone_it_is_misspelt(self):
         paths = [self.fixture(into=name) for name in ("combinations", "runs", "thresholds")]

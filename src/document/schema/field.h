@@ -103,6 +103,7 @@ struct Field {
     const char *since; /* the release of CVS from which the loader checks it, where an earlier one may not */
     /* The key of a switch beside this field. While that is off, a value that the loader takes does no harm. */
     const char *used_if;
+    const char *if_no_list; /* in a bring-up config: what CVS does with another type, where it looks at the type */
     /* For JSON Schema alone: the known keys that have no row, until NULL; and what every key must match. */
     const char *(*other_key)(size_t index);
     const char *key_pattern;

@@ -381,6 +381,8 @@ static const char *effect_of(Arena *arena, const Value *value, bool refused, boo
                             : "CVS would refuse the file";
     if (is_number(field) && value->node->type == CVSCONF_BOOL)
         return json_is_truthy(value->node) ? "it would be read as 1" : "it would be read as 0";
+    if (field->if_no_list && value->node->type != CVSCONF_ARRAY)
+        return field->if_no_list;
     if (field->type == FIELD_LIST && value->node->type == CVSCONF_STRING && in_bring_up(value))
         return "CVS would take each letter for an item";
     return field->type == FIELD_SWITCH ? "anything but 1 silently leaves it off"
@@ -618,14 +620,16 @@ static bool settle_special_key(Diag *diag, const Value *object, const JsonNode *
 typedef struct {
     const char *name;        /* dotted; NULL if no block knows the key */
     const JsonNode *written; /* the key in that block, or NULL */
+    const Field *row;
 } KeyHome;
 
 static void find_home(Arena *arena, const Field *field, const JsonNode *node, const char *name, const JsonNode *member,
                       KeyHome *best) {
-    if (field_named(field, member->key)) {
+    const Field *own = field_named(field, member->key);
+    if (own) {
         const JsonNode *written = json_get(node, member->key);
         if (!best->name || (best->written && !written))
-            *best = (KeyHome){name, written};
+            *best = (KeyHome){name, written, own};
     }
     for (size_t i = 0; field->block && i < field->block->count; i++) {
         const Field *row = &field->block->fields[i];
@@ -658,6 +662,9 @@ static void report_new_or_stray_key(Diag *diag, const Value *object, const JsonN
                                    home.name ? "%s is in the wrong block; CVS would %s it"
                                              : "unknown key %s; CVS would %s it, unless it is newer than cvsconf",
                                    quoted(arena, member->key), closed ? "refuse" : "ignore");
+    /* This explains what follows from the key's absence in its own block: see report_missing(). */
+    if (home.row && !home.written)
+        finding_about(finding, home.row, false);
     if (home.name)
         finding_help(finding, home.written ? "delete it; CVS reads the one in %s" : "move it to %s, where CVS reads it",
                      home.name);
@@ -682,7 +689,7 @@ static const Field *report_unknown_key(const Reader *reader, const Value *object
         return NULL;
     }
     const bool error = closed || (near.field && !(flags & FIELD_DROPS_UNKNOWN));
-    const bool needed = error && near.absent && (near.field->flags & FIELD_REQUIRED);
+    const bool needed = error && near.absent && ((near.field->flags & FIELD_REQUIRED) || (bring_up && !object->owner));
     const bool refused = (closed && !bring_up) || (needed && checked_by_cvs_inside(object));
     Finding *finding = diag_report(diag, &RULE_UNKNOWN_KEY, error_if(error), json_key_place(diag->arena, member),
                                    "unknown key %s; CVS would %s", quoted(diag->arena, member->key),
@@ -731,9 +738,9 @@ Finding *report_missing(Diag *diag, cvsconf_severity severity, const Value *obje
                                         effect)),
             member, field, is_sole_misspelling(member, object->field, field->key));
     const Value absent = {.owner = object, .key = field->key};
-    return finding_help(diag_report(diag, &RULE_MISSING_KEY, severity, value_place(arena, &absent), "%s is missing; %s",
-                                    value_name(arena, &absent), effect),
-                        "add \"%s\": %s", field->key, field_advice(arena, field));
+    Finding *finding = diag_report(diag, &RULE_MISSING_KEY, severity, value_place(arena, &absent), "%s is missing; %s",
+                                   value_name(arena, &absent), effect);
+    return finding_help(finding_explained_by(finding, field), "add \"%s\": %s", field->key, field_advice(arena, field));
 }
 
 Finding *report_comment(Diag *diag, const JsonNode *comment, const char *effect) {

@@ -1,5 +1,9 @@
 #include "suites/bring_up/bring_up.h"
 
+#include "training/container/network.h"
+#include "training/container/variables.h"
+#include "training/jobs/shared_rules.h"
+
 const Rule RULE_OLDER_CVS = {
     .name = "older-cvs",
     .severity = CVSCONF_WARNING,
@@ -34,6 +38,26 @@ const char *bring_up_placeholder(const Config *config, const char *token) {
 
 bool is_run_asked(const Config *config, const char *run_name) {
     return config->run_name && str_equal(config->run_name, run_name);
+}
+
+bool is_three_numbers(const char *text, char separator) {
+    for (int part = 0; part < 3; part++) {
+        const size_t digits = strspn(text, DIGITS);
+        if (!digits || text[digits] != (part < 2 ? separator : '\0'))
+            return false;
+        text += digits + 1;
+    }
+    return true;
+}
+
+void report_gid_index(const Config *config, const Value *index, const char *effect) {
+    finding_help(config_error(config, &RULE_GID_INDEX, index, "%s must be a number from 0 to %d, not %s; %s",
+                              index->key, MAX_GID_INDEX, node_in_message(config->arena, index->node), effect),
+                 "write the index that show_gids lists for RoCE v2, such as \"3\"");
+}
+
+Finding *unless_misplaced(Finding *finding, const Value *value) {
+    return value->node ? finding : finding_explained_by(finding, value->field);
 }
 
 const Rule RULE_DELETED_FOLDER = {

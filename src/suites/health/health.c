@@ -150,18 +150,8 @@ static const Check CHECK_PATHS = {
 
 /* ---- AGFHC and TransferBench ---- */
 
-static bool is_duration(const char *text) {
-    for (int part = 0; part < 3; part++) {
-        const size_t digits = strspn(text, DIGITS);
-        if (digits == 0 || text[digits] != (part < 2 ? ':' : '\0'))
-            return false;
-        text += digits + 1;
-    }
-    return true;
-}
-
 static void check_duration(const Config *config, const Value *duration) {
-    if (duration->node && !duration->node->faulty && !is_duration(duration->node->text))
+    if (duration->node && !duration->node->faulty && !is_three_numbers(duration->node->text, ':'))
         finding_help(config_error(config, &RULE_BAD_VALUE, duration,
                                   "hbm_test_duration must be hours:minutes:seconds, not %s; the HBM test would stop",
                                   node_in_message(config->arena, duration->node)),
@@ -222,9 +212,12 @@ static void check_floors(const Config *config, const Floors *floors) {
                        is_absent(total) ? "so is gpu_to_gpu_a2a_rtotal, and the a2a test would fail in any CVS"
                                         : "from CVS 0.3 the a2a test would fail");
     else if (is_absent(total))
-        finding_help(config_warning(config, &RULE_OLDER_CVS, total,
-                                    "%s is missing; in CVS 0.2 the a2a test would stop on an exception", total->key),
-                     "add \"%s\": %s", total->key, total->field->about);
+        finding_help(
+            unless_misplaced(config_warning(config, &RULE_OLDER_CVS, total,
+                                            "%s is missing; in CVS 0.2 the a2a test would stop on an exception",
+                                            total->key),
+                             total),
+            "add \"%s\": %s", total->key, total->field->about);
 }
 
 static void check_values(const Config *config) {
@@ -271,10 +264,10 @@ static const char *bracketed_word(Arena *arena, const char *text, bool *alone) {
         const char *word = at + 1 + strspn(at + 1, " ");
         const size_t letters = strspn(word, LOWER_CASE UPPER_CASE);
         const char *end = word + letters + strspn(word + letters, " \\s*+:");
-        if (letters >= 4 && *end == ']') {
+        if (letters >= 3 && *end == ']') {
             const char *next = end + (str_starts(end, "].*") ? 3 : 1);
             *alone = depth == 0 && (at == text || at[-1] == '|') && (!*next || *next == '|');
-            if (*alone || !is_one_of(end[1], "*+?{"))
+            if (*alone || (letters > 3 && !is_one_of(end[1], "*+?{")))
                 return arena_copy(arena, at + 1, (size_t)(end - at) - 1);
         }
         at += strcspn(at, "]") - 1;

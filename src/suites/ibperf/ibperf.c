@@ -3,6 +3,7 @@
 #include "base/quote.h"
 #include "suites/bring_up/bring_up.h"
 #include "training/container/network.h"
+#include "training/container/shell.h"
 #include "training/container/variables.h"
 #include "training/jobs/shared_rules.h"
 #include "training/limits/checks.h"
@@ -12,7 +13,7 @@
 enum { MAX_GPUS = 8, OLDER_CVS_WAIT_SECONDS = 20 };
 
 typedef struct {
-    const Value *self, *install_perf_package, *msg_size_list, *qp_count_list;
+    const Value *self, *install_dir, *install_perf_package, *msg_size_list, *qp_count_list;
     const Value *ib_bw_test_list, *ib_lat_test_list, *gid_index, *gid_type, *port_no, *duration;
     const Value *verify_bw, *expected_results, *pairing_mode, *vpod_source;
 } Ibperf;
@@ -39,7 +40,7 @@ static const Field OF_SIZE = {
 static const Field OF_TEST = {.type = FIELD_ANY, .about = "the test's limits by size", .item = &OF_SIZE};
 
 static const Field IBPERF[] = {
-    {FIELD_KEY("install_dir"), FIELD_STRING, FIELD_REQUIRED | FIELD_NOT_EMPTY,
+    {FIELD(Ibperf, install_dir), FIELD_STRING, FIELD_REQUIRED | FIELD_NOT_EMPTY,
      .about = "a folder that all nodes share, for perftest/bin", .example = "\"/home/{user-id}/ibperf\""},
     {FIELD(Ibperf, install_perf_package), FIELD_WORD_SWITCH, .about = "whether the installer builds perftest",
      .example = "\"True\""},
@@ -51,9 +52,9 @@ static const Field IBPERF[] = {
     {FIELD(Ibperf, qp_count_list), FIELD_LIST, FIELD_REQUIRED, .about = "the queue pairs of the bandwidth tests",
      .example = "[8, 16]", .item = &QUEUE_PAIRS},
     {FIELD(Ibperf, ib_bw_test_list), FIELD_LIST, 0, "ib_write_bw,ib_read_bw,ib_send_bw",
-     .about = "the bandwidth tests (CVS 0.3)", .item = &BANDWIDTH_TEST},
+     .about = "the bandwidth tests (CVS 0.3)", .item = &BANDWIDTH_TEST, .if_no_list = "CVS 0.3 would refuse it"},
     {FIELD(Ibperf, ib_lat_test_list), FIELD_LIST, 0, "ib_write_lat,ib_send_lat", .about = "the latency tests (CVS 0.3)",
-     .item = &LATENCY_TEST},
+     .item = &LATENCY_TEST, .if_no_list = "CVS 0.3 would refuse it"},
     {FIELD(Ibperf, gid_index), FIELD_STRING_OR_NUMBER, FIELD_NULLABLE, "auto",
      .about = "the GID index that show_gids lists for RoCE v2", .example = "\"3\""},
     {FIELD(Ibperf, gid_type), FIELD_STRING, FIELD_NULLABLE, "RoCE v2",
@@ -131,17 +132,15 @@ static void check_gid(const Config *config, const Value *index) {
     if (!usable(index))
         return;
     const char *text = str_trimmed(config->arena, index->text);
-    const char *advice = field_advice(config->arena, index->field);
     int64_t number;
     if (!text[0] || str_equal_any_case(text, "auto"))
-        finding_help(config_warning(config, &RULE_OLDER_CVS, index,
-                                    "CVS 0.2 cannot choose the GID index, and would fail without a number"),
-                     "set gid_index to %s", advice);
+        finding_help(
+            unless_misplaced(config_warning(config, &RULE_OLDER_CVS, index,
+                                            "CVS 0.2 cannot choose the GID index, and would fail without a number"),
+                             index),
+            "set gid_index to %s", field_advice(config->arena, index->field));
     else if (!parse_digits(text, &number) || number > MAX_GID_INDEX)
-        finding_help(config_error(config, &RULE_GID_INDEX, index,
-                                  "gid_index must be a number from 0 to %d, not %s; every test would fail",
-                                  MAX_GID_INDEX, node_in_message(config->arena, index->node)),
-                     "write %s", advice);
+        report_gid_index(config, index, "every test would fail");
 }
 
 static void check_gid_type(const Config *config, const Value *type) {
@@ -164,6 +163,8 @@ static void check_gid_type(const Config *config, const Value *type) {
 
 static void check_settings(const Config *config) {
     const Ibperf *ibperf = ibperf_of(config);
+    if (!shell_expands(ibperf->install_dir->text))
+        check_shell_text(config, ibperf->install_dir);
     if (is_run_asked(config, INSTALLER)) {
         if (ibperf->install_perf_package->state == VALUE_ABSENT)
             report_missing(config->diag, CVSCONF_ERROR, ibperf->self, ibperf->install_perf_package->field,
@@ -187,8 +188,9 @@ static void check_settings(const Config *config) {
                      "write \"10\"");
 }
 
-static const Check CHECK_SETTINGS = {.of_config = check_settings,
-                                     .rules = {&RULE_NO_GATE, &RULE_OLDER_CVS, &RULE_GID_INDEX, &RULE_PORT_NUMBER}};
+static const Check CHECK_SETTINGS = {
+    .of_config = check_settings,
+    .rules = {&RULE_NO_GATE, &RULE_OLDER_CVS, &RULE_GID_INDEX, &RULE_PORT_NUMBER, &RULE_SHELL_TEXT}};
 
 /* ---- The limits ---- */
 
@@ -300,15 +302,19 @@ static void check_limits(const Config *config) {
         return;
     if (verify->state == VALUE_DEFAULT)
         finding_help(
-            config_warning(config, &RULE_OLDER_CVS, verify,
-                           "verify_bw is missing; CVS 0.2 would stop on an exception, and 0.3 compares nothing"),
+            unless_misplaced(
+                config_warning(config, &RULE_OLDER_CVS, verify,
+                               "verify_bw is missing; CVS 0.2 would stop on an exception, and 0.3 compares nothing"),
+                verify),
             "add \"verify_bw\": \"True\", or \"False\" for a run that only measures");
     if (!is_on(verify) || limits->state == VALUE_FAULTY || (idle && idle != ibperf->qp_count_list))
         return;
     if (!json_is_truthy(limits->node) || !has_limit(limits->node)) {
-        finding_help(config_warning(config, &RULE_NO_GATE, limits,
-                                    "verify_bw is on, but expected_results has no limit, so any speed passes"),
-                     "write %s", field_advice(config->arena, limits->field));
+        finding_help(
+            unless_misplaced(config_warning(config, &RULE_NO_GATE, limits,
+                                            "verify_bw is on, but expected_results has no limit, so any speed passes"),
+                             limits),
+            "write %s", field_advice(config->arena, limits->field));
         return;
     }
     finding_help(config_note(config, &RULE_OLDER_CVS, verify, "CVS 0.2 compares no limit, so any speed passes there"),

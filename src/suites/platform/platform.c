@@ -145,10 +145,12 @@ static void check_nic_pcie(const Config *config, const Value *speed, const Value
         return;
     const Value *lacking = speed->state == VALUE_ABSENT ? speed : width, *written = lacking == speed ? width : speed;
     if (given(written))
-        finding_help(config_warning(config, &RULE_GATE_CANNOT_FAIL, written,
-                                    "without %s, the test of the NICs' links compares nothing, and passes",
-                                    lacking->key),
-                     "add \"%s\": %s", lacking->key, field_advice(config->arena, lacking->field));
+        finding_help(
+            unless_misplaced(config_warning(config, &RULE_GATE_CANNOT_FAIL, written,
+                                            "without %s, the test of the NICs' links compares nothing, and passes",
+                                            lacking->key),
+                             lacking),
+            "add \"%s\": %s", lacking->key, field_advice(config->arena, lacking->field));
 }
 
 /* What follows the number in a memory's size, if that is the last of a pattern without alternatives; else NULL. */

@@ -80,7 +80,7 @@ static const Field TRANSFER[] = {
     {FIELD_KEY("profile"), WORD, "smoketest", .about = "TransferBench's preset", .choices = STRINGS("smoketest"),
      .used_if = "enabled"},
     {FIELD(IfoeTransfer, message_sizes), FIELD_LIST, 0, "1K,16M", .about = "the sizes to send",
-     .example = "[\"1K\", \"16M\"]", .item = &MESSAGE_SIZE, .used_if = "enabled"},
+     .example = "[\"1K\", \"16M\"]", .item = &MESSAGE_SIZE, .used_if = "enabled", .if_no_list = "CVS would refuse it"},
     {FIELD_KEY("iterations"), FIELD_COUNT, 0, "2", .about = "the rounds for each size", .used_if = "enabled"},
     {FIELD_KEY("warmup_iterations"), FIELD_COUNT, FIELD_NOT_NEGATIVE, "0", .about = "the rounds before those",
      .used_if = "enabled"},
@@ -140,7 +140,8 @@ static const Field ARGUMENT = {.type = FIELD_STRING_OR_NUMBER, .flags = FIELD_FR
     {FIELD(Tier, nccl_socket_ifname), TEXT, .about = "the network interface for NCCL's own traffic",                   \
      .example = "\"eno1\""},                                                                                           \
     {FIELD_KEY("gloo_socket_ifname"), TEXT, .about = "the network interface for Gloo; else NCCL's"},                   \
-    {FIELD_KEY("extra_args"), FIELD_LIST, FIELD_NULLABLE, .about = "more arguments for Primus", .item = &ARGUMENT}
+    {FIELD_KEY("extra_args"), FIELD_LIST, FIELD_NULLABLE, .about = "more arguments for Primus", .item = &ARGUMENT,     \
+     .if_no_list = "CVS would drop it without a word"}
 /* clang-format on */
 
 static const Field TIER1[] = {

@@ -43,16 +43,6 @@ static bool read_digits(Arena *arena, const char *text, int64_t *number) {
 
 /* ---- Each node's health, and the fabric ---- */
 
-static bool is_whole_version(const char *text) {
-    for (int part = 0; part < 3; part++) {
-        const size_t digits = strspn(text, DIGITS);
-        if (!digits || text[digits] != (part < 2 ? '.' : '\0'))
-            return false;
-        text += digits + 1;
-    }
-    return true;
-}
-
 static void check_node_health(const Config *config) {
     const NodeCheck *node = &preflight_of(config)->node_check;
     const Value *version = node->expected_rocm_version;
@@ -64,7 +54,7 @@ static void check_node_health(const Config *config) {
     if (version->state == VALUE_DEFAULT && !version->node)
         report_missing(config->diag, CVSCONF_WARNING, node->self, version->field,
                        "CVS would fail every node whose ROCm is not 6.2.0");
-    else if (is_null(version) || (given(version) && !is_whole_version(version->text)))
+    else if (is_null(version) || (given(version) && !is_three_numbers(version->text, '.')))
         finding_help(config_warning(config, &RULE_BAD_VALUE, version,
                                     "CVS compares the version exactly, and %s is not x.y.z, so every node would fail",
                                     node_in_message(config->arena, version->node)),
@@ -127,9 +117,11 @@ static void check_older_place(const Config *config, const Value *newer, const Va
 static void check_interfaces(const Config *config, const Value *list) {
     if (list->state != VALUE_FAULTY && !(given(list) && list->node->count))
         finding_help(
-            config_warning(config, &RULE_SKIPPED_CHECK, list,
-                           "with no interfaces listed, CVS looks for rocep28s0 and three more, drops each node "
-                           "that lacks them from the later checks, and passes"),
+            unless_misplaced(
+                config_warning(config, &RULE_SKIPPED_CHECK, list,
+                               "with no interfaces listed, CVS looks for rocep28s0 and three more, drops each node "
+                               "that lacks them from the later checks, and passes"),
+                list),
             "set %s to %s", list->key, field_advice(config->arena, list->field));
     VALUE_EACH (name, list) {
         if (given(name) && (!name->text[0] || strpbrk(name->text, ",: ")))
@@ -138,12 +130,6 @@ static void check_interfaces(const Config *config, const Value *list) {
                                       quoted(config->arena, name->text)),
                          "write %s", field_advice(config->arena, name->field));
     }
-}
-
-static void report_gid_index(const Config *config, const Value *index, const char *effect) {
-    finding_help(config_error(config, &RULE_GID_INDEX, index, "%s must be a number from 0 to %d, not %s; %s",
-                              index->key, MAX_GID_INDEX, node_in_message(config->arena, index->node), effect),
-                 "write the index that show_gids lists for RoCE v2, such as \"3\"");
 }
 
 /* The RDMA test takes the text for the name of a file in sysfs, so "03" is no index to it. */
@@ -233,16 +219,20 @@ static const Value *own_or_inherited(const Value *own, const Value *inherited) {
 
 static void check_setup(const Config *config, const Tier *tier, const Tier *first) {
     const Value *folder = own_or_inherited(tier->primus_dir, first->primus_dir);
+    const Value *reclone = own_or_inherited(tier->force_reclone, first->force_reclone);
     const Deletion deletion = {
         .rule = &RULE_DELETED_FOLDER,
-        .action = is_on(own_or_inherited(tier->force_reclone, first->force_reclone))
-                      ? "with force_reclone, the setup runs rm -rf on primus_dir"
-                      : "unless it is a git checkout, the setup runs rm -rf on primus_dir",
+        .action = is_on(reclone) ? "with force_reclone, the setup runs rm -rf on primus_dir"
+                                 : "unless it is a git checkout, the setup runs rm -rf on primus_dir",
         .where = "before Primus is cloned",
         .example = folder->field->example,
         .word = "primus",
         .flags = DELETION_QUOTED | DELETION_WANTS_WORD | WORD_ALLOWS_OTHER_PATHS,
+        .switches = tier->self->node,
     };
+    /* A misspelt force_reclone is all that keeps a checkout, and the work in it. */
+    if (is_on(reclone) && reclone->node)
+        diag_forbid_fixes(config->diag, json_key_place(config->arena, reclone->node).pointer);
     if (is_on(tier->auto_setup) && is_set(folder))
         check_deleted_in_file(config, &deletion, folder, NULL);
 }
@@ -255,9 +245,12 @@ static bool check_paths(const Config *config, const Tier *tier, const Tier *firs
         return true;
     const Value *lacking = has_folder ? tier->venv_activate : tier->primus_dir;
     if (mode_of(config->arena, tier) == TIER_ASKED && (tier == first || mode_of(config->arena, first) != TIER_ASKED))
-        finding_help(config_warning(config, &RULE_SKIPPED_CHECK, lacking, "without %s%s, %s would be skipped",
-                                    lacking->key, has_folder || has_venv ? "" : " and venv_activate", tier->self->key),
-                     "set %s to %s", lacking->key, field_advice(config->arena, lacking->field));
+        finding_help(
+            unless_misplaced(config_warning(config, &RULE_SKIPPED_CHECK, lacking, "without %s%s, %s would be skipped",
+                                            lacking->key, has_folder || has_venv ? "" : " and venv_activate",
+                                            tier->self->key),
+                             lacking),
+            "set %s to %s", lacking->key, field_advice(config->arena, lacking->field));
     return false;
 }
 
@@ -375,7 +368,7 @@ static void add_facts(const Config *config, SiteFacts *facts) {
     if (given(node->gpus_per_node))
         facts_add(facts, FACT_GPUS, node->gpus_per_node);
     if (is_on(node->enabled) && given(node->expected_rocm_version) &&
-        is_whole_version(node->expected_rocm_version->text))
+        is_three_numbers(node->expected_rocm_version->text, '.'))
         facts_add(facts, FACT_ROCM_VERSION, node->expected_rocm_version);
     const Tier *const tiers[] = {tier_in_use(&preflight->node_smoke_tier1, &preflight->node_smoke),
                                  tier_in_use(&preflight->node_smoke_tier3, &preflight->tier3_info)};

@@ -44,7 +44,7 @@ static const Field MPI_PARAMS[] = {
     {FIELD(MpiParams, no_of_local_ranks), FIELD_COUNT, 0, "8", .about = "the MPI ranks on each node"},
     {FIELD(MpiParams, mpi_dir), FIELD_STRING, 0, "/usr/local", .about = "the folder that holds bin/mpirun",
      .example = "\"/opt/openmpi\""},
-    {FIELD_KEY("mpi_pml"), FIELD_STRING, FIELD_LOWERED, "auto", .about = "Open MPI's messaging layer",
+    {FIELD(MpiParams, mpi_pml), FIELD_STRING, FIELD_LOWERED, "auto", .about = "Open MPI's messaging layer",
      .choices = STRINGS("auto", "ucx", "ob1"), .otherwise = "ob1"},
     {FIELD(MpiParams, mpi_oob_port), FIELD_STRING_OR_NUMBER, FIELD_NOT_EMPTY, "eth0",
      .about = "the network interface for MPI's own traffic", .example = "\"eno1\""},
@@ -200,9 +200,11 @@ static void check_nodes(const Config *config, const MpiParams *mpi) {
         : nodes > hosts
             ? arena_format(arena, "be crowded %lld to a host, not %lld", ranks / hosts, local)
             : arena_format(arena, "be spread over every host, %lld to each and not %lld", ranks / hosts, local);
-    finding_help(config_report(config, &RULE_RANK_COUNT, error_if(ranks % hosts || nodes > hosts), mpi->no_of_nodes,
-                               "no_of_nodes is %lld, but the cluster has %lld host%s; the %lld ranks would %s", nodes,
-                               hosts, plural((size_t)hosts), ranks, effect),
+    finding_help(unless_misplaced(
+                     config_report(config, &RULE_RANK_COUNT, error_if(ranks % hosts || nodes > hosts), mpi->no_of_nodes,
+                                   "no_of_nodes is %lld, but the cluster has %lld host%s; the %lld ranks would %s",
+                                   nodes, hosts, plural((size_t)hosts), ranks, effect),
+                     mpi->no_of_nodes),
                  "write \"%lld\", or use a cluster file with %lld host%s", hosts, nodes, plural((size_t)nodes));
 }
 
@@ -252,9 +254,11 @@ static void check_launch(const Config *config) {
                      "use 8 ranks with a threads_per_gpu of 1, or 1 rank with 8");
     check_mpi_dir(config, mpi->mpi_dir);
     check_interface(config, mpi->mpi_oob_port);
-    const Value *const pasted[] = {mpi->mpi_dir, mpi->mpi_oob_port, rccl->rccl_test_params.rccl_tests_dir};
+    const bool may_use_ucx = !value_is(mpi->mpi_pml, "ob1");
+    const Value *const pasted[] = {mpi->mpi_dir, mpi->mpi_oob_port, rccl->rccl_test_params.rccl_tests_dir,
+                                   may_use_ucx ? mpi->net_dev_list : NULL, may_use_ucx ? mpi->ucx_tls : NULL};
     for (size_t i = 0; i < COUNT_OF(pasted); i++) {
-        if (!shell_expands(pasted[i]->text))
+        if (pasted[i] && !shell_expands(pasted[i]->text))
             check_shell_text(config, pasted[i]);
     }
 }
@@ -548,16 +552,19 @@ static bool has_own_axis(const Value *regression) {
     return false;
 }
 
-static void report_no_list(const Config *config, const Value *axis) {
+/* `stops` says that rccl_regression is asked for, and has no other axis. */
+static void report_no_list(const Config *config, const Value *axis, bool stops) {
     Arena *arena = config->arena;
     const JsonNode *node = axis->node;
     const bool is_list = node->type == CVSCONF_ARRAY, is_text = node->type == CVSCONF_STRING;
-    const char *effect = !is_channel_axis(axis) ? "CVS would drop it, and leave the variable unset"
-                         : is_list              ? "no combination would be left to run"
-                         : is_text              ? "CVS would take each digit for a count"
-                                                : "rccl_regression would stop at its start";
-    Finding *finding = config_report(config, &RULE_REGRESSION_AXIS, error_if(is_channel_axis(axis) && !is_list), axis,
-                                     "%s is %s; %s", value_name(arena, axis), is_list ? "empty" : "no list", effect);
+    const char *effect = stops                    ? "CVS would drop it, and stop with no variable to vary"
+                         : !is_channel_axis(axis) ? "CVS would drop it, and leave the variable unset"
+                         : is_list                ? "no combination would be left to run"
+                         : is_text                ? "CVS would take each digit for a count"
+                                                  : "rccl_regression would stop at its start";
+    Finding *finding =
+        config_report(config, &RULE_REGRESSION_AXIS, error_if(stops || (is_channel_axis(axis) && !is_list)), axis,
+                      "%s is %s; %s", value_name(arena, axis), is_list ? "empty" : "no list", effect);
     finding_help(finding, "list the values to try, or delete it");
     if (!finding->unstored && (is_text || node->type == CVSCONF_NUMBER) && node->text[0] && !strpbrk(node->text, ", "))
         finding_help(finding_edit(finding, finding->place, str_concat(arena, "[", json_written(arena, node), "]")),
@@ -605,7 +612,7 @@ static void check_channels(const Config *config, const Value *regression) {
                                       max->node->count, plural(max->node->count), min->node->count),
                          "give both the same number of values: they are paired by position");
         else if (!has_values(min))
-            report_no_list(config, min);
+            report_no_list(config, min, false);
     }
 }
 
@@ -619,6 +626,7 @@ static void check_regression(const Config *config) {
         return;
     Config on_own_nodes = *config;
     on_own_nodes.nodes = value_integer(rccl->mpi_params.no_of_nodes);
+    const bool asked = is_run_asked(config, "rccl_regression"), varies = has_own_axis(regression);
     bool has_dropped_axis = false;
     VALUE_EACH (axis, regression) {
         check_variable_name(config, axis);
@@ -627,11 +635,10 @@ static void check_regression(const Config *config) {
         if (has_values(axis))
             check_axis_values(&on_own_nodes, axis);
         else if (usable(axis) && !(is_channel_axis(axis) && axis->node->type == CVSCONF_ARRAY))
-            report_no_list(config, axis);
+            report_no_list(config, axis, asked && !varies && !is_channel_axis(axis));
     }
     check_channels(config, regression);
-    const bool asked = is_run_asked(config, "rccl_regression");
-    if (usable(regression) && !has_own_axis(regression) && (asked || (given(regression) && !has_dropped_axis)))
+    if (usable(regression) && !varies && !has_dropped_axis && (asked || given(regression)))
         finding_help(config_report(config, &RULE_REGRESSION_AXIS, error_if(asked), regression,
                                    "regression has no variable to vary, the channel counts aside; rccl_regression "
                                    "would stop at its start"),
@@ -701,13 +708,25 @@ static bool offers_run(const Config *config, const char *run_name) {
     return !str_equal(run_name, "rccl_regression") || has_own_axis(rccl_of(config)->regression);
 }
 
+/* UCX's list may also hold network interfaces and "all", which have no port. */
+static const char *rdma_devices_in(Arena *arena, const char *list) {
+    Text devices = text_new(arena);
+    for (char *rest = list[0] == '^' ? NULL : arena_string(arena, list); rest;) {
+        const char *name = str_split(&rest, ',');
+        if (strchr(name, ':') || is_rdma_device_name(name))
+            text_printf(&devices, "%s%s", devices.size ? "," : "", name);
+    }
+    return text_string(&devices);
+}
+
 static void add_facts(const Config *config, SiteFacts *facts) {
     const Rccl *rccl = rccl_of(config);
     facts_add(facts, FACT_MPI_INTERFACE, rccl->mpi_params.mpi_oob_port);
-    /* UCX takes network interfaces too, and "all". */
-    if (is_rdma_device_name(rccl->mpi_params.net_dev_list->text))
-        facts_add(facts, FACT_ADAPTERS, rccl->mpi_params.net_dev_list);
-    if (gpus_used(rccl))
+    const char *devices = rdma_devices_in(facts->arena, rccl->mpi_params.net_dev_list->text);
+    if (devices[0])
+        facts_add_text(facts, FACT_ADAPTERS, rccl->mpi_params.net_dev_list, devices);
+    /* More GPUs than any node has are reported by check_launch(). */
+    if (gpus_used(rccl) && gpus_used(rccl) <= GPUS_IN_A_NODE)
         facts_add_text(facts, FACT_GPUS_USED, cause_of_gpus_used(rccl),
                        arena_format(facts->arena, "%lld", gpus_used(rccl)));
     const char *table = nic_table_in_use(facts->arena, config);

@@ -5,7 +5,7 @@
 #include "suites/bring_up/bring_up.h"
 
 typedef struct {
-    const Value *self, *no_of_nodes, *no_of_local_ranks, *mpi_dir, *mpi_oob_port, *ucx_tls, *net_dev_list;
+    const Value *self, *no_of_nodes, *no_of_local_ranks, *mpi_dir, *mpi_pml, *mpi_oob_port, *ucx_tls, *net_dev_list;
 } MpiParams;
 
 typedef struct {

@@ -132,7 +132,8 @@ static References references_of(const Lookup *lookup) {
     References all = {0};
     const JsonNode *table = lookup->table ? map_get(&lookup->flat, lookup->table) : NULL;
     if (!lookup->table || !lookup->types || !lookup->last_nodes || !usable(lookup->results) ||
-        !usable(lookup->rccl->mpi_params.no_of_local_ranks) || (table && table->faulty))
+        !usable(lookup->rccl->mpi_params.no_of_local_ranks) || (table && table->faulty) ||
+        json_has_faulty_key(lookup->results->node) || json_has_faulty_key(table))
         return all;
     Map seen = {0};
     VALUE_EACH (name, lookup->collectives) {
@@ -274,14 +275,23 @@ static void check_missing(const Config *config, const Lookup *lookup, References
     finding_help(finding, "add %s to %s.%s%s", quoted(arena, first->key),
                  lookup->results->node ? value_name(arena, lookup->results) : "rccl.results", lookup->table,
                  why_missing(lookup, first));
+    const Rccl *rccl = lookup->rccl;
+    const Value *const choosers[] = {rccl->results,
+                                     rccl->cvs_params.nic_model,
+                                     rccl->cvs_params.fabric,
+                                     rccl->mpi_params.no_of_nodes,
+                                     rccl->mpi_params.no_of_local_ranks,
+                                     rccl->rccl_test_params.data_types};
+    for (size_t i = 0; i < COUNT_OF(choosers); i++)
+        unless_misplaced(finding, choosers[i]);
     if (lookup->pairwise)
         finding_note(finding, "rccl_pairwise runs on 1 node, then on 2 and so on, and needs such a key for each");
     else if (config->nodes && reference_of(lookup, first->collective, config->nodes).entry)
-        finding_explained_by(finding, lookup->rccl->mpi_params.no_of_nodes);
+        finding_explained_by(finding, rccl->mpi_params.no_of_nodes);
 }
 
 static void report_shape(const Config *config, const JsonNode *node, const char *wanted) {
-    if (!node->faulty && node->type != CVSCONF_NULL && !json_has_faulty_key(node))
+    if (!node->faulty && !json_has_faulty_key(node))
         finding_help(diag_error(config->diag, &RULE_WRONG_TYPE, json_place(config->arena, node),
                                 "%s does not have the form of a reference; CVS would fail after the sweep, or compare "
                                 "nothing",
@@ -365,6 +375,14 @@ static void report_missed(const Config *config, MissedSizes missed, SizeSweep sw
         finding_help(finding, "raise end_msg_size, or use a size of the sweep");
 }
 
+static bool has_size(const JsonNode *sizes) {
+    JSON_EACH (size, sizes) {
+        if (!json_is_comment(size))
+            return true;
+    }
+    return false;
+}
+
 static void check_entries(const Config *config, const Lookup *lookup, References all) {
     const SizeSweep sweep = size_sweep(lookup->rccl);
     const bool compares = is_on(lookup->rccl->cvs_params.verify_bus_bw);
@@ -378,7 +396,7 @@ static void check_entries(const Config *config, const Lookup *lookup, References
         const Reference *reference = &all.items[i];
         const JsonNode *sizes = sizes_of(reference);
         const JsonNode *inner = json_get(reference->entry, "bus_bw");
-        if (reference->entry && !(sizes && sizes->count) && !(inner && inner->faulty))
+        if (reference->entry && reference->entry->type != CVSCONF_NULL && !has_size(sizes) && !(inner && inner->faulty))
             report_shape(config, reference->entry,
                          reference->is_flat ? "{\"bus_bw\": {BYTES: GB/s}}" : "{BYTES: {\"bus_bw\": GB/s}}");
         JSON_EACH (size, compares ? sizes : NULL) {
