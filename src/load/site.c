@@ -26,11 +26,10 @@ const Rule RULE_SITE_MISMATCH = {
     .severity = CVSCONF_NOTE,
     .sometimes = AS_WARNING,
     .summary = "two suites' configs that describe one cluster differently",
-    .why =
-        "Each suite has its own key for the GID index, the RDMA devices, the control interface, the GPUs in a node, "
-        "the "
-        "ROCm version and the NIC's maker, and CVS compares none of them. A folder may serve two clusters, so this is "
-        "a warning only with a cluster file. RCCL's env_source_script is not read.",
+    .why = "Each suite has its own key for the GID index, the RDMA devices, the control interface, the GPUs in a node, "
+           "the ROCm version and the NIC's maker, and CVS compares none of them. A folder may serve two clusters, so "
+           "this is "
+           "a warning only with a cluster file. RCCL's env_source_script is not read.",
     .wrong = "\"gid_index\": \"1\", beside \"NCCL_IB_GID_INDEX\": \"3\"",
     .right = "\"gid_index\": \"3\"",
 };
@@ -210,22 +209,24 @@ typedef struct {
     size_t count;
 } Agreement;
 
-/* Reports each number but the commonest once, and returns that one; NULL if no config gives a number. A difference
- * among training configs alone is left to network-outlier. */
-static const Agreement *check_numbers(Arena *arena, const SiteFolder *site, const char *name, const char *what) {
+/* Reports each number but the commonest once, and returns the largest; NULL if no config gives a number. One above
+ * `most` has a finding of its own, and a difference among training configs alone is left to network-outlier. */
+static const Agreement *check_numbers(Arena *arena, const SiteFolder *site, const char *name, const char *what,
+                                      int64_t most) {
     const Statements all = statements_of(arena, site, name);
-    Agreement *groups = arena_array(arena, all.count, sizeof *groups), *usual = NULL;
+    Agreement *groups = arena_array(arena, all.count, sizeof *groups), *usual = NULL, *largest = NULL;
     size_t count = 0;
     Map by_number = {0};
     for (const Statement *one = all.items; one && one < all.items + all.count; one++) {
         int64_t number;
-        if (!parse_digits(one->fact->text, &number))
+        if (!parse_digits(one->fact->text, &number) || number > most)
             continue;
         void **slot = map_slot(arena, &by_number, one->fact->text + strspn(one->fact->text, "0"));
         Agreement *group = *slot = *slot ? *slot : &groups[count++];
         if (!group->count++ || (group->first.config->suite->training && !one->config->suite->training))
             *group = (Agreement){*one, number, group->count};
         usual = !usual || group->count > usual->count ? group : usual;
+        largest = !largest || number > largest->number ? group : largest;
     }
     for (const Agreement *odd = groups; odd < groups + count; odd++) {
         if (odd != usual && !(odd->first.config->suite->training && usual->first.config->suite->training))
@@ -234,15 +235,15 @@ static const Agreement *check_numbers(Arena *arena, const SiteFolder *site, cons
                                          (long long)usual->number),
                             "write the same number in both, if they are for one cluster");
     }
-    return usual;
+    return largest;
 }
 
 static void check_gid_index(Arena *arena, const SiteFolder *site) {
-    check_numbers(arena, site, FACT_GID_INDEX, "the GID index");
+    check_numbers(arena, site, FACT_GID_INDEX, "the GID index", MAX_GID_INDEX);
 }
 
 static void check_gpus(Arena *arena, const SiteFolder *site) {
-    const Agreement *node = check_numbers(arena, site, FACT_GPUS, "the number of GPUs in a node");
+    const Agreement *node = check_numbers(arena, site, FACT_GPUS, "the number of GPUs in a node", INT64_MAX);
     const Statements used = statements_of(arena, site, FACT_GPUS_USED);
     for (size_t i = 0; node && i < used.count; i++) {
         int64_t gpus;

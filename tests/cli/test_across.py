@@ -113,6 +113,7 @@ class SiteTest(CliTest):
             ("training", "container.env.NCCL_IB_GID_INDEX", "1", "training", "ibperf"),
             ("preflight", f"{RDMA}.interfaces", ["bnxt_re0"], "training", "preflight"),
             ("rccl", "rccl.mpi_params.net_dev_list", "bnxt_re0:1,bnxt_re7:1", "rccl", "preflight"),
+            ("rccl", "rccl.mpi_params.net_dev_list", "eno1,rdma0:1", "rccl", "preflight"),
             ("rccl", "rccl.mpi_params.mpi_oob_port", "eth0", "rccl", "training"),
             ("platform", "host.gpu_count", 4, "platform", "preflight"),
             ("platform", "host.rocm_version", r"7\.1", "preflight", "platform"),
@@ -136,6 +137,7 @@ class SiteTest(CliTest):
             ("training", "container.env.NCCL_IB_HCA", "^mlx5_0"),
             ("rccl", "rccl.mpi_params.mpi_oob_port", "bond0"),
             ("rccl", "rccl.mpi_params.net_dev_list", "eno1"),
+            ("rccl", "rccl.mpi_params.net_dev_list", "bnxt_re0:1,eno1"),
             ("rccl", "rccl.mpi_params.no_of_nodes", 1),
             ("platform", "host.rocm_version", r"version: 7\.[01]"),
         ):
@@ -148,6 +150,22 @@ class SiteTest(CliTest):
         self.change(platform, "host.gpu_count", "4")
         (found,) = self.mismatches(".")
         self.assertEqual((found["file"], found["pointer"]), (rccl, "/rccl/mpi_params/no_of_local_ranks"))
+
+    def test_a_fault_with_a_finding_of_its_own_gets_no_second(self):
+        for suite, key, value in (
+            ("ibperf", "ibperf.gid_index", 999),
+            ("rccl", "rccl.mpi_params.no_of_local_ranks", 16),
+        ):
+            with self.subTest(key):
+                self.change(self.site()[suite], key, value)
+                self.assertEqual(self.mismatches("site"), [])
+
+    def test_ranks_that_fit_one_of_two_gpu_counts(self):
+        platform, preflight, _ = [self.fixture(name) for name in ("platform", "preflight", "rccl")]
+        self.change(preflight, f"{RDMA}.interfaces", ["bnxt_re0"])
+        self.change(platform, "host.gpu_count", "4")
+        (found,) = self.mismatches(".")
+        self.assertIn("the number of GPUs in a node", found["message"])
 
     def test_references_for_another_makers_cards(self):
         self.site(devices="mlx5_0,mlx5_1")
