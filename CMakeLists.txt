@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.18)
-project(cvsconf VERSION 1.1.0 LANGUAGES C
-        DESCRIPTION "Checker for the training configs of AMD's Cluster Validation Suite")
-set(MANUAL_DATE 2026-12-25) # of this version, for the man pages
+project(cvsconf VERSION 1.2.0 LANGUAGES C
+        DESCRIPTION "Checker for the configs of AMD's Cluster Validation Suite")
+set(MANUAL_DATE 2027-01-02) # of this version, for the man pages
 
 option(CVSCONF_TESTS "Build the tests; they need cmocka and Python 3" OFF)
 option(CVSCONF_WERROR "Treat compiler warnings as errors" OFF)

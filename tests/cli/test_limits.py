@@ -253,7 +253,7 @@ class ReleasedFilesTest(LimitsTest):
                 self.assertEqual([origins_of(after)[cell] for cell in before], expected)
 
     def test_the_maxtext_template_of_1_0_0_is_told_for_one(self):
-        shutil.copytree(TESTS / "released/files", self.folder, dirs_exist_ok=True)
+        shutil.copytree(TESTS / "released/1.0.0/files", self.folder, dirs_exist_ok=True)
         self.cvsconf("edit", "maxtext.json", "--add-cell", "BS=1")
         self.assertEqual(set("".join(origins_of(self.thresholds("maxtext.json")).values())), {"t"})
 

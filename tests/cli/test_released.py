@@ -1,4 +1,4 @@
-"""What release 1.0.0 offered still holds. The lists and files in tests/released came from it: never change them."""
+"""What each release offered still holds. The lists and files in tests/released came from them: never change them."""
 
 import json
 import re
@@ -14,10 +14,6 @@ MAXTEXT_LIMITS = "mi325x_jaxmaxtext_deepseek-v2-lite_distributed_threshold.json"
 MAXTEXT_CELL = "BS=10,PRECISION=BF16,SL=4096"
 CELLS = ("MBS=4,GBS=128,PRECISION=FP8", "MBS=4,GBS=128,PRECISION=BF16")
 TYPES = {dict: "object", list: "array", str: "string", bool: "boolean", int: "number", float: "number"}
-
-
-def released(name):
-    return json.loads((RELEASED / f"{name}.json").read_text())
 
 
 def fields(value, path=""):
@@ -36,9 +32,14 @@ def fields(value, path=""):
 class Site(CliTest):
     """The release's files, a faulty config, and the logs of a good, a slow and a broken run."""
 
+    release = "1.0.0"
+
+    def released(self, name):
+        return json.loads((RELEASED / self.release / f"{name}.json").read_text())
+
     def setUp(self):
         super().setUp()
-        shutil.copytree(RELEASED / "files", self.folder, dirs_exist_ok=True)
+        shutil.copytree(RELEASED / self.release / "files", self.folder, dirs_exist_ok=True)
         self.cluster()
         self.write("faulty_single.json", self.read(CONFIGS[0]).replace('"sequence_length"', '"sequence_lenght"'))
         self.replace("faulty_single.json", '"WARN"', "'WARN'")
@@ -49,37 +50,51 @@ class Site(CliTest):
 
 class Interface(Site):
     def test_commands_keep_their_flags_and_choices(self):
-        for command, flags in released("names")["commands"].items():
+        for command, flags in self.released("names")["commands"].items():
             for flag in flags:
                 with self.subTest(command=command, flag=flag):
                     self.cvsconf(command, *flag.split(), "--help")
             self.cvsconf(command, "--nonesuch", "--help", status=2)
 
     def test_rules_keep_their_names(self):
-        rules = released("names")["rules"]
+        rules = self.released("names")["rules"]
         listed = re.findall(r"(?m)^#+ ([a-z0-9-]+)$", self.cvsconf("explain", "--format", "markdown").stdout)
         self.assertEqual(set(rules) - set(listed), set())
         self.cvsconf("validate", CONFIGS[0], *(word for rule in rules for word in ("--ignore", rule)))
 
     def test_templates_and_their_threshold_files_keep_their_names(self):
         self.cvsconf("copy", "--all", "--output", "all")
-        paths = released("names")["templates"]
+        paths = self.released("names")["templates"]
         self.assertEqual({f"all/{path}" for path in paths} - set(self.files()), set())
         for number, path in enumerate(paths):
             self.cvsconf("copy", path, "--output", f"{number}/")
 
     def test_commands_keep_their_exit_statuses(self):
-        for line, status in released("statuses").items():
+        for line, status in self.released("statuses").items():
             with self.subTest(line):
                 self.cvsconf(*line.split(), status=status)
 
     def test_json_keeps_its_fields_and_their_types(self):
-        statuses = released("statuses")
-        for command, expected in released("fields").items():
+        statuses = self.released("statuses")
+        for command, expected in self.released("fields").items():
             with self.subTest(command):
                 lines = [line for line in statuses if line.startswith(f"{command} ") and line.endswith("--format json")]
                 outputs = [json.loads(self.cvsconf(*line.split(), status=statuses[line]).stdout) for line in lines]
                 self.assertEqual(set(expected) - {field for output in outputs for field in fields(output)}, set())
+
+
+class InterfaceOfSecondRelease(Interface):
+    release = "1.1.0"
+
+    def test_its_copies_are_valid_and_an_edit_keeps_their_other_bytes(self):
+        configs = ("llama_single.json", "titan_distributed.json", "maxtext.json")
+        self.cvsconf("validate", "--strict", *configs, "--nodes", 4)
+        expected = {name: self.read(name) for name in self.files()}
+        self.cvsconf("edit", *configs, "--set", "container.env.NCCL_DEBUG=INFO")
+        for name in configs:
+            expected[name] = expected[name].replace('"NCCL_DEBUG": "WARN"', '"NCCL_DEBUG": "INFO"')
+            self.assertIn('"INFO"', expected[name])
+        self.assertEqual({name: self.read(name) for name in self.files()}, expected)
 
 
 class Files(Site):
