@@ -1,4 +1,4 @@
-/* libcvsconf loads, checks and explains the training configs of AMD's Cluster Validation Suite. */
+/* libcvsconf loads, checks and explains the configs of AMD's Cluster Validation Suite. */
 #ifndef CVSCONF_CVSCONF_H
 #define CVSCONF_CVSCONF_H
 

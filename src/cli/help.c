@@ -4,7 +4,7 @@
 
 enum { WIDTH = 79, FLAG_COLUMN = 26 };
 
-const char SUMMARY[] = "check the training configs of AMD's Cluster Validation Suite (CVS)";
+const char SUMMARY[] = "check the configs of AMD's Cluster Validation Suite (CVS)";
 
 const char *const EXIT_MEANINGS[3] = {
     [EXIT_DONE] = "Done, and no error. Warnings count only under --strict.",

@@ -51,7 +51,7 @@ Depends: $depends
 Suggests: libcjson-dev, libpcre2-dev
 Section: utils
 Priority: optional
-Description: checker for the training configs of AMD's Cluster Validation Suite
+Description: checker for the configs of AMD's Cluster Validation Suite
  cvsconf reports what CVS would refuse, misread or fail on, before a GPU cluster
  is booked. This package holds the command, the C library and its headers.
 END

@@ -25,7 +25,10 @@ typedef struct TrainingSuite {
     const struct Recognition *recognition;
     const struct MetricSet *metrics;
 
-    /* Sets the mode, declares the sweep and makes the jobs. It reports only what it cannot read. */
+    /* Sets the mode, declares the sweep (training/jobs/sweep.h) and makes the jobs. It reports only what it cannot
+     * read. For batches and node counts, it sets the jobs' batch, `tp`, `pp` and `from` and calls find_node_counts(),
+     * and the suite lists CHECK_SPLITS. For memory, it also sets their `model` and `memory`, and the suite lists
+     * CHECK_MEMORY. */
     void (*resolve)(Config *config);
 
     /* All that follows is optional. First, where CVS's loader for this suite is more forgiving than Megatron's. */
