@@ -337,3 +337,4 @@ class WhatCameFirst(TrainerTest):
                 path = self.write("all.log", trainer.start(0) + trainer.steps(trainer.figures_node)[0] + ending)
                 failure = self.json("diagnose", path, status=1)["runs"][0]["failure"]
                 self.assertEqual((failure["cause"], failure["node"], failure["host"]), ("out-of-memory", node, host))
+                self.assertEqual("rank 9 is on node 1 if a node has 8 GPUs" in failure["message"], "rank9" in ending)

@@ -289,13 +289,14 @@ static bool blame_root_cause(Cause *cause, const Run *run, const NodeLog *log, c
     return true;
 }
 
-/* A task of Slurm's is a node, or one GPU if the line's rank has the task's number or the job has fewer nodes. */
-static void blame_in_shared_log(Cause *cause, const Run *run, const NodeLog *log) {
+/* A task of Slurm's is a node, or one GPU if the line's rank has the task's number or the job has fewer nodes.
+ * Returns a clause for the failure's message, or "". */
+static const char *blame_in_shared_log(Arena *arena, Cause *cause, const Run *run, const NodeLog *log) {
     const char *line = cause->evidence.text;
     int64_t rank = 0, task = 0, label = 0;
     const bool has_rank = rank_of_line(line, &rank);
     if (blame_root_cause(cause, run, log, has_rank ? &rank : NULL))
-        return;
+        return "";
     const Mark mark = log->record->failed_task;
     const char *report = !mark.text || strstr(line, mark.text) ? line : line_text_from(run->scratch, run, log, mark);
     const char *host = mark.text ? after_found(report, mark.text) : NULL;
@@ -303,7 +304,7 @@ static void blame_in_shared_log(Cause *cause, const Run *run, const NodeLog *log
     const bool has_task = tasks && after_integer(tasks + (*tasks == 's'), &task);
     const bool has_label = after_text(after_integer(line, &label), ": ");
     if (!has_label && !has_task && !has_rank)
-        return;
+        return "";
     const int64_t own = has_label ? label : has_task ? task : rank;
     const bool is_of_that_task = has_task && task == own;
     const double gpus = run->settings.job[SETTING_GPUS];
@@ -311,6 +312,10 @@ static void blame_in_shared_log(Cause *cause, const Run *run, const NodeLog *log
         (has_rank && rank == own) || (gpus >= USUAL_GPUS_PER_NODE && (double)own >= gpus / MIN_GPUS_PER_NODE);
     blame_host(cause, run, is_a_gpu ? own / USUAL_GPUS_PER_NODE : own,
                is_of_that_task ? word_at(run->scratch, host) : NULL);
+    if (!is_a_gpu || is_of_that_task || own < MIN_GPUS_PER_NODE)
+        return "";
+    return arena_format(arena, "; rank %lld is on node %lld if a node has %d GPUs", (long long)own,
+                        (long long)(own / USUAL_GPUS_PER_NODE), USUAL_GPUS_PER_NODE);
 }
 
 /* Returns a clause for the failure's message, or "". */
@@ -326,7 +331,7 @@ static const char *blame(Arena *arena, Cause *cause, const Run *run, PlacedSign 
     else if (!waited && first.log->node != NO_NODE)
         blame_node(cause, run, first.log->node);
     else if (!waited && cause->evidence.text)
-        blame_in_shared_log(cause, run, first.log);
+        clause = blame_in_shared_log(arena, cause, run, first.log);
     return clause;
 }
 
