@@ -170,7 +170,7 @@ static _Noreturn void refuse_to_replace(Arena *arena, const char *path) {
 
 static void inspect_existing(Arena *arena, PendingFile *pending, bool replace) {
     const char *path = pending->file->path;
-    char *target = arena_alloc(arena, PATH_MAX);
+    char target[PATH_MAX];
     if (!realpath(path, target) || stat(target, &pending->old) != 0)
         fail_to_write(arena, path, errno == ENOENT ? "it is a link to nothing" : file_error(arena, errno));
     if (!S_ISREG(pending->old.st_mode))
@@ -187,7 +187,7 @@ static void inspect_existing(Arena *arena, PendingFile *pending, bool replace) {
     if (!attributes_read(arena, target, &pending->attributes))
         fail_to_write(arena, path,
                       arena_format(arena, "its extended attributes cannot be read: %s", file_error(arena, errno)));
-    pending->target = target;
+    pending->target = arena_string(arena, target);
 }
 
 static PendingFile plan_file(Arena *arena, const SavedFile *file, size_t index, bool replace) {
@@ -423,9 +423,11 @@ Save save_prepare(Lock *lock, SavedFile *files, size_t count, bool replace) {
     (void)save_lock_covers(lock, files, count);
     Save save = {lock, arena_array(arena, count, sizeof(PendingFile)), 0};
     Map targets = {0};
+    Arena *scratch = arena_child(arena);
     for (size_t i = 0; i < count; i++) {
         SavedFile *file = &files[i];
-        const FileRead found = file_read(arena, file->path);
+        arena_clear(scratch);
+        const FileRead found = file_read(scratch, file->path);
         const Bytes old = found.fault || found.too_large ? (Bytes){0} : found.content;
         file->unchanged = same_bytes(old, file->content);
         if (first_with_target(arena, &targets, file) != file || file->unchanged)
@@ -433,7 +435,8 @@ Save save_prepare(Lock *lock, SavedFile *files, size_t count, bool replace) {
         if (file->original.bytes && !same_bytes(old, file->original))
             fail_to_write(arena, file->path, found.fault ? found.fault : CHANGED_MEANWHILE);
         save.pending[save.count] = plan_file(arena, file, i, replace);
-        save.pending[save.count++].old_content = old;
+        save.pending[save.count++].old_content = file->original.bytes ? file->original : bytes_copy(arena, old);
     }
+    arena_drop(scratch);
     return save;
 }

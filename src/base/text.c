@@ -51,8 +51,12 @@ void text_flush(Text *text) {
         arena_fail(text->arena, CVSCONF_WRITE_FAILED, "cannot write the output");
 }
 
+Text text_part_of(const Text *whole, Arena *scratch) {
+    return (Text){.arena = scratch, .sink.flags = whole->sink.flags, .for_people = whole->for_people};
+}
+
 Text text_held_for(const Text *out) {
-    return (Text){.arena = out->arena, .sink.flags = out->sink.flags, .for_people = out->for_people};
+    return text_part_of(out, out->arena);
 }
 
 void text_release(Text *held, Text *out) {
@@ -95,6 +99,10 @@ void text_add_bytes(Text *text, const char *bytes, size_t size) {
 
 void text_add(Text *text, const char *string) {
     text_add_bytes(text, string, strlen(string));
+}
+
+void text_add_text(Text *text, Text *part) {
+    text_add_bytes(text, text_string(part), part->size);
 }
 
 void text_add_char(Text *text, char c) {

@@ -221,12 +221,11 @@ static const char *open_threshold_file(const Config *config, ConfigDraft *draft)
         draft->threshold_stored = bytes_copy(arena, source->stored);
         return NULL;
     }
-    const cvsconf_status status = arena_try(arena, start_file, draft);
-    if (status == CVSCONF_BAD_ARGUMENT)
-        return "it has no threshold file that can be read or made; name one, old or new, in its threshold_json";
-    if (status != CVSCONF_OK)
-        arena_fail(arena, status, "%s", arena_failure(arena));
-    return NULL;
+    config_draft_wake(draft);
+    const bool refused = refusal_of(draft->arena, start_file, draft);
+    config_draft_rest(draft);
+    return refused ? "it has no threshold file that can be read or made; name one, old or new, in its threshold_json"
+                   : NULL;
 }
 
 /* Gives the draft its new threshold file. Returns why it cannot have one, or NULL. */
@@ -244,12 +243,12 @@ static const char *calibrate_draft(const Calibration *calibration, ConfigDraft *
     if (!text.bytes)
         return "its threshold file repeats a key; fix that first, with the help of `cvsconf validate`";
     draft->stored = bytes_copy(arena, calibration->config->sources[SOURCE_CONFIG]->stored);
-    draft->config = draft_new(arena, draft->path, draft->stored);
+    draft->config = resting_file(arena, draft->path, draft->stored);
     const char *fault = open_threshold_file(calibration->config, draft);
     if (fault)
         return fault;
     draft->thresholds = arena_alloc(arena, sizeof *draft->thresholds);
-    draft->thresholds->draft = draft_new(arena, draft->threshold_path, bytes_copy(arena, text));
+    draft->thresholds->draft = resting_file(arena, draft->threshold_path, bytes_copy(arena, text));
     draft->threshold_count = 1;
     return NULL;
 }
@@ -285,7 +284,7 @@ static void calibrate_config(SitePass *pass, Calibration calibration, Arena *scr
     calibration.config = &config;
     calibration_set_limits(&calibration);
     ConfigDraft *draft = add_draft(pass, &config);
-    Text *report = &pass->reports[pass->owned.count - 1];
+    Text own = text_part_of(&pass->told, scratch), *report = &own;
     text_mark(report, WRAP_NEVER);
     text_say(report, BOLD, "%s:", draft->path);
     text_add_char(report, '\n');
@@ -295,6 +294,7 @@ static void calibrate_config(SitePass *pass, Calibration calibration, Arena *scr
         name_as_left(pass, draft->path, why_not);
     else
         tell_if_not_enforced(&config, report);
+    text_add_text(&pass->reports[pass->owned.count - 1], report);
     arena_clear(scratch);
 }
 

@@ -178,18 +178,21 @@ static void tell_written(const SavedFile *files, size_t count, Text *out) {
 }
 
 static void tell_copy(const CopyCall *copy, Text *out) {
-    const Config **configs = arena_array(copy->arena, copy->count, sizeof(const Config *));
+    Arena *scratch = arena_child(copy->arena);
+    NextSteps steps = {.arena = copy->arena, .options = copy->options};
     const SavedFile *file = copy->files;
     const SharedLines shared = shared_lines_of(copy->arena, copy->drafts, copy->site ? copy->count : 0);
     for (size_t i = 0; i < copy->count; i++) {
-        const ConfigDraft *draft = &copy->drafts[i];
-        configs[i] = load_at_site(draft, copy->entries[i], copy->options);
+        const ConfigDraft loading = config_draft_in(scratch, &copy->drafts[i]), *draft = &loading;
+        const Config *config = load_at_site(draft, copy->entries[i], copy->options);
         text_add(out, i ? "\n" : "");
         tell_written(file + draft->threshold_count, 1, out);
         tell_written(file, draft->threshold_count, out);
         file += draft->threshold_count + 1;
         tell_own_lines(&shared, draft, out);
-        tell_warnings(draft, configs[i], out);
+        tell_warnings(draft, config, out);
+        next_steps_add(&steps, config);
+        arena_clear(scratch);
     }
     tell_written(file, copy->file_count - (size_t)(file - copy->files), out);
     tell_shared_lines(&shared, out);
@@ -199,7 +202,7 @@ static void tell_copy(const CopyCall *copy, Text *out) {
         text_printf(out, "\nLeft out until the values file has a section for the suite, even an empty one:\n%s",
                     copy->not_asked);
     if (copy->count)
-        tell_next_steps(configs, copy->count, copy->site, copy->options, out);
+        tell_next_steps(&steps, copy->site, out);
 }
 
 static void write_copy(const CopyCall *copy, Text *out) {

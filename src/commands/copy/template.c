@@ -32,7 +32,7 @@ static Bytes replaced(Arena *arena, const char *text, const char *old, const cha
 }
 
 static void add_thresholds(ConfigDraft *draft, const Gpu *gpu, const char *name, Bytes content) {
-    const ThresholdDraft thresholds = {.gpu = gpu, .draft = draft_new(draft->arena, name, content)};
+    const ThresholdDraft thresholds = {.gpu = gpu, .draft = resting_file(draft->arena, name, content)};
     ARENA_PUSH(draft->arena, draft->thresholds, draft->threshold_count, thresholds);
 }
 
@@ -69,15 +69,16 @@ static void set_variable(ConfigDraft *draft, const char *name, const char *value
 static void adapt(ConfigDraft *draft, const Entry *entry, const Gpu *gpu) {
     Arena *arena = draft->arena;
     const char *own_gpus = word_list(arena, entry_gpu_names(arena, entry), "or");
-    draft->config = draft_new(arena, draft->path, replaced(arena, entry->file->content.bytes, own_gpus, gpu->name));
+    draft->config = resting_file(arena, draft->path, replaced(arena, entry->file->content.bytes, own_gpus, gpu->name));
     add_adapted_thresholds(draft, entry->gpus, gpu);
+    config_draft_wake(draft);
     for (const Adaptation *step = entry->adaptations; step->name; step++) {
         if (step->value)
             set_variable(draft, step->name, step->value, gpu);
         else
             drop_volumes(draft, step->name, gpu);
     }
-    draft_apply(&draft->config);
+    config_draft_rest(draft);
 }
 
 ConfigDraft template_open(Arena *arena, const Entry *entry, const Gpu *gpu) {
@@ -94,7 +95,7 @@ ConfigDraft template_open(Arena *arena, const Entry *entry, const Gpu *gpu) {
         adapt(&draft, entry, gpu);
         return draft;
     }
-    draft.config = draft_new(arena, draft.path, entry->file->content);
+    draft.config = resting_file(arena, draft.path, entry->file->content);
     for (const ServedGpu *served = entry->gpus; served->gpu; served++) {
         if (!gpu || str_equal(gpu->name, served->gpu))
             add_thresholds(&draft, served_gpu(arena, served), path_name(served->thresholds->path),
@@ -178,16 +179,19 @@ static const char *why_memory_is_short(const Config *config, const ConfigDraft *
     return why;
 }
 
-/* The backend of the config's image. An image is not set where it cannot serve, so a config without one takes the
- * backend of another template of its suite and mode. NULL if none has an image. */
-static const char *site_backend(const Config *const *configs, size_t count, const Config *config) {
-    if (usable(config->training->common->container.image))
-        return config_backend(config);
-    for (size_t i = 0; i < count; i++) {
-        const Config *other = configs[i];
-        if (other->suite == config->suite && other->training->distributed == config->training->distributed &&
-            usable(other->training->common->container.image))
-            return config_backend(other);
+/* The backend that a template's own image runs. */
+typedef struct {
+    const Suite *suite;
+    bool distributed;
+    const char *backend; /* NULL if it has no image */
+} ImageBackend;
+
+/* An image is not set where it cannot serve, so a config without one takes the backend of another template of its suite
+ * and mode. NULL if none has an image. */
+static const char *site_backend(const ImageBackend *images, size_t count, const Config *config) {
+    for (const ImageBackend *other = images; other < images + count; other++) {
+        if (other->backend && other->suite == config->suite && other->distributed == config->training->distributed)
+            return other->backend;
     }
     return NULL;
 }
@@ -223,17 +227,30 @@ const char **reasons_to_leave_out(const ConfigDraft *drafts, const Entry *const 
     Options chosen = *all_options;
     chosen.default_cluster_file = NULL; /* it is only context, so it leaves nothing out */
     const Options *options = &chosen;
-    const Config **configs = arena_array(drafts->arena, count, sizeof(const Config *));
-    const char **reasons = arena_array(drafts->arena, count, sizeof(const char *));
-    for (size_t i = 0; i < count; i++)
-        configs[i] = load_at_site(&drafts[i], entries[i], options);
-    for (size_t i = 0; i < count; i++) {
-        if (!configs[i]->suite || is_training(configs[i]) != entry_trains(entries[i]))
-            reasons[i] = "with these changes it is no config any more";
-        else if (is_training(configs[i]))
-            reasons[i] =
-                why_left_out(configs[i], &drafts[i], entries[i], options, site_backend(configs, count, configs[i]));
+    Arena *arena = drafts->arena, *scratch = arena_child(arena);
+    ImageBackend *images = arena_array(arena, count, sizeof *images);
+    const char **reasons = arena_array(arena, count, sizeof(const char *));
+    /* The templates without an image wait for the second round. */
+    for (size_t turn = 0; turn < 2 * count; turn++) {
+        const size_t i = turn % count;
+        if (reasons[i] || images[i].backend)
+            continue;
+        arena_clear(scratch);
+        const ConfigDraft draft = config_draft_in(scratch, &drafts[i]);
+        const Config *config = load_at_site(&draft, entries[i], options);
+        const char *why = NULL;
+        if (!config->suite || is_training(config) != entry_trains(entries[i])) {
+            why = "with these changes it is no config any more";
+        } else if (is_training(config) && usable(config->training->common->container.image)) {
+            images[i] = (ImageBackend){config->suite, config->training->distributed,
+                                       arena_string(arena, config_backend(config))};
+            why = why_left_out(config, &draft, entries[i], options, images[i].backend);
+        } else if (is_training(config) && turn >= count) {
+            why = why_left_out(config, &draft, entries[i], options, site_backend(images, count, config));
+        }
+        reasons[i] = why ? arena_string(arena, why) : NULL;
     }
+    arena_drop(scratch);
     return reasons;
 }
 

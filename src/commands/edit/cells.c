@@ -523,31 +523,42 @@ static void write_planned_limits(const CellPlan *plan, int64_t nodes) {
 /* A mistyped key gets no suggestion that is more edits away than this. */
 enum { MAX_EDITS = 12 };
 
-static _Noreturn void refuse_removal(const CellPlan *plans, size_t count, const char *key) {
-    Arena *arena = plans->draft->arena;
-    const char *proper = typed_key_read(arena, plans->format, key).key, *nearest = NULL, *first = NULL;
-    size_t least = MAX_EDITS + 1;
-    for (const CellPlan *plan = plans; plan < plans + count; plan++) {
-        for (size_t i = 0; i < plan->count; i++) {
-            const size_t distance = edit_distance(proper ? proper : key, plan->cells[i]->key, MAX_EDITS);
-            first = first ? first : plan->cells[i]->key;
-            nearest = distance < least ? plan->cells[i]->key : nearest;
+static bool takes_cell_changes(const ConfigDraft *draft) {
+    return !draft->cannot_run && draft->suite->training && draft->suite->training->sweep_format;
+}
+
+/* `one` is the first draft that takes changes of cells. */
+static _Noreturn void refuse_removal(ConfigDraft *one, const ConfigDraft *end, const char *key) {
+    Arena *arena = one->arena;
+    const char *proper = typed_key_read(arena, one->suite->training->sweep_format, key).key;
+    const char *nearest = NULL, *first = NULL;
+    size_t least = MAX_EDITS + 1, count = 0;
+    for (ConfigDraft *draft = one; draft < end; draft++) {
+        if (!takes_cell_changes(draft))
+            continue;
+        count++;
+        config_draft_wake(draft);
+        const CellPlan plan = cell_plan_read(draft);
+        for (size_t i = 0; i < plan.count; i++) {
+            const size_t distance = edit_distance(proper ? proper : key, plan.cells[i]->key, MAX_EDITS);
+            first = first ? first : arena_string(arena, plan.cells[i]->key);
+            nearest = distance < least ? arena_string(arena, plan.cells[i]->key) : nearest;
             least = distance < least ? distance : least;
         }
+        config_draft_revert(draft);
     }
     const char *hint = nearest ? str_concat(arena, "; the nearest is ", quoted(arena, nearest), "")
                        : first ? str_concat(arena, "; one that is there is ", quoted(arena, first), "")
                                : "";
     arena_fail(arena, CVSCONF_BAD_ARGUMENT, "--remove-cell: %s cell %s%s; nothing was written",
-               count > 1 ? "no config has the" : str_concat(arena, plans->draft->path, " has no", ""),
-               quoted(arena, key), hint);
+               count > 1 ? "no config has the" : str_concat(arena, one->path, " has no", ""), quoted(arena, key), hint);
 }
 
-static _Noreturn void refuse_addition(const CellPlan *plan, const char *key) {
-    Arena *arena = plan->draft->arena;
+static _Noreturn void refuse_addition(const ConfigDraft *draft, const char *key) {
+    Arena *arena = draft->arena;
+    const SweepFormat *format = draft->suite->training->sweep_format;
     arena_fail(arena, CVSCONF_BAD_ARGUMENT, "cannot add the cell %s to %s: %s; write it like %s; nothing was written",
-               quoted(arena, key), plan->draft->path, typed_key_read(arena, plan->format, key).fault,
-               plan->format->key_example);
+               quoted(arena, key), draft->path, typed_key_read(arena, format, key).fault, format->key_example);
 }
 
 static bool can_add(const CellPlan *plan, const char *key) {
@@ -559,13 +570,15 @@ static bool can_remove(const CellPlan *plan, const char *key) {
     return cell_plan_find(plan, key) || map_get(&plan->stray_keys, key);
 }
 
-static bool some_plan(bool (*can)(const CellPlan *, const char *), const CellPlan *plans, size_t count,
-                      const char *key) {
+/* Sets `usable` for each of the keys that the plan can use. Returns whether all are usable by now. */
+static bool mark_usable(bool (*can)(const CellPlan *, const char *), const CellPlan *plan, const char *const *keys,
+                        size_t count, bool *usable) {
+    bool all = true;
     for (size_t i = 0; i < count; i++) {
-        if (can(&plans[i], key))
-            return true;
+        usable[i] = usable[i] || can(plan, keys[i]);
+        all &= usable[i];
     }
-    return false;
+    return all;
 }
 
 static void plan_removal(CellPlan *plan, const char *key) {
@@ -674,37 +687,44 @@ static void change_cells_of(Arena *arena, void *data) {
     write_planned_limits(plan, change->nodes);
 }
 
-void change_cells(ConfigDraft *drafts, size_t count, const Options *options, int64_t nodes) {
-    if (options->added_cells.count + options->removed_cells.count == 0)
+void require_cell_keys(ConfigDraft *drafts, size_t count, const Options *options) {
+    const size_t removed = options->removed_cells.count, added = options->added_cells.count;
+    if (removed + added == 0)
         return;
-    CellPlan *plans = NULL;
-    size_t plan_count = 0;
-    for (ConfigDraft *draft = drafts; draft < drafts + count; draft++) {
-        const bool has_cells = draft->suite->training && draft->suite->training->sweep_format;
-        if (count == 1 && !has_cells)
-            arena_fail(draft->arena, CVSCONF_UNSUPPORTED,
-                       "cvsconf cannot change the cells of a %s config; nothing was written", draft->suite->name);
-        if (draft->cannot_run || !has_cells)
+    if (count == 1 && !(drafts->suite->training && drafts->suite->training->sweep_format))
+        arena_fail(drafts->arena, CVSCONF_UNSUPPORTED,
+                   "cvsconf cannot change the cells of a %s config; nothing was written", drafts->suite->name);
+    bool *usable = arena_array(drafts->arena, removed + added, sizeof *usable), all = false;
+    ConfigDraft *first = NULL;
+    for (ConfigDraft *draft = drafts; !all && draft < drafts + count; draft++) {
+        if (!takes_cell_changes(draft))
             continue;
-        config_draft_apply(draft);
-        ARENA_PUSH(draft->arena, plans, plan_count, cell_plan_read(draft));
+        first = first ? first : draft;
+        config_draft_wake(draft);
+        const CellPlan plan = cell_plan_read(draft);
+        all = mark_usable(can_remove, &plan, options->removed_cells.items, removed, usable);
+        all &= mark_usable(can_add, &plan, options->added_cells.items, added, usable + removed);
+        config_draft_revert(draft);
     }
-    for (size_t i = 0; plans && i < options->removed_cells.count; i++) {
-        if (!some_plan(can_remove, plans, plan_count, options->removed_cells.items[i]))
-            refuse_removal(plans, plan_count, options->removed_cells.items[i]);
+    for (size_t i = 0; first && i < removed + added; i++) {
+        if (!usable[i] && i < removed)
+            refuse_removal(first, drafts + count, options->removed_cells.items[i]);
+        if (!usable[i])
+            refuse_addition(first, options->added_cells.items[i - removed]);
     }
-    for (size_t i = 0; plans && i < options->added_cells.count; i++) {
-        if (!some_plan(can_add, plans, plan_count, options->added_cells.items[i]))
-            refuse_addition(plans, options->added_cells.items[i]);
-    }
-    for (size_t i = 0; i < plan_count; i++)
-        config_draft_try(plans[i].draft, count > 1, change_cells_of, &(CellChange){&plans[i], options, nodes});
+}
+
+void change_cells(ConfigDraft *draft, const Options *options, int64_t nodes, bool among_others) {
+    if (options->added_cells.count + options->removed_cells.count == 0 || !takes_cell_changes(draft))
+        return;
+    CellPlan plan = cell_plan_read(draft);
+    config_draft_try(draft, among_others, change_cells_of, &(CellChange){&plan, options, nodes});
 }
 
 void add_cell(ConfigDraft *draft, const char *key) {
     CellPlan plan = cell_plan_read(draft);
     if (!can_add(&plan, key))
-        refuse_addition(&plan, key);
+        refuse_addition(draft, key);
     find_shared_members(&plan);
     plan_addition(&plan, key);
     write_planned_cells(&plan);

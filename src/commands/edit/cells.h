@@ -47,9 +47,12 @@ const char *typed_body_parts(const CellPlan *plan, const TypedKey *typed);
 /* Writes the plan's cells and runs into the config. */
 void write_planned_cells(const CellPlan *plan);
 
-/* Makes --remove-cell and then --add-cell. A key goes to each draft that can use it, and is refused if none can. New
- * limits are for `nodes`, which may be 0. */
-void change_cells(ConfigDraft *drafts, size_t count, const Options *options, int64_t nodes);
+/* Refuses a key of --remove-cell or --add-cell that none of the drafts, which are at rest, can use. */
+void require_cell_keys(ConfigDraft *drafts, size_t count, const Options *options);
+
+/* Makes --remove-cell and then --add-cell, with the keys that the draft can use. New limits are for `nodes`, which may
+ * be 0. */
+void change_cells(ConfigDraft *draft, const Options *options, int64_t nodes, bool among_others);
 
 /* Makes one --add-cell in the config, and leaves the threshold files alone. */
 void add_cell(ConfigDraft *draft, const char *key);

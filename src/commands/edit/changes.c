@@ -64,30 +64,45 @@ static void require_training_config(const ConfigDraft *drafts, size_t count, con
                    drafts->suite->name, changes_cells ? "cells" : "a GPU to set");
 }
 
+static void set_gpu(ConfigDraft *draft, const Gpu *gpu) {
+    if (!draft->suite->training) {
+        if (draft->is_template)
+            text_line(draft->changes, "note: --gpu changes no bring-up config; check that its figures suit %s",
+                      gpu->name);
+        return;
+    }
+    config_draft_wake(draft);
+    limits_begin(draft);
+    change_gpu(draft, gpu);
+    config_draft_rest(draft);
+}
+
+static void change_jobs(ConfigDraft *draft, const Options *options, int64_t nodes, bool among_others) {
+    config_draft_wake(draft);
+    limits_begin(draft);
+    limits_read_origins(draft);
+    change_cells(draft, options, nodes, among_others);
+    if (!draft->cannot_run)
+        config_draft_try(draft, among_others, change_sweep, &(SweepChange){draft, options, nodes});
+    config_draft_rest(draft);
+}
+
 void make_changes(ConfigDraft *drafts, size_t count, const Options *options) {
     if (!count)
         return;
     require_training_config(drafts, count, options);
-    for (ConfigDraft *draft = drafts; draft < drafts + count; draft++) {
-        limits_begin(draft);
-        if (options->gpu && draft->suite->training)
-            change_gpu(draft, options->gpu);
-        else if (options->gpu && draft->is_template)
-            text_line(draft->changes, "note: --gpu changes no bring-up config; check that its figures suit %s",
-                      options->gpu->name);
+    ConfigDraft *firsts = arena_array(drafts->arena, count, sizeof *firsts);
+    for (size_t i = 0; i < count; i++) {
+        firsts[i] = drafts[i];
+        drafts[i].first = &firsts[i];
+        if (options->gpu)
+            set_gpu(&drafts[i], options->gpu);
     }
     const Cluster cluster = target_cluster(drafts->arena, options);
-    const int64_t nodes = cluster.nodes;
     change_values(drafts, count, options, &cluster);
+    require_cell_keys(drafts, count, options);
     for (ConfigDraft *draft = drafts; draft < drafts + count; draft++) {
-        config_draft_apply(draft);
-        if (!draft->is_template)
-            open_user_thresholds(draft); /* threshold_json may be among the values */
-        limits_read_origins(draft);
-    }
-    change_cells(drafts, count, options, nodes);
-    for (ConfigDraft *draft = drafts; draft < drafts + count; draft++) {
-        if (!draft->cannot_run && draft->suite->training)
-            config_draft_try(draft, count > 1, change_sweep, &(SweepChange){draft, options, nodes});
+        if (draft->suite->training)
+            change_jobs(draft, options, cluster.nodes, count > 1);
     }
 }

@@ -6,8 +6,8 @@
 
 bool options_have_changes(const Options *options);
 
-/* Makes all the changes that the options ask for. A draft that cannot run on the GPU or the nodes gets `cannot_run`,
- * and is changed no further. */
+/* Makes all the changes that the options ask for, in drafts that are at rest. A draft that cannot run on the GPU or the
+ * nodes gets `cannot_run`, and is changed no further. */
 void make_changes(ConfigDraft *drafts, size_t count, const Options *options);
 
 /* The cluster to fit the configs to: the cluster file's hosts, or without any, as in a job step, only the count of

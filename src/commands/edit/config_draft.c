@@ -7,6 +7,66 @@
 #include "load/load.h"
 #include "training/jobs/sweep_format.h"
 
+Draft resting_file(Arena *arena, const char *path, Bytes text) {
+    return draft_of_source(arena, source_new(arena, path, SOURCE_CONFIG, (FileRead){.content = text}));
+}
+
+static Draft parsed(Arena *arena, const Draft *file) {
+    return draft_new(arena, file->source->path, file->source->text);
+}
+
+void config_draft_wake(ConfigDraft *draft) {
+    Arena *arena = arena_child(draft->arena);
+    const ConfigDraft *rested = memcpy(arena_alloc(arena, sizeof *draft), draft, sizeof *draft);
+    draft->arena = arena;
+    draft->rested = rested;
+    draft->config = parsed(arena, &rested->config);
+    draft->thresholds = arena_array(arena, draft->threshold_count, sizeof *draft->thresholds);
+    for (size_t i = 0; i < draft->threshold_count; i++)
+        draft->thresholds[i] = (ThresholdDraft){rested->thresholds[i].gpu, parsed(arena, &rested->thresholds[i].draft)};
+}
+
+/* `old` outlasts the step, so a text that has not changed is not copied. */
+static Bytes kept_bytes(Arena *arena, Bytes text, Bytes old) {
+    return same_bytes(text, old) ? old : bytes_copy(arena, text);
+}
+
+static const char *kept_string(Arena *arena, const char *text, const char *old) {
+    return text && text != old ? arena_string(arena, text) : text;
+}
+
+static Draft kept_file(Arena *arena, const Draft *file, Bytes old) {
+    return resting_file(arena, file->source->path, kept_bytes(arena, draft_text(file), old));
+}
+
+void config_draft_rest(ConfigDraft *draft) {
+    const ConfigDraft *old = draft->rested;
+    Arena *arena = old->arena, *own = draft->arena;
+    ConfigDraft kept = *old;
+    kept.config = kept_file(arena, &draft->config, old->config.source->text);
+    kept.threshold_stored = kept_bytes(arena, draft->threshold_stored, old->threshold_stored);
+    kept.threshold_count = draft->threshold_count;
+    kept.thresholds = arena_array(arena, kept.threshold_count, sizeof *kept.thresholds);
+    for (size_t i = 0; i < kept.threshold_count; i++) {
+        const Bytes text = i < old->threshold_count ? old->thresholds[i].draft.source->text : kept.threshold_stored;
+        kept.thresholds[i] =
+            (ThresholdDraft){draft->thresholds[i].gpu, kept_file(arena, &draft->thresholds[i].draft, text)};
+    }
+    kept.cannot_run = kept_string(arena, draft->cannot_run, old->cannot_run);
+    kept.threshold_name = kept_string(arena, draft->threshold_name, old->threshold_name);
+    kept.threshold_path = kept_string(arena, draft->threshold_path, old->threshold_path);
+    kept.replaced_threshold_name = kept_string(arena, draft->replaced_threshold_name, old->replaced_threshold_name);
+    kept.took_other_thresholds = draft->took_other_thresholds;
+    *draft = kept;
+    arena_drop(own);
+}
+
+void config_draft_revert(ConfigDraft *draft) {
+    Arena *own = draft->arena;
+    *draft = *draft->rested;
+    arena_drop(own);
+}
+
 void config_draft_apply(ConfigDraft *draft) {
     draft_apply(&draft->config);
     for (size_t i = 0; i < draft->threshold_count; i++)
@@ -19,12 +79,18 @@ const char *config_draft_threshold_name(const ConfigDraft *draft) {
 }
 
 void config_draft_set_string(ConfigDraft *draft, const char *key, const char *text) {
+    const bool rests = !draft->config.root;
+    if (rests)
+        config_draft_wake(draft);
     const JsonNode *node = json_get(draft->config.root, key);
     if (node)
         draft_replace(&draft->config, node, json_quoted(draft->arena, text));
     else
         draft_append(&draft->config, draft->config.root, key, json_quoted(draft->arena, text));
-    draft_apply(&draft->config);
+    if (rests)
+        config_draft_rest(draft);
+    else
+        draft_apply(&draft->config);
 }
 
 static const Config *load_text(const ConfigDraft *draft, Bytes text, Options options) {

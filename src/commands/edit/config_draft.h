@@ -17,8 +17,11 @@ typedef struct {
     int64_t old_batch; /* 0 unless its global batch has moved */
 } MovedCell;
 
-typedef struct {
+/* A draft is at rest between the steps of a change: it then has only texts, so that a site's drafts take little memory.
+ * config_draft_wake() gives it trees and memory of its own, until config_draft_rest(). */
+typedef struct ConfigDraft {
     Arena *arena;
+    const struct ConfigDraft *rested; /* as it was when it was woken; NULL unless it has been */
     const char *path;
     const Suite *suite;
     Draft config;
@@ -32,11 +35,12 @@ typedef struct {
     const char *cannot_run; /* why it cannot run on the GPU or the nodes that were asked for, or NULL */
 
     /* See limits.h. */
-    const Config *before;       /* as it was before any change, with its limits */
-    Origins *origins;           /* NULL until they are read */
-    int64_t recorded_nodes;     /* the nodes of all recorded cells; 0 if they differ */
-    Bytes unchanged_thresholds; /* the text that `origins` was read from */
-    bool took_other_thresholds; /* threshold_json has come to name a file with limits of its own */
+    const struct ConfigDraft *first; /* as it was before any change */
+    const Config *before;            /* a load of `first`, with its limits */
+    Origins *origins;                /* NULL until they are read */
+    int64_t recorded_nodes;          /* the nodes of all recorded cells; 0 if they differ */
+    Bytes unchanged_thresholds;      /* the text that `origins` was read from */
+    bool took_other_thresholds;      /* threshold_json has come to name a file with limits of its own */
 
     const Options *context; /* optional: the user, the suite and the cluster file that its loads see */
 
@@ -48,10 +52,29 @@ typedef struct {
     Bytes threshold_stored;              /* what that file holds; `bytes` is NULL if there is none yet */
 } ConfigDraft;
 
+/* A file of a draft at rest. `text` is borrowed. */
+Draft resting_file(Arena *arena, const char *path, Bytes text);
+
+/* Parses the draft's texts. It takes its memory from a new arena, but for `changes`. */
+void config_draft_wake(ConfigDraft *draft);
+
+/* Makes the queued changes and frees the draft's own arena. The maps of cells, `before` and `origins` do not last. */
+void config_draft_rest(ConfigDraft *draft);
+
+/* Like config_draft_rest(), but the draft is again as it was when it was woken. */
+void config_draft_revert(ConfigDraft *draft);
+
+/* The draft at rest, with its loads in `scratch`. */
+static inline ConfigDraft config_draft_in(Arena *scratch, const ConfigDraft *draft) {
+    ConfigDraft copy = *draft;
+    copy.arena = scratch;
+    return copy;
+}
+
 /* What threshold_json now says, trimmed; "" if it names no file. Queued changes are not seen. */
 const char *config_draft_threshold_name(const ConfigDraft *draft);
 
-/* Sets or adds a key of the config's top level, at once. */
+/* Sets or adds a key of the config's top level, at once. The draft may be at rest. */
 void config_draft_set_string(ConfigDraft *draft, const char *key, const char *text);
 
 /* Makes the queued changes, so that further ones can build on them. */

@@ -65,41 +65,29 @@ static void tell_changes(const ConfigDraft *draft, FileChanges files, bool only_
         text_printf(out, "  %s\n", line);
 }
 
-/* Placeholders are many and alike, so they are left to one table. Returns whether there are any. What the cluster
- * file is for is said only with the `first` config. */
-static bool tell_findings(const Config *config, bool first, Text *out) {
+/* Placeholders are many and alike, so they are left to one table. What the cluster file is for is said only with the
+ * `first` config. */
+static void tell_findings(const Config *config, bool first, Text *out) {
     const char *path = config->sources[SOURCE_CONFIG]->path;
     Finding *const *printed = findings_to_print(out->arena, config);
-    bool has_placeholder = false;
     for (size_t i = 0; i < printed_findings(config); i++) {
         if (printed[i]->rule == &RULE_UNFILLED_PLACEHOLDER &&
             printed[i]->place.source == config->sources[SOURCE_CONFIG])
-            has_placeholder = true;
-        else if (first || printed[i]->rule != &RULE_MANAGED_RUN || printed[i]->severity != CVSCONF_NOTE)
+            continue;
+        if (first || printed[i]->rule != &RULE_MANAGED_RUN || printed[i]->severity != CVSCONF_NOTE)
             write_finding(printed[i], out);
     }
     text_line(out, "%s: %s", path, config_summary(out->arena, config));
-    return has_placeholder;
-}
-
-static void tell_what_is_left(const Config *const *configs, size_t count, const Options *options, Text *out) {
-    bool has_placeholder = false;
-    text_add_char(out, '\n');
-    for (size_t i = 0; i < count; i++)
-        has_placeholder |= tell_findings(configs[i], i == 0, out);
-    if (has_placeholder)
-        tell_placeholders(configs, count, out);
-    if (!options->diff)
-        tell_run_commands(configs, count, options, out);
 }
 
 /* Writes the report into `told`, and returns the files to write, each threshold file before its config. */
 static FileChanges describe_changes(Arena *arena, UserConfigs opened, const Options *options, Text *told) {
     const int64_t nodes = target_cluster(arena, options).nodes;
-    const Config **configs = (const Config **)arena_array(arena, opened.count, sizeof(Config *));
+    Arena *scratch = arena_child(arena);
+    NextSteps steps = {.arena = arena, .options = options};
+    Text findings = text_held_for(told);
     FileChanges all = {0};
     Map seen = {0};
-    size_t told_count = 0;
     bool has_training = false;
     for (size_t i = 0; i < opened.count; i++)
         has_training |= opened.drafts[i].suite->training != NULL;
@@ -108,14 +96,25 @@ static FileChanges describe_changes(Arena *arena, UserConfigs opened, const Opti
         /* Most changes to a site are for its training configs, and say nothing of the others. */
         if (has_training && !draft->suite->training && !files.count && !draft->changes->size)
             continue;
-        configs[told_count++] = load_edited(draft, nodes);
+        const ConfigDraft edited = config_draft_in(scratch, draft);
+        const Config *config = load_edited(&edited, nodes);
+        Text own = text_part_of(told, scratch);
+        tell_findings(config, steps.count == 0, &own);
+        text_add_text(&findings, &own);
+        next_steps_add(&steps, config);
+        arena_clear(scratch);
         tell_changes(draft, files, options->diff, told);
         for (size_t k = 0; k < files.count; k++)
             ARENA_PUSH(arena, all.items, all.count, files.items[k]);
     }
     for (size_t i = 0; i < opened.passed_over_count; i++)
         text_line(told, "%s", opened.passed_over[i]);
-    tell_what_is_left(configs, told_count, options, told);
+    text_add_char(told, '\n');
+    text_add_text(told, &findings);
+    if (steps.key_count > 0)
+        tell_placeholders(&steps, told);
+    if (!options->diff)
+        tell_run_commands(&steps, told);
     return all;
 }
 

@@ -159,8 +159,9 @@ typedef struct {
 } UpdatedCell;
 
 void limits_begin(ConfigDraft *draft) {
-    if (!draft->before)
-        draft->before = config_draft_load_with_limits(draft, draft_text(&draft->config));
+    const ConfigDraft first = config_draft_in(draft->arena, draft->first);
+    draft->before = first.is_template ? config_draft_load_with_limits(&first, draft_text(&first.config))
+                                      : config_draft_load(&first, 0);
 }
 
 /* An older record lacks most of the job. Its limits were in use for the config as it was, so they are for that. */

@@ -4,7 +4,7 @@
 
 #include "commands/edit/config_draft.h"
 
-/* Before any change: notes the jobs and the limits as they are. */
+/* Sets `before`: the jobs and the limits as they were before any change. */
 void limits_begin(ConfigDraft *draft);
 
 /* Once threshold_json is settled, and before a cell changes: reads the record. */

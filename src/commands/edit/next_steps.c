@@ -7,20 +7,26 @@
 #include "document/splice/splice.h"
 
 /* A key that is left to fill in, with its line in the first config that has it. */
-typedef struct {
+typedef struct OpenKey {
     const char *key;
     const char **advice; /* each once: suites differ, as on the image */
     size_t advice_count;
     unsigned line;
     size_t configs;
-    const Config *last;
+    size_t last; /* the index of the last of them */
 } OpenKey;
 
+/* How CVS runs a config. `lines` is NULL if it has errors. */
 typedef struct {
-    OpenKey **items;
-    size_t count;
-    Map by_key;
-} OpenKeys;
+    const char *const *lines;
+    bool on_one_host;
+} RunCommands;
+
+typedef struct ConfigSteps {
+    const char *path;
+    RunCommands commands[2]; /* by whether the site has several nodes, which only all its configs tell */
+    bool managed;
+} ConfigSteps;
 
 /* The innermost value at an offset. A finding's pointer would not do: it cuts long keys short. */
 static const JsonNode *node_at(const JsonNode *node, uint32_t offset) {
@@ -40,42 +46,54 @@ static void add_advice(Arena *arena, OpenKey *open, const char *advice) {
         if (str_equal(open->advice[i], advice))
             return;
     }
-    ARENA_PUSH(arena, open->advice, open->advice_count, advice);
+    ARENA_PUSH(arena, open->advice, open->advice_count, arena_string(arena, advice));
 }
 
-static void add_open_key(Arena *arena, OpenKeys *keys, const Config *config, const Finding *finding) {
+static void add_open_key(NextSteps *steps, const Config *config, const Finding *finding) {
+    Arena *arena = steps->arena;
     const JsonNode *node = node_at(config->root, finding->place.start);
-    const char *key = json_dotted(arena, node);
-    OpenKey *open = map_get(&keys->by_key, key);
+    const char *key = json_dotted(config->arena, node);
+    OpenKey *open = map_get(&steps->by_key, key);
     /* Long keys are cut short, so two of one config may read the same. */
-    if (!open || open->last == config) {
+    if (!open || open->last == steps->count) {
         open = arena_alloc(arena, sizeof *open);
-        *open = (OpenKey){key, .line = finding->from.line};
-        *map_slot(arena, &keys->by_key, key) = open;
-        ARENA_PUSH(arena, keys->items, keys->count, open);
+        *open = (OpenKey){arena_string(arena, key), .line = finding->from.line};
+        *map_slot(arena, &steps->by_key, open->key) = open;
+        ARENA_PUSH(arena, steps->keys, steps->key_count, open);
     }
     open->configs++;
-    open->last = config;
+    open->last = steps->count;
     /* A bring-up config's limits are in tables that no field describes, so only the finding can say what they are. */
     if (config->suite && !is_training(config))
         add_advice(arena, open, finding->help + (str_starts(finding->help, "write ") ? strlen("write ") : 0));
     else
-        add_advice(arena, open, config->suite ? config_advice(arena, config, node) : "");
+        add_advice(arena, open, config->suite ? config_advice(config->arena, config, node) : "");
 }
 
-size_t tell_placeholders(const Config *const *configs, size_t count, Text *out) {
-    OpenKeys keys = {0};
-    for (size_t i = 0; i < count; i++) {
-        for (size_t k = 0; k < configs[i]->findings.count; k++) {
-            if (is_placeholder(configs[i], configs[i]->findings.items[k]))
-                add_open_key(out->arena, &keys, configs[i], configs[i]->findings.items[k]);
-        }
+void next_steps_add(NextSteps *steps, const Config *config) {
+    Arena *arena = steps->arena;
+    for (size_t i = 0; i < config->findings.count; i++) {
+        if (is_placeholder(config, config->findings.items[i]))
+            add_open_key(steps, config, config->findings.items[i]);
     }
+    steps->errors += config->findings.errors;
+    steps->has_nodes |= config->training->distributed && config->nodes != 1;
+    ConfigSteps own = {arena_string(arena, config->sources[SOURCE_CONFIG]->path), .managed = config->cluster.managed};
+    for (int has_nodes = 0; config->suite && !config->findings.errors && has_nodes <= 1; has_nodes++) {
+        const bool on_one_host = config_needs_one_host_file(config, has_nodes);
+        own.commands[has_nodes] = has_nodes && on_one_host == own.commands->on_one_host
+                                      ? own.commands[0]
+                                      : (RunCommands){config_run_commands(arena, config, on_one_host), on_one_host};
+    }
+    ARENA_PUSH(arena, steps->configs, steps->count, own);
+}
+
+size_t tell_placeholders(const NextSteps *steps, Text *out) {
     Table table = {.arena = out->arena, .columns = 3};
     size_t total = 0;
-    for (size_t i = 0; i < keys.count; i++) {
-        const OpenKey *open = keys.items[i];
-        if (count == 1)
+    for (size_t i = 0; i < steps->key_count; i++) {
+        const OpenKey *open = steps->keys[i];
+        if (steps->count == 1)
             table_add(&table, "line %u", open->line);
         else
             table_add(&table, "%zu config%s", open->configs, plural(open->configs));
@@ -93,21 +111,19 @@ size_t tell_placeholders(const Config *const *configs, size_t count, Text *out) 
     return total;
 }
 
-void tell_run_commands(const Config *const *configs, size_t count, const Options *options, Text *out) {
+void tell_run_commands(const NextSteps *steps, Text *out) {
     const char *heading = "\nTo run on the cluster:\n";
-    bool site_has_nodes = options->nodes > 1, needs_advice = false, managed = false;
-    for (size_t i = 0; i < count; i++)
-        site_has_nodes |= configs[i]->training->distributed && configs[i]->nodes != 1;
-    for (size_t i = 0; i < count; i++) {
-        if (!configs[i]->suite || configs[i]->findings.errors)
+    bool needs_advice = false, managed = false;
+    for (size_t i = 0; i < steps->count; i++) {
+        const RunCommands commands = steps->configs[i].commands[steps->has_nodes || steps->options->nodes > 1];
+        if (!commands.lines)
             continue;
         text_add(out, heading);
         heading = "";
-        const bool on_one_host = config_needs_one_host_file(configs[i], site_has_nodes);
-        for (const char *const *line = config_run_commands(out->arena, configs[i], on_one_host); *line; line++)
+        for (const char *const *line = commands.lines; *line; line++)
             text_command(out, "  ", *line);
-        needs_advice |= on_one_host;
-        managed |= configs[i]->cluster.managed;
+        needs_advice |= commands.on_one_host;
+        managed |= steps->configs[i].managed;
     }
     if (needs_advice)
         text_line(out, ONE_HOST_ADVICE);
@@ -115,14 +131,14 @@ void tell_run_commands(const Config *const *configs, size_t count, const Options
         text_line(out, JOB_STEP_ADVICE);
 }
 
-static void tell_validate_command(const Config *const *configs, size_t count, const char *folder,
-                                  const Options *options, Text *out) {
+static void tell_validate_command(const NextSteps *steps, const char *folder, Text *out) {
+    const Options *options = steps->options;
     Arena *arena = out->arena;
     text_add(out, "\nNext: ");
     text_mark(out, WRAP_COMMAND);
     text_add(out, "cvsconf validate --strict");
-    for (size_t i = 0; i < (folder ? 1 : count); i++)
-        text_say(out, PLAIN, " %s", shell_path(arena, folder ? folder : configs[i]->sources[SOURCE_CONFIG]->path));
+    for (size_t i = 0; i < (folder ? 1 : steps->count); i++)
+        text_say(out, PLAIN, " %s", shell_path(arena, folder ? folder : steps->configs[i].path));
     if (options->cluster_file)
         text_say(out, PLAIN, " --cluster_file %s", shell_path(arena, options->cluster_file));
     if (options->nodes)
@@ -130,16 +146,12 @@ static void tell_validate_command(const Config *const *configs, size_t count, co
     text_add_char(out, '\n');
 }
 
-void tell_next_steps(const Config *const *configs, size_t count, const char *folder, const Options *options,
-                     Text *out) {
-    const size_t placeholders = tell_placeholders(configs, count, out);
-    size_t errors = 0;
-    for (size_t i = 0; i < count; i++)
-        errors += configs[i]->findings.errors;
+void tell_next_steps(const NextSteps *steps, const char *folder, Text *out) {
+    const size_t placeholders = tell_placeholders(steps, out), errors = steps->errors;
     if (errors > placeholders)
         text_printf(out, "\nThe %s %zu error%s, which the next step shows.\n",
-                    count == 1 ? "copy also has" : "copies also have", errors - placeholders,
+                    steps->count == 1 ? "copy also has" : "copies also have", errors - placeholders,
                     plural(errors - placeholders));
-    tell_validate_command(configs, count, folder, options, out);
-    tell_run_commands(configs, count, options, out);
+    tell_validate_command(steps, folder, out);
+    tell_run_commands(steps, out);
 }

@@ -74,7 +74,6 @@ void open_user_thresholds(ConfigDraft *draft) {
     draft->threshold_count = 0;
     const Config *config = config_draft_load(draft, 0);
     Source *source = config->sources[SOURCE_THRESHOLDS];
-    draft->before = is_first ? config : draft->before;
     draft->took_other_thresholds |= !is_first && !(source && old_path && file_is_same(source->path, old_path));
     if (!source)
         return;
@@ -103,10 +102,12 @@ static void add_draft(ConfigOpener *opener, const char *path, const Suite *suite
     *seen = opener;
     ConfigDraft draft = {.arena = arena, .path = path, .suite = suite, .context = opener->options};
     draft.stored = (Bytes){arena_copy(arena, stored.bytes, stored.size), stored.size};
-    draft.config = draft_new(arena, path, draft.stored);
+    draft.config = resting_file(arena, path, draft.stored);
     draft.changes = arena_alloc(arena, sizeof *draft.changes);
     *draft.changes = text_new(arena);
+    config_draft_wake(&draft);
     open_user_thresholds(&draft);
+    config_draft_rest(&draft);
     ARENA_PUSH(arena, opener->configs.drafts, opener->configs.count, draft);
 }
 

@@ -7,6 +7,7 @@
 #include "base/str.h"
 #include "base/suggest.h"
 #include "base/utf8.h"
+#include "commands/edit/user_configs.h"
 #include "config/cluster.h"
 #include "config/document.h"
 #include "document/json/writer.h"
@@ -238,7 +239,7 @@ static Settings settings_read(Arena *arena, const Options *options) {
     return all;
 }
 
-bool values_name_suite(Arena *arena, const Options *options, const Suite *suite) {
+static bool names_suite(Arena *arena, const Options *options, const Suite *suite) {
     const Settings settings = settings_read(arena, options);
     for (size_t i = 0; i < settings.count; i++) {
         if (settings.items[i].scope.suite == suite && !settings.items[i].node)
@@ -250,6 +251,13 @@ bool values_name_suite(Arena *arena, const Options *options, const Suite *suite)
             return true;
     }
     return false;
+}
+
+bool values_name_suite(Arena *arena, const Options *options, const Suite *suite) {
+    Arena *scratch = arena_child(arena);
+    const bool named = names_suite(scratch, options, suite);
+    arena_drop(scratch);
+    return named;
 }
 
 /* A new value takes the type that its field needs */
@@ -1127,22 +1135,26 @@ static void finish_bring_up(const EditedConfig *edited, const Settings *settings
 
 /* Offering each setting to each config */
 
+/* What the configs have done with one setting so far. */
+typedef struct {
+    bool offered, used;
+    const char *no_use;
+    const char *miss;   /* why it led nowhere, in the config where its path led furthest */
+    size_t miss_length; /* of that path */
+    bool meets_placeholder;
+} SettingOutcome;
+
+/* The configs take the settings one config at a time, so that only one is loaded. */
 typedef struct {
     Arena *arena;
-    EditedConfig *configs;
+    Settings settings;
+    SettingOutcome *outcomes; /* for each setting */
+    bool *only_placeholders;  /* for each setting; see find_placeholder_settings() */
     size_t count, training_count;
     size_t used;                /* how many settings some config has taken */
     const Setting *passed_over; /* the first that a lone config had no use for, and why */
     const char *reason;
 } ValuesPass;
-
-/* What the configs have done with one setting so far. */
-typedef struct {
-    bool offered, used;
-    const char *no_use;
-    const EditedConfig *nearest; /* where its path led furthest, if it led nowhere */
-    Target miss;
-} SettingOutcome;
 
 static bool has_root_key(const EditedConfig *edited, const Setting *setting) {
     const char *key = root_key_of(setting->scope.suite, setting->path);
@@ -1180,18 +1192,6 @@ static bool is_placeholder(const Target *target) {
     return target_is_known(target) && !target->new_count && holds_changeme(target->value->node->text);
 }
 
-/* Lists differ from config to config, so an index at which some have a placeholder means that placeholder. */
-static bool means_placeholder(const ValuesPass *pass, const Setting *setting) {
-    for (const EditedConfig *edited = pass->configs; edited < pass->configs + pass->count; edited++) {
-        if (!is_in_scope(pass, edited, setting))
-            continue;
-        const Target target = target_find(pass->arena, edited->root, edited->draft->suite->root, setting);
-        if (target.by_index && is_placeholder(&target))
-            return true;
-    }
-    return false;
-}
-
 /* A values file can be applied twice, though the item that it names has then been replaced or removed. */
 static bool is_done_already(const Target *target, const Setting *setting) {
     if (!setting->node || !target->unknown_key || target->new_count || target->value->node->type != CVSCONF_ARRAY)
@@ -1204,23 +1204,24 @@ static void offer(const ValuesPass *pass, EditedConfig *edited, const Setting *s
     const bool nothing_to_unset = setting->rank == RANK_UNSET && target->new_count && !is_in_some_body(edited, target);
     if (!target_is_known(target) || nothing_to_unset) {
         outcome->used |= is_done_already(target, setting);
-        if (!outcome->nearest || strlen(target->dotted) > strlen(outcome->miss.dotted)) {
-            outcome->nearest = edited;
-            outcome->miss = *target;
+        if (!outcome->used && (!outcome->miss || strlen(target->dotted) > outcome->miss_length)) {
+            outcome->miss = arena_string(pass->arena, target_fault(edited->draft->arena, edited->root, target));
+            outcome->miss_length = strlen(target->dotted);
         }
         return;
     }
     const bool insists = pass->training_count == 1 && !setting->node;
     const char *no_use = insists ? NULL : why_no_use(edited, target, setting);
     if (!no_use)
-        target_change(pass->arena, target, setting);
+        target_change(edited->draft->arena, target, setting);
     if (str_equal(target->dotted, "container.image"))
         edited->image_declined = no_use;
     else if (no_use && pass->training_count == 1)
         text_line(edited->draft->changes, "did not %s %s: %s", setting->removes ? "remove" : "set", target->dotted,
                   no_use);
     outcome->used |= !no_use;
-    outcome->no_use = outcome->no_use ? outcome->no_use : no_use;
+    if (!outcome->used && !outcome->no_use)
+        outcome->no_use = arena_string(pass->arena, no_use);
 }
 
 /* Refuses a setting that no config took, unless a values file may well hold it for other configs. */
@@ -1235,7 +1236,7 @@ static void check_outcome(ValuesPass *pass, const Setting *setting, const Settin
                        is_for_bring_up(setting) ? "no config has that suite's block"
                                                 : "no config is of that suite and mode");
     if (!outcome->no_use)
-        setting_refuse(arena, setting, target_fault(arena, outcome->nearest->root, &outcome->miss));
+        setting_refuse(arena, setting, outcome->miss);
     if (pass->training_count > 1)
         setting_refuse(arena, setting, str_concat(arena, "no config has a use for it: ", outcome->no_use, ""));
     if (!pass->passed_over) {
@@ -1244,19 +1245,64 @@ static void check_outcome(ValuesPass *pass, const Setting *setting, const Settin
     }
 }
 
-static void make_setting(ValuesPass *pass, const Setting *setting) {
-    const bool only_placeholders = pass->count > 1 && means_placeholder(pass, setting);
-    SettingOutcome outcome = {0};
-    for (EditedConfig *edited = pass->configs; edited < pass->configs + pass->count; edited++) {
-        outcome.used |= has_site_key_for(edited, setting);
-        if (!is_in_scope(pass, edited, setting))
-            continue;
-        outcome.offered = true;
-        const Target target = target_find(pass->arena, edited->root, edited->draft->suite->root, setting);
-        if (!only_placeholders || is_placeholder(&target))
-            offer(pass, edited, setting, &target, &outcome);
+static void make_setting(const ValuesPass *pass, EditedConfig *edited, size_t index) {
+    const Setting *setting = &pass->settings.items[index];
+    SettingOutcome *outcome = &pass->outcomes[index];
+    outcome->used |= has_site_key_for(edited, setting);
+    if (!is_in_scope(pass, edited, setting))
+        return;
+    outcome->offered = true;
+    const Target target = target_find(edited->draft->arena, edited->root, edited->draft->suite->root, setting);
+    outcome->meets_placeholder |= target.by_index && is_placeholder(&target);
+    if (!pass->only_placeholders[index] || is_placeholder(&target))
+        offer(pass, edited, setting, &target, outcome);
+}
+
+static EditedConfig start_editing(ConfigDraft *draft) {
+    config_draft_wake(draft);
+    return (EditedConfig){draft, config_draft_load(draft, 0), .root = new_root(draft->arena, draft->config.root)};
+}
+
+static bool may_have_index(const Setting *setting) {
+    for (const char *at = setting->path; (at = strpbrk(at, ".[")); at++) {
+        const size_t digits = strspn(at + 1, DIGITS);
+        if (digits > 0 && (!at[1 + digits] || is_one_of(at[1 + digits], ".=[]")))
+            return true;
     }
-    check_outcome(pass, setting, &outcome);
+    return false;
+}
+
+typedef struct {
+    const ValuesPass *pass;
+    EditedConfig edited;
+} SettingsTrial;
+
+static void try_settings(Arena *arena, void *data) {
+    SettingsTrial *trial = data;
+    Text untold = text_new(arena);
+    trial->edited.draft->changes = &untold;
+    for (size_t i = 0; i < trial->pass->settings.count; i++)
+        make_setting(trial->pass, &trial->edited, i);
+}
+
+/* Lists differ from config to config, so an index at which some have a placeholder means that placeholder. What a
+ * setting meets depends on those before it, so trials are made until they agree. Each settles at least one more. */
+static void find_placeholder_settings(ValuesPass pass, ConfigDraft *drafts) {
+    while (pass.settings.count > 0 && !may_have_index(&pass.settings.items[pass.settings.count - 1]))
+        pass.settings.count--;
+    for (bool settled = pass.count == 1 || pass.settings.count == 0; !settled;) {
+        pass.outcomes = arena_array(pass.arena, pass.settings.count, sizeof *pass.outcomes);
+        for (ConfigDraft *draft = drafts; draft < drafts + pass.count; draft++) {
+            SettingsTrial trial = {&pass, start_editing(draft)};
+            (void)refusal_of(draft->arena, try_settings, &trial);
+            config_draft_revert(draft);
+        }
+        settled = true;
+        for (size_t i = 0; i < pass.settings.count; i++) {
+            settled &= pass.only_placeholders[i] == pass.outcomes[i].meets_placeholder;
+            pass.only_placeholders[i] = pass.outcomes[i].meets_placeholder;
+        }
+    }
 }
 
 static void set_master_address(const EditedConfig *edited, const JsonNode *host) {
@@ -1277,38 +1323,46 @@ static void set_master_address(const EditedConfig *edited, const JsonNode *host)
     text_line(edited->draft->changes, "set MASTER_ADDR to %s, the cluster file's first host", address);
 }
 
+static void finish_training(const EditedConfig *edited, const JsonNode *first_host) {
+    if (edited->image_declined)
+        text_line(edited->draft->changes, "did not set container.image: %s", edited->image_declined);
+    if (first_host)
+        set_master_address(edited, first_host);
+    change_bodies(edited);
+    new_apply(edited->root, &edited->draft->config);
+    tell_overruled(edited);
+}
+
+/* A setting's outcome is known once the last config has been offered it. */
+static void change_values_of(ValuesPass *pass, ConfigDraft *draft, const Cluster *cluster, bool is_last) {
+    EditedConfig edited = start_editing(draft);
+    for (size_t i = 0; i < pass->settings.count; i++) {
+        make_setting(pass, &edited, i);
+        if (is_last)
+            check_outcome(pass, &pass->settings.items[i], &pass->outcomes[i]);
+    }
+    if (pass->passed_over && !pass->used)
+        setting_refuse(pass->arena, pass->passed_over,
+                       str_concat(pass->arena, "the config has no use for it: ", pass->reason, ""));
+    if (draft->suite->training)
+        finish_training(&edited, json_first(cluster->hosts));
+    else
+        finish_bring_up(&edited, &pass->settings, cluster->nodes, pass->count > 1);
+    if (!draft->is_template)
+        open_user_thresholds(draft); /* threshold_json may be among the values */
+    config_draft_rest(draft);
+}
+
 void change_values(ConfigDraft *drafts, size_t count, const Options *options, const Cluster *cluster) {
     Arena *arena = drafts->arena;
     const Settings settings = settings_read(arena, options);
-    const JsonNode *first_host = json_first(cluster->hosts);
-    size_t training_count = 0;
+    ValuesPass pass = {arena, settings, arena_array(arena, settings.count, sizeof(SettingOutcome)),
+                       arena_array(arena, settings.count, sizeof(bool)), .count = count};
     for (size_t i = 0; i < count; i++)
-        training_count += drafts[i].suite->training != NULL;
-    if (!settings.count && !first_host && training_count == count)
-        return;
-    ValuesPass pass = {arena, arena_array(arena, count, sizeof(EditedConfig)), .count = count,
-                       .training_count = training_count};
+        pass.training_count += drafts[i].suite->training != NULL;
+    find_placeholder_settings(pass, drafts);
     for (size_t i = 0; i < count; i++) {
-        ConfigDraft *draft = &drafts[i];
-        config_draft_apply(draft);
-        pass.configs[i] =
-            (EditedConfig){draft, config_draft_load(draft, 0), .root = new_root(arena, draft->config.root)};
-    }
-    for (size_t i = 0; i < settings.count; i++)
-        make_setting(&pass, &settings.items[i]);
-    if (pass.passed_over && !pass.used)
-        setting_refuse(arena, pass.passed_over, str_concat(arena, "the config has no use for it: ", pass.reason, ""));
-    for (const EditedConfig *edited = pass.configs; edited < pass.configs + count; edited++) {
-        if (!edited->draft->suite->training) {
-            finish_bring_up(edited, &settings, cluster->nodes, count > 1);
-            continue;
-        }
-        if (edited->image_declined)
-            text_line(edited->draft->changes, "did not set container.image: %s", edited->image_declined);
-        if (first_host)
-            set_master_address(edited, first_host);
-        change_bodies(edited);
-        new_apply(edited->root, &edited->draft->config);
-        tell_overruled(edited);
+        if (settings.count || json_first(cluster->hosts) || !drafts[i].suite->training)
+            change_values_of(&pass, &drafts[i], cluster, i + 1 == count);
     }
 }

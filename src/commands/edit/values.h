@@ -5,7 +5,7 @@
 #include "commands/edit/config_draft.h"
 
 /* Makes each setting in the drafts that have a use for it, and then sets MASTER_ADDR and the bring-up configs' site
- * keys. `count` is at least 1. */
+ * keys. The drafts are at rest, and there is at least one. */
 void change_values(ConfigDraft *drafts, size_t count, const Options *options, const Cluster *cluster);
 
 /* Whether the values file has a section for a bring-up suite, even an empty one, or a flag names one of its keys. */

@@ -168,10 +168,9 @@ static void convert(MigrateCall *call, const Identity *identity, const JsonNode 
         arena_clear(loaded);
         add_file(call, name, text);
     }
-    Text report = text_held_for(&call->report);
-    report.arena = arena;
+    Text report = text_part_of(&call->report, arena);
     report_migration(migration, account, call->folder, &call->left, &report);
-    text_add(&call->report, text_string(&report));
+    text_add_text(&call->report, &report);
     call->converted++;
 }
 

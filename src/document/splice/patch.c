@@ -376,11 +376,13 @@ static void tell_how_it_applies(const Patch *patch, const char *path, Text *noti
 }
 
 void write_patch(const Change *change, Text *out, Text *notices) {
-    Arena *arena = out->arena;
+    Arena *arena = arena_child(out->arena);
     const Bytes before = change->before.bytes ? change->before : (Bytes){"", 0};
     const Diff diff = diff_lines(arena, before, change->after);
-    if (diff.count == 0)
+    if (diff.count == 0) {
+        arena_drop(arena);
         return;
+    }
     Patch patch = {{&diff.old, secrets_masked(arena, before, IN_FILE).bytes},
                    {&diff.new, secrets_masked(arena, change->after, IN_FILE).bytes},
                    .out = out};
@@ -395,4 +397,5 @@ void write_patch(const Change *change, Text *out, Text *notices) {
         write_hunk(&patch, first, last);
     }
     tell_how_it_applies(&patch, change->path, notices);
+    arena_drop(arena);
 }

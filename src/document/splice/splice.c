@@ -371,7 +371,8 @@ Bytes draft_text(const Draft *draft) {
             change_node(&pass, draft->changed[i]);
     }
     const Bytes text = spliced(draft->arena, draft->source->text, pass.splices, pass.count);
-    arena_clear(pass.arena);
+    arena_drop(pass.scratch);
+    arena_drop(pass.arena);
     return text;
 }
 
