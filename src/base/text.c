@@ -51,12 +51,13 @@ void text_flush(Text *text) {
         arena_fail(text->arena, CVSCONF_WRITE_FAILED, "cannot write the output");
 }
 
-Text text_part_of(const Text *whole, Arena *scratch) {
-    return (Text){.arena = scratch, .sink.flags = whole->sink.flags, .for_people = whole->for_people};
+Text text_held_for(const Text *out) {
+    return (Text){.arena = out->arena, .sink.flags = out->sink.flags, .for_people = out->for_people};
 }
 
-Text text_held_for(const Text *out) {
-    return text_part_of(out, out->arena);
+Text text_part_of(Text *whole, Arena *scratch) {
+    text_flush(whole);
+    return (Text){.arena = scratch, .sink = whole->sink, .for_people = whole->for_people};
 }
 
 void text_release(Text *held, Text *out) {
@@ -102,7 +103,8 @@ void text_add(Text *text, const char *string) {
 }
 
 void text_add_text(Text *text, Text *part) {
-    text_add_bytes(text, text_string(part), part->size);
+    const Bytes rest = text_bytes(part);
+    text_add_bytes(text, rest.bytes, rest.size);
 }
 
 void text_add_char(Text *text, char c) {

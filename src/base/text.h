@@ -41,8 +41,8 @@ void text_mark(Text *text, WrapMark mark);
 Text text_held_for(const Text *out);
 void text_release(Text *held, Text *out);
 
-/* Like text_held_for(), in `scratch`: wording takes memory from a text's arena. text_add_text() then passes it on. */
-Text text_part_of(const Text *whole, Arena *scratch);
+/* The next lines of `whole`, in `scratch`, since wording takes memory from a text's arena. End with text_add_text(). */
+Text text_part_of(Text *whole, Arena *scratch);
 void text_add_text(Text *text, Text *part);
 
 bool text_on_terminal(const Text *text);

@@ -107,7 +107,8 @@ static void check_config(Config *config, const Load *load) {
     (is_training(config) ? resolve_training : resolve_other)(config);
     config->training->beside_distributed = !config->training->distributed && config_context_nodes(config) > 1 &&
                                            load->beside_distributed && load->identity.kind == FILE_CONFIG;
-    run_checks(config);
+    if (!load->resolve_only)
+        run_checks(config);
     summary_report(load->summary, config);
 }
 
@@ -166,7 +167,7 @@ static void learn_secrets(const Config *config) {
 }
 
 Config *load_config(Arena *arena, Options *options, Load *load) {
-    Diag diag = {.arena = arena};
+    Diag diag = {.arena = arena, .scratch = load->resolve_only};
     Config *config = read_config(&diag, options, load, NULL);
     const RuleList silenced = silenced_rules(config, load->identity.kind == FILE_OLDER_CONFIG);
     learn_secrets(config);

@@ -210,6 +210,7 @@ typedef struct {
     cvsconf_results *handle;
     Map seen;           /* by real path */
     size_t passed_over; /* the bring-up configs in the folders */
+    Bytes last_files[SOURCE_ROLES];
 } SiteCall;
 
 typedef struct {
@@ -269,11 +270,23 @@ static bool stands_for_a_run(const Load *load) {
     return !load->training_only || (kind != FILE_UNCHECKED_CONFIG && kind != FILE_YAML);
 }
 
-/* The visited config does not outlast its visit. It is loaded anew from the same bytes, which may be stdin's. */
-static const Config *load_to_keep(SiteCall *call, const InputFile *input) {
-    const Bytes text = input->file.content;
-    Load load = {
-        .files = {{arena_string(call->arena, input->path), file_from_memory(call->arena, text.bytes, text.size)}}};
+/* A kept copy of one of the config's files. Configs that follow each other often share all but their own. */
+static InputFile kept_input(SiteCall *call, const Config *config, SourceRole role) {
+    const Source *source = config->sources[role];
+    Bytes *last = &call->last_files[role];
+    if (!source)
+        return (InputFile){0};
+    if (!same_bytes(source->stored, *last))
+        *last = bytes_copy(call->arena, source->stored);
+    return (InputFile){source->path, {*last, .too_large = source->too_large}};
+}
+
+/* The visited config does not outlast its visit. It is loaded anew from the same bytes, so its checks still hold. */
+static const Config *load_to_keep(SiteCall *call, Arena *scratch, const Config *config) {
+    /* A check can be what has the config read once more, without assumptions. */
+    Load load = {.resolve_only = config->findings.silenced_an_assumption ? NULL : scratch};
+    for (SourceRole role = 0; role < SOURCE_ROLES; role++)
+        load.files[role] = kept_input(call, config, role);
     return load_config(call->arena, &call->options, &load);
 }
 
@@ -291,11 +304,7 @@ static void add_config(Visitor *visitor, Arena *arena, const Load *load, const C
         return;
     }
     const char *why_not = why_not_judgeable(call, arena, config);
-    const Config *kept = why_not && !call->calibrating ? NULL : load_to_keep(call, input);
-    /* The second load has read the threshold file again, which may have changed. */
-    if (!why_not)
-        why_not = why_not_judgeable(call, arena, kept);
-    add_entry(call, input->path, why_not && !call->calibrating ? NULL : kept, why_not);
+    add_entry(call, input->path, why_not && !call->calibrating ? NULL : load_to_keep(call, arena, config), why_not);
 }
 
 static void find_configs(Arena *arena, SiteCall *call) {

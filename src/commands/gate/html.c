@@ -98,15 +98,8 @@ static void write_style(Text *out) {
 
 /* `before` and `after` are markup; `words` may be a user's. */
 static void put(Text *out, const char *before, const char *words, const char *after) {
-    Text visible = text_new(out->arena);
-    text_add_visible(&visible, words, strlen(words));
     text_add(out, before);
-    for (const char *c = text_string(&visible); *c; c++) {
-        if (is_one_of(*c, "&<>\"'"))
-            text_printf(out, "&#%d;", *c);
-        else
-            text_add_char(out, *c);
-    }
+    add_as_markup(out, words, "&<>\"'");
     text_add(out, after);
 }
 
@@ -363,8 +356,7 @@ void results_write_html(const SiteResults *site, Text *out) {
     text_add(out, "<main>\n");
     if (has_summary(site))
         write_site_summaries(site, out);
-    for (size_t i = 0; i < site->count; i++)
-        write_config(site, &site->configs[i], out);
+    write_entries(site, write_config, out);
     text_add(out, "</main>\n<footer><p>" PAGE_LEGEND " Written by cvsconf " CVSCONF_VERSION
                   ".</p></footer></body></html>\n");
 }

@@ -144,13 +144,21 @@ static void put_run(JsonWriter *json, const SiteResults *site) {
     }
     put_grade(json, site_grade(site));
     json_open(json, "configs", '[');
+    Text *out = json->out;
+    Arena *scratch = arena_child(out->arena);
     for (const ConfigResults *entry = site->configs; entry < site->configs + site->count; entry++) {
+        Text part = text_part_of(out, scratch);
+        json->out = &part;
         json_open(json, NULL, '{');
         json_put_string(json, "path", entry->path);
         json_put_string(json, "error", entry->why_not);
         put_config(json, entry);
         json_close(json, '}');
+        json->out = out;
+        text_add_text(out, &part);
+        arena_clear(scratch);
     }
+    arena_drop(scratch);
     json_close(json, ']');
 }
 

@@ -20,10 +20,7 @@ typedef struct {
 
 /* XML 1.0 cannot hold control characters even as references, so they are spelt out first. */
 static void add_escaped(Text *out, const char *value) {
-    Text visible = text_new(out->arena);
-    text_add_visible(&visible, value, strlen(value));
-    for (const char *c = text_string(&visible); *c; c++)
-        text_printf(out, is_one_of(*c, "&<>\"") ? "&#%d;" : "%c", *c);
+    add_as_markup(out, value, "&<>\"");
 }
 
 static void add_attribute(Text *out, const char *name, const char *value) {
@@ -122,7 +119,8 @@ static void write_cell(const JunitSuite *suite, const Results *results, const Ce
     write_suite(suite, cases, 1 + rows.count, out);
 }
 
-static void write_config(const ConfigResults *entry, bool in_site, Text *out) {
+static void write_config(const SiteResults *site, const ConfigResults *entry, Text *out) {
+    const bool in_site = !site->one_config || site->run_count > 0;
     const Results *results = entry->results;
     const char *name = entry->logs ? str_concat(out->arena, entry->path, ": ", entry->logs) : entry->path;
     if (!results) {
@@ -142,7 +140,6 @@ void results_write_junit(const SiteResults *site, Text *out) {
     text_add(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites");
     add_attribute(out, "name", site->one_config ? site->configs->path : "cvsconf gate");
     text_add(out, ">\n");
-    for (size_t i = 0; i < site->count; i++)
-        write_config(&site->configs[i], !site->one_config || site->run_count > 0, out);
+    write_entries(site, write_config, out);
     text_add(out, "</testsuites>\n");
 }

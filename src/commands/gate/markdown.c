@@ -239,6 +239,5 @@ void results_write_markdown(const SiteResults *site, Text *out) {
         write_summary(&summary, out);
         first += summary.count;
     }
-    for (size_t i = 0; i < site->count; i++)
-        write_config(site, &site->configs[i], out);
+    write_entries(site, write_config, out);
 }

@@ -9,6 +9,29 @@
 
 enum { MAX_HOSTS_LISTED = 256 };
 
+void add_as_markup(Text *out, const char *words, const char *special) {
+    Text visible = text_new(out->arena);
+    text_add_visible(&visible, words, strlen(words));
+    for (const char *rest = text_string(&visible); *rest;) {
+        const size_t plain = strcspn(rest, special);
+        text_add_bytes(out, rest, plain);
+        rest += plain;
+        if (*rest)
+            text_printf(out, "&#%d;", *rest++);
+    }
+}
+
+void write_entries(const SiteResults *site, EntryWriter *write, Text *out) {
+    Arena *scratch = arena_child(out->arena);
+    for (const ConfigResults *entry = site->configs; entry < site->configs + site->count; entry++) {
+        Text part = text_part_of(out, scratch);
+        write(site, entry, &part);
+        text_add_text(out, &part);
+        arena_clear(scratch);
+    }
+    arena_drop(scratch);
+}
+
 /* What ran, on what, and from which logs it was judged. */
 
 /* A fact that is not known is left out. */
@@ -612,6 +635,7 @@ static const char *config_detail(Arena *arena, const Results *results) {
 
 Summary site_summary(Arena *arena, const SiteResults *site, const ConfigResults *first) {
     Summary summary = {.subject = site->run_count ? "Logs" : "Config"};
+    Arena *scratch = arena_child(arena);
     for (const ConfigResults *entry = first; entry < first + (site->run_count ? site->run_count : site->count);
          entry++) {
         const Results *results = entry->results;
@@ -620,9 +644,11 @@ Summary site_summary(Arena *arena, const SiteResults *site, const ConfigResults 
                                 results && !entry->logs ? config_headline(arena, results) : "",
                                 config_grade(entry),
                                 config_outcome(arena, entry),
-                                results ? config_detail(arena, results) : "",
+                                results ? arena_string(arena, config_detail(scratch, results)) : "",
                                 .speed_of = results && slowest && results->count > 1 ? slowest->job->cell->key : ""};
         add_summary_row(arena, &summary, row, slowest);
+        arena_clear(scratch);
     }
+    arena_drop(scratch);
     return summary;
 }

@@ -122,6 +122,13 @@ size_t passed_cells(const Results *results);
 /* What a reader must know to weigh a pass, or "". */
 const char *config_caveat(Arena *arena, const Results *results);
 
+/* Adds a user's text to XML or HTML, with a reference for each of the `special` characters. */
+void add_as_markup(Text *out, const char *words, const char *special);
+
+/* Writes each entry of the site, with memory that is freed after it. */
+typedef void EntryWriter(const SiteResults *site, const ConfigResults *entry, Text *out);
+void write_entries(const SiteResults *site, EntryWriter *write, Text *out);
+
 /* Whether a report starts with a summary of its configs or runs. */
 static inline bool has_summary(const SiteResults *site) {
     return site->count > 1 || site->run_count > 0;

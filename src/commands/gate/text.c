@@ -275,8 +275,7 @@ void results_write_text(const SiteResults *site, Text *out) {
         write_config(site, site->configs, out);
         return;
     }
-    for (size_t i = 0; i < site->count; i++)
-        write_entry(site, &site->configs[i], out);
+    write_entries(site, write_entry, out);
     for (size_t i = 0; i < site->count;)
         i += write_summary(site, &site->configs[i], out);
     write_outcome(site_grade(site), out);

@@ -136,24 +136,25 @@ static Bytes text_for_cjson(Arena *arena, const JsonScan *scan, size_t size) {
     return (Bytes){start, (size_t)(end - start) + size - copied};
 }
 
-static JsonNode *build_tree(Arena *arena, Source *source, const JsonScan *scan) {
+static JsonNode *build_tree(const Diag *diag, Source *source, const JsonScan *scan) {
+    Arena *arena = diag->arena;
     void **tree = arena_defer(arena, release_tree);
     const bool large = scan->count > MAX_VALUES_HELD_TWICE;
-    Arena *scratch = large ? arena_child(arena) : arena;
+    Arena *scratch = large ? arena_child(arena) : diag->scratch ? diag->scratch : arena;
     const Bytes text = text_for_cjson(scratch, scan, source->text.size);
     *tree = cJSON_ParseWithLength(text.bytes, text.size + 1);
     /* The scanner has passed the text, so only memory can be lacking. */
     if (!*tree)
         arena_exhausted(arena);
     if (large)
-        arena_clear(scratch);
-    Pairing pairing = {.scan = scan, .source = source, .arena = arena, .frees_items = large};
+        arena_drop(scratch);
+    Pairing pairing = {.scan = scan, .source = source, .arena = arena, .frees_items = large || diag->scratch};
     return pair(&pairing, *tree, NULL);
 }
 
 JsonNode *json_parse(Diag *diag, Source *source) {
     const JsonScan scan = json_scan(diag, source);
-    JsonNode *root = scan.corrected ? build_tree(diag->arena, source, &scan) : NULL;
+    JsonNode *root = scan.corrected ? build_tree(diag, source, &scan) : NULL;
     /* The array may have room for more, but if this much is large, so is the whole. */
     arena_release(scan.spans, scan.count * sizeof *scan.spans);
     return root;

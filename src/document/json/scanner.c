@@ -672,7 +672,8 @@ static void scan_value(Scanner *scanner, JsonSpan span, int depth) {
     const char first = next(scanner);
     bool usable = true;
     span.start = (uint32_t)scanner->at;
-    ARENA_PUSH(scanner->diag->arena, scanner->spans, scanner->count, span);
+    ARENA_PUSH(scanner->diag->scratch ? scanner->diag->scratch : scanner->diag->arena, scanner->spans, scanner->count,
+               span);
     if (scanner_at_quote(scanner))
         usable = scan_string(scanner);
     else if (first == '{' || first == '[')

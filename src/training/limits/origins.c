@@ -181,16 +181,18 @@ const char *job_difference(Arena *arena, const JobFacts *a, const JobFacts *b) {
  * so the formula must never change. */
 static const char *checksum_of(Arena *arena, const JsonNode *spec) {
     static const char *const members[] = {"kind", "value", "tolerance_pct", "reference"};
-    const char *text = spec->key;
+    Text text = text_new(arena);
+    text_add(&text, spec->key);
     for (size_t i = 0; i < COUNT_OF(members); i++) {
         const JsonNode *member = json_get(spec, members[i]);
         double number;
-        if (member)
-            text =
-                str_concat(arena, text, " ",
-                           parse_number(member->text, &number) ? arena_format(arena, "%.15g", number) : member->text);
+        if (member && parse_number(member->text, &number))
+            text_printf(&text, " %.15g", number);
+        else if (member)
+            text_printf(&text, " %s", member->text);
     }
-    uint64_t hash = hash_bytes(text, strlen(text));
+    uint64_t hash = hash_bytes(text.bytes, text.size);
+    (void)arena_shrink(arena, text.bytes, text.capacity, 0);
     char checksum[CHECKSUM_LENGTH];
     for (size_t i = 0; i < CHECKSUM_LENGTH; i++, hash /= 36)
         checksum[i] = (DIGITS LOWER_CASE)[hash % 36];
