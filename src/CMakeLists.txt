@@ -14,7 +14,7 @@ add_library(cvsconf_objects OBJECT ${sources} "${embedded}")
 set_target_properties(cvsconf_objects PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
 target_include_directories(cvsconf_objects PUBLIC . "${PROJECT_SOURCE_DIR}/include")
 target_compile_definitions(cvsconf_objects PRIVATE "CVSCONF_VERSION=\"${PROJECT_VERSION}\"")
-target_link_libraries(cvsconf_objects PUBLIC PkgConfig::CJSON PkgConfig::PCRE2)
+target_link_libraries(cvsconf_objects PUBLIC PkgConfig::CJSON PkgConfig::PCRE2 -pthread)
 if(CVSCONF_TESTS)
   target_compile_definitions(cvsconf_objects PRIVATE CVSCONF_CHECKED_ARENA)
 endif()
@@ -30,7 +30,7 @@ set_target_properties(cvsconf_static PROPERTIES OUTPUT_NAME cvsconf LINKER_LANGU
 
 foreach(library cvsconf cvsconf_static)
   target_include_directories(${library} INTERFACE "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
-  target_link_libraries(${library} PRIVATE "$<BUILD_INTERFACE:${CJSON_LINK_LIBRARIES}>" $<INSTALL_INTERFACE:cjson>)
+  target_link_libraries(${library} PRIVATE "$<BUILD_INTERFACE:${CJSON_LINK_LIBRARIES}>" $<INSTALL_INTERFACE:cjson> -pthread)
   set_target_properties(${library} PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}"
                                               ARCHIVE_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 endforeach()

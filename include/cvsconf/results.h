@@ -14,7 +14,7 @@ extern "C" {
 /* Results borrow from their config, so free them first. */
 typedef struct cvsconf_results cvsconf_results;
 
-/* Reads each cell's log, and applies the thresholds. It obeys the options LOGS, PARTIAL_LOGS, BASELINE and
+/* Reads each cell's log, and applies the thresholds. It obeys the options LOGS, PARTIAL_LOGS, THREADS, BASELINE and
  * MAX_REGRESSION, which needs a BASELINE. Without LOGS, it judges each run of RUN_LOGS, and the results are a table of
  * runs. A failed gate is CVSCONF_OK. */
 CVSCONF_API cvsconf_status cvsconf_gate(cvsconf_context *context, const cvsconf_config *config,
@@ -45,7 +45,7 @@ CVSCONF_API cvsconf_status cvsconf_results_tree(cvsconf_context *context, cvscon
 CVSCONF_API cvsconf_status cvsconf_write_results(cvsconf_context *context, const cvsconf_results *results,
                                                  cvsconf_format format, const cvsconf_sink *sink);
 
-/* Writes a threshold file to `path`, or with NULL to the sink. It obeys the options LOGS, RUN_LOGS, PARTIAL_LOGS,
+/* Writes a threshold file to `path`, or with NULL to the sink. It obeys the options LOGS, RUN_LOGS, PARTIAL_LOGS, THREADS,
  * MARGIN and FORCE. A failed run is CVSCONF_BAD_INPUT, and so are runs on different numbers of nodes or with speeds far
  * apart. A path that another config uses is CVSCONF_BAD_ARGUMENT. Of the faults of the config's own threshold file,
  * only bad JSON stops it. */

@@ -22,6 +22,13 @@ const char *file_error(Arena *arena, int code) {
     return reason;
 }
 
+/* A lack of descriptors says nothing about the file, so it must not pass for a fault of that. */
+static const char *why_not_opened(Arena *arena, const char *path, int code) {
+    if (code == EMFILE || code == ENFILE)
+        arena_fail(arena, CVSCONF_READ_FAILED, "cannot read %s: %s", path, file_error(arena, code));
+    return file_error(arena, code);
+}
+
 static const char *irregular(mode_t mode) {
     if (S_ISDIR(mode))
         return "it is a folder, not a regular file";
@@ -38,7 +45,7 @@ int file_open(Arena *arena, const char *path, uint64_t *size, const char **fault
     }
     if (fd >= 0)
         close(fd);
-    *fault = code ? file_error(arena, code) : irregular(status.st_mode);
+    *fault = code ? why_not_opened(arena, path, code) : irregular(status.st_mode);
     return -1;
 }
 
@@ -148,7 +155,7 @@ Folder folder_read(Arena *arena, const char *path) {
     void **open_folder = arena_defer(arena, close_folder);
     DIR *stream = *open_folder = opendir(path[0] ? path : ".");
     if (!stream)
-        return (Folder){.fault = file_error(arena, errno)};
+        return (Folder){.fault = why_not_opened(arena, path, errno)};
     for (const struct dirent *found; errno = 0, (found = readdir(stream));) {
         const FolderEntry entry = {arena_string(arena, found->d_name), entry_is_folder(stream, found)};
         if (!str_equal(entry.name, ".") && !str_equal(entry.name, ".."))

@@ -50,6 +50,7 @@ const Flag FLAGS[FLAG_COUNT] = {
                     .option = CVSCONF_OPTION_RANKS},
     [FLAG_GPUS_PER_NODE] = {"--gpus-per-node", "N", "the ranks on each node; 8 by default",
                             .option = CVSCONF_OPTION_GPUS_PER_NODE},
+    [FLAG_THREADS] = {"--threads", "N", "how many logs to read at once; up to 12 by default", .option = CVSCONF_OPTION_THREADS},
     [FLAG_FORMAT] = {"--format", "FORMAT", "the output's format", .option = NO_OPTION, A_CHOICE},
     [FLAG_STRICT] = {"--strict", NULL, "let warnings fail too", .option = CVSCONF_OPTION_STRICT},
     [FLAG_IGNORE] = {"--ignore", "RULE", "hide a rule's findings, unless CVS's loader would refuse the file for them",
@@ -368,7 +369,7 @@ const Command COMMANDS[] = {
         .min_operands = 1,
         .max_operands = SIZE_MAX,
         .completion = A_FILE,
-        .flags = TAKES_CONTEXT | TAKES(LOGS) | TAKES(PARTIAL_LOGS) | TAKES(BASELINE) | TAKES(MAX_REGRESSION),
+        .flags = TAKES_CONTEXT | TAKES(LOGS) | TAKES(PARTIAL_LOGS) | TAKES(THREADS) | TAKES(BASELINE) | TAKES(MAX_REGRESSION),
         .formats = "text json junit markdown html",
         .summary = "judge finished runs against their thresholds",
         .description =
@@ -396,7 +397,7 @@ const Command COMMANDS[] = {
         .min_operands = 1,
         .max_operands = SIZE_MAX,
         .completion = A_FILE,
-        .flags = TAKES(CLUSTER_FILE) | TAKES(NODES),
+        .flags = TAKES(CLUSTER_FILE) | TAKES(NODES) | TAKES(THREADS),
         .formats = "text json",
         .summary = "tell from logs alone why a run failed, or how fast it was",
         .description =
@@ -415,7 +416,7 @@ const Command COMMANDS[] = {
         .min_operands = 1,
         .max_operands = SIZE_MAX,
         .completion = A_FILE,
-        .flags = TAKES_CONTEXT | TAKES(LOGS) | TAKES(PARTIAL_LOGS) | TAKES(MARGIN) | TAKES(IN_PLACE) | TAKES(DIFF) |
+        .flags = TAKES_CONTEXT | TAKES(LOGS) | TAKES(PARTIAL_LOGS) | TAKES(THREADS) | TAKES(MARGIN) | TAKES(IN_PLACE) | TAKES(DIFF) |
                  TAKES(OUTPUT) | TAKES(FORCE),
         .summary = "write thresholds from good runs",
         .description =

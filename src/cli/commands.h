@@ -38,6 +38,7 @@ typedef enum {
     FLAG_WORLD,
     FLAG_RANKS,
     FLAG_GPUS_PER_NODE,
+    FLAG_THREADS,
     FLAG_FORMAT,
     FLAG_STRICT,
     FLAG_IGNORE,

@@ -6,6 +6,7 @@
 #include "base/quote.h"
 #include "base/str.h"
 #include "base/suggest.h"
+#include "base/tasks.h"
 #include "commands/call.h"
 #include "load/rule_list.h"
 #include "suites/registry.h"
@@ -47,12 +48,20 @@ static void set_text(Arena *arena, const char *flag, const char *value, void *ta
     *(const char **)target = value;
 }
 
-static void set_nodes(Arena *arena, const char *flag, const char *value, void *target) {
-    int64_t nodes = 0;
-    if (value && (!parse_count(value, &nodes) || nodes > LIMIT_NODES))
+static int64_t count_up_to(Arena *arena, const char *flag, const char *value, int limit) {
+    int64_t count = 0;
+    if (value && (!parse_count(value, &count) || count > limit))
         arena_fail(arena, CVSCONF_BAD_ARGUMENT, "%s must be a whole number from 1 to the limit of %d, not %s", flag,
-                   LIMIT_NODES, quoted(arena, value));
-    *(int64_t *)target = nodes;
+                   limit, quoted(arena, value));
+    return count;
+}
+
+static void set_nodes(Arena *arena, const char *flag, const char *value, void *target) {
+    *(int64_t *)target = count_up_to(arena, flag, value, LIMIT_NODES);
+}
+
+static void set_threads(Arena *arena, const char *flag, const char *value, void *target) {
+    *(size_t *)target = (size_t)count_up_to(arena, flag, value, MAX_THREADS);
 }
 
 static void set_suite(Arena *arena, const char *flag, const char *value, void *target) {
@@ -147,6 +156,7 @@ static const struct {
     [CVSCONF_OPTION_MAX_REGRESSION] = {offsetof(Options, max_regression), set_percentage, "--max-regression"},
     [CVSCONF_OPTION_DEFAULT_CLUSTER_FILE] = {offsetof(Options, default_cluster_file), set_text, "CLUSTER_FILE"},
     [CVSCONF_OPTION_REVEAL] = {offsetof(Options, reveal), set_switch, NULL},
+    [CVSCONF_OPTION_THREADS] = {offsetof(Options, threads), set_threads, "--threads"},
 };
 
 static void apply_option(Arena *arena, Options *options, cvsconf_option option, const char *value) {

@@ -13,15 +13,15 @@
 typedef struct {
     size_t failing; /* counts from 1; with 0 none fails */
     bool lasting;
-    size_t calls;
-    long blocks;
+    _Atomic size_t calls; /* the library's threads allocate too */
+    _Atomic long blocks;
 } Heap;
 
 static Heap heap;
 
 static bool denied(void) {
-    heap.calls++;
-    const bool fails = heap.failing && (heap.lasting ? heap.calls >= heap.failing : heap.calls == heap.failing);
+    const size_t call = ++heap.calls;
+    const bool fails = heap.failing && (heap.lasting ? call >= heap.failing : call == heap.failing);
     if (fails)
         errno = ENOMEM;
     return fails;

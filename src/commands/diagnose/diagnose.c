@@ -1,9 +1,12 @@
 /* The `diagnose` command: tells which trainer wrote the logs at some paths, and judges them without a config. */
+#include <math.h>
+
 #include "base/file.h"
 #include "base/path.h"
 #include "base/quote.h"
 #include "base/secrets.h"
 #include "base/str.h"
+#include "base/tasks.h"
 #include "commands/call.h"
 #include "commands/diagnose/output.h"
 #include "config/cluster.h"
@@ -25,20 +28,29 @@ typedef struct {
     const LogReader *readers[2]; /* made when first needed; the second does not watch for the trainer's own texts */
 } KnownTrainer;
 
-/* What the reading of all the runs shares. */
+/* A list of runs to diagnose. */
+typedef struct {
+    RunCandidate **candidates;
+    size_t threads_each; /* that read the logs of one run */
+    const LogFormat *const *formats;
+    const cvsconf_sink *notices;
+    const char **hosts;     /* by node, ending with NULL; or NULL */
+    bool hosts_are_default; /* the user did not name them for these runs */
+} RunBatch;
+
+/* What one thread reads runs with. */
 typedef struct {
     Arena *arena;
     LogFile *file;
     KnownTrainer *trainers;
     const LogReader *for_a_guess;
-    const char **hosts;     /* by node, ending with NULL; or NULL */
-    bool hosts_are_default; /* the user did not name them for these runs */
 } RunReader;
 
 /* The work on one candidate. */
 typedef struct {
     Arena *arena, *scratch;
-    RunReader *reader;
+    const RunBatch *batch;
+    const RunReader *reader;
     RunCandidate logs;
     uint64_t seen; /* a bit for each list of texts */
     KnownTrainer *known;
@@ -59,15 +71,16 @@ static const LogReader *reader_new(const RunReader *reader, const Trainer *train
                           (ReaderSetup){trainer, .watched = watched, .watched_count = count, .max_bytes = max_bytes});
 }
 
-static RunReader run_reader_new(Arena *arena, const LogFormat *const *formats, const cvsconf_sink *notices) {
-    RunReader reader = {arena, .file = log_file_new(arena, notices)};
+static RunReader *run_reader_new(Arena *arena, const LogFormat *const *formats, const cvsconf_sink *notices) {
+    RunReader *reader = arena_alloc(arena, sizeof *reader);
+    *reader = (RunReader){arena, .file = log_file_new(arena, notices)};
     size_t count = 0;
     for (; *formats; formats++) {
         for (size_t i = 0; i < (*formats)->trainer_count; i++)
-            ARENA_PUSH(arena, reader.trainers, count, ((KnownTrainer){&(*formats)->trainers[i], .format = *formats}));
+            ARENA_PUSH(arena, reader->trainers, count, ((KnownTrainer){&(*formats)->trainers[i], .format = *formats}));
     }
-    ARENA_PUSH(arena, reader.trainers, count, (KnownTrainer){0});
-    reader.for_a_guess = reader_new(&reader, NULL, true, BYTES_FOR_A_GUESS);
+    ARENA_PUSH(arena, reader->trainers, count, (KnownTrainer){0});
+    reader->for_a_guess = reader_new(reader, NULL, true, BYTES_FOR_A_GUESS);
     return reader;
 }
 
@@ -120,11 +133,11 @@ static void guess_trainer(RunWork *work) {
 /* The hosts by node, or NULL. The default cluster file names them only for a run on all its hosts: a smaller run may
  * have been on any. */
 static const char **hosts_of(const RunWork *work) {
-    const char **hosts = work->reader->hosts;
+    const char **hosts = work->batch->hosts;
     int64_t count = 0;
     while (hosts && hosts[count])
         count++;
-    return !work->reader->hosts_are_default || work->logs.logs[work->logs.count - 1].node + 1 == count ? hosts : NULL;
+    return !work->batch->hosts_are_default || work->logs.logs[work->logs.count - 1].node + 1 == count ? hosts : NULL;
 }
 
 /* Reads the logs again while they turn out to be another trainer's. That ends, since `seen` only grows. */
@@ -137,7 +150,7 @@ static void read_logs(RunWork *work) {
         NodeLog *logs = arena_array(work->scratch, work->logs.count, sizeof *logs);
         for (size_t i = 0; i < work->logs.count; i++)
             logs[i] = (NodeLog){work->logs.logs[i].path, .node = work->logs.logs[i].node};
-        work->run = (Run){work->scratch, *reader, work->reader->file, logs, work->logs.count, .hosts = hosts_of(work)};
+        work->run = (Run){work->scratch, *reader, work->reader->file, logs, work->logs.count, .threads = work->batch->threads_each, .keeps_no_curve = true, .hosts = hosts_of(work)};
         run_read(&work->run);
         for (size_t i = 0; i < work->logs.count; i++)
             work->seen |= logs[i].record->watched;
@@ -249,6 +262,18 @@ static void note_missing_end(const RunWork *work) {
     }
 }
 
+/* Of the curve, which is in the scratch arena, only the ends are kept. */
+static void take_losses(DiagnosedRun *result) {
+    Measurement *measured = &result->measured;
+    result->first_loss = result->last_loss = NAN;
+    for (size_t i = 0; i < measured->curve_count; i++) {
+        result->last_loss = isnan(measured->curve[i].loss) ? result->last_loss : measured->curve[i].loss;
+        result->first_loss = isnan(result->first_loss) ? result->last_loss : result->first_loss;
+    }
+    measured->curve = NULL;
+    measured->curve_count = 0;
+}
+
 static void describe_run(const RunWork *work, const char *choice, size_t left_out) {
     DiagnosedRun *result = work->result;
     const RunCandidate *logs = &work->logs;
@@ -271,36 +296,40 @@ static void describe_run(const RunWork *work, const char *choice, size_t left_ou
     if (!logs->job_folder && logs->count > 1)
         add_note(work, "%s and %s were read as one run", path_name(logs->logs[0].path), path_name(logs->logs[1].path));
     note_missing_end(work);
+    take_losses(result);
     if (has_failed(&result->measured.failure))
         result->outcome = OUTCOME_FAILED;
     else
         result->outcome = result->measured.end_unknown ? OUTCOME_UNKNOWN : OUTCOME_FINISHED;
 }
 
-/* Judges the candidate. Returns false if it turns out to be no run. */
-static bool diagnose_run(Arena *arena, Arena *scratch, RunReader *reader, const RunCandidate *candidate,
-                         DiagnosedRun *result) {
-    RunWork work = {arena, scratch, reader, *candidate, .result = result};
+/* Gives a candidate its `run`, unless it turns out to be none. */
+static void diagnose_run(Worker *worker, void *data, size_t index) {
+    const RunBatch *batch = data;
+    RunCandidate *candidate = batch->candidates[index];
+    if (!worker->state)
+        worker->state = run_reader_new(worker->own, batch->formats, worker->is_caller ? batch->notices : NULL);
+    DiagnosedRun result;
+    RunWork work = {worker->arena, worker->scratch, batch, worker->state, *candidate, .result = &result};
     guess_trainer(&work);
     read_logs(&work);
     if (!is_worth_judging(&work))
-        return false;
+        return;
     const char *choice = choose_logs(&work);
     const size_t left_out = leave_out_earlier_run(&work.run);
     const bool is_one_node = work.logs.whole_job && work.run.count == 1 && work.run.logs[0].node == 0;
     work.run.settings.nodes = is_one_node;
-    *result = (DiagnosedRun){.measured = run_judge(arena, &work.run)};
+    result = (DiagnosedRun){.measured = run_judge(work.arena, &work.run)};
     if (!is_run(&work))
-        return false;
+        return;
     describe_run(&work, choice, left_out);
-    return true;
+    candidate->run = memcpy(arena_alloc(work.arena, sizeof result), &result, sizeof result);
 }
 
 /* All the runs at the operands. */
 
 typedef struct {
-    RunCandidate **candidates;
-    size_t count;
+    CandidateList candidates;
     bool explained; /* something in it could not be read, and that is told already */
 } Operand;
 
@@ -322,32 +351,34 @@ static const char **read_hosts(Arena *arena, const char *path, int64_t managed_n
 static Operand search_operand(Finder *finder, const char *path) {
     const size_t known = finder->unread_count;
     find_logs(finder, path);
-    Operand operand = {finder->found, finder->found_count, false};
+    Operand operand = {finder->found, false};
     for (size_t i = known; i < finder->unread_count; i++)
         operand.explained |= finder->unread[i].hides_a_run;
     return operand;
 }
 
-/* Returns whether the operand holds a run. */
-static bool diagnose_operand(Arena *arena, Arena *scratch, RunReader *reader, const Operand *operand,
-                             Diagnosis *diagnosis) {
-    bool holds_run = false;
-    for (size_t i = 0; i < operand->count; i++) {
-        RunCandidate *candidate = operand->candidates[i];
-        if (!candidate->diagnosed) {
-            DiagnosedRun run;
-            candidate_sort(candidate);
-            candidate->diagnosed = true;
-            candidate->is_run = diagnose_run(arena, scratch, reader, candidate, &run);
-            arena_clear(scratch);
-            if (candidate->is_run) {
-                ARENA_PUSH(arena, diagnosis->runs, diagnosis->count, run);
-                diagnosis->with_outcome[run.outcome]++;
-            }
-        }
-        holds_run |= candidate->is_run;
+/* The threads share out the runs that have few logs, and then the logs of each larger run. */
+static void diagnose_all(Arena *arena, RunBatch batch, CandidateList all, size_t threads) {
+    CandidateList small = {0}, large = {0};
+    for (size_t i = 0; i < all.count; i++) {
+        RunCandidate *candidate = all.items[i];
+        CandidateList *list = candidate->count < all.count && candidate->count < DEFAULT_THREADS ? &small : &large;
+        candidate_sort(candidate);
+        ARENA_PUSH(arena, list->items, list->count, candidate);
     }
-    return holds_run;
+    batch.candidates = small.items;
+    batch.threads_each = 1;
+    tasks_run(arena, small.count, threads, diagnose_run, &batch);
+    batch.candidates = large.items;
+    batch.threads_each = threads;
+    tasks_run(arena, large.count, 1, diagnose_run, &batch);
+}
+
+static bool holds_run(const Operand *operand) {
+    for (size_t i = 0; i < operand->candidates.count; i++)
+        if (operand->candidates.items[i]->run)
+            return true;
+    return false;
 }
 
 static const LogFormat *const *log_formats(Arena *arena) {
@@ -362,21 +393,27 @@ static const LogFormat *const *log_formats(Arena *arena) {
 
 static Diagnosis diagnose_paths(Arena *arena, const Options *options, const char *const *paths, size_t count) {
     const LogFormat *const *formats = log_formats(arena);
-    RunReader reader = run_reader_new(arena, formats, &options->notices);
+    RunBatch batch = {.formats = formats, &options->notices, .hosts_are_default = !options->cluster_file};
     if (context_cluster_file(options))
-        reader.hosts = read_hosts(arena, context_cluster_file(options), options->managed_nodes);
-    reader.hosts_are_default = !options->cluster_file;
+        batch.hosts = read_hosts(arena, context_cluster_file(options), options->managed_nodes);
 
     /* All are searched first, since a shell's pattern gives the nodes of one job as several operands. */
-    Finder finder = {arena, .formats = formats};
+    Finder finder = {arena, arena_child(arena), formats, .threads = options->threads};
     Operand *operands = arena_array(arena, count, sizeof *operands);
     for (size_t i = 0; i < count; i++)
         operands[i] = search_operand(&finder, paths[i]);
 
+    diagnose_all(arena, batch, finder.all, options->threads);
     Diagnosis diagnosis = {0};
-    Arena *scratch = arena_child(arena);
+    for (size_t i = 0; i < finder.all.count; i++) {
+        const DiagnosedRun *run = finder.all.items[i]->run;
+        if (run) {
+            ARENA_PUSH(arena, diagnosis.runs, diagnosis.count, run);
+            diagnosis.with_outcome[run->outcome]++;
+        }
+    }
     for (size_t i = 0; i < count; i++)
-        if (!diagnose_operand(arena, scratch, &reader, &operands[i], &diagnosis) && !operands[i].explained)
+        if (!holds_run(&operands[i]) && !operands[i].explained)
             finder_add_unread(&finder, arena_string(arena, paths[i]),
                               file_is_folder(paths[i]) ? "it holds no training log" : "it is no training log", true);
     diagnosis.unread = finder.unread;

@@ -9,6 +9,7 @@
 #include "base/number.h"
 #include "base/path.h"
 #include "base/str.h"
+#include "base/tasks.h"
 #include "runs/judge/log_folders.h"
 #include "runs/read/log_file.h"
 
@@ -85,9 +86,9 @@ static const char *real_folder(Arena *arena, const char *folder) {
     return file_real_path(arena, folder[0] ? folder : ".");
 }
 
-static bool is_name_of_node_log(const Finder *finder, const char *name, int64_t node) {
+static bool is_name_of_node_log(Arena *arena, const Finder *finder, const char *name, int64_t node) {
     for (const LogFormat *const *format = finder->formats; *format; format++)
-        if (str_equal(name, path_name((*format)->node_log(finder->arena, "", node))))
+        if (str_equal(name, path_name((*format)->node_log(arena, "", node))))
             return true;
     return false;
 }
@@ -96,8 +97,8 @@ static bool is_name_of_node_log(const Finder *finder, const char *name, int64_t 
 static int64_t node_of_name(const Finder *finder, const char *name) {
     const char *digits = name + strcspn(name, DIGITS);
     int64_t node;
-    const bool numbered = parse_digits(arena_copy(finder->arena, digits, strspn(digits, DIGITS)), &node);
-    return numbered && node < LIMIT_NODES && is_name_of_node_log(finder, name, node) ? node : NO_NODE;
+    const bool numbered = parse_digits(arena_copy(finder->scratch, digits, strspn(digits, DIGITS)), &node);
+    return numbered && node < LIMIT_NODES && is_name_of_node_log(finder->scratch, finder, name, node) ? node : NO_NODE;
 }
 
 static LogPosition position_of(const Finder *finder, const char *path) {
@@ -108,7 +109,7 @@ static LogPosition position_of(const Finder *finder, const char *path) {
     const char *named_folder = nameless ? real_folder(arena, folder) : folder;
     int64_t node = node_of_folder(named_folder);
     if (node != NO_NODE)
-        return (LogPosition){path_folder(arena, named_folder), node, is_name_of_node_log(finder, name, node)};
+        return (LogPosition){path_folder(arena, named_folder), node, is_name_of_node_log(finder->scratch, finder, name, node)};
     node = node_of_name(finder, name);
     return (LogPosition){node == NO_NODE ? NULL : folder, node, node != NO_NODE};
 }
@@ -129,13 +130,14 @@ static RunCandidate *add_log(Finder *finder, const char *path, const LogPosition
         *slot = arena_alloc(arena, sizeof(RunCandidate));
     RunCandidate *candidate = *slot;
     if (candidate->count == 0) {
+        ARENA_PUSH(arena, finder->all.items, finder->all.count, candidate);
         candidate->job_folder = position->job_folder && !position->job_folder[0] ? "." : position->job_folder;
         candidate->named_by_cvs = position->named_by_cvs;
     }
     if (is_first_visit(finder, &finder->logs_seen, arena_format(arena, "%lld %s", (long long)position->node, key)))
         ARENA_PUSH(arena, candidate->logs, candidate->count, ((FoundLog){path, position->node}));
-    if (finder->found_count == 0 || finder->found[finder->found_count - 1] != candidate)
-        ARENA_PUSH(arena, finder->found, finder->found_count, candidate);
+    if (finder->found.count == 0 || finder->found.items[finder->found.count - 1] != candidate)
+        ARENA_PUSH(arena, finder->found.items, finder->found.count, candidate);
     return candidate;
 }
 
@@ -158,46 +160,99 @@ static RunCandidate *add_log_or_pair(Finder *finder, const char *path, const Log
     return candidate;
 }
 
-static void visit_file(Finder *finder, const char *path, bool in_searched_job) {
-    Arena *arena = finder->arena;
-    const char *unpacked = name_when_unpacked(arena, path);
-    if (named_like_source(unpacked) || (unpacked != path && file_exists(unpacked)))
-        return;
-    const LogPosition position = position_of(finder, path);
-    const char *fault = why_not_text(arena, path);
-    if (!fault)
-        add_log_or_pair(finder, path, &position)->whole_job |= in_searched_job;
-    else if (named_like_log(unpacked))
-        finder_add_unread(finder, path, fault, position.named_by_cvs);
-}
+/* A file or a folder that the search has come to. Each question about it may take a trip to a file server, so several
+ * are looked at together, and then visited in order. */
+typedef struct Entry {
+    const char *path;
+    bool is_folder;   /* before look_at(), false may mean a link to one */
+    bool is_node_log; /* it has CVS's name for that, so it is not searched even if it is a folder */
+    bool is_passed_over;
+    const char *fault;
+
+    /* Of a folder. */
+    const char *real_path;
+    struct Entry *entries;
+    size_t count;
+} Entry;
 
 /* Beside the log that CVS wrote, a node's other files are no runs. */
-static bool holds_node_log(const Finder *finder, const Folder *listing, int64_t node) {
+static bool holds_node_log(Arena *arena, const Finder *finder, const Folder *listing, int64_t node) {
     for (size_t i = 0; node != NO_NODE && i < listing->count; i++)
-        if (is_name_of_node_log(finder, listing->entries[i].name, node))
+        if (is_name_of_node_log(arena, finder, listing->entries[i].name, node))
             return true;
     return false;
 }
 
-static void visit_folder(Finder *finder, const char *folder, bool given) {
-    Arena *arena = finder->arena;
-    const int64_t node = node_of_folder(folder);
-    const char *key = arena_format(arena, "%lld %s", (long long)node, real_folder(arena, folder));
-    if (!is_first_visit(finder, &finder->folders_seen, key) && !given)
+static void look_at_file(Arena *arena, Entry *file) {
+    const char *unpacked = name_when_unpacked(arena, file->path);
+    file->is_passed_over = named_like_source(unpacked) || (unpacked != file->path && file_exists(unpacked));
+    file->fault = file->is_passed_over ? NULL : why_not_text(arena, file->path);
+}
+
+/* Of a folder's entries, only a node's log is looked at too. */
+static void look_at(Arena *arena, const Finder *finder, Entry *entry) {
+    entry->is_folder = entry->is_folder || file_is_folder(entry->path);
+    if (!entry->is_folder) {
+        look_at_file(arena, entry);
         return;
-    const Folder listing = folder_read(arena, folder);
-    if (listing.fault)
-        finder_add_unread(finder, folder, listing.fault, true);
-    const bool only_node_log = holds_node_log(finder, &listing, node);
+    }
+    const int64_t node = node_of_folder(entry->path);
+    const Folder listing = folder_read(arena, entry->path);
+    const bool only_node_log = holds_node_log(arena, finder, &listing, node);
+    *entry = (Entry){entry->path, true, .fault = listing.fault, real_folder(arena, entry->path),
+                     .entries = arena_array(arena, listing.count, sizeof *entry)};
     for (size_t i = 0; i < listing.count; i++) {
         const char *name = listing.entries[i].name;
-        if (name[0] == '.' || (only_node_log && !is_name_of_node_log(finder, name, node)))
+        if (name[0] == '.' || (only_node_log && !is_name_of_node_log(arena, finder, name, node)))
             continue;
-        const char *path = str_equal(folder, ".") ? name : path_join(arena, folder, name);
-        if (!only_node_log && file_is_folder(path))
-            visit_folder(finder, path, false);
+        Entry *inner = &entry->entries[entry->count++];
+        *inner = (Entry){str_equal(entry->path, ".") ? name : path_join(arena, entry->path, name),
+                         !only_node_log && listing.entries[i].is_folder, .is_node_log = only_node_log};
+        if (only_node_log)
+            look_at_file(arena, inner);
+    }
+}
+
+typedef struct {
+    const Finder *finder;
+    Entry *entries;
+} EntryBatch;
+
+static void look_at_entry(Worker *worker, void *data, size_t index) {
+    const EntryBatch *batch = data;
+    if (!batch->entries[index].is_node_log)
+        look_at(worker->arena, batch->finder, &batch->entries[index]);
+}
+
+static void visit_file(Finder *finder, const Entry *file, bool in_searched_job) {
+    Arena *arena = finder->arena;
+    if (file->is_passed_over || (file->fault && !named_like_log(name_when_unpacked(arena, file->path))))
+        return;
+    const char *path = arena_string(arena, file->path);
+    const LogPosition position = position_of(finder, path);
+    if (file->fault)
+        finder_add_unread(finder, path, arena_string(arena, file->fault), position.named_by_cvs);
+    else
+        add_log_or_pair(finder, path, &position)->whole_job |= in_searched_job;
+}
+
+static void visit_folder(Finder *finder, Arena *scratch, const Entry *folder, bool given) {
+    enum { FEW_ENTRIES = 16 };
+    Arena *arena = finder->arena;
+    const char *key = arena_format(arena, "%lld %s", (long long)node_of_folder(folder->path), folder->real_path);
+    if (!is_first_visit(finder, &finder->folders_seen, key) && !given)
+        return;
+    if (folder->fault)
+        finder_add_unread(finder, arena_string(arena, folder->path), arena_string(arena, folder->fault), true);
+    tasks_run(scratch, folder->count, folder->count > FEW_ENTRIES || finder->threads ? finder->threads : 1,
+              look_at_entry, &(EntryBatch){finder, folder->entries});
+    Arena *below = arena_child(scratch);
+    for (const Entry *entry = folder->entries; entry < folder->entries + folder->count; entry++) {
+        if (entry->is_folder)
+            visit_folder(finder, below, entry, false);
         else
-            visit_file(finder, path, !given || node_of_folder(real_folder(arena, folder)) == NO_NODE);
+            visit_file(finder, entry, !given || node_of_folder(folder->real_path) == NO_NODE);
+        arena_clear(below);
     }
 }
 
@@ -209,12 +264,14 @@ static const char *without_final_slashes(Arena *arena, const char *path) {
 }
 
 void find_logs(Finder *finder, const char *operand) {
-    finder->found = NULL;
-    finder->found_count = 0;
+    arena_clear(finder->scratch);
+    finder->found = (CandidateList){0};
     finder->folders_seen = (Map){0};
     const char *path = without_final_slashes(finder->arena, operand);
     if (file_is_folder(path)) {
-        visit_folder(finder, path, true);
+        Entry folder = {path, .is_folder = true};
+        look_at(finder->scratch, finder, &folder);
+        visit_folder(finder, arena_child(finder->scratch), &folder, true);
         return;
     }
     const char *fault = why_not_text(finder->arena, path);

@@ -18,8 +18,13 @@ typedef struct {
     bool named_by_cvs; /* they have CVS's names, so they are logs whatever they hold */
     bool given;        /* an operand is the file itself */
     bool whole_job;    /* the job's folder was searched */
-    bool diagnosed, is_run;
+    const struct DiagnosedRun *run; /* NULL until it is diagnosed, and if it is no run */
 } RunCandidate;
+
+typedef struct {
+    RunCandidate **items;
+    size_t count;
+} CandidateList;
 
 typedef struct {
     const char *path, *reason;
@@ -27,13 +32,14 @@ typedef struct {
 } Unread;
 
 typedef struct {
-    Arena *arena;
+    Arena *arena, *scratch;
     const LogFormat *const *formats; /* ending with NULL */
+    size_t threads;
     Unread *unread;
     size_t unread_count;
 
-    RunCandidate **found; /* by the last find_logs(), even if an earlier one found them too */
-    size_t found_count;
+    CandidateList all; /* in the order in which they were found */
+    CandidateList found; /* by the last find_logs(), even if an earlier one found them too */
     Map candidates, logs_seen, folders_seen;
 } Finder;
 

@@ -34,12 +34,7 @@ static void write_figure(const char *name, const char *value, Text *out) {
     text_line(out, "%*s%-*s %s", 2 * INDENT, "", NAME_WIDTH, name, value);
 }
 
-static void write_loss(const Measurement *measured, Text *out) {
-    double first = NAN, last = NAN;
-    for (size_t i = 0; i < measured->curve_count; i++) {
-        last = isnan(measured->curve[i].loss) ? last : measured->curve[i].loss;
-        first = isnan(first) ? last : first;
-    }
+static void write_loss(double first, double last, Text *out) {
     if (!isnan(first))
         write_figure(
             "loss", arena_format(out->arena, "from %.5g to %.5g%s", first, last, last > first ? ": it rose" : ""), out);
@@ -53,7 +48,7 @@ static void write_figures(const DiagnosedRun *run, Text *out) {
             write_figure(metric->name + strlen(METRIC_PREFIX),
                          figure_text(out->arena, run->measured.metrics[i], metric->unit), out);
     }
-    write_loss(&run->measured, out);
+    write_loss(run->first_loss, run->last_loss, out);
 }
 
 static void write_run(const DiagnosedRun *run, Text *out) {
@@ -84,9 +79,9 @@ static void write_cause_counts(const Diagnosis *diagnosis, Text *out) {
         size_t runs;
     } *causes = arena_array(out->arena, diagnosis->count + 1, sizeof *causes);
     for (size_t i = 0; i < diagnosis->count; i++) {
-        if (diagnosis->runs[i].outcome != OUTCOME_FAILED)
+        if (diagnosis->runs[i]->outcome != OUTCOME_FAILED)
             continue;
-        const char *name = cause_name(&diagnosis->runs[i]);
+        const char *name = cause_name(diagnosis->runs[i]);
         size_t at = 0;
         while (causes[at].name && !str_equal(causes[at].name, name))
             at++;
@@ -112,9 +107,9 @@ static void write_summary(const Diagnosis *diagnosis, Text *out) {
 void diagnosis_write_text(const Diagnosis *diagnosis, Text *out) {
     for (int outcome = OUTCOME_FINISHED; outcome >= OUTCOME_FAILED; outcome--) {
         for (size_t i = 0; i < diagnosis->count; i++) {
-            if ((int)diagnosis->runs[i].outcome != outcome)
+            if ((int)diagnosis->runs[i]->outcome != outcome)
                 continue;
-            write_run(&diagnosis->runs[i], out);
+            write_run(diagnosis->runs[i], out);
             text_add(out, diagnosis->count > 1 ? "\n" : "");
         }
     }
@@ -154,7 +149,7 @@ void diagnosis_write_json(const Diagnosis *diagnosis, Text *out) {
     JsonWriter json = json_open_output(out);
     json_open(&json, "runs", '[');
     for (size_t i = 0; i < diagnosis->count; i++)
-        put_run(&json, &diagnosis->runs[i]);
+        put_run(&json, diagnosis->runs[i]);
     json_close(&json, ']');
     json_open(&json, "unread", '[');
     for (size_t i = 0; i < diagnosis->unread_count; i++) {

@@ -7,17 +7,18 @@
 /* With OUTCOME_UNKNOWN nothing has failed, but the logs cannot show that the run reached its end. */
 typedef enum { OUTCOME_FAILED, OUTCOME_UNKNOWN, OUTCOME_FINISHED, OUTCOMES } RunOutcome;
 
-typedef struct {
+typedef struct DiagnosedRun {
     const char *path;         /* the job's folder, or the one log */
     const Trainer *trainer;   /* NULL if the logs do not show it */
     const MetricSet *metrics; /* NULL without a trainer */
     RunOutcome outcome;
-    Measurement measured;
+    Measurement measured; /* without its curve */
+    double first_loss, last_loss; /* NAN if there is none */
     size_t logs;
 } DiagnosedRun;
 
 typedef struct {
-    DiagnosedRun *runs;
+    const DiagnosedRun **runs;
     size_t count;
     size_t with_outcome[OUTCOMES];
     Unread *unread;

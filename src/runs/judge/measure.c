@@ -74,8 +74,7 @@ static void plot_loss(Measurement *measurement, const Series *steps) {
     }
 }
 
-/* The first and the last step are always among the points. */
-static void trace_curve(Arena *arena, Measurement *measurement, const Series *steps) {
+void trace_curve(Arena *arena, Measurement *measurement, const Series *steps) {
     const size_t points = steps->count < MAX_CURVE_POINTS ? steps->count : MAX_CURVE_POINTS;
     measurement->curve = arena_array(arena, points, sizeof *measurement->curve);
     measurement->curve_count = points;
@@ -97,7 +96,6 @@ static const CvsReading *read_as_cvs(Arena *arena, const Measurement *ours, cons
 }
 
 void measure_log(Arena *arena, Measurement *measurement, const Log *log) {
-    trace_curve(arena, measurement, &log->steps);
     if (log->trainer->read_as_cvs)
         measurement->cvs = read_as_cvs(arena, measurement, log);
     if (has_failed(&measurement->failure) || log->steps.count == 0)

@@ -78,7 +78,10 @@ void measurement_note(Arena *arena, Measurement *measurement, const char *format
 /* Fails a run after it was measured, and drops its figures. */
 void measurement_fail(Measurement *measurement, Failure failure);
 
-/* Adds the figures of `log`. A run that has failed gets only its curve, and what CVS would make of it. */
+/* The first and the last step are always among the points. */
+void trace_curve(Arena *arena, Measurement *measurement, const Series *steps);
+
+/* Adds the figures of `log`. A run that has failed gets only what CVS would make of it. */
 void measure_log(Arena *arena, Measurement *measurement, const Log *log);
 
 /* These two are NAN if the settings lack something. */

@@ -2,18 +2,20 @@
 #include "runs/judge/run.h"
 
 #include <math.h>
+#include <sys/stat.h>
 
 #include "base/file.h"
 #include "base/limits.h"
 #include "base/number.h"
 #include "base/str.h"
+#include "base/tasks.h"
 #include "runs/read/line_parts.h"
 #include "runs/read/log_file.h"
 #include "training/jobs/memory.h"
 
 /* Most of Megatron's nodes fall silent before the first step, which can take hours to come. */
 enum { HOUR = 3600, QUIET_BEFORE_FIRST_STEP = 6 * HOUR, LATE_AFTER_LAST_STEP = HOUR };
-enum { PROGRESS_EVERY = 16 };
+enum { FEW_LOGS = 16, SMALL_LOG_BYTES = 256 * 1024 };
 
 #define NO_OFFSET UINT64_MAX
 
@@ -48,40 +50,67 @@ typedef struct {
 
 /* Reading the logs. */
 
-static void show_progress(const Run *run, size_t done) {
-    Text *progress = &run->file->progress;
-    if (run->count <= PROGRESS_EVERY || !text_on_terminal(progress) || (done % PROGRESS_EVERY && done < run->count))
+/* The state of run_read(). */
+typedef struct {
+    Run *run;
+    size_t likely; /* to give the figures */
+    size_t shown;  /* the count that the progress last showed */
+} RunReading;
+
+static void show_progress(Text *progress, size_t done, size_t count) {
+    if (count <= FEW_LOGS || !text_on_terminal(progress))
         return;
     text_add(progress, "\r\033[K");
-    if (done < run->count)
-        text_say(progress, DIM, "searching the logs: %zu of %zu nodes", done, run->count);
+    if (done < count)
+        text_say(progress, DIM, "searching the logs: %zu of %zu nodes", done, count);
     text_flush(progress);
 }
 
-static Log *read_log(Arena *arena, Run *run, size_t index) {
-    log_open(run->file, run->logs[index].path);
-    return log_read(arena, run->reader, run->file, &run->settings);
+static Log *read_log(Arena *arena, const Run *run, LogFile *file, size_t index) {
+    log_open(file, run->logs[index].path);
+    return log_read(arena, run->reader, file, &run->settings);
 }
 
-/* Only the log that is likely to give the figures keeps its steps. */
-void run_read(Run *run) {
-    const size_t likely = run->reader->setup.trainer->steps_on_every_node ? 0 : run->count - 1;
-    Arena *of_log = arena_child(run->scratch);
-    for (size_t i = 0; i < run->count; i++) {
-        NodeLog *node = &run->logs[i];
-        if (node->record)
-            continue;
-        show_progress(run, i);
-        Log *log = read_log(i == likely ? run->scratch : of_log, run, i);
-        node->record = memcpy(arena_alloc(run->scratch, sizeof log->record), &log->record, sizeof log->record);
-        node->is_absent = log->record.fault && !file_exists(node->path) && !compressed_log_hint(of_log, node->path);
-        if (i == likely) {
-            run->figures = log;
-            run->figures_index = i;
-        }
-        arena_clear(of_log);
+/* Only the log that is likely to give the figures keeps its steps. It may take the longest, so it comes first. */
+static void read_node(Worker *worker, void *data, size_t turn) {
+    RunReading *reading = data;
+    Run *run = reading->run;
+    const size_t index = (reading->likely + turn) % run->count;
+    NodeLog *node = &run->logs[index];
+    if (node->record)
+        return;
+    LogFile *file = worker_log_file(worker, run->file);
+    if (worker->is_caller && turn >= reading->shown + FEW_LOGS) {
+        reading->shown = turn;
+        show_progress(&file->progress, turn, run->count);
     }
-    show_progress(run, run->count);
+    Log *log = read_log(turn == 0 ? worker->arena : worker->scratch, run, file, index);
+    if (log->record.fault)
+        log->record.fault = arena_string(worker->arena, log->record.fault);
+    node->is_absent = log->record.fault && !file_exists(node->path) && !compressed_log_hint(worker->scratch, node->path);
+    node->record = memcpy(arena_alloc(worker->arena, sizeof log->record), &log->record, sizeof log->record);
+    if (turn == 0) {
+        run->figures = log;
+        run->figures_index = index;
+    }
+}
+
+/* A few small logs are read in less time than it takes to start threads. */
+static bool is_quickly_read(const Run *run, const NodeLog *sample) {
+    struct stat status;
+    return run->count <= FEW_LOGS && (stat(sample->path, &status) != 0 || status.st_size < SMALL_LOG_BYTES);
+}
+
+void run_read(Run *run) {
+    RunReading reading = {run, .likely = run->reader->setup.trainer->steps_on_every_node ? 0 : run->count - 1};
+    size_t unread = 0;
+    for (size_t i = 0; i < run->count; i++)
+        unread += !run->logs[i].record;
+    if (unread == 0)
+        return;
+    const bool needs_no_threads = unread == 1 || (!run->threads && is_quickly_read(run, &run->logs[reading.likely]));
+    tasks_run(run->scratch, run->count, needs_no_threads ? 1 : run->threads, read_node, &reading);
+    show_progress(&run->file->progress, run->count, run->count);
 }
 
 static bool is_readable(const NodeLog *log) {
@@ -124,7 +153,7 @@ static bool take_losses(Run *run) {
         index--;
     if (run->figures->record.has_loss || index == run->figures_index)
         return run->figures->record.has_loss;
-    const Log *source = read_log(run->scratch, run, index);
+    const Log *source = read_log(run->scratch, run, run->file, index);
     for (size_t i = 0; i < steps->count; i++) {
         Row *row = series_row(steps, i);
         const Row *same = series_find(&source->steps, row->step);
@@ -835,7 +864,7 @@ Measurement run_judge(Arena *arena, Run *run) {
     }
     const size_t index = index_of_figures(run, trainer);
     if (!run->figures || run->figures_index != index)
-        run->figures = read_log(run->scratch, run, index);
+        run->figures = read_log(run->scratch, run, run->file, index);
     run->figures_index = index;
     if (trainer->time_steps)
         trainer->time_steps(run->figures);
@@ -857,6 +886,7 @@ Measurement run_judge(Arena *arena, Run *run) {
         measured.failure = explain_failure(arena, &failed_run);
     }
     add_notes(&judge);
+    trace_curve(run->keeps_no_curve ? run->scratch : arena, &measured, &run->figures->steps);
     measure_log(arena, &measured, run->figures);
     return measured;
 }

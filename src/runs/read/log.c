@@ -34,6 +34,7 @@ enum { ANY_PROCESS = 1 << 26 };
 typedef struct {
     const LogReader *reader;
     Log *log;
+    MatchState *match_state;
     Tracebacks tracebacks;
     Series start_lines;     /* for each process and start text, the offset of the latest such line */
     uint64_t last_event;    /* where the latest step or sign of trouble is */
@@ -70,7 +71,7 @@ const LogReader *log_reader_new(Arena *arena, ReaderSetup setup) {
         keywords_add(arena, &list, setup.watched[i], (Keyword){.purpose = FOR_WATCH, .index = i});
     reader->setup = setup;
     reader->keywords = keywords_new(arena, list);
-    reader->found = arena_array(arena, list.count, sizeof(const Keyword *));
+    reader->keyword_count = list.count;
     return reader;
 }
 
@@ -284,7 +285,7 @@ static void take_texts(LogPass *pass, const Line *line) {
     bool gave_up = false;
     /* A pattern that has run into its limit fails the run already, and would be as slow on later lines. */
     const bool is_settled = log->record.pattern_gave_up.text && !log->may_have_restarted;
-    const char *pattern = is_settled ? NULL : patterns_match(&pass->reader->patterns, line, FOR_PATTERN, &gave_up);
+    const char *pattern = is_settled ? NULL : patterns_match(&pass->reader->patterns, pass->match_state, line, FOR_PATTERN, &gave_up);
     const bool is_error = record_line(&log->record, line, &shown, pattern, gave_up);
     if (log->may_have_restarted)
         record_line(&log->since_restart, line, &shown, pattern, gave_up);
@@ -328,7 +329,9 @@ Log *log_read(Arena *arena, const LogReader *reader, LogFile *file, const RunSet
     LogPass pass = {reader, log, .start_lines = {.arena = arena, .width = 1}};
     LogRecord *record = &log->record;
     if (!file->fault) {
-        log_scan(file, &(LineScan){reader->keywords, reader->found, take_line, &pass, reader->patterns.needs_every_line,
+        const Keyword **found = arena_array(arena, reader->keyword_count, sizeof(const Keyword *));
+        pass.match_state = reader->patterns.count ? match_state_new(arena) : NULL;
+        log_scan(file, &(LineScan){reader->keywords, found, take_line, &pass, reader->patterns.needs_every_line,
                                    reader->setup.max_bytes});
         const LogEnd end = log_end(file);
         record_date(record, end.date, end.date_offset);

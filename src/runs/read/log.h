@@ -89,11 +89,11 @@ typedef struct {
     uint64_t max_bytes; /* of each log; 0 for all */
 } ReaderSetup;
 
-/* The keywords and patterns for one trainer's logs. One thread at a time may use it. */
+/* The keywords and patterns for one trainer's logs. Threads may share it. */
 typedef struct {
     ReaderSetup setup;
     const Keywords *keywords;
-    const Keyword **found;
+    size_t keyword_count;
     PatternMatcher patterns;
 } LogReader;
 

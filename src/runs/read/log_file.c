@@ -104,6 +104,12 @@ LogFile *log_file_new(Arena *arena, const cvsconf_sink *notices) {
     return log;
 }
 
+LogFile *worker_log_file(Worker *worker, LogFile *of_caller) {
+    if (!worker->state && !worker->is_alone)
+        worker->state = log_file_new(worker->own, worker->is_caller ? &of_caller->progress.sink : NULL);
+    return worker->is_alone ? of_caller : worker->state;
+}
+
 static bool ends_line(char c) {
     return c == '\n' || c == '\r';
 }

@@ -3,7 +3,7 @@
 #ifndef CVSCONF_RUNS_READ_LOG_FILE_H
 #define CVSCONF_RUNS_READ_LOG_FILE_H
 
-#include "base/arena.h"
+#include "base/tasks.h"
 #include "base/text.h"
 #include "runs/read/keywords.h"
 #include "runs/read/line_parts.h"
@@ -33,6 +33,10 @@ typedef struct {
 } LogFile;
 
 LogFile *log_file_new(Arena *arena, const cvsconf_sink *notices);
+
+/* The file with which a worker reads: the caller's, unless other threads are at work. */
+LogFile *worker_log_file(Worker *worker, LogFile *of_caller);
+
 void log_open(LogFile *log, const char *path);
 
 typedef struct {

@@ -21,12 +21,12 @@ typedef struct CompiledPattern {
     const char *matched, *gave_up; /* messages */
 } CompiledPattern;
 
-typedef struct MatchState {
+struct MatchState {
     Arena *arena;
     pcre2_match_data *data;
     pcre2_match_context *context;
     size_t work, position;
-} MatchState;
+};
 
 /* PCRE2's own match limit starts anew at each byte of the line, so it alone would not bound the work on a long one. */
 static int count_work(pcre2_callout_block *block, void *data) {
@@ -46,7 +46,7 @@ static void free_state(void *state) {
     pcre2_match_context_free(((MatchState *)state)->context);
 }
 
-static MatchState *match_state_new(Arena *arena) {
+MatchState *match_state_new(Arena *arena) {
     MatchState *state = arena_alloc(arena, sizeof *state);
     *arena_defer(arena, free_state) = state;
     *state = (MatchState){arena, pcre2_match_data_create(1, NULL), .context = pcre2_match_context_create(NULL)};
@@ -157,7 +157,7 @@ static pcre2_code *compile(Arena *arena, const char *expression, const char **fa
 }
 
 PatternMatcher patterns_compile(Arena *arena, PatternList list, KeywordList *keywords, int purpose) {
-    PatternMatcher matcher = {.state = list.count ? match_state_new(arena) : NULL};
+    PatternMatcher matcher = {0};
     for (const Pattern *pattern = list.items; pattern && pattern < list.items + list.count; pattern++) {
         const char *name = quoted(arena, pattern->name), *fault = NULL;
         void **slot = arena_defer(arena, free_code);
@@ -205,12 +205,12 @@ static bool holds_keyword_of(const Line *line, int purpose, size_t pattern) {
     return false;
 }
 
-const char *patterns_match(const PatternMatcher *matcher, const Line *line, int purpose, bool *gave_up) {
+const char *patterns_match(const PatternMatcher *matcher, MatchState *state, const Line *line, int purpose, bool *gave_up) {
     for (size_t i = 0; i < matcher->count; i++) {
         const CompiledPattern *pattern = &matcher->items[i];
         if (pattern->has_keywords && !holds_keyword_of(line, purpose, i))
             continue;
-        const int result = match(matcher->state, pattern->code, line, 0);
+        const int result = match(state, pattern->code, line, 0);
         *gave_up = result < 0 && result != PCRE2_ERROR_NOMATCH;
         if (result != PCRE2_ERROR_NOMATCH)
             return *gave_up ? pattern->gave_up : pattern->matched;

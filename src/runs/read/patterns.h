@@ -14,14 +14,17 @@ typedef struct {
     size_t count;
 } PatternList;
 
-/* Compiled patterns. One thread at a time may use them. */
+/* Compiled patterns. Threads may share them, each with a state of its own. */
 typedef struct {
     struct CompiledPattern *items;
     size_t count;
     const char *fault;     /* names the first pattern that does not compile; or NULL */
     bool needs_every_line; /* some pattern has no keyword that its matches must hold */
-    struct MatchState *state;
 } PatternMatcher;
+
+typedef struct MatchState MatchState;
+
+MatchState *match_state_new(Arena *arena);
 
 typedef struct {
     const char *what, *help;
@@ -47,6 +50,6 @@ PatternMatcher patterns_compile(Arena *arena, PatternList list, KeywordList *key
 
 /* A message that names the first pattern that the line matches, or NULL. If a pattern runs into the limit on its work,
  * the message says that, and `gave_up` is set. */
-const char *patterns_match(const PatternMatcher *matcher, const Line *line, int purpose, bool *gave_up);
+const char *patterns_match(const PatternMatcher *matcher, MatchState *state, const Line *line, int purpose, bool *gave_up);
 
 #endif
