@@ -18,6 +18,7 @@ endfunction()
 set(readers
     plan-megatron plan-maxtext plan-torchtitan faulty-megatron faulty-maxtext faulty-torchtitan load-memory
     layouts-megatron layouts-maxtext gate gate-site gate-runs gate-pipeline gate-patterns gate-smoke judge diagnose
+    gate-threads diagnose-threads diagnose-nodes
     diagnose-pipeline diagnose-pair calibrate calibrate-runs calibrate-diff edit-diff list explain schema mesh
     plan-rccl faulty-bring-up)
 set(writers
@@ -26,7 +27,7 @@ set(writers
     edit-attributes edit-values copy-bring-up edit-bring-up)
 # copy-all writes as copy-site does, and so many files that a mishap at each call would take minutes.
 add_fault_tests(allocations JOBS ${writers} ${readers} copy-all
-                WRAP malloc calloc realloc strdup free opendir newlocale
+                WRAP malloc calloc realloc strdup free opendir newlocale pthread_create
                      pcre2_compile_8 pcre2_match_data_create_8 pcre2_match_context_create_8 pcre2_match_8)
 set(printers ${writers} ${readers} copy-all)
 list(REMOVE_ITEM printers calibrate-output faulty-torchtitan) # they give only notices

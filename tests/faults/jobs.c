@@ -176,6 +176,16 @@ static void prepare_runs(Arena *arena) {
     write_file(arena, "run/old.log.gz", bytes_of("\x1f\x8b"));
 }
 
+/* Enough logs for several threads to be at work at once. */
+static void prepare_many_runs(Arena *arena) {
+    const Bytes log = bytes_of("using world size: 144\nHF_TOKEN=abcdefgh12345678\nHIP out of memory\n");
+    write_file(arena, "cluster.json", read_file(arena, TESTS_DIR "/fixtures/cluster.json"));
+    for (int i = 0; i < 18; i++)
+        write_file(arena, arena_format(arena, "many/job/out-node%d/training.log", i), log);
+    for (int i = 0; i < 11; i++)
+        write_file(arena, arena_format(arena, "many/%d.log", i), log);
+}
+
 static void prepare_site(Arena *arena) {
     prepare_run(arena);
     prepare_faulty(arena);
@@ -459,6 +469,11 @@ const Job JOBS[] = {
     {"diagnose-pipeline", prepare_pipeline_run, diagnose, "pipeline", "5.25", .options = {{0}}},
     {"gate-patterns", prepare_pattern_run, gate, "patterns/llama.json", "the error pattern \"no literal\"",
      .options = {OPTION(LOGS, "patterns"), OPTION(PARTIAL_LOGS, "")}},
+    {"gate-threads", prepare_pattern_run, gate, "patterns/llama.json", "the error pattern \"no literal\"",
+     .options = {OPTION(LOGS, "patterns"), OPTION(PARTIAL_LOGS, ""), OPTION(THREADS, "3")}},
+    {"diagnose-threads", prepare_many_runs, diagnose, "many", "12 out-of-memory",
+     .options = {OPTION(CLUSTER_FILE, "cluster.json"), OPTION(THREADS, "3")}},
+    {"diagnose-nodes", prepare_many_runs, diagnose, "many/job", "18 nodes' logs", .options = {{0}}},
     {"gate-smoke", prepare_failed_smoke, gate, "smoke/llama_single.json", "smoke-failed",
      .options = {OPTION(LOGS, "smoke")}},
     {"diagnose-pair", prepare_slurm_pair, diagnose, "slurm/7.out", "on node 1 (node-b)", .options = {{0}}},

@@ -1,76 +1,99 @@
-/* Only a sample of a few bytes is looked at, once in every `stride` bytes. The two are chosen so that even the shortest
- * keyword covers a whole sample, wherever it starts. A hash table tells which keywords a sample may be part of. */
+/* The text is taken as words of four bytes, so a keyword of seven covers a whole word wherever it starts, and one of
+ * eleven covers two. A hash table tells of each word whether it may be the last that a keyword covers, or the one before
+ * that. Logs are written in the keywords' own vocabulary, so single words would often match, but pairs seldom do.
+ * A shorter keyword is sought on its own, by three of its bytes at sixteen places at once. */
 #include "runs/read/keywords.h"
 
 #include <stdint.h>
 
 #include "base/str.h"
 
-enum { HASH_BITS = 15, LONGEST_SAMPLE = sizeof(uint64_t), LONGEST_STRIDE = 8, CHAINS = 1024 };
+enum { WORD = 4, WORDS = 8, BLOCK = WORD * WORDS, SHORTEST_HASHED = 2 * WORD - 1, HASH_BITS = 15, CHAINS = 1024 };
 
-/* A sample as it would be if it were taken `offset` bytes into a keyword. */
+/* Pairs are spread over groups, so that fewer words can meet by chance. A word's roles have a bit for each group in
+ * which it comes last, and GROUPS bits higher for each in which it comes first. Group 0 is for words that stand alone. */
+enum { GROUPS = 4 };
+#define IN_EACH_BYTE(bits) (UINT64_C(0x0101010101010101) * (bits))
+
+/* The last word of a keyword, if the text's words fall `offset` bytes into it. */
 typedef struct KeywordPart {
-    uint64_t sample;
+    uint32_t word, word_before; /* the second is 0 if the keyword does not cover it */
     size_t offset;
     const Keyword *keyword;
     const struct KeywordPart *next; /* in its chain */
 } KeywordPart;
 
+typedef unsigned char Lanes __attribute__((vector_size(16), aligned(1), may_alias));
+
+/* A short keyword's first, middle and last byte. A byte fits if it equals `value` once the `ignored` bits are set. */
+typedef struct {
+    const Keyword *keyword;
+    struct {
+        size_t offset;
+        Lanes ignored, value;
+    } bytes[3];
+} Probe;
+
 struct Keywords {
-    Keyword *list;
-    size_t count;
-    size_t sample_size, stride;
-    uint64_t sample_mask;
-    bool hash_used[1 << HASH_BITS]; /* sparse, so that nearly every sample is rejected here */
+    uint8_t roles[1 << HASH_BITS];
     const KeywordPart *chains[CHAINS];
+    Probe *probes;
+    size_t probe_count;
     bool continues[256];    /* some keyword goes on after this byte */
     uint64_t pairs[256][4]; /* a bit for each byte that follows this one in some keyword */
 };
 
 /* Setting one bit in each byte makes letters lower case. That it merges other bytes too only costs a comparison. */
-static inline uint64_t sample_of(uint64_t bytes, uint64_t mask) {
-    return (bytes | 0x2020202020202020U) & mask;
+static inline uint32_t word_at(const char *at) {
+    uint32_t bytes;
+    memcpy(&bytes, at, sizeof bytes);
+    return bytes | 0x20202020U;
 }
 
-static inline size_t hash_of(uint64_t sample) {
-    return (size_t)(sample * 0x9E3779B97F4A7C15U >> (64 - HASH_BITS));
-}
-
-static uint64_t sample_at(const Keywords *keywords, const char *at) {
-    uint64_t bytes = 0;
-    memcpy(&bytes, at, keywords->sample_size);
-    return sample_of(bytes, keywords->sample_mask);
-}
-
-/* Longer samples are seldom met by chance, and a longer stride takes fewer: each gets half of the shortest keyword. */
-static void choose_sampling(Keywords *keywords) {
-    size_t shortest = LONGEST_SAMPLE + LONGEST_STRIDE - 1;
-    for (size_t i = 0; i < keywords->count; i++)
-        shortest = keywords->list[i].length < shortest ? keywords->list[i].length : shortest;
-    keywords->sample_size = shortest / 2 + 1;
-    keywords->stride = shortest - keywords->sample_size + 1;
-    memset(&keywords->sample_mask, 0xff, keywords->sample_size);
+static inline size_t hash_of(uint32_t word) {
+    return word * 0x9E3779B1U >> (32 - HASH_BITS);
 }
 
 /* The parts come from the keyword's end, since messages start as harmless lines do: "NCCL ", "torch.". */
 static void add_parts(Arena *arena, Keywords *keywords, const Keyword *keyword) {
-    KeywordPart *parts = arena_array(arena, keywords->stride, sizeof *parts);
-    for (size_t i = 0; i < keywords->stride; i++) {
-        const size_t offset = keyword->length - keywords->sample_size - i;
-        const uint64_t sample = sample_at(keywords, keyword->text + offset);
-        const size_t hash = hash_of(sample);
-        parts[i] = (KeywordPart){sample, offset, keyword, keywords->chains[hash % CHAINS]};
+    KeywordPart *parts = arena_array(arena, WORD, sizeof *parts);
+    for (size_t i = 0; i < WORD; i++) {
+        const size_t offset = keyword->length - WORD - i;
+        const uint32_t word = word_at(keyword->text + offset);
+        const uint32_t before = offset >= WORD ? word_at(keyword->text + offset - WORD) : 0;
+        const size_t hash = hash_of(word), group = before ? 1 + hash % (GROUPS - 1) : 0;
+        parts[i] = (KeywordPart){word, before, offset, keyword, keywords->chains[hash % CHAINS]};
         keywords->chains[hash % CHAINS] = &parts[i];
-        keywords->hash_used[hash] = true;
+        keywords->roles[hash] |= (uint8_t)(1U << group);
+        keywords->roles[hash_of(before)] |= (uint8_t)(1U << (GROUPS + group));
     }
+}
+
+static bool is_any_digit(const Keyword *keyword, size_t offset) {
+    return keyword->is_shape && keyword->text[offset] == '#';
+}
+
+static void add_probe(Arena *arena, Keywords *keywords, const Keyword *keyword) {
+    Probe probe = {.keyword = keyword};
+    for (size_t i = 0; i < COUNT_OF(probe.bytes); i++) {
+        const size_t offset = probe.bytes[i].offset = i * (keyword->length - 1) / 2;
+        const bool is_digit = is_any_digit(keyword, offset);
+        const int ignored = is_digit ? 0x0f : 0x20;
+        memset(&probe.bytes[i].ignored, ignored, sizeof(Lanes));
+        memset(&probe.bytes[i].value, (is_digit ? '0' : keyword->text[offset]) | ignored, sizeof(Lanes));
+    }
+    ARENA_PUSH(arena, keywords->probes, keywords->probe_count, probe);
 }
 
 static void add_pairs(Keywords *keywords, const Keyword *keyword) {
     for (size_t i = 1; i < keyword->length; i++) {
-        const unsigned first = (unsigned char)keyword->text[i - 1] | 0x20U;
-        const unsigned second = (unsigned char)keyword->text[i] | 0x20U;
-        keywords->continues[first] = true;
-        keywords->pairs[first][second / 64] |= (uint64_t)1 << second % 64;
+        const bool is_first_digit = is_any_digit(keyword, i - 1), is_second_digit = is_any_digit(keyword, i);
+        const unsigned first = is_first_digit ? '0' : (unsigned char)keyword->text[i - 1] | 0x20U;
+        const unsigned second = is_second_digit ? '0' : (unsigned char)keyword->text[i] | 0x20U;
+        for (unsigned byte = first; byte < first + (is_first_digit ? 10 : 1); byte++) {
+            keywords->continues[byte] = true;
+            keywords->pairs[byte][second / 64] |= (uint64_t)(is_second_digit ? 0x3ff : 1) << second % 64;
+        }
     }
 }
 
@@ -94,82 +117,30 @@ void keywords_add(Arena *arena, KeywordList *list, const char *const *texts, Key
 
 const Keywords *keywords_new(Arena *arena, KeywordList list) {
     Keywords *keywords = arena_alloc(arena, sizeof *keywords);
-    keywords->list = list.items;
-    keywords->count = list.count;
-    choose_sampling(keywords);
-    for (size_t i = 0; i < keywords->count; i++) {
-        add_parts(arena, keywords, &keywords->list[i]);
-        add_pairs(keywords, &keywords->list[i]);
+    for (size_t i = 0; i < list.count; i++) {
+        (list.items[i].length < SHORTEST_HASHED ? add_probe : add_parts)(arena, keywords, &list.items[i]);
+        add_pairs(keywords, &list.items[i]);
     }
     return keywords;
-}
-
-static bool is_at(const Keyword *keyword, const char *at) {
-    if (!keyword->any_case)
-        return memcmp(at, keyword->text, keyword->length) == 0;
-    size_t same = 0;
-    while (same < keyword->length && to_lower(at[same]) == to_lower(keyword->text[same]))
-        same++;
-    return same == keyword->length;
 }
 
 typedef struct {
     const Keywords *keywords;
     const char *bytes;
     size_t size;
-    size_t next; /* where the next sample is taken */
+    const Keyword **found; /* NULL if only the place of one is wanted */
+    size_t count;
+    const char *place;
 } KeywordSearch;
 
-static inline bool is_candidate(const Keywords *keywords, const char *at, uint64_t mask) {
-    uint64_t bytes;
-    memcpy(&bytes, at, sizeof bytes);
-    return keywords->hash_used[hash_of(sample_of(bytes, mask))];
-}
-
-/* Moves on to a sample that may be part of a keyword, and gives it. Nearly all of a search's time is spent here. */
-static bool next_candidate(KeywordSearch *search, uint64_t *sample) {
-    const Keywords *keywords = search->keywords;
-    const uint64_t mask = keywords->sample_mask;
-    const size_t stride = keywords->stride;
-    size_t at = search->next;
-    /* Four samples share one test of the end, which saves 5 to 10% of gate's instructions. */
-    for (; at + 3 * stride + sizeof mask <= search->size; at += 4 * stride) {
-        const char *first = search->bytes + at;
-        if (is_candidate(keywords, first, mask) || is_candidate(keywords, first + stride, mask) ||
-            is_candidate(keywords, first + 2 * stride, mask) || is_candidate(keywords, first + 3 * stride, mask))
-            break;
+static bool is_at(const Keyword *keyword, const char *at) {
+    if (!keyword->any_case && !keyword->is_shape)
+        return memcmp(at, keyword->text, keyword->length) == 0;
+    for (size_t i = 0; i < keyword->length; i++) {
+        if (is_any_digit(keyword, i) ? !is_digit(at[i]) : to_lower(at[i]) != to_lower(keyword->text[i]))
+            return false;
     }
-    for (uint64_t bytes; at + sizeof bytes <= search->size; at += stride) {
-        memcpy(&bytes, search->bytes + at, sizeof bytes);
-        if (keywords->hash_used[hash_of(sample_of(bytes, mask))]) {
-            search->next = at;
-            *sample = sample_of(bytes, mask);
-            return true;
-        }
-    }
-    search->next = at;
-    if (at + keywords->sample_size > search->size)
-        return false;
-    *sample = sample_at(keywords, search->bytes + at);
     return true;
-}
-
-/* Whether the search's sample is that part of its keyword. */
-static bool is_in_keyword(const KeywordSearch *search, const KeywordPart *part, uint64_t sample) {
-    const size_t at = search->next - part->offset;
-    return part->sample == sample && part->offset <= search->next && part->keyword->length <= search->size - at &&
-           is_at(part->keyword, search->bytes + at);
-}
-
-const char *keywords_find(const Keywords *keywords, const char *start, const char *end) {
-    KeywordSearch search = {keywords, start, (size_t)(end - start), 0};
-    for (uint64_t sample; next_candidate(&search, &sample); search.next += keywords->stride) {
-        for (const KeywordPart *part = keywords->chains[hash_of(sample) % CHAINS]; part; part = part->next) {
-            if (is_in_keyword(&search, part, sample))
-                return start + search.next - part->offset;
-        }
-    }
-    return NULL;
 }
 
 static size_t insert_in_order(const Keyword **found, size_t count, const Keyword *keyword) {
@@ -184,14 +155,92 @@ static size_t insert_in_order(const Keyword **found, size_t count, const Keyword
     return count + 1;
 }
 
-size_t keywords_find_all(const Keywords *keywords, const char *start, const char *end, const Keyword **found) {
-    KeywordSearch search = {keywords, start, (size_t)(end - start), 0};
-    size_t count = 0;
-    for (uint64_t sample; next_candidate(&search, &sample); search.next += keywords->stride) {
-        for (const KeywordPart *part = keywords->chains[hash_of(sample) % CHAINS]; part; part = part->next) {
-            if (is_in_keyword(&search, part, sample))
-                count = insert_in_order(found, count, part->keyword);
+/* `start` may have wrapped around from below 0. */
+static void try_keyword(KeywordSearch *search, const Keyword *keyword, size_t start) {
+    if (start >= search->size || keyword->length > search->size - start || !is_at(keyword, search->bytes + start))
+        return;
+    if (search->found)
+        search->count = insert_in_order(search->found, search->count, keyword);
+    else if (!search->place || search->bytes + start < search->place)
+        search->place = search->bytes + start;
+}
+
+static void try_word(KeywordSearch *search, size_t at) {
+    if (at + WORD > search->size)
+        return;
+    const uint32_t word = word_at(search->bytes + at), before = at ? word_at(search->bytes + at - WORD) : 0;
+    for (const KeywordPart *part = search->keywords->chains[hash_of(word) % CHAINS]; part; part = part->next) {
+        if (part->word == word && (part->word_before == before || !part->word_before))
+            try_keyword(search, part->keyword, at - part->offset);
+    }
+}
+
+/* A byte for each word of the block, with the first word's lowest. */
+static inline uint64_t roles_in(const Keywords *keywords, const char *block) {
+    uint64_t roles = 0;
+#pragma GCC unroll 8
+    for (size_t i = 0; i < WORDS; i++)
+        roles |= (uint64_t)keywords->roles[hash_of(word_at(block + i * WORD))] << 8 * i;
+    return roles;
+}
+
+/* The lanes are set where the keyword may start. */
+static inline Lanes probe_at(const Probe *probe, const char *at) {
+    Lanes fits = ~(Lanes){0};
+#pragma GCC unroll 3
+    for (size_t i = 0; i < COUNT_OF(probe->bytes); i++)
+        fits &= (Lanes)((*(const Lanes *)(at + probe->bytes[i].offset) | probe->bytes[i].ignored) ==
+                        probe->bytes[i].value);
+    return fits;
+}
+
+static inline bool has_lane(Lanes lanes) {
+    uint64_t halves[2];
+    memcpy(halves, &lanes, sizeof halves);
+    return halves[0] | halves[1];
+}
+
+static void try_lanes(KeywordSearch *search, const Keyword *keyword, size_t at, Lanes fits) {
+    for (size_t lane = has_lane(fits) ? 0 : sizeof fits; lane < sizeof fits; lane++) {
+        if (fits[lane])
+            try_keyword(search, keyword, at + lane);
+    }
+}
+
+/* Nearly all the time that it takes to read a log is spent here. */
+static void search_blocks(KeywordSearch *search) {
+    const Keywords *keywords = search->keywords;
+    const Probe *const probes = keywords->probes;
+    const size_t size = search->size, probe_count = keywords->probe_count;
+    char padded[BLOCK + SHORTEST_HASHED] = {0};
+    uint64_t earlier = 0;
+    for (size_t at = 0; at < size && !search->place; at += BLOCK) {
+        const char *block = search->bytes + at;
+        if (size - at < sizeof padded)
+            block = memcpy(padded, block, size - at);
+        const uint64_t roles = roles_in(keywords, block), before = roles << 8 | earlier >> 8 * (WORDS - 1);
+        earlier = roles;
+        for (uint64_t met = roles & (before >> GROUPS | IN_EACH_BYTE(1)) & IN_EACH_BYTE((1 << GROUPS) - 1); met;
+             met &= met - 1)
+            try_word(search, at + (size_t)__builtin_ctzll(met) / 8 * WORD);
+        for (size_t i = 0; i < probe_count; i++) {
+            const Lanes first = probe_at(&probes[i], block), second = probe_at(&probes[i], block + sizeof first);
+            if (has_lane(first | second)) {
+                try_lanes(search, probes[i].keyword, at, first);
+                try_lanes(search, probes[i].keyword, at + sizeof first, second);
+            }
         }
     }
-    return count;
+}
+
+const char *keywords_find(const Keywords *keywords, const char *start, const char *end) {
+    KeywordSearch search = {keywords, start, .size = (size_t)(end - start)};
+    search_blocks(&search);
+    return search.place;
+}
+
+size_t keywords_find_all(const Keywords *keywords, const char *start, const char *end, const Keyword **found) {
+    KeywordSearch search = {keywords, start, (size_t)(end - start), .found = found};
+    search_blocks(&search);
+    return search.count;
 }

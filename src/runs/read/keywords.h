@@ -1,4 +1,4 @@
-/* Searches for many fixed texts at once. The time depends on the shortest of them, and hardly on their number. */
+/* Searches for many fixed texts at once. Their number hardly matters, but each below 7 bytes adds to the time. */
 #ifndef CVSCONF_RUNS_READ_KEYWORDS_H
 #define CVSCONF_RUNS_READ_KEYWORDS_H
 
@@ -9,6 +9,7 @@
 typedef struct {
     const char *text; /* an empty one is never found */
     bool any_case;
+    bool is_shape; /* it is below 7 bytes and in any case, and each # in it stands for a digit */
     int purpose; /* this and `index` are the caller's own */
     size_t index;
     size_t length;

@@ -24,9 +24,8 @@ enum {
 /* For a log of no known trainer. It has no keywords, so none of a Trainer's functions is called. */
 static const Trainer UNKNOWN_TRAINER = {.error_texts = TORCH_ERROR_TEXTS, .columns = SHARED_COLUMNS};
 
-/* The starts of glog's fatal lines: the severity F, and the month. */
-static const char *const FATAL_LINE_KEYWORDS[] = {"F01", "F02", "F03", "F04", "F05", "F06", "F07",
-                                                  "F08", "F09", "F10", "F11", "F12", NULL};
+/* The start of glog's fatal lines: the severity F, the month and the day. */
+static const char *const FATAL_LINE_KEYWORDS[] = {"F#### ", NULL};
 
 enum { ANY_PROCESS = 1 << 26 };
 
@@ -64,7 +63,7 @@ const LogReader *log_reader_new(Arena *arena, ReaderSetup setup) {
         arena, &list, trainer->default_error_texts,
         (Keyword){.any_case = any_case, .purpose = setup.replaces_default_errors ? FOR_UNLISTED_ERROR : FOR_ERROR});
     keywords_add(arena, &list, trainer->has_fatal_lines ? FATAL_LINE_KEYWORDS : NULL,
-                 (Keyword){.any_case = true, .purpose = FOR_FATAL_LINE});
+                 (Keyword){.is_shape = true, .purpose = FOR_FATAL_LINE});
     reader->patterns = patterns_compile(arena, setup.patterns, &list, FOR_PATTERN);
     signs_add_keywords(arena, &list, FOR_SIGN);
     for (size_t i = 0; i < setup.watched_count; i++)

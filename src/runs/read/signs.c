@@ -32,15 +32,15 @@ static uint64_t name_hash(const char *start, const char *end) {
     return hash_bytes(start, (size_t)(end - start)) | 1;
 }
 
-/* A hash of the name of the exception in the line, or 0. That has a usual ending; or it is dotted or of several words,
- * and stands where the word Traceback did. */
-static uint64_t exception_in(const Line *line, size_t column) {
+/* A hash of a name in the line that may be an exception's, or 0. That has a usual ending; or it is dotted or of several
+ * words, and stands where the word Traceback did. */
+static uint64_t exception_name_in(const Line *line, size_t column) {
     static const char endings[][10] = {"Error", "Exception", "Interrupt"};
     const char *text = line->text;
-    if (strstr(text, "  raise ") || strstr(text, "  except ") || strstr(text, "  File \""))
-        return 0;
     for (size_t i = 0; i < COUNT_OF(endings); i++) {
-        for (const char *at = text; (at = strstr(at, endings[i])); at++) {
+        for (const char *at = text; (at = strchr(at, endings[i][0])); at++) {
+            if (!str_starts(at, endings[i]))
+                continue;
             const char *start = at, *end = at + strlen(endings[i]);
             while (ends_name(end) && start > text && is_alphanumeric(start[-1]))
                 start--;
@@ -53,6 +53,13 @@ static uint64_t exception_in(const Line *line, size_t column) {
         return 0;
     const char *end = name + strspn(name, ALPHANUMERIC "_.");
     return ends_name(end) && name + 1 + strspn(name + 1, LOWER_CASE DIGITS "_") < end ? name_hash(name, end) : 0;
+}
+
+/* The lines that quote code may name exceptions too. */
+static uint64_t exception_in(const Line *line, size_t column) {
+    const uint64_t name = exception_name_in(line, column);
+    const char *text = line->text;
+    return name && !strstr(text, "  raise ") && !strstr(text, "  except ") && !strstr(text, "  File \"") ? name : 0;
 }
 
 /* Whether a line has the prefix of a warning, as in "[rank4]:W0709 10:01:12.487 316 codecache.py:1052]". */

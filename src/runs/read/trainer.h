@@ -93,7 +93,7 @@ typedef struct Trainer {
     bool has_fatal_lines;         /* CVS fails a run on a line of glog's severity F */
     bool runs_without_torch;
 
-    /* Every line that read_line() needs holds one of these. The shortest decides how fast a log is read. */
+    /* Every line that read_line() needs holds one of these. One below 7 bytes slows the search. */
     const char *const *keywords;
     size_t columns;
     void *(*start)(Arena *arena);           /* returns a Log's `detail`, as it is before a run's first line */
