@@ -39,8 +39,8 @@ struct Keywords {
     const KeywordPart *chains[CHAINS];
     Probe *probes;
     size_t probe_count;
-    bool continues[256];    /* some keyword goes on after this byte */
-    uint64_t pairs[256][4]; /* a bit for each byte that follows this one in some keyword */
+    uint8_t pairs[(1 << 16) / 8];   /* a bit for each two bytes that stand side by side in some keyword */
+    uint8_t triples[(1 << 16) / 8]; /* a bit for a hash of such a pair with its next byte, which is 0 at the end */
 };
 
 /* Setting one bit in each byte makes letters lower case. That it merges other bytes too only costs a comparison. */
@@ -85,25 +85,34 @@ static void add_probe(Arena *arena, Keywords *keywords, const Keyword *keyword) 
     ARENA_PUSH(arena, keywords->probes, keywords->probe_count, probe);
 }
 
+static unsigned folded(char byte) {
+    return is_digit(byte) || byte == '#' ? '0' : (unsigned char)byte | 0x20U;
+}
+
+static unsigned triple_of(unsigned pair, unsigned next) {
+    return (pair << 8 | next) * 0x9E3779B1U >> 16;
+}
+
+static void set_bit(uint8_t *bits, unsigned index) {
+    bits[index / 8] |= (uint8_t)(1U << index % 8);
+}
+
+static bool has_bit(const uint8_t *bits, unsigned index) {
+    return bits[index / 8] >> index % 8 & 1;
+}
+
 static void add_pairs(Keywords *keywords, const Keyword *keyword) {
-    for (size_t i = 1; i < keyword->length; i++) {
-        const bool is_first_digit = is_any_digit(keyword, i - 1), is_second_digit = is_any_digit(keyword, i);
-        const unsigned first = is_first_digit ? '0' : (unsigned char)keyword->text[i - 1] | 0x20U;
-        const unsigned second = is_second_digit ? '0' : (unsigned char)keyword->text[i] | 0x20U;
-        for (unsigned byte = first; byte < first + (is_first_digit ? 10 : 1); byte++) {
-            keywords->continues[byte] = true;
-            keywords->pairs[byte][second / 64] |= (uint64_t)(is_second_digit ? 0x3ff : 1) << second % 64;
-        }
+    for (const char *at = keyword->text; at[1]; at++) {
+        const unsigned pair = folded(at[0]) << 8 | folded(at[1]);
+        set_bit(keywords->pairs, pair);
+        set_bit(keywords->triples, triple_of(pair, at[2] ? folded(at[2]) : 0));
     }
 }
 
-bool keywords_may_continue(const Keywords *keywords, char before) {
-    return keywords->continues[(unsigned char)before | 0x20U];
-}
-
-bool keywords_may_join(const Keywords *keywords, char before, char after) {
-    const unsigned second = (unsigned char)after | 0x20U;
-    return keywords->pairs[(unsigned char)before | 0x20U][second / 64] >> second % 64 & 1;
+bool keywords_may_join(const Keywords *keywords, char first, char second, char next) {
+    const unsigned pair = folded(first) << 8 | folded(second);
+    return has_bit(keywords->pairs, pair) &&
+           (has_bit(keywords->triples, triple_of(pair, folded(next))) || has_bit(keywords->triples, triple_of(pair, 0)));
 }
 
 void keywords_add(Arena *arena, KeywordList *list, const char *const *texts, Keyword like) {

@@ -34,10 +34,7 @@ const char *keywords_find(const Keywords *keywords, const char *start, const cha
  * room for all of them. */
 size_t keywords_find_all(const Keywords *keywords, const char *start, const char *end, const Keyword **found);
 
-/* False if no keyword goes on after this byte. */
-bool keywords_may_continue(const Keywords *keywords, char before);
-
-/* False if no keyword has these two bytes side by side. */
-bool keywords_may_join(const Keywords *keywords, char before, char after);
+/* False if no keyword has the first two bytes side by side, either at its end or before `next`. */
+bool keywords_may_join(const Keywords *keywords, char first, char second, char next);
 
 #endif

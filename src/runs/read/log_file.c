@@ -61,6 +61,7 @@ typedef struct {
     uint64_t read;   /* so far; the bytes end there */
     char *clean;     /* room for one line */
     bool skipping;   /* the rest of a line that was cut */
+    bool had_keyword; /* in the latest line */
     bool wants_next; /* the handler is to see the next line, whatever it holds */
 } LineStream;
 
@@ -197,23 +198,25 @@ static uint64_t escapes_at(const char *at, const char *end) {
     return bits;
 }
 
-static bool may_split_keyword(const Keywords *keywords, const char *escape) {
-    if (!keywords_may_continue(keywords, escape[-1]))
-        return false;
-    const char *after = escape + colour_length(escape);
-    /* Where codes follow each other, two are passed over. More are rare, and are not worth following. */
-    after += *after == '\033' ? colour_length(after) : 0;
-    return *after == '\033' || keywords_may_join(keywords, escape[-1], *after);
+static const char *after_colours(const char *at) {
+    for (size_t length; *at == '\033' && (length = colour_length(at)) > 0;)
+        at += length;
+    return at;
 }
 
 /* The first colour code that may stand inside a keyword, or `end`. Most stand beside a bracket, a digit or the end of a
  * line, so a log with colours on every line can be searched as it is. A line ends just before `end`. */
 static const char *find_colour_in_keyword(const Keywords *keywords, const char *start, const char *end) {
+    const char *after = start; /* the latest run of codes */
     for (const char *at = find_byte(start, end, '\033'); at < end;) {
         const uint64_t escapes = escapes_at(at, end);
         for (uint64_t left = escapes; left; left &= left - 1) {
             const char *escape = at + __builtin_ctzll(left);
-            if (escape > start && may_split_keyword(keywords, escape))
+            if (escape < after)
+                continue;
+            after = after_colours(escape);
+            if (escape > start && !ends_line(*after) &&
+                keywords_may_join(keywords, escape[-1], *after, *after_colours(after + 1)))
                 return escape;
         }
         at = end - at > BLOCK ? at + BLOCK : end;
@@ -227,26 +230,31 @@ static void pass_to_handler(LineStream *stream, const char *start, const char *e
     length = line_clean(memcpy(stream->clean, start, length), length);
     const size_t count = keywords_find_all(stream->keywords, stream->clean, stream->clean + length, stream->found);
     const uint64_t offset = stream->read - (uint64_t)(stream->bytes + stream->size - start);
+    stream->had_keyword = count > 0;
     if (count > 0 || (stream->wants_next && length > 0))
         stream->wants_next =
             stream->handle(stream->data, &(Line){stream->clean, length, offset, torn, stream->found, count});
 }
 
-/* A NUL or a colour code may stand inside a keyword, so such a line is cleaned before it is searched. */
+/* A NUL or a colour code may stand inside a keyword, so such a line is cleaned before it is searched. So is the line
+ * after one with a keyword: steps come in rows, and each would be searched twice. */
 static void scan_whole_lines(LineStream *stream, const char *at, const char *end) {
-    const char *nul = find_byte(at, end, '\0'), *escape = find_colour_in_keyword(stream->keywords, at, end);
+    const char *nul = NULL, *escape = NULL;
     for (;;) {
         while (at < end && ends_line(*at))
             at++;
         if (at == end)
             return;
-        nul = nul < at ? find_byte(at, end, '\0') : nul;
-        escape = escape < at ? find_colour_in_keyword(stream->keywords, at, end) : escape;
-        const char *plain_end = nul < escape ? nul : escape;
-        const char *found = stream->wants_next ? at : keywords_find(stream->keywords, at, plain_end);
-        if (!found && plain_end == end)
+        const char *found = at;
+        if (!stream->wants_next && !stream->had_keyword) {
+            nul = !nul || nul < at ? find_byte(at, end, '\0') : nul;
+            escape = !escape || escape < at ? find_colour_in_keyword(stream->keywords, at, end) : escape;
+            const char *plain_end = nul < escape ? nul : escape;
+            found = keywords_find(stream->keywords, at, plain_end);
+            found = found ? found : plain_end;
+        }
+        if (found == end)
             return;
-        found = found ? found : plain_end;
         const char *start = line_start(at, found);
         at = line_end(found, end);
         pass_to_handler(stream, start, at, false);
