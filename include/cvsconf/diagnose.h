@@ -11,8 +11,8 @@ extern "C" {
 
 typedef struct cvsconf_diagnosis cvsconf_diagnosis;
 
-/* Reads the logs at `count` paths, each a log or a folder. It obeys the options CLUSTER_FILE and THREADS. A failed run is
- * CVSCONF_OK; no run at all is CVSCONF_READ_FAILED. What could not be read is named in the notices. */
+/* Reads the logs at `count` paths, each a log or a folder. It obeys the options CLUSTER_FILE and THREADS. A failed run
+ * is CVSCONF_OK; no run at all is CVSCONF_READ_FAILED. What could not be read is named in the notices. */
 CVSCONF_API cvsconf_status cvsconf_diagnose(cvsconf_context *context, const char *const *paths, size_t count,
                                             cvsconf_diagnosis **diagnosis);
 

@@ -45,10 +45,10 @@ CVSCONF_API cvsconf_status cvsconf_results_tree(cvsconf_context *context, cvscon
 CVSCONF_API cvsconf_status cvsconf_write_results(cvsconf_context *context, const cvsconf_results *results,
                                                  cvsconf_format format, const cvsconf_sink *sink);
 
-/* Writes a threshold file to `path`, or with NULL to the sink. It obeys the options LOGS, RUN_LOGS, PARTIAL_LOGS, THREADS,
- * MARGIN and FORCE. A failed run is CVSCONF_BAD_INPUT, and so are runs on different numbers of nodes or with speeds far
- * apart. A path that another config uses is CVSCONF_BAD_ARGUMENT. Of the faults of the config's own threshold file,
- * only bad JSON stops it. */
+/* Writes a threshold file to `path`, or with NULL to the sink. It obeys the options LOGS, RUN_LOGS, PARTIAL_LOGS,
+ * THREADS, MARGIN and FORCE. A failed run is CVSCONF_BAD_INPUT, and so are runs on different numbers of nodes or with
+ * speeds far apart. A path that another config uses is CVSCONF_BAD_ARGUMENT. Of the faults of the config's own
+ * threshold file, only bad JSON stops it. */
 CVSCONF_API cvsconf_status cvsconf_calibrate(cvsconf_context *context, const cvsconf_config *config, const char *path,
                                              const cvsconf_sink *sink);
 

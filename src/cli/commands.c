@@ -50,7 +50,8 @@ const Flag FLAGS[FLAG_COUNT] = {
                     .option = CVSCONF_OPTION_RANKS},
     [FLAG_GPUS_PER_NODE] = {"--gpus-per-node", "N", "the ranks on each node; 8 by default",
                             .option = CVSCONF_OPTION_GPUS_PER_NODE},
-    [FLAG_THREADS] = {"--threads", "N", "how many logs to read at once; up to 12 by default", .option = CVSCONF_OPTION_THREADS},
+    [FLAG_THREADS] = {"--threads", "N", "how many logs to read at once; up to 12 by default",
+                      .option = CVSCONF_OPTION_THREADS},
     [FLAG_FORMAT] = {"--format", "FORMAT", "the output's format", .option = NO_OPTION, A_CHOICE},
     [FLAG_STRICT] = {"--strict", NULL, "let warnings fail too", .option = CVSCONF_OPTION_STRICT},
     [FLAG_IGNORE] = {"--ignore", "RULE", "hide a rule's findings, unless CVS's loader would refuse the file for them",
@@ -369,7 +370,8 @@ const Command COMMANDS[] = {
         .min_operands = 1,
         .max_operands = SIZE_MAX,
         .completion = A_FILE,
-        .flags = TAKES_CONTEXT | TAKES(LOGS) | TAKES(PARTIAL_LOGS) | TAKES(THREADS) | TAKES(BASELINE) | TAKES(MAX_REGRESSION),
+        .flags = TAKES_CONTEXT | TAKES(LOGS) | TAKES(PARTIAL_LOGS) | TAKES(THREADS) | TAKES(BASELINE) |
+                 TAKES(MAX_REGRESSION),
         .formats = "text json junit markdown html",
         .summary = "judge finished runs against their thresholds",
         .description =
@@ -416,8 +418,8 @@ const Command COMMANDS[] = {
         .min_operands = 1,
         .max_operands = SIZE_MAX,
         .completion = A_FILE,
-        .flags = TAKES_CONTEXT | TAKES(LOGS) | TAKES(PARTIAL_LOGS) | TAKES(THREADS) | TAKES(MARGIN) | TAKES(IN_PLACE) | TAKES(DIFF) |
-                 TAKES(OUTPUT) | TAKES(FORCE),
+        .flags = TAKES_CONTEXT | TAKES(LOGS) | TAKES(PARTIAL_LOGS) | TAKES(THREADS) | TAKES(MARGIN) | TAKES(IN_PLACE) |
+                 TAKES(DIFF) | TAKES(OUTPUT) | TAKES(FORCE),
         .summary = "write thresholds from good runs",
         .description =
             "Measures a run as gate does, sets each limit a margin from the measured figure, and prints it beside the "

@@ -38,7 +38,7 @@ typedef struct {
     Percentage margin, max_regression;
     const char *baseline;
     bool partial_logs;
-    size_t threads; /* 0 if not given */
+    size_t threads;                             /* 0 if not given */
     struct ThresholdFolders *threshold_folders; /* see remember_threshold_folders(); no flag sets it */
     const struct FileSet *unsaved;              /* what --fix has changed so far, which is read in place of the disk */
     cvsconf_sink notices;

@@ -1,9 +1,6 @@
 """bench.py BINARY [PART...]: cvsconf beside other tools, on the same files and in one run."""
 
-import itertools
-import json
 import os
-import re
 import shutil
 import subprocess
 import sys
@@ -12,6 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import growth
+import logs
 from inputs import Sample
 from measure import compare, show, show_growth
 
@@ -75,38 +73,6 @@ def mesh(binary: str, sample: Sample) -> None:
         print(f"  {name} print {len(subprocess.run(command, capture_output=True, check=True).stdout) / 2**20:.1f} MiB")
 
 
-def log(binary: str, sample: Sample) -> None:
-    config, path = sample.with_log(2**30)
-    commands = {"grep -c iteration": ["grep", "-c", "iteration", path], "cvsconf": [binary, "gate", config, "--logs=."]}
-    # grep stops at the first match if its output is /dev/null.
-    show("A log of 1 GiB", compare(commands, sample.folder, 3, output="pipe"))
-
-
-def searched_texts() -> list[str]:
-    """The texts in the table of causes, which has nearly all the error texts too."""
-    table = (Path(__file__).resolve().parents[2] / "src/runs/read/texts.c").read_text()
-    string = r'"(?:[^"\\]|\\.)+"'
-    rows = re.findall(rf"STRINGS\(((?:\s*{string},?)+)", table) + re.findall(rf"{{({string}), {string}}}", table)
-    texts = [json.loads(text) for row in rows for text in re.findall(string, row)]
-    if not texts:
-        raise SystemExit("found no text in the table of causes")
-    return texts
-
-
-def nodes(binary: str, sample: Sample) -> None:
-    texts = [f"-e{text}" for text in searched_texts()]
-    for coloured, failed in itertools.product((False, True), repeat=2):
-        config, folder = sample.with_nodes(1024, coloured, failed)
-        commands = {
-            "grep -F": ["grep", "-cF", *texts, "-r", folder],
-            "cvsconf": [binary, "gate", config, "--logs=nodes"],
-        }
-        # grep ends with 0 if it finds a text, and gate if it finds none.
-        statuses = {"grep -F": int(not failed), "cvsconf": int(failed)}
-        title = f"1,024 logs of 1 MiB{' with colours' if coloured else ''}, of a {'failed' if failed else 'good'} run"
-        show(title, compare(commands, sample.folder, 2, statuses, output="pipe", rounds=1))
-
-
 def main(binary: str, wanted: list[str]) -> None:
     parts: dict[str, Callable[[Sample], None]] = {
         "one": lambda sample: validate(binary, sample, 1),
@@ -115,8 +81,9 @@ def main(binary: str, wanted: list[str]) -> None:
         "folders": lambda sample: scale(binary, sample, growth.IN_A_FOLDER),
         "cells": lambda sample: cells(binary, sample),
         "mesh": lambda sample: mesh(binary, sample),
-        "log": lambda sample: log(binary, sample),
-        "nodes": lambda sample: nodes(binary, sample),
+        "log": lambda sample: logs.one_log(binary, sample.folder / "log"),
+        "nodes": lambda sample: logs.nodes(binary, sample.folder / "nodes"),
+        "runs": lambda sample: logs.many_runs(binary, sample.folder / "slurm"),
     }
     if not set(wanted) <= parts.keys():
         raise SystemExit(f"the parts are: {' '.join(parts)}")

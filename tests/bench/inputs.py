@@ -23,20 +23,6 @@ STEP = (
     "learning rate: 1.000000E-04 | global batch size:   128 | lm loss: {4:.6E} | loss scale: 1.0 | "
     "grad norm: 4.290 | number of skipped iterations:   0 | number of nan iterations:   0 |\n"
 )
-CHATTER = [
-    "node0:41337:41500 [3] NCCL INFO Channel {0:02}/0 : 3[3] -> 4[4] via P2P/IPC comm 0x55d1c0a2 nRanks 08\n",
-    "[Rank {0}] memory (MB) | allocated: 84470.69 | max allocated: 140046.63 | reserved: 171836.0\n",
-    "INFO:megatron.core.datasets.gpt_dataset: loading the document index of GPU worker {0} from the cache\n",
-]
-PRIMUS_LINE = (
-    "[\x1b[32m20260101 10:00:00\x1b[0m][\x1b[36mrank-0/8\x1b[0m]"
-    "\x1b[1m[INFO] \x1b[0m\x1b[1m[-utils.py:42] : {}\x1b[0m\n"
-)
-LAST_WORDS = (
-    "Traceback (most recent call last):\n"
-    '  File "pretrain_gpt.py", line 300, in <module>\n'
-    "torch.distributed.DistBackendError: NCCL error: remote process exited or there was a network error\n"
-)
 
 
 class Sample:
@@ -71,29 +57,3 @@ class Sample:
         config = json.loads(self.text)
         config["container"]["env"].update({f"VARIABLE_{i}": "1" if kind == "keys" else 1 for i in range(count)})
         return self.write(f"{kind}{count}", json.dumps(config, indent=2))[0]
-
-    def with_log(self, size: int) -> tuple[str, str]:
-        """A config, and its log of about `size` bytes in which one line in a hundred is a step."""
-        chatter = "".join(CHATTER[i % len(CHATTER)].format(i) for i in range(99))
-        steps = size // (len(chatter) + len(STEP.format(1, 1, 1, 9500.0, 1.0)))
-        log = self.folder / "megatron-logs" / CELL.replace("=", "_").replace(",", "_") / "out-node0" / "training.log"
-        log.parent.mkdir(parents=True)
-        with log.open("w") as file:
-            for step in range(1, steps + 1):
-                file.write(
-                    chatter + STEP.format(step, steps, 128 * step, 9500 + step * 7919 % 1000 / 10, 12 - step / steps)
-                )
-        return self.with_cells("log", [CELL], {"training_iterations": str(steps)}), str(log)
-
-    def with_nodes(self, count: int, coloured: bool, failed: bool) -> tuple[str, str]:
-        """A config, and a folder with a log of 1 MiB for each node. In a failed run each ends in a traceback."""
-        lines = [CHATTER[i % len(CHATTER)].format(i) for i in range(99)]
-        chatter = "".join(PRIMUS_LINE.format(line.rstrip()) if coloured else line for line in lines)
-        steps = "".join(STEP.format(step, 20, 128 * step, 9500.0, 12 - step / 20) for step in range(1, 21))
-        text = chatter * (2**20 // len(chatter))
-        job = self.folder / "nodes" / "megatron-logs" / CELL.replace("=", "_").replace(",", "_")
-        logs = [job / f"out-node{node}" / "training.log" for node in range(count)]
-        for log in logs:
-            log.parent.mkdir(parents=True, exist_ok=True)
-            log.write_text(text + (steps if log == logs[-1] else "") + (LAST_WORDS if failed else ""))
-        return self.with_cells("nodes", [CELL], {}), str(job)

@@ -19,9 +19,9 @@ WORDS = (
     "size tensor timeout token warmup"
 ).split()
 LAST_WORDS = (
-    "Traceback (most recent call last):\n"
-    '  File "train.py", line 300, in <module>\n'
-    "torch.distributed.DistBackendError: NCCL error: remote process exited or there was a network error\n"
+    b"Traceback (most recent call last):\n"
+    b'  File "train.py", line 300, in <module>\n'
+    b"torch.distributed.DistBackendError: NCCL error: remote process exited or there was a network error\n"
 )
 
 
@@ -82,16 +82,16 @@ class Trainer:
     steps_on_every_node: bool = False
     image: str = ""
 
-    def text(self, blocks: int, with_steps: bool = True, noisy_lines: int = 99) -> str:
+    def text(self, blocks: int, with_steps: bool = True, noisy_lines: int = 99) -> bytes:
         """Each block is some noise and a step."""
         dice = random.Random(1)
-        fill = ["".join(self.line.format(noise(dice)) for _ in range(noisy_lines)) for _ in range(min(blocks, 64))]
-        steps = (self.line.format(self.step(i + 1, blocks)) * with_steps for i in range(blocks))
-        return "".join(fill[i % len(fill)] + step for i, step in enumerate(steps))
+        fill = ["".join(self.line.format(noise(dice)) for _ in range(noisy_lines)).encode() for _ in range(64)]
+        steps = (self.line.format(self.step(i + 1, blocks)).encode() * with_steps for i in range(blocks))
+        return b"".join(part for i, step in enumerate(steps) for part in (fill[i % len(fill)], step))
 
     def write(self, folder: Path, nodes: int, size: int, noisy_lines: int = 99, failed: bool = False) -> list[str]:
         """Writes a config and a log of about `size` bytes for each node. Returns the logs."""
-        steps = size * 64 // len(self.text(64, noisy_lines=noisy_lines).encode()) // 10 * 10
+        steps = size * 64 // len(self.text(64, noisy_lines=noisy_lines)) // 10 * 10
         shutil.rmtree(folder, ignore_errors=True)
         shutil.copytree(ROOT / "tests/fixtures" / self.fixture, folder)
         source = next(path for path in folder.iterdir() if "threshold" not in path.name)
@@ -103,10 +103,10 @@ class Trainer:
         else:
             settings["training_iterations"] = str(steps)
         (folder / "run_distributed.json").write_text(json.dumps(config))
-        last = (self.text(steps, True, noisy_lines) + LAST_WORDS * failed).encode()
+        last = self.text(steps, True, noisy_lines) + LAST_WORDS * failed
         other = last
         if nodes > 1 and not self.steps_on_every_node:
-            other = (self.text(steps, False, noisy_lines) + LAST_WORDS * failed).encode()
+            other = self.text(steps, False, noisy_lines) + LAST_WORDS * failed
         logs = [f"logs/{self.log.format(node)}" for node in range(nodes)]
         for log in logs:
             (folder / log).parent.mkdir(parents=True)
@@ -192,11 +192,11 @@ def one_log(binary: str, folder: Path) -> None:
 
 
 def many_runs(binary: str, folder: Path) -> None:
-    texts = [trainer.text(400, noisy_lines=0) for trainer in (MEGATRON, PRIMUS, TORCHTITAN, MAXTEXT)]
+    texts = [trainer.text(100, noisy_lines=1) for trainer in (MEGATRON, PRIMUS, TORCHTITAN, MAXTEXT)]
     logs = [f"slurm-{number}.out" for number in range(10_000)]
     folder.mkdir()
     for number, log in enumerate(logs):
-        (folder / log).write_text(texts[number % len(texts)] + LAST_WORDS * (number % 3 == 0))
+        (folder / log).write_bytes(texts[number % len(texts)] + LAST_WORDS * (number % 3 == 0))
     commands = {"cat": ["cat", *logs], "diagnose": [binary, "diagnose", "."]}
-    show("10,000 runs of 400 steps", compare(commands, folder, 0.5, {"cat": 0, "diagnose": 1}, rounds=1))
+    show("10,000 runs of 100 steps", compare(commands, folder, 0.5, {"cat": 0, "diagnose": 1}, rounds=1))
     shutil.rmtree(folder)

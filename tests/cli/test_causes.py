@@ -198,7 +198,7 @@ class Causes(RunTest):
         self.addCleanup(os.close, screen)
         with open(terminal, "wb") as stderr:
             out = subprocess.check_output(
-                [CVSCONF, "gate", self.config, "--logs=logs", "--format=json"],
+                [CVSCONF, "gate", self.config, "--logs=logs", "--format=json", "--threads=1"],
                 cwd=self.folder,
                 env=environment(),
                 stderr=stderr,

@@ -1,10 +1,12 @@
 /* A host program's threads and locale change no result. Races show in a build with ThreadSanitizer. */
 #include <locale.h>
 #include <pthread.h>
+#include <signal.h>
 #include <spawn.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 
+#include "base/tasks.h"
 #include "jobs.h"
 
 /* More rounds give a race more chances, which AddressSanitizer would not see. */
@@ -20,7 +22,7 @@ typedef struct {
     pthread_t thread;
     const Job *wrong;
     Outcome outcome;
-} Worker;
+} HostThread;
 
 static const Outcome **rehearse_readers(Arena *arena) {
     const Outcome **right = arena_array(arena, JOB_COUNT, sizeof(Outcome *));
@@ -32,7 +34,7 @@ static const Outcome **rehearse_readers(Arena *arena) {
 }
 
 static void *work(void *data) {
-    Worker *worker = data;
+    HostThread *worker = data;
     for (size_t turn = 0; turn < ROUNDS * JOB_COUNT && !worker->wrong; turn++) {
         const size_t i = (worker->first + turn) % JOB_COUNT;
         if (!worker->right[i])
@@ -45,7 +47,7 @@ static void *work(void *data) {
 }
 
 static void repeat_on_threads(Arena *arena, const Outcome **right) {
-    Worker *workers = arena_array(arena, THREADS, sizeof *workers);
+    HostThread *workers = arena_array(arena, THREADS, sizeof *workers);
     for (size_t i = 0; i < THREADS; i++) {
         workers[i].right = right;
         workers[i].first = i / 2; /* in pairs, so that both the same job and different ones meet */
@@ -53,7 +55,7 @@ static void repeat_on_threads(Arena *arena, const Outcome **right) {
     }
     for (size_t i = 0; i < THREADS; i++)
         assert_int_equal(pthread_join(workers[i].thread, NULL), 0);
-    for (const Worker *worker = workers; worker < workers + THREADS; worker++) {
+    for (const HostThread *worker = workers; worker < workers + THREADS; worker++) {
         if (worker->wrong)
             fail_test("%s differs: %s\n%s", worker->wrong->name, worker->outcome.error, worker->outcome.output);
     }
@@ -61,6 +63,47 @@ static void repeat_on_threads(Arena *arena, const Outcome **right) {
 
 TEST(threads_with_their_own_contexts_agree) {
     repeat_on_threads(arena, rehearse_readers(arena));
+}
+
+enum { TASKS = 64 };
+
+typedef struct {
+    pthread_barrier_t meeting; /* of the first tasks, so that every thread gets one */
+    pthread_t caller;
+    size_t always_failing;
+    bool is_right[TASKS];
+} Trial;
+
+/* The first tasks fail on two threads, as they would for a lack of memory. */
+static void try_task(Worker *worker, void *data, size_t index) {
+    Trial *trial = data;
+    if (!worker->is_alone && index < THREADS)
+        pthread_barrier_wait(&trial->meeting);
+    if (!worker->is_alone && index < 2)
+        arena_exhausted(worker->scratch);
+    if (index >= trial->always_failing)
+        arena_fail(worker->scratch, CVSCONF_BAD_INPUT, "task %zu", index);
+    sigset_t blocked;
+    pthread_sigmask(SIG_BLOCK, NULL, &blocked);
+    trial->is_right[index] = worker->is_caller == (pthread_equal(pthread_self(), trial->caller) != 0) &&
+                             sigismember(&blocked, SIGINT) == !worker->is_caller;
+}
+
+static void run_trial(Arena *arena, void *trial) {
+    tasks_run(arena, TASKS, THREADS, try_task, trial);
+}
+
+TEST(tasks_end_as_on_one_thread) {
+    for (size_t failing = TASKS / 2; failing <= TASKS; failing += TASKS / 2) {
+        Trial trial = {.caller = pthread_self(), .always_failing = failing};
+        assert_int_equal(pthread_barrier_init(&trial.meeting, NULL, THREADS), 0);
+        Arena *own = arena_child(arena);
+        assert_int_equal(arena_try(own, run_trial, &trial), failing < TASKS ? CVSCONF_BAD_INPUT : CVSCONF_OK);
+        assert_string_equal(arena_failure(own), failing < TASKS ? "task 32" : "");
+        for (size_t i = 0; i < TASKS; i++)
+            assert_int_equal(trial.is_right[i], i < failing);
+        pthread_barrier_destroy(&trial.meeting);
+    }
 }
 
 static bool compile_german_locale(void) {
@@ -89,6 +132,7 @@ TEST(a_decimal_comma_changes_nothing) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {BENCH_TEST(threads_with_their_own_contexts_agree),
+                                       BENCH_TEST(tasks_end_as_on_one_thread),
                                        BENCH_TEST(a_decimal_comma_changes_nothing)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

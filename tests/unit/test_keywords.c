@@ -91,9 +91,37 @@ TEST(a_keyword_must_lie_wholly_inside_the_range) {
     assert_null(keywords_find(keywords, line + 3, line + 10));
 }
 
+TEST(a_shape_takes_any_digit) {
+    static const struct {
+        const char *line;
+        int place;
+    } rows[] = {{"F0914 10", 0}, {"at f1231 ", 3}, {"F09a4 ", -1}, {"F#### ", -1}, {"F0:14 ", -1}, {"F0914", -1}};
+    KeywordList list = {0};
+    keywords_add(arena, &list, STRINGS("F#### "), (Keyword){.is_shape = true});
+    const Keywords *keywords = keywords_new(arena, list);
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        const char *line = rows[i].line, *found = keywords_find(keywords, line, line + strlen(line));
+        assert_int_equal(found ? found - line : -1, rows[i].place);
+    }
+    assert_true(keywords_may_join(keywords, '9', '1', '4'));
+}
+
+TEST(each_cut_through_a_keyword_may_join) {
+    Random random = {7};
+    const KeywordList list = random_keywords(arena, &random, 2);
+    const Keywords *keywords = keywords_new(arena, list);
+    for (size_t i = 0; i < list.count; i++) {
+        for (const char *at = str_concat(arena, str_upper(arena, list.items[i].text), "\n", ""); at[2]; at++)
+            assert_true(keywords_may_join(keywords, at[0], at[1], at[2]));
+    }
+    assert_false(keywords_may_join(keywords, 'a', 'z', 'a'));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         BENCH_TEST(it_finds_what_a_plain_search_finds),
+        BENCH_TEST(a_shape_takes_any_digit),
+        BENCH_TEST(each_cut_through_a_keyword_may_join),
         BENCH_TEST(a_keyword_must_lie_wholly_inside_the_range),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -150,7 +150,10 @@ static void read_logs(RunWork *work) {
         NodeLog *logs = arena_array(work->scratch, work->logs.count, sizeof *logs);
         for (size_t i = 0; i < work->logs.count; i++)
             logs[i] = (NodeLog){work->logs.logs[i].path, .node = work->logs.logs[i].node};
-        work->run = (Run){work->scratch, *reader, work->reader->file, logs, work->logs.count, .threads = work->batch->threads_each, .keeps_no_curve = true, .hosts = hosts_of(work)};
+        work->run = (Run){work->scratch,          *reader,
+                          work->reader->file,     logs,
+                          work->logs.count,       .threads = work->batch->threads_each,
+                          .keeps_no_curve = true, .hosts = hosts_of(work)};
         run_read(&work->run);
         for (size_t i = 0; i < work->logs.count; i++)
             work->seen |= logs[i].record->watched;

@@ -109,7 +109,8 @@ static LogPosition position_of(const Finder *finder, const char *path) {
     const char *named_folder = nameless ? real_folder(arena, folder) : folder;
     int64_t node = node_of_folder(named_folder);
     if (node != NO_NODE)
-        return (LogPosition){path_folder(arena, named_folder), node, is_name_of_node_log(finder->scratch, finder, name, node)};
+        return (LogPosition){path_folder(arena, named_folder), node,
+                             is_name_of_node_log(finder->scratch, finder, name, node)};
     node = node_of_name(finder, name);
     return (LogPosition){node == NO_NODE ? NULL : folder, node, node != NO_NODE};
 }

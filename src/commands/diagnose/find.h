@@ -15,9 +15,9 @@ typedef struct {
     const char *job_folder; /* NULL for a log that is no node's */
     FoundLog *logs;         /* in order of node */
     size_t count;
-    bool named_by_cvs; /* they have CVS's names, so they are logs whatever they hold */
-    bool given;        /* an operand is the file itself */
-    bool whole_job;    /* the job's folder was searched */
+    bool named_by_cvs;              /* they have CVS's names, so they are logs whatever they hold */
+    bool given;                     /* an operand is the file itself */
+    bool whole_job;                 /* the job's folder was searched */
     const struct DiagnosedRun *run; /* NULL until it is diagnosed, and if it is no run */
 } RunCandidate;
 
@@ -38,7 +38,7 @@ typedef struct {
     Unread *unread;
     size_t unread_count;
 
-    CandidateList all; /* in the order in which they were found */
+    CandidateList all;   /* in the order in which they were found */
     CandidateList found; /* by the last find_logs(), even if an earlier one found them too */
     Map candidates, logs_seen, folders_seen;
 } Finder;

@@ -12,7 +12,7 @@ typedef struct DiagnosedRun {
     const Trainer *trainer;   /* NULL if the logs do not show it */
     const MetricSet *metrics; /* NULL without a trainer */
     RunOutcome outcome;
-    Measurement measured; /* without its curve */
+    Measurement measured;         /* without its curve */
     double first_loss, last_loss; /* NAN if there is none */
     size_t logs;
 } DiagnosedRun;

@@ -136,10 +136,15 @@ static bool has_batch_in_key(const Job *job) {
 static Run *run_of_job(const ConfigGate *gate, const Job *job, const char *folder, int64_t steps, unsigned required) {
     const Config *config = gate->config;
     Run *run = arena_alloc(gate->scratch, sizeof *run);
-    *run = (Run){gate->scratch,        gate->reader,
-                 gate->file,           .settings = settings_of(gate, job, steps),
-                 .required = required, .excuses_absent_logs = gate->options->partial_logs, .threads = gate->options->threads,
-                 .job = job,           .hardware = &config->training->hardware};
+    *run = (Run){gate->scratch,
+                 gate->reader,
+                 gate->file,
+                 .settings = settings_of(gate, job, steps),
+                 .required = required,
+                 .excuses_absent_logs = gate->options->partial_logs,
+                 .threads = gate->options->threads,
+                 .job = job,
+                 .hardware = &config->training->hardware};
     set_nodes(gate, run, folder, gate->nodes ? gate->nodes : nodes_on_disk(gate->scratch, folder));
     const int64_t stated = gate->nodes ? 0 : stated_nodes(run);
     if (stated)

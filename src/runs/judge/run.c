@@ -53,8 +53,8 @@ typedef struct {
 /* The state of run_read(). */
 typedef struct {
     Run *run;
-    size_t likely; /* to give the figures */
-    size_t shown;  /* the count that the progress last showed */
+    size_t likely;     /* to give the figures */
+    size_t next_shown; /* the turn from which the progress is due again */
 } RunReading;
 
 static void show_progress(Text *progress, size_t done, size_t count) {
@@ -80,14 +80,15 @@ static void read_node(Worker *worker, void *data, size_t turn) {
     if (node->record)
         return;
     LogFile *file = worker_log_file(worker, run->file);
-    if (worker->is_caller && turn >= reading->shown + FEW_LOGS) {
-        reading->shown = turn;
+    if (worker->is_caller && turn >= reading->next_shown) {
+        reading->next_shown = turn + FEW_LOGS;
         show_progress(&file->progress, turn, run->count);
     }
     Log *log = read_log(turn == 0 ? worker->arena : worker->scratch, run, file, index);
     if (log->record.fault)
         log->record.fault = arena_string(worker->arena, log->record.fault);
-    node->is_absent = log->record.fault && !file_exists(node->path) && !compressed_log_hint(worker->scratch, node->path);
+    node->is_absent =
+        log->record.fault && !file_exists(node->path) && !compressed_log_hint(worker->scratch, node->path);
     node->record = memcpy(arena_alloc(worker->arena, sizeof log->record), &log->record, sizeof log->record);
     if (turn == 0) {
         run->figures = log;

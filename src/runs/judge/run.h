@@ -32,7 +32,7 @@ typedef struct {
     unsigned required;
     bool excuses_absent_logs;
     bool keeps_no_curve; /* the result's curve is in `scratch` */
-    size_t threads; /* that read the logs; 0 for as many as pay */
+    size_t threads;      /* that read the logs; 0 for as many as pay */
 
     /* These may be NULL. */
     const Job *job; /* for advice on memory, together with `hardware` */

@@ -1,7 +1,7 @@
 /* The text is taken as words of four bytes, so a keyword of seven covers a whole word wherever it starts, and one of
- * eleven covers two. A hash table tells of each word whether it may be the last that a keyword covers, or the one before
- * that. Logs are written in the keywords' own vocabulary, so single words would often match, but pairs seldom do.
- * A shorter keyword is sought on its own, by three of its bytes at sixteen places at once. */
+ * eleven covers two. A hash table tells of each word whether it may be the last that a keyword covers, or the one
+ * before that. Logs are written in the keywords' own vocabulary, so single words would often match, but pairs seldom
+ * do. A shorter keyword is sought on its own, by three of its bytes at sixteen places at once. */
 #include "runs/read/keywords.h"
 
 #include <stdint.h>
@@ -11,7 +11,8 @@
 enum { WORD = 4, WORDS = 8, BLOCK = WORD * WORDS, SHORTEST_HASHED = 2 * WORD - 1, HASH_BITS = 15, CHAINS = 1024 };
 
 /* Pairs are spread over groups, so that fewer words can meet by chance. A word's roles have a bit for each group in
- * which it comes last, and GROUPS bits higher for each in which it comes first. Group 0 is for words that stand alone. */
+ * which it comes last, and GROUPS bits higher for each in which it comes first. Group 0 is for words that stand alone.
+ */
 enum { GROUPS = 4 };
 #define IN_EACH_BYTE(bits) (UINT64_C(0x0101010101010101) * (bits))
 
@@ -111,8 +112,8 @@ static void add_pairs(Keywords *keywords, const Keyword *keyword) {
 
 bool keywords_may_join(const Keywords *keywords, char first, char second, char next) {
     const unsigned pair = folded(first) << 8 | folded(second);
-    return has_bit(keywords->pairs, pair) &&
-           (has_bit(keywords->triples, triple_of(pair, folded(next))) || has_bit(keywords->triples, triple_of(pair, 0)));
+    return has_bit(keywords->pairs, pair) && (has_bit(keywords->triples, triple_of(pair, folded(next))) ||
+                                              has_bit(keywords->triples, triple_of(pair, 0)));
 }
 
 void keywords_add(Arena *arena, KeywordList *list, const char *const *texts, Keyword like) {
@@ -198,8 +199,8 @@ static inline Lanes probe_at(const Probe *probe, const char *at) {
     Lanes fits = ~(Lanes){0};
 #pragma GCC unroll 3
     for (size_t i = 0; i < COUNT_OF(probe->bytes); i++)
-        fits &= (Lanes)((*(const Lanes *)(at + probe->bytes[i].offset) | probe->bytes[i].ignored) ==
-                        probe->bytes[i].value);
+        fits &=
+            (Lanes)((*(const Lanes *)(at + probe->bytes[i].offset) | probe->bytes[i].ignored) == probe->bytes[i].value);
     return fits;
 }
 

@@ -10,7 +10,7 @@ typedef struct {
     const char *text; /* an empty one is never found */
     bool any_case;
     bool is_shape; /* it is below 7 bytes and in any case, and each # in it stands for a digit */
-    int purpose; /* this and `index` are the caller's own */
+    int purpose;   /* this and `index` are the caller's own */
     size_t index;
     size_t length;
 } Keyword;

@@ -284,7 +284,8 @@ static void take_texts(LogPass *pass, const Line *line) {
     bool gave_up = false;
     /* A pattern that has run into its limit fails the run already, and would be as slow on later lines. */
     const bool is_settled = log->record.pattern_gave_up.text && !log->may_have_restarted;
-    const char *pattern = is_settled ? NULL : patterns_match(&pass->reader->patterns, pass->match_state, line, FOR_PATTERN, &gave_up);
+    const char *pattern =
+        is_settled ? NULL : patterns_match(&pass->reader->patterns, pass->match_state, line, FOR_PATTERN, &gave_up);
     const bool is_error = record_line(&log->record, line, &shown, pattern, gave_up);
     if (log->may_have_restarted)
         record_line(&log->since_restart, line, &shown, pattern, gave_up);

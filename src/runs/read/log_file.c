@@ -58,11 +58,11 @@ typedef struct {
     void *data;
     char *bytes;
     size_t size;
-    uint64_t read;   /* so far; the bytes end there */
-    char *clean;     /* room for one line */
-    bool skipping;   /* the rest of a line that was cut */
+    uint64_t read;    /* so far; the bytes end there */
+    char *clean;      /* room for one line */
+    bool skipping;    /* the rest of a line that was cut */
     bool had_keyword; /* in the latest line */
-    bool wants_next; /* the handler is to see the next line, whatever it holds */
+    bool wants_next;  /* the handler is to see the next line, whatever it holds */
 } LineStream;
 
 static void close_log(void *log) {

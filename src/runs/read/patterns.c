@@ -205,7 +205,8 @@ static bool holds_keyword_of(const Line *line, int purpose, size_t pattern) {
     return false;
 }
 
-const char *patterns_match(const PatternMatcher *matcher, MatchState *state, const Line *line, int purpose, bool *gave_up) {
+const char *patterns_match(const PatternMatcher *matcher, MatchState *state, const Line *line, int purpose,
+                           bool *gave_up) {
     for (size_t i = 0; i < matcher->count; i++) {
         const CompiledPattern *pattern = &matcher->items[i];
         if (pattern->has_keywords && !holds_keyword_of(line, purpose, i))

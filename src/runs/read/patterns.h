@@ -50,6 +50,7 @@ PatternMatcher patterns_compile(Arena *arena, PatternList list, KeywordList *key
 
 /* A message that names the first pattern that the line matches, or NULL. If a pattern runs into the limit on its work,
  * the message says that, and `gave_up` is set. */
-const char *patterns_match(const PatternMatcher *matcher, MatchState *state, const Line *line, int purpose, bool *gave_up);
+const char *patterns_match(const PatternMatcher *matcher, MatchState *state, const Line *line, int purpose,
+                           bool *gave_up);
 
 #endif
