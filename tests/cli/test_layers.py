@@ -54,4 +54,4 @@ class Layers(unittest.TestCase):
 
     def test_one_file_includes_cjson(self):
         users = [path.name for path, header in includes(ROOT / "src") if "cJSON" in header]
-        self.assertEqual(users, ["json.c"])
+        self.assertEqual(users, ["scanner.c"])

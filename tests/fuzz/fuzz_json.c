@@ -1,4 +1,5 @@
-/* cJSON reads whatever the scanner lets through, and a valid document survives being written and read again. */
+/* cJSON decodes whatever string the scanner lets through, and a valid document survives being written and read again.
+ */
 #include "config/document.h"
 #include "document/findings/findings.h"
 #include "fuzz.h"

@@ -1,6 +1,5 @@
 #include "document/json/json.h"
 
-#include <cJSON.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,155 +10,6 @@
 #include "base/text.h"
 #include "base/utf8.h"
 
-/* Building the tree: one walk pairs the scanner's spans with the tree that cJSON builds from the same text. */
-
-/* A larger tree of cJSON's is freed while ours is built, so that both are never held whole. */
-enum { MAX_VALUES_HELD_TWICE = 4096, NODES_AT_ONCE = 64 };
-
-typedef struct {
-    const JsonScan *scan;
-    Source *source;
-    Arena *arena;
-    JsonNode *nodes; /* those allocated and not yet used */
-    size_t count;
-    bool frees_items;
-} Pairing;
-
-/* A number of one digit shares its text, which saves memory in a file that is dense with values. */
-static void take_number(JsonNode *node, Arena *arena) {
-    static const char digits[10][2] = {"0", "1", "2", "3", "4", "5", "6", "7", "8", "9"};
-    const char *text = node->source->text.bytes + node->start;
-    const size_t size = node->end - node->start;
-    node->type = CVSCONF_NUMBER;
-    node->text = size == 1 && !node->faulty ? digits[*text - '0'] : arena_copy(arena, text, size);
-    if (!node->faulty)
-        scan_number(node->text, &node->number);
-}
-
-static void take_plain_string(JsonNode *node, Arena *arena) {
-    node->type = CVSCONF_STRING;
-    const size_t size = node->end - node->start - 2;
-    node->text = size ? arena_copy(arena, node->source->text.bytes + node->start + 1, size) : "";
-}
-
-static void take_value(JsonNode *node, const cJSON *item) {
-    node->text = "";
-    if (item->type == cJSON_String) {
-        node->type = CVSCONF_STRING;
-        node->text = item->valuestring;
-    } else if (item->type == cJSON_True || item->type == cJSON_False) {
-        node->type = CVSCONF_BOOL;
-        node->number = item->type == cJSON_True;
-        node->text = item->type == cJSON_True ? "true" : "false";
-    } else if (item->type == cJSON_NULL) {
-        node->text = "null";
-    } else {
-        node->type = item->type == cJSON_Array ? CVSCONF_ARRAY : CVSCONF_OBJECT;
-    }
-}
-
-static JsonNode *new_node(Pairing *pairing) {
-    const size_t left = pairing->scan->count - pairing->count;
-    if (pairing->count++ % NODES_AT_ONCE == 0)
-        pairing->nodes =
-            arena_grow(pairing->arena, NULL, 0, (left < NODES_AT_ONCE ? left : NODES_AT_ONCE) * sizeof(JsonNode));
-    return pairing->nodes++;
-}
-
-static void copy_strings(Arena *arena, JsonNode *node, const cJSON *item) {
-    if (item->string)
-        node->key = arena_string(arena, item->string);
-    if (item->valuestring)
-        node->text = arena_string(arena, item->valuestring);
-}
-
-static JsonNode *pair(Pairing *pairing, cJSON *item, JsonNode *parent) {
-    const JsonSpan *span = &pairing->scan->spans[pairing->count];
-    JsonNode *node = new_node(pairing);
-    *node = (JsonNode){.source = pairing->source,
-                       .parent = parent,
-                       .key = item->string,
-                       .key_start = span->key_start,
-                       .key_end = span->key_end,
-                       .start = span->start,
-                       .end = span->end,
-                       .index = parent ? parent->count++ : 0,
-                       .faulty = span->faulty,
-                       .faulty_key = span->faulty_key};
-    if (span->is_number)
-        take_number(node, pairing->arena);
-    else if (span->is_plain_string)
-        take_plain_string(node, pairing->arena);
-    else
-        take_value(node, item);
-    if (pairing->frees_items)
-        copy_strings(pairing->arena, node, item);
-    JsonNode **link = &node->child;
-    for (cJSON *child = item->child, *next; child; child = next) {
-        next = child->next;
-        *link = pair(pairing, child, node);
-        link = &(*link)->next;
-        if (pairing->frees_items)
-            cJSON_Delete(cJSON_DetachItemViaPointer(item, child));
-    }
-    return node;
-}
-
-static void release_tree(void *tree) {
-    cJSON_Delete(tree);
-}
-
-/* To read a number cJSON asks localeconv() for the decimal point, and that answer is shared by all threads: one under
- * another locale would make the parse fail. A plain string has nothing to decode, and would cost cJSON a malloc(). */
-static bool is_read_from_source(const JsonSpan *span) {
-    return span->is_number || span->is_plain_string;
-}
-
-/* The corrected text, with null for each value that is read from the source. */
-static Bytes text_for_cjson(Arena *arena, const JsonScan *scan, size_t size) {
-    static const char stand_in[] = "null";
-    const JsonSpan *const spans_end = scan->spans + scan->count;
-    const char *text = scan->corrected;
-    size_t stand_ins = 0, copied = 0;
-    for (const JsonSpan *span = scan->spans; span < spans_end; span++)
-        stand_ins += is_read_from_source(span);
-    char *const start = arena_grow(arena, NULL, 0, size + stand_ins * strlen(stand_in) + 1);
-    char *end = start;
-    for (const JsonSpan *span = scan->spans; span < spans_end; span++) {
-        if (!is_read_from_source(span))
-            continue;
-        memcpy(end, text + copied, span->start - copied);
-        end = stpcpy(end + (span->start - copied), stand_in);
-        copied = span->end;
-    }
-    memcpy(end, text + copied, size - copied + 1);
-    return (Bytes){start, (size_t)(end - start) + size - copied};
-}
-
-static JsonNode *build_tree(const Diag *diag, Source *source, const JsonScan *scan) {
-    Arena *arena = diag->arena;
-    void **tree = arena_defer(arena, release_tree);
-    const bool large = scan->count > MAX_VALUES_HELD_TWICE;
-    Arena *scratch = large ? arena_child(arena) : diag->scratch ? diag->scratch : arena;
-    const Bytes text = text_for_cjson(scratch, scan, source->text.size);
-    *tree = cJSON_ParseWithLength(text.bytes, text.size + 1);
-    /* The scanner has passed the text, so only memory can be lacking. */
-    if (!*tree)
-        arena_exhausted(arena);
-    if (large)
-        arena_drop(scratch);
-    Pairing pairing = {.scan = scan, .source = source, .arena = arena, .frees_items = large || diag->scratch};
-    return pair(&pairing, *tree, NULL);
-}
-
-JsonNode *json_parse(Diag *diag, Source *source) {
-    const JsonScan scan = json_scan(diag, source);
-    JsonNode *root = scan.corrected ? build_tree(diag, source, &scan) : NULL;
-    /* The array may have room for more, but if this much is large, so is the whole. */
-    arena_release(scan.spans, scan.count * sizeof *scan.spans);
-    return root;
-}
-
 JsonNode *json_parse_trusted(Arena *arena, const char *name, Bytes text) {
     Diag diag = {.arena = arena};
     JsonNode *root = NULL;
@@ -169,8 +19,6 @@ JsonNode *json_parse_trusted(Arena *arena, const char *name, Bytes text) {
         arena_fail(arena, CVSCONF_UNSUPPORTED, "%s is too large or too deeply nested to hold as a tree", name);
     return root;
 }
-
-/* Reading the tree */
 
 JsonNode *json_get(const JsonNode *object, const char *key) {
     JSON_EACH (member, object) {

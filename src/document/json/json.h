@@ -5,8 +5,6 @@
 #include "document/findings/findings.h"
 #include "document/json/scanner.h"
 
-typedef struct cvsconf_value JsonNode;
-
 struct cvsconf_value {
     Source *source;
     JsonNode *parent;
@@ -25,9 +23,6 @@ struct cvsconf_value {
 };
 
 #define JSON_EACH(item, container) for (JsonNode *item = json_first(container); item; item = item->next)
-
-/* Reports every fault of syntax that it can get past; NULL if it met one that it cannot. */
-JsonNode *json_parse(Diag *diag, Source *source);
 
 /* The tree of a text that the library itself holds or wrote. */
 JsonNode *json_parse_trusted(Arena *arena, const char *name, Bytes text);

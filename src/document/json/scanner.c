@@ -1,12 +1,17 @@
 #include "document/json/scanner.h"
 
+#include <cJSON.h>
+#include <endian.h>
+#include <limits.h>
 #include <stdlib.h>
 
 #include "base/limits.h"
+#include "base/number.h"
 #include "base/quote.h"
 #include "base/str.h"
 #include "base/text.h"
 #include "base/utf8.h"
+#include "document/json/json.h"
 
 const Rule RULE_ENCODING = {
     .name = "encoding",
@@ -109,9 +114,7 @@ typedef struct {
     const char *text;
     size_t size;
     size_t at;
-    char *corrected; /* NULL while the text needs no correction */
-    JsonSpan *spans;
-    size_t count;
+    char *copy;   /* of the text; it holds the nodes' keys and texts, each where it was written */
     bool stopped; /* by a fault that it cannot get past */
 } Scanner;
 
@@ -123,12 +126,10 @@ static Place scanner_place(const Scanner *scanner, size_t start, size_t end) {
 #define scanner_report(scanner, rule, start, end, ...)                                                                 \
     diag_refusal((scanner)->diag, rule, scanner_place(scanner, start, end), __VA_ARGS__)
 
-/* In the corrected copy, bytes `start` to `end` become `text` and then spaces. */
-static void scanner_correct(Scanner *scanner, size_t start, size_t end, const char *text) {
-    if (!scanner->corrected)
-        scanner->corrected = arena_copy(scanner->diag->arena, scanner->text, scanner->size);
-    for (size_t i = start; i < end; i++)
-        scanner->corrected[i] = (char)(*text ? *text++ : ' ');
+/* Bytes `start` to `end` of the text as a string. The byte at `end` is part of no other. */
+static const char *cut_out(Scanner *scanner, size_t start, size_t end) {
+    scanner->copy[end] = '\0';
+    return scanner->copy + start;
 }
 
 /* Encodings */
@@ -205,18 +206,17 @@ static void scan_encoding(Scanner *scanner) {
     Finding *finding = scanner_report(scanner, &RULE_ENCODING, 0, 3,
                                       "the file starts with a byte order mark (BOM); CVS would refuse it");
     finding_edit(finding_help(finding, "save it as UTF-8 without a BOM"), finding->place, "");
-    scanner_correct(scanner, 0, 3, "");
     scanner->at = 3;
 }
 
 /* Numbers, literals and stray words */
 
 static bool ends_word(const char *text) {
-    if (is_alphanumeric(*text))
-        return false;
+    if (is_alphanumeric(*text) || *text == ',')
+        return *text == ',';
     uint32_t point;
-    return (unsigned char)*text <= ' ' || is_one_of(*text, ",]}#") || str_starts(text, "//") ||
-           str_starts(text, "/*") || (utf8_decode(text, &point) > 1 && utf8_is_hidden(point));
+    return (unsigned char)*text <= ' ' || is_one_of(*text, "]}#") || str_starts(text, "//") || str_starts(text, "/*") ||
+           (utf8_decode(text, &point) > 1 && utf8_is_hidden(point));
 }
 
 static const char *after_digits(const char *text) {
@@ -242,10 +242,11 @@ static const char *literal_meant(const char *word) {
     return str_equal(word, "None") ? "null" : str_find_any_case(word, literals);
 }
 
-static void report_stray_word(Scanner *scanner, size_t start, const char *word) {
+static void report_stray_word(Scanner *scanner, const JsonNode *node) {
     static const char *const not_finite[] = {"NaN", "Infinity", "-Infinity", NULL};
     Arena *arena = scanner->diag->arena;
-    const Place place = scanner_place(scanner, start, scanner->at);
+    const char *word = node->text;
+    const Place place = scanner_place(scanner, node->start, scanner->at);
     if (str_listed(word, not_finite))
         finding_help(diag_error(scanner->diag, &RULE_UNSUPPORTED_JSON, place,
                                 "%s is not a finite number; a comparison with it decides nothing", word),
@@ -257,34 +258,34 @@ static void report_stray_word(Scanner *scanner, size_t start, const char *word) 
     else
         finding_help(diag_refusal(scanner->diag, &RULE_JSON_SYNTAX, place, "%s is not JSON; CVS would refuse the file",
                                   quoted(arena, word)),
-                     scanner->count > 1 ? "put text in double quotes" : "the file must be one JSON object, { ... }");
+                     node->parent ? "put text in double quotes" : "the file must be one JSON object, { ... }");
 }
 
-/* Reads the word at `at`, and returns whether it has a usable value. */
-static bool scan_word(Scanner *scanner) {
-    const size_t start = scanner->at;
+/* Reads the word at `at` into `node`. A stray word counts as a faulty number. */
+static void scan_word(Scanner *scanner, JsonNode *node) {
     do
         scanner->at++;
     while (!ends_word(scanner->text + scanner->at));
-    const size_t length = scanner->at - start;
-    JsonSpan *span = &scanner->spans[scanner->count - 1];
-    span->is_number = after_number(scanner->text + start) == scanner->text + scanner->at;
-    if (span->is_number)
-        return true;
-    const char *word = arena_copy(scanner->diag->arena, scanner->text + start, length);
-    const char *literal = literal_meant(word);
-    if (literal && str_equal(word, literal))
-        return true;
-    if (literal) {
-        Finding *finding = scanner_report(scanner, &RULE_PYTHON_LITERAL, start, scanner->at,
-                                          "JSON does not spell it %s; CVS would refuse the file", word);
-        finding_edit(finding_help(finding, "write %s", literal), finding->place, literal);
-        scanner_correct(scanner, start, scanner->at, literal);
-    } else {
-        report_stray_word(scanner, start, word);
-        span->is_number = true;
+    node->type = CVSCONF_NUMBER;
+    node->text = cut_out(scanner, node->start, scanner->at);
+    if (after_number(scanner->text + node->start) == scanner->text + scanner->at) {
+        scan_number(node->text, &node->number);
+        return;
     }
-    return literal;
+    const char *literal = literal_meant(node->text);
+    if (!literal) {
+        report_stray_word(scanner, node);
+        node->faulty = true;
+        return;
+    }
+    if (!str_equal(node->text, literal)) {
+        Finding *finding = scanner_report(scanner, &RULE_PYTHON_LITERAL, node->start, scanner->at,
+                                          "JSON does not spell it %s; CVS would refuse the file", node->text);
+        finding_edit(finding_help(finding, "write %s", literal), finding->place, literal);
+    }
+    node->type = literal[0] == 'n' ? CVSCONF_NULL : CVSCONF_BOOL;
+    node->number = literal[0] == 't';
+    node->text = literal;
 }
 
 /* Strings */
@@ -444,63 +445,77 @@ static bool has_one_reading(const char *text, StringExtent extent) {
     return is_double || inner % 2 == 0;
 }
 
-/* Returns whether the string could be corrected in place: escaping its inner quotes may make it longer. */
-static bool report_quotes(Scanner *scanner, StringExtent extent, bool valid_body) {
+/* Returns the string in straight double quotes; NULL if it has no one reading, or inner quotes make it longer. */
+static const char *report_quotes(Scanner *scanner, StringExtent extent, bool valid_body) {
     const bool single = scanner->text[extent.open] == '\'';
     Finding *finding = scanner_report(scanner, &RULE_JSON_QUOTES, extent.open, extent.end,
                                       "%s quotes are not JSON; CVS would refuse the file", single ? "single" : "curly");
     finding_help(finding, "use straight double quotes: \"...\"");
     if (!valid_body || !has_one_reading(scanner->text, extent))
-        return false;
+        return NULL;
     const char *corrected = requoted(scanner, extent);
     finding_edit(finding, finding->place, corrected);
-    scanner_correct(scanner, extent.open, extent.end, corrected);
-    return strlen(corrected) <= extent.end - extent.open;
+    return strlen(corrected) <= extent.end - extent.open ? corrected : NULL;
 }
 
-static bool scan_unusual_string(Scanner *scanner) {
+/* Writes the text of a valid JSON string to `out`. It needs less room than the string as it is written. */
+static const char *unescape(Arena *arena, const char *written, size_t size, char *out) {
+    cJSON *item = cJSON_ParseWithLength(written, size);
+    if (!item)
+        arena_exhausted(arena);
+    memcpy(out, item->valuestring, strlen(item->valuestring) + 1);
+    cJSON_Delete(item);
+    return out;
+}
+
+static const char *scan_unusual_string(Scanner *scanner) {
     const StringExtent extent = string_extent(scanner);
     if (!extent.end) {
         finding_help(scanner_report(scanner, &RULE_JSON_SYNTAX, extent.open, extent.close,
                                     "this string has no closing quote on its line; CVS would refuse the file"),
                      "close it with a straight double quote; write a line break inside it as \\n");
         scanner->stopped = true;
-        return false;
+        return NULL;
     }
     const bool straight = scanner->text[extent.open] == '"' && scanner->text[extent.close] == '"';
-    bool usable = check_body(scanner, extent, straight);
-    if (!straight)
-        usable = report_quotes(scanner, extent, usable);
-    if (!usable)
-        scanner_correct(scanner, extent.open, extent.end, "\"\"");
+    const bool valid = check_body(scanner, extent, straight);
+    const char *written = !straight ? report_quotes(scanner, extent, valid)
+                          : valid   ? scanner->text + extent.open
+                                    : NULL;
     scanner->at = extent.end;
-    return usable;
+    if (!written)
+        return NULL;
+    return unescape(scanner->diag->arena, written, straight ? extent.end - extent.open : strlen(written),
+                    scanner->copy + extent.open);
 }
 
-/* Whether any of eight bytes is a quote, a backslash, a control character or beyond ASCII. Eight at a time
- * saves 3% of validate's instructions. */
-static bool holds_special(const char *bytes) {
+/* The first byte from `at` on that is a quote, a backslash, a control character or beyond ASCII. Testing eight at a
+ * time saves 5% of validate's instructions. */
+static inline const char *find_special(const char *at, const char *end) {
     const uint64_t ones = 0x0101010101010101U;
-    uint64_t word;
-    memcpy(&word, bytes, sizeof word);
-    return (word | (word - ones * ' ') | ((word ^ ones * '"') - ones) | ((word ^ ones * '\\') - ones)) & ones * 0x80;
+    for (uint64_t word; end - at >= (ptrdiff_t)sizeof word; at += sizeof word) {
+        memcpy(&word, at, sizeof word);
+        word = le64toh(word);
+        const uint64_t found =
+            (word | (word - ones * ' ') | ((word ^ ones * '"') - ones) | ((word ^ ones * '\\') - ones)) & ones * 0x80;
+        if (found)
+            return at + __builtin_ctzll(found) / CHAR_BIT;
+    }
+    /* As a signed char, a byte of a longer UTF-8 sequence is below the space too. */
+    while ((signed char)*at >= ' ' && *at != '"' && *at != '\\')
+        at++;
+    return at;
 }
 
-/* Reads the string at `at`, and returns whether it has a usable value. */
-static bool scan_string(Scanner *scanner) {
-    const char *start = scanner->text + scanner->at;
-    if (*start != '"')
+/* Reads the string at `at`, and returns its text, or NULL if it has no usable one. */
+static inline const char *scan_string(Scanner *scanner) {
+    const char *text = scanner->text;
+    const size_t body = scanner->at + 1;
+    const char *close = text[scanner->at] == '"' ? find_special(text + body, text + scanner->size) : NULL;
+    if (!close || *close != '"')
         return scan_unusual_string(scanner);
-    const char *c = start + 1;
-    for (const char *const end = scanner->text + scanner->size; end - c >= 8 && !holds_special(c);)
-        c += 8;
-    /* As a signed char, a byte of a longer UTF-8 sequence is below the space too. */
-    while ((signed char)*c >= ' ' && *c != '"' && *c != '\\')
-        c++;
-    if (*c != '"')
-        return scan_unusual_string(scanner);
-    scanner->at += (size_t)(c + 1 - start);
-    return true;
+    scanner->at = (size_t)(close + 1 - text);
+    return cut_out(scanner, body, scanner->at - 1);
 }
 
 /* Space, objects and lists */
@@ -550,7 +565,6 @@ static bool skip_comment(Scanner *scanner) {
     finding_help(scanner_report(scanner, &RULE_JSON_COMMENT, start, scanner->at,
                                 "JSON has no comments; CVS would refuse the file"),
                  "delete it, or move the text to a root key that starts with an underscore: \"_comment\": \"...\"");
-    scanner_correct(scanner, start, scanner->at, "");
     return true;
 }
 
@@ -567,7 +581,6 @@ static bool skip_false_spaces(Scanner *scanner) {
     finding_help(scanner_report(scanner, &RULE_JSON_SYNTAX, start, scanner->at,
                                 "the invisible character U+%04X is no space in JSON; CVS would refuse the file", first),
                  "delete it, or type a plain space");
-    scanner_correct(scanner, start, scanner->at, "");
     return true;
 }
 
@@ -588,16 +601,26 @@ static inline void skip_space(Scanner *scanner) {
         skip_any_space(scanner);
 }
 
-static void scan_value(Scanner *scanner, JsonSpan span, int depth);
+static JsonNode *new_node(const Scanner *scanner, JsonNode *parent) {
+    JsonNode *node = arena_alloc(scanner->diag->arena, sizeof *node);
+    node->source = scanner->source;
+    node->parent = parent;
+    node->text = "";
+    node->index = parent ? parent->count++ : 0;
+    return node;
+}
 
-static void scan_member(Scanner *scanner, int depth) {
-    JsonSpan span = {.key_start = (uint32_t)scanner->at};
+/* Reads a member up to its value. */
+static void scan_key(Scanner *scanner, JsonNode *node) {
     if (!scanner_at_quote(scanner)) {
         stop(scanner, "a key in double quotes", "write each member as \"key\": value, with one comma between members");
         return;
     }
-    span.faulty_key = !scan_string(scanner);
-    span.key_end = (uint32_t)scanner->at;
+    node->key_start = (uint32_t)scanner->at;
+    const char *key = scan_string(scanner);
+    node->key = key ? key : "";
+    node->faulty_key = !key;
+    node->key_end = (uint32_t)scanner->at;
     if (scanner->stopped)
         return;
     skip_space(scanner);
@@ -607,26 +630,21 @@ static void scan_member(Scanner *scanner, int depth) {
     }
     scanner->at++;
     skip_space(scanner);
-    scan_value(scanner, span, depth);
 }
 
 static void report_trailing_comma(Scanner *scanner, size_t comma) {
     Finding *finding = scanner_report(scanner, &RULE_TRAILING_COMMA, comma, comma + 1,
                                       "a comma after the last item; CVS would refuse the file");
     finding_edit(finding_help(finding, "delete the comma"), finding->place, "");
-    scanner_correct(scanner, comma, comma + 1, "");
 }
 
-/* A string that starts a later line is surely the next item. The comma goes in place of the line break. */
+/* A string that starts a later line is surely the next item. */
 static bool recover_missing_comma(Scanner *scanner, size_t item_end) {
-    const char *line_break = memchr(scanner->text + item_end, '\n', scanner->at - item_end);
-    if (!line_break || !scanner_at_quote(scanner))
+    if (!memchr(scanner->text + item_end, '\n', scanner->at - item_end) || !scanner_at_quote(scanner))
         return false;
     finding_help(scanner_report(scanner, &RULE_JSON_SYNTAX, item_end, item_end,
                                 "a comma is missing after this item; CVS would refuse the file"),
                  "add a comma here");
-    const size_t at = (size_t)(line_break - scanner->text);
-    scanner_correct(scanner, at, at + 1, ",");
     return true;
 }
 
@@ -645,8 +663,11 @@ static void scan_separator(Scanner *scanner, char closer) {
     }
 }
 
-static void scan_container(Scanner *scanner, int depth) {
+static inline void scan_value(Scanner *scanner, JsonNode *node, int depth);
+
+static void scan_container(Scanner *scanner, JsonNode *node, int depth) {
     const char closer = next(scanner) == '{' ? '}' : ']';
+    node->type = closer == '}' ? CVSCONF_OBJECT : CVSCONF_ARRAY;
     if (depth > LIMIT_NESTING) {
         finding_help(scanner_report(scanner, &RULE_LIMIT, scanner->at, scanner->at + 1,
                                     "nesting is deeper than the limit of %d levels", LIMIT_NESTING),
@@ -656,36 +677,34 @@ static void scan_container(Scanner *scanner, int depth) {
     }
     scanner->at++;
     skip_space(scanner);
-    while (!scanner->stopped && next(scanner) != closer) {
+    for (JsonNode **link = &node->child; !scanner->stopped && next(scanner) != closer; link = &(*link)->next) {
+        *link = new_node(scanner, node);
         if (closer == '}')
-            scan_member(scanner, depth);
-        else
-            scan_value(scanner, (JsonSpan){0}, depth);
+            scan_key(scanner, *link);
+        if (!scanner->stopped)
+            scan_value(scanner, *link, depth);
         if (!scanner->stopped)
             scan_separator(scanner, closer);
     }
     scanner->at++;
 }
 
-static void scan_value(Scanner *scanner, JsonSpan span, int depth) {
-    const size_t index = scanner->count;
+static inline void scan_value(Scanner *scanner, JsonNode *node, int depth) {
     const char first = next(scanner);
-    bool usable = true;
-    span.start = (uint32_t)scanner->at;
-    ARENA_PUSH(scanner->diag->scratch ? scanner->diag->scratch : scanner->diag->arena, scanner->spans, scanner->count,
-               span);
-    if (scanner_at_quote(scanner))
-        usable = scan_string(scanner);
-    else if (first == '{' || first == '[')
-        scan_container(scanner, depth + 1);
-    else if ((unsigned char)first <= ' ' || is_one_of(first, ",:]}"))
+    node->start = (uint32_t)scanner->at;
+    if (scanner_at_quote(scanner)) {
+        const char *text = scan_string(scanner);
+        node->type = CVSCONF_STRING;
+        node->text = text ? text : "";
+        node->faulty = !text;
+    } else if (first == '{' || first == '[') {
+        scan_container(scanner, node, depth + 1);
+    } else if ((unsigned char)first <= ' ' || is_one_of(first, ",:]}")) {
         stop(scanner, "a value", "put a value here, or delete what is left over");
-    else
-        usable = scan_word(scanner);
-    scanner->spans[index].end = (uint32_t)scanner->at;
-    scanner->spans[index].faulty = !usable;
-    scanner->spans[index].is_plain_string = usable && first == '"' && scanner->text[scanner->at - 1] == '"' &&
-                                            !memchr(scanner->text + span.start, '\\', scanner->at - span.start);
+    } else {
+        scan_word(scanner, node);
+    }
+    node->end = (uint32_t)scanner->at;
 }
 
 static const char *const HOW_TO_START[SOURCE_ROLES] = {
@@ -693,7 +712,8 @@ static const char *const HOW_TO_START[SOURCE_ROLES] = {
     [SOURCE_THRESHOLDS] = "delete it, and take the threshold file that `cvsconf copy` brings with a template",
     [SOURCE_CLUSTER] = "write an object with a username, and the hosts under node_dict"};
 
-static void scan_document(Scanner *scanner) {
+static void scan_document(Scanner *scanner, JsonNode *root) {
+    scanner->copy = arena_copy(scanner->diag->arena, scanner->text, scanner->size);
     skip_space(scanner);
     if (scanner->at == scanner->size) {
         finding_help(scanner_report(scanner, &RULE_JSON_SYNTAX, 0, 0, "the file is empty; CVS would refuse it"), "%s",
@@ -701,9 +721,9 @@ static void scan_document(Scanner *scanner) {
         scanner->stopped = true;
         return;
     }
-    scan_value(scanner, (JsonSpan){0}, 0);
+    scan_value(scanner, root, 0);
     /* A first word that is no JSON means another kind of file, and the rest would only repeat that. */
-    scanner->stopped |= scanner->spans[0].faulty;
+    scanner->stopped |= root->faulty;
     if (scanner->stopped)
         return;
     skip_space(scanner);
@@ -711,17 +731,17 @@ static void scan_document(Scanner *scanner) {
         stop(scanner, "the end of the file", "delete what follows, or look above for a } that closes too early");
 }
 
-JsonScan json_scan(Diag *diag, Source *source) {
+JsonNode *json_parse(Diag *diag, Source *source) {
     Scanner scanner = {.diag = diag, .source = source};
     if (source->too_large) {
         finding_help(scanner_report(&scanner, &RULE_LIMIT, 0, 0, "the file is larger than the limit of %d MiB",
                                     LIMIT_FILE_BYTES >> 20),
                      "check that this is the right file; a config is a few kilobytes");
-        return (JsonScan){0};
+        return NULL;
     }
     scan_encoding(&scanner);
+    JsonNode *root = new_node(&scanner, NULL);
     if (!scanner.stopped)
-        scan_document(&scanner);
-    const char *corrected = scanner.corrected ? scanner.corrected : scanner.text;
-    return (JsonScan){scanner.stopped ? NULL : corrected, scanner.spans, scanner.count};
+        scan_document(&scanner, root);
+    return scanner.stopped ? NULL : root;
 }
