@@ -18,7 +18,20 @@ const char *path_join(Arena *arena, const char *folder, const char *path) {
     return str_concat(arena, folder, str_ends(folder, "/") ? "" : "/", path);
 }
 
+/* False for some paths that are normal too. Telling the usual ones saves a tenth of a health config's instructions. */
+static bool is_normal(const char *path) {
+    if (path[0] == '\0' || path[0] == '.')
+        return false;
+    for (const char *slash = path; (slash = strchr(slash, '/')); slash++) {
+        if (slash[1] == '/' || slash[1] == '.' || slash[1] == '\0')
+            return false;
+    }
+    return true;
+}
+
 const char *path_normal(Arena *arena, const char *path) {
+    if (is_normal(path))
+        return arena_string(arena, path);
     char *normal = arena_alloc(arena, strlen(path) + 2);
     const size_t root = path[0] == '/';
     size_t size = root;

@@ -39,7 +39,7 @@ static const char *escaped_word(Arena *arena, const char *text) {
 }
 
 const char *shell_word(Arena *arena, const char *text) {
-    if (text[0] != '=' && str_consists_of(text, ALPHANUMERIC "_@%+=:,./-"))
+    if (text[0] != '=' && str_is_alphanumeric(text, "_@%+=:,./-"))
         return text;
     if (!is_visible(text))
         return escaped_word(arena, text);

@@ -22,8 +22,12 @@ static bool is_upper(char c) {
     return c >= 'A' && c <= 'Z';
 }
 
+/* A table saves a tenth of the instructions for a config with findings. */
 static bool is_name_byte(char c) {
-    return is_alphanumeric(c) || c == '_' || c == '-';
+#define TEN 1, 1, 1, 1, 1, 1, 1, 1, 1, 1
+#define LETTERS TEN, TEN, 1, 1, 1, 1, 1, 1
+    static const bool in_name[UINT8_MAX + 1] = {['-'] = 1, ['0'] = TEN, ['A'] = LETTERS, ['_'] = 1, ['a'] = LETTERS};
+    return in_name[(unsigned char)c];
 }
 
 static bool ends_line(char c) {
@@ -667,6 +671,8 @@ static const char *take_at_word(SecretSearch *search, Span word) {
 
 static void take_named(SecretSearch *search) {
     for (const char *at = search->text.from; at < search->text.to;) {
+        while (*at == ' ')
+            at++;
         Span word = {at, at};
         while (is_name_byte(*word.to))
             word.to++;

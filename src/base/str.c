@@ -20,18 +20,6 @@ bool str_ends(const char *text, const char *suffix) {
     return length >= suffix_length && memcmp(text + length - suffix_length, suffix, suffix_length) == 0;
 }
 
-bool str_starts_any_case(const char *text, const char *prefix) {
-    for (; *prefix; text++, prefix++) {
-        if (to_lower(*text) != to_lower(*prefix))
-            return false;
-    }
-    return true;
-}
-
-bool str_equal_any_case(const char *a, const char *b) {
-    return str_starts_any_case(a, b) && a[strlen(b)] == '\0';
-}
-
 bool str_contains_any_case(const char *text, const char *part) {
     const char firsts[] = {part[0], (char)(is_letter(part[0]) ? part[0] ^ 0x20 : 0), '\0'};
     for (const char *at = text; (at = strpbrk(at, firsts)); at++) {
@@ -43,6 +31,17 @@ bool str_contains_any_case(const char *text, const char *part) {
 
 bool str_consists_of(const char *text, const char *set) {
     return text[0] != '\0' && text[strspn(text, set)] == '\0';
+}
+
+size_t alphanumeric_length(const char *text, const char *others) {
+    const char *end = text;
+    while (is_alphanumeric(*end) || is_one_of(*end, others))
+        end++;
+    return (size_t)(end - text);
+}
+
+bool str_is_alphanumeric(const char *text, const char *others) {
+    return text[0] != '\0' && text[alphanumeric_length(text, others)] == '\0';
 }
 
 bool str_listed(const char *text, const char *const *words) {

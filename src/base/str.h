@@ -61,16 +61,31 @@ static inline bool str_equal(const char *a, const char *b) {
 }
 
 static inline bool str_starts(const char *text, const char *prefix) {
-    return strncmp(text, prefix, strlen(prefix)) == 0;
+    return !prefix[0] || (text[0] == prefix[0] && strncmp(text, prefix, strlen(prefix)) == 0);
+}
+
+static inline bool str_starts_any_case(const char *text, const char *prefix) {
+    while (*prefix && to_lower(*text) == to_lower(*prefix))
+        text++, prefix++;
+    return !*prefix;
+}
+
+static inline bool str_equal_any_case(const char *a, const char *b) {
+    while (*a && (*a == *b || to_lower(*a) == to_lower(*b)))
+        a++, b++;
+    return *a == *b;
 }
 
 bool str_ends(const char *text, const char *suffix);
-bool str_equal_any_case(const char *a, const char *b);
-bool str_starts_any_case(const char *text, const char *prefix);
 bool str_contains_any_case(const char *text, const char *part);
 
 /* Whether `text` is not empty, and has only characters of `set`. */
 bool str_consists_of(const char *text, const char *set);
+
+/* strspn() and str_consists_of() for letters, digits and `others`. With so large a set, strspn() first builds a table,
+ * which costs more than reading a name does. */
+size_t alphanumeric_length(const char *text, const char *others);
+bool str_is_alphanumeric(const char *text, const char *others);
 
 /* `words` end with NULL. */
 bool str_listed(const char *text, const char *const *words);

@@ -9,21 +9,24 @@ static size_t min_size(size_t a, size_t b) {
 }
 
 typedef struct {
-    size_t cost[LONGEST_WORD + 1];
+    size_t cost[LONGEST_WORD + 2];
 } DistanceRow;
 
-/* Fills row `i` of the table of distances between the words' beginnings, and returns its smallest entry. */
-static size_t fill_row(DistanceRow rows[3], size_t i, const char *a, const char *b, size_t b_length) {
+/* Fills row `i` of the table of distances between the words' beginnings, and returns its smallest entry. Entries more
+ * than `max` from the diagonal are greater than `max`, so they are left out. */
+static size_t fill_row(DistanceRow rows[3], size_t i, const char *a, const char *b, size_t b_length, size_t max) {
     size_t *row = rows[i % 3].cost;
     const size_t *above = rows[(i + 2) % 3].cost;
     const size_t *two_above = rows[(i + 1) % 3].cost;
-    size_t best = row[0] = i;
-    for (size_t j = 1; j <= b_length; j++) {
+    const size_t first = i > max ? i - max : 1, last = min_size(i + max, b_length);
+    size_t best = row[first - 1] = min_size(i, max + 1);
+    for (size_t j = first; j <= last; j++) {
         row[j] = min_size(min_size(above[j], row[j - 1]) + 1, above[j - 1] + (a[i - 1] != b[j - 1]));
         if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
             row[j] = min_size(row[j], two_above[j - 2] + 1);
         best = min_size(best, row[j]);
     }
+    row[last + 1] = max + 1;
     return best;
 }
 
@@ -35,10 +38,10 @@ size_t edit_distance(const char *a, const char *b, size_t max) {
     if (a[a_length] || b[b_length] || a_length > b_length + max || b_length > a_length + max)
         return max + 1;
     DistanceRow rows[3];
-    for (size_t j = 0; j <= b_length; j++)
+    for (size_t j = 0; j <= min_size(b_length, max + 1); j++)
         rows[0].cost[j] = j;
     for (size_t i = 1; i <= a_length; i++) {
-        if (fill_row(rows, i, a, b, b_length) > max)
+        if (fill_row(rows, i, a, b, b_length, max) > max)
             return max + 1;
     }
     return min_size(rows[a_length % 3].cost[b_length], max + 1);
@@ -131,7 +134,7 @@ static bool take_word(const char **rest, Word *word) {
 
 static bool is_listed_word(const char *text, size_t length) {
     for (const char *at = REAL_WORDS; at[1]; at = strchr(at + 1, ' ')) {
-        if (strncmp(at + 1, text, length) == 0 && at[length + 1] == ' ')
+        if (at[1] == text[0] && strncmp(at + 1, text, length) == 0 && at[length + 1] == ' ')
             return true;
     }
     return false;
@@ -213,8 +216,7 @@ static bool is_marked(const char *key) {
     size_t length = strlen(key);
     while (length > 0 && key[length - 1] == ' ')
         length--;
-    return !str_consists_of(key, ALPHANUMERIC SEPARATORS) || !is_alphanumeric(key[0]) ||
-           !is_alphanumeric(key[length - 1]);
+    return !str_is_alphanumeric(key, SEPARATORS) || !is_alphanumeric(key[0]) || !is_alphanumeric(key[length - 1]);
 }
 
 bool is_plain_typo(const char *written, const char *name) {

@@ -661,13 +661,23 @@ static Finding *kept_finding(Config *kept, const Config *config, const Finding *
     return copy;
 }
 
-static TrainingConfig *kept_training(Arena *arena, const TrainingConfig *training) {
-    const NodeCounts fits = training->fits;
-    const TrainingConfig kept = {
-        .distributed = training->distributed,
-        .sweep = copy_of(arena, &(Sweep){.run_count = training->sweep->run_count}, sizeof(Sweep)),
-        .fits = {copy_of(arena, fits.counts, fits.count * sizeof *fits.counts), fits.count, fits.known},
-        .skipped = training->skipped ? arena_string(arena, training->skipped) : NULL};
+/* A config that runs on any number of nodes lists a thousand, so the longest list so far is shared where it can be. */
+static NodeCounts kept_fits(Report *report, Arena *arena, NodeCounts fits) {
+    const size_t size = fits.count * sizeof *fits.counts;
+    const NodeCounts longest = report->longest_fits;
+    const bool is_shared = size > 0 && fits.count <= longest.count && memcmp(fits.counts, longest.counts, size) == 0;
+    fits.counts = is_shared ? longest.counts : copy_of(arena, fits.counts, size);
+    if (fits.count > longest.count)
+        report->longest_fits = fits;
+    return fits;
+}
+
+static TrainingConfig *kept_training(Report *report, Arena *arena, const TrainingConfig *training) {
+    const TrainingConfig kept = {.distributed = training->distributed,
+                                 .sweep =
+                                     copy_of(arena, &(Sweep){.run_count = training->sweep->run_count}, sizeof(Sweep)),
+                                 .fits = kept_fits(report, arena, training->fits),
+                                 .skipped = training->skipped ? arena_string(arena, training->skipped) : NULL};
     return copy_of(arena, &kept, sizeof kept);
 }
 
@@ -689,7 +699,7 @@ const Config *report_keep(Report *report, Arena *arena, const Config *config) {
                      .run_name = config->run_name,
                      .cluster = {.nodes = config->cluster.nodes, .managed = config->cluster.managed},
                      .nodes = config->nodes,
-                     .training = kept_training(arena, config->training)};
+                     .training = kept_training(report, arena, config->training)};
     for (size_t role = 0; role < SOURCE_ROLES; role++) {
         const Source *source = config->sources[role];
         if (source && (role == SOURCE_CONFIG || findings->count > 0))

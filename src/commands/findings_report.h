@@ -24,6 +24,7 @@ typedef struct {
     size_t skipped_with_findings; /* these are among `configs` too */
     size_t singles;               /* single-node configs, whose notes are folded into one line */
     size_t kept_bytes;            /* by report_keep() */
+    NodeCounts longest_fits;      /* of those kept */
     bool singles_managed;
     bool told_managed_run;
 } Report;

@@ -23,7 +23,7 @@ bool is_ip_address(const char *text) {
 bool is_host_address(const char *text) {
     if (strchr(text, ':') || str_consists_of(text, DIGITS "."))
         return is_ip_address(text);
-    return is_alphanumeric(text[0]) && str_consists_of(text, ALPHANUMERIC "._-") && !strstr(text, "..");
+    return is_alphanumeric(text[0]) && str_is_alphanumeric(text, "._-") && !strstr(text, "..");
 }
 
 bool is_loopback(const char *address) {

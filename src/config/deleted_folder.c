@@ -28,6 +28,8 @@ static bool starts_with_run_dir(const Trial *trial, const char *text) {
 static const char *first_hazard(const Trial *trial) {
     const Deletion *deletion = trial->deletion;
     for (const char *c = trial->folder->text; *c; c++) {
+        if (is_alphanumeric(*c) || *c == '/')
+            continue;
         if (starts_with_run_dir(trial, c))
             c += strlen(RUN_DIR_TOKEN) - 1;
         else if (deletion->below && str_starts(c, "${"))
@@ -62,7 +64,7 @@ static const char *normal_of(const Trial *trial, const Value *path) {
     if ((trial->deletion->flags & DELETION_QUOTED) && !starts_with_run_dir(trial, text))
         text = path_join(arena, path_join(arena, "/home", trial->config->user ? trial->config->user : "user"), text);
     text = path_normal(arena, text);
-    if (!trial->once_fixed)
+    if (!trial->once_fixed || !strchr(text, ' '))
         return text;
     Text spaceless = text_new(arena);
     for (; *text; text++) {

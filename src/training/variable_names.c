@@ -40,6 +40,7 @@ const char *variable_meant(const char *name) {
     if (bsearch(name, NAMES, COUNT_OF(NAMES), NAME_SIZE, compare_names))
         return NULL;
     const char *best = NULL;
+    const size_t length = strlen(name);
     size_t most = 2;
     for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
         const char *known = NAMES[i];
@@ -47,9 +48,12 @@ const char *variable_meant(const char *name) {
         if (to_lower(name[0]) != to_lower(known[0]) && name[0] != known[1] &&
             (!name[0] || (name[1] != known[0] && name[1] != known[1])))
             continue;
-        if (str_equal_any_case(name, known))
+        const size_t known_length = strlen(known);
+        if (known_length == length && str_equal_any_case(name, known))
             return known;
-        const size_t allowed = strlen(known) < MIN_LENGTH_FOR_TWO_EDITS && most > 1 ? 1 : most;
+        if (known_length > length + most || length > known_length + most)
+            continue;
+        const size_t allowed = known_length < MIN_LENGTH_FOR_TWO_EDITS && most > 1 ? 1 : most;
         const size_t distance = edit_distance(name, known, allowed);
         if (distance <= allowed && !is_of_same_family(name, known)) {
             best = known;

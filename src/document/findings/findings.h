@@ -62,7 +62,7 @@ typedef struct {
  * The result is `unstored` for such a repeat, and for a finding that is dropped because the file is dense with faults.
  * The first LIMIT_PRINTED_FINDINGS of a rule and severity are never dropped. */
 Finding *diag_report(Diag *diag, const Rule *rule, cvsconf_severity severity, Place place, const char *format, ...)
-    PRINTF_LIKE(5, 6) __attribute__((returns_nonnull));
+    PRINTF_LIKE(5, 6) __attribute__((returns_nonnull, cold));
 
 #define diag_error(diag, rule, ...) diag_report(diag, rule, CVSCONF_ERROR, __VA_ARGS__)
 #define diag_warning(diag, rule, ...) diag_report(diag, rule, CVSCONF_WARNING, __VA_ARGS__)

@@ -351,7 +351,7 @@ static const char *name_for_patch(Arena *arena, const char *path) {
 }
 
 static void write_name(const char *mark, const char *name, Text *out) {
-    const bool plain = str_consists_of(name, ALPHANUMERIC "_-+=,.@/");
+    const bool plain = str_is_alphanumeric(name, "_-+=,.@/");
     text_printf(out, "%s %s", mark, plain ? "" : "\"");
     for (const char *c = name; *c; c++)
         text_printf(out, *c >= ' ' && *c <= '~' && !is_one_of(*c, "\"\\") ? "%c" : "\\%03o", (unsigned char)*c);

@@ -533,7 +533,7 @@ static RegexPart read_atom(Regex *regex) {
 
 /* Most patterns are plain text, which is passed over at once. Its last character is left, as a repeat may follow. */
 static int64_t skip_plain_text(Regex *regex) {
-    const size_t length = strspn(regex->at, ALPHANUMERIC " _-:,;=/'");
+    const size_t length = alphanumeric_length(regex->at, " _-:,;=/'");
     const size_t skipped = length ? length - 1 : 0;
     regex->at += skipped;
     return (int64_t)skipped;

@@ -189,7 +189,7 @@ static void check_environment(const Config *config, const TransferBench *bench) 
                                   node_in_message(config->arena, count->node)),
                      "write a count from 1, or a list such as \"0-1,4\"");
     JSON_EACH (variable, given(env) ? env->node : NULL) {
-        if (!variable->faulty_key && (is_digit(variable->key[0]) || !str_consists_of(variable->key, ALPHANUMERIC "_")))
+        if (!variable->faulty_key && (is_digit(variable->key[0]) || !str_is_alphanumeric(variable->key, "_")))
             finding_help(diag_error(config->diag, &RULE_BAD_VALUE, json_key_place(config->arena, variable),
                                     "%s is no name for a variable; every TransferBench test would stop",
                                     quoted(config->arena, variable->key)),

@@ -120,7 +120,7 @@ static Yaml yaml_of(YamlType type, const char *text) {
 /* OmegaConf reads ${name} as another setting, and ${oc.env:NAME} as a variable. */
 static bool has_bad_reference(Arena *arena, const char *text) {
     for (const char *at = text; (at = strstr(at, "${")); at += 2) {
-        const size_t size = strspn(at + 2, ALPHANUMERIC "_");
+        const size_t size = alphanumeric_length(at + 2, "_");
         const bool escaped = at > text && at[-1] == '\\';
         if (!escaped && !str_starts(at, "${oc.") &&
             !(is_one_of(at[2 + size], ".[}") && maxtext_knows(arena_format(arena, "%.*s", (int)size, at + 2))))

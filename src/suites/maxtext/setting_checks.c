@@ -132,7 +132,6 @@ static bool is_unreported(const Value *setting) {
 
 static void check_value(const Config *config, const Value *setting) {
     const Yaml yaml = yaml_read(config->arena, setting->node);
-    const SettingType type = maxtext_key_type(setting->key);
     const bool valid = maxtext_key_takes(setting->key, yaml);
     if ((valid && usable(setting)) || !some_job_gets(config, setting))
         return;
@@ -144,7 +143,7 @@ static void check_value(const Config *config, const Value *setting) {
         return;
     }
     if (yaml.type != YAML_BROKEN) {
-        report_value(config, setting, type, yaml);
+        report_value(config, setting, maxtext_key_type(setting->key), yaml);
         return;
     }
     finding_help(config_report_exclusive(

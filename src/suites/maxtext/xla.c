@@ -317,7 +317,7 @@ static char *cut_quoted(char *start) {
 
 /* Ends the word at `word` with a NUL, and returns what follows it. */
 static char *cut_word(char *word) {
-    char *end = word + strspn(word, ALPHANUMERIC "-_");
+    char *end = word + alphanumeric_length(word, "-_");
     if (end[0] == '=' && is_one_of(end[1], "'\""))
         return cut_quoted(end + 1);
     end += strcspn(end, SEPARATORS);

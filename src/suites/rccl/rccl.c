@@ -416,13 +416,15 @@ static void check_sizes(const Config *config, const Rccl *rccl) {
 }
 
 static void check_collective(const Config *config, const Value *name) {
+    for (size_t i = 0; i < COUNT_OF(COLLECTIVES); i++) {
+        if (str_equal(name->text, COLLECTIVES[i].name))
+            return;
+    }
     const bool has_suffix = str_ends(name->text, "_perf");
     Suggestion nearest = {.word = has_suffix ? name->text : str_concat(config->arena, name->text, "_perf", "")};
     for (size_t i = 0; i < COUNT_OF(COLLECTIVES); i++)
         suggestion_offer(&nearest, COLLECTIVES[i].name);
     const bool known = nearest.best && str_equal(nearest.best, nearest.word);
-    if (known && has_suffix)
-        return;
     Finding *finding =
         config_report(config, &RULE_RCCL_TEST_NAME, error_if(!has_suffix), name,
                       "rccl-tests has no program %s; that test would fail%s", quoted(config->arena, name->text),

@@ -52,7 +52,7 @@ static const Rule RULE_REGISTRY_LOGIN = {
 };
 
 static void check_name(const Config *config, const Value *name, const char *text) {
-    if (!is_alphanumeric(text[0]) || !str_consists_of(text + 1, ALPHANUMERIC "_.-"))
+    if (!is_alphanumeric(text[0]) || !str_is_alphanumeric(text + 1, "_.-"))
         finding_help(config_report_exclusive(config, &RULE_CONTAINER_NAME, CVSCONF_ERROR, name,
                                              "Docker would refuse this container name"),
                      "use two or more of letters, digits, _ . and -, starting with a letter or a digit");

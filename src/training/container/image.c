@@ -42,12 +42,12 @@ static bool is_registry(char *host) {
         return str_ends(host, "]");
     bool valid = true;
     for (const char *label; valid && (label = str_split(&host, '.'));)
-        valid = str_consists_of(label, ALPHANUMERIC "-") && label[0] != '-' && !str_ends(label, "-");
+        valid = str_is_alphanumeric(label, "-") && label[0] != '-' && !str_ends(label, "-");
     return valid;
 }
 
 static bool is_tag(const char *tag) {
-    return str_consists_of(tag, ALPHANUMERIC "_.-") && !is_one_of(tag[0], ".-") && strlen(tag) <= MAX_TAG_LENGTH;
+    return str_is_alphanumeric(tag, "_.-") && !is_one_of(tag[0], ".-") && strlen(tag) <= MAX_TAG_LENGTH;
 }
 
 static bool is_digest(char *digest) {

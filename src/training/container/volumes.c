@@ -190,7 +190,7 @@ static const char *volume_fault(Arena *arena, const Volume *volume) {
     if (str_equal(volume->normal_target, "/"))
         return "the target cannot be /";
     if (volume->parts > 1 && source[0] != '/' && !is_dot_relative(source) &&
-        !(is_alphanumeric(source[0]) && str_consists_of(source, ALPHANUMERIC "_.-")))
+        !(is_alphanumeric(source[0]) && str_is_alphanumeric(source, "_.-")))
         return "the source must be an absolute path, or the name of a Docker volume";
     return modes_fault(arena, volume);
 }

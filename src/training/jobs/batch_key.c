@@ -55,7 +55,7 @@ static KeyFault read_key(const BatchKeyReader *reader, const Cell *cell, BatchKe
     static const char *const rows[PARTS] = {"micro_batch_size", "global_batch_size", "precision"};
     Arena *arena = reader->config->arena;
     const char *parts[PARTS] = {0};
-    const bool split = split_key(arena, cell->key, parts) && str_consists_of(parts[PRECISION], ALPHANUMERIC "_-.");
+    const bool split = split_key(arena, cell->key, parts) && str_is_alphanumeric(parts[PRECISION], "_-.");
     const Value **const values[PARTS] = {&own->micro_batch, &own->global_batch, &own->precision};
     for (size_t i = 0; i < PARTS; i++)
         *values[i] = value_in_key(arena, cell, field_named(cell->body->field, rows[i]), split ? parts[i] : NULL);
