@@ -1,4 +1,6 @@
 cmake_minimum_required(VERSION 3.18)
+# -O3, CMake's default, makes more code, which takes longer to build and to start.
+set(CMAKE_C_FLAGS_RELEASE "-O2 -DNDEBUG" CACHE STRING "Flags used by the C compiler during RELEASE builds")
 project(cvsconf VERSION 1.2.0 LANGUAGES C
         DESCRIPTION "Checker for the configs of AMD's Cluster Validation Suite")
 set(MANUAL_DATE 2027-01-02) # of this version, for the man pages
@@ -20,7 +22,7 @@ if(CMAKE_SIZEOF_VOID_P EQUAL 4)
   # Else a file over 2 GiB, one with a large inode number or one dated after 2038 cannot be opened or listed.
   add_compile_definitions(_FILE_OFFSET_BITS=64 _TIME_BITS=64)
 endif()
-add_compile_options(-Wall -Wextra -Wconversion -Wshadow)
+add_compile_options(-Wall -Wextra -Wconversion -Wshadow -fno-plt)
 if(CVSCONF_WERROR)
   add_compile_options(-Werror)
 endif()
