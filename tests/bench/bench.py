@@ -9,6 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import growth
+import loads
 import logs
 from inputs import Sample
 from measure import compare, show, show_growth
@@ -77,6 +78,10 @@ def main(binary: str, wanted: list[str]) -> None:
     parts: dict[str, Callable[[Sample], None]] = {
         "one": lambda sample: validate(binary, sample, 1),
         "many": lambda sample: validate(binary, sample, 1000),
+        "suites": lambda sample: loads.suites(binary, sample, 1),
+        "sites": lambda sample: loads.suites(binary, sample, 1000),
+        "commands": lambda sample: loads.small_commands(binary, sample),
+        "api": lambda sample: loads.api(binary, sample),
         "scale": lambda sample: scale(binary, sample, growth.IN_A_FILE),
         "folders": lambda sample: scale(binary, sample, growth.IN_A_FOLDER),
         "cells": lambda sample: cells(binary, sample),
