@@ -167,7 +167,7 @@ static void learn_secrets(const Config *config) {
 }
 
 Config *load_config(Arena *arena, Options *options, Load *load) {
-    Diag diag = {.arena = arena, .scratch = load->resolve_only};
+    Diag diag = {.arena = arena};
     Config *config = read_config(&diag, options, load, NULL);
     const RuleList silenced = silenced_rules(config, load->identity.kind == FILE_OLDER_CONFIG);
     learn_secrets(config);

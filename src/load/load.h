@@ -11,10 +11,8 @@ typedef struct {
                            checked */
     bool takes_cluster; /* a cluster file is checked as one, and not refused for being no config */
     bool is_cluster;    /* the user has given it as the cluster file, so it is checked as one whatever it holds */
-    bool beside_distributed; /* the nodes are those of a distributed config that the call checks too */
-    /* Optional, for files that were checked before and are now loaded to be kept: no check is run, and what only
-     * parsing needs goes into this arena. */
-    Arena *resolve_only;
+    bool beside_distributed;      /* the nodes are those of a distributed config that the call checks too */
+    bool resolve_only;            /* no check is run: the files were checked before, and are now loaded to be kept */
     const ConfigSummary *summary; /* with the findings of the pass over the site; or NULL */
     Identity identity;            /* set by the load */
 } Load;

@@ -282,9 +282,9 @@ static InputFile kept_input(SiteCall *call, const Config *config, SourceRole rol
 }
 
 /* The visited config does not outlast its visit. It is loaded anew from the same bytes, so its checks still hold. */
-static const Config *load_to_keep(SiteCall *call, Arena *scratch, const Config *config) {
+static const Config *load_to_keep(SiteCall *call, const Config *config) {
     /* A check can be what has the config read once more, without assumptions. */
-    Load load = {.resolve_only = config->findings.silenced_an_assumption ? NULL : scratch};
+    Load load = {.resolve_only = !config->findings.silenced_an_assumption};
     for (SourceRole role = 0; role < SOURCE_ROLES; role++)
         load.files[role] = kept_input(call, config, role);
     return load_config(call->arena, &call->options, &load);
@@ -304,7 +304,7 @@ static void add_config(Visitor *visitor, Arena *arena, const Load *load, const C
         return;
     }
     const char *why_not = why_not_judgeable(call, arena, config);
-    add_entry(call, input->path, why_not && !call->calibrating ? NULL : load_to_keep(call, arena, config), why_not);
+    add_entry(call, input->path, why_not && !call->calibrating ? NULL : load_to_keep(call, config), why_not);
 }
 
 static void find_configs(Arena *arena, SiteCall *call) {

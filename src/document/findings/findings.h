@@ -50,7 +50,6 @@ typedef struct cvsconf_finding {
 /* Start with {.arena = ...}. */
 typedef struct {
     Arena *arena;
-    Arena *scratch;            /* optional: for what only parsing needs, so that a tree which is kept is smaller */
     bool at_launch;            /* of what is reported from now on */
     const struct Job *job;     /* that is being checked, or NULL */
     bool assume_nothing;       /* see finding_assumed() */
