@@ -13,7 +13,7 @@ list(FILTER sources EXCLUDE REGEX "^(cli|install)/")
 # Linux maps a program in pieces of 64 KiB. With the code that a load never runs kept together, 300 KiB less is mapped.
 set(after_load ${sources})
 list(FILTER after_load INCLUDE REGEX "^(commands|runs)/|/(splice|conversion)/|/(logs|migrate|plan|export|save)\\.c$")
-list(FILTER after_load EXCLUDE REGEX "/(call|context|validate|findings_report|patterns)\\.c$")
+list(FILTER after_load EXCLUDE REGEX "/(call|context|validate|fix|findings_report|patterns)\\.c$")
 list(REMOVE_ITEM sources ${after_load})
 list(APPEND sources ${after_load})
 add_library(cvsconf_objects OBJECT ${sources} "${embedded}")
