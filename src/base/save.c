@@ -129,9 +129,15 @@ static bool add_to_scope(Lock *lock, const char *folder, const char *name) {
     return grows;
 }
 
-/* A link's own folder counts too, since threshold_json is relative to it. */
-static bool add_file_to_scope(Lock *lock, const char *path) {
-    const bool grew = add_to_scope(lock, path_folder(lock->arena, path), ".");
+/* A link's own folder counts too, since threshold_json is relative to it. `known` is a file that has been added, or
+ * NULL: a folder is not resolved again for each file in it, which takes a system call for each part of its path. */
+static bool add_file_to_scope(Lock *lock, const char *path, const char *known) {
+    const size_t length = (size_t)(path_name(path) - path);
+    const bool is_beside = known && path_name(known) == known + length && memcmp(known, path, length) == 0;
+    const bool grew = !is_beside && add_to_scope(lock, path_folder(lock->arena, path), ".");
+    struct stat status;
+    if (lstat(path, &status) != 0 || !S_ISLNK(status.st_mode))
+        return grew;
     return add_to_scope(lock, path_folder(lock->arena, file_real_path(lock->arena, path)), ".") || grew;
 }
 
@@ -144,7 +150,7 @@ Lock *save_lock(Arena *arena, const char *const *paths, size_t count, const cvsc
         if (file_is_folder(paths[i]))
             add_to_scope(lock, paths[i], "");
         else
-            add_file_to_scope(lock, paths[i]);
+            add_file_to_scope(lock, paths[i], NULL);
     }
     if (count > 0)
         take_lock(lock);
@@ -154,7 +160,7 @@ Lock *save_lock(Arena *arena, const char *const *paths, size_t count, const cvsc
 bool save_lock_covers(Lock *lock, const SavedFile *files, size_t count) {
     bool grew = false;
     for (size_t i = 0; i < count; i++)
-        grew |= add_file_to_scope(lock, files[i].path);
+        grew |= add_file_to_scope(lock, files[i].path, i ? files[i - 1].path : NULL);
     if (grew)
         take_lock(lock);
     return !grew;

@@ -21,8 +21,14 @@ const char *threshold_file_key(Arena *arena, const char *path) {
                              : path_join(arena, real_folder(arena, path), path_name(path));
 }
 
+/* A site has many configs in few folders, and resolving one takes a system call for each part of its path. */
+static const char *known_folder(ThresholdUsers *users, const char *folder) {
+    void **real = map_slot(users->arena, &users->folders, folder);
+    return *real = *real ? *real : (void *)file_real_path(users->arena, folder[0] ? folder : ".");
+}
+
 size_t *threshold_lookups_beside(ThresholdUsers *users, const char *path) {
-    void **slot = map_slot(users->arena, &users->lookups, real_folder(users->arena, path));
+    void **slot = map_slot(users->arena, &users->lookups, known_folder(users, path_folder(users->arena, path)));
     if (!*slot)
         *slot = arena_alloc(users->arena, sizeof(size_t));
     return *slot;
@@ -30,7 +36,7 @@ size_t *threshold_lookups_beside(ThresholdUsers *users, const char *path) {
 
 /* Whether this kind of search comes to the folder for the first time. */
 static bool is_first_search(ThresholdUsers *users, const char *kind, const char *folder) {
-    const char *real = file_real_path(users->arena, folder[0] ? folder : ".");
+    const char *real = known_folder(users, folder);
     void **slot = map_slot(users->arena, &users->searched, str_concat(users->arena, kind, " ", real));
     const bool first = !*slot;
     *slot = users;
@@ -140,6 +146,8 @@ static void search_two_levels(ThresholdUsers *users, const char *folder) {
 
 /* Searches the parent of the real path `folder`, unless it holds the folders of many users, as /home and /tmp do. */
 static void search_parent(ThresholdUsers *users, const char *folder) {
+    if (!is_first_search(users, "parent", folder))
+        return;
     const char *parent = path_folder(users->arena, folder);
     struct stat own, above;
     if (strlen(parent) > 1 && stat(folder, &own) == 0 && stat(parent, &above) == 0 && own.st_uid == above.st_uid &&
@@ -150,11 +158,12 @@ static void search_parent(ThresholdUsers *users, const char *folder) {
 void threshold_users_search(ThresholdUsers *users, const char *config_path, const char *threshold_path) {
     Arena *arena = users->arena;
     const char *home = path_folder(arena, threshold_file_key(arena, threshold_path));
-    search_two_levels(users, path_folder(arena, config_path));
-    search_files(users, path_folder(arena, threshold_path));
+    const char *own = path_folder(arena, config_path), *named = path_folder(arena, threshold_path);
+    search_two_levels(users, own);
+    search_files(users, named);
     search_two_levels(users, home);
     search_parent(users, home);
-    search_parent(users, real_folder(arena, config_path));
+    search_parent(users, known_folder(users, own));
 }
 
 /* A new threshold file */
@@ -245,9 +254,9 @@ static bool would_disturb_lookups(ThresholdPlacement *placement, const char *new
 }
 
 /* `file` is a real path. */
-static bool is_outside_folder(Arena *arena, const char *config, const char *file) {
-    const char *real = real_folder(arena, config);
-    return !str_starts(file, str_ends(real, "/") ? real : str_concat(arena, real, "/", ""));
+static bool is_outside_folder(ThresholdUsers *users, const char *config, const char *file) {
+    const char *real = known_folder(users, path_folder(users->arena, config));
+    return !str_starts(file, real) || (!str_ends(real, "/") && file[strlen(real)] != '/');
 }
 
 /* Why the draft's thresholds cannot be written to `path`, or NULL. */
@@ -263,7 +272,7 @@ static const char *why_not_at(ThresholdPlacement *placement, const ConfigDraft *
         return arena_format(arena, "a config that names no threshold file would be misled by %s", path);
     if (is_new && name_is_taken(path))
         return arena_format(arena, "the name %s is taken", path);
-    if (!is_new && is_outside_folder(arena, draft->path, key))
+    if (!is_new && is_outside_folder(&placement->users, draft->path, key))
         return arena_format(arena, "%s is outside the config's folder, where other configs may use it", path);
     return has_hard_links(path) ? arena_format(arena, "%s has other hard links", path) : NULL;
 }

@@ -7,13 +7,14 @@
 #include "commands/edit/user_configs.h"
 #include "document/splice/patch.h"
 
-/* Which configs use which threshold files. All keys are real paths. */
+/* Which configs use which threshold files. Keys are real paths, except in `folders`. */
 typedef struct {
     Arena *arena, *scratch;
     Map by_file;  /* the path of a config that uses the file, or names it while it is missing */
     Map lookups;  /* by folder: how many of its configs name no threshold file, as a size_t */
     Map excluded; /* the configs that a search passes over */
     Map searched; /* the folders that have been searched */
+    Map folders;  /* real paths, by the folder as it is named */
     Map links;    /* by an excluded config: a StringList of the paths at which a search came upon it */
 } ThresholdUsers;
 
