@@ -13,6 +13,7 @@ import loads
 import logs
 from inputs import Sample
 from measure import compare, show, show_growth
+from sites import sites
 
 
 def answers(command: list[str]) -> bool:
@@ -84,6 +85,7 @@ def main(binary: str, wanted: list[str]) -> None:
         "api": lambda sample: loads.api(binary, sample),
         "scale": lambda sample: scale(binary, sample, growth.IN_A_FILE),
         "folders": lambda sample: scale(binary, sample, growth.IN_A_FOLDER),
+        "sites": lambda sample: sites(binary, sample),
         "cells": lambda sample: cells(binary, sample),
         "mesh": lambda sample: mesh(binary, sample),
         "log": lambda sample: logs.one_log(binary, sample.folder / "log"),

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from collisions import colliding_keys
-from inputs import CELL, STEP, Sample
+from inputs import CELL, Sample
 
 
 def with_text(sample: Sample, name: str, text: str) -> list[str]:
@@ -57,16 +57,6 @@ def changed(sample: Sample, count: int) -> list[str]:
     ]
 
 
-def gated(sample: Sample, count: int) -> list[str]:
-    folder = folder_of(sample, "gated", count)
-    steps = "".join(STEP.format(step, 20, 128 * step, 9500.0, 12 - step / 20) for step in range(1, 21))
-    for i in range(count):
-        job = sample.folder / "runs" / folder / str(i) / "megatron-logs" / CELL.replace("=", "_").replace(",", "_")
-        (job / "out-node0").mkdir(parents=True)
-        (job / "out-node0" / "training.log").write_text(steps)
-    return ["gate", folder]
-
-
 Maker = Callable[[Sample, int], list[str]]
 
 # What there is much of, how much in the larger input, and what writes it.
@@ -85,10 +75,4 @@ IN_A_FOLDER: list[tuple[str, int, Maker]] = [
     ("configs with an empty `threshold_json`", 3000, lambda sample, n: ["validate", folder_of(sample, "unnamed", n)]),
     ("threshold files, with `--changed`", 3000, changed),
     ("configs, with `validate --diff`", 3000, lambda sample, n: ["validate", "--diff", folder_of(sample, "comma", n)]),
-    (
-        "configs, with `edit --diff`",
-        3000,
-        lambda sample, n: ["edit", "--diff", "--set=container.env.NCCL_DEBUG=INFO", folder_of(sample, "edited", n)],
-    ),
-    ("configs, with `gate`", 3000, gated),
 ]

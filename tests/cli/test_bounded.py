@@ -156,6 +156,21 @@ class ManyCellsTest(BoundedTest):
         self.assertEqual(self.contents(), before)
 
 
+class ManyConfigsTest(BoundedTest):
+    limits_of_process = {resource.RLIMIT_AS: 64 * MIB}
+
+    def test_a_site_is_judged_and_changed(self):
+        for i in range(500):
+            self.fixture("megatron-distributed", into=f"site/{i}")
+        for arguments, status, saying in [
+            (("gate", "--logs=site", "--format=html"), 1, "0 of 500 configs passed"),
+            (("calibrate", "--in-place", "--logs=site"), 1, "site/499/.* is left as it is"),
+            (("edit", "--nodes=4", "--set=container.name=other", "--diff"), 0, "would change site/499/"),
+        ]:
+            with self.subTest(arguments):
+                self.assertRegex(self.launch(*arguments, "site", status=status), saying)
+
+
 class AmplificationTest(BoundedTest):
     """A long text that many findings or cells share is not copied for each of them."""
 

@@ -184,6 +184,14 @@ class ValuesTest(CliTest):
         self.copy(FOUR, f"--set={VOLUMES}[4]=/a:/a")
         self.assertEqual(self.each(VOLUMES), [before[0], [*before[1][:4], "/a:/a"], *before[2:]])
 
+    def test_an_index_means_that_item_of_every_list_once_its_placeholder_is_filled(self):
+        first = f"--set={VOLUMES}[4]=/a:/a"
+        self.copy(FOUR, first)
+        before = self.each(VOLUMES)
+        self.copy(FOUR, first, f"--set={VOLUMES}[4]=/b:/b")
+        expected = [[*items[:4], "/b:/b", *items[5:]] if len(items) >= 4 else items for items in before]
+        self.assertEqual(self.each(VOLUMES), expected)
+
     def test_unset_and_null_remove_keys_and_items(self):
         removed = self.values({"checkpoint.checkpoint_dir": None, VOLUMES: {"<changeme>:<changeme>": None}})
         devices = "container.runtime.args.devices"
