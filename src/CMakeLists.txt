@@ -12,7 +12,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR
 list(FILTER sources EXCLUDE REGEX "^(cli|install)/")
 # Linux maps a program in pieces of 64 KiB. With the code that a load never runs kept together, 300 KiB less is mapped.
 set(after_load ${sources})
-list(FILTER after_load INCLUDE REGEX "^(commands|runs)/|/(splice|conversion)/|/(logs|migrate|plan|export|save)\\.c$")
+list(FILTER after_load INCLUDE REGEX "^(commands|runs)/|/(splice|conversion)/|/(migrate|plan|export|save)\\.c$")
 list(FILTER after_load EXCLUDE REGEX "/(call|context|validate|fix|findings_report|patterns)\\.c$")
 list(REMOVE_ITEM sources ${after_load})
 list(APPEND sources ${after_load})
