@@ -64,6 +64,14 @@ TEST(suggestions) {
     assert_int_equal(edit_distance("smoke", "smkoe", 2), 1);
     assert_int_equal(edit_distance("kitten", "sitting", 3), 3);
     assert_int_equal(edit_distance("a", "abcdefgh", 2), 3);
+    static const char *const words[] = {"",      "a",      "ba",     "abab",   "baba",
+                                        "bbaab", "cabbac", "xxabab", "ababyy", "bacbacba"};
+    for (size_t i = 0; i < COUNT_OF(words) * COUNT_OF(words); i++) {
+        const char *a = words[i / COUNT_OF(words)], *b = words[i % COUNT_OF(words)];
+        const size_t whole = edit_distance(a, b, 100);
+        for (size_t max = 0; max < 6; max++)
+            assert_int_equal(edit_distance(a, b, max), whole > max ? max + 1 : whole);
+    }
     assert_true(is_near_miss("SMOKE", "smoke") && is_near_miss("smok", "smoke") && is_near_miss("devi", "device"));
     assert_false(is_near_miss("smo", "smoke") || is_near_miss("dev", "device"));
     const char *const names[] = {"save_iters", "save_iter", NULL};
