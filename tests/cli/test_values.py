@@ -140,7 +140,7 @@ class ValuesTest(CliTest):
         address = "container.env.MASTER_ADDR"
         self.refused("copy", SINGLE, MAXTEXT_SINGLE, f"--set={address}=a", saying="keeps its own address")
         self.refused("copy", SINGLE, *self.values({address: "a"}), saying="has no use for it")
-        self.refused("copy", MAXTEXT, *self.values({ITERATIONS: 5}), saying='no key "training_iterations"')
+        self.refused("copy", MAXTEXT, *self.values({ITERATIONS: 5}), saying="has no use for it")
         self.refused("copy", MAXTEXT, "--set=megatron.container.image=a", saying="no config is of that suite")
 
     def test_one_config_says_what_it_leaves_of_a_sites_file_and_takes_any_set(self):
@@ -191,6 +191,24 @@ class ValuesTest(CliTest):
         self.copy(FOUR, first, f"--set={VOLUMES}[4]=/b:/b")
         expected = [[*items[:4], "/b:/b", *items[5:]] if len(items) >= 4 else items for items in before]
         self.assertEqual(self.each(VOLUMES), expected)
+
+    def test_a_sites_file_serves_any_of_its_configs(self):
+        batch, address = "train_params.maxtext_config.per_device_batch_size", "container.env.MASTER_ADDR"
+        site = {**SITE, ITERATIONS: 20, batch: 2, address: "node-a"}
+        rows = [
+            ([MAXTEXT], f"did not set {ITERATIONS}: it is a key of megatron and torchtitan only"),
+            ([DISTRIBUTED], f"did not set {batch}: it is a key of jaxmaxtext only"),
+            ([MAXTEXT, MAXTEXT_SINGLE], f"no config took {ITERATIONS}: "),
+            ([SINGLE, MAXTEXT_SINGLE], f"no config took {address}: "),
+        ]
+        for names, said in rows:
+            with self.subTest(names):
+                self.assertIn(said, self.copy(names, *self.values(site)))
+                paths = [f"site/{name}.json" for name in names]
+                self.assertIn(said, self.cvsconf("edit", *paths, *self.values(site)).stdout)
+                self.refused("edit", *paths, *self.values({**site, "train_params.stpes": 1}), saying="has no key")
+        self.assertIsNone(self.at(MAXTEXT, ITERATIONS))
+        self.refused("copy", MAXTEXT, f"--set={ITERATIONS}=20", saying="has no key")
 
     def test_unset_and_null_remove_keys_and_items(self):
         removed = self.values({"checkpoint.checkpoint_dir": None, VOLUMES: {"<changeme>:<changeme>": None}})

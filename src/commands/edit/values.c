@@ -1151,8 +1151,9 @@ typedef struct {
     SettingOutcome *outcomes; /* for each setting */
     bool *only_placeholders;  /* for each setting; see find_placeholder_settings() */
     size_t count, training_count;
+    Map suites;                 /* of the configs, by name */
     size_t used;                /* how many settings some config has taken */
-    const Setting *passed_over; /* the first that a lone config had no use for, and why */
+    const Setting *passed_over; /* the first of a values file that was skipped, and why */
     const char *reason;
 } ValuesPass;
 
@@ -1199,8 +1200,44 @@ static bool is_done_already(const Target *target, const Setting *setting) {
     return setting->removes || holds_changeme(target->unknown_key) || new_child(target->value, target->text);
 }
 
+static bool suite_knows(Arena *arena, const Suite *suite, const Setting *setting) {
+    const Target target = target_find(arena, new_root(arena, as_json(arena, "{}")), suite->root, setting);
+    return target_is_known(&target);
+}
+
+/* Why a values file's key is not for this config, if it belongs to suites of which the call has no config; else NULL.
+ */
+static const char *why_for_absent_suites(const ValuesPass *pass, const ConfigDraft *draft, const Setting *setting) {
+    if (!setting->node || setting->scope.suite || !draft->suite->training)
+        return NULL;
+    StringList owners = {0};
+    const Suite *suite;
+    for (size_t i = 0; (suite = training_suite_at(i)); i++) {
+        if (!suite_knows(draft->arena, suite, setting))
+            continue;
+        if (map_get(&pass->suites, suite->name))
+            return NULL;
+        ARENA_PUSH(draft->arena, owners.items, owners.count, suite->name);
+    }
+    if (!owners.count)
+        return NULL;
+    ARENA_PUSH(draft->arena, owners.items, owners.count, NULL);
+    return str_concat(draft->arena, "it is a key of ", word_list(draft->arena, owners.items, "and"), " only");
+}
+
+static void tell_skipped(const EditedConfig *edited, const Setting *setting, const char *key, const char *reason) {
+    text_line(edited->draft->changes, "did not %s %s: %s", setting->removes ? "remove" : "set", key, reason);
+}
+
 static void offer(const ValuesPass *pass, EditedConfig *edited, const Setting *setting, const Target *target,
                   SettingOutcome *outcome) {
+    const char *foreign = target_is_known(target) ? NULL : why_for_absent_suites(pass, edited->draft, setting);
+    if (foreign) {
+        if (pass->training_count == 1)
+            tell_skipped(edited, setting, setting->path, foreign);
+        outcome->no_use = arena_string(pass->arena, foreign);
+        return;
+    }
     const bool nothing_to_unset = setting->rank == RANK_UNSET && target->new_count && !is_in_some_body(edited, target);
     if (!target_is_known(target) || nothing_to_unset) {
         outcome->used |= is_done_already(target, setting);
@@ -1217,15 +1254,14 @@ static void offer(const ValuesPass *pass, EditedConfig *edited, const Setting *s
     if (str_equal(target->dotted, "container.image"))
         edited->image_declined = no_use;
     else if (no_use && pass->training_count == 1)
-        text_line(edited->draft->changes, "did not %s %s: %s", setting->removes ? "remove" : "set", target->dotted,
-                  no_use);
+        tell_skipped(edited, setting, target->dotted, no_use);
     outcome->used |= !no_use;
     if (!outcome->used && !outcome->no_use)
         outcome->no_use = arena_string(pass->arena, no_use);
 }
 
 /* Refuses a setting that no config took, unless a values file may well hold it for other configs. */
-static void check_outcome(ValuesPass *pass, const Setting *setting, const SettingOutcome *outcome) {
+static void check_outcome(ValuesPass *pass, const Setting *setting, const SettingOutcome *outcome, Text *changes) {
     Arena *arena = pass->arena;
     pass->used += outcome->used;
     /* A site's file may have sections for other configs than these. */
@@ -1237,8 +1273,10 @@ static void check_outcome(ValuesPass *pass, const Setting *setting, const Settin
                                                 : "no config is of that suite and mode");
     if (!outcome->no_use)
         setting_refuse(arena, setting, outcome->miss);
-    if (pass->training_count > 1)
+    if (pass->training_count > 1 && (!setting->node || str_equal(setting->path, "container.image")))
         setting_refuse(arena, setting, str_concat(arena, "no config has a use for it: ", outcome->no_use, ""));
+    if (pass->training_count > 1)
+        text_line(changes, "no config took %s: %s", setting->typed, outcome->no_use);
     if (!pass->passed_over) {
         pass->passed_over = setting;
         pass->reason = outcome->no_use;
@@ -1339,11 +1377,12 @@ static void change_values_of(ValuesPass *pass, ConfigDraft *draft, const Cluster
     for (size_t i = 0; i < pass->settings.count; i++) {
         make_setting(pass, &edited, i);
         if (is_last)
-            check_outcome(pass, &pass->settings.items[i], &pass->outcomes[i]);
+            check_outcome(pass, &pass->settings.items[i], &pass->outcomes[i], draft->changes);
     }
     if (pass->passed_over && !pass->used)
         setting_refuse(pass->arena, pass->passed_over,
-                       str_concat(pass->arena, "the config has no use for it: ", pass->reason, ""));
+                       str_concat(pass->arena, pass->count > 1 ? "no config has a" : "the config has no",
+                                  " use for it: ", pass->reason));
     if (draft->suite->training)
         finish_training(&edited, json_first(cluster->hosts));
     else
@@ -1358,8 +1397,10 @@ void change_values(ConfigDraft *drafts, size_t count, const Options *options, co
     const Settings settings = settings_read(arena, options);
     ValuesPass pass = {arena, settings, arena_array(arena, settings.count, sizeof(SettingOutcome)),
                        arena_array(arena, settings.count, sizeof(bool)), .count = count};
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         pass.training_count += drafts[i].suite->training != NULL;
+        *map_slot(arena, &pass.suites, drafts[i].suite->name) = &drafts[i];
+    }
     find_placeholder_settings(pass, drafts);
     for (size_t i = 0; i < count; i++) {
         if (settings.count || json_first(cluster->hosts) || !drafts[i].suite->training)
