@@ -81,3 +81,26 @@ class Host(LaunchTest):
         self.write("token", "made-up-token")
         result = self.cvsconf("validate", path, "--host", "--strict")
         self.assertNotIn("made-up-token", result.stdout + result.stderr)
+
+    def test_the_devices_of_bring_up_configs_are_looked_for(self):
+        rows = [  # the template, a key, and its values that this machine has and lacks
+            ("host_config", "host.nic_link_interfaces", "lo", "lo,absent0"),
+            ("preflight_config", "preflight.connectivity_check.rdma.interfaces", None, "absent0"),
+            ("preflight_config", "preflight.node_smoke.nccl_socket_ifname", "^absent0", "absent0"),
+            ("preflight_config", "preflight.node_smoke.gloo_socket_ifname", "lo", "l"),
+            ("preflight_config", "preflight.node_smoke.nccl_ib_hca", "^absent0", "absent0:1"),
+            ("rccl_config", "rccl.mpi_params.mpi_oob_port", "192.0.2.0/24", "absent0"),
+            ("rccl_config", "rccl.mpi_params.net_dev_list", "all", "absent0:1"),
+            ("rccl_config", "rccl.mpi_params.net_dev_list", "lo", "absent0"),
+        ]
+
+        def is_missed(template, key, value, *flags):
+            self.cvsconf("copy", template, "--force", "-o", "c.json", f"--set={key}={value}")
+            found = self.findings("c.json", *flags, status=1)
+            return any(each["rule"] == "host-device" and key.split(".")[-1] in each["pointer"] for each in found)
+
+        for template, key, present, absent in rows:
+            with self.subTest(key=key, absent=absent):
+                self.assertTrue(is_missed(template, key, absent, "--host"))
+                self.assertFalse(is_missed(template, key, absent))
+                self.assertFalse(present and is_missed(template, key, present, "--host"))

@@ -3,6 +3,7 @@
 #include "base/quote.h"
 #include "runs/read/patterns.h"
 #include "suites/bring_up/bring_up.h"
+#include "training/container/container.h"
 #include "training/container/network.h"
 #include "training/jobs/shared_rules.h"
 #include "training/limits/checks.h"
@@ -195,7 +196,7 @@ static void check_firmware(const Config *config, const Value *table) {
     }
 }
 
-static void check_link_interface(const Config *config, const JsonNode *name) {
+static void check_link_interface(const Config *config, const Value *interfaces, const JsonNode *name) {
     if (!json_is(name, CVSCONF_STRING) && !name->faulty)
         finding_help(diag_error(config->diag, &RULE_WRONG_TYPE, json_place(config->arena, name),
                                 "an interface's name must be a string, not %s", node_in_message(config->arena, name)),
@@ -210,6 +211,8 @@ static void check_link_interface(const Config *config, const JsonNode *name) {
                                   "%s looks like an RDMA device, but CVS wants a network interface here",
                                   quoted(config->arena, name->text)),
                      "write the name that `rdma link` prints after netdev");
+    else if (!name->faulty)
+        check_host_devices(config, interfaces, name->text, NETWORK_INTERFACE, true);
 }
 
 static void check_links(const Config *config, const Value *speed, const Value *interfaces) {
@@ -220,9 +223,9 @@ static void check_links(const Config *config, const Value *speed, const Value *i
                      "write %lld000", (long long)speed->integer);
     const JsonNode *names = given(interfaces) ? interfaces->node : NULL;
     if (names && names->type != CVSCONF_ARRAY && (names->type == CVSCONF_STRING || json_is_truthy(names)))
-        check_link_interface(config, names);
+        check_link_interface(config, interfaces, names);
     JSON_EACH (name, json_is(names, CVSCONF_ARRAY) ? names : NULL)
-        check_link_interface(config, name);
+        check_link_interface(config, interfaces, name);
 }
 
 static void check_host(const Config *config) {
@@ -240,7 +243,8 @@ static void check_host(const Config *config) {
 }
 
 static const Check CHECK_HOST_EXPECTATIONS = {
-    .of_config = check_host, .rules = {&RULE_HOST_EXPECTATION, &RULE_GATE_CANNOT_FAIL, &RULE_DEVICE_NAME}};
+    .of_config = check_host,
+    .rules = {&RULE_HOST_EXPECTATION, &RULE_GATE_CANNOT_FAIL, &RULE_DEVICE_NAME, &RULE_HOST_DEVICE}};
 
 static void add_facts(const Config *config, SiteFacts *facts) {
     facts_add(facts, FACT_GPUS, host_of(config)->gpu_count);

@@ -139,7 +139,7 @@ static const Field ARGUMENT = {.type = FIELD_STRING_OR_NUMBER, .flags = FIELD_FR
      .about = "NCCL_IB_GID_INDEX; else the RDMA test's gid_index"},                                                    \
     {FIELD(Tier, nccl_socket_ifname), TEXT, .about = "the network interface for NCCL's own traffic",                   \
      .example = "\"eno1\""},                                                                                           \
-    {FIELD_KEY("gloo_socket_ifname"), TEXT, .about = "the network interface for Gloo; else NCCL's"},                   \
+    {FIELD(Tier, gloo_socket_ifname), TEXT, .about = "the network interface for Gloo; else NCCL's"},                   \
     {FIELD_KEY("extra_args"), FIELD_LIST, FIELD_NULLABLE, .about = "more arguments for Primus", .item = &ARGUMENT,     \
      .if_no_list = "CVS would drop it without a word"}
 /* clang-format on */

@@ -42,7 +42,7 @@ typedef struct {
 typedef struct {
     const Value *self, *connectivity_mode, *primus_dir, *venv_activate, *auto_setup, *force_reclone;
     const Value *gpus_per_node, *master_port, *nccl_ib_hca, *nccl_ib_gid_index, *nccl_socket_ifname;
-    const Value *expected_rdma_nics;
+    const Value *gloo_socket_ifname, *expected_rdma_nics;
 } Tier;
 
 typedef struct {

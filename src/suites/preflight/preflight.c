@@ -3,6 +3,7 @@
 #include "base/quote.h"
 #include "suites/bring_up/bring_up.h"
 #include "suites/preflight/fields.h"
+#include "training/container/container.h"
 #include "training/container/network.h"
 #include "training/container/variables.h"
 #include "training/jobs/shared_rules.h"
@@ -185,14 +186,18 @@ static void check_rdma(const Config *config) {
     check_group_size(config, preflight);
     if (!tests_rdma(config->arena, preflight))
         return;
-    check_interfaces(config, in_either_place(rdma->interfaces, older->rdma_interfaces));
+    const Value *devices = in_either_place(rdma->interfaces, older->rdma_interfaces);
+    check_interfaces(config, devices);
+    VALUE_EACH (name, devices)
+        check_host_devices(config, name, name->text, RDMA_DEVICE, true);
     if (is_null(index) || (given(index) && !names_gid_file(index->text)))
         report_gid_index(config, index, "every node would be dropped from the later checks");
     check_port_range(config, rdma->ibv_test_port_range);
 }
 
-static const Check CHECK_RDMA = {.of_config = check_rdma,
-                                 .rules = {&RULE_SKIPPED_CHECK, &RULE_DEVICE_NAME, &RULE_GID_INDEX, &RULE_PORT_NUMBER}};
+static const Check CHECK_RDMA = {
+    .of_config = check_rdma,
+    .rules = {&RULE_SKIPPED_CHECK, &RULE_DEVICE_NAME, &RULE_GID_INDEX, &RULE_PORT_NUMBER, &RULE_HOST_DEVICE}};
 
 /* ---- The tiers that Primus runs ---- */
 
@@ -276,6 +281,11 @@ static void check_agreement(const Config *config, const Tier *tier) {
                      "set gpus_per_node to the same count in both");
 }
 
+static void check_tier_devices(const Config *config, const Value *list, DeviceKind kind, bool exact) {
+    if (is_set(list))
+        check_host_devices(config, list, list->text, kind, exact);
+}
+
 /* `first` is tier 1, from which tier 3 takes its paths and setup. */
 static void check_tier(const Config *config, const Tier *tier, const Tier *first) {
     const TierMode mode = mode_of(config->arena, tier);
@@ -291,6 +301,9 @@ static void check_tier(const Config *config, const Tier *tier, const Tier *first
     if (!check_paths(config, tier, first))
         return;
     check_agreement(config, tier);
+    check_tier_devices(config, tier->nccl_socket_ifname, NETWORK_INTERFACE, false);
+    check_tier_devices(config, tier->gloo_socket_ifname, NETWORK_INTERFACE, true);
+    check_tier_devices(config, tier->nccl_ib_hca, RDMA_DEVICE, false);
     if (is_set(tier->master_port) && usable(tier->master_port))
         check_port(config, tier->master_port, tier->master_port->text);
     if (is_null(tier->expected_rdma_nics))
@@ -329,7 +342,8 @@ static void check_tiers(const Config *config) {
 
 static const Check CHECK_TIERS = {.of_config = check_tiers,
                                   .rules = {&RULE_DELETED_FOLDER, &RULE_SKIPPED_CHECK, &RULE_GID_INDEX,
-                                            &RULE_GPUS_PER_NODE, &RULE_PORT_NUMBER, &RULE_OLDER_CVS}};
+                                            &RULE_GPUS_PER_NODE, &RULE_PORT_NUMBER, &RULE_OLDER_CVS,
+                                            &RULE_HOST_DEVICE}};
 
 /* A tier takes its index and adapters from the RDMA block unless it has its own, and Gloo takes NCCL's interface. */
 /* clang-format off */

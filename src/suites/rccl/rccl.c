@@ -6,6 +6,7 @@
 #include "base/quote.h"
 #include "base/suggest.h"
 #include "config/document.h"
+#include "training/container/container.h"
 #include "training/container/network.h"
 #include "training/container/shell.h"
 #include "training/container/variables.h"
@@ -240,6 +241,26 @@ static void check_interface(const Config *config, const Value *name) {
                                    "mpi_oob_port is a network interface, not %s; the ranks could not meet",
                                    is_port ? "a port" : "an RDMA device"),
                      "write the interface that joins the nodes, from `ip -br addr`");
+    else if (!strchr(name->text, '/')) /* Open MPI also takes a subnet */
+        check_host_devices(config, name, name->text, NETWORK_INTERFACE, true);
+}
+
+/* UCX's list may also hold network interfaces and "all", which have no port. */
+static const char *ucx_devices(Arena *arena, const char *list, DeviceKind kind) {
+    Text devices = text_new(arena);
+    for (char *rest = list[0] == '^' ? NULL : arena_string(arena, list); rest;) {
+        const char *name = str_split(&rest, ',');
+        const bool is_rdma = strchr(name, ':') || is_rdma_device_name(name);
+        if (is_rdma == (kind == RDMA_DEVICE) && !str_equal(name, "all"))
+            text_printf(&devices, "%s%s", devices.size ? "," : "", name);
+    }
+    return text_string(&devices);
+}
+
+static void check_ucx_devices(const Config *config, const Value *list) {
+    check_host_devices(config, list, ucx_devices(config->arena, list->text, RDMA_DEVICE), RDMA_DEVICE, true);
+    check_host_devices(config, list, ucx_devices(config->arena, list->text, NETWORK_INTERFACE), NETWORK_INTERFACE,
+                       true);
 }
 
 static void check_launch(const Config *config) {
@@ -255,6 +276,8 @@ static void check_launch(const Config *config) {
     check_mpi_dir(config, mpi->mpi_dir);
     check_interface(config, mpi->mpi_oob_port);
     const bool may_use_ucx = !value_is(mpi->mpi_pml, "ob1");
+    if (may_use_ucx && config->options->host)
+        check_ucx_devices(config, mpi->net_dev_list);
     const Value *const pasted[] = {mpi->mpi_dir, mpi->mpi_oob_port, rccl->rccl_test_params.rccl_tests_dir,
                                    may_use_ucx ? mpi->net_dev_list : NULL, may_use_ucx ? mpi->ucx_tls : NULL};
     for (size_t i = 0; i < COUNT_OF(pasted); i++) {
@@ -265,7 +288,7 @@ static void check_launch(const Config *config) {
 
 static const Check CHECK_LAUNCH = {.of_config = check_launch,
                                    .rules = {&RULE_RANK_COUNT, &RULE_GPUS_PER_NODE, &RULE_OLDER_CVS, &RULE_DEVICE_NAME,
-                                             &RULE_SHELL_TEXT, &RULE_OLDER_FORMAT}};
+                                             &RULE_SHELL_TEXT, &RULE_OLDER_FORMAT, &RULE_HOST_DEVICE}};
 
 /* ---- What rccl-tests is asked to measure ---- */
 
@@ -710,21 +733,10 @@ static bool offers_run(const Config *config, const char *run_name) {
     return !str_equal(run_name, "rccl_regression") || has_own_axis(rccl_of(config)->regression);
 }
 
-/* UCX's list may also hold network interfaces and "all", which have no port. */
-static const char *rdma_devices_in(Arena *arena, const char *list) {
-    Text devices = text_new(arena);
-    for (char *rest = list[0] == '^' ? NULL : arena_string(arena, list); rest;) {
-        const char *name = str_split(&rest, ',');
-        if (strchr(name, ':') || is_rdma_device_name(name))
-            text_printf(&devices, "%s%s", devices.size ? "," : "", name);
-    }
-    return text_string(&devices);
-}
-
 static void add_facts(const Config *config, SiteFacts *facts) {
     const Rccl *rccl = rccl_of(config);
     facts_add(facts, FACT_MPI_INTERFACE, rccl->mpi_params.mpi_oob_port);
-    const char *devices = rdma_devices_in(facts->arena, rccl->mpi_params.net_dev_list->text);
+    const char *devices = ucx_devices(facts->arena, rccl->mpi_params.net_dev_list->text, RDMA_DEVICE);
     if (devices[0])
         facts_add_text(facts, FACT_ADAPTERS, rccl->mpi_params.net_dev_list, devices);
     /* More GPUs than any node has are reported by check_launch(). */

@@ -303,7 +303,7 @@ static const Rule RULE_HOST_TOKEN = {
                  {"ROCm/cvs", "00674111", "CHANGELOG.md", ONLY_READ}},
 };
 
-static const Rule RULE_HOST_DEVICE = {
+const Rule RULE_HOST_DEVICE = {
     .name = "host-device",
     .severity = CVSCONF_WARNING,
     .summary = "with --host, an interface or HCA that is not there",
@@ -359,11 +359,11 @@ static const char *device_names(Arena *arena, const Folder *devices) {
     return devices->count ? text_string(&names) : "none";
 }
 
-static void check_devices(const Config *config, const Value *value, const char *folder, bool exact) {
-    Arena *arena = config->arena;
-    const char *text = shell_value(arena, value);
-    if (!text)
+void check_host_devices(const Config *config, const Value *value, const char *text, DeviceKind kind, bool exact) {
+    if (!config->options->host || !usable(value) || !text || strchr(text, '$'))
         return;
+    Arena *arena = config->arena;
+    const char *folder = kind == RDMA_DEVICE ? "/sys/class/infiniband" : "/sys/class/net";
     const DeviceList list = device_list(arena, text);
     const Folder devices = folder_read(arena, folder);
     for (size_t i = 0; i < list.count && !list.excludes; i++) {
@@ -372,11 +372,15 @@ static void check_devices(const Config *config, const Value *value, const char *
             continue;
         finding_help(
             config_report_exclusive(config, &RULE_HOST_DEVICE, CVSCONF_WARNING, value,
-                                    "this machine has no device %s; if the nodes are like it, start-up would fail",
+                                    "this machine has no device %s; if the nodes are like it, the run would fail",
                                     quoted(arena, name)),
             "use a name from %s, which here has %s", folder, device_names(arena, &devices));
         return;
     }
+}
+
+static void check_host_variable(const Config *config, const Value *variable, DeviceKind kind, bool exact) {
+    check_host_devices(config, variable, shell_value(config->arena, variable), kind, exact);
 }
 
 static void check_host(const Config *config) {
@@ -384,9 +388,9 @@ static void check_host(const Config *config) {
     if (!config->options->host)
         return;
     check_token(config, config_path(config, "hf_token_file"), error_if(!config->suite->training->runs_without_token));
-    check_devices(config, env->NCCL_SOCKET_IFNAME, "/sys/class/net", false);
-    check_devices(config, env->GLOO_SOCKET_IFNAME, "/sys/class/net", true);
-    check_devices(config, env->NCCL_IB_HCA, "/sys/class/infiniband", false);
+    check_host_variable(config, env->NCCL_SOCKET_IFNAME, NETWORK_INTERFACE, false);
+    check_host_variable(config, env->GLOO_SOCKET_IFNAME, NETWORK_INTERFACE, true);
+    check_host_variable(config, env->NCCL_IB_HCA, RDMA_DEVICE, false);
 }
 
 const Check CHECK_HOST = {.of_config = check_host, .rules = {&RULE_HOST_TOKEN, &RULE_HOST_DEVICE}};
