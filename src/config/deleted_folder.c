@@ -219,7 +219,10 @@ void check_deleted_folder(const Config *config, const Deletion *deletion, const 
         if (folder->node)
             fix_trailing_space(finding, folder->node);
     } else if ((fault = content_fault(&trial))) {
-        report(&trial, CVSCONF_ERROR, fault, "use a folder for this alone");
+        const char *normal = deleted_path(&trial);
+        const bool is_own = !protected_folder_kind(&trial, normal) && has_word(&trial, normal);
+        report(&trial, CVSCONF_ERROR, fault,
+               is_own ? "move that path out of it, or use a folder for this alone" : "use a folder for this alone");
     } else if (lacks_wanted_word(&trial)) {
         fault = arena_format(config->arena, "may hold other files: all that is in %s would be deleted %s",
                              quoted(config->arena, deleted_path(&trial)), deletion->where);

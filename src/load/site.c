@@ -7,6 +7,7 @@
 #include "base/str.h"
 #include "load/search.h"
 #include "runs/read/patterns.h"
+#include "training/container/folders.h"
 #include "training/container/network.h"
 #include "training/jobs/shared_rules.h"
 #include "training/limits/thresholds.h"
@@ -121,6 +122,43 @@ static void check_logs(Arena *arena, const SiteFolder *folder) {
         }
     }
     map_release(&first_logs);
+}
+
+/* The config whose scripts_dir is the normal `path` or a folder above it, or NULL. */
+static const ConfigSummary *deleter_of(Arena *arena, const Map *by_scripts_dir, const char *path) {
+    for (; path[0] == '/' && path[1]; path = path_folder(arena, path)) {
+        const ConfigSummary *config = map_get(by_scripts_dir, path);
+        if (config)
+            return config;
+    }
+    return NULL;
+}
+
+/* A config's own scripts_dir is checked when it is loaded. */
+static void check_deleted_logs(Arena *arena, const SiteFolder *folder) {
+    Map by_scripts_dir = {0};
+    for (size_t i = 0; i < folder->count; i++) {
+        const KeptFact *scripts = summary_fact(folder->configs[i], FACT_SCRIPTS_DIR);
+        if (scripts)
+            *map_slot(arena, &by_scripts_dir, path_normal(arena, scripts->text)) = folder->configs[i];
+    }
+    Arena *scratch = arena_child(arena);
+    for (size_t i = 0; i < folder->count; i++, arena_clear(scratch)) {
+        ConfigSummary *config = folder->configs[i];
+        const KeptFact *logs = summary_fact(config, FACT_LOG_DIR), *own = summary_fact(config, FACT_SCRIPTS_DIR);
+        const char *path = logs ? path_normal(scratch, logs->text) : "";
+        const ConfigSummary *other = deleter_of(scratch, &by_scripts_dir, path);
+        if (!other || (own && path_within(path, path_normal(scratch, own->text))))
+            continue;
+        summary_add_finding(
+            arena, config,
+            (SiteFinding){&RULE_SCRIPTS_DIR, CVSCONF_WARNING, logs,
+                          arena_format(arena, "log_dir is in the scripts_dir of %s, whose jobs would delete these logs",
+                                       quoted(arena, path_name(other->path))),
+                          .note = "", .help = "keep the logs outside every scripts_dir"});
+    }
+    arena_drop(scratch);
+    map_release(&by_scripts_dir);
 }
 
 static bool is_reported(const ConfigSummary *config, const KeptFact *fact) {
@@ -431,6 +469,7 @@ void site_check(Site *site) {
     for (size_t i = 0; i < site->folder_count; i++) {
         if (site->folders[i]->count > 1) {
             check_logs(site->arena, site->folders[i]);
+            check_deleted_logs(site->arena, site->folders[i]);
             check_network(site->arena, site->folders[i]);
         }
     }

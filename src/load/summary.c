@@ -16,6 +16,7 @@ static void add_training_facts(const Config *config, SiteFacts *facts) {
     }
     facts_add(facts, FACT_GPUS, config->training->common->gpus_per_node);
     facts_add(facts, FACT_LOG_DIR, config_path(config, "log_dir"));
+    facts_add(facts, FACT_SCRIPTS_DIR, config_path(config, "scripts_dir"));
 }
 
 static SiteFacts facts_of(const Config *config) {

@@ -10,6 +10,7 @@ typedef struct ConfigSummary ConfigSummary;
 /* A training config states these variables as facts, each under its own name. They end with NULL. */
 extern const char *const NETWORK_FACTS[];
 #define FACT_LOG_DIR "log_dir"
+#define FACT_SCRIPTS_DIR "scripts_dir"
 
 /* A SiteFact that outlasts its load. */
 typedef struct {

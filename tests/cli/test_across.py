@@ -33,6 +33,14 @@ class AcrossTest(CliTest):
         self.config(second, params=other, _cvsconf_ignore=["shared-log"])
         self.assertEqual(self.found("shared-log", "."), [])
 
+    def test_logs_in_the_scripts_dir_of_another_config(self):
+        scripts = json.loads(self.read(self.config("a.json")))["paths"]["scripts_dir"]
+        for log_dir, deleted in ((scripts, True), (f"{scripts}//logs/", True), (f"{scripts}-logs", False)):
+            with self.subTest(log_dir):
+                path = self.config("b.json", log_dir=log_dir)
+                self.cvsconf("edit", path, "--set=paths.scripts_dir=/home/tester/other-scripts")
+                self.assertEqual(self.found("scripts-dir", "."), [(path, "warning", "/paths/log_dir")] * deleted)
+
     def test_one_model_another_log_or_another_folder(self):
         other = {"model_name": "llama3_70B"}
         self.config("a.json")

@@ -124,7 +124,8 @@ const Rule RULE_SCRIPTS_DIR = {
     .summary = "a scripts_dir whose deletion would take more than scripts",
     .why = "Every job runs rm -rf on scripts_dir, unquoted, on every host. It must be a plain absolute path that is no "
            "home or top-level folder, and holds no other path of the config. If it is named for the user, or is the "
-           "whole source of a volume under a name without \"script\" in it, that is a warning. TorchTitan's jobs "
+           "whole source of a volume under a name without \"script\" in it, that is a warning. So is another config's "
+           "log_dir in it. TorchTitan's jobs "
            "delete it in each container: there the warning is for a volume's target, and a top-level folder with "
            "\"script\" in its name is allowed. It must not hold TorchTitan's code or its tokenizer either.",
     .wrong = "\"scripts_dir\": \"/home/{user-id}\"",
