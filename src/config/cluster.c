@@ -94,7 +94,8 @@ static const Field ROOT_FIELDS[] = {
     {"agent_token_file", .type = FIELD_STRING, .about = "the agents' token, which CVS fills in for a job step"},
     {"racks", .type = FIELD_ANY, .about = "the racks and their switches"},
     {"rack_groups", .type = FIELD_ANY, .about = "the earlier name of racks"},
-    {"home_mount_dir_name", .type = FIELD_ANY, .about = "the value of {home-mount-dir}"},
+    {"home_mount_dir_name", .type = FIELD_ANY,
+     .about = "the value of {home-mount-dir}, such as mnt/home; `copy` puts a template's paths under it"},
     {"node_dir_name", .type = FIELD_ANY, .about = "the value of {node-dir-name}"},
 };
 static const Block ROOT_BLOCK = {ROOT_FIELDS, COUNT_OF(ROOT_FIELDS), 0};

@@ -1,6 +1,7 @@
 """--values, --set and --unset: types, which config takes which value, and that a value takes effect."""
 
 import json
+import re
 
 from harness import CliTest
 
@@ -191,6 +192,28 @@ class ValuesTest(CliTest):
         self.copy(FOUR, first, f"--set={VOLUMES}[4]=/b:/b")
         expected = [[*items[:4], "/b:/b", *items[5:]] if len(items) >= 4 else items for items in before]
         self.assertEqual(self.each(VOLUMES), expected)
+
+    def test_the_cluster_file_says_where_the_homes_are(self):
+        names = [DISTRIBUTED, MAXTEXT, "preflight_config"]
+        rows = [  # keys of the cluster file, the homes in the copies, and whether a note asks for them
+            ({"home_mount_dir_name": "mnt/home"}, "/mnt/home", False),
+            ({"home_mount_dir_name": "/users/"}, "/users", False),
+            ({"home_mount_dir_name": "home"}, "/home", False),
+            ({"home_mount_dir_name": 'a"b'}, "/home", False),
+            ({}, "/home", True),
+            ({"priv_key_file": "/home/ada/.ssh/id"}, "/home", False),
+            ({"priv_key_file": "/etc/keys/id"}, "/home", False),
+        ]
+        hosts = {name: {"vpc_ip": name} for name in ("a", "b")}
+        for keys, homes, asks in rows:
+            with self.subTest(keys):
+                cluster = {"username": "ada", "priv_key_file": "/mnt/home/ada/.ssh/id", "node_dict": hosts, **keys}
+                path = self.write("cluster.json", json.dumps(cluster))
+                said = self.copy(names, "--cluster_file", path, "--set=paths.data_cache_dir=/home/ada/mine")
+                self.assertEqual('add "home_mount_dir_name": "mnt/home"' in said, asks)
+                text = "".join(self.read(f"site/{name}.json") for name in names)
+                self.assertEqual(set(re.findall(r'([^":]*)/\{user-id}', text)) - {"/tmp"}, {homes})
+                self.assertEqual(self.at(DISTRIBUTED, "paths.data_cache_dir"), "/home/ada/mine")
 
     def test_a_sites_file_serves_any_of_its_configs(self):
         batch, address = "train_params.maxtext_config.per_device_batch_size", "container.env.MASTER_ADDR"

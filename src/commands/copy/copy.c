@@ -135,6 +135,14 @@ static void add_template(CopyCall *copy, const Entry *entry) {
     ARENA_PUSH(copy->arena, copy->drafts, copy->count, template_open(copy->arena, entry, copy->options->gpu));
 }
 
+static void change_templates(const CopyCall *copy) {
+    if (!copy->count)
+        return;
+    const Cluster cluster = target_cluster(copy->arena, copy->options);
+    templates_move_homes(copy->drafts, copy->count, &cluster);
+    make_changes(copy->drafts, copy->count, copy->options);
+}
+
 /* The entry's index, or `count` if it has not been added. */
 static size_t index_of(const CopyCall *copy, const Entry *entry) {
     size_t index = 0;
@@ -277,7 +285,7 @@ static void catalog_copy(const Options *options, const char *const *names, size_
         arena_fail(arena, CVSCONF_BAD_ARGUMENT, "several templates need a folder as --output, and %s names one file",
                    destination);
     require_mode(&copy);
-    make_changes(copy.drafts, copy.count, options);
+    change_templates(&copy);
     /* With --force or --output, a template's name means the template, whatever file has that name too. */
     for (size_t i = 0; i < count && !options->force && !destination; i++) {
         const size_t index = index_of(&copy, catalog_entry_of(files[i]));
@@ -325,7 +333,7 @@ static void add_site(CopyCall *copy, const char *folder) {
             add_template(copy, entry);
     }
     copy->not_asked = text_string(&not_asked);
-    make_changes(copy->drafts, copy->count, copy->options);
+    change_templates(copy);
     copy->left_out = leave_out_unfit(copy);
     copy->site = folder[0] ? folder : ".";
     for (ConfigDraft *draft = copy->drafts; draft < copy->drafts + copy->count; draft++) {

@@ -104,6 +104,50 @@ ConfigDraft template_open(Arena *arena, const Entry *entry, const Gpu *gpu) {
     return draft;
 }
 
+/* Moving a template's paths to where the site has its homes */
+
+#define USUAL_HOME "/home/{user-id}"
+
+/* The folder of homes in which the cluster file's key lies, as in /mnt/home/ada/.ssh/id_rsa; or NULL. */
+static const char *homes_of_key(Arena *arena, const Cluster *cluster) {
+    const char *key = json_string(json_get(cluster->root, "priv_key_file"));
+    const char *user = json_string(json_get(cluster->root, "username"));
+    if (!key || !user || key[0] != '/')
+        return NULL;
+    const char *keys = path_folder(arena, path_normal(arena, key)), *home = path_folder(arena, keys);
+    const bool is_home = str_equal(path_name(keys), ".ssh") && str_listed(path_name(home), STRINGS(user, "{user-id}"));
+    return is_home ? path_folder(arena, home) : NULL;
+}
+
+static bool is_other_folder_of_homes(const char *normal) {
+    return normal && !str_listed(normal, STRINGS("/", "/home")) && str_consists_of(normal, ALPHANUMERIC "/_-.");
+}
+
+void templates_move_homes(ConfigDraft *drafts, size_t count, const Cluster *cluster) {
+    Arena *arena = drafts->arena;
+    const char *mount = json_string(json_get(cluster->root, "home_mount_dir_name"));
+    const char *homes = mount ? path_normal(arena, str_concat(arena, "/", mount, "")) : homes_of_key(arena, cluster);
+    if (!is_other_folder_of_homes(homes))
+        return;
+    for (ConfigDraft *draft = drafts; draft < drafts + count; draft++) {
+        const char *text = draft_text(&draft->config).bytes;
+        if (!strstr(text, USUAL_HOME))
+            continue;
+        /* The key is on the machine that runs CVS, whose homes may be elsewhere than the nodes'. */
+        if (!mount) {
+            text_line(draft->changes,
+                      "note: the templates' paths are under /home; if the nodes' homes are under %s, add "
+                      "\"home_mount_dir_name\": \"%s\" to the cluster file, and copy again with --force",
+                      homes, homes + 1);
+            return;
+        }
+        const char *home = str_concat(arena, homes, "/{user-id}", "");
+        draft->config = resting_file(arena, draft->path, replaced(arena, text, USUAL_HOME, home));
+        text_line(draft->changes, "moved the paths in " USUAL_HOME " to %s, by the cluster file's home_mount_dir_name",
+                  home);
+    }
+}
+
 /* Whether a changed template can run at a site, and what `validate` will say of it there */
 
 /* `backend` is the one to assume while the image is not filled in, or NULL. */

@@ -13,6 +13,10 @@ bool template_suits_gpu(const Entry *entry, const Gpu *gpu);
  * the GPU. */
 ConfigDraft template_open(Arena *arena, const Entry *entry, const Gpu *gpu);
 
+/* Moves the paths of opened templates to the homes that the cluster file's home_mount_dir_name gives. `count` is not 0.
+ */
+void templates_move_homes(ConfigDraft *drafts, size_t count, const Cluster *cluster);
+
 /* The changed template as `validate` will see it with the options' nodes or cluster file. */
 const Config *load_at_site(const ConfigDraft *draft, const Entry *entry, const Options *options);
 
