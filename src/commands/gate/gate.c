@@ -210,7 +210,6 @@ typedef struct {
     cvsconf_results *handle;
     Map seen;           /* by real path */
     size_t passed_over; /* the bring-up configs in the folders */
-    Bytes last_files[SOURCE_ROLES];
 } SiteCall;
 
 typedef struct {
@@ -270,24 +269,26 @@ static bool stands_for_a_run(const Load *load) {
     return !load->training_only || (kind != FILE_UNCHECKED_CONFIG && kind != FILE_YAML);
 }
 
-/* A kept copy of one of the config's files. Configs that follow each other often share all but their own. */
-static InputFile kept_input(SiteCall *call, const Config *config, SourceRole role) {
-    const Source *source = config->sources[role];
-    Bytes *last = &call->last_files[role];
-    if (!source)
-        return (InputFile){0};
-    if (!same_bytes(source->stored, *last))
-        *last = bytes_copy(call->arena, source->stored);
-    return (InputFile){source->path, {*last, .too_large = source->too_large}};
-}
-
-/* The visited config does not outlast its visit. It is loaded anew from the same bytes, so its checks still hold. */
-static const Config *load_to_keep(SiteCall *call, const Config *config) {
+/* The visited config does not outlast its visit. It is loaded anew from the same bytes, so its checks still hold.
+ * Judging reads only the trees, so the files' texts are kept only for `calibrate`. */
+static const Config *load_to_keep(SiteCall *call, const Config *visited) {
     /* A check can be what has the config read once more, without assumptions. */
-    Load load = {.resolve_only = !config->findings.silenced_an_assumption};
-    for (SourceRole role = 0; role < SOURCE_ROLES; role++)
-        load.files[role] = kept_input(call, config, role);
-    return load_config(call->arena, &call->options, &load);
+    Load load = {.resolve_only = !visited->findings.silenced_an_assumption};
+    for (SourceRole role = 0; role < SOURCE_ROLES; role++) {
+        const Source *source = visited->sources[role];
+        if (source)
+            load.files[role] =
+                (InputFile){source->path,
+                            {call->calibrating ? bytes_copy(call->arena, source->stored) : source->stored,
+                             .too_large = source->too_large}};
+    }
+    const Config *config = load_config(call->arena, &call->options, &load);
+    for (SourceRole role = 0; !call->calibrating && role < SOURCE_ROLES; role++) {
+        Source *source = config->sources[role];
+        if (source)
+            source->stored = source->text = source->shown = (Bytes){0};
+    }
+    return config;
 }
 
 static void add_config(Visitor *visitor, Arena *arena, const Load *load, const Config *config) {
