@@ -112,7 +112,7 @@ static NameKind kind_of_name(Span name) {
     if (!may_name_secret(name) || str_starts(name.from, "_comment"))
         return NOT_SECRET;
     NameKind kind = NOT_SECRET;
-    Span word = span_of("");
+    Span word = {name.from, name.from};
     for (const char *at = name.from; at < name.to; at++) {
         if (!is_letter(*at))
             continue;

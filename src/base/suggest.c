@@ -21,6 +21,7 @@ static size_t fill_row(DistanceRow rows[3], size_t i, const char *a, const char 
     const size_t first = i > max ? i - max : 1, last = min_size(i + max, b_length);
     size_t best = row[first - 1] = min_size(i, max + 1);
     for (size_t j = first; j <= last; j++) {
+        /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): each row is filled one past its band */
         row[j] = min_size(min_size(above[j], row[j - 1]) + 1, above[j - 1] + (a[i - 1] != b[j - 1]));
         if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
             row[j] = min_size(row[j], two_above[j - 2] + 1);
