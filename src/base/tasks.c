@@ -7,7 +7,7 @@
 #include <signal.h>
 #include <stdatomic.h>
 
-enum { STACK_SIZE = 512 * 1024 };
+enum { STACK_SIZE = 256 * 1024 };
 
 typedef struct {
     Task *task;

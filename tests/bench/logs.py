@@ -163,40 +163,47 @@ def ripgrep() -> dict[str, list[str]]:
     return {"ripgrep": command, "ripgrep -j1": [*command, "-j1"]}
 
 
-def side_by_side(binary: str, folder: Path, title: str, others: dict[str, list[str]], logs: int, failed: bool) -> None:
+def side_by_side(binary: str, folder: Path, title: str, peers: dict[str, list[str]], failed: bool = False) -> None:
     gate = [binary, "gate", "run_distributed.json", "--logs=logs"]
     ours = {"gate": gate, "diagnose": [binary, "diagnose", "logs"]}
-    if logs > 1:
+    if "ripgrep -j1" in peers:
         ours["gate --threads=1"] = [*gate, "--threads=1"]
     # ripgrep ends with 0 if it finds a text, and cvsconf if it finds none.
-    statuses = {key: int(key != "cat" and not failed) for key in others} | dict.fromkeys(ours, int(failed))
-    show(title, compare(others | ours, folder, 0.5, statuses, rounds=1))
+    statuses = {key: int(key != "cat" and not failed) for key in peers} | dict.fromkeys(ours, int(failed))
+    show(title, compare(peers | ours, folder, 0.5, statuses, rounds=1))
 
 
 def nodes(binary: str, folder: Path) -> None:
-    """The last run has only steps, each of which is parsed. ripgrep is given no text of theirs."""
-    runs = [(trainer, 99, False, "") for trainer in (MEGATRON, PRIMUS, TORCHTITAN, MAXTEXT)]
-    runs += [(MEGATRON, 99, True, ", of a failed run"), (TORCHTITAN, 0, False, ", with only steps")]
+    """The last run has only steps. cvsconf parses each of them, and ripgrep is given no text of theirs."""
+    runs = [
+        (MEGATRON, MIB, 99, ""),
+        (PRIMUS, MIB // 2, 99, ", failed"),
+        (TORCHTITAN, MIB // 2, 99, ""),
+        (MAXTEXT, MIB // 2, 99, ""),
+        (TORCHTITAN, MIB // 8, 0, ", only steps"),
+    ]
     peers = ripgrep()
-    for trainer, noisy_lines, failed, remark in runs:
-        logs = trainer.write(folder, 1024, MIB if noisy_lines else MIB // 4, noisy_lines, failed)
-        title = f"1,024 logs of {'1 MiB' if noisy_lines else '256 KiB'}: {trainer.title}{remark}"
-        side_by_side(binary, folder, title, peers | {"cat": ["cat", *logs]}, len(logs), failed)
+    for trainer, size, noisy_lines, remark in runs:
+        failed = trainer is PRIMUS
+        logs = trainer.write(folder, 1024, size, noisy_lines, failed)
+        title = f"1,024 logs of {size // 1024:,} KiB: {trainer.title}{remark}"
+        side_by_side(binary, folder, title, peers | {"cat": ["cat", *logs]}, failed)
+        peers.pop("ripgrep -j1", None)  # it is slow, and once is enough
     shutil.rmtree(folder)
 
 
 def one_log(binary: str, folder: Path) -> None:
     logs = MEGATRON.write(folder, 1, 1024 * MIB)
-    side_by_side(binary, folder, "A log of 1 GiB", {"cat": ["cat", *logs]}, len(logs), False)
+    side_by_side(binary, folder, "A log of 1 GiB", {"cat": ["cat", *logs]})
     shutil.rmtree(folder)
 
 
 def many_runs(binary: str, folder: Path) -> None:
-    texts = [trainer.text(100, noisy_lines=1) for trainer in (MEGATRON, PRIMUS, TORCHTITAN, MAXTEXT)]
+    texts = [trainer.text(40, noisy_lines=1) for trainer in (MEGATRON, PRIMUS, TORCHTITAN, MAXTEXT)]
     logs = [f"slurm-{number}.out" for number in range(10_000)]
     folder.mkdir()
     for number, log in enumerate(logs):
         (folder / log).write_bytes(texts[number % len(texts)] + LAST_WORDS * (number % 3 == 0))
     commands = {"cat": ["cat", *logs], "diagnose": [binary, "diagnose", "."]}
-    show("10,000 runs of 100 steps", compare(commands, folder, 0.5, {"cat": 0, "diagnose": 1}, rounds=1))
+    show("10,000 runs of 40 steps", compare(commands, folder, 0.5, {"cat": 0, "diagnose": 1}, rounds=1))
     shutil.rmtree(folder)

@@ -194,26 +194,31 @@ static inline uint64_t roles_in(const Keywords *keywords, const char *block) {
     return roles;
 }
 
-/* The lanes are set where the keyword may start. */
-static inline Lanes probe_at(const Probe *probe, const char *at) {
-    Lanes fits = ~(Lanes){0};
+/* Sets the lanes where the keyword may start. Vectors go by pointer, as 32-bit x86 has no one way to pass them. */
+static inline void probe_at(const Probe *probe, const char *at, Lanes *fits) {
+    *fits = ~(Lanes){0};
 #pragma GCC unroll 3
     for (size_t i = 0; i < COUNT_OF(probe->bytes); i++)
-        fits &=
+        *fits &=
             (Lanes)((*(const Lanes *)(at + probe->bytes[i].offset) | probe->bytes[i].ignored) == probe->bytes[i].value);
-    return fits;
 }
 
-static inline bool has_lane(Lanes lanes) {
+static inline bool has_lane(const Lanes *lanes) {
     uint64_t halves[2];
-    memcpy(halves, &lanes, sizeof halves);
+    memcpy(halves, lanes, sizeof halves);
     return halves[0] | halves[1];
 }
 
-static void try_lanes(KeywordSearch *search, const Keyword *keyword, size_t at, Lanes fits) {
-    for (size_t lane = has_lane(fits) ? 0 : sizeof fits; lane < sizeof fits; lane++) {
-        if (fits[lane])
-            try_keyword(search, keyword, at + lane);
+static inline void try_probe(KeywordSearch *search, const Probe *probe, const char *block, size_t at) {
+    Lanes first, second;
+    probe_at(probe, block, &first);
+    probe_at(probe, block + sizeof first, &second);
+    const Lanes either = first | second;
+    for (size_t lane = has_lane(&either) ? 0 : sizeof either; lane < sizeof either; lane++) {
+        if (either[lane]) {
+            try_keyword(search, probe->keyword, at + lane);
+            try_keyword(search, probe->keyword, at + sizeof first + lane);
+        }
     }
 }
 
@@ -233,13 +238,8 @@ static void search_blocks(KeywordSearch *search) {
         for (uint64_t met = roles & (before >> GROUPS | IN_EACH_BYTE(1)) & IN_EACH_BYTE((1 << GROUPS) - 1); met;
              met &= met - 1)
             try_word(search, at + (size_t)__builtin_ctzll(met) / 8 * WORD);
-        for (size_t i = 0; i < probe_count; i++) {
-            const Lanes first = probe_at(&probes[i], block), second = probe_at(&probes[i], block + sizeof first);
-            if (has_lane(first | second)) {
-                try_lanes(search, probes[i].keyword, at, first);
-                try_lanes(search, probes[i].keyword, at + sizeof first, second);
-            }
-        }
+        for (size_t i = 0; i < probe_count; i++)
+            try_probe(search, &probes[i], block, at);
     }
 }
 
