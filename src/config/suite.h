@@ -68,6 +68,16 @@ typedef struct {
     enum { SITE_ALWAYS, SITE_IF_BLOCK_IS_THERE, SITE_IF_KEY_IS_SET } when;
 } SiteKey;
 
+/* The order in which CVS's documentation has the suites run. */
+typedef enum {
+    STAGE_PLATFORM = -5,
+    STAGE_HEALTH,
+    STAGE_PREFLIGHT,
+    STAGE_IBPERF,
+    STAGE_RCCL,
+    STAGE_TRAINING
+} AcceptanceStage;
+
 typedef struct Suite {
     const char *name;
     const char *const *run_names; /* what `cvs run` takes, ending with NULL */
@@ -76,6 +86,8 @@ typedef struct Suite {
 
     /* All that follows is optional. */
     const struct TrainingSuite *training; /* see training/training.h */
+
+    AcceptanceStage stage;
 
     /* Whether a document is this suite's. By default it is if it holds an object under a key of `root`. A training
      * suite has a Recognition instead. */

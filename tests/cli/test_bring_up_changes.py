@@ -68,6 +68,8 @@ class CopyTest(BringUpTest):
         values = self.values({**TRAINING, **SECTIONS}, "site/values.json")
         output = self.cvsconf("copy", "--all", "--gpu=MI300X", *context, values, "--output=site").stdout
         self.assertIn("No placeholder is left", output)
+        order = ("host_configs_cvs", "rvs_cvs", "preflight_checks", "ib_perf_bw_test", "rccl_perf", "megatron_single")
+        self.assertEqual(sorted(order, key=lambda name: output.index(f"cvs run {name} ")), list(order))
         checked = {file["suite"] for file in self.json("validate", "--strict", "site", *context)["files"]}
         self.assertLessEqual({*TEMPLATES, "megatron_distributed"}, checked)
         self.assertNotIn("\nchanged", "\n" + self.cvsconf("edit", "site", *context, values).stdout)

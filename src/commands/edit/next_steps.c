@@ -26,6 +26,7 @@ typedef struct ConfigSteps {
     const char *path;
     RunCommands commands[2]; /* by whether the site has several nodes, which only all its configs tell */
     bool managed;
+    AcceptanceStage stage;
 } ConfigSteps;
 
 /* The innermost value at an offset. A finding's pointer would not do: it cuts long keys short. */
@@ -78,7 +79,8 @@ void next_steps_add(NextSteps *steps, const Config *config) {
     }
     steps->errors += config->findings.errors;
     steps->has_nodes |= config->training->distributed && config->nodes != 1;
-    ConfigSteps own = {arena_string(arena, config->sources[SOURCE_CONFIG]->path), .managed = config->cluster.managed};
+    ConfigSteps own = {arena_string(arena, config->sources[SOURCE_CONFIG]->path), .managed = config->cluster.managed,
+                       .stage = config->suite ? config->suite->stage : STAGE_TRAINING};
     for (int has_nodes = 0; config->suite && !config->findings.errors && has_nodes <= 1; has_nodes++) {
         const bool on_one_host = config_needs_one_host_file(config, has_nodes);
         own.commands[has_nodes] = has_nodes && on_one_host == own.commands->on_one_host
@@ -114,16 +116,18 @@ size_t tell_placeholders(const NextSteps *steps, Text *out) {
 void tell_run_commands(const NextSteps *steps, Text *out) {
     const char *heading = "\nTo run on the cluster:\n";
     bool needs_advice = false, managed = false;
-    for (size_t i = 0; i < steps->count; i++) {
-        const RunCommands commands = steps->configs[i].commands[steps->has_nodes || steps->options->nodes > 1];
-        if (!commands.lines)
-            continue;
-        text_add(out, heading);
-        heading = "";
-        for (const char *const *line = commands.lines; *line; line++)
-            text_command(out, "  ", *line);
-        needs_advice |= commands.on_one_host;
-        managed |= steps->configs[i].managed;
+    for (AcceptanceStage stage = STAGE_PLATFORM; stage <= STAGE_TRAINING; stage++) {
+        for (size_t i = 0; i < steps->count; i++) {
+            const RunCommands commands = steps->configs[i].commands[steps->has_nodes || steps->options->nodes > 1];
+            if (!commands.lines || steps->configs[i].stage != stage)
+                continue;
+            text_add(out, heading);
+            heading = "";
+            for (const char *const *line = commands.lines; *line; line++)
+                text_command(out, "  ", *line);
+            needs_advice |= commands.on_one_host;
+            managed |= steps->configs[i].managed;
+        }
     }
     if (needs_advice)
         text_line(out, ONE_HOST_ADVICE);

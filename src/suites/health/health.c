@@ -436,6 +436,7 @@ static const Check CHECK_RVS = {.of_config = check_rvs,
 
 const Suite HEALTH_SUITE = {
     BRING_UP_SUITE("health", "a config of CVS's health suite", HEALTH_BLOCK),
+    .stage = STAGE_HEALTH,
     .run_names = STRINGS("install_agfhc", "agfhc_cvs", "csp_qual_agfhc", "install_transferbench", "transferbench_cvs",
                          "install_rvs", "rvs_cvs"),
     .checks = (const Check *const[]){&CHECK_RUNS, &CHECK_PATHS, &CHECK_VALUES, &CHECK_RVS, NULL},

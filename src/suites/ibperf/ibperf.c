@@ -402,6 +402,7 @@ static void add_facts(const Config *config, SiteFacts *facts) {
 
 const Suite IBPERF_SUITE = {
     BRING_UP_SUITE("ibperf", "a config of CVS's ibperf suite", ROOT_BLOCK),
+    .stage = STAGE_IBPERF,
     .run_names = STRINGS(INSTALLER, "ib_perf_bw_test"),
     .checks = (const Check *const[]){&CHECK_SETTINGS, &CHECK_LIMITS, &CHECK_PAIRS, NULL},
     .site_keys = (const SiteKey[]){{"NCCL_IB_GID_INDEX", "ibperf.gid_index", SITE_NUMBER, SITE_ALWAYS}, {0}},

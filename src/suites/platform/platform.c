@@ -253,6 +253,7 @@ static void add_facts(const Config *config, SiteFacts *facts) {
 
 const Suite PLATFORM_SUITE = {
     BRING_UP_SUITE("platform", "a config of CVS's platform suite", ROOT_BLOCK),
+    .stage = STAGE_PLATFORM,
     .run_names = STRINGS("host_configs_cvs"),
     .checks = (const Check *const[]){&CHECK_HOST_EXPECTATIONS, NULL},
     .owns = owns,

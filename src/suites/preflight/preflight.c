@@ -402,6 +402,7 @@ static void add_facts(const Config *config, SiteFacts *facts) {
 
 const Suite PREFLIGHT_SUITE = {
     BRING_UP_SUITE("preflight", "a config of CVS's preflight suite", PREFLIGHT_ROOT_BLOCK),
+    .stage = STAGE_PREFLIGHT,
     .run_names = STRINGS("preflight_checks"),
     .add_facts = add_facts,
     .site_keys = SITE_KEYS,

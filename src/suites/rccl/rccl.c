@@ -759,6 +759,7 @@ const Suite RCCL_SUITE = {
     .site_keys = SITE_KEYS,
     .placeholder_help = placeholder_help,
     .tell_outdated = tell_kept_references,
+    .stage = STAGE_RCCL,
     .run_names = STRINGS("rccl_perf", "rccl_regression", "rccl_pairwise"),
     .checks = (const Check *const[]){&CHECK_LAUNCH, &CHECK_WORKLOAD, &CHECK_ECC_BLOCKS, &CHECK_REGRESSION,
                                      &CHECK_RCCL_REFERENCES, NULL},
