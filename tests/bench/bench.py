@@ -85,7 +85,7 @@ def main(binary: str, wanted: list[str]) -> None:
         "api": lambda sample: loads.api(binary, sample),
         "scale": lambda sample: scale(binary, sample, growth.IN_A_FILE),
         "folders": lambda sample: scale(binary, sample, growth.IN_A_FOLDER),
-        "sites": lambda sample: sites(binary, sample),
+        "whole": lambda sample: sites(binary, sample),
         "cells": lambda sample: cells(binary, sample),
         "mesh": lambda sample: mesh(binary, sample),
         "log": lambda sample: logs.one_log(binary, sample.folder / "log"),
