@@ -200,7 +200,7 @@ def one_log(binary: str, folder: Path) -> None:
 
 def many_runs(binary: str, folder: Path) -> None:
     texts = [trainer.text(40, noisy_lines=1) for trainer in (MEGATRON, PRIMUS, TORCHTITAN, MAXTEXT)]
-    logs = [f"slurm-{number}.out" for number in range(10_000)]
+    logs = [f"{number}.out" for number in range(10_000)]
     folder.mkdir()
     for number, log in enumerate(logs):
         (folder / log).write_bytes(texts[number % len(texts)] + LAST_WORDS * (number % 3 == 0))
