@@ -116,16 +116,20 @@ static LogPosition position_of(const Finder *finder, const char *path) {
 }
 
 /* What the logs of one run have in common: the job's folder, and their name unless CVS numbers it. */
-static const char *run_key(Arena *arena, const char *path, const LogPosition *position) {
+static const char *run_key(Finder *finder, const char *path, const LogPosition *position) {
+    Arena *arena = finder->arena;
     if (!position->job_folder)
         return file_real_path(arena, path);
-    return str_concat(arena, real_folder(arena, position->job_folder), "//",
-                      position->named_by_cvs ? "" : path_name(path));
+    if (!finder->job_folder || !str_equal(finder->job_folder, position->job_folder)) {
+        finder->job_folder = position->job_folder;
+        finder->real_job_folder = real_folder(arena, position->job_folder);
+    }
+    return str_concat(arena, finder->real_job_folder, "//", position->named_by_cvs ? "" : path_name(path));
 }
 
 static RunCandidate *add_log(Finder *finder, const char *path, const LogPosition *position) {
     Arena *arena = finder->arena;
-    const char *key = run_key(arena, path, position);
+    const char *key = run_key(finder, path, position);
     void **slot = map_slot(arena, &finder->candidates, key);
     if (!*slot)
         *slot = arena_alloc(arena, sizeof(RunCandidate));
@@ -200,7 +204,8 @@ static void look_at(Arena *arena, const Finder *finder, Entry *entry) {
     const int64_t node = node_of_folder(entry->path);
     const Folder listing = folder_read(arena, entry->path);
     const bool only_node_log = holds_node_log(arena, finder, &listing, node);
-    *entry = (Entry){entry->path, true, .fault = listing.fault, real_folder(arena, entry->path),
+    *entry = (Entry){entry->path, true, .fault = listing.fault,
+                     entry->real_path ? entry->real_path : real_folder(arena, entry->path),
                      .entries = arena_array(arena, listing.count, sizeof *entry)};
     for (size_t i = 0; i < listing.count; i++) {
         const char *name = listing.entries[i].name;
@@ -211,6 +216,8 @@ static void look_at(Arena *arena, const Finder *finder, Entry *entry) {
                          !only_node_log && listing.entries[i].is_folder, .is_node_log = only_node_log};
         if (only_node_log)
             look_at_file(arena, inner);
+        else if (inner->is_folder)
+            inner->real_path = path_join(arena, entry->real_path, name);
     }
 }
 

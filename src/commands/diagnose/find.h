@@ -41,6 +41,7 @@ typedef struct {
     CandidateList all;   /* in the order in which they were found */
     CandidateList found; /* by the last find_logs(), even if an earlier one found them too */
     Map candidates, logs_seen, folders_seen;
+    const char *job_folder, *real_job_folder; /* the latest, since resolving it takes a system call for each part */
 } Finder;
 
 void find_logs(Finder *finder, const char *operand);
