@@ -71,7 +71,8 @@ typedef enum cvsconf_option {
     /* The cluster file for when CLUSTER_FILE is not set; the program takes it from the variable of that name. It is
      * only context: it is not fixed, nothing is fitted to it, and a single-node config ignores its hosts. */
     CVSCONF_OPTION_DEFAULT_CLUSTER_FILE,
-    /* How many logs a call reads at once. Its threads block all signals, call no sink, and end before it returns. */
+    /* How many logs or configs a call reads at once. Its threads block all signals, call no sink, and end before it
+       returns. */
     CVSCONF_OPTION_THREADS
 } cvsconf_option;
 

@@ -50,7 +50,7 @@ const Flag FLAGS[FLAG_COUNT] = {
                     .option = CVSCONF_OPTION_RANKS},
     [FLAG_GPUS_PER_NODE] = {"--gpus-per-node", "N", "the ranks on each node; 8 by default",
                             .option = CVSCONF_OPTION_GPUS_PER_NODE},
-    [FLAG_THREADS] = {"--threads", "N", "how many logs to read at once; up to 12 by default",
+    [FLAG_THREADS] = {"--threads", "N", "how many files to read at once; up to 12 by default",
                       .option = CVSCONF_OPTION_THREADS},
     [FLAG_FORMAT] = {"--format", "FORMAT", "the output's format", .option = NO_OPTION, A_CHOICE},
     [FLAG_STRICT] = {"--strict", NULL, "let warnings fail too", .option = CVSCONF_OPTION_STRICT},
@@ -318,8 +318,8 @@ const Command COMMANDS[] = {
         .min_operands = 1,
         .max_operands = SIZE_MAX,
         .completion = A_FILE,
-        .flags =
-            TAKES_CONTEXT | TAKES(STRICT) | TAKES(IGNORE) | TAKES(HOST) | TAKES(FIX) | TAKES(DIFF) | TAKES(CHANGED),
+        .flags = TAKES_CONTEXT | TAKES(STRICT) | TAKES(IGNORE) | TAKES(HOST) | TAKES(FIX) | TAKES(DIFF) |
+                 TAKES(CHANGED) | TAKES(THREADS),
         .formats = "text json github sarif",
         .summary = "find what CVS would refuse, misread or fail on",
         .description =

@@ -662,35 +662,35 @@ static Finding *kept_finding(Config *kept, const Config *config, const Finding *
 }
 
 /* A config that runs on any number of nodes lists a thousand, so the longest list so far is shared where it can be. */
-static NodeCounts kept_fits(Report *report, Arena *arena, NodeCounts fits) {
+static NodeCounts kept_fits(KeptTotals *totals, Arena *arena, NodeCounts fits) {
     const size_t size = fits.count * sizeof *fits.counts;
-    const NodeCounts longest = report->longest_fits;
+    const NodeCounts longest = totals->longest_fits;
     const bool is_shared = size > 0 && fits.count <= longest.count && memcmp(fits.counts, longest.counts, size) == 0;
     fits.counts = is_shared ? longest.counts : copy_of(arena, fits.counts, size);
     if (fits.count > longest.count)
-        report->longest_fits = fits;
+        totals->longest_fits = fits;
     return fits;
 }
 
-static TrainingConfig *kept_training(Report *report, Arena *arena, const TrainingConfig *training) {
+static TrainingConfig *kept_training(KeptTotals *totals, Arena *arena, const TrainingConfig *training) {
     const TrainingConfig kept = {.distributed = training->distributed,
                                  .sweep =
                                      copy_of(arena, &(Sweep){.run_count = training->sweep->run_count}, sizeof(Sweep)),
-                                 .fits = kept_fits(report, arena, training->fits),
+                                 .fits = kept_fits(totals, arena, training->fits),
                                  .skipped = training->skipped ? arena_string(arena, training->skipped) : NULL};
     return copy_of(arena, &kept, sizeof kept);
 }
 
-const Config *report_keep(Report *report, Arena *arena, const Config *config) {
+const Config *report_keep(KeptTotals *totals, Arena *arena, const Config *config) {
     enum { MAX_KEPT_BYTES = 16 << 20, BYTES_PER_FINDING = 512 };
     const Findings *findings = &config->findings;
     size_t bytes = findings->count * BYTES_PER_FINDING;
     for (size_t role = 0; findings->count > 0 && role < SOURCE_ROLES; role++)
         bytes += config->sources[role] ? config->sources[role]->text.size : 0;
     /* A joined suite is in the memory of the load. */
-    if (report->kept_bytes + bytes > MAX_KEPT_BYTES || (config->suite && config->suite->parts))
+    if (totals->bytes + bytes > MAX_KEPT_BYTES || (config->suite && config->suite->parts))
         return NULL;
-    report->kept_bytes += bytes;
+    totals->bytes += bytes;
     Config *kept = arena_alloc(arena, sizeof *kept);
     *kept = (Config){arena,
                      .findings = *findings,
@@ -699,7 +699,7 @@ const Config *report_keep(Report *report, Arena *arena, const Config *config) {
                      .run_name = config->run_name,
                      .cluster = {.nodes = config->cluster.nodes, .managed = config->cluster.managed},
                      .nodes = config->nodes,
-                     .training = kept_training(report, arena, config->training)};
+                     .training = kept_training(totals, arena, config->training)};
     for (size_t role = 0; role < SOURCE_ROLES; role++) {
         const Source *source = config->sources[role];
         if (source && (role == SOURCE_CONFIG || findings->count > 0))

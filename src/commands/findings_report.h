@@ -23,8 +23,6 @@ typedef struct {
     size_t skipped_count;
     size_t skipped_with_findings; /* these are among `configs` too */
     size_t singles;               /* single-node configs, whose notes are folded into one line */
-    size_t kept_bytes;            /* by report_keep() */
-    NodeCounts longest_fits;      /* of those kept */
     bool singles_managed;
     bool told_managed_run;
 } Report;
@@ -33,9 +31,15 @@ typedef struct {
 Report report_begin(Text *out, cvsconf_format format);
 void report_add(Report *report, const Config *config);
 
+/* What one thread has kept so far. Start with a zeroed one. */
+typedef struct {
+    size_t bytes;
+    NodeCounts longest_fits;
+} KeptTotals;
+
 /* A copy in `arena` of just what report_add() reads, which outlasts the load. NULL once the copies take too much
  * memory. */
-const Config *report_keep(Report *report, Arena *arena, const Config *config);
+const Config *report_keep(KeptTotals *totals, Arena *arena, const Config *config);
 
 /* Counts a file as not checked. `kind` is borrowed. If it has findings, report_add() follows. */
 void report_skip(Report *report, const char *path, const char *kind);

@@ -170,7 +170,10 @@ Config *load_config(Arena *arena, Options *options, Load *load) {
     Diag diag = {.arena = arena};
     Config *config = read_config(&diag, options, load, NULL);
     const RuleList silenced = silenced_rules(config, load->identity.kind == FILE_OLDER_CONFIG);
-    learn_secrets(config);
+    if (load->only_if_clean && diag.reported)
+        return NULL;
+    if (!load->only_if_clean)
+        learn_secrets(config);
     config->findings = findings_list(&diag, silenced);
     if (config->findings.silenced_an_assumption) {
         diag.assume_nothing = true;

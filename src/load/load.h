@@ -11,8 +11,9 @@ typedef struct {
                            checked */
     bool takes_cluster; /* a cluster file is checked as one, and not refused for being no config */
     bool is_cluster;    /* the user has given it as the cluster file, so it is checked as one whatever it holds */
-    bool beside_distributed;      /* the nodes are those of a distributed config that the call checks too */
-    bool resolve_only;            /* no check is run: the files were checked before, and are now loaded to be kept */
+    bool beside_distributed; /* the nodes are those of a distributed config that the call checks too */
+    bool resolve_only;       /* no check is run: the files were checked before, and are now loaded to be kept */
+    bool only_if_clean; /* a config with a finding gives NULL, so no secret is learnt, and threads may load at once */
     const ConfigSummary *summary; /* with the findings of the pass over the site; or NULL */
     Identity identity;            /* set by the load */
 } Load;

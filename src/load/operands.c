@@ -1,9 +1,12 @@
 /* Walks the operands of `validate`, loading each config and handing it to a Visitor. */
 #include "load/operands.h"
 
+#include <stdatomic.h>
+
 #include "base/path.h"
 #include "base/save.h"
 #include "base/str.h"
+#include "base/tasks.h"
 #include "load/search.h"
 #include "training/limits/thresholds.h"
 
@@ -46,6 +49,7 @@ typedef struct {
     Site *site;               /* NULL unless configs are compared */
     Visit *held;              /* until the pass over the site */
     size_t held_count;
+    void *keep_state;
     /* A companion is a threshold or cluster file. It is put off, as a config may bring it in and so check it. */
     CompanionPaths named_companions, found_companions;
     Map used_companions;
@@ -87,7 +91,7 @@ static void tell_or_hold(Walk *walk, Visit visit, const Load *load, const Config
         tell(walk, &visit, load, config);
         return;
     }
-    visit.kept = visit.reported ? walk->visitor->keep(walk->visitor, walk->arena, config) : NULL;
+    visit.kept = visit.reported ? walk->visitor->keep(walk->visitor, &walk->keep_state, walk->arena, config) : NULL;
     ARENA_PUSH(walk->arena, walk->held, walk->held_count, visit);
 }
 
@@ -108,11 +112,23 @@ static bool defer_companion(Walk *walk, const char *path, FileKind kind, PathOri
     return true;
 }
 
-static void note_companions(Walk *walk, const Config *config) {
+/* The normal paths of the files that a config has brought in; NULL where it has none. */
+typedef struct {
+    const char *paths[SOURCE_ROLES];
+} UsedCompanions;
+
+static UsedCompanions companions_of(Arena *arena, const Config *config) {
+    UsedCompanions used = {0};
+    for (size_t role = SOURCE_THRESHOLDS; role < SOURCE_ROLES; role++)
+        used.paths[role] = config->sources[role] ? path_normal(arena, config->sources[role]->path) : NULL;
+    return used;
+}
+
+static void count_config(Walk *walk, UsedCompanions used) {
+    walk->configs++;
     for (size_t role = SOURCE_THRESHOLDS; role < SOURCE_ROLES; role++) {
-        const char *path = config->sources[role] ? path_normal(walk->scratch, config->sources[role]->path) : NULL;
-        if (path && !map_get(&walk->used_companions, path))
-            *map_slot(walk->arena, &walk->used_companions, arena_string(walk->arena, path)) = walk;
+        if (used.paths[role] && !map_get(&walk->used_companions, used.paths[role]))
+            *map_slot(walk->arena, &walk->used_companions, arena_string(walk->arena, used.paths[role])) = walk;
     }
 }
 
@@ -166,18 +182,20 @@ static void visit_unreadable(Walk *walk, const InputFile *given, PathOrigin orig
         fail(walk, "cannot read", path, given->file.fault);
 }
 
-static Load load_of(const Walk *walk, const char *path, PathOrigin origin, const InputFile *input) {
+static Load load_of(const Walk *walk, Arena *arena, const char *path, PathOrigin origin, const InputFile *input) {
     const FileSet *unsaved = walk->options->unsaved;
     const InputFile given = input     ? *input
-                            : unsaved ? (InputFile){path, file_set_read(walk->scratch, unsaved, path)}
-                                      : read_operand(walk->scratch, path);
+                            : unsaved ? (InputFile){path, file_set_read(arena, unsaved, path)}
+                                      : read_operand(arena, path);
     return (Load){.files = {[SOURCE_CONFIG] = given, [SOURCE_CLUSTER] = {.file = walk->cluster}},
                   .training_only = !was_picked(origin),
                   .takes_cluster = origin == NAMED_ALONE || origin == UNUSED_NAMED_COMPANION};
 }
 
 static const ConfigSummary *add_to_site(Walk *walk, FileKind kind, const Config *config) {
-    return walk->site && kind == FILE_CONFIG && config->suite ? site_add(walk->site, config) : NULL;
+    return walk->site && kind == FILE_CONFIG && config->suite
+               ? site_add(walk->site, config, summary_for_site(walk->arena, config))
+               : NULL;
 }
 
 static const InputFile *read_input(Arena *arena) {
@@ -198,7 +216,7 @@ static void visit_path(Walk *walk, const char *path, PathOrigin origin) {
     const InputFile *input = str_equal(path, "-") ? read_input(walk->arena) : NULL;
     if (input)
         origin = NAMED_ALONE;
-    Load load = load_of(walk, path, origin, input);
+    Load load = load_of(walk, arena, path, origin, input);
     load.beside_distributed = walk->site; /* as in most sites; report_held_visits() puts the others right */
     const InputFile *own = &load.files[SOURCE_CONFIG];
     /* Most YAML in a folder is other programs', and is neither reported nor counted. */
@@ -221,8 +239,7 @@ static void visit_path(Walk *walk, const char *path, PathOrigin origin) {
     }
     const bool reported = is_reported(kind, config, origin);
     if (reported) {
-        walk->configs++;
-        note_companions(walk, config);
+        count_config(walk, companions_of(arena, config));
         if (walk->visitor->amend)
             config = walk->visitor->amend(walk->visitor, arena, &load, config);
     }
@@ -236,8 +253,91 @@ static void visit_path(Walk *walk, const char *path, PathOrigin origin) {
     tell_or_hold(walk, visit, &load, config);
 }
 
+/* Loading many configs ahead, on several threads. Only a config without findings is taken from there: any other file
+ * is left to visit_path(), which alone may learn secrets. So the output is the same on any number of threads. */
+
+/* A thread takes as long to start as a few configs take to load. */
+enum { PATHS_PER_THREAD = 64 };
+
+typedef struct {
+    const char *path;   /* NULL if it is not to be loaded */
+    const Config *kept; /* NULL unless it has no findings */
+    ConfigSummary *summary;
+    UsedCompanions companions;
+    bool assumed_distributed;
+} Preloaded;
+
+typedef struct {
+    const Walk *walk;
+    PathOrigin origin;
+    Preloaded *files;
+    atomic_long surplus; /* of files with findings, which are loaded twice, over those without */
+} Preloading;
+
+/* A load notes in its options what it has asked the system. */
+typedef struct {
+    Options options;
+    void *keep_state;
+} PreloadState;
+
+static void preload_file(Worker *worker, void *data, size_t index) {
+    Preloading *all = data;
+    const Walk *walk = all->walk;
+    const char *path = all->files[index].path;
+    if (!path || all->surplus > PATHS_PER_THREAD)
+        return;
+    PreloadState *state = worker->state;
+    if (!state) {
+        state = worker->state = arena_alloc(worker->own, sizeof *state);
+        state->options = *walk->options;
+        state->options.threshold_folders = NULL;
+        remember_threshold_folders(worker->own, &state->options);
+    }
+    Load load = load_of(walk, worker->scratch, path, all->origin, NULL);
+    load.beside_distributed = load.only_if_clean = true;
+    if (load.files[SOURCE_CONFIG].file.fault)
+        return;
+    const Config *config = load_config(worker->scratch, &state->options, &load);
+    all->surplus += config ? -1 : 1;
+    if (config && config->suite && load.identity.kind == FILE_CONFIG)
+        all->files[index] =
+            (Preloaded){path, walk->visitor->keep(walk->visitor, &state->keep_state, worker->arena, config),
+                        summary_for_site(worker->arena, config), companions_of(worker->arena, config),
+                        config->training->beside_distributed};
+}
+
+/* `paths` may hold NULLs. Returns NULL where threads would not pay, or the order of the loads matters. */
+static Preloaded *preload(const Walk *walk, const char *const *paths, size_t count, PathOrigin origin) {
+    const Options *options = walk->options;
+    const size_t allowed = options->threads ? options->threads : DEFAULT_THREADS, useful = count / PATHS_PER_THREAD;
+    if (!walk->site || options->fix || options->changed || allowed < 2 || useful < 2)
+        return NULL;
+    Preloading all = {walk, origin, .files = arena_array(walk->arena, count, sizeof(Preloaded))};
+    for (size_t i = 0; i < count; i++) {
+        const bool may_be_config = paths[i] && str_ends(paths[i], ".json") && !str_ends(paths[i], THRESHOLDS_SUFFIX);
+        all.files[i].path = may_be_config ? paths[i] : NULL;
+    }
+    tasks_run(walk->arena, count, useful < allowed ? useful : allowed, preload_file, &all);
+    return all.files;
+}
+
+static void visit_preloaded(Walk *walk, const Preloaded *file, const char *path, PathOrigin origin) {
+    if (!file || !file->kept) {
+        visit_path(walk, path, origin);
+        return;
+    }
+    count_config(walk, file->companions);
+    const Visit visit = {path,
+                         origin,
+                         .reported = true,
+                         .summary = site_add(walk->site, file->kept, file->summary),
+                         .assumed_distributed = file->assumed_distributed,
+                         .kept = file->kept};
+    ARENA_PUSH(walk->arena, walk->held, walk->held_count, visit);
+}
+
 static void load_again_and_tell(Walk *walk, const Visit *visit) {
-    Load load = load_of(walk, visit->path, visit->origin, visit->input);
+    Load load = load_of(walk, walk->scratch, visit->path, visit->origin, visit->input);
     const char *fault = load.files[SOURCE_CONFIG].file.fault;
     if (fault) {
         tell(walk,
@@ -284,15 +384,19 @@ static void visit_folder(Walk *walk, const char *folder, PathOrigin origin) {
     const size_t before = walk->configs + walk->failures;
     walk->found_companions = (CompanionPaths){0};
     start_site(walk);
+    const char **paths = arena_array(walk->arena, search.count, sizeof(const char *));
+    for (size_t i = 0; i < search.count; i++)
+        paths[i] = search.files[i].fault ? NULL : search.files[i].path;
+    const Preloaded *files = preload(walk, paths, search.count, origin);
     for (size_t i = 0; i < search.count; i++) {
-        if (!search.files[i].fault)
-            visit_path(walk, search.files[i].path, origin);
+        if (paths[i])
+            visit_preloaded(walk, files ? &files[i] : NULL, paths[i], origin);
         else if (origin == FOUND_IN_FOLDER)
             fail(walk, "cannot read", search.files[i].path, search.files[i].fault);
     }
     visit_unused(walk, walk->found_companions, UNUSED_COMPANION);
     if (walk->configs + walk->failures == before && !walk->options->changed)
-        fail(walk, "found no config in", folder, "it holds no JSON file of a CVS training suite that cvsconf checks");
+        fail(walk, "found no config in", folder, "it holds no JSON file of a CVS suite that cvsconf checks");
 }
 
 /* A changed companion stands for the configs below the current folder that use it. */
@@ -319,8 +423,9 @@ void visit_configs(Arena *arena, Options *options, const char *const *paths, siz
     if (count > 1)
         start_site(&walk);
     const PathOrigin named = options->changed ? NAMED_AS_CHANGED : count > 1 ? NAMED_WITH_OTHERS : NAMED_ALONE;
+    const Preloaded *files = preload(&walk, paths, count, named);
     for (size_t i = 0; i < count; i++)
-        visit_path(&walk, paths[i], named);
+        visit_preloaded(&walk, files ? &files[i] : NULL, paths[i], named);
     if (options->changed) {
         report_held_visits(&walk);
         visit_users_of_changed(&walk);

@@ -14,8 +14,9 @@ typedef struct Visitor {
     const Config *(*amend)(struct Visitor *visitor, Arena *arena, const Load *load, const Config *config);
     /* Optional; with it, several configs are also checked against each other, and so all are loaded before the first
      * visit. It gives a small copy in `arena` of what `visit` needs, or NULL to have the config loaded again. The
-     * visit of such a copy has no `load`. */
-    const Config *(*keep)(struct Visitor *visitor, Arena *arena, const Config *config);
+     * visit of such a copy has no `load`. Several threads may call it at once, each with a `state` of its own, which is
+     * NULL at first. A visitor that has it must postpone the search for secrets. */
+    const Config *(*keep)(const struct Visitor *visitor, void **state, Arena *arena, const Config *config);
 } Visitor;
 
 /* Loads each config among `paths`, or below those that are folders. */

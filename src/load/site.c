@@ -64,28 +64,31 @@ static SiteFolder *folder_at(Site *site, const char *path) {
     SiteFolder *folder = map_get(&site->folders_by_path, path);
     if (!folder) {
         folder = arena_alloc(site->arena, sizeof *folder);
-        *map_slot(site->arena, &site->folders_by_path, arena_string(site->arena, path)) = folder;
+        *map_slot(site->arena, &site->folders_by_path, path) = folder;
         ARENA_PUSH(site->arena, site->folders, site->folder_count, folder);
     }
     return folder;
 }
 
-const ConfigSummary *site_add(Site *site, const Config *config) {
+ConfigSummary *summary_for_site(Arena *arena, const Config *config) {
     const char *path = config->sources[SOURCE_CONFIG]->path;
-    site->has_distributed |= config->training->distributed;
-    if (!config->suite || str_equal(path, STDIN_PATH) || str_ends(path, THRESHOLDS_SUFFIX) || is_yaml_name(path))
+    if (str_equal(path, STDIN_PATH) || str_ends(path, THRESHOLDS_SUFFIX) || is_yaml_name(path))
         return NULL;
-    path = arena_string(site->arena, path_normal(config->arena, path));
-    void **known = map_slot(site->arena, &site->configs_by_path, path);
-    if (!*known) {
-        *known = summary_new(site->arena, config, path);
-        site->has_bring_up |= is_bring_up(config->suite);
-        ARENA_PUSH(site->arena, site->all.configs, site->all.count, *known);
-        SiteFolder *folder = folder_at(site, path_folder(config->arena, path));
-        if (is_training(config))
-            ARENA_PUSH(site->arena, folder->configs, folder->count, *known);
+    return summary_new(arena, config, arena_string(arena, path_normal(config->arena, path)));
+}
+
+const ConfigSummary *site_add(Site *site, const Config *config, ConfigSummary *summary) {
+    site->has_distributed |= config->training->distributed;
+    void **known = summary ? map_slot(site->arena, &site->configs_by_path, summary->path) : NULL;
+    if (!known || *known)
+        return known ? *known : NULL;
+    site->has_bring_up |= is_bring_up(config->suite);
+    ARENA_PUSH(site->arena, site->all.configs, site->all.count, summary);
+    if (is_training(config)) {
+        SiteFolder *folder = folder_at(site, path_folder(site->arena, summary->path));
+        ARENA_PUSH(site->arena, folder->configs, folder->count, summary);
     }
-    return *known;
+    return *known = summary;
 }
 
 /* ---- The training configs of one folder ---- */

@@ -8,8 +8,11 @@ typedef struct Site Site;
 
 Site *site_new(Arena *arena);
 
-/* The summary of a loaded config; a path that is added twice has one. NULL for a file that is compared with none. */
-const ConfigSummary *site_add(Site *site, const Config *config);
+/* The summary of a loaded config of a suite; NULL for a file that is compared with none. */
+ConfigSummary *summary_for_site(Arena *arena, const Config *config);
+
+/* Returns `summary`, which may be NULL, or the earlier one of a path that is added twice. */
+const ConfigSummary *site_add(Site *site, const Config *config, ConfigSummary *summary);
 
 /* Compares the configs and leaves the findings in their summaries, in place of any earlier ones. */
 void site_check(Site *site);

@@ -1,4 +1,4 @@
-"""Logs give the same output on any number of threads, and with too few descriptors for them."""
+"""Logs and configs give the same output on any number of threads, and with too few descriptors for them."""
 
 import resource
 import subprocess
@@ -41,6 +41,17 @@ class Threads(TrainerTest):
                 (["--threads=32"], (resource.RLIMIT_NOFILE, 6)),
             ):
                 self.assertEqual(self.output([*command, "--format=json", *flags], limit), alone, (flags, limit))
+
+    def test_many_configs_give_the_output_of_one_thread(self):
+        paths = [self.fixture("megatron-distributed" if n else "megatron-single", f"site/{n}") for n in range(200)]
+        self.replace(paths[70], '"gpu_name"', '"gpu_nmae"')
+        self.write("site/9/spare_threshold.json", "{")
+        for operands in (["site"], [*paths, "site/9/mi325x_threshold.json", "absent.json"], paths[:1] * 200):
+            command = ["validate", *operands, "--nodes=2", "--format=json"]
+            alone = self.output([*command, "--threads=1"])
+            self.assertIn("megatron_single", alone[1])
+            self.assertEqual(self.output(command), alone)
+            self.assertEqual(self.output(command, (resource.RLIMIT_NOFILE, 5)), alone)
 
     def test_the_number_is_checked(self):
         for number in ("0", "257", "many"):

@@ -65,6 +65,35 @@ TEST(threads_with_their_own_contexts_agree) {
     repeat_on_threads(arena, rehearse_readers(arena));
 }
 
+/* Every tenth config has a finding, and one differs from all the others. */
+TEST(many_configs_are_checked_as_on_one_thread) {
+    const char *const bases[] = {"megatron-distributed", "maxtext", "torchtitan-single", "rccl", "ibperf", "health"};
+    for (size_t i = 0; i < 200; i++) {
+        Fixture fixture = fixture_read(arena, bases[i % COUNT_OF(bases)]);
+        if (i % 10 == 9)
+            fixture.config.content = with_value(arena, fixture.config.content, "/surplus", "1");
+        if (i == 4)
+            fixture.config.content = with_value(arena, fixture.config.content, "/ibperf/gid_index", "1");
+        fixture.config.name = arena_format(arena, "site/%zu/%s", i, fixture.config.name);
+        if (fixture.thresholds.name)
+            fixture.thresholds.name = arena_format(arena, "site/%zu/%s", i, fixture.thresholds.name);
+        fixture_write(arena, &fixture);
+    }
+    set_option(bench, CVSCONF_OPTION_CLUSTER_FILE, TESTS_DIR "/fixtures/cluster.json");
+    const char *reports[2];
+    for (size_t i = 0; i < COUNT_OF(reports); i++) {
+        Capture *capture = capture_new(arena);
+        set_option(bench, CVSCONF_OPTION_THREADS, i == 0 ? "1" : "3");
+        assert_int_equal(
+            cvsconf_validate(bench->context, STRINGS("site"), 1, CVSCONF_FORMAT_TEXT, &capture->sink, NULL),
+            CVSCONF_OK);
+        reports[i] = captured(capture);
+    }
+    assert_contains(reports[0], "[site-mismatch]");
+    assert_contains(reports[0], "200 configs");
+    assert_string_equal(reports[1], reports[0]);
+}
+
 enum { TASKS = 64 };
 
 typedef struct {
@@ -131,8 +160,8 @@ TEST(a_decimal_comma_changes_nothing) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {BENCH_TEST(threads_with_their_own_contexts_agree),
-                                       BENCH_TEST(tasks_end_as_on_one_thread),
-                                       BENCH_TEST(a_decimal_comma_changes_nothing)};
+    const struct CMUnitTest tests[] = {
+        BENCH_TEST(threads_with_their_own_contexts_agree), BENCH_TEST(many_configs_are_checked_as_on_one_thread),
+        BENCH_TEST(tasks_end_as_on_one_thread), BENCH_TEST(a_decimal_comma_changes_nothing)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

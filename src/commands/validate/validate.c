@@ -100,12 +100,13 @@ static void report_config(Visitor *visitor, Arena *arena, const Load *load, cons
 
 /* NULL has the config loaded again: a patch needs the whole load, and so does deciding whether a fix to a threshold
  * file would harm another config. */
-static const Config *keep_config(Visitor *visitor, Arena *arena, const Config *config) {
-    Validation *validation = (Validation *)visitor;
+static const Config *keep_config(const Visitor *visitor, void **state, Arena *arena, const Config *config) {
+    const Validation *validation = (const Validation *)visitor;
     const Options *options = &validation->options;
     if (config->findings.fixable > 0 && (options->diff || any_edits_thresholds(&config->findings)))
         return NULL;
-    return report_keep(&validation->report, arena, config);
+    *state = *state ? *state : arena_alloc(arena, sizeof(KeptTotals));
+    return report_keep(*state, arena, config);
 }
 
 static void check_arguments(Arena *arena, const Validation *validation) {
