@@ -6,6 +6,7 @@
 #include "base/quote.h"
 #include "base/str.h"
 #include "base/suggest.h"
+#include "base/utf8.h"
 
 const Rule RULE_WRONG_TYPE = {
     .name = "wrong-type",
@@ -500,6 +501,32 @@ static void report_taken_for_other(const Reader *reader, Value *value) {
     value->text = field->otherwise;
 }
 
+/* A pasted text may bring a no-break space, or its line's end. A pattern may mean a control character inside it. */
+static uint32_t pasted_character(const char *text) {
+    uint32_t point = 0;
+    for (size_t length; *text; text += length) {
+        length = utf8_decode(text, &point);
+        if (length == 0)
+            return 0;
+        if (point >= 0x80 ? utf8_is_hidden(point) : !text[1] && is_one_of(*text, "\r\n"))
+            return point;
+    }
+    return 0;
+}
+
+/* The training suites look for such characters where a value reaches a shell. */
+static void check_pasted_text(const Reader *reader, const Value *value) {
+    const uint32_t point = pasted_character(value->text);
+    Arena *arena = reader->diag->arena;
+    if (point)
+        finding_help(finding_explained_by(
+                         diag_warning(reader->diag, &RULE_BAD_VALUE, value_place(arena, value),
+                                      "%s holds the invisible character U+%04X, which CVS takes as a part of it",
+                                      value_name(arena, value), (unsigned)point),
+                         value),
+                     "type the value again");
+}
+
 /* Some values convert, and yet may not do what they say. */
 static void check_spelling(const Reader *reader, Value *value) {
     Arena *arena = reader->diag->arena;
@@ -524,6 +551,9 @@ static void check_spelling(const Reader *reader, Value *value) {
             diag_warning(reader->diag, &RULE_MISREAD_SWITCH, value_place(arena, value),
                          "%s stays on: CVS reads the string %s as true", value->key, quoted(arena, value->text));
         finding_help(finding, "write false or true, without quotes");
+    } else if ((reader->root->flags & FIELD_BRING_UP) &&
+               (value->field->type == FIELD_STRING || value->field->type == FIELD_STRING_OR_NUMBER)) {
+        check_pasted_text(reader, value);
     }
 }
 

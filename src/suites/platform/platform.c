@@ -181,12 +181,22 @@ static void check_memory(const Config *config, const Value *memory) {
                                                              memory->text, *letter & ~0x20)));
 }
 
+/* For a text that is compared whole, or that ends its tool's output. */
+static void check_end_of_text(const Config *config, const Value *value) {
+    if (given(value) && str_ends(value->text, " ") && without_trailing_spaces(value->text) > 0)
+        fix_trailing_space(finding_help(config_warning(config, &RULE_TRAILING_SPACE, value,
+                                                       "%s ends with a space, which no node prints there", value->key),
+                                        "delete the space"),
+                           value->node);
+}
+
 static void check_firmware(const Config *config, const Value *table) {
     if (given(table) && !table->first && !json_has_faulty_key(table->node))
         finding_help(config_error(config, &RULE_HOST_EXPECTATION, table,
                                   "fw_dict is empty; the test would stop at the first firmware that amd-smi lists"),
                      "add each firmware that `amd-smi firmware` lists, with its version");
     VALUE_EACH (version, table) {
+        check_end_of_text(config, version);
         if (!usable(version) || version->node->type != CVSCONF_NUMBER)
             continue;
         const char *text = json_quoted(config->arena, version->text);
@@ -239,6 +249,7 @@ static void check_host(const Config *config) {
     check_pcie(config, host->nic_pcie_speed, host->nic_pcie_width);
     check_nic_pcie(config, host->nic_pcie_speed, host->nic_pcie_width);
     check_links(config, host->nic_link_speed, host->nic_link_interfaces);
+    check_end_of_text(config, host->bios_version);
     check_firmware(config, host->fw_dict);
 }
 
