@@ -14,10 +14,12 @@
 #include "base/attributes.h"
 #include "base/path.h"
 #include "base/str.h"
+#include "base/tasks.h"
 
 #define CHANGED_MEANWHILE "it has changed since it was read, so run the command again"
 
 enum { WAIT_NOTICE_MILLISECONDS = 2000, MAX_WAIT_SECONDS = 60, MAX_PAUSE_MILLISECONDS = 16 };
+enum { FEW_FILES = 16, DRAFT_THREADS = 32 };
 
 /* A lock is on the name of a place. Each name stands for two bytes of the root folder, found by its hash: one says that
  * the place is locked, and the other that something below it is. So any number of folders needs one descriptor and no
@@ -272,7 +274,23 @@ static bool write_new(const PendingFile *pending, const char *path, Bytes conten
 }
 
 static bool write_draft(PendingFile *pending) {
-    return make_folders(pending) && write_new(pending, pending->draft, pending->file->content, &pending->drafted);
+    return pending->drafted || write_new(pending, pending->draft, pending->file->content, &pending->drafted);
+}
+
+/* A draft may fail only because other threads hold descriptors. So it is removed, and the caller writes it anew. */
+static void try_draft(Worker *worker, void *data, size_t index) {
+    (void)worker;
+    PendingFile *pending = (PendingFile *)data + index;
+    if (!write_draft(pending) && pending->drafted) {
+        unlink(pending->draft);
+        pending->drafted = false;
+    }
+}
+
+/* A file system serves the syncs that wait at one time with one write to its journal. */
+static void draft_on_threads(Arena *arena, void *data) {
+    const Save *save = data;
+    tasks_run(arena, save->count, DRAFT_THREADS, try_draft, save->pending);
 }
 
 /* Gives the old file a second name, or copies it where the file system has no links. */
@@ -379,7 +397,9 @@ void save_commit(Save save) {
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &before);
-    const PendingFile *failed = NULL;
+    const PendingFile *failed = first_to_fail(save.pending, save.count, make_folders);
+    if (!failed && save.count > FEW_FILES)
+        (void)arena_try(save.lock->arena, draft_on_threads, &save); /* write_draft() does whatever this leaves */
     for (size_t i = 0; i < COUNT_OF(phases) && !failed; i++)
         failed = first_to_fail(save.pending, save.count, phases[i]);
     const int code = errno;

@@ -33,7 +33,7 @@ set(printers ${writers} ${readers} copy-all)
 list(REMOVE_ITEM printers calibrate-output faulty-torchtitan) # they give only notices
 add_fault_tests(sinks JOBS ${printers})
 add_fault_tests(writes JOBS ${writers}
-                WRAP open write fsync close link rename mkdir fchmod fcntl
+                WRAP open write fsync close link rename mkdir fchmod fcntl pthread_create
                      listxattr getxattr fgetxattr fsetxattr fremovexattr)
 set_tests_properties(faults/writes/copy-site PROPERTIES COST 2) # the longest, so ctest starts it early
 add_test(NAME faults/jobs COMMAND Python3::Interpreter -B -m unittest test_jobs

@@ -1,6 +1,7 @@
 /* Makes each system call of a job's writing go wrong in turn. */
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -69,6 +70,12 @@ WRAP(ssize_t, write, int fd, const void *bytes, size_t size) {
 WRAP(int, fsync, int fd) {
     (void)fd;
     return fails("fsync") ? -1 : 0;
+}
+
+/* The caller then does the threads' tasks itself, so the calls come in the same order every time. */
+WRAP(int, pthread_create, pthread_t *id, const pthread_attr_t *attributes, void *(*start)(void *), void *data) {
+    (void)id, (void)attributes, (void)start, (void)data;
+    return EAGAIN;
 }
 
 /* Linux frees the descriptor even when close() fails. */
