@@ -238,6 +238,10 @@ char *arena_string(Arena *arena, const char *text) {
     return arena_copy(arena, text, strlen(text));
 }
 
+char *arena_string_or_null(Arena *arena, const char *text) {
+    return text ? arena_string(arena, text) : NULL;
+}
+
 /* Formatting a short text only once saves 6% of the instructions for configs with findings. */
 char *arena_vformat(Arena *arena, const char *format, va_list arguments) {
     char small[256];

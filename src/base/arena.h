@@ -69,6 +69,7 @@ static inline void *arena_room(Arena *arena, void *items, size_t count, size_t s
 
 char *arena_copy(Arena *arena, const char *bytes, size_t size) __attribute__((returns_nonnull));
 char *arena_string(Arena *arena, const char *text) __attribute__((returns_nonnull));
+char *arena_string_or_null(Arena *arena, const char *text);
 char *arena_format(Arena *arena, const char *format, ...) PRINTF_LIKE(2, 3) __attribute__((returns_nonnull));
 char *arena_vformat(Arena *arena, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
 

@@ -75,10 +75,12 @@ static void judge(Arena *arena, const Nodes *nodes, const Config *config, const 
                .hosts = STRINGS("node-a", "node-b")};
     const Measurement measured = run_judge(arena, &run);
     check_verdict(&run, &measured);
-    CellResult cell = judge_cell(config, config->training->jobs, measured);
-    add_cvs_remarks(arena, config, &cell);
-    Results results = results_of(config, &cell, 1, NO_CHECKPOINT);
-    const SiteResults site = {&(ConfigResults){"fuzz.json", config, .results = &results}, 1, .one_config = true};
+    const ConfigFacts *facts = config_facts_of(arena, config, NULL);
+    CellResult cell = cell_of_job(arena, config, config->training->jobs);
+    judge_cell(facts, &cell, measured);
+    add_cvs_remarks(arena, facts, &cell);
+    Results results = results_of(facts, &cell, 1, NO_CHECKPOINT);
+    const SiteResults site = {&(ConfigResults){"fuzz.json", .results = &results}, 1, .one_config = true};
     Text out = text_to_sink(arena, &TERMINAL_SINK);
     results_write_text(&site, &out);
     results_write_json(&site, &out);

@@ -151,7 +151,9 @@ static void run_calibrate(Arena *arena, void *data) {
         check_target(config, call->path);
     }
     Text notices = text_for_people(arena, &options->notices);
-    Calibration calibration = *calibrations_read(arena, &config, 1, options);
+    const HeldConfig *held = &(HeldConfig){.loaded = config};
+    Calibration calibration = *calibrations_read(arena, &held, 1, options);
+    calibration.config = config;
     calibration_set_limits(&calibration);
     calibration_write_text(&calibration, &notices);
     text_flush(&notices);
@@ -278,13 +280,11 @@ static ConfigDraft *add_draft(SitePass *pass, const Config *config) {
     return &pass->owned.drafts[pass->owned.count - 1];
 }
 
-static void calibrate_config(SitePass *pass, Calibration calibration, Arena *scratch) {
-    Config config = *calibration.config;
-    config.arena = scratch;
-    calibration.config = &config;
+static void calibrate_config(SitePass *pass, const Config *config, Calibration calibration) {
+    calibration.config = config;
     calibration_set_limits(&calibration);
-    ConfigDraft *draft = add_draft(pass, &config);
-    Text own = text_part_of(&pass->told, scratch), *report = &own;
+    ConfigDraft *draft = add_draft(pass, config);
+    Text own = text_part_of(&pass->told, config->arena), *report = &own;
     text_mark(report, WRAP_NEVER);
     text_say(report, BOLD, "%s:", draft->path);
     text_add_char(report, '\n');
@@ -293,31 +293,32 @@ static void calibrate_config(SitePass *pass, Calibration calibration, Arena *scr
     if (why_not)
         name_as_left(pass, draft->path, why_not);
     else
-        tell_if_not_enforced(&config, report);
+        tell_if_not_enforced(config, report);
     text_add_text(&pass->reports[pass->owned.count - 1], report);
-    arena_clear(scratch);
 }
 
-/* Only all configs together tell whose logs are whose. Their loads are freed before any file is placed or written. */
+/* Only all configs together tell whose logs are whose. Their results are freed before any file is placed or written. */
 static void draft_site(SitePass *pass, PathList paths) {
     Arena *loads = arena_child(pass->arena), *scratch = arena_child(loads);
     const SiteResults site = site_to_calibrate(loads, pass->options, paths);
-    const Config **configs = NULL;
+    const HeldConfig **configs = NULL;
     size_t count = 0;
     for (const ConfigResults *entry = site.configs; entry < site.configs + site.count; entry++) {
         if (!entry->why_not)
-            ARENA_PUSH(loads, configs, count, entry->config);
+            ARENA_PUSH(loads, configs, count, entry->held);
     }
     const Calibration *next = calibrations_read(loads, configs, count, pass->options);
     pass->reports = arena_array(pass->arena, site.count, sizeof *pass->reports);
     for (const ConfigResults *entry = site.configs; entry < site.configs + site.count; entry++) {
+        arena_clear(scratch);
+        const Config *config = held_config(scratch, entry->held);
         if (!entry->why_not) {
-            calibrate_config(pass, *next++, scratch);
+            calibrate_config(pass, config, *next++);
             continue;
         }
         name_as_left(pass, entry->path, entry->why_not);
-        if (entry->config->training->common && usable(entry->config->training->common->threshold_json))
-            add_draft(pass, entry->config);
+        if (config->training->common && usable(config->training->common->threshold_json))
+            add_draft(pass, config);
     }
     arena_clear(loads);
 }

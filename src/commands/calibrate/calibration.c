@@ -15,7 +15,7 @@
 
 enum { DEFAULT_MARGIN_PCT = 5, SECONDS_PER_DAY = 86400 };
 
-Calibration *calibrations_read(Arena *arena, const Config *const *configs, size_t count, const Options *options) {
+Calibration *calibrations_read(Arena *arena, const HeldConfig *const *configs, size_t count, const Options *options) {
     StringList folders = distinct_run_folders(arena, options);
     if (folders.count == 0) {
         require_log_folder(arena, "--logs", options->logs);
@@ -24,19 +24,19 @@ Calibration *calibrations_read(Arena *arena, const Config *const *configs, size_
     Calibration *calibrations = arena_array(arena, count, sizeof *calibrations);
     for (size_t i = 0; i < count; i++)
         calibrations[i] =
-            (Calibration){.config = configs[i],
-                          .format = configs[i]->suite->training->logs,
-                          .margin_pct = options->margin.given ? options->margin.value : DEFAULT_MARGIN_PCT,
-                          .cell_count = configs[i]->training->sweep->run_count,
+            (Calibration){.margin_pct = options->margin.given ? options->margin.value : DEFAULT_MARGIN_PCT,
                           .runs = arena_array(arena, folders.count, sizeof(CalibrationRun)),
                           .run_count = folders.count};
     for (size_t run = 0; run < folders.count; run++) {
-        const char *folder = folders.items[run], **log_dirs = find_log_dirs(arena, configs, count, folder);
-        Results **results = gate_configs(arena, configs, count, options, log_dirs);
-        for (size_t i = 0; i < count; i++)
-            calibrations[i].runs[run] = (CalibrationRun){.logs = folder ? folder : log_dirs[i],
+        const char *folder = folders.items[run];
+        Results **results = gate_configs(arena, configs, count, options, folder);
+        for (size_t i = 0; i < count; i++) {
+            calibrations[i].format = results[i]->config->format;
+            calibrations[i].cell_count = results[i]->count;
+            calibrations[i].runs[run] = (CalibrationRun){.logs = folder ? folder : results[i]->log_dir,
                                                          .cells = results[i]->cells,
                                                          .checkpoint = results[i]->checkpoint};
+        }
     }
     return calibrations;
 }

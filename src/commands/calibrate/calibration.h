@@ -67,8 +67,8 @@ static inline const char *cell_key(const Calibration *calibration, size_t cell) 
     return calibration->config->training->sweep->runs[cell]->key;
 }
 
-/* Reads each config's runs, as one site's. */
-Calibration *calibrations_read(Arena *arena, const Config *const *configs, size_t count, const Options *options);
+/* Reads each config's runs, as one site's. The caller then sets each one's `config`. */
+Calibration *calibrations_read(Arena *arena, const HeldConfig *const *configs, size_t count, const Options *options);
 
 /* The day on which the last of the kept runs ended, as 2026-01-31. */
 const char *calibration_date(const Calibration *calibration, size_t cell);

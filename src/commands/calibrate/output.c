@@ -169,9 +169,9 @@ static void tell_failures(const Calibration *calibration, const CalibrationRun *
     for (const CellResult *cell = run->cells; cell < run->cells + calibration->cell_count; cell++) {
         const Measurement *measured = &cell->measured;
         if (has_failed(&measured->failure))
-            tell_failure(cell->job->cell->key, &measured->failure, out);
+            tell_failure(cell->job.key, &measured->failure, out);
         else if (cell->loss_curve == STATUS_FAIL)
-            text_line(out, "cvsconf: the loss curve of %s fails in %s, with %s", cell->job->cell->key, run->logs,
+            text_line(out, "cvsconf: the loss curve of %s fails in %s, with %s", cell->job.key, run->logs,
                       measured->lacks_loss ? "no loss in the logs"
                                            : arena_format(out->arena, "a slope of %g", measured->slope));
     }
@@ -199,7 +199,9 @@ static void warn_of_log(const Calibration *calibration, const CalibrationRun *ru
         name = str_concat(out->arena, name, " in ", run->logs);
     for (size_t i = 0; i < measured->note_count; i++)
         text_line(out, "cvsconf: note: of %s, %s", name, measured->notes[i]);
-    if (!isnan(measured->slope) && !slope_passes(calibration->config, measured->slope))
+    if (!isnan(measured->slope) &&
+        !slope_passes(calibration->format, calibration->config->training->common->loss_curve.max_slope->number,
+                      measured->slope))
         text_line(out, WARNING "the loss curve of %s fails, with a slope of %g; this may not be a good run", name,
                   measured->slope);
     if (measured->cvs_misreading)

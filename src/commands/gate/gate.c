@@ -113,7 +113,7 @@ static void check_gate_options(Arena *arena, const Options *options) {
 
 static cvsconf_results *handle_of_one(Arena *arena, const Config *config) {
     ConfigResults *only = arena_alloc(arena, sizeof *only);
-    *only = (ConfigResults){config->sources[SOURCE_CONFIG]->path, .config = config};
+    *only = (ConfigResults){.path = arena_string(arena, config->sources[SOURCE_CONFIG]->path)};
     cvsconf_results *handle = arena_alloc(arena, sizeof *handle);
     *handle = (cvsconf_results){arena, .site = {only, 1, .one_config = true}};
     return handle;
@@ -122,6 +122,8 @@ static cvsconf_results *handle_of_one(Arena *arena, const Config *config) {
 /* Reads and judges the logs of a config that was asked for alone. */
 static cvsconf_results *gate_one(Arena *arena, const Config *config, const Options *options) {
     cvsconf_results *handle = handle_of_one(arena, config);
+    const HeldConfig held = {.loaded = config};
+    handle->site.configs->held = &held;
     gate_site(arena, &handle->site, options);
     return handle;
 }
@@ -151,10 +153,13 @@ static cvsconf_results *judge_supplied(Arena *arena, const Config *config, const
         if (!str_equal(job->cell->key, call->cell))
             continue;
         CellResult *cell = arena_alloc(arena, sizeof *cell);
-        *cell = judge_cell(config, job, supplied_metrics(arena, config->suite->training->logs->metrics, call));
-        note_limits_of_other_job(arena, config, cell);
+        const ConfigFacts *facts = config_facts_of(arena, config, NULL);
+        *cell = cell_of_job(arena, config, job);
+        judge_cell(facts, cell, supplied_metrics(arena, cell->metric_set, call));
+        note_limits_of_other_job(arena, config, job, cell);
+        add_limit_notes(arena, cell);
         Results *results = arena_alloc(arena, sizeof *results);
-        *results = results_of(config, cell, 1, NO_CHECKPOINT);
+        *results = results_of(facts, cell, 1, NO_CHECKPOINT);
         cvsconf_results *handle = handle_of_one(arena, config);
         handle->site.configs->results = results;
         handle->site.passed = results->passed;
@@ -207,6 +212,9 @@ typedef struct {
 
     Arena *arena;
     Options options;
+    Arena *texts;          /* for the configs' files, until they are judged */
+    Options *load_options; /* in `texts`, which refers to them until it ends */
+    Bytes cluster;         /* in `texts`, once for all configs */
     cvsconf_results *handle;
     Map seen;           /* by real path */
     size_t passed_over; /* the bring-up configs in the folders */
@@ -217,11 +225,10 @@ typedef struct {
     const Config *config;
 } JudgeableCheck;
 
-static void add_entry(SiteCall *call, const char *path, const Config *config, const char *why_not) {
+static void add_entry(SiteCall *call, const char *path, const HeldConfig *held, const char *why_not) {
     SiteResults *site = &call->handle->site;
-    const ConfigResults entry = {.path = arena_string(call->arena, path),
-                                 .config = config,
-                                 .why_not = why_not ? arena_string(call->arena, why_not) : NULL};
+    const ConfigResults entry = {
+        .path = arena_string(call->arena, path), .held = held, .why_not = arena_string_or_null(call->arena, why_not)};
     ARENA_PUSH(call->arena, site->configs, site->count, entry);
 }
 
@@ -269,26 +276,38 @@ static bool stands_for_a_run(const Load *load) {
     return !load->training_only || (kind != FILE_UNCHECKED_CONFIG && kind != FILE_YAML);
 }
 
-/* The visited config does not outlast its visit. It is loaded anew from the same bytes, so its checks still hold.
- * Judging reads only the trees, so the files' texts are kept only for `calibrate`. */
-static const Config *load_to_keep(SiteCall *call, const Config *visited) {
+/* A load takes many times the memory of its files. It is made anew from the same bytes, so its checks still hold. */
+typedef struct {
+    HeldConfig held;
+    Options *options;
+    InputFile files[SOURCE_ROLES];
+    bool resolve_only;
+} HeldFiles;
+
+static const Config *load_held_files(Arena *arena, const HeldConfig *held) {
+    const HeldFiles *kept = (const HeldFiles *)held;
+    Load load = {.resolve_only = kept->resolve_only};
+    memcpy(load.files, kept->files, sizeof load.files);
+    return load_config(arena, kept->options, &load);
+}
+
+static const HeldConfig *hold_files(SiteCall *call, const Config *visited) {
+    HeldFiles *kept = arena_alloc(call->texts, sizeof *kept);
     /* A check can be what has the config read once more, without assumptions. */
-    Load load = {.resolve_only = !visited->findings.silenced_an_assumption};
+    *kept = (HeldFiles){
+        {.load = load_held_files}, call->load_options, .resolve_only = !visited->findings.silenced_an_assumption};
     for (SourceRole role = 0; role < SOURCE_ROLES; role++) {
         const Source *source = visited->sources[role];
-        if (source)
-            load.files[role] =
-                (InputFile){source->path,
-                            {call->calibrating ? bytes_copy(call->arena, source->stored) : source->stored,
-                             .too_large = source->too_large}};
+        if (!source)
+            continue;
+        const Bytes bytes =
+            same_bytes(call->cluster, source->stored) ? call->cluster : bytes_copy(call->texts, source->stored);
+        kept->files[role] =
+            (InputFile){arena_string(call->texts, source->path), {bytes, .too_large = source->too_large}};
+        if (role == SOURCE_CLUSTER)
+            call->cluster = bytes;
     }
-    const Config *config = load_config(call->arena, &call->options, &load);
-    for (SourceRole role = 0; !call->calibrating && role < SOURCE_ROLES; role++) {
-        Source *source = config->sources[role];
-        if (source)
-            source->stored = source->text = source->shown = (Bytes){0};
-    }
-    return config;
+    return &kept->held;
 }
 
 static void add_config(Visitor *visitor, Arena *arena, const Load *load, const Config *config) {
@@ -305,15 +324,17 @@ static void add_config(Visitor *visitor, Arena *arena, const Load *load, const C
         return;
     }
     const char *why_not = why_not_judgeable(call, arena, config);
-    add_entry(call, input->path, why_not && !call->calibrating ? NULL : load_to_keep(call, config), why_not);
+    add_entry(call, input->path, why_not && !call->calibrating ? NULL : hold_files(call, config), why_not);
 }
 
 static void find_configs(Arena *arena, SiteCall *call) {
     call->visitor = (Visitor){add_config, ignore_skipped, .fail = note_unreadable};
     call->arena = arena;
+    call->texts = arena_child(arena);
+    call->load_options = memcpy(arena_alloc(call->texts, sizeof(Options)), &call->options, sizeof(Options));
     call->handle = arena_alloc(arena, sizeof *call->handle);
     call->handle->arena = arena;
-    visit_configs(arena, &call->options, call->paths, call->path_count, &call->visitor);
+    visit_configs(call->texts, call->load_options, call->paths, call->path_count, &call->visitor);
     const char *others = arena_format(arena, "passed over %zu bring-up config%s, as only training runs can be judged",
                                       call->passed_over, plural(call->passed_over));
     if (call->handle->site.count == 0) {
@@ -328,9 +349,8 @@ static void find_configs(Arena *arena, SiteCall *call) {
 }
 
 SiteResults site_to_calibrate(Arena *arena, const Options *options, PathList paths) {
-    /* The options must last as long as the arena. */
-    SiteCall *call = arena_alloc(arena, sizeof *call);
-    *call = (SiteCall){.paths = paths.items, .path_count = paths.count, .calibrating = true, .options = *options};
+    SiteCall *call =
+        &(SiteCall){.paths = paths.items, .path_count = paths.count, .calibrating = true, .options = *options};
     call->options.changed = call->options.fix = call->options.diff = false;
     find_configs(arena, call);
     return call->handle->site;
@@ -339,6 +359,7 @@ SiteResults site_to_calibrate(Arena *arena, const Options *options, PathList pat
 static cvsconf_results *gate_several(Arena *arena, SiteCall *call) {
     find_configs(arena, call);
     gate_site(arena, &call->handle->site, &call->options);
+    arena_drop(call->texts);
     return call->handle;
 }
 

@@ -162,7 +162,7 @@ static void write_stated_facts(PageFacts facts, Text *out) {
     text_add(out, "</div>\n");
 }
 
-static void write_failure(const Config *config, const CellResult *cell, Text *out) {
+static void write_failure(const ConfigFacts *config, const CellResult *cell, Text *out) {
     const Failure *failure = &cell->measured.failure;
     put(out, "<div class=\"failure\"><p><b>", cell_outcome(out->arena, config, cell), "</b></p>\n");
     write_facts("list", failure_facts(out->arena, failure), out);
@@ -228,8 +228,8 @@ static void write_sources(const CellResult *cell, Text *out) {
     }
 }
 
-static void write_cell(const Config *config, const CellResult *cell, Text *out) {
-    write_heading(3, cell->job->cell->key, cell_grade(cell), out);
+static void write_cell(const ConfigFacts *config, const CellResult *cell, Text *out) {
+    write_heading(3, cell->job.key, cell_grade(cell), out);
     if (has_failed(&cell->measured.failure))
         write_failure(config, cell, out);
     else

@@ -60,7 +60,7 @@ static void put_speed(JsonWriter *json, const CellResult *cell, bool among_runs)
         return;
     }
     json_open_inline(json, "speed", '{');
-    json_put_string(json, "cell", cell->job->cell->key);
+    json_put_string(json, "cell", cell->job.key);
     json_put_string(json, "metric", cell->speed->name);
     json_put_number(json, "value", cell_speed(cell));
     if (cell->baseline)
@@ -72,7 +72,7 @@ static void put_speed(JsonWriter *json, const CellResult *cell, bool among_runs)
 
 static void put_cell(JsonWriter *json, const CellResult *cell) {
     json_open(json, NULL, '{');
-    json_put_string(json, "key", cell->job->cell->key);
+    json_put_string(json, "key", cell->job.key);
     put_grade(json, cell_grade(cell));
     put_what_was_judged(json, &cell->measured);
     json_open(json, "metrics", '{');
@@ -107,8 +107,8 @@ static void put_setup(JsonWriter *json, const Results *results) {
     json_put_string(json, "trainer", setup.trainer);
     json_put_string(json, "image", setup.image);
     json_close(json, '}');
-    if (results->config && results->config->cluster.hosts)
-        json_put_strings(json, "hosts", json_keys(json->out->arena, results->config->cluster.hosts));
+    if (results->config && results->config->hosts)
+        json_put_strings(json, "hosts", results->config->hosts);
     else
         json_put_null(json, "hosts");
 }
@@ -116,8 +116,7 @@ static void put_setup(JsonWriter *json, const Results *results) {
 static void put_config(JsonWriter *json, const ConfigResults *entry) {
     const Results not_judged = {.checkpoint = NO_CHECKPOINT}, *results = entry->results ? entry->results : &not_judged;
     put_grade(json, config_grade(entry));
-    json_put_bool(json, "thresholds_enforced",
-                  results->config && !is_off(results->config->training->common->enforce_thresholds));
+    json_put_bool(json, "thresholds_enforced", results->config && results->config->enforces_thresholds);
     put_setup(json, results);
     put_speed(json, slowest_cell(results), entry->logs != NULL);
     json_open(json, "cells", '[');

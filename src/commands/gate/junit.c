@@ -91,7 +91,7 @@ static JunitCase run_case(Arena *arena, const Results *results, const CellResult
     Text details = text_new(arena);
     if (has_failed(failure))
         failure_write_text(failure, 0, &details);
-    if (is_off(results->config->training->common->enforce_thresholds))
+    if (!results->config->enforces_thresholds)
         add_detail(&details, "note: ", "thresholds are not enforced");
     for (size_t i = 0; i < cell->measured.note_count; i++)
         add_detail(&details, "note: ", cell->measured.notes[i]);
@@ -130,7 +130,7 @@ static void write_config(const SiteResults *site, const ConfigResults *entry, Te
     }
     const CheckpointResult *checkpoint = &results->checkpoint;
     for (const CellResult *cell = results->cells; cell < results->cells + results->count; cell++)
-        write_cell(&(JunitSuite){name, cell->job->cell->key, in_site}, results, cell, out);
+        write_cell(&(JunitSuite){name, cell->job.key, in_site}, results, cell, out);
     if (checkpoint->status != STATUS_SKIPPED)
         write_suite(&(JunitSuite){name, "checkpoint", in_site},
                     &(JunitCase){"continuity", checkpoint->status, .message = checkpoint->message}, 1, out);

@@ -155,9 +155,9 @@ static void write_metrics(const MetricRows *rows, Text *out) {
     }
 }
 
-static void write_cell(const Config *config, const CellResult *cell, Text *out) {
+static void write_cell(const ConfigFacts *config, const CellResult *cell, Text *out) {
     text_printf(out, "\n### %s: ", verdict(cell_grade(cell)));
-    markdown_code(out, cell->job->cell->key, IN_PARAGRAPH);
+    markdown_code(out, cell->job.key, IN_PARAGRAPH);
     put(out, "\n\n", cell_outcome(out->arena, config, cell), "\n");
     if (has_failed(&cell->measured.failure))
         write_failure(&cell->measured.failure, out);

@@ -6,6 +6,7 @@
 #include "base/number.h"
 #include "base/str.h"
 #include "commands/failure_report.h"
+#include "runs/judge/format.h"
 
 enum { MAX_HOSTS_LISTED = 256 };
 
@@ -45,41 +46,14 @@ static void add_count(Arena *arena, PageFacts *facts, const char *label, int64_t
 }
 
 /* The trainer's own model may be another than the config's name for it suggests. */
-static const char *architecture(const CellResult *cell) {
-    return cell->job->model ? cell->job->model->title : NULL;
-}
-
-/* Suites keep the name at different depths. The nearest counts, so that a cell's own does not stand for all. */
-static const char *stated_model(const JsonNode *root) {
-    const char *deeper = NULL;
-    JSON_EACH (block, root) {
-        if (json_is_comment(block))
-            continue;
-        const char *name = json_string(json_get(block, "model_name"));
-        if (name && name[0])
-            return name;
-        JSON_EACH (inner, block) {
-            if (!deeper && !json_is_comment(inner))
-                deeper = json_string(json_get(inner, "model_name"));
-        }
-    }
-    return deeper && deeper[0] ? deeper : NULL;
-}
-
 static const char *model_title(const Results *results) {
-    const char *first = results->count > 0 ? architecture(results->cells) : NULL;
+    const char *first = results->count > 0 ? results->cells->job.architecture : NULL;
     for (size_t i = 1; first && i < results->count; i++) {
-        const char *other = architecture(&results->cells[i]);
+        const char *other = results->cells[i].job.architecture;
         if (other && !str_equal(first, other))
             return "Several models";
     }
-    const char *name = stated_model(results->config->root);
-    return name ? name : first;
-}
-
-static const char *gpu_title(const Config *config) {
-    const char *name = value_string(config->training->common->gpu_name);
-    return name && name[0] ? name : config->training->gpu ? config->training->gpu->name : NULL;
+    return results->config->model ? results->config->model : first;
 }
 
 /* "2", or "2 to 4" where the cells differ; NULL if it is not known. */
@@ -97,7 +71,7 @@ static const char *node_range(Arena *arena, const Results *results) {
 }
 
 const char *config_headline(Arena *arena, const Results *results) {
-    const char *model = model_title(results), *gpu = gpu_title(results->config), *nodes = node_range(arena, results);
+    const char *model = model_title(results), *gpu = results->config->gpu, *nodes = node_range(arena, results);
     Text text = text_new(arena);
     text_add(&text, model ? model : "Training");
     if (nodes)
@@ -109,9 +83,8 @@ const char *config_headline(Arena *arena, const Results *results) {
 }
 
 StatedSetup stated_setup(const Results *results) {
-    const Config *config = results->config;
-    const char *image = value_string(config->training->common->container.image);
-    return (StatedSetup){model_title(results), gpu_title(config), config_backend(config), image};
+    const ConfigFacts *config = results->config;
+    return (StatedSetup){model_title(results), config->gpu, config->trainer, config->image};
 }
 
 PageFacts config_facts(Arena *arena, const Results *results) {
@@ -119,30 +92,29 @@ PageFacts config_facts(Arena *arena, const Results *results) {
     PageFacts facts = {0};
     add_fact(arena, &facts, "Model", setup.model, FACT_PHRASE);
     add_fact(arena, &facts, "GPU", setup.gpu ? setup.gpu : "not stated", FACT_PHRASE);
-    add_count(arena, &facts, "GPUs per node", results->config->training->hardware.gpus_per_node);
+    add_count(arena, &facts, "GPUs per node", results->config->gpus_per_node);
     add_fact(arena, &facts, "Trainer", setup.trainer, FACT_PHRASE);
     add_fact(arena, &facts, "Image", setup.image, FACT_LITERAL);
     return facts;
 }
 
 static const char *hosts_text(Arena *arena, const Results *results) {
-    const Cluster *cluster = &results->config->cluster;
-    if (cluster->nodes == 0)
+    const ConfigFacts *config = results->config;
+    if (config->host_count == 0)
         return NULL;
     Text text = text_new(arena);
     size_t listed = 0;
-    for (const JsonNode *host = cluster->hosts->child; host && listed < MAX_HOSTS_LISTED; host = host->next)
-        text_printf(&text, "%s%s", listed++ ? ", " : "", host->key);
-    if ((size_t)cluster->nodes > listed)
-        text_printf(&text, " and %zu more", (size_t)cluster->nodes - listed);
+    for (const char *const *host = config->hosts; *host && listed < MAX_HOSTS_LISTED; host++)
+        text_printf(&text, "%s%s", listed++ ? ", " : "", *host);
+    if ((size_t)config->host_count > listed)
+        text_printf(&text, " and %zu more", (size_t)config->host_count - listed);
     text_add(&text, " (from the cluster file");
-    text_add(&text, results->cells->measured.nodes == cluster->nodes ? ")" : "; which of them ran is not known)");
+    text_add(&text, results->cells->measured.nodes == config->host_count ? ")" : "; which of them ran is not known)");
     return text_string(&text);
 }
 
 PageFacts run_facts(Arena *arena, const ConfigResults *entry) {
     const Results *results = entry->results;
-    const Source *limits = results->config->sources[SOURCE_THRESHOLDS];
     const char *nodes = node_range(arena, results);
     PageFacts facts = {0};
     add_fact(arena, &facts, "Nodes", nodes ? nodes : "not known", FACT_PHRASE);
@@ -150,7 +122,7 @@ PageFacts run_facts(Arena *arena, const ConfigResults *entry) {
     add_fact(arena, &facts, "Checkpoint test", results->checkpoint.status == STATUS_SKIPPED ? "not judged" : NULL,
              FACT_PHRASE);
     add_fact(arena, &facts, "Config", entry->path, FACT_LITERAL);
-    add_fact(arena, &facts, "Limits", limits ? limits->path : NULL, FACT_LITERAL);
+    add_fact(arena, &facts, "Limits", results->config->limits_path, FACT_LITERAL);
     return facts;
 }
 
@@ -169,10 +141,10 @@ void write_config_lines(const Results *results, Text *out) {
 }
 
 PageFacts cell_facts(Arena *arena, const CellResult *cell) {
-    const Job *job = cell->job;
+    const CellJob *job = &cell->job;
     PageFacts facts = {0};
-    add_fact(arena, &facts, "Architecture", architecture(cell), FACT_PHRASE);
-    add_fact(arena, &facts, "Precision", job->precision ? job->precision->name : NULL, FACT_PHRASE);
+    add_fact(arena, &facts, "Architecture", job->architecture, FACT_PHRASE);
+    add_fact(arena, &facts, "Precision", job->precision, FACT_PHRASE);
     add_count(arena, &facts, "Micro batch", job->micro_batch);
     add_count(arena, &facts, "Global batch", job->global_batch);
     add_count(arena, &facts, "Sequence", job->sequence);
@@ -210,7 +182,7 @@ const char *period_text(Arena *arena, const Measurement *measured) {
 }
 
 const char *calibration_text(Arena *arena, const CellResult *cell) {
-    const CellRecord *record = &cell->record;
+    const MeasuredLimits *record = &cell->record;
     bool applies = false;
     for (const MetricCheck *check = cell->checks; check < cell->checks + cell->metric_set->count; check++)
         applies |= check->origin.origin == ORIGIN_MEASURED || check->origin.origin == ORIGIN_RESCALED;
@@ -387,15 +359,15 @@ static MetricRow metric_row(Arena *arena, const CellResult *cell, size_t index) 
                        .status = check->status};
 }
 
-static MetricRow slope_row(Arena *arena, const Config *config, const CellResult *cell) {
+static MetricRow slope_row(Arena *arena, const ConfigFacts *config, const CellResult *cell) {
     const double earlier = cell->baseline && !is_resized(cell) ? cell->baseline->slope : NAN;
     return (MetricRow){
         .name = "loss_curve",
         .key = "loss slope per step",
         .title = "Loss slope per step",
         .value = cell->measured.lacks_loss ? "not in the logs" : figure_text(arena, cell->measured.slope, ""),
-        .limit = str_concat(arena, slope_must_be_below(config) ? "< " : "<= ",
-                            number_text(arena, config->training->common->loss_curve.max_slope->number), ""),
+        .limit = str_concat(
+            arena, config->format->slope_must_be_below ? "< " : "<= ", number_text(arena, config->max_slope), ""),
         .origin = "config",
         .margin = "",
         .baseline = isnan(earlier) ? "" : figure_text(arena, earlier, ""),
@@ -419,7 +391,7 @@ static MetricRow regression_row(Arena *arena, const Regression *regression) {
                        .status = regression->status};
 }
 
-MetricRows metric_rows(Arena *arena, const Config *config, const CellResult *cell) {
+MetricRows metric_rows(Arena *arena, const ConfigFacts *config, const CellResult *cell) {
     const bool finished = !has_failed(&cell->measured.failure);
     MetricRows rows = {0};
     for (size_t i = 0; i < cell->metric_set->count; i++) {
@@ -496,7 +468,7 @@ const char *regression_outcome(Arena *arena, const CellResult *cell) {
                         number_text(arena, regression->limit.value));
 }
 
-const char *cell_outcome(Arena *arena, const Config *config, const CellResult *cell) {
+const char *cell_outcome(Arena *arena, const ConfigFacts *config, const CellResult *cell) {
     if (has_failed(&cell->measured.failure))
         return failure_outcome(arena, &cell->measured.failure);
     const MetricRows rows = metric_rows(arena, config, cell);
@@ -526,7 +498,7 @@ const char *config_caveat(Arena *arena, const Results *results) {
     for (const CellResult *cell = results->cells; cell < results->cells + results->count; cell++)
         lacks_logs |= cell->passed && cell->measured.nodes_without_log_count > 0;
     const char *limits =
-        is_off(results->config->training->common->enforce_thresholds)
+        !results->config->enforces_thresholds
             ? "Thresholds are not enforced: the metrics are only recorded, and a missed limit fails nothing."
         : has_uncalibrated_pass(results)
             ? "A template's limits are floors that nobody measured, so a much slower run would pass too."
@@ -615,8 +587,8 @@ static void add_summary_row(Arena *arena, Summary *summary, SummaryRow row, cons
 Summary cell_summary(Arena *arena, const Results *results) {
     Summary summary = {.subject = "Cell"};
     for (const CellResult *cell = results->cells; cell < results->cells + results->count; cell++) {
-        const SummaryRow row = {
-            cell->job->cell->key, "", cell_grade(cell), cell_outcome(arena, results->config, cell), "", .speed_of = ""};
+        const SummaryRow row = {cell->job.key, "", cell_grade(cell), cell_outcome(arena, results->config, cell), "",
+                                .speed_of = ""};
         add_summary_row(arena, &summary, row, cell);
     }
     return summary;
@@ -628,7 +600,7 @@ static const char *config_detail(Arena *arena, const Results *results) {
         if (cell->passed)
             continue;
         const char *outcome = cell_outcome(arena, results->config, cell);
-        return results->count > 1 ? str_concat(arena, cell->job->cell->key, ": ", outcome) : outcome;
+        return results->count > 1 ? str_concat(arena, cell->job.key, ": ", outcome) : outcome;
     }
     return results->passed ? config_caveat(arena, results) : checkpoint_outcome(arena, results);
 }
@@ -645,7 +617,7 @@ Summary site_summary(Arena *arena, const SiteResults *site, const ConfigResults 
                                 config_grade(entry),
                                 config_outcome(arena, entry),
                                 results ? arena_string(arena, config_detail(scratch, results)) : "",
-                                .speed_of = results && slowest && results->count > 1 ? slowest->job->cell->key : ""};
+                                .speed_of = results && slowest && results->count > 1 ? slowest->job.key : ""};
         add_summary_row(arena, &summary, row, slowest);
         arena_clear(scratch);
     }

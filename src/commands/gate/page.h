@@ -60,7 +60,7 @@ typedef struct {
     bool has_baseline;
 } MetricRows;
 
-MetricRows metric_rows(Arena *arena, const Config *config, const CellResult *cell);
+MetricRows metric_rows(Arena *arena, const ConfigFacts *config, const CellResult *cell);
 
 /* A row's limit, with typographic signs in place of ASCII ones such as ">=". */
 const char *typeset_limit(Arena *arena, const char *limit);
@@ -114,7 +114,7 @@ const char *speed_comparison(Arena *arena, const CellResult *cell);
 const char *site_count(Arena *arena, const SiteResults *site); /* "2 of 3 configs passed" */
 const char *site_outcome(Arena *arena, const SiteResults *site);
 const char *config_outcome(Arena *arena, const ConfigResults *entry);
-const char *cell_outcome(Arena *arena, const Config *config, const CellResult *cell);
+const char *cell_outcome(Arena *arena, const ConfigFacts *config, const CellResult *cell);
 const char *regression_outcome(Arena *arena, const CellResult *cell); /* not for a skipped test */
 const char *checkpoint_outcome(Arena *arena, const Results *results); /* not for a skipped test */
 size_t passed_cells(const Results *results);

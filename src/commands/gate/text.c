@@ -56,7 +56,7 @@ static void write_limit_below(const void *data, size_t index, Text *out) {
         text_labelled(out, DEEPER, "", limit_clause(out->arena, row));
 }
 
-static void write_metrics(const Config *config, const CellResult *cell, Text *out) {
+static void write_metrics(const ConfigFacts *config, const CellResult *cell, Text *out) {
     const MetricRows rows = metric_rows(out->arena, config, cell);
     Table table = metric_table(out->arena, &rows, true);
     const bool fits = table_fits(&table, INDENT, out);
@@ -124,10 +124,10 @@ static void write_baseline(const CellResult *cell, Text *out) {
     write_period(baseline, DEEPER, out);
 }
 
-static void write_cell(const Config *config, const CellResult *cell, Text *out) {
+static void write_cell(const ConfigFacts *config, const CellResult *cell, Text *out) {
     const Measurement *measured = &cell->measured;
     const Failure *failure = &measured->failure;
-    write_heading(cell->job->cell->key, cell_grade(cell), out);
+    write_heading(cell->job.key, cell_grade(cell), out);
     if (has_failed(failure)) {
         failure_write_text(failure, INDENT, out);
     } else {
@@ -158,7 +158,7 @@ static void write_smoke_test(const Results *results, Text *out) {
             failure_write_text(&cell->measured.failure, INDENT, out);
             text_line(out, "  these cells have no later run, and fail:");
         }
-        text_whole_line(out, DEEPER, cell->job->cell->key);
+        text_whole_line(out, DEEPER, cell->job.key);
     }
     if (stopped > 0)
         text_add_char(out, '\n');
@@ -189,15 +189,15 @@ static void write_config(const SiteResults *site, const ConfigResults *entry, Te
     const CellResult *slowest = slowest_cell(results);
     const char *speed = speed_comparison(out->arena, slowest);
     if (speed)
-        text_labelled(out, 0, "speed: ",
-                      results->count > 1 ? str_concat(out->arena, speed, ", in ", slowest->job->cell->key) : speed);
+        text_labelled(out, 0,
+                      "speed: ", results->count > 1 ? str_concat(out->arena, speed, ", in ", slowest->job.key) : speed);
     if (config_grade(entry).uncalibrated && is_first_run(site, entry))
         text_labelled(out, 0, "help: ",
                       "nobody measured a template's limits; take them from a good run with `cvsconf calibrate`");
     write_outcome(config_grade(entry), out);
     text_line(out, ": %zu of %zu cell%s passed%s%s", passed_cells(results), results->count, plural(results->count),
               checkpoint->status == STATUS_FAIL ? ", and the checkpoint test failed" : "",
-              is_off(results->config->training->common->enforce_thresholds) ? "; thresholds are not enforced" : "");
+              !results->config->enforces_thresholds ? "; thresholds are not enforced" : "");
 }
 
 static void write_path_heading(const char *label, const char *path, Text *out) {

@@ -157,6 +157,20 @@ const char **json_keys(Arena *arena, const JsonNode *object) {
     return keys;
 }
 
+JsonNode *json_copy(Arena *arena, const JsonNode *node) {
+    JsonNode *copy = memcpy(arena_alloc(arena, sizeof *copy), node, sizeof *copy), **tail = &copy->child;
+    copy->source = NULL;
+    copy->parent = copy->next = NULL;
+    copy->key = node->key ? arena_string(arena, node->key) : NULL;
+    copy->text = arena_string(arena, node->text);
+    JSON_EACH (child, node) {
+        *tail = json_copy(arena, child);
+        (*tail)->parent = copy;
+        tail = &(*tail)->next;
+    }
+    return copy;
+}
+
 bool json_has_faulty_key(const JsonNode *object) {
     JSON_EACH (member, object) {
         if (member->faulty_key)

@@ -55,6 +55,9 @@ bool json_has_faulty_key(const JsonNode *object);
 /* The keys of an object, which may be NULL. They end with NULL. */
 const char **json_keys(Arena *arena, const JsonNode *object);
 
+/* A copy that borrows nothing from `node`. It has no source, and so no place. */
+JsonNode *json_copy(Arena *arena, const JsonNode *node);
+
 /* Takes the children that `unwanted` picks out of the tree. */
 void json_remove_if(JsonNode *container, bool (*unwanted)(const JsonNode *));
 

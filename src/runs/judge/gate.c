@@ -25,6 +25,37 @@ enum {
     REQUIRE_ALL = REQUIRE_EVERY_NODE | REQUIRE_ONE_RUN | REQUIRE_THIS_JOB
 };
 
+/* A config whose cells claim logs. */
+typedef struct {
+    Results *results;
+    const char *log_dir, *own_log_dir; /* the one that was read, and the one that the config names */
+    uint64_t settings;                 /* a fingerprint of what its jobs have in common */
+} Claimant;
+
+/* A cell that the logs in its folder do not rule out. */
+typedef struct LogClaim {
+    const Claimant *by;
+    const char *key;
+    Measurement *measured;
+    CellResult *cell; /* that was judged on `measured`; NULL in a baseline */
+    uint64_t job;     /* equal for the same job on the same image, whatever its limits */
+    bool owns_folder; /* the folder that was read has the name of this config's log_dir */
+    struct LogClaim *next;
+} LogClaim;
+
+/* The judging of one run of several configs, of which one at a time is loaded. */
+typedef struct {
+    Arena *arena;   /* for the results */
+    Arena *own;     /* for all that follows */
+    Arena *reading; /* for one config at a time */
+    const Options *options;
+    LogListings listings;
+    const char *const *hosts; /* of the last config that had any */
+    Map last_claims;          /* by folder */
+    LogClaim **first_claims;
+    size_t folder_count;
+} SiteGate;
+
 /* The judging of one config. */
 typedef struct {
     Arena *arena;
@@ -41,6 +72,116 @@ typedef struct {
     LogListings *listings; /* NULL where missing logs get no hint */
 } ConfigGate;
 
+/* Logs that several cells would be judged on. */
+
+static uint64_t mixed(uint64_t hash, const char *text) {
+    return hash_seeded(hash | 1, text, strlen(text));
+}
+
+/* Equal for equal settings, in any order and whether or not a number is quoted. A cell's `name` is only a label. */
+static uint64_t settings_fingerprint(const JsonNode *node) {
+    uint64_t hash = mixed(0, node ? node->text : "");
+    JSON_EACH (item, node) {
+        if (!json_is_comment(item) && !(item->key && str_equal(item->key, "name")))
+            hash += mixed(settings_fingerprint(item) + (item->key ? 0 : 2 * item->index), item->key ? item->key : "");
+    }
+    return hash;
+}
+
+static const Claimant *claimant_of(const SiteGate *site, const ConfigGate *gate, Results *results) {
+    const Config *config = gate->config;
+    const JsonNode *const parts[] = {json_get(config->root, "train_params"), json_at(config->root, "/container/image"),
+                                     json_at(config->root, "/container/env")};
+    const char *own = arena_string(site->own, own_log_dir(site->reading, config));
+    uint64_t hash = mixed(2 * (uint64_t)config->training->hardware.gpus_per_node, own);
+    hash = mixed(hash, config->training->gpu ? config->training->gpu->name : "");
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        hash = mixed(hash + settings_fingerprint(parts[i]), "");
+    Claimant *claimant = arena_alloc(site->own, sizeof *claimant);
+    *claimant = (Claimant){results, gate->log_dir, own, hash};
+    return claimant;
+}
+
+static void claim_logs(SiteGate *site, const Claimant *by, const Job *job, Measurement *measured, CellResult *cell) {
+    if (measured->logs_searched == 0 || measured->failure.kind == FAILURE_OTHER_JOB)
+        return;
+    const uint64_t overrides = settings_fingerprint(job->cell->body ? job->cell->body->node : NULL);
+    LogClaim *claim = arena_alloc(site->own, sizeof *claim);
+    *claim = (LogClaim){by, arena_string(site->own, job->cell->key), measured, cell,
+                        .job = mixed(mixed(by->settings, job->cell->key) + overrides, "")};
+    void **last = map_slot(site->own, &site->last_claims, file_real_path(site->own, measured->folder));
+    if (*last)
+        ((LogClaim *)*last)->next = claim;
+    else
+        ARENA_PUSH(site->own, site->first_claims, site->folder_count, claim);
+    *last = claim;
+}
+
+/* Returns the first claim, and sets `other` to the first of another job. With `of_owners`, only the claims that own the
+ * folder count. */
+static const LogClaim *first_claim(const LogClaim *claims, bool of_owners, const LogClaim **other) {
+    const LogClaim *first = NULL;
+    *other = NULL;
+    for (const LogClaim *claim = claims; claim && !*other; claim = claim->next) {
+        if (of_owners && !claim->owns_folder)
+            continue;
+        first = first ? first : claim;
+        *other = claim->job != first->job ? claim : NULL;
+    }
+    return first;
+}
+
+static void fail_claim(Arena *arena, const LogClaim *claim, const LogClaim *rival) {
+    const bool in_same_config = rival->by == claim->by;
+    measurement_fail(
+        claim->measured,
+        (Failure){
+            FAILURE_OTHER_JOB, claim->measured->folder,
+            .message = arena_format(
+                arena,
+                "%s would be judged on the same logs, and nothing in them tells which of the two jobs wrote them",
+                in_same_config ? quoted(arena, rival->key) : rival->by->results->config->path),
+            .cause = {
+                "unknown", .summary = "the log may be another job's", .node = NO_NODE,
+                .help =
+                    in_same_config
+                        ? "give the cells keys that differ in their letters or digits"
+                        : "keep each config's logs in a log_dir of its own, and give --logs the folder above those"}});
+    if (!claim->cell)
+        return;
+    judge_cell(claim->by->results->config, claim->cell, *claim->measured);
+    claim->by->results->passed = false;
+}
+
+static void settle_claims(const SiteGate *site, LogClaim *claims) {
+    for (LogClaim *claim = claims; claim; claim = claim->next) {
+        arena_clear(site->reading);
+        claim->owns_folder =
+            str_equal(path_name(claim->by->own_log_dir), path_name(file_real_path(site->reading, claim->by->log_dir)));
+    }
+    const LogClaim *other, *first = first_claim(claims, true, &other);
+    if (!first)
+        first = first_claim(claims, false, &other);
+    for (const LogClaim *claim = claims; claim; claim = claim->next) {
+        if (claim->job != first->job || other)
+            fail_claim(site->arena, claim, claim->job != first->job ? first : other);
+    }
+}
+
+static SiteGate site_open(Arena *arena, const Options *options) {
+    Arena *own = arena_child(arena);
+    return (SiteGate){arena, own, arena_child(own), options, .listings = {.arena = own}};
+}
+
+/* Fails each cell whose logs may as well be those of another job. */
+static void site_close(const SiteGate *site) {
+    for (size_t i = 0; i < site->folder_count; i++) {
+        if (site->first_claims[i]->next)
+            settle_claims(site, site->first_claims[i]);
+    }
+    arena_drop(site->own);
+}
+
 /* A job's run. */
 
 /* To CVS a name that starts with "_" is no comment here, and an empty pattern is none. */
@@ -53,8 +194,11 @@ static PatternList patterns_in(Arena *arena, const JsonNode *written) {
     return list;
 }
 
-static ConfigGate gate_open(Arena *arena, Arena *reading, const Config *config, const Options *options,
-                            const char *log_dir) {
+/* Frees the config before it. A NULL `log_dir` is the config's own. */
+static ConfigGate gate_open(const SiteGate *site, const HeldConfig *held, const char *log_dir) {
+    Arena *arena = site->arena, *reading = site->reading;
+    arena_clear(reading);
+    const Config *config = held_config(reading, held);
     const LogFormat *format = config->suite->training->logs;
     const JsonNode *patterns = format->error_patterns ? format->error_patterns(config) : NULL;
     const ReaderSetup setup = {format->trainer_of ? format->trainer_of(config->training->jobs) : format->trainers,
@@ -63,10 +207,10 @@ static ConfigGate gate_open(Arena *arena, Arena *reading, const Config *config, 
                         arena_child(reading),
                         config,
                         format,
-                        options,
-                        log_dir,
+                        site->options,
+                        log_dir ? log_dir : arena_string(arena, format->log_dir(reading, config)),
                         log_reader_new(reading, setup),
-                        log_file_new(reading, &options->notices),
+                        log_file_new(reading, &site->options->notices),
                         json_keys(reading, config->cluster.hosts),
                         .nodes = config->nodes};
 }
@@ -237,15 +381,18 @@ static void apply_smoke_test(Arena *arena, Measurement *cell, const Measurement 
     }
 }
 
-static CellResult *judge_cells(const ConfigGate *gate) {
+static CellResult *judge_cells(const ConfigGate *gate, const ConfigFacts *facts) {
     const Config *config = gate->config;
     const Measurement smoke = measure_smoke_test(gate);
     CellResult *cells = arena_array(gate->arena, config->training->sweep->run_count, sizeof *cells);
     for (size_t i = 0; i < config->training->sweep->run_count; i++) {
-        Measurement measured = measure_job(gate, &config->training->jobs[i], REQUIRE_ALL);
+        const Job *job = &config->training->jobs[i];
+        Measurement measured = measure_job(gate, job, REQUIRE_ALL);
         apply_smoke_test(gate->arena, &measured, &smoke);
-        cells[i] = judge_cell(config, &config->training->jobs[i], measured);
-        add_cvs_remarks(gate->arena, config, &cells[i]);
+        cells[i] = cell_of_job(gate->arena, config, job);
+        judge_cell(facts, &cells[i], measured);
+        add_cvs_remarks(gate->arena, facts, &cells[i]);
+        note_limits_of_other_job(gate->arena, config, job, &cells[i]);
     }
     return cells;
 }
@@ -337,16 +484,18 @@ static CheckpointResult judge_checkpoint(const ConfigGate *gate) {
     return result;
 }
 
-static Results *gate_logs(Arena *arena, const Config *config, const Options *options, const char *log_dir,
-                          LogListings *listings) {
-    Arena *reading = arena_child(arena);
-    ConfigGate gate = gate_open(arena, reading, config, options, log_dir);
-    gate.listings = listings;
-    CellResult *cells = judge_cells(&gate);
-    Results *results = arena_alloc(arena, sizeof *results);
-    *results = results_of(config, cells, config->training->sweep->run_count, judge_checkpoint(&gate));
-    results->log_dir = log_dir;
-    arena_drop(reading);
+static Results *gate_logs(SiteGate *site, const HeldConfig *held, const char *log_dir) {
+    ConfigGate gate = gate_open(site, held, log_dir);
+    gate.listings = &site->listings;
+    const ConfigFacts *facts = config_facts_of(site->arena, gate.config, site->hosts);
+    site->hosts = facts->hosts ? facts->hosts : site->hosts;
+    CellResult *cells = judge_cells(&gate, facts);
+    Results *results = arena_alloc(site->arena, sizeof *results);
+    *results = results_of(facts, cells, gate.config->training->sweep->run_count, judge_checkpoint(&gate));
+    results->log_dir = gate.log_dir;
+    const Claimant *claimant = claimant_of(site, &gate, results);
+    for (size_t i = 0; i < results->count; i++)
+        claim_logs(site, claimant, &gate.config->training->jobs[i], &cells[i].measured, &cells[i]);
     return results;
 }
 
@@ -416,10 +565,15 @@ static bool is_of_job(const Measurement *measured) {
     return measured->logs_searched > 0 && measured->failure.kind != FAILURE_OTHER_JOB;
 }
 
+typedef struct {
+    const Job *job;
+    Measurement measured;
+} EarlierRun;
+
 /* The run in the cell's own folder. Failing that, the one on other nodes with its micro batch and precision and the
  * nearest global batch, unless that is another cell's own. */
-static CellResult find_earlier_run(const ConfigGate *gate, const Job *job, const Map *folders) {
-    const CellResult own = {job, .measured = measure_earlier_job(gate, job)};
+static EarlierRun find_earlier_run(const ConfigGate *gate, const Job *job, const Map *folders) {
+    const EarlierRun own = {job, measure_earlier_job(gate, job)};
     if (is_of_job(&own.measured) || !has_batch_in_key(job) || !gate->config->suite->training->sweep_format)
         return own;
     const char *pattern = path_name(gate->format->job_folder(gate->scratch, job_with_batch(gate, job, 0), ""));
@@ -438,182 +592,63 @@ static CellResult find_earlier_run(const ConfigGate *gate, const Job *job, const
             continue;
         const Measurement measured = measure_earlier_job(gate, earlier);
         if (is_of_job(&measured) && measured.nodes != gate->nodes_now)
-            return (CellResult){earlier, .measured = measured};
+            return (EarlierRun){earlier, measured};
     }
     return own;
 }
 
-/* For each cell of `now`, only the job and the measurement of its run under `log_dir`. */
-static Results *read_baseline(Arena *arena, const Results *now, const Options *options, const char *log_dir) {
-    Arena *reading = arena_child(arena);
-    ConfigGate gate = gate_open(arena, reading, now->config, options, log_dir);
+/* For each cell of `now`, the measurement of its run under `log_dir`. */
+static Measurement *read_baseline(SiteGate *site, const HeldConfig *held, Results *now, const char *log_dir) {
+    ConfigGate gate = gate_open(site, held, log_dir);
     const Measurement smoke = measure_smoke_test(&gate);
-    const Map folders = index_job_folders(reading, &gate);
-    Results *earlier = arena_alloc(arena, sizeof *earlier);
-    *earlier = (Results){now->config, log_dir, arena_array(arena, now->count, sizeof(CellResult)), .count = now->count};
+    const Map folders = index_job_folders(site->reading, &gate);
+    const Claimant *claimant = claimant_of(site, &gate, now);
+    Measurement *earlier = arena_array(site->arena, now->count, sizeof *earlier);
     for (size_t i = 0; i < now->count; i++) {
         gate.nodes_now = now->cells[i].measured.nodes;
-        earlier->cells[i] = find_earlier_run(&gate, now->cells[i].job, &folders);
-        apply_smoke_test(arena, &earlier->cells[i].measured, &smoke);
+        const EarlierRun run = find_earlier_run(&gate, &gate.config->training->jobs[i], &folders);
+        earlier[i] = run.measured;
+        apply_smoke_test(site->arena, &earlier[i], &smoke);
+        claim_logs(site, claimant, run.job, &earlier[i], NULL);
     }
-    arena_drop(reading);
     return earlier;
-}
-
-/* Logs that several cells would be judged on. */
-
-/* A cell that the logs in its folder do not rule out. */
-typedef struct LogClaim {
-    Results *results;
-    CellResult *cell;
-    uint64_t job;
-    bool owns_folder; /* the folder that was read has the name of this config's log_dir */
-    struct LogClaim *next;
-} LogClaim;
-
-static uint64_t mixed(uint64_t hash, const char *text) {
-    return hash_seeded(hash | 1, text, strlen(text));
-}
-
-/* Equal for equal settings, in any order and whether or not a number is quoted. A cell's `name` is only a label. */
-static uint64_t settings_fingerprint(const JsonNode *node) {
-    uint64_t hash = mixed(0, node ? node->text : "");
-    JSON_EACH (item, node) {
-        if (!json_is_comment(item) && !(item->key && str_equal(item->key, "name")))
-            hash += mixed(settings_fingerprint(item) + (item->key ? 0 : 2 * item->index), item->key ? item->key : "");
-    }
-    return hash;
-}
-
-/* Equal for the same job on the same image, whatever its limits. */
-static uint64_t job_fingerprint(Arena *arena, const Config *config, const Job *job) {
-    const JsonNode *const parts[] = {json_get(config->root, "train_params"), json_at(config->root, "/container/image"),
-                                     json_at(config->root, "/container/env"),
-                                     job->cell->body ? job->cell->body->node : NULL};
-    uint64_t hash = mixed(mixed(2 * (uint64_t)config->training->hardware.gpus_per_node, job->cell->key),
-                          own_log_dir(arena, config));
-    hash = mixed(hash, config->training->gpu ? config->training->gpu->name : "");
-    for (size_t i = 0; i < COUNT_OF(parts); i++)
-        hash = mixed(hash + settings_fingerprint(parts[i]), "");
-    return hash;
-}
-
-/* Returns the first claim, and sets `other` to the first of another job. With `of_owners`, only the claims that own the
- * folder count. */
-static const LogClaim *first_claim(const LogClaim *claims, bool of_owners, const LogClaim **other) {
-    const LogClaim *first = NULL;
-    *other = NULL;
-    for (const LogClaim *claim = claims; claim && !*other; claim = claim->next) {
-        if (of_owners && !claim->owns_folder)
-            continue;
-        first = first ? first : claim;
-        *other = claim->job != first->job ? claim : NULL;
-    }
-    return first;
-}
-
-static void fail_claim(Arena *arena, const LogClaim *claim, const LogClaim *rival) {
-    const Config *config = claim->results->config;
-    const bool in_same_config = rival->results == claim->results;
-    Measurement measured = claim->cell->measured;
-    measurement_fail(
-        &measured,
-        (Failure){
-            FAILURE_OTHER_JOB, measured.folder,
-            .message = arena_format(
-                arena,
-                "%s would be judged on the same logs, and nothing in them tells which of the two jobs wrote them",
-                in_same_config ? quoted(arena, rival->cell->job->cell->key)
-                               : rival->results->config->sources[SOURCE_CONFIG]->path),
-            .cause = {
-                "unknown", .summary = "the log may be another job's", .node = NO_NODE,
-                .help =
-                    in_same_config
-                        ? "give the cells keys that differ in their letters or digits"
-                        : "keep each config's logs in a log_dir of its own, and give --logs the folder above those"}});
-    *claim->cell = judge_cell(config, claim->cell->job, measured);
-    claim->results->passed = false;
-}
-
-static void settle_claims(Arena *arena, Arena *scratch, LogClaim *claims) {
-    for (LogClaim *claim = claims; claim; claim = claim->next) {
-        const Results *results = claim->results;
-        claim->job = job_fingerprint(scratch, results->config, claim->cell->job);
-        claim->owns_folder = str_equal(path_name(own_log_dir(scratch, results->config)),
-                                       path_name(file_real_path(scratch, results->log_dir)));
-        arena_clear(scratch);
-    }
-    const LogClaim *other, *first = first_claim(claims, true, &other);
-    if (!first)
-        first = first_claim(claims, false, &other);
-    for (const LogClaim *claim = claims; claim; claim = claim->next) {
-        if (claim->job != first->job || other)
-            fail_claim(arena, claim, claim->job != first->job ? first : other);
-    }
-}
-
-/* Fails each cell whose logs may as well be those of another job among `results`. */
-static void fail_cells_on_shared_logs(Arena *arena, Results *const *results, size_t count) {
-    Arena *scratch = arena_child(arena), *of_claim = arena_child(arena);
-    Map by_folder = {0};
-    LogClaim **lists = NULL;
-    size_t list_count = 0;
-    for (size_t i = 0; i < count; i++) {
-        for (CellResult *cell = results[i]->cells; cell < results[i]->cells + results[i]->count; cell++) {
-            if (cell->measured.logs_searched == 0 || cell->measured.failure.kind == FAILURE_OTHER_JOB)
-                continue;
-            LogClaim *claim = arena_alloc(scratch, sizeof *claim);
-            void **last = map_slot(scratch, &by_folder, file_real_path(scratch, cell->measured.folder));
-            *claim = (LogClaim){results[i], .cell = cell};
-            if (*last)
-                ((LogClaim *)*last)->next = claim;
-            else
-                ARENA_PUSH(scratch, lists, list_count, claim);
-            *last = claim;
-        }
-    }
-    for (size_t i = 0; i < list_count; i++) {
-        if (lists[i]->next)
-            settle_claims(arena, of_claim, lists[i]);
-    }
-    arena_clear(scratch);
 }
 
 /* Several configs, and several runs of each. */
 
-Results **gate_configs(Arena *arena, const Config *const *configs, size_t count, const Options *options,
-                       const char *const *log_dirs) {
+Results **gate_configs(Arena *arena, const HeldConfig *const *configs, size_t count, const Options *options,
+                       const char *logs) {
+    const char **log_dirs = find_log_dirs(arena, configs, count, logs);
     Results **results = arena_array(arena, count, sizeof(Results *));
-    LogListings listings = {.arena = arena_child(arena)};
+    SiteGate site = site_open(arena, options);
     for (size_t i = 0; i < count; i++)
-        results[i] = gate_logs(arena, configs[i], options, log_dirs[i], &listings);
-    arena_drop(listings.arena);
-    fail_cells_on_shared_logs(arena, results, count);
+        results[i] = gate_logs(&site, configs[i], log_dirs[i]);
+    site_close(&site);
     return results;
 }
 
-static void add_baselines(Arena *arena, const Config *const *configs, Results *const *results, size_t count,
+static void add_baselines(Arena *arena, const HeldConfig *const *configs, Results *const *results, size_t count,
                           const Options *options) {
     const char **log_dirs = find_baseline_dirs(arena, configs, count, options->baseline);
-    Results **earlier = arena_array(arena, count, sizeof(Results *));
+    Measurement **earlier = arena_array(arena, count, sizeof(Measurement *));
+    SiteGate site = site_open(arena, options);
     for (size_t i = 0; i < count; i++)
-        earlier[i] = read_baseline(arena, results[i], options, log_dirs[i]);
-    fail_cells_on_shared_logs(arena, earlier, count);
+        earlier[i] = read_baseline(&site, configs[i], results[i], log_dirs[i]);
+    site_close(&site);
     for (size_t i = 0; i < count; i++) {
         for (size_t cell = 0; cell < results[i]->count; cell++)
-            compare_with_baseline(arena, results[i], &results[i]->cells[cell], &earlier[i]->cells[cell].measured,
+            compare_with_baseline(arena, results[i], &results[i]->cells[cell], &earlier[i][cell],
                                   options->max_regression);
     }
 }
 
 /* The results of each config, in the one run whose logs are under `logs`. */
-static Results **gate_run(Arena *arena, const Config *const *configs, size_t count, const Options *options,
+static Results **gate_run(Arena *arena, const HeldConfig *const *configs, size_t count, const Options *options,
                           const char *logs) {
-    const char **log_dirs = find_log_dirs(arena, configs, count, logs);
-    Results **results = gate_configs(arena, configs, count, options, log_dirs);
+    Results **results = gate_configs(arena, configs, count, options, logs);
     for (size_t i = 0; i < count; i++) {
         for (size_t cell = 0; cell < results[i]->count; cell++)
-            note_limits_of_other_job(arena, configs[i], &results[i]->cells[cell]);
+            add_limit_notes(arena, &results[i]->cells[cell]);
     }
     if (options->baseline)
         add_baselines(arena, configs, results, count, options);
@@ -625,11 +660,11 @@ void gate_site(Arena *arena, SiteResults *site, const Options *options) {
     require_log_folder(arena, "--baseline", options->baseline);
     const StringList folders = options->logs ? (StringList){0} : distinct_run_folders(arena, options);
     const size_t runs = folders.count ? folders.count : 1;
-    const Config **configs = arena_array(arena, site->count, sizeof(Config *));
+    const HeldConfig **configs = arena_array(arena, site->count, sizeof(HeldConfig *));
     size_t count = 0;
     for (size_t i = 0; i < site->count; i++) {
-        if (site->configs[i].config)
-            configs[count++] = site->configs[i].config;
+        if (site->configs[i].held)
+            configs[count++] = site->configs[i].held;
     }
     ConfigResults *entries = arena_array(arena, site->count * runs, sizeof *entries);
     site->passed = true;
@@ -640,7 +675,8 @@ void gate_site(Arena *arena, SiteResults *site, const Options *options) {
             ConfigResults *entry = &entries[i * runs + run];
             *entry = site->configs[i];
             entry->logs = logs;
-            entry->results = entry->config ? *next++ : NULL;
+            entry->results = entry->held ? *next++ : NULL;
+            entry->held = NULL;
             site->passed &= entry->results && entry->results->passed;
         }
     }

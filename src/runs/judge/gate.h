@@ -4,9 +4,9 @@
 
 #include "runs/judge/results.h"
 
-/* Judges one run of each config, whose suite must have a LogFormat. `log_dirs` replace the configs' own. */
-Results **gate_configs(Arena *arena, const Config *const *configs, size_t count, const Options *options,
-                       const char *const *log_dirs);
+/* Judges one run of each config, whose suite must have a LogFormat. `logs` is as find_log_dirs()'s folder. */
+Results **gate_configs(Arena *arena, const HeldConfig *const *configs, size_t count, const Options *options,
+                       const char *logs);
 
 /* Judges the site's configs on the logs that the options name: one run or several, and a baseline. */
 void gate_site(Arena *arena, SiteResults *site, const Options *options);

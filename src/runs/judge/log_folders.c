@@ -102,39 +102,41 @@ static const char *beside_the_others(Arena *arena, const char *log_dir, const ch
     return parent && str_starts(log_dir, parent) ? path_join(arena, folder, log_dir + strlen(parent)) : folder;
 }
 
-static const char **find_dirs(Arena *arena, const Config *const *configs, size_t count, const char *folder,
+static const char **find_dirs(Arena *arena, const HeldConfig *const *configs, size_t count, const char *folder,
                               HoldsLogs *holds) {
     const char **found = arena_array(arena, count, sizeof *found);
-    for (size_t i = 0; !folder && i < count; i++)
-        found[i] = configs[i]->suite->training->logs->log_dir(arena, configs[i]);
     if (!folder)
         return found;
-    if (count == 1 && holds(arena, configs[0], folder)) {
-        found[0] = folder;
-        return found;
-    }
-    const char *parent = NULL;
+    Arena *scratch = arena_child(arena);
+    const char **own = arena_array(arena, count, sizeof *own), *parent = NULL;
     for (size_t i = 0; i < count; i++) {
-        const char *log_dir = own_log_dir(arena, configs[i]);
-        const char *end = find_end(arena, configs[i], log_dir, folder, holds);
+        arena_clear(scratch);
+        const Config *config = held_config(scratch, configs[i]);
+        if (count == 1 && holds(scratch, config, folder)) {
+            found[0] = folder;
+            break;
+        }
+        const char *log_dir = own[i] = arena_string(arena, own_log_dir(scratch, config));
+        const char *end = find_end(scratch, config, log_dir, folder, holds);
         if (end)
             found[i] = path_join(arena, folder, end);
         if (end && !parent)
             parent = arena_copy(arena, log_dir, (size_t)(end - log_dir));
     }
+    arena_drop(scratch);
     /* A config that never ran must not be judged on stray logs at the top of the common folder. */
     for (size_t i = 0; i < count; i++) {
         if (!found[i])
-            found[i] = beside_the_others(arena, own_log_dir(arena, configs[i]), parent, folder);
+            found[i] = beside_the_others(arena, own[i], parent, folder);
     }
     return found;
 }
 
-const char **find_log_dirs(Arena *arena, const Config *const *configs, size_t count, const char *folder) {
+const char **find_log_dirs(Arena *arena, const HeldConfig *const *configs, size_t count, const char *folder) {
     return find_dirs(arena, configs, count, folder, holds_a_job);
 }
 
-const char **find_baseline_dirs(Arena *arena, const Config *const *configs, size_t count, const char *folder) {
+const char **find_baseline_dirs(Arena *arena, const HeldConfig *const *configs, size_t count, const char *folder) {
     return find_dirs(arena, configs, count, folder, holds_jobs_of_its_trainer);
 }
 

@@ -26,11 +26,11 @@ const char *own_log_dir(Arena *arena, const Config *config);
 void require_log_folder(Arena *arena, const char *flag, const char *folder);
 
 /* What stands for each config's log_dir: `folder` itself, or the config's own folder below it. With a NULL `folder`,
- * each is the log_dir itself. */
-const char **find_log_dirs(Arena *arena, const Config *const *configs, size_t count, const char *folder);
+ * each is NULL. */
+const char **find_log_dirs(Arena *arena, const HeldConfig *const *configs, size_t count, const char *folder);
 
 /* As find_log_dirs(), for an earlier run, whose cells may have had other keys. */
-const char **find_baseline_dirs(Arena *arena, const Config *const *configs, size_t count, const char *folder);
+const char **find_baseline_dirs(Arena *arena, const HeldConfig *const *configs, size_t count, const char *folder);
 
 /* The folders of several runs, each once, since one that counted twice would pull their median towards itself. It warns
  * of a repeat, and fails the work for what is no folder. */

@@ -20,6 +20,83 @@ bool at_most(double value, double limit) {
     return value <= limit + magnitude(limit) * ROUNDING;
 }
 
+/* Suites keep the name at different depths. The nearest counts, so that a cell's own does not stand for all. */
+static const char *stated_model(const JsonNode *root) {
+    const char *deeper = NULL;
+    JSON_EACH (block, root) {
+        if (json_is_comment(block))
+            continue;
+        const char *name = json_string(json_get(block, "model_name"));
+        if (name && name[0])
+            return name;
+        JSON_EACH (inner, block) {
+            if (!deeper && !json_is_comment(inner))
+                deeper = json_string(json_get(inner, "model_name"));
+        }
+    }
+    return deeper && deeper[0] ? deeper : NULL;
+}
+
+static const char *gpu_title(const Config *config) {
+    const char *name = value_string(config->training->common->gpu_name);
+    return name && name[0] ? name : config->training->gpu ? config->training->gpu->name : NULL;
+}
+
+static const char *const *hosts_of(Arena *arena, const JsonNode *hosts, const char *const *earlier) {
+    const char *const *name = earlier;
+    JSON_EACH (host, hosts)
+        name = name && *name && str_equal(*name, host->key) ? name + 1 : NULL;
+    if (name && !*name)
+        return earlier;
+    const char **names = json_keys(arena, hosts);
+    for (size_t i = 0; names[i]; i++)
+        names[i] = arena_string(arena, names[i]);
+    return names;
+}
+
+const ConfigFacts *config_facts_of(Arena *arena, const Config *config, const char *const *earlier) {
+    const Common *common = config->training->common;
+    const Source *limits = config->sources[SOURCE_THRESHOLDS];
+    ConfigFacts *facts = arena_alloc(arena, sizeof *facts);
+    *facts = (ConfigFacts){.format = config->suite->training->logs,
+                           .path = arena_string(arena, config->sources[SOURCE_CONFIG]->path),
+                           .limits_path = limits ? arena_string(arena, limits->path) : NULL,
+                           .model = arena_string_or_null(arena, stated_model(config->root)),
+                           .gpu = arena_string_or_null(arena, gpu_title(config)),
+                           .trainer = arena_string_or_null(arena, config_backend(config)),
+                           .image = arena_string_or_null(arena, value_string(common->container.image)),
+                           .hosts = config->cluster.hosts ? hosts_of(arena, config->cluster.hosts, earlier) : NULL,
+                           .host_count = config->cluster.nodes,
+                           .nodes = config->nodes,
+                           .gpus_per_node = config->training->hardware.gpus_per_node,
+                           .max_slope = common->loss_curve.max_slope->number,
+                           .enforces_thresholds = !is_off(common->enforce_thresholds),
+                           .enforces_slope = !is_off(common->loss_curve.enforce)};
+    return facts;
+}
+
+CellResult cell_of_job(Arena *arena, const Config *config, const Job *job) {
+    const CellRecord record = cell_record(config, job->cell);
+    CellResult cell = {.job = {arena_string(arena, job->cell->key),
+                               job->model ? arena_string_or_null(arena, job->model->title) : NULL,
+                               job->precision ? arena_string(arena, job->precision->name) : NULL, job->micro_batch,
+                               job->global_batch, job->sequence, job->steps},
+                       .metric_set = config->suite->training->logs->metrics,
+                       .record = {record.runs, arena_string_or_null(arena, record.date), record.margin_pct},
+                       .from_median_pct = NAN};
+    for (size_t i = 0; i < cell.metric_set->count; i++) {
+        const Spec *spec = spec_for(job->cell->limits, &cell.metric_set->metrics[i]);
+        if (!spec)
+            continue;
+        Spec *copy = memcpy(arena_alloc(arena, sizeof *copy), spec, sizeof *copy);
+        copy->node = json_copy(arena, spec->node);
+        cell.checks[i].spec = copy;
+        if (has_limit(&cell.checks[i]))
+            cell.checks[i].origin = limit_origin(config->arena, &record, spec->node);
+    }
+    return cell;
+}
+
 /* By how much the value is inside the limit, in the limit's own unit; NAN if that cannot be told. */
 static double room(const Spec *spec, const CellResult *cell) {
     const double *metrics = cell->measured.metrics;
@@ -38,13 +115,13 @@ static double room(const Spec *spec, const CellResult *cell) {
     }
 }
 
-static MetricCheck judge_metric(Arena *arena, const CellResult *cell, size_t metric, bool enforced) {
-    const Spec *spec = spec_for(cell->job->cell->limits, &cell->metric_set->metrics[metric]);
+static MetricCheck judge_metric(const CellResult *cell, size_t metric, bool enforced) {
+    const Spec *spec = cell->checks[metric].spec;
     const bool measured = !isnan(cell->measured.metrics[metric]);
-    MetricCheck check = {spec, .status = measured ? STATUS_RECORDED : STATUS_SKIPPED, .margin = NAN};
+    MetricCheck check = {spec, cell->checks[metric].origin, .status = measured ? STATUS_RECORDED : STATUS_SKIPPED,
+                         .margin = NAN};
     if (!has_limit(&check))
         return check;
-    check.origin = limit_origin(arena, &cell->record, spec->node);
     const double inside = room(spec, cell);
     const bool on_limit = magnitude(inside) <= magnitude(spec->value) * ROUNDING;
     if (spec->value != 0)
@@ -54,22 +131,17 @@ static MetricCheck judge_metric(Arena *arena, const CellResult *cell, size_t met
     return check;
 }
 
-bool slope_must_be_below(const Config *config) {
-    return config->suite->training->logs->slope_must_be_below;
+bool slope_passes(const LogFormat *format, double max_slope, double slope) {
+    return format->slope_must_be_below ? !at_most(max_slope, slope) : at_most(slope, max_slope);
 }
 
-bool slope_passes(const Config *config, double slope) {
-    const double limit = config->training->common->loss_curve.max_slope->number;
-    return slope_must_be_below(config) ? !at_most(limit, slope) : at_most(slope, limit);
-}
-
-static Status judge_slope(const Config *config, const Measurement *measured) {
-    const bool enforced = !is_off(config->training->common->loss_curve.enforce);
+static Status judge_slope(const ConfigFacts *config, const Measurement *measured) {
+    const bool enforced = config->enforces_slope;
     if (isnan(measured->slope))
         return enforced && measured->lacks_loss ? STATUS_FAIL : STATUS_SKIPPED;
     if (!enforced)
         return STATUS_RECORDED;
-    return slope_passes(config, measured->slope) ? STATUS_PASS : STATUS_FAIL;
+    return slope_passes(config->format, config->max_slope, measured->slope) ? STATUS_PASS : STATUS_FAIL;
 }
 
 static const Metric *metric_of_quantity(const MetricSet *set, Quantity quantity) {
@@ -90,38 +162,35 @@ static void suit_speed_to(CellResult *cell, const Measurement *run) {
 
 /* A template's bound on a figure that `calibrate` leaves alone, as TorchTitan's loss, leaves no measured cell
  * uncalibrated. */
-static bool awaits_calibration(const Config *config, const CellResult *cell, size_t metric) {
-    const LogFormat *format = config->suite->training->logs;
+static bool awaits_calibration(const LogFormat *format, const CellResult *cell, size_t metric) {
     bool would_be_set = cell->record.runs == 0;
     for (size_t row = 0; row < format->calibration_count; row++)
         would_be_set |= format->calibration[row].metric == metric;
     return would_be_set && cell->checks[metric].origin.origin == ORIGIN_TEMPLATE;
 }
 
-CellResult judge_cell(const Config *config, const Job *job, Measurement measured) {
+void judge_cell(const ConfigFacts *config, CellResult *cell, Measurement measured) {
     const bool finished = !has_failed(&measured.failure);
-    CellResult cell = {.job = job,
-                       .metric_set = config->suite->training->logs->metrics,
-                       .measured = measured,
-                       .record = cell_record(config, job->cell),
-                       .loss_curve = judge_slope(config, &measured),
-                       .speed = metric_of_quantity(config->suite->training->logs->metrics, QUANTITY_TFLOPS),
-                       .from_median_pct = NAN};
-    suit_speed_to(&cell, &measured);
-    cell.passed = finished && cell.loss_curve != STATUS_FAIL;
-    for (size_t i = 0; i < cell.metric_set->count; i++) {
-        cell.checks[i] =
-            judge_metric(config->arena, &cell, i, finished && !is_off(config->training->common->enforce_thresholds));
-        cell.passed &= cell.checks[i].status != STATUS_FAIL;
-        cell.met_template_limit |= cell.checks[i].status == STATUS_PASS && awaits_calibration(config, &cell, i);
+    cell->measured = measured;
+    cell->loss_curve = judge_slope(config, &measured);
+    cell->speed = metric_of_quantity(cell->metric_set, QUANTITY_TFLOPS);
+    suit_speed_to(cell, &measured);
+    cell->passed = finished && cell->loss_curve != STATUS_FAIL;
+    cell->met_template_limit = false;
+    cell->limit_notes.count = cell->cvs_remark_count = 0;
+    for (size_t i = 0; i < cell->metric_set->count; i++) {
+        cell->checks[i] = judge_metric(cell, i, finished && config->enforces_thresholds);
+        cell->passed &= cell->checks[i].status != STATUS_FAIL;
+        cell->met_template_limit |=
+            cell->checks[i].status == STATUS_PASS && awaits_calibration(config->format, cell, i);
     }
-    return cell;
 }
 
-void note_limits_of_other_job(Arena *arena, const Config *config, CellResult *cell) {
-    Measurement *measured = &cell->measured;
-    const JobFacts facts = job_facts(config, cell->job->cell, measured->nodes);
-    const char *recorded = job_difference(arena, &cell->record.job, &facts);
+void note_limits_of_other_job(Arena *arena, const Config *config, const Job *job, CellResult *cell) {
+    const Measurement *measured = &cell->measured;
+    StringList *notes = &cell->limit_notes;
+    const JobFacts facts = job_facts(config, job->cell, measured->nodes), set_for = cell_record(config, job->cell).job;
+    const char *recorded = job_difference(arena, &set_for, &facts);
     bool is_for_other_job = false;
     for (const MetricCheck *check = cell->checks; check < cell->checks + cell->metric_set->count; check++) {
         const LimitOrigin *origin = &check->origin;
@@ -129,21 +198,28 @@ void note_limits_of_other_job(Arena *arena, const Config *config, CellResult *ce
             continue;
         is_for_other_job |= recorded && origin->has_job && origin->origin != ORIGIN_TEMPLATE;
         if (origin->nodes && measured->nodes && limit_depends_on_nodes(check->spec) &&
-            job_gpus(config, cell->job, origin->nodes) != job_gpus(config, cell->job, measured->nodes))
-            measurement_note(arena, measured, "the limit on %s was set for %s, but the job ran on %s",
-                             check->spec->metric->name + strlen(METRIC_PREFIX), nodes_text(arena, origin->nodes),
-                             nodes_text(arena, measured->nodes));
+            job_gpus(config, job, origin->nodes) != job_gpus(config, job, measured->nodes))
+            ARENA_PUSH(arena, notes->items, notes->count,
+                       arena_format(arena, "the limit on %s was set for %s, but the job ran on %s",
+                                    check->spec->metric->name + strlen(METRIC_PREFIX), nodes_text(arena, origin->nodes),
+                                    nodes_text(arena, measured->nodes)));
     }
     if (is_for_other_job)
-        measurement_note(arena, measured, "the limits were set for %s, but the job has %s", recorded,
-                         job_difference(arena, &facts, &cell->record.job));
+        ARENA_PUSH(arena, notes->items, notes->count,
+                   arena_format(arena, "the limits were set for %s, but the job has %s", recorded,
+                                job_difference(arena, &facts, &set_for)));
+}
+
+void add_limit_notes(Arena *arena, CellResult *cell) {
+    for (size_t i = 0; i < cell->limit_notes.count; i++)
+        measurement_note(arena, &cell->measured, "%s", cell->limit_notes.items[i]);
 }
 
 bool check_is_listed(const CellResult *cell, size_t metric) {
     return cell->checks[metric].spec || !isnan(cell->measured.metrics[metric]);
 }
 
-Results results_of(const Config *config, CellResult *cells, size_t count, CheckpointResult checkpoint) {
+Results results_of(const ConfigFacts *config, CellResult *cells, size_t count, CheckpointResult checkpoint) {
     Results results = {.config = config,
                        .cells = cells,
                        .count = count,
@@ -222,7 +298,7 @@ void compare_with_baseline(Arena *arena, Results *results, CellResult *cell, con
     Measurement *measured = &cell->measured;
     cell->baseline = baseline;
     suit_speed_to(cell, baseline);
-    cell->regression = judge_regression(results->config->suite->training->logs, cell, max_regression);
+    cell->regression = judge_regression(results->config->format, cell, max_regression);
     cell->passed &= cell->regression.status != STATUS_FAIL;
     results->passed &= cell->passed;
     if (has_failed(&baseline->failure))
@@ -301,23 +377,24 @@ static const char *remark_text(Arena *arena, const char *name, bool cvs_fails, d
                         reading_text(arena, theirs, unit), reading_text(arena, ours, unit));
 }
 
-static bool cvs_fails_metric(const Config *config, const CellResult *theirs, size_t metric) {
+static bool cvs_fails_metric(const ConfigFacts *config, const CellResult *theirs, size_t metric) {
     const Spec *spec = theirs->checks[metric].spec;
     if (theirs->metric_set->skips_missing && isnan(theirs->measured.metrics[metric]))
         return false;
     /* CVS looks for the figure before it looks at the kind. */
     if (spec && spec->kind == KIND_INFO && !spec->optional && !theirs->metric_set->info_may_be_absent)
-        return isnan(theirs->measured.metrics[metric]) && !is_off(config->training->common->enforce_thresholds);
+        return isnan(theirs->measured.metrics[metric]) && config->enforces_thresholds;
     return theirs->checks[metric].status == STATUS_FAIL;
 }
 
-static void compare_verdicts(Arena *arena, const Config *config, CellResult *cell) {
+static void compare_verdicts(Arena *arena, const ConfigFacts *config, CellResult *cell) {
     const Measurement *ours = &cell->measured;
     Measurement read = *ours;
     memcpy(read.metrics, ours->cvs->metrics, sizeof read.metrics);
     read.slope = ours->cvs->slope;
     read.lacks_loss = false;
-    const CellResult theirs = judge_cell(config, cell->job, read);
+    CellResult theirs = *cell;
+    judge_cell(config, &theirs, read);
     for (size_t i = 0; i < cell->metric_set->count; i++) {
         const Metric *metric = &cell->metric_set->metrics[i];
         const bool fails = cvs_fails_metric(config, &theirs, i);
@@ -326,8 +403,7 @@ static void compare_verdicts(Arena *arena, const Config *config, CellResult *cel
                        remark_text(arena, metric->name + strlen(METRIC_PREFIX), fails, read.metrics[i],
                                    ours->metrics[i], metric->unit));
     }
-    const bool on_limit =
-        theirs.loss_curve == STATUS_PASS && read.slope == config->training->common->loss_curve.max_slope->number;
+    const bool on_limit = theirs.loss_curve == STATUS_PASS && read.slope == config->max_slope;
     const bool fails = theirs.loss_curve == STATUS_FAIL || on_limit;
     if (fails != (cell->loss_curve == STATUS_FAIL))
         add_remark(arena, cell,
@@ -335,7 +411,7 @@ static void compare_verdicts(Arena *arena, const Config *config, CellResult *cel
                               on_limit ? "; CVS wants it below the limit, not on it" : "", ""));
 }
 
-void add_cvs_remarks(Arena *arena, const Config *config, CellResult *cell) {
+void add_cvs_remarks(Arena *arena, const ConfigFacts *config, CellResult *cell) {
     const CvsReading *cvs = cell->measured.cvs;
     if (cvs && cvs->verdict_differs)
         add_remark(arena, cell, cvs->verdict_differs);

@@ -1,4 +1,4 @@
-/* The verdicts on a finished run. */
+/* The verdicts on a finished run. They borrow nothing from its config, so a site's configs need not stay loaded. */
 #ifndef CVSCONF_RUNS_JUDGE_RESULTS_H
 #define CVSCONF_RUNS_JUDGE_RESULTS_H
 
@@ -6,6 +6,40 @@
 #include "training/limits/origins.h"
 
 typedef enum { STATUS_SKIPPED, STATUS_RECORDED, STATUS_PASS, STATUS_FAIL } Status;
+
+/* A config that is loaded already, or else is loaded anew for each step that needs it. */
+typedef struct HeldConfig {
+    const Config *loaded;
+    const Config *(*load)(Arena *arena, const struct HeldConfig *held);
+} HeldConfig;
+
+static inline const Config *held_config(Arena *arena, const HeldConfig *held) {
+    return held->loaded ? held->loaded : held->load(arena, held);
+}
+
+/* What verdicts and reports need of a config. NULL and 0 are unknown. */
+typedef struct {
+    const struct LogFormat *format;
+    const char *path, *limits_path;
+    const char *model, *gpu, *trainer, *image;
+    const char *const *hosts; /* ending with NULL */
+    int64_t host_count, nodes, gpus_per_node;
+    double max_slope;
+    bool enforces_thresholds, enforces_slope;
+} ConfigFacts;
+
+/* What reports say of a cell's job. NULL and 0 are unknown. */
+typedef struct {
+    const char *key, *architecture, *precision;
+    int64_t micro_batch, global_batch, sequence, steps;
+} CellJob;
+
+/* The runs that a cell's limits were measured on, as in its CellRecord. */
+typedef struct {
+    int64_t runs;
+    const char *date;
+    double margin_pct;
+} MeasuredLimits;
 
 typedef struct {
     const Spec *spec;   /* NULL if it has none */
@@ -23,13 +57,14 @@ typedef struct {
 } Regression;
 
 typedef struct {
-    const Job *job;
+    CellJob job;
     const MetricSet *metric_set;
     Measurement measured;
     MetricCheck checks[MAX_METRICS]; /* in the order of the set */
     Status loss_curve;
     bool passed;
-    CellRecord record;           /* of its limits */
+    MeasuredLimits record;
+    StringList limit_notes;      /* see note_limits_of_other_job() */
     bool met_template_limit;     /* it met a limit that nobody measured */
     const Measurement *baseline; /* the same cell in an earlier run; NULL if none was given */
     Regression regression;
@@ -48,7 +83,7 @@ typedef struct {
 } CheckpointResult;
 
 typedef struct {
-    const Config *config;
+    const ConfigFacts *config;
     const char *log_dir; /* that was read; NULL if the figures were supplied */
     CellResult *cells;
     size_t count;
@@ -59,7 +94,7 @@ typedef struct {
 /* One run of one config. */
 typedef struct {
     const char *path;
-    const Config *config; /* NULL if it cannot be judged, which fails the site */
+    const HeldConfig *held; /* only until it is judged; NULL if it cannot be, which fails the site */
     const char *why_not;
     const char *logs; /* the folder that was given for this run, if the site is a table of runs */
     Results *results; /* NULL without a config */
@@ -83,17 +118,27 @@ const char *figure_text(Arena *arena, double value, const char *unit);
 const char *metric_text(Arena *arena, const CellResult *cell, size_t metric); /* its figure, or why it has none */
 
 bool at_most(double value, double limit);
-bool slope_must_be_below(const Config *config);
-bool slope_passes(const Config *config, double slope);
-CellResult judge_cell(const Config *config, const Job *job, Measurement measured);
-Results results_of(const Config *config, CellResult *cells, size_t count, CheckpointResult checkpoint);
+bool slope_passes(const struct LogFormat *format, double max_slope, double slope);
+
+/* The configs of a site nearly always have the same hosts, so the list `earlier`, which may be NULL, is shared. */
+const ConfigFacts *config_facts_of(Arena *arena, const Config *config, const char *const *earlier);
+
+/* A cell with its limits, and no figures yet. */
+CellResult cell_of_job(Arena *arena, const Config *config, const Job *job);
+
+/* Gives the cell these figures and its verdict on them, in place of any that it had. */
+void judge_cell(const ConfigFacts *config, CellResult *cell, Measurement measured);
+
+Results results_of(const ConfigFacts *config, CellResult *cells, size_t count, CheckpointResult checkpoint);
 
 static inline bool has_limit(const MetricCheck *check) {
     return check->spec && check->spec->kind != KIND_INFO;
 }
 
-/* Adds a note if a limit that was applied is recorded as for another job, or for other nodes. */
-void note_limits_of_other_job(Arena *arena, const Config *config, CellResult *cell);
+/* Words a note if a limit that was applied is recorded as for another job, or for other nodes. Such notes lapse if
+ * the cell is judged again, so they join its others only with add_limit_notes(). */
+void note_limits_of_other_job(Arena *arena, const Config *config, const Job *job, CellResult *cell);
+void add_limit_notes(Arena *arena, CellResult *cell);
 
 /* Whether a metric is listed: it was measured, or has a spec. */
 bool check_is_listed(const CellResult *cell, size_t metric);
@@ -121,6 +166,6 @@ double speed_change_pct(const CellResult *cell);
  * baseline. NULL if none has a speed, or `results` is NULL. */
 const CellResult *slowest_cell(const Results *results);
 
-void add_cvs_remarks(Arena *arena, const Config *config, CellResult *cell);
+void add_cvs_remarks(Arena *arena, const ConfigFacts *config, CellResult *cell);
 
 #endif

@@ -504,28 +504,24 @@ static void describe_unknown(Failure *failure, const FailedRun *failed_run) {
     quote_lines(cause, run, excerpt_of(run, verdict->log, offset), (Sign){0});
 }
 
-static const char *copy_of(Arena *arena, const char *text) {
-    return text ? arena_string(arena, text) : NULL;
-}
-
 static Cause cause_copy(Arena *arena, const Cause *cause) {
     Cause copy = *cause;
-    copy.summary = copy_of(arena, cause->summary);
-    copy.host = copy_of(arena, cause->host);
-    copy.help = copy_of(arena, cause->help);
-    copy.evidence.file = copy_of(arena, cause->evidence.file);
-    copy.evidence.text = copy_of(arena, cause->evidence.text);
+    copy.summary = arena_string_or_null(arena, cause->summary);
+    copy.host = arena_string_or_null(arena, cause->host);
+    copy.help = arena_string_or_null(arena, cause->help);
+    copy.evidence.file = arena_string_or_null(arena, cause->evidence.file);
+    copy.evidence.text = arena_string_or_null(arena, cause->evidence.text);
     copy.context = cause->context_count ? arena_array(arena, cause->context_count, sizeof *copy.context) : NULL;
     for (size_t i = 0; i < cause->context_count; i++) {
         const LogLine *line = &cause->context[i];
-        copy.context[i] = (LogLine){copy.evidence.file, line->line, copy_of(arena, line->text)};
+        copy.context[i] = (LogLine){copy.evidence.file, line->line, arena_string_or_null(arena, line->text)};
     }
     return copy;
 }
 
 static Failure failure_copy(Arena *arena, const Failure *failure) {
-    return (Failure){failure->kind, copy_of(arena, failure->file), failure->line, copy_of(arena, failure->message),
-                     cause_copy(arena, &failure->cause)};
+    return (Failure){failure->kind, arena_string_or_null(arena, failure->file), failure->line,
+                     arena_string_or_null(arena, failure->message), cause_copy(arena, &failure->cause)};
 }
 
 static Failure explain_failure(Arena *arena, const FailedRun *failed_run) {
