@@ -44,6 +44,9 @@ const char *variable_meant(const char *name) {
     size_t most = 2;
     for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
         const char *known = NAMES[i];
+        /* A row is padded with zeros, so one byte shows that its name is too long. */
+        if (length + 2 < NAME_SIZE && known[length + 2])
+            continue;
         /* A near miss has one of the first two letters; this spares most of the search. */
         if (to_lower(name[0]) != to_lower(known[0]) && name[0] != known[1] &&
             (!name[0] || (name[1] != known[0] && name[1] != known[1])))
