@@ -58,6 +58,7 @@ INPUTS: list[tuple[Callable[[Sample, int], None], int, list[tuple[str, int]]]] =
         [
             *((f"gate site --nodes=1 --format={name}", 0) for name in FORMATS),
             ("gate site --nodes=1 --logs=site", 1),
+            ("gate site --nodes=1 --baseline=site-logs", 0),
             ("edit site --nodes=4 --diff", 0),
             ("edit site --set=container.env.NCCL_DEBUG=INFO --diff", 0),
             ("calibrate site --nodes=1 --in-place", 0),

@@ -327,7 +327,7 @@ static void forget_earlier_runs(Run *run) {
 }
 
 static Measurement measure_job(const ConfigGate *gate, const Job *job, unsigned required) {
-    const char *folder = gate->format->job_folder(gate->arena, job, gate->log_dir);
+    const char *folder = arena_string(gate->arena, gate->format->job_folder(gate->scratch, job, gate->log_dir));
     Run *run = run_of_job(gate, job, folder, job->steps, required);
     if (!(required & REQUIRE_ONE_RUN))
         forget_earlier_runs(run);
@@ -539,9 +539,10 @@ static int compare_distances(const void *a, const void *b) {
 }
 
 static const Job *job_with_batch(const ConfigGate *gate, const Job *job, int64_t batch) {
-    Cell *cell = memcpy(arena_alloc(gate->arena, sizeof *cell), job->cell, sizeof *cell);
-    Job *copy = memcpy(arena_alloc(gate->arena, sizeof *copy), job, sizeof *copy);
-    cell->key = gate->config->suite->training->sweep_format->key_with_batch(gate->arena, job, job->micro_batch, batch);
+    Arena *arena = gate->config->arena;
+    Cell *cell = memcpy(arena_alloc(arena, sizeof *cell), job->cell, sizeof *cell);
+    Job *copy = memcpy(arena_alloc(arena, sizeof *copy), job, sizeof *copy);
+    cell->key = gate->config->suite->training->sweep_format->key_with_batch(arena, job, job->micro_batch, batch);
     copy->cell = cell;
     copy->global_batch = batch;
     return copy;

@@ -190,7 +190,7 @@ void note_limits_of_other_job(Arena *arena, const Config *config, const Job *job
     const Measurement *measured = &cell->measured;
     StringList *notes = &cell->limit_notes;
     const JobFacts facts = job_facts(config, job->cell, measured->nodes), set_for = cell_record(config, job->cell).job;
-    const char *recorded = job_difference(arena, &set_for, &facts);
+    const char *recorded = job_difference(config->arena, &set_for, &facts);
     bool is_for_other_job = false;
     for (const MetricCheck *check = cell->checks; check < cell->checks + cell->metric_set->count; check++) {
         const LimitOrigin *origin = &check->origin;

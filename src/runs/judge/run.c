@@ -553,7 +553,7 @@ static bool fail(RunJudge *judge, const NodeLog *log, FailureKind kind, uint64_t
     judge->verdict.kind = kind;
     judge->verdict.log = log;
     judge->verdict.offset = offset;
-    judge->verdict.message = arena_vformat(judge->arena, format, arguments);
+    judge->verdict.message = arena_vformat(judge->run->scratch, format, arguments);
     va_end(arguments);
     return true;
 }
@@ -561,15 +561,15 @@ static bool fail(RunJudge *judge, const NodeLog *log, FailureKind kind, uint64_t
 static const char *log_title(const RunJudge *judge, const NodeLog *log) {
     return log == judge->figures || log->node == NO_NODE
                ? "the log"
-               : arena_format(judge->arena, "node %lld's log", (long long)log->node);
+               : arena_format(judge->run->scratch, "node %lld's log", (long long)log->node);
 }
 
 static const char *why_unreadable(const RunJudge *judge, const NodeLog *log) {
     const char *fault = log->record->fault, *title = log_title(judge, log);
-    const char *hint = fault ? compressed_log_hint(judge->arena, log->path) : NULL;
-    return fault
-               ? arena_format(judge->arena, "cannot read %s: %s%s%s", title, fault, hint ? "; " : "", hint ? hint : "")
-               : str_concat(judge->arena, title, " is empty", "");
+    const char *hint = fault ? compressed_log_hint(judge->run->scratch, log->path) : NULL;
+    return fault ? arena_format(judge->run->scratch, "cannot read %s: %s%s%s", title, fault, hint ? "; " : "",
+                                hint ? hint : "")
+                 : str_concat(judge->run->scratch, title, " is empty", "");
 }
 
 static bool lacks_figures(RunJudge *judge, const NodeLog *log) {
@@ -587,8 +587,8 @@ static bool is_missing(RunJudge *judge, const NodeLog *log) {
     const size_t others = measured->nodes_without_log_count - 1;
     return fail(judge, log, FAILURE_MISSING_LOGS, NO_OFFSET, "%s%s", why_unreadable(judge, log),
                 may_hold_loss ? "; only the pipeline's last stage prints the loss"
-                : others > 0  ? arena_format(judge->arena, "; in all, there is no log of %s",
-                                             node_list(judge->arena, measured->nodes_without_log, others + 1))
+                : others > 0  ? arena_format(judge->run->scratch, "; in all, there is no log of %s",
+                                             node_list(judge->run->scratch, measured->nodes_without_log, others + 1))
                               : "");
 }
 
@@ -623,7 +623,7 @@ static bool is_stale(RunJudge *judge, const NodeLog *log) {
         reached_end(judge, judge->figures) && !dates_start_up ? LATE_AFTER_LAST_STEP : QUIET_BEFORE_FIRST_STEP;
     return (before > QUIET_BEFORE_FIRST_STEP || after > latest) &&
            fail(judge, log, FAILURE_STALE_LOGS, NO_OFFSET, "%s was last written %s %s step in node %lld's, by %s",
-                log_title(judge, log), duration_text(judge->arena, after > 0 ? after : before),
+                log_title(judge, log), duration_text(judge->run->scratch, after > 0 ? after : before),
                 after > 0 ? "after the last" : "before the first", (long long)judge->figures->node,
                 by_text ? "the dates in their text" : "the files' times");
 }
@@ -680,9 +680,9 @@ static bool has_error(RunJudge *judge, const NodeLog *log) {
     }
     if (error_counts(judge, log, record->error))
         return fail(judge, log, FAILURE_ERROR_TEXT, record->error.offset, "%s",
-                    record->error_is_message
-                        ? record->error.text
-                        : arena_format(judge->arena, "%s says \"%s\"", log_title(judge, log), record->error.text));
+                    record->error_is_message ? record->error.text
+                                             : arena_format(judge->run->scratch, "%s says \"%s\"",
+                                                            log_title(judge, log), record->error.text));
     return error_counts(judge, log, record->pattern_gave_up) &&
            fail(judge, log, FAILURE_ERROR_TEXT, record->pattern_gave_up.offset, "%s", record->pattern_gave_up.text);
 }
@@ -692,7 +692,8 @@ static bool is_not_finite(RunJudge *judge, const NodeLog *log) {
     const long long step = record->not_finite.step;
     return record->not_finite.figure[0] &&
            fail(judge, log, FAILURE_NOT_FINITE, record->not_finite.offset, "%s is NaN or infinite%s",
-                record->not_finite.figure, step == NO_STEP ? "" : arena_format(judge->arena, " at step %lld", step));
+                record->not_finite.figure,
+                step == NO_STEP ? "" : arena_format(judge->run->scratch, " at step %lld", step));
 }
 
 /* Whether the trainer prints no line for the last step, as CVS starts it. */
@@ -709,11 +710,11 @@ static bool fail_without_last_step(RunJudge *judge, const NodeLog *log) {
         return fail(judge, log, FAILURE_ENDED_EARLY, NO_OFFSET, "%s ends at step %lld", title, last);
     if (last_step_goes_unprinted(judge) && planned - last < between)
         judge->verdict.help =
-            arena_format(judge->arena, "make the number of steps a multiple of %lld, and run again", between);
+            arena_format(judge->run->scratch, "make the number of steps a multiple of %lld, and run again", between);
     return fail(judge, log, FAILURE_ENDED_EARLY, NO_OFFSET, "%s ends at step %lld, and was to reach step %lld%s", title,
                 last, planned,
                 last_step_goes_unprinted(judge)
-                    ? arena_format(judge->arena,
+                    ? arena_format(judge->run->scratch,
                                    "; %s prints step 1 and every %lldth, so CVS would never have seen the end",
                                    judge->trainer->title, between)
                     : "");
@@ -744,7 +745,7 @@ static bool ends_early(RunJudge *judge, const NodeLog *log) {
         return false;
     if (record->abort.text)
         return fail(judge, log, FAILURE_ENDED_EARLY, record->abort.offset, "the run ends before its last step: \"%s\"",
-                    line_text_from(judge->arena, judge->run, log, record->abort));
+                    line_text_from(judge->run->scratch, judge->run, log, record->abort));
     log = first_to_stop(judge, log);
     record = log->record;
     if (has_steps(log))

@@ -192,7 +192,7 @@ static const char *checksum_of(Arena *arena, const JsonNode *spec) {
             text_printf(&text, " %s", member->text);
     }
     uint64_t hash = hash_bytes(text.bytes, text.size);
-    (void)arena_shrink(arena, text.bytes, text.capacity, 0); /* `gate` keeps this arena for each config of a site */
+    (void)arena_shrink(arena, text.bytes, text.capacity, 0); /* a config may have thousands of limits */
     char checksum[CHECKSUM_LENGTH];
     for (size_t i = 0; i < CHECKSUM_LENGTH; i++, hash /= 36)
         checksum[i] = (DIGITS LOWER_CASE)[hash % 36];
