@@ -49,6 +49,8 @@ def environment(**overrides):
     env.update(LOGNAME="tester", USER="tester", TERM="xterm")
     for name in ("ASAN_OPTIONS", "UBSAN_OPTIONS"):
         env[name] = f"{env.get(name, '')}:exitcode={SANITIZER_EXIT}"
+    # These two checks take most of a sanitized start. The golden files and the C tests keep them for every command.
+    env["ASAN_OPTIONS"] += "" if EXHAUSTIVE else ":detect_leaks=0:report_globals=0"
     env.update(overrides)
     return {name: value for name, value in env.items() if value is not None}
 
@@ -68,7 +70,7 @@ class CliTest(unittest.TestCase):
         return collections.Counter()
 
     def program(self, *arguments):
-        """The build to start. The sanitizers make a start 15 times as slow, so a test that repeats a command with the
+        """The build to start. The sanitizers make a start several times as slow, so a test that repeats a command with the
         same options takes them for the first `sanitized_starts`, and then for a seeded sample that thins out."""
         options = frozenset(word.split("=")[0] for word in map(str, arguments) if word.startswith("--"))
         kind = (*arguments[:1], options)
