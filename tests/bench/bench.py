@@ -94,15 +94,15 @@ def main(binary: str, wanted: list[str]) -> None:
     }
     if not set(wanted) <= parts.keys():
         raise SystemExit(f"the parts are: {' '.join(parts)}")
-    with tempfile.TemporaryDirectory() as folder:
-        os.chdir(folder)
-        os.environ.pop("CLUSTER_FILE", None)
-        Path("schema.json").write_bytes(
-            subprocess.run([binary, "schema", "megatron"], capture_output=True, check=True).stdout
-        )
-        sample = Sample(binary, Path(folder))
-        for name in wanted or parts:
-            parts[name](sample)
+    os.environ.pop("CLUSTER_FILE", None)
+    for name in wanted or parts:
+        # edit reads the files of a config's folder and of its parent, so no part may see another's.
+        with tempfile.TemporaryDirectory() as parent:
+            folder = Path(parent) / name
+            folder.mkdir()
+            os.chdir(folder)
+            Path("schema.json").write_bytes(subprocess.check_output([binary, "schema", "megatron"]))
+            parts[name](Sample(binary, folder))
 
 
 if __name__ == "__main__":
