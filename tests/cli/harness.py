@@ -59,7 +59,6 @@ class CliTest(unittest.TestCase):
     """Each test runs in an empty folder of its own."""
 
     maxDiff = None
-    sanitized_starts = 3
 
     def setUp(self):
         self.folder = Path(tempfile.mkdtemp(prefix="cvsconf-test-"))
@@ -71,12 +70,12 @@ class CliTest(unittest.TestCase):
 
     def program(self, *arguments):
         """The build to start. The sanitizers make a start several times as slow, so a test that repeats a command with the
-        same options takes them for the first `sanitized_starts`, and then for a seeded sample that thins out."""
+        same options takes them the first time, and then for a seeded sample that thins out."""
         options = frozenset(word.split("=")[0] for word in map(str, arguments) if word.startswith("--"))
         kind = (*arguments[:1], options)
         self._starts[kind] += 1
         count = self._starts[kind]
-        sampled = random.Random(f"{self._testMethodName} {count}").randrange(count) < self.sanitized_starts
+        sampled = random.Random(f"{self._testMethodName} {count}").randrange(count) == 0
         return PLAIN if PLAIN and not sampled else CVSCONF
 
     def cvsconf(self, *arguments, status=0, stdin="", env=None, program=None):

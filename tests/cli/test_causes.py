@@ -221,8 +221,6 @@ class Causes(RunTest):
 
 
 class WhatCameFirst(TrainerTest):
-    sanitized_starts = 1
-
     def failure(self, *endings, steps=0):
         """Each node's log ends with its own text, after so many step lines."""
         trainer = self.trainer

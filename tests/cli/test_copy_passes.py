@@ -85,8 +85,6 @@ class CopyPassesTest(CliTest):
 
 
 class SiteTest(CliTest):
-    sanitized_starts = 1
-
     def copy_site(self, folder, gpu, nodes, image, status=0):
         hosts = {f"node-{n}": {"vpc_ip": f"192.0.2.{n + 1}"} for n in range(nodes)}
         self.write("c.json", json.dumps({**json.loads(self.read(self.cluster())), "node_dict": hosts}))

@@ -53,11 +53,7 @@ def without_settings(trainer, node, job=None):
     return "started\n" + "".join(trainer.steps(node, job))
 
 
-class EvidenceTest(TrainerTest):
-    sanitized_starts = 1
-
-
-class EveryNodeIsThere(EvidenceTest):
+class EveryNodeIsThere(TrainerTest):
     @with_each()
     def test_a_good_run_passes_with_or_without_the_node_count(self, trainer):
         for arguments in ((), ALL_NODES):
@@ -105,7 +101,7 @@ class EveryNodeIsThere(EvidenceTest):
                     self.assertEqual(self.judged(None, *arguments)["log"], self.path(trainer.figures_node))
 
 
-class PartialLogs(EvidenceTest):
+class PartialLogs(TrainerTest):
     PARTIAL = (*ALL_NODES, "--partial-logs")
 
     @with_each()
@@ -136,7 +132,7 @@ class PartialLogs(EvidenceTest):
         self.judged("no-log", *self.PARTIAL)
 
 
-class OneRun(EvidenceTest):
+class OneRun(TrainerTest):
     def shifted(self, job, shift):
         self.put(1, self.trainer.text(1, replace(job, began=job.began + shift)))
 
@@ -209,7 +205,7 @@ class OneRun(EvidenceTest):
             self.judged(None, "--nodes", 2)
 
 
-class SmokeTest(EvidenceTest):
+class SmokeTest(TrainerTest):
     def smoke(self, ending=OUT_OF_MEMORY, earlier=timedelta(0), dated=True, **settings):
         """Its logs were last written so much earlier than the cell's. With an `ending`, node 1 dies before any step."""
         trainer, cell = self.trainer, self.trainer.job
@@ -263,7 +259,7 @@ class SmokeTest(EvidenceTest):
         self.assertIn("smoke test", failure["message"])
 
 
-class ThisJob(EvidenceTest):
+class ThisJob(TrainerTest):
     @with_each()
     def test_each_setting_that_any_log_states_must_be_the_jobs(self, trainer):
         for node in trainer.nodes_with_settings:
@@ -284,7 +280,7 @@ class ThisJob(EvidenceTest):
         self.judged("other-job")
 
 
-class SharedLogs(EvidenceTest):
+class SharedLogs(TrainerTest):
     def verdicts(self, other):
         configs = self.json("gate", self.config, other, "--logs", "logs", status=(0, 1))["configs"]
         return [config["cells"][0].get("failure", {}).get("reason") for config in configs]
@@ -308,7 +304,7 @@ class SharedLogs(EvidenceTest):
             self.assert_in_every_format("would be judged on the same logs", self.config, other, status=1)
 
 
-class EndedWell(EvidenceTest):
+class EndedWell(TrainerTest):
     @with_each()
     def test_each_node_with_steps_reaches_the_last_with_finite_figures(self, trainer):
         for node in trainer.nodes_with_steps:
@@ -366,7 +362,7 @@ class EndedWell(EvidenceTest):
                 self.assertEqual(self.judged(None)["notes"], [])
 
 
-class Reruns(EvidenceTest):
+class Reruns(TrainerTest):
     ERROR = "NCCL ERROR\n" + OUT_OF_MEMORY
 
     @with_each()
@@ -395,7 +391,7 @@ class Reruns(EvidenceTest):
         self.assertEqual(self.judged(None)["nodes"], NODES)
 
 
-class EachLimitWasJudged(EvidenceTest):
+class EachLimitWasJudged(TrainerTest):
     @with_each()
     def test_a_missing_figure_fails_its_limit_unless_that_is_optional(self, trainer):
         self.good_run(rated=False)
@@ -431,7 +427,7 @@ class EachLimitWasJudged(EvidenceTest):
         self.assert_in_every_format("above its median of 4000 ms", self.config)
 
 
-class NoDamagedRunPasses(EvidenceTest):
+class NoDamagedRunPasses(TrainerTest):
     """Each of these damages one node's log, and returns the reasons that the run may then fail for."""
 
     def removed(self, chance, job):

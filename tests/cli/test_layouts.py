@@ -23,8 +23,6 @@ def sizes(rows):
 
 
 class Layouts(CliTest):
-    sanitized_starts = 1
-
     def change(self, path, change):
         config = json.loads(self.read(path))
         change(config)

@@ -43,8 +43,6 @@ def origins_of(thresholds):
 
 
 class LimitsTest(EditTest):
-    sanitized_starts = 1
-
     def thresholds_path(self, config):
         return (self.folder / config).parent / self.load(config)["threshold_json"]
 

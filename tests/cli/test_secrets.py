@@ -61,8 +61,6 @@ class Secrets(random.Random):
 
 
 class SecretsTest(TrainerTest):
-    sanitized_starts = 1
-
     def change(self, path, change, **style):
         tree = json.loads(self.read(path))
         change(tree)

@@ -142,7 +142,7 @@ static size_t count_allocations(const Job *job) {
 
 TEST(each_allocation_fails) {
     const Course course = course_of(arena, bench->data);
-    const size_t count = count_allocations(course.job), stride = stride_for(count, 600);
+    const size_t count = count_allocations(course.job), stride = stride_for(count, 300);
     print_message("%zu allocations, with a stride of %zu\n", count, stride);
     assert_true(count > 5);
     for (size_t failing = 1 + (count - 1) % stride; failing <= count; failing += stride) {

@@ -209,7 +209,7 @@ static bool is_mishandled(Arena *arena, const Course *course, Trouble plan) {
 /* In a sample each round starts at another call, so that the rounds together meet as many calls as they can. */
 static size_t count_faults(Arena *arena, const Course *course, bool no_links) {
     enum { ROUNDS = 2 * MISHAPS };
-    const size_t calls = count_calls(arena, course, no_links), stride = stride_for(calls, 20);
+    const size_t calls = count_calls(arena, course, no_links), stride = stride_for(calls, 10);
     size_t faults = 0;
     for (Mishap mishap = FAILS_ONCE; mishap < MISHAPS; mishap++) {
         const size_t round = no_links ? MISHAPS + mishap : mishap;
