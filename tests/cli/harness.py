@@ -69,8 +69,8 @@ class CliTest(unittest.TestCase):
         return collections.Counter()
 
     def program(self, *arguments):
-        """The build to start. The sanitizers make a start several times as slow, so a test that repeats a command with the
-        same options takes them the first time, and then for a seeded sample that thins out."""
+        """The build to start. The sanitizers make a start several times as slow, so a test that repeats a command with
+        the same options takes them the first time, and then for a seeded sample that thins out."""
         options = frozenset(word.split("=")[0] for word in map(str, arguments) if word.startswith("--"))
         kind = (*arguments[:1], options)
         self._starts[kind] += 1
