@@ -664,8 +664,7 @@ static void find_home(Arena *arena, const Field *field, const JsonNode *node, co
     for (size_t i = 0; field->block && i < field->block->count; i++) {
         const Field *row = &field->block->fields[i];
         if (row->block)
-            find_home(arena, row, json_get(node, row->key), str_concat(arena, name, name[0] ? "." : "", row->key),
-                      member, best);
+            find_home(arena, row, json_get(node, row->key), dotted_key(arena, name, row->key), member, best);
         else if (!best->name && row->type == FIELD_LIST && field_named(row->item, member->key))
             best->name = str_concat(arena, "an item of ", dotted_key(arena, name, row->key), "");
     }
@@ -893,16 +892,14 @@ static bool read_known_members(const Reader *reader, ObjectReader *object) {
 /* Returns whether every key could be read: one that could not may be any that seems to be missing. */
 static bool read_unknown_members(const Reader *reader, ObjectReader *object) {
     const Field *field = object->value->field;
-    bool legible = true;
     JSON_EACH (member, object->value->node) {
-        legible &= !member->faulty_key;
         if (member->faulty_key || field->item || json_is_comment(member) || field_named(field, member->key))
             continue;
         const Field *meant = report_unknown_key(reader, object->value, member, object->written);
         if (meant)
             read_member(reader, object, meant, member, VALUE_ABSENT);
     }
-    return legible;
+    return !json_has_faulty_key(object->value->node);
 }
 
 /* Whether the value is, or lies in, a root block or an alias that a bring-up config leaves out. No suite then reads

@@ -42,6 +42,10 @@ static inline bool is_off(const Value *value) {
     return usable(value) && value->integer == 0;
 }
 
+static inline bool is_zero_or_less(const Value *value) {
+    return usable(value) && value->number <= 0;
+}
+
 /* These give 0 and NULL for a value that is not usable. */
 static inline int64_t value_integer(const Value *value) {
     return usable(value) ? value->integer : 0;

@@ -36,10 +36,6 @@ static const Metric METRICS[METRIC_COUNT] = {
     [ROCM_MEM_USAGE_RATIO] = {"training.rocm_mem_usage_ratio", "%", NEEDS_PRIMUS, .quantity = QUANTITY_OTHER},
 };
 
-static bool is_switched_off(const Value *value) {
-    return usable(value) && value->number <= 0;
-}
-
 static const char *why_absent(const Config *config, const Metric *metric) {
     const Backend backend = megatron_backend(config);
     if (metric->needs == NEEDS_MEGATRON_LM && backend == BACKEND_PRIMUS)
@@ -48,7 +44,7 @@ static const char *why_absent(const Config *config, const Metric *metric) {
         return "is measured only on Primus";
     if (metric->needs == NEEDS_BASELINE && baseline_is_off(&config->training->common->scaling_baseline))
         return "needs a scaling_baseline above 0";
-    if (metric->needs == NEEDS_TARGET && is_switched_off(config->training->common->convergence.target_value))
+    if (metric->needs == NEEDS_TARGET && is_zero_or_less(config->training->common->convergence.target_value))
         return "needs a convergence.target_value above 0";
     return NULL;
 }

@@ -34,14 +34,10 @@ static const Metric METRICS[TITAN_METRIC_COUNT] = {
                                       .with_more_nodes = FIGURE_FALLS},
 };
 
-static bool is_switched_off(const Value *value) {
-    return usable(value) && value->number <= 0;
-}
-
 static const char *why_absent(const Config *config, const Metric *metric) {
     if (metric->needs == NEEDS_BASELINE && baseline_is_off(&config->training->common->scaling_baseline))
         return "needs a scaling_baseline above 0";
-    if (metric->needs == NEEDS_TARGET && is_switched_off(config->training->common->convergence.target_value))
+    if (metric->needs == NEEDS_TARGET && is_zero_or_less(config->training->common->convergence.target_value))
         return "needs a convergence.target_value above 0";
     return NULL;
 }

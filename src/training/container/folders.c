@@ -69,7 +69,8 @@ const Value *check_path_override(const Config *config, const Value *path) {
     return variable;
 }
 
-const char *normal_path_of(const Config *config, const Value *path) {
+/* The path without quotes, "//", "." and "..". The value must be usable. */
+static const char *normal_path_of(const Config *config, const Value *path) {
     return path_normal(config->arena, shell_sees(config->arena, path->text));
 }
 

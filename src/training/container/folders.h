@@ -10,9 +10,6 @@ const Value *path_in_effect(const Config *config, const Value *path);
 /* Returns path_in_effect(), and warns if that is the variable. */
 const Value *check_path_override(const Config *config, const Value *path);
 
-/* The path without quotes, "//", "." and "..". The value must be usable. */
-const char *normal_path_of(const Config *config, const Value *path);
-
 /* Checks that a folder which the host and the container both use is mounted at the same path, and writable. */
 void check_mounted(const Config *config, const Value *folder);
 
