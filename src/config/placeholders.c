@@ -20,8 +20,7 @@ const Rule RULE_UNKNOWN_PLACEHOLDER = {
     .summary = "a token in braces that CVS does not resolve",
     .why = "CVS resolves {user-id}. In a training config it also resolves {paths.NAME}, and inside paths {NAME}; in a "
            "bring-up config {user}, {home}, {home-mount-dir}, {node-dir-name} and {run_dir}. It leaves any other token "
-           "in the text, and "
-           "so makes a folder with braces in its name.",
+           "in the text, and so makes a folder with braces in its name.",
     .wrong = "\"log_dir\": \"/home/{user_id}/logs\"",
     .right = "\"log_dir\": \"/home/{user-id}/logs\"",
     .evidence = {{"ROCm/cvs", "e846de8d", "cvs/lib/training/megatron/utils/training_config_loader.py", WAS_RUN},

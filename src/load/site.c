@@ -29,8 +29,7 @@ const Rule RULE_SITE_MISMATCH = {
     .summary = "two suites' configs that describe one cluster differently",
     .why = "Each suite has its own key for the GID index, the RDMA devices, the control interface, the GPUs in a node, "
            "the ROCm version and the NIC's maker, and CVS compares none of them. A folder may serve two clusters, so "
-           "this is "
-           "a warning only with a cluster file. RCCL's env_source_script is not read.",
+           "this is a warning only with a cluster file. RCCL's env_source_script is not read.",
     .wrong = "\"gid_index\": \"1\", beside \"NCCL_IB_GID_INDEX\": \"3\"",
     .right = "\"gid_index\": \"3\"",
 };
@@ -357,43 +356,55 @@ static void check_default_interface(Arena *arena, const SiteFolder *site) {
     }
 }
 
+/* Reports at `at`, which is one of the two, unless that pair of texts is in `seen`. */
+static void compare_rocm(Arena *arena, Map *seen, const Statement *pattern, const Statement *version,
+                         const Statement *at) {
+    const Statement *other = at == version ? pattern : version;
+    void **slot = map_slot(
+        arena, seen, str_concat(arena, quoted(arena, pattern->fact->text), quoted(arena, version->fact->text), ""));
+    if (!*slot &&
+        regex_misses(arena, pattern->fact->text, str_concat(arena, "ROCm version: ", version->fact->text, "")))
+        report_mismatch(arena, *at, *other,
+                        arena_format(arena, "one of two suites must fail: ROCm is to be %s here, but %s",
+                                     quoted(arena, at->fact->text), quoted(arena, other->fact->text)),
+                        "write the version that `amd-smi version` prints in both");
+    *slot = arena;
+}
+
+/* Each version is compared with the first pattern, and each further pattern with the first version. */
 static void check_rocm_version(Arena *arena, const SiteFolder *site) {
     const Statements patterns = statements_of(arena, site, FACT_ROCM_PATTERN);
     const Statements versions = statements_of(arena, site, FACT_ROCM_VERSION);
+    if (patterns.count == 0 || versions.count == 0)
+        return;
     Map seen = {0};
-    /* Each version is compared with the first pattern, and each pattern with the first version. */
-    for (size_t i = 0; patterns.count && versions.count && i < patterns.count + versions.count - 1; i++) {
-        const bool of_version = i < versions.count;
-        const Statement version = versions.items[of_version ? i : 0];
-        const Statement pattern = patterns.items[of_version ? 0 : i - versions.count + 1];
-        const char *wanted = quoted(arena, pattern.fact->text), *exact = quoted(arena, version.fact->text);
-        void **slot = map_slot(arena, &seen, str_concat(arena, wanted, exact, ""));
-        if (!*slot &&
-            regex_misses(arena, pattern.fact->text, str_concat(arena, "ROCm version: ", version.fact->text, "")))
-            report_mismatch(arena, of_version ? version : pattern, of_version ? pattern : version,
-                            arena_format(arena, "one of two suites must fail: ROCm is to be %s here, but %s",
-                                         of_version ? exact : wanted, of_version ? wanted : exact),
-                            "write the version that `amd-smi version` prints in both");
-        *slot = arena;
-    }
+    for (size_t i = 0; i < versions.count; i++)
+        compare_rocm(arena, &seen, &patterns.items[0], &versions.items[i], &versions.items[i]);
+    for (size_t i = 1; i < patterns.count; i++)
+        compare_rocm(arena, &seen, &patterns.items[i], &versions.items[0], &patterns.items[i]);
 }
 
 /* The tables of RCCL's references, by how the names of their maker's devices start. */
 static const char *const NIC_TABLES[][2] = {{"bnxt_re", "thor"}, {"mlx5", "connectx"}, {"ionic", "ainic"}};
+
+/* Keeps in `named` the first statement that names a device of each row of NIC_TABLES. */
+static void note_makers(Arena *arena, const Statement *statement, Statement *named) {
+    const DeviceList list = plain_names(arena, statement);
+    for (size_t i = 0; i < list.count; i++) {
+        for (size_t maker = 0; maker < COUNT_OF(NIC_TABLES); maker++) {
+            if (!named[maker].fact && str_starts(list.names[i], NIC_TABLES[maker][0]))
+                named[maker] = *statement;
+        }
+    }
+}
 
 static void check_nic_table(Arena *arena, const SiteFolder *site) {
     const Statements tables = statements_of(arena, site, FACT_NIC_TABLE);
     Statement named[COUNT_OF(NIC_TABLES)] = {{0}};
     for (const char *const *name = STRINGS(FACT_TESTED_ADAPTER, FACT_ADAPTERS); tables.count && *name; name++) {
         const Statements lists = statements_of(arena, site, *name);
-        for (size_t i = 0; i < lists.count; i++) {
-            const DeviceList list = plain_names(arena, &lists.items[i]);
-            for (size_t k = 0; k < list.count * COUNT_OF(NIC_TABLES); k++) {
-                const size_t maker = k % COUNT_OF(NIC_TABLES);
-                if (!named[maker].fact && str_starts(list.names[k / COUNT_OF(NIC_TABLES)], NIC_TABLES[maker][0]))
-                    named[maker] = lists.items[i];
-            }
-        }
+        for (size_t i = 0; i < lists.count; i++)
+            note_makers(arena, &lists.items[i], named);
     }
     for (size_t i = 0; i < tables.count; i++) {
         size_t other = COUNT_OF(NIC_TABLES);

@@ -142,10 +142,8 @@ static void check_pcie(const Config *config, const Value *speed, const Value *wi
 }
 
 static void check_nic_pcie(const Config *config, const Value *speed, const Value *width) {
-    if (speed->state == width->state || (speed->state != VALUE_ABSENT && width->state != VALUE_ABSENT))
-        return;
     const Value *lacking = speed->state == VALUE_ABSENT ? speed : width, *written = lacking == speed ? width : speed;
-    if (given(written))
+    if (lacking->state == VALUE_ABSENT && given(written))
         finding_help(
             unless_misplaced(config_warning(config, &RULE_GATE_CANNOT_FAIL, written,
                                             "without %s, the test of the NICs' links compares nothing, and passes",
@@ -207,21 +205,23 @@ static void check_firmware(const Config *config, const Value *table) {
 }
 
 static void check_link_interface(const Config *config, const Value *interfaces, const JsonNode *name) {
-    if (!json_is(name, CVSCONF_STRING) && !name->faulty)
+    if (name->faulty)
+        return;
+    if (name->type != CVSCONF_STRING)
         finding_help(diag_error(config->diag, &RULE_WRONG_TYPE, json_place(config->arena, name),
                                 "an interface's name must be a string, not %s", node_in_message(config->arena, name)),
                      "write a list of names, or one name");
-    else if (!name->faulty && (!name->text[0] || strpbrk(name->text, " ,")))
+    else if (!name->text[0] || strpbrk(name->text, " ,"))
         finding_help(diag_error(config->diag, &RULE_BAD_VALUE, json_place(config->arena, name),
                                 "CVS takes %s for the name of one interface, so every node would fail",
                                 quoted(config->arena, name->text)),
                      "write a list of names, or [] to have them detected");
-    else if (!name->faulty && is_rdma_device_name(name->text))
+    else if (is_rdma_device_name(name->text))
         finding_help(diag_warning(config->diag, &RULE_DEVICE_NAME, json_place(config->arena, name),
                                   "%s looks like an RDMA device, but CVS wants a network interface here",
                                   quoted(config->arena, name->text)),
                      "write the name that `rdma link` prints after netdev");
-    else if (!name->faulty)
+    else
         check_host_devices(config, interfaces, name->text, NETWORK_INTERFACE, true);
 }
 
